@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.20)
+project(mcaload VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A component loader that proves its plugins run their own code")
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" MCALOAD_IS_TOP_LEVEL)
+if(MCALOAD_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+option(MCALOAD_WERROR "Treat compiler warnings as errors" OFF)
+set(MCALOAD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(GNUInstallDirs)
+include(loader/cmake/BuildRules.cmake)
+
+add_subdirectory(loader)
+if(EXISTS "${PROJECT_SOURCE_DIR}/components/coll/CMakeLists.txt")
+  add_subdirectory(components/coll)
+endif()
+if(MCALOAD_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

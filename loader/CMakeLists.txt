@@ -1,0 +1,46 @@
+find_package(Threads REQUIRED)
+find_path(MCALOAD_LIBELF_INCLUDE_DIR gelf.h PATH_SUFFIXES libelf)
+find_path(MCALOAD_UTHASH_INCLUDE_DIR uthash.h)
+if(NOT MCALOAD_LIBELF_INCLUDE_DIR OR NOT MCALOAD_UTHASH_INCLUDE_DIR)
+  message(FATAL_ERROR "mcaload needs the headers of libelf and uthash. Install libelf-dev and "
+                      "uthash-dev (apt), or elfutils-libelf-devel and uthash-devel (dnf).")
+endif()
+
+add_library(mcaload_component INTERFACE)
+add_library(mcaload::component ALIAS mcaload_component)
+target_include_directories(mcaload_component INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+include(cmake/Components.cmake)
+
+# The internals, compiled once for the library, the command and the unit tests. libelf is opened at
+# run time and never linked: linking would put it and libz into every host's global scope.
+file(GLOB internals CONFIGURE_DEPENDS
+  base/*.c elf/*.c config/*.c link/*.c catalog/*.c check/*.c runtime/*.c)
+add_library(mcaload_internals OBJECT ${internals})
+mcaload_strict_rules(mcaload_internals)
+target_include_directories(mcaload_internals PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(mcaload_internals SYSTEM PRIVATE
+  "${MCALOAD_LIBELF_INCLUDE_DIR}" "${MCALOAD_UTHASH_INCLUDE_DIR}")
+target_link_libraries(mcaload_internals PUBLIC mcaload::component Threads::Threads ${CMAKE_DL_LIBS})
+if(MCALOAD_SANITIZE)
+  target_compile_definitions(mcaload_internals PRIVATE ARENA_UNPOOLED)
+endif()
+
+add_library(mcaload SHARED)
+add_library(mcaload::mcaload ALIAS mcaload)
+mcaload_strict_rules(mcaload)
+target_link_libraries(mcaload PUBLIC mcaload::component PRIVATE $<BUILD_INTERFACE:mcaload_internals>)
+# NODELETE: namespaces keep pointers into this library.
+target_link_options(mcaload PRIVATE LINKER:-z,nodelete)
+set_target_properties(mcaload PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+  LIBRARY_OUTPUT_DIRECTORY "${MCALOAD_BUILD_LIBDIR}")
+
+file(GLOB command CONFIGURE_DEPENDS cli/*.c)
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cli/main.c")
+  add_executable(mcaload_command ${command})
+  add_executable(mcaload::command ALIAS mcaload_command)
+  mcaload_strict_rules(mcaload_command)
+  target_link_libraries(mcaload_command PRIVATE mcaload_internals)
+  set_target_properties(mcaload_command PROPERTIES OUTPUT_NAME mcaload
+    RUNTIME_OUTPUT_DIRECTORY "${MCALOAD_BUILD_BINDIR}")
+endif()

@@ -1,0 +1,57 @@
+/* Memory that is freed all at once, and growing arrays in it.
+ *
+ * A failed allocation returns NULL and sets `failed` for good. So code that builds something large
+ * may skip what it could not allocate, provided that its caller tests `failed` before it trusts the
+ * result. An arena belongs to one thread at a time. */
+#ifndef BASE_ARENA_H
+#define BASE_ARENA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* All zeroes is an empty arena. */
+typedef struct arena {
+    struct arena_block *blocks;
+    char *next;
+    size_t left;
+    size_t total;
+    bool failed;
+} arena;
+
+/* Zeroed, and aligned for any type. */
+void *arena_alloc(arena *memory, size_t count, size_t size);
+void arena_free(arena *memory);
+
+#define ARENA_NEW(memory, type) ((type *)arena_alloc(memory, 1, sizeof(type)))
+#define ARENA_ARRAY(memory, type, count) ((type *)arena_alloc(memory, count, sizeof(type)))
+
+/* All zeroes is an empty array. Growing moves the items. */
+#define VEC(type)                                                                                  \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+typedef VEC(const char *) string_vec;
+
+/* `items` itself if it has room for one more or memory ran out, else a larger copy. */
+void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, size_t size);
+
+/* Appends a value; false if memory ran out. Evaluates `vec` several times. */
+#define VEC_PUSH(memory, vec, ...)                                                                 \
+    ((vec)->items =                                                                                \
+         arena_grow(memory, (vec)->items, (vec)->count, &(vec)->capacity, sizeof *(vec)->items),   \
+     (vec)->count < (vec)->capacity ? ((vec)->items[(vec)->count++] = (__VA_ARGS__), true)         \
+                                    : false)
+
+/* Declares `item` as a pointer to each item in turn. The array must not grow meanwhile. */
+#define VEC_EACH(item, vec)                                                                        \
+    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; \
+         item++)
+
+#define VEC_SORT(vec, compare) sort_items((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
+void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+
+#endif

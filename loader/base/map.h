@@ -1,0 +1,23 @@
+/* A hash table from bytes to pointers, in an arena. */
+#ifndef BASE_MAP_H
+#define BASE_MAP_H
+
+#include "base/arena.h"
+
+/* All zeroes is an empty map. */
+typedef struct map {
+    struct map_entry *entries;
+} map;
+
+/* NULL if the key is absent. */
+void *map_get(const map *table, const void *key, size_t length);
+void *map_get_string(const map *table, const char *key);
+
+/* Copies the key, and replaces an earlier value. False if memory ran out. */
+bool map_put(arena *memory, map *table, const void *key, size_t length, void *value);
+bool map_put_string(arena *memory, map *table, const char *key, void *value);
+
+/* Uses the map as a set: true if the key was not in it, and now is. */
+bool map_add(arena *memory, map *table, const void *key, size_t length);
+
+#endif

@@ -1,0 +1,187 @@
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *text_slice(arena *memory, const char *start, size_t length)
+{
+    char *copy = ARENA_ARRAY(memory, char, length + 1);
+    return copy ? memcpy(copy, start, length) : "";
+}
+
+const char *text_copy(arena *memory, const char *string)
+{
+    return text_slice(memory, string, strlen(string));
+}
+
+const char *text_vformat(arena *memory, const char *format, va_list arguments)
+{
+    char small[256];
+    va_list again;
+    va_copy(again, arguments);
+    const int length = vsnprintf(small, sizeof small, format, arguments);
+    char *result = length < 0 ? NULL : ARENA_ARRAY(memory, char, (size_t)length + 1);
+    if (result && (size_t)length < sizeof small)
+        memcpy(result, small, (size_t)length);
+    else if (result)
+        (void)vsnprintf(result, (size_t)length + 1, format, again);
+    va_end(again);
+    return result ? result : "";
+}
+
+const char *text_format(arena *memory, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *result = text_vformat(memory, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+string_vec text_split(arena *memory, const char *string, const char *separators)
+{
+    string_vec pieces = {0};
+    for (;;) {
+        const size_t length = strcspn(string, separators);
+        VEC_PUSH(memory, &pieces, text_slice(memory, string, length));
+        if (!string[length])
+            return pieces;
+        string += length + 1;
+    }
+}
+
+void text_append(text *buffer, const char *bytes, size_t length)
+{
+    if (buffer->length + length >= buffer->capacity) {
+        const size_t capacity = (buffer->length + length) * 2 + 32;
+        char *larger = ARENA_ARRAY(buffer->memory, char, capacity);
+        if (!larger)
+            return;
+        buffer->bytes = memcpy(larger, text_string(buffer), buffer->length);
+        buffer->capacity = capacity;
+    }
+    memcpy(buffer->bytes + buffer->length, bytes, length);
+    buffer->length += length;
+    buffer->bytes[buffer->length] = '\0';
+}
+
+void text_add(text *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *piece = text_vformat(buffer->memory, format, arguments);
+    va_end(arguments);
+    text_append(buffer, piece, strlen(piece));
+}
+
+const char *text_string(const text *buffer)
+{
+    return buffer->bytes ? buffer->bytes : "";
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+bool text_starts(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends(const char *string, const char *suffix)
+{
+    const size_t whole = strlen(string), tail = strlen(suffix);
+    return whole >= tail && strcmp(string + whole - tail, suffix) == 0;
+}
+
+int text_compare(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_directory(arena *memory, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return slash == path ? "/" : text_slice(memory, path, (size_t)(slash - path));
+}
+
+const char *path_join(arena *memory, const char *directory, const char *name)
+{
+    return text_format(memory, "%s%s%s", directory, text_ends(directory, "/") ? "" : "/", name);
+}
+
+size_t utf8_decode(const char *string, uint32_t *character)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)string;
+    if (bytes[0] < 0x80) {
+        *character = bytes[0];
+        return 1;
+    }
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+        return 0;
+    const size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    uint32_t value = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (bytes[i] & 0x3fU);
+    }
+    if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+        return 0;
+    *character = value;
+    return length;
+}
+
+bool utf8_is_control(uint32_t character)
+{
+    return character < 0x20 || (character >= 0x7f && character <= 0x9f) ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+void text_escape_into(char *out, size_t size, const char *string)
+{
+    size_t used = 0, cut = 0;
+    while (*string) {
+        uint32_t character = 0;
+        const size_t length = utf8_decode(string, &character);
+        const bool plain = length && !utf8_is_control(character);
+        const size_t needed = plain ? length : 4;
+        if (used + needed >= size) {
+            memcpy(out + cut, "...", 4);
+            return;
+        }
+        if (plain)
+            memcpy(out + used, string, length);
+        else
+            (void)snprintf(out + used, 5, "\\x%02x", (unsigned char)*string);
+        string += plain ? length : 1;
+        used += needed;
+        if (used + 4 <= size)
+            cut = used;
+    }
+    out[used] = '\0';
+}
+
+const char *text_printable(arena *memory, const char *string)
+{
+    const char *odd = string;
+    while (*odd >= ' ' && *odd <= '~')
+        odd++;
+    const size_t size = (size_t)(odd - string) + strlen(odd) * 4 + 4;
+    char *out = ARENA_ARRAY(memory, char, size);
+    if (!out)
+        return "";
+    text_escape_into(out, size, string);
+    return out;
+}

@@ -1,0 +1,52 @@
+/* Strings in an arena. None of these returns NULL: when memory runs out they give "" or the text so
+ * far, and the arena's `failed` says so. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+
+const char *text_copy(arena *memory, const char *string);
+const char *text_slice(arena *memory, const char *start, size_t length);
+PRINTF_LIKE(2, 3) const char *text_format(arena *memory, const char *format, ...);
+PRINTF_LIKE(2, 0) const char *text_vformat(arena *memory, const char *format, va_list arguments);
+
+/* The pieces between any of `separators`, empty ones too. */
+string_vec text_split(arena *memory, const char *string, const char *separators);
+
+/* A string that grows. Start with `text line = {.memory = memory};`. */
+typedef struct text {
+    arena *memory;
+    char *bytes;
+    size_t length, capacity;
+} text;
+
+void text_append(text *buffer, const char *bytes, size_t length);
+PRINTF_LIKE(2, 3) void text_add(text *buffer, const char *format, ...);
+const char *text_string(const text *buffer);
+
+bool text_equal(const char *a, const char *b); /* either may be NULL */
+bool text_starts(const char *string, const char *prefix);
+bool text_ends(const char *string, const char *suffix);
+int text_compare(const void *a, const void *b); /* for sorting a string_vec */
+
+const char *path_name(const char *path); /* what follows the last slash */
+const char *path_directory(arena *memory, const char *path);
+const char *path_join(arena *memory, const char *directory, const char *name);
+
+/* The length of the valid UTF-8 character at `string`, or 0 if there is none. */
+size_t utf8_decode(const char *string, uint32_t *character);
+
+/* Whether a terminal would act on the character: controls, and those that reorder text. */
+bool utf8_is_control(uint32_t character);
+
+/* Copies `string` with control characters and invalid bytes spelt \xNN. What does not fit is cut at
+ * a whole character and marked "...". `size` is at least 4. */
+void text_escape_into(char *out, size_t size, const char *string);
+const char *text_printable(arena *memory, const char *string);
+
+#endif

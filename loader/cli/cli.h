@@ -1,0 +1,34 @@
+/* The command line, parsed, and the actions that it can ask for. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include "base/error.h"
+
+typedef enum exit_status {
+    EXIT_CLEAN = 0,
+    EXIT_FINDINGS = 1,
+    EXIT_TROUBLE = 2 /* could not do the job */
+} exit_status;
+
+typedef struct cli_setting {
+    const char *name, *value;
+} cli_setting;
+
+typedef struct cli_options {
+    string_vec operands;       /* paths, or a framework */
+    VEC(cli_setting) settings; /* --mca, NAME=VALUE and --path, in order */
+    string_vec hosts, preloads;
+    const char *mode, *preset, *sysroot, *baseline, *write_baseline; /* NULL if not given */
+    double timeout;                                                  /* seconds */
+    bool json, strict, probe, verbose;
+} cli_options;
+
+/* Each prints its result, or the reason that it has none. main() checks that the output was
+ * written and that `memory` did not run out. */
+typedef exit_status cli_action(arena *memory, const cli_options *options);
+cli_action cli_check, cli_bindings, cli_list, cli_params, cli_load, cli_version;
+
+/* Prints "mcaload: error: ..." on standard error and returns EXIT_TROUBLE. */
+PRINTF_LIKE(1, 2) exit_status cli_trouble(const char *format, ...);
+
+#endif
