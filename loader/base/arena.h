@@ -48,8 +48,8 @@ void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, siz
 
 /* Declares `item` as a pointer to each item in turn. The array must not grow meanwhile. */
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; \
-         item++)
+    for (__typeof__(&*(vec)->items) item = (vec)->items;                                           \
+         item && item < (vec)->items + (vec)->count; item++)
 
 #define VEC_SORT(vec, compare) sort_items((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
