@@ -26,6 +26,10 @@ if(MCALOAD_SANITIZE)
   target_compile_definitions(mcaload_internals PRIVATE ARENA_UNPOOLED)
 endif()
 
+set_property(SOURCE config/places.c APPEND PROPERTY COMPILE_DEFINITIONS
+  INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}" INSTALL_BINDIR="${CMAKE_INSTALL_BINDIR}"
+  INSTALL_LIBDIR="${CMAKE_INSTALL_LIBDIR}" INSTALL_SYSCONFDIR="${CMAKE_INSTALL_SYSCONFDIR}")
+
 add_library(mcaload SHARED)
 add_library(mcaload::mcaload ALIAS mcaload)
 mcaload_strict_rules(mcaload)
@@ -36,11 +40,12 @@ set_target_properties(mcaload PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
   LIBRARY_OUTPUT_DIRECTORY "${MCALOAD_BUILD_LIBDIR}")
 
 file(GLOB command CONFIGURE_DEPENDS cli/*.c)
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cli/main.c")
-  add_executable(mcaload_command ${command})
-  add_executable(mcaload::command ALIAS mcaload_command)
-  mcaload_strict_rules(mcaload_command)
-  target_link_libraries(mcaload_command PRIVATE mcaload_internals)
-  set_target_properties(mcaload_command PROPERTIES OUTPUT_NAME mcaload
-    RUNTIME_OUTPUT_DIRECTORY "${MCALOAD_BUILD_BINDIR}")
-endif()
+add_executable(mcaload_command ${command})
+add_executable(mcaload::command ALIAS mcaload_command)
+mcaload_strict_rules(mcaload_command)
+target_link_libraries(mcaload_command PRIVATE mcaload_internals)
+set_target_properties(mcaload_command PROPERTIES OUTPUT_NAME mcaload
+  RUNTIME_OUTPUT_DIRECTORY "${MCALOAD_BUILD_BINDIR}")
+set_property(SOURCE cli/version.c APPEND PROPERTY COMPILE_DEFINITIONS
+  BUILD_TYPE="$<CONFIG>" BUILD_SANITIZE="${MCALOAD_SANITIZE}" BUILD_PREFIX="${CMAKE_INSTALL_PREFIX}"
+  BUILD_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")

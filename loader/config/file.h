@@ -1,0 +1,12 @@
+/* Gets a parameter file's text, within limits, and hands it to the parser. */
+#ifndef CONFIG_FILE_H
+#define CONFIG_FILE_H
+
+#include "config/settings.h"
+
+/* Adds the file's settings to `all`. Only a SOURCE_NAMED_FILE has to exist. `path` must last as
+ * long as `memory`. */
+mcaload_status file_read_settings(arena *memory, settings *all, const char *path, source_kind kind,
+                                  mcaload_error *error);
+
+#endif

@@ -1,0 +1,240 @@
+#include "config/param.h"
+
+#include "config/spelling.h"
+
+#include <limits.h>
+#include <string.h>
+
+#define ISOLATION_CHOICES "auto,local,namespace"
+
+const mcaload_param spec_component_path = {
+    .name = "mca_base_component_path",
+    .help = "Directories of components, with colons between; the first that has a name wins",
+    .type = MCALOAD_TYPE_STRING};
+const mcaload_param spec_param_files = {
+    .name = PARAM_FILES_NAME,
+    .default_value = "",
+    .help = "More parameter files, the leftmost strongest; none reads only the override file",
+    .type = MCALOAD_TYPE_STRING};
+const mcaload_param spec_isolation = {.name = "mcaload_isolation",
+                                      .default_value = "auto",
+                                      .choices = ISOLATION_CHOICES,
+                                      .help = "How components are kept apart",
+                                      .type = MCALOAD_TYPE_ENUM};
+const mcaload_param spec_verify = {.name = "mcaload_verify",
+                                   .default_value = "refuse",
+                                   .choices = "refuse,warn,off",
+                                   .help = "What to do if a component would not run its own code",
+                                   .type = MCALOAD_TYPE_ENUM};
+const mcaload_param spec_list = {.name = "",
+                                 .default_value = "",
+                                 .help = "Components to use (a,b) or to leave out (^a,b)",
+                                 .type = MCALOAD_TYPE_STRING,
+                                 .per_rank = true};
+const mcaload_param spec_verbose = {.name = "verbose",
+                                    .default_value = "0",
+                                    .help =
+                                        "From 1, log each step before it is taken; from 20, all",
+                                    .type = MCALOAD_TYPE_INT,
+                                    .per_rank = true};
+const mcaload_param spec_priority = {
+    .name = "priority",
+    .help = "The highest priority that it may offer; at 0 it is never loaded",
+    .type = MCALOAD_TYPE_INT};
+const mcaload_param spec_component_isolation = {
+    .name = "isolation",
+    .choices = ISOLATION_CHOICES,
+    .help = "How it is kept apart; the default is mcaload_isolation",
+    .type = MCALOAD_TYPE_ENUM,
+    .per_rank = true};
+
+typedef struct named_number {
+    const char *name;
+    int64_t number;
+} named_number;
+
+static const named_number truths[] = {
+    {"true", 1}, {"t", 1},  {"yes", 1}, {"y", 1},        {"enabled", 1}, {"on", 1}, {"false", 0},
+    {"f", 0},    {"no", 0}, {"n", 0},   {"disabled", 0}, {"off", 0},     {NULL, 0}};
+
+/* Open MPI's names for levels of verbosity. */
+static const named_number levels[] = {{"none", -1},  {"error", 0}, {"component", 10},
+                                      {"warn", 20},  {"info", 40}, {"trace", 60},
+                                      {"debug", 80}, {"max", 100}, {NULL, 0}};
+
+static const named_number units[] = {{"", 1},          {"k", 1 << 10}, {"kb", 1 << 10},
+                                     {"kib", 1 << 10}, {"m", 1 << 20}, {"mb", 1 << 20},
+                                     {"mib", 1 << 20}, {"g", 1 << 30}, {"gb", 1 << 30},
+                                     {"gib", 1 << 30}, {NULL, 0}};
+
+static bool look_up(const named_number *table, const char *name, int64_t *number)
+{
+    while (table->name && !ascii_equal_in_any_case(table->name, name))
+        table++;
+    if (table->name)
+        *number = table->number;
+    return table->name != NULL;
+}
+
+static int digit_value(char digit)
+{
+    const int lower = ascii_lower(digit);
+    if (lower >= 'a' && lower <= 'f')
+        return lower - 'a' + 10;
+    return digit >= '0' && digit <= '9' ? digit - '0' : INT_MAX;
+}
+
+typedef enum integer_state {
+    INTEGER_SOUND,
+    INTEGER_MALFORMED,
+    INTEGER_TOO_LARGE
+} integer_state;
+
+static integer_state parse_integer(const char *at, int64_t *number)
+{
+    const int sign = *at == '-' ? -1 : 1;
+    at += *at == '-' || *at == '+';
+    const int base = at[0] != '0' ? 10 : ascii_lower(at[1]) == 'x' ? 16 : 8;
+    at += base == 16 ? 2 : 0;
+    const char *digits = at;
+    bool overflow = false;
+    int64_t unit = 1;
+    for (*number = 0; digit_value(*at) < base; at++)
+        overflow = overflow || __builtin_mul_overflow(*number, base, number) ||
+                   __builtin_add_overflow(*number, sign * digit_value(*at), number);
+    if (at == digits || !look_up(units, skip_blanks(at), &unit))
+        return INTEGER_MALFORMED;
+    return overflow || __builtin_mul_overflow(*number, unit, number) ? INTEGER_TOO_LARGE
+                                                                     : INTEGER_SOUND;
+}
+
+static const char *parse_number(const mcaload_param *spec, param *parsed)
+{
+    const bool is_size = spec->type == MCALOAD_TYPE_SIZE;
+    if (spec == &spec_verbose && look_up(levels, parsed->text, &parsed->number))
+        return NULL;
+    const integer_state state = parse_integer(parsed->text, &parsed->number);
+    const bool too_large = state == INTEGER_TOO_LARGE;
+    if (state == INTEGER_MALFORMED && spec == &spec_verbose)
+        return "is not a level; write an integer, or one of none, error, component, warn, info, "
+               "trace, debug, max";
+    if (state == INTEGER_MALFORMED)
+        return "is not an integer; write one in decimal, hex (0x1f) or octal (017), with k, m or g "
+               "for powers of 1,024";
+    if (spec == &spec_priority && (too_large || parsed->number != (int32_t)parsed->number))
+        return "is out of range; a priority is from -2147483648 to 2147483647";
+    if (is_size && (too_large || parsed->number < 0))
+        return "is out of range; a size is from 0 to 9223372036854775807";
+    return too_large ? "is out of range; an integer is from -9223372036854775808 to "
+                       "9223372036854775807"
+                     : NULL;
+}
+
+static const char *parse_bool(param *parsed)
+{
+    if (!look_up(truths, parsed->text, &parsed->number) &&
+        parse_integer(parsed->text, &parsed->number) != INTEGER_SOUND)
+        return "is not a boolean; write true, yes, on, enabled, their opposites, or a number";
+    parsed->number = parsed->number != 0;
+    parsed->text = parsed->number ? "true" : "false";
+    return NULL;
+}
+
+static const char *parse_choice(arena *memory, const char *choices, param *parsed)
+{
+    const string_vec names = text_split(memory, choices, ",");
+    text allowed = {.memory = memory};
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = trim_blanks(memory, names.items[i]);
+        if (ascii_equal_in_any_case(name, parsed->text)) {
+            parsed->text = name;
+            parsed->number = (int64_t)i;
+            return NULL;
+        }
+        text_add(&allowed, "%s %s", i ? "," : "is not one of", name);
+    }
+    return text_string(&allowed);
+}
+
+const char *param_parse(arena *memory, const mcaload_param *spec, const char *value, param *parsed)
+{
+    parsed->number = 0;
+    parsed->text = value;
+    if (spec->type == MCALOAD_TYPE_STRING)
+        return NULL;
+    parsed->text = trim_blanks(memory, value);
+    if (spec->type == MCALOAD_TYPE_ENUM)
+        return parse_choice(memory, spec->choices, parsed);
+    return spec->type == MCALOAD_TYPE_BOOL ? parse_bool(parsed) : parse_number(spec, parsed);
+}
+
+mcaload_status param_resolve(arena *memory, const setting *set, const char *name,
+                             const mcaload_param *spec, const char *default_value, param *resolved,
+                             mcaload_error *error)
+{
+    *resolved = (param){.name = name, .spec = spec, .default_value = default_value, .set = set};
+    const char *value = set ? set->value : default_value;
+    const char *problem = param_parse(memory, spec, value, resolved);
+    if (memory->failed)
+        return FAIL_MEMORY(error);
+    if (problem)
+        return FAIL(error, MCALOAD_ERR_SETTING, "%s: %s = \"%.200s\" %s", param_source(resolved),
+                    name, value, problem);
+    return MCALOAD_OK;
+}
+
+static const char *judge_choices(arena *memory, const char *choices)
+{
+    map seen = {0};
+    const string_vec names = text_split(memory, choices ? choices : "", ",");
+    VEC_EACH(each, &names) {
+        text lower = {.memory = memory};
+        for (const char *at = trim_blanks(memory, *each); *at; at++)
+            text_append(&lower, &(char){(char)ascii_lower(*at)}, 1);
+        if (!lower.length || !map_add(memory, &seen, lower.bytes, lower.length))
+            return "needs choices that differ and are not empty, as in \"auto,ring,tree\"";
+    }
+    return NULL;
+}
+
+const char *param_judge(arena *memory, const mcaload_param *spec)
+{
+    param parsed;
+    if (!spec->name || !is_name(spec->name, "_"))
+        return "needs a name of letters, digits and underscores";
+    if (!param_type_name(spec->type))
+        return "has a type that this release of mcaload does not know";
+    if (!spec->default_value)
+        return "has no default";
+    const char *problem =
+        spec->type == MCALOAD_TYPE_ENUM ? judge_choices(memory, spec->choices) : NULL;
+    if (problem)
+        return problem;
+    problem = param_parse(memory, spec, spec->default_value, &parsed);
+    return problem ? text_format(memory, "has the default \"%.80s\", which %s", spec->default_value,
+                                 problem)
+                   : NULL;
+}
+
+const param *param_find(const param_vec *params, const char *short_name)
+{
+    VEC_EACH(each, params)
+        if (text_equal(each->spec->name, short_name))
+            return each;
+    return NULL;
+}
+
+const char *param_source(const param *value)
+{
+    return value->set ? value->set->source : "the default";
+}
+
+const char *param_type_name(mcaload_param_type type)
+{
+    static const char *const names[] = {[MCALOAD_TYPE_INT] = "integer",
+                                        [MCALOAD_TYPE_SIZE] = "size",
+                                        [MCALOAD_TYPE_BOOL] = "boolean",
+                                        [MCALOAD_TYPE_STRING] = "string",
+                                        [MCALOAD_TYPE_ENUM] = "enumeration"};
+    return (size_t)type < COUNT_OF(names) ? names[type] : NULL;
+}

@@ -1,0 +1,39 @@
+/* A declared parameter with its typed value. */
+#ifndef CONFIG_PARAM_H
+#define CONFIG_PARAM_H
+
+#include "config/settings.h"
+
+typedef struct param {
+    const char *name;          /* in full: "coll_ring_chunk" */
+    const mcaload_param *spec; /* has the short name */
+    const char *default_value;
+    const char *text; /* as set; but a boolean or a choice in its declared spelling */
+    int64_t number;
+    const setting *set; /* NULL if the default holds */
+} param;
+
+typedef VEC(param) param_vec;
+
+/* The parameters that mcaload declares itself: for the process, each framework, each component. */
+extern const mcaload_param spec_component_path, spec_param_files, spec_isolation, spec_verify;
+extern const mcaload_param spec_list, spec_verbose;
+extern const mcaload_param spec_priority, spec_component_isolation;
+
+/* Gives `value` its type. Returns NULL, or the end of a sentence that says what is allowed. */
+const char *param_parse(arena *memory, const mcaload_param *spec, const char *value, param *parsed);
+
+/* Takes the setting in force for `name`, else `default_value`. Copies neither. Fails with
+ * MCALOAD_ERR_SETTING, naming the source and what is allowed. */
+mcaload_status param_resolve(arena *memory, const setting *set, const char *name,
+                             const mcaload_param *spec, const char *default_value, param *resolved,
+                             mcaload_error *error);
+
+/* NULL if a declaration is sound, else what is wrong with it. */
+const char *param_judge(arena *memory, const mcaload_param *spec);
+
+const param *param_find(const param_vec *params, const char *short_name); /* or NULL */
+const char *param_source(const param *value); /* "the default" if it is not set */
+const char *param_type_name(mcaload_param_type type);
+
+#endif

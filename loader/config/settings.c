@@ -1,0 +1,291 @@
+#include "config/settings.h"
+
+#include "config/file.h"
+#include "config/places.h"
+#include "config/spelling.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_WARNINGS = 100
+};
+
+bool warnings_full(const string_vec *warnings)
+{
+    return warnings->count > MOST_WARNINGS;
+}
+
+void warn(arena *memory, string_vec *warnings, const char *format, ...)
+{
+    if (warnings_full(warnings))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *warning = text_vformat(memory, format, arguments);
+    va_end(arguments);
+    VEC_EACH(earlier, warnings)
+        if (text_equal(*earlier, warning))
+            return;
+    if (warnings->count == MOST_WARNINGS)
+        warning = "there are more warnings about settings; mend these first";
+    VEC_PUSH(memory, warnings, warning);
+}
+
+void warnings_log(const log_sink *log, const string_vec *warnings, size_t first)
+{
+    for (size_t i = first; i < warnings->count; i++)
+        log_line(log, MCALOAD_LOG_WARNING, "%s", warnings->items[i]);
+}
+
+const setting *settings_find(const settings *all, const char *name)
+{
+    return map_get_string(&all->by_name, name);
+}
+
+static const char *copy_or_null(arena *memory, const char *string)
+{
+    return string ? text_copy(memory, string) : NULL;
+}
+
+static const char *expand_home(arena *memory, const char *home, const char *value)
+{
+    if (!home || !strstr(value, "~/"))
+        return text_copy(memory, value);
+    text expanded = {.memory = memory};
+    for (const char *at = value; *at; at++) {
+        if (text_starts(at, "~/") && (at == value || at[-1] == ':'))
+            text_append(&expanded, home, strlen(home));
+        else
+            text_append(&expanded, at, 1);
+    }
+    return text_string(&expanded);
+}
+
+void settings_add(arena *memory, settings *all, setting added)
+{
+    added.name = text_copy(memory, added.name);
+    added.value = expand_home(memory, all->home, added.value);
+    if (added.line)
+        added.source = text_format(memory, "%s:%u", added.place, added.line);
+    else if (added.place)
+        added.source = added.place;
+    else
+        added.source = added.kind == SOURCE_PROGRAM ? "the program" : "the command line";
+    VEC_PUSH(memory, &all->layers[added.kind], added);
+}
+
+static mcaload_status add_given(arena *memory, settings *all, source_kind kind, assignment given,
+                                mcaload_error *error)
+{
+    const char *bare = name_without_prefix(given.name);
+    if (!is_name(given.name, NAME_PUNCTUATION))
+        return FAIL(error, MCALOAD_ERR_SETTING,
+                    "\"%s\" is not a parameter's name, which has letters, digits and underscores",
+                    given.name);
+    if (bare != given.name)
+        return FAIL(error, MCALOAD_ERR_SETTING,
+                    "%s is the name of an environment variable; the parameter is %s", given.name,
+                    bare);
+    settings_add(memory, all, (setting){.name = given.name, .value = given.value, .kind = kind});
+    return MCALOAD_OK;
+}
+
+static const char *in_capitals(arena *memory, const char *string, size_t length)
+{
+    char *capitals = ARENA_ARRAY(memory, char, length + 1);
+    for (size_t i = 0; capitals && i < length; i++)
+        capitals[i] = (char)(string[i] == '-' ? '_' : ascii_upper(string[i]));
+    return capitals ? capitals : "";
+}
+
+static void read_environment(arena *memory, settings *all)
+{
+    const char *prefix = text_format(memory, "%s_MCA_", all->origin.prefix);
+    const size_t length = strlen(prefix);
+    size_t count = 0;
+    while (length && environ && environ[count])
+        count++;
+    /* Backwards, so that of two variables of one name the first wins, as it does for getenv(). */
+    while (count--) {
+        const char *entry = environ[count], *equals = strchr(entry, '=');
+        if (!equals || (size_t)(equals - entry) <= length || ascii_upper(entry[0]) != prefix[0] ||
+            !text_equal(in_capitals(memory, entry, length), prefix))
+            continue;
+        const char *variable = text_slice(memory, entry, (size_t)(equals - entry));
+        if (memory->failed)
+            return;
+        if (text_starts(variable, prefix))
+            settings_add(memory, all,
+                         (setting){.name = variable + length,
+                                   .value = equals + 1,
+                                   .kind = SOURCE_ENVIRONMENT,
+                                   .place = variable});
+        else
+            warn(memory, &all->warnings, "the variable %s has no effect; did you mean %s%s?",
+                 variable, prefix, variable + length);
+    }
+}
+
+/* Which files to read must be settled before any of them is read. */
+static const setting *choice_of_files(const settings *all)
+{
+    const setting *choice = NULL;
+    for (int kind = SOURCE_ENVIRONMENT; kind < SOURCE_KINDS; kind++)
+        VEC_EACH(each, &all->layers[kind])
+            if (text_equal(each->name, PARAM_FILES_NAME))
+                choice = each;
+    return choice;
+}
+
+static mcaload_status read_named_files(arena *memory, settings *all, const setting *choice,
+                                       mcaload_error *error)
+{
+    const string_vec paths =
+        text_split(memory, choice->value, all->origin.foreign_host ? "," : ",:");
+    for (size_t i = paths.count; i--;) {
+        const char *path = expand_home(memory, all->home, trim_blanks(memory, paths.items[i]));
+        const mcaload_status status =
+            *path ? file_read_settings(memory, all, path, SOURCE_NAMED_FILE, error) : MCALOAD_OK;
+        if (status != MCALOAD_OK)
+            return FAIL(error, status, "%s (%s names this file in " PARAM_FILES_NAME ")",
+                        error ? error->message : "", choice->source);
+    }
+    return MCALOAD_OK;
+}
+
+static mcaload_status read_site_file(arena *memory, settings *all, source_kind kind,
+                                     mcaload_error *error)
+{
+    const char *name = text_format(memory, "%s-mca-params%s.conf", all->origin.project,
+                                   kind == SOURCE_OVERRIDE_FILE ? "-override" : "");
+    return file_read_settings(memory, all, path_join(memory, all->origin.sysconfdir, name), kind,
+                              error);
+}
+
+static bool switches_files_off(arena *memory, const setting *choice)
+{
+    return choice && ascii_equal_in_any_case(trim_blanks(memory, choice->value), "none");
+}
+
+/* Open MPI reads named files in place of the usual two; we read them on top. */
+static mcaload_status read_files(arena *memory, settings *all, mcaload_error *error)
+{
+    const bool foreign = all->origin.foreign_host != NULL;
+    const setting *choice = choice_of_files(all);
+    if (foreign && switches_files_off(memory, choice))
+        return MCALOAD_OK;
+    mcaload_status status = read_site_file(memory, all, SOURCE_OVERRIDE_FILE, error);
+    choice = foreign ? choice : choice_of_files(all);
+    if (status != MCALOAD_OK || switches_files_off(memory, choice))
+        return status;
+    if (foreign && choice)
+        return read_named_files(memory, all, choice, error);
+    status = read_site_file(memory, all, SOURCE_SITE_FILE, error);
+    if (status == MCALOAD_OK && all->home)
+        status = file_read_settings(
+            memory, all,
+            path_join(memory, all->home,
+                      text_format(memory, ".%s/mca-params.conf", all->origin.project)),
+            SOURCE_USER_FILE, error);
+    return status == MCALOAD_OK && choice ? read_named_files(memory, all, choice, error) : status;
+}
+
+static void put_in_force(arena *memory, settings *all, setting *strongest)
+{
+    if (strongest->kind < SOURCE_ENVIRONMENT && text_equal(strongest->name, PARAM_FILES_NAME)) {
+        warn(memory, &all->warnings,
+             "%s: " PARAM_FILES_NAME " has no effect in this file; set %s_MCA_" PARAM_FILES_NAME,
+             strongest->source, all->origin.prefix);
+        return;
+    }
+    strongest->shadowed = settings_find(all, strongest->name);
+    map_put_string(memory, &all->by_name, strongest->name, strongest);
+}
+
+static void warn_if_overridden(arena *memory, settings *all, const setting *winner)
+{
+    const setting *loser = winner->kind == SOURCE_OVERRIDE_FILE ? winner->shadowed : NULL;
+    while (loser && loser->kind == SOURCE_OVERRIDE_FILE)
+        loser = loser->shadowed;
+    if (loser && loser->kind != SOURCE_SITE_FILE && !text_equal(loser->value, winner->value))
+        warn(memory, &all->warnings, "%s: %s=%s has no effect, since %s overrides it with \"%s\"",
+             loser->source, loser->name, loser->value, winner->source, winner->value);
+}
+
+static mcaload_status finish(arena *memory, settings *all, mcaload_status status,
+                             mcaload_error *error)
+{
+    for (int kind = 0; status == MCALOAD_OK && kind < SOURCE_KINDS; kind++)
+        VEC_EACH(each, &all->layers[kind])
+            put_in_force(memory, all, each);
+    for (int kind = 0; status == MCALOAD_OK && kind < SOURCE_KINDS; kind++) {
+        VEC_EACH(each, &all->layers[kind]) {
+            if (settings_find(all, each->name) != each)
+                continue;
+            VEC_PUSH(memory, &all->in_force, each);
+            warn_if_overridden(memory, all, each);
+        }
+    }
+    return memory->failed ? FAIL_MEMORY(error) : status;
+}
+
+static settings begin(arena *memory, const settings_origin *origin, const char *home)
+{
+    const char *project = origin->project;
+    return (settings){
+        .origin = {.project = text_copy(memory, project),
+                   .prefix = origin->prefix ? text_copy(memory, origin->prefix)
+                                            : in_capitals(memory, project, strlen(project)),
+                   .sysconfdir = origin->sysconfdir ? text_copy(memory, origin->sysconfdir)
+                                                    : place_of_site_files(memory),
+                   .foreign_host = copy_or_null(memory, origin->foreign_host),
+                   .site_only = origin->site_only},
+        .home = copy_or_null(memory, home)};
+}
+
+mcaload_status settings_load(arena *memory, const settings_origin *origin, const assignment *given,
+                             size_t given_count, settings *loaded, mcaload_error *error)
+{
+    const bool site_only = origin->site_only || process_is_privileged();
+    const char *home = site_only ? NULL : getenv("HOME");
+    *loaded = begin(memory, origin, home && *home ? home : NULL);
+    loaded->origin.site_only = site_only;
+    if (!site_only)
+        read_environment(memory, loaded);
+    mcaload_status status = MCALOAD_OK;
+    for (size_t i = 0; status == MCALOAD_OK && i < given_count; i++)
+        status = add_given(memory, loaded, SOURCE_COMMAND_LINE, given[i], error);
+    if (status == MCALOAD_OK)
+        status = read_files(memory, loaded, error);
+    return finish(memory, loaded, status, error);
+}
+
+mcaload_status settings_change(arena *memory, const settings *old, assignment change,
+                               settings *changed, mcaload_error *error)
+{
+    const bool read_again = text_equal(change.name, PARAM_FILES_NAME);
+    *changed = begin(memory, &old->origin, old->home);
+    VEC_EACH(warning, &old->warnings)
+        VEC_PUSH(memory, &changed->warnings, text_copy(memory, *warning));
+    for (int kind = 0; kind < SOURCE_KINDS; kind++) {
+        VEC_EACH(each, &old->layers[kind]) {
+            setting copy = *each;
+            if ((read_again && copy.line) ||
+                (kind == SOURCE_PROGRAM && text_equal(copy.name, change.name)))
+                continue;
+            copy.place = copy_or_null(memory, copy.place);
+            settings_add(memory, changed, copy);
+        }
+    }
+    for (size_t i = 0; !read_again && i < old->files.count; i++) {
+        settings_file copy = old->files.items[i];
+        copy.path = text_copy(memory, copy.path);
+        VEC_PUSH(memory, &changed->files, copy);
+    }
+    mcaload_status status = add_given(memory, changed, SOURCE_PROGRAM, change, error);
+    if (status == MCALOAD_OK && read_again)
+        status = read_files(memory, changed, error);
+    return finish(memory, changed, status, error);
+}
