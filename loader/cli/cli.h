@@ -2,7 +2,7 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "base/error.h"
+#include "config/settings.h"
 
 typedef enum exit_status {
     EXIT_CLEAN = 0,
@@ -10,13 +10,9 @@ typedef enum exit_status {
     EXIT_TROUBLE = 2 /* could not do the job */
 } exit_status;
 
-typedef struct cli_setting {
-    const char *name, *value;
-} cli_setting;
-
 typedef struct cli_options {
-    string_vec operands;       /* paths, or a framework */
-    VEC(cli_setting) settings; /* --mca, NAME=VALUE and --path, in order */
+    string_vec operands;      /* paths, or a framework */
+    VEC(assignment) settings; /* --mca, NAME=VALUE and --path, in order */
     string_vec hosts, preloads;
     const char *mode, *preset, *sysroot, *baseline, *write_baseline; /* NULL if not given */
     double timeout;                                                  /* seconds */

@@ -1,0 +1,45 @@
+#include "cli/options.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+exit_status cli_trouble(const char *format, ...)
+{
+    char raw[4096], line[sizeof raw - 8];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    text_escape_into(line, sizeof line, raw);
+    mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, line);
+    return EXIT_TROUBLE;
+}
+
+/* A handler, because SIG_IGN would be inherited by the programs that a child runs. */
+static void let_the_write_fail(int signal_number)
+{
+    (void)signal_number;
+}
+
+int main(int argc, char **argv)
+{
+    const struct sigaction survive = {.sa_handler = let_the_write_fail, .sa_flags = SA_RESTART};
+    sigaction(SIGPIPE, &survive, NULL);
+    sigaction(SIGXFSZ, &survive, NULL);
+
+    arena memory = {0};
+    cli_options options;
+    cli_action *action = options_parse(&memory, argc - 1, argv + 1, &options);
+    exit_status status = action && !memory.failed ? action(&memory, &options) : EXIT_TROUBLE;
+    if (memory.failed)
+        status = cli_trouble("out of memory");
+    arena_free(&memory);
+
+    if (fflush(stdout) != 0)
+        status = cli_trouble("cannot write to standard output: %s", strerror(errno));
+    else if (ferror(stdout))
+        status = cli_trouble("cannot write to standard output; the result is incomplete");
+    return (int)status;
+}

@@ -1,0 +1,298 @@
+#include "cli/options.h"
+
+#include "config/spelling.h"
+#include "config/suggest.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#pragma weak cli_check
+#pragma weak cli_bindings
+#pragma weak cli_load
+#pragma weak cli_list
+#pragma weak cli_params
+#pragma weak cli_version
+
+enum {
+    DEFAULT_TIMEOUT = 30,
+    LONGEST_TIMEOUT = 86400
+};
+
+typedef enum action_bit {
+    CHECK = 1 << 0,
+    BINDINGS = 1 << 1,
+    LIST = 1 << 2,
+    PARAMS = 1 << 3,
+    LOAD = 1 << 4,
+    VERSION = 1 << 5,
+    HELP = 1 << 6
+} action_bit;
+
+typedef struct action_row {
+    const char *flag, *operands;
+    size_t fewest, most;
+    action_bit bit;
+    cli_action *run;
+    const char *help;
+} action_row;
+
+static cli_action print_help;
+
+static const action_row actions[] = {
+    {"--check", "PATH...", 1, SIZE_MAX, CHECK, cli_check,
+     "judge plugin directories or files, in every load order"},
+    {"--bindings", "FILE...", 1, SIZE_MAX, BINDINGS, cli_bindings,
+     "predict every binding for that load order"},
+    {"--list", "[FRAMEWORK]", 0, 1, LIST, cli_list,
+     "list components in selection order, and why any is out"},
+    {"--params", "[FRAMEWORK]", 0, 1, PARAMS, cli_params,
+     "list parameters, with the source of each value"},
+    {"--load", "FRAMEWORK", 1, 1, LOAD, cli_load, "load, verify and unload components, in a child"},
+    {"--version", "", 0, 0, VERSION, cli_version, "print the version; --verbose for a bug report"},
+    {"--help", "", 0, 0, HELP, print_help, "print this text"},
+};
+
+typedef enum option_kind {
+    SWITCH,   /* a bool */
+    ONCE,     /* a string */
+    REPEATED, /* a string_vec */
+    SECONDS,  /* a double */
+    SETTING,
+    DIRECTORY
+} option_kind;
+
+typedef struct option_row {
+    const char *flag, *operands;
+    option_kind kind;
+    unsigned actions;
+    size_t member;
+    const char *help;
+} option_row;
+
+#define AT(member) offsetof(cli_options, member)
+
+static const option_row options_table[] = {
+    {"--mca", "NAME VALUE", SETTING, CHECK | LIST | PARAMS | LOAD, 0,
+     "set a parameter; or a bare NAME=VALUE, as in coll=^ml"},
+    {"--path", "DIR", DIRECTORY, LIST | PARAMS | LOAD, 0, "the component path; may be repeated"},
+    {"--host", "FILE", REPEATED, CHECK | BINDINGS, AT(hosts),
+     "the executable, or a global library; may be repeated"},
+    {"--preload", "FILE", REPEATED, CHECK | BINDINGS, AT(preloads),
+     "a library in the host's LD_PRELOAD; may be repeated"},
+    {"--mode", "MODE", ONCE, CHECK | BINDINGS, AT(mode),
+     "how the host opens plugins: global, local or namespace"},
+    {"--preset", "NAME", ONCE, CHECK | BINDINGS, AT(preset),
+     "a known host, or none; recognised if not given"},
+    {"--sysroot", "DIR", ONCE, CHECK | BINDINGS, AT(sysroot),
+     "the root of another machine's files"},
+    {"--probe", "", SWITCH, CHECK, AT(probe), "also load each plugin, in a child process"},
+    {"--strict", "", SWITCH, CHECK, AT(strict), "count warnings as errors"},
+    {"--baseline", "FILE", ONCE, CHECK, AT(baseline), "accept the findings recorded in FILE"},
+    {"--write-baseline", "FILE", ONCE, CHECK, AT(write_baseline), "record the findings in FILE"},
+    {"--timeout", "SECONDS", SECONDS, CHECK | LOAD, AT(timeout),
+     "how long a child may take over one plugin (30)"},
+    {"--json", "", SWITCH, CHECK | BINDINGS | LIST | PARAMS | LOAD, AT(json),
+     "print one JSON document"},
+    {"--verbose", "", SWITCH, CHECK | BINDINGS | LIST | PARAMS | LOAD | VERSION, AT(verbose),
+     "print more detail"},
+};
+
+static const struct {
+    const char *typed, *flag;
+} aliases[] = {{"-h", "--help"}, {"-V", "--version"}, {"-v", "--verbose"}, {"-mca", "--mca"}};
+
+typedef struct parser {
+    arena *memory;
+    cli_options *options;
+    char *const *next, *const *end;
+    const action_row *action;
+    bool given[COUNT_OF(options_table)];
+    text path;
+} parser;
+
+static const char *action_flags(arena *memory, unsigned bits)
+{
+    text flags = {.memory = memory};
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        if (bits & actions[i].bit)
+            text_add(&flags, "%s%s", flags.length ? ", " : "", actions[i].flag);
+    return text_string(&flags);
+}
+
+static void print_row(arena *memory, const char *flag, const char *operands, const char *help)
+{
+    printf("  %-22s %s\n", text_format(memory, "%s %s", flag, operands), help);
+}
+
+static exit_status print_help(arena *memory, const cli_options *options)
+{
+    (void)options;
+    puts("Usage: mcaload ACTION [OPTION]... [NAME=VALUE]...\n"
+         "Checks that plugins would run their own code, and shows what a host would load.\n\n"
+         "Actions (only --load and --probe run plugin code):");
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        print_row(memory, actions[i].flag, actions[i].operands, actions[i].help);
+    for (size_t i = 0; i < COUNT_OF(options_table); i++) {
+        const option_row *row = &options_table[i];
+        if (!i || row->actions != row[-1].actions)
+            printf("\nWith %s:\n", action_flags(memory, row->actions));
+        print_row(memory, row->flag, row->operands, row->help);
+    }
+    puts("\nParameters also come from MCALOAD_MCA_<name> and from mca-params.conf files.\n"
+         "Exit status: 0 no errors, 1 errors found, 2 could not do the job.");
+    return EXIT_CLEAN;
+}
+
+#define REFUSE(...) (cli_trouble(__VA_ARGS__), false)
+
+/* An option in the place of a value is a forgotten value far more often than a file's name. */
+static const char *take_word(parser *state)
+{
+    return state->next < state->end && !text_starts(*state->next, "--") ? *state->next++ : NULL;
+}
+
+static bool take_setting(parser *state, const char *name)
+{
+    const char *equals = strchr(name, '=');
+    const char *value = equals ? equals + 1 : take_word(state);
+    if (!value)
+        return REFUSE("--mca %s lacks a value; write --mca NAME VALUE, or NAME=VALUE", name);
+    if (equals)
+        name = text_slice(state->memory, name, (size_t)(equals - name));
+    VEC_PUSH(state->memory, &state->options->settings, (assignment){name, value});
+    return true;
+}
+
+static bool take_seconds(const char *flag, const char *value, double *seconds)
+{
+    char *end;
+    *seconds = strtod(value, &end);
+    if (*end || !(*seconds > 0 && *seconds <= LONGEST_TIMEOUT))
+        return REFUSE("%s takes seconds, above 0 and up to %d, not \"%s\"", flag, LONGEST_TIMEOUT,
+                      value);
+    return true;
+}
+
+static bool take_option(parser *state, const option_row *row, const char *value)
+{
+    void *member = (char *)state->options + row->member;
+    const bool again = state->given[row - options_table];
+    state->given[row - options_table] = true;
+    if (row->kind == SWITCH) {
+        *(bool *)member = true;
+        return !value || REFUSE("%s takes no value", row->flag);
+    }
+    value = value ? value : take_word(state);
+    if (!value || !*value)
+        return REFUSE("%s lacks a value; write %s %s", row->flag, row->flag, row->operands);
+    if (again && (row->kind == ONCE || row->kind == SECONDS))
+        return REFUSE("%s is given twice; keep one", row->flag);
+    if (row->kind == SETTING)
+        return take_setting(state, value);
+    if (row->kind == SECONDS)
+        return take_seconds(row->flag, value, member);
+    if (row->kind == ONCE)
+        *(const char **)member = value;
+    else if (row->kind == REPEATED)
+        VEC_PUSH(state->memory, (string_vec *)member, value);
+    else
+        text_add(&state->path, "%s%s", again ? ":" : "", value);
+    return true;
+}
+
+static bool take_action(parser *state, const action_row *row, const char *operand)
+{
+    if (state->action && state->action != row && row->bit != HELP)
+        return REFUSE("%s and %s are both actions; give one", state->action->flag, row->flag);
+    state->action = row;
+    if (operand)
+        VEC_PUSH(state->memory, &state->options->operands, operand);
+    return true;
+}
+
+static bool take_flag(parser *state, const char *word)
+{
+    const size_t length = strcspn(word, "=");
+    const char *flag = text_slice(state->memory, word, length);
+    const char *value = word[length] ? word + length + 1 : NULL;
+    string_vec known = {0};
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (text_equal(flag, aliases[i].typed))
+            flag = aliases[i].flag;
+    for (size_t i = 0; i < COUNT_OF(actions); i++) {
+        if (text_equal(flag, actions[i].flag))
+            return take_action(state, &actions[i], value);
+        VEC_PUSH(state->memory, &known, actions[i].flag);
+    }
+    for (size_t i = 0; i < COUNT_OF(options_table); i++) {
+        if (text_equal(flag, options_table[i].flag))
+            return take_option(state, &options_table[i], value);
+        VEC_PUSH(state->memory, &known, options_table[i].flag);
+    }
+    const char *hint = suggest_phrase(state->memory, flag, &known);
+    return REFUSE("there is no option %s%s", flag, *hint ? hint : "; see mcaload --help");
+}
+
+static bool take_words(parser *state)
+{
+    bool only_operands = false;
+    while (state->next < state->end && !(state->action && state->action->bit == HELP)) {
+        const char *word = *state->next++;
+        const size_t name_length = name_span(word, "_");
+        bool taken = true;
+        if (!only_operands && text_equal(word, "--"))
+            only_operands = true;
+        else if (!only_operands && word[0] == '-' && word[1])
+            taken = take_flag(state, word);
+        else if (!only_operands && name_length && word[name_length] == '=')
+            taken = take_option(state, &options_table[0], word);
+        else
+            VEC_PUSH(state->memory, &state->options->operands, word);
+        if (!taken)
+            return false;
+    }
+    return true;
+}
+
+static bool fits_action(const parser *state)
+{
+    const action_row *action = state->action;
+    const string_vec *operands = &state->options->operands;
+    for (size_t i = 0; i < COUNT_OF(options_table); i++) {
+        const option_row *row = &options_table[i];
+        if (state->given[i] && !(row->actions & action->bit))
+            return REFUSE("%s does not apply to %s; it goes with %s",
+                          row->kind == SETTING ? "--mca or NAME=VALUE" : row->flag, action->flag,
+                          action_flags(state->memory, row->actions));
+    }
+    if (operands->count < action->fewest)
+        return REFUSE("%s lacks an argument; write %s %s", action->flag, action->flag,
+                      action->operands);
+    if (operands->count > action->most)
+        return REFUSE("\"%s\" is one argument too many for %s%s%s", operands->items[action->most],
+                      action->flag, action->most ? " " : "", action->operands);
+    return true;
+}
+
+cli_action *options_parse(arena *memory, int count, char *const *words, cli_options *options)
+{
+    *options = (cli_options){.timeout = DEFAULT_TIMEOUT};
+    parser state = {.memory = memory,
+                    .options = options,
+                    .next = words,
+                    .end = words + count,
+                    .path = {.memory = memory}};
+    if (!take_words(&state))
+        return NULL;
+    if (!state.action) {
+        cli_trouble("give one of %s", action_flags(memory, ~0U));
+        return NULL;
+    }
+    if (state.action->bit != HELP && !fits_action(&state))
+        return NULL;
+    if (state.path.length)
+        VEC_PUSH(memory, &options->settings,
+                 (assignment){"mca_base_component_path", text_string(&state.path)});
+    return state.action->run;
+}

@@ -1,0 +1,10 @@
+/* From argv to an action and its options. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "cli/cli.h"
+
+/* Gives the action to run, or NULL after printing a usage error. */
+cli_action *options_parse(arena *memory, int count, char *const *words, cli_options *options);
+
+#endif
