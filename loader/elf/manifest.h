@@ -37,4 +37,10 @@ manifest_result manifest_read_file(arena *memory, const char *path, const char *
 manifest_result manifest_read_loaded(arena *memory, const void *address, const char *framework,
                                      const char *name);
 
+/* Reads the notes of an image. With a NULL `framework` and `name`, those of whichever component it
+ * describes first. */
+struct elf_image;
+manifest_result manifest_read_image(arena *memory, const struct elf_image *image,
+                                    const char *framework, const char *name);
+
 #endif

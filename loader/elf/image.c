@@ -1,0 +1,157 @@
+#include "elf/image.h"
+
+#include "elf/bounds.h"
+#include "elf/decode.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool refuse_truncated(arena *memory, const elf_source *source, elf_problem *problem)
+{
+    return elf_refuse(problem, ELF_CORRUPT,
+                      text_format(memory,
+                                  "is truncated: it ends after %" PRIu64
+                                  " bytes, short of what its headers describe",
+                                  source->size),
+                      "copy or install the file again");
+}
+
+static bool refuse_foreign(arena *memory, const Elf64_Ehdr *header, const elf_machine *wanted,
+                           elf_problem *problem)
+{
+    const elf_machine *known = elf_machine_find(header->e_machine);
+    const char *kind = header->e_ident[EI_CLASS] == ELFCLASS32   ? "a 32-bit machine"
+                       : header->e_ident[EI_DATA] == ELFDATA2MSB ? "a big-endian machine"
+                       : known                                   ? known->name
+                               : text_format(memory, "ELF machine %u", header->e_machine);
+    const char *name = (wanted ? wanted : elf_machine_native())->name;
+    return elf_refuse(problem, ELF_FOREIGN,
+                      text_format(memory, "is built for %s, not for %s", kind, name),
+                      text_format(memory, "install or build it for %s", name));
+}
+
+static bool read_header(arena *memory, const elf_source *source, Elf64_Ehdr *header,
+                        elf_problem *problem)
+{
+    const size_t size = source->size < sizeof *header ? source->size : sizeof *header;
+    const unsigned char *bytes = elf_source_read(memory, source, 0, size);
+    if (!bytes || size < SELFMAG || memcmp(bytes, ELFMAG, SELFMAG) != 0)
+        return elf_refuse(problem, ELF_NOT_ELF, size ? "is not an ELF file" : "is empty",
+                          "replace it with the real shared object, or remove it");
+    if (size < sizeof *header)
+        return refuse_truncated(memory, source, problem);
+    return elf_decode_header(memory, bytes, header, problem);
+}
+
+static bool is_for_linux(const Elf64_Ehdr *header)
+{
+    const unsigned char system = header->e_ident[EI_OSABI];
+    return system == ELFOSABI_GNU || (system == ELFOSABI_SYSV && !header->e_ident[EI_ABIVERSION]);
+}
+
+static bool check_header(arena *memory, const Elf64_Ehdr *header, const elf_machine *wanted,
+                         elf_problem *problem)
+{
+    const elf_machine *machine = elf_machine_find(header->e_machine);
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
+        !machine || (wanted && machine != wanted))
+        return refuse_foreign(memory, header, wanted, problem);
+    if (!is_for_linux(header))
+        return elf_refuse(problem, ELF_FOREIGN, "is built for another operating system",
+                          "install or build it for Linux");
+    if (header->e_type != ET_DYN && header->e_type != ET_EXEC)
+        return elf_refuse(problem, ELF_CORRUPT, "is an object or core file, not a shared object",
+                          "link it with -shared");
+    if (header->e_version != EV_CURRENT || header->e_phentsize != sizeof(Elf64_Phdr) ||
+        header->e_phnum == 0)
+        return elf_refuse_damaged(memory, problem, "ELF header");
+    return header->e_phnum <= ELF_MOST_SEGMENTS ||
+           elf_refuse_limit(memory, problem, ELF_MOST_SEGMENTS, "segments");
+}
+
+static bool check_segments(arena *memory, const elf_image *image, elf_problem *problem)
+{
+    enum {
+        SMALLEST_PAGE = 4096
+    };
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (segment->p_filesz &&
+            !elf_range_fits(segment->p_offset, segment->p_filesz, image->source->size))
+            return refuse_truncated(memory, image->source, problem);
+        if ((segment->p_vaddr - segment->p_offset) % SMALLEST_PAGE != 0 ||
+            segment->p_filesz > segment->p_memsz)
+            return elf_refuse_damaged(memory, problem, "program header");
+    }
+    return true;
+}
+
+bool elf_image_read(arena *memory, const elf_source *source, const elf_machine *machine,
+                    elf_image *image, elf_problem *problem)
+{
+    Elf64_Ehdr header;
+    if (!read_header(memory, source, &header, problem) ||
+        !check_header(memory, &header, machine, problem))
+        return false;
+    const unsigned char *table =
+        elf_source_read(memory, source, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+    if (!table)
+        return refuse_truncated(memory, source, problem);
+    *image = (elf_image){
+        .machine = elf_machine_find(header.e_machine),
+        .segments = elf_decode_segments(memory, table, header.e_phnum, problem),
+        .segment_count = header.e_phnum,
+        .fixed_address = header.e_type == ET_EXEC,
+        .source = source,
+    };
+    return image->segments && check_segments(memory, image, problem);
+}
+
+elf_image elf_image_loaded(const struct dl_phdr_info *info)
+{
+    return (elf_image){
+        .machine = elf_machine_native(),
+        .segments = info->dlpi_phdr,
+        .segment_count = info->dlpi_phnum,
+        .fixed_address = info->dlpi_addr == 0,
+        .loaded = true,
+        .base = info->dlpi_addr,
+    };
+}
+
+const Elf64_Phdr *elf_image_segment(const elf_image *image, uint32_t type)
+{
+    for (size_t i = image->segment_count; i-- > 0;)
+        if (image->segments[i].p_type == type)
+            return &image->segments[i];
+    return NULL;
+}
+
+bool elf_image_holds(const elf_image *image, uintptr_t address)
+{
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        if (segment->p_type == PT_LOAD &&
+            address - image->base - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+elf_span elf_image_span(const elf_image *image, uint64_t address, size_t alignment)
+{
+    for (size_t i = 0; i < image->segment_count && address % alignment == 0; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        const uint64_t within = address - segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || within >= segment->p_filesz)
+            continue;
+        const uint64_t size = segment->p_filesz - within;
+        if (image->loaded)
+            return (elf_span){(const unsigned char *)(image->base + address), size};
+        if (elf_range_fits(segment->p_offset + within, size, image->source->held))
+            return (elf_span){image->source->bytes + segment->p_offset + within, size};
+    }
+    return (elf_span){0};
+}

@@ -1,0 +1,40 @@
+/* An object's segments, in a file or loaded in this process, and the one checked way from an
+ * address to its bytes. Section headers are never read. */
+#ifndef ELF_IMAGE_H
+#define ELF_IMAGE_H
+
+#include "elf/machine.h"
+#include "elf/source.h"
+
+#include <link.h>
+
+typedef struct elf_image {
+    const elf_machine *machine;
+    const Elf64_Phdr *segments;
+    size_t segment_count;
+    bool fixed_address; /* ET_EXEC */
+    bool loaded;
+    uintptr_t base;           /* if loaded */
+    const elf_source *source; /* if not */
+} elf_image;
+
+/* Checks all that dlopen checks before it maps a file, and that no segment is cut short. `machine`
+ * is the one wanted, or NULL for any that is supported. `source` must outlive the image. */
+bool elf_image_read(arena *memory, const elf_source *source, const elf_machine *machine,
+                    elf_image *image, elf_problem *problem);
+
+/* Valid while the object stays loaded. */
+elf_image elf_image_loaded(const struct dl_phdr_info *info);
+
+const Elf64_Phdr *elf_image_segment(const elf_image *image, uint32_t type); /* the last, or NULL */
+bool elf_image_holds(const elf_image *image, uintptr_t address);            /* of a loaded image */
+
+typedef struct elf_span {
+    const unsigned char *bytes;
+    uint64_t size;
+} elf_span;
+
+/* From a link-time address to the end of its segment; empty if it is in none or is misaligned. */
+elf_span elf_image_span(const elf_image *image, uint64_t address, size_t alignment);
+
+#endif

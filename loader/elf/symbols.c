@@ -1,0 +1,202 @@
+#include "elf/symbols.h"
+
+#include "elf/bounds.h"
+
+#include <string.h>
+
+enum {
+    INDEX_MASK = 0x7fff,
+    HIDDEN_BIT = 0x8000,
+    FIRST_NODE = 2
+};
+
+uint32_t elf_name_hash(const char *name)
+{
+    uint32_t hash = 5381;
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++)
+        hash = hash * 33 + *at;
+    return hash;
+}
+
+static uint32_t sysv_hash(const char *name)
+{
+    uint32_t hash = 0;
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
+        hash = (hash << 4) + *at;
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+    }
+    return hash;
+}
+
+const char *elf_symbol_name(const elf_object *object, const Elf64_Sym *symbol)
+{
+    const char *name = elf_string(object, symbol->st_name);
+    return name ? name : "";
+}
+
+static unsigned version_word(const elf_object *object, const Elf64_Sym *symbol)
+{
+    return object->symbol_versions ? object->symbol_versions[symbol - object->symbols] : 0;
+}
+
+const elf_version *elf_symbol_version(const elf_object *object, const Elf64_Sym *symbol)
+{
+    const unsigned index = version_word(object, symbol) & INDEX_MASK;
+    return index < object->version_count && object->versions[index].name ? &object->versions[index]
+                                                                         : NULL;
+}
+
+bool elf_symbol_is_compat(const elf_object *object, const Elf64_Sym *symbol)
+{
+    return version_word(object, symbol) & HIDDEN_BIT;
+}
+
+uint32_t elf_symbol_hash(const elf_object *object, size_t index)
+{
+    const elf_hash *hash = &object->hash;
+    if (hash->bloom && index >= hash->first && index < hash->end)
+        return hash->chains[index - hash->first];
+    return elf_name_hash(elf_symbol_name(object, &object->symbols[index]));
+}
+
+static bool binds_locally(const Elf64_Sym *symbol)
+{
+    const unsigned visibility = ELF64_ST_VISIBILITY(symbol->st_other);
+    return ELF64_ST_BIND(symbol->st_info) == STB_LOCAL || visibility == STV_HIDDEN ||
+           visibility == STV_INTERNAL;
+}
+
+bool elf_symbol_is_offered(const Elf64_Sym *symbol)
+{
+    const unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    if (binds_locally(symbol) || type == STT_SECTION || type == STT_FILE)
+        return false;
+    if (type == STT_TLS)
+        return symbol->st_shndx != SHN_UNDEF;
+    return symbol->st_value || symbol->st_shndx == SHN_ABS;
+}
+
+/* The state of one lookup in one object. An unversioned query settles for a later version of the
+ * name only if the object shows exactly one. */
+typedef struct matcher {
+    const elf_object *object;
+    const elf_query *query;
+    const Elf64_Sym *later;
+    unsigned later_count;
+} matcher;
+
+static bool matches(matcher *match, uint32_t index)
+{
+    const elf_object *object = match->object;
+    const elf_query *query = match->query;
+    const Elf64_Sym *symbol = &object->symbols[index];
+    if (!elf_symbol_is_offered(symbol) || (query->real_only && symbol->st_shndx == SHN_UNDEF) ||
+        !text_equal(elf_symbol_name(object, symbol), query->name))
+        return false;
+    if (!object->symbol_versions)
+        return true;
+
+    const unsigned word = version_word(object, symbol);
+    if (query->version) {
+        const elf_version *offered = elf_symbol_version(object, symbol);
+        if (offered)
+            return text_equal(offered->name, query->version->name);
+        return !query->version->hidden && !(word & HIDDEN_BIT);
+    }
+    if ((word & INDEX_MASK) < (query->newest ? FIRST_NODE : FIRST_NODE + 1U))
+        return true;
+    if (!(word & HIDDEN_BIT) && match->later_count++ == 0)
+        match->later = symbol;
+    return false;
+}
+
+const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query)
+{
+    const elf_hash *table = &object->hash;
+    matcher match = {.object = object, .query = query};
+    if (!table->bucket_count)
+        return NULL;
+    if (table->bloom) {
+        const uint32_t hash = query->hash;
+        const uint64_t word = table->bloom[hash / 64 & table->bloom_mask];
+        if (!(word >> hash % 64 & word >> (hash >> table->bloom_shift) % 64 & 1))
+            return NULL;
+        for (uint32_t at = table->buckets[hash % table->bucket_count]; at; at++) {
+            const uint32_t link = table->chains[at - table->first];
+            if ((link ^ hash) >> 1 == 0 && matches(&match, at))
+                return &object->symbols[at];
+            if (link & 1)
+                break;
+        }
+    } else {
+        for (uint32_t at = table->buckets[sysv_hash(query->name) % table->bucket_count]; at;
+             at = table->chains[at])
+            if (matches(&match, at))
+                return &object->symbols[at];
+    }
+    return match.later_count == 1 ? match.later : NULL;
+}
+
+static size_t highest_symbol(const elf_object *object)
+{
+    size_t highest = 0;
+    for (size_t t = 0; t < COUNT_OF(object->relocations); t++)
+        for (size_t i = 0; i < object->relocations[t].count; i++) {
+            const size_t index = ELF64_R_SYM(object->relocations[t].items[i].r_info);
+            highest = index > highest ? index : highest;
+        }
+    return highest;
+}
+
+/* Fills `uses`, by symbol index, and counts the symbols that have any. */
+static size_t gather_uses(const elf_object *object, unsigned char *uses, bool *own_static_tls)
+{
+    size_t count = 0;
+    for (size_t t = 0; t < COUNT_OF(object->relocations); t++)
+        for (size_t i = 0; i < object->relocations[t].count; i++) {
+            const uint64_t info = object->relocations[t].items[i].r_info;
+            const size_t index = ELF64_R_SYM(info);
+            const elf_use use = elf_relocation_use(object->image.machine, ELF64_R_TYPE(info));
+            if (index == 0 || binds_locally(&object->symbols[index])) {
+                *own_static_tls |= use == ELF_USE_STATIC_TLS;
+                continue;
+            }
+            count += use && !uses[index];
+            uses[index] |= (unsigned char)use;
+        }
+    return count;
+}
+
+bool elf_read_references(arena *memory, const elf_object *object, elf_references *references,
+                         elf_problem *problem)
+{
+    *references = (elf_references){0};
+    const size_t highest = highest_symbol(object);
+    if (highest >= object->symbol_room)
+        return elf_refuse_damaged(memory, problem, "relocation table");
+    if (highest >= ELF_MOST_SYMBOLS)
+        return elf_refuse_limit(memory, problem, ELF_MOST_SYMBOLS, "symbols");
+    unsigned char *uses = ARENA_ARRAY(memory, unsigned char, highest + 1);
+    const size_t count = uses ? gather_uses(object, uses, &references->own_static_tls) : 0;
+    elf_reference *items = ARENA_ARRAY(memory, elf_reference, count);
+    if (!uses || !items)
+        return elf_refuse_memory(memory, problem);
+
+    size_t filled = 0, name_bytes = 0;
+    for (size_t index = 1; index <= highest; index++) {
+        if (!uses[index])
+            continue;
+        const Elf64_Sym *symbol = &object->symbols[index];
+        const char *name = elf_string(object, symbol->st_name);
+        if (!name)
+            return elf_refuse_damaged(memory, problem, "symbol table");
+        if ((name_bytes += strlen(name)) > ELF_MOST_NAME_BYTES)
+            return elf_refuse_limit(memory, problem, ELF_MOST_NAME_BYTES, "bytes of symbol names");
+        const elf_query query = {name, elf_symbol_version(object, symbol), elf_name_hash(name),
+                                 !(uses[index] & ELF_USE_ADDRESS), false};
+        items[filled++] = (elf_reference){query, symbol, uses[index]};
+    }
+    references->items = items;
+    references->count = filled;
+    return true;
+}

@@ -1,0 +1,58 @@
+/* What an object defines and what it refers to, matched as ld.so matches them. */
+#ifndef ELF_SYMBOLS_H
+#define ELF_SYMBOLS_H
+
+#include "elf/object.h"
+
+/* A name to look up. */
+typedef struct elf_query {
+    const char *name;
+    const elf_version *version; /* NULL if unversioned */
+    uint32_t hash;              /* elf_name_hash(name) */
+    bool real_only;             /* a canonical PLT entry will not do */
+    bool newest; /* unversioned, as dlsym asks: the default version, not the oldest */
+} elf_query;
+
+/* A symbol that ld.so looks up to relocate the object. */
+typedef struct elf_reference {
+    elf_query query; /* `real_only` unless some relocation takes its address */
+    const Elf64_Sym *symbol;
+    unsigned uses; /* of elf_use */
+} elf_reference;
+
+typedef struct elf_references {
+    const elf_reference *items;
+    size_t count;
+    bool own_static_tls; /* it reaches its own TLS through a fixed offset, with no lookup */
+} elf_references;
+
+uint32_t elf_name_hash(const char *name);
+
+/* The definition that this one object offers, or NULL. */
+const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query);
+
+/* One reference for each symbol that a relocation names, in symbol order. */
+bool elf_read_references(arena *memory, const elf_object *object, elf_references *references,
+                         elf_problem *problem);
+
+/* For a symbol of this object. The name is "" if it is damaged; the version NULL if it has none. */
+const char *elf_symbol_name(const elf_object *object, const Elf64_Sym *symbol);
+const elf_version *elf_symbol_version(const elf_object *object, const Elf64_Sym *symbol);
+bool elf_symbol_is_compat(const elf_object *object,
+                          const Elf64_Sym *symbol);               /* name@, not name@@ */
+uint32_t elf_symbol_hash(const elf_object *object, size_t index); /* its lowest bit is arbitrary */
+
+/* Whether any lookup could land on it; true of a canonical PLT entry too. */
+bool elf_symbol_is_offered(const Elf64_Sym *symbol);
+
+static inline bool elf_symbol_is_weak(const Elf64_Sym *symbol)
+{
+    return ELF64_ST_BIND(symbol->st_info) == STB_WEAK;
+}
+
+static inline bool elf_symbol_is_unique(const Elf64_Sym *symbol)
+{
+    return ELF64_ST_BIND(symbol->st_info) == STB_GNU_UNIQUE;
+}
+
+#endif

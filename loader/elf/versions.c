@@ -1,0 +1,126 @@
+/* The version nodes that an object defines and needs. */
+#include "elf/object.h"
+
+#include "elf/bounds.h"
+
+#include <string.h>
+
+enum {
+    INDEX_MASK = 0x7fff,
+    HIDDEN_BIT = 0x8000,
+    LONGEST_NAME = 4096
+};
+
+typedef struct numbered {
+    size_t index;
+    elf_version version;
+} numbered;
+
+typedef struct reader {
+    arena *memory;
+    elf_object *object;
+    VEC(numbered) nodes;
+    size_t steps;
+} reader;
+
+/* Records only ever point forward, and `steps` bounds how many are visited. */
+static bool fetch(reader *from, elf_span span, uint64_t offset, void *record, size_t size)
+{
+    if (++from->steps > 2 * (size_t)ELF_MOST_VERSIONS || !elf_range_fits(offset, size, span.size))
+        return false;
+    memcpy(record, span.bytes + offset, size);
+    return true;
+}
+
+static const char *name_at(const reader *from, uint64_t offset)
+{
+    const char *name = elf_string(from->object, offset);
+    return name && strnlen(name, LONGEST_NAME) < LONGEST_NAME ? name : NULL;
+}
+
+static bool add(reader *from, unsigned index, elf_version version)
+{
+    index &= INDEX_MASK;
+    if (index >= from->object->version_count)
+        from->object->version_count = index + 1;
+    return version.name && VEC_PUSH(from->memory, &from->nodes, (numbered){index, version});
+}
+
+static bool read_definitions(reader *from)
+{
+    const elf_span span = elf_dynamic_span(from->object, DT_VERDEF, 1);
+    Elf64_Verdef node;
+    for (uint64_t at = 0;; at += node.vd_next) {
+        Elf64_Verdaux name;
+        if (!fetch(from, span, at, &node, sizeof node) || node.vd_version != VER_DEF_CURRENT ||
+            !fetch(from, span, at + node.vd_aux, &name, sizeof name))
+            return false;
+        if (!(node.vd_flags & VER_FLG_BASE) &&
+            !add(from, node.vd_ndx, (elf_version){.name = name_at(from, name.vda_name)}))
+            return false;
+        if (!node.vd_next)
+            return true;
+    }
+}
+
+static bool read_needs_of(reader *from, elf_span span, uint64_t at, const char *library)
+{
+    for (Elf64_Vernaux need;; at += need.vna_next) {
+        if (!fetch(from, span, at, &need, sizeof need) ||
+            !add(from, need.vna_other,
+                 (elf_version){name_at(from, need.vna_name), library, need.vna_flags & VER_FLG_WEAK,
+                               need.vna_other & HIDDEN_BIT}))
+            return false;
+        if (!need.vna_next)
+            return true;
+    }
+}
+
+static bool read_needs(reader *from)
+{
+    const elf_span span = elf_dynamic_span(from->object, DT_VERNEED, 1);
+    Elf64_Verneed file;
+    for (uint64_t at = 0;; at += file.vn_next) {
+        if (!fetch(from, span, at, &file, sizeof file) || file.vn_version != VER_NEED_CURRENT)
+            return false;
+        const char *library = name_at(from, file.vn_file);
+        if (!library || !read_needs_of(from, span, at + file.vn_aux, library))
+            return false;
+        if (!file.vn_next)
+            return true;
+    }
+}
+
+bool elf_read_versions(arena *memory, elf_object *object, elf_problem *problem)
+{
+    reader from = {.memory = memory, .object = object};
+    const bool needs = elf_dynamic_entry(object, DT_VERNEED) != NULL;
+    object->defines_versions = elf_dynamic_entry(object, DT_VERDEF) != NULL;
+    if ((needs && !read_needs(&from)) || (object->defines_versions && !read_definitions(&from)))
+        return elf_refuse_damaged(memory, problem, "version table");
+    if ((!needs && !object->defines_versions) || !elf_dynamic_entry(object, DT_VERSYM)) {
+        object->version_count = 0;
+        return true;
+    }
+
+    const elf_span table = elf_dynamic_span(object, DT_VERSYM, _Alignof(uint16_t));
+    if (table.size < sizeof(uint16_t))
+        return elf_refuse_damaged(memory, problem, "version table");
+    object->symbol_versions = (const uint16_t *)table.bytes;
+    if (object->symbol_room > table.size / sizeof(uint16_t))
+        object->symbol_room = table.size / sizeof(uint16_t);
+    object->versions = ARENA_ARRAY(memory, elf_version, object->version_count);
+    if (!object->versions)
+        return elf_refuse_memory(memory, problem);
+    VEC_EACH(node, &from.nodes)
+        object->versions[node->index] = node->version;
+    return true;
+}
+
+bool elf_defines_version(const elf_object *object, const char *name)
+{
+    for (size_t i = 0; i < object->version_count; i++)
+        if (!object->versions[i].library && text_equal(object->versions[i].name, name))
+            return true;
+    return false;
+}
