@@ -60,3 +60,9 @@ bool map_add(arena *memory, map *table, const void *key, size_t length)
 {
     return !find(table, key, length) && insert(memory, table, key, length, table);
 }
+
+void map_merge(arena *memory, map *table, const map *from)
+{
+    for (const struct map_entry *entry = from->entries; entry; entry = entry->hh.next)
+        map_put(memory, table, entry->key, entry->hh.keylen, entry->value);
+}

@@ -20,4 +20,7 @@ bool map_put_string(arena *memory, map *table, const char *key, void *value);
 /* Uses the map as a set: true if the key was not in it, and now is. */
 bool map_add(arena *memory, map *table, const void *key, size_t length);
 
+/* Puts every entry of `from` into `table`. */
+void map_merge(arena *memory, map *table, const map *from);
+
 #endif

@@ -1,0 +1,240 @@
+/* One dlopen, up to relocation: the files that it maps and the versions that they need. */
+#include "link/search.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static void add_fault(link_load *load, link_fault fault)
+{
+    load->broken |= fault.kind != LINK_RIVAL;
+    VEC_PUSH(load->space->world->memory, &load->faults, fault);
+}
+
+static link_object *loaded_as(const link_load *load, const char *name)
+{
+    link_object *resident = map_get_string(&load->space->by_name, name);
+    return resident ? resident : map_get_string(&load->by_name, name);
+}
+
+/* An object read from memory has no inode on record; its path is asked only if the headers match.
+ */
+static bool is_live_copy(const link_object *object, const link_file *file)
+{
+    const elf_image *live = &object->file->elf.image, *stored = &file->elf.image;
+    struct stat facts;
+    return live->loaded && live->segment_count == stored->segment_count &&
+           memcmp(live->segments, stored->segments, live->segment_count * sizeof(Elf64_Phdr)) ==
+               0 &&
+           stat(object->path, &facts) == 0 && facts.st_dev == file->source.device &&
+           facts.st_ino == file->source.inode;
+}
+
+static link_object *loaded_from(const link_load *load, const link_file *file)
+{
+    const link_space *space = load->space;
+    link_object *object = map_get(&space->by_file, &file, sizeof file);
+    if (!object)
+        object = map_get(&load->by_file, &file, sizeof file);
+    const bool live = space->objects.count && space->objects.items[0]->file->elf.image.loaded;
+    for (size_t i = 0; live && !object && i < space->objects.count; i++)
+        if (is_live_copy(space->objects.items[i], file))
+            object = space->objects.items[i];
+    return object;
+}
+
+static void add_name(link_load *load, const char *name, link_object *object)
+{
+    if (name && !loaded_as(load, name))
+        map_put_string(load->space->world->memory, &load->by_name, name, object);
+}
+
+static link_object *add_object(link_load *load, const link_object *loader, link_found found)
+{
+    arena *memory = load->space->world->memory;
+    link_object *object = ARENA_NEW(memory, link_object);
+    if (!object || !VEC_PUSH(memory, &load->added, object))
+        return NULL;
+    *object = (link_object){.file = found.file,
+                            .path = found.path,
+                            .loader = loader,
+                            .depth = loader ? loader->depth + 1 : 0};
+    map_put(memory, &load->by_file, &found.file, sizeof found.file, object);
+    add_name(load, found.file->elf.soname, object);
+    return object;
+}
+
+static elf_problem why_unloadable(const link_load *load, const link_object *loader,
+                                  const link_file *file)
+{
+    arena *memory = load->space->world->memory;
+    elf_problem problem = file->problem;
+    if (problem.fault)
+        return problem;
+    if (file->elf.program)
+        elf_refuse(&problem, ELF_CORRUPT, "is an executable, which dlopen refuses",
+                   "link it with -shared, or move it away");
+    else if (file->elf.no_open && (!load->root || load->root != load->space->program))
+        elf_refuse(&problem, ELF_CORRUPT, "is marked as not for dlopen",
+                   "link it without -z nodlopen");
+    else if (loader && loader->depth >= LINK_MOST_DEPTH)
+        elf_refuse_limit(memory, &problem, LINK_MOST_DEPTH, "levels of dependencies");
+    else if (load->added.count >= LINK_MOST_LIBRARIES)
+        elf_refuse_limit(memory, &problem, LINK_MOST_LIBRARIES, "libraries for one plugin");
+    return problem;
+}
+
+static link_object *take(link_load *load, const link_object *loader, const elf_dependency *wanted,
+                         link_found found)
+{
+    link_object *object = found.file->problem.fault ? NULL : loaded_from(load, found.file);
+    const elf_problem problem =
+        object ? (elf_problem){0} : why_unloadable(load, loader, found.file);
+    if (problem.fault) {
+        if (!wanted->optional)
+            add_fault(load, (link_fault){.kind = LINK_BAD_FILE,
+                                         .requester = loader,
+                                         .name = wanted->name,
+                                         .path = found.path,
+                                         .problem = problem});
+        return NULL;
+    }
+    if (!object)
+        object = add_object(load, loader, found);
+    /* A name with a token means another file to each requester. */
+    if (object && !strchr(wanted->name, '$'))
+        add_name(load, wanted->name, object);
+    return object;
+}
+
+static void look_for_rival(link_load *load, const link_object *requester, const char *name,
+                           const link_object *provider)
+{
+    const link_found own = link_search_own(load->space, requester, name);
+    if (own.file && !own.file->problem.fault && loaded_from(load, own.file) != provider &&
+        !link_files_alike(own.file, provider->file))
+        add_fault(load, (link_fault){.kind = LINK_RIVAL,
+                                     .requester = requester,
+                                     .name = name,
+                                     .path = own.path,
+                                     .provider = provider,
+                                     .rival = own.file});
+}
+
+static link_object *find_needed(link_load *load, const link_object *requester,
+                                const elf_dependency *wanted)
+{
+    link_object *object = strchr(wanted->name, '$') ? NULL : loaded_as(load, wanted->name);
+    if (object) {
+        if (requester)
+            look_for_rival(load, requester, wanted->name, object);
+        return object;
+    }
+    const link_found found =
+        link_search(load->space, requester ? requester : load->space->program, wanted->name);
+    if (found.file)
+        return take(load, requester, wanted, found);
+    if (!wanted->optional)
+        add_fault(load, (link_fault){.kind = LINK_MISSING_LIBRARY,
+                                     .requester = requester,
+                                     .name = wanted->name});
+    return NULL;
+}
+
+static void add_edge(link_load *load, link_object *object, const elf_dependency *wanted)
+{
+    const link_edge edge = {wanted, find_needed(load, object, wanted)};
+    VEC_PUSH(load->space->world->memory, &object->needs, edge);
+}
+
+/* A library that defines no version satisfies any. But if it has no version table at all, ld.so
+ * stops the process with a failed assertion when a versioned reference lands in it. */
+static bool provides(const link_object *provider, const link_object *requester,
+                     const elf_version *version)
+{
+    const elf_object *elf = &provider->file->elf;
+    if (elf->defines_versions)
+        return version->weak || elf_defines_version(elf, version->name);
+    const elf_references *references = &requester->file->references;
+    for (size_t i = 0; !elf->symbol_versions && i < references->count; i++)
+        if (references->items[i].query.version == version &&
+            elf_lookup(elf, &references->items[i].query))
+            return false;
+    return true;
+}
+
+static void check_versions(link_load *load, const link_object *object)
+{
+    const elf_object *elf = &object->file->elf;
+    for (size_t i = 0; i < elf->version_count; i++) {
+        const elf_version *version = &elf->versions[i];
+        const link_object *provider = version->library ? loaded_as(load, version->library) : NULL;
+        if (provider && !provides(provider, object, version))
+            add_fault(load, (link_fault){.kind = LINK_MISSING_VERSION,
+                                         .requester = object,
+                                         .name = version->library,
+                                         .version = version->name,
+                                         .provider = provider});
+    }
+}
+
+static void build_scope(link_load *load)
+{
+    const link_space *space = load->space;
+    const link_scope *closure = link_closure(space->world, load->root);
+    if (!space->beside.count) {
+        load->scope = *closure;
+        return;
+    }
+    VEC_EACH(object, closure) {
+        if (*object == load->root || !link_scope_has(&space->beside, *object))
+            VEC_PUSH(space->world->memory, &load->scope, *object);
+        for (size_t i = 0; *object == load->root && i < space->beside.count; i++)
+            VEC_PUSH(space->world->memory, &load->scope, space->beside.items[i]);
+    }
+}
+
+static link_load *complete(link_load *load)
+{
+    const arena *memory = load->space->world->memory;
+    for (size_t i = 0; i < load->added.count && !memory->failed; i++) {
+        link_object *object = load->added.items[i];
+        VEC_EACH(wanted, &object->file->elf.dependencies)
+            add_edge(load, object, wanted);
+    }
+    VEC_EACH(object, &load->added)
+        check_versions(load, *object);
+    if (load->root)
+        build_scope(load);
+    return memory->failed ? NULL : load;
+}
+
+link_load *link_open(link_space *space, const char *name)
+{
+    link_load *load = ARENA_NEW(space->world->memory, link_load);
+    if (!load)
+        return NULL;
+    load->space = space;
+    const elf_dependency wanted = {.name = text_copy(space->world->memory, name)};
+    if (!strchr(name, '/'))
+        load->root = find_needed(load, NULL, &wanted);
+    else if (!(load->root = loaded_as(load, name)))
+        load->root = take(load, NULL, &wanted,
+                          (link_found){link_file_open(space->world, name), wanted.name});
+    return complete(load);
+}
+
+link_load *link_open_program(link_space *space, link_file *program, const string_vec *preloads)
+{
+    arena *memory = space->world->memory;
+    link_load *load = ARENA_NEW(memory, link_load);
+    elf_dependency *wanted = ARENA_ARRAY(memory, elf_dependency, preloads->count);
+    if (!load || !wanted)
+        return NULL;
+    load->space = space;
+    space->program = load->root = add_object(load, NULL, (link_found){program, program->path});
+    for (size_t i = 0; load->root && i < preloads->count; i++) {
+        wanted[i].name = preloads->items[i];
+        add_edge(load, load->root, &wanted[i]);
+    }
+    return complete(load);
+}

@@ -1,0 +1,57 @@
+/* The files that a model of ld.so can see, each parsed once however many paths lead to it.
+ *
+ * Everything in link/ lives in the world's arena, and goes on as best it can when that runs out:
+ * test `memory->failed` before trusting a result. */
+#ifndef LINK_WORLD_H
+#define LINK_WORLD_H
+
+#include "base/map.h"
+#include "elf/symbols.h"
+
+typedef struct link_file {
+    size_t number;       /* its place in the world's `files` */
+    const char *path;    /* the first that led to it */
+    elf_problem problem; /* unless that is ELF_SOUND, the rest is unset */
+    elf_source source;
+    elf_object elf;
+    elf_references references; /* none for a loaded object, which is relocated already */
+} link_file;
+
+/* Set the first group of members and zero the rest. */
+typedef struct link_world {
+    arena *memory;
+    const elf_machine *machine;
+    const char *sysroot;      /* tried first for absolute paths, as qemu -L does; may be NULL */
+    const char *library_path; /* LD_LIBRARY_PATH; may be NULL */
+    const link_file *loader;  /* ld.so, for its build constants; NULL assumes the usual ones */
+
+    VEC(link_file *) files;
+    map by_path, by_inode;
+    const elf_problem *trouble; /* the first ELF_NO_RESOURCES: no result can be trusted */
+    struct link_system *system;
+    map directory_lists, directories;
+    size_t visit; /* the mark of the latest walk over objects */
+} link_world;
+
+/* Never NULL: a file that cannot be used has a problem. */
+link_file *link_file_open(link_world *world, const char *path);
+
+/* An object of this process, read from memory. The caller keeps it loaded. */
+link_file *link_file_loaded(link_world *world, const struct dl_phdr_info *info);
+
+/* A sound file with no content, to stand for a program that is not known. */
+link_file *link_file_blank(link_world *world, const char *name);
+
+/* Whether both are one file, or copies of it. One may be loaded. */
+bool link_files_alike(const link_file *a, const link_file *b);
+
+/* The path under the sysroot if it is there, else as it is. */
+const char *link_rooted(const link_world *world, const char *path);
+
+/* With links resolved; the path itself if that fails. */
+const char *link_real_path(arena *memory, const char *path);
+
+/* Unmaps the files. Call it before freeing the arena. */
+void link_world_close(link_world *world);
+
+#endif
