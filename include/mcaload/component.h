@@ -73,8 +73,10 @@ typedef struct mcaload_component {
     const char *name;
 
     /* Called first, for each open framework that needs the component. Several may share one loaded
-     * file and open it at once, so keep what changes in `*state` and not in globals. Unless it
-     * accepts, nothing else is called. Without `open`, the state is the mcaload_services table. */
+     * file and open it at once, so keep what changes in `*state` and not in globals. Threads that
+     * first need it at the same moment may each open it, and the spare states are closed at once.
+     * Unless it accepts, nothing else is called. Without `open`, the state is the mcaload_services
+     * table. */
     mcaload_result (*open)(const mcaload_services *host, void **state, mcaload_reason *reason);
 
     /* Offers a module for `request`, whose type the framework defines. It may run on several

@@ -136,7 +136,9 @@ MCALOAD_API_ const mcaload_services *mcaload_framework_services(const mcaload_fr
 typedef struct mcaload_selection mcaload_selection;
 typedef struct mcaload_module mcaload_module;
 
-/* Replaces each value with its minimum over all ranks. Returns false if it could not. */
+/* Replaces each value with its minimum over all ranks. Returns false if it could not. All ranks
+ * pass the same `count`, at most 64. While they agree, it is called once for the selection and once
+ * for each component that is reached. */
 typedef bool mcaload_agree_fn(void *data, int64_t *values, size_t count);
 
 typedef struct mcaload_selection_options {
@@ -149,7 +151,9 @@ typedef struct mcaload_selection_options {
 } mcaload_selection_options;
 
 /* Starts a selection and loads nothing. `options` may be NULL. Fails with MCALOAD_ERR_RANKS, naming
- * the difference, if ranks have different candidates or parameters. */
+ * the difference, if ranks have different candidates or parameters, and with MCALOAD_ERR_COMPONENT
+ * if an include list names a file that cannot be used. A rank whose framework did not open may pass
+ * NULL with its `agree`: the call then fails on every rank, and none is left waiting. */
 MCALOAD_API_ mcaload_status mcaload_selection_new(mcaload_framework *framework,
                                                   const mcaload_selection_options *options,
                                                   mcaload_selection **selection,
@@ -158,7 +162,8 @@ MCALOAD_API_ void mcaload_selection_free(mcaload_selection *selection);
 
 /* Gives the best module not given yet, loading only components that could still beat it. At the
  * end it succeeds with NULL. A component that fails is skipped, unless an include list named it:
- * that is MCALOAD_ERR_COMPONENT, and ends the selection. The caller releases the module. */
+ * that is MCALOAD_ERR_COMPONENT. After any error, later calls repeat it. The caller releases the
+ * module. */
 MCALOAD_API_ mcaload_status mcaload_selection_next(mcaload_selection *selection,
                                                    mcaload_module **module, mcaload_error *error);
 
@@ -207,6 +212,7 @@ typedef struct mcaload_module_info {
     mcaload_isolation isolation;
     int priority;
     int interface_version;
+    bool required; /* an include list named it, so its failure should be the host's too */
 } mcaload_module_info;
 
 /* What `query` put in its answer. Calls through it go straight to the component. Both this and the

@@ -10,9 +10,6 @@
 #pragma weak cli_check
 #pragma weak cli_bindings
 #pragma weak cli_load
-#pragma weak cli_list
-#pragma weak cli_params
-#pragma weak cli_version
 
 enum {
     DEFAULT_TIMEOUT = 30,

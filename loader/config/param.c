@@ -188,10 +188,8 @@ static const char *judge_choices(arena *memory, const char *choices)
     map seen = {0};
     const string_vec names = text_split(memory, choices ? choices : "", ",");
     VEC_EACH(each, &names) {
-        text lower = {.memory = memory};
-        for (const char *at = trim_blanks(memory, *each); *at; at++)
-            text_append(&lower, &(char){(char)ascii_lower(*at)}, 1);
-        if (!lower.length || !map_add(memory, &seen, lower.bytes, lower.length))
+        const char *lower = in_lower_case(memory, trim_blanks(memory, *each));
+        if (!*lower || !map_add(memory, &seen, lower, strlen(lower)))
             return "needs choices that differ and are not empty, as in \"auto,ring,tree\"";
     }
     return NULL;

@@ -21,6 +21,14 @@ bool ascii_equal_in_any_case(const char *a, const char *b)
     return !*a && !*b;
 }
 
+const char *in_lower_case(arena *memory, const char *string)
+{
+    char *lower = ARENA_ARRAY(memory, char, strlen(string) + 1);
+    for (size_t i = 0; lower && string[i]; i++)
+        lower[i] = (char)ascii_lower(string[i]);
+    return lower ? lower : "";
+}
+
 static bool in_name(char byte, const char *extra)
 {
     const int lower = ascii_lower(byte);

@@ -11,6 +11,7 @@
 int ascii_lower(char letter);
 int ascii_upper(char letter);
 bool ascii_equal_in_any_case(const char *a, const char *b);
+const char *in_lower_case(arena *memory, const char *string);
 
 /* How many leading bytes are letters, digits, or among `extra`. */
 size_t name_span(const char *string, const char *extra);

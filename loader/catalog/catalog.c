@@ -1,0 +1,221 @@
+#include "catalog/catalog.h"
+
+#include "catalog/judge.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct builder {
+    arena *memory;
+    const catalog_request *request;
+    catalog *built;
+    string_vec *warnings;
+    mcaload_error *error;
+} builder;
+
+static mcaload_status declare(const builder *work, const char *owner, const mcaload_param *spec,
+                              const char *default_value, param_vec *params)
+{
+    param value;
+    const char *name =
+        text_format(work->memory, "%s_%s_%s", work->built->framework, owner, spec->name);
+    const mcaload_status status =
+        param_resolve(work->memory, settings_find(work->request->all, name), name, spec,
+                      default_value, &value, work->error);
+    if (status == MCALOAD_OK && !VEC_PUSH(work->memory, params, value))
+        return FAIL_MEMORY(work->error);
+    return status;
+}
+
+static mcaload_status declare_framework(const builder *work)
+{
+    catalog *built = work->built;
+    const mcaload_framework_options *host = work->request->host;
+    mcaload_status status = list_read(work->memory, work->request->all, built->framework,
+                                      &built->list, work->warnings, work->error);
+    if (status == MCALOAD_OK)
+        status = param_resolve(work->memory, built->list.set, built->framework, &spec_list, "",
+                               &built->list_param, work->error);
+    if (status == MCALOAD_OK)
+        status = declare(work, "base", &spec_verbose, spec_verbose.default_value, &built->params);
+    for (size_t i = 0; status == MCALOAD_OK && host && i < host->param_count; i++)
+        status =
+            declare(work, "base", &host->params[i], host->params[i].default_value, &built->params);
+    return status;
+}
+
+static mcaload_status declare_component(const builder *work, catalog_entry *entry)
+{
+    mcaload_status status =
+        declare(work, entry->name, &spec_priority,
+                text_format(work->memory, "%d", entry->described->priority), &entry->params);
+    if (status == MCALOAD_OK)
+        status = declare(work, entry->name, &spec_component_isolation,
+                         work->request->global->isolation.text, &entry->params);
+    VEC_EACH(spec, &entry->described->params)
+        if (status == MCALOAD_OK)
+            status = declare(work, entry->name, spec, spec->default_value, &entry->params);
+    return status;
+}
+
+/* A link that leads nowhere must not hide a good file later on the path. */
+static bool gives_way(const builder *work, catalog_entry *entry)
+{
+    if (!entry->hides.count || access(entry->path, F_OK) == 0 || errno == EACCES)
+        return false;
+    warn(work->memory, work->warnings, "%s: skipping this link, which leads nowhere; using %s",
+         entry->path, entry->hides.items[0]);
+    entry->path = *entry->hides.items++;
+    entry->hides.capacity = --entry->hides.count;
+    return true;
+}
+
+/* Sets `described`, or else `reason`. */
+static void read_manifest(const builder *work, catalog_entry *entry)
+{
+    if (entry->linked) {
+        entry->described = &entry->linked->described;
+        return;
+    }
+    manifest_result *result = ARENA_NEW(work->memory, manifest_result);
+    if (!result)
+        return;
+    do
+        *result =
+            manifest_read_file(work->memory, entry->path, work->built->framework, entry->name);
+    while (result->state == MANIFEST_UNREADABLE && gives_way(work, entry));
+    if (work->memory->failed)
+        return;
+    entry->reason = result->state == MANIFEST_FOUND ? manifest_judge(work->memory, &result->found)
+                                                    : result->problem;
+    entry->described = entry->reason ? NULL : &result->found;
+}
+
+static const char *version_problem(const builder *work, int version)
+{
+    const mcaload_framework_options *host = work->request->host;
+    if (!host)
+        return NULL;
+    const int newest = host->interface_version;
+    const int oldest = host->oldest_interface_version ? host->oldest_interface_version : newest;
+    if (version >= oldest && version <= newest)
+        return NULL;
+    const char *range = oldest == newest ? text_format(work->memory, "%d", newest)
+                                         : text_format(work->memory, "%d to %d", oldest, newest);
+    return text_format(work->memory,
+                       "it implements version %d of the %s interface, and this host takes %s; "
+                       "rebuild it for this host",
+                       version, host->name, range);
+}
+
+static mcaload_status weigh(const builder *work, catalog_entry *entry)
+{
+    const param *priority = &entry->params.items[0];
+    const setting *list = work->built->list.set;
+    const char *source = priority->set ? priority->set->source : "its manifest";
+    entry->priority = (int)priority->number;
+    if (entry->priority <= 0 && entry->requested)
+        return FAIL(work->error, MCALOAD_ERR_SETTING,
+                    "%s: %s=%.200s asks for %s, which has priority %d (from %s) and so is never "
+                    "loaded; set %s to 1 or more",
+                    list->source, list->name, list->value, entry->name, entry->priority, source,
+                    priority->name);
+    if (entry->priority <= 0) {
+        entry->standing = STANDING_DISABLED;
+        entry->reason =
+            text_format(work->memory, "priority %d, from %s; set %s to 1 or more to use it",
+                        entry->priority, source, priority->name);
+        return MCALOAD_OK;
+    }
+    entry->reason = version_problem(work, entry->described->interface_version);
+    if (!entry->reason) {
+        entry->standing = STANDING_WANTED;
+        entry->reason = text_format(work->memory, "priority %d, from %s", entry->priority, source);
+        work->built->wanted_count++;
+    }
+    return MCALOAD_OK;
+}
+
+static mcaload_status examine(const builder *work, catalog_entry *entry)
+{
+    const component_list *list = &work->built->list;
+    if (!list_admits(list, entry->name)) {
+        entry->standing = STANDING_EXCLUDED;
+        entry->reason = text_format(work->memory, "%s %s=%.200s, from %s",
+                                    list->excludes ? "excluded by" : "not included in",
+                                    list->set->name, list->set->value, list->set->source);
+        return MCALOAD_OK;
+    }
+    entry->requested = list_requests(list, entry->name);
+    entry->standing = STANDING_BROKEN;
+    read_manifest(work, entry);
+    if (!entry->described)
+        return MCALOAD_OK;
+    const mcaload_status status = declare_component(work, entry);
+    return status == MCALOAD_OK ? weigh(work, entry) : status;
+}
+
+static string_vec gather(const builder *work)
+{
+    catalog *built = work->built;
+    string_vec names = {0};
+    VEC_EACH(file, &work->request->found->files) {
+        if (!text_equal(file->framework, built->framework) || work->memory->failed)
+            continue;
+        if (names.count && text_equal(names.items[names.count - 1], file->name)) {
+            VEC_PUSH(work->memory, &built->entries.items[names.count - 1].hides, file->path);
+            continue;
+        }
+        VEC_PUSH(work->memory, &names, file->name);
+        VEC_PUSH(work->memory, &built->entries,
+                 (catalog_entry){.name = file->name, .path = file->path, .linked = file->linked});
+    }
+    return names;
+}
+
+bool ranks_higher(int a, const char *a_name, int b, const char *b_name)
+{
+    return a != b ? a > b : strcmp(a_name, b_name) < 0;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const catalog_entry *a = left, *b = right;
+    if (a->standing != b->standing)
+        return a->standing < b->standing ? -1 : 1;
+    return ranks_higher(b->priority, b->name, a->priority, a->name) -
+           ranks_higher(a->priority, a->name, b->priority, b->name);
+}
+
+mcaload_status catalog_build(arena *memory, const catalog_request *request, catalog *built,
+                             string_vec *warnings, mcaload_error *error)
+{
+    const builder work = {memory, request, built, warnings, error};
+    *built = (catalog){.framework = request->framework, .declared = request->host != NULL};
+    const string_vec names = gather(&work);
+    mcaload_status status = declare_framework(&work);
+    if (status == MCALOAD_OK)
+        status = list_review(memory, &built->list, &names, warnings, error);
+    VEC_EACH(entry, &built->entries)
+        if (status == MCALOAD_OK && !memory->failed)
+            status = examine(&work, entry);
+    if (memory->failed)
+        return FAIL_MEMORY(error);
+    VEC_SORT(&built->entries, compare_entries);
+    return status;
+}
+
+mcaload_status catalog_check_requested(const catalog *built, mcaload_error *error)
+{
+    const setting *list = built->list.set;
+    for (size_t i = built->wanted_count; i < built->entries.count; i++) {
+        const catalog_entry *entry = &built->entries.items[i];
+        if (entry->requested)
+            return FAIL(error, MCALOAD_ERR_COMPONENT,
+                        "%s: %s=%.200s asks for %s, which cannot be used: %s: %s", list->source,
+                        list->name, list->value, entry->name,
+                        entry->path ? entry->path : "built in", entry->reason);
+    }
+    return MCALOAD_OK;
+}

@@ -1,0 +1,33 @@
+/* Which components exist, going by file names alone: no component's file is touched here. */
+#ifndef CATALOG_INVENTORY_H
+#define CATALOG_INVENTORY_H
+
+#include "config/param.h"
+#include "elf/manifest.h"
+
+typedef struct builtin {
+    const mcaload_component *entry;
+    manifest described;
+    const struct builtin *older;
+} builtin;
+
+typedef struct component_file {
+    const char *framework, *name;
+    const char *path; /* NULL for a built-in */
+    const builtin *linked;
+    size_t precedence; /* of two with one name, the lower wins */
+} component_file;
+
+typedef struct inventory {
+    string_vec directories;    /* the component path, made absolute */
+    VEC(component_file) files; /* by framework, name and precedence */
+    string_vec frameworks;     /* sorted */
+} inventory;
+
+/* A directory that cannot be read is skipped, with a warning. */
+inventory inventory_scan(arena *memory, const param *component_path, const builtin *builtins,
+                         string_vec *warnings);
+
+bool inventory_has_framework(const inventory *found, const char *framework);
+
+#endif

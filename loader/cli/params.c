@@ -1,0 +1,151 @@
+/* mcaload --params */
+#include "catalog/review.h"
+#include "cli/survey.h"
+#include "config/spelling.h"
+
+typedef struct row {
+    param value; /* `spec` is NULL if the declaration is out of the command's sight */
+    const char *framework, *component;
+} row;
+
+typedef VEC(row) row_vec;
+
+static void add_catalog(arena *memory, row_vec *rows, const settings *all, const catalog *built)
+{
+    VEC_PUSH(memory, rows, (row){built->list_param, built->framework, NULL});
+    VEC_EACH(each, &built->params)
+        VEC_PUSH(memory, rows, (row){*each, built->framework, NULL});
+    VEC_EACH(entry, &built->entries)
+        VEC_EACH(each, &entry->params)
+            VEC_PUSH(memory, rows, (row){*each, built->framework, entry->name});
+    map shown = {0};
+    VEC_EACH(each, rows)
+        if (each->value.set)
+            map_put_string(memory, &shown, each->value.name, rows);
+    VEC_EACH(each, &all->in_force) {
+        const param unseen = {.name = (*each)->name, .text = (*each)->value, .set = *each};
+        if (review_cannot_know(built, unseen.name) && !map_get_string(&shown, unseen.name))
+            VEC_PUSH(memory, rows, (row){unseen, built->framework, NULL});
+    }
+}
+
+static row_vec gather(arena *memory, const survey *taken)
+{
+    const globals *global = &taken->global;
+    const param *const first[] = {&global->component_path, &global->param_files, &global->isolation,
+                                  &global->verify};
+    row_vec rows = {0};
+    for (size_t i = 0; i < COUNT_OF(first); i++)
+        VEC_PUSH(memory, &rows, (row){.value = *first[i]});
+    VEC_EACH(built, &taken->catalogs)
+        add_catalog(memory, &rows, &taken->all, built);
+    return rows;
+}
+
+static const char *shown_value(arena *memory, const param *value)
+{
+    const mcaload_param_type type = value->spec ? value->spec->type : MCALOAD_TYPE_STRING;
+    if (type == MCALOAD_TYPE_STRING)
+        return text_format(memory, "\"%s\"", value->text);
+    const char *decimal = text_format(memory, "%lld", (long long)value->number);
+    if ((type != MCALOAD_TYPE_INT && type != MCALOAD_TYPE_SIZE) || text_equal(decimal, value->text))
+        return value->text;
+    return text_format(memory, "%s (%s)", value->text, decimal);
+}
+
+static void print_row(arena *memory, const param *value)
+{
+    const mcaload_param *spec = value->spec;
+    survey_print(memory, "%s = %s", value->name, shown_value(memory, value));
+    if (spec && *spec->help)
+        survey_print(memory, "    %s", spec->help);
+    if (spec)
+        survey_print(memory, "    %s%s; default \"%s\"", param_type_name(spec->type),
+                     spec->choices ? text_format(memory, " of %s", spec->choices) : "",
+                     value->default_value);
+    else
+        survey_print(memory,
+                     "    not checked: only the host, or a file that was not read, knows it");
+    for (const setting *set = value->set; set; set = set->shadowed) {
+        if (set == value->set)
+            survey_print(memory, "    set by %s", set->source);
+        else
+            survey_print(memory, "    shadows \"%s\", from %s", set->value, set->source);
+    }
+}
+
+static void print_unread(arena *memory, const survey *taken)
+{
+    VEC_EACH(built, &taken->catalogs)
+        VEC_EACH(entry, &built->entries)
+            if (!entry->described)
+                survey_print(memory, "%s_%s_* are not shown: %s", built->framework, entry->name,
+                             entry->reason);
+}
+
+static void write_value(json *out, const char *key, const param *value)
+{
+    const mcaload_param_type type = value->spec ? value->spec->type : MCALOAD_TYPE_STRING;
+    if (type == MCALOAD_TYPE_INT || type == MCALOAD_TYPE_SIZE)
+        json_integer(out, key, value->number);
+    else if (type == MCALOAD_TYPE_BOOL)
+        json_bool(out, key, value->number != 0);
+    else
+        json_string(out, key, value->text);
+}
+
+static void write_declaration(arena *memory, json *out, const param *value)
+{
+    const mcaload_param *spec = value->spec;
+    param fallback = *value;
+    param_parse(memory, spec, value->default_value, &fallback);
+    write_value(out, "default", &fallback);
+    json_string(out, "help", spec->help);
+    if (!spec->choices)
+        return;
+    const string_vec choices = text_split(memory, spec->choices, ",");
+    VEC_EACH(choice, &choices)
+        *choice = trim_blanks(memory, *choice);
+    json_strings(out, "choices", choices.items, choices.count);
+}
+
+static void write_row(arena *memory, json *out, const row *each)
+{
+    const param *value = &each->value;
+    json_begin_object(out, NULL);
+    json_string(out, "name", value->name);
+    json_string(out, "framework", each->framework);
+    json_string(out, "component", each->component);
+    json_string(out, "type", value->spec ? param_type_name(value->spec->type) : NULL);
+    write_value(out, "value", value);
+    if (value->spec) {
+        write_declaration(memory, out, value);
+    } else {
+        json_null(out, "default");
+        json_null(out, "help");
+    }
+    survey_json_source(out, value->set);
+    json_end_object(out);
+}
+
+exit_status cli_params(arena *memory, const cli_options *options)
+{
+    survey taken;
+    if (!survey_take(memory, options, &taken))
+        return EXIT_TROUBLE;
+    const row_vec rows = gather(memory, &taken);
+    if (!options->json) {
+        VEC_EACH(each, &rows)
+            print_row(memory, &each->value);
+        print_unread(memory, &taken);
+        return EXIT_CLEAN;
+    }
+    json out = {.stream = stdout};
+    survey_json_begin(&out, &taken);
+    json_begin_array(&out, "parameters");
+    VEC_EACH(each, &rows)
+        write_row(memory, &out, each);
+    json_end_array(&out);
+    survey_json_end(&out, &taken);
+    return EXIT_CLEAN;
+}

@@ -1,0 +1,19 @@
+/* What a component offers in answer to a query. */
+#ifndef RUNTIME_MODULE_H
+#define RUNTIME_MODULE_H
+
+#include "runtime/instance.h"
+
+typedef struct offer {
+    mcaload_module *module;  /* NULL if there is none */
+    mcaload_outcome outcome; /* then: declined, failed or refused */
+    mcaload_error reason;
+} offer;
+
+/* Loads the component if need be and queries it. False if memory ran out. */
+bool module_ask(mcaload_framework *framework, slot *place, const void *request, offer *answer);
+
+/* To the minimum over all ranks, before the module is given out. */
+void module_lower_priority(mcaload_module *module, int priority);
+
+#endif
