@@ -9,8 +9,8 @@ enum {
     FACTS_IN_A_ROUND = MOST_VALUES / 2
 };
 
-#define SILENT INT64_MAX /* what a rank contributes when it has nothing to say */
-#define PAST_THE_LAST_KEY "\x7f"
+#define SILENT INT64_MAX      /* what a rank contributes when it has nothing to say */
+#define PAST_THE_LAST_KEY "~" /* sorts after every name */
 
 typedef struct fact {
     const char *owner;           /* a component; "" for the framework */
