@@ -27,6 +27,11 @@ typedef struct load_request {
     const log_sink *log;
 } load_request;
 
+/* A line that starts with "<framework>/<name>: ". `format` is a literal. */
+#define LOAD_LOG(request, level, format, ...)                                                      \
+    log_line((request)->log, level, "%s/%s: " format, (request)->framework, (request)->name,       \
+             __VA_ARGS__)
+
 typedef struct loaded_component {
     const mcaload_component *entry; /* as the file exports it; the caller checks its members */
     mcaload_isolation isolation;

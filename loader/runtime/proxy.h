@@ -1,0 +1,28 @@
+/* Proxies: stubs that stand in a namespace for a library of the main one. Each has the library's
+ * names and versions, and the address that each name has in the main namespace. */
+#ifndef RUNTIME_PROXY_H
+#define RUNTIME_PROXY_H
+
+#include "runtime/live.h"
+#include "runtime/stub.h"
+
+/* Loads, privately and for good, the parts of the C library that reach into one another's
+ * thread-local data. Call it before taking the view that a namespace is planned from. */
+void proxy_load_c_library(void);
+
+/* Whether every namespace shares it: a part of the C library, or a sanitizer's runtime. */
+bool proxy_is_standing(const live_object *library);
+bool proxy_is_sanitizer(const live_object *library);
+
+/* Whether a sanitizer's runtime would supply the name to a namespace. */
+bool proxy_is_sanitizer_name(const char *name);
+
+typedef VEC(stub) stub_vec;
+
+/* The proxies of those, built once and never freed. NULL if memory ran out. */
+const stub_vec *proxy_standing(const live_view *view);
+
+/* A proxy that answers to `name`. `handle` is open on the library. */
+stub proxy_build(const live_view *view, const live_object *library, void *handle, const char *name);
+
+#endif

@@ -1,0 +1,11 @@
+# The hosts that the tests drive. They need nothing but libmcaload, so that the trials can build
+# them for other loaders and machines.
+find_package(Threads REQUIRED)
+foreach(host scripted_host boundary_host)
+  add_executable(${host} fixtures/${host}.c)
+  mcaload_basic_rules(${host})
+  set_target_properties(${host} PROPERTIES ENABLE_EXPORTS ON)
+  target_link_libraries(${host} PRIVATE mcaload Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+
+add_tests_in(isolation)

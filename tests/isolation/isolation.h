@@ -1,0 +1,27 @@
+/* Scripts that start with this folder's prelude. */
+#ifndef TESTS_ISOLATION_H
+#define TESTS_ISOLATION_H
+
+#include "support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PRELUDE ". \"$SOURCE_DIR/tests/isolation/prelude.sh\"\n"
+#define script(...) must(PRELUDE __VA_ARGS__)
+
+/* Runs fixtures/scripted_host.c, which lists the steps, and gives what it printed. */
+#define host(...) script("host " __VA_ARGS__)
+
+#define ON_OTHER_TARGET (getenv("TARGET_BUILD_DIR") != NULL)
+
+#define skip_unless(condition, what)                                                               \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            printf("skipped: this needs %s\n", what);                                              \
+            skip();                                                                                \
+        }                                                                                          \
+    } while (0)
+
+#endif

@@ -1,0 +1,60 @@
+# Helpers for the isolation tests, on top of those in tests/support.
+#
+# The trials run the same tests against another loader or machine by setting:
+#   TARGET_BUILD_DIR        a build of libmcaload and the hosts for it
+#   TARGET_CC, TARGET_CXX   its compilers
+#   TARGET_RUN              what to put before a command line to run it
+# shellcheck shell=sh disable=SC2034,SC2086
+
+if [ -n "${TARGET_BUILD_DIR:-}" ]; then
+    BUILD_DIR=$TARGET_BUILD_DIR CC=$TARGET_CC CXX=$TARGET_CXX SANITIZE=
+fi
+HERE="$SOURCE_DIR/tests/isolation/fixtures"
+
+run() { ${TARGET_RUN:-} "$@"; }
+host() { run "$BUILD_DIR/tests/isolation/scripted_host" "$@"; }
+
+# component NAME [FLAG...] makes plugins/mca_coll_NAME.so. The source on standard input defines
+# `static int answer(void)`. PRIORITY is 10 unless set.
+component() {
+    component_name=$1
+    shift
+    { cat; echo "ANSWERING_COMPONENT($component_name, ${PRIORITY:-10});"; } |
+        plugin "$component_name" -include "$HERE/answering.h" "$@"
+}
+
+# returning NAME FUNCTION [FLAG...]: a component whose answer comes from a function elsewhere.
+returning() {
+    component_name=$1 callee=$2
+    shift 2
+    echo "int $callee(void); static int answer(void) { return $callee(); }" |
+        component "$component_name" "$@"
+}
+
+# clashing NAME [FLAG...]: answers 1 from its own queue_append, a name that the host exports too.
+clashing() {
+    echo 'int queue_append(void) { return 1; } static int answer(void) { return queue_append(); }' |
+        component "$@"
+}
+
+# The library of the 2015 crash: hcoll_start() answers 1 if it reaches its own helper.
+vendor_library() {
+    echo 'int ml_barrier_setup(void) { return 1; }
+          int hcoll_start(void) { return ml_barrier_setup(); }' | lib libhcoll.so.1 "$@"
+}
+
+# Its rival, which answers 2 from a helper of the same name.
+rival_component() {
+    echo 'int ml_barrier_setup(void) { return 2; }
+          static int answer(void) { return ml_barrier_setup(); }' | component ml "$@"
+}
+
+# preloading FILE COMMAND...: qemu passes the variable on by a name of its own.
+preloading() {
+    preload=$1
+    shift
+    case ${TARGET_RUN:-} in
+    qemu*) (export QEMU_SET_ENV="LD_PRELOAD=$preload" && "$@") ;;
+    *) (TARGET_RUN="${TARGET_RUN:-env} LD_PRELOAD=$preload" && "$@") ;;
+    esac
+}
