@@ -1,0 +1,64 @@
+# The collective framework. It sees mcaload as any other host does: through include/ alone.
+find_package(Threads REQUIRED)
+
+function(coll_rules target)
+  mcaload_strict_rules(${target})
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+endfunction()
+
+# A shared library from the sources of `folder`, exporting what its exports.map lists.
+function(add_coll_library target file_name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/exports.map")
+  add_library(${target} SHARED ${sources})
+  coll_rules(${target})
+  target_link_libraries(${target} PRIVATE Threads::Threads)
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}")
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file_name} LINK_DEPENDS "${exports}"
+    VERSION ${PROJECT_VERSION} SOVERSION 0 INSTALL_RPATH "$ORIGIN" BUILD_RPATH_USE_ORIGIN ON
+    LIBRARY_OUTPUT_DIRECTORY "${MCALOAD_BUILD_LIBDIR}")
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS common/*.c)
+add_library(mcaload_coll_common STATIC ${sources})
+coll_rules(mcaload_coll_common)
+target_link_libraries(mcaload_coll_common PRIVATE mcaload::component)
+
+add_coll_library(mcaload_coll mcaload-coll base)
+add_library(mcaload::coll ALIAS mcaload_coll)
+set_target_properties(mcaload_coll PROPERTIES EXPORT_NAME coll)
+target_link_libraries(mcaload_coll
+  PUBLIC mcaload::mcaload PRIVATE $<BUILD_INTERFACE:mcaload_coll_common>)
+set_source_files_properties(base/combine.c PROPERTIES
+  COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math;$<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>")
+install(TARGETS mcaload_coll EXPORT mcaloadTargets LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+
+foreach(name basic tuned sm ml)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  mcaload_add_component(coll ${name} SOURCES ${sources}
+    OUTPUT_DIRECTORY "${MCALOAD_BUILD_LIBDIR}/mcaload")
+  coll_rules(mca_coll_${name})
+  target_compile_definitions(mca_coll_${name} PRIVATE COLL_RELEASE="${PROJECT_VERSION}")
+  target_link_libraries(mca_coll_${name} PRIVATE mcaload_coll_common)
+  add_dependencies(mcaload_coll mca_coll_${name})
+  install(TARGETS mca_coll_${name} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/mcaload")
+endforeach()
+
+add_executable(mcaload_coll_example example/example.c)
+mcaload_strict_rules(mcaload_coll_example)
+target_link_libraries(mcaload_coll_example PRIVATE mcaload::coll Threads::Threads)
+set_target_properties(mcaload_coll_example PROPERTIES OUTPUT_NAME mcaload-coll-example
+  RUNTIME_OUTPUT_DIRECTORY "${MCALOAD_BUILD_BINDIR}")
+
+# -DMPI_C_COMPILER=... chooses among libraries, and -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON skips this.
+find_package(MPI 3.0 COMPONENTS C)
+if(MPI_C_FOUND)
+  add_coll_library(mcaload_mpi mcaload-mpi mpi)
+  target_sources(mcaload_mpi PRIVATE base/message.c)
+  target_link_libraries(mcaload_mpi PRIVATE mcaload::coll MPI::MPI_C)
+  # Keeps the directory of an MPI library that is outside the system's search path.
+  set_target_properties(mcaload_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS mcaload_mpi LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+else()
+  message(STATUS "No MPI library: libmcaload-mpi.so will not be built")
+endif()

@@ -1,0 +1,69 @@
+#include "base/combine.h"
+
+enum {
+    TYPE_COUNT = MCALOAD_COLL_DOUBLE + 1,
+    OP_COUNT = MCALOAD_COLL_MAX + 1
+};
+
+/* Buffers may have any alignment. They overlap wholly or not at all, which the pragma tells the
+ * vectoriser; it needs no OpenMP runtime. */
+#define KERNEL(name, type, expression)                                                             \
+    static void name(void *out, const void *left, const void *right, size_t count)                 \
+    {                                                                                              \
+        typedef type element __attribute__((aligned(1), may_alias));                               \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                     \
+        {                                                                                          \
+            const type a = ((const element *)left)[i], b = ((const element *)right)[i];            \
+            ((element *)out)[i] = (type)(expression);                                              \
+        }                                                                                          \
+    }
+
+/* Signed sums and products use the unsigned kernels: the bits are the same, and overflow is
+ * defined. The 1U keeps narrow types from being promoted to int. */
+#define INTEGER_KERNELS(bits)                                                                      \
+    KERNEL(sum_##bits, uint##bits##_t, a + b)                                                      \
+    KERNEL(product_##bits, uint##bits##_t, 1U * a * b)                                             \
+    KERNEL(min_int##bits, int##bits##_t, b < a ? b : a)                                            \
+    KERNEL(max_int##bits, int##bits##_t, b > a ? b : a)                                            \
+    KERNEL(min_uint##bits, uint##bits##_t, b < a ? b : a)                                          \
+    KERNEL(max_uint##bits, uint##bits##_t, b > a ? b : a)
+
+/* Of two NaNs the processor keeps one by position, and the compiler may swap the operands in the
+ * vector loop but not in its tail. Pairing a NaN with itself keeps the result the same in both. */
+#define FLOATING_KERNELS(type)                                                                     \
+    KERNEL(sum_##type, type, a + (__builtin_isnan(a) ? a : b))                                     \
+    KERNEL(product_##type, type, (__builtin_isnan(a) ? a : b) * a)                                 \
+    KERNEL(min_##type, type, (b < a) | __builtin_isnan(b) ? b : a)                                 \
+    KERNEL(max_##type, type, (b > a) | __builtin_isnan(b) ? b : a)
+
+INTEGER_KERNELS(8)
+INTEGER_KERNELS(16)
+INTEGER_KERNELS(32)
+INTEGER_KERNELS(64)
+FLOATING_KERNELS(float)
+FLOATING_KERNELS(double)
+
+static const struct arithmetic {
+    size_t width;
+    mcaload_coll_combine_fn *kernels[OP_COUNT];
+} by_type[TYPE_COUNT] = {
+    [MCALOAD_COLL_INT8] = {1, {sum_8, product_8, min_int8, max_int8}},
+    [MCALOAD_COLL_INT16] = {2, {sum_16, product_16, min_int16, max_int16}},
+    [MCALOAD_COLL_INT32] = {4, {sum_32, product_32, min_int32, max_int32}},
+    [MCALOAD_COLL_INT64] = {8, {sum_64, product_64, min_int64, max_int64}},
+    [MCALOAD_COLL_UINT8] = {1, {sum_8, product_8, min_uint8, max_uint8}},
+    [MCALOAD_COLL_UINT16] = {2, {sum_16, product_16, min_uint16, max_uint16}},
+    [MCALOAD_COLL_UINT32] = {4, {sum_32, product_32, min_uint32, max_uint32}},
+    [MCALOAD_COLL_UINT64] = {8, {sum_64, product_64, min_uint64, max_uint64}},
+    [MCALOAD_COLL_FLOAT] = {sizeof(float), {sum_float, product_float, min_float, max_float}},
+    [MCALOAD_COLL_DOUBLE] = {sizeof(double), {sum_double, product_double, min_double, max_double}},
+};
+
+bool choose_arithmetic(mcaload_coll_call *call)
+{
+    if ((unsigned)call->type >= TYPE_COUNT || (unsigned)call->op >= OP_COUNT)
+        return false;
+    call->width = by_type[call->type].width;
+    call->combine = by_type[call->type].kernels[call->op];
+    return true;
+}

@@ -1,0 +1,168 @@
+/* Making, describing and freeing communicators. */
+#include "base/comm.h"
+
+#include "base/message.h"
+#include "base/verdict.h"
+#include "common/trees.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    VERBOSE_COUNTS = 10,
+    /* Trees add two ranks before they wrap round. */
+    MOST_RANKS = 1 << 30
+};
+
+const char *const function_names[FUNCTION_COUNT] = {"barrier", "bcast", "reduce", "allreduce",
+                                                    "allgather"};
+
+mcaload_status mcaload_coll_open(mcaload_context *context, mcaload_framework **framework,
+                                 mcaload_error *error)
+{
+    const mcaload_framework_options options = {
+        .size = sizeof options, .name = "coll", .interface_version = MCALOAD_COLL_INTERFACE};
+    return mcaload_framework_open(context, &options, framework, error);
+}
+
+static bool is_usable(const mcaload_coll_transport *transport)
+{
+    return transport && transport->size >= sizeof *transport && transport->exchange &&
+           transport->rank >= 0 && transport->rank < transport->ranks &&
+           transport->ranks <= MOST_RANKS;
+}
+
+/* The first exchange of every communicator, which a rank can join whatever state it is in. */
+static mcaload_status roll_call(const mcaload_coll_transport *transport, const char *problem,
+                                mcaload_error *error)
+{
+    const verdict found = reach_verdict(transport, problem ? VERDICT_FATAL : VERDICT_FINE, problem);
+    if (found.kind == VERDICT_FINE)
+        return MCALOAD_OK;
+    return FAILURE(error, MCALOAD_ERR_RANKS, "rank %d cannot join the communicator: %s", found.rank,
+                   found.why.message);
+}
+
+void mcaload_coll_comm_refuse(const mcaload_coll_transport *transport, const char *reason)
+{
+    if (is_usable(transport))
+        roll_call(transport, reason ? reason : "it gave no reason", NULL);
+}
+
+static mcaload_status refuse(const mcaload_coll_transport *transport, mcaload_status status,
+                             const char *reason, mcaload_error *error)
+{
+    mcaload_coll_comm_refuse(transport, reason);
+    return FAILURE(error, status, "%s", reason);
+}
+
+static mcaload_status gather_nodes(mcaload_coll_comm *comm, mcaload_error *error)
+{
+    mcaload_reason reason;
+    const team all = team_of_all(&comm->transport, NULL, &reason);
+    comm->nodes[all.self] = comm->transport.node;
+    if (!binomial_allgather(&all, comm->nodes, sizeof *comm->nodes))
+        return FAILURE(error, MCALOAD_ERR_RANKS, "%s", reason.text);
+    return MCALOAD_OK;
+}
+
+static void log_line(const mcaload_coll_comm *comm, const mcaload_error *line)
+{
+    comm->services->log(comm->services, MCALOAD_LOG_INFO, line->message);
+}
+
+/* All ranks have one stack, so rank 0 speaks for them. */
+static void log_stack(const mcaload_coll_comm *comm)
+{
+    if (comm->transport.rank || comm->services->number(comm->services, "verbose") < 1)
+        return;
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
+        mcaload_error line, start;
+        const char *separator = ": ";
+        compose(&line, "%s on %d rank%s", function_names[function], comm->transport.ranks,
+                comm->transport.ranks == 1 ? "" : "s");
+        for (const layer *at = comm->top; at; at = at->beneath) {
+            if (!(at->serves & MCALOAD_COLL_BIT(function)))
+                continue;
+            start = line;
+            compose(&line, "%s%s%s", start.message, separator, at->name);
+            separator = ", then ";
+        }
+        start = line;
+        if (!mcaload_coll_comm_component(comm, (mcaload_coll_function)function))
+            compose(&line, "%s: no component", start.message);
+        log_line(comm, &line);
+    }
+}
+
+static void log_counts(const mcaload_coll_comm *comm)
+{
+    if (comm->transport.rank || !comm->top ||
+        comm->services->number(comm->services, "verbose") < VERBOSE_COUNTS)
+        return;
+    for (const layer *at = comm->top; at; at = at->beneath) {
+        for (int function = 0; function < FUNCTION_COUNT; function++) {
+            if (!at->calls[function])
+                continue;
+            mcaload_error line;
+            compose(&line, "%s served %s: %" PRIu64 " call%s", at->name, function_names[function],
+                    at->calls[function], at->calls[function] == 1 ? "" : "s");
+            log_line(comm, &line);
+        }
+    }
+}
+
+mcaload_status mcaload_coll_comm_new(mcaload_framework *framework,
+                                     const mcaload_coll_transport *transport,
+                                     mcaload_coll_comm **comm, mcaload_error *error)
+{
+    if (comm)
+        *comm = NULL;
+    if (!is_usable(transport))
+        return FAILURE(error, MCALOAD_ERR_USAGE,
+                       "the transport needs `size`, `exchange`, and a `rank` below `ranks`");
+    if (!framework || !comm)
+        return refuse(transport, MCALOAD_ERR_USAGE,
+                      "mcaload_coll_comm_new() needs a framework and a place for its result",
+                      error);
+    mcaload_coll_comm *made = calloc(1, sizeof *made + (size_t)transport->ranks * sizeof(uint64_t));
+    if (!made)
+        return refuse(transport, MCALOAD_ERR_MEMORY, "out of memory", error);
+    made->services = mcaload_framework_services(framework);
+    made->transport = *transport;
+    made->transport.size = sizeof made->transport;
+    made->request = (mcaload_coll_request){sizeof made->request, &made->transport, made->nodes};
+
+    mcaload_status status = roll_call(transport, NULL, error);
+    if (status == MCALOAD_OK)
+        status = gather_nodes(made, error);
+    if (status == MCALOAD_OK)
+        status = build_stack(made, framework, error);
+    if (status != MCALOAD_OK) {
+        mcaload_coll_comm_free(made);
+        return status;
+    }
+    log_stack(made);
+    *comm = made;
+    return MCALOAD_OK;
+}
+
+void mcaload_coll_comm_free(mcaload_coll_comm *comm)
+{
+    if (!comm)
+        return;
+    log_counts(comm);
+    free_stack(comm);
+    free(comm);
+}
+
+const char *mcaload_coll_comm_component(const mcaload_coll_comm *comm,
+                                        mcaload_coll_function function)
+{
+    if (!comm || (unsigned)function >= FUNCTION_COUNT)
+        return NULL;
+    for (const layer *at = comm->top; at; at = at->beneath)
+        if (at->serves & MCALOAD_COLL_BIT(function))
+            return at->name;
+    return NULL;
+}

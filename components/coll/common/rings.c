@@ -1,0 +1,97 @@
+#include "common/rings.h"
+
+#include "common/trees.h"
+
+/* A message is cut into one slice for each member, as evenly as its elements allow. */
+static size_t slice_start(const team *all, const mcaload_coll_call *call, int slice)
+{
+    const size_t members = (size_t)all->count, spare = call->count % members;
+    const size_t index = slice < all->count ? (size_t)slice : members;
+    return index * (call->count / members) + (index < spare ? index : spare);
+}
+
+static mcaload_coll_call slices(const team *all, const mcaload_coll_call *call, int first, int many)
+{
+    const size_t start = slice_start(all, call, first);
+    return part_of(call, start, slice_start(all, call, first + many) - start);
+}
+
+/* Each member holds one finished slice, the one after its left neighbour's, and ends with all. */
+static bool circulate(const team *all, const mcaload_coll_call *call, int held)
+{
+    const int left = team_step(all, all->self, -1), right = team_step(all, all->self, 1);
+    for (int turn = 1; turn < all->count; turn++) {
+        const mcaload_coll_call out = slices(all, call, held, 1);
+        held = team_step(all, held, -1);
+        const mcaload_coll_call in = slices(all, call, held, 1);
+        if (!team_exchange(all, right, out.receive, bytes_of(&out), left, in.receive,
+                           bytes_of(&in)))
+            return false;
+    }
+    return true;
+}
+
+bool ring_allgather(const team *all, const mcaload_coll_call *call)
+{
+    mcaload_coll_call whole = *call;
+    whole.send = call->receive;
+    whole.count *= (size_t)all->count;
+    return circulate(all, &whole, all->self);
+}
+
+/* As circulate(), but the root has everything and its buffer may be read-only, so it receives
+ * nothing. */
+static bool circulate_past_root(const team *all, const mcaload_coll_call *call, int place)
+{
+    const int left = place ? team_step(all, all->self, -1) : NOBODY;
+    const int right = place + 1 < all->count ? team_step(all, all->self, 1) : NOBODY;
+    for (int turn = 1; turn < all->count; turn++) {
+        const mcaload_coll_call out = slices(all, call, team_step(all, place, 1 - turn), 1);
+        const mcaload_coll_call in = slices(all, call, team_step(all, place, -turn), 1);
+        if (!team_exchange(all, right, out.receive, out.count, left, in.receive, in.count))
+            return false;
+    }
+    return true;
+}
+
+bool ring_bcast(const team *all, const mcaload_coll_call *call)
+{
+    const int place = team_step(all, all->self, -call->root);
+    const int span = binomial_span(all, place);
+    const mcaload_coll_call mine = slices(all, call, place, span);
+    if (place && !team_receive(all, team_step(all, all->self, -span), mine.receive, mine.count))
+        return false;
+    for (int distance = span / 2; distance; distance /= 2) {
+        if (place + distance >= all->count)
+            continue;
+        const mcaload_coll_call theirs = slices(all, call, place + distance, distance);
+        if (!team_send(all, team_step(all, all->self, distance), theirs.receive, theirs.count))
+            return false;
+    }
+    return circulate_past_root(all, call, place);
+}
+
+/* Each slice is reduced on its way round and then copied, so all members get the same bits. */
+static bool allreduce_piece(const team *all, const mcaload_coll_call *call)
+{
+    const int left = team_step(all, all->self, -1), right = team_step(all, all->self, 1);
+    char *incoming = all->scratch->incoming;
+    int held = all->self;
+    for (int turn = 1; turn < all->count; turn++) {
+        const mcaload_coll_call out = slices(all, call, held, 1);
+        held = team_step(all, held, -1);
+        const mcaload_coll_call in = slices(all, call, held, 1);
+        if (!team_exchange(all, right, turn == 1 ? out.send : out.receive, bytes_of(&out), left,
+                           incoming, bytes_of(&in)))
+            return false;
+        call->combine(in.receive, incoming, in.send, in.count);
+    }
+    if (all->count == 1)
+        copy_unless_same(call->receive, call->send, bytes_of(call));
+    return circulate(all, call, held);
+}
+
+bool ring_allreduce(const team *all, const mcaload_coll_call *call)
+{
+    return in_pieces(all, call, (size_t)all->count * PIECE_BYTES, allreduce_piece);
+}

@@ -1,0 +1,77 @@
+#include "common/team.h"
+
+#include <string.h>
+
+team team_of_all(const mcaload_coll_transport *transport, scratch *area, mcaload_reason *reason)
+{
+    return (team){transport, NULL, transport->rank, transport->ranks, area, reason};
+}
+
+static int rank_of(const team *group, int member)
+{
+    return group->members && member != NOBODY ? group->members[member] : member;
+}
+
+bool team_exchange(const team *group, int to, const void *send, size_t send_bytes, int from,
+                   void *receive, size_t receive_bytes)
+{
+    const mcaload_coll_transport *transport = group->transport;
+    to = rank_of(group, to);
+    from = rank_of(group, from);
+    if (transport->exchange(transport->data, to, send, send_bytes, from, receive, receive_bytes))
+        return true;
+    (void)mcaload_fail(group->reason,
+                       "the transport failed between ranks %d and %d; check that all ranks are "
+                       "alive and make the same call with the same sizes",
+                       transport->rank, from == NOBODY ? to : from);
+    return false;
+}
+
+bool team_send(const team *group, int to, const void *data, size_t bytes)
+{
+    return team_exchange(group, to, data, bytes, NOBODY, NULL, 0);
+}
+
+bool team_receive(const team *group, int from, void *data, size_t bytes)
+{
+    return team_exchange(group, NOBODY, NULL, 0, from, data, bytes);
+}
+
+int team_step(const team *group, int member, int distance)
+{
+    const int place = (member + distance) % group->count;
+    return place < 0 ? place + group->count : place;
+}
+
+mcaload_coll_call part_of(const mcaload_coll_call *call, size_t first, size_t most)
+{
+    mcaload_coll_call part = *call;
+    part.send = (const char *)call->send + first * call->width;
+    if (call->receive)
+        part.receive = (char *)call->receive + first * call->width;
+    part.count = call->count - first < most ? call->count - first : most;
+    return part;
+}
+
+bool in_pieces(const team *group, const mcaload_coll_call *call, size_t piece_bytes,
+               algorithm *reduce_piece)
+{
+    const size_t most = piece_bytes / call->width;
+    for (size_t first = 0; first < call->count; first += most) {
+        const mcaload_coll_call piece = part_of(call, first, most);
+        if (!reduce_piece(group, &piece))
+            return false;
+    }
+    return true;
+}
+
+char *block_of(const mcaload_coll_call *call, int member)
+{
+    return (char *)call->receive + (size_t)member * call->count;
+}
+
+void copy_unless_same(void *to, const void *from, size_t bytes)
+{
+    if (to != from && bytes)
+        memcpy(to, from, bytes);
+}

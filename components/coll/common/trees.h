@@ -1,0 +1,26 @@
+/* Algorithms that take a logarithmic number of steps, for any number of ranks. */
+#ifndef COLL_TREES_H
+#define COLL_TREES_H
+
+#include "common/team.h"
+
+bool dissemination_barrier(const team *group);
+bool binomial_bcast(const team *group, void *data, size_t bytes, int root);
+bool binomial_reduce(const team *group, const mcaload_coll_call *call);
+bool doubling_allreduce(const team *group, const mcaload_coll_call *call);
+
+/* Member 0 gets every member's block, each of which is already at its place in the owner's
+ * `blocks`. With empty blocks it is the first half of a barrier. */
+bool binomial_gather(const team *group, void *blocks, size_t bytes);
+
+/* The same, for everybody. */
+bool binomial_allgather(const team *group, void *blocks, size_t bytes);
+
+/* Replaces each value with its minimum over the team. It needs no scratch area. */
+bool team_minimum(const team *group, int64_t *values, size_t count);
+
+/* The size that the subtree of `place` has in a full binomial tree rooted at place 0. Its parent is
+ * that far before it, and its children are at each smaller power of two after it. */
+int binomial_span(const team *group, int place);
+
+#endif

@@ -1,0 +1,187 @@
+/* Two levels: ranks work within their node, and one leader for each node crosses the network. */
+#include "common/module.h"
+#include "common/trees.h"
+
+MCALOAD_MANIFEST(coll, ml, COLL_RELEASE, MCALOAD_COLL_INTERFACE, 0,
+                 "Two-level algorithms: within each node, then between nodes");
+
+typedef struct ml_module {
+    team_module common;
+    int node_count, neighbour_count;
+    int *node_of;    /* for each rank; nodes are numbered in the order of their first ranks */
+    int *leaders;    /* for each node */
+    int *neighbours; /* the ranks of this node, in order */
+    int own_place;   /* in `neighbours` */
+    char node_total[PIECE_BYTES];
+    int storage[];
+} ml_module;
+
+/* The two teams of one call. */
+typedef struct levels {
+    team node, leaders;
+    int leader; /* as a member of `node` */
+    bool leads;
+    int root_node;
+} levels;
+
+static int place_of(const ml_module *ml, int rank)
+{
+    int place = 0;
+    while (ml->neighbours[place] != rank)
+        place++;
+    return place;
+}
+
+static levels levels_of(const ml_module *ml, const team *all, int root)
+{
+    const int own_node = ml->node_of[all->self];
+    levels both = {.node = *all,
+                   .leaders = *all,
+                   .leader = place_of(ml, ml->leaders[own_node]),
+                   .leads = ml->leaders[own_node] == all->self,
+                   .root_node = ml->node_of[root]};
+    both.node.members = ml->neighbours;
+    both.node.self = ml->own_place;
+    both.node.count = ml->neighbour_count;
+    both.leaders.members = ml->leaders;
+    both.leaders.self = own_node;
+    both.leaders.count = ml->node_count;
+    return both;
+}
+
+static bool barrier(const levels *both)
+{
+    char nothing;
+    return binomial_gather(&both->node, &nothing, 0) &&
+           (!both->leads || dissemination_barrier(&both->leaders)) &&
+           binomial_bcast(&both->node, &nothing, 0, 0);
+}
+
+static bool bcast(const levels *both, const mcaload_coll_call *call)
+{
+    if (both->leads && !binomial_bcast(&both->leaders, call->receive, call->count, both->root_node))
+        return false;
+    return binomial_bcast(&both->node, call->receive, call->count, both->leader);
+}
+
+static bool reduce(ml_module *ml, const levels *both, const mcaload_coll_call *call)
+{
+    const size_t most = PIECE_BYTES / call->width;
+    for (size_t first = 0; first < call->count; first += most) {
+        mcaload_coll_call within = part_of(call, first, most), between = within;
+        within.root = both->leader;
+        between.root = both->root_node;
+        between.send = within.receive = ml->node_total;
+        if (!binomial_reduce(&both->node, &within) ||
+            (both->leads && !binomial_reduce(&both->leaders, &between)))
+            return false;
+    }
+    return true;
+}
+
+static bool allreduce(const levels *both, const mcaload_coll_call *call)
+{
+    mcaload_coll_call between = *call;
+    between.send = call->receive;
+    return binomial_reduce(&both->node, call) &&
+           (!both->leads || doubling_allreduce(&both->leaders, &between)) &&
+           binomial_bcast(&both->node, call->receive, bytes_of(call), 0);
+}
+
+/* A node's ranks need not be consecutive, so each run of them travels by itself. */
+static bool share_blocks(const ml_module *ml, const levels *both, const mcaload_coll_call *call)
+{
+    const int ranks = ml->common.transport->ranks;
+    for (int first = 0, end = 0; first < ranks; first = end) {
+        while (end < ranks && ml->node_of[end] == ml->node_of[first])
+            end++;
+        if (!binomial_bcast(&both->leaders, block_of(call, first),
+                            (size_t)(end - first) * call->count, ml->node_of[first]))
+            return false;
+    }
+    return true;
+}
+
+static bool allgather(const ml_module *ml, const levels *both, const mcaload_coll_call *call)
+{
+    if (both->leads) {
+        copy_unless_same(block_of(call, ml->neighbours[0]), call->send, call->count);
+        for (int place = 1; place < ml->neighbour_count; place++)
+            if (!team_receive(&both->node, place, block_of(call, ml->neighbours[place]),
+                              call->count))
+                return false;
+        if (!share_blocks(ml, both, call))
+            return false;
+    } else if (!team_send(&both->node, 0, call->send, call->count)) {
+        return false;
+    }
+    const size_t bytes = (size_t)ml->common.transport->ranks * call->count;
+    return binomial_bcast(&both->node, call->receive, bytes, 0);
+}
+
+static bool serve_on(ml_module *ml, const levels *both, const mcaload_coll_call *call)
+{
+    switch (call->function) {
+    case MCALOAD_COLL_BARRIER:
+        return barrier(both);
+    case MCALOAD_COLL_BCAST:
+        return bcast(both, call);
+    case MCALOAD_COLL_REDUCE:
+        return reduce(ml, both, call);
+    case MCALOAD_COLL_ALLREDUCE:
+        return allreduce(both, call);
+    default:
+        return allgather(ml, both, call);
+    }
+}
+
+/* A node's first rank leads it, except that a root leads its own for the call, which saves a hop.
+ * Calls with no root have 0, so their leaders are all first. */
+static bool serve(team_module *module, const team *all, const mcaload_coll_call *call)
+{
+    ml_module *ml = (ml_module *)module;
+    int *leader = &ml->leaders[ml->node_of[call->root]];
+    const int usual = *leader;
+    *leader = call->root;
+    const levels both = levels_of(ml, all, call->root);
+    const bool served = serve_on(ml, &both, call);
+    *leader = usual;
+    return served;
+}
+
+static void map_nodes(ml_module *ml, const uint64_t *nodes, int self, int ranks)
+{
+    for (int rank = 0; rank < ranks; rank++) {
+        /* From the newest node back, since ranks usually fill one node after another. */
+        int node = ml->node_count - 1;
+        while (node >= 0 && nodes[ml->leaders[node]] != nodes[rank])
+            node--;
+        if (node < 0) {
+            node = ml->node_count++;
+            ml->leaders[node] = rank;
+        }
+        ml->node_of[rank] = node;
+        if (nodes[rank] == nodes[self])
+            ml->neighbours[ml->neighbour_count++] = rank;
+    }
+    ml->own_place = place_of(ml, self);
+}
+
+static mcaload_result query(void *state, const void *request, mcaload_answer *answer,
+                            mcaload_reason *reason)
+{
+    (void)state;
+    const mcaload_coll_request *asked = request;
+    const size_t ranks = (size_t)asked->transport->ranks;
+    ml_module *ml = (ml_module *)offer_module(sizeof *ml + 3 * ranks * sizeof(int), serve, asked,
+                                              answer, reason);
+    if (!ml)
+        return MCALOAD_FAIL;
+    ml->node_of = ml->storage;
+    ml->leaders = ml->node_of + ranks;
+    ml->neighbours = ml->leaders + ranks;
+    map_nodes(ml, asked->nodes, asked->transport->rank, asked->transport->ranks);
+    return MCALOAD_ACCEPT;
+}
+
+MCALOAD_ENTRY(coll, ml, NULL, query, release_module, NULL);
