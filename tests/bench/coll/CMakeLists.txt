@@ -1,0 +1,7 @@
+if(TARGET mcaload_mpi)
+  find_package(MPI REQUIRED COMPONENTS C)
+  add_executable(coll_bench bench.c)
+  mcaload_basic_rules(coll_bench)
+  target_link_libraries(coll_bench PRIVATE MPI::MPI_C)
+  add_dependencies(benchmarks coll_bench mcaload_mpi)
+endif()

@@ -1,0 +1,27 @@
+find_package(Threads REQUIRED)
+
+mcaload_add_component(coll moody SOURCES moody.c
+  OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/components")
+mcaload_basic_rules(mca_coll_moody)
+
+add_library(coll_test_support STATIC job.c reference.c)
+mcaload_basic_rules(coll_test_support)
+target_link_libraries(coll_test_support PUBLIC test_support mcaload::coll Threads::Threads)
+add_dependencies(coll_test_support mca_coll_moody mcaload_coll_example)
+add_tests_in(coll coll_test_support)
+
+set(launcher "")
+if(TARGET mcaload_mpi)
+  find_package(MPI REQUIRED COMPONENTS C)
+  if(MPIEXEC_EXECUTABLE)
+    set(launcher "${MPIEXEC_EXECUTABLE}")
+  endif()
+  foreach(name mpi_program mpi_host)
+    add_executable(coll_${name} ${name}.c)
+    mcaload_basic_rules(coll_${name})
+    target_link_libraries(coll_${name} PRIVATE MPI::MPI_C Threads::Threads)
+    add_dependencies(coll_mpi_test coll_${name})
+  endforeach()
+  target_link_libraries(coll_mpi_host PRIVATE mcaload_mpi mcaload::coll)
+endif()
+target_compile_definitions(coll_mpi_test PRIVATE MPIEXEC="${launcher}")
