@@ -92,10 +92,11 @@ TEST(calls_that_no_component_takes_go_to_the_library)
     assert_lacks(log, "served bcast");
 }
 
+/* A command for `layered`. The shell itself runs without the layer, which may need a sanitizer. */
 static const char *on_rank_1(const char *setting, const char *scenario)
 {
-    return formatted("sh -c '[ ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} != 1 ] || export %s\n"
-                     "exec \"$0\" %s' " PROGRAM,
+    return formatted("LD_PRELOAD= sh -c '[ ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} != 1 ] || export %s\n"
+                     "LD_PRELOAD=$BUILD_DIR/lib/libmcaload-mpi.so exec \"$0\" %s' " PROGRAM,
                      setting, scenario);
 }
 

@@ -113,6 +113,8 @@ static sample next_sample(uint64_t *turn, size_t count, size_t bytes)
 static void check_count(member *self, uint64_t *turn, size_t count)
 {
     const bool large = count == SIZE_MAX, crowd = self->ranks > 9;
+    if (large && self->ranks > 5 && !exhaustive && strstr(SANITIZE, "thread"))
+        return; /* ThreadSanitizer would take half a minute over these */
     const bool sampled = !exhaustive && (large || (crowd && count == 1));
     for (int root = sampled ? self->ranks * 2 / 3 : 0; root < self->ranks; root++) {
         const sample data = next_sample(turn, count, LARGE_BYTES);

@@ -235,7 +235,7 @@ static void take_turns_on_one_core(void)
     getrusage(RUSAGE_SELF, &before);
     for (int round = 0; round < 4; round++) {
         if (round % wire.ranks == wire.rank)
-            usleep(20000);
+            usleep(100000);
         mcaload_coll_barrier(comm, NULL);
     }
     getrusage(RUSAGE_SELF, &after);
