@@ -114,6 +114,11 @@ const char *path_directory(arena *memory, const char *path)
     return slash == path ? "/" : text_slice(memory, path, (size_t)(slash - path));
 }
 
+const char *path_explicit(arena *memory, const char *path)
+{
+    return strchr(path, '/') ? path : path_join(memory, ".", path);
+}
+
 const char *path_join(arena *memory, const char *directory, const char *name)
 {
     return text_format(memory, "%s%s%s", directory, text_ends(directory, "/") ? "" : "/", name);

@@ -36,6 +36,7 @@ int text_compare(const void *a, const void *b); /* for sorting a string_vec */
 
 const char *path_name(const char *path); /* what follows the last slash */
 const char *path_directory(arena *memory, const char *path);
+const char *path_explicit(arena *memory, const char *path); /* with a slash, as dlopen wants */
 const char *path_join(arena *memory, const char *directory, const char *name);
 
 /* The length of the valid UTF-8 character at `string`, or 0 if there is none. */

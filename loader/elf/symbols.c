@@ -195,6 +195,7 @@ bool elf_read_references(arena *memory, const elf_object *object, elf_references
         const elf_query query = {name, elf_symbol_version(object, symbol), elf_name_hash(name),
                                  !(uses[index] & ELF_USE_ADDRESS), false};
         items[filled++] = (elf_reference){query, symbol, uses[index]};
+        references->uses |= uses[index];
     }
     references->items = items;
     references->count = filled;

@@ -1,0 +1,174 @@
+/* Which plugins the host's own settings, and the command line, leave out. */
+#include "check/job.h"
+
+#include "config/places.h"
+#include "config/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* <prefix>/etc, for the nearest directory above the plugins that has the host's site file there.
+ * Distributions move it: to /etc/<project>, or to /etc/<project>-<machine>. */
+static const char *site_directory(const check_job *job)
+{
+    arena *memory = job->memory;
+    const char *project = job->preset->project;
+    const char *file = text_format(memory, "%s-mca-params.conf", project);
+    const char *moved =
+        secure_getenv(text_equal(project, "pmix") ? "PMIX_SYSCONFDIR" : "OPAL_SYSCONFDIR");
+    if (moved && *moved && !job->world.sysroot)
+        return moved;
+    const char *const folders[] = {
+        "etc", text_format(memory, "etc/%s", project),
+        text_format(memory, "etc/%s-%s", project, job->world.machine->platform)};
+    const char *start = link_real_path(memory, path_directory(memory, job->plugins.items[0]->path));
+    for (const char *above = start;;) {
+        above = path_directory(memory, above);
+        const bool top = text_equal(above, "/") || text_equal(above, ".");
+        /* The system's file is for the system's installation alone. */
+        if (top && (!text_starts(start, "/usr/") || text_starts(start, "/usr/local/")))
+            break;
+        for (size_t i = 0; i < COUNT_OF(folders); i++) {
+            const char *directory = path_join(memory, above, folders[i]);
+            if (access(path_join(memory, directory, file), F_OK) == 0)
+                return directory;
+        }
+        if (top)
+            break;
+    }
+    return path_join(memory, path_directory(memory, path_directory(memory, start)), "etc");
+}
+
+static mcaload_status load_settings(check_job *job, settings *all, mcaload_error *error)
+{
+    const check_preset *preset = job->preset;
+    settings_origin origin = {.project = check_no_preset.project,
+                              .site_only = job->world.sysroot != NULL};
+    if (preset->variable_prefix) {
+        origin.project = preset->project;
+        origin.prefix = preset->variable_prefix;
+        origin.sysconfdir = site_directory(job);
+        origin.foreign_host = preset->title;
+    }
+    return settings_load(job->memory, &origin, job->request->settings, job->request->setting_count,
+                         all, error);
+}
+
+/* UCX_MODULES is a list like ours. hwloc leaves out each plugin whose name occurs in its variable.
+ */
+static void read_list_variable(check_job *job, check_framework *framework)
+{
+    const check_preset *preset = job->preset;
+    const char *value = preset->list_variable ? secure_getenv(preset->list_variable) : NULL;
+    if (!value || !*value || text_equal(value, "all"))
+        return;
+    component_list *list = &framework->list;
+    framework->source = preset->list_variable;
+    list->excludes = preset->list_prefix || value[0] == '^';
+    if (!preset->list_prefix)
+        list->names = text_split(job->memory, value + list->excludes, ",");
+    for (size_t i = 0; preset->list_prefix && i < framework->names.count; i++)
+        if (strstr(value, text_format(job->memory, "%s%s", preset->list_prefix,
+                                      framework->names.items[i])))
+            VEC_PUSH(job->memory, &list->names, framework->names.items[i]);
+    VEC_SORT(&list->names, text_compare);
+}
+
+/* A list from a file or variable may be about components that are elsewhere, or built in. So only a
+ * near miss is worth a warning, and none in a site's file, which comes with the package. */
+static mcaload_status review(check_job *job, const check_framework *framework, mcaload_error *error)
+{
+    const component_list *list = &framework->list;
+    if (list->set->kind == SOURCE_COMMAND_LINE)
+        return list_review(job->memory, list, &framework->names, &job->warnings, error);
+    if (list->set->kind == SOURCE_SITE_FILE && job->preset->variable_prefix)
+        return MCALOAD_OK;
+    VEC_EACH(name, &list->names) {
+        const char *nearest = suggest_nearest(*name, &framework->names);
+        if (nearest && !text_equal(nearest, *name))
+            warn(job->memory, &job->warnings,
+                 "%s: there is no %s plugin \"%s\" here; did you mean %s?", list->set->source,
+                 framework->name, *name, nearest);
+    }
+    return MCALOAD_OK;
+}
+
+static mcaload_status read_list(check_job *job, const settings *all, check_framework *framework,
+                                mcaload_error *error)
+{
+    const setting *set = settings_find(all, framework->name);
+    if (!set || (!job->preset->project && set->kind != SOURCE_COMMAND_LINE)) {
+        read_list_variable(job, framework);
+        return MCALOAD_OK;
+    }
+    framework->source = set->source;
+    /* Our own command line has our own, more forgiving, syntax. */
+    const mcaload_status status =
+        set->kind == SOURCE_COMMAND_LINE
+            ? list_parse(job->memory, set, &framework->list, error)
+            : list_read(job->memory, all, framework->name, &framework->list, &job->warnings, error);
+    return status || !framework->list.set ? status : review(job, framework, error);
+}
+
+static void warn_of_idle_settings(check_job *job, const settings *all)
+{
+    string_vec frameworks = {0};
+    VEC_EACH(framework, &job->frameworks)
+        VEC_PUSH(job->memory, &frameworks, (*framework)->name);
+    for (size_t i = 0; i < job->request->setting_count; i++) {
+        const char *name = job->request->settings[i].name;
+        const setting *set = settings_find(all, name);
+        if (text_equal(suggest_nearest(name, &frameworks), name) ||
+            text_equal(name, PARAM_FILES_NAME))
+            continue;
+        warn(job->memory, &job->warnings, "%s: %s changes nothing: %s%s", set ? set->source : "",
+             name,
+             text_ends(name, "_priority")
+                 ? "a check counts every plugin that no list excludes, since other hosts load those"
+                 : "only lists matter to a check, and no plugin here is of that framework",
+             suggest_phrase(job->memory, name, &frameworks));
+    }
+}
+
+/* Of several names for one file, the first that is wanted stands for it. Only now are files opened.
+ */
+static void drop_other_names(check_job *job)
+{
+    map seen = {0};
+    size_t kept = 0;
+    VEC_EACH(slot, &job->plugins) {
+        check_plugin *plugin = *slot;
+        const link_file *file = plugin->excluded ? NULL : link_file_open(&job->world, plugin->path);
+        const char *key = plugin->excluded     ? text_format(job->memory, "%s %s",
+                                                             plugin->framework->name, plugin->name)
+                          : file->source.inode ? text_format(job->memory, "#%zu", file->number)
+                                               : plugin->path;
+        if (map_add(job->memory, &seen, key, strlen(key))) {
+            plugin->number = kept;
+            job->plugins.items[kept++] = plugin;
+        } else {
+            VEC_PUSH(job->memory, &job->passed_over, plugin->path);
+        }
+    }
+    job->plugins.count = kept;
+}
+
+mcaload_status check_apply_lists(check_job *job, mcaload_error *error)
+{
+    settings all;
+    mcaload_status status =
+        job->memory->failed ? FAIL_MEMORY(error) : load_settings(job, &all, error);
+    if (status)
+        return status;
+    job->warnings = all.warnings;
+    VEC_EACH(framework, &job->frameworks)
+        if ((status = read_list(job, &all, *framework, error)))
+            return status;
+    warn_of_idle_settings(job, &all);
+    VEC_EACH(plugin, &job->plugins)
+        (*plugin)->excluded =
+            (*plugin)->framework && !list_admits(&(*plugin)->framework->list, (*plugin)->name);
+    drop_other_names(job);
+    return MCALOAD_OK;
+}

@@ -1,0 +1,143 @@
+/* mcaload --bindings: the model's prediction for one load order. */
+#include "check/judge.h"
+#include "cli/json.h"
+#include "cli/request.h"
+#include "link/tls.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct prediction {
+    check_job job;
+    json *document; /* NULL for rows of text */
+    map real_paths, printed;
+    uint64_t tls_left;
+    VEC(assignment) refusals; /* a file and the reason */
+} prediction;
+
+static const char *real_path_of(prediction *state, const link_object *object)
+{
+    arena *memory = state->job.memory;
+    const char **known = map_get(&state->real_paths, &object, sizeof object);
+    if (!known && (known = ARENA_NEW(memory, const char *))) {
+        *known = link_real_path(memory, object->path);
+        map_put(memory, &state->real_paths, &object, sizeof object, known);
+    }
+    return known ? *known : "";
+}
+
+static void print_binding(prediction *state, const link_binding *binding)
+{
+    arena *memory = state->job.memory;
+    const char *referrer = real_path_of(state, binding->referrer), *name = binding->query.name;
+    const char *definer = real_path_of(state, binding->landed.object);
+    const char *version = binding->query.version ? binding->query.version->name : NULL;
+    const char *row = text_format(
+        memory, "%s\t%s\t%s\t%s", text_printable(memory, referrer), text_printable(memory, name),
+        version ? text_printable(memory, version) : "-", text_printable(memory, definer));
+    if (!map_add(memory, &state->printed, row, strlen(row)))
+        return;
+    if (!state->document) {
+        puts(row);
+        return;
+    }
+    json_begin_object(state->document, NULL);
+    json_string(state->document, "referrer", referrer);
+    json_string(state->document, "symbol", name);
+    json_string(state->document, "version", version);
+    json_string(state->document, "definer", definer);
+    json_end_object(state->document);
+}
+
+/* Why dlopen would refuse the load; or NULL, and its bindings. */
+static const char *relocate(prediction *state, link_load *load, link_bindings *bindings)
+{
+    arena *memory = state->job.memory;
+    VEC_EACH(fault, &load->faults)
+        if (fault->kind != LINK_RIVAL)
+            return check_fault_text(memory, fault);
+    *bindings = link_relocate(load);
+    VEC_EACH(binding, bindings)
+        if (link_is_fatal(binding))
+            return check_verdict_text(memory, binding, check_judge(load, binding));
+    const link_scope users = link_tls_users(load);
+    const uint64_t needed = link_tls_total(&users);
+    if (needed > state->tls_left)
+        return text_format(memory,
+                           "it needs %" PRIu64 " bytes of static TLS, and %" PRIu64 " are left",
+                           needed, state->tls_left);
+    state->tls_left -= needed;
+    return NULL;
+}
+
+static void predict(prediction *state, const char *path)
+{
+    check_job *job = &state->job;
+    const bool isolated = job->mode == MCALOAD_MODE_NAMESPACE;
+    link_load *load =
+        link_open(isolated ? &job->isolated : &job->host, path_explicit(job->memory, path));
+    link_bindings bindings = {0};
+    const char *refusal = load ? relocate(state, load, &bindings) : NULL;
+    if (refusal)
+        VEC_PUSH(job->memory, &state->refusals, (assignment){path, refusal});
+    if (refusal || !load)
+        return;
+    VEC_EACH(binding, &bindings)
+        if (binding->landed.object)
+            print_binding(state, binding);
+    if (!isolated)
+        link_commit(load, job->mode == MCALOAD_MODE_GLOBAL);
+}
+
+static void print_refusals(const prediction *state)
+{
+    json *document = state->document;
+    VEC_EACH(refusal, &state->refusals)
+        cli_trouble("dlopen would refuse %s: %s", refusal->name, refusal->value);
+    if (!document)
+        return;
+    json_end_array(document);
+    json_begin_array(document, "refused");
+    VEC_EACH(refusal, &state->refusals) {
+        json_begin_object(document, NULL);
+        json_string(document, "path", refusal->name);
+        json_string(document, "reason", refusal->value);
+        json_end_object(document);
+    }
+    json_end_array(document);
+    json_end_object(document);
+}
+
+static void predict_all(prediction *state, const string_vec *paths)
+{
+    const uint64_t used = link_tls_total(&state->job.host.objects);
+    const uint64_t whole = used + link_tls_surplus() + LINK_TLS_SLACK - 1;
+    state->tls_left = whole - whole % LINK_TLS_SLACK - used;
+    if (state->document) {
+        json_begin_object(state->document, NULL);
+        json_integer(state->document, "schema", 1);
+        json_begin_array(state->document, "bindings");
+    }
+    VEC_EACH(path, paths)
+        predict(state, *path);
+    print_refusals(state);
+}
+
+exit_status cli_bindings(arena *memory, const cli_options *options)
+{
+    check_request request;
+    if (!cli_request(options, &request))
+        return EXIT_TROUBLE;
+    json document = {.stream = stdout};
+    prediction state = {.document = options->json ? &document : NULL};
+    mcaload_error error;
+    mcaload_status status = check_job_open_host(memory, &request, &state.job, &error);
+    if (!status) {
+        predict_all(&state, &request.paths);
+        status = check_job_status(&state.job, &error);
+    }
+    check_job_close(&state.job);
+    if (status)
+        return cli_trouble("%s", error.message);
+    return state.refusals.count ? EXIT_FINDINGS : EXIT_CLEAN;
+}

@@ -1,0 +1,26 @@
+/* What --check and --bindings take from the command line. */
+#ifndef CLI_REQUEST_H
+#define CLI_REQUEST_H
+
+#include "check/job.h"
+#include "cli/cli.h"
+
+/* False after it has printed what is wrong. */
+static inline bool cli_request(const cli_options *options, check_request *request)
+{
+    *request = (check_request){
+        .paths = options->operands,
+        .hosts = options->hosts,
+        .preloads = options->preloads,
+        .settings = options->settings.items,
+        .setting_count = options->settings.count,
+        .preset = options->preset,
+        .sysroot = options->sysroot,
+        .mode = check_mode_named(options->mode),
+    };
+    if (options->mode && !request->mode)
+        cli_trouble("there is no mode \"%s\"; use global, local or namespace", options->mode);
+    return !options->mode || request->mode;
+}
+
+#endif

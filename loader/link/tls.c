@@ -1,0 +1,52 @@
+#include "link/tls.h"
+
+#include "link/bind.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t tunable(const char *assignment, uint64_t usual)
+{
+    const char *all = secure_getenv("GLIBC_TUNABLES");
+    const char *set = all ? strstr(all, assignment) : NULL;
+    return set ? strtoull(set + strlen(assignment), NULL, 0) % UINT32_MAX : usual;
+}
+
+uint64_t link_tls_surplus(void)
+{
+    enum {
+        FOR_EACH_NAMESPACE = 288
+    };
+    return FOR_EACH_NAMESPACE * tunable("glibc.rtld.nns=", 4) +
+           tunable("glibc.rtld.optional_static_tls=", 512);
+}
+
+static void add_user(arena *memory, link_scope *users, link_object *object)
+{
+    if (object && !object->resident && object->file->elf.tls_size && !link_scope_has(users, object))
+        VEC_PUSH(memory, users, object);
+}
+
+link_scope link_tls_users(const link_load *load)
+{
+    arena *memory = load->space->world->memory;
+    link_scope users = {0};
+    VEC_EACH(object, &load->added) {
+        const elf_references *references = &(*object)->file->references;
+        if (references->own_static_tls)
+            add_user(memory, &users, *object);
+        for (size_t i = 0; (references->uses & ELF_USE_STATIC_TLS) && i < references->count; i++)
+            if (references->items[i].uses & ELF_USE_STATIC_TLS)
+                add_user(memory, &users,
+                         link_bind(load, *object, &references->items[i], true).landed.object);
+    }
+    return users;
+}
+
+uint64_t link_tls_total(const link_scope *objects)
+{
+    uint64_t total = 0;
+    VEC_EACH(object, objects)
+        total += (*object)->file->elf.tls_size;
+    return total;
+}
