@@ -64,6 +64,13 @@ TEST(a_differing_parameter_is_named_with_both_values)
     assert_all_hear(run("", "", "coll_sm_algorithm=tree", 1), "coll_sm_algorithm", "Tree", "auto");
 }
 
+TEST(a_difference_is_found_among_more_parameters_than_one_round_holds)
+{
+    const char *all_five = "coll_ml_priority=1";
+    assert_all_hear(run(all_five, all_five, "coll_ml_priority=1 coll_tuned_priority=7", 1),
+                    "coll_tuned_priority", "\"7\"", "\"50\"");
+}
+
 TEST(three_different_values_give_two_of_them_whole)
 {
     const job done = run("coll_han_label=alpha", "coll_han_label=omega", "coll_han_label=gamma", 1);
