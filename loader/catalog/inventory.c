@@ -70,9 +70,8 @@ static void scan_directory(arena *memory, inventory *found, const param *path, c
         return;
     }
     const char *directory = made_absolute(memory, given);
-    VEC_EACH(earlier, &found->directories)
-        if (text_equal(*earlier, directory))
-            return;
+    if (is_among(directory, &found->directories))
+        return;
     VEC_PUSH(memory, &found->directories, directory);
     const int code = add_directory(memory, found, directory);
     /* A host whose components are all built in need not have the default directory. */
@@ -110,12 +109,4 @@ inventory inventory_scan(arena *memory, const param *component_path, const built
         if (file == found.files.items || !text_equal(file->framework, file[-1].framework))
             VEC_PUSH(memory, &found.frameworks, file->framework);
     return found;
-}
-
-bool inventory_has_framework(const inventory *found, const char *framework)
-{
-    VEC_EACH(each, &found->frameworks)
-        if (text_equal(*each, framework))
-            return true;
-    return false;
 }

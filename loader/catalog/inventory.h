@@ -28,6 +28,4 @@ typedef struct inventory {
 inventory inventory_scan(arena *memory, const param *component_path, const builtin *builtins,
                          string_vec *warnings);
 
-bool inventory_has_framework(const inventory *found, const char *framework);
-
 #endif

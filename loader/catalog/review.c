@@ -46,14 +46,6 @@ static string_vec declared_names(arena *memory, const catalog *built)
     return names;
 }
 
-static bool is_among(const char *name, const string_vec *names)
-{
-    VEC_EACH(each, names)
-        if (text_equal(*each, name))
-            return true;
-    return false;
-}
-
 void review_framework(arena *memory, const settings *all, const catalog *built,
                       string_vec *warnings)
 {
@@ -79,7 +71,7 @@ void review_strays(arena *memory, const settings *all, const inventory *found, c
         const char *name = (*each)->name, *rest = name + name_span(name, "");
         const char *framework = text_slice(memory, name, (size_t)(rest - name));
         if (warnings_full(warnings) || text_equal(framework, opening) ||
-            inventory_has_framework(found, framework) || globals_claim(name))
+            is_among(framework, &found->frameworks) || globals_claim(name))
             continue;
         const char *nearest = opening ? nearest_of_one(framework, opening)
                                       : suggest_nearest(framework, &found->frameworks);

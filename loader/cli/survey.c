@@ -1,6 +1,7 @@
 #include "cli/survey.h"
 
 #include "catalog/review.h"
+#include "config/spelling.h"
 #include "config/suggest.h"
 #include "runtime/context.h"
 
@@ -34,7 +35,7 @@ static mcaload_status add_catalogs(arena *memory, survey *taken, const char *onl
         return FAIL(error, MCALOAD_ERR_NONE,
                     "there is no mca_<framework>_<name>.so in \"%s\"; give a directory with --path",
                     path->text);
-    if (only && !inventory_has_framework(&taken->found, only))
+    if (only && !is_among(only, frameworks))
         return FAIL(error, MCALOAD_ERR_NONE, "there is no mca_%s_*.so in \"%s\"%s", only,
                     path->text,
                     strchr(only, '/') ? "; give a directory with --path"

@@ -126,10 +126,7 @@ mcaload_status list_review(arena *memory, const component_list *list, const stri
 {
     const setting *set = list->set;
     VEC_EACH(name, &list->names) {
-        bool exists = false;
-        VEC_EACH(other, existing)
-            exists = exists || text_equal(*name, *other);
-        if (exists || (list->excludes && warnings_full(warnings)))
+        if (is_among(*name, existing) || (list->excludes && warnings_full(warnings)))
             continue;
         const char *hint = suggest_phrase(memory, *name, existing);
         if (!*hint && existing->count)

@@ -25,9 +25,8 @@ void warn(arena *memory, string_vec *warnings, const char *format, ...)
     va_start(arguments, format);
     const char *warning = text_vformat(memory, format, arguments);
     va_end(arguments);
-    VEC_EACH(earlier, warnings)
-        if (text_equal(*earlier, warning))
-            return;
+    if (is_among(warning, warnings))
+        return;
     if (warnings->count == MOST_WARNINGS)
         warning = "there are more warnings about settings; mend these first";
     VEC_PUSH(memory, warnings, warning);

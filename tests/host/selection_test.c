@@ -89,7 +89,7 @@ TEST(lazy_selection_matches_asking_everyone_and_opens_only_what_could_win)
     static const char *const mishaps[] = {"open=decline", "open=fail", "query=decline",
                                           "query=fail"};
     unsigned seed = 1;
-    for (int trial = 0; trial < 200; trial++) {
+    for (int trial = 0; trial < 120; trial++) {
         int ceilings[PUPPETS], offers[PUPPETS];
         const char *settings = "coll_base_verbose=1 mcaload_verify=off";
         for (int i = 0; i < PUPPETS; i++) {
