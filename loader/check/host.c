@@ -154,13 +154,13 @@ static const char *as_plugins_find(check_job *job, const check_entries *entries,
 }
 
 /* Plugins are installed a level or more below their host's library. */
-static const char *above_plugins(check_job *job, const char *plugin, const char *prefix)
+static const char *above_plugins(check_job *job, const char *directory, const char *prefix)
 {
     enum {
         LEVELS = 3
     };
     arena *memory = job->memory;
-    const char *directory = link_real_path(memory, path_directory(memory, plugin)), *path = NULL;
+    const char *path = NULL;
     for (int level = 0; !path && level < LEVELS && !strpbrk(directory, "*?[\\"); level++) {
         directory = path_directory(memory, directory);
         glob_t found;
@@ -185,9 +185,18 @@ static const char *find_preset_library(check_job *job, const check_entries *entr
             return soname;
     }
     const char *path = entries->count ? as_plugins_find(job, entries, prefix) : NULL;
-    if (!path && entries->count)
-        path = above_plugins(job, entries->items[0].path, prefix);
-    return path ? path : link_search(&job->host, job->host.program, usual).path;
+    if (path || !entries->count)
+        return path;
+    const char *directory =
+        link_real_path(job->memory, path_directory(job->memory, entries->items[0].path));
+    path = above_plugins(job, directory, prefix);
+    /* Plugins in <prefix>/lib/<host> belong to that installation, even if its library has another
+     * name, as an embedded PMIx has. The system's would be the wrong one. */
+    const char *parent = path_name(path_directory(job->memory, directory));
+    if (path ||
+        (!job->request->preset && (text_equal(parent, "lib") || text_equal(parent, "lib64"))))
+        return path;
+    return link_search(&job->host, job->host.program, usual).path;
 }
 
 static void share_c_runtime(check_job *job)

@@ -62,9 +62,7 @@ static void model_load(check_job *job, check_plugin *plugin)
     /* Copies with no spare room, so that adding to one leaves the others alone. */
     plugin->reach = plugin->load->scope;
     plugin->reach.capacity = plugin->reach.count;
-    const bool always = plugin->framework && job->mode == MCALOAD_MODE_LOCAL &&
-                        text_equal(plugin->framework->name, job->preset->global_framework);
-    if (job->mode == MCALOAD_MODE_GLOBAL || always)
+    if (plugin->framework && text_equal(plugin->framework->name, job->preset->global_framework))
         plugin->exposed = plugin->reach;
 }
 
@@ -125,8 +123,7 @@ void check_job_learn(check_job *job)
         check_plugin *plugin = *slot;
         VEC_EACH(path, &plugin->probe.made_global) {
             link_object *object = object_at(job, plugin, *path);
-            if (object && job->mode != MCALOAD_MODE_NAMESPACE &&
-                !link_scope_has(&plugin->exposed, object))
+            if (object && !link_scope_has(&plugin->exposed, object))
                 VEC_PUSH(job->memory, &plugin->exposed, object);
         }
     }

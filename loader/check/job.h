@@ -56,7 +56,7 @@ typedef struct check_plugin {
     bool excluded;
     link_load *load;    /* NULL if it is excluded */
     link_scope reach;   /* what it would put into the global scope under RTLD_GLOBAL */
-    link_scope exposed; /* what it puts there in the chosen mode */
+    link_scope exposed; /* what it puts there even under RTLD_LOCAL */
     check_probe probe;
 } check_plugin;
 

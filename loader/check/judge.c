@@ -67,9 +67,9 @@ static bool is_vague(const Elf64_Sym *symbol)
     return elf_symbol_is_weak(symbol) || elf_symbol_is_unique(symbol);
 }
 
-/* Inline functions, templates and type information are emitted wherever they are used. A library
- * may hold the one strong copy of type information or of the standard library's templates. */
-static bool is_vague_linkage(const char *name, const Elf64_Sym *meant, const Elf64_Sym *landed)
+/* A library may hold the one strong copy of type information or of the standard library's
+ * templates. */
+bool check_is_vague_linkage(const char *name, const Elf64_Sym *meant, const Elf64_Sym *landed)
 {
     if (!text_starts(name, "_Z"))
         return elf_symbol_is_unique(meant) && elf_symbol_is_unique(landed);
@@ -92,7 +92,7 @@ bool check_is_harmless(const link_object *referrer, const char *name, link_defin
     return meant.object->file == landed.object->file ||
            (meant.object == referrer && elf_symbol_is_weak(meant.symbol)) ||
            check_is_linker_made(name, meant.symbol) ||
-           is_vague_linkage(name, meant.symbol, landed.symbol) ||
+           check_is_vague_linkage(name, meant.symbol, landed.symbol) ||
            (check_is_c_runtime(meant.object->file) && check_is_c_runtime(landed.object->file));
 }
 

@@ -24,6 +24,9 @@ bool check_is_harmless(const link_object *referrer, const char *name, link_defin
 /* Whether the referrer's own definition is one that others are meant to override. */
 bool check_may_be_overridden(const elf_reference *reference);
 
+/* Whether both are copies of one C++ entity, emitted wherever it is used. */
+bool check_is_vague_linkage(const char *name, const Elf64_Sym *meant, const Elf64_Sym *landed);
+
 bool check_is_linker_made(const char *name, const Elf64_Sym *symbol);
 bool check_is_standard_cxx(const char *name);
 bool check_is_c_runtime(const link_file *file);

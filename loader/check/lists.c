@@ -131,8 +131,7 @@ static void warn_of_idle_settings(check_job *job, const settings *all)
     }
 }
 
-/* Of several names for one file, the first that is wanted stands for it. Only now are files opened.
- */
+/* Of several names for one file, its soname stands for it, or else the first that is wanted. */
 static void drop_other_names(check_job *job)
 {
     map seen = {0};
@@ -144,12 +143,19 @@ static void drop_other_names(check_job *job)
                                                              plugin->framework->name, plugin->name)
                           : file->source.inode ? text_format(job->memory, "#%zu", file->number)
                                                : plugin->path;
-        if (map_add(job->memory, &seen, key, strlen(key))) {
+        check_plugin *first = map_get_string(&seen, key);
+        if (!first) {
+            map_put_string(job->memory, &seen, key, plugin);
             plugin->number = kept;
             job->plugins.items[kept++] = plugin;
-        } else {
-            VEC_PUSH(job->memory, &job->passed_over, plugin->path);
+            continue;
         }
+        const bool better =
+            file && !file->problem.fault && text_equal(path_name(plugin->path), file->elf.soname);
+        VEC_PUSH(job->memory, &job->passed_over, better ? first->path : plugin->path);
+        plugin->number = first->number;
+        if (better)
+            *first = *plugin;
     }
     job->plugins.count = kept;
 }

@@ -1,3 +1,4 @@
+#include "cli/check.h"
 #include "cli/options.h"
 
 #include <errno.h>
@@ -25,6 +26,8 @@ static void let_the_write_fail(int signal_number)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && text_equal(argv[1], PROBE_CHILD_FLAG))
+        return probe_child(argc - 2, argv + 2);
     const struct sigaction survive = {.sa_handler = let_the_write_fail, .sa_flags = SA_RESTART};
     sigaction(SIGPIPE, &survive, NULL);
     sigaction(SIGXFSZ, &survive, NULL);

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#pragma weak cli_check
-#pragma weak cli_bindings
 #pragma weak cli_load
 
 enum {

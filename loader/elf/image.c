@@ -69,7 +69,7 @@ static bool check_header(arena *memory, const Elf64_Ehdr *header, const elf_mach
            elf_refuse_limit(memory, problem, ELF_MOST_SEGMENTS, "segments");
 }
 
-static bool check_segments(arena *memory, const elf_image *image, elf_problem *problem)
+bool elf_image_check_segments(arena *memory, const elf_image *image, elf_problem *problem)
 {
     enum {
         SMALLEST_PAGE = 4096
@@ -106,7 +106,7 @@ bool elf_image_read(arena *memory, const elf_source *source, const elf_machine *
         .fixed_address = header.e_type == ET_EXEC,
         .source = source,
     };
-    return image->segments && check_segments(memory, image, problem);
+    return image->segments && elf_image_check_segments(memory, image, problem);
 }
 
 elf_image elf_image_loaded(const struct dl_phdr_info *info)

@@ -23,6 +23,9 @@ typedef struct elf_image {
 bool elf_image_read(arena *memory, const elf_source *source, const elf_machine *machine,
                     elf_image *image, elf_problem *problem);
 
+/* The part of that which depends on the size of the source. */
+bool elf_image_check_segments(arena *memory, const elf_image *image, elf_problem *problem);
+
 /* Valid while the object stays loaded. */
 elf_image elf_image_loaded(const struct dl_phdr_info *info);
 

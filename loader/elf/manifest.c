@@ -94,6 +94,8 @@ static bool parse_image(arena *memory, const elf_image *image, note_vec *notes)
             image->loaded
                 ? elf_image_span(image, segment->p_vaddr, 1).bytes
                 : elf_source_read(memory, image->source, segment->p_offset, segment->p_filesz);
+        if (!bytes && !image->loaded)
+            return false;
         if (bytes && !parse_segment(memory, (elf_span){bytes, segment->p_filesz},
                                     segment->p_align == 8 ? 8 : 4, notes))
             return false;
@@ -197,26 +199,35 @@ manifest_result manifest_read_image(arena *memory, const elf_image *image, const
     return assemble(memory, &notes, wanted, !image->loaded);
 }
 
+static bool holds_its_notes(const elf_image *image)
+{
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        if (segment->p_type == PT_NOTE &&
+            !elf_range_fits(segment->p_offset, segment->p_filesz, image->source->held))
+            return false;
+    }
+    return true;
+}
+
+/* Linkers put notes right after the headers, so the first page usually holds them, and the call
+ * that is left asks whether the file is whole. Otherwise it reads the notes, and a truncated file
+ * is found by the check before loading. */
 manifest_result manifest_read_file(arena *memory, const char *path, const char *framework,
                                    const char *name)
 {
-    /* Linkers put notes right after the headers, so one read of this much normally holds them. */
-    enum {
-        HEAD_SIZE = 32768
-    };
+    unsigned char head[4096];
     arena scratch = {0};
     elf_source source;
     elf_image image;
     elf_problem problem = {0};
     manifest_result result = {0};
-    if (elf_source_open(&scratch, path, &source, &problem)) {
-        const uint64_t head = source.size < HEAD_SIZE ? source.size : HEAD_SIZE;
-        source.bytes = elf_source_read(&scratch, &source, 0, head);
-        source.held = source.bytes ? head : 0;
-        if (elf_image_read(&scratch, &source, elf_machine_native(), &image, &problem))
-            result = manifest_read_image(memory, &image, framework, name);
-        elf_source_close(&source);
-    }
+    if (elf_source_peek(&scratch, path, head, sizeof head, &source, &problem) &&
+        elf_image_read(&scratch, &source, elf_machine_native(), &image, &problem) &&
+        (!holds_its_notes(&image) || (elf_source_measure(&scratch, &source, &problem) &&
+                                      elf_image_check_segments(&scratch, &image, &problem))))
+        result = manifest_read_image(memory, &image, framework, name);
+    elf_source_close(&source);
     if (problem.fault != ELF_SOUND)
         result =
             failed(MANIFEST_UNREADABLE, text_format(memory, "%s; %s", problem.cause, problem.cure));

@@ -29,7 +29,8 @@ typedef struct manifest_result {
 
 /* Everything in a result is in `memory`; test its `failed` before trusting one. */
 
-/* Reads a file without mapping it, in four system calls: open, fstat, read, close. */
+/* Reads a file without mapping it, in four system calls: open, read, fstat or a second read, close.
+ */
 manifest_result manifest_read_file(arena *memory, const char *path, const char *framework,
                                    const char *name);
 

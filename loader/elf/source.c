@@ -28,7 +28,7 @@ static bool refuse_errno(arena *memory, elf_problem *problem, int number)
                       "replace it with the real file, or remove it");
 }
 
-static bool accept_file(arena *memory, elf_source *source, elf_problem *problem)
+bool elf_source_measure(arena *memory, elf_source *source, elf_problem *problem)
 {
     struct stat facts;
     if (fstat(source->descriptor, &facts) != 0)
@@ -46,15 +46,38 @@ static bool accept_file(arena *memory, elf_source *source, elf_problem *problem)
            elf_refuse_limit(memory, problem, ELF_MOST_FILE_BYTES >> 30, "GiB in a file");
 }
 
-bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_problem *problem)
+static bool open_path(arena *memory, const char *path, elf_source *source, elf_problem *problem)
 {
     *source = (elf_source){.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
-    if (source->descriptor < 0)
-        return refuse_errno(memory, problem, errno);
-    if (accept_file(memory, source, problem))
+    return source->descriptor >= 0 || refuse_errno(memory, problem, errno);
+}
+
+bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_problem *problem)
+{
+    if (open_path(memory, path, source, problem) && elf_source_measure(memory, source, problem))
         return true;
     elf_source_close(source);
     return false;
+}
+
+bool elf_source_peek(arena *memory, const char *path, unsigned char *buffer, size_t size,
+                     elf_source *source, elf_problem *problem)
+{
+    if (!open_path(memory, path, source, problem))
+        return false;
+    const ssize_t got = pread(source->descriptor, buffer, size, 0);
+    const int number = errno;
+    if (got < 0) {
+        /* A directory or a FIFO, most likely, which fstat names better. */
+        if (elf_source_measure(memory, source, problem))
+            refuse_errno(memory, problem, number);
+        elf_source_close(source);
+        return false;
+    }
+    source->bytes = buffer;
+    source->held = (uint64_t)got;
+    source->size = source->held < size ? source->held : ELF_MOST_FILE_BYTES;
+    return true;
 }
 
 void elf_source_close(elf_source *source)

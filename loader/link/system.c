@@ -27,8 +27,11 @@ static void learn_from(arena *memory, link_system *system, const char *string)
         return;
     if (text_ends(string, "/ld.so.cache"))
         system->cache_path = string;
-    else if (text_ends(string, "/") && strstr(string, "/lib") &&
-             system->directories.count < MOST_DIRECTORIES)
+    VEC_EACH(known, &system->directories)
+        if (text_equal(*known, string))
+            return;
+    if (text_ends(string, "/") && strstr(string, "/lib") &&
+        system->directories.count < MOST_DIRECTORIES)
         VEC_PUSH(memory, &system->directories, string);
 }
 

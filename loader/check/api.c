@@ -1,0 +1,148 @@
+/* check.h. A finished check keeps only words, and none of the files that it mapped. */
+#include "check/report.h"
+
+#include <string.h>
+
+struct mcaload_check {
+    arena memory;
+    check_findings findings;
+};
+
+static string_vec list_of(arena *memory, const char *const *strings)
+{
+    string_vec list = {0};
+    for (; strings && *strings; strings++)
+        VEC_PUSH(memory, &list, *strings);
+    return list;
+}
+
+static mcaload_status make_request(arena *memory, const mcaload_check_options *options,
+                                   check_request *request, mcaload_error *error)
+{
+    if (!options->paths || !*options->paths)
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "mcaload_check_options.paths is empty; name a directory or a file");
+    if ((unsigned)options->mode > MCALOAD_MODE_NAMESPACE)
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "mcaload_check_options.mode is %d; use an mcaload_mode", (int)options->mode);
+    VEC(assignment) given = {0};
+    for (const char *const *entry = options->settings; entry && *entry; entry++) {
+        const char *sign = strchr(*entry, '=');
+        if (!sign)
+            return FAIL(error, MCALOAD_ERR_SETTING,
+                        "the setting \"%s\" has no value; write NAME=VALUE", *entry);
+        VEC_PUSH(memory, &given,
+                 (assignment){text_slice(memory, *entry, (size_t)(sign - *entry)), sign + 1});
+    }
+    *request = (check_request){
+        .paths = list_of(memory, options->paths),
+        .hosts = list_of(memory, options->hosts),
+        .preloads = list_of(memory, options->preloads),
+        .settings = given.items,
+        .setting_count = given.count,
+        .preset = options->preset,
+        .sysroot = options->sysroot,
+        .mode = options->mode,
+    };
+    return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
+}
+
+static void keep(mcaload_check *check, const check_analysis *analysis, const check_finding *found)
+{
+    arena *memory = &check->memory;
+    check_finding *kept = ARENA_NEW(memory, check_finding);
+    if (!kept || !VEC_PUSH(memory, &check->findings, kept))
+        return;
+    kept->rule = found->rule;
+    kept->severity = found->severity;
+    kept->text = text_copy(memory, check_render(analysis, found, true));
+    VEC_EACH(path, &found->files)
+        VEC_PUSH(memory, &kept->files, text_copy(memory, *path));
+    VEC_EACH(symbol, &found->symbols)
+        VEC_PUSH(memory, &kept->symbols, (check_symbol){.name = text_copy(memory, symbol->name)});
+}
+
+static mcaload_status run(arena *scratch, const mcaload_check_options *options,
+                          mcaload_check *check, mcaload_error *error)
+{
+    check_request request;
+    baseline accepted = {0};
+    mcaload_status status = make_request(scratch, options, &request, error);
+    if (status || (options->baseline &&
+                   (status = baseline_read(scratch, options->baseline, &accepted, error))))
+        return status;
+    check_job job;
+    if (!(status = check_job_open(scratch, &request, &job, error))) {
+        check_report report;
+        check_report_make(&job, &accepted, (check_style){0}, &report);
+        for (size_t i = 0; i < report.findings.count && !scratch->failed; i++)
+            keep(check, &report.analysis, report.findings.items[i]);
+        scratch->failed |= check->memory.failed;
+        if (!(status = check_job_status(&job, error)))
+            warnings_log(&(log_sink){options->log, options->log_data, MCALOAD_LOG_WARNING},
+                         &job.warnings, 0);
+    }
+    check_job_close(&job);
+    return status;
+}
+
+mcaload_status mcaload_check_run(const mcaload_check_options *options, mcaload_check **check,
+                                 mcaload_error *error)
+{
+    if (!check)
+        return FAIL(error, MCALOAD_ERR_USAGE, "mcaload_check_run() needs a place for its result");
+    *check = NULL;
+    mcaload_check_options ours;
+    mcaload_status status =
+        options_copy(&ours, sizeof ours, options, "mcaload_check_options", error);
+    if (status)
+        return status;
+    arena first = {0}, scratch = {0};
+    mcaload_check *made = ARENA_NEW(&first, mcaload_check);
+    if (!made)
+        return FAIL_MEMORY(error);
+    made->memory = first;
+    status = run(&scratch, &ours, made, error);
+    arena_free(&scratch);
+    if (status)
+        mcaload_check_free(made);
+    else
+        *check = made;
+    return status;
+}
+
+void mcaload_check_free(mcaload_check *check)
+{
+    if (check)
+        arena_free(&check->memory);
+}
+
+const mcaload_finding *mcaload_check_finding(const mcaload_check *check, size_t index)
+{
+    return index < check->findings.count ? check->findings.items[index] : NULL;
+}
+
+mcaload_severity mcaload_finding_severity(const mcaload_finding *finding)
+{
+    return finding->severity;
+}
+
+const char *mcaload_finding_rule(const mcaload_finding *finding)
+{
+    return check_rule_name(finding->rule);
+}
+
+const char *mcaload_finding_text(const mcaload_finding *finding)
+{
+    return finding->text;
+}
+
+const char *mcaload_finding_file(const mcaload_finding *finding, size_t index)
+{
+    return index < finding->files.count ? finding->files.items[index] : NULL;
+}
+
+const char *mcaload_finding_symbol(const mcaload_finding *finding, size_t index)
+{
+    return index < finding->symbols.count ? finding->symbols.items[index].name : NULL;
+}
