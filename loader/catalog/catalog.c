@@ -14,12 +14,22 @@ typedef struct builder {
     mcaload_error *error;
 } builder;
 
+/* Without printf, since every start of every rank does this for every parameter. */
+static const char *full_name(arena *memory, const char *framework, const char *owner,
+                             const char *own)
+{
+    char *name = ARENA_ARRAY(memory, char, strlen(framework) + strlen(owner) + strlen(own) + 3);
+    if (!name)
+        return "";
+    stpcpy(stpcpy(stpcpy(stpcpy(stpcpy(name, framework), "_"), owner), "_"), own);
+    return name;
+}
+
 static mcaload_status declare(const builder *work, const char *owner, const mcaload_param *spec,
                               const char *default_value, param_vec *params)
 {
     param value;
-    const char *name =
-        text_format(work->memory, "%s_%s_%s", work->built->framework, owner, spec->name);
+    const char *name = full_name(work->memory, work->built->framework, owner, spec->name);
     const mcaload_status status =
         param_resolve(work->memory, settings_find(work->request->all, name), name, spec,
                       default_value, &value, work->error);
@@ -160,6 +170,11 @@ static string_vec gather(const builder *work)
 {
     catalog *built = work->built;
     string_vec names = {0};
+    size_t most = 0;
+    VEC_EACH(file, &work->request->found->files)
+        most += text_equal(file->framework, built->framework);
+    built->entries.items = ARENA_ARRAY(work->memory, catalog_entry, most);
+    built->entries.capacity = built->entries.items ? most : 0;
     VEC_EACH(file, &work->request->found->files) {
         if (!text_equal(file->framework, built->framework) || work->memory->failed)
             continue;

@@ -67,6 +67,8 @@ const char *name_without_prefix(const char *name)
 
 size_t blank_length(const char *at)
 {
+    if (*at > ' ' && *at <= '~')
+        return 0;
     uint32_t c = 0;
     const size_t length = utf8_decode(at, &c);
     const bool blank = c == ' ' || (c >= '\t' && c <= '\r') || c == 0xa0 ||

@@ -23,7 +23,24 @@ void mcaload_framework_close(mcaload_framework *framework)
     instances_close(framework);
     pthread_mutex_destroy(&framework->lock);
     context_drop_view(framework->view);
+    arena_free(&framework->print_memory);
     arena_free(&framework->memory);
+}
+
+const fingerprint *framework_fingerprint(mcaload_framework *framework)
+{
+    arena *memory = &framework->print_memory;
+    pthread_mutex_lock(&framework->lock);
+    if (!framework->print.components)
+        framework->print =
+            fingerprint_take(memory, &framework->components, framework->interface_version);
+    const bool failed = memory->failed;
+    if (failed) {
+        arena_free(memory);
+        framework->print = (fingerprint){0};
+    }
+    pthread_mutex_unlock(&framework->lock);
+    return failed ? NULL : &framework->print;
 }
 
 const mcaload_services *mcaload_framework_services(const mcaload_framework *framework)
@@ -151,8 +168,7 @@ static mcaload_status fill(mcaload_framework *framework, mcaload_framework_optio
         make_slots(framework, options->shared_libraries);
         framework->own =
             services_make(options->name, "base", &framework->components.params, &framework->log);
-        framework->print =
-            fingerprint_take(memory, &framework->components, options->interface_version);
+        framework->interface_version = options->interface_version;
     }
     if (!memory->failed)
         warnings_log(&framework->log, &warnings, 0);

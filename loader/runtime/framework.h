@@ -1,4 +1,4 @@
-/* An open framework, as selections and the command see it. Only its instances ever change. */
+/* An open framework, as selections and the command see it.  */
 #ifndef RUNTIME_FRAMEWORK_H
 #define RUNTIME_FRAMEWORK_H
 
@@ -24,17 +24,22 @@ struct mcaload_framework {
     context_view view;
     log_sink log;
     catalog components;
-    fingerprint print;
+    int interface_version;
     services own;
     slot *slots; /* one for each of the first `components.wanted_count` entries */
 
-    pthread_mutex_t lock; /* guards each slot's `opened`, and this list */
+    pthread_mutex_t lock; /* guards each slot's `opened`, and all below */
     struct instance *newest;
+    arena print_memory;
+    fingerprint print;
 };
 
 /* For the command, which knows no interface: takes every version, and declares no parameters. */
 mcaload_status framework_open_any(mcaload_context *context, const char *name,
                                   mcaload_framework **framework, mcaload_error *error);
+
+/* Taken when ranks first need it. NULL if memory ran out. */
+const fingerprint *framework_fingerprint(mcaload_framework *framework);
 
 /* mcaload_framework_close() lets go again. */
 mcaload_framework *framework_hold(mcaload_framework *framework);

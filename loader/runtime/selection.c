@@ -89,10 +89,13 @@ mcaload_status mcaload_selection_new(mcaload_framework *framework,
         status = catalog_check_requested(&framework->components, &failure);
     if (status == MCALOAD_OK && !(made = create(framework)))
         status = FAIL_MEMORY(&failure);
-    if (made && all.agree)
+    const fingerprint *print = made && all.agree ? framework_fingerprint(framework) : NULL;
+    if (made && all.agree && !print)
+        status = FAIL_MEMORY(&failure);
+    if (print)
         log_line(&framework->log, MCALOAD_LOG_INFO, "%s: comparing components with the other ranks",
                  framework->components.framework);
-    status = agree_on_fingerprint(&all, made ? &framework->print : NULL, status, &failure);
+    status = agree_on_fingerprint(&all, print, status, &failure);
     if (selection)
         *selection = status == MCALOAD_OK ? made : NULL;
     if (status != MCALOAD_OK || !made) {
