@@ -45,6 +45,24 @@ void *live_symbol(void *handle, const char *name, const elf_version *version)
     return address;
 }
 
+READS_LINK_MAPS static const char *copy_name(arena *memory, const volatile char *name)
+{
+    size_t length = 0;
+    while (name[length])
+        length++;
+    char *copy = arena_alloc(memory, length + 1, 1);
+    for (size_t i = 0; copy && i < length; i++)
+        copy[i] = name[i];
+    return copy ? copy : "";
+}
+
+READS_LINK_MAPS static bool is_same_name(const char *ours, const volatile char *name)
+{
+    for (; *ours && *ours == *name; name++)
+        ours++;
+    return *ours == *name;
+}
+
 static live_object *read_object(arena *memory, const struct dl_phdr_info *info)
 {
     live_object *object = ARENA_NEW(memory, live_object);
@@ -52,7 +70,7 @@ static live_object *read_object(arena *memory, const struct dl_phdr_info *info)
     elf_problem problem;
     if (!object || !elf_object_read(memory, &image, &object->elf, &problem))
         return NULL;
-    object->path = text_copy(memory, info->dlpi_name);
+    object->path = copy_name(memory, info->dlpi_name);
     return object;
 }
 
@@ -115,7 +133,7 @@ static int confirm_object(struct dl_phdr_info *info, size_t size, void *data)
     for (size_t i = list->next; i < list->view->objects.count; i++) {
         live_object *object = list->view->objects.items[i];
         if (object->elf.image.segments != info->dlpi_phdr ||
-            !text_equal(object->path, info->dlpi_name))
+            !is_same_name(object->path, info->dlpi_name))
             continue;
         object->held =
             object->from_start || object->handle || (object->needed_by && object->needed_by->held);
@@ -132,6 +150,7 @@ live_view live_view_main(arena *memory)
     live_view view = {.memory = memory, .program = dlopen(NULL, RTLD_LAZY)};
     listing list = {.view = &view};
     views_taken += view.program != NULL;
+    memory->failed |= !view.program;
     dl_iterate_phdr(list_object, &list);
     mark_start(&view);
     VEC_EACH(object, &view.objects)
@@ -169,7 +188,7 @@ READS_LINK_MAPS static int copy_chain(struct dl_phdr_info *info, size_t size, vo
     chain *list = data;
     for (const struct link_map *at = list->first; at; at = at->l_next)
         VEC_PUSH(list->memory, &list->members,
-                 (member){text_copy(list->memory, at->l_name), at->l_addr, at->l_ld});
+                 (member){copy_name(list->memory, at->l_name), at->l_addr, at->l_ld});
     return 1;
 }
 

@@ -201,7 +201,7 @@ static mcaload_status inspect(const attempt *job, live_model *model, const live_
                                               : judge_slots(job, model, load, &ours, inside);
 }
 
-static mcaload_status verify(const attempt *job)
+static mcaload_status verify(const attempt *job, live_model *model)
 {
     resident *record = job->record;
     if (job->request->verify != VERIFY_OFF)
@@ -211,11 +211,9 @@ static mcaload_status verify(const attempt *job)
         inside = live_view_namespace(job->memory, record->space.root);
         namespace_expose(&record->memory, &inside, &record->space);
     }
-    live_model model;
-    const mcaload_status status = model_open(job->memory, &model)
-                                      ? inspect(job, &model, record->space.root ? &inside : NULL)
+    const mcaload_status status = model_refresh(model)
+                                      ? inspect(job, model, record->space.root ? &inside : NULL)
                                       : FAIL_MEMORY(job->error);
-    model_close(&model);
     live_view_close(&inside);
     return status;
 }
@@ -265,7 +263,7 @@ static mcaload_status load_anew(attempt *job, resident **result)
     mcaload_status status = model_open(job->memory, &model) ? check_and_open(job, &model, result)
                                                             : FAIL_MEMORY(job->error);
     if (status == MCALOAD_OK && !*result)
-        status = verify(job);
+        status = verify(job, &model);
     if (status == MCALOAD_OK && !*result)
         status = find_entry(job);
     if (status == MCALOAD_OK && !*result)

@@ -77,18 +77,21 @@ static const char *first_library_path(arena *memory)
     return found;
 }
 
-link_object *model_adopt(link_space *space, const live_object *object)
+static link_object *adopt_as(link_space *space, const live_object *object, const char *path)
 {
     link_file *file = ARENA_NEW(space->world->memory, link_file);
     if (!file)
         return NULL;
-    *file = (link_file){.path = object->path, .source.descriptor = -1, .elf = object->elf};
-    if (!*file->path)
-        file->path = space->program ? space->program->path : program_path(space->world->memory);
+    *file = (link_file){.path = path, .source.descriptor = -1, .elf = object->elf};
     link_object *member = link_adopt(space, file, file->path);
     if (member)
         member->sibling = !object->from_start && residents_brought(object->elf.dynamic);
     return member;
+}
+
+link_object *model_adopt(link_space *space, const live_object *object)
+{
+    return adopt_as(space, object, object->path);
 }
 
 link_space *model_space(live_model *model)
@@ -100,9 +103,10 @@ link_space *model_space(live_model *model)
     *whole = (live_space){{.world = &model->world, .oracle = &oracle}, &model->view};
     link_space *space = &whole->space;
     VEC_EACH(object, &model->view.objects) {
-        const link_object *member = model_adopt(space, *object);
-        if (!*(*object)->path)
-            space->program = member;
+        if (*(*object)->path)
+            model_adopt(space, *object);
+        else
+            space->program = adopt_as(space, *object, model->program_path);
     }
     if (model->world.memory->failed)
         return NULL;
@@ -134,13 +138,10 @@ bool model_refresh(live_model *model)
 
 bool model_open(arena *memory, live_model *model)
 {
-    *model = (live_model){.world = {.memory = memory, .machine = elf_machine_native()}};
+    *model = (live_model){.world = {.memory = memory, .machine = elf_machine_native()},
+                          .program_path = program_path(memory)};
+    model->world.library_path = first_library_path(memory);
     return model_refresh(model);
-}
-
-void model_learn_search_path(live_model *model)
-{
-    model->world.library_path = first_library_path(model->world.memory);
 }
 
 void model_close(live_model *model)

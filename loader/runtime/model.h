@@ -8,6 +8,7 @@
 /* It points into itself, so it must not move. */
 typedef struct live_model {
     link_world world;
+    const char *program_path;
     live_view view;
     link_space *main; /* as the view found it; for a dlopen to commit, take model_space() */
 } live_model;
@@ -18,9 +19,6 @@ void model_close(live_model *model);
 
 /* Looks at the process again. Of older spaces, only the objects' paths stay valid. */
 bool model_refresh(live_model *model);
-
-/* Needed only before a library is searched for. */
-void model_learn_search_path(live_model *model);
 
 /* Another copy of the main namespace. NULL if memory ran out. */
 link_space *model_space(live_model *model);

@@ -1,5 +1,6 @@
 #include "runtime/plan.h"
 
+#include "config/spelling.h"
 #include "runtime/proxy.h"
 #include "runtime/verify.h"
 
@@ -23,14 +24,6 @@ static load_plan plan_local(live_model *model, const load_request *request)
     return plan;
 }
 
-static bool is_named(const string_vec *names, const char *name)
-{
-    VEC_EACH(known, names)
-        if (text_equal(*known, name))
-            return true;
-    return false;
-}
-
 /* Opened by itself, a library has only its own dependencies in scope. So each one that is captured
  * goes into `next`, ahead of the file that brought it. */
 static bool model_step(load_plan *plan, link_space *space, const char *path, string_vec *next)
@@ -43,7 +36,7 @@ static bool model_step(load_plan *plan, link_space *space, const char *path, str
     for (size_t i = known; i < plan->found.concerns.count; i++) {
         const concern *one = &plan->found.concerns.items[i];
         if (one->rule == RULE_TREE_CAPTURE && one->referrer != load->root &&
-            !is_named(next, one->referrer->path))
+            !is_among(one->referrer->path, next))
             VEC_PUSH(space->world->memory, next, one->referrer->path);
     }
     link_commit(load, false);
@@ -61,7 +54,7 @@ static load_plan plan_dependency_first(live_model *model, const load_request *re
         bool modelled = space != NULL;
         for (size_t i = 0; modelled && i < plan.first.count; i++) {
             modelled = model_step(&plan, space, plan.first.items[i], &first);
-            if (!is_named(&first, plan.first.items[i]))
+            if (!is_among(plan.first.items[i], &first))
                 VEC_PUSH(model->world.memory, &first, plan.first.items[i]);
         }
         if (!modelled || !model_step(&plan, space, request->path, &first) ||
@@ -176,7 +169,6 @@ static load_plan plan_auto(live_model *model, const load_request *request)
 
 load_plan plan_choose(live_model *model, const load_request *request)
 {
-    model_learn_search_path(model);
     if (request->isolation == WISH_AUTO)
         return plan_auto(model, request);
     const bool local = request->isolation == WISH_LOCAL;

@@ -60,10 +60,12 @@ bool proxy_is_sanitizer_name(const char *name)
 void proxy_load_c_library(void)
 {
     static _Atomic(void *) handles[COUNT_OF(c_parts)];
-    for (size_t i = 0; i < COUNT_OF(c_parts); i++)
-        if (is_in_use(&c_parts[i]) && !handles[i] &&
-            !(handles[i] = dlopen(c_parts[i].soname, RTLD_NOW | RTLD_LOCAL)))
-            (void)dlerror();
+    for (size_t i = 0; i < COUNT_OF(c_parts); i++) {
+        if (!is_in_use(&c_parts[i]) || atomic_load(&handles[i]))
+            continue;
+        atomic_store(&handles[i], dlopen(c_parts[i].soname, RTLD_NOW | RTLD_LOCAL));
+        (void)dlerror();
+    }
 }
 
 typedef struct original {

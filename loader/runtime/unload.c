@@ -4,12 +4,14 @@
 
 #include <dlfcn.h>
 #include <signal.h>
-#include <string.h>
+#include <unistd.h>
 
+/* By address, since another thread may free the name that dladdr gives. */
 static bool is_mapped(const brought_object *object)
 {
     Dl_info where;
-    return dladdr(object->dynamic, &where) && text_equal(where.dli_fname, object->path);
+    return dladdr(object->dynamic, &where) &&
+           object->start - (uintptr_t)where.dli_fbase < (uintptr_t)getpagesize();
 }
 
 static const char *who_holds(arena *memory, const live_object *holder, const live_object *object)
@@ -62,6 +64,8 @@ static void report_stay(const brought_object *brought, const load_request *reque
     arena memory = {0};
     live_view view = live_view_main(&memory);
     const live_object *object = live_at(&view, (uintptr_t)brought->dynamic);
+    if (object && !text_equal(object->path, brought->path))
+        object = NULL;
     const char *why = object ? why_it_stays(&view, object) : NULL;
     if (object && !why && alone)
         why = "something else has opened it with dlopen, or looked into it with dlsym";
@@ -92,15 +96,17 @@ static void report_handlers(const resident *record, const load_request *request)
 static void close_namespace(resident *record, const load_request *request)
 {
     namespace_close(&record->space);
-    VEC_EACH(object, &record->brought)
-        if (is_mapped(object) && !residents_brought(object->dynamic) &&
-            live_views_are_quiet(live_views_taken())) {
-            /* Its proxies stay too, so what they point into must. */
+    VEC_EACH(object, &record->brought) {
+        if (!is_mapped(object) || residents_brought(object->dynamic))
+            continue;
+        /* Another thread may have loaded it again at that address. If not, its proxies are still
+         * there too, so what they point into stays held. */
+        if (live_views_are_quiet(live_views_taken()))
             LOAD_LOG(request, MCALOAD_LOG_WARNING,
                      "%s stays mapped after dlclose, so its namespace cannot be used again [%s]",
                      object->path, check_rule_name(RULE_NEVER_UNLOADS));
-            return;
-        }
+        return;
+    }
     namespace_let_go(&record->space);
 }
 

@@ -79,6 +79,27 @@ TEST(two_generations_of_a_library_serve_two_components)
     assert_has(host("global lib/libtopo.so.5 use v15"), "v15 answers 15, namespace");
 }
 
+TEST(an_old_library_behind_the_hosts_core_does_not_capture_a_newer_one)
+{
+    script("for n in 5 15; do\n"
+           "  echo \"int topo_depth(void) { return $n; }\" | lib libtopo.so.$n\n"
+           "done\n"
+           "echo 'int topo_depth(void); static int n;\n"
+           "      int core(void) { return n += topo_depth(); }' |\n"
+           "  lib libcore.so lib/libtopo.so.5 $RPATH\n"
+           "echo 'int core(void), topo_depth(void);\n"
+           "      static int answer(void) { return 100 * core() + topo_depth(); }' |\n"
+           "  component both lib/libcore.so lib/libtopo.so.15 $RPATH");
+    assert_has(host("global lib/libcore.so call core use both"), "both answers 1015, namespace");
+}
+
+TEST(the_libz_that_mcaload_needs_does_not_stand_in_the_way_of_a_newer_one)
+{
+    script("echo 'int deflate_faster(void) { return 3; }' | lib libz.so.1\n"
+           "returning zip deflate_faster lib/libz.so.1 $RPATH");
+    assert_has(host("use zip"), "zip answers 3");
+}
+
 TEST(two_generations_inside_one_component_are_kept_apart)
 {
     script("for n in 1 3; do\n"

@@ -2,7 +2,7 @@
 #include "isolation.h"
 
 /* `busy` uses the allocator, stdio, threads, an IFUNC, the vDSO and copied data. `tree` does too,
- * and needs a namespace if the host exports queue_append. */
+ * and needs a namespace if the host exports queue_append. `usesnew` is C++. */
 static const char components[] =
     "cat > busy.c <<'END'\n"
     "#include <pthread.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"
@@ -20,24 +20,26 @@ static const char components[] =
     "  component busy -pthread $FLAGS\n"
     "{ cat busy.c; echo 'int queue_append(void) { return 1; }\n"
     "  static int answer(void) { return busy() + queue_append(); }'; } |\n"
-    "  component tree -pthread $FLAGS\n";
+    "  component tree -pthread $FLAGS\n"
+    "echo 'static int answer() { int *p = new int(6), n = *p; delete p; return n; }' |\n"
+    "  LANGUAGE=c++ component usesnew $FLAGS\n";
 
 static void assert_ordinary(const char *out)
 {
     assert_has(out, "busy answers 4, local");
     assert_has(out, "tree answers 5, namespace");
+    assert_has(out, "usesnew answers 6, local");
     assert_lacks(out, "warning");
 }
 
 static void assert_ordinary_with_preload(const char *library, const char *package)
 {
-    skip_unless(!*SANITIZE && !ON_OTHER_TARGET, "the system's loader and no sanitizer");
-    skip_unless(!*sh("LD_PRELOAD=%s /bin/true", library).err, package);
+    skip_unless(!SANITIZED, "a build without a sanitizer");
+    skip_unless(!*sh(PRELUDE "preloading %s host", library).err, package);
     assert_ordinary(
-        script("%s export LD_PRELOAD=%s CPUPROFILE=profile; host all", components, library));
-    script("plugin boundary -I$HERE -pthread -lm -ldl < $HERE/boundary_component.c\n"
-           "rm plugins/mca_coll_busy.so plugins/mca_coll_tree.so\n"
-           "LD_PRELOAD=%s $BUILD_DIR/tests/isolation/boundary_host inner-threads",
+        script("%s export CPUPROFILE=profile; preloading %s host all", components, library));
+    script("rm plugins/*; plugin boundary -I$HERE -pthread -lm -ldl < $HERE/boundary_component.c\n"
+           "preloading %s run $BUILD_DIR/tests/isolation/boundary_host inner-threads",
            library);
 }
 
@@ -53,7 +55,7 @@ TEST(tcmalloc_and_its_profiler_are_preloaded)
 
 TEST(a_preloaded_profiler_sees_calls_from_every_namespace)
 {
-    skip_unless(!*SANITIZE || ON_OTHER_TARGET, "a build without a sanitizer");
+    skip_unless(!SANITIZED, "a build without a sanitizer");
     script("%s echo '#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <stdio.h>\n"
            "int fflush(FILE *stream) { puts(\"traced\");\n"
            "  return ((int (*)(FILE *))dlsym(RTLD_NEXT, \"fflush\"))(stream); }' |\n"
@@ -86,15 +88,15 @@ TEST(the_program_is_not_position_independent)
 
 static void assert_ordinary_under(const char *sanitizer)
 {
-    skip_unless(!ON_OTHER_TARGET, "the system's loader");
-    skip_unless(!*SANITIZE || strstr(SANITIZE, sanitizer), "a build with no other sanitizer");
-    skip_unless(
-        !sh("echo 'int main(void) { return 0; }' | $CC -fsanitize=%s -x c - && ./a.out", sanitizer)
-             .status,
-        "that sanitizer's runtime");
+    skip_unless(!SANITIZED || strstr(SANITIZE, sanitizer), "a build with no other sanitizer");
+    const ran trial = sh(PRELUDE "echo 'int puts(const char *);\n"
+                                 " int main(void) { puts(\"ran\"); }' > empty.c\n"
+                                 "$CC -fsanitize=%s empty.c && run ./a.out",
+                         sanitizer);
+    skip_unless(!trial.status && *trial.out, "a runtime of that sanitizer that works here");
     assert_ordinary(script("SANITIZE=${SANITIZE:-%s}; FLAGS=-fsanitize=$SANITIZE; %s"
                            "program sanitized -D_GNU_SOURCE -rdynamic $HERE/scripted_host.c\n"
-                           "./sanitized all",
+                           "run ./sanitized all",
                            sanitizer, components));
 }
 
@@ -125,16 +127,32 @@ TEST(cxx_components_share_templates_and_the_standard_library)
     }
 }
 
+TEST(selecting_inside_a_constructor_runs_no_other_out_of_turn)
+{
+    script("echo 'static int answer(void) { return 1; }' | component plain\n"
+           "echo '#define main host_main\n#include \"scripted_host.c\"\n"
+           "__attribute__((constructor)) static void up(void)\n"
+           "{ host_main(3, (char *[]){\"\", \"use\", \"plain\"}); }' |\n"
+           "  lib libearly.so -D_GNU_SOURCE -I$HERE -fvisibility=hidden -L$BUILD_DIR/lib \\\n"
+           "    -lmcaload -Wl,-rpath,$BUILD_DIR/lib -pthread -ldl\n"
+           "echo 'int puts(const char *);\n"
+           "      __attribute__((constructor)) static void up(void) { puts(\"later\"); }' |\n"
+           "  lib libmiddle.so lib/libearly.so $RPATH\n"
+           "echo 'int top;' | lib libtop.so lib/libmiddle.so $RPATH");
+    assert_string_equal(host("local lib/libtop.so"),
+                        "plain answers 1, local: nothing captures its references\nlater\n");
+}
+
 TEST(python_loads_mcaload_locally_through_ctypes)
 {
-    skip_unless(!*SANITIZE && !ON_OTHER_TARGET, "the system's loader and no sanitizer");
-    skip_unless(!sh("python3 -c 'import ctypes'").status, "python3");
+    skip_unless(!SANITIZED, "a build without a sanitizer");
+    skip_unless(!sh(PRELUDE "$PYTHON -c 'import ctypes'").status, "python3");
     const char *out = script("%s echo 'int Py_IsInitialized(void) { return 6; }\n"
                              "  static int answer(void) { return Py_IsInitialized(); }' |\n"
                              "  component snake\n"
-                             "python3 $HERE/host.py $BUILD_DIR/lib/libmcaload.so",
+                             "$PYTHON $HERE/host.py $BUILD_DIR/lib/libmcaload.so",
                              components);
-    assert_string_equal(out, "busy 4 local\nsnake 6 namespace\ntree 5 local\n");
+    assert_string_equal(out, "busy 4 local\nsnake 6 namespace\ntree 5 local\nusesnew 6 local\n");
 }
 
 TEST(linking_mcaload_adds_no_foreign_name_to_the_global_scope)
@@ -147,7 +165,7 @@ TEST(linking_mcaload_adds_no_foreign_name_to_the_global_scope)
     assert_has(out, "sums answers 3, local");
     assert_has(out, "crc32 is not global\nelf_version is not global\n");
     assert_has(out, "mcaload_version is global");
-    if (!*SANITIZE)
+    if (!SANITIZED)
         assert_has(out, "ns_initparse is not global");
 
     assert_string_equal(

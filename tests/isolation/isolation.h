@@ -14,7 +14,8 @@
 /* Runs fixtures/scripted_host.c, which lists the steps, and gives what it printed. */
 #define host(...) script("host " __VA_ARGS__)
 
-#define ON_OTHER_TARGET (getenv("TARGET_BUILD_DIR") != NULL)
+/* Of the library under test, which for a trial is not this build's. */
+#define SANITIZED (*SANITIZE && !getenv("TARGET_BUILD_DIR"))
 
 #define skip_unless(condition, what)                                                               \
     do {                                                                                           \

@@ -120,9 +120,8 @@ TEST(thread_local_data_of_a_shared_library_is_explained)
 
 TEST(the_real_ucx_runs_inside)
 {
-    skip_unless(!ON_OTHER_TARGET || getenv("TARGET_HAS_UCX"), "UCX for the target");
-    skip_unless(!sh("echo '#include <ucp/api/ucp.h>' | $CC -E - >/dev/null").status, "libucx-dev");
-    skip_unless(!strstr(SANITIZE, "thread"), "a build without ThreadSanitizer, which UCX upsets");
+    skip_unless(!sh(PRELUDE "echo '#include <ucp/api/ucp.h>' | lib libtrial.so -lucp").status,
+                "libucx-dev");
     script("echo '#include <ucp/api/ucp.h>\n"
            "int queue_append(void) { return 1; }\n"
            "static int answer(void) {\n"
@@ -148,6 +147,12 @@ TEST(fifteen_namespaces_are_used_and_come_back_and_the_next_is_explained)
     assert_has(out, "all 15 of glibc's namespaces are in use");
     assert_has(out, "mca_coll_n01.so");
     assert_has(out, "n16 answers 1, namespace");
+
+    /* One that would only be better off in a namespace does without. */
+    script("tallying first; tallying second");
+    out = host("%s use first use second", use);
+    assert_has(out, "[shared-unique]");
+    assert_has(out, "second answers 2, local");
 }
 
 TEST(contexts_that_load_one_file_share_its_namespace)

@@ -4,11 +4,13 @@
 #   TARGET_BUILD_DIR        a build of libmcaload and the hosts for it
 #   TARGET_CC, TARGET_CXX   its compilers
 #   TARGET_RUN              what to put before a command line to run it
+#   TARGET_PYTHON           its Python, or nothing
 # shellcheck shell=sh disable=SC2034,SC2086
 
 if [ -n "${TARGET_BUILD_DIR:-}" ]; then
     BUILD_DIR=$TARGET_BUILD_DIR CC=$TARGET_CC CXX=$TARGET_CXX SANITIZE=
 fi
+PYTHON=${TARGET_PYTHON-python3}
 HERE="$SOURCE_DIR/tests/isolation/fixtures"
 
 run() { ${TARGET_RUN:-} "$@"; }
@@ -37,6 +39,13 @@ clashing() {
         component "$@"
 }
 
+# tallying NAME: counts its answers in an STB_GNU_UNIQUE object, which only g++ would emit itself.
+tallying() {
+    echo '.data; .globl tally; .type tally, %gnu_unique_object; .size tally, 4
+          .balign 4; tally: .long 0; .section .note.GNU-stack, ""' >tally.s
+    echo 'extern int tally; static int answer(void) { return ++tally; }' | component "$1" tally.s
+}
+
 # The library of the 2015 crash: hcoll_start() answers 1 if it reaches its own helper.
 vendor_library() {
     echo 'int ml_barrier_setup(void) { return 1; }
@@ -49,12 +58,12 @@ rival_component() {
           static int answer(void) { return ml_barrier_setup(); }' | component ml "$@"
 }
 
-# preloading FILE COMMAND...: qemu passes the variable on by a name of its own.
+# preloading FILE COMMAND...: for the target's program alone. qemu has a variable for that.
 preloading() {
     preload=$1
     shift
     case ${TARGET_RUN:-} in
-    qemu*) (export QEMU_SET_ENV="LD_PRELOAD=$preload" && "$@") ;;
+    *qemu*) (export QEMU_SET_ENV="LD_PRELOAD=$preload" && "$@") ;;
     *) (TARGET_RUN="${TARGET_RUN:-env} LD_PRELOAD=$preload" && "$@") ;;
     esac
 }

@@ -28,10 +28,7 @@ TEST(nodelete_is_named)
 
 TEST(a_unique_symbol_is_named)
 {
-    script("echo '.data; .globl tally; .type tally, %%gnu_unique_object; .size tally, 4\n"
-           "      .balign 4; tally: .long 0; .section .note.GNU-stack, \"\"' > tally.s\n"
-           "echo 'extern int tally; static int answer(void) { return ++tally; }' |\n"
-           "  component unique tally.s");
+    script("tallying unique");
     assert_has(warning_after("unique", ""), "unique symbol tally");
 }
 
