@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#pragma weak cli_load
-
 enum {
     DEFAULT_TIMEOUT = 30,
     LONGEST_TIMEOUT = 86400
