@@ -1,0 +1,7 @@
+add_executable(bench_select select.c)
+mcaload_basic_rules(bench_select)
+target_link_libraries(bench_select PRIVATE ${CMAKE_DL_LIBS} mcaload)
+add_executable(bench_select_peers peers.c)
+mcaload_basic_rules(bench_select_peers)
+target_link_libraries(bench_select_peers PRIVATE ${CMAKE_DL_LIBS} mcaload::component)
+add_dependencies(benchmarks bench_select bench_select_peers)
