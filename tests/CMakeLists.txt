@@ -15,6 +15,23 @@ target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}"
   TEST_CC="${CMAKE_C_COMPILER}" TEST_CXX="${CMAKE_CXX_COMPILER}" SANITIZE="${MCALOAD_SANITIZE}")
 
+# CTest labels, and the names of the tests that have each:
+#   threads   also run under ThreadSanitizer
+#   release   also run in the optimised build, since a sanitizer changes or skips what they do
+#   slow      run only there
+set(label_threads "^(coll/(results|stack)|host/(agreement|lifetime)|demo)$|thread")
+set(label_release "^(abi/.*|coll/sm|host/settings|isolation/.*|demo)$")
+set(label_slow "^install/packages$")
+
+function(finish_test name)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  foreach(label threads release slow)
+    if(name MATCHES "${label_${label}}")
+      set_property(TEST ${name} APPEND PROPERTY LABELS ${label})
+    endif()
+  endforeach()
+endfunction()
+
 # Makes the cmocka program <folder>_<name>_test and the CTest test <folder>/<name> from each
 # <folder>/<name>_test.c, linked with the libraries that follow.
 function(add_tests_in folder)
@@ -25,7 +42,7 @@ function(add_tests_in folder)
     mcaload_basic_rules(${folder}_${name}_test)
     target_link_libraries(${folder}_${name}_test PRIVATE test_support ${ARGN})
     add_test(NAME ${folder}/${name} COMMAND ${folder}_${name}_test)
-    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 300)
+    finish_test(${folder}/${name})
   endforeach()
 endfunction()
 
@@ -38,3 +55,8 @@ foreach(list IN LISTS lists)
   get_filename_component(folder "${list}" DIRECTORY)
   add_subdirectory("${folder}")
 endforeach()
+
+add_custom_target(demo_for_tests ALL)
+add_dependencies(demo_for_tests demo_programs)
+add_test(NAME demo COMMAND "${PROJECT_SOURCE_DIR}/docs/demo/run" "${PROJECT_BINARY_DIR}")
+finish_test(demo)

@@ -1,0 +1,1 @@
+add_tests_in(install)
