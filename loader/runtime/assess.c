@@ -30,6 +30,8 @@ static concern_weight weigh(const assessment *all, const link_binding *binding,
                             const check_verdict *verdict)
 {
     link_object *landed = verdict->landed.object;
+    if (!landed)
+        return WEIGHT_ERROR;
     switch (verdict->rule) {
     case RULE_UNDERLINKED:
         /* In this process the library is there, which is all that matters now. */

@@ -29,6 +29,21 @@ const char *live_error(arena *memory)
     return text_copy(memory, message ? message : "the loader failed and gave no reason");
 }
 
+/* Present only under ThreadSanitizer. */
+__attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line);
+__attribute__((weak)) void AnnotateIgnoreWritesEnd(const char *file, int line);
+
+/* The last handle on an object may be closed by any thread, and the sanitizer would take the
+ * loader's freeing of its records for a race with the thread that opened it. */
+void live_close(void *handle)
+{
+    if (AnnotateIgnoreWritesBegin)
+        AnnotateIgnoreWritesBegin("", 0);
+    dlclose(handle);
+    if (AnnotateIgnoreWritesEnd)
+        AnnotateIgnoreWritesEnd("", 0);
+}
+
 void *live_hold(const char *path)
 {
     void *handle = dlmopen(LM_ID_BASE, path, RTLD_LAZY | RTLD_NOLOAD);
@@ -163,7 +178,7 @@ live_view live_view_main(arena *memory)
         if ((*object)->held)
             view.objects.items[kept++] = *object;
         else if ((*object)->handle)
-            dlclose((*object)->handle);
+            live_close((*object)->handle);
     }
     view.objects.count = kept;
     return view;
@@ -241,9 +256,9 @@ void live_view_close(live_view *view)
 {
     for (size_t i = view->objects.count; i-- > 0;)
         if (view->objects.items[i]->handle)
-            dlclose(view->objects.items[i]->handle);
+            live_close(view->objects.items[i]->handle);
     if (view->program)
-        dlclose(view->program);
+        live_close(view->program);
     views_closed += view->program != NULL;
     *view = (live_view){0};
 }
@@ -298,12 +313,12 @@ const live_object *live_global(const live_view *view, const elf_query *query)
             return object;
         const elf_version *version = elf_symbol_version(&object->elf, symbol);
         const void *address = live_symbol(view->program, query->name, version);
-        const live_object *holder = address ? live_at(view, (uintptr_t)address) : NULL;
+        const bool own = elf_image_holds(&object->elf.image, (uintptr_t)address);
         /* Thread-local data lies in no object, so its address says only that one is global. */
-        if (!address || (holder ? holder != object : found != NULL))
+        if (!address || (!own && (found || live_at(view, (uintptr_t)address))))
             continue;
-        if (!found ||
-            live_at(view, (uintptr_t)live_symbol(view->program, query->name, NULL)) == object)
+        if (!found || elf_image_holds(&object->elf.image,
+                                      (uintptr_t)live_symbol(view->program, query->name, NULL)))
             found = object;
     }
     return found;
@@ -323,57 +338,4 @@ bool live_is_global(const live_view *view, const live_object *object)
             return definer != NULL;
     }
     return object->from_start;
-}
-
-const char *live_unique_symbol(const elf_object *object)
-{
-    for (size_t i = object->hash.first; i < object->hash.end; i++)
-        if (elf_symbol_is_unique(&object->symbols[i]) && object->symbols[i].st_shndx != SHN_UNDEF)
-            return elf_symbol_name(object, &object->symbols[i]);
-    return NULL;
-}
-
-bool live_has_thread_destructors(const elf_object *object)
-{
-    live_slot slot;
-    for (size_t cursor = 0; live_next_slot(object, &cursor, &slot);)
-        if (text_starts(elf_symbol_name(object, slot.symbol), "__cxa_thread_atexit"))
-            return true;
-    return false;
-}
-
-static bool is_sealed(const elf_object *object, uint64_t address)
-{
-    const Elf64_Phdr *sealed = elf_image_segment(&object->image, PT_GNU_RELRO);
-    return sealed && address - sealed->p_vaddr < sealed->p_memsz;
-}
-
-/* Another thread may be binding the slot lazily, or a tool patching it. */
-__attribute__((no_sanitize("thread"))) static uintptr_t read_slot(uintptr_t place)
-{
-    return *(const volatile uintptr_t *)place;
-}
-
-bool live_next_slot(const elf_object *object, size_t *cursor, live_slot *slot)
-{
-    const elf_machine *machine = object->image.machine;
-    const elf_relocations *tables = object->relocations;
-    while (*cursor < tables[0].count + tables[1].count) {
-        const size_t at = (*cursor)++;
-        const Elf64_Rela *entry =
-            at < tables[0].count ? &tables[0].items[at] : &tables[1].items[at - tables[0].count];
-        const uint32_t type = ELF64_R_TYPE(entry->r_info);
-        const size_t index = ELF64_R_SYM(entry->r_info);
-        const uintptr_t place = object->image.base + entry->r_offset;
-        const bool steady =
-            type == machine->got_relocation || type == machine->plt_relocation ||
-            (type == machine->word_relocation && is_sealed(object, entry->r_offset));
-        if (!steady || index == 0 || index >= object->symbol_room || entry->r_addend ||
-            place % sizeof place || !elf_image_holds(&object->image, place))
-            continue;
-        *slot =
-            (live_slot){&object->symbols[index], read_slot(place), type == machine->plt_relocation};
-        return true;
-    }
-    return false;
 }

@@ -51,10 +51,6 @@ static inline bool live_has_address(const Elf64_Sym *symbol)
            ELF64_ST_TYPE(symbol->st_info) != STT_TLS;
 }
 
-/* Two things that can keep an object from ever unloading. The name is NULL if there is none. */
-const char *live_unique_symbol(const elf_object *object);
-bool live_has_thread_destructors(const elf_object *object);
-
 /* The object in which the global scope of the main namespace finds that name, or NULL. */
 const live_object *live_global(const live_view *view, const elf_query *query);
 bool live_is_global(const live_view *view, const live_object *object);
@@ -67,16 +63,6 @@ const char *live_error(arena *memory);
 
 /* A new handle on an object of the main namespace, or NULL if it has left. */
 void *live_hold(const char *path);
-
-/* What a slot of the GOT or the PLT holds now. */
-typedef struct live_slot {
-    const Elf64_Sym *symbol;
-    uintptr_t address;
-    bool call;
-} live_slot;
-
-/* Start with a cursor of 0. False after the last. Pointers in writable data are not visited, since
- * a constructor may have changed them. */
-bool live_next_slot(const elf_object *object, size_t *cursor, live_slot *slot);
+void live_close(void *handle);
 
 #endif

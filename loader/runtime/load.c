@@ -92,7 +92,7 @@ static const char *open_locally(const attempt *job)
     }
     const char *failure = job->record->handle ? NULL : live_error(job->memory);
     while (opened)
-        dlclose(handles[--opened]);
+        live_close(handles[--opened]);
     return failure;
 }
 
@@ -224,7 +224,6 @@ static mcaload_status find_entry(const attempt *job)
     const char *symbol = text_format(job->memory, "mcaload_entry_%s_%s", job->request->framework,
                                      job->request->name);
     record->entry = live_symbol(record->handle ? record->handle : record->space.root, symbol, NULL);
-    record->isolation = job->plan.isolation;
     record->reason = text_printable(&record->memory, job->plan.reason);
     if (!record->entry || out_of_memory(job))
         return refuse(job,
@@ -253,6 +252,7 @@ static mcaload_status check_and_open(attempt *job, live_model *model, resident *
         job->plan = *job->plan.fallback;
         failure = accept_plan(job) == MCALOAD_OK ? open_locally(job) : "";
     }
+    job->record->isolation = job->plan.isolation;
     return failure ? refuse(job, explain(job, failure)) : MCALOAD_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/nested.h"
 #include "runtime/proxy.h"
+#include "runtime/slots.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -65,7 +66,7 @@ static const char *hand_over_proxy(handover *files, arena *keep, const live_view
         return "";
     }
     if (!VEC_PUSH(keep, &space->holds, handle)) {
-        dlclose(handle);
+        live_close(handle);
         files->memory->failed = true;
         return "";
     }
@@ -121,7 +122,7 @@ static region_fn *leak_checker(const char *function)
     void *program = dlopen(NULL, RTLD_LAZY);
     region_fn *found = (region_fn *)(uintptr_t)(program ? live_symbol(program, function, NULL) : 0);
     if (program)
-        dlclose(program);
+        live_close(program);
     return found;
 }
 
@@ -143,14 +144,14 @@ void namespace_expose(arena *keep, const live_view *inside, component_namespace 
 static const char *why_it_lasts(arena *memory, const elf_object *object)
 {
     const Elf64_Dyn *flags = elf_dynamic_entry(object, DT_FLAGS);
-    const char *unique = live_unique_symbol(object);
+    const char *unique = unique_symbol_of(object);
     if (object->no_delete)
         return "is linked with -z nodelete";
     if (unique)
         return text_format(memory, "defines the unique symbol %s", unique);
     if (object->tls_size && flags && (flags->d_un.d_val & DF_STATIC_TLS))
         return "has static TLS, which glibc takes back only in reverse order";
-    return live_has_thread_destructors(object) ? "has thread_local destructors" : NULL;
+    return has_thread_destructors(object) ? "has thread_local destructors" : NULL;
 }
 
 const char *namespace_lasts(const live_view *inside)
@@ -166,7 +167,7 @@ const char *namespace_lasts(const live_view *inside)
 void namespace_close(component_namespace *space)
 {
     if (space->root)
-        dlclose(space->root);
+        live_close(space->root);
     space->root = NULL;
 }
 
@@ -176,6 +177,6 @@ void namespace_let_go(component_namespace *space)
     for (size_t i = 0; forget && i < space->scanned.count; i++)
         forget(space->scanned.items[i].start, space->scanned.items[i].size);
     VEC_EACH(handle, &space->holds)
-        dlclose(*handle);
+        live_close(*handle);
     *space = (component_namespace){0};
 }

@@ -6,6 +6,7 @@
 #include <gnu/lib-names.h>
 #include <gnu/libc-version.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct c_part {
@@ -176,7 +177,7 @@ static void add_standing(standing *set, const live_view *view, const live_object
                 VEC_PUSH(view->memory, &content.needed, (*part)->elf.soname);
     VEC_PUSH(&set->memory, &set->proxies, stub_build(&set->memory, &content));
     if (handle)
-        dlclose(handle);
+        live_close(handle);
 }
 
 /* Not pthread_once: running out of memory must not be final, and building takes the loader's lock,
@@ -188,11 +189,9 @@ const stub_vec *proxy_standing(const live_view *view)
     if (known)
         return &known->proxies;
 
-    arena memory = {0};
-    standing *set = ARENA_NEW(&memory, standing);
+    standing *set = calloc(1, sizeof *set);
     if (!set)
         return NULL;
-    set->memory = memory;
     VEC_EACH(library, &view->objects)
         if (proxy_is_standing(*library))
             add_standing(set, view, *library);
@@ -200,5 +199,6 @@ const stub_vec *proxy_standing(const live_view *view)
         atomic_compare_exchange_strong(&published, &known, set))
         return &set->proxies;
     arena_free(&set->memory);
+    free(set);
     return known ? &known->proxies : NULL;
 }

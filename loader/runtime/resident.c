@@ -67,12 +67,12 @@ void resident_free(resident *record)
     arena_free(&record->memory);
 }
 
-static resident *listed(const char *key, bool ready)
+static resident *listed(const char *key, resident_stage stage)
 {
     resident *record = records;
-    while (record && (record->ready != ready || !text_equal(record->key, key)))
+    while (record && (record->stage != stage || !text_equal(record->key, key)))
         record = record->next;
-    if (record && ready)
+    if (record && stage == STAGE_PUBLISHED)
         record->users++;
     return record;
 }
@@ -80,7 +80,7 @@ static resident *listed(const char *key, bool ready)
 resident *resident_find(const char *key)
 {
     take_lock();
-    resident *found = listed(key, true);
+    resident *found = listed(key, STAGE_PUBLISHED);
     give_lock();
     return found;
 }
@@ -89,8 +89,9 @@ resident *resident_find_or_claim(resident *record)
 {
     for (int waited = 0;; waited++) {
         take_lock();
-        resident *found = listed(record->key, true);
-        const bool claimed = !found && (waited == PATIENCE_MS || !listed(record->key, false));
+        resident *found = listed(record->key, STAGE_PUBLISHED);
+        const bool claimed =
+            !found && (waited == PATIENCE_MS || !listed(record->key, STAGE_LOADING));
         if (claimed)
             list(record);
         give_lock();
@@ -100,12 +101,30 @@ resident *resident_find_or_claim(resident *record)
     }
 }
 
-void resident_publish(resident *record)
+static void list_at(resident *record, resident_stage stage)
 {
     take_lock();
-    record->ready = true;
+    record->stage = stage;
     list(record);
     give_lock();
+}
+
+void resident_publish(resident *record)
+{
+    list_at(record, STAGE_PUBLISHED);
+}
+
+void resident_mark_stuck(resident *record)
+{
+    list_at(record, STAGE_STUCK);
+}
+
+bool resident_was_stuck(const char *key)
+{
+    take_lock();
+    const bool stuck = listed(key, STAGE_STUCK) != NULL;
+    give_lock();
+    return stuck;
 }
 
 bool resident_release(resident *record, bool keep)
@@ -123,7 +142,7 @@ bool residents_brought(const void *dynamic)
     bool found = false;
     take_lock();
     for (const resident *record = records; record; record = record->next)
-        for (size_t i = 0; record->ready && i < record->brought.count; i++)
+        for (size_t i = 0; record->stage == STAGE_PUBLISHED && i < record->brought.count; i++)
             found |= record->brought.items[i].dynamic == dynamic;
     give_lock();
     return found;
@@ -134,9 +153,9 @@ size_t residents_in_namespaces(text *names)
     size_t count = 0;
     take_lock();
     for (const resident *record = records; record; record = record->next)
-        if (record->ready && record->space.root)
+        if (record->stage != STAGE_LOADING && record->isolation == MCALOAD_ISOLATION_NAMESPACE)
             text_add(names, "%s%s%s", count++ ? ", " : "", path_name(record->path),
-                     record->users ? "" : " (cannot unload)");
+                     record->users && record->stage != STAGE_STUCK ? "" : " (cannot unload)");
     give_lock();
     return count;
 }

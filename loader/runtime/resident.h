@@ -12,6 +12,12 @@ typedef struct brought_object {
     uintptr_t start, end;
 } brought_object;
 
+typedef enum resident_stage {
+    STAGE_LOADING,
+    STAGE_PUBLISHED,
+    STAGE_STUCK /* its namespace was closed, but something stayed in it */
+} resident_stage;
+
 /* Nothing above `users` changes once it is published. */
 typedef struct resident {
     arena memory;    /* holds the record itself too */
@@ -26,7 +32,7 @@ typedef struct resident {
     VEC(brought_object) brought; /* the component first */
 
     size_t users;
-    bool ready;
+    resident_stage stage;
     struct resident *next;
 } resident;
 
@@ -47,6 +53,10 @@ void resident_publish(resident *record);
 /* Takes away a user. True if it was the last and `keep` is false: the record is then the caller's
  * own again, to unload and free. With `keep` it stays to be found. */
 bool resident_release(resident *record, bool keep);
+
+/* Takes over for good a record whose namespace is lost, so that the file loses no second one. */
+void resident_mark_stuck(resident *record);
+bool resident_was_stuck(const char *key);
 
 /* Whether a published record brought the object with this dynamic section. */
 bool residents_brought(const void *dynamic);

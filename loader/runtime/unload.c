@@ -1,10 +1,21 @@
 #include "runtime/unload.h"
 
 #include "check/rules.h"
+#include "runtime/slots.h"
 
 #include <dlfcn.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
+
+static atomic_size_t unloads_under_way;
+
+/* Whether no other load or unload can be what holds an object. A check holds every object for a
+ * moment, and a record that is on its way out still has its handle. */
+static bool is_alone(size_t views_before)
+{
+    return unloads_under_way == 1 && live_views_are_quiet(views_before);
+}
 
 /* By address, since another thread may free the name that dladdr gives. */
 static bool is_mapped(const brought_object *object)
@@ -22,7 +33,7 @@ static const char *who_holds(arena *memory, const live_object *holder, const liv
             text_equal(path_name(dependency->name), path_name(object->path)))
             return text_format(memory, "%s needs it", name);
     live_slot slot;
-    for (size_t cursor = 0; live_next_slot(&holder->elf, &cursor, &slot);)
+    for (size_t cursor = 0; slot_next(&holder->elf, &cursor, &slot);)
         if (elf_image_holds(&object->elf.image, slot.address))
             return text_format(memory, "%s is bound to its %s", name,
                                elf_symbol_name(&holder->elf, slot.symbol));
@@ -32,7 +43,7 @@ static const char *who_holds(arena *memory, const live_object *holder, const liv
 /* NULL if nothing that can be seen from outside the loader explains it. */
 static const char *why_it_stays(const live_view *view, const live_object *object)
 {
-    const char *unique = live_unique_symbol(&object->elf), *held = NULL;
+    const char *unique = unique_symbol_of(&object->elf), *held = NULL;
     if (object->from_start)
         return "it was loaded when the process started";
     if (object->elf.no_delete)
@@ -46,7 +57,7 @@ static const char *why_it_stays(const live_view *view, const live_object *object
     VEC_EACH(other, &view->objects)
         if (!held && !live_came_with(*other, object))
             held = who_holds(view->memory, *other, object);
-    if (!held && live_has_thread_destructors(&object->elf))
+    if (!held && has_thread_destructors(&object->elf))
         return "a thread_local destructor of its has probably not run yet";
     VEC_EACH(other, &view->objects)
         if (!held && *other != object && live_came_with(*other, object))
@@ -59,8 +70,7 @@ static void report_stay(const brought_object *brought, const load_request *reque
 {
     if (level > request->log->most || !is_mapped(brought) || residents_brought(brought->dynamic))
         return;
-    /* Another thread's check holds every object for a moment, and may be loading this one again. */
-    const bool alone = live_views_are_quiet(views_before);
+    const bool alone = is_alone(views_before);
     arena memory = {0};
     live_view view = live_view_main(&memory);
     const live_object *object = live_at(&view, (uintptr_t)brought->dynamic);
@@ -93,60 +103,83 @@ static void report_handlers(const resident *record, const load_request *request)
     }
 }
 
-static void close_namespace(resident *record, const load_request *request)
+/* True if something is certain to have stayed in it. */
+static bool close_namespace(resident *record, const load_request *request)
 {
+    const size_t views = live_views_taken();
     namespace_close(&record->space);
     VEC_EACH(object, &record->brought) {
         if (!is_mapped(object) || residents_brought(object->dynamic))
             continue;
-        /* Another thread may have loaded it again at that address. If not, its proxies are still
+        /* Another thread may have loaded something at that address. If not, the proxies are still
          * there too, so what they point into stays held. */
-        if (live_views_are_quiet(live_views_taken()))
-            LOAD_LOG(request, MCALOAD_LOG_WARNING,
-                     "%s stays mapped after dlclose, so its namespace cannot be used again [%s]",
-                     object->path, check_rule_name(RULE_NEVER_UNLOADS));
-        return;
+        if (!is_alone(views))
+            return false;
+        LOAD_LOG(request, MCALOAD_LOG_WARNING,
+                 "%s stays mapped after dlclose, probably because it has opened itself; that "
+                 "namespace is lost, and the component's next one will be kept for reuse [%s]",
+                 object->path, check_rule_name(RULE_NEVER_UNLOADS));
+        return true;
     }
     namespace_let_go(&record->space);
+    return false;
 }
 
-void unload_record(resident *record, const load_request *request)
+static void close_locally(const resident *record, const load_request *request)
+{
+    const size_t views = live_views_taken();
+    live_close(record->handle);
+    /* Libraries often outlive the component that brought them, and users can do little about it. */
+    VEC_EACH(object, &record->brought) {
+        const bool matters = object == record->brought.items && request->verify != VERIFY_OFF;
+        report_stay(object, request, matters ? MCALOAD_LOG_WARNING : MCALOAD_LOG_INFO, views);
+    }
+}
+
+static void close_record(resident *record, const load_request *request)
 {
     const bool loaded = record->handle || record->space.root;
     if (loaded)
         LOAD_LOG(request, MCALOAD_LOG_INFO, "unloading %s", record->path);
-    if (record->space.root)
-        close_namespace(record, request);
-    if (record->handle) {
-        const size_t views = live_views_taken();
-        dlclose(record->handle);
-        /* Libraries often outlive the component that brought them, and users can do little. */
-        VEC_EACH(object, &record->brought)
-            report_stay(object, request,
-                        object == record->brought.items && request->verify != VERIFY_OFF
-                            ? MCALOAD_LOG_WARNING
-                            : MCALOAD_LOG_INFO,
-                        views);
-    }
+    const bool stuck = record->space.root && close_namespace(record, request);
+    if (record->handle)
+        close_locally(record, request);
     if (loaded && request->verify != VERIFY_OFF)
         report_handlers(record, request);
-    resident_free(record);
+    if (stuck)
+        resident_mark_stuck(record);
+    else
+        resident_free(record);
+}
+
+void unload_record(resident *record, const load_request *request)
+{
+    unloads_under_way++;
+    close_record(record, request);
+    unloads_under_way--;
+}
+
+static const char *why_to_keep(arena *memory, const resident *record)
+{
+    if (!record->space.root)
+        return NULL;
+    live_view inside = live_view_namespace(memory, record->space.root);
+    const char *lasts = namespace_lasts(&inside);
+    live_view_close(&inside);
+    return !lasts && resident_was_stuck(record->key) ? "its last one did not come back" : lasts;
 }
 
 void unload_user(resident *record, const load_request *request)
 {
     arena memory = {0};
-    const char *lasts = NULL;
-    if (record->space.root) {
-        live_view inside = live_view_namespace(&memory, record->space.root);
-        lasts = namespace_lasts(&inside);
-        live_view_close(&inside);
-    }
-    if (lasts)
+    const char *why = why_to_keep(&memory, record);
+    if (why)
         LOAD_LOG(request, MCALOAD_LOG_INFO,
                  "%s stays mapped, and its namespace is kept for its next use: %s [%s]",
-                 record->path, lasts, check_rule_name(RULE_NEVER_UNLOADS));
+                 record->path, why, check_rule_name(RULE_NEVER_UNLOADS));
     arena_free(&memory);
-    if (resident_release(record, lasts != NULL))
-        unload_record(record, request);
+    unloads_under_way++;
+    if (resident_release(record, why != NULL))
+        close_record(record, request);
+    unloads_under_way--;
 }

@@ -1,5 +1,7 @@
 #include "runtime/verify.h"
 
+#include "runtime/slots.h"
+
 typedef struct inspection {
     assessment *all;
     const link_load *load;
@@ -51,7 +53,7 @@ static size_t inspect(const inspection *look, link_object *object)
     const elf_object *elf = &object->file->elf;
     size_t judged = 0;
     live_slot slot;
-    for (size_t cursor = 0; live_next_slot(elf, &cursor, &slot);) {
+    for (size_t cursor = 0; slot_next(elf, &cursor, &slot);) {
         elf_reference reference = {live_query(elf, slot.symbol), slot.symbol,
                                    slot.call ? ELF_USE_CALL : ELF_USE_ADDRESS};
         reference.query.real_only = slot.call;

@@ -103,6 +103,13 @@ static void assert_ordinary_under(const char *sanitizer)
 TEST(host_and_components_are_built_with_address_sanitizer)
 {
     assert_ordinary_under("address");
+
+    /* What only a namespace points to is no leak. */
+    script("echo '#include <stdlib.h>\nvoid *kept; int queue_append(void) { return 1; }\n"
+           "  static int answer(void) { kept = malloc(99); return queue_append(); }' |\n"
+           "  component keeper -Wl,-z,nodelete");
+    assert_has(script("LSAN_OPTIONS=use_stacks=0:use_registers=0 run ./sanitized use keeper"),
+               "keeper answers 1, namespace");
 }
 
 TEST(host_and_components_are_built_with_thread_sanitizer)

@@ -16,6 +16,7 @@
 
 /* Of the library under test, which for a trial is not this build's. */
 #define SANITIZED (*SANITIZE && !getenv("TARGET_BUILD_DIR"))
+#define THREAD_SANITIZED (SANITIZED && strstr(SANITIZE, "thread"))
 
 #define skip_unless(condition, what)                                                               \
     do {                                                                                           \

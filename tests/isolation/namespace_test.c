@@ -122,6 +122,7 @@ TEST(the_real_ucx_runs_inside)
 {
     skip_unless(!sh(PRELUDE "echo '#include <ucp/api/ucp.h>' | lib libtrial.so -lucp").status,
                 "libucx-dev");
+    skip_unless(!THREAD_SANITIZED, "a build without ThreadSanitizer, which UCX's hooks crash");
     script("echo '#include <ucp/api/ucp.h>\n"
            "int queue_append(void) { return 1; }\n"
            "static int answer(void) {\n"
@@ -153,6 +154,18 @@ TEST(fifteen_namespaces_are_used_and_come_back_and_the_next_is_explained)
     out = host("%s use first use second", use);
     assert_has(out, "[shared-unique]");
     assert_has(out, "second answers 2, local");
+}
+
+TEST(a_library_that_pins_itself_loses_only_one_namespace)
+{
+    script("echo '#include <dlfcn.h>\nint pinned(void) { return 1; }\n"
+           "__attribute__((constructor)) static void pin(void)\n"
+           "{ dlopen(\"libpinned.so\", RTLD_NOW | RTLD_NODELETE); }' | lib libpinned.so -ldl\n"
+           "returning user pinned lib/libpinned.so $RPATH");
+    const char *out = host("set mcaload_isolation namespace "
+                           "$(for n in $(seq 20); do echo use user drop user; done)");
+    assert_int_equal(count_of(out, "user answers 1, namespace"), 20);
+    assert_int_equal(count_of(out, "libpinned.so stays mapped"), 1);
 }
 
 TEST(contexts_that_load_one_file_share_its_namespace)

@@ -78,6 +78,7 @@ TEST(a_signal_handler_that_would_dangle_keeps_its_code_mapped)
 
 TEST(a_thousand_cycles_leak_nothing)
 {
+    skip_unless(!THREAD_SANITIZED, "a build without ThreadSanitizer, which counts no memory");
     script("%s plain; clashing tree; vendor_library; rival_component lib/libhcoll.so.1 $RPATH",
            plain);
     const char *out = host("cycle plain cycle tree cycle ml mapped mca_coll_ mapped mcaload:");
