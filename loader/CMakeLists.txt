@@ -8,6 +8,7 @@ endif()
 
 add_library(mcaload_component INTERFACE)
 add_library(mcaload::component ALIAS mcaload_component)
+set_target_properties(mcaload_component PROPERTIES EXPORT_NAME component)
 target_include_directories(mcaload_component INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 include(cmake/Components.cmake)
@@ -35,16 +36,17 @@ add_library(mcaload::mcaload ALIAS mcaload)
 mcaload_strict_rules(mcaload)
 target_link_libraries(mcaload PUBLIC mcaload::component PRIVATE $<BUILD_INTERFACE:mcaload_internals>)
 # NODELETE: namespaces keep pointers into this library.
-target_link_options(mcaload PRIVATE LINKER:-z,nodelete)
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/cmake/exports.map")
+target_link_options(mcaload PRIVATE LINKER:-z,nodelete "LINKER:--version-script=${exports}")
 set_target_properties(mcaload PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
-  LIBRARY_OUTPUT_DIRECTORY "${MCALOAD_BUILD_LIBDIR}")
+  LINK_DEPENDS "${exports}" LIBRARY_OUTPUT_DIRECTORY "${MCALOAD_BUILD_LIBDIR}")
 
 file(GLOB command CONFIGURE_DEPENDS cli/*.c)
 add_executable(mcaload_command ${command})
 add_executable(mcaload::command ALIAS mcaload_command)
 mcaload_strict_rules(mcaload_command)
 target_link_libraries(mcaload_command PRIVATE mcaload_internals)
-set_target_properties(mcaload_command PROPERTIES OUTPUT_NAME mcaload
+set_target_properties(mcaload_command PROPERTIES OUTPUT_NAME mcaload EXPORT_NAME command
   RUNTIME_OUTPUT_DIRECTORY "${MCALOAD_BUILD_BINDIR}")
 set_property(SOURCE cli/version.c APPEND PROPERTY COMPILE_DEFINITIONS
   BUILD_TYPE="$<CONFIG>" BUILD_SANITIZE="${MCALOAD_SANITIZE}" BUILD_PREFIX="${CMAKE_INSTALL_PREFIX}"

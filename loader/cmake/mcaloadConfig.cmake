@@ -1,0 +1,9 @@
+# find_package(mcaload) gives the targets mcaload::mcaload, mcaload::component, mcaload::coll and
+# mcaload::command, and the functions mcaload_add_component() and mcaload_add_check().
+if(CMAKE_VERSION VERSION_LESS 3.20)
+  set(mcaload_FOUND FALSE)
+  set(mcaload_NOT_FOUND_MESSAGE "mcaload needs CMake 3.20 or later; pkg-config works with any.")
+  return()
+endif()
+include("${CMAKE_CURRENT_LIST_DIR}/mcaloadTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Components.cmake")
