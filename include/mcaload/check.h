@@ -36,9 +36,9 @@ typedef struct mcaload_check_options {
     const char *preset;          /* NULL recognises one; "none" uses none */
     const char *sysroot;
     const char *baseline; /* the findings that this file lists are left out */
-    mcaload_log_fn *log;  /* for warnings about settings, during the call only */
-    void *log_data;
     mcaload_mode mode;
+    mcaload_log_fn *log; /* for warnings about settings, during the call only */
+    void *log_data;
 } mcaload_check_options;
 
 typedef struct mcaload_check mcaload_check;

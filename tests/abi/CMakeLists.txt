@@ -1,0 +1,14 @@
+add_library(abi_layout OBJECT layout.c)
+mcaload_basic_rules(abi_layout)
+target_link_libraries(abi_layout PRIVATE mcaload::component)
+
+# Tests of the headers' macros compile this source again, in other ways.
+mcaload_add_component(pin reference SOURCES reference.c OUTPUT_DIRECTORY current)
+mcaload_basic_rules(mca_pin_reference)
+add_executable(abi_host host.c)
+mcaload_basic_rules(abi_host)
+target_link_libraries(abi_host PRIVATE mcaload::mcaload)
+
+add_tests_in(abi)
+target_link_libraries(abi_frozen_test PRIVATE mcaload::component)
+target_compile_definitions(abi_frozen_test PRIVATE PROJECT_VERSION="${PROJECT_VERSION}")
