@@ -130,9 +130,13 @@ static mcaload_status open_library(check_job *job, const char *name, bool reloca
 {
     link_load *load = link_open(&job->host, name);
     const mcaload_status status = commit(job, load, relocate, error);
-    if (!status && !link_scope_has(&job->host_roots, load->root))
-        VEC_PUSH(job->memory, &job->host_roots, load->root);
-    return status;
+    if (status || link_scope_has(&job->host_roots, load->root))
+        return status;
+    VEC_PUSH(job->memory, &job->host_roots, load->root);
+    /* Reports should name the library, and not some link to it. */
+    if (!text_equal(path_name(load->root->path), load->root->file->elf.soname))
+        load->root->path = link_real_path(job->memory, load->root->path);
+    return MCALOAD_OK;
 }
 
 /* The library that the first plugin to need such a soname would find, or NULL. */

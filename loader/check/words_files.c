@@ -183,7 +183,8 @@ void word_executable_stack(check_analysis *analysis, check_finding *finding)
                                             : "every thread's stack becomes executable; SELinux "
                                               "may refuse that, and glibc 2.41 does");
     words_files(analysis, finding, &files);
-    finding->fix = "link with -z noexecstack, and give assembly sources a .note.GNU-stack section";
+    finding->fix =
+        "link with -Wl,-z,noexecstack, and give assembly sources a .note.GNU-stack section";
 }
 
 void word_never_unloads(check_analysis *analysis, check_finding *finding)

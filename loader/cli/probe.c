@@ -69,8 +69,8 @@ static void hear_output(trial *state, const char *line)
         state->running[0] = state->said[0] = '\0';
     } else if (!body && *line) {
         (void)snprintf(state->said, sizeof state->said, "%s", line);
-    } else if (body &&
-               ((path = after(body, "calling init: ")) || (path = after(body, "calling fini: ")))) {
+    } else if (body && (path = after(body, state->stage == STAGE_CLOSE ? "calling fini: "
+                                                                       : "calling init: "))) {
         const size_t length = strlen(path) - (text_ends(path, " [0]") ? strlen(" [0]") : 0);
         (void)snprintf(state->running, sizeof state->running, "%.*s", (int)length, path);
     }

@@ -111,7 +111,7 @@ static void try_plugin(arena *memory, const char *path, int scope)
 int probe_child(int count, char *const *arguments)
 {
     if (count < 2 || fcntl(CHILD_RECORDS_FD, F_SETFD, FD_CLOEXEC) != 0)
-        return cli_trouble(PROBE_CHILD_FLAG " is for mcaload's own use; try --check --probe");
+        return (int)cli_trouble(PROBE_CHILD_FLAG " is for mcaload's own use; try --check --probe");
     log_descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, CHILD_RECORDS_FD + 1);
     unsetenv("LD_DEBUG");
     /* A sanitizer in this program would turn a crash into an exit. */

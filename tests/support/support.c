@@ -189,9 +189,17 @@ void add_test(const char *name, void (*body)(void), int line)
     registry[at] = (struct registered){name, body, line};
 }
 
+static const struct registered *running;
+
+const char *test_name(void)
+{
+    return running->name;
+}
+
 static void run_body(void **state)
 {
-    ((const struct registered *)*state)->body();
+    running = *state;
+    running->body();
 }
 
 int main(int argc, char **argv)

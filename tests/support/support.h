@@ -23,6 +23,7 @@
     static void name(void)
 
 void add_test(const char *name, void (*body)(void), int line);
+const char *test_name(void); /* of the one that is running */
 
 /* Strings from these functions live until the test ends. */
 typedef struct ran {

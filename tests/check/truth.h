@@ -1,0 +1,32 @@
+/* What glibc's loader really binds, from LD_DEBUG=bindings, in the form of `mcaload --bindings`. */
+#ifndef TESTS_CHECK_TRUTH_H
+#define TESTS_CHECK_TRUTH_H
+
+#include "support.h"
+
+/* Starts a script that uses the helpers of naive.sh. */
+#define NAIVE ". \"$SOURCE_DIR/tests/check/naive.sh\"\n"
+
+typedef struct binding {
+    const char *referrer, *symbol, *version, *definer;
+} binding;
+
+typedef struct truth {
+    const binding *bindings; /* sorted and distinct */
+    size_t count;
+    size_t refusals;
+    const char *nested; /* objects that constructors opened, which no model can foresee */
+} truth;
+
+/* `files` are shell words. Valid until the next call. */
+truth ask_loader(const char *mode, const char *files);
+
+/* Fails unless --bindings predicts just what the loader does, refusals included. */
+truth assert_predicted(const char *mode, const char *files);
+
+/* Where a symbol of the file of that name binds, relative to the scratch directory; or "". */
+const char *definer_of(truth real, const char *referrer, const char *symbol);
+
+const char *file_name(const char *path);
+
+#endif
