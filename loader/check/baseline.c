@@ -58,8 +58,11 @@ static string_vec keys_of(arena *memory, const check_finding *finding)
     return keys;
 }
 
-string_vec baseline_missing(arena *memory, const baseline *accepted, const check_finding *finding)
+bool baseline_accepts(arena *memory, const baseline *accepted, const check_finding *finding,
+                      string_vec *novel)
 {
+    if (!accepted->entries.count || finding->severity == MCALOAD_SEVERITY_NOTE)
+        return false;
     const string_vec keys = keys_of(memory, finding);
     string_vec missing = {0};
     VEC_EACH(key, &keys) {
@@ -69,7 +72,9 @@ string_vec baseline_missing(arena *memory, const baseline *accepted, const check
         if (!entry || entry->severity < finding->severity)
             VEC_PUSH(memory, &missing, *key);
     }
-    return missing;
+    if (missing.count < keys.count)
+        *novel = missing;
+    return !missing.count;
 }
 
 static size_t split_words(arena *memory, const char *line, size_t length,

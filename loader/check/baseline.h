@@ -23,9 +23,10 @@ mcaload_status baseline_parse(arena *memory, const char *path, const char *bytes
 mcaload_status baseline_read(arena *memory, const char *path, baseline *parsed,
                              mcaload_error *error);
 
-/* The entries that the finding has and the baseline lacks; none if it is accepted. Marks those that
- * it has as used. */
-string_vec baseline_missing(arena *memory, const baseline *accepted, const check_finding *finding);
+/* Whether all of an error or warning is listed. If only a part is, `novel` gets the entries that
+ * are lacking. Marks those that match as used. */
+bool baseline_accepts(arena *memory, const baseline *accepted, const check_finding *finding,
+                      string_vec *novel);
 
 /* Records the errors and warnings. The old file stays unless the new one is whole on disk. */
 mcaload_status baseline_write(arena *memory, const char *path, const check_findings *findings,

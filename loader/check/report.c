@@ -5,16 +5,6 @@ static bool fails(const check_finding *finding, check_style style)
     return finding->severity >= (style.strict ? MCALOAD_SEVERITY_WARNING : MCALOAD_SEVERITY_ERROR);
 }
 
-/* With some of its entries accepted, `novel` gets the others. */
-static bool is_accepted(arena *memory, const baseline *accepted, const check_finding *finding,
-                        string_vec *novel)
-{
-    if (!accepted->entries.count || finding->severity == MCALOAD_SEVERITY_NOTE)
-        return false;
-    *novel = baseline_missing(memory, accepted, finding);
-    return !novel->count;
-}
-
 void check_report_make(check_job *job, const baseline *accepted, check_style style,
                        check_report *report)
 {
@@ -27,7 +17,7 @@ void check_report_make(check_job *job, const baseline *accepted, check_style sty
     for (size_t i = 0; i < analysis->findings.count && !memory->failed; i++) {
         check_finding *finding = analysis->findings.items[i];
         string_vec novel = {0};
-        if (is_accepted(memory, accepted, finding, &novel)) {
+        if (baseline_accepts(memory, accepted, finding, &novel)) {
             report->accepted++;
             continue;
         }
@@ -56,7 +46,7 @@ static progress mark_failures(arena *memory, const check_findings *findings,
     progress result = PASSES;
     VEC_EACH(finding, findings) {
         string_vec novel;
-        if (!fails(*finding, style) || is_accepted(memory, accepted, *finding, &novel))
+        if (!fails(*finding, style) || baseline_accepts(memory, accepted, *finding, &novel))
             continue;
         if (!check_mark_culprits(*finding, left_out))
             return HOPELESS;

@@ -1,0 +1,15 @@
+add_library(fuzz_targets OBJECT targets.c)
+mcaload_basic_rules(fuzz_targets)
+target_link_libraries(fuzz_targets PUBLIC mcaload_internals)
+add_tests_in(fuzz fuzz_targets mcaload_internals)
+
+# tests/fuzz/run builds these, with clang.
+if(MCALOAD_SANITIZE MATCHES "fuzzer-no-link")
+  foreach(target elf manifest cache settings baseline)
+    add_executable(fuzz_${target} entry.c)
+    mcaload_basic_rules(fuzz_${target})
+    target_compile_definitions(fuzz_${target} PRIVATE FUZZ_TARGET=fuzz_${target})
+    target_link_libraries(fuzz_${target} PRIVATE fuzz_targets mcaload_internals)
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()

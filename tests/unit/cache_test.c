@@ -1,0 +1,51 @@
+#include "support.h"
+
+#include "link/cache.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static elf_span load(const char *path)
+{
+    static unsigned char bytes[1 << 22];
+    const int descriptor = open(path, O_RDONLY);
+    const ssize_t size = read(descriptor, bytes, sizeof bytes);
+    close(descriptor);
+    assert_true(size > 0);
+    return (elf_span){bytes, (uint64_t)size};
+}
+
+static const char *find(elf_span cache, const char *name, string_vec levels)
+{
+    const char *path = link_cache_find(cache, name, elf_machine_native()->cache_flags, &levels);
+    return path ? path : "";
+}
+
+TEST(the_systems_cache_reads_as_ldconfig_prints_it)
+{
+    const elf_span cache = load("/etc/ld.so.cache");
+    char *rows = (char *)must("/sbin/ldconfig -p | awk '/(x86-64|AArch64|64bit)\\) =>/ && "
+                              "!seen[$1]++ { print $1, $NF }'"),
+         *rest;
+    assert_has(rows, "libc.so.6 ");
+    for (char *name = strtok_r(rows, " ", &rest); name; name = strtok_r(NULL, " ", &rest))
+        assert_string_equal(find(cache, name, (string_vec){0}), strtok_r(NULL, "\n", &rest));
+    assert_string_equal(find(cache, "libc.so", (string_vec){0}), "");
+}
+
+TEST(the_best_supported_level_wins_in_both_formats)
+{
+    must("echo | lib libv.so.1; mkdir etc; echo /lib >etc/ld.so.conf\n"
+         "for level in good better alien; do mkdir -p lib/glibc-hwcaps/$level; cp lib/libv.so.1 "
+         "lib/glibc-hwcaps/$level; done\n"
+         "/sbin/ldconfig -r . -c new -C /new; /sbin/ldconfig -r . -c compat -C /compat");
+    const char *levels[] = {"best", "better", "good"};
+    assert_string_equal(find(load("compat"), "libv.so.1", (string_vec){0}), "/lib/libv.so.1");
+    const elf_span cache = load("new");
+    if (!link_cache_has_levels(cache))
+        skip(); /* before glibc 2.33 */
+    assert_string_equal(find(cache, "libv.so.1", (string_vec){levels, 3, 3}),
+                        "/lib/glibc-hwcaps/better/libv.so.1");
+    assert_string_equal(find(cache, "libv.so.1", (string_vec){levels, 1, 1}), "/lib/libv.so.1");
+}
