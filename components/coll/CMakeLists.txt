@@ -58,7 +58,8 @@ if(MPI_C_FOUND)
   target_link_libraries(mcaload_mpi PRIVATE mcaload::coll MPI::MPI_C)
   # Keeps the directory of an MPI library that is outside the system's search path.
   set_target_properties(mcaload_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS mcaload_mpi LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+  # A component of its own, so that the main package does not depend on MPI.
+  install(TARGETS mcaload_mpi LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT mcaload-mpi)
 else()
   message(STATUS "No MPI library: libmcaload-mpi.so will not be built")
 endif()
