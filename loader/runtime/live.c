@@ -303,7 +303,7 @@ elf_query live_query(const elf_object *object, const Elf64_Sym *symbol)
  * the query is asked for under its own version, to learn whether it is global and first. */
 const live_object *live_global(const live_view *view, const elf_query *query)
 {
-    const live_object *found = NULL;
+    live_object *const *found = NULL;
     VEC_EACH(item, &view->objects) {
         const live_object *object = *item;
         const Elf64_Sym *symbol = elf_lookup(&object->elf, query);
@@ -319,9 +319,9 @@ const live_object *live_global(const live_view *view, const elf_query *query)
             continue;
         if (!found || elf_image_holds(&object->elf.image,
                                       (uintptr_t)live_symbol(view->program, query->name, NULL)))
-            found = object;
+            found = item;
     }
-    return found;
+    return found ? *found : NULL;
 }
 
 /* A global object has each of its names found somewhere, and one of them in itself. */

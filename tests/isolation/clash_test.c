@@ -96,7 +96,7 @@ TEST(an_old_library_behind_the_hosts_core_does_not_capture_a_newer_one)
 TEST(the_libz_that_mcaload_needs_does_not_stand_in_the_way_of_a_newer_one)
 {
     script("echo 'int deflate_faster(void) { return 3; }' | lib libz.so.1\n"
-           "returning zip deflate_faster lib/libz.so.1 $RPATH");
+           "returning zip deflate_faster lib/libz.so.1 $RPATH,--disable-new-dtags");
     assert_has(host("use zip"), "zip answers 3");
 }
 

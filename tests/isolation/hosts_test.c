@@ -57,8 +57,9 @@ TEST(a_preloaded_profiler_sees_calls_from_every_namespace)
 {
     skip_unless(!SANITIZED, "a build without a sanitizer");
     script("%s echo '#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <stdio.h>\n"
-           "int fflush(FILE *stream) { puts(\"traced\");\n"
-           "  return ((int (*)(FILE *))dlsym(RTLD_NEXT, \"fflush\"))(stream); }' |\n"
+           "char *strdup(const char *text) { if (!__builtin_strcmp(text, \"four\")) "
+           "puts(\"traced\");\n"
+           "  return ((char *(*)(const char *))dlsym(RTLD_NEXT, \"strdup\"))(text); }' |\n"
            "  lib libtrace.so -ldl",
            components);
     const char *out = script("preloading $PWD/lib/libtrace.so host all");
