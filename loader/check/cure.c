@@ -138,21 +138,25 @@ typedef struct draft {
     string_vec out, in;
 } draft;
 
-/* A stronger list replaces a weaker one, so the new list must repeat the one in force. */
-static void complete_draft(const check_job *job, draft *one)
+static void list_the_rest(arena *memory, draft *one)
 {
-    arena *memory = job->memory;
     const component_list *list = &one->framework->list;
-    for (size_t i = 0; list->excludes && i < list->names.count; i++)
-        VEC_PUSH(memory, &one->out, list->names.items[i]);
     const string_vec *known =
         list->names.count && !list->excludes ? &list->names : &one->framework->names;
-    VEC_EACH(name, known)
-        if (list_admits(list, *name) && !map_get_string(&one->dropped, *name))
-            VEC_PUSH(memory, &one->in, *name);
-    for (size_t i = 0; !list->excludes && i < one->framework->names.count; i++)
-        if (!list_admits(list, one->framework->names.items[i]))
-            VEC_PUSH(memory, &one->out, one->framework->names.items[i]);
+    for (size_t i = 0; i < known->count && one->in.count <= LONGEST_LIST; i++)
+        if (list_admits(list, known->items[i]) && !map_get_string(&one->dropped, known->items[i]))
+            VEC_PUSH(memory, &one->in, known->items[i]);
+}
+
+/* A stronger list replaces a weaker one, so the new list must repeat the one in force. */
+static void repeat_exclusions(arena *memory, draft *one)
+{
+    const component_list *list = &one->framework->list;
+    const string_vec *known =
+        list->excludes || !list->names.count ? &list->names : &one->framework->names;
+    for (size_t i = 0; i < known->count && one->out.count <= LONGEST_LIST; i++)
+        if (!list_admits(list, known->items[i]))
+            VEC_PUSH(memory, &one->out, known->items[i]);
 }
 
 static void spell_draft(const check_job *job, draft *one, check_exclusion *exclusion)
@@ -160,10 +164,11 @@ static void spell_draft(const check_job *job, draft *one, check_exclusion *exclu
     arena *memory = job->memory;
     const check_preset *preset = job->preset;
     const component_list *list = &one->framework->list;
-    complete_draft(job, one);
-    const bool was_include = list->names.count && !list->excludes;
-    const bool include =
-        one->in.count && !preset->list_variable && (was_include || one->out.count > LONGEST_LIST);
+    repeat_exclusions(memory, one);
+    if (!preset->list_variable &&
+        ((list->names.count && !list->excludes) || one->out.count > LONGEST_LIST))
+        list_the_rest(memory, one);
+    const bool include = one->in.count > 0;
     string_vec *names = include ? &one->in : &one->out;
     if (names->count > LONGEST_LIST) {
         exclusion->too_long = true;

@@ -118,6 +118,28 @@ static void record_copy_sizes(check_analysis *analysis)
     }
 }
 
+/* A library that never unloads keeps whatever it has bound to. */
+static void record_pin_by_library(check_analysis *analysis, check_plugin *plugin)
+{
+    link_object *root = plugin->load->root;
+    VEC_EACH(library, &plugin->load->added) {
+        const link_file *file = (*library)->file;
+        if (*library == root || !(file->elf.no_delete || file->references.any_unique))
+            continue;
+        VEC_EACH(reference, &file->references)
+            if (elf_lookup(&root->file->elf, &reference->query) &&
+                link_bind(plugin->load, *library, reference, false).landed.object == root) {
+                check_record(analysis, RULE_NEVER_UNLOADS, "",
+                             (check_case){.plugin = plugin,
+                                          .object = root,
+                                          .subject = reference->query.name,
+                                          .remark = (*library)->path,
+                                          .modes = IN_ANY_MODE});
+                return;
+            }
+    }
+}
+
 static void record_notes(check_analysis *analysis, check_plugin *plugin)
 {
     link_object *root = plugin->load->root;
@@ -145,6 +167,8 @@ static void record_notes(check_analysis *analysis, check_plugin *plugin)
             check_record(analysis, RULE_NEVER_UNLOADS, "", one);
         }
     }
+    if (!pinned)
+        record_pin_by_library(analysis, plugin);
 }
 
 /* The probe knows a file by the path that ld.so printed, which need not be in the plugin's tree. */

@@ -96,7 +96,38 @@ static mcaload_status commit(check_job *job, link_load *load, bool relocate, mca
     return MCALOAD_OK;
 }
 
-static mcaload_status start_program(check_job *job, bool relocate, mcaload_error *error)
+/* The library that the first plugin to need such a soname would find, or NULL. */
+static const char *as_plugins_find(check_job *job, const check_entries *entries, const char *prefix)
+{
+    VEC_EACH(entry, entries) {
+        const link_object plugin = {.file = link_file_open(&job->world, entry->path),
+                                    .path = entry->path};
+        for (size_t i = 0; !plugin.file->problem.fault && i < plugin.file->elf.dependencies.count;
+             i++) {
+            const char *name = plugin.file->elf.dependencies.items[i].name;
+            const char *path =
+                text_starts(name, prefix) ? link_search(&job->host, &plugin, name).path : NULL;
+            if (path)
+                return path;
+        }
+    }
+    return NULL;
+}
+
+/* A plugin built with a sanitizer loads only into a program that starts with its runtime. */
+static void assume_sanitizer(check_job *job, const check_entries *entries, string_vec *preloads)
+{
+    static const char *const runtimes[] = {"libasan.so.", "libtsan.so.", "libhwasan.so.",
+                                           "liblsan.so."};
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
+        const char *path = as_plugins_find(job, entries, runtimes[i]);
+        if (path && !link_file_open(&job->world, path)->problem.fault)
+            VEC_PUSH(job->memory, preloads, path);
+    }
+}
+
+static mcaload_status start_program(check_job *job, const check_entries *entries, bool relocate,
+                                    mcaload_error *error)
 {
     arena *memory = job->memory;
     link_file *program = NULL;
@@ -119,6 +150,8 @@ static mcaload_status start_program(check_job *job, bool relocate, mcaload_error
     string_vec preloads = {0};
     VEC_EACH(preload, &job->request->preloads)
         VEC_PUSH(memory, &preloads, as_given(memory, *preload));
+    if (!given)
+        assume_sanitizer(job, entries, &preloads);
     link_load *load = link_open_program(&job->host, program, &preloads);
     if (load && given && VEC_PUSH(memory, &job->host_roots, load->root))
         job->program = load->root;
@@ -137,24 +170,6 @@ static mcaload_status open_library(check_job *job, const char *name, bool reloca
     if (!text_equal(path_name(load->root->path), load->root->file->elf.soname))
         load->root->path = link_real_path(job->memory, load->root->path);
     return MCALOAD_OK;
-}
-
-/* The library that the first plugin to need such a soname would find, or NULL. */
-static const char *as_plugins_find(check_job *job, const check_entries *entries, const char *prefix)
-{
-    VEC_EACH(entry, entries) {
-        const link_object plugin = {.file = link_file_open(&job->world, entry->path),
-                                    .path = entry->path};
-        for (size_t i = 0; !plugin.file->problem.fault && i < plugin.file->elf.dependencies.count;
-             i++) {
-            const char *name = plugin.file->elf.dependencies.items[i].name;
-            const char *path =
-                text_starts(name, prefix) ? link_search(&job->host, &plugin, name).path : NULL;
-            if (path)
-                return path;
-        }
-    }
-    return NULL;
 }
 
 /* Plugins are installed a level or more below their host's library. */
@@ -207,7 +222,8 @@ static void share_c_runtime(check_job *job)
 {
     job->isolated.program = job->host.program;
     VEC_EACH(object, &job->host.global)
-        if (check_is_c_runtime((*object)->file)) {
+        if (check_is_c_runtime((*object)->file) ||
+            (!(*object)->file->elf.program && check_is_sanitizer((*object)->file))) {
             link_share(&job->isolated, *object);
             VEC_PUSH(job->memory, &job->isolated.beside, *object);
         }
@@ -216,7 +232,7 @@ static void share_c_runtime(check_job *job)
 mcaload_status check_start_host(check_job *job, const check_entries *entries, bool relocate,
                                 mcaload_error *error)
 {
-    mcaload_status status = start_program(job, relocate, error);
+    mcaload_status status = start_program(job, entries, relocate, error);
     for (size_t i = 0; !status && i < job->request->hosts.count; i++) {
         const char *name = as_given(job->memory, job->request->hosts.items[i]);
         if (is_program(link_file_open(&job->world, name)))

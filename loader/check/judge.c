@@ -116,6 +116,35 @@ static bool is_shared_unique(const link_binding *binding, const check_verdict *v
            !check_is_standard_cxx(binding->query.name);
 }
 
+static bool defines(const link_file *file, const char *name)
+{
+    return elf_lookup(&file->elf, &(elf_query){name, NULL, elf_name_hash(name), true, true});
+}
+
+bool check_is_sanitizer(const link_file *file)
+{
+    return defines(file, "__sanitizer_set_report_path");
+}
+
+/* A C host has no C++ runtime in its global scope, yet its allocator replaces operator new on
+ * purpose. The same goes for whatever library a sanitizer wraps. Clang links the sanitizer into the
+ * program, whose own names must still count. */
+static bool is_replaced_on_purpose(const link_load *load, const char *name,
+                                   const check_verdict *verdict)
+{
+    static const char *const replaceable[] = {"_Znw", "_Zna", "_Zdl", "_Zda"};
+    const link_object *landed = verdict->landed.object;
+    if (!landed->resident || landed->sibling || verdict->meant.object == load->root)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(replaceable); i++)
+        if (text_starts(name, replaceable[i]))
+            return true;
+    return check_is_sanitizer(landed->file) &&
+           (check_is_sanitizer(verdict->meant.object->file) || text_starts(name, "__cxa_") ||
+            defines(landed->file,
+                    text_format(load->space->world->memory, "__interceptor_%s", name)));
+}
+
 static check_rule judge_capture(const link_load *load, const link_binding *binding,
                                 const check_verdict *verdict)
 {
@@ -126,7 +155,8 @@ static check_rule judge_capture(const link_load *load, const link_binding *bindi
     if (check_is_harmless(binding->referrer, binding->query.name, verdict->meant, verdict->landed))
         return RULE_NONE;
     /* The whole process has agreed on a replacement, as with an allocator or a profiler. */
-    if (!verdict->meant.object->sibling && link_is_global(space, verdict->meant.object))
+    if ((!verdict->meant.object->sibling && link_is_global(space, verdict->meant.object)) ||
+        is_replaced_on_purpose(load, binding->query.name, verdict))
         return RULE_NONE;
     if (link_scope_has(link_closure(space->world, binding->referrer), landed))
         return RULE_SHADOWED;

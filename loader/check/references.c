@@ -118,7 +118,9 @@ static void note_host_capture(check_analysis *analysis, check_case one, const el
     const link_space *host = &analysis->job->host;
     one.landed = link_behind_program(host, link_find_global(host, query));
     one.modes = IN_ONE_NAMESPACE;
-    if (one.landed.object && !check_is_c_runtime(one.landed.object->file) &&
+    if (one.landed.object &&
+        !map_get(&analysis->job->isolated.by_file, &one.landed.object->file,
+                 sizeof one.landed.object->file) &&
         !map_get(&host->by_file, &one.meant.object->file, sizeof one.meant.object->file) &&
         !check_is_harmless(one.object, one.subject, one.meant, one.landed))
         check_record_clash(analysis, RULE_HOST_CAPTURE, one);

@@ -34,8 +34,36 @@ static bool has_file(const link_scope *scope, const link_file *file)
     return false;
 }
 
-/* If all the files link one that defines the object, and agree on its size, they mean to share it:
- * that is how a library's inline functions work. The library is a holder with fewest dependencies.
+static bool is_address(const elf_image *image, uint64_t word)
+{
+    return word >= 4096 && elf_image_span(image, word, 1).size;
+}
+
+/* Whether two definitions have one size and start with the same value, pointers aside. */
+static bool look_alike(link_definition a, link_definition b)
+{
+    const elf_image *images[] = {&a.object->file->elf.image, &b.object->file->elf.image};
+    const uint64_t size = a.symbol->st_size;
+    if (size != b.symbol->st_size || ELF64_ST_TYPE(a.symbol->st_info) == STT_TLS)
+        return size == b.symbol->st_size;
+    const elf_span spans[] = {elf_image_span(images[0], a.symbol->st_value, 1),
+                              elf_image_span(images[1], b.symbol->st_value, 1)};
+    for (uint64_t at = 0; at < size && at < 4096; at += sizeof(uint64_t)) {
+        const size_t length = size - at < sizeof(uint64_t) ? size - at : sizeof(uint64_t);
+        uint64_t words[2] = {0};
+        for (size_t i = 0; i < 2; i++)
+            if (elf_range_fits(at, length, spans[i].size))
+                memcpy(&words[i], spans[i].bytes + at, length);
+        if (words[0] != words[1] && !is_address(images[0], words[0]) &&
+            !is_address(images[1], words[1]))
+            return false;
+    }
+    return true;
+}
+
+/* If all the files link one that defines the object, and agree on what it is, they mean to share
+ * it: that is how a library's inline functions work. The library is a holder with fewest
+ * dependencies.
  */
 static bool is_meant_to_be_shared(check_analysis *analysis, const check_cases *holders)
 {
@@ -46,7 +74,7 @@ static bool is_meant_to_be_shared(check_analysis *analysis, const check_cases *h
             link_closure(world, owner.object)->count)
             owner = holder->meant;
     VEC_EACH(holder, holders)
-        if (holder->meant.symbol->st_size != owner.symbol->st_size ||
+        if (!look_alike(holder->meant, owner) ||
             !has_file(link_closure(world, holder->meant.object), owner.object->file))
             return false;
     return true;
@@ -87,7 +115,7 @@ void check_unique_symbols(check_analysis *analysis)
 {
     map judged = {0};
     VEC_EACH(file, &analysis->job->world.files) {
-        if (!check_index_uses(analysis->index, *file)->count)
+        if (!(*file)->references.any_unique || !check_index_uses(analysis->index, *file)->count)
             continue;
         VEC_EACH(reference, &(*file)->references) {
             const char *name = reference->query.name;

@@ -190,18 +190,23 @@ void word_executable_stack(check_analysis *analysis, check_finding *finding)
 void word_never_unloads(check_analysis *analysis, check_finding *finding)
 {
     const string_vec files = words_pick(analysis, finding, pick_file);
-    string_vec marked = {0};
-    VEC_EACH(one, &finding->cases)
-        if (!one->subject)
-            VEC_PUSH(analysis->memory, &marked, pick_file(one));
     finding->headline =
         SAY("%s mapped after dlclose", words_agree(analysis, &files, "stays", "stay"));
-    words_symbols(analysis, finding, "an STB_GNU_UNIQUE object pins the file that supplies it");
-    if (marked.count)
-        words_row(analysis, finding, "flag", "DF_1_NODELETE in %s",
-                  words_list(analysis, &marked, MOST_ROWS));
-    words_files(analysis, finding, &files);
-    finding->fix = "link without -z nodelete, and build C++ with -fno-gnu-unique";
+    for (size_t i = 0;
+         i < finding->cases.count && has_room(analysis, finding, "cause", i, MOST_ROWS); i++) {
+        const check_case *one = &finding->cases.items[i];
+        const char *readable =
+            one->subject ? check_demangle(analysis->memory, one->subject, analysis->demangle)
+                         : NULL;
+        const char *name = readable ? readable : one->subject;
+        words_row(analysis, finding, "cause", "%s %s", pick_file(one),
+                  one->remark
+                      ? SAY("supplies %s to %s, which never unloads", name, path_name(one->remark))
+                  : name ? SAY("supplies the STB_GNU_UNIQUE object %s", name)
+                         : "has DF_1_NODELETE");
+    }
+    finding->fix =
+        "build with -fvisibility=hidden and -fno-gnu-unique, and link without -z nodelete";
 }
 
 void word_load_failure(check_analysis *analysis, check_finding *finding)

@@ -1,5 +1,6 @@
 /* --probe, in the command. The child is the command run afresh, so that LD_PRELOAD takes effect and
  * so that LD_DEBUG makes ld.so announce each constructor: the last one announced is to blame. */
+#include "check/judge.h"
 #include "cli/check.h"
 #include "cli/child.h"
 
@@ -113,10 +114,7 @@ static void conclude(const trial *state, child_result result, double timeout)
 /* A sanitizer's runtime ends a process that loads it late. */
 static bool can_be_opened(const link_object *object)
 {
-    const char *name = path_name(object->path);
-    return !object->file->elf.program && *name &&
-           !(text_starts(name, "lib") && strstr(name, "san.so")) &&
-           !text_starts(name, "libclang_rt.");
+    return !object->file->elf.program && !check_is_sanitizer(object->file);
 }
 
 static mcaload_status probe_one(check_job *job, check_plugin *plugin, const char *mode,
@@ -133,8 +131,12 @@ static mcaload_status probe_one(check_job *job, check_plugin *plugin, const char
             VEC_PUSH(memory, &state.arguments, (*object)->path);
     VEC_PUSH(memory, &state.arguments, NULL);
     text preloads = {.memory = memory};
-    for (size_t i = 0; i < job->request->preloads.count; i++)
-        text_add(&preloads, "%s%s", i ? ":" : "", job->host.program->needs.items[i].object->path);
+    /* Preloads come first among what the program needs. */
+    for (size_t i = 0; i < job->host.program->needs.count; i++) {
+        const link_object *needed = job->host.program->needs.items[i].object;
+        if (needed && (i < job->request->preloads.count || check_is_sanitizer(needed->file)))
+            text_add(&preloads, "%s%s", preloads.length ? ":" : "", needed->path);
+    }
     state.preloads = text_string(&preloads);
     if (memory->failed)
         return FAIL_MEMORY(error);

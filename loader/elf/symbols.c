@@ -196,6 +196,7 @@ bool elf_read_references(arena *memory, const elf_object *object, elf_references
                                  !(uses[index] & ELF_USE_ADDRESS), false};
         items[filled++] = (elf_reference){query, symbol, uses[index]};
         references->uses |= uses[index];
+        references->any_unique |= elf_symbol_is_unique(symbol);
     }
     references->items = items;
     references->count = filled;

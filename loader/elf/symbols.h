@@ -24,6 +24,7 @@ typedef struct elf_references {
     const elf_reference *items;
     size_t count;
     unsigned uses;       /* all of theirs together */
+    bool any_unique;     /* some are to its own STB_GNU_UNIQUE definitions */
     bool own_static_tls; /* it reaches its own TLS through a fixed offset, with no lookup */
 } elf_references;
 

@@ -55,7 +55,7 @@ static bool is_offered(unsigned among, int name)
 }
 
 /* The last two names are data. */
-static const char *source_of(object *self, unsigned density)
+static const char *source_of(object *self, unsigned density, bool must_load)
 {
     static const char *const attributes[] = {[PLAIN] = "",
                                              [WEAK] = "weak",
@@ -75,7 +75,7 @@ static const char *source_of(object *self, unsigned density)
                                data ? "= 1;" : "{ return 1; }");
         else
             source = formatted("%sextern int %s%s;\n", source, declarator,
-                               !known && (set.tidy || below(2)) ? " __attribute__((weak))" : "");
+                               !known && (must_load || below(2)) ? " __attribute__((weak))" : "");
         if (below(known ? 2 : 6) == 0)
             uses = formatted(data       ? "%s + name%d"
                              : below(4) ? "%s + name%d()"
@@ -120,7 +120,7 @@ static const char *build_command(int number, unsigned density)
             flags = formatted("%s %s", flags, set.objects[other].path);
         }
     }
-    write_file(formatted("%d.c", number), source_of(self, density));
+    write_file(formatted("%d.c", number), source_of(self, density, set.tidy || is_host));
     flags = formatted("%s%s%s%s", flags, version_flag(number), below(6) ? "" : " -Wl,-Bsymbolic",
                       below(5) ? "" : " -Wl,--hash-style=sysv");
     /* An untidy set has a second directory with other builds, and objects with no search path. */
