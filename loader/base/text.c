@@ -100,6 +100,14 @@ int text_compare(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+bool is_among(const char *name, const string_vec *names)
+{
+    VEC_EACH(each, names)
+        if (text_equal(*each, name))
+            return true;
+    return false;
+}
+
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -32,6 +32,7 @@ const char *text_string(const text *buffer);
 bool text_equal(const char *a, const char *b); /* either may be NULL */
 bool text_starts(const char *string, const char *prefix);
 bool text_ends(const char *string, const char *suffix);
+bool is_among(const char *name, const string_vec *names);
 int text_compare(const void *a, const void *b); /* for sorting a string_vec */
 
 const char *path_name(const char *path); /* what follows the last slash */

@@ -119,8 +119,7 @@ static void warn_of_idle_settings(check_job *job, const settings *all)
     for (size_t i = 0; i < job->request->setting_count; i++) {
         const char *name = job->request->settings[i].name;
         const setting *set = settings_find(all, name);
-        if (text_equal(suggest_nearest(name, &frameworks), name) ||
-            text_equal(name, PARAM_FILES_NAME))
+        if (is_among(name, &frameworks) || text_equal(name, PARAM_FILES_NAME))
             continue;
         warn(job->memory, &job->warnings, "%s: %s changes nothing: %s%s", set ? set->source : "",
              name,

@@ -75,19 +75,36 @@ static const char *file_key(const check_analysis *analysis, const link_object *o
     return text_format(analysis->memory, "%zu", object->file->number);
 }
 
+/* Of the first few definers, the one that most siblings bring; NULL if none brings any. */
+static const check_definer *likeliest_lender(const check_analysis *analysis,
+                                             const check_contest *contest)
+{
+    enum {
+        ENOUGH = 16
+    };
+    const check_definer *best = NULL;
+    for (size_t i = 0, most = 0; i < contest->definers.count && (i < ENOUGH || !best); i++) {
+        const size_t uses =
+            check_index_uses(analysis->index, contest->definers.items[i].file)->count;
+        best = uses > most ? &contest->definers.items[i] : best;
+        most = uses > most ? uses : most;
+    }
+    return best;
+}
+
 static void record_undefined(pass *state, check_case one, const elf_query *query)
 {
     check_analysis *analysis = state->analysis;
     const check_job *job = analysis->job;
     const check_contest *contest = contest_for(state, query);
     one.landed = link_find_global(&job->host, query);
-    for (size_t i = 0; contest && !one.landed.object && i < contest->definers.count; i++) {
-        const check_uses *uses = check_index_uses(analysis->index, contest->definers.items[i].file);
-        if (!uses->count)
-            continue;
-        one.other = uses->items[0].plugin;
-        one.landed = (link_definition){uses->items[0].object, contest->definers.items[i].symbol};
-        check_record(analysis, RULE_NEEDS_SIBLING, file_key(analysis, one.landed.object), one);
+    const check_definer *lender =
+        contest && !one.landed.object ? likeliest_lender(analysis, contest) : NULL;
+    if (lender) {
+        const check_use *use = check_index_uses(analysis->index, lender->file)->items;
+        one.other = use->plugin;
+        one.landed = (link_definition){use->object, lender->symbol};
+        check_record(analysis, RULE_NEEDS_SIBLING, file_key(analysis, use->object), one);
         return;
     }
     one.modes = one.landed.object ? IN_NAMESPACE : IN_ANY_MODE;

@@ -46,7 +46,7 @@ exit_status cli_check(arena *memory, const cli_options *options)
         return cli_trouble("%s", error.message);
     check_outcome outcome = {.options = options};
     const mcaload_status status = run(memory, &request, &accepted, &outcome, &error);
-    check_job_close(&outcome.job);
+    /* The job is left open: the exit unmaps all its files faster than it could. */
     if (status)
         return status == MCALOAD_ERR_MEMORY && memory->failed ? EXIT_TROUBLE
                                                               : cli_trouble("%s", error.message);

@@ -48,14 +48,6 @@ bool is_name(const char *string, const char *extra)
     return *string && !string[name_span(string, extra)];
 }
 
-bool is_among(const char *name, const string_vec *names)
-{
-    VEC_EACH(each, names)
-        if (text_equal(*each, name))
-            return true;
-    return false;
-}
-
 const char *name_without_prefix(const char *name)
 {
     const char *mark = strstr(name, "_MCA_");

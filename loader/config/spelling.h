@@ -19,8 +19,6 @@ size_t name_span(const char *string, const char *extra);
 /* Whether there is at least one byte, and all are letters, digits, or among `extra`. */
 bool is_name(const char *string, const char *extra);
 
-bool is_among(const char *name, const string_vec *names);
-
 /* "coll" for "OMPI_MCA_coll"; `name` itself if it has no such prefix. */
 const char *name_without_prefix(const char *name);
 

@@ -17,48 +17,64 @@ enum {
     MOST_DIRECTORIES = 16
 };
 
-static void learn_from(arena *memory, link_system *system, const char *string)
+static bool is_printable(unsigned char byte)
+{
+    return (byte >= ' ' && byte <= '~') || byte == '\n';
+}
+
+/* The next C string that contains `part`, or NULL. Moves `rest` past it. */
+static const char *next_string(elf_span *rest, const char *part)
+{
+    for (const unsigned char *hit;
+         rest->size && (hit = memmem(rest->bytes, rest->size, part, strlen(part)));) {
+        const unsigned char *start = hit, *end = hit, *limit = rest->bytes + rest->size;
+        while (start > rest->bytes && is_printable(start[-1]))
+            start--;
+        while (end < limit && is_printable(*end))
+            end++;
+        *rest = (elf_span){end, (uint64_t)(limit - end)};
+        if (end < limit && *end == 0)
+            return (const char *)start;
+    }
+    return NULL;
+}
+
+static bool is_path(const char *string)
+{
+    return string[0] == '/' && !strpbrk(string, " %\n");
+}
+
+static void learn_from(arena *memory, link_system *system, elf_span constants)
 {
     static const char banner[] = "release version 2.";
-    const char *release = strstr(string, banner);
-    if (release)
-        system->glibc_minor = (int)(strtoul(release + strlen(banner), NULL, 10) % 1000);
-    if (string[0] != '/' || strpbrk(string, " %\n"))
-        return;
-    if (text_ends(string, "/ld.so.cache"))
-        system->cache_path = string;
-    VEC_EACH(known, &system->directories)
-        if (text_equal(*known, string))
-            return;
-    if (text_ends(string, "/") && strstr(string, "/lib") &&
-        system->directories.count < MOST_DIRECTORIES)
-        VEC_PUSH(memory, &system->directories, string);
+    const char *string;
+    elf_span rest = constants;
+    if ((string = next_string(&rest, banner)))
+        system->glibc_minor =
+            (int)(strtoul(strstr(string, banner) + strlen(banner), NULL, 10) % 1000);
+    for (rest = constants; (string = next_string(&rest, "/ld.so.cache"));)
+        if (is_path(string) && text_ends(string, "/ld.so.cache"))
+            system->cache_path = string;
+    for (rest = constants;
+         system->directories.count < MOST_DIRECTORIES && (string = next_string(&rest, "/lib"));)
+        if (is_path(string) && text_ends(string, "/") && !is_among(string, &system->directories))
+            VEC_PUSH(memory, &system->directories, string);
 }
 
 /* The system directories differ between distributions, and are unusual under Nix or a Gentoo
  * prefix. Asking ld.so means running it, so read its constants instead: the directories are its
- * only strings that both start and end with a slash. */
+ * only strings that both start and end with a slash. Constants follow the code, which is best left
+ * untouched. */
 static void read_constants(arena *memory, link_system *system, const elf_image *loader)
 {
     enum {
-        SHORTEST = 5,
-        LONGEST = 1024,
         MOST_BYTES = 1 << 22
     };
-    for (size_t i = 0; i < loader->segment_count; i++) {
+    for (size_t i = loader->segment_count; i-- > 0 && !system->directories.count;) {
         const Elf64_Phdr *segment = &loader->segments[i];
-        if (segment->p_type != PT_LOAD || (segment->p_flags & PF_W) ||
-            segment->p_filesz > MOST_BYTES)
-            continue;
-        const elf_span span = elf_image_span(loader, segment->p_vaddr, 1);
-        for (uint64_t at = 0, start = 0; at < span.size; at++) {
-            const unsigned char byte = span.bytes[at];
-            if ((byte >= ' ' && byte <= '~') || byte == '\n')
-                continue;
-            if (byte == 0 && at - start >= SHORTEST && at - start < LONGEST)
-                learn_from(memory, system, (const char *)span.bytes + start);
-            start = at + 1;
-        }
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
+            segment->p_filesz <= MOST_BYTES)
+            learn_from(memory, system, elf_image_span(loader, segment->p_vaddr, 1));
     }
 }
 
