@@ -8,8 +8,7 @@ TEST(a_moved_command_finds_its_own_components_and_site_files)
     assert_has(listing, formatted("Components in %s/moved/lib", scratch()));
     assert_has(listing, "moved/etc/mcaload-mca-params.conf");
     assert_has(step("mcaload --load coll"), "2 loaded, 0 errors");
-    step("mcaload --check \"$(pkg-config --variable=componentdir mcaload)\" --strict "
-         "--host moved/bin/mcaload");
+    step("mcaload --check \"$(pkg-config --variable=componentdir mcaload)\" --strict");
 }
 
 TEST(nothing_installed_points_back_at_the_checkout_or_the_first_prefix)

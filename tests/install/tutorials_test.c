@@ -9,7 +9,7 @@ TEST(building_a_framework)
 
 TEST(writing_a_component)
 {
-    step("install_and_move; extract writing-a-component.md; CFLAGS=; follow");
+    step("install_and_move; extract writing-a-component.md; follow");
     write_file("barrier.c",
                "#include <mcaload/coll.h>\n"
                "#include <pthread.h>\n"
