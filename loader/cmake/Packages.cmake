@@ -15,8 +15,6 @@ if(TARGET mcaload_mpi)
   list(APPEND CPACK_COMPONENTS_ALL mcaload-mpi)
 endif()
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${MCALOAD_BUILD_LIBDIR}")
 
@@ -30,6 +28,18 @@ set(CPACK_DEBIAN_MCALOAD-MPI_PACKAGE_NAME mcaload-mpi)
 set(CPACK_DEBIAN_MCALOAD-MPI_DESCRIPTION
   "The layer that serves an MPI program's collectives from mcaload's coll components.")
 set(CPACK_DEBIAN_MCALOAD-MPI_PACKAGE_DEPENDS "mcaload (= ${PROJECT_VERSION})")
+
+# CPack's own shlibs file would come with a warning for each component, which has no soname.
+function(mcaload_describe_libraries package)
+  set(folder "${PROJECT_BINARY_DIR}/package/${package}")
+  list(TRANSFORM ARGN APPEND " 0 ${package} (>= ${PROJECT_VERSION})\n" OUTPUT_VARIABLE lines)
+  file(WRITE "${folder}/shlibs" ${lines})
+  file(WRITE "${folder}/triggers" "activate-noawait ldconfig\n")
+  string(TOUPPER ${package} name)
+  set(CPACK_DEBIAN_${name}_PACKAGE_CONTROL_EXTRA "${folder}/shlibs;${folder}/triggers" PARENT_SCOPE)
+endfunction()
+mcaload_describe_libraries(mcaload libmcaload libmcaload-coll)
+mcaload_describe_libraries(mcaload-mpi libmcaload-mpi)
 
 # Only the project's own top-level names go in, whatever else lies in the checkout.
 set(CPACK_SOURCE_GENERATOR TGZ)

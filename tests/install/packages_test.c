@@ -18,6 +18,8 @@ TEST(the_deb_builds_and_runs_a_third_partys_framework)
     assert_has(depends, "libelf1");
     assert_has(depends, "libc6");
     assert_lacks(depends, "mpi");
+    assert_has(step("dpkg-deb -I debs/mcaload_*.deb shlibs"), "\nlibmcaload-coll 0 mcaload (>= ");
+    assert_has(step("dpkg-deb -I debs/mcaload_*.deb triggers"), "ldconfig");
     assert_string_equal(step("dpkg-deb -c debs/mcaload_*.deb | awk '$2 != \"root/root\"'"), "");
     if (sh("test -e $BUILD_DIR/lib/libmcaload-mpi.so").status == 0) {
         assert_has(step("dpkg-deb -f debs/mcaload-mpi_*.deb Depends"), "mcaload (= ");
