@@ -309,6 +309,7 @@ const live_object *live_global(const live_view *view, const elf_query *query)
         const Elf64_Sym *symbol = elf_lookup(&object->elf, query);
         if (!symbol)
             continue;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a view lists no NULL object */
         if (object->from_start)
             return object;
         const elf_version *version = elf_symbol_version(&object->elf, symbol);
