@@ -54,6 +54,7 @@ typedef struct check_plugin {
     const char *name;           /* the component's, or else the file's */
     check_framework *framework; /* NULL if no list can name it */
     bool excluded;
+    bool has_links;     /* other names in the directory lead to the same file */
     link_load *load;    /* NULL if it is excluded */
     link_scope reach;   /* what it would put into the global scope under RTLD_GLOBAL */
     link_scope exposed; /* what it puts there even under RTLD_LOCAL */

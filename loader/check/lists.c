@@ -155,6 +155,7 @@ static void drop_other_names(check_job *job)
         plugin->number = first->number;
         if (better)
             *first = *plugin;
+        first->has_links = true;
     }
     job->plugins.count = kept;
 }

@@ -241,7 +241,9 @@ const char *check_exclusion_phrase(const check_analysis *analysis, const check_e
     VEC_EACH(entry, &exclusion->settings)
         text_add(&phrase, "%s%s", phrase.length ? " " : "", *entry);
     VEC_EACH(plugin, &exclusion->unlistable)
-        VEC_PUSH(analysis->memory, &files, path_name((*plugin)->path));
+        VEC_PUSH(analysis->memory, &files,
+                 text_format(analysis->memory, "%s%s", path_name((*plugin)->path),
+                             (*plugin)->has_links ? " (under all its names)" : ""));
     if (files.count)
         text_add(&phrase, "%smove %s out of the directory", phrase.length ? ", and " : "",
                  words_list(analysis, &files, MOST_FILES));

@@ -1,6 +1,6 @@
 # Makes seeds/<target>/ in the working directory, from the project's own fixtures. Read after the
 # tests' prelude; SEED_CASES names the cases to build.
-# shellcheck shell=sh disable=SC1090,SC1091,SC2016
+# shellcheck shell=sh disable=SC2317,SC1090,SC1091,SC2016
 
 mkdir -p seeds/elf seeds/manifest seeds/cache seeds/settings seeds/baseline
 top=$PWD
@@ -10,6 +10,7 @@ export TARGET_CC="gcc -s -Wl,-z,noseparate-code,-z,norelro" TARGET_CXX="g++ -s -
 for case in $SEED_CASES; do (
     mkdir "$case" && cd "$case" || exit
     . "$SOURCE_DIR/tests/check/naive.sh"
+    bites() { :; } # only the files are wanted
     . "$SOURCE_DIR/tests/check/cases/$case.sh" >/dev/null
     subject --check plugins --write-baseline "$top/seeds/baseline/$case" >/dev/null 2>&1
     find . -type f \( -name '*.so*' -o -name host \) | while read -r file; do
