@@ -157,14 +157,16 @@ static void judge_reference(pass *state, check_plugin *plugin, link_object *obje
                       .meant = verdict.meant,
                       .landed = verdict.landed,
                       .modes = IN_ANY_MODE};
-    const bool in_host =
-        verdict.landed.object && link_is_global(plugin->load->space, verdict.landed.object);
-    if (in_host && verdict.rule != RULE_OLD_VERSION)
+    if (!verdict.landed.object) {
+        if (verdict.rule == RULE_UNDEFINED_SYMBOL)
+            record_undefined(state, one, query);
+        return;
+    }
+    if (verdict.rule != RULE_OLD_VERSION &&
+        link_is_global(plugin->load->space, verdict.landed.object))
         one.modes = IN_ONE_NAMESPACE;
 
-    if (verdict.rule == RULE_UNDEFINED_SYMBOL)
-        record_undefined(state, one, query);
-    else if (verdict.rule == RULE_UNDERLINKED)
+    if (verdict.rule == RULE_UNDERLINKED)
         check_record(analysis, verdict.rule, "", one);
     else if (verdict.rule == RULE_OLD_VERSION)
         check_record(analysis, verdict.rule, file_key(analysis, one.landed.object), one);

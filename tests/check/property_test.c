@@ -216,7 +216,7 @@ static unsigned names_in(const char *list)
 {
     unsigned names = 0;
     for (const char *at = list; (at = strstr(at, "name")); at++)
-        names |= 1U << name_of(at);
+        names |= 1U << (unsigned)name_of(at) % NAMES;
     return names;
 }
 
