@@ -20,8 +20,7 @@ target_compile_definitions(test_support PUBLIC
 #   release   also run in the optimised build, since a sanitizer changes or skips what they do
 #   slow      run only there
 set(label_threads "^(coll/(results|stack)|host/(agreement|lifetime)|isolation/unload|demo)$|thread")
-set(label_release
-  "^(abi/abidiff|check/report|coll/(mpi|sm)|isolation/(hosts|namespace|unload)|reliability/limits|demo)$")
+set(label_release "^(abi/abidiff|check/report|coll/(mpi|sm)|isolation/(hosts|namespace|unload)|reliability/limits|demo)$")
 set(label_slow "^install/packages$")
 
 function(finish_test name)
