@@ -92,7 +92,7 @@ static void read_step(char *step, truth *real)
 
 truth ask_loader(const char *mode, const char *files)
 {
-    const ran result = sh(NAIVE "export TRACE=1; DEBUG=bindings,files naive %s %s", mode, files);
+    const ran result = sh(NAIVE "export TRACE=1; DEBUG=bindings:files naive %s %s", mode, files);
     assert_has(result.err, "@open nothing more");
     truth real = {.bindings = found, .nested = "\n"};
     path_count = 0;

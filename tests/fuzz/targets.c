@@ -12,6 +12,7 @@
 
 static void put(const char *path, const uint8_t *bytes, size_t size)
 {
+    remove(path); /* truncating makes some file systems wait for the disk */
     FILE *file = fopen(path, "w");
     if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
         abort();
