@@ -52,7 +52,7 @@ TEST(the_check_fails_on_a_clash_and_takes_options)
              "    echo \"int same(void) { return 1; } int $name(void) { return same(); }\" |\n"
              "        plugin $name\n"
              "done\n"
-             "project NONE <<END\nenable_testing()\nmcaload_add_check(both ../plugins)\n"
+             "project C <<END\nenable_testing()\nmcaload_add_check(both ../plugins)\n"
              "mcaload_add_check(one ../plugins coll=^b)\nEND\n"
              "! ctest --test-dir build --output-on-failure");
     assert_has(results, "[sibling-capture]");
