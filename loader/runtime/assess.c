@@ -80,28 +80,6 @@ static bool involves_sanitizer(const assessment *all, const link_binding *bindin
     return is_sanitizer(all, verdict->meant.object) || is_sanitizer(all, verdict->landed.object);
 }
 
-/* A C host has no C++ runtime in its global scope, so the rules cannot see that its allocator or
- * sanitizer replaces these on purpose. The same goes for any other library that a sanitizer wraps.
- */
-static bool is_replaced_on_purpose(const assessment *all, const link_binding *binding,
-                                   const check_verdict *verdict)
-{
-    static const char *const replaceable[] = {"_Znw", "_Zna", "_Zdl", "_Zda"};
-    const char *name = binding->query.name;
-    if (verdict->rule != RULE_HOST_CAPTURE && verdict->rule != RULE_SHADOWED)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(replaceable); i++)
-        if (text_starts(name, replaceable[i]))
-            return true;
-    if (!is_sanitizer(all, verdict->landed.object))
-        return false;
-    /* Clang links the runtime into the program, whose own names must still count. */
-    const char *twin = text_format(memory_of(all), "__interceptor_%s", name);
-    const elf_query query = {twin, NULL, elf_name_hash(twin), true, true};
-    return !verdict->landed.object->file->elf.program || text_starts(name, "__cxa_") ||
-           elf_lookup(&verdict->landed.object->file->elf, &query);
-}
-
 static const link_object *sibling_with(const assessment *all, const elf_query *query)
 {
     VEC_EACH(object, &all->model->main->objects)
@@ -154,7 +132,7 @@ void assess_binding(assessment *all, const link_load *load, const link_binding *
         assess_copy(all, binding, verdict.landed);
         assess_shared_tls(all, binding, verdict.landed);
     }
-    if (verdict.rule == RULE_NONE || is_replaced_on_purpose(all, binding, &verdict) ||
+    if (verdict.rule == RULE_NONE ||
         (all->in_namespace && involves_sanitizer(all, binding, &verdict)))
         return;
 

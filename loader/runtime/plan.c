@@ -66,6 +66,8 @@ static load_plan plan_dependency_first(live_model *model, const load_request *re
 static load_plan plan_namespace(live_model *model, const load_request *request)
 {
     load_plan plan = new_plan(model, request, MCALOAD_ISOLATION_NAMESPACE);
+    if (model->world.memory->failed)
+        return plan;
     proxy_load_c_library();
     link_load *load = model_refresh(model) ? sharing_plan(model, request, &plan.shared) : NULL;
     if (load)
