@@ -42,8 +42,9 @@ static elf_object open_for_damage(void)
     elf_image image;
     elf_object object;
     elf_problem problem;
-    assert_true(elf_image_read(&memory, &source, NULL, &image, &problem) &&
-                elf_object_read(&memory, &image, &object, &problem));
+    if (!elf_image_read(&memory, &source, NULL, &image, &problem) ||
+        !elf_object_read(&memory, &image, &object, &problem))
+        abort();
     return object;
 }
 
@@ -91,7 +92,7 @@ static void make_chain(int length)
     char *needed = memmem(bytes, size, "l00000.so", 9);
     assert_non_null(needed);
     for (int i = 0; i < length; i++) {
-        snprintf(needed, 10, "l%05d.so", (i + 1) % length);
+        memcpy(needed, formatted("l%05d.so", (i + 1) % length), 10);
         assert_non_null(file = fopen(formatted("lib/l%05d.so", i), "w"));
         fwrite(bytes, 1, size, file);
         fclose(file);
