@@ -73,7 +73,7 @@ static void *floor_of(const char *directory, DIR *listing)
 
 int main(int argc, char **argv)
 {
-    const double start = microseconds();
+    const moment start = this_moment();
     DIR *listing = argc == 3 ? opendir(argv[2]) : NULL;
     if (!listing)
         return 2;

@@ -7,7 +7,7 @@ int main(int argc, char **argv)
 {
     if (argc != 2)
         return 2;
-    const double start = microseconds();
+    const moment start = this_moment();
     const mcaload_context_options options = {
         .size = sizeof options, .component_path = argv[1], .log = mcaload_log_to_stderr};
     const mcaload_framework_options bench = {
