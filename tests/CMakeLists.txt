@@ -21,10 +21,15 @@ target_compile_definitions(test_support PUBLIC
 #   slow      run only there
 set(label_threads "^(coll/(results|stack)|host/(agreement|lifetime)|isolation/unload|demo)$|thread")
 set(label_release "^(abi/abidiff|check/report|coll/(mpi|sm)|isolation/(hosts|namespace|unload)|reliability/limits|demo)$")
-set(label_slow "^install/packages$")
+set(label_slow "^(check|install)/packages$")
+# A first run knows no timings, and would otherwise end with one of these running alone.
+set(started_first "^(check/(cases|packages|property)|coll/mpi|reliability/allocation)$")
 
 function(finish_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  if(name MATCHES "${started_first}")
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
   foreach(label threads release slow)
     if(name MATCHES "${label_${label}}")
       set_property(TEST ${name} APPEND PROPERTY LABELS ${label})
