@@ -1,5 +1,6 @@
 #include "runtime/assess.h"
 
+#include "link/search.h"
 #include "runtime/proxy.h"
 
 static arena *memory_of(const assessment *all)
@@ -168,6 +169,16 @@ static const char *lacked(const link_load *load, const link_bindings *bindings,
     return NULL;
 }
 
+/* The host's copy of a library, or the system's, routinely stands in for a bundled one. But where a
+ * sibling has brought a private copy, the order of loading would decide whose code both run. */
+static bool is_siblings_own_copy(const link_load *load, const link_fault *conflict)
+{
+    if (!conflict->provider->sibling)
+        return false;
+    const link_file *usual = link_search(load->space, load->space->program, conflict->name).file;
+    return !usual || !link_files_alike(usual, conflict->provider->file);
+}
+
 static void assess_fault(assessment *all, const link_load *load, const link_bindings *bindings,
                          const link_fault *fault)
 {
@@ -177,6 +188,8 @@ static void assess_fault(assessment *all, const link_load *load, const link_bind
     const char *missing = fault->kind == LINK_RIVAL ? lacked(load, bindings, fault) : NULL;
     if (missing)
         one.text = text_format(memory_of(all), "%s, which lacks %s", one.text, missing);
+    else if (fault->kind == LINK_RIVAL && is_siblings_own_copy(load, fault))
+        one.text = text_format(memory_of(all), "%s, which another component brought", one.text);
     else if (fault->kind == LINK_RIVAL)
         one.weight = WEIGHT_WARNING;
     /* A truncated file raises SIGBUS, and a library with no version table fails an assertion. */

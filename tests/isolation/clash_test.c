@@ -138,11 +138,18 @@ TEST(a_second_library_under_one_soname_needs_an_explicit_namespace)
            "returning site xfer_release lib/site/libxfer.so.0 $RPATH/site\n"
            "returning bundled xfer_release lib/bundled/libxfer.so.0 $RPATH/bundled\n"
            "returning newer xfer_newer lib/bundled/libxfer.so.0 $RPATH/bundled");
-    const char *out = host("use site use bundled use newer");
-    assert_has(out, "warning: ");
+    const char *out = host("use site use bundled");
+    assert_has(out, "site answers 12, local");
+    assert_has(strstr(out, "bundled is refused"), "another component brought [soname-conflict]");
+    out = host("use bundled use site");
+    assert_has(out, "bundled answers 18, local");
+    assert_has(strstr(out, "site is refused"), "coll_site_isolation=namespace gives it its own");
+
+    out = script("export ASAN_OPTIONS=verify_asan_link_order=0\n"
+                 "preloading lib/site/libxfer.so.0 host use bundled use newer");
+    assert_has(strstr(out, "warning: "), "[soname-conflict]");
     assert_has(out, "bundled answers 12, local");
-    assert_has(strstr(out, "newer is refused"), "[soname-conflict]");
-    assert_has(host("use bundled use site"), "[soname-conflict]");
+    assert_has(strstr(out, "newer is refused"), "lacks xfer_newer [soname-conflict]");
 
     out = host("set coll_bundled_isolation namespace set coll_newer_isolation namespace "
                "use site use bundled use newer");
@@ -151,6 +158,20 @@ TEST(a_second_library_under_one_soname_needs_an_explicit_namespace)
     assert_has(out, "newer answers 19, namespace");
     assert_lacks(out, "warning");
     assert_has(host("set coll_site_isolation namespace use bundled use site"), "site answers 12");
+}
+
+TEST(the_systems_copy_may_stand_in_even_if_a_sibling_brought_it)
+{
+    script("echo 'int xfer_release(void) { return 12; }' | lib site/libxfer.so.0\n"
+           "echo 'int xfer_release(void) { return 18; }' | lib bundled/libxfer.so.0\n"
+           "returning site xfer_release lib/site/libxfer.so.0\n"
+           "returning bundled xfer_release lib/bundled/libxfer.so.0 $RPATH/bundled "
+           "-Wl,--disable-new-dtags");
+    const char *out =
+        script("export LD_LIBRARY_PATH=lib/site${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\n"
+               "host use site use bundled");
+    assert_has(strstr(out, "warning: "), "[soname-conflict]");
+    assert_has(out, "bundled answers 12, local");
 }
 
 TEST(a_unique_symbol_is_not_shared_with_a_sibling)
