@@ -28,7 +28,9 @@ static size_t string_count;
 
 static const char *keep(char *string)
 {
-    char **larger = realloc(strings, (string_count + 1) * sizeof *strings);
+    /* Doubling matters under a sanitizer, whose realloc always copies. */
+    const bool full = (string_count & (string_count - 1)) == 0;
+    char **larger = full ? realloc(strings, (2 * string_count + 1) * sizeof *strings) : strings;
     if (!string || !larger)
         abort();
     strings = larger;
