@@ -21,7 +21,7 @@ target_compile_definitions(test_support PUBLIC
 #   slow      run only there
 set(label_threads "^(coll/(results|stack)|host/(agreement|lifetime)|isolation/unload|demo)$|thread")
 set(label_release "^(abi/abidiff|check/report|coll/(mpi|sm)|isolation/(hosts|namespace|unload)|reliability/limits|demo)$")
-set(label_slow "^(check|install)/packages$")
+set(label_slow "^install/(packages|readme)$")
 # A first run knows no timings, and would otherwise end with one of these running alone.
 set(started_first "^(check/(cases|packages|property)|coll/mpi|reliability/allocation)$")
 
