@@ -85,6 +85,12 @@ static bool is_between_siblings(const check_finding *finding)
     return finding->siblings.count && finding->rule != RULE_NEEDS_SIBLING;
 }
 
+/* The other rules record a sibling only as an example. */
+static bool names_every_captor(const check_finding *finding)
+{
+    return finding->rule == RULE_SIBLING_CAPTURE;
+}
+
 void check_find_culprits(check_analysis *analysis, check_finding *finding)
 {
     VEC_EACH(one, &finding->cases) {
@@ -99,6 +105,8 @@ void check_find_culprits(check_analysis *analysis, check_finding *finding)
     const check_plugins others = all_but_one_side(analysis->memory, finding);
     if (others.count <= finding->plugins.count)
         finding->culprits = others;
+    if (names_every_captor(finding) && finding->siblings.count < finding->culprits.count)
+        finding->culprits = finding->siblings;
 }
 
 static bool all_marked(const check_plugins *plugins, const bool *left_out)
@@ -114,7 +122,7 @@ bool check_mark_culprits(const check_finding *finding, bool *left_out)
     if (!finding->culprits.count)
         return false;
     if (all_marked(&finding->plugins, left_out) ||
-        (is_between_siblings(finding) && all_marked(&finding->siblings, left_out)))
+        (names_every_captor(finding) && all_marked(&finding->siblings, left_out)))
         return true;
     VEC_EACH(plugin, &finding->culprits)
         left_out[(*plugin)->number] = true;

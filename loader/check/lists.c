@@ -8,13 +8,20 @@
 #include <string.h>
 #include <unistd.h>
 
+static bool has_site_file(arena *memory, const char *directory, const char *project)
+{
+    return access(text_format(memory, "%s/%s-mca-params.conf", directory, project), F_OK) == 0 ||
+           access(text_format(memory, "%s/%s-mca-params-override.conf", directory, project),
+                  F_OK) == 0;
+}
+
 /* <prefix>/etc, for the nearest directory above the plugins that has the host's site file there.
  * Distributions move it: to /etc/<project>, or to /etc/<project>-<machine>. */
 static const char *site_directory(const check_job *job)
 {
     arena *memory = job->memory;
     const char *project = job->preset->project;
-    const char *file = text_format(memory, "%s-mca-params.conf", project);
+
     const char *moved =
         secure_getenv(text_equal(project, "pmix") ? "PMIX_SYSCONFDIR" : "OPAL_SYSCONFDIR");
     if (moved && *moved && !job->world.sysroot)
@@ -31,7 +38,7 @@ static const char *site_directory(const check_job *job)
             break;
         for (size_t i = 0; i < COUNT_OF(folders); i++) {
             const char *directory = path_join(memory, above, folders[i]);
-            if (access(path_join(memory, directory, file), F_OK) == 0)
+            if (has_site_file(memory, directory, project))
                 return directory;
         }
         if (top)

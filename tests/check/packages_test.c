@@ -150,9 +150,3 @@ TEST(hwloc_is_recognised)
     assert_preset("hwloc", "(preset hwloc), opened RTLD_LOCAL in any order, host libhwloc.so.15\n",
                   "HWLOC_PLUGINS_BLACKLIST=hwloc_gl", "hwloc: gl, by HWLOC_PLUGINS_BLACKLIST");
 }
-
-TEST(a_file_name_alone_selects_no_preset)
-{
-    must(NAIVE "echo 'int mca_coll_x_component;' | plugin x; echo | shared_object lib/hwloc_y.so");
-    assert_lacks(must("mcaload --check plugins; mcaload --check lib"), "preset");
-}

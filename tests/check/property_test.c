@@ -234,6 +234,13 @@ static void assert_reported(const char *mode, losses seen)
         fail_msg("in %s mode the loader captures %#x and misbinds %#x, but:\n%s", mode,
                  seen.captured, seen.misbound,
                  sh(NAIVE "subject --check plugins --verbose --mode %s", mode).out);
+    /* Whatever one finding says to avoid, that finding is then gone. */
+    must(NAIVE "check() { subject --check plugins --json --mode %s \"$@\" | jq -r '.findings[] | "
+               "select(.severity == \"error\")\n"
+               "    | .avoid + \" \" + .rule + \":\" + .symbols[0].name'; }\n"
+               "check | while read -r avoid fault; do ! check $avoid | grep -x \".* $fault\" || "
+               "exit 1; done",
+         mode);
     with_capture += captured != 0;
     without_capture += captured == 0;
 }
