@@ -23,8 +23,8 @@ _mcaload_flags() {
     --check) echo --mca --host --preload --mode --preset --sysroot --probe --strict --baseline \
         --write-baseline --timeout --json --verbose ;;
     --bindings) echo --host --preload --mode --preset --sysroot --json --verbose ;;
-    --list | --params) echo --mca --path --json --verbose ;;
-    --load) echo --mca --path --timeout --json --verbose ;;
+    --list | --params) echo --mca --path --project --json --verbose ;;
+    --load) echo --mca --path --project --timeout --json --verbose ;;
     --version) echo --verbose ;;
     esac
 }
@@ -49,7 +49,7 @@ _mcaload() {
     --path | --sysroot) _mcaload_files -d ;;
     --host | --preload | --baseline | --write-baseline) _mcaload_files -f ;;
     --mca) _mcaload_names --params ' = ' ;;
-    --timeout) ;;
+    --timeout | --project) ;;
     *)
         case $word:$action in
         -* | *:) _mcaload_offer -W "$(_mcaload_flags)" ;;

@@ -215,8 +215,9 @@ typedef struct mcaload_module_info {
     bool required; /* an include list named it, so its failure should be the host's too */
 } mcaload_module_info;
 
-/* What `query` put in its answer. Calls through it go straight to the component. Both this and the
- * description are valid until the module is released, and neither call can fail. */
+/* What `query` put in its answer, or NULL if it put nothing. Calls through it go straight to the
+ * component. Both this and the description are valid until the module is released, and neither call
+ * can fail. */
 MCALOAD_API_ void *mcaload_module_get(const mcaload_module *module);
 MCALOAD_API_ const mcaload_module_info *mcaload_module_describe(const mcaload_module *module);
 

@@ -124,7 +124,10 @@ static mcaload_status parse_entry(arena *memory, const char *path, size_t line, 
     if (!entry) {
         if (!(entry = ARENA_NEW(memory, baseline_entry)))
             return FAIL_MEMORY(error);
-        *entry = (baseline_entry){.key = key, .line = line, .severity = MCALOAD_SEVERITY_WARNING};
+        *entry = (baseline_entry){.key = key,
+                                  .rule = check_rule_named(words[1]),
+                                  .line = line,
+                                  .severity = MCALOAD_SEVERITY_WARNING};
         map_put_string(memory, &parsed->by_key, key, entry);
         VEC_PUSH(memory, &parsed->entries, entry);
     }

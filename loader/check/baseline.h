@@ -6,6 +6,7 @@
 
 typedef struct baseline_entry {
     const char *key; /* rule, file and subject, as written */
+    check_rule rule;
     mcaload_severity severity;
     size_t line;
     bool used;

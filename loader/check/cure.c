@@ -162,8 +162,11 @@ static void repeat_exclusions(arena *memory, draft *one)
     const component_list *list = &one->framework->list;
     const string_vec *known =
         list->excludes || !list->names.count ? &list->names : &one->framework->names;
+    /* An unknown name on the command line is a slip; in a file it may be for another machine. */
+    const bool typed = list->excludes && list->set && list->set->kind == SOURCE_COMMAND_LINE;
     for (size_t i = 0; i < known->count && one->out.count <= LONGEST_LIST; i++)
-        if (!list_admits(list, known->items[i]))
+        if (!list_admits(list, known->items[i]) &&
+            (!typed || is_among(known->items[i], &one->framework->names)))
             VEC_PUSH(memory, &one->out, known->items[i]);
 }
 
@@ -172,6 +175,8 @@ static void spell_draft(const check_job *job, draft *one, check_exclusion *exclu
     arena *memory = job->memory;
     const check_preset *preset = job->preset;
     const component_list *list = &one->framework->list;
+    if (list->set && list->set->kind == SOURCE_OVERRIDE_FILE)
+        exclusion->overriding = list->set->place;
     repeat_exclusions(memory, one);
     if (!preset->list_variable &&
         ((list->names.count && !list->excludes) || one->out.count > LONGEST_LIST))

@@ -10,6 +10,7 @@ void check_find_culprits(check_analysis *analysis, check_finding *finding);
 typedef struct check_exclusion {
     string_vec settings;      /* in the host's spelling, keeping what its lists exclude already */
     check_plugins unlistable; /* no setting names these: they must be moved away */
+    const char *overriding;   /* the override file, if a list is there: nowhere else would do */
     bool too_long;            /* for anybody to type; `settings` then lacks some */
 } check_exclusion;
 

@@ -134,10 +134,13 @@ static void add_plugin(check_job *job, map *frameworks, const char *path)
 
 static mcaload_status refuse_empty(const check_job *job, const char *path, mcaload_error *error)
 {
-    return FAIL(
-        error, MCALOAD_ERR_SYSTEM,
-        "%s has no plugins: no file in it is named like %s; subdirectories are not searched", path,
-        job->preset->patterns);
+    return FAIL(error, MCALOAD_ERR_SYSTEM, "%s has no plugins: no file in it is named like %s%s",
+                path, job->preset->patterns,
+                job->preset->title ? text_format(job->memory,
+                                                 ", as the preset %s wants; check each host's "
+                                                 "directory by itself, or give --preset none",
+                                                 job->preset->name)
+                                   : "; subdirectories are not searched");
 }
 
 mcaload_status check_gather_plugins(check_job *job, const check_entries *entries,

@@ -37,6 +37,12 @@ static const char *manifest_problem(check_analysis *analysis, const check_plugin
         return result.state == MANIFEST_BAD ? result.problem : NULL;
     /* Under another name it is a library with components built in, whose entries need no export. */
     const char *problem = manifest_judge(memory, &result.found);
+    const char *proper =
+        text_format(memory, "mca_%s_%s.so", result.found.framework, result.found.name);
+    if (!problem && text_starts(path_name(plugin->path), "lib") &&
+        text_equal(path_name(plugin->path) + strlen("lib"), proper))
+        return text_format(memory, "is a component that no host will find; name the file %s",
+                           proper);
     if (problem || !named.name)
         return problem;
     const char *entry = text_format(memory, "mcaload_entry_%s_%s", named.framework, named.name);

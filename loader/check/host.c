@@ -6,6 +6,7 @@
 #include "link/search.h"
 
 #include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,10 +16,17 @@ static bool is_program(const link_file *file)
            (file->elf.program || (file->elf.interpreter && !file->elf.soname));
 }
 
-/* A bare name is a file if there is one here, and otherwise a soname. */
+/* A bare name is a file if there is one here, and otherwise a soname or a command. */
 static const char *as_given(arena *memory, const char *name)
 {
-    return access(name, F_OK) == 0 ? path_explicit(memory, name) : name;
+    if (strchr(name, '/') || access(name, F_OK) == 0)
+        return path_explicit(memory, name);
+    const char *commands = strstr(name, ".so") ? NULL : secure_getenv("PATH");
+    const string_vec directories = commands ? text_split(memory, commands, ":") : (string_vec){0};
+    VEC_EACH(directory, &directories)
+        if (**directory && access(path_join(memory, *directory, name), X_OK) == 0)
+            return path_join(memory, *directory, name);
+    return name;
 }
 
 static const elf_machine *machine_of(arena *memory, const char *path)
@@ -84,6 +92,11 @@ static mcaload_status commit(check_job *job, link_load *load, bool relocate, mca
             return FAIL(error, MCALOAD_ERR_SYSTEM,
                         "cannot find %s for %s; give its path, or set LD_LIBRARY_PATH or --sysroot",
                         fault->name, job->world.machine->name);
+        if (fault->kind == LINK_BAD_FILE && named)
+            return FAIL(error, MCALOAD_ERR_SYSTEM,
+                        "%s %s; give the host's ELF program or library, and for a script the "
+                        "program that it runs",
+                        fault->path, fault->problem.cause);
         return FAIL(error, MCALOAD_ERR_SYSTEM, "the host cannot start: %s%s",
                     check_fault_text(job->memory, fault),
                     fault->kind == LINK_BAD_FILE
@@ -132,7 +145,7 @@ static mcaload_status start_program(check_job *job, const check_entries *entries
     arena *memory = job->memory;
     link_file *program = NULL;
     VEC_EACH(host, &job->request->hosts) {
-        link_file *file = link_file_open(&job->world, *host);
+        link_file *file = link_file_open(&job->world, as_given(memory, *host));
         if (is_program(file) && program && program != file)
             return FAIL(error, MCALOAD_ERR_USAGE,
                         "%s and %s are both executables; give --host one, and any libraries",
@@ -203,17 +216,21 @@ static const char *find_preset_library(check_job *job, const check_entries *entr
         if (soname && text_starts(soname, prefix))
             return soname;
     }
-    const char *path = entries->count ? as_plugins_find(job, entries, prefix) : NULL;
-    if (path || !entries->count)
-        return path;
-    const char *directory =
-        link_real_path(job->memory, path_directory(job->memory, entries->items[0].path));
-    path = above_plugins(job, directory, prefix);
+    const char *path = as_plugins_find(job, entries, prefix);
+    const char *previous = NULL;
+    bool installed = false;
+    for (size_t i = 0; !path && i < entries->count; i++) {
+        const char *given = path_directory(job->memory, entries->items[i].path);
+        if (text_equal(given, previous))
+            continue;
+        const char *directory = link_real_path(job->memory, previous = given);
+        const char *parent = path_name(path_directory(job->memory, directory));
+        installed |= text_equal(parent, "lib") || text_equal(parent, "lib64");
+        path = above_plugins(job, directory, prefix);
+    }
     /* Plugins in <prefix>/lib/<host> belong to that installation, even if its library has another
      * name, as an embedded PMIx has. The system's would be the wrong one. */
-    const char *parent = path_name(path_directory(job->memory, directory));
-    if (path ||
-        (!job->request->preset && (text_equal(parent, "lib") || text_equal(parent, "lib64"))))
+    if (path || (installed && !job->request->preset))
         return path;
     return link_search(&job->host, job->host.program, usual).path;
 }

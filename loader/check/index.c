@@ -2,6 +2,8 @@
  * why it is a table of its own and not a uthash one. */
 #include "check/index.h"
 
+#include "check/judge.h"
+
 typedef struct entry {
     uint32_t hash, next; /* `next` counts from 1 */
     uint32_t file, symbol;
@@ -11,6 +13,7 @@ typedef struct entry {
 typedef struct crowd {
     check_definers all, unversioned;
     map by_version;
+    bool mixed;
 } crowd;
 
 struct check_index {
@@ -132,6 +135,8 @@ static void add_to_crowd(arena *memory, crowd *members, check_definer definer)
         map_put_string(memory, &members->by_version, version->name, alike);
     if (alike)
         VEC_PUSH(memory, alike, definer);
+    members->mixed |=
+        members->all.count && check_shapes_differ(members->all.items[0].symbol, definer.symbol);
     VEC_PUSH(memory, &members->all, definer);
 }
 
@@ -175,4 +180,10 @@ check_definers check_index_definers(check_index *index, const elf_query *query)
 check_definers check_index_named(check_index *index, const elf_query *query)
 {
     return crowd_of(index, query)->all;
+}
+
+bool check_index_is_mixed(check_index *index, const elf_query *query)
+{
+    const entry *first = next_match(index, *bucket_of(index, query->hash), query->hash);
+    return first && next_match(index, first->next, query->hash) && crowd_of(index, query)->mixed;
 }

@@ -36,4 +36,7 @@ check_definers check_index_definers(check_index *index, const elf_query *query);
 /* Every definition of the name, whatever its version. */
 check_definers check_index_named(check_index *index, const elf_query *query);
 
+/* Whether those definitions differ in kind or, as data, in size. */
+bool check_index_is_mixed(check_index *index, const elf_query *query);
+
 #endif

@@ -86,14 +86,60 @@ bool check_may_be_overridden(const elf_reference *reference)
            (elf_symbol_is_weak(symbol) || check_is_linker_made(reference->query.name, symbol));
 }
 
+static bool is_code(const Elf64_Sym *symbol)
+{
+    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ||
+           ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+}
+
+static bool is_data(const Elf64_Sym *symbol)
+{
+    return !is_code(symbol) && ELF64_ST_TYPE(symbol->st_info) != STT_NOTYPE;
+}
+
+bool check_shapes_differ(const Elf64_Sym *a, const Elf64_Sym *b)
+{
+    return (is_code(a) && is_data(b)) || (is_data(a) && is_code(b)) ||
+           (is_data(a) && is_data(b) && a->st_size != b->st_size);
+}
+
+/* Whether the two cannot be one thing, weak or not: two classes of one name, say, whose vtables
+ * differ in size. A strong C definition may have any size, since somebody wrote it to override. */
+static bool is_misfit(const char *name, const Elf64_Sym *meant, const Elf64_Sym *landed)
+{
+    if (!check_shapes_differ(meant, landed) || check_is_standard_cxx(name))
+        return false;
+    return is_code(meant) || is_code(landed) || text_starts(name, "_Z") ||
+           (is_vague(landed) && landed->st_size < meant->st_size);
+}
+
+/* libunwind is made to stand in for the compiler's own unwinder. */
+static bool is_unwinder(const link_file *file)
+{
+    const char *soname = file->elf.soname;
+    return soname && (text_starts(soname, "libgcc_s.so.") || text_starts(soname, "libunwind.so."));
+}
+
+const char *check_identity_of(const link_object *object)
+{
+    return object->loader && object->file->elf.soname ? object->file->elf.soname
+                                                      : object->file->path;
+}
+
 bool check_is_harmless(const link_object *referrer, const char *name, link_definition meant,
                        link_definition landed)
 {
-    return meant.object->file == landed.object->file ||
-           (meant.object == referrer && elf_symbol_is_weak(meant.symbol)) ||
-           check_is_linker_made(name, meant.symbol) ||
-           check_is_vague_linkage(name, meant.symbol, landed.symbol) ||
-           (check_is_c_runtime(meant.object->file) && check_is_c_runtime(landed.object->file));
+    const link_file *from = meant.object->file, *to = landed.object->file;
+    if (from == to || check_is_linker_made(name, meant.symbol) ||
+        (check_is_c_runtime(from) && check_is_c_runtime(to)) ||
+        (is_unwinder(from) && is_unwinder(to)))
+        return true;
+    /* Unique objects have a rule of their own. */
+    if (elf_symbol_is_unique(meant.symbol) && elf_symbol_is_unique(landed.symbol))
+        return true;
+    return ((meant.object == referrer && elf_symbol_is_weak(meant.symbol)) ||
+            check_is_vague_linkage(name, meant.symbol, landed.symbol)) &&
+           !is_misfit(name, meant.symbol, landed.symbol);
 }
 
 /* An alias that is kept only for old programs has the default version's address, and is as good. */

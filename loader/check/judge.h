@@ -27,6 +27,13 @@ bool check_may_be_overridden(const elf_reference *reference);
 /* Whether both are copies of one C++ entity, emitted wherever it is used. */
 bool check_is_vague_linkage(const char *name, const Elf64_Sym *meant, const Elf64_Sym *landed);
 
+/* Whether one is code and the other data, or they are data of two sizes. */
+bool check_shapes_differ(const Elf64_Sym *a, const Elf64_Sym *b);
+
+/* Equal for two objects that are never loaded together: that is a soname conflict, and nothing
+ * else. A plugin is opened by its path, so its soname keeps no other file out. */
+const char *check_identity_of(const link_object *object);
+
 bool check_is_linker_made(const char *name, const Elf64_Sym *symbol);
 bool check_is_standard_cxx(const char *name);
 bool check_is_c_runtime(const link_file *file);

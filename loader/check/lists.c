@@ -15,36 +15,62 @@ static bool has_site_file(arena *memory, const char *directory, const char *proj
                   F_OK) == 0;
 }
 
-/* <prefix>/etc, for the nearest directory above the plugins that has the host's site file there.
- * Distributions move it: to /etc/<project>, or to /etc/<project>-<machine>. */
-static const char *site_directory(const check_job *job)
+/* <prefix>/etc, for the nearest directory above `start` that has the host's site files there; or
+ * NULL. Distributions move them: to /etc/<project>, or to /etc/<project>-<machine>. */
+static const char *site_above(const check_job *job, const char *start)
 {
     arena *memory = job->memory;
     const char *project = job->preset->project;
-
-    const char *moved =
-        secure_getenv(text_equal(project, "pmix") ? "PMIX_SYSCONFDIR" : "OPAL_SYSCONFDIR");
-    if (moved && *moved && !job->world.sysroot)
-        return moved;
     const char *const folders[] = {
         "etc", text_format(memory, "etc/%s", project),
         text_format(memory, "etc/%s-%s", project, job->world.machine->platform)};
-    const char *start = link_real_path(memory, path_directory(memory, job->plugins.items[0]->path));
     for (const char *above = start;;) {
         above = path_directory(memory, above);
         const bool top = text_equal(above, "/") || text_equal(above, ".");
-        /* The system's file is for the system's installation alone. */
+        /* The system's files are for the system's installation alone. */
         if (top && (!text_starts(start, "/usr/") || text_starts(start, "/usr/local/")))
-            break;
-        for (size_t i = 0; i < COUNT_OF(folders); i++) {
-            const char *directory = path_join(memory, above, folders[i]);
-            if (has_site_file(memory, directory, project))
-                return directory;
-        }
+            return NULL;
+        for (size_t i = 0; i < COUNT_OF(folders); i++)
+            if (has_site_file(memory, path_join(memory, above, folders[i]), project))
+                return path_join(memory, above, folders[i]);
         if (top)
-            break;
+            return NULL;
     }
-    return path_join(memory, path_directory(memory, path_directory(memory, start)), "etc");
+}
+
+static const char *site_directory(const check_job *job)
+{
+    arena *memory = job->memory;
+    const char *moved = secure_getenv(text_equal(job->preset->project, "pmix") ? "PMIX_SYSCONFDIR"
+                                                                               : "OPAL_SYSCONFDIR");
+    if (moved && *moved && !job->world.sysroot)
+        return moved;
+    const char *previous = NULL;
+    VEC_EACH(plugin, &job->plugins) {
+        const char *directory = path_directory(memory, (*plugin)->path);
+        const char *found = text_equal(directory, previous)
+                                ? NULL
+                                : site_above(job, link_real_path(memory, directory));
+        if (found)
+            return found;
+        previous = directory;
+    }
+    return "/nonexistent";
+}
+
+/* A list may be given as the report spells it: OMPI_MCA_coll for coll. */
+static const assignment *without_prefixes(check_job *job)
+{
+    const check_request *request = job->request;
+    const char *prefix = job->preset->variable_prefix
+                             ? text_format(job->memory, "%s_MCA_", job->preset->variable_prefix)
+                             : "";
+    assignment *given = ARENA_ARRAY(job->memory, assignment, request->setting_count);
+    for (size_t i = 0; given && i < request->setting_count; i++) {
+        given[i] = request->settings[i];
+        given[i].name += text_starts(given[i].name, prefix) ? strlen(prefix) : 0;
+    }
+    return given;
 }
 
 static mcaload_status load_settings(check_job *job, settings *all, mcaload_error *error)
@@ -58,20 +84,25 @@ static mcaload_status load_settings(check_job *job, settings *all, mcaload_error
         origin.sysconfdir = site_directory(job);
         origin.foreign_host = preset->title;
     }
-    return settings_load(job->memory, &origin, job->request->settings, job->request->setting_count,
-                         all, error);
+    const assignment *given = without_prefixes(job);
+    return given
+               ? settings_load(job->memory, &origin, given, job->request->setting_count, all, error)
+               : FAIL_MEMORY(error);
 }
 
 /* UCX_MODULES is a list like ours. hwloc leaves out each plugin whose name occurs in its variable.
  */
-static void read_list_variable(check_job *job, check_framework *framework)
+static void read_list_variable(check_job *job, const settings *all, check_framework *framework)
 {
     const check_preset *preset = job->preset;
-    const char *value = preset->list_variable ? secure_getenv(preset->list_variable) : NULL;
+    if (!preset->list_variable)
+        return;
+    const setting *given = settings_find(all, preset->list_variable);
+    const char *value = given ? given->value : secure_getenv(preset->list_variable);
     if (!value || !*value || text_equal(value, "all"))
         return;
     component_list *list = &framework->list;
-    framework->source = preset->list_variable;
+    framework->source = given ? given->source : preset->list_variable;
     list->excludes = preset->list_prefix || value[0] == '^';
     if (!preset->list_prefix)
         list->names = text_split(job->memory, value + list->excludes, ",");
@@ -106,7 +137,7 @@ static mcaload_status read_list(check_job *job, const settings *all, check_frame
 {
     const setting *set = settings_find(all, framework->name);
     if (!set || (!job->preset->project && set->kind != SOURCE_COMMAND_LINE)) {
-        read_list_variable(job, framework);
+        read_list_variable(job, all, framework);
         return MCALOAD_OK;
     }
     framework->source = set->source;
@@ -123,13 +154,12 @@ static void warn_of_idle_settings(check_job *job, const settings *all)
     string_vec frameworks = {0};
     VEC_EACH(framework, &job->frameworks)
         VEC_PUSH(job->memory, &frameworks, (*framework)->name);
-    for (size_t i = 0; i < job->request->setting_count; i++) {
-        const char *name = job->request->settings[i].name;
-        const setting *set = settings_find(all, name);
-        if (is_among(name, &frameworks) || text_equal(name, PARAM_FILES_NAME))
+    VEC_EACH(set, &all->layers[SOURCE_COMMAND_LINE]) {
+        const char *name = set->name;
+        if (is_among(name, &frameworks) || text_equal(name, job->preset->list_variable) ||
+            text_equal(name, PARAM_FILES_NAME))
             continue;
-        warn(job->memory, &job->warnings, "%s: %s changes nothing: %s%s", set ? set->source : "",
-             name,
+        warn(job->memory, &job->warnings, "%s: %s changes nothing: %s%s", set->source, name,
              text_ends(name, "_priority")
                  ? "a check counts every plugin that no list excludes, since other hosts load those"
                  : "only lists matter to a check, and no plugin here is of that framework",

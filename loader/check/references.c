@@ -37,7 +37,9 @@ static const file_summary *summary_of(pass *state, const link_file *file)
     const size_t listed = ++state->mark;
     for (size_t i = 0; i < file->references.count; i++) {
         const elf_reference *reference = &file->references.items[i];
-        if (check_may_be_overridden(reference) || link_binds_to_itself(file, reference))
+        if (link_binds_to_itself(file, reference) ||
+            (check_may_be_overridden(reference) &&
+             !check_index_is_mixed(state->analysis->index, &reference->query)))
             continue;
         check_definer only = {0};
         const int count = check_index_count(state->analysis->index, &reference->query, &only);

@@ -5,6 +5,11 @@ static bool fails(const check_finding *finding, check_style style)
     return finding->severity >= (style.strict ? MCALOAD_SEVERITY_WARNING : MCALOAD_SEVERITY_ERROR);
 }
 
+static bool needs_probe(check_rule rule)
+{
+    return rule == RULE_LOAD_CRASH || rule == RULE_LOAD_TIMEOUT || rule == RULE_SIGNAL_HANDLER;
+}
+
 void check_report_make(check_job *job, const baseline *accepted, check_style style,
                        check_report *report)
 {
@@ -30,7 +35,7 @@ void check_report_make(check_job *job, const baseline *accepted, check_style sty
         report->failed |= fails(finding, style);
     }
     VEC_EACH(entry, &accepted->entries)
-        if (!(*entry)->used)
+        if (!(*entry)->used && (style.probed || !needs_probe((*entry)->rule)))
             VEC_PUSH(memory, &report->stale, *entry);
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct check_style {
     bool strict; /* warnings fail too */
-    bool verbose, demangle;
+    bool verbose, demangle, probed;
 } check_style;
 
 typedef struct check_report {

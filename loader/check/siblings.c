@@ -23,23 +23,11 @@ typedef struct party {
 
 typedef VEC(party) party_vec;
 
-/* Two files of one soname are never loaded together: that is a soname conflict and no capture. */
-static const char *library_of(const link_object *object)
-{
-    return object->file->elf.soname ? object->file->elf.soname : object->file->path;
-}
-
 static bool brings(const check_plugin *plugin, const link_object *object)
 {
     const link_load *load = plugin->load;
     return map_get(&load->by_file, &object->file, sizeof object->file) ||
-           (object->loader && map_get_string(&load->by_name, library_of(object)));
-}
-
-/* A plugin is opened by its path, so its soname keeps no other file out. */
-static const char *identity_of(const link_object *object)
-{
-    return object->loader ? library_of(object) : object->file->path;
+           (object->loader && map_get_string(&load->by_name, check_identity_of(object)));
 }
 
 static size_t referrer_of(const party *one)
@@ -50,8 +38,8 @@ static size_t referrer_of(const party *one)
 static int compare_parties(const void *a, const void *b)
 {
     const party *left = a, *right = b;
-    const int order =
-        strcmp(identity_of(left->definition.object), identity_of(right->definition.object));
+    const int order = strcmp(check_identity_of(left->definition.object),
+                             check_identity_of(right->definition.object));
     if (order)
         return order;
     if (referrer_of(left) != referrer_of(right))
@@ -62,7 +50,8 @@ static int compare_parties(const void *a, const void *b)
 
 static bool same_library(const party *a, const party *b)
 {
-    return text_equal(identity_of(a->definition.object), identity_of(b->definition.object));
+    return text_equal(check_identity_of(a->definition.object),
+                      check_identity_of(b->definition.object));
 }
 
 static void arrange(party_vec *parties)
@@ -102,11 +91,12 @@ static party_vec find_leaders(check_analysis *analysis, const check_contest *con
     const Elf64_Sym *kinds[2] = {0};
     VEC_EACH(victim, &contest->victims)
         kinds[ELF64_ST_BIND(victim->meant.symbol->st_info) == STB_GLOBAL] = victim->meant.symbol;
+    const bool mixed = check_index_is_mixed(analysis->index, &contest->query);
     party_vec leaders = {0};
     VEC_EACH(definer, &contest->definers)
         VEC_EACH(use, check_index_uses(analysis->index, definer->file))
             if (map_get(&firsts, &use->plugin, sizeof use->plugin) == use &&
-                !is_harmless_to_all(contest, kinds, definer->symbol))
+                (mixed || !is_harmless_to_all(contest, kinds, definer->symbol)))
                 VEC_PUSH(
                     memory, &leaders,
                     (party){.plugin = use->plugin, .definition = {use->object, definer->symbol}});

@@ -94,7 +94,8 @@ static void judge_name(check_analysis *analysis, const elf_query *query)
     check_cases holders = find_holders(analysis, query);
     const check_case *first = holders.items, *second = NULL;
     VEC_EACH(holder, &holders)
-        if (!second && !link_files_alike(holder->object->file, first->object->file))
+        if (!second && holder->object->file != first->object->file &&
+            !text_equal(check_identity_of(holder->object), check_identity_of(first->object)))
             second = holder;
     if (!second || is_meant_to_be_shared(analysis, &holders))
         return;

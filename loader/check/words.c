@@ -143,6 +143,12 @@ void words_symbols(const check_analysis *analysis, check_finding *finding, const
                   remark ? "; " : "", remark ? remark : "");
 }
 
+const char *words_readable(const check_analysis *analysis, const char *symbol)
+{
+    const char *demangled = check_demangle(analysis->memory, symbol, analysis->demangle);
+    return demangled ? demangled : symbol;
+}
+
 void words_files(const check_analysis *analysis, check_finding *finding, const string_vec *names)
 {
     if (names->count > 2)
@@ -240,6 +246,9 @@ const char *check_exclusion_phrase(const check_analysis *analysis, const check_e
     string_vec files = {0};
     VEC_EACH(entry, &exclusion->settings)
         text_add(&phrase, "%s%s", phrase.length ? " " : "", *entry);
+    if (exclusion->overriding)
+        text_add(&phrase, " (but change the list in %s, which overrides the others)",
+                 exclusion->overriding);
     VEC_EACH(plugin, &exclusion->unlistable)
         VEC_PUSH(analysis->memory, &files,
                  text_format(analysis->memory, "%s%s", path_name((*plugin)->path),

@@ -50,6 +50,8 @@ void words_row(const check_analysis *analysis, check_finding *finding, const cha
 /* The row of symbols, with `remark` after them if it is not NULL. */
 void words_symbols(const check_analysis *analysis, check_finding *finding, const char *remark);
 
+const char *words_readable(const check_analysis *analysis, const char *symbol);
+
 /* A row of the files, if the headline could only count them. */
 void words_files(const check_analysis *analysis, check_finding *finding, const string_vec *names);
 

@@ -195,10 +195,7 @@ void word_never_unloads(check_analysis *analysis, check_finding *finding)
     for (size_t i = 0;
          i < finding->cases.count && has_room(analysis, finding, "cause", i, MOST_ROWS); i++) {
         const check_case *one = &finding->cases.items[i];
-        const char *readable =
-            one->subject ? check_demangle(analysis->memory, one->subject, analysis->demangle)
-                         : NULL;
-        const char *name = readable ? readable : one->subject;
+        const char *name = one->subject ? words_readable(analysis, one->subject) : NULL;
         words_row(analysis, finding, "cause", "%s %s", pick_file(one),
                   one->remark
                       ? SAY("supplies %s to %s, which never unloads", name, path_name(one->remark))

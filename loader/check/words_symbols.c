@@ -1,8 +1,8 @@
 /* The wording of the rules about symbols. */
+#include "check/judge.h"
 #include "check/words.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define SAY(...) text_format(analysis->memory, __VA_ARGS__)
 
@@ -24,14 +24,14 @@ static const check_case *example_of(const check_finding *finding)
 
 static string_vec definers_of(const check_analysis *analysis, const check_finding *finding)
 {
-    string_vec names = words_pick(analysis, finding, pick_meant);
-    const string_vec more = words_pick(analysis, finding, pick_landed);
+    string_vec names = {0};
     map seen = {0};
-    VEC_EACH(name, &names)
-        map_add(analysis->memory, &seen, *name, strlen(*name));
-    VEC_EACH(name, &more)
-        if (!map_get_string(&seen, *name))
-            VEC_PUSH(analysis->memory, &names, *name);
+    VEC_EACH(one, &finding->cases) {
+        const link_object *both[] = {one->meant.object, one->landed.object};
+        for (size_t i = 0; i < COUNT_OF(both); i++)
+            if (map_add(analysis->memory, &seen, &both[i]->file, sizeof both[i]->file))
+                VEC_PUSH(analysis->memory, &names, path_name(both[i]->path));
+    }
     return names;
 }
 
@@ -46,16 +46,17 @@ static void add_mismatch(const check_analysis *analysis, check_finding *finding)
 {
     VEC_EACH(one, &finding->cases) {
         const Elf64_Sym *meant = one->meant.symbol, *landed = one->landed.symbol;
+        if (!check_shapes_differ(meant, landed))
+            continue;
+        const char *name = words_readable(analysis, one->subject);
         if (is_function(meant) != is_function(landed))
-            words_row(analysis, finding, "differs", "%s is %s in %s but %s in %s", one->subject,
+            words_row(analysis, finding, "differs", "%s is %s in %s but %s in %s", name,
                       is_function(meant) ? "code" : "data", pick_meant(one),
                       is_function(landed) ? "code" : "data", pick_landed(one));
-        else if (!is_function(meant) && meant->st_size != landed->st_size)
-            words_row(analysis, finding, "differs",
-                      "%s has %" PRIu64 " bytes in %s but %" PRIu64 " in %s", one->subject,
-                      meant->st_size, pick_meant(one), landed->st_size, pick_landed(one));
         else
-            continue;
+            words_row(analysis, finding, "differs",
+                      "%s has %" PRIu64 " bytes in %s but %" PRIu64 " in %s", name, meant->st_size,
+                      pick_meant(one), landed->st_size, pick_landed(one));
         return;
     }
 }
@@ -78,14 +79,18 @@ static const char *capture_fix(const check_analysis *analysis, const check_findi
 {
     static const char how[] = "(-fvisibility=hidden or a version script)";
     const char *them = finding->symbols.count == 1 ? "the symbol" : "the symbols";
-    bool all_internal = true;
-    VEC_EACH(one, &finding->cases)
+    bool all_internal = true, all_plugins = true;
+    VEC_EACH(one, &finding->cases) {
         all_internal &= one->meant.object == one->object;
+        all_plugins &= !one->object->loader && !one->landed.object->loader;
+    }
     if (all_internal && example->landed.object->resident)
         return SAY("hide %s in %s %s", them,
                    definer_count > 2 ? "each plugin's files" : pick_meant(example), how);
     if (all_internal)
-        return SAY("hide %s in %s %s", them, definer_count > 2 ? "every file" : "both files", how);
+        return SAY("hide %s in %s %s%s", them, definer_count > 2 ? "every file" : "both files", how,
+                   all_plugins ? "; for an entry point, link each with -Wl,-Bsymbolic instead"
+                               : "");
     return SAY("rename %s in one file; or version %s, each under a name of its own, and relink "
                "their users",
                them, definer_count > 2 ? "every file" : "both files");

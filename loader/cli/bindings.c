@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct prediction {
     check_job job;
@@ -128,6 +129,11 @@ exit_status cli_bindings(arena *memory, const cli_options *options)
     check_request request;
     if (!cli_request(options, &request))
         return EXIT_TROUBLE;
+    struct stat facts;
+    VEC_EACH(path, &request.paths)
+        if (stat(*path, &facts) == 0 && S_ISDIR(facts.st_mode))
+            return cli_trouble("%s is a directory; --bindings takes files, in the order of loading",
+                               *path);
     json document = {.stream = stdout};
     prediction state = {.document = options->json ? &document : NULL};
     mcaload_error error;

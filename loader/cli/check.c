@@ -12,8 +12,10 @@ static mcaload_status run(arena *memory, const check_request *request, const bas
     if (status || (options->probe && (status = probe_plugins(job, options->timeout, error))))
         return status;
     check_job_learn(job);
-    const check_style style = {
-        .strict = options->strict, .verbose = options->verbose, .demangle = true};
+    const check_style style = {.strict = options->strict,
+                               .verbose = options->verbose,
+                               .demangle = true,
+                               .probed = options->probe};
     check_report_make(job, accepted, style, &outcome->report);
     outcome->has_way_out =
         outcome->report.failed && !memory->failed &&

@@ -64,11 +64,19 @@ static void print_left_out(check_outcome *outcome)
                               words_list(analysis, &names, MOST_NAMES), (*framework)->source));
         label = "";
     }
+    string_vec others = {0}, hidden = {0};
+    VEC_EACH(path, &job->passed_over) {
+        const char *name = path_name(*path);
+        VEC_PUSH(job->memory, &others, name);
+        if (check_preset_takes(&check_no_preset, name) && !check_preset_takes(job->preset, name))
+            VEC_PUSH(job->memory, &hidden, name);
+    }
+    if (hidden.count)
+        print_row(job->memory, "skipped",
+                  text_format(job->memory, "%s: not named like a plugin of %s",
+                              words_list(analysis, &hidden, 3), job->preset->title));
     if (!outcome->options->verbose)
         return;
-    string_vec others = {0};
-    VEC_EACH(path, &job->passed_over)
-        VEC_PUSH(job->memory, &others, path_name(*path));
     VEC_EACH(root, &job->host_roots)
         print_row(job->memory, "host", words_path(&outcome->report.analysis, (*root)->path));
     if (others.count)

@@ -14,8 +14,9 @@ typedef struct cli_options {
     string_vec operands;      /* paths, or a framework */
     VEC(assignment) settings; /* --mca, NAME=VALUE and --path, in order */
     string_vec hosts, preloads;
-    const char *mode, *preset, *sysroot, *baseline, *write_baseline; /* NULL if not given */
-    double timeout;                                                  /* seconds */
+    const char *project, *mode, *preset, *sysroot, *baseline,
+        *write_baseline; /* NULL if not given */
+    double timeout;      /* seconds */
     bool json, strict, probe, verbose;
 } cli_options;
 

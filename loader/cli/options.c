@@ -69,6 +69,8 @@ static const option_row options_table[] = {
     {"--mca", "NAME VALUE", SETTING, CHECK | LIST | PARAMS | LOAD, 0,
      "set a parameter; or a bare NAME=VALUE, as in coll=^ml"},
     {"--path", "DIR", DIRECTORY, LIST | PARAMS | LOAD, 0, "the component path; may be repeated"},
+    {"--project", "NAME", ONCE, LIST | PARAMS | LOAD, AT(project),
+     "read that host's variables and files, not mcaload's"},
     {"--host", "FILE", REPEATED, CHECK | BINDINGS, AT(hosts),
      "the executable, or a global library; may be repeated"},
     {"--preload", "FILE", REPEATED, CHECK | BINDINGS, AT(preloads),

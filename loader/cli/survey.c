@@ -53,9 +53,9 @@ bool survey_take(arena *memory, const cli_options *options, survey *taken)
     const log_sink log = {mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING};
     mcaload_error error;
     *taken = (survey){0};
-    mcaload_status status =
-        settings_load(memory, &(settings_origin){.project = "mcaload"}, options->settings.items,
-                      options->settings.count, &taken->all, &error);
+    mcaload_status status = settings_load(
+        memory, &(settings_origin){.project = options->project ? options->project : "mcaload"},
+        options->settings.items, options->settings.count, &taken->all, &error);
     if (status == MCALOAD_OK)
         status = globals_read(memory, &taken->all, NULL, &taken->global, &error);
     if (status == MCALOAD_OK)
@@ -71,7 +71,8 @@ bool survey_take(arena *memory, const cli_options *options, survey *taken)
 
 mcaload_context *survey_context(const cli_options *options)
 {
-    const mcaload_context_options ours = {.size = sizeof ours, .log = mcaload_log_to_stderr};
+    const mcaload_context_options ours = {
+        .size = sizeof ours, .project = options->project, .log = mcaload_log_to_stderr};
     mcaload_context *context;
     mcaload_error error;
     if (context_create(&ours, options->settings.items, options->settings.count, &context, &error))

@@ -247,6 +247,9 @@ static settings begin(arena *memory, const settings_origin *origin, const char *
 mcaload_status settings_load(arena *memory, const settings_origin *origin, const assignment *given,
                              size_t given_count, settings *loaded, mcaload_error *error)
 {
+    if (!is_name(origin->project, "_-"))
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "\"%s\" cannot name a project; use letters, digits, _ and -", origin->project);
     const bool site_only = origin->site_only || process_is_privileged();
     const char *home = site_only ? NULL : getenv("HOME");
     *loaded = begin(memory, origin, home && *home ? home : NULL);

@@ -90,9 +90,7 @@ mcaload_status context_create(const mcaload_context_options *options, const assi
         options_copy(&ours, sizeof ours, options, "mcaload_context_options", error);
     if (status != MCALOAD_OK)
         return status;
-    if (ours.project && !is_name(ours.project, "_-"))
-        return FAIL(error, MCALOAD_ERR_USAGE,
-                    "\"%s\" cannot name a project; use letters, digits, _ and -", ours.project);
+
     arena memory = {0};
     mcaload_context *made = ARENA_NEW(&memory, mcaload_context);
     if (!made)

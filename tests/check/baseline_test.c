@@ -48,6 +48,14 @@ TEST(stale_entries_are_reported_with_their_lines)
         "[3,4,5]\n");
 }
 
+TEST(what_only_a_probe_finds_is_not_stale_without_one)
+{
+    must(NAIVE "echo | plugin good; printf 'mcaload-baseline 1\\nerror load-crash mca_coll_good.so "
+               "-\\n' >known");
+    assert_lacks(must("mcaload --check plugins --baseline known"), "stale");
+    assert_has(must("mcaload --check plugins --baseline known --probe"), "stale: 1 entry");
+}
+
 TEST(odd_names_and_an_editors_habits_are_read_back)
 {
     must(KNOWN "mv plugins/mca_coll_ml.so 'plugins/m l#\\.so'; mcaload --check plugins "

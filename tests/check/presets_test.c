@@ -23,9 +23,18 @@ TEST(an_installation_elsewhere_has_its_own_library_and_site_files)
                "(preset openmpi), opened RTLD_GLOBAL in any order, host libmpi.so.12\n");
     assert_has(result.out, "avoid    OMPI_MCA_coll=^");
 
+    must("mcaload --check lib/openmpi OMPI_MCA_coll=^ml; cp lib/libmpi.so.12 lib/openmpi/other.so");
+
     write_file("etc/openmpi-mca-params-override.conf", "\ncoll = ^ml\n");
     assert_has(must("OMPI_MCA_coll=ml,sm mcaload --check lib/openmpi"),
                formatted("coll: ml, by %s/etc/openmpi-mca-params-override.conf:2", scratch()));
+    const char *report =
+        must("echo | shared_object $HOME.mine/mca_coll_mine.so; trap 'rm -r $HOME.mine' EXIT\n"
+             "mcaload --check $HOME.mine lib/openmpi");
+    assert_has(report, "excluded coll: ml");
+    assert_has(report, "skipped  other.so: not named like a plugin of Open MPI\n");
+    write_file("etc/openmpi-mca-params-override.conf", "coll = ^han\n");
+    assert_has(sh("mcaload --check lib/openmpi | tail -n 1").out, "(but change the list in /");
 }
 
 TEST(an_embedded_pmix_is_not_judged_against_the_systems)
@@ -47,7 +56,7 @@ TEST(of_ucxs_modules_only_those_of_ucs_are_global)
     assert_status(result, 1);
     assert_has(result.out, "would call into libucs_fuse.so.0");
     assert_has(result.out, "this would pass with: UCX_MODULES=^fuse\n");
-    must("UCX_MODULES=^fuse mcaload --check lib/ucx");
+    must("UCX_MODULES=^fuse mcaload --check lib/ucx; mcaload --check lib/ucx UCX_MODULES=^fuse");
 }
 
 TEST(a_host_with_no_list_is_told_which_file_to_move)

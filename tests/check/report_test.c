@@ -90,10 +90,18 @@ TEST(the_fix_that_each_finding_suggests_cures_it)
     assert_cured("executable-stack", "-z,noexecstack", "asm", "-Wl,-z,noexecstack");
 }
 
+TEST(a_component_with_a_librarys_name_is_told_its_own)
+{
+    must("shared_object plugins/libmca_coll_x.so -DFRAMEWORK=coll -DNAME=x -DPRIORITY=5 "
+         "-I$FIXTURES/host <$FIXTURES/host/puppet.c");
+    assert_has(sh("mcaload --check plugins").out, "fix      name the file mca_coll_x.so\n");
+}
+
 TEST(a_suggested_list_keeps_what_is_excluded_already)
 {
     must(HCOLL "echo | plugin sm; echo | plugin basic");
     assert_has(sh("MCALOAD_MCA_coll=^sm mcaload --check plugins").out, "avoid    coll=^ml,sm\n");
+    assert_has(sh("mcaload --check plugins coll=^sm,mll").out, "avoid    coll=^ml,sm\n");
     assert_has(sh("mcaload --check plugins coll=ml,hcoll,sm").out, "avoid    coll=hcoll,sm\n");
 }
 
@@ -159,7 +167,9 @@ TEST(a_job_that_cannot_be_done_exits_2)
     assert_trouble("empty", "empty has no plugins");
     assert_trouble("plugins docs/", "docs/ has no plugins");
     assert_trouble("plugins --host libabsent.so.1", "cannot find libabsent.so.1");
-    assert_trouble("plugins --host docs/README", "docs/README is not an ELF file");
+    assert_trouble("plugins --host docs/README", "docs/README is not an ELF file; give the host's");
+    assert_has(must("mcaload --check plugins --host env"), "host env\n");
+    assert_has(sh("mcaload --bindings plugins").err, "--bindings takes files");
     assert_trouble("plugins --host host", "host needs libgone.so");
     assert_trouble("plugins --host host --host /bin/sh", "both executables");
     assert_trouble("plugins --preload libabsent.so", "cannot find libabsent.so");

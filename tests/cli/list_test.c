@@ -17,6 +17,15 @@ TEST(the_list_gives_the_order_and_the_source_of_each_priority_and_exclusion)
                    "  sm     excluded  excluded by coll=^sm, from /.mcaload/mca-params.conf:1\n");
 }
 
+TEST(another_hosts_settings_can_be_shown)
+{
+    const char *list =
+        must(SETUP "ACME_MCA_coll=^sm MCALOAD_MCA_coll=^han mcaload --list coll --project acme");
+    assert_has(list, "excluded by coll=^sm, from ACME_MCA_coll");
+    assert_has(list, "han    wanted");
+    assert_refused("mcaload --params --project ../x", "cannot name a project");
+}
+
 TEST(listing_runs_no_plugin_code)
 {
     must(SETUP "mcaload --list --verbose; mcaload --params; [ ! -e constructed ]");

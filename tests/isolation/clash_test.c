@@ -174,6 +174,20 @@ TEST(the_systems_copy_may_stand_in_even_if_a_sibling_brought_it)
     assert_has(out, "bundled answers 12, local");
 }
 
+TEST(a_class_of_the_hosts_with_the_same_name_does_not_lend_its_vtable)
+{
+    script("LANGUAGE=c++\n"
+           "echo 'struct Config { virtual int a() { return 1; } }; Config *make() { return new "
+           "Config; }' | lib libapp.so\n"
+           "echo 'struct Config { virtual int x() { return 2; } virtual int y() { return 3; } };\n"
+           "      static int answer() { Config own, *volatile p = &own; return p->x(); }' | "
+           "component cfg");
+    assert_has(
+        script(
+            "export ASAN_OPTIONS=verify_asan_link_order=0; preloading lib/libapp.so host use cfg"),
+        "cfg answers 2, namespace");
+}
+
 TEST(a_unique_symbol_is_not_shared_with_a_sibling)
 {
     script("LANGUAGE=c++\n"

@@ -81,7 +81,10 @@ TEST(a_thousand_cycles_leak_nothing)
     skip_unless(!THREAD_SANITIZED, "a build without ThreadSanitizer, which counts no memory");
     script("%s plain; clashing tree; vendor_library; rival_component lib/libhcoll.so.1 $RPATH",
            plain);
-    const char *out = host("cycle plain cycle tree cycle ml mapped mca_coll_ mapped mcaload:");
+    /* Freed blocks in malloc's thread cache count as in use, and their number wanders. */
+    const char *out =
+        script("export GLIBC_TUNABLES=glibc.malloc.tcache_count=0\n"
+               "host cycle plain cycle tree cycle ml mapped mca_coll_ mapped mcaload:");
     const char *flat = "mappings +0, descriptors +0, bytes a cycle +0";
     assert_has(out, formatted("plain: answers 1000, %s", flat));
     assert_has(out, formatted("tree: answers 1000, %s", flat));
