@@ -55,7 +55,7 @@ static const char *site_directory(const check_job *job)
             return found;
         previous = directory;
     }
-    return "/nonexistent";
+    return "/nonexistent"; /* NULL would mean mcaload's own */
 }
 
 /* A list may be given as the report spells it: OMPI_MCA_coll for coll. */

@@ -157,8 +157,6 @@ static void read_flags(elf_object *object)
     const uint64_t flags = dynamic_value(object, DT_FLAGS),
                    more = dynamic_value(object, DT_FLAGS_1);
     object->symbolic = (flags & DF_SYMBOLIC) || elf_dynamic_entry(object, DT_SYMBOLIC);
-    object->bind_now =
-        (flags & DF_BIND_NOW) || (more & DF_1_NOW) || elf_dynamic_entry(object, DT_BIND_NOW);
     object->no_delete = more & DF_1_NODELETE;
     object->no_open = more & DF_1_NOOPEN;
     object->no_default_libraries = more & DF_1_NODEFLIB;

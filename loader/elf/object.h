@@ -50,7 +50,7 @@ typedef struct elf_object {
 
     uint64_t tls_size; /* rounded up to its alignment */
     bool program;      /* an executable, which dlopen refuses */
-    bool symbolic, bind_now, no_delete, no_open, no_default_libraries, executable_stack;
+    bool symbolic, no_delete, no_open, no_default_libraries, executable_stack;
 } elf_object;
 
 /* Reads a mapped file's image, or a loaded one. */

@@ -78,16 +78,6 @@ link_file *link_file_open(link_world *world, const char *path)
     return file;
 }
 
-link_file *link_file_loaded(link_world *world, const struct dl_phdr_info *info)
-{
-    link_file *file = new_file(world, info->dlpi_name);
-    if (!file)
-        return &no_memory;
-    const elf_image image = elf_image_loaded(info);
-    elf_object_read(world->memory, &image, &file->elf, &file->problem);
-    return file;
-}
-
 link_file *link_file_blank(link_world *world, const char *name)
 {
     link_file *file = new_file(world, name);

@@ -36,9 +36,6 @@ typedef struct link_world {
 /* Never NULL: a file that cannot be used has a problem. */
 link_file *link_file_open(link_world *world, const char *path);
 
-/* An object of this process, read from memory. The caller keeps it loaded. */
-link_file *link_file_loaded(link_world *world, const struct dl_phdr_info *info);
-
 /* A sound file with no content, to stand for a program that is not known. */
 link_file *link_file_blank(link_world *world, const char *name);
 

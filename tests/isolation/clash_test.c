@@ -167,9 +167,7 @@ TEST(the_systems_copy_may_stand_in_even_if_a_sibling_brought_it)
            "returning site xfer_release lib/site/libxfer.so.0\n"
            "returning bundled xfer_release lib/bundled/libxfer.so.0 $RPATH/bundled "
            "-Wl,--disable-new-dtags");
-    const char *out =
-        script("export LD_LIBRARY_PATH=lib/site${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\n"
-               "host use site use bundled");
+    const char *out = script("searching lib/site host use site use bundled");
     assert_has(strstr(out, "warning: "), "[soname-conflict]");
     assert_has(out, "bundled answers 12, local");
 }

@@ -5,7 +5,7 @@
 #   TARGET_CC, TARGET_CXX   its compilers
 #   TARGET_RUN              what to put before a command line to run it
 #   TARGET_PYTHON           its Python, or nothing
-# shellcheck shell=sh disable=SC2034,SC2086
+# shellcheck shell=sh disable=SC2030,SC2031,SC2034,SC2086
 
 if [ -n "${TARGET_BUILD_DIR:-}" ]; then
     BUILD_DIR=$TARGET_BUILD_DIR CC=$TARGET_CC CXX=$TARGET_CXX SANITIZE=
@@ -67,3 +67,11 @@ preloading() {
     *) (TARGET_RUN="${TARGET_RUN:-env} LD_PRELOAD=$preload" && "$@") ;;
     esac
 }
+
+# searching DIR COMMAND...: with DIR first in LD_LIBRARY_PATH, which a trial may set for itself.
+searching() (
+    export LD_LIBRARY_PATH="$1${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+    TARGET_RUN=$(echo "${TARGET_RUN:-}" | sed "s|LD_LIBRARY_PATH=|&$1:|")
+    shift
+    "$@"
+)
