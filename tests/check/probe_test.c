@@ -74,10 +74,12 @@ TEST(a_library_that_a_constructor_opens_globally_joins_the_rules)
 #define DAEMON                                                                                     \
     "int ready[2]; pipe(ready); char c; if (!fork()) { setsid(); if (fork()) _exit(0); stay(); "   \
     "write(ready[1], &c, 1); for (;;) pause(); } read(ready[0], &c, 1);"
+/* After SIGKILL the keeper clears up on its own, one process after another. */
 #define ALL_GONE                                                                                   \
-    "[ -s pids ]; for try in $(seq 500); do kill -0 $(cat pids) 2>/dev/null || break; sleep "      \
-    "0.01; done\n"                                                                                 \
-    "for pid in $(cat pids); do [ ! -e /proc/$pid ] || exit 1; done"
+    "[ -s pids ]; for pid in $(cat pids); do\n"                                                    \
+    "    for try in $(seq 500); do [ -e /proc/$pid ] || break; sleep 0.01; done\n"                 \
+    "    [ ! -e /proc/$pid ] || exit 1\n"                                                          \
+    "done"
 
 TEST(no_child_outlives_the_command)
 {
