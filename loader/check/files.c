@@ -46,7 +46,7 @@ static const char *manifest_problem(check_analysis *analysis, const check_plugin
     if (problem || !named.name)
         return problem;
     const char *entry = text_format(memory, "mcaload_entry_%s_%s", named.framework, named.name);
-    if (elf_lookup(elf, &(elf_query){entry, NULL, elf_name_hash(entry), true, true}))
+    if (elf_lookup_name(elf, entry))
         return NULL;
     return text_format(memory,
                        "has a manifest but does not export %s; add MCALOAD_ENTRY(), and list it in "

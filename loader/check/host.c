@@ -240,7 +240,7 @@ static void share_c_runtime(check_job *job)
     job->isolated.program = job->host.program;
     VEC_EACH(object, &job->host.global)
         if (check_is_c_runtime((*object)->file) ||
-            (!(*object)->file->elf.program && check_is_sanitizer((*object)->file))) {
+            (!(*object)->file->elf.program && check_is_sanitizer(&(*object)->file->elf))) {
             link_share(&job->isolated, *object);
             VEC_PUSH(job->memory, &job->isolated.beside, *object);
         }

@@ -107,10 +107,9 @@ mcaload_status check_job_open_host(arena *memory, const check_request *request, 
 /* A constructor may have opened a library that nothing links. */
 static link_object *object_at(check_job *job, check_plugin *plugin, const char *path)
 {
-    const link_file *file = link_file_open(&job->world, path);
-    VEC_EACH(object, &plugin->reach)
-        if ((*object)->file == file)
-            return *object;
+    link_object *linked = link_scope_member(&plugin->reach, link_file_open(&job->world, path));
+    if (linked)
+        return linked;
     const link_load *nested = link_open(plugin->load->space, path);
     if (!nested || !nested->root || !VEC_PUSH(job->memory, &plugin->reach, nested->root))
         return NULL;

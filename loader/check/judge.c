@@ -86,20 +86,14 @@ bool check_may_be_overridden(const elf_reference *reference)
            (elf_symbol_is_weak(symbol) || check_is_linker_made(reference->query.name, symbol));
 }
 
-static bool is_code(const Elf64_Sym *symbol)
-{
-    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ||
-           ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
-}
-
 static bool is_data(const Elf64_Sym *symbol)
 {
-    return !is_code(symbol) && ELF64_ST_TYPE(symbol->st_info) != STT_NOTYPE;
+    return !elf_symbol_is_code(symbol) && ELF64_ST_TYPE(symbol->st_info) != STT_NOTYPE;
 }
 
 bool check_shapes_differ(const Elf64_Sym *a, const Elf64_Sym *b)
 {
-    return (is_code(a) && is_data(b)) || (is_data(a) && is_code(b)) ||
+    return (elf_symbol_is_code(a) && is_data(b)) || (is_data(a) && elf_symbol_is_code(b)) ||
            (is_data(a) && is_data(b) && a->st_size != b->st_size);
 }
 
@@ -109,7 +103,7 @@ static bool is_misfit(const char *name, const Elf64_Sym *meant, const Elf64_Sym 
 {
     if (!check_shapes_differ(meant, landed) || check_is_standard_cxx(name))
         return false;
-    return is_code(meant) || is_code(landed) || text_starts(name, "_Z") ||
+    return elf_symbol_is_code(meant) || elf_symbol_is_code(landed) || text_starts(name, "_Z") ||
            (is_vague(landed) && landed->st_size < meant->st_size);
 }
 
@@ -162,14 +156,9 @@ static bool is_shared_unique(const link_binding *binding, const check_verdict *v
            !check_is_standard_cxx(binding->query.name);
 }
 
-static bool defines(const link_file *file, const char *name)
+bool check_is_sanitizer(const elf_object *object)
 {
-    return elf_lookup(&file->elf, &(elf_query){name, NULL, elf_name_hash(name), true, true});
-}
-
-bool check_is_sanitizer(const link_file *file)
-{
-    return defines(file, "__sanitizer_set_report_path");
+    return elf_lookup_name(object, "__sanitizer_set_report_path");
 }
 
 /* A C host has no C++ runtime in its global scope, yet its allocator replaces operator new on
@@ -185,10 +174,10 @@ static bool is_replaced_on_purpose(const link_load *load, const char *name,
     for (size_t i = 0; i < COUNT_OF(replaceable); i++)
         if (text_starts(name, replaceable[i]))
             return true;
-    return check_is_sanitizer(landed->file) &&
-           (check_is_sanitizer(verdict->meant.object->file) || text_starts(name, "__cxa_") ||
-            defines(landed->file,
-                    text_format(load->space->world->memory, "__interceptor_%s", name)));
+    return check_is_sanitizer(&landed->file->elf) &&
+           (check_is_sanitizer(&verdict->meant.object->file->elf) || text_starts(name, "__cxa_") ||
+            elf_lookup_name(&landed->file->elf,
+                            text_format(load->space->world->memory, "__interceptor_%s", name)));
 }
 
 static check_rule judge_capture(const link_load *load, const link_binding *binding,

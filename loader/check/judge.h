@@ -37,7 +37,7 @@ const char *check_identity_of(const link_object *object);
 bool check_is_linker_made(const char *name, const Elf64_Sym *symbol);
 bool check_is_standard_cxx(const char *name);
 bool check_is_c_runtime(const link_file *file);
-bool check_is_sanitizer(const link_file *file); /* or a program with one linked in */
+bool check_is_sanitizer(const elf_object *object); /* or a program with one linked in */
 
 /* Gives corrupt-file, wrong-architecture, missing-library, missing-version or soname-conflict. */
 check_rule check_fault_rule(const link_fault *fault);

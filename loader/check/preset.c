@@ -154,7 +154,7 @@ static bool has_entry(arena *memory, const check_preset *preset, const char *ste
     const char *prefixes = preset->entry_prefix;
     for (word prefix; next_word(&prefixes, &prefix);) {
         const char *name = text_format(memory, "%s%s%s", prefix.text, stem, preset->entry_suffix);
-        if (elf_lookup(&file->elf, &(elf_query){name, NULL, elf_name_hash(name), true, true}))
+        if (elf_lookup_name(&file->elf, name))
             return true;
     }
     return !preset->entry_prefix;

@@ -108,10 +108,7 @@ static bool links(check_analysis *analysis, const check_case *victim, const link
 {
     link_object *referrer =
         map_get(&victim->plugin->load->by_file, &victim->object->file, sizeof file);
-    VEC_EACH(member, link_closure(&analysis->job->world, referrer))
-        if ((*member)->file == file)
-            return true;
-    return false;
+    return link_scope_member(link_closure(&analysis->job->world, referrer), file) != NULL;
 }
 
 static check_rule judge_pair(check_analysis *analysis, const party *victim, const party *leader)

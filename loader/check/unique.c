@@ -26,14 +26,6 @@ static check_cases find_holders(check_analysis *analysis, const elf_query *query
     return holders;
 }
 
-static bool has_file(const link_scope *scope, const link_file *file)
-{
-    VEC_EACH(member, scope)
-        if ((*member)->file == file)
-            return true;
-    return false;
-}
-
 static bool is_address(const elf_image *image, uint64_t word)
 {
     return word >= 4096 && elf_image_span(image, word, 1).size;
@@ -75,7 +67,7 @@ static bool is_meant_to_be_shared(check_analysis *analysis, const check_cases *h
             owner = holder->meant;
     VEC_EACH(holder, holders)
         if (!look_alike(holder->meant, owner) ||
-            !has_file(link_closure(world, holder->meant.object), owner.object->file))
+            !link_scope_member(link_closure(world, holder->meant.object), owner.object->file))
             return false;
     return true;
 }

@@ -170,7 +170,7 @@ const char *words_path(check_analysis *analysis, const char *path)
 static const char *kind_of(const Elf64_Sym *symbol)
 {
     const unsigned type = symbol ? ELF64_ST_TYPE(symbol->st_info) : STT_NOTYPE;
-    if (type == STT_FUNC || type == STT_GNU_IFUNC)
+    if (symbol && elf_symbol_is_code(symbol))
         return "function";
     return type == STT_TLS ? "thread-local" : type == STT_NOTYPE ? NULL : "data";
 }

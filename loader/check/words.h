@@ -22,6 +22,8 @@ const char *check_demangle(arena *memory, const char *name, bool may_load);
 
 /* What follows is for the wording of each rule. */
 
+#define SAY(...) text_format(analysis->memory, __VA_ARGS__)
+
 /* Each sets the headline, evidence and fix, and `when` and `avoid` where the usual will not do. */
 typedef void check_wording(check_analysis *analysis, check_finding *finding);
 check_wording word_capture, word_shared_unique, word_needs_sibling, word_undefined, word_no_host,

@@ -6,8 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define SAY(...) text_format(analysis->memory, __VA_ARGS__)
-
 enum {
     MOST_ROWS = 6,
     MOST_SEARCH_STEPS = 20

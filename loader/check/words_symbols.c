@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-#define SAY(...) text_format(analysis->memory, __VA_ARGS__)
-
 /* The case to tell: best of all, a library that loses its own function to a plugin. */
 static const check_case *example_of(const check_finding *finding)
 {
@@ -35,12 +33,6 @@ static string_vec definers_of(const check_analysis *analysis, const check_findin
     return names;
 }
 
-static bool is_function(const Elf64_Sym *symbol)
-{
-    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ||
-           ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
-}
-
 /* A mismatch of type or size turns a wrong answer into a crash. */
 static void add_mismatch(const check_analysis *analysis, check_finding *finding)
 {
@@ -49,10 +41,10 @@ static void add_mismatch(const check_analysis *analysis, check_finding *finding)
         if (!check_shapes_differ(meant, landed))
             continue;
         const char *name = words_readable(analysis, one->subject);
-        if (is_function(meant) != is_function(landed))
+        if (elf_symbol_is_code(meant) != elf_symbol_is_code(landed))
             words_row(analysis, finding, "differs", "%s is %s in %s but %s in %s", name,
-                      is_function(meant) ? "code" : "data", pick_meant(one),
-                      is_function(landed) ? "code" : "data", pick_landed(one));
+                      elf_symbol_is_code(meant) ? "code" : "data", pick_meant(one),
+                      elf_symbol_is_code(landed) ? "code" : "data", pick_landed(one));
         else
             words_row(analysis, finding, "differs",
                       "%s has %" PRIu64 " bytes in %s but %" PRIu64 " in %s", name, meant->st_size,
@@ -100,7 +92,7 @@ void word_capture(check_analysis *analysis, check_finding *finding)
 {
     const check_case *one = example_of(finding);
     const string_vec definers = definers_of(analysis, finding);
-    const bool call = is_function(one->meant.symbol);
+    const bool call = elf_symbol_is_code(one->meant.symbol);
     const char *place =
         one->landed.object == analysis->job->program ? SAY("the host program %s", pick_landed(one))
         : finding->rule == RULE_HOST_CAPTURE         ? SAY("the host's %s", pick_landed(one))
@@ -225,8 +217,7 @@ void word_old_version(check_analysis *analysis, check_finding *finding)
     const check_case *one = finding->cases.items;
     const elf_object *elf = &one->landed.object->file->elf;
     const string_vec files = words_pick(analysis, finding, pick_file);
-    const Elf64_Sym *current =
-        elf_lookup(elf, &(elf_query){one->subject, NULL, elf_name_hash(one->subject), true, true});
+    const Elf64_Sym *current = elf_lookup_name(elf, one->subject);
     const elf_version *old = elf_symbol_version(elf, one->landed.symbol);
     const elf_version *latest = current ? elf_symbol_version(elf, current) : NULL;
     finding->headline = SAY("%s an outdated version from %s",

@@ -114,7 +114,7 @@ static void conclude(const trial *state, child_result result, double timeout)
 /* A sanitizer's runtime ends a process that loads it late. */
 static bool can_be_opened(const link_object *object)
 {
-    return !object->file->elf.program && !check_is_sanitizer(object->file);
+    return !object->file->elf.program && !check_is_sanitizer(&object->file->elf);
 }
 
 static mcaload_status probe_one(check_job *job, check_plugin *plugin, const char *mode,
@@ -134,7 +134,7 @@ static mcaload_status probe_one(check_job *job, check_plugin *plugin, const char
     /* Preloads come first among what the program needs. */
     for (size_t i = 0; i < job->host.program->needs.count; i++) {
         const link_object *needed = job->host.program->needs.items[i].object;
-        if (needed && (i < job->request->preloads.count || check_is_sanitizer(needed->file)))
+        if (needed && (i < job->request->preloads.count || check_is_sanitizer(&needed->file->elf)))
             text_add(&preloads, "%s%s", preloads.length ? ":" : "", needed->path);
     }
     state.preloads = text_string(&preloads);

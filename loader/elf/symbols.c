@@ -137,6 +137,11 @@ const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query)
     return match.later_count == 1 ? match.later : NULL;
 }
 
+const Elf64_Sym *elf_lookup_name(const elf_object *object, const char *name)
+{
+    return elf_lookup(object, &(elf_query){name, NULL, elf_name_hash(name), true, true});
+}
+
 static size_t highest_symbol(const elf_object *object)
 {
     size_t highest = 0;

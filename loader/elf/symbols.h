@@ -33,6 +33,9 @@ uint32_t elf_name_hash(const char *name);
 /* The definition that this one object offers, or NULL. */
 const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query);
 
+/* The same for a bare name, as dlsym would find it: the real definition, in its default version. */
+const Elf64_Sym *elf_lookup_name(const elf_object *object, const char *name);
+
 /* One reference for each symbol that a relocation names, in symbol order. */
 bool elf_read_references(arena *memory, const elf_object *object, elf_references *references,
                          elf_problem *problem);
@@ -46,6 +49,12 @@ uint32_t elf_symbol_hash(const elf_object *object, size_t index); /* its lowest 
 
 /* Whether any lookup could land on it; true of a canonical PLT entry too. */
 bool elf_symbol_is_offered(const Elf64_Sym *symbol);
+
+static inline bool elf_symbol_is_code(const Elf64_Sym *symbol)
+{
+    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ||
+           ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+}
 
 static inline bool elf_symbol_is_weak(const Elf64_Sym *symbol)
 {

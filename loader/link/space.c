@@ -10,6 +10,14 @@ bool link_scope_has(const link_scope *scope, const link_object *object)
     return false;
 }
 
+link_object *link_scope_member(const link_scope *scope, const link_file *file)
+{
+    VEC_EACH(member, scope)
+        if ((*member)->file == file)
+            return *member;
+    return NULL;
+}
+
 bool link_is_global(const link_space *space, link_object *object)
 {
     if (!object->resident)

@@ -103,6 +103,7 @@ void link_share(link_space *space, link_object *object);
 const link_scope *link_closure(link_world *world, link_object *object);
 
 bool link_scope_has(const link_scope *scope, const link_object *object);
+link_object *link_scope_member(const link_scope *scope, const link_file *file); /* or NULL */
 bool link_is_global(const link_space *space, link_object *object);
 
 #endif

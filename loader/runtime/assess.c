@@ -220,8 +220,7 @@ static void assess_allocator(assessment *all, const link_object *component)
 {
     static const char *const names[] = {"malloc", "free", "calloc", "realloc"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const elf_query query = {names[i], NULL, elf_name_hash(names[i]), true, true};
-        if (elf_lookup(&component->file->elf, &query))
+        if (elf_lookup_name(&component->file->elf, names[i]))
             add(all, (concern){RULE_NONE, WEIGHT_FATAL,
                                text_format(memory_of(all),
                                            "%s defines %s, which in a namespace would be mixed "

@@ -1,5 +1,6 @@
 #include "runtime/proxy.h"
 
+#include "check/judge.h"
 #include "runtime/nested.h"
 
 #include <dlfcn.h>
@@ -40,9 +41,7 @@ static bool is_c_part(const live_object *library)
 
 bool proxy_is_sanitizer(const live_object *library)
 {
-    static const char name[] = "__sanitizer_set_report_path";
-    const elf_query query = {.name = name, .hash = elf_name_hash(name), .real_only = true};
-    return library->from_start && elf_lookup(&library->elf, &query);
+    return library->from_start && check_is_sanitizer(&library->elf);
 }
 
 bool proxy_is_standing(const live_object *library)
