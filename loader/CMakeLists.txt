@@ -1,9 +1,11 @@
 find_package(Threads REQUIRED)
 find_path(MCALOAD_LIBELF_INCLUDE_DIR gelf.h PATH_SUFFIXES libelf)
 find_path(MCALOAD_UTHASH_INCLUDE_DIR uthash.h)
-if(NOT MCALOAD_LIBELF_INCLUDE_DIR OR NOT MCALOAD_UTHASH_INCLUDE_DIR)
-  message(FATAL_ERROR "mcaload needs the headers of libelf and uthash. Install libelf-dev and "
-                      "uthash-dev (apt), or elfutils-libelf-devel and uthash-devel (dnf).")
+find_path(MCALOAD_CAPSTONE_INCLUDE_DIR capstone/capstone.h)
+if(NOT MCALOAD_LIBELF_INCLUDE_DIR OR NOT MCALOAD_UTHASH_INCLUDE_DIR OR NOT MCALOAD_CAPSTONE_INCLUDE_DIR)
+  message(FATAL_ERROR "mcaload needs the headers of libelf, uthash and Capstone. Install libelf-dev, "
+                      "uthash-dev and libcapstone-dev (apt), or elfutils-libelf-devel, uthash-devel "
+                      "and capstone-devel (dnf).")
 endif()
 
 add_library(mcaload_component INTERFACE)
@@ -16,12 +18,13 @@ include(cmake/Components.cmake)
 # The internals, compiled once for the library, the command and the unit tests. libelf is opened at
 # run time and never linked: linking would put it and libz into every host's global scope.
 file(GLOB internals CONFIGURE_DEPENDS
-  base/*.c elf/*.c config/*.c link/*.c catalog/*.c check/*.c runtime/*.c)
+  base/*.c elf/*.c code/*.c config/*.c link/*.c catalog/*.c process/*.c rules/*.c report/*.c check/*.c
+  isolate/*.c select/*.c runtime/*.c)
 add_library(mcaload_internals OBJECT ${internals})
 mcaload_strict_rules(mcaload_internals)
 target_include_directories(mcaload_internals PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(mcaload_internals SYSTEM PRIVATE
-  "${MCALOAD_LIBELF_INCLUDE_DIR}" "${MCALOAD_UTHASH_INCLUDE_DIR}")
+  "${MCALOAD_LIBELF_INCLUDE_DIR}" "${MCALOAD_UTHASH_INCLUDE_DIR}" "${MCALOAD_CAPSTONE_INCLUDE_DIR}")
 target_link_libraries(mcaload_internals PUBLIC mcaload::component Threads::Threads ${CMAKE_DL_LIBS})
 if(MCALOAD_SANITIZE)
   target_compile_definitions(mcaload_internals PRIVATE ARENA_UNPOOLED)
@@ -51,3 +54,10 @@ set_target_properties(mcaload_command PROPERTIES OUTPUT_NAME mcaload EXPORT_NAME
 set_property(SOURCE cli/version.c APPEND PROPERTY COMPILE_DEFINITIONS
   BUILD_TYPE="$<CONFIG>" BUILD_SANITIZE="${MCALOAD_SANITIZE}" BUILD_PREFIX="${CMAKE_INSTALL_PREFIX}"
   BUILD_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+
+# Folders that build or install something of their own.
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS lists)
+  get_filename_component(folder "${list}" DIRECTORY)
+  add_subdirectory("${folder}")
+endforeach()

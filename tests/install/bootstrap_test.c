@@ -26,15 +26,16 @@ TEST(a_user_goes_through_sudo_and_dnf_has_its_own_names)
 {
     assert_status(ON("machine 1000 dnf sudo make; echo glibc-devel >installed", "packages demo"),
                   0);
-    assert_string_equal(read_file("calls"),
-                        "sudo dnf install -y gcc cmake elfutils-libelf-devel uthash-devel\n"
-                        "dnf install -y gcc cmake elfutils-libelf-devel uthash-devel\n");
+    assert_string_equal(
+        read_file("calls"),
+        "sudo dnf install -y gcc cmake elfutils-libelf-devel uthash-devel capstone-devel\n"
+        "dnf install -y gcc cmake elfutils-libelf-devel uthash-devel capstone-devel\n");
 }
 
 TEST(the_demo_needs_no_mpi_and_no_test_package)
 {
     assert_has(ON("machine 0 apt-get", "packages demo").out,
-               ": gcc make cmake libc6-dev libelf-dev uthash-dev\n");
+               ": gcc make cmake libc6-dev libelf-dev uthash-dev libcapstone-dev\n");
     const char *for_tests = ON(":", "packages test").out;
     assert_has(for_tests, " libcmocka-dev ");
     assert_has(for_tests, " libopenmpi-dev");
