@@ -15,7 +15,7 @@ target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}"
   TEST_CC="${CMAKE_C_COMPILER}" TEST_CXX="${CMAKE_CXX_COMPILER}" SANITIZE="${MCALOAD_SANITIZE}")
 
-# CTest labels, and the names of the tests that have each:
+# CTest labels, and the names of tests that have each; a folder adds more with label_tests():
 #   threads   also run under ThreadSanitizer
 #   release   also run in the optimised build, since a sanitizer changes or skips what they do
 #   slow      run only there
@@ -37,6 +37,18 @@ function(finish_test name)
   endforeach()
 endfunction()
 
+# label_tests(<label> <folder>/<name>...), in the CMakeLists.txt that made those tests.
+function(label_tests label)
+  set_property(TEST ${ARGN} APPEND PROPERTY LABELS ${label})
+endfunction()
+
+# Makes a cmocka program from the functions test_<name>() of a shell script.
+function(add_script_program target script)
+  add_executable(${target} "${PROJECT_SOURCE_DIR}/tests/support/script.c")
+  target_compile_definitions(${target} PRIVATE SCRIPT="${script}")
+  target_link_libraries(${target} PRIVATE test_support)
+endfunction()
+
 # Makes the cmocka program <folder>_<name>_test and the CTest test <folder>/<name> from each
 # <folder>/<name>_test.c, linked with the libraries that follow, and from each <name>_test.sh.
 function(add_tests_in folder)
@@ -45,9 +57,7 @@ function(add_tests_in folder)
   foreach(source IN LISTS sources)
     string(REGEX REPLACE ".*/(.*)_test\\.(c|sh)$" "\\1" name "${source}")
     if(source MATCHES "\\.sh$")
-      add_executable(${folder}_${name}_test "${PROJECT_SOURCE_DIR}/tests/support/script.c")
-      target_compile_definitions(${folder}_${name}_test PRIVATE SCRIPT="${source}")
-      target_link_libraries(${folder}_${name}_test PRIVATE test_support)
+      add_script_program(${folder}_${name}_test "${source}")
     else()
       add_executable(${folder}_${name}_test "${source}")
       target_link_libraries(${folder}_${name}_test PRIVATE test_support ${ARGN})

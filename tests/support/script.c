@@ -3,36 +3,37 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum {
-    SKIPPED = 77 /* the status that skip() in assertions.sh ends with */
-};
+#include <unistd.h>
 
 static void run_function(void)
 {
     const ran result = sh("set -e\n. \"$SOURCE_DIR/tests/support/assertions.sh\"\n. '%s'\ntest_%s",
                           SCRIPT, test_name());
-    if (result.status == SKIPPED) {
-        fputs(result.err, stdout);
+    if (access(".failed", F_OK) == 0) {
+        fprintf(stderr, "%s%s%s", result.out, result.err, read_file(".failed"));
+        _fail(SCRIPT, test_line());
+    }
+    if (access(".skipped", F_OK) == 0) {
+        fputs(read_file(".skipped"), stdout);
         skip();
     }
-    assert_status(result, 0);
+    assert_status_at(SCRIPT, test_line(), result, 0);
 }
 
 __attribute__((constructor)) static void add_functions(void)
 {
-    static char names[256][128];
-    char line[1024];
-    size_t count = 0;
+    static char names[MOST_TESTS + 1][256];
     FILE *script = fopen(SCRIPT, "re");
     if (!script) {
         perror(SCRIPT);
         abort();
     }
-    while (count < sizeof names / sizeof names[0] && fgets(line, sizeof line, script))
-        if (sscanf(line, "test_%127[a-zA-Z0-9_]", names[count]) == 1 && strstr(line, "()"))
-            add_test(names[count++], run_function, 0);
+    char *line = NULL, bracket;
+    size_t count = 0, room = 0;
+    for (int number = 1; getline(&line, &room, script) >= 0; number++)
+        if (sscanf(line, "test_%255[a-zA-Z0-9_] %c", names[count], &bracket) == 2 && bracket == '(')
+            add_test(names[count++], run_function, number);
+    free(line);
     fclose(script);
     if (!count) {
         fprintf(stderr, "%s defines no function test_<name>()\n", SCRIPT);

@@ -11,10 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    MOST_TESTS = 256
-};
-
 static struct registered {
     const char *name;
     void (*body)(void);
@@ -185,6 +181,13 @@ void add_test(const char *name, void (*body)(void), int line)
 {
     if (test_count == MOST_TESTS)
         abort();
+    /* A shell would let the second function replace the first. */
+    for (size_t i = 0; i < test_count; i++) {
+        if (strcmp(registry[i].name, name) == 0) {
+            fprintf(stderr, "two tests are named %s\n", name);
+            abort();
+        }
+    }
     size_t at = test_count++;
     for (; at && registry[at - 1].line > line; at--)
         registry[at] = registry[at - 1];
@@ -196,6 +199,11 @@ static const struct registered *running;
 const char *test_name(void)
 {
     return running->name;
+}
+
+int test_line(void)
+{
+    return running->line;
 }
 
 static void run_body(void **state)

@@ -22,8 +22,15 @@
     }                                                                                              \
     static void name(void)
 
+enum {
+    MOST_TESTS = 256 /* in one program */
+};
+
 void add_test(const char *name, void (*body)(void), int line);
-const char *test_name(void); /* of the one that is running */
+
+/* Of the test that is running. */
+const char *test_name(void);
+int test_line(void);
 
 /* Strings from these functions live until the test ends. */
 typedef struct ran {
