@@ -1,12 +1,16 @@
-/* libFuzzer's entry point; FUZZ_TARGET names one of targets.h. */
-#include "targets.h"
+/* libFuzzer's entry point, for the one target that is linked with it. */
+#include "target.h"
 
-#ifndef FUZZ_TARGET
-#define FUZZ_TARGET fuzz_elf
-#endif
+static fuzz_target *linked;
+
+void fuzz_target_add(const char *name, fuzz_target *target)
+{
+    (void)name;
+    linked = target;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    FUZZ_TARGET(bytes, size);
+    linked(bytes, size);
     return 0;
 }

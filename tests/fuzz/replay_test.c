@@ -1,7 +1,7 @@
 /* Runs the fuzz targets, briefly and with no fuzzer: on the seeds, on damaged copies of them, and
  * on each input that once broke something (findings/<target>/). */
 #include "support.h"
-#include "targets.h"
+#include "target.h"
 
 #include <glob.h>
 #include <stdio.h>
@@ -46,24 +46,31 @@ static size_t replay(fuzz_target *target, const char *pattern, unsigned damaged_
     return accepted;
 }
 
-TEST(seeds_are_accepted_and_damage_is_survived)
+static struct {
+    const char *name;
+    fuzz_target *run;
+} targets[MOST_TESTS];
+static size_t target_count;
+
+static void seeds_are_accepted_and_damage_is_survived(void)
 {
-    static const struct {
-        const char *name;
-        fuzz_target *target;
-    } targets[] = {{"elf", fuzz_elf},
-                   {"manifest", fuzz_manifest},
-                   {"cache", fuzz_cache},
-                   {"settings", fuzz_settings},
-                   {"baseline", fuzz_baseline}};
-    must("SEED_CASES='unversioned-ref-gets-compat copy-reloc-size'; . "
-         "\"$SOURCE_DIR/tests/fuzz/seeds.sh\"");
-    for (size_t i = 0; i < sizeof targets / sizeof *targets; i++) {
-        const char *name = targets[i].name;
-        const size_t count = count_of(must("ls seeds/%s", name), "\n");
-        assert_true(count > 0);
-        assert_int_equal(replay(targets[i].target, formatted("seeds/%s/*", name), DAMAGED_COPIES),
-                         count);
-        replay(targets[i].target, formatted(SOURCE_DIR "/tests/fuzz/findings/%s/*", name), 0);
-    }
+    const char *name = test_name();
+    size_t at = 0;
+    while (strcmp(targets[at].name, name) != 0)
+        at++;
+    must("SEED_CASES='unversioned-ref-gets-compat copy-reloc-size'\n"
+         ". \"$SOURCE_DIR/tests/fuzz/seeds.sh\"; make_seeds %s",
+         name);
+    const size_t count = count_of(must("ls seeds"), "\n");
+    assert_true(count > 0);
+    assert_int_equal(replay(targets[at].run, "seeds/*", DAMAGED_COPIES), count);
+    replay(targets[at].run, formatted(SOURCE_DIR "/tests/fuzz/findings/%s/*", name), 0);
+}
+
+/* Each target is a test of its own name. */
+void fuzz_target_add(const char *name, fuzz_target *target)
+{
+    add_test(name, seeds_are_accepted_and_damage_is_survived, 0);
+    targets[target_count].name = name;
+    targets[target_count++].run = target;
 }

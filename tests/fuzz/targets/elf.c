@@ -1,0 +1,73 @@
+#include "../target.h"
+
+#include "check/judge.h"
+#include "check/report.h"
+
+#include <sys/stat.h>
+
+/* From the heap, where a sanitizer sees one byte too many. */
+static bool read_object(arena *memory, const uint8_t *bytes, size_t size, bool *is_program)
+{
+    const elf_source source = elf_source_of(bytes, size);
+    elf_image image;
+    elf_object object;
+    elf_references references;
+    elf_problem problem;
+    if (!elf_image_read(memory, &source, NULL, &image, &problem) ||
+        !elf_object_read(memory, &image, &object, &problem) ||
+        !elf_read_references(memory, &object, &references, &problem))
+        return false;
+    VEC_EACH(reference, &references)
+        elf_lookup(&object, &reference->query);
+    for (size_t i = object.hash.first; i < object.hash.end; i++) {
+        const Elf64_Sym *symbol = &object.symbols[i];
+        elf_lookup(&object, &(elf_query){elf_symbol_name(&object, symbol),
+                                         elf_symbol_version(&object, symbol),
+                                         elf_symbol_hash(&object, i), false, false});
+    }
+    *is_program = object.program;
+    return true;
+}
+
+static void run_check(arena *memory, const check_request *request)
+{
+    check_job job;
+    if (check_job_open(memory, request, &job, NULL) == MCALOAD_OK) {
+        const baseline none = {0};
+        const check_style style = {.strict = true};
+        check_report report;
+        check_exclusion exclusion;
+        check_report_make(&job, &none, style, &report);
+        VEC_EACH(finding, &report.findings)
+            fuzz_require_printable(check_render(&report.analysis, *finding, true));
+        check_report_way_out(&job, &none, style, &report, &exclusion);
+        link_load *load = job.plugins.items[0]->load;
+        const link_bindings bindings =
+            load && !load->broken ? link_relocate(load) : (link_bindings){0};
+        VEC_EACH(binding, &bindings)
+            check_judge(load, binding);
+    }
+    check_job_close(&job);
+}
+
+/* The bytes are two clashing plugins, and also a library that they may need, or the host. */
+FUZZ_TARGET(elf)
+{
+    arena memory = {0};
+    bool is_program = false;
+    const bool sound = read_object(&memory, bytes, size, &is_program);
+    if (sound) {
+        mkdir("plugins", 0700);
+        mkdir("lib", 0700);
+        fuzz_write_file("plugins/mca_coll_a.so", bytes, size);
+        fuzz_write_file("plugins/mca_coll_b.so", bytes, size);
+        fuzz_write_file("lib/libcore.so.1", bytes, size);
+        const char *path = "plugins", *host = "lib/libcore.so.1";
+        const unsigned choice = bytes[EI_NIDENT - 1]; /* padding, which the reader ignores */
+        run_check(&memory, &(check_request){.paths = {&path, 1, 1},
+                                            .hosts = {&host, is_program || (choice & 4), 1},
+                                            .mode = (mcaload_mode)(choice % 4)});
+    }
+    arena_free(&memory);
+    return sound;
+}
