@@ -1,5 +1,4 @@
-/* Finds an object's hash table, and checks a file's so that no lookup can leave it or loop. */
-#include "elf/object.h"
+#include "elf/hash.h"
 
 #include "elf/bounds.h"
 

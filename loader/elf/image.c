@@ -155,3 +155,9 @@ elf_span elf_image_span(const elf_image *image, uint64_t address, size_t alignme
     }
     return (elf_span){0};
 }
+
+elf_span elf_image_part(const elf_image *image, uint64_t address, uint64_t most)
+{
+    const elf_span span = elf_image_span(image, address, 1);
+    return (elf_span){span.bytes, span.size < most ? span.size : most};
+}

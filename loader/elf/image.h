@@ -40,4 +40,7 @@ typedef struct elf_span {
 /* From a link-time address to the end of its segment; empty if it is in none or is misaligned. */
 elf_span elf_image_span(const elf_image *image, uint64_t address, size_t alignment);
 
+/* The same, cut to at most `most` bytes. Prefer it: a file's bytes are read only when asked for. */
+elf_span elf_image_part(const elf_image *image, uint64_t address, uint64_t most);
+
 #endif

@@ -2,36 +2,10 @@
 
 #include "elf/bounds.h"
 #include "elf/decode.h"
+#include "elf/hash.h"
 
 #include <limits.h>
 #include <string.h>
-
-const Elf64_Dyn *elf_dynamic_entry(const elf_object *object, int64_t tag)
-{
-    for (size_t i = object->dynamic_count; i-- > 0;)
-        if (object->dynamic[i].d_tag == tag)
-            return &object->dynamic[i];
-    return NULL;
-}
-
-static uint64_t dynamic_value(const elf_object *object, int64_t tag)
-{
-    const Elf64_Dyn *entry = elf_dynamic_entry(object, tag);
-    return entry ? entry->d_un.d_val : 0;
-}
-
-elf_span elf_dynamic_span(const elf_object *object, int64_t tag, size_t alignment)
-{
-    const Elf64_Dyn *entry = elf_dynamic_entry(object, tag);
-    if (!entry)
-        return (elf_span){0};
-    /* ld.so adds the base to most entries of a writable dynamic segment, but not to these two. */
-    const elf_image *image = &object->image;
-    const uint64_t address = entry->d_un.d_ptr;
-    const bool moved =
-        image->loaded && tag != DT_VERDEF && tag != DT_VERNEED && elf_image_holds(image, address);
-    return elf_image_span(image, moved ? address - image->base : address, alignment);
-}
 
 static bool read_dynamic(arena *memory, elf_object *object, elf_problem *problem)
 {
@@ -61,7 +35,7 @@ static bool read_dynamic(arena *memory, elf_object *object, elf_problem *problem
 static bool read_tables(arena *memory, elf_object *object, elf_problem *problem)
 {
     const elf_span strings = elf_dynamic_span(object, DT_STRTAB, 1);
-    const uint64_t size = dynamic_value(object, DT_STRSZ);
+    const uint64_t size = elf_dynamic_value(object, DT_STRSZ);
     const unsigned char *last =
         size && size <= strings.size ? memrchr(strings.bytes, 0, size) : NULL;
     if (!last)
@@ -110,7 +84,7 @@ static bool read_names(arena *memory, elf_object *object, elf_problem *problem)
 static bool find_relocations(const elf_object *object, int64_t table_tag, int64_t size_tag,
                              uint64_t skipped, elf_relocations *table)
 {
-    const uint64_t size = dynamic_value(object, size_tag), count = size / sizeof(Elf64_Rela);
+    const uint64_t size = elf_dynamic_value(object, size_tag), count = size / sizeof(Elf64_Rela);
     if (!size || !elf_dynamic_entry(object, table_tag))
         return true;
     const elf_span span = elf_dynamic_span(object, table_tag, _Alignof(Elf64_Rela));
@@ -124,7 +98,7 @@ static bool find_relocations(const elf_object *object, int64_t table_tag, int64_
 static bool read_relocations(arena *memory, elf_object *object, elf_problem *problem)
 {
     elf_relocations *tables = object->relocations;
-    if (!find_relocations(object, DT_RELA, DT_RELASZ, dynamic_value(object, DT_RELACOUNT),
+    if (!find_relocations(object, DT_RELA, DT_RELASZ, elf_dynamic_value(object, DT_RELACOUNT),
                           tables) ||
         !find_relocations(object, DT_JMPREL, DT_PLTRELSZ, 0, tables + 1))
         return elf_refuse_damaged(memory, problem, "relocation table");
@@ -154,9 +128,11 @@ static void read_segments(elf_object *object)
 
 static void read_flags(elf_object *object)
 {
-    const uint64_t flags = dynamic_value(object, DT_FLAGS),
-                   more = dynamic_value(object, DT_FLAGS_1);
+    const uint64_t flags = elf_dynamic_value(object, DT_FLAGS),
+                   more = elf_dynamic_value(object, DT_FLAGS_1);
     object->symbolic = (flags & DF_SYMBOLIC) || elf_dynamic_entry(object, DT_SYMBOLIC);
+    object->bind_now =
+        (flags & DF_BIND_NOW) || (more & DF_1_NOW) || elf_dynamic_entry(object, DT_BIND_NOW);
     object->no_delete = more & DF_1_NODELETE;
     object->no_open = more & DF_1_NOOPEN;
     object->no_default_libraries = more & DF_1_NODEFLIB;

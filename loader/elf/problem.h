@@ -19,6 +19,7 @@ typedef struct elf_problem {
     elf_fault fault;
     const char *cause; /* reads on from the file's name: "is truncated: ..." */
     const char *cure;
+    int open_error; /* errno, if it was open() that failed */
 } elf_problem;
 
 /* These fill in the problem and return false. */
@@ -26,7 +27,7 @@ typedef struct elf_problem {
 static inline bool elf_refuse(elf_problem *problem, elf_fault fault, const char *cause,
                               const char *cure)
 {
-    *problem = (elf_problem){fault, cause, cure};
+    *problem = (elf_problem){fault, cause, cure, 0};
     return false;
 }
 

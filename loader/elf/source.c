@@ -49,7 +49,12 @@ bool elf_source_measure(arena *memory, elf_source *source, elf_problem *problem)
 static bool open_path(arena *memory, const char *path, elf_source *source, elf_problem *problem)
 {
     *source = (elf_source){.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
-    return source->descriptor >= 0 || refuse_errno(memory, problem, errno);
+    if (source->descriptor >= 0)
+        return true;
+    const int number = errno;
+    refuse_errno(memory, problem, number);
+    problem->open_error = number;
+    return false;
 }
 
 bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_problem *problem)

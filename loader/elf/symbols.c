@@ -18,7 +18,7 @@ uint32_t elf_name_hash(const char *name)
     return hash;
 }
 
-static uint32_t sysv_hash(const char *name)
+uint32_t elf_sysv_hash(const char *name)
 {
     uint32_t hash = 0;
     for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
@@ -129,7 +129,7 @@ const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query)
                 break;
         }
     } else {
-        for (uint32_t at = table->buckets[sysv_hash(query->name) % table->bucket_count]; at;
+        for (uint32_t at = table->buckets[elf_sysv_hash(query->name) % table->bucket_count]; at;
              at = table->chains[at])
             if (matches(&match, at))
                 return &object->symbols[at];

@@ -28,7 +28,8 @@ typedef struct elf_references {
     bool own_static_tls; /* it reaches its own TLS through a fixed offset, with no lookup */
 } elf_references;
 
-uint32_t elf_name_hash(const char *name);
+uint32_t elf_name_hash(const char *name); /* of DT_GNU_HASH */
+uint32_t elf_sysv_hash(const char *name); /* of DT_HASH and of version nodes */
 
 /* The definition that this one object offers, or NULL. */
 const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query);

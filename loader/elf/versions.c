@@ -1,5 +1,4 @@
-/* The version nodes that an object defines and needs. */
-#include "elf/object.h"
+#include "elf/versions.h"
 
 #include "elf/bounds.h"
 

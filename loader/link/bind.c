@@ -39,10 +39,28 @@ bool link_binds_to_itself(const link_file *referrer, const elf_reference *refere
            (referrer->elf.symbolic && elf_lookup(&referrer->elf, &reference->query));
 }
 
+bool link_is_lazy(const link_binding *binding)
+{
+    /* In st_other on aarch64: the function takes registers that the lazy resolver would clobber. */
+    enum {
+        VARIANT_CALL = 0x80
+    };
+    const elf_object *elf = &binding->referrer->file->elf;
+    const elf_reference *reference = binding->reference;
+    return reference->uses == ELF_USE_CALL && !elf->bind_now &&
+           !(elf->image.machine->number == EM_AARCH64 &&
+             (reference->symbol->st_other & VARIANT_CALL));
+}
+
 static link_definition search_scopes(const link_load *load, link_object *referrer,
                                      const elf_query *query)
 {
     link_definition found = {0};
+    if (load->deepbind) {
+        /* ld.so then ignores DT_SYMBOLIC. */
+        found = link_find(&load->scope, query);
+        return found.object ? found : link_find_global(load->space, query);
+    }
     if (referrer->file->elf.symbolic)
         found = find_in(referrer, query);
     if (!found.object)
@@ -116,13 +134,19 @@ static void order_after_needs(link_world *world, link_object *object, link_scope
     VEC_PUSH(world->memory, order, object);
 }
 
-link_bindings link_relocate(link_load *load)
+link_scope link_relocation_order(const link_load *load)
 {
     link_world *world = load->space->world;
     link_scope order = {0};
     world->visit++;
     for (size_t i = load->scope.count; i-- > 0;)
         order_after_needs(world, load->scope.items[i], &order);
+    return order;
+}
+
+link_bindings link_relocate(link_load *load)
+{
+    const link_scope order = link_relocation_order(load);
     link_bindings bindings = {0};
     load->unique = (map){0};
     VEC_EACH(object, &order)

@@ -24,6 +24,10 @@ bool link_binds_to_itself(const link_file *referrer, const elf_reference *refere
 link_binding link_bind(const link_load *load, link_object *referrer, const elf_reference *reference,
                        bool real_only);
 
+/* The objects that the load adds, in the order in which ld.so relocates them: each after all that
+ * it needs, and otherwise the last loaded first. */
+link_scope link_relocation_order(const link_load *load);
+
 /* Every binding of the objects that the load adds, dependencies first. A reference has two if its
  * calls and its address land in different places. */
 link_bindings link_relocate(link_load *load);
@@ -33,6 +37,10 @@ static inline bool link_is_fatal(const link_binding *binding)
 {
     return !binding->landed.object && !elf_symbol_is_weak(binding->reference->symbol);
 }
+
+/* Whether a dlopen with RTLD_LAZY leaves it until the first call, so that if it is unresolved the
+ * call fails and dlopen does not. LD_BIND_NOW turns RTLD_LAZY into RTLD_NOW. */
+bool link_is_lazy(const link_binding *binding);
 
 /* If the definition is an executable's copy of data or its canonical PLT entry, the library's that
  * it stands for; else the definition itself. */

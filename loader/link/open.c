@@ -1,4 +1,5 @@
-/* One dlopen, up to relocation: the files that it maps and the versions that they need. */
+#include "link/open.h"
+
 #include "link/search.h"
 
 #include <string.h>
@@ -57,6 +58,7 @@ static link_object *add_object(link_load *load, const link_object *loader, link_
     *object = (link_object){.file = found.file,
                             .path = found.path,
                             .loader = loader,
+                            .route = found.route,
                             .depth = loader ? loader->depth + 1 : 0};
     map_put(memory, &load->by_file, &found.file, sizeof found.file, object);
     add_name(load, found.file->elf.soname, object);
@@ -218,8 +220,9 @@ link_load *link_open(link_space *space, const char *name)
     if (!strchr(name, '/'))
         load->root = find_needed(load, NULL, &wanted);
     else if (!(load->root = loaded_as(load, name)))
-        load->root = take(load, NULL, &wanted,
-                          (link_found){link_file_open(space->world, name), wanted.name});
+        load->root =
+            take(load, NULL, &wanted,
+                 (link_found){.file = link_file_open(space->world, name), .path = wanted.name});
     return complete(load);
 }
 
@@ -231,7 +234,8 @@ link_load *link_open_program(link_space *space, link_file *program, const string
     if (!load || !wanted)
         return NULL;
     load->space = space;
-    space->program = load->root = add_object(load, NULL, (link_found){program, program->path});
+    space->program = load->root =
+        add_object(load, NULL, (link_found){.file = program, .path = program->path});
     for (size_t i = 0; load->root && i < preloads->count; i++) {
         wanted[i].name = preloads->items[i];
         add_edge(load, load->root, &wanted[i]);

@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,13 +20,11 @@ typedef struct search {
     link_world *world;
     const link_object *requester;
     const char *name;
-    string_vec *story; /* NULL unless it is being explained */
+    link_steps *steps; /* NULL unless they are wanted */
+    bool losers;       /* go on past the winner */
+    link_route route;  /* the step that is being tried */
     link_found found;
 } search;
-
-#define TELL(walk, ...)                                                                            \
-    (void)((walk)->story && VEC_PUSH((walk)->world->memory, (walk)->story,                         \
-                                     text_format((walk)->world->memory, __VA_ARGS__)))
 
 static const char *origin_of(const link_space *space, const link_object *owner)
 {
@@ -103,55 +100,103 @@ static const directory_list *directories_of(const search *walk, const char *list
     return known;
 }
 
-/* True if the file ends the search, for better or worse. */
-static bool try_path(search *walk, const char *source, const char *path)
+static void note(search *walk, link_step step)
+{
+    step.route = walk->route;
+    if (walk->steps)
+        VEC_PUSH(walk->world->memory, walk->steps, step);
+}
+
+static void note_unused(search *walk, link_route route, link_outcome why)
+{
+    walk->route = route;
+    note(walk, (link_step){.outcome = why});
+}
+
+static bool is_over(const search *walk)
+{
+    return walk->found.file && !walk->losers;
+}
+
+static bool is_listed(const search *walk, const link_file *file)
+{
+    VEC_EACH(step, walk->steps)
+        if (step->file == file)
+            return true;
+    return false;
+}
+
+/* `last` is whether ld.so tries no other path for this directory: it looks at errno only then. */
+static link_outcome outcome_of(const search *walk, const elf_problem *problem, bool last)
+{
+    if (problem->fault == ELF_MISSING)
+        return LINK_ABSENT;
+    if (problem->fault == ELF_DENIED || problem->fault == ELF_FOREIGN)
+        return LINK_SKIPPED;
+    if (problem->fault == ELF_UNREADABLE && problem->open_error)
+        return last ? LINK_ENDS_LIST : LINK_SKIPPED;
+    return walk->found.file ? LINK_SHADOWED : LINK_CHOSEN;
+}
+
+static link_outcome try_path(search *walk, const char *folder, const char *path, bool last)
 {
     link_file *file = link_file_open(walk->world, path);
-    const elf_fault fault = file->problem.fault;
-    if (fault == ELF_DENIED || fault == ELF_FOREIGN)
-        TELL(walk, "%s: skips %s, which %s", source, path, file->problem.cause);
-    if (fault == ELF_MISSING || fault == ELF_DENIED || fault == ELF_FOREIGN)
-        return false;
-    walk->found = (link_found){file, text_copy(walk->world->memory, path)};
-    return true;
+    const link_outcome outcome = outcome_of(walk, &file->problem, last);
+    if (outcome == LINK_ABSENT || (outcome != LINK_CHOSEN && !walk->steps))
+        return outcome;
+    path = text_copy(walk->world->memory, path);
+    if (outcome == LINK_CHOSEN)
+        walk->found = (link_found){file, path, walk->route};
+    if (outcome != LINK_SHADOWED || !is_listed(walk, file))
+        note(walk,
+             (link_step){.outcome = outcome, .directory = folder, .path = path, .file = file});
+    return outcome;
 }
 
-static bool try_folder(search *walk, const char *source, const char *folder)
+static void try_file(search *walk, link_step_kind kind, const char *path)
+{
+    walk->route = (link_route){kind, NULL};
+    if (!path || try_path(walk, NULL, path, false) == LINK_ABSENT)
+        note(walk, (link_step){.outcome = LINK_ABSENT, .path = path});
+}
+
+static link_outcome try_folder(search *walk, const char *folder, bool last)
 {
     char path[PATH_MAX];
-    const int length = snprintf(path, sizeof path, "%s%s%s", folder,
-                                text_ends(folder, "/") ? "" : "/", walk->name);
-    return length > 0 && (size_t)length < sizeof path && try_path(walk, source, path);
+    if (strlen(folder) + 1 + strlen(walk->name) >= sizeof path)
+        return LINK_ABSENT;
+    strcpy(stpcpy(stpcpy(path, folder), text_ends(folder, "/") ? "" : "/"), walk->name);
+    return try_path(walk, folder, path, last);
 }
 
-static bool try_directory(search *walk, const char *source, const directory *one)
+/* False if ld.so goes no further in the list. */
+static bool try_directory(search *walk, const directory *one)
 {
-    const size_t told = walk->story ? walk->story->count : 0;
-    VEC_EACH(variant, &one->variants)
-        if (try_folder(walk, source, *variant))
-            return true;
-    if (one->exists && try_folder(walk, source, one->path))
+    if (!one->exists) {
+        note(walk, (link_step){.outcome = LINK_NO_DIRECTORY, .directory = one->path});
         return true;
-    if (walk->story && walk->story->count == told)
-        TELL(walk, "%s: %s %s", source, one->exists ? "not in" : "no directory", one->path);
-    return false;
+    }
+    VEC_EACH(variant, &one->variants) {
+        try_folder(walk, *variant, false);
+        if (is_over(walk))
+            return false;
+    }
+    const link_outcome outcome = try_folder(walk, one->path, true);
+    if (outcome == LINK_ABSENT)
+        note(walk, (link_step){.outcome = LINK_ABSENT, .directory = one->path});
+    return outcome != LINK_ENDS_LIST && !is_over(walk);
 }
 
-static bool try_list(search *walk, const char *source, const char *list, const char *separators,
-                     const link_object *owner)
+static void try_list(search *walk, link_route route, const char *list)
 {
-    const directory_list *all =
-        list && *list ? directories_of(walk, list, separators, owner) : NULL;
-    for (size_t i = 0; all && i < all->count; i++)
-        if (try_directory(walk, source, all->items[i]))
-            return true;
-    return false;
-}
-
-static const char *label(const search *walk, const char *tag, const link_object *owner)
-{
-    return walk->story ? text_format(walk->world->memory, "%s of %s", tag, path_name(owner->path))
-                       : tag;
+    if (!*list || is_over(walk))
+        return;
+    const directory_list *all = route.owner
+                                    ? directories_of(walk, list, ":", route.owner)
+                                    : directories_of(walk, list, ":;", walk->space->program);
+    walk->route = route;
+    for (size_t i = 0; all && i < all->count && try_directory(walk, all->items[i]); i++)
+        continue;
 }
 
 static bool has_runpath(const search *walk)
@@ -159,107 +204,163 @@ static bool has_runpath(const search *walk)
     return walk->requester && walk->requester->file->elf.runpath;
 }
 
-static bool try_rpath(search *walk, const link_object *owner)
+static void try_rpath(search *walk, const link_object *owner)
 {
-    const char *rpath = owner->file->elf.rpath;
-    if (rpath && has_runpath(walk))
-        TELL(walk, "%s: not used, since %s has a RUNPATH", label(walk, "RPATH", owner),
-             path_name(walk->requester->path));
-    return rpath && !has_runpath(walk) &&
-           try_list(walk, label(walk, "RPATH", owner), rpath, ":", owner);
+    const link_route route = {LINK_BY_RPATH, owner};
+    if (!owner || !owner->file->elf.rpath || is_over(walk))
+        return;
+    if (has_runpath(walk))
+        note_unused(walk, route, LINK_OVERRULED);
+    else
+        try_list(walk, route, owner->file->elf.rpath);
 }
 
-static bool try_loaders_rpaths(search *walk)
+static void try_loaders_rpaths(search *walk)
 {
     for (const link_object *owner = walk->requester; owner && owner != walk->space->program;
          owner = owner->loader)
-        if (try_rpath(walk, owner))
-            return true;
-    return false;
+        try_rpath(walk, owner);
 }
 
-static bool try_surroundings(search *walk)
+static void try_surroundings(search *walk)
 {
-    const link_object *program = walk->space->program;
+    const link_route route = {LINK_BY_LIBRARY_PATH, NULL};
     const char *list = walk->world->library_path;
-    if (program && try_rpath(walk, program))
-        return true;
-    if (!list || !*list)
-        TELL(walk, "LD_LIBRARY_PATH: not set");
-    return try_list(walk, "LD_LIBRARY_PATH", list, ":;", program);
+    try_rpath(walk, walk->space->program);
+    if (list && *list)
+        try_list(walk, route, list);
+    else if (!is_over(walk))
+        note_unused(walk, route, LINK_UNSET);
 }
 
-static bool try_runpath(search *walk)
+static void try_runpath(search *walk)
 {
     const link_object *requester = walk->requester;
-    for (const link_object *above = requester ? requester->loader : NULL; above && walk->story;
-         above = above->loader)
+    if (!requester || is_over(walk))
+        return;
+    for (const link_object *above = requester->loader; above && walk->steps; above = above->loader)
         if (above->file->elf.runpath)
-            TELL(walk, "%s: not used, since a RUNPATH is not inherited",
-                 label(walk, "RUNPATH", above));
-    return has_runpath(walk) && try_list(walk, label(walk, "RUNPATH", requester),
-                                         requester->file->elf.runpath, ":", requester);
+            note_unused(walk, (link_route){LINK_BY_RUNPATH, above}, LINK_NOT_INHERITED);
+    if (has_runpath(walk))
+        try_list(walk, (link_route){LINK_BY_RUNPATH, requester}, requester->file->elf.runpath);
 }
 
-static bool try_system(search *walk)
+static void try_system(search *walk)
 {
     link_world *world = walk->world;
-    const link_system *system = link_system_of(world);
+    const link_system *system = is_over(walk) ? NULL : link_system_of(world);
     if (!system)
-        return false;
+        return;
     const bool barred = walk->requester && walk->requester->file->elf.no_default_libraries;
     const char *cached = link_system_cached(world, walk->name);
     VEC_EACH(path, &system->directories)
         if (barred && cached && text_starts(cached, *path))
             cached = NULL;
-    if (cached && try_path(walk, "ld.so.cache", link_rooted(world, cached)))
-        return true;
-    TELL(walk, "ld.so.cache: %s", cached ? "its entry is of no use" : "no entry");
+    try_file(walk, LINK_BY_CACHE, cached ? link_rooted(world, cached) : NULL);
+    if (is_over(walk))
+        return;
+    walk->route = (link_route){LINK_BY_SYSTEM, NULL};
     if (barred) {
-        TELL(walk, "system: not used, since %s is linked with -z nodefaultlib",
-             path_name(walk->requester->path));
-        return false;
+        note(walk, (link_step){.outcome = LINK_BARRED});
+        return;
     }
     VEC_EACH(path, &system->directories) {
         const directory *one = directory_at(world, link_rooted(world, *path));
-        if (one && try_directory(walk, "system", one))
-            return true;
+        if (one && !try_directory(walk, one))
+            return;
     }
-    return false;
+}
+
+static search begin(const link_space *space, const link_object *requester, const char *name)
+{
+    return (search){.space = space, .world = space->world, .requester = requester, .name = name};
 }
 
 static link_found run(search walk)
 {
     if (strchr(walk.name, '/')) {
-        const char *path = expand(walk.world, walk.name, origin_of(walk.space, walk.requester));
-        if (!try_path(&walk, "the name is a path", path))
-            TELL(&walk, "the name is a path: nothing usable at %s", path);
-    } else if (!try_loaders_rpaths(&walk) && !try_surroundings(&walk) && !try_runpath(&walk)) {
-        try_system(&walk);
+        try_file(&walk, LINK_BY_PATH,
+                 expand(walk.world, walk.name, origin_of(walk.space, walk.requester)));
+        return walk.found;
     }
+    try_loaders_rpaths(&walk);
+    try_surroundings(&walk);
+    try_runpath(&walk);
+    try_system(&walk);
     return walk.found;
 }
 
 link_found link_search(const link_space *space, const link_object *requester, const char *name)
 {
-    return run((search){space, space->world, requester, name, NULL, {0}});
+    return run(begin(space, requester, name));
 }
 
 link_found link_search_own(const link_space *space, const link_object *requester, const char *name)
 {
-    search walk = {space, space->world, requester, name, NULL, {0}};
-    if (strchr(name, '/') || try_loaders_rpaths(&walk) || !has_runpath(&walk))
+    search walk = begin(space, requester, name);
+    if (strchr(name, '/'))
         return walk.found;
-    if (try_surroundings(&walk))
+    try_loaders_rpaths(&walk);
+    if (is_over(&walk) || !has_runpath(&walk))
+        return walk.found;
+    try_surroundings(&walk);
+    if (is_over(&walk))
         return (link_found){0};
     try_runpath(&walk);
     return walk.found;
 }
 
+link_steps link_search_steps(const link_space *space, const link_object *requester,
+                             const char *name, bool losers)
+{
+    link_steps steps = {0};
+    search walk = begin(space, requester, name);
+    walk.steps = &steps;
+    walk.losers = losers;
+    run(walk);
+    return steps;
+}
+
+static const char *tell(arena *memory, const link_step *step, const link_object *requester)
+{
+    const char *asker = requester ? path_name(requester->path) : "";
+    switch (step->outcome) {
+    case LINK_ABSENT:
+        if (step->directory)
+            return text_format(memory, "not in %s", step->directory);
+        if (step->route.kind == LINK_BY_PATH)
+            return text_format(memory, "nothing usable at %s", step->path);
+        return step->path ? "its entry is of no use" : "no entry";
+    case LINK_NO_DIRECTORY:
+        return text_format(memory, "no directory %s", step->directory);
+    case LINK_UNSET:
+        return "not set";
+    case LINK_OVERRULED:
+        return text_format(memory, "not used, since %s has a RUNPATH", asker);
+    case LINK_NOT_INHERITED:
+        return "not used, since a RUNPATH is not inherited";
+    case LINK_BARRED:
+        return text_format(memory, "not used, since %s is linked with -z nodefaultlib", asker);
+    default:
+        return text_format(memory, "skips %s, which %s", step->path, step->file->problem.cause);
+    }
+}
+
 string_vec link_search_explain(const link_space *space, const link_object *requester,
                                const char *name)
 {
+    static const char *const kinds[] = {"the name is a path", "RPATH", "LD_LIBRARY_PATH", "RUNPATH",
+                                        "ld.so.cache",        "system"};
+    arena *memory = space->world->memory;
+    const link_steps steps = link_search_steps(space, requester, name, false);
     string_vec story = {0};
-    run((search){space, space->world, requester, name, &story, {0}});
+    VEC_EACH(step, &steps) {
+        const link_object *owner = step->route.owner;
+        if (step->outcome != LINK_CHOSEN)
+            VEC_PUSH(memory, &story,
+                     text_format(memory, "%s%s%s: %s", kinds[step->route.kind], owner ? " of " : "",
+                                 owner ? path_name(owner->path) : "",
+                                 tell(memory, step, requester)));
+    }
     return story;
 }

@@ -12,6 +12,21 @@ enum {
 typedef struct link_object link_object;
 typedef VEC(link_object *) link_scope;
 
+/* The steps of the search for a library, in order. */
+typedef enum link_step_kind {
+    LINK_BY_PATH, /* the name has a slash, so there is no search */
+    LINK_BY_RPATH,
+    LINK_BY_LIBRARY_PATH,
+    LINK_BY_RUNPATH,
+    LINK_BY_CACHE,
+    LINK_BY_SYSTEM
+} link_step_kind;
+
+typedef struct link_route {
+    link_step_kind kind;
+    const link_object *owner; /* of the RPATH or RUNPATH; else NULL */
+} link_route;
+
 typedef struct link_edge {
     const elf_dependency *dependency;
     link_object *object; /* NULL if it could not be loaded */
@@ -22,6 +37,7 @@ struct link_object {
     link_file *file;
     const char *path;          /* as opened */
     const link_object *loader; /* who needed it first; NULL for the root of a dlopen */
+    link_route route;          /* how `loader` found it; unset if it was adopted */
     size_t depth;
     VEC(link_edge) needs;
     bool resident; /* it is in a space, and was relocated then */
@@ -77,16 +93,16 @@ typedef struct link_load {
     link_scope scope;  /* what its new objects search after the global scope */
     link_scope added;  /* those that were not resident, in the order of loading */
     VEC(link_fault) faults;
-    bool broken; /* dlopen would fail before it relocates anything */
+    bool deepbind; /* RTLD_DEEPBIND; for the caller to set before it asks for bindings */
+    bool broken;   /* dlopen would fail before it relocates anything */
     map by_name, by_file, unique;
 } link_load;
 
-/* Models dlopen(name) by the program as far as relocation, and leaves the space as it was. Unlike
- * ld.so it goes on after a fault, to find them all. NULL only if memory ran out. */
+/* These two have moved to link/open.h. */
+#ifndef LINK_OPEN_H
 link_load *link_open(link_space *space, const char *name);
-
-/* The same for the start of a process: `program`, which becomes the space's, then the preloads. */
 link_load *link_open_program(link_space *space, link_file *program, const string_vec *preloads);
+#endif
 
 /* Makes the load's objects resident, and with `global` puts its scope into the global one. */
 void link_commit(link_load *load, bool global);

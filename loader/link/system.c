@@ -211,7 +211,7 @@ string_vec link_system_variants(link_world *world, const char *directory)
 
 static void open_cache(link_world *world, link_system *system)
 {
-    elf_source *source = &system->cache_source;
+    elf_source *source = &world->cache;
     elf_problem problem;
     const char *path = world->sysroot
                            ? path_join(world->memory, world->sysroot, system->cache_path + 1)
@@ -234,7 +234,7 @@ const char *link_system_cached(link_world *world, const char *name)
         open_cache(world, system);
     const char **answer = map_get_string(&system->cached, name);
     if (!answer && (answer = ARENA_NEW(world->memory, const char *))) {
-        const elf_span cache = {system->cache_source.bytes, system->cache_source.held};
+        const elf_span cache = {world->cache.bytes, world->cache.held};
         *answer = link_cache_find(cache, name, world->machine->cache_flags, &system->levels);
         map_put_string(world->memory, &system->cached, name, answer);
     }

@@ -10,7 +10,6 @@ typedef struct link_system {
     const char *cache_path;
     int glibc_minor; /* 36 for 2.36; 0 if it is older than 2.33, which is the first to say */
 
-    elf_source cache_source;
     bool cache_opened;
     map cached; /* earlier answers */
 

@@ -5,20 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint64_t tunable(const char *assignment, uint64_t usual)
-{
-    const char *all = secure_getenv("GLIBC_TUNABLES");
-    const char *set = all ? strstr(all, assignment) : NULL;
-    return set ? strtoull(set + strlen(assignment), NULL, 0) % UINT32_MAX : usual;
-}
-
-uint64_t link_tls_surplus(void)
+uint64_t link_tls_spare(const link_world *world)
 {
     enum {
         FOR_EACH_NAMESPACE = 288
     };
-    return FOR_EACH_NAMESPACE * tunable("glibc.rtld.nns=", 4) +
-           tunable("glibc.rtld.optional_static_tls=", 512);
+    return FOR_EACH_NAMESPACE * link_tunable(world, "glibc.rtld.nns", 4) +
+           link_tunable(world, "glibc.rtld.optional_static_tls", 512);
+}
+
+uint64_t link_tls_surplus(void)
+{
+    return link_tls_spare(&(link_world){.tunables = secure_getenv("GLIBC_TUNABLES")});
 }
 
 static void add_user(arena *memory, link_scope *users, link_object *object)

@@ -9,6 +9,9 @@ enum {
     LINK_TLS_SLACK = 64
 };
 
+/* In bytes, as the world's tunables set it. */
+uint64_t link_tls_spare(const link_world *world);
+
 /* In bytes, as the environment's GLIBC_TUNABLES sets it. */
 uint64_t link_tls_surplus(void);
 

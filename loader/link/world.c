@@ -1,7 +1,5 @@
 #include "link/world.h"
 
-#include "link/system.h"
-
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -12,7 +10,7 @@
 /* What every call gives once memory has run out. Nothing writes to a file that has a problem. */
 static link_file no_memory = {
     .path = "",
-    .problem = {ELF_NO_RESOURCES, "could not be read: out of memory", "allow more memory"},
+    .problem = {ELF_NO_RESOURCES, "could not be read: out of memory", "allow more memory", 0},
 };
 
 static link_file *new_file(link_world *world, const char *path)
@@ -125,6 +123,18 @@ const char *link_rooted(const link_world *world, const char *path)
     return access(inside, F_OK) == 0 ? inside : path;
 }
 
+uint64_t link_tunable(const link_world *world, const char *name, uint64_t usual)
+{
+    const size_t length = strlen(name);
+    uint64_t value = usual;
+    for (const char *at = world->tunables; at && *at; at += strspn(at, ":")) {
+        if (strncmp(at, name, length) == 0 && at[length] == '=')
+            value = strtoull(at + length + 1, NULL, 0) % UINT32_MAX;
+        at += strcspn(at, ":");
+    }
+    return value;
+}
+
 const char *link_real_path(arena *memory, const char *path)
 {
     char resolved[PATH_MAX];
@@ -138,6 +148,5 @@ void link_world_close(link_world *world)
 {
     VEC_EACH(file, &world->files)
         elf_source_unmap(&(*file)->source);
-    if (world->system)
-        elf_source_unmap(&world->system->cache_source);
+    elf_source_unmap(&world->cache);
 }

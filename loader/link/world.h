@@ -23,12 +23,14 @@ typedef struct link_world {
     const elf_machine *machine;
     const char *sysroot;      /* tried first for absolute paths, as qemu -L does; may be NULL */
     const char *library_path; /* LD_LIBRARY_PATH; may be NULL */
+    const char *tunables;     /* GLIBC_TUNABLES; may be NULL */
     const link_file *loader;  /* ld.so, for its build constants; NULL assumes the usual ones */
 
     VEC(link_file *) files;
     map by_path, by_inode;
     const elf_problem *trouble; /* the first ELF_NO_RESOURCES: no result can be trusted */
     struct link_system *system;
+    elf_source cache; /* ld.so.cache, once it is asked */
     map directory_lists, directories;
     size_t visit; /* the mark of the latest walk over objects */
 } link_world;
@@ -44,6 +46,9 @@ bool link_files_alike(const link_file *a, const link_file *b);
 
 /* The path under the sysroot if it is there, else as it is. */
 const char *link_rooted(const link_world *world, const char *path);
+
+/* The number that the world's tunables give `name`, such as "glibc.rtld.nns", or else `usual`. */
+uint64_t link_tunable(const link_world *world, const char *name, uint64_t usual);
 
 /* With links resolved; the path itself if that fails. */
 const char *link_real_path(arena *memory, const char *path);

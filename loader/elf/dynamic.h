@@ -1,0 +1,72 @@
+/* What the dynamic segment says about an object. Tables and strings are not copied: they point into
+ * the image, and were checked to lie in it. */
+#ifndef ELF_DYNAMIC_H
+#define ELF_DYNAMIC_H
+
+#include "elf/image.h"
+
+typedef struct elf_version {
+    const char *name;    /* NULL for an unused index, and for the node that names the file itself */
+    const char *library; /* the DT_NEEDED name that it is needed from; NULL if defined here */
+    bool weak, hidden;
+} elf_version;
+
+typedef struct elf_dependency {
+    const char *name;
+    bool filtee;   /* DT_FILTER or DT_AUXILIARY */
+    bool optional; /* DT_AUXILIARY */
+} elf_dependency;
+
+typedef struct elf_hash {
+    const uint64_t *bloom; /* NULL for a SysV table */
+    const uint32_t *buckets, *chains;
+    uint32_t bloom_mask, bloom_shift, bucket_count;
+    uint32_t first, end; /* the symbols that it covers */
+} elf_hash;
+
+typedef struct elf_relocations {
+    const Elf64_Rela *items;
+    size_t count;
+} elf_relocations;
+
+typedef struct elf_object {
+    elf_image image;
+    const Elf64_Dyn *dynamic;
+    size_t dynamic_count;
+
+    const char *soname, *rpath, *runpath, *interpreter; /* NULL if absent */
+    VEC(elf_dependency) dependencies;
+
+    const char *strings;
+    size_t string_size;
+    const Elf64_Sym *symbols;
+    size_t symbol_room;              /* any lower index is safe to read, here and in the next */
+    const uint16_t *symbol_versions; /* NULL if the object has no versions */
+    elf_version *versions;           /* by index */
+    size_t version_count;
+    bool defines_versions;
+    elf_hash hash;
+    elf_relocations relocations[2]; /* ordinary ones past the relative ones, then the PLT's */
+
+    uint64_t tls_size; /* rounded up to its alignment */
+    bool program;      /* an executable, which dlopen refuses */
+    bool symbolic, no_delete, no_open, no_default_libraries, executable_stack;
+    bool bind_now; /* linked with -z now */
+} elf_object;
+
+/* The last entry with this tag, or NULL. */
+const Elf64_Dyn *elf_dynamic_entry(const elf_object *object, int64_t tag);
+
+/* Its value, or 0. */
+uint64_t elf_dynamic_value(const elf_object *object, int64_t tag);
+
+/* From the address in that entry to the end of its segment; empty if there is none. */
+elf_span elf_dynamic_span(const elf_object *object, int64_t tag, size_t alignment);
+
+/* NULL if the offset is outside the string table. */
+static inline const char *elf_string(const elf_object *object, uint64_t offset)
+{
+    return offset < object->string_size ? object->strings + offset : NULL;
+}
+
+#endif

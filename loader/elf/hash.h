@@ -1,0 +1,10 @@
+/* Finds an object's hash table, and checks a file's so that no lookup can leave it or loop. */
+#ifndef ELF_HASH_H
+#define ELF_HASH_H
+
+#include "elf/dynamic.h"
+
+/* A step of elf_object_read(). */
+bool elf_read_hash(arena *memory, elf_object *object, elf_problem *problem);
+
+#endif

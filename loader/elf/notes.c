@@ -1,0 +1,50 @@
+#include "elf/notes.h"
+
+#include "elf/bounds.h"
+
+#include <string.h>
+
+static uint64_t padded(uint64_t size, uint64_t grain)
+{
+    return (size + grain - 1) / grain * grain;
+}
+
+static elf_span find_in_segment(elf_span notes, uint64_t grain, uint32_t type)
+{
+    Elf64_Nhdr header;
+    for (uint64_t at = 0; elf_range_fits(at, sizeof header, notes.size);) {
+        memcpy(&header, notes.bytes + at, sizeof header);
+        const uint64_t name_at = at + sizeof header;
+        const uint64_t body_at = padded(name_at + header.n_namesz, grain);
+        if (!elf_range_fits(body_at, header.n_descsz, notes.size))
+            break;
+        if (header.n_type == type && header.n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp(notes.bytes + name_at, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+            return (elf_span){notes.bytes + body_at, header.n_descsz};
+        at = padded(body_at + header.n_descsz, grain);
+    }
+    return (elf_span){0};
+}
+
+elf_span elf_gnu_note(const elf_image *image, uint32_t type)
+{
+    elf_span body = {0};
+    for (size_t i = 0; i < image->segment_count && !body.size; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        if (segment->p_type == PT_NOTE && segment->p_filesz <= ELF_MOST_NOTE_BYTES)
+            body = find_in_segment(elf_image_part(image, segment->p_vaddr, segment->p_filesz),
+                                   segment->p_align == 8 ? 8 : 4, type);
+    }
+    return body;
+}
+
+elf_span elf_build_id(const elf_image *image)
+{
+    return elf_gnu_note(image, NT_GNU_BUILD_ID);
+}
+
+bool elf_same_build(const elf_image *a, const elf_image *b)
+{
+    const elf_span left = elf_build_id(a), right = elf_build_id(b);
+    return left.size && left.size == right.size && memcmp(left.bytes, right.bytes, left.size) == 0;
+}

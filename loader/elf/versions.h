@@ -1,0 +1,12 @@
+/* The version nodes that an object defines and needs. */
+#ifndef ELF_VERSIONS_H
+#define ELF_VERSIONS_H
+
+#include "elf/dynamic.h"
+
+/* A step of elf_object_read(). */
+bool elf_read_versions(arena *memory, elf_object *object, elf_problem *problem);
+
+bool elf_defines_version(const elf_object *object, const char *name);
+
+#endif

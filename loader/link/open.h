@@ -1,0 +1,14 @@
+/* One dlopen, up to relocation: the files that it maps and the versions that they need. */
+#ifndef LINK_OPEN_H
+#define LINK_OPEN_H
+
+#include "link/space.h"
+
+/* Models dlopen(name) by the program as far as relocation, and leaves the space as it was. Unlike
+ * ld.so it goes on after a fault, to find them all. NULL only if memory ran out. */
+link_load *link_open(link_space *space, const char *name);
+
+/* The same for the start of a process: `program`, which becomes the space's, then the preloads. */
+link_load *link_open_program(link_space *space, link_file *program, const string_vec *preloads);
+
+#endif
