@@ -10,5 +10,5 @@ mcaload_basic_rules(abi_host)
 target_link_libraries(abi_host PRIVATE mcaload::mcaload)
 
 add_tests_in(abi)
-target_link_libraries(abi_frozen_test PRIVATE mcaload::component)
-target_compile_definitions(abi_frozen_test PRIVATE PROJECT_VERSION="${PROJECT_VERSION}")
+add_dependencies(abi_abidiff_test mcaload mcaload_coll)
+add_dependencies(abi_frozen_test abi_host mcaload_command)
