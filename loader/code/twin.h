@@ -1,6 +1,7 @@
-/* Whether two objects' definitions of one name are twins: the same instructions, and the same things
- * behind every address that those use, followed through private functions and data. A name that both
- * reach through the GOT or PLT counts as the same thing; where it binds is the caller's question. */
+/* Whether two objects' definitions of one name are twins: the same instructions, and the same
+ * things behind every address that those use, followed through private functions and data. A name
+ * that both reach through the GOT or PLT counts as the same thing; where it binds is the caller's
+ * question. */
 #ifndef CODE_TWIN_H
 #define CODE_TWIN_H
 
@@ -31,8 +32,8 @@ twin_comparer *twin_comparer_new(arena *memory);
 /* Releases what Capstone holds; call it before the arena is freed. Verdicts stay valid. */
 void twin_comparer_close(twin_comparer *comparer);
 
-/* Each symbol is an entry of its object's dynamic symbol table. Prefer files to loaded images, whose
- * writable data no longer shows how it began. A NULL comparer gives TWIN_UNKNOWN. */
+/* Each symbol is an entry of its object's dynamic symbol table. Prefer files to loaded images,
+ * whose writable data no longer shows how it began. A NULL comparer gives TWIN_UNKNOWN. */
 twin_verdict twin_compare(twin_comparer *comparer, const elf_object *first,
                           const Elf64_Sym *first_symbol, const elf_object *second,
                           const Elf64_Sym *second_symbol);

@@ -1,0 +1,17 @@
+/* Where the reading of code gives up, so that no file can exhaust time or memory. */
+#ifndef CODE_BOUNDS_H
+#define CODE_BOUNDS_H
+
+enum {
+    CODE_MOST_FUNCTION_INSTRUCTIONS = 1 << 17,
+    CODE_MOST_TABLE_BYTES = 1 << 22,
+    CODE_MOST_STRING_BYTES = 1 << 16,
+    CODE_MOST_GUESSES = 1 << 22,
+
+    /* Work is counted in units of roughly the cost of looking at one decoded instruction. */
+    CODE_DECODING_WORK = 32,
+    CODE_MOST_QUESTION_WORK = 1 << 26,
+    CODE_MOST_COMPARER_WORK = 1 << 29
+};
+
+#endif

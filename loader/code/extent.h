@@ -1,0 +1,22 @@
+/* Where a private constant or variable ends. A stripped file does not say, so it is taken to end
+ * where something else begins: at the next address that code, a pointer or a symbol names. */
+#ifndef CODE_EXTENT_H
+#define CODE_EXTENT_H
+
+#include "code/view.h"
+
+/* Start with `code_extents extents = {.view = view};`. */
+typedef struct code_extents {
+    code_view *view;
+    bool ready;
+    code_sweep sweep; /* its guesses by target */
+    map starts;       /* a word of bits for each 64 addresses */
+    map surveyed;     /* the functions whose addresses are in `starts` */
+    map windows;      /* the ranges of addresses for which all such functions are */
+} code_extents;
+
+/* The size of what is at the address, up to CODE_MOST_TABLE_BYTES. Without a decoder, only pointers
+ * and symbols count. */
+uint64_t code_extent_size(code_extents *extents, uint64_t address);
+
+#endif

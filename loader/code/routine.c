@@ -1,0 +1,156 @@
+#include "code/routine.h"
+
+#include "code/trace.h"
+
+#include <inttypes.h>
+
+typedef struct builder {
+    arena *memory;
+    code_view *view;
+    code_routine *routine;
+    map completed; /* the upper parts of addresses that some instruction completes */
+    arena *scratch;
+} builder;
+
+static void refuse(const builder *build, const char *what, uint64_t address)
+{
+    if (!build->routine->problem)
+        build->routine->problem =
+            text_format(build->view->memory, "%s at %#" PRIx64, what, address);
+}
+
+static void lose_address(const builder *build, uint64_t address)
+{
+    refuse(build, "an address could not be followed,", address);
+}
+
+static const char *shape_of(const builder *build, const code_instruction *at, bool takes_address)
+{
+    /* The linker chooses between the instructions that make an address. */
+    if (takes_address)
+        return text_format(build->memory, "address %u %d", at->to, at->narrow);
+    return text_format(build->memory, "%.*s%s", at->cut_start, at->text, at->text + at->cut_end);
+}
+
+static void describe_branch(const builder *build, const code_instruction *at, code_step *step)
+{
+    const code_link *slot = at->target ? code_stub_slot(build->view, at->target)
+                                       : code_view_link(build->view, (uint64_t)at->access.offset);
+    if (!at->target && !(slot && slot->slot))
+        return;
+    step->use = slot ? CODE_USES_SLOT : CODE_USES_CODE;
+    step->target = slot ? slot->address : at->target;
+    step->calls = at->flow == CODE_CALL;
+    step->shape = at->flow == CODE_BRANCH ? shape_of(build, at, false)
+                  : step->calls           ? "call"
+                                          : "jump";
+}
+
+/* An instruction that adds an offset to `base`, to make an address or to use one. */
+static void describe_offset(builder *build, const code_instruction *at, const code_value *base,
+                            bool takes_address, code_step *step)
+{
+    const uint64_t offset = takes_address ? at->number : (uint64_t)at->access.offset;
+    const bool indexed = at->access.index != CODE_NOWHERE || code_value_is(base, CODE_IS_INDEXED);
+    if (code_value_is(base, CODE_IS_PAGE) && !indexed) {
+        map_add(build->scratch, &build->completed, base->numbers, sizeof *base->numbers);
+        step->shape = shape_of(build, at, takes_address);
+    } else if (base && base->paged) {
+        lose_address(build, at->address);
+        return;
+    } else if (!code_value_is(base, CODE_IS_ADDRESS) && !code_value_is(base, CODE_IS_INDEXED)) {
+        return;
+    }
+    step->target = base->numbers[0] + offset;
+    step->width = takes_address || indexed ? 0 : at->access.width;
+    step->use = step->width ? CODE_USES_BYTES : CODE_USES_ADDRESS;
+}
+
+static code_step describe(builder *build, const code_instruction *at, const code_moment *moment)
+{
+    code_step step = {.address = at->address, .size = at->size};
+    if (at->target || (at->flow != CODE_NEXT && at->access.base == CODE_PC))
+        describe_branch(build, at, &step);
+    if (step.use)
+        return step;
+    if (at->operation == CODE_ADDRESS || at->access.base == CODE_PC) {
+        const bool takes_address = at->operation == CODE_ADDRESS;
+        step.target = takes_address ? at->number : (uint64_t)at->access.offset;
+        step.width = at->access.width;
+        step.use = step.width ? CODE_USES_BYTES : CODE_USES_ADDRESS;
+        step.shape = shape_of(build, at, takes_address);
+    } else if (at->access.base != CODE_NOWHERE) {
+        const bool swapped = !moment->base && code_value_is(moment->index, CODE_IS_ADDRESS);
+        describe_offset(build, at, swapped ? moment->index : moment->base, false, &step);
+    } else if (at->operation == CODE_ADD && at->other == CODE_NUMBER && !at->narrow) {
+        describe_offset(build, at, moment->from, true, &step);
+    }
+    return step;
+}
+
+/* Whether it makes the upper part of an address. That differs between twins, and a linker may drop
+ * it; the instruction that adds the lower part stands for both. */
+static bool makes_page(const code_instruction *at, const code_moment *moment, uint64_t *page)
+{
+    const bool from_toc =
+        at->upper && at->operation == CODE_ADD && code_value_is(moment->from, CODE_IS_PAGE);
+    *page = at->number + (from_toc ? moment->from->numbers[0] : 0);
+    return from_toc || at->operation == CODE_PAGE;
+}
+
+static void add_steps(builder *build, const code_listing *listing, const code_moment *moments)
+{
+    code_routine *routine = build->routine;
+    const code_instruction *items = listing->instructions.items;
+    const size_t count = listing->instructions.count;
+    uint64_t page;
+    if (!(routine->steps.items = ARENA_ARRAY(build->memory, code_step, count)))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        if (items[i].operation == CODE_PADDING || makes_page(items + i, moments + i, &page))
+            continue;
+        routine->steps.items[routine->steps.count++] = describe(build, items + i, moments + i);
+        routine->switches |= code_is_computed_jump(items + i, moments + i);
+        if (moments[i].loses_page)
+            lose_address(build, items[i].address);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (makes_page(items + i, moments + i, &page) &&
+            !map_get(&build->completed, &page, sizeof page))
+            lose_address(build, items[i].address);
+}
+
+code_routine code_routine_read(arena *memory, code_view *view, unwind_function function)
+{
+    static const code_trace_request plain = {.watched = {CODE_NOWHERE, CODE_NOWHERE}};
+    arena scratch = {0};
+    const code_listing listing = code_listing_read(&scratch, view, function);
+    code_routine routine = {.function = listing.function, .problem = listing.problem};
+    routine.whole = !listing.problem;
+    builder build = {.memory = memory, .view = view, .routine = &routine, .scratch = &scratch};
+    const code_moment *moments =
+        listing.instructions.count ? code_trace(&scratch, view, &listing, &plain) : NULL;
+    if (moments)
+        add_steps(&build, &listing, moments);
+    const code_link *link = code_view_next_link(view, function.start);
+    if (link && link->address < routine.function.end)
+        refuse(&build, "code is changed by a relocation", link->address);
+    if (routine.switches && !function.end)
+        refuse(&build, "no unwind table gives the end of the function", function.start);
+    view->memory->failed |= scratch.failed || memory->failed;
+    arena_free(&scratch);
+    return routine;
+}
+
+size_t code_routine_rank(const code_routine *routine, uint64_t address)
+{
+    size_t low = 0, high = routine->steps.count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (routine->steps.items[middle].address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

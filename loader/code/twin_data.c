@@ -1,0 +1,207 @@
+#include "code/twin_data.h"
+
+#include "code/bounds.h"
+
+enum {
+    WORD = 8,
+    MOST_NEIGHBOURS = 8,
+    MOST_QUOTED = 60
+};
+
+/* Data that is being read. Past the end of `bytes` it is zero, as .bss is. */
+typedef struct datum {
+    twin_side *side;
+    uint64_t address;
+    elf_span bytes;
+} datum;
+
+static datum datum_at(twin_side *side, uint64_t address)
+{
+    return (datum){side, address, code_view_bytes(&side->view, address)};
+}
+
+static unsigned char byte_of(const datum *it, uint64_t offset)
+{
+    return offset < it->bytes.size ? it->bytes.bytes[offset] : 0;
+}
+
+/* How far past `offset` the next relocated word is. */
+static uint64_t distance_to_link(const datum *it, uint64_t offset, const code_link **link)
+{
+    *link = code_view_next_link(&it->side->view, it->address + offset);
+    return *link ? (*link)->address - it->address - offset : UINT64_MAX;
+}
+
+/* The length of the text that is there, with its terminator; 0 if it does not look like text. */
+static uint64_t text_size(const datum *it)
+{
+    const code_link *link;
+    const uint64_t room = distance_to_link(it, 0, &link);
+    for (uint64_t i = 0; i < it->bytes.size && i < room && i < CODE_MOST_STRING_BYTES; i++) {
+        const unsigned char byte = it->bytes.bytes[i];
+        if (!byte)
+            return code_view_spend(&it->side->view, i / 16) ? i + 1 : 0;
+        if (byte < ' ' && (byte < '\a' || byte > '\r') && byte != '\033')
+            return 0;
+    }
+    code_view_spend(&it->side->view, CODE_MOST_STRING_BYTES / 16);
+    return 0;
+}
+
+/* The offset of the first difference, or `size`. Pointers are followed only if there is a pairing.
+ */
+static uint64_t first_difference(twin_pairing *pairing, const datum both[2], uint64_t size)
+{
+    const code_view *view = &both->side->view;
+    for (uint64_t offset = 0; offset < size && code_view_spend(view, 4); offset += WORD) {
+        const code_link *links[2];
+        const uint64_t first = distance_to_link(both, offset, links),
+                       second = distance_to_link(both + 1, offset, links + 1);
+        uint64_t plain = first < second ? first : second;
+        plain = plain < size - offset ? plain : size - offset;
+        if (!code_view_spend(view, plain / 16))
+            break;
+        for (const uint64_t end = offset + plain; offset < end; offset++)
+            if (byte_of(both, offset) != byte_of(both + 1, offset))
+                return offset;
+        if (offset == size || first != second)
+            return offset;
+        if (pairing)
+            twin_require_links(pairing, links[0], links[1]);
+    }
+    return size;
+}
+
+static bool is_blank(const datum *it, uint64_t from, uint64_t to)
+{
+    const code_link *link;
+    if (from < to && distance_to_link(it, from, &link) < to - from)
+        return false;
+    for (; from < to && from < it->bytes.size; from++)
+        if (it->bytes.bytes[from])
+            return false;
+    return true;
+}
+
+static void report_difference(twin_pairing *pairing, const datum both[2], uint64_t offset)
+{
+    const uint64_t at[2] = {both[0].address + offset, both[1].address + offset};
+    const uint64_t first = text_size(both), second = text_size(both + 1);
+    if (first > 2 && second > 2 && offset < first)
+        twin_conclude(pairing, TWIN_DIFFERENT,
+                      "one has the string \"%.*s\" where the other has \"%.*s\"", MOST_QUOTED,
+                      (const char *)both[0].bytes.bytes, MOST_QUOTED,
+                      (const char *)both[1].bytes.bytes);
+    else if (code_view_is_writable(&both->side->view, both->address))
+        twin_conclude_at(pairing, TWIN_DIFFERENT, "variables start with different values", at);
+    else
+        twin_conclude_at(pairing, TWIN_DIFFERENT, "constants differ", at);
+}
+
+static bool compare_bytes(twin_pairing *pairing, const datum both[2], uint64_t size)
+{
+    const uint64_t offset = first_difference(pairing, both, size);
+    if (offset < size)
+        report_difference(pairing, both, offset);
+    return offset == size;
+}
+
+static bool case_at(const datum *table, uint64_t offset, uint64_t *target)
+{
+    if (offset + 4 > table->bytes.size)
+        return false;
+    *target = table->address + code_extend_sign(code_word_at(table->bytes.bytes + offset), 32);
+    return code_view_is_code(&table->side->view, *target);
+}
+
+/* A jump table holds the distance from itself to each case. Gives the bytes that were of that kind.
+ */
+static uint64_t require_cases(twin_pairing *pairing, const datum both[2], uint64_t size)
+{
+    twin_pair pair = {.reach = TWIN_LABEL};
+    uint64_t offset = 0;
+    for (; offset + 4 <= size && case_at(both, offset, pair.at) &&
+           case_at(both + 1, offset, pair.at + 1);
+         offset += 4)
+        twin_require(pairing, pair);
+    return offset;
+}
+
+/* Other code may point into the middle of a table, which then looks like two. So if what follows is
+ * laid out alike in both objects and yet differs, it may be the rest of this table. */
+static void doubt_neighbours(twin_pairing *pairing, const datum both[2], uint64_t offset)
+{
+    for (int i = 0; i < MOST_NEIGHBOURS; i++) {
+        const datum next[2] = {datum_at(both[0].side, both[0].address + offset),
+                               datum_at(both[1].side, both[1].address + offset)};
+        const uint64_t size = code_extent_size(&next[0].side->extents, next[0].address);
+        uint64_t target;
+        if (!size || size != code_extent_size(&next[1].side->extents, next[1].address) ||
+            code_view_is_seam(&next->side->view, next->address) || case_at(next, 0, &target) ||
+            (text_size(next) > 2 && text_size(next + 1) > 2))
+            return;
+        if (first_difference(NULL, next, size) < size) {
+            twin_conclude_at(pairing, TWIN_UNKNOWN,
+                             "data differs just after a table whose end is not recorded",
+                             (uint64_t[]){next[0].address, next[1].address});
+            return;
+        }
+        offset += size;
+    }
+}
+
+static void compare_unsized(twin_pairing *pairing, const datum both[2], twin_reach reach)
+{
+    const uint64_t sizes[2] = {code_extent_size(&both[0].side->extents, both[0].address),
+                               code_extent_size(&both[1].side->extents, both[1].address)};
+    const size_t longer = sizes[1] > sizes[0];
+    const uint64_t at[2] = {both[0].address, both[1].address}, common = sizes[!longer];
+    /* A linker lets one string be the end of another, so a string runs past the next start. */
+    const uint64_t length = text_size(both + !longer);
+    const bool is_text = length && is_blank(both + !longer, length, common);
+    if (common == CODE_MOST_TABLE_BYTES)
+        twin_conclude_at(pairing, TWIN_UNKNOWN, "a table is too large to compare", at);
+
+    const uint64_t cases = reach == TWIN_CASES ? require_cases(pairing, both, common) : 0;
+    if (cases) {
+        const datum rest[2] = {datum_at(both[0].side, at[0] + cases),
+                               datum_at(both[1].side, at[1] + cases)};
+        compare_bytes(pairing, rest, common - cases);
+    } else if (compare_bytes(pairing, both, is_text && length > common ? length : common) &&
+               !(is_text && length > 2)) {
+        if (!is_text && !is_blank(both + longer, common, sizes[longer]))
+            compare_bytes(pairing, both, sizes[longer]);
+        else if (sizes[0] == sizes[1] && reach != TWIN_SCALAR)
+            doubt_neighbours(pairing, both, common);
+    }
+}
+
+void twin_compare_data(twin_pairing *pairing, const twin_pair *pair)
+{
+    const code_view *first = &pairing->sides[0]->view, *second = &pairing->sides[1]->view;
+    const datum both[2] = {datum_at(pairing->sides[0], pair->at[0]),
+                           datum_at(pairing->sides[1], pair->at[1])};
+    const code_link *a = code_view_link(first, pair->at[0]),
+                    *b = code_view_link(second, pair->at[1]);
+    if (a && b && (a->slot || b->slot) && pair->size[0] <= WORD) {
+        twin_require_links(pairing, a, b);
+        return;
+    }
+    if (!code_view_segment(first, pair->at[0]) || !code_view_segment(second, pair->at[1])) {
+        twin_conclude_at(pairing, TWIN_UNKNOWN, "an address is outside the object", pair->at);
+        return;
+    }
+    const bool writable =
+        code_view_is_writable(first, pair->at[0]) || code_view_is_writable(second, pair->at[1]);
+    if (writable)
+        twin_conclude_at(pairing, TWIN_STATEFUL, "each has writable data of its own", pair->at);
+    if (writable && ((!both[0].bytes.size && !both[1].bytes.size) || first->object->image.loaded ||
+                     second->object->image.loaded))
+        return;
+    if (!writable && (!both[0].bytes.size || !both[1].bytes.size))
+        twin_conclude_at(pairing, TWIN_UNKNOWN, "constants cannot be read", pair->at);
+    else if (pair->reach == TWIN_BYTES)
+        compare_bytes(pairing, both, pair->size[0]);
+    else
+        compare_unsized(pairing, both, (twin_reach)pair->reach);
+}
