@@ -57,14 +57,20 @@ static char *take(arena *memory, size_t bytes)
     return memory->next - bytes;
 }
 
-void *arena_alloc(arena *memory, size_t count, size_t size)
+void *arena_alloc_unset(arena *memory, size_t size)
 {
-    size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) {
+    if (size > SIZE_MAX / 2) {
         memory->failed = true;
         return NULL;
     }
-    char *start = take(memory, bytes ? (bytes + GRAIN - 1) / GRAIN * GRAIN : GRAIN);
+    return take(memory, size ? (size + GRAIN - 1) / GRAIN * GRAIN : GRAIN);
+}
+
+void *arena_alloc(arena *memory, size_t count, size_t size)
+{
+    size_t bytes;
+    void *start =
+        arena_alloc_unset(memory, __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes);
     return start ? memset(start, 0, bytes) : NULL;
 }
 

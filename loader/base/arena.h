@@ -22,6 +22,7 @@ typedef struct arena {
 
 /* Zeroed, and aligned for any type. */
 void *arena_alloc(arena *memory, size_t count, size_t size);
+void *arena_alloc_unset(arena *memory, size_t size); /* not zeroed, for a buffer to be filled */
 void arena_free(arena *memory);
 
 #define ARENA_NEW(memory, type) ((type *)arena_alloc(memory, 1, sizeof(type)))

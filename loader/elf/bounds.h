@@ -6,6 +6,7 @@
 #define ELF_MOST_FILE_BYTES (16ULL << 30)
 
 enum {
+    ELF_MOST_READ_BYTES = 1 << 29, /* of one table */
     ELF_MOST_SEGMENTS = 256,
     ELF_MOST_DYNAMIC_ENTRIES = 4096,
     ELF_MOST_PATH_BYTES = 1 << 16,

@@ -5,6 +5,13 @@
 
 #include "elf/image.h"
 
+/* Tags that are newer than some supported <elf.h>. */
+enum {
+    ELF_DT_RELRSZ = 35,
+    ELF_DT_RELR = 36,
+    ELF_DT_RELRENT = 37
+};
+
 typedef struct elf_version {
     const char *name;    /* NULL for an unused index, and for the node that names the file itself */
     const char *library; /* the DT_NEEDED name that it is needed from; NULL if defined here */
@@ -60,8 +67,19 @@ const Elf64_Dyn *elf_dynamic_entry(const elf_object *object, int64_t tag);
 /* Its value, or 0. */
 uint64_t elf_dynamic_value(const elf_object *object, int64_t tag);
 
-/* From the address in that entry to the end of its segment; empty if there is none. */
+/* The table that the entry points to; empty if there is none. If no other entry gives its size, the
+ * span may go on past its end. */
 elf_span elf_dynamic_span(const elf_object *object, int64_t tag, size_t alignment);
+
+typedef struct elf_range {
+    uint64_t start, size;
+} elf_range;
+
+/* The link-time addresses of DT_JMPREL, or of DT_RELA past its relative relocations. */
+elf_range elf_dynamic_relocations(const elf_object *object, int64_t tag);
+
+/* Reads a file's notes, and the tables that linking needs, in as few system calls as pay. */
+void elf_dynamic_prefetch(const elf_object *object);
 
 /* NULL if the offset is outside the string table. */
 static inline const char *elf_string(const elf_object *object, uint64_t offset)

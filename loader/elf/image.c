@@ -1,7 +1,6 @@
 #include "elf/image.h"
 
 #include "elf/bounds.h"
-#include "elf/decode.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -22,6 +21,8 @@ static bool refuse_foreign(arena *memory, const Elf64_Ehdr *header, const elf_ma
     const elf_machine *known = elf_machine_find(header->e_machine);
     const char *kind = header->e_ident[EI_CLASS] == ELFCLASS32   ? "a 32-bit machine"
                        : header->e_ident[EI_DATA] == ELFDATA2MSB ? "a big-endian machine"
+                       : header->e_ident[EI_CLASS] != ELFCLASS64 ? "an unknown kind of machine"
+                       : known && known == wanted                ? "the older ELF ABI"
                        : known                                   ? known->name
                                : text_format(memory, "ELF machine %u", header->e_machine);
     const char *name = (wanted ? wanted : elf_machine_native())->name;
@@ -40,25 +41,35 @@ static bool read_header(arena *memory, const elf_source *source, Elf64_Ehdr *hea
                           "replace it with the real shared object, or remove it");
     if (size < sizeof *header)
         return refuse_truncated(memory, source, problem);
-    return elf_decode_header(memory, bytes, header, problem);
+    /* Every machine that runs this is 64-bit and little-endian, like every file that it accepts. */
+    memcpy(header, bytes, sizeof *header);
+    return true;
 }
 
 static bool is_for_linux(const Elf64_Ehdr *header)
 {
-    const unsigned char system = header->e_ident[EI_OSABI];
-    return system == ELFOSABI_GNU || (system == ELFOSABI_SYSV && !header->e_ident[EI_ABIVERSION]);
+    enum {
+        NEWEST_GNU_ABI = 3
+    };
+    const unsigned char system = header->e_ident[EI_OSABI], abi = header->e_ident[EI_ABIVERSION];
+    return system == ELFOSABI_GNU ? abi <= NEWEST_GNU_ABI : system == ELFOSABI_SYSV && !abi;
 }
 
 static bool check_header(arena *memory, const Elf64_Ehdr *header, const elf_machine *wanted,
                          elf_problem *problem)
 {
     const elf_machine *machine = elf_machine_find(header->e_machine);
-    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
-        !machine || (wanted && machine != wanted))
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || !machine || (wanted && machine != wanted) ||
+        (machine->number == EM_PPC64 && (header->e_flags & 1)))
         return refuse_foreign(memory, header, wanted, problem);
-    if (!is_for_linux(header))
-        return elf_refuse(problem, ELF_FOREIGN, "is built for another operating system",
-                          "install or build it for Linux");
+    if (header->e_ident[EI_DATA] != ELFDATA2LSB || header->e_ident[EI_VERSION] != EV_CURRENT)
+        return elf_refuse_damaged(memory, problem, "ELF header");
+    if (!is_for_linux(header)) {
+        elf_refuse(problem, ELF_FOREIGN, "is built for another operating system",
+                   "install or build it for Linux");
+        problem->ends_search = true;
+        return false;
+    }
     if (header->e_type != ET_DYN && header->e_type != ET_EXEC)
         return elf_refuse(problem, ELF_CORRUPT, "is an object or core file, not a shared object",
                           "link it with -shared");
@@ -95,18 +106,23 @@ bool elf_image_read(arena *memory, const elf_source *source, const elf_machine *
     if (!read_header(memory, source, &header, problem) ||
         !check_header(memory, &header, machine, problem))
         return false;
-    const unsigned char *table =
-        elf_source_read(memory, source, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+    const size_t size = header.e_phnum * sizeof(Elf64_Phdr);
+    const unsigned char *table = elf_source_read(memory, source, header.e_phoff, size);
     if (!table)
         return refuse_truncated(memory, source, problem);
+    Elf64_Phdr *segments = arena_alloc_unset(memory, size);
+    if (!segments)
+        return elf_refuse_memory(memory, problem);
+    static const unsigned char zeroes[EI_NIDENT - EI_PAD];
     *image = (elf_image){
         .machine = elf_machine_find(header.e_machine),
-        .segments = elf_decode_segments(memory, table, header.e_phnum, problem),
+        .segments = memcpy(segments, table, size),
         .segment_count = header.e_phnum,
         .fixed_address = header.e_type == ET_EXEC,
+        .marked_padding = memcmp(header.e_ident + EI_PAD, zeroes, sizeof zeroes) != 0,
         .source = source,
     };
-    return image->segments && elf_image_check_segments(memory, image, problem);
+    return elf_image_check_segments(memory, image, problem);
 }
 
 elf_image elf_image_loaded(const struct dl_phdr_info *info)
@@ -140,24 +156,37 @@ bool elf_image_holds(const elf_image *image, uintptr_t address)
     return false;
 }
 
-elf_span elf_image_span(const elf_image *image, uint64_t address, size_t alignment)
+const Elf64_Phdr *elf_image_segment_at(const elf_image *image, uint64_t address)
 {
-    for (size_t i = 0; i < image->segment_count && address % alignment == 0; i++) {
+    for (size_t i = 0; i < image->segment_count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
-        const uint64_t within = address - segment->p_vaddr;
-        if (segment->p_type != PT_LOAD || within >= segment->p_filesz)
-            continue;
-        const uint64_t size = segment->p_filesz - within;
-        if (image->loaded)
-            return (elf_span){(const unsigned char *)(image->base + address), size};
-        if (elf_range_fits(segment->p_offset + within, size, image->source->held))
-            return (elf_span){image->source->bytes + segment->p_offset + within, size};
+        if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
+            return segment;
     }
-    return (elf_span){0};
+    return NULL;
 }
 
 elf_span elf_image_part(const elf_image *image, uint64_t address, uint64_t most)
 {
-    const elf_span span = elf_image_span(image, address, 1);
-    return (elf_span){span.bytes, span.size < most ? span.size : most};
+    const Elf64_Phdr *segment = elf_image_segment_at(image, address);
+    if (!segment)
+        return (elf_span){0};
+    const uint64_t within = address - segment->p_vaddr, left = segment->p_filesz - within;
+    const uint64_t size = left < most ? left : most;
+    const unsigned char *bytes =
+        image->loaded ? (const unsigned char *)(image->base + address)
+                      : elf_source_fetch(image->source, segment->p_offset + within, size);
+    return (elf_span){bytes, bytes ? size : 0};
+}
+
+elf_span elf_image_span(const elf_image *image, uint64_t address, size_t alignment)
+{
+    const Elf64_Phdr *segment = elf_image_segment_at(image, address);
+    if (!segment || address % alignment != 0)
+        return (elf_span){0};
+    /* From the segment's start, so that one copy serves every address in it. */
+    const elf_span whole = elf_image_part(image, segment->p_vaddr, segment->p_filesz);
+    const uint64_t within = address - segment->p_vaddr;
+    return within < whole.size ? (elf_span){whole.bytes + within, whole.size - within}
+                               : (elf_span){0};
 }

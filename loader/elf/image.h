@@ -12,7 +12,8 @@ typedef struct elf_image {
     const elf_machine *machine;
     const Elf64_Phdr *segments;
     size_t segment_count;
-    bool fixed_address; /* ET_EXEC */
+    bool fixed_address;  /* ET_EXEC */
+    bool marked_padding; /* in e_ident, which the kernel allows and ld.so does not */
     bool loaded;
     uintptr_t base;           /* if loaded */
     const elf_source *source; /* if not */
@@ -31,6 +32,9 @@ elf_image elf_image_loaded(const struct dl_phdr_info *info);
 
 const Elf64_Phdr *elf_image_segment(const elf_image *image, uint32_t type); /* the last, or NULL */
 bool elf_image_holds(const elf_image *image, uintptr_t address);            /* of a loaded image */
+
+/* The loadable segment whose bytes in the file hold a link-time address, or NULL. */
+const Elf64_Phdr *elf_image_segment_at(const elf_image *image, uint64_t address);
 
 typedef struct elf_span {
     const unsigned char *bytes;

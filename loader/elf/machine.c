@@ -8,23 +8,29 @@
 
 static const elf_relocation_row x86_64_rows[] = {
     {ONLY(R_X86_64_JUMP_SLOT), ELF_USE_CALL},
+    {ONLY(R_X86_64_GLOB_DAT), ELF_USE_ADDRESS},
+    {R_X86_64_64, R_X86_64_PC32, ELF_USE_ADDRESS},
     {ONLY(R_X86_64_NONE), ELF_USE_NONE},
     {R_X86_64_IRELATIVE, R_X86_64_RELATIVE64, ELF_USE_NONE},
     {ONLY(R_X86_64_RELATIVE), ELF_USE_NONE},
     {ONLY(R_X86_64_COPY), ELF_USE_COPY},
     {R_X86_64_DTPMOD64, R_X86_64_DTPOFF64, ELF_USE_TLS},
-    {ONLY(R_X86_64_TLSDESC), ELF_USE_TLS},
+    {ONLY(R_X86_64_TLSDESC), ELF_USE_TLS | ELF_USE_SPARE_TLS},
     {ONLY(R_X86_64_TPOFF64), ELF_USE_STATIC_TLS},
+    {ONLY(R_X86_64_32), ELF_USE_ADDRESS},
+    {R_X86_64_SIZE32, R_X86_64_SIZE64, ELF_USE_ADDRESS},
 };
 
 static const elf_relocation_row aarch64_rows[] = {
     {ONLY(R_AARCH64_JUMP_SLOT), ELF_USE_CALL},
+    {ONLY(R_AARCH64_GLOB_DAT), ELF_USE_ADDRESS},
+    {R_AARCH64_ABS64, R_AARCH64_ABS32, ELF_USE_ADDRESS},
     {ONLY(R_AARCH64_NONE), ELF_USE_NONE},
     {ONLY(R_AARCH64_RELATIVE), ELF_USE_NONE},
     {ONLY(R_AARCH64_IRELATIVE), ELF_USE_NONE},
     {ONLY(R_AARCH64_COPY), ELF_USE_COPY},
     {R_AARCH64_TLS_DTPMOD, R_AARCH64_TLS_DTPREL, ELF_USE_TLS},
-    {ONLY(R_AARCH64_TLSDESC), ELF_USE_TLS},
+    {ONLY(R_AARCH64_TLSDESC), ELF_USE_TLS | ELF_USE_SPARE_TLS},
     {ONLY(R_AARCH64_TLS_TPREL), ELF_USE_STATIC_TLS},
 };
 
@@ -40,6 +46,7 @@ static const elf_relocation_row ppc64_rows[] = {
     {R_PPC64_TPREL16_HIGH, R_PPC64_TPREL16_HIGHA, ELF_USE_STATIC_TLS},
     {R_PPC64_DTPMOD64, R_PPC64_DTPREL16_HIGHESTA, ELF_USE_TLS},
     {R_PPC64_DTPREL16_HIGH, R_PPC64_DTPREL16_HIGHA, ELF_USE_TLS},
+    {0, UINT8_MAX, ELF_USE_ADDRESS}, /* ld.so takes dozens, which are not told apart here */
 };
 
 static const elf_machine machines[] = {
@@ -73,10 +80,16 @@ const elf_machine *elf_machine_native(void)
 #endif
 }
 
-elf_use elf_relocation_use(const elf_machine *machine, uint32_t type)
+const elf_relocation_row *elf_relocation_find(const elf_machine *machine, uint32_t type)
 {
     for (size_t i = 0; i < machine->relocation_count; i++)
         if (type >= machine->relocations[i].first && type <= machine->relocations[i].last)
-            return machine->relocations[i].use;
-    return ELF_USE_ADDRESS;
+            return &machine->relocations[i];
+    return NULL;
+}
+
+elf_use elf_relocation_use(const elf_machine *machine, uint32_t type)
+{
+    const elf_relocation_row *row = elf_relocation_find(machine, type);
+    return row ? row->use : ELF_USE_ADDRESS;
 }

@@ -13,7 +13,8 @@ typedef enum elf_use {
     ELF_USE_CALL = 2,    /* this and the TLS uses need the real definition */
     ELF_USE_COPY = 4,    /* an executable takes its own copy of the data */
     ELF_USE_TLS = 8,
-    ELF_USE_STATIC_TLS = 16 /* the definer must get room in every thread's fixed block */
+    ELF_USE_STATIC_TLS = 16, /* the definer must get room in every thread's fixed block */
+    ELF_USE_SPARE_TLS = 32   /* beside ELF_USE_TLS: the definer gets such room if some is spare */
 } elf_use;
 
 typedef struct elf_relocation_row {
@@ -30,12 +31,14 @@ typedef struct elf_machine {
     int32_t cache_flags;     /* of its entries in ld.so.cache */
     bool stack_executable_by_default;
     uint32_t got_relocation, plt_relocation, word_relocation;
-    const elf_relocation_row *relocations; /* any other type takes an address */
+    const elf_relocation_row *relocations; /* ld.so refuses any other type */
     size_t relocation_count;
 } elf_machine;
 
 const elf_machine *elf_machine_find(uint16_t number); /* NULL if unsupported */
 const elf_machine *elf_machine_native(void);
-elf_use elf_relocation_use(const elf_machine *machine, uint32_t type);
+const elf_relocation_row *elf_relocation_find(const elf_machine *machine,
+                                              uint32_t type);          /* or NULL */
+elf_use elf_relocation_use(const elf_machine *machine, uint32_t type); /* an address, if unknown */
 
 #endif

@@ -103,9 +103,13 @@ static bool parse_image(arena *memory, const elf_image *image, note_vec *notes)
     return true;
 }
 
-static manifest_result failed(manifest_state state, const char *problem)
+static manifest_result failed(arena *memory, manifest_state state, const char *cause,
+                              const char *cure)
 {
-    return (manifest_result){.state = state, .problem = problem};
+    return (manifest_result){.state = state,
+                             .problem = text_format(memory, "%s; %s", cause, cure),
+                             .cause = text_copy(memory, cause),
+                             .cure = text_copy(memory, cure)};
 }
 
 static bool is_about(const note *one, const manifest *component, note_type type)
@@ -119,8 +123,8 @@ static int compare_params(const void *a, const void *b)
     return strcmp(((const mcaload_param *)a)->name, ((const mcaload_param *)b)->name);
 }
 
-/* Returns the problem, or NULL. A parameter of a type from a later release is read as a string. */
-static const char *gather_params(arena *memory, const note_vec *notes, manifest *found)
+/* A parameter of a type from a later release is read as a string. */
+static manifest_result with_params(arena *memory, const note_vec *notes, manifest *found)
 {
     VEC_EACH(one, notes) {
         if (!is_about(one, found, NOTE_PARAM))
@@ -138,8 +142,10 @@ static const char *gather_params(arena *memory, const note_vec *notes, manifest 
     VEC_SORT(&found->params, compare_params);
     for (size_t i = 1; i < found->params.count; i++)
         if (compare_params(&found->params.items[i - 1], &found->params.items[i]) == 0)
-            return text_format(memory, "declares the parameter %s twice; keep one declaration",
-                               found->params.items[i].name);
+            return failed(
+                memory, MANIFEST_BAD,
+                text_format(memory, "declares the parameter %s twice", found->params.items[i].name),
+                "keep one declaration");
     VEC_EACH(one, notes) {
         if (!is_about(one, found, NOTE_PER_RANK))
             continue;
@@ -149,11 +155,13 @@ static const char *gather_params(arena *memory, const note_vec *notes, manifest 
                                              sizeof key, compare_params)
                                    : NULL;
         if (!param)
-            return text_format(
-                memory, "has MCALOAD_PER_RANK for %s but no such parameter; declare it", key.name);
+            return failed(
+                memory, MANIFEST_BAD,
+                text_format(memory, "has MCALOAD_PER_RANK for %s but no such parameter", key.name),
+                "declare it");
         param->per_rank = true;
     }
-    return NULL;
+    return (manifest_result){.found = *found};
 }
 
 static manifest_result assemble(arena *memory, const note_vec *notes, manifest found, bool in_file)
@@ -175,17 +183,18 @@ static manifest_result assemble(arena *memory, const note_vec *notes, manifest f
     }
     /* Built-ins share their notes, so there the others' are no sign of a mistake. */
     if (!copies && other && in_file)
-        return failed(MANIFEST_BAD,
-                      text_format(memory, "has the manifest of %s/%s; name the file mca_%s_%s.so",
-                                  other->strings[0], other->strings[1], other->strings[0],
-                                  other->strings[1]));
+        return failed(
+            memory, MANIFEST_BAD,
+            text_format(memory, "has the manifest of %s/%s", other->strings[0], other->strings[1]),
+            text_format(memory, "name the file mca_%s_%s.so", other->strings[0],
+                        other->strings[1]));
     if (!copies)
-        return failed(notes->count && in_file ? MANIFEST_BAD : MANIFEST_ABSENT,
-                      "has no mcaload manifest; add MCALOAD_MANIFEST() to one of its sources");
+        return failed(memory, notes->count && in_file ? MANIFEST_BAD : MANIFEST_ABSENT,
+                      "has no mcaload manifest", "add MCALOAD_MANIFEST() to one of its sources");
     if (copies > 1)
-        return failed(MANIFEST_BAD, "has several manifests; put MCALOAD_MANIFEST() in one source");
-    const char *problem = gather_params(memory, notes, &found);
-    return problem ? failed(MANIFEST_BAD, problem) : (manifest_result){.found = found};
+        return failed(memory, MANIFEST_BAD, "has several manifests",
+                      "put MCALOAD_MANIFEST() in one source");
+    return with_params(memory, notes, &found);
 }
 
 manifest_result manifest_read_image(arena *memory, const elf_image *image, const char *framework,
@@ -193,7 +202,8 @@ manifest_result manifest_read_image(arena *memory, const elf_image *image, const
 {
     note_vec notes = {0};
     if (!parse_image(memory, image, &notes))
-        return failed(MANIFEST_BAD, "has a damaged manifest; copy, install or build it again");
+        return failed(memory, MANIFEST_BAD, "has a damaged manifest",
+                      "copy, install or build it again");
     const manifest wanted = {.framework = framework ? text_copy(memory, framework) : NULL,
                              .name = name ? text_copy(memory, name) : NULL};
     return assemble(memory, &notes, wanted, !image->loaded);
@@ -229,8 +239,7 @@ manifest_result manifest_read_file(arena *memory, const char *path, const char *
         result = manifest_read_image(memory, &image, framework, name);
     elf_source_close(&source);
     if (problem.fault != ELF_SOUND)
-        result =
-            failed(MANIFEST_UNREADABLE, text_format(memory, "%s; %s", problem.cause, problem.cure));
+        result = failed(memory, MANIFEST_UNREADABLE, problem.cause, problem.cure);
     memory->failed |= scratch.failed;
     arena_free(&scratch);
     return result;
@@ -254,6 +263,7 @@ manifest_result manifest_read_loaded(arena *memory, const void *address, const c
 {
     holder_search search = {.address = (uintptr_t)address};
     if (!dl_iterate_phdr(find_holder, &search))
-        return failed(MANIFEST_ABSENT, "is in no loaded object; define it with MCALOAD_ENTRY()");
+        return failed(memory, MANIFEST_ABSENT, "is in no loaded object",
+                      "define it with MCALOAD_ENTRY()");
     return manifest_read_image(memory, &search.image, framework, name);
 }

@@ -24,7 +24,8 @@ typedef enum manifest_state {
 typedef struct manifest_result {
     manifest_state state;
     manifest found;
-    const char *problem; /* unless found: the cause and the way out, without the file's name */
+    const char *problem;      /* unless found: the cause and the way out, without the file's name */
+    const char *cause, *cure; /* its two halves */
 } manifest_result;
 
 /* Everything in a result is in `memory`; test its `failed` before trusting one. */

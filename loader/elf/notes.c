@@ -26,7 +26,8 @@ static elf_span find_in_segment(elf_span notes, uint64_t grain, uint32_t type)
     return (elf_span){0};
 }
 
-elf_span elf_gnu_note(const elf_image *image, uint32_t type)
+/* The body of the first note of this type whose owner is "GNU"; empty if there is none. */
+static elf_span find_note(const elf_image *image, uint32_t type)
 {
     elf_span body = {0};
     for (size_t i = 0; i < image->segment_count && !body.size; i++) {
@@ -40,11 +41,38 @@ elf_span elf_gnu_note(const elf_image *image, uint32_t type)
 
 elf_span elf_build_id(const elf_image *image)
 {
-    return elf_gnu_note(image, NT_GNU_BUILD_ID);
+    return find_note(image, NT_GNU_BUILD_ID);
 }
 
 bool elf_same_build(const elf_image *a, const elf_image *b)
 {
     const elf_span left = elf_build_id(a), right = elf_build_id(b);
     return left.size && left.size == right.size && memcmp(left.bytes, right.bytes, left.size) == 0;
+}
+
+elf_abi_tag elf_abi_tag_of(const elf_image *image)
+{
+    const elf_span body = find_note(image, NT_GNU_ABI_TAG);
+    elf_abi_tag tag = {0};
+    if (body.size == sizeof tag)
+        memcpy(&tag, body.bytes, sizeof tag);
+    return tag;
+}
+
+unsigned elf_x86_level(const elf_image *image)
+{
+    const uint32_t property_note = 5, levels_needed = 0xc0008002;
+    const elf_span body =
+        image->machine->number == EM_X86_64 ? find_note(image, property_note) : (elf_span){0};
+    struct {
+        uint32_t type, size, bits;
+    } property;
+    for (uint64_t at = 0; elf_range_fits(at, sizeof property, body.size);
+         at += 2 * sizeof(uint32_t) + padded(property.size, 8)) {
+        memcpy(&property, body.bytes + at, sizeof property);
+        if (property.type == levels_needed && property.size == sizeof property.bits &&
+            property.bits)
+            return 32 - (unsigned)__builtin_clz(property.bits);
+    }
+    return 0;
 }

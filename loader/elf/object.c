@@ -1,11 +1,20 @@
 #include "elf/object.h"
 
 #include "elf/bounds.h"
-#include "elf/decode.h"
 #include "elf/hash.h"
 
 #include <limits.h>
 #include <string.h>
+
+/* The number of entries before DT_NULL, or of all if it is not among them. */
+static size_t count_entries(elf_span span)
+{
+    const Elf64_Dyn *entries = (const Elf64_Dyn *)span.bytes;
+    size_t count = 0;
+    while (count < span.size / sizeof *entries && entries[count].d_tag != DT_NULL)
+        count++;
+    return count;
+}
 
 static bool read_dynamic(arena *memory, elf_object *object, elf_problem *problem)
 {
@@ -15,27 +24,37 @@ static bool read_dynamic(arena *memory, elf_object *object, elf_problem *problem
             problem, ELF_CORRUPT,
             "has no dynamic segment: it is linked statically, or is debug information",
             "use the dynamically linked file");
-    const elf_span span = elf_image_span(&object->image, segment->p_vaddr, _Alignof(Elf64_Dyn));
-    const Elf64_Dyn *entries = (const Elf64_Dyn *)span.bytes;
-    size_t count = 0;
-    for (;; count++) {
-        if (count >= span.size / sizeof *entries)
-            return elf_refuse_damaged(memory, problem, "dynamic segment");
-        if (count > ELF_MOST_DYNAMIC_ENTRIES)
-            return elf_refuse_limit(memory, problem, ELF_MOST_DYNAMIC_ENTRIES, "dynamic entries");
-        if (entries[count].d_tag == DT_NULL)
-            break;
-    }
-    object->dynamic_count = count;
-    object->dynamic =
-        object->image.loaded ? entries : elf_decode_dynamic(memory, span.bytes, count + 1, problem);
-    return object->dynamic != NULL;
+    const elf_image *image = &object->image;
+    const uint64_t most = (ELF_MOST_DYNAMIC_ENTRIES + 1) * sizeof(Elf64_Dyn);
+    const uint64_t stated = segment->p_filesz < most ? segment->p_filesz : most;
+    const Elf64_Phdr *holder = elf_image_segment_at(image, segment->p_vaddr);
+    if (!holder || segment->p_vaddr % _Alignof(Elf64_Dyn) != 0)
+        return elf_refuse_damaged(memory, problem, "dynamic segment");
+    if (!image->loaded)
+        elf_source_prefetch(image->source, holder->p_offset + (segment->p_vaddr - holder->p_vaddr),
+                            stated);
+
+    /* ld.so reads on to DT_NULL, whatever size the segment states. */
+    elf_span span = elf_image_part(image, segment->p_vaddr, stated);
+    if (count_entries(span) == span.size / sizeof(Elf64_Dyn))
+        span = elf_image_part(image, segment->p_vaddr, most);
+    object->dynamic = (const Elf64_Dyn *)span.bytes;
+    object->dynamic_count = count_entries(span);
+    if (object->dynamic_count > ELF_MOST_DYNAMIC_ENTRIES)
+        return elf_refuse_limit(memory, problem, ELF_MOST_DYNAMIC_ENTRIES, "dynamic entries");
+    if (object->dynamic_count == span.size / sizeof(Elf64_Dyn))
+        return elf_refuse_damaged(memory, problem, "dynamic segment");
+    if (!image->loaded)
+        elf_dynamic_prefetch(object);
+    return true;
 }
 
 static bool read_tables(arena *memory, elf_object *object, elf_problem *problem)
 {
-    const elf_span strings = elf_dynamic_span(object, DT_STRTAB, 1);
     const uint64_t size = elf_dynamic_value(object, DT_STRSZ);
+    if (size > ELF_MOST_READ_BYTES)
+        return elf_refuse_limit(memory, problem, ELF_MOST_READ_BYTES >> 20, "MiB of strings");
+    const elf_span strings = elf_dynamic_span(object, DT_STRTAB, 1);
     const unsigned char *last =
         size && size <= strings.size ? memrchr(strings.bytes, 0, size) : NULL;
     if (!last)
@@ -81,29 +100,58 @@ static bool read_names(arena *memory, elf_object *object, elf_problem *problem)
     return true;
 }
 
-static bool find_relocations(const elf_object *object, int64_t table_tag, int64_t size_tag,
-                             uint64_t skipped, elf_relocations *table)
+/* ld.so leaves these undone, or fails an assertion on them; either way the process dies. */
+static bool check_relocation_format(arena *memory, const elf_object *object, elf_problem *problem)
 {
-    const uint64_t size = elf_dynamic_value(object, size_tag), count = size / sizeof(Elf64_Rela);
-    if (!size || !elf_dynamic_entry(object, table_tag))
+    static const struct {
+        int64_t tag;
+        const char *name, *flag;
+    } formats[] = {
+        {DT_REL, "REL", "-z rel"},
+        {0x6000000f, "Android's packed", "--pack-dyn-relocs=android"},
+        {0x60000011, "Android's packed", "--pack-dyn-relocs=android"},
+        {0x6fffe000, "Android's RELR", "--use-android-relr-tags"},
+    };
+    for (const Elf64_Dyn *entry = object->dynamic; entry->d_tag != DT_NULL; entry++) {
+        const uint64_t value = entry->d_un.d_val;
+        const int64_t tag = entry->d_tag == DT_PLTREL && value == DT_REL ? DT_REL : entry->d_tag;
+        for (size_t i = 0; value && i < COUNT_OF(formats); i++)
+            if (formats[i].tag == tag)
+                return elf_refuse(
+                    problem, ELF_CORRUPT,
+                    text_format(memory, "has %s relocations, which kill the process that loads it",
+                                formats[i].name),
+                    text_format(memory, "link it without %s", formats[i].flag));
+        if ((tag == DT_PLTREL && value != DT_RELA) ||
+            (tag == DT_RELA && elf_dynamic_value(object, DT_RELAENT) != sizeof(Elf64_Rela)) ||
+            (tag == ELF_DT_RELR && elf_dynamic_value(object, ELF_DT_RELRENT) != sizeof(uint64_t)))
+            return elf_refuse_damaged(memory, problem, "relocation table");
+    }
+    return true;
+}
+
+static bool find_relocations(const elf_object *object, elf_range range, elf_relocations *table)
+{
+    if (!range.size)
         return true;
-    const elf_span span = elf_dynamic_span(object, table_tag, _Alignof(Elf64_Rela));
-    if (size > span.size)
+    const elf_span span = elf_image_part(&object->image, range.start, range.size);
+    if (span.size < range.size || range.start % _Alignof(Elf64_Rela) != 0)
         return false;
-    skipped = skipped < count ? skipped : count;
-    *table = (elf_relocations){(const Elf64_Rela *)span.bytes + skipped, count - skipped};
+    *table = (elf_relocations){(const Elf64_Rela *)span.bytes, range.size / sizeof(Elf64_Rela)};
     return true;
 }
 
 static bool read_relocations(arena *memory, elf_object *object, elf_problem *problem)
 {
-    elf_relocations *tables = object->relocations;
-    if (!find_relocations(object, DT_RELA, DT_RELASZ, elf_dynamic_value(object, DT_RELACOUNT),
-                          tables) ||
-        !find_relocations(object, DT_JMPREL, DT_PLTRELSZ, 0, tables + 1))
-        return elf_refuse_damaged(memory, problem, "relocation table");
-    return tables[0].count + tables[1].count <= ELF_MOST_RELOCATIONS ||
-           elf_refuse_limit(memory, problem, ELF_MOST_RELOCATIONS, "relocations");
+    const elf_range ordinary = elf_dynamic_relocations(object, DT_RELA),
+                    calls = elf_dynamic_relocations(object, DT_JMPREL);
+    if (!object->image.loaded && !check_relocation_format(memory, object, problem))
+        return false;
+    if (ordinary.size / sizeof(Elf64_Rela) + calls.size / sizeof(Elf64_Rela) > ELF_MOST_RELOCATIONS)
+        return elf_refuse_limit(memory, problem, ELF_MOST_RELOCATIONS, "relocations");
+    return (find_relocations(object, ordinary, &object->relocations[0]) &&
+            find_relocations(object, calls, &object->relocations[1])) ||
+           elf_refuse_damaged(memory, problem, "relocation table");
 }
 
 static void read_segments(elf_object *object)
@@ -111,8 +159,11 @@ static void read_segments(elf_object *object)
     const elf_image *image = &object->image;
     const Elf64_Phdr *interpreter = elf_image_segment(image, PT_INTERP);
     const elf_span path =
-        interpreter ? elf_image_span(image, interpreter->p_vaddr, 1) : (elf_span){0};
-    if (path.size && memchr(path.bytes, 0, path.size < PATH_MAX ? path.size : PATH_MAX))
+        interpreter
+            ? elf_image_part(image, interpreter->p_vaddr,
+                             interpreter->p_filesz < PATH_MAX ? interpreter->p_filesz : PATH_MAX)
+            : (elf_span){0};
+    if (path.size && memchr(path.bytes, 0, path.size))
         object->interpreter = (const char *)path.bytes;
 
     const Elf64_Phdr *tls = elf_image_segment(image, PT_TLS);

@@ -12,14 +12,15 @@ typedef enum elf_fault {
     ELF_UNREADABLE, /* not a regular file, or a link that loops */
     ELF_NOT_ELF,
     ELF_CORRUPT,     /* truncated, inconsistent, past a limit, or not a shared object */
-    ELF_NO_RESOURCES /* the fault is this process's: no memory, descriptor or libelf */
+    ELF_NO_RESOURCES /* the fault is this process's: no memory or descriptor */
 } elf_fault;
 
 typedef struct elf_problem {
     elf_fault fault;
     const char *cause; /* reads on from the file's name: "is truncated: ..." */
     const char *cure;
-    int open_error; /* errno, if it was open() that failed */
+    int open_error;   /* errno, if it was open() that failed */
+    bool ends_search; /* it is foreign in a way that ld.so does not pass over */
 } elf_problem;
 
 /* These fill in the problem and return false. */
@@ -27,7 +28,7 @@ typedef struct elf_problem {
 static inline bool elf_refuse(elf_problem *problem, elf_fault fault, const char *cause,
                               const char *cure)
 {
-    *problem = (elf_problem){fault, cause, cure, 0};
+    *problem = (elf_problem){.fault = fault, .cause = cause, .cure = cure};
     return false;
 }
 

@@ -1,13 +1,35 @@
 #include "elf/source.h"
 
+#include "base/map.h"
 #include "elf/bounds.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    HEAD_BYTES = 1024, /* enough for the headers and notes of most files */
+    PIECE_ALIGNMENT = 8,
+    CHUNK_BYTES = 1 << 14,
+    MOST_PREFETCHED = 6
+};
+
+typedef struct piece {
+    const unsigned char *bytes;
+    uint64_t offset, size;
+} piece;
+
+struct elf_store {
+    arena *memory;
+    const char *path;
+    const elf_problem **trouble;
+    piece prefetched[MOST_PREFETCHED];
+    size_t prefetched_count;
+    map by_chunk; /* the longest piece that starts at each multiple of CHUNK_BYTES */
+    uint64_t total;
+};
 
 static bool refuse_errno(arena *memory, elf_problem *problem, int number)
 {
@@ -42,6 +64,7 @@ bool elf_source_measure(arena *memory, elf_source *source, elf_problem *problem)
     source->size = (uint64_t)facts.st_size;
     source->device = facts.st_dev;
     source->inode = facts.st_ino;
+    source->modified = facts.st_mtim;
     return source->size <= ELF_MOST_FILE_BYTES ||
            elf_refuse_limit(memory, problem, ELF_MOST_FILE_BYTES >> 30, "GiB in a file");
 }
@@ -92,41 +115,173 @@ void elf_source_close(elf_source *source)
     source->descriptor = -1;
 }
 
-bool elf_source_map(arena *memory, elf_source *source, elf_problem *problem)
+bool elf_source_copy(const elf_source *source, uint64_t offset, uint64_t size,
+                     unsigned char *buffer)
 {
-    if (source->size == 0)
-        return true;
-    const unsigned char *bytes =
-        mmap(NULL, source->size, PROT_READ, MAP_PRIVATE, source->descriptor, 0);
-    if (bytes == MAP_FAILED)
-        return refuse_errno(memory, problem, errno);
-    source->bytes = bytes;
-    source->held = source->size;
+    for (uint64_t done = 0; done < size;) {
+        const ssize_t got =
+            pread(source->descriptor, buffer + done, size - done, (off_t)(offset + done));
+        if (got > 0)
+            done += (uint64_t)got;
+        else if (got == 0 || errno != EINTR)
+            return false;
+    }
     return true;
 }
 
-void elf_source_unmap(elf_source *source)
+static bool refuse_changed(elf_problem *problem)
 {
-    if (source->held)
-        munmap((void *)(uintptr_t)source->bytes, source->held);
-    source->held = 0;
+    return elf_refuse(problem, ELF_UNREADABLE, "changed while it was being read",
+                      "try again once it is fully written");
+}
+
+static bool is_same_file(const elf_source *a, const elf_source *b)
+{
+    return a->device == b->device && a->inode == b->inode && a->size == b->size &&
+           a->modified.tv_sec == b->modified.tv_sec && a->modified.tv_nsec == b->modified.tv_nsec;
+}
+
+bool elf_source_is_steady(arena *memory, const elf_source *source, elf_problem *problem)
+{
+    elf_source now = *source;
+    return elf_source_measure(memory, &now, problem) &&
+           (is_same_file(source, &now) || refuse_changed(problem));
+}
+
+/* Whoever words the trouble knows no file, so its cause names this one. */
+static void report_trouble(const struct elf_store *store, elf_problem problem)
+{
+    elf_problem *kept = *store->trouble ? NULL : ARENA_NEW(store->memory, elf_problem);
+    if (!kept)
+        return;
+    *kept = problem;
+    kept->cause = text_format(store->memory, "(%s) %s", store->path, problem.cause);
+    *store->trouble = kept;
+}
+
+bool elf_source_reopen(const elf_source *source, elf_source *open)
+{
+    const struct elf_store *store = source->store;
+    elf_problem problem = {0};
+    *open = (elf_source){.descriptor = -1};
+    if (!store)
+        return false;
+    if (elf_source_open(store->memory, store->path, open, &problem) && is_same_file(source, open))
+        return true;
+    elf_source_close(open);
+    if (problem.fault != ELF_NO_RESOURCES)
+        refuse_changed(&problem);
+    report_trouble(store, problem);
+    return false;
+}
+
+static bool copy_after_closing(const elf_source *source, uint64_t offset, uint64_t size,
+                               unsigned char *buffer)
+{
+    elf_source open;
+    elf_problem problem = {0};
+    if (!elf_source_reopen(source, &open))
+        return false;
+    const bool copied = elf_source_copy(&open, offset, size, buffer) ||
+                        refuse_errno(source->store->memory, &problem, EIO);
+    const bool steady = elf_source_is_steady(source->store->memory, &open, &problem);
+    elf_source_close(&open);
+    if (!copied || !steady)
+        report_trouble(source->store, problem);
+    return copied && steady;
+}
+
+static piece read_piece(const elf_source *source, uint64_t offset, uint64_t size)
+{
+    struct elf_store *store = source->store;
+    unsigned char *bytes = arena_alloc_unset(store->memory, size);
+    store->total += size;
+    if (!bytes || !(source->descriptor >= 0 ? elf_source_copy(source, offset, size, bytes)
+                                            : copy_after_closing(source, offset, size, bytes)))
+        return (piece){0};
+    return (piece){bytes, offset, size};
+}
+
+bool elf_source_keep(arena *memory, elf_source *source, const char *path,
+                     const elf_problem **trouble, elf_problem *problem)
+{
+    if (!(source->store = ARENA_NEW(memory, struct elf_store)))
+        return elf_refuse_memory(memory, problem);
+    *source->store = (struct elf_store){.memory = memory, .path = path, .trouble = trouble};
+    const piece head = read_piece(source, 0, source->size < HEAD_BYTES ? source->size : HEAD_BYTES);
+    source->bytes = head.bytes;
+    source->held = head.size;
+    return head.bytes || (memory->failed ? elf_refuse_memory(memory, problem)
+                                         : refuse_errno(memory, problem, EIO));
+}
+
+static const unsigned char *part_of(const piece *whole, uint64_t offset, uint64_t size)
+{
+    return whole && whole->bytes && offset >= whole->offset &&
+                   elf_range_fits(offset - whole->offset, size, whole->size)
+               ? whole->bytes + (offset - whole->offset)
+               : NULL;
+}
+
+static const unsigned char *find_at_hand(const elf_source *source, uint64_t offset, uint64_t size)
+{
+    const struct elf_store *store = source->store;
+    const unsigned char *bytes = part_of(&(piece){source->bytes, 0, source->held}, offset, size);
+    for (size_t i = 0; !bytes && store && i < store->prefetched_count; i++)
+        bytes = part_of(&store->prefetched[i], offset, size);
+    return bytes;
+}
+
+static bool can_read(const elf_source *source, uint64_t offset, uint64_t size)
+{
+    return source->store && size <= ELF_MOST_READ_BYTES &&
+           elf_range_fits(offset, size, source->size);
+}
+
+void elf_source_prefetch(const elf_source *source, uint64_t offset, uint64_t size)
+{
+    struct elf_store *store = source->store;
+    const uint64_t lead = offset % PIECE_ALIGNMENT;
+    if (can_read(source, offset, size) && store->prefetched_count < MOST_PREFETCHED &&
+        !find_at_hand(source, offset, size))
+        store->prefetched[store->prefetched_count++] =
+            read_piece(source, offset - lead, size + lead);
+}
+
+static const piece *chunks_at(const elf_source *source, uint64_t start, uint64_t size)
+{
+    struct elf_store *store = source->store;
+    piece *known = map_get(&store->by_chunk, &start, sizeof start);
+    if (known && known->size >= size)
+        return known;
+    if (!known && (!(known = ARENA_NEW(store->memory, piece)) ||
+                   !map_put(store->memory, &store->by_chunk, &start, sizeof start, known)))
+        return NULL;
+    const uint64_t rounded = (size + CHUNK_BYTES - 1) / CHUNK_BYTES * CHUNK_BYTES;
+    *known =
+        read_piece(source, start, rounded < source->size - start ? rounded : source->size - start);
+    return known;
+}
+
+const unsigned char *elf_source_fetch(const elf_source *source, uint64_t offset, uint64_t size)
+{
+    const unsigned char *bytes = find_at_hand(source, offset, size);
+    if (bytes || !can_read(source, offset, size))
+        return bytes;
+    /* Pieces may overlap, so once they have cost twice the file, one copy of it all serves. */
+    if (source->store->total / 2 > source->size)
+        return part_of(chunks_at(source, 0, source->size), offset, size);
+    const uint64_t lead = offset % CHUNK_BYTES;
+    return part_of(chunks_at(source, offset - lead, size + lead), offset, size);
 }
 
 const unsigned char *elf_source_read(arena *memory, const elf_source *source, uint64_t offset,
                                      uint64_t size)
 {
-    if (source->bytes && elf_range_fits(offset, size, source->held))
-        return source->bytes + offset;
-    if (source->descriptor < 0 || !elf_range_fits(offset, size, source->size))
-        return NULL;
-    unsigned char *bytes = ARENA_ARRAY(memory, unsigned char, size);
-    for (uint64_t done = 0; bytes && done < size;) {
-        const ssize_t got =
-            pread(source->descriptor, bytes + done, size - done, (off_t)(offset + done));
-        if (got > 0)
-            done += (uint64_t)got;
-        else if (got == 0 || errno != EINTR)
-            return NULL;
-    }
-    return bytes;
+    const unsigned char *known = elf_source_fetch(source, offset, size);
+    if (known || source->store || source->descriptor < 0 ||
+        !elf_range_fits(offset, size, source->size))
+        return known;
+    unsigned char *bytes = arena_alloc_unset(memory, size);
+    return bytes && elf_source_copy(source, offset, size, bytes) ? bytes : NULL;
 }

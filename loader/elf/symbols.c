@@ -10,12 +10,26 @@ enum {
     FIRST_NODE = 2
 };
 
+/* Each byte multiplies the hash by 33 and is added to it. This takes eight at a time. */
+static uint32_t hash_bytes(const char *name, size_t length)
+{
+    const uint64_t even_bytes = 0x00ff00ff00ff00ff, even_pairs = 0x0000ffff0000ffff;
+    const uint32_t square = 33 * 33, fourth = square * square;
+    uint32_t hash = 5381;
+    for (uint64_t word; length >= sizeof word; name += sizeof word, length -= sizeof word) {
+        memcpy(&word, name, sizeof word);
+        word = (word & even_bytes) * 33 + (word >> 8 & even_bytes);
+        word = (word & even_pairs) * square + (word >> 16 & even_pairs);
+        hash = (hash * fourth + (uint32_t)word) * fourth + (uint32_t)(word >> 32);
+    }
+    for (; length; length--)
+        hash = hash * 33 + (unsigned char)*name++;
+    return hash;
+}
+
 uint32_t elf_name_hash(const char *name)
 {
-    uint32_t hash = 5381;
-    for (const unsigned char *at = (const unsigned char *)name; *at; at++)
-        hash = hash * 33 + *at;
-    return hash;
+    return hash_bytes(name, strlen(name));
 }
 
 uint32_t elf_sysv_hash(const char *name)
@@ -153,23 +167,74 @@ static size_t highest_symbol(const elf_object *object)
     return highest;
 }
 
-/* Fills `uses`, by symbol index, and counts the symbols that have any. */
-static size_t gather_uses(const elf_object *object, unsigned char *uses, bool *own_static_tls)
+/* On ppc64le a linker flag lets ld.so turn any dynamic access into a static one. */
+static unsigned use_in(const elf_object *object, const elf_relocation_row *row)
 {
+    const bool optimised = object->image.machine->number == EM_PPC64 && row->use == ELF_USE_TLS &&
+                           (elf_dynamic_value(object, DT_PPC64_OPT) & PPC64_OPT_TLS);
+    return row->use | (optimised ? ELF_USE_SPARE_TLS : 0);
+}
+
+/* Fills `uses`, by symbol index, and counts in `references` the symbols that have any. */
+static bool gather_uses(arena *memory, const elf_object *object, unsigned char *uses,
+                        elf_references *references, elf_problem *problem)
+{
+    uint32_t type = 0; /* which does nothing, on every machine */
+    unsigned use = ELF_USE_NONE;
     size_t count = 0;
     for (size_t t = 0; t < COUNT_OF(object->relocations); t++)
-        for (size_t i = 0; i < object->relocations[t].count; i++) {
-            const uint64_t info = object->relocations[t].items[i].r_info;
-            const size_t index = ELF64_R_SYM(info);
-            const elf_use use = elf_relocation_use(object->image.machine, ELF64_R_TYPE(info));
+        VEC_EACH(relocation, &object->relocations[t]) {
+            const size_t index = ELF64_R_SYM(relocation->r_info);
+            if (type != ELF64_R_TYPE(relocation->r_info)) {
+                type = ELF64_R_TYPE(relocation->r_info);
+                const elf_relocation_row *row = elf_relocation_find(object->image.machine, type);
+                if (!row)
+                    return elf_refuse(
+                        problem, ELF_CORRUPT,
+                        text_format(memory,
+                                    "has a relocation of type %u, which ld.so does not know", type),
+                        "compile all of it with -fPIC, and link it again");
+                use = use_in(object, row);
+            }
             if (index == 0 || binds_locally(&object->symbols[index])) {
-                *own_static_tls |= use == ELF_USE_STATIC_TLS;
+                references->own_uses |= use;
                 continue;
             }
             count += use && !uses[index];
             uses[index] |= (unsigned char)use;
         }
-    return count;
+    references->count = count;
+    return true;
+}
+
+static bool list_references(arena *memory, const elf_object *object, const unsigned char *uses,
+                            elf_references *references, elf_problem *problem)
+{
+    const size_t count = references->count;
+    elf_reference *items = arena_alloc_unset(memory, count * sizeof *items);
+    references->count = 0;
+    if (!items)
+        return elf_refuse_memory(memory, problem);
+    size_t filled = 0, name_bytes = 0;
+    for (size_t index = 1; filled < count; index++) {
+        if (!uses[index])
+            continue;
+        const Elf64_Sym *symbol = &object->symbols[index];
+        const char *name = elf_string(object, symbol->st_name);
+        if (!name)
+            return elf_refuse_damaged(memory, problem, "symbol table");
+        const size_t length = strlen(name);
+        if ((name_bytes += length) > ELF_MOST_NAME_BYTES)
+            return elf_refuse_limit(memory, problem, ELF_MOST_NAME_BYTES, "bytes of symbol names");
+        const elf_query query = {name, elf_symbol_version(object, symbol), hash_bytes(name, length),
+                                 !(uses[index] & ELF_USE_ADDRESS), false};
+        items[filled++] = (elf_reference){query, symbol, uses[index]};
+        references->uses |= uses[index];
+        references->any_unique |= elf_symbol_is_unique(symbol);
+    }
+    references->items = items;
+    references->count = filled;
+    return true;
 }
 
 bool elf_read_references(arena *memory, const elf_object *object, elf_references *references,
@@ -182,28 +247,8 @@ bool elf_read_references(arena *memory, const elf_object *object, elf_references
     if (highest >= ELF_MOST_SYMBOLS)
         return elf_refuse_limit(memory, problem, ELF_MOST_SYMBOLS, "symbols");
     unsigned char *uses = ARENA_ARRAY(memory, unsigned char, highest + 1);
-    const size_t count = uses ? gather_uses(object, uses, &references->own_static_tls) : 0;
-    elf_reference *items = ARENA_ARRAY(memory, elf_reference, count);
-    if (!uses || !items)
+    if (!uses)
         return elf_refuse_memory(memory, problem);
-
-    size_t filled = 0, name_bytes = 0;
-    for (size_t index = 1; index <= highest; index++) {
-        if (!uses[index])
-            continue;
-        const Elf64_Sym *symbol = &object->symbols[index];
-        const char *name = elf_string(object, symbol->st_name);
-        if (!name)
-            return elf_refuse_damaged(memory, problem, "symbol table");
-        if ((name_bytes += strlen(name)) > ELF_MOST_NAME_BYTES)
-            return elf_refuse_limit(memory, problem, ELF_MOST_NAME_BYTES, "bytes of symbol names");
-        const elf_query query = {name, elf_symbol_version(object, symbol), elf_name_hash(name),
-                                 !(uses[index] & ELF_USE_ADDRESS), false};
-        items[filled++] = (elf_reference){query, symbol, uses[index]};
-        references->uses |= uses[index];
-        references->any_unique |= elf_symbol_is_unique(symbol);
-    }
-    references->items = items;
-    references->count = filled;
-    return true;
+    return gather_uses(memory, object, uses, references, problem) &&
+           list_references(memory, object, uses, references, problem);
 }

@@ -23,9 +23,9 @@ typedef struct elf_reference {
 typedef struct elf_references {
     const elf_reference *items;
     size_t count;
-    unsigned uses;       /* all of theirs together */
-    bool any_unique;     /* some are to its own STB_GNU_UNIQUE definitions */
-    bool own_static_tls; /* it reaches its own TLS through a fixed offset, with no lookup */
+    unsigned uses;     /* all of theirs together */
+    bool any_unique;   /* some are to its own STB_GNU_UNIQUE definitions */
+    unsigned own_uses; /* of its own TLS, by relocations that need no lookup */
 } elf_references;
 
 uint32_t elf_name_hash(const char *name); /* of DT_GNU_HASH */

@@ -28,6 +28,15 @@ link_definition link_find_global(const link_space *space, const elf_query *query
                          : link_find(&space->global, query);
 }
 
+link_definition link_find_linked(link_world *world, link_object *object, const elf_query *query)
+{
+    link_definition found = {0};
+    link_object *member;
+    for (size_t i = 0; !found.object && (member = link_closure_member(world, object, i)); i++)
+        found = find_in(member, query);
+    return found;
+}
+
 static bool is_protected(const Elf64_Sym *symbol)
 {
     return ELF64_ST_VISIBILITY(symbol->st_other) == STV_PROTECTED && symbol->st_shndx != SHN_UNDEF;

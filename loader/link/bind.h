@@ -17,6 +17,9 @@ typedef VEC(link_binding) link_bindings;
 link_definition link_find(const link_scope *scope, const elf_query *query);
 link_definition link_find_global(const link_space *space, const elf_query *query);
 
+/* The first in the object's closure, which is not kept. */
+link_definition link_find_linked(link_world *world, link_object *object, const elf_query *query);
+
 /* Whether nothing can take the reference from the referrer's own definition. */
 bool link_binds_to_itself(const link_file *referrer, const elf_reference *reference);
 

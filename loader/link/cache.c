@@ -83,24 +83,69 @@ static const char *level_name(elf_span file, elf_span table, uint32_t index)
 bool link_cache_has_levels(elf_span cache)
 {
     const elf_span table = new_table(cache);
-    cache_entry entry;
-    for (uint32_t i = 0; entry_at(table, i, &entry); i++)
-        if (entry.hardware & LEVEL_BIT)
-            return true;
-    return false;
+    return level_name(cache, table, 0) != NULL;
+}
+
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+/* Moves `*at` past the digits. */
+static uint32_t take_number(const char **at)
+{
+    uint32_t number = 0;
+    for (; is_digit(**at); ++*at)
+        number = number * 10 + (uint32_t)(**at - '0');
+    return number;
+}
+
+/* ldconfig's order: a run of digits is a number, and comes after any other character. */
+static int compare_names(const char *a, const char *b)
+{
+    while (*a || *b) {
+        if (is_digit(*a) != is_digit(*b))
+            return is_digit(*a) ? 1 : -1;
+        const bool numbers = is_digit(*a);
+        const int64_t left = numbers ? (int64_t)take_number(&a) : *a++,
+                      right = numbers ? (int64_t)take_number(&b) : *b++;
+        if (left != right)
+            return left < right ? -1 : 1;
+    }
+    return 0;
+}
+
+/* How the name of an entry compares with `name`. A damaged entry counts as lower. */
+static int compare_entry(elf_span table, uint32_t index, const char *name, cache_entry *entry)
+{
+    const char *listed = entry_at(table, index, entry) ? string_at(table, entry->name) : NULL;
+    return listed ? compare_names(listed, name) : -1;
+}
+
+/* Entries run from the highest name down. */
+static uint32_t first_not_above(elf_span table, const char *name)
+{
+    uint32_t low = 0, high = word_at(table, COUNT_AT);
+    for (cache_entry entry; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (compare_entry(table, middle, name, &entry) > 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 const char *link_cache_find(elf_span cache, const char *name, int32_t flags,
                             const string_vec *levels)
 {
     const elf_span table = new_table(cache);
-    const size_t size = strlen(name) + 1;
     const char *best = NULL;
     size_t best_rank = SIZE_MAX;
     cache_entry entry;
-    for (uint32_t i = 0; entry_at(table, i, &entry); i++) {
-        if (entry.flags != flags || !elf_range_fits(entry.name, size, table.size) ||
-            memcmp(table.bytes + entry.name, name, size) != 0)
+    for (uint32_t i = first_not_above(table, name); compare_entry(table, i, name, &entry) == 0;
+         i++) {
+        if (entry.flags != flags)
             continue;
         size_t rank = entry.hardware ? SIZE_MAX : levels->count;
         const char *level =

@@ -1,6 +1,8 @@
 #include "link/open.h"
 
+#include "link/refusal.h"
 #include "link/search.h"
+#include "link/system.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -69,16 +71,11 @@ static elf_problem why_unloadable(const link_load *load, const link_object *load
                                   const link_file *file)
 {
     arena *memory = load->space->world->memory;
-    elf_problem problem = file->problem;
+    elf_problem problem = link_refusal_to_map(load->space->world, file,
+                                              load->root && load->root == load->space->program);
     if (problem.fault)
         return problem;
-    if (file->elf.program)
-        elf_refuse(&problem, ELF_CORRUPT, "is an executable, which dlopen refuses",
-                   "link it with -shared, or move it away");
-    else if (file->elf.no_open && (!load->root || load->root != load->space->program))
-        elf_refuse(&problem, ELF_CORRUPT, "is marked as not for dlopen",
-                   "link it without -z nodlopen");
-    else if (loader && loader->depth >= LINK_MOST_DEPTH)
+    if (loader && loader->depth >= LINK_MOST_DEPTH)
         elf_refuse_limit(memory, &problem, LINK_MOST_DEPTH, "levels of dependencies");
     else if (load->added.count >= LINK_MOST_LIBRARIES)
         elf_refuse_limit(memory, &problem, LINK_MOST_LIBRARIES, "libraries for one plugin");
@@ -88,6 +85,7 @@ static elf_problem why_unloadable(const link_load *load, const link_object *load
 static link_object *take(link_load *load, const link_object *loader, const elf_dependency *wanted,
                          link_found found)
 {
+    link_refuse_unsuited(load->space->world, found.file);
     link_object *object = found.file->problem.fault ? NULL : loaded_from(load, found.file);
     const elf_problem problem =
         object ? (elf_problem){0} : why_unloadable(load, loader, found.file);
@@ -149,10 +147,13 @@ static void add_edge(link_load *load, link_object *object, const elf_dependency 
 }
 
 /* A library that defines no version satisfies any. But if it has no version table at all, ld.so
- * stops the process with a failed assertion when a versioned reference lands in it. */
-static bool provides(const link_object *provider, const link_object *requester,
+ * before 2.41 stops the process with a failed assertion when a versioned reference lands in it. */
+static bool provides(link_world *world, const link_object *provider, const link_object *requester,
                      const elf_version *version)
 {
+    enum {
+        FIRST_WITHOUT_ASSERTION = 41
+    };
     const elf_object *elf = &provider->file->elf;
     if (elf->defines_versions)
         return version->weak || elf_defines_version(elf, version->name);
@@ -160,7 +161,7 @@ static bool provides(const link_object *provider, const link_object *requester,
     for (size_t i = 0; !elf->symbol_versions && i < references->count; i++)
         if (references->items[i].query.version == version &&
             elf_lookup(elf, &references->items[i].query))
-            return false;
+            return link_system_glibc(world) >= FIRST_WITHOUT_ASSERTION;
     return true;
 }
 
@@ -170,13 +171,55 @@ static void check_versions(link_load *load, const link_object *object)
     for (size_t i = 0; i < elf->version_count; i++) {
         const elf_version *version = &elf->versions[i];
         const link_object *provider = version->library ? loaded_as(load, version->library) : NULL;
-        if (provider && !provides(provider, object, version))
+        if (provider && !provides(load->space->world, provider, object, version))
             add_fault(load, (link_fault){.kind = LINK_MISSING_VERSION,
                                          .requester = object,
                                          .name = version->library,
                                          .version = version->name,
                                          .provider = provider});
     }
+}
+
+static bool has_edge_named(const link_object *object, const char *name)
+{
+    VEC_EACH(edge, &object->needs)
+        if (text_equal(edge->dependency->name, name))
+            return true;
+    return false;
+}
+
+/* Taking a DT_NEEDED entry out of a file leaves the versions that it asked of that library. */
+static elf_problem find_stray_versions(const link_load *load, const link_object *object)
+{
+    arena *memory = load->space->world->memory;
+    const elf_object *elf = &object->file->elf;
+    elf_problem problem = {0};
+    for (size_t i = 0; i < elf->version_count && !problem.fault; i++) {
+        const char *library = elf->versions[i].library;
+        if (library && !(i && library == elf->versions[i - 1].library) &&
+            !loaded_as(load, library) && !has_edge_named(object, library))
+            elf_refuse(
+                &problem, ELF_CORRUPT,
+                text_format(
+                    memory,
+                    "asks for versions of %s without linking it, at which ld.so kills the process",
+                    library),
+                text_format(memory, "link it with %s", library));
+    }
+    return problem;
+}
+
+static void check_relocatable(link_load *load, const link_object *object, const link_object *libc)
+{
+    elf_problem problem = link_refusal_to_relocate(object->file, libc ? libc->file : NULL);
+    if (!problem.fault && !load->broken)
+        problem = find_stray_versions(load, object);
+    if (problem.fault)
+        add_fault(load, (link_fault){.kind = LINK_BAD_FILE,
+                                     .requester = object->loader,
+                                     .name = path_name(object->path),
+                                     .path = object->path,
+                                     .problem = problem});
 }
 
 static void build_scope(link_load *load)
@@ -203,8 +246,11 @@ static link_load *complete(link_load *load)
         VEC_EACH(wanted, &object->file->elf.dependencies)
             add_edge(load, object, wanted);
     }
-    VEC_EACH(object, &load->added)
+    const link_object *libc = loaded_as(load, "libc.so.6");
+    VEC_EACH(object, &load->added) {
         check_versions(load, *object);
+        check_relocatable(load, *object, libc);
+    }
     if (load->root)
         build_scope(load);
     return memory->failed ? NULL : load;
@@ -230,14 +276,20 @@ link_load *link_open_program(link_space *space, link_file *program, const string
 {
     arena *memory = space->world->memory;
     link_load *load = ARENA_NEW(memory, link_load);
-    elf_dependency *wanted = ARENA_ARRAY(memory, elf_dependency, preloads->count);
+    const string_vec listed = link_system_preloads(space->world);
+    const size_t count = preloads->count + listed.count;
+    elf_dependency *wanted = ARENA_ARRAY(memory, elf_dependency, count);
     if (!load || !wanted)
         return NULL;
     load->space = space;
     space->program = load->root =
         add_object(load, NULL, (link_found){.file = program, .path = program->path});
-    for (size_t i = 0; load->root && i < preloads->count; i++) {
-        wanted[i].name = preloads->items[i];
+    for (size_t i = 0; load->root && i < count; i++) {
+        /* ld.so goes on without a preload that it cannot load, but the caller's own must be there.
+         */
+        wanted[i].optional = i >= preloads->count;
+        wanted[i].name =
+            wanted[i].optional ? listed.items[i - preloads->count] : preloads->items[i];
         add_edge(load, load->root, &wanted[i]);
     }
     return complete(load);

@@ -8,7 +8,8 @@
  * ld.so it goes on after a fault, to find them all. NULL only if memory ran out. */
 link_load *link_open(link_space *space, const char *name);
 
-/* The same for the start of a process: `program`, which becomes the space's, then the preloads. */
+/* The same for the start of a process: `program`, which becomes the space's, then `preloads`, then
+ * those of /etc/ld.so.preload. */
 link_load *link_open_program(link_space *space, link_file *program, const string_vec *preloads);
 
 #endif

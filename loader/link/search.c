@@ -1,5 +1,6 @@
 #include "link/search.h"
 
+#include "link/refusal.h"
 #include "link/system.h"
 
 #include <ctype.h>
@@ -131,7 +132,7 @@ static link_outcome outcome_of(const search *walk, const elf_problem *problem, b
 {
     if (problem->fault == ELF_MISSING)
         return LINK_ABSENT;
-    if (problem->fault == ELF_DENIED || problem->fault == ELF_FOREIGN)
+    if (problem->fault == ELF_DENIED || (problem->fault == ELF_FOREIGN && !problem->ends_search))
         return LINK_SKIPPED;
     if (problem->fault == ELF_UNREADABLE && problem->open_error)
         return last ? LINK_ENDS_LIST : LINK_SKIPPED;
@@ -141,6 +142,7 @@ static link_outcome outcome_of(const search *walk, const elf_problem *problem, b
 static link_outcome try_path(search *walk, const char *folder, const char *path, bool last)
 {
     link_file *file = link_file_open(walk->world, path);
+    link_refuse_unsuited(walk->world, file);
     const link_outcome outcome = outcome_of(walk, &file->problem, last);
     if (outcome == LINK_ABSENT || (outcome != LINK_CHOSEN && !walk->steps))
         return outcome;

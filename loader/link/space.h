@@ -43,7 +43,7 @@ struct link_object {
     bool resident; /* it is in a space, and was relocated then */
     bool sibling; /* resident, and brought by a plugin and not by the host; for the caller to set */
     link_scope closure;
-    size_t visit;
+    size_t visit, walked; /* marks */
 };
 
 typedef struct link_definition {
@@ -89,7 +89,7 @@ typedef struct link_fault {
 
 typedef struct link_load {
     link_space *space;
-    link_object *root; /* NULL if its file is bad */
+    link_object *root; /* NULL if its file cannot be mapped */
     link_scope scope;  /* what its new objects search after the global scope */
     link_scope added;  /* those that were not resident, in the order of loading */
     VEC(link_fault) faults;
@@ -115,8 +115,15 @@ void link_connect(link_space *space);
 /* Makes an object of another space resident in this one too. */
 void link_share(link_space *space, link_object *object);
 
-/* The object and all that it needs, breadth first, with filtees just before their filter. */
+/* The object and all that it needs, breadth first, with filtees just before their filter. The list
+ * is kept with the object, so asking for every library's costs memory by the square. */
 const link_scope *link_closure(link_world *world, link_object *object);
+
+/* These two keep nothing, and go only as far into the closure as the answer needs. Questions about
+ * one object share their work until another object is asked about. */
+link_object *link_closure_member(link_world *world, link_object *object,
+                                 size_t index); /* or NULL */
+bool link_closure_has(link_world *world, link_object *object, const link_file *file);
 
 bool link_scope_has(const link_scope *scope, const link_object *object);
 link_object *link_scope_member(const link_scope *scope, const link_file *file); /* or NULL */

@@ -55,6 +55,9 @@ static void learn_from(arena *memory, link_system *system, elf_span constants)
     for (rest = constants; (string = next_string(&rest, "/ld.so.cache"));)
         if (is_path(string) && text_ends(string, "/ld.so.cache"))
             system->cache_path = string;
+    for (rest = constants; (string = next_string(&rest, ".so.preload"));)
+        if (is_path(string) && text_ends(string, ".so.preload"))
+            system->preload_path = string;
     for (rest = constants;
          system->directories.count < MOST_DIRECTORIES && (string = next_string(&rest, "/lib"));)
         if (is_path(string) && text_ends(string, "/") && !is_among(string, &system->directories))
@@ -97,6 +100,7 @@ link_system *link_system_of(link_world *world)
     if (!system)
         return NULL;
     system->cache_path = "/etc/ld.so.cache";
+    system->preload_path = "/etc/ld.so.preload";
     if (world->loader && !world->loader->problem.fault)
         read_constants(world->memory, system, &world->loader->elf.image);
     if (!system->directories.count)
@@ -108,6 +112,12 @@ link_system *link_system_of(link_world *world)
         last = at;
     system->lib = text_slice(world->memory, last + 1, strlen(last) - 2);
     return world->system = system;
+}
+
+int link_system_glibc(link_world *world)
+{
+    const link_system *system = link_system_of(world);
+    return system ? system->glibc_minor : 0;
 }
 
 #if defined __x86_64__
@@ -171,6 +181,14 @@ const char *link_system_platform(link_world *world)
     return system ? system->platform : "";
 }
 
+unsigned link_system_x86_level(link_world *world)
+{
+    const link_system *system = with_processor(world);
+    const bool native =
+        world->machine == elf_machine_native() && world->machine->number == EM_X86_64;
+    return system && native ? 1 + (unsigned)system->levels.count : 0;
+}
+
 static bool has_folder(link_world *world, const char *directory, const char *name)
 {
     return access(path_join(world->memory, directory, name), F_OK) == 0;
@@ -209,19 +227,49 @@ string_vec link_system_variants(link_world *world, const char *directory)
     return variants;
 }
 
+/* One of ld.so's own files; empty if it cannot be read. Another machine's has no stand-in here. */
+static elf_span read_whole(link_world *world, const char *path)
+{
+    enum {
+        MOST_BYTES = 1 << 26
+    };
+    arena *memory = world->memory;
+    elf_source source;
+    elf_problem problem;
+    if (!elf_source_open(memory,
+                         world->sysroot ? path_join(memory, world->sysroot, path + 1) : path,
+                         &source, &problem))
+        return (elf_span){0};
+    const unsigned char *bytes =
+        source.size <= MOST_BYTES ? elf_source_read(memory, &source, 0, source.size) : NULL;
+    elf_source_close(&source);
+    return (elf_span){bytes, bytes ? source.size : 0};
+}
+
+string_vec link_system_preloads(link_world *world)
+{
+    const link_system *system = link_system_of(world);
+    const elf_span file = system ? read_whole(world, system->preload_path) : (elf_span){0};
+    string_vec names = {0};
+    if (!file.size)
+        return names;
+    const string_vec lines = text_split(
+        world->memory, text_slice(world->memory, (const char *)file.bytes, file.size), "\n");
+    VEC_EACH(line, &lines) {
+        const string_vec words = text_split(
+            world->memory, text_slice(world->memory, *line, strcspn(*line, "#")), ": \t");
+        VEC_EACH(word, &words)
+            if (**word)
+                VEC_PUSH(world->memory, &names, *word);
+    }
+    return names;
+}
+
 static void open_cache(link_world *world, link_system *system)
 {
-    elf_source *source = &world->cache;
-    elf_problem problem;
-    const char *path = world->sysroot
-                           ? path_join(world->memory, world->sysroot, system->cache_path + 1)
-                           : system->cache_path;
     system->cache_opened = true;
-    if (!elf_source_open(world->memory, path, source, &problem))
-        return;
-    elf_source_map(world->memory, source, &problem);
-    elf_source_close(source);
-    if (link_cache_has_levels((elf_span){source->bytes, source->held}))
+    system->cache = read_whole(world, system->cache_path);
+    if (link_cache_has_levels(system->cache))
         with_processor(world);
 }
 
@@ -234,8 +282,8 @@ const char *link_system_cached(link_world *world, const char *name)
         open_cache(world, system);
     const char **answer = map_get_string(&system->cached, name);
     if (!answer && (answer = ARENA_NEW(world->memory, const char *))) {
-        const elf_span cache = {world->cache.bytes, world->cache.held};
-        *answer = link_cache_find(cache, name, world->machine->cache_flags, &system->levels);
+        *answer =
+            link_cache_find(system->cache, name, world->machine->cache_flags, &system->levels);
         map_put_string(world->memory, &system->cached, name, answer);
     }
     return answer ? *answer : NULL;

@@ -31,7 +31,7 @@ link_scope link_tls_users(const link_load *load)
     link_scope users = {0};
     VEC_EACH(object, &load->added) {
         const elf_references *references = &(*object)->file->references;
-        if (references->own_static_tls)
+        if (references->own_uses & ELF_USE_STATIC_TLS)
             add_user(memory, &users, *object);
         for (size_t i = 0; (references->uses & ELF_USE_STATIC_TLS) && i < references->count; i++)
             if (references->items[i].uses & ELF_USE_STATIC_TLS)

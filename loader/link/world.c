@@ -7,10 +7,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+struct link_likeness {
+    const link_file *other;
+    bool alike;
+};
+
 /* What every call gives once memory has run out. Nothing writes to a file that has a problem. */
 static link_file no_memory = {
     .path = "",
-    .problem = {ELF_NO_RESOURCES, "could not be read: out of memory", "allow more memory", 0},
+    .problem = {.fault = ELF_NO_RESOURCES,
+                .cause = "could not be read: out of memory",
+                .cure = "allow more memory"},
 };
 
 static link_file *new_file(link_world *world, const char *path)
@@ -27,12 +34,15 @@ static link_file *new_file(link_world *world, const char *path)
 static void parse(link_world *world, link_file *file)
 {
     arena *memory = world->memory;
+    elf_problem *problem = &file->problem;
     elf_image image;
-    if (!elf_source_map(memory, &file->source, &file->problem) ||
-        !elf_image_read(memory, &file->source, world->machine, &image, &file->problem) ||
-        !elf_object_read(memory, &image, &file->elf, &file->problem) ||
-        !elf_read_references(memory, &file->elf, &file->references, &file->problem))
-        elf_source_unmap(&file->source);
+    if (elf_source_keep(memory, &file->source, file->path, &world->trouble, problem) &&
+        elf_image_read(memory, &file->source, world->machine, &image, problem) &&
+        elf_object_read(memory, &image, &file->elf, problem) &&
+        elf_read_references(memory, &file->elf, &file->references, problem))
+        file->likeness = ARENA_NEW(memory, struct link_likeness);
+    /* Whatever was made of a file that was being written is beside the point. */
+    elf_source_is_steady(memory, &file->source, problem);
 }
 
 static link_file *open_unseen(link_world *world, const char *path)
@@ -86,18 +96,59 @@ link_file *link_file_blank(link_world *world, const char *name)
     return file;
 }
 
-/* Relocation changes writable segments, so a loaded object is compared by the others. */
-static bool same_segment(const elf_image *a, const elf_image *b, const Elf64_Phdr *segment)
+/* Reads an image piece by piece, so that comparing large files keeps nothing. */
+typedef struct image_reader {
+    const elf_image *image;
+    elf_source open; /* unless the image is loaded */
+    unsigned char buffer[8192];
+} image_reader;
+
+/* NULL if the file cannot be read. */
+static const unsigned char *read_piece(image_reader *reader, const Elf64_Phdr *segment,
+                                       uint64_t within, uint64_t size)
 {
-    const bool either_loaded = a->loaded || b->loaded;
+    if (reader->image->loaded || !reader->image->source->store)
+        return elf_image_part(reader->image, segment->p_vaddr + within, size).bytes;
+    if (reader->open.descriptor < 0 && !elf_source_reopen(reader->image->source, &reader->open))
+        return NULL;
+    if (elf_source_copy(&reader->open, segment->p_offset + within, size, reader->buffer))
+        return reader->buffer;
+    /* Opening it again notices that it has changed, and says so. */
+    elf_source_close(&reader->open);
+    elf_source_reopen(reader->image->source, &reader->open);
+    return NULL;
+}
+
+/* Relocation changes writable segments, so a loaded object is compared by the others. */
+static bool same_segment(image_reader *a, image_reader *b, const Elf64_Phdr *segment)
+{
+    const bool either_loaded = a->image->loaded || b->image->loaded;
     if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_R) ||
         (either_loaded && (segment->p_flags & PF_W)))
         return true;
     /* The ELF header locates the section headers, which strip rewrites. */
-    const uint64_t start = segment->p_vaddr + (segment->p_offset ? 0 : sizeof(Elf64_Ehdr));
-    const elf_span left = elf_image_span(a, start, 1), right = elf_image_span(b, start, 1);
-    return left.size == right.size &&
-           (!left.size || memcmp(left.bytes, right.bytes, left.size) == 0);
+    for (uint64_t at = segment->p_offset ? 0 : sizeof(Elf64_Ehdr); at < segment->p_filesz;
+         at += sizeof a->buffer) {
+        const uint64_t rest = segment->p_filesz - at;
+        const uint64_t size = rest < sizeof a->buffer ? rest : sizeof a->buffer;
+        const unsigned char *left = read_piece(a, segment, at, size),
+                            *right = read_piece(b, segment, at, size);
+        if (!left || !right || memcmp(left, right, size) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool same_content(const elf_image *a, const elf_image *b)
+{
+    image_reader left = {.image = a, .open.descriptor = -1},
+                 right = {.image = b, .open.descriptor = -1};
+    bool same = true;
+    for (size_t i = 0; same && i < a->segment_count; i++)
+        same = same_segment(&left, &right, &a->segments[i]);
+    elf_source_close(&left.open);
+    elf_source_close(&right.open);
+    return same;
 }
 
 bool link_files_alike(const link_file *a, const link_file *b)
@@ -107,12 +158,16 @@ bool link_files_alike(const link_file *a, const link_file *b)
     const elf_image *left = &a->elf.image, *right = &b->elf.image;
     if (a->problem.fault || b->problem.fault || !left->segment_count ||
         left->segment_count != right->segment_count ||
-        memcmp(left->segments, right->segments, left->segment_count * sizeof(Elf64_Phdr)) != 0)
+        memcmp(left->segments, right->segments, left->segment_count * sizeof(Elf64_Phdr)) != 0 ||
+        a->elf.string_size != b->elf.string_size ||
+        memcmp(a->elf.strings, b->elf.strings, a->elf.string_size) != 0)
         return false;
-    for (size_t i = 0; i < left->segment_count; i++)
-        if (!same_segment(left, right, &left->segments[i]))
-            return false;
-    return true;
+    if (a->likeness && a->likeness->other == b)
+        return a->likeness->alike;
+    const bool alike = same_content(left, right);
+    if (a->likeness)
+        *a->likeness = (struct link_likeness){b, alike};
+    return alike;
 }
 
 const char *link_rooted(const link_world *world, const char *path)
@@ -142,11 +197,4 @@ const char *link_real_path(arena *memory, const char *path)
         return text_copy(memory, resolved);
     memory->failed |= errno == ENOMEM;
     return path;
-}
-
-void link_world_close(link_world *world)
-{
-    VEC_EACH(file, &world->files)
-        elf_source_unmap(&(*file)->source);
-    elf_source_unmap(&world->cache);
 }

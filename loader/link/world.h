@@ -14,8 +14,19 @@ typedef struct link_file {
     elf_problem problem; /* unless that is ELF_SOUND, the rest is unset */
     elf_source source;
     elf_object elf;
-    elf_references references; /* none for a loaded object, which is relocated already */
+    elf_references references;      /* none for a loaded object, which is relocated already */
+    bool suited;                    /* link_refuse_unsuited() has passed it */
+    size_t listed;                  /* the mark of the latest closure that has it */
+    struct link_likeness *likeness; /* the latest comparison; may be NULL */
 } link_file;
+
+/* The one closure that is being listed, as far as it has been asked for. */
+typedef struct link_walk {
+    VEC(struct link_object *) list;
+    size_t settled; /* those before it have their needs in the list, and their final place */
+    const struct link_object *from;
+    size_t mark;
+} link_walk;
 
 /* Set the first group of members and zero the rest. */
 typedef struct link_world {
@@ -28,11 +39,11 @@ typedef struct link_world {
 
     VEC(link_file *) files;
     map by_path, by_inode;
-    const elf_problem *trouble; /* the first ELF_NO_RESOURCES: no result can be trusted */
+    const elf_problem *trouble; /* resources ran out, or a file changed: trust no result */
     struct link_system *system;
-    elf_source cache; /* ld.so.cache, once it is asked */
     map directory_lists, directories;
     size_t visit; /* the mark of the latest walk over objects */
+    link_walk walk;
 } link_world;
 
 /* Never NULL: a file that cannot be used has a problem. */
@@ -53,7 +64,10 @@ uint64_t link_tunable(const link_world *world, const char *name, uint64_t usual)
 /* With links resolved; the path itself if that fails. */
 const char *link_real_path(arena *memory, const char *path);
 
-/* Unmaps the files. Call it before freeing the arena. */
-void link_world_close(link_world *world);
+/* A world holds nothing outside its arena any more, so callers may drop this. */
+static inline void link_world_close(link_world *world)
+{
+    (void)world;
+}
 
 #endif
