@@ -1,4 +1,4 @@
-/* What glibc's loader really binds, from LD_DEBUG=bindings, in the form of `mcaload --bindings`. */
+/* What glibc's loader really binds: truth.sh, for tests in C. */
 #ifndef TESTS_CHECK_TRUTH_H
 #define TESTS_CHECK_TRUTH_H
 
@@ -15,7 +15,6 @@ typedef struct truth {
     const binding *bindings; /* sorted and distinct */
     size_t count;
     size_t refusals;
-    const char *nested; /* objects that constructors opened, which no model can foresee */
 } truth;
 
 /* `files` are shell words. Valid until the next call. */
