@@ -4,57 +4,75 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* With ARENA_UNPOOLED each allocation is a block of its own, so that a sanitizer sees its bounds
  * and a test can fail it. */
 #ifdef ARENA_UNPOOLED
 enum {
-    SMALLEST_BLOCK = 0,
-    LARGEST_BLOCK = 0,
+    POOLED = false,
     GRAIN = 1
 };
 #else
 enum {
-    SMALLEST_BLOCK = 2048,
-    LARGEST_BLOCK = 1 << 20,
+    POOLED = true,
     GRAIN = alignof(max_align_t)
 };
 #endif
 
+/* Blocks double until the arena is large. From then on they are huge pages, if the system has any:
+ * faulting small ones in would take a third of the time of a check. */
+enum {
+    SMALLEST_BLOCK = 2048,
+    LARGE_ARENA = 1 << 18,
+    HUGE_PAGE = 1 << 21
+};
+
+/* Every block is from malloc, so that a leak checker can follow the chain. */
 struct arena_block {
     struct arena_block *older;
+    char *mapping; /* if set, it stands in for `bytes` */
+    size_t size;
     alignas(max_align_t) char bytes[];
 };
 
-static char *add_block(arena *memory, size_t size)
+static char *map_huge_pages(size_t size)
 {
-    struct arena_block *block = malloc(sizeof *block + size);
-    if (!block) {
+    char *start =
+        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    const size_t lead = -(uintptr_t)start % HUGE_PAGE;
+    if (lead)
+        munmap(start, lead);
+    munmap(start + lead + size, HUGE_PAGE - lead);
+    madvise(start + lead, size, MADV_HUGEPAGE);
+    return start + lead;
+}
+
+/* Pools the rest of the block, if that is more than is left of the last. */
+static char *take_from_new_block(arena *memory, size_t bytes)
+{
+    const bool large = POOLED && memory->total + bytes > LARGE_ARENA;
+    const size_t doubled = POOLED ? memory->total + SMALLEST_BLOCK : 0;
+    const size_t size = large             ? (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE
+                        : bytes < doubled ? doubled
+                                          : bytes;
+    struct arena_block *block = malloc(sizeof *block + (large ? 0 : size));
+    char *start = !block ? NULL : large ? map_huge_pages(size) : block->bytes;
+    if (!start) {
+        free(block);
         memory->failed = true;
         return NULL;
     }
-    block->older = memory->blocks;
+    *block = (struct arena_block){memory->blocks, large ? start : NULL, size};
     memory->blocks = block;
     memory->total += size;
-    return block->bytes;
-}
-
-static char *take(arena *memory, size_t bytes)
-{
-    if (bytes > memory->left) {
-        size_t pooled = memory->total + SMALLEST_BLOCK;
-        pooled = pooled > LARGEST_BLOCK ? LARGEST_BLOCK : pooled;
-        if (bytes > pooled / 4)
-            return add_block(memory, bytes);
-        char *fresh = add_block(memory, pooled);
-        if (!fresh)
-            return NULL;
-        memory->next = fresh;
-        memory->left = pooled;
+    if (size - bytes > memory->left) {
+        memory->next = start + bytes;
+        memory->left = size - bytes;
     }
-    memory->next += bytes;
-    memory->left -= bytes;
-    return memory->next - bytes;
+    return start;
 }
 
 void *arena_alloc_unset(arena *memory, size_t size)
@@ -63,7 +81,12 @@ void *arena_alloc_unset(arena *memory, size_t size)
         memory->failed = true;
         return NULL;
     }
-    return take(memory, size ? (size + GRAIN - 1) / GRAIN * GRAIN : GRAIN);
+    const size_t bytes = size ? (size + GRAIN - 1) / GRAIN * GRAIN : GRAIN;
+    if (bytes > memory->left)
+        return take_from_new_block(memory, bytes);
+    memory->next += bytes;
+    memory->left -= bytes;
+    return memory->next - bytes;
 }
 
 void *arena_alloc(arena *memory, size_t count, size_t size)
@@ -81,6 +104,8 @@ void arena_free(arena *memory)
     *memory = (arena){0};
     while (block) {
         struct arena_block *older = block->older;
+        if (block->mapping)
+            munmap(block->mapping, block->size);
         free(block);
         block = older;
     }
