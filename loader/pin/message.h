@@ -1,0 +1,14 @@
+/* The lines that libmcaload-pin.so prints. */
+#ifndef PIN_MESSAGE_H
+#define PIN_MESSAGE_H
+
+#include <stddef.h>
+
+/* One line on standard error, in one write, so that the ranks of a job do not mix theirs. It knows
+ * %s, whose text is made printable and cut if very long, and %zu. */
+__attribute__((format(printf, 1, 2))) void pin_message_print(const char *format, ...);
+
+/* Words for an errno. */
+const char *pin_message_cause(int failure);
+
+#endif

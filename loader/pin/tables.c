@@ -1,0 +1,155 @@
+#include "pin/tables.h"
+
+#include "pin/bytes.h"
+
+#if defined(__x86_64__)
+#define COPY_RELOCATION R_X86_64_COPY
+#define STATIC_TLS_RELOCATION R_X86_64_TPOFF64
+#elif defined(__aarch64__)
+#define COPY_RELOCATION R_AARCH64_COPY
+#define STATIC_TLS_RELOCATION R_AARCH64_TLS_TPREL
+#else
+#define COPY_RELOCATION R_PPC64_COPY
+#define STATIC_TLS_RELOCATION R_PPC64_TPREL64
+#endif
+
+enum {
+    VERSION_INDEX = 0x7fff /* the bit above marks a version that is not the default */
+};
+
+/* The last entry's value, or 0. */
+static uintptr_t value_of(const struct link_map *map, int64_t tag)
+{
+    uintptr_t value = 0;
+    for (const Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            value = entry->d_un.d_val;
+    return value;
+}
+
+static void *table_at(const struct link_map *map, int64_t tag, uintptr_t base)
+{
+    const uintptr_t value = value_of(map, tag);
+    return value ? (void *)(base + value) : NULL;
+}
+
+void pin_tables_read(const struct link_map *map, pin_tables *tables)
+{
+    /* ld.so has added the load address to most entries, unless the dynamic section is read-only,
+     * as the vDSO's is. It never adds it to those of version definitions and needs. */
+    const bool added = (intptr_t)(value_of(map, DT_STRTAB) - map->l_addr) >= 0;
+    const uintptr_t base = added ? 0 : map->l_addr;
+    *tables = (pin_tables){
+        .strings = table_at(map, DT_STRTAB, base),
+        .symbols = table_at(map, DT_SYMTAB, base),
+        .symbol_versions = table_at(map, DT_VERSYM, base),
+        .defined_versions = table_at(map, DT_VERDEF, map->l_addr),
+        .needed_versions = table_at(map, DT_VERNEED, map->l_addr),
+        .gnu_hash = table_at(map, DT_GNU_HASH, base),
+        .sysv_hash = table_at(map, DT_HASH, base),
+    };
+    tables->soname = table_at(map, DT_SONAME, (uintptr_t)tables->strings);
+
+    const Elf64_Rela *ordinary = table_at(map, DT_RELA, base),
+                     *plt = table_at(map, DT_JMPREL, base);
+    const size_t count = value_of(map, DT_RELASZ) / sizeof *ordinary;
+    const size_t relative = value_of(map, DT_RELACOUNT);
+    if (ordinary && relative < count)
+        tables->relocations[0] = (pin_relocations){ordinary + relative, count - relative};
+    if (plt)
+        tables->relocations[1] = (pin_relocations){plt, value_of(map, DT_PLTRELSZ) / sizeof *plt};
+}
+
+/* Version records are chained by offsets, and 0 ends a chain. */
+static const void *follow(const void *record, uint32_t offset)
+{
+    return offset ? (const char *)record + offset : NULL;
+}
+
+const char *pin_tables_version(const pin_tables *tables, const Elf64_Sym *symbol)
+{
+    const uint16_t *indexes = tables->symbol_versions;
+    const unsigned index = indexes ? indexes[symbol - tables->symbols] & VERSION_INDEX : 0;
+    if (index <= VER_NDX_GLOBAL)
+        return NULL;
+    for (const Elf64_Verneed *file = tables->needed_versions; file;
+         file = follow(file, file->vn_next))
+        for (const Elf64_Vernaux *need = follow(file, file->vn_aux); need;
+             need = follow(need, need->vna_next))
+            if ((need->vna_other & VERSION_INDEX) == index)
+                return tables->strings + need->vna_name;
+    for (const Elf64_Verdef *node = tables->defined_versions; node;
+         node = follow(node, node->vd_next)) {
+        const Elf64_Verdaux *name = follow(node, node->vd_aux);
+        if (name && (node->vd_ndx & VERSION_INDEX) == index)
+            return tables->strings + name->vda_name;
+    }
+    return NULL;
+}
+
+static bool defines(const pin_tables *tables, uint32_t index, const char *name, const char *version)
+{
+    const Elf64_Sym *symbol = &tables->symbols[index];
+    const unsigned visibility = ELF64_ST_VISIBILITY(symbol->st_other);
+    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
+           (visibility == STV_DEFAULT || visibility == STV_PROTECTED) &&
+           pin_string_equal(tables->strings + symbol->st_name, name) &&
+           pin_string_equal(pin_tables_version(tables, symbol), version);
+}
+
+static uint32_t find_by_gnu_hash(const pin_tables *tables, const char *name, const char *version)
+{
+    const uint32_t *header = tables->gnu_hash;
+    const uint32_t bucket_count = header[0], first = header[1], hash = pin_string_hash(name);
+    const uint32_t *buckets = header + 4 + (size_t)header[2] * 2, *chains = buckets + bucket_count;
+    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+    for (; index; index = chains[index - first] & 1 ? 0 : index + 1)
+        if ((chains[index - first] ^ hash) <= 1 && defines(tables, index, name, version))
+            break;
+    return index;
+}
+
+static uint32_t find_by_sysv_hash(const pin_tables *tables, const char *name, const char *version)
+{
+    uint32_t hash = 0;
+    for (const char *at = name; *at; at++) {
+        hash = (hash << 4) + (unsigned char)*at;
+        hash = (hash ^ ((hash >> 24) & 0xf0)) & 0x0fffffff;
+    }
+    const uint32_t bucket_count = tables->sysv_hash[0];
+    const uint32_t *buckets = tables->sysv_hash + 2, *chains = buckets + bucket_count;
+    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+    while (index && !defines(tables, index, name, version))
+        index = chains[index];
+    return index;
+}
+
+const Elf64_Sym *pin_tables_find(const pin_tables *tables, const char *name, const char *version)
+{
+    const uint32_t index = tables->gnu_hash    ? find_by_gnu_hash(tables, name, version)
+                           : tables->sysv_hash ? find_by_sysv_hash(tables, name, version)
+                                               : 0;
+    return index ? &tables->symbols[index] : NULL;
+}
+
+bool pin_tables_copy(const pin_tables *program, const Elf64_Sym *symbol)
+{
+    const pin_relocations *all = &program->relocations[0];
+    for (size_t i = 0; i < all->count; i++)
+        if (ELF64_R_TYPE(all->items[i].r_info) == COPY_RELOCATION &&
+            all->items[i].r_offset == symbol->st_value)
+            return true;
+    return false;
+}
+
+bool pin_tables_use_static_tls(const pin_tables *tables, bool own)
+{
+    const pin_relocations *all = &tables->relocations[0];
+    for (size_t i = 0; i < all->count; i++) {
+        const uint64_t info = all->items[i].r_info, index = ELF64_R_SYM(info);
+        if (ELF64_R_TYPE(info) == STATIC_TLS_RELOCATION &&
+            own == (!index || tables->symbols[index].st_shndx != SHN_UNDEF))
+            return true;
+    }
+    return false;
+}

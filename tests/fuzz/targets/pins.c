@@ -1,0 +1,29 @@
+#include "../target.h"
+
+#include "pin/format.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Both blocks are of exactly the size that the parser asks for, so a sanitizer sees any excess. */
+FUZZ_TARGET(pins)
+{
+    char *content = malloc(size + 1);
+    void *room = calloc(pin_set_room((const char *)bytes, size), 1);
+    if (!content || !room)
+        abort();
+    memcpy(content, bytes, size);
+    pin_set set;
+    pin_damage damage;
+    const bool sound = pin_set_parse(content, size, room, &set, &damage);
+    if (!sound && set.pin_count)
+        abort();
+    for (const pin_entry *pin = set.pins; pin && pin < set.pins + set.pin_count; pin++)
+        if (pin_set_find(&set, pin->referrer, pin->symbol, pin->reference_version) != pin ||
+            pin->position >= pin->referrer->pin_count ||
+            !pin_set_match(&set, "", pin->definer->name, pin->definer->identity))
+            abort();
+    free(room);
+    free(content);
+    return sound;
+}

@@ -1,0 +1,154 @@
+# libmcaload-pin.so through the life of a process, and what it costs the process.
+# shellcheck shell=sh disable=SC2119,SC2154,SC2016
+. "$SOURCE_DIR/tests/pin/prelude.sh"
+
+# app [FLAG...] makes ./app from the source on standard input.
+app() { $CC -o app -x c - -x none -Wl,--no-as-needed "$@" '-Wl,-rpath,$ORIGIN/lib'; }
+
+test_start_up_libraries_and_the_program_itself_are_pinned() {
+    library_clash
+    echo 'int depth(void); int inner(void) { return depth(); }' | lib libnet.so lib/libtopo.so.15 "$RPATH"
+    echo '#include <stdio.h>
+          int depth(void), inner(void);
+          int main(void) { printf("%d %d", depth(), inner()); }' | app lib/libtopo.so.5 lib/libnet.so
+    echo 'pin libnet.so depth -> libtopo.so.15' | pins lib/libnet.so lib/libtopo.so.15
+    cures "5 5" "5 15" ./app
+    echo 'pin app depth -> libtopo.so.15' | pins app lib/libtopo.so.15
+    cures "5 5" "15 5" ./app
+}
+
+test_the_definer_may_be_loaded_already_or_lie_deeper() {
+    library_clash
+    plugin early lib/libtopo.so.15 "$RPATH" </dev/null
+    cures 5 15 "$HOST" +old +early +new -early new
+    lib libmiddle.so lib/libtopo.so.15 "$RPATH" </dev/null
+    plugin new lib/libmiddle.so "$RPATH" <user.c
+    pin_new
+    cures 5 15 "$HOST" +old +new new
+}
+
+test_a_library_that_is_opened_again_elsewhere_is_pinned_again() {
+    library_clash
+    cures "5 5 5" "15 15 15" "$HOST" +old +new new -new occupy +new new -new occupy lazy +new new
+    expect 0 pinned "$HOST" +old +new -new maps=libtopo.so.15
+    equal "$out" ""
+}
+
+test_a_failed_open_leaves_nothing_behind() {
+    library_clash
+    lib libgone.so </dev/null
+    plugin broken plugins/mca_coll_new.so lib/libgone.so </dev/null
+    rm lib/libgone.so
+    cures "refused 5" "refused 15" "$HOST" +old +broken occupy +new new
+}
+
+test_each_namespace_gets_its_own_copy_of_the_definer() {
+    topo 5
+    echo 'static int calls; int depth(void) { return 150 + ++calls; }' | lib libtopo.so.15
+    echo 'int depth(void); int inner(void) { return depth(); }' | lib libnet.so lib/libtopo.so.15 "$RPATH"
+    echo 'int inner(void); int answer(void) { return inner(); }' | plugin net lib/libtopo.so.5 lib/libnet.so "$RPATH"
+    echo 'pin libnet.so depth -> libtopo.so.15' | pins lib/libnet.so lib/libtopo.so.15
+    cures "5 5 5 5" "151 152 151 151" "$HOST" +net net net space +net net +net net
+}
+
+# Both copies are the pinned build, but ld.so keeps only the second for as long as the plugin.
+test_a_namesake_that_was_opened_by_its_path_is_not_the_dependency() {
+    topo 5
+    plugin old lib/libtopo.so.5 "$RPATH" </dev/null
+    echo 'int depth(void) { return 15; }' | shared_object lib/mca_coll_topo.so
+    cp lib/mca_coll_topo.so plugins
+    echo 'int depth(void); int answer(void) { return depth(); }' | plugin new -Llib -l:mca_coll_topo.so "$RPATH"
+    echo 'pin mca_coll_new.so depth -> mca_coll_topo.so' | pins plugins/mca_coll_new.so lib/mca_coll_topo.so
+    cures 5 15 "$HOST" +old local +topo +new -topo new
+    echo 'int depth(void) { return 16; }' | shared_object lib/mca_coll_topo.so
+    skips 5 "not among its dependencies" "$HOST" +old local +topo +new -topo new
+}
+
+test_a_definer_that_is_needed_under_a_second_name_is_found() {
+    library_clash
+    echo 'int depth(void) { return 0; }' | lib libalias.so.3
+    plugin new lib/libalias.so.3 "$RPATH" <user.c
+    ln -sf libtopo.so.15 lib/libalias.so.3
+    plugin early lib/libtopo.so.15 "$RPATH" </dev/null
+    pin_new
+    cures 5 15 "$HOST" +old +new new
+    cures 5 15 "$HOST" +old +early +new -early new
+}
+
+test_pins_survive_a_move_and_a_strip() {
+    for id in sha1 none; do
+        library_clash -Wl,--build-id=$id
+        [ -n "${TARGET_DIR:-}" ] || strip plugins/mca_coll_new.so lib/libtopo.so.15
+        mkdir $id
+        mv plugins lib pins $id
+        (cd $id && cures 5 15 "$HOST" +old +new new)
+    done
+}
+
+test_it_works_beside_another_auditor_in_either_order() {
+    library_clash
+    echo 'unsigned la_version(unsigned version) { return version; }' | lib libother.so -nostdlib
+    for list in "$PIN_LIBRARY:lib/libother.so" "lib/libother.so:$PIN_LIBRARY"; do
+        PIN_LIBRARY=$list cures 5 15 "$HOST" +old +new new
+    done
+}
+
+test_it_takes_no_descriptor_no_library_no_tls_and_one_namespace() {
+    library_clash
+    expect 0 plain "$HOST" descriptors
+    cures "5 $out" "15 $out" "$HOST" +old +new new descriptors
+    lacks "$(readelf -Wld --dyn-syms "$PIN_LIBRARY" | grep -v ' 0: ')" NEEDED TLS UND
+    plugin bare -nostdlib </dev/null
+    cures 15 14 "$HOST" spaces=bare
+}
+
+test_a_program_whose_libraries_need_much_static_tls_still_starts() {
+    natively
+    own_clash
+    echo '__thread char arena[8000]; char *peek(void) { return arena; }' | lib libheap.so -ftls-model=initial-exec
+    echo '__thread char shared[8000];' | lib libshared.so
+    app lib/libheap.so plugins/mca_coll_ml.so lib/libhcoll.so.1 lib/libshared.so <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+extern __thread char shared[];
+int start(void);
+int main(int argc, char **argv)
+{
+    const char *tunables = getenv("GLIBC_TUNABLES");
+    printf("%d %d %s %d", start() + *shared, argc, argv[argc - 1], tunables && strstr(tunables, "perturb=7"));
+}
+END
+    cures "2 2 word 1" "1 2 word 1" GLIBC_TUNABLES=glibc.malloc.perturb=7 ./app word
+    printf '#!%s/app\n' "$PWD" >script
+    chmod +x script
+    cures "2 3 word 0" "1 3 word 0" ./script word
+    PINS='' cures "2 1 ./app 0" "2 1 ./app 0" ./app
+}
+
+# ld.so ignores LD_AUDIT there unless the library is set-uid in a system directory, so the program
+# also asks the library itself, which must answer 0.
+test_a_set_uid_program_ignores_pins() {
+    natively
+    [ "$(id -u)" = 0 ] || skip "root, to make a set-uid program"
+    echo 'int depth(void) { return 5; }' | shared_object "$PWD/lib/libfirst.so"
+    echo 'int depth(void) { return 15; } int inner(void) { return depth(); }' | shared_object "$PWD/lib/libsecond.so"
+    app "$PWD/lib/libfirst.so" "$PWD/lib/libsecond.so" -ldl <<END
+#include <dlfcn.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+int inner(void);
+int main(void)
+{
+    unsigned (*version)(unsigned) = (unsigned (*)(unsigned))dlsym(dlopen("$PWD/pin.so", RTLD_NOW), "la_version");
+    printf("%lu %d %u", getauxval(AT_SECURE), inner(), version(1));
+}
+END
+    cp "$PIN_LIBRARY" pin.so
+    echo 'pin libsecond.so depth -> libsecond.so' | pins lib/libsecond.so
+    cures "0 5 1" "0 15 1" ./app
+    chgrp 65534 app
+    chmod g+s app
+    [ "$(./app | cut -c 1)" = 1 ] || skip "a file system that honours set-gid"
+    cures "1 5 0" "1 5 0" ./app
+}
