@@ -64,17 +64,24 @@ EXPORTED unsigned int la_version(unsigned int version)
     return version;
 }
 
+/* Without an auditor, every start-up library gets static TLS. Those that cannot do without are the
+ * ones reached by a fixed offset, and an allocator: dynamic TLS comes from malloc, which would call
+ * itself for ever. */
 static void make_room_for_tls(const pin_object *library)
 {
     static size_t needed;
     const pin_object *program = process.objects.program;
     if (running || library->space != LM_ID_BASE || library == program)
         return;
-    if (pin_tables_use_static_tls(&library->tables, true) ||
-        pin_tables_use_static_tls(&program->tables, false)) {
-        needed += pin_inspect_tls(library);
-        pin_restart_for_tls(&process.start, program->path, needed);
-    }
+    const bool fixed = pin_tables_use_static_tls(&library->tables, true);
+    const bool allocator = pin_tables_find(&library->tables, "malloc", NULL);
+    if (!fixed && !allocator && !pin_tables_use_static_tls(&program->tables, false))
+        return;
+    const size_t size = pin_inspect_tls(library);
+    needed += size;
+    pin_restart_for_tls(&process.start, program->path, needed);
+    if (size && allocator && !fixed)
+        pin_tables_demand_static_tls(library->map);
 }
 
 /* ld.so has no name for the program. */

@@ -1,6 +1,7 @@
 #include "pin/tables.h"
 
 #include "pin/bytes.h"
+#include "pin/kernel.h"
 
 #if defined(__x86_64__)
 #define COPY_RELOCATION R_X86_64_COPY
@@ -17,14 +18,27 @@ enum {
     VERSION_INDEX = 0x7fff /* the bit above marks a version that is not the default */
 };
 
-/* The last entry's value, or 0. */
+/* The last, or NULL. */
+static Elf64_Dyn *entry_of(const struct link_map *map, int64_t tag)
+{
+    Elf64_Dyn *found = NULL;
+    for (Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            found = entry;
+    return found;
+}
+
 static uintptr_t value_of(const struct link_map *map, int64_t tag)
 {
-    uintptr_t value = 0;
-    for (const Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            value = entry->d_un.d_val;
-    return value;
+    const Elf64_Dyn *entry = entry_of(map, tag);
+    return entry ? entry->d_un.d_val : 0;
+}
+
+/* ld.so adds the load address to most entries, unless the dynamic section is read-only, as the
+ * vDSO's is. It never adds it to those of version definitions and needs. */
+static bool is_adjusted(const struct link_map *map)
+{
+    return (intptr_t)(value_of(map, DT_STRTAB) - map->l_addr) >= 0;
 }
 
 static void *table_at(const struct link_map *map, int64_t tag, uintptr_t base)
@@ -35,10 +49,7 @@ static void *table_at(const struct link_map *map, int64_t tag, uintptr_t base)
 
 void pin_tables_read(const struct link_map *map, pin_tables *tables)
 {
-    /* ld.so has added the load address to most entries, unless the dynamic section is read-only,
-     * as the vDSO's is. It never adds it to those of version definitions and needs. */
-    const bool added = (intptr_t)(value_of(map, DT_STRTAB) - map->l_addr) >= 0;
-    const uintptr_t base = added ? 0 : map->l_addr;
+    const uintptr_t base = is_adjusted(map) ? 0 : map->l_addr;
     *tables = (pin_tables){
         .strings = table_at(map, DT_STRTAB, base),
         .symbols = table_at(map, DT_SYMTAB, base),
@@ -152,4 +163,25 @@ bool pin_tables_use_static_tls(const pin_tables *tables, bool own)
             return true;
     }
     return false;
+}
+
+void pin_tables_demand_static_tls(const struct link_map *map)
+{
+    static uint64_t unused_result;
+    Elf64_Dyn *address = entry_of(map, DT_RELA), *size = entry_of(map, DT_RELASZ);
+    if (!map->l_addr || !is_adjusted(map) || !address || !size)
+        return;
+    /* Some linkers count the PLT's relocations in too, which ld.so sees only by their address. */
+    if (value_of(map, DT_JMPREL) - address->d_un.d_ptr < size->d_un.d_val)
+        size->d_un.d_val = value_of(map, DT_JMPREL) - address->d_un.d_ptr;
+    const size_t count = size->d_un.d_val / sizeof(Elf64_Rela);
+    Elf64_Rela *longer = pin_memory_map((count + 1) * sizeof *longer);
+    if (!longer)
+        return;
+    for (size_t i = 0; i < count; i++)
+        longer[i] = ((const Elf64_Rela *)address->d_un.d_ptr)[i];
+    longer[count] = (Elf64_Rela){.r_offset = (uintptr_t)&unused_result - map->l_addr,
+                                 .r_info = ELF64_R_INFO(0, STATIC_TLS_RELOCATION)};
+    address->d_un.d_ptr = (uintptr_t)longer;
+    size->d_un.d_val += sizeof *longer;
 }

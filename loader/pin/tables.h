@@ -36,4 +36,8 @@ bool pin_tables_copy(const pin_tables *program, const Elf64_Sym *symbol);
 /* Whether it reaches thread-local variables by a fixed offset: its own, or else another file's. */
 bool pin_tables_use_static_tls(const pin_tables *tables, bool own);
 
+/* Makes ld.so give the object's thread-local variables a fixed offset, by adding a relocation that
+ * asks for it. Call it before relocation. Does nothing if that cannot be done. */
+void pin_tables_demand_static_tls(const struct link_map *map);
+
 #endif

@@ -126,6 +126,17 @@ END
     PINS='' cures "2 1 ./app 0" "2 1 ./app 0" ./app
 }
 
+test_an_allocator_with_dynamic_tls_does_not_call_itself_for_ever() {
+    own_clash
+    lib libheap.so <<'END'
+void *__libc_malloc(unsigned long);
+static __thread int calls = 1;
+void *malloc(unsigned long size) { return calls++ ? __libc_malloc(size) : 0; }
+END
+    $CC -o host "$SOURCE_DIR/tests/pin/host.c" -Wl,--no-as-needed lib/libheap.so '-Wl,-rpath,$ORIGIN/lib' -ldl
+    cures 2 1 ./host +ml +hcoll hcoll
+}
+
 # ld.so ignores LD_AUDIT there unless the library is set-uid in a system directory, so the program
 # also asks the library itself, which must answer 0.
 test_a_set_uid_program_ignores_pins() {
