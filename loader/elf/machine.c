@@ -51,12 +51,12 @@ static const elf_relocation_row ppc64_rows[] = {
 
 static const elf_machine machines[] = {
     {EM_X86_64, "x86-64", "x86_64-linux-gnu", "/lib64/ld-linux-x86-64.so.2", "x86_64", 0x303, true,
-     R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT, R_X86_64_64, x86_64_rows, COUNT_OF(x86_64_rows)},
+     R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT, R_X86_64_64, x86_64_rows, COUNT_OF(x86_64_rows), 0, 64},
     {EM_AARCH64, "aarch64", "aarch64-linux-gnu", "/lib/ld-linux-aarch64.so.1", "aarch64", 0xa03,
      false, R_AARCH64_GLOB_DAT, R_AARCH64_JUMP_SLOT, R_AARCH64_ABS64, aarch64_rows,
-     COUNT_OF(aarch64_rows)},
+     COUNT_OF(aarch64_rows), 16, 32},
     {EM_PPC64, "ppc64le", "powerpc64le-linux-gnu", "/lib64/ld64.so.2", "power9", 0x503, false,
-     R_PPC64_GLOB_DAT, R_PPC64_JMP_SLOT, R_PPC64_ADDR64, ppc64_rows, COUNT_OF(ppc64_rows)},
+     R_PPC64_GLOB_DAT, R_PPC64_JMP_SLOT, R_PPC64_ADDR64, ppc64_rows, COUNT_OF(ppc64_rows), 0, 32},
 };
 
 const elf_machine *elf_machine_find(uint16_t number)

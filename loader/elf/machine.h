@@ -33,6 +33,7 @@ typedef struct elf_machine {
     uint32_t got_relocation, plt_relocation, word_relocation;
     const elf_relocation_row *relocations; /* ld.so refuses any other type */
     size_t relocation_count;
+    uint32_t tls_start, tls_alignment; /* of a thread's fixed block, before any object is in it */
 } elf_machine;
 
 const elf_machine *elf_machine_find(uint16_t number); /* NULL if unsupported */

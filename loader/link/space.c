@@ -18,12 +18,20 @@ link_object *link_scope_member(const link_scope *scope, const link_file *file)
     return NULL;
 }
 
+static bool is_listed_global(const link_space *space, const link_object *object)
+{
+    for (size_t i = space->global_known; i < space->global.count; i++)
+        if (space->global.items[i] == object)
+            return true;
+    return map_get(&space->global_set, &object, sizeof object) != NULL;
+}
+
 bool link_is_global(const link_space *space, link_object *object)
 {
     if (!object->resident)
         return false;
     return space->oracle ? space->oracle->is_global(space, object)
-                         : link_scope_has(&space->global, object);
+                         : is_listed_global(space, object);
 }
 
 /* An object's `walked` is the walk's mark once it is listed, and one more once its needs are. */
@@ -188,10 +196,10 @@ void link_commit(link_load *load, bool global)
     map_merge(memory, &space->unique, &load->unique);
     if (!global)
         return;
-    const size_t present = ++space->world->visit;
-    VEC_EACH(object, &space->global)
-        (*object)->visit = present;
+    for (size_t i = space->global_known; i < space->global.count; i++)
+        map_add(memory, &space->global_set, &space->global.items[i], sizeof(link_object *));
     VEC_EACH(object, &load->scope)
-        if ((*object)->visit != present)
+        if (map_add(memory, &space->global_set, object, sizeof *object))
             VEC_PUSH(memory, &space->global, *object);
+    space->global_known = space->global.count;
 }

@@ -68,6 +68,8 @@ struct link_space {
         beside; /* residents that follow the root in each dlopen's scope: a namespace's libc */
     const link_oracle *oracle; /* if set, it is asked in place of `global` */
     map by_name, by_file, unique;
+    map global_set; /* the first `global_known` of `global` */
+    size_t global_known;
 };
 
 typedef enum link_fault_kind {

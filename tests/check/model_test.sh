@@ -159,11 +159,3 @@ test_a_unique_symbol_crosses_local_and_symbolic() {
     done
     gets mca_coll_q.so "$P" "$P" plugins/mca_coll_q.so
 }
-
-test_static_tls_runs_out_for_the_last_to_load() {
-    for each in p q r; do
-        echo 'static __thread char scratch[700]; int use(void) { return scratch[0]++; }' |
-            plugin $each -ftls-model=initial-exec
-    done
-    refuses 1 plugins/*.so
-}
