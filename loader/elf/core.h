@@ -1,0 +1,34 @@
+/* A core file, as the kernel or gcore writes it. */
+#ifndef ELF_CORE_H
+#define ELF_CORE_H
+
+#include "elf/image.h"
+
+/* Addresses of a process, and where their bytes start in some file. */
+typedef struct elf_range {
+    uint64_t start, end, offset;
+} elf_range;
+
+typedef struct elf_mapping {
+    elf_range range;
+    const char *path; /* as the kernel gives it, so it may end in " (deleted)" */
+} elf_mapping;
+
+typedef VEC(elf_range) elf_ranges;
+typedef VEC(elf_mapping) elf_mappings;
+
+typedef struct elf_core {
+    const elf_machine *machine;
+    elf_ranges ranges;     /* what it holds of memory, by address */
+    elf_mappings mappings; /* the files that were mapped, by address */
+    elf_span vector;       /* the auxiliary vector */
+    long pid;
+    int signal;           /* these two are of the first thread, which is the one that died */
+    uint64_t instruction;
+} elf_core;
+
+/* Reads the headers and notes of a regular file of `size` bytes, and checks that it is whole. */
+bool elf_core_read(arena *memory, int descriptor, uint64_t size, elf_core *core,
+                   elf_problem *problem);
+
+#endif

@@ -1,0 +1,11 @@
+/* Turns the recorder's events into a trace. */
+#ifndef PROCESS_EVENTS_H
+#define PROCESS_EVENTS_H
+
+#include "process/trace.h"
+
+/* `parts` are runs of events in order, aligned for any type; the trace points into them. NULL if
+ * they tell of no program. Events that make no sense are passed over. */
+trace *events_trace(arena *memory, long pid, const elf_span *parts, size_t part_count);
+
+#endif

@@ -1,0 +1,19 @@
+/* The trace of a process as it is now, or as it was when it dumped core. Whatever the result, call
+ * remote_close() on `other` once the trace is no longer needed. */
+#ifndef PROCESS_INSPECT_H
+#define PROCESS_INSPECT_H
+
+#include "base/error.h"
+#include "process/trace.h"
+
+/* The process is neither stopped nor traced. */
+mcaload_status inspect_pid(arena *memory, long pid, remote *other, trace *seen,
+                           mcaload_error *error);
+
+mcaload_status inspect_core(arena *memory, const char *path, remote *other, trace *seen,
+                            mcaload_error *error);
+
+/* All of a small file of /proc/PID, with a NUL after it; no bytes, and errno, if that fails. */
+elf_span inspect_proc_file(arena *memory, long pid, const char *name);
+
+#endif

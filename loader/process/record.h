@@ -1,0 +1,36 @@
+/* The record of a job, from the side of `mcaload --run`; watch/record.h gives its format. It lives
+ * in memory, so it needs no disk and leaves nothing behind. */
+#ifndef PROCESS_RECORD_H
+#define PROCESS_RECORD_H
+
+#include "base/error.h"
+#include "process/trace.h"
+
+typedef struct record {
+    int descriptor;
+    const char *address; /* for WATCH_VARIABLE */
+    bool overflowed;     /* some processes found no room; set by record_list() */
+} record;
+
+/* One program that one process ran. A child that is forked counts once it loads or unloads. */
+typedef struct record_entry {
+    uint64_t offset; /* of its last slice */
+    long pid;
+} record_entry;
+
+typedef VEC(record_entry) record_entries;
+
+mcaload_status record_create(arena *memory, record *job, mcaload_error *error);
+void record_close(record *job);
+
+/* In the order in which they started. The job may still be running. */
+record_entries record_list(arena *memory, record *job);
+
+/* The same for the slices from `*from` on, which starts as 0 and is moved past them. */
+record_entries record_list_since(arena *memory, record *job, uint64_t *from);
+
+/* NULL if the program never got as far as loading. Any process of the job can write to the record,
+ * so nothing in it is trusted. */
+trace *record_trace(arena *memory, const record *job, const record_entry *entry);
+
+#endif
