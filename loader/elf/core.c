@@ -66,7 +66,8 @@ static bool read_header(const core_file *file, Elf64_Ehdr *header)
 {
     const unsigned char *bytes = read_part(file, 0, SELFMAG);
     if (!bytes || memcmp(bytes, ELFMAG, SELFMAG) != 0)
-        return elf_refuse(file->problem, ELF_NOT_ELF, file->size ? "is not an ELF file" : "is empty",
+        return elf_refuse(file->problem, ELF_NOT_ELF,
+                          file->size ? "is not an ELF file" : "is empty",
                           file->size ? "if it is a compressed core, unpack it first (coredumpctl "
                                        "dump, apport-unpack or zstd -d)"
                                      : AGAIN);
@@ -110,7 +111,8 @@ static bool read_mappings(const core_file *file, elf_span note, elf_core *core)
         name += strlen(path) + 1;
         const uint64_t row = (2 + 3 * i) * word;
         const elf_range range = {number_at(note, row, word), number_at(note, row + word, word),
-                                 number_at(note, row + 2 * word, word) * number_at(note, word, word)};
+                                 number_at(note, row + 2 * word, word) *
+                                     number_at(note, word, word)};
         VEC_PUSH(file->memory, &core->mappings, (elf_mapping){range, path});
     }
     return true;
@@ -140,7 +142,8 @@ static bool read_notes(core_file *file, const Elf64_Phdr *segment, elf_core *cor
     for (uint64_t at = 0; elf_range_fits(at, sizeof(Elf64_Nhdr), notes.size);) {
         Elf64_Nhdr header;
         memcpy(&header, notes.bytes + at, sizeof header);
-        const uint64_t owner = at + sizeof header, body = owner + ((header.n_namesz + 3ULL) & ~3ULL);
+        const uint64_t owner = at + sizeof header,
+                       body = owner + ((header.n_namesz + 3ULL) & ~3ULL);
         if (!elf_range_fits(body, header.n_descsz, notes.size))
             return refuse_damaged(file, "note");
         if (header.n_namesz == sizeof "CORE" &&

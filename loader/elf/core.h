@@ -23,7 +23,7 @@ typedef struct elf_core {
     elf_mappings mappings; /* the files that were mapped, by address */
     elf_span vector;       /* the auxiliary vector */
     long pid;
-    int signal;           /* these two are of the first thread, which is the one that died */
+    int signal; /* these two are of the first thread, which is the one that died */
     uint64_t instruction;
 } elf_core;
 

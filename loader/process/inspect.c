@@ -18,7 +18,8 @@ enum {
 
 elf_span inspect_proc_file(arena *memory, long pid, const char *name)
 {
-    const int descriptor = open(text_format(memory, "/proc/%ld/%s", pid, name), O_RDONLY | O_CLOEXEC);
+    const int descriptor =
+        open(text_format(memory, "/proc/%ld/%s", pid, name), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return (elf_span){0};
     text whole = {.memory = memory};
@@ -29,7 +30,7 @@ elf_span inspect_proc_file(arena *memory, long pid, const char *name)
     return (elf_span){(const unsigned char *)text_string(&whole), whole.length};
 }
 
-static const char *proc_link(arena *memory, long pid, const char *name)
+const char *inspect_proc_link(arena *memory, long pid, const char *name)
 {
     char target[PATH_MAX];
     const ssize_t length =
@@ -77,10 +78,11 @@ static mcaload_status refuse_process(long pid, int number, mcaload_error *error)
         return FAIL(error, MCALOAD_ERR_USAGE,
                     "process %ld has no memory: it has ended, or is a thread of the kernel", pid);
     if (number == EACCES || number == EPERM)
-        return FAIL(error, MCALOAD_ERR_SYSTEM,
-                    "no permission to read the memory of process %ld; that takes its owner or root, "
-                    "and root if kernel.yama.ptrace_scope is not 0; or start it under mcaload --run",
-                    pid);
+        return FAIL(
+            error, MCALOAD_ERR_SYSTEM,
+            "no permission to read the memory of process %ld; that takes its owner or root, "
+            "and root if kernel.yama.ptrace_scope is not 0; or start it under mcaload --run",
+            pid);
     return FAIL(error, MCALOAD_ERR_SYSTEM, "cannot read process %ld: %s", pid, strerror(number));
 }
 
@@ -122,16 +124,17 @@ mcaload_status inspect_pid(arena *memory, long pid, remote *other, trace *seen,
     *other = (remote){.memory = memory, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
     if (other->descriptor < 0)
         return refuse_process(pid, errno, error);
-    if (!inspect_proc_file(memory, pid, "auxv").size || !*proc_link(memory, pid, "exe"))
+    if (!inspect_proc_file(memory, pid, "auxv").size || !*inspect_proc_link(memory, pid, "exe"))
         return refuse_process(pid, ESRCH, error);
     *seen = (trace){
         .pid = pid,
-        .directory = proc_link(memory, pid, "cwd"),
+        .directory = inspect_proc_link(memory, pid, "cwd"),
         .environment = split_environment(memory, inspect_proc_file(memory, pid, "environ")),
         .machine = elf_machine_native(),
         .memory = other,
     };
-    if (!text_equal(proc_link(memory, pid, "ns/mnt"), proc_link(memory, getpid(), "ns/mnt")))
+    if (!text_equal(inspect_proc_link(memory, pid, "ns/mnt"),
+                    inspect_proc_link(memory, getpid(), "ns/mnt")))
         seen->root = text_format(memory, "/proc/%ld/root", pid);
     return status_of_lists(read_steadily(memory, seen), text_format(memory, "process %ld", pid),
                            "it is not a 64-bit program on glibc, or is still starting", error);
@@ -158,7 +161,8 @@ mcaload_status inspect_core(arena *memory, const char *path, remote *other, trac
         return FAIL(error, MCALOAD_ERR_SYSTEM, "cannot read the core file %s: %s", path,
                     strerror(errno));
     if (!S_ISREG(facts.st_mode))
-        return FAIL(error, MCALOAD_ERR_USAGE, "%s is not a regular file; save the core in one", path);
+        return FAIL(error, MCALOAD_ERR_USAGE, "%s is not a regular file; save the core in one",
+                    path);
     elf_core core;
     elf_problem problem;
     if (!elf_core_read(memory, other->descriptor, (uint64_t)facts.st_size, &core, &problem))

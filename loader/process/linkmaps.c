@@ -97,7 +97,8 @@ static void read_identity(const walk *lists, const layout_body *body, trace_obje
     const Elf64_Phdr *segments = (const Elf64_Phdr *)identity->segments.bytes;
     uint64_t budget = MOST_NOTE_BYTES;
     for (size_t i = 0; i < identity->segments.size / sizeof *segments; i++) {
-        if (segments[i].p_type != PT_NOTE || segments[i].p_filesz > budget || identity->build_id.size)
+        if (segments[i].p_type != PT_NOTE || segments[i].p_filesz > budget ||
+            identity->build_id.size)
             continue;
         budget -= segments[i].p_filesz;
         identity->build_id = read_build_id(lists, object->base, &segments[i]);
@@ -114,15 +115,15 @@ static void name_object(const walk *lists, const layout_head *head, const elf_ma
                                             : mapping->path;
     object->name = name && *name == '/' ? name : object->path;
     if (!lists->other->ranges.count)
-        object->mapped =
-            text_format(lists->memory, "/proc/%ld/map_files/%llx-%llx", lists->seen->pid,
-                        (unsigned long long)mapping->range.start,
-                        (unsigned long long)mapping->range.end);
+        object->mapped = text_format(lists->memory, "/proc/%ld/map_files/%llx-%llx",
+                                     lists->seen->pid, (unsigned long long)mapping->range.start,
+                                     (unsigned long long)mapping->range.end);
 }
 
 static bool is_deepbound(const walk *lists, uint64_t address, uint32_t space)
 {
-    const uint64_t global = lists->heads[space] + lists->body_offset + offsetof(layout_body, closure);
+    const uint64_t global =
+        lists->heads[space] + lists->body_offset + offsetof(layout_body, closure);
     uint64_t scope = address + lists->scopes_offset;
     if (word_at(lists, scope) == address + lists->body_offset + offsetof(layout_body, symbolic))
         scope += WORD;
@@ -147,7 +148,8 @@ static bool read_object(walk *lists, uint64_t address, const layout_head *head, 
     name_object(lists, head, mapping, object);
     read_identity(lists, &body, object);
     if (!*load || (!object->loader && !object->is_loader)) {
-        if (!(*load = trace_add_step(lists->memory, lists->seen, TRACE_LOAD, (uint32_t)head->space)))
+        if (!(*load =
+                  trace_add_step(lists->memory, lists->seen, TRACE_LOAD, (uint32_t)head->space)))
             return false;
         (*load)->deepbind = is_deepbound(lists, address, (*load)->space);
     }
@@ -181,7 +183,8 @@ static void add_global_steps(const walk *lists, uint32_t space, size_t first_ste
         return;
     memcpy(loads, seen->steps.items + first_step, count * sizeof *loads);
     seen->steps.count = first_step;
-    for (size_t i = 0, joined = 0; i < count && VEC_PUSH(lists->memory, &seen->steps, loads[i]); i++) {
+    for (size_t i = 0, joined = 0; i < count && VEC_PUSH(lists->memory, &seen->steps, loads[i]);
+         i++) {
         const size_t before = joined;
         const size_t newest = loads[i]->objects.items[loads[i]->objects.count - 1]->number;
         while (joined < members.count && members.items[joined]->number <= newest)
@@ -202,9 +205,9 @@ static bool read_space(walk *lists, uint32_t space)
     size_t count = 0;
     for (uint64_t address = lists->heads[space], previous = 0; address;
          previous = address, address = head.next)
-        if (++count > TRACE_MOST_OBJECTS || !remote_read(lists->other, address, &head, sizeof head) ||
-            head.previous != previous || head.space != space ||
-            !read_object(lists, address, &head, &load))
+        if (++count > TRACE_MOST_OBJECTS ||
+            !remote_read(lists->other, address, &head, sizeof head) || head.previous != previous ||
+            head.space != space || !read_object(lists, address, &head, &load))
             return false;
     add_global_steps(lists, space, first_step);
     return true;

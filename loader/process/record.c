@@ -67,7 +67,7 @@ static bool read_slice(const record *job, uint64_t offset, watch_slice *slice)
            slice->earlier < offset;
 }
 
-record_entries record_list_since(arena *memory, record *job, uint64_t *from)
+static record_entries list_slices(arena *memory, record *job)
 {
     record_entries entries = {0};
     watch_job header;
@@ -75,20 +75,19 @@ record_entries record_list_since(arena *memory, record *job, uint64_t *from)
         return entries;
     job->overflowed = header.claimed > header.size;
     const uint64_t end = header.claimed < allowed_size() ? header.claimed : allowed_size();
-    for (*from = *from ? *from : WATCH_UNIT; *from < end;) {
+    for (uint64_t offset = WATCH_UNIT; offset < end;) {
         watch_slice slice;
-        const bool sound = read_slice(job, *from, &slice);
+        const bool sound = read_slice(job, offset, &slice);
         if (sound)
-            VEC_PUSH(memory, &entries, (record_entry){*from, slice.pid});
-        *from += sound ? slice.size : WATCH_UNIT;
+            VEC_PUSH(memory, &entries, (record_entry){offset, slice.pid});
+        offset += sound ? slice.size : WATCH_UNIT;
     }
     return entries;
 }
 
 record_entries record_list(arena *memory, record *job)
 {
-    uint64_t from = 0;
-    record_entries slices = record_list_since(memory, job, &from), entries = {0};
+    record_entries slices = list_slices(memory, job), entries = {0};
     map first_of = {0}; /* from the offset of a slice to the first slice of its process */
     VEC_EACH(one, &slices) {
         watch_slice slice = {0};

@@ -26,9 +26,6 @@ void record_close(record *job);
 /* In the order in which they started. The job may still be running. */
 record_entries record_list(arena *memory, record *job);
 
-/* The same for the slices from `*from` on, which starts as 0 and is moved past them. */
-record_entries record_list_since(arena *memory, record *job, uint64_t *from);
-
 /* NULL if the program never got as far as loading. Any process of the job can write to the record,
  * so nothing in it is trusted. */
 trace *record_trace(arena *memory, const record *job, const record_entry *entry);

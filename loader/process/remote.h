@@ -21,7 +21,7 @@ bool remote_read(remote *other, uint64_t address, void *out, size_t size);
 /* NULL if it cannot be read, or is longer than a path may be. */
 const char *remote_string(remote *other, uint64_t address);
 
-uint64_t remote_vector_value(const remote *other, uint64_t type);         /* or 0 */
+uint64_t remote_vector_value(const remote *other, uint64_t type);            /* or 0 */
 const elf_mapping *remote_mapping_at(const remote *other, uint64_t address); /* or NULL */
 
 void remote_close(remote *other);

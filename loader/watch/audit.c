@@ -16,7 +16,9 @@ enum {
     NEWEST_INTERFACE = 2
 };
 
-static const char *const recorded_settings[] = {"LD_LIBRARY_PATH", "LD_PRELOAD", "LD_AUDIT", "LD_BIND_NOW", "MCALOAD_PINS", "GLIBC_TUNABLES", WATCH_RANK_VARIABLES};
+static const char *const recorded_settings[] = {
+    "LD_LIBRARY_PATH", "LD_PRELOAD",     "LD_AUDIT",          "LD_BIND_NOW",
+    "MCALOAD_PINS",    "GLIBC_TUNABLES", WATCH_RANK_VARIABLES};
 
 static char **arguments, **environment;
 static const Elf64_auxv_t *vector;
@@ -50,7 +52,8 @@ static void record_program(void)
         if (!value)
             continue;
         log_reserve(bytes_length(value));
-        log_finish(log_begin_text(0, sizeof(watch_event), recorded_settings[i], value), WATCH_SETTING);
+        log_finish(log_begin_text(0, sizeof(watch_event), recorded_settings[i], value),
+                   WATCH_SETTING);
     }
 }
 
@@ -152,8 +155,8 @@ __attribute__((constructor)) static void remember_start(int count, char **given,
     vector = (const Elf64_auxv_t *)(settings + 1);
 }
 
-/* NOLINTBEGIN(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name):
- * <link.h> declares these. */
+/* NOLINTBEGIN(readability-non-const-parameter,
+ * readability-inconsistent-declaration-parameter-name): <link.h> declares these. */
 
 EXPORTED unsigned la_version(unsigned version)
 {
@@ -239,4 +242,5 @@ EXPORTED unsigned la_objclose(uintptr_t *cookie)
     return 0;
 }
 
-/* NOLINTEND(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name) */
+/* NOLINTEND(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)
+ */

@@ -1,5 +1,5 @@
-/* The part of ld.so's link map that <link.h> leaves out. No interface tells an auditor or a debugger
- * what is global, or whether a dlopen succeeded, and these members do.
+/* The part of ld.so's link map that <link.h> leaves out. No interface tells an auditor or a
+ * debugger what is global, or whether a dlopen succeeded, and these members do.
  *
  * They have kept their order from glibc 2.28 to 2.43, but the table before them grows. So their
  * place is searched for in the program's own map, and is believed only if it holds what it must. */

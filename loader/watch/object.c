@@ -28,7 +28,8 @@ const layout_body *object_body(watch_object *object)
 bool object_learn_layout(watch_object *program, watch_object *loader, const Elf64_auxv_t *vector)
 {
     body_word = find_word(program, sizeof(layout_head) / 8, object_vector_value(vector, AT_PHDR));
-    if (body_word == LAYOUT_MOST_WORDS || ((const layout_head *)program)->real != (uintptr_t)program)
+    if (body_word == LAYOUT_MOST_WORDS ||
+        ((const layout_head *)program)->real != (uintptr_t)program)
         return false;
     const layout_body *body = object_body(program);
     scopes_word = find_word(program, body_word, (uintptr_t)&body->closure);
@@ -36,7 +37,8 @@ bool object_learn_layout(watch_object *program, watch_object *loader, const Elf6
     const uint32_t flags = object_body(loader)->state & ~3U;
     relocated_flag = flags & -flags;
     return scopes_word < LAYOUT_MOST_WORDS && (relocated_flag == 4 || relocated_flag == 8) &&
-           body->segment_count == object_vector_value(vector, AT_PHNUM) && !object_is_relocated(program);
+           body->segment_count == object_vector_value(vector, AT_PHNUM) &&
+           !object_is_relocated(program);
 }
 
 bool object_is_relocated(watch_object *object)

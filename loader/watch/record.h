@@ -1,8 +1,8 @@
 /* What the recorder writes and `mcaload --run` reads: one file in memory for the whole job.
  *
  * The file starts with a watch_job. Each process claims a slice of it, maps that, and appends
- * events, so whatever it had recorded is there however it ends. An object is known by the address of
- * its link map. */
+ * events, so whatever it had recorded is there however it ends. An object is known by the address
+ * of its link map. */
 #ifndef WATCH_RECORD_H
 #define WATCH_RECORD_H
 
@@ -10,10 +10,12 @@
 #include <stdint.h>
 
 #define WATCH_LIBRARY "libmcaload-watch.so"
-#define WATCH_VARIABLE "MCALOAD_WATCH" /* PATH:NAME, where PATH is a link in /proc to memfd NAME */
+#define WATCH_VARIABLE                                                                             \
+    "MCALOAD_WATCH" /* PATH:NAME, where PATH is a link in /proc to memfd NAME                      \
+                     */
 
 /* An MPI launcher's come first, since it may run inside a step of Slurm. */
-#define WATCH_RANK_VARIABLES \
+#define WATCH_RANK_VARIABLES                                                                       \
     "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "FLUX_TASK_RANK", "SLURM_PROCID"
 
 enum {

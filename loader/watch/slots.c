@@ -40,7 +40,8 @@ static bool is_steady(const Elf64_Rela *entry, const Elf64_Phdr *sealed)
     if (!ELF64_R_SYM(entry->r_info) || entry->r_offset % sizeof(uint64_t))
         return false;
     return type == GOT_RELOCATION || type == PLT_RELOCATION ||
-           (type == WORD_RELOCATION && sealed && entry->r_offset - sealed->p_vaddr < sealed->p_memsz);
+           (type == WORD_RELOCATION && sealed &&
+            entry->r_offset - sealed->p_vaddr < sealed->p_memsz);
 }
 
 static watch_slot *copy_table(watch_object *object, object_table table, watch_slot *slot)

@@ -87,7 +87,8 @@ void tls_restart(const char *program, char *const *arguments, char *const *envir
         count++;
     const size_t size = (count + 3) * sizeof(char *) + bytes_length(tunables) +
                         sizeof TUNABLES TUNABLE GRANTED + (size_t)3 * MOST_DIGITS;
-    const long room = KERNEL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    const long room =
+        KERNEL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     if (room < 0)
         return;
     char **changed = (char **)room, **next = changed, *at = (char *)(changed + count + 3);

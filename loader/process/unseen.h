@@ -1,0 +1,38 @@
+/* The programs of a job that the recorder could not enter. Nothing announces them, so they are
+ * looked for among the job's processes from time to time, and in the words of its command. */
+#ifndef PROCESS_UNSEEN_H
+#define PROCESS_UNSEEN_H
+
+#include "base/map.h"
+
+typedef enum unseen_reason {
+    UNSEEN_STATIC,
+    UNSEEN_PRIVILEGED,
+    UNSEEN_FOREIGN, /* built for another machine, or 32-bit */
+    UNSEEN_CUT_OFF  /* from the recorder's variables, or from the record */
+} unseen_reason;
+
+typedef struct unseen_program {
+    const char *path; /* with links resolved */
+    bool ran;         /* else the command only names it */
+    unseen_reason reason;
+} unseen_program;
+
+typedef VEC(unseen_program) unseen_programs;
+
+/* Start with `unseen_search search = {.memory = memory};`. */
+typedef struct unseen_search {
+    arena *memory;
+    unseen_programs candidates;
+    map known;
+} unseen_search;
+
+void unseen_read_command(unseen_search *search, const string_vec *command);
+
+/* Looks at a process and all its descendants. */
+void unseen_sample(unseen_search *search, long pid);
+
+/* `recorded` has the real path of each program that left a record. */
+unseen_programs unseen_list(const unseen_search *search, const map *recorded);
+
+#endif
