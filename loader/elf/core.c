@@ -1,7 +1,7 @@
 #include "elf/core.h"
 
-#include "elf/decode.h"
-
+#include <dlfcn.h>
+#include <gelf.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,13 +17,46 @@ enum {
     INFO_PID = 24
 };
 
+/* Opened when needed: linked, it would put its names and libz's into every host's global scope. */
+typedef struct libelf {
+    __typeof__(elf_version) *elf_version;
+    __typeof__(elf_begin) *elf_begin;
+    __typeof__(elf_end) *elf_end;
+    __typeof__(elf_getphdrnum) *elf_getphdrnum;
+    __typeof__(elf_getdata_rawchunk) *elf_getdata_rawchunk;
+    __typeof__(gelf_getehdr) *gelf_getehdr;
+    __typeof__(gelf_getphdr) *gelf_getphdr;
+    __typeof__(gelf_getnote) *gelf_getnote;
+} libelf;
+
+#define RESOLVE(name) (library->name = __extension__(__typeof__(name) *) dlsym(handle, #name))
+
 typedef struct core_file {
     arena *memory;
-    int descriptor;
     uint64_t size;
     elf_problem *problem;
+    libelf library;
+    Elf *elf;
+    uint64_t note_bytes;
     bool saw_thread;
 } core_file;
+
+static bool open_libelf(core_file *file)
+{
+    libelf *library = &file->library;
+    void *handle = dlopen("libelf.so.1", RTLD_LAZY | RTLD_LOCAL);
+    if (handle && RESOLVE(elf_version) && RESOLVE(elf_begin) && RESOLVE(elf_end) &&
+        RESOLVE(elf_getphdrnum) && RESOLVE(elf_getdata_rawchunk) && RESOLVE(gelf_getehdr) &&
+        RESOLVE(gelf_getphdr) && RESOLVE(gelf_getnote)) {
+        library->elf_version(EV_CURRENT);
+        return true;
+    }
+    const char *why = dlerror();
+    elf_refuse(file->problem, ELF_NO_RESOURCES,
+               text_format(file->memory, "cannot be read without libelf (%s)", why ? why : "?"),
+               "install libelf1 (apt) or elfutils-libelf (dnf)");
+    return false;
+}
 
 static bool refuse_truncated(const core_file *file, uint64_t offset, uint64_t size)
 {
@@ -41,19 +74,6 @@ static bool refuse_damaged(const core_file *file, const char *part)
                       text_format(file->memory, "has a damaged %s", part), AGAIN);
 }
 
-static const unsigned char *read_part(const core_file *file, uint64_t offset, uint64_t size)
-{
-    unsigned char *bytes = NULL;
-    if (elf_range_fits(offset, size, file->size) &&
-        !(bytes = ARENA_ARRAY(file->memory, unsigned char, size + 1)))
-        elf_refuse_memory(file->memory, file->problem);
-    else if (bytes && pread(file->descriptor, bytes, size, (off_t)offset) == (ssize_t)size)
-        return bytes;
-    else
-        refuse_truncated(file, offset, size);
-    return NULL;
-}
-
 static uint64_t number_at(elf_span bytes, uint64_t offset, size_t size)
 {
     uint64_t value = 0;
@@ -62,41 +82,36 @@ static uint64_t number_at(elf_span bytes, uint64_t offset, size_t size)
     return value;
 }
 
-static bool read_header(const core_file *file, Elf64_Ehdr *header)
+/* libelf gives one error for a short file and for a foreign one, and would open an archive. */
+static bool check_start(const core_file *file, int descriptor)
 {
-    const unsigned char *bytes = read_part(file, 0, SELFMAG);
-    if (!bytes || memcmp(bytes, ELFMAG, SELFMAG) != 0)
-        return elf_refuse(file->problem, ELF_NOT_ELF,
-                          file->size ? "is not an ELF file" : "is empty",
-                          file->size ? "if it is a compressed core, unpack it first (coredumpctl "
-                                       "dump, apport-unpack or zstd -d)"
-                                     : AGAIN);
-    if (!(bytes = read_part(file, 0, sizeof *header)))
-        return false;
-    const bool usual = bytes[EI_CLASS] == ELFCLASS64 && bytes[EI_DATA] == ELFDATA2LSB;
-    if (usual && !elf_decode_header(file->memory, bytes, header, file->problem))
-        return false;
-    if (!usual || !elf_machine_find(header->e_machine))
-        return elf_refuse(file->problem, ELF_FOREIGN, "is of a machine that mcaload does not know",
-                          "give a core of x86-64, aarch64 or ppc64le");
-    if (header->e_type != ET_CORE)
-        return elf_refuse(file->problem, ELF_CORRUPT, "is not a core file",
-                          "use --check for a program or a library");
-    return header->e_phentsize == sizeof(Elf64_Phdr) || refuse_damaged(file, "ELF header");
+    char magic[SELFMAG];
+    if (!file->size)
+        return elf_refuse(file->problem, ELF_NOT_ELF, "is empty", AGAIN);
+    if (pread(descriptor, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
+        return elf_refuse(file->problem, ELF_NOT_ELF, "is not an ELF file",
+                          "if it is a packed core, unpack it first (coredumpctl dump, "
+                          "apport-unpack or zstd -d)");
+    return file->size >= sizeof(Elf64_Ehdr) || refuse_truncated(file, 0, sizeof(Elf64_Ehdr));
 }
 
-/* A count too large for the ELF header is in the first section header. */
-static bool count_segments(const core_file *file, const Elf64_Ehdr *header, size_t *count)
+static bool read_header(const core_file *file, elf_core *core, size_t *count)
 {
-    *count = header->e_phnum;
-    if (*count == PN_XNUM) {
-        const elf_span section = {read_part(file, header->e_shoff, sizeof(Elf64_Shdr)),
-                                  sizeof(Elf64_Shdr)};
-        if (!section.bytes)
-            return false;
-        *count = number_at(section, offsetof(Elf64_Shdr, sh_info), sizeof(Elf64_Word));
-    }
-    return (*count && *count <= MOST_SEGMENTS) || refuse_damaged(file, "ELF header");
+    GElf_Ehdr header;
+    if (!file->elf || !file->library.gelf_getehdr(file->elf, &header))
+        return refuse_damaged(file, "ELF header");
+    if (header.e_type != ET_CORE)
+        return elf_refuse(file->problem, ELF_CORRUPT, "is not a core file",
+                          "use --check for a program or a library");
+    core->machine = elf_machine_find(header.e_machine);
+    if (!core->machine || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return elf_refuse(file->problem, ELF_FOREIGN, "is of a machine that mcaload does not know",
+                          "give a core of x86-64, aarch64 or ppc64le");
+    if (!elf_range_fits(header.e_phoff, header.e_phnum * sizeof(GElf_Phdr), file->size))
+        return refuse_truncated(file, header.e_phoff, header.e_phnum * sizeof(GElf_Phdr));
+    return (file->library.elf_getphdrnum(file->elf, count) == 0 && *count <= MOST_SEGMENTS) ||
+           refuse_damaged(file, "ELF header");
 }
 
 static bool read_mappings(const core_file *file, elf_span note, elf_core *core)
@@ -110,9 +125,9 @@ static bool read_mappings(const core_file *file, elf_span note, elf_core *core)
             return refuse_damaged(file, "list of files");
         name += strlen(path) + 1;
         const uint64_t row = (2 + 3 * i) * word;
-        const elf_range range = {number_at(note, row, word), number_at(note, row + word, word),
-                                 number_at(note, row + 2 * word, word) *
-                                     number_at(note, word, word)};
+        const elf_region range = {number_at(note, row, word), number_at(note, row + word, word),
+                                  number_at(note, row + 2 * word, word) *
+                                      number_at(note, word, word)};
         VEC_PUSH(file->memory, &core->mappings, (elf_mapping){range, path});
     }
     return true;
@@ -133,68 +148,72 @@ static bool read_note(core_file *file, uint32_t type, elf_span note, elf_core *c
     return type != NT_FILE || read_mappings(file, note, core);
 }
 
-static bool read_notes(core_file *file, const Elf64_Phdr *segment, elf_core *core)
+static bool read_notes(core_file *file, const GElf_Phdr *segment, elf_core *core)
 {
-    const elf_span notes = {read_part(file, segment->p_offset, segment->p_filesz),
-                            segment->p_filesz};
-    if (!notes.bytes)
-        return false;
-    for (uint64_t at = 0; elf_range_fits(at, sizeof(Elf64_Nhdr), notes.size);) {
-        Elf64_Nhdr header;
-        memcpy(&header, notes.bytes + at, sizeof header);
-        const uint64_t owner = at + sizeof header,
-                       body = owner + ((header.n_namesz + 3ULL) & ~3ULL);
-        if (!elf_range_fits(body, header.n_descsz, notes.size))
-            return refuse_damaged(file, "note");
-        if (header.n_namesz == sizeof "CORE" &&
-            memcmp(notes.bytes + owner, "CORE", sizeof "CORE") == 0 &&
-            !read_note(file, header.n_type, (elf_span){notes.bytes + body, header.n_descsz}, core))
+    file->note_bytes += segment->p_filesz;
+    Elf_Data *notes =
+        file->note_bytes > MOST_NOTE_BYTES
+            ? NULL
+            : file->library.elf_getdata_rawchunk(file->elf, (int64_t)segment->p_offset,
+                                                 segment->p_filesz, ELF_T_NHDR);
+    if (!notes)
+        return refuse_damaged(file, "note");
+    unsigned char *kept = ARENA_ARRAY(file->memory, unsigned char, notes->d_size);
+    if (!kept)
+        return elf_refuse_memory(file->memory, file->problem);
+    memcpy(kept, notes->d_buf, notes->d_size);
+    GElf_Nhdr header;
+    size_t owner, body;
+    for (size_t at = 0; (at = file->library.gelf_getnote(notes, at, &header, &owner, &body));)
+        if (header.n_namesz == sizeof "CORE" && memcmp(kept + owner, "CORE", sizeof "CORE") == 0 &&
+            !read_note(file, header.n_type, (elf_span){kept + body, header.n_descsz}, core))
             return false;
-        at = body + ((header.n_descsz + 3ULL) & ~3ULL);
-    }
     return true;
 }
 
 static int compare_starts(const void *a, const void *b)
 {
-    const elf_range *left = a, *right = b;
+    const elf_region *left = a, *right = b;
     return (left->start > right->start) - (left->start < right->start);
 }
 
-static bool read_segments(core_file *file, const Elf64_Phdr *segments, size_t count, elf_core *core)
+static bool read_segments(core_file *file, size_t count, elf_core *core)
 {
-    uint64_t note_bytes = 0;
-    for (const Elf64_Phdr *one = segments + count; one-- > segments;)
-        if (one->p_filesz && !elf_range_fits(one->p_offset, one->p_filesz, file->size))
-            return refuse_truncated(file, one->p_offset, one->p_filesz);
-    for (const Elf64_Phdr *one = segments; one < segments + count; one++) {
-        if (one->p_type == PT_LOAD && one->p_filesz)
-            VEC_PUSH(file->memory, &core->ranges,
-                     (elf_range){one->p_vaddr, one->p_vaddr + one->p_filesz, one->p_offset});
-        if (one->p_type != PT_NOTE)
+    uint64_t end = 0;
+    for (size_t i = 0; i < count; i++) {
+        GElf_Phdr one;
+        if (!file->library.gelf_getphdr(file->elf, (int)i, &one) ||
+            one.p_offset + one.p_filesz < one.p_offset)
+            return refuse_damaged(file, "program header");
+        if (one.p_filesz && one.p_offset + one.p_filesz > end)
+            end = one.p_offset + one.p_filesz;
+        if (!one.p_filesz || end > file->size)
             continue;
-        if ((note_bytes += one->p_filesz) > MOST_NOTE_BYTES)
-            return refuse_damaged(file, "note");
-        if (!read_notes(file, one, core))
+        if (one.p_type == PT_LOAD)
+            VEC_PUSH(file->memory, &core->ranges,
+                     (elf_region){one.p_vaddr, one.p_vaddr + one.p_filesz, one.p_offset});
+        if (one.p_type == PT_NOTE && !read_notes(file, &one, core))
             return false;
     }
+    if (end > file->size)
+        return refuse_truncated(file, 0, end);
     VEC_SORT(&core->ranges, compare_starts);
     VEC_SORT(&core->mappings, compare_starts);
     return core->ranges.count ||
-           elf_refuse(file->problem, ELF_CORRUPT, "holds none of the process's memory",
-                      "set /proc/PID/coredump_filter to 0x33, and " AGAIN);
+           elf_refuse(file->problem, ELF_CORRUPT, "has no link map: it holds no memory",
+                      "set /proc/PID/coredump_filter to 0x33, and dump it again");
 }
 
 bool elf_core_read(arena *memory, int descriptor, uint64_t size, elf_core *core,
                    elf_problem *problem)
 {
-    core_file file = {memory, descriptor, size, problem, false};
-    Elf64_Ehdr header = {0};
-    size_t count;
-    if (!read_header(&file, &header) || !count_segments(&file, &header, &count))
+    core_file file = {.memory = memory, .size = size, .problem = problem};
+    *core = (elf_core){0};
+    if (!check_start(&file, descriptor) || !open_libelf(&file))
         return false;
-    *core = (elf_core){.machine = elf_machine_find(header.e_machine)};
-    const unsigned char *table = read_part(&file, header.e_phoff, count * sizeof(Elf64_Phdr));
-    const Elf64_Phdr *segments = table ? elf_decode_segments(memory, table, count, problem) : NULL;
-    return segments && read_segments(&file, segments, count, core);
+    file.elf = file.library.elf_begin(descriptor, ELF_C_READ, NULL);
+    size_t count = 0;
+    const bool sound = read_header(&file, core, &count) && read_segments(&file, count, core);
+    file.library.elf_end(file.elf);
+    return sound;
 }

@@ -5,21 +5,21 @@
 #include "elf/image.h"
 
 /* Addresses of a process, and where their bytes start in some file. */
-typedef struct elf_range {
+typedef struct elf_region {
     uint64_t start, end, offset;
-} elf_range;
+} elf_region;
 
 typedef struct elf_mapping {
-    elf_range range;
+    elf_region range;
     const char *path; /* as the kernel gives it, so it may end in " (deleted)" */
 } elf_mapping;
 
-typedef VEC(elf_range) elf_ranges;
+typedef VEC(elf_region) elf_regions;
 typedef VEC(elf_mapping) elf_mappings;
 
 typedef struct elf_core {
     const elf_machine *machine;
-    elf_ranges ranges;     /* what it holds of memory, by address */
+    elf_regions ranges;    /* what it holds of memory, by address */
     elf_mappings mappings; /* the files that were mapped, by address */
     elf_span vector;       /* the auxiliary vector */
     long pid;

@@ -44,7 +44,7 @@ static const elf_mapping *find_loader_data(const remote *other)
 /* r_debug lists namespaces only from glibc 2.35, but ld.so's data points to the head of each. */
 static void find_heads(walk *lists)
 {
-    const elf_range *data = &lists->loader_data->range;
+    const elf_region *data = &lists->loader_data->range;
     for (uint64_t at = 0; at < data->end - data->start && at < MOST_LOADER_DATA; at += WORD) {
         const uint64_t address = word_at(lists, data->start + at);
         layout_head head;

@@ -13,7 +13,7 @@ enum {
 static int compare_with_range(const void *key, const void *member)
 {
     const uint64_t address = *(const uint64_t *)key;
-    const elf_range *range = member;
+    const elf_region *range = member;
     return address < range->start ? -1 : address >= range->end;
 }
 
@@ -22,8 +22,8 @@ static bool find_offset(const remote *other, uint64_t address, uint64_t *offset)
     *offset = address;
     if (!other->ranges.count)
         return address <= INT64_MAX;
-    const elf_range *range = bsearch(&address, other->ranges.items, other->ranges.count,
-                                     sizeof *range, compare_with_range);
+    const elf_region *range = bsearch(&address, other->ranges.items, other->ranges.count,
+                                      sizeof *range, compare_with_range);
     if (range)
         *offset = range->offset + (address - range->start);
     return range && range->end - address >= PAGE;

@@ -8,7 +8,7 @@
 typedef struct remote {
     arena *memory;
     int descriptor;
-    elf_ranges ranges; /* by address; none if an address is its own offset, as in /proc */
+    elf_regions ranges; /* by address; none if an address is its own offset, as in /proc */
     elf_mappings mappings;
     elf_span vector; /* the auxiliary vector */
     map pages;
