@@ -40,7 +40,7 @@ static code_place source_in(const cs_arm64_op *operand, code_instruction *out)
     }
     if (operand->type != ARM64_OP_REG || operand->shift.value || operand->ext)
         return CODE_NOWHERE;
-    return operand->reg == ARM64_REG_XZR || operand->reg == ARM64_REG_WZR ? CODE_NUMBER
+    return operand->reg == ARM64_REG_XZR || operand->reg == ARM64_REG_WZR ? CODE_ZERO
                                                                           : register_in(operand);
 }
 
@@ -136,6 +136,30 @@ static void lift_address(const cs_insn *insn, code_place to, code_instruction *o
                        CODE_NOWHERE, CODE_NOWHERE);
 }
 
+static void lift_binary(const cs_insn *insn, code_place to, code_instruction *out)
+{
+    static const struct {
+        const char *name;
+        code_operation operation;
+    } operations[] = {{"add", CODE_ADD},
+                      {"orr", CODE_OR},
+                      {"and", CODE_AND},
+                      {"lsl", CODE_SHIFT},
+                      {"csel", CODE_EITHER}};
+    const cs_arm64_op *operands = insn->detail->arm64.operands;
+    const code_place from = source_in(operands + 1, out), other = source_in(operands + 2, out);
+    for (size_t i = 0; i < COUNT_OF(operations); i++)
+        if (!strcmp(insn->mnemonic, operations[i].name))
+            code_set_operation(out, operations[i].operation, to, from, other);
+    if (!strcmp(insn->mnemonic, "sub") && other == CODE_NUMBER) {
+        out->number = -out->number;
+        code_set_operation(out, CODE_ADD, to, from, other);
+    } else if (!strcmp(insn->mnemonic, "csinc") && other == CODE_ZERO) {
+        out->number = 1;
+        code_set_operation(out, CODE_EITHER, to, from, CODE_NUMBER);
+    }
+}
+
 static void lift_arithmetic(const cs_insn *insn, code_instruction *out)
 {
     const cs_arm64 *arm = &insn->detail->arm64;
@@ -154,21 +178,11 @@ static void lift_arithmetic(const cs_insn *insn, code_instruction *out)
         out->access = (code_access){CODE_PC, CODE_NOWHERE, width_of(insn), operands[1].imm};
     } else if (!strcmp(name, "mov") || !strcmp(name, "movz")) {
         code_set_operation(out, CODE_COPY, to, source_in(operands + 1, out), CODE_NOWHERE);
+    } else if (!strcmp(name, "cset") || !strcmp(name, "csetm")) {
+        out->number = !name[4] ? 1 : out->narrow ? UINT32_MAX : UINT64_MAX;
+        code_set_operation(out, CODE_EITHER, to, CODE_ZERO, CODE_NUMBER);
     } else if (arm->op_count == 3) {
-        const code_place from = source_in(operands + 1, out), other = source_in(operands + 2, out);
-        if (!strcmp(name, "add") && other == CODE_NOWHERE)
-            code_set_operation(out, CODE_INDEX, to, from, CODE_NOWHERE);
-        else if (!strcmp(name, "add"))
-            code_set_operation(out, CODE_ADD, to, from, other);
-        else if (!strcmp(name, "sub") && other == CODE_NUMBER)
-            out->number = -out->number, code_set_operation(out, CODE_ADD, to, from, other);
-        else if (!strcmp(name, "orr"))
-            code_set_operation(out, from == CODE_NUMBER ? CODE_COPY : CODE_OR, to,
-                               from == CODE_NUMBER ? other : from, other);
-        else if (!strcmp(name, "and") && from != CODE_NUMBER)
-            code_set_operation(out, CODE_AND, to, from, other);
-        else if (!strcmp(name, "csel"))
-            code_set_operation(out, CODE_EITHER, to, from, other);
+        lift_binary(insn, to, out);
     }
 }
 

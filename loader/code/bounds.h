@@ -10,6 +10,7 @@ enum {
 
     /* Work is counted in units of roughly the cost of looking at one decoded instruction. */
     CODE_DECODING_WORK = 32,
+    CODE_BYTES_PER_WORK = 8, /* so that it bounds memory too */
     CODE_MOST_QUESTION_WORK = 1 << 26,
     CODE_MOST_COMPARER_WORK = 1 << 29
 };

@@ -111,12 +111,9 @@ static void read_calls(finder *find, arena *scratch, const code_listing *listing
         note_gap(find, "the function's address is taken", loaded_at);
 }
 
-/* With no unwind entry, the nearest exported function may say where to start decoding. */
-static bool function_around(const code_view *view, uint64_t address, unwind_function *function)
+static bool exported_around(const code_view *view, uint64_t address, unwind_function *function)
 {
     const elf_object *object = view->object;
-    if (unwind_find(&view->unwind, address, function))
-        return true;
     if (!code_view_spend(view, (object->hash.end - object->hash.first) / 8))
         return false;
     for (size_t i = object->hash.first; i < object->hash.end; i++) {
@@ -133,7 +130,8 @@ static bool function_around(const code_view *view, uint64_t address, unwind_func
 static void read_function(finder *find, uint64_t site)
 {
     unwind_function function;
-    if (!function_around(&find->view, site, &function)) {
+    if (!unwind_find(&find->view.unwind, site, &function) &&
+        !exported_around(&find->view, site, &function)) {
         if (code_view_is_code(&find->view, site) || !find->view.unwind.count)
             note_gap(find, "no unwind table covers the code", site);
         return;
@@ -158,8 +156,8 @@ static code_sweep sweep_for(finder *find, code_sought sought, uint64_t low, uint
     return sweep;
 }
 
-/* Whether the load of the slot at `site` is part of a PLT entry; if so, reads that entry's callers.
- * A function that only passes its arguments on looks the same, and its callers count too. */
+/* If the load of the slot at `site` is part of a stub, reads the stub's callers and says so. A
+ * function that only passes its arguments on is a stub too. */
 static bool read_stub_callers(finder *find, const code_link *slot, uint64_t site)
 {
     const uint64_t stride = find->view.architecture->width ? find->view.architecture->width : 1;
@@ -173,17 +171,25 @@ static bool read_stub_callers(finder *find, const code_link *slot, uint64_t site
     VEC_EACH(guess, &callers.guesses)
         if (code_stub_slot(&find->view, guess->target) == slot)
             read_function(find, guess->site);
+    return true;
+}
+
+/* A tail call through the GOT looks like a stub, but is itself a call. */
+static bool is_in_plt(finder *find, const code_link *slot, uint64_t site)
+{
     unwind_function function;
-    return !unwind_find(&find->view.unwind, site, &function) || function.start < first ||
-           function.end > site + MOST_STUB_BYTES ||
-           slot->type == find->view.object->image.machine->plt_relocation;
+    return slot->type == find->view.object->image.machine->plt_relocation ||
+           (!exported_around(&find->view, site, &function) &&
+            (!unwind_find(&find->view.unwind, site, &function) ||
+             code_stub_slot(&find->view, function.start)));
 }
 
 static void read_users(finder *find, const code_link *slot)
 {
     const code_sweep loads = sweep_for(find, CODE_SEEK_LOADS, slot->address, slot->address + 1);
     VEC_EACH(guess, &loads.guesses)
-        if (code_view_spend(&find->view, 1) && !read_stub_callers(find, slot, guess->site))
+        if (code_view_spend(&find->view, 1) &&
+            !(read_stub_callers(find, slot, guess->site) && is_in_plt(find, slot, guess->site)))
             read_function(find, guess->site);
 }
 
@@ -225,7 +231,7 @@ calls_result calls_find(arena *memory, const elf_object *object, calls_query que
     }
     code_decoder_close(decoder);
     if (!work)
-        find.result.gap = "there is too much code to read";
+        find.result.gap = "there is too much code, or part of the file cannot be read";
     VEC_SORT(&find.result.sites, compare_sites);
     return find.result;
 }

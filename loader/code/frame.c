@@ -39,10 +39,13 @@ void code_frame_read(const code_architecture *architecture, const code_listing *
 {
     frame->bases = CODE_BIT(architecture->stack);
     frame->count = 0;
+    uint64_t framed = 0; /* before this, the frame pointer is the caller's */
     VEC_EACH(at, &listing->instructions)
-        if (at->operation == CODE_COPY && at->from == architecture->stack &&
-            at->to == architecture->frame)
+        if (!framed && at->operation == CODE_COPY && at->from == architecture->stack &&
+            at->to == architecture->frame) {
             frame->bases |= CODE_BIT(at->to);
+            framed = at->address;
+        }
     VEC_EACH(at, &listing->instructions) {
         if (at->operation != CODE_COPY || at->to != CODE_MEMORY || !is_in_frame(frame, &at->access))
             continue;
@@ -51,7 +54,8 @@ void code_frame_read(const code_architecture *architecture, const code_listing *
                 frame->words[frame->count++] = (code_word){.access = word_of(at, which)};
     }
     VEC_EACH(at, &listing->instructions) {
-        if (at->operation == CODE_PADDING)
+        if (at->operation == CODE_PADDING ||
+            (at->from == architecture->frame && at->address < framed))
             continue;
         if (frame->bases & CODE_BIT(at->from) && !(frame->bases & CODE_BIT(at->to)))
             expose(frame, at->from, at->other == CODE_NUMBER ? (int64_t)at->number : INT64_MIN);

@@ -11,7 +11,8 @@ enum {
     CODE_REGISTERS = 33,
     CODE_MEMORY = CODE_REGISTERS, /* the instruction's memory operand */
     CODE_NUMBER,                  /* its `number` */
-    CODE_PC,                      /* as a base: the offset is a whole address */
+    CODE_ZERO,
+    CODE_PC, /* as a base: the offset is a whole address */
     CODE_NOWHERE
 };
 
@@ -35,6 +36,7 @@ typedef enum code_operation {
     CODE_INDEX,   /* to = from + some multiple of other */
     CODE_OR,
     CODE_AND,
+    CODE_SHIFT, /* to the left */
     CODE_EITHER /* to = from or other, on a condition */
 } code_operation;
 

@@ -149,7 +149,7 @@ code_listing code_listing_read(arena *scratch, code_view *view, unwind_function 
     }
     if (function.handlers)
         code_view_spend(view, (listing.handlers.regions.count + listing.handlers.types.count) * 8 +
-                                  (listing.problem ? 1 << 16 : 0));
+                                  listing.handlers.actions.size + (listing.problem ? 1 << 16 : 0));
     view->memory->failed |= scratch->failed;
     return listing;
 }

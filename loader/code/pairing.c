@@ -6,8 +6,9 @@
 
 void twin_require(twin_pairing *pairing, twin_pair pair)
 {
-    if (code_view_spend(&pairing->sides[0]->view, 16) &&
-        map_add(pairing->scratch, &pairing->met, &pair, sizeof pair))
+    const code_view *view = &pairing->sides[0]->view;
+    if (code_view_spend(view, 4) && map_add(pairing->scratch, &pairing->met, &pair, sizeof pair) &&
+        code_view_spend(view, 28))
         VEC_PUSH(pairing->scratch, &pairing->pairs, pair);
 }
 

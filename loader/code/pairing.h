@@ -19,14 +19,22 @@ typedef enum twin_reach {
     TWIN_LABEL,   /* code that is jumped to */
     TWIN_POINTEE, /* code, or data of unknown size */
     TWIN_CASES,   /* the same, or the jump table of a switch */
-    TWIN_SCALAR,  /* the same, but it was seen to be loaded whole */
-    TWIN_BYTES    /* `size` bytes of data */
+
+    TWIN_BYTES /* `size` bytes of data */
 } twin_reach;
+
+/* What code was seen to do with data of unknown size. */
+typedef enum twin_handling {
+    TWIN_PASSED,
+    TWIN_LOADED,
+    TWIN_INDEXED
+} twin_handling;
 
 /* Has no padding, since it is hashed as bytes. */
 typedef struct twin_pair {
     uint64_t at[2], size[2];
-    uint64_t reach; /* a twin_reach */
+    twin_reach reach;
+    twin_handling handling;
 } twin_pair;
 
 typedef struct twin_pairing {

@@ -67,14 +67,17 @@ static void lift_access(const cs_insn *insn, bool loads, code_instruction *out)
     }
     if (comma)
         out->cut_start = (uint8_t)(comma - out->text);
+    if (value == TOC && access->base == STACK && access->offset == TOC_SAVE_OFFSET) {
+        out->operation = CODE_PADDING;
+        return;
+    }
     out->written = loads ? 0 : CODE_BIT(CODE_MEMORY);
     mark_written(loads ? value : CODE_NOWHERE, out);
 
     out->narrow = access->width == 4;
     if (text_ends(kind, "u") || text_ends(kind, "ux"))
         mark_written(access->base, out);
-    else if (value == TOC && access->base == STACK && access->offset == TOC_SAVE_OFFSET)
-        out->operation = CODE_PADDING, out->written = 0;
+
     else if (last->type == PPC_OP_MEM && access->width >= 4)
         code_set_operation(out, CODE_COPY, loads ? value : CODE_MEMORY, loads ? CODE_MEMORY : value,
                            CODE_NOWHERE);
@@ -107,12 +110,13 @@ static const struct {
     code_operation operation;
     bool upper, is_signed; /* of its 16-bit immediate */
 } operations[] = {
-    {"li", CODE_COPY, false, true},    {"lis", CODE_COPY, true, true},
-    {"mr", CODE_COPY, false, false},   {"extsw", CODE_COPY, false, false},
-    {"addi", CODE_ADD, false, true},   {"addis", CODE_ADD, true, true},
-    {"add", CODE_ADD, false, false},   {"ori", CODE_OR, false, false},
-    {"oris", CODE_OR, true, false},    {"or", CODE_OR, false, false},
-    {"andi.", CODE_AND, false, false}, {"isel", CODE_EITHER, false, false},
+    {"li", CODE_COPY, false, true},      {"lis", CODE_COPY, true, true},
+    {"mr", CODE_COPY, false, false},     {"extsw", CODE_COPY, false, false},
+    {"addi", CODE_ADD, false, true},     {"addis", CODE_ADD, true, true},
+    {"add", CODE_ADD, false, false},     {"ori", CODE_OR, false, false},
+    {"oris", CODE_OR, true, false},      {"or", CODE_OR, false, false},
+    {"andi.", CODE_AND, false, false},   {"slwi", CODE_SHIFT, false, false},
+    {"isel", CODE_EITHER, false, false},
 };
 
 static void lift_arithmetic(const cs_insn *insn, code_instruction *out)
@@ -142,7 +146,7 @@ static void lift_arithmetic(const cs_insn *insn, code_instruction *out)
 
 static bool only_reads(const char *name)
 {
-    static const char *const starts[] = {"cmp", "mt", "tw", "td", "dcb", "icb"};
+    static const char *const starts[] = {"cmp", "mt", "tw", "td", "dcb", "icb", "cr", "mcr"};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (text_starts(name, starts[i]))
             return true;

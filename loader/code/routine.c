@@ -4,6 +4,10 @@
 
 #include <inttypes.h>
 
+enum {
+    NEAR_TEXT = 64
+};
+
 typedef struct builder {
     arena *memory;
     code_view *view;
@@ -58,12 +62,27 @@ static void describe_offset(builder *build, const code_instruction *at, const co
     } else if (base && base->paged) {
         lose_address(build, at->address);
         return;
-    } else if (!code_value_is(base, CODE_IS_ADDRESS) && !code_value_is(base, CODE_IS_INDEXED)) {
-        return;
+    } else if ((!code_value_is(base, CODE_IS_ADDRESS) && !code_value_is(base, CODE_IS_INDEXED)) ||
+               (offset < NEAR_TEXT && code_view_text_size(build->view, base->numbers[0]) > 2)) {
+        return; /* inlined string functions read past the end, and the string is compared anyway */
     }
+    step->indexed = indexed;
     step->target = base->numbers[0] + offset;
     step->width = takes_address || indexed ? 0 : at->access.width;
     step->use = step->width ? CODE_USES_BYTES : CODE_USES_ADDRESS;
+}
+
+/* Loading an address from the GOT is like making it, as a linker does if it knows the address. */
+static void describe_slot(const builder *build, const code_instruction *at, code_step *step)
+{
+    if (!step->shape || step->use != CODE_USES_BYTES || step->width != sizeof step->target ||
+        at->operation != CODE_COPY || !code_is_register(at->to))
+        return;
+    const code_link *link = code_view_link(build->view, step->target);
+    if (link && link->type == build->view->object->image.machine->got_relocation) {
+        step->use = CODE_USES_SLOT;
+        step->shape = shape_of(build, at, true);
+    }
 }
 
 static code_step describe(builder *build, const code_instruction *at, const code_moment *moment)
@@ -85,6 +104,7 @@ static code_step describe(builder *build, const code_instruction *at, const code
     } else if (at->operation == CODE_ADD && at->other == CODE_NUMBER && !at->narrow) {
         describe_offset(build, at, moment->from, true, &step);
     }
+    describe_slot(build, at, &step);
     return step;
 }
 
@@ -120,6 +140,29 @@ static void add_steps(builder *build, const code_listing *listing, const code_mo
             lose_address(build, items[i].address);
 }
 
+static bool may_have_jump_table(const code_view *view, const code_routine *routine)
+{
+    VEC_EACH(step, &routine->steps) {
+        const code_link *link = step->use ? code_view_link(view, step->target) : NULL;
+        if (step->use == CODE_USES_ADDRESS || (link && link->kind == CODE_LINK_ADDRESS))
+            return true;
+    }
+    return false;
+}
+
+/* Handwritten code may run on into the next function. */
+static bool runs_on(const code_listing *listing)
+{
+    for (size_t i = listing->instructions.count; i-- > 0;) {
+        const code_instruction *at = &listing->instructions.items[i];
+        if (at->flow == CODE_CALL || at->flow == CODE_JUMP || at->flow == CODE_STOP)
+            return false;
+        if (at->operation != CODE_PADDING)
+            break;
+    }
+    return true;
+}
+
 code_routine code_routine_read(arena *memory, code_view *view, unwind_function function)
 {
     static const code_trace_request plain = {.watched = {CODE_NOWHERE, CODE_NOWHERE}};
@@ -132,10 +175,12 @@ code_routine code_routine_read(arena *memory, code_view *view, unwind_function f
         listing.instructions.count ? code_trace(&scratch, view, &listing, &plain) : NULL;
     if (moments)
         add_steps(&build, &listing, moments);
+    if (!view->toc && runs_on(&listing)) /* with a TOC, a traceback table comes last */
+        refuse(&build, "code runs past the end of the function", function.start);
     const code_link *link = code_view_next_link(view, function.start);
     if (link && link->address < routine.function.end)
         refuse(&build, "code is changed by a relocation", link->address);
-    if (routine.switches && !function.end)
+    if (routine.switches && !function.end && may_have_jump_table(view, &routine))
         refuse(&build, "no unwind table gives the end of the function", function.start);
     view->memory->failed |= scratch.failed || memory->failed;
     arena_free(&scratch);

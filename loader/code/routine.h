@@ -8,7 +8,7 @@
 typedef enum code_use {
     CODE_USES_NOTHING,
     CODE_USES_CODE,   /* calls it or jumps to it */
-    CODE_USES_SLOT,   /* the same, through a slot of the GOT */
+    CODE_USES_SLOT,   /* calls, jumps to or takes the address that is in a slot of the GOT */
     CODE_USES_BYTES,  /* reads or writes `width` bytes */
     CODE_USES_ADDRESS /* may reach all of what is there */
 } code_use;
@@ -18,6 +18,7 @@ typedef struct code_step {
     const char *shape; /* its text without the address; NULL if its bytes hold none */
     uint8_t size, width;
     bool calls;
+    bool indexed; /* an unknown amount is added to the target */
     code_use use;
 } code_step;
 

@@ -1,5 +1,6 @@
 #include "code/trace.h"
 
+#include "code/bounds.h"
 #include "code/frame.h"
 
 /* The registers, then the words of the frame. */
@@ -28,7 +29,7 @@ typedef struct tracer {
 static void arrive(tracer *trace, junction *at, const cell *state)
 {
     bool changed = !at->state;
-    code_view_spend(trace->view, changed ? trace->cell_count / 2 : trace->cell_count / 16);
+    code_view_spend(trace->view, trace->cell_count / 16);
     if (changed) {
         if (!(at->state = ARENA_ARRAY(trace->values.memory, cell, trace->cell_count)))
             return;
@@ -65,8 +66,8 @@ static cell read_memory(tracer *trace, const cell *state, const code_instruction
 static cell read_place(tracer *trace, const cell *state, const code_instruction *at,
                        code_place place)
 {
-    if (place == CODE_NUMBER)
-        return code_value_of(&trace->values, CODE_IS_NUMBER, at->number);
+    if (place == CODE_NUMBER || place == CODE_ZERO)
+        return code_value_of(&trace->values, CODE_IS_NUMBER, place == CODE_ZERO ? 0 : at->number);
     if (place == CODE_MEMORY)
         return read_memory(trace, state, at, 0);
     return code_is_register(place) ? state[place] : NULL;
@@ -179,8 +180,11 @@ static void settle(tracer *trace)
         trace->pending = false;
         for (size_t i = 0; i < count; i++)
             if (trace->junctions[i].pending) {
+                const size_t before = trace->values.memory->total;
                 trace->junctions[i].pending = false;
                 run(trace, i);
+                code_view_spend(trace->view,
+                                (trace->values.memory->total - before) / CODE_BYTES_PER_WORK);
             }
     }
 }

@@ -111,13 +111,19 @@ static void require_thread_locals(twin_pairing *pairing, twin_pair pair)
 static bool has_changed(const code_view *view, uint64_t address)
 {
     return view->object->image.loaded && code_view_is_writable(view, address) &&
-           code_view_bytes(view, address).size;
+           code_view_bytes(view, address, 1).size;
+}
+
+static bool is_copy(const code_view *view, const Elf64_Sym *symbol)
+{
+    const code_link *link = code_view_link(view, symbol->st_value);
+    return link && elf_relocation_use(view->object->image.machine, link->type) == ELF_USE_COPY;
 }
 
 static void require_symbols(twin_pairing *pairing, const Elf64_Sym *a, const Elf64_Sym *b)
 {
     const unsigned type = ELF64_ST_TYPE(a->st_info);
-    twin_pair pair = {{a->st_value, b->st_value}, {a->st_size, b->st_size}, TWIN_BYTES};
+    twin_pair pair = {{a->st_value, b->st_value}, {a->st_size, b->st_size}, .reach = TWIN_BYTES};
     if (a->st_shndx == SHN_UNDEF || b->st_shndx == SHN_UNDEF || a->st_shndx == SHN_ABS ||
         b->st_shndx == SHN_ABS) {
         twin_conclude(pairing, TWIN_UNKNOWN, "one has no code or data of its own");
@@ -133,6 +139,9 @@ static void require_symbols(twin_pairing *pairing, const Elf64_Sym *a, const Elf
                       a->st_size, b->st_size);
     } else if (!a->st_size) {
         twin_conclude(pairing, TWIN_UNKNOWN, "neither states its size");
+    } else if (type != STT_TLS &&
+               (is_copy(&pairing->sides[0]->view, a) || is_copy(&pairing->sides[1]->view, b))) {
+        twin_conclude(pairing, TWIN_UNKNOWN, "one is a program's copy of another definition");
     } else if (type == STT_TLS) {
         require_thread_locals(pairing, pair);
     } else if (has_changed(&pairing->sides[0]->view, a->st_value) ||
@@ -167,8 +176,10 @@ static twin_verdict decide(twin_comparer *comparer, twin_side *first, const Elf6
     comparer->memory->failed |= scratch.failed;
     arena_free(&scratch);
     comparer->work_in_all -= allowed - comparer->work;
-    return comparer->work ? pairing.verdict
-                          : (twin_verdict){TWIN_UNKNOWN, "there is too much code to compare"};
+    return comparer->work
+               ? pairing.verdict
+               : (twin_verdict){TWIN_UNKNOWN,
+                                "there is too much to compare, or part of a file cannot be read"};
 }
 
 twin_verdict twin_compare(twin_comparer *comparer, const elf_object *first,

@@ -41,19 +41,15 @@ static const char *text_at(twin_pairing *pairing, size_t side, uint64_t address)
                : "?";
 }
 
-static bool is_transfer(code_use use)
-{
-    return use == CODE_USES_CODE || use == CODE_USES_SLOT;
-}
-
 static bool have_one_shape(const twin_pairing *pairing, const code_step *a, const code_step *b)
 {
     if (a->shape || b->shape)
         return text_equal(a->shape, b->shape) &&
-               (a->use == b->use || (is_transfer(a->use) && is_transfer(b->use)));
-    const elf_span first = code_view_bytes(&pairing->sides[0]->view, a->address);
-    const elf_span second = code_view_bytes(&pairing->sides[1]->view, b->address);
-    return a->size == b->size && !memcmp(first.bytes, second.bytes, a->size);
+               (a->use == b->use || a->use == CODE_USES_SLOT || b->use == CODE_USES_SLOT);
+    const elf_span first = code_view_bytes(&pairing->sides[0]->view, a->address, a->size);
+    const elf_span second = code_view_bytes(&pairing->sides[1]->view, b->address, b->size);
+    return a->size == b->size && first.size >= a->size && second.size >= b->size &&
+           !memcmp(first.bytes, second.bytes, a->size);
 }
 
 static bool holds(const code_routine *routine, uint64_t address)
@@ -61,7 +57,8 @@ static bool holds(const code_routine *routine, uint64_t address)
     return address >= routine->function.start && address < routine->function.end;
 }
 
-static void require_transfer(twin_pairing *pairing, const code_step *const steps[2])
+/* One or both go through a slot. */
+static void require_slots(twin_pairing *pairing, const code_step *const steps[2])
 {
     code_link direct[2];
     const code_link *links[2];
@@ -74,18 +71,16 @@ static void require_transfer(twin_pairing *pairing, const code_step *const steps
     twin_require_links(pairing, links[0], links[1]);
 }
 
-/* Whether a step soon after this one loads from the address that it made, as for a constant that
- * is too large for an instruction. */
-static bool is_loaded_whole(const code_routine *routine, const code_step *step)
+static twin_handling handling_of(const code_routine *routine, const code_step *step)
 {
     enum {
         NEARBY = 32
     };
     const code_step *end = routine->steps.items + routine->steps.count;
-    for (const code_step *next = step + 1; next < end && next < step + NEARBY; next++)
-        if (next->use == CODE_USES_BYTES && next->target == step->target)
-            return true;
-    return false;
+    for (const code_step *next = step; next < end && next < step + NEARBY; next++)
+        if (next->target == step->target && (next->indexed || next->use == CODE_USES_BYTES))
+            return next->indexed ? TWIN_INDEXED : TWIN_LOADED;
+    return TWIN_PASSED;
 }
 
 static void require_targets(twin_pairing *pairing, const code_routine *const routines[2],
@@ -94,7 +89,7 @@ static void require_targets(twin_pairing *pairing, const code_routine *const rou
     const code_step *a = steps[0], *b = steps[1];
     twin_pair pair = {.at = {a->target, b->target}};
     if (a->use == CODE_USES_SLOT || b->use == CODE_USES_SLOT) {
-        require_transfer(pairing, steps);
+        require_slots(pairing, steps);
         return;
     }
     if (!a->use || a->use != b->use)
@@ -110,11 +105,11 @@ static void require_targets(twin_pairing *pairing, const code_routine *const rou
     if (a->use == CODE_USES_CODE)
         pair.reach = a->calls ? TWIN_ENTRY : TWIN_LABEL;
     else if (a->use == CODE_USES_BYTES)
-        pair = (twin_pair){{a->target, b->target}, {a->width, b->width}, TWIN_BYTES};
-    else if (is_loaded_whole(routines[0], a))
-        pair.reach = TWIN_SCALAR;
+        pair = (twin_pair){{a->target, b->target}, {a->width, b->width}, .reach = TWIN_BYTES};
     else
-        pair.reach = routines[0]->switches ? TWIN_CASES : TWIN_POINTEE;
+        pair = (twin_pair){{a->target, b->target},
+                           .reach = routines[0]->switches ? TWIN_CASES : TWIN_POINTEE,
+                           .handling = handling_of(routines[0], a)};
     twin_require(pairing, pair);
 }
 

@@ -4,7 +4,8 @@
 
 enum {
     WORD = 8,
-    MOST_NEIGHBOURS = 8,
+
+    SHORTEST_QUOTED = 4, /* anything shorter may well be a number */
     MOST_QUOTED = 60
 };
 
@@ -15,9 +16,15 @@ typedef struct datum {
     elf_span bytes;
 } datum;
 
-static datum datum_at(twin_side *side, uint64_t address)
+/* A size of 0 is one that is not known. */
+static datum datum_at(twin_side *side, uint64_t address, uint64_t size)
 {
-    return (datum){side, address, code_view_bytes(&side->view, address)};
+    return (datum){side, address, code_view_bytes(&side->view, address, size ? size : UINT64_MAX)};
+}
+
+static datum datum_after(const datum *it, uint64_t offset)
+{
+    return datum_at(it->side, it->address + offset, 0);
 }
 
 static unsigned char byte_of(const datum *it, uint64_t offset)
@@ -32,20 +39,9 @@ static uint64_t distance_to_link(const datum *it, uint64_t offset, const code_li
     return *link ? (*link)->address - it->address - offset : UINT64_MAX;
 }
 
-/* The length of the text that is there, with its terminator; 0 if it does not look like text. */
 static uint64_t text_size(const datum *it)
 {
-    const code_link *link;
-    const uint64_t room = distance_to_link(it, 0, &link);
-    for (uint64_t i = 0; i < it->bytes.size && i < room && i < CODE_MOST_STRING_BYTES; i++) {
-        const unsigned char byte = it->bytes.bytes[i];
-        if (!byte)
-            return code_view_spend(&it->side->view, i / 16) ? i + 1 : 0;
-        if (byte < ' ' && (byte < '\a' || byte > '\r') && byte != '\033')
-            return 0;
-    }
-    code_view_spend(&it->side->view, CODE_MOST_STRING_BYTES / 16);
-    return 0;
+    return code_view_text_size(&it->side->view, it->address);
 }
 
 /* The offset of the first difference, or `size`. Pointers are followed only if there is a pairing.
@@ -87,7 +83,7 @@ static void report_difference(twin_pairing *pairing, const datum both[2], uint64
 {
     const uint64_t at[2] = {both[0].address + offset, both[1].address + offset};
     const uint64_t first = text_size(both), second = text_size(both + 1);
-    if (first > 2 && second > 2 && offset < first)
+    if (first > SHORTEST_QUOTED && second > SHORTEST_QUOTED && offset < first)
         twin_conclude(pairing, TWIN_DIFFERENT,
                       "one has the string \"%.*s\" where the other has \"%.*s\"", MOST_QUOTED,
                       (const char *)both[0].bytes.bytes, MOST_QUOTED,
@@ -129,11 +125,12 @@ static uint64_t require_cases(twin_pairing *pairing, const datum both[2], uint64
 
 /* Other code may point into the middle of a table, which then looks like two. So if what follows is
  * laid out alike in both objects and yet differs, it may be the rest of this table. */
-static void doubt_neighbours(twin_pairing *pairing, const datum both[2], uint64_t offset)
+static void doubt_neighbours(twin_pairing *pairing, const datum both[2], uint64_t offset,
+                             twin_handling handling)
 {
-    for (int i = 0; i < MOST_NEIGHBOURS; i++) {
-        const datum next[2] = {datum_at(both[0].side, both[0].address + offset),
-                               datum_at(both[1].side, both[1].address + offset)};
+    static const int neighbours[] = {[TWIN_LOADED] = 0, [TWIN_PASSED] = 1, [TWIN_INDEXED] = 8};
+    for (int i = 0; i < neighbours[handling]; i++) {
+        const datum next[2] = {datum_after(both, offset), datum_after(both + 1, offset)};
         const uint64_t size = code_extent_size(&next[0].side->extents, next[0].address);
         uint64_t target;
         if (!size || size != code_extent_size(&next[1].side->extents, next[1].address) ||
@@ -150,7 +147,7 @@ static void doubt_neighbours(twin_pairing *pairing, const datum both[2], uint64_
     }
 }
 
-static void compare_unsized(twin_pairing *pairing, const datum both[2], twin_reach reach)
+static void compare_unsized(twin_pairing *pairing, const datum both[2], const twin_pair *pair)
 {
     const uint64_t sizes[2] = {code_extent_size(&both[0].side->extents, both[0].address),
                                code_extent_size(&both[1].side->extents, both[1].address)};
@@ -162,25 +159,24 @@ static void compare_unsized(twin_pairing *pairing, const datum both[2], twin_rea
     if (common == CODE_MOST_TABLE_BYTES)
         twin_conclude_at(pairing, TWIN_UNKNOWN, "a table is too large to compare", at);
 
-    const uint64_t cases = reach == TWIN_CASES ? require_cases(pairing, both, common) : 0;
+    const uint64_t cases = pair->reach == TWIN_CASES ? require_cases(pairing, both, common) : 0;
     if (cases) {
-        const datum rest[2] = {datum_at(both[0].side, at[0] + cases),
-                               datum_at(both[1].side, at[1] + cases)};
+        const datum rest[2] = {datum_after(both, cases), datum_after(both + 1, cases)};
         compare_bytes(pairing, rest, common - cases);
     } else if (compare_bytes(pairing, both, is_text && length > common ? length : common) &&
                !(is_text && length > 2)) {
         if (!is_text && !is_blank(both + longer, common, sizes[longer]))
-            compare_bytes(pairing, both, sizes[longer]);
-        else if (sizes[0] == sizes[1] && reach != TWIN_SCALAR)
-            doubt_neighbours(pairing, both, common);
+            twin_conclude_at(pairing, TWIN_UNKNOWN, "one table may be longer than the other", at);
+        else if (sizes[0] == sizes[1] && pair->reach != TWIN_CASES)
+            doubt_neighbours(pairing, both, common, pair->handling);
     }
 }
 
 void twin_compare_data(twin_pairing *pairing, const twin_pair *pair)
 {
     const code_view *first = &pairing->sides[0]->view, *second = &pairing->sides[1]->view;
-    const datum both[2] = {datum_at(pairing->sides[0], pair->at[0]),
-                           datum_at(pairing->sides[1], pair->at[1])};
+    const datum both[2] = {datum_at(pairing->sides[0], pair->at[0], pair->size[0]),
+                           datum_at(pairing->sides[1], pair->at[1], pair->size[1])};
     const code_link *a = code_view_link(first, pair->at[0]),
                     *b = code_view_link(second, pair->at[1]);
     if (a && b && (a->slot || b->slot) && pair->size[0] <= WORD) {
@@ -188,7 +184,10 @@ void twin_compare_data(twin_pairing *pairing, const twin_pair *pair)
         return;
     }
     if (!code_view_segment(first, pair->at[0]) || !code_view_segment(second, pair->at[1])) {
-        twin_conclude_at(pairing, TWIN_UNKNOWN, "an address is outside the object", pair->at);
+        /* The end of the last array is a sound address, with nothing at it. */
+        if (!code_view_segment(first, pair->at[0] - 1) ||
+            !code_view_segment(second, pair->at[1] - 1))
+            twin_conclude_at(pairing, TWIN_UNKNOWN, "an address is outside the object", pair->at);
         return;
     }
     const bool writable =
@@ -203,5 +202,5 @@ void twin_compare_data(twin_pairing *pairing, const twin_pair *pair)
     else if (pair->reach == TWIN_BYTES)
         compare_bytes(pairing, both, pair->size[0]);
     else
-        compare_unsized(pairing, both, (twin_reach)pair->reach);
+        compare_unsized(pairing, both, pair);
 }

@@ -1,5 +1,7 @@
 #include "code/unwind.h"
 
+#include "code/window.h"
+
 #include <string.h>
 
 /* How an address is stored: a form in the low bits, and what it is relative to in the high ones. */
@@ -30,7 +32,7 @@ typedef struct cursor {
 
 static cursor cursor_at(const elf_image *image, uint64_t address)
 {
-    return (cursor){.rest = elf_image_span(image, address, 1), .address = address};
+    return (cursor){.rest = code_window(image, address, CODE_WINDOW_BYTES), .address = address};
 }
 
 static uint64_t take_fixed(cursor *at, size_t size)
@@ -84,10 +86,11 @@ unwind_index unwind_index_read(const elf_image *image)
     const uint64_t header = take_fixed(&at, 4);
     take_address(&at, header >> 8 & 0xff);
     const uint64_t count = take_address(&at, header >> 16 & 0xff);
-    if (at.broken || (header & 0xff) != 1 || header >> 24 != (FROM_INDEX | FORM_INT32) ||
-        count > at.rest.size / 8)
+    if (at.broken || (header & 0xff) != 1 || header >> 24 != (FROM_INDEX | FORM_INT32))
         return index;
-    return (unwind_index){image, segment->p_vaddr, at.rest.bytes, count};
+    const elf_span table = elf_image_part(image, at.address, count * 8);
+    return count > table.size / 8 ? index
+                                  : (unwind_index){image, segment->p_vaddr, table.bytes, count};
 }
 
 static uint64_t table_entry(const unwind_index *index, size_t position)
@@ -171,13 +174,14 @@ static bool measure_actions(const elf_image *image, uint64_t table, unwind_handl
                             uint64_t *type_count)
 {
     size_t room = MOST_ACTIONS;
-    handlers->actions = (elf_span){elf_image_span(image, table, 1).bytes, 0};
+    const elf_span all = cursor_at(image, table).rest;
+    handlers->actions = (elf_span){all.bytes, 0};
     VEC_EACH(region, &handlers->regions) {
         for (uint64_t next = region->action ? table + region->action - 1 : 0; next;) {
             cursor at = cursor_at(image, next);
             const int64_t type = (int64_t)take_number(&at, FORM_SLEB);
             const uint64_t link = at.address, distance = take_number(&at, FORM_SLEB);
-            if (at.broken || !room-- || at.address - table > elf_image_span(image, table, 1).size)
+            if (at.broken || !room-- || at.address - table > all.size)
                 return false;
             if (type > 0 && (uint64_t)type > *type_count)
                 *type_count = (uint64_t)type;

@@ -67,11 +67,18 @@ static bool is_pointer(const code_value *value)
     return code_value_is(value, CODE_IS_ADDRESS) || code_value_is(value, CODE_IS_INDEXED);
 }
 
+static uint64_t apply(code_operation operation, uint64_t a, uint64_t b)
+{
+    if (operation == CODE_SHIFT)
+        return a << b % 64;
+    return operation == CODE_OR ? a | b : operation == CODE_AND ? a & b : a + b;
+}
+
 static void add_result(code_value *result, const code_instruction *instruction, code_sort sort,
                        uint64_t a, uint64_t b)
 {
     const code_operation operation = instruction->operation;
-    const uint64_t number = operation == CODE_OR ? a | b : operation == CODE_AND ? a & b : a + b;
+    const uint64_t number = apply(operation, a, b);
     if (sort == CODE_IS_NUMBER)
         add_choice(result, sort, instruction->narrow ? (uint32_t)number : number);
     else if (operation != CODE_ADD || instruction->narrow || sort == CODE_IS_LOADED)
@@ -119,8 +126,14 @@ const code_value *code_value_compute(code_values *values, const code_instruction
                                  (is_pointer(from) ? from : other)->numbers[0]);
         return instruction->operation == CODE_ADD ? combine(values, instruction, from, other)
                                                   : NULL;
-    case CODE_OR:
     case CODE_AND:
+        /* Whatever it was, one bit of it is either set or clear. */
+        if (!from && code_value_is(other, CODE_IS_NUMBER) &&
+            __builtin_popcountll(other->numbers[0]) == 1)
+            return code_value_join(values, other, code_value_of(values, CODE_IS_NUMBER, 0));
+        return combine(values, instruction, from, other);
+    case CODE_OR:
+    case CODE_SHIFT:
         return combine(values, instruction, from, other);
     default:
         return NULL;

@@ -1,6 +1,7 @@
 #include "code/view.h"
 
 #include "code/bounds.h"
+#include "code/window.h"
 #include "elf/bounds.h"
 
 /* Missing from the headers of glibc before 2.36. */
@@ -26,11 +27,12 @@ const Elf64_Phdr *code_view_segment(const code_view *view, uint64_t address)
     return NULL;
 }
 
-elf_span code_view_bytes(const code_view *view, uint64_t address)
+elf_span code_view_bytes(const code_view *view, uint64_t address, uint64_t least)
 {
-    const Elf64_Phdr *segment = code_view_segment(view, address);
-    return segment && segment->p_flags & PF_R ? elf_image_span(&view->object->image, address, 1)
-                                              : (elf_span){0};
+    const elf_span span = code_window(&view->object->image, address, least);
+    if (!span.size && elf_image_segment_at(&view->object->image, address))
+        *view->work = 0;
+    return span;
 }
 
 bool code_view_is_writable(const code_view *view, uint64_t address)
@@ -69,7 +71,7 @@ bool code_view_is_seam(const code_view *view, uint64_t address)
 
 const char *code_view_string(const code_view *view, uint64_t address)
 {
-    const elf_span span = code_view_bytes(view, address);
+    const elf_span span = code_view_bytes(view, address, CODE_MOST_STRING_BYTES);
     const size_t most = span.size < CODE_MOST_STRING_BYTES ? span.size : CODE_MOST_STRING_BYTES;
     return most && !code_view_is_writable(view, address) && memchr(span.bytes, 0, most)
                ? (const char *)span.bytes
@@ -93,6 +95,20 @@ const code_link *code_view_link(const code_view *view, uint64_t address)
 {
     const code_link *link = code_view_next_link(view, address);
     return link && link->address == address ? link : NULL;
+}
+
+uint64_t code_view_text_size(const code_view *view, uint64_t address)
+{
+    const elf_span span = code_view_bytes(view, address, CODE_MOST_STRING_BYTES);
+    const code_link *link = code_view_next_link(view, address);
+    uint64_t most = span.size < CODE_MOST_STRING_BYTES ? span.size : CODE_MOST_STRING_BYTES;
+    most = link && link->address - address < most ? link->address - address : most;
+    uint64_t length = 0;
+    while (length < most && (span.bytes[length] >= ' ' || span.bytes[length] == '\033' ||
+                             (span.bytes[length] >= '\a' && span.bytes[length] <= '\r')))
+        length++;
+    code_view_spend(view, length / 16);
+    return length < most && !span.bytes[length] ? length + 1 : 0;
 }
 
 static bool add_link(code_view *view, code_link link)
@@ -145,7 +161,7 @@ static elf_span table_of(const elf_object *object, int64_t tag, int64_t size_tag
 static bool add_packed(code_view *view, uint64_t address)
 {
     const elf_image *image = &view->object->image;
-    const elf_span span = code_view_bytes(view, address);
+    const elf_span span = code_view_bytes(view, address, sizeof address);
     code_link link = {.address = address, .type = view->architecture->relative_relocation};
     if (span.size < sizeof link.addend)
         return false;
@@ -206,8 +222,12 @@ bool code_view_read(arena *memory, const elf_object *object, uint64_t *work, cod
 
 bool code_view_decode(const code_view *view, uint64_t address, code_instruction *instruction)
 {
+    enum {
+        LONGEST_INSTRUCTION = 16
+    };
     return code_view_spend(view, CODE_DECODING_WORK) &&
-           code_decode(view->decoder, code_view_bytes(view, address), address, instruction);
+           code_decode(view->decoder, code_view_bytes(view, address, LONGEST_INSTRUCTION), address,
+                       instruction);
 }
 
 uint64_t code_view_toc_at(const code_view *view, uint64_t address)
@@ -245,7 +265,7 @@ bool code_view_sweep(const code_view *view, code_sweep *sweep)
         const Elf64_Phdr *segment = &image->segments[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
             continue;
-        const elf_span span = code_view_bytes(view, segment->p_vaddr);
+        const elf_span span = code_view_bytes(view, segment->p_vaddr, segment->p_filesz);
         if (!code_view_spend(view, span.size / 32))
             return false;
         view->architecture->sweep(sweep, span.bytes, span.size, segment->p_vaddr);

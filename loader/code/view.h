@@ -56,14 +56,20 @@ uint64_t code_view_toc_at(const code_view *view, uint64_t address);
 bool code_view_sweep(const code_view *view, code_sweep *sweep);
 
 const Elf64_Phdr *code_view_segment(const code_view *view, uint64_t address); /* or NULL */
-elf_span code_view_bytes(const code_view *view, uint64_t address);            /* empty in .bss */
+
 bool code_view_is_writable(const code_view *view, uint64_t address); /* once it is relocated */
 bool code_view_is_code(const code_view *view, uint64_t address);
 bool code_view_is_seam(const code_view *view, uint64_t address); /* no variable spans it */
 
+/* As code_window(); empty in .bss. If the file cannot be read, no more work is allowed. */
+elf_span code_view_bytes(const code_view *view, uint64_t address, uint64_t least);
+
 /* The first link at or after the address, and the one at it. Either may be NULL. */
 const code_link *code_view_next_link(const code_view *view, uint64_t address);
 const code_link *code_view_link(const code_view *view, uint64_t address);
+
+/* The length of the text at the address, with its terminator; 0 if it does not look like text. */
+uint64_t code_view_text_size(const code_view *view, uint64_t address);
 
 /* The string at the address, if it is read-only and ends. */
 const char *code_view_string(const code_view *view, uint64_t address);

@@ -1,5 +1,7 @@
 #include "code/architecture.h"
 
+#include "base/text.h"
+
 #include <elf.h>
 
 enum {
@@ -95,34 +97,64 @@ static void lift_lea(code_place to, code_instruction *out)
     }
 }
 
+static code_operation operation_of(const cs_insn *insn)
+{
+    static const struct {
+        x86_insn id;
+        code_operation operation;
+    } operations[] = {{X86_INS_ADD, CODE_ADD},
+                      {X86_INS_OR, CODE_OR},
+                      {X86_INS_AND, CODE_AND},
+                      {X86_INS_SHL, CODE_SHIFT},
+                      {X86_INS_SAL, CODE_SHIFT}};
+    for (size_t i = 0; i < COUNT_OF(operations); i++)
+        if (insn->id == operations[i].id)
+            return operations[i].operation;
+    return strncmp(insn->mnemonic, "cmov", 4) ? CODE_OTHER : CODE_EITHER;
+}
+
+/* GCC sets and clears flags in one byte of a register, as in "or ah, 1". */
+static void lift_byte(const cs_insn *insn, code_instruction *out)
+{
+    const cs_x86_op *first = insn->detail->x86.operands, *second = first + 1;
+    const x86_reg name = first->reg;
+    const code_place to = register_of(name);
+    const bool high =
+        name == X86_REG_AH || name == X86_REG_BH || name == X86_REG_CH || name == X86_REG_DH;
+    const unsigned shift = high ? 8 : 0;
+    if (!strncmp(insn->mnemonic, "set", 3) && !high) {
+        /* The other bytes are zero already, or are about to be dropped. */
+        out->number = 1;
+        code_set_operation(out, CODE_EITHER, to, CODE_ZERO, CODE_NUMBER);
+    } else if (insn->id == X86_INS_OR && second->type == X86_OP_IMM) {
+        out->number = ((uint64_t)second->imm & 0xff) << shift;
+        code_set_operation(out, CODE_OR, to, to, CODE_NUMBER);
+    } else if (insn->id == X86_INS_XOR && second->type == X86_OP_REG && second->reg == name) {
+        out->number = ~(UINT64_C(0xff) << shift);
+        code_set_operation(out, CODE_AND, to, to, CODE_NUMBER);
+    }
+}
+
 static void lift_arithmetic(const cs_insn *insn, code_instruction *out)
 {
-    const cs_x86_op *operands = insn->detail->x86.operands;
-    const code_place to = place_of(operands, out), from = place_of(operands + 1, out);
+    const cs_x86_op *first = insn->detail->x86.operands, *second = first + 1;
+    const code_place to = place_of(first, out), from = place_of(second, out);
     const unsigned id = insn->id;
-    out->narrow = operands->size == 4;
+    out->narrow = first->size == 4;
     if (id == X86_INS_LEA) {
         lift_lea(to, out);
     } else if (id == X86_INS_MOV || id == X86_INS_MOVABS) {
         code_set_operation(out, CODE_COPY, to, from, CODE_NOWHERE);
+    } else if (id == X86_INS_MOVZX && second->type == X86_OP_REG && text_ends(insn->op_str, "l")) {
+        out->number = 0xff;
+        code_set_operation(out, CODE_AND, to, register_of(second->reg), CODE_NUMBER);
     } else if (id == X86_INS_XOR && to == from) {
-        code_set_operation(out, CODE_COPY, to, CODE_NUMBER, CODE_NOWHERE);
-    } else if (id == X86_INS_OR && operands->type == X86_OP_REG && operands->size == 1 &&
-               from == CODE_NUMBER) {
-        /* GCC sets a flag in the second byte with "or ah, 1". */
-        const x86_reg name = operands->reg;
-        const bool high =
-            name == X86_REG_AH || name == X86_REG_BH || name == X86_REG_CH || name == X86_REG_DH;
-        out->number = (out->number & 0xff) << (high ? 8 : 0);
-        code_set_operation(out, CODE_OR, register_of(name), register_of(name), from);
-    } else if (id == X86_INS_ADD || id == X86_INS_OR || id == X86_INS_AND) {
-        code_set_operation(out,
-                           id == X86_INS_ADD  ? CODE_ADD
-                           : id == X86_INS_OR ? CODE_OR
-                                              : CODE_AND,
-                           to, to, from);
-    } else if (!strncmp(insn->mnemonic, "cmov", 4)) {
-        code_set_operation(out, CODE_EITHER, to, to, from);
+        code_set_operation(out, CODE_COPY, to, CODE_ZERO, CODE_NOWHERE);
+    } else if (id == X86_INS_SBB && to == from) {
+        out->number = out->narrow ? UINT32_MAX : UINT64_MAX;
+        code_set_operation(out, CODE_EITHER, to, CODE_ZERO, CODE_NUMBER);
+    } else if (operation_of(insn) != CODE_OTHER) {
+        code_set_operation(out, operation_of(insn), to, to, from);
     }
 }
 
@@ -159,7 +191,9 @@ static void lift(const code_decoded *decoded, code_instruction *out)
             lift_access(insn, &x86->operands[i], out);
 
     out->flow = flow_of(insn);
-    if (out->flow == CODE_NEXT && x86->op_count == 2)
+    if (x86->op_count && x86->operands->type == X86_OP_REG && x86->operands->size == 1)
+        lift_byte(insn, out);
+    else if (out->flow == CODE_NEXT && x86->op_count == 2)
         lift_arithmetic(insn, out);
     if (out->flow == CODE_NEXT || out->flow == CODE_STOP || !x86->op_count)
         return;

@@ -18,6 +18,7 @@ static arena memory;
 typedef struct input {
     const char *path;
     elf_source source;
+    const elf_problem *trouble;
     elf_image image;
     elf_object object;
 } input;
@@ -37,7 +38,7 @@ static void read_input(input *file, const char *path, bool loaded)
     if (loaded && (!dlopen(path, RTLD_NOW) || !dl_iterate_phdr(find_image, file)))
         errx(2, "%s cannot be loaded", path);
     if (!loaded && (!elf_source_open(&memory, path, &file->source, &problem) ||
-                    !elf_source_map(&memory, &file->source, &problem) ||
+                    !elf_source_keep(&memory, &file->source, path, &file->trouble, &problem) ||
                     !elf_image_read(&memory, &file->source, NULL, &file->image, &problem)))
         errx(2, "%s %s", path, problem.cause);
     if (!elf_object_read(&memory, &file->image, &file->object, &problem))

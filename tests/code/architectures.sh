@@ -1,0 +1,20 @@
+# Builds objects for one architecture, for the scripts of this folder.
+# shellcheck shell=sh disable=SC2034
+
+ASK="$BUILD_DIR/tests/code/code_ask"
+
+# target ARCHITECTURE chooses the compilers: this build's own if they suit, else cross compilers.
+target() {
+    case $($CC -dumpmachine) in
+    "$1"-*) ;;
+    *) CC=$1-linux-gnu-gcc CXX=$1-linux-gnu-g++ ;;
+    esac
+    command -v "$CC" >/dev/null || skip "$CC"
+}
+
+# build FILE ARGUMENT... makes a stripped shared object, as a distribution would.
+build() {
+    output=$1
+    shift
+    $CC -fPIC -shared -s -Wl,-z,relro -o "$output" "$@"
+}

@@ -1,0 +1,136 @@
+# shellcheck shell=sh disable=SC2154
+# shellcheck source=tests/code/architectures.sh
+. "$SOURCE_DIR/tests/code/architectures.sh"
+TWINS="$SOURCE_DIR/tests/code/fixtures/twins"
+
+# build_both SOURCE FLAG... makes a.so and b.so.
+build_both() {
+    build a.so -DSECOND=0 "$@"
+    build b.so -DSECOND=1 "$@"
+}
+
+# Each name of the fixture starts with its verdict.
+verdicts_match_names() {
+    expect 0 "$ASK" twins a.so b.so
+    verdicts=$(echo "$out" | grep -E '^(same|stateful|different)_')
+    equal "$(echo "$verdicts" | grep -c .)" "$1"
+    equal "$(echo "$verdicts" | grep -vE '^([a-z]+)_[a-z_]* \1(:|$)')" ""
+}
+
+judges_fixtures() {
+    target "$1"
+    for flags in "-O0 -DMOVED" "-O2 -DMOVED -fdata-sections" "-O2 -fdata-sections"; do
+        echo "with $flags" >&2
+        # shellcheck disable=SC2086
+        build_both "$TWINS.c" $flags
+        verdicts_match_names 40
+    done
+    # GCC may reach all of a file's constants from one anchor. They then count as one table, which
+    # costs false alarms but must hide nothing.
+    build_both "$TWINS.c" -O2
+    expect 0 "$ASK" twins a.so b.so
+    equal "$(echo "$out" | grep '^different_' | grep -v '^[a-z_]* different:')" ""
+    command -v "$CXX" >/dev/null || skip "$CXX"
+    build_both "$TWINS.cc" -O2
+    verdicts_match_names 3
+}
+
+test_x86_64_twins_are_told_from_lookalikes() { judges_fixtures x86_64; }
+test_aarch64_twins_are_told_from_lookalikes() { judges_fixtures aarch64; }
+test_ppc64le_twins_are_told_from_lookalikes() { judges_fixtures powerpc64le; }
+
+test_how_a_file_was_linked_does_not_matter() {
+    target x86_64
+    build a.so "$TWINS.c" -DSECOND=0 -O2 -fcf-protection -Wl,-z,now,-z,ibtplt
+    build b.so "$TWINS.c" -DSECOND=1 -O2 -DMOVED -fcf-protection -fno-plt \
+        -Wl,-z,noseparate-code,-z,pack-relative-relocs
+    verdicts_match_names 40
+}
+
+test_a_fact_says_what_differs() {
+    build_both "$TWINS.c" -O2
+    expect 0 "$ASK" twins a.so b.so
+    has "$out" 'one has the string "huge" where the other has "vast"' \
+        "one uses imported where the other uses other_import" "one has 4 bytes and the other 8" \
+        "stateful_counter stateful: each has writable data of its own, at 0x"
+}
+
+test_loaded_objects_get_the_verdicts_of_their_files() {
+    echo 'int imported, other_import, imported_variable, consume, complain;' >imports.c
+    build_both "$TWINS.c" imports.c -O2 -DMOVED -Wl,-z,pack-relative-relocs
+    expect 0 "$ASK" loaded ./a.so ./b.so
+    equal "$(echo "$out" | grep -E '^(same|stateful|different)_' | grep -vE '^([a-z]+)_[a-z_]* \1(:|$)' |
+        cut -d: -f1 | sort)" "different_first_value stateful
+different_variable unknown
+stateful_variable unknown"
+}
+
+test_a_callee_bound_to_its_own_file_is_followed() {
+    build a.so "$TWINS.c" -DSECOND=0 -O2
+    build b.so "$TWINS.c" -DSECOND=1 -O2 -Wl,-Bsymbolic-functions
+    expect 0 "$ASK" twins a.so b.so same_exported_callee same_import
+    has "$out" "same_exported_callee different" "same_import same"
+}
+
+test_two_versions_of_an_import_differ() {
+    echo 'int versioned(void) { return 0; }' >provider.c
+    echo 'int versioned(void); int user(void) { return versioned() + 1; }' >user.c
+    for version in a b; do
+        echo "V_$version { versioned; };" >map
+        build "provider_$version.so" provider.c -Wl,--version-script=map
+        build "$version.so" user.c "./provider_$version.so"
+    done
+    expect 0 "$ASK" twins a.so b.so user
+    equal "$out" "user different: one uses versioned@V_a where the other uses versioned@V_b"
+}
+
+test_a_pointer_into_a_table_does_not_hide_its_end() {
+    cat >table.c <<'END'
+static const int table[] = {1, 2, 3, 4 + SECOND};
+const int *const inside = &table[2];
+int look_up(int i) { return table[i]; }
+END
+    build_both table.c -O2
+    expect 0 "$ASK" twins a.so b.so look_up
+    has "$out" "look_up unknown: data differs just after a table"
+}
+
+test_private_callees_are_followed_without_unwind_tables() {
+    build_both "$TWINS.c" -O2 -DMOVED -fno-asynchronous-unwind-tables -fno-unwind-tables
+    expect 0 "$ASK" twins a.so b.so same_recursion different_callee
+    has "$out" "same_recursion same" "different_callee different"
+}
+
+test_code_that_cannot_be_followed_is_unknown() {
+    target x86_64
+    cat >odd.s <<'END'
+    .globl invalid, runs_on
+    .type invalid, @function
+    .type runs_on, @function
+invalid: .byte 0x06
+    ret
+runs_on: inc %eax
+    .size runs_on, . - runs_on
+    ret
+    .section .note.GNU-stack, "", @progbits
+END
+    build_both odd.s
+    expect 0 "$ASK" twins a.so b.so invalid runs_on
+    has "$out" "invalid unknown: Capstone does not know" "runs_on unknown: code runs past the end"
+}
+
+test_a_function_past_the_limit_is_unknown() {
+    printf '%s\n' 'void huge(void) { __asm__(".rept 140000\nnop\n.endr"); }' >huge.c
+    build_both huge.c
+    expect 0 "$ASK" twins a.so b.so huge
+    has "$out" "huge unknown: a function is too long"
+}
+
+test_without_capstone_code_is_unknown_and_data_is_still_compared() {
+    build_both "$TWINS.c"
+    mkdir broken
+    for major in 4 5 6; do : >"broken/libcapstone.so.$major"; done
+    expect 0 env LD_LIBRARY_PATH=broken "$ASK" twins a.so b.so same_leaf different_constant
+    has "$out" "same_leaf unknown: code cannot be read without Capstone" "install libcapstone" \
+        "different_constant different"
+}
