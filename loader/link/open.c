@@ -129,8 +129,11 @@ static link_object *find_needed(link_load *load, const link_object *requester,
             look_for_rival(load, requester, wanted->name, object);
         return object;
     }
+    link_witness *witness = load->space->witness;
     const link_found found =
-        link_search(load->space, requester ? requester : load->space->program, wanted->name);
+        witness
+            ? witness->search(witness, requester, wanted->name)
+            : link_search(load->space, requester ? requester : load->space->program, wanted->name);
     if (found.file)
         return take(load, requester, wanted, found);
     if (!wanted->optional)
@@ -263,7 +266,7 @@ link_load *link_open(link_space *space, const char *name)
         return NULL;
     load->space = space;
     const elf_dependency wanted = {.name = text_copy(space->world->memory, name)};
-    if (!strchr(name, '/'))
+    if (!strchr(name, '/') || space->witness)
         load->root = find_needed(load, NULL, &wanted);
     else if (!(load->root = loaded_as(load, name)))
         load->root =

@@ -2,7 +2,13 @@
 #ifndef LINK_OPEN_H
 #define LINK_OPEN_H
 
-#include "link/space.h"
+#include "link/search.h"
+
+/* Answers for a process that was watched, where it is known which file each search found. The
+ * requester is NULL for the name that is given to link_open(). */
+typedef struct link_witness {
+    link_found (*search)(struct link_witness *self, const link_object *requester, const char *name);
+} link_witness;
 
 /* Models dlopen(name) by the program as far as relocation, and leaves the space as it was. Unlike
  * ld.so it goes on after a fault, to find them all. NULL only if memory ran out. */

@@ -66,7 +66,8 @@ struct link_space {
     link_scope objects, global;
     link_scope
         beside; /* residents that follow the root in each dlopen's scope: a namespace's libc */
-    const link_oracle *oracle; /* if set, it is asked in place of `global` */
+    const link_oracle *oracle;    /* if set, it is asked in place of `global` */
+    struct link_witness *witness; /* if set, it is asked in place of each search; see open.h */
     map by_name, by_file, unique;
     map global_set; /* the first `global_known` of `global` */
     size_t global_known;
