@@ -81,23 +81,41 @@ static const directory *directory_at(link_world *world, const char *path)
     return known;
 }
 
-static const directory_list *directories_of(const search *walk, const char *list,
-                                            const char *separators, const link_object *owner)
+static void fill_list(const search *walk, directory_list *filled, const char *list,
+                      const char *separators, const link_object *owner)
 {
     link_world *world = walk->world;
     const char *origin = strchr(list, '$') ? origin_of(walk->space, owner) : "";
-    const char *key = *origin ? text_format(world->memory, "%s\n%s", origin, list) : list;
-    directory_list *known = map_get_string(&world->directory_lists, key);
-    if (known || !(known = ARENA_NEW(world->memory, directory_list)))
-        return known;
     const string_vec items = text_split(world->memory, list, separators);
     map seen = {0};
     VEC_EACH(item, &items) {
         const directory *one = directory_at(world, **item ? expand(world, *item, origin) : ".");
-        if (one && map_add(world->memory, &seen, &one, sizeof one))
-            VEC_PUSH(world->memory, known, one);
+        if (one && (items.count == 1 || map_add(world->memory, &seen, &one, sizeof one)))
+            VEC_PUSH(world->memory, filled, one);
     }
-    map_put_string(world->memory, &world->directory_lists, key, known);
+}
+
+/* This is asked for every need of every object of every plugin, so a list that is known costs no
+ * memory. Its key is its text, then what $ORIGIN depends on. */
+static const directory_list *directories_of(const search *walk, const char *list,
+                                            const char *separators, const link_object *owner)
+{
+    link_world *world = walk->world;
+    const char *place = owner && strchr(list, '$') ? owner->path : "";
+    const size_t list_size = strlen(list) + 1;
+    const size_t place_size =
+        owner == walk->space->program ? strlen(place) : (size_t)(path_name(place) - place);
+    char room[1024];
+    const size_t size = list_size + place_size;
+    char *key = size <= sizeof room ? room : arena_alloc_unset(world->memory, size);
+    if (!key)
+        return NULL;
+    memcpy(mempcpy(key, list, list_size), place, place_size);
+    directory_list *known = map_get(&world->directory_lists, key, size);
+    if (known || !(known = ARENA_NEW(world->memory, directory_list)))
+        return known;
+    fill_list(walk, known, list, separators, owner);
+    map_put(world->memory, &world->directory_lists, key, size, known);
     return known;
 }
 
