@@ -6,6 +6,7 @@
 #   TARGET_RUN              what to put before a command line to run it
 #   TARGET_PYTHON           its Python, or nothing
 # shellcheck shell=sh disable=SC2030,SC2031,SC2034,SC2086
+. "$SOURCE_DIR/tests/support/assertions.sh"
 
 if [ -n "${TARGET_BUILD_DIR:-}" ]; then
     BUILD_DIR=$TARGET_BUILD_DIR CC=$TARGET_CC CXX=$TARGET_CXX SANITIZE=
@@ -16,6 +17,16 @@ HERE="$SOURCE_DIR/tests/isolation/fixtures"
 run() { ${TARGET_RUN:-} "$@"; }
 host() { run "$BUILD_DIR/tests/isolation/scripted_host" "$@"; }
 
+# drive STEP... runs fixtures/scripted_host.c, which lists the steps. It must succeed; see $out.
+drive() { expect 0 host "$@"; }
+
+need_no_sanitizer() { [ -z "$SANITIZE" ] || skip 'a build without a sanitizer'; }
+
+# need_no_thread_sanitizer WHY
+need_no_thread_sanitizer() {
+    case $SANITIZE in *thread*) skip "a build without ThreadSanitizer, $1" ;; esac
+}
+
 # component NAME [FLAG...] makes plugins/mca_coll_NAME.so. The source on standard input defines
 # `static int answer(void)`. PRIORITY is 10 unless set.
 component() {
@@ -24,6 +35,9 @@ component() {
     { cat; echo "ANSWERING_COMPONENT($component_name, ${PRIORITY:-10});"; } |
         plugin "$component_name" -include "$HERE/answering.h" "$@"
 }
+
+# plain NAME [FLAG...]: answers 1, and needs nothing.
+plain() { echo 'static int answer(void) { return 1; }' | component "$@"; }
 
 # returning NAME FUNCTION [FLAG...]: a component whose answer comes from a function elsewhere.
 returning() {
@@ -49,7 +63,7 @@ tallying() {
 # The library of the 2015 crash: hcoll_start() answers 1 if it reaches its own helper.
 vendor_library() {
     echo 'int ml_barrier_setup(void) { return 1; }
-          int hcoll_start(void) { return ml_barrier_setup(); }' | lib libhcoll.so.1 "$@"
+          int hcoll_start(void) { return ml_barrier_setup(); }' | lib libhcoll.so.1
 }
 
 # Its rival, which answers 2 from a helper of the same name.
