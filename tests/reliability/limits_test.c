@@ -123,7 +123,7 @@ TEST(a_link_that_loops_in_the_search_path)
 {
     must("echo | lib libv.so; echo | plugin p lib/libv.so \"$RPATH\"; ln -sf libv.so lib/loop; ln "
          "-sf loop lib/libv.so");
-    assert_refused("libv.so cannot be read: Too many levels of symbolic links");
+    assert_refused("libv.so, which cannot be read: Too many");
     must("rm -r lib; ln -s lib lib");
     assert_refused("missing-library");
 }

@@ -63,7 +63,7 @@ FUZZ_TARGET(elf)
         fuzz_write_file("plugins/mca_coll_b.so", bytes, size);
         fuzz_write_file("lib/libcore.so.1", bytes, size);
         const char *path = "plugins", *host = "lib/libcore.so.1";
-        const unsigned choice = bytes[EI_NIDENT - 1]; /* padding, which the reader ignores */
+        const unsigned choice = bytes[offsetof(Elf64_Ehdr, e_entry)]; /* which no check reads */
         run_check(&memory, &(check_request){.paths = {&path, 1, 1},
                                             .hosts = {&host, is_program || (choice & 4), 1},
                                             .mode = (mcaload_mode)(choice % 4)});

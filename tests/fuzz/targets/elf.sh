@@ -13,3 +13,9 @@ echo 'int g(void); int h(void) { return g(); }' |
     shared_object seeds/filter lib/libcore.so.1 -Wl,--auxiliary=libcore.so.1,--disable-new-dtags \
         -Wl,-rpath,'$ORIGIN/../lib:${LIB}/$PLATFORM'
 cp lib/libcore.so.1 seeds/sysv
+
+# The low byte of the entry point chooses the mode, and whether there is a host.
+for choice in 1 2 3 5; do
+    cp lib/libcore.so.1 seeds/choice$choice
+    printf '%b' "\\0$choice" | dd of=seeds/choice$choice bs=1 seek=24 conv=notrunc status=none
+done
