@@ -22,7 +22,7 @@ endfunction()
 file(GLOB sources CONFIGURE_DEPENDS common/*.c)
 add_library(mcaload_coll_common STATIC ${sources})
 coll_rules(mcaload_coll_common)
-target_link_libraries(mcaload_coll_common PRIVATE mcaload::component)
+target_link_libraries(mcaload_coll_common PRIVATE mcaload::component Threads::Threads)
 
 add_coll_library(mcaload_coll mcaload-coll base)
 add_library(mcaload::coll ALIAS mcaload_coll)
@@ -33,7 +33,7 @@ set_source_files_properties(base/combine.c PROPERTIES
   COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math;$<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>")
 install(TARGETS mcaload_coll EXPORT mcaloadTargets LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 
-foreach(name basic tuned sm ml)
+function(add_coll_component name package)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
   mcaload_add_component(coll ${name} SOURCES ${sources}
     OUTPUT_DIRECTORY "${MCALOAD_BUILD_LIBDIR}/mcaload")
@@ -41,8 +41,22 @@ foreach(name basic tuned sm ml)
   target_compile_definitions(mca_coll_${name} PRIVATE COLL_RELEASE="${PROJECT_VERSION}")
   target_link_libraries(mca_coll_${name} PRIVATE mcaload_coll_common)
   add_dependencies(mcaload_coll mca_coll_${name})
-  install(TARGETS mca_coll_${name} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/mcaload")
+  install(TARGETS mca_coll_${name}
+    LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/mcaload" COMPONENT ${package})
+endfunction()
+
+foreach(name basic tuned sm ml)
+  add_coll_component(${name} mcaload)
 endforeach()
+
+# -DUCC_ROOT=<prefix> says where to look, and -DCMAKE_DISABLE_FIND_PACKAGE_UCC=ON skips this.
+list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/ucc")
+find_package(UCC MODULE)
+if(UCC_FOUND)
+  add_coll_component(ucc mcaload-ucc)
+  target_link_libraries(mca_coll_ucc PRIVATE UCC::UCC Threads::Threads)
+  set_target_properties(mca_coll_ucc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 
 add_executable(mcaload_coll_example example/example.c)
 mcaload_strict_rules(mcaload_coll_example)
@@ -55,11 +69,19 @@ find_package(MPI 3.0 COMPONENTS C)
 if(MPI_C_FOUND)
   add_coll_library(mcaload_mpi mcaload-mpi mpi)
   target_sources(mcaload_mpi PRIVATE base/message.c)
-  target_link_libraries(mcaload_mpi PRIVATE mcaload::coll MPI::MPI_C)
+  add_library(mcaload::mpi ALIAS mcaload_mpi)
+  target_link_libraries(mcaload_mpi PUBLIC mcaload::coll
+    PRIVATE MPI::MPI_C $<BUILD_INTERFACE:mcaload_coll_common> ${CMAKE_DL_LIBS})
+  # Users get the MPI library that the layer was built for: a search of theirs could find another.
+  target_link_libraries(mcaload_mpi INTERFACE ${MPI_C_LIBRARIES})
+  target_include_directories(mcaload_mpi SYSTEM INTERFACE ${MPI_C_INCLUDE_DIRS})
   # Keeps the directory of an MPI library that is outside the system's search path.
-  set_target_properties(mcaload_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(mcaload_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON EXPORT_NAME mpi)
   # A component of its own, so that the main package does not depend on MPI.
-  install(TARGETS mcaload_mpi LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT mcaload-mpi)
+  install(TARGETS mcaload_mpi EXPORT mcaloadMpiTargets
+    LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT mcaload-mpi)
+  install(EXPORT mcaloadMpiTargets NAMESPACE mcaload:: COMPONENT mcaload-mpi
+    DESTINATION "${CMAKE_INSTALL_LIBDIR}/cmake/mcaload")
 else()
   message(STATUS "No MPI library: libmcaload-mpi.so will not be built")
 endif()

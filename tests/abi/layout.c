@@ -215,3 +215,11 @@ MEMBER(mcaload_coll_module, enable, 16, 8);
 MEMBER(mcaload_coll_module, run, 24, 8);
 VALUE(MCALOAD_COLL_NOBODY, -1);
 VALUE(MCALOAD_COLL_BIT(MCALOAD_COLL_ALLGATHER), 16);
+
+/* coll.h, since 0.2 */
+VALUE(MCALOAD_COLL_ALLTOALL, 5);
+MEMBER(mcaload_coll_transport, job_size, 48, 4);
+MEMBER(mcaload_coll_transport, is_job, 52, 1);
+MEMBER(mcaload_coll_transport, job_ranks, 56, 8);
+MEMBER(mcaload_coll_module, disable, 32, 8);
+MEMBER(mcaload_coll_module, progress, 40, 8);

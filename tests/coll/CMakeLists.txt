@@ -1,27 +1,32 @@
 find_package(Threads REQUIRED)
 
-mcaload_add_component(coll moody SOURCES moody.c
-  OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/components")
-mcaload_basic_rules(mca_coll_moody)
-
 add_library(coll_test_support STATIC job.c reference.c)
 mcaload_basic_rules(coll_test_support)
 target_link_libraries(coll_test_support PUBLIC test_support mcaload::coll Threads::Threads)
-add_dependencies(coll_test_support mca_coll_moody mcaload_coll_example)
+add_dependencies(coll_test_support mcaload_coll_example)
 add_tests_in(coll coll_test_support)
+add_dependencies(coll_package_test mcaload_coll_example mcaload_command)
 
-set(launcher "")
+foreach(name moody vendor)
+  mcaload_add_component(coll ${name} SOURCES ${name}.c
+    OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/components")
+  mcaload_basic_rules(mca_coll_${name})
+  add_dependencies(coll_test_support mca_coll_${name})
+endforeach()
+
+# Packaged programs cannot run under a sanitizer, whose allocator also hides growth.
+set_property(TEST coll/ucc coll/package APPEND PROPERTY LABELS release)
+
 if(TARGET mcaload_mpi)
   find_package(MPI REQUIRED COMPONENTS C)
-  if(MPIEXEC_EXECUTABLE)
-    set(launcher "${MPIEXEC_EXECUTABLE}")
-  endif()
-  foreach(name mpi_program mpi_host)
-    add_executable(coll_${name} ${name}.c)
-    mcaload_basic_rules(coll_${name})
-    target_link_libraries(coll_${name} PRIVATE MPI::MPI_C Threads::Threads)
-    add_dependencies(coll_mpi_test coll_${name})
+  add_executable(coll_mpi_program mpi_program.c mpi_results.c mpi_lifetimes.c mpi_resources.c)
+  add_executable(coll_mpi_host mpi_host.c)
+  target_link_libraries(coll_mpi_host PRIVATE mcaload::mpi)
+  foreach(program coll_mpi_program coll_mpi_host)
+    mcaload_basic_rules(${program})
+    target_link_libraries(${program} PRIVATE MPI::MPI_C Threads::Threads)
+    add_dependencies(coll_mpi_test ${program} mca_coll_vendor)
+    add_dependencies(coll_ucc_test ${program} mca_coll_vendor)
   endforeach()
-  target_link_libraries(coll_mpi_host PRIVATE mcaload_mpi mcaload::coll)
+  add_dependencies(coll_package_test mcaload_mpi)
 endif()
-target_compile_definitions(coll_mpi_test PRIVATE MPIEXEC="${launcher}")

@@ -1,4 +1,4 @@
-"""The five collectives through mpi4py, against answers worked out on each rank."""
+"""The collectives through mpi4py, against answers worked out on each rank."""
 from array import array
 
 from mpi4py import MPI
@@ -21,6 +21,10 @@ assert highest[0] == (ranks - 1 if rank == 1 else -1)
 squares = array("q", [0] * ranks)
 world.Allgather(array("q", [rank * rank]), squares)
 assert list(squares) == [other * other for other in range(ranks)]
+
+swapped = array("i", [0] * ranks)
+world.Alltoall(array("i", (10 * rank + other for other in range(ranks))), swapped)
+assert list(swapped) == [10 * other + rank for other in range(ranks)]
 
 assert world.allreduce(rank) == triangle
 print(f"rank {rank} is done")

@@ -58,7 +58,7 @@ void expect(member *self, bool holds, const char *format, ...)
 
 static void note_stack(member *self)
 {
-    for (mcaload_coll_function which = 0; which <= MCALOAD_COLL_ALLGATHER; which++) {
+    for (mcaload_coll_function which = 0; mcaload_coll_function_name(which); which++) {
         const char *name = mcaload_coll_comm_component(self->comm, which);
         const size_t used = strlen(self->stack);
         snprintf(self->stack + used, sizeof self->stack - used, "%s%s", used ? " " : "",
@@ -90,6 +90,8 @@ static void *run_member(void *data)
     note_stack(self);
     if (self->comm && work->body)
         work->body(self);
+    if (!work->only_frees)
+        mcaload_coll_comm_disable(self->comm);
     mcaload_coll_comm_free(self->comm);
     return NULL;
 }

@@ -17,7 +17,7 @@ typedef struct member {
     mcaload_coll_comm *comm;
     mcaload_status status; /* of making the communicator; a body may store its own */
     mcaload_error error;
-    char stack[128];   /* the five components, as "sm sm sm sm sm" */
+    char stack[128];   /* each function's component, as "sm sm sm sm sm sm" */
     char mistake[256]; /* the first thing that a body found wrong */
 } member;
 
@@ -30,6 +30,7 @@ struct job {
     uint64_t (*node_of)(int rank); /* NULL puts all on one node */
     void (*prepare)(member *self); /* may change the transport; may be NULL */
     void (*body)(member *self);    /* runs where the communicator was made; may be NULL */
+    bool only_frees;               /* as a host of release 0.1, which cannot disable */
     member members[MOST_RANKS];
     char log[32768];
 };

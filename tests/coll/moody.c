@@ -67,7 +67,11 @@ static mcaload_result query(void *state, const void *request, mcaload_answer *an
     if (!self)
         return mcaload_fail(reason, "the device is broken");
     const unsigned offers = now == IDLE ? 0 : MCALOAD_COLL_BIT(MCALOAD_COLL_BCAST);
-    *self = (moody){{sizeof self->interface, offers, offers, enable, now == HOLLOW ? NULL : run},
+    *self = (moody){{.size = sizeof self->interface,
+                     .offers = offers,
+                     .may_decline = offers,
+                     .enable = enable,
+                     .run = now == HOLLOW ? NULL : run},
                     ((const mcaload_coll_request *)request)->transport,
                     now};
     answer->module = self;

@@ -20,7 +20,9 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", error.message);
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
-    printf("%s counts %d\n", mcaload_coll_comm_component(comm, MCALOAD_COLL_ALLREDUCE), sum);
+    printf("%s counts %d in a job of %d\n",
+           mcaload_coll_comm_component(comm, MCALOAD_COLL_ALLREDUCE), sum, transport->job_size);
+    mcaload_coll_comm_disable(comm);
     mcaload_coll_comm_free(comm);
     mcaload_coll_mpi_free(transport);
     mcaload_framework_close(framework);

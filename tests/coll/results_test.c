@@ -88,6 +88,27 @@ static void check_allgather(member *self, const sample *data, bool in_place)
     free(apart);
 }
 
+/* A block is the input of a rank that is made up from its sender and its receiver. */
+static void check_alltoall(member *self, const sample *data, bool in_place)
+{
+    const size_t bytes = data->count * width_of(data->type), total = bytes * (size_t)self->ranks;
+    char *receive = buffer_of(total), *apart = buffer_of(total);
+    char *send = in_place ? receive : apart;
+    for (int to = 0; to < self->ranks; to++)
+        fill_input(send + bytes * (size_t)to, data, self->rank * MOST_RANKS + to);
+    const mcaload_status status =
+        mcaload_coll_alltoall(self->comm, send, receive, bytes, &self->error);
+    bool right = receive[total] == UNTOUCHED;
+    for (int rank = 0; rank < self->ranks; rank++) {
+        const size_t at = bytes * (size_t)rank;
+        right = right && holds_input(receive + at, data, rank * MOST_RANKS + self->rank) &&
+                (in_place || holds_input(send + at, data, self->rank * MOST_RANKS + rank));
+    }
+    judge(self, status, right, in_place ? "alltoall in place" : "alltoall", data, -1);
+    free(receive);
+    free(apart);
+}
+
 /* Nobody may leave before a straggler has come. */
 static void check_barrier(member *self)
 {
@@ -133,13 +154,15 @@ static void check_count(member *self, uint64_t *turn, size_t count)
         const size_t block_bytes = exhaustive || !crowd ? 40008 : 1000;
         const sample block = next_sample(turn, count, block_bytes);
         check_allgather(self, &block, in_place);
+        if (exhaustive || self->ranks <= 16 || count == 1)
+            check_alltoall(self, &block, in_place);
     }
 }
 
 /* The root's buffer is an input, and may be a constant. */
 static void check_read_only_root(member *self)
 {
-    const size_t bytes = 4096;
+    const size_t bytes = 65536;
     const int access = self->rank ? PROT_READ | PROT_WRITE : PROT_READ;
     char *page = mmap(NULL, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (self->rank)
@@ -186,6 +209,8 @@ static void check_everything(member *self)
         /* Long enough that even a ring, whose pieces grow with the ranks, needs several. */
         const sample data = next_sample(&turn, SIZE_MAX, (size_t)3 * LARGE_BYTES);
         check_reduce(self, &data, -1, true);
+        const sample block = next_sample(&turn, SIZE_MAX, LARGE_BYTES);
+        check_alltoall(self, &block, self->ranks % 2);
     }
     if (exhaustive || self->ranks <= 16) {
         check_read_only_root(self);
@@ -207,7 +232,7 @@ static void check_component(const char *name, const char *settings, uint64_t (*n
                     .node_of = node_of,
                     .body = check_everything};
         atomic_store(&arrivals, 0);
-        run_job_on(&work, formatted("%s %s %s %s %s", name, name, name, name, name));
+        run_job_on(&work, formatted("%s %s %s %s %s %s", name, name, name, name, name, name));
     }
 }
 
@@ -235,7 +260,7 @@ TEST(tuned_trees_equal_the_reference)
 {
     check_component("tuned",
                     "coll_tuned_bcast_ring_bytes=1g coll_tuned_allreduce_ring_bytes=1g "
-                    "coll_tuned_allgather_ring_bytes=1g",
+                    "coll_tuned_allgather_ring_bytes=1g coll_tuned_alltoall_pairwise_bytes=1g",
                     three_to_a_node, 64);
 }
 
@@ -243,7 +268,7 @@ TEST(tuned_rings_equal_the_reference)
 {
     check_component("tuned",
                     "coll_tuned_bcast_ring_bytes=0 coll_tuned_allreduce_ring_bytes=0 "
-                    "coll_tuned_allgather_ring_bytes=0",
+                    "coll_tuned_allgather_ring_bytes=0 coll_tuned_alltoall_pairwise_bytes=0",
                     NULL, 9);
 }
 
@@ -271,4 +296,20 @@ TEST(ml_with_one_level_missing_equals_the_reference)
 {
     check_component("ml", "coll_ml_priority=50", NULL, 5);
     check_component("ml", "coll_ml_priority=50", one_to_a_node, 5);
+}
+
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:ucc_mc_init\n";
+}
+
+/* What it declines goes to basic. */
+TEST(ucc_equals_the_reference)
+{
+    if (access(BUILD_DIR "/lib/mcaload/mca_coll_ucc.so", F_OK) || strstr(SANITIZE, "thread")) {
+        print_message("skipped: this needs UCC, whose memory hooks crash ThreadSanitizer\n");
+        skip();
+    }
+    setenv("UCX_TLS", "self,sm", 1);
+    check_component("ucc", "coll=ucc,basic coll_ucc_priority=50", NULL, 6);
 }

@@ -60,7 +60,8 @@ static void become_rank(int rank, int ranks, const char *settings, void (*body)(
     for (int number = 1; number < SIGRTMIN; number++)
         signal(number, SIG_DFL); /* cmocka's handlers would run the next test in this child */
     alarm(600);
-    wire = (mcaload_coll_transport){sizeof wire, rank, ranks, 0, NULL, exchange, NULL};
+    wire = (mcaload_coll_transport){
+        .size = sizeof wire, .rank = rank, .ranks = ranks, .exchange = exchange};
     dice = (uint64_t)getpid();
     require(open_coll(settings, NULL, &framework, &error) == MCALOAD_OK, error.message);
     body();
@@ -221,6 +222,36 @@ TEST(all_ranks_go_on_without_sm_if_one_cannot_have_the_segment)
     assert_int_equal(run_processes(4, "coll_sm_max_bytes=1m", fall_back_for_want_of_descriptors),
                      0);
     assert_int_equal(run_processes(4, "", fall_back_under_a_file_size_limit), 0);
+}
+
+static void hold_many_communicators(void)
+{
+    enum {
+        FULL = 2,
+        SHORT = 3,
+        LONG_COUNT = 5000
+    };
+    mcaload_coll_comm *comms[FULL + SHORT + 1];
+    static int64_t values[LONG_COUNT];
+    const sample data = {MCALOAD_COLL_INT64, MCALOAD_COLL_SUM, LONG_COUNT, 1};
+    for (int i = 0; i <= FULL + SHORT; i++) {
+        comms[i] = join_on(i < FULL + SHORT ? "sm" : "tuned");
+        fill_input(values, &data, wire.rank);
+        mcaload_coll_allreduce(comms[i], values, values, data.count, data.type, data.op, NULL);
+        require(holds_reduction(values, &data, wire.ranks), "the sum is wrong");
+    }
+    /* The ranks now differ in what they hold, and must still agree on the next one's fragments. */
+    for (int i = 0; i < (wire.rank ? FULL : FULL + SHORT); i++)
+        mcaload_coll_comm_free(comms[i]);
+    check_sum(join_on("sm"), 2);
+}
+
+/* On 3 ranks a full segment has 776k, and one with short fragments 32k. */
+TEST(later_communicators_get_short_fragments_and_then_no_segment)
+{
+    assert_int_equal(run_processes(3, "coll_sm_full_segments=2 coll_sm_total_bytes=1630k",
+                                   hold_many_communicators),
+                     0);
 }
 
 static void take_turns_on_one_core(void)

@@ -1,26 +1,29 @@
-/* The five collectives: check the arguments, then go down the stack. */
+/* The collectives: check the arguments, then go down the stack. */
 #include "base/combine.h"
 #include "base/comm.h"
+#include "base/functions.h"
 #include "base/message.h"
 
 static mcaload_status dispatch(mcaload_coll_comm *comm, const mcaload_coll_call *call,
                                mcaload_error *error)
 {
-    const char *function = function_names[call->function];
+    const char *function = function_table[call->function].name;
     const layer *last = NULL;
     mcaload_reason reason;
     for (layer *at = comm->top; at; at = at->beneath) {
         if (!(at->serves & MCALOAD_COLL_BIT(call->function)))
             continue;
         *reason.text = '\0';
+        comm->running = at;
         const mcaload_result result = at->module->run(at->module, call, &reason);
+        comm->running = NULL;
         if (result == MCALOAD_ACCEPT) {
             at->calls[call->function]++;
             return MCALOAD_OK;
         }
         reason.text[sizeof reason.text - 1] = '\0';
         if (result != MCALOAD_DECLINE) {
-            comm->broken = true;
+            comm->state = COMM_BROKEN;
             return FAILURE(error, MCALOAD_ERR_COMPONENT, "%s failed in component %s: %s", function,
                            at->name, reason.text);
         }
@@ -39,20 +42,30 @@ static bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes
     return (uintptr_t)a - (uintptr_t)b < b_bytes || (uintptr_t)b - (uintptr_t)a < a_bytes;
 }
 
+static size_t blocks_in(buffer_shape shape, const mcaload_coll_comm *comm,
+                        const mcaload_coll_call *call)
+{
+    if (shape == SHAPE_ONE_AT_ROOT)
+        return call->root == comm->transport.rank;
+    return shape == SHAPE_ONE_PER_RANK ? (size_t)comm->transport.ranks : 1;
+}
+
 static const char *fault_in_buffers(const mcaload_coll_comm *comm, const mcaload_coll_call *call)
 {
-    const bool gathers = call->function == MCALOAD_COLL_ALLGATHER;
-    const size_t blocks = gathers ? (size_t)comm->transport.ranks : 1;
-    size_t total;
-    if (__builtin_mul_overflow(call->count, call->width * blocks, &total) || total > PTRDIFF_MAX)
+    const function_row *row = &function_table[call->function];
+    const size_t sent = blocks_in(row->send, comm, call);
+    const size_t received = blocks_in(row->receive, comm, call);
+    size_t longer;
+    if (__builtin_mul_overflow(call->count, call->width * (sent > received ? sent : received),
+                               &longer) ||
+        longer > PTRDIFF_MAX)
         return "the count is larger than any buffer can be";
-    const bool receives =
-        call->function != MCALOAD_COLL_REDUCE || call->root == comm->transport.rank;
-    if (!call->send || (receives && !call->receive))
+    if (!call->send || (received && !call->receive))
         return "a buffer is NULL";
-    const size_t own_block = gathers ? (size_t)comm->transport.rank * call->count : 0;
-    const bool in_place = (uintptr_t)call->send == (uintptr_t)call->receive + own_block;
-    if (receives && !in_place && overlap(call->send, bytes_of(call), call->receive, total))
+    const size_t block = bytes_of(call);
+    const size_t own_place = received > sent ? (size_t)comm->transport.rank * block : 0;
+    const bool in_place = (uintptr_t)call->send == (uintptr_t)call->receive + own_place;
+    if (received && !in_place && overlap(call->send, sent * block, call->receive, received * block))
         return "the buffers overlap, but not as they would in place";
     return NULL;
 }
@@ -60,27 +73,28 @@ static const char *fault_in_buffers(const mcaload_coll_comm *comm, const mcaload
 static mcaload_status start(mcaload_coll_comm *comm, mcaload_coll_function function,
                             mcaload_coll_call *call, mcaload_error *error)
 {
-    const char *name = function_names[function];
+    const function_row *row = &function_table[function];
     call->size = sizeof *call;
     call->function = function;
     call->width = 1;
-    if (!comm || comm->broken)
-        return FAILURE(error, MCALOAD_ERR_USAGE, "%s: the communicator %s", name,
-                       comm ? "has failed before and can only be freed" : "is NULL");
-    if (function == MCALOAD_COLL_BARRIER)
+    if (!comm)
+        return FAILURE(error, MCALOAD_ERR_USAGE, "%s: the communicator is NULL", row->name);
+    if (comm->state != COMM_WORKING)
+        return FAILURE(error, MCALOAD_ERR_USAGE, "%s: the communicator %s and can only be freed",
+                       row->name, comm->state == COMM_BROKEN ? "has failed before" : "is disabled");
+    if (row->send == SHAPE_ABSENT)
         return dispatch(comm, call, error);
     if (call->root < 0 || call->root >= comm->transport.ranks)
         return FAILURE(error, MCALOAD_ERR_USAGE, "%s: the root is %d, but ranks go from 0 to %d",
-                       name, call->root, comm->transport.ranks - 1);
-    const bool reduces = function == MCALOAD_COLL_REDUCE || function == MCALOAD_COLL_ALLREDUCE;
-    if (reduces && !choose_arithmetic(call))
-        return FAILURE(error, MCALOAD_ERR_USAGE, "%s: type %d or operation %d is unknown", name,
-                       (int)call->type, (int)call->op);
+                       row->name, call->root, comm->transport.ranks - 1);
+    if (row->reduces && !choose_arithmetic(call))
+        return FAILURE(error, MCALOAD_ERR_USAGE, "%s: type %d or operation %d is unknown",
+                       row->name, (int)call->type, (int)call->op);
     if (!call->count)
         return MCALOAD_OK;
     const char *fault = fault_in_buffers(comm, call);
     if (fault)
-        return FAILURE(error, MCALOAD_ERR_USAGE, "%s: %s", name, fault);
+        return FAILURE(error, MCALOAD_ERR_USAGE, "%s: %s", row->name, fault);
     return dispatch(comm, call, error);
 }
 
@@ -121,4 +135,11 @@ mcaload_status mcaload_coll_allgather(mcaload_coll_comm *comm, const void *send,
 {
     mcaload_coll_call call = {.send = send, .receive = receive, .count = bytes};
     return start(comm, MCALOAD_COLL_ALLGATHER, &call, error);
+}
+
+mcaload_status mcaload_coll_alltoall(mcaload_coll_comm *comm, const void *send, void *receive,
+                                     size_t bytes, mcaload_error *error)
+{
+    mcaload_coll_call call = {.send = send, .receive = receive, .count = bytes};
+    return start(comm, MCALOAD_COLL_ALLTOALL, &call, error);
 }

@@ -1,12 +1,15 @@
 /* Making, describing and freeing communicators. */
 #include "base/comm.h"
 
+#include "base/functions.h"
 #include "base/message.h"
+#include "base/stack.h"
 #include "base/verdict.h"
 #include "common/trees.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     VERBOSE_COUNTS = 10,
@@ -14,22 +17,51 @@ enum {
     MOST_RANKS = 1 << 30
 };
 
-const char *const function_names[FUNCTION_COUNT] = {"barrier", "bcast", "reduce", "allreduce",
-                                                    "allgather"};
+static const mcaload_param params[] = {
+    {.name = "host_buffers",
+     .default_value = "false",
+     .help = "Every buffer is in host memory, so the MPI layer may serve a GPU-aware MPI library",
+     .type = MCALOAD_TYPE_BOOL,
+     .per_rank = true},
+};
 
 mcaload_status mcaload_coll_open(mcaload_context *context, mcaload_framework **framework,
                                  mcaload_error *error)
 {
-    const mcaload_framework_options options = {
-        .size = sizeof options, .name = "coll", .interface_version = MCALOAD_COLL_INTERFACE};
+    const mcaload_framework_options options = {.size = sizeof options,
+                                               .name = "coll",
+                                               .interface_version = MCALOAD_COLL_INTERFACE,
+                                               .params = params,
+                                               .param_count = sizeof params / sizeof *params};
     return mcaload_framework_open(context, &options, framework, error);
 }
 
 static bool is_usable(const mcaload_coll_transport *transport)
 {
-    return transport && transport->size >= sizeof *transport && transport->exchange &&
-           transport->rank >= 0 && transport->rank < transport->ranks &&
+    return transport && MCALOAD_COLL_HAS(mcaload_coll_transport, transport, progress) &&
+           transport->exchange && transport->rank >= 0 && transport->rank < transport->ranks &&
            transport->ranks <= MOST_RANKS;
+}
+
+static bool has_valid_job(const mcaload_coll_transport *transport)
+{
+    if (!transport->job_ranks)
+        return !transport->is_job;
+    for (int rank = 0; rank < transport->ranks; rank++) {
+        const int number = transport->job_ranks[rank];
+        if (number < 0 || number >= transport->job_size || (transport->is_job && number != rank))
+            return false;
+    }
+    return !transport->is_job || transport->ranks == transport->job_size;
+}
+
+/* The host may have been built for an earlier release, or a later one. */
+static mcaload_coll_transport copy_transport(const mcaload_coll_transport *given)
+{
+    mcaload_coll_transport copy = {0};
+    memcpy(&copy, given, given->size < sizeof copy ? given->size : sizeof copy);
+    copy.size = sizeof copy;
+    return copy;
 }
 
 /* The first exchange of every communicator, which a rank can join whatever state it is in. */
@@ -59,7 +91,7 @@ static mcaload_status refuse(const mcaload_coll_transport *transport, mcaload_st
 static mcaload_status gather_nodes(mcaload_coll_comm *comm, mcaload_error *error)
 {
     mcaload_reason reason;
-    const team all = team_of_all(&comm->transport, NULL, &reason);
+    const team all = team_of_all(&comm->transport, &reason);
     comm->nodes[all.self] = comm->transport.node;
     if (!binomial_allgather(&all, comm->nodes, sizeof *comm->nodes))
         return FAILURE(error, MCALOAD_ERR_RANKS, "%s", reason.text);
@@ -79,7 +111,7 @@ static void log_stack(const mcaload_coll_comm *comm)
     for (int function = 0; function < FUNCTION_COUNT; function++) {
         mcaload_error line, start;
         const char *separator = ": ";
-        compose(&line, "%s on %d rank%s", function_names[function], comm->transport.ranks,
+        compose(&line, "%s on %d rank%s", function_table[function].name, comm->transport.ranks,
                 comm->transport.ranks == 1 ? "" : "s");
         for (const layer *at = comm->top; at; at = at->beneath) {
             if (!(at->serves & MCALOAD_COLL_BIT(function)))
@@ -105,8 +137,9 @@ static void log_counts(const mcaload_coll_comm *comm)
             if (!at->calls[function])
                 continue;
             mcaload_error line;
-            compose(&line, "%s served %s: %" PRIu64 " call%s", at->name, function_names[function],
-                    at->calls[function], at->calls[function] == 1 ? "" : "s");
+            compose(&line, "%s served %s: %" PRIu64 " call%s", at->name,
+                    function_table[function].name, at->calls[function],
+                    at->calls[function] == 1 ? "" : "s");
             log_line(comm, &line);
         }
     }
@@ -125,20 +158,27 @@ mcaload_status mcaload_coll_comm_new(mcaload_framework *framework,
         return refuse(transport, MCALOAD_ERR_USAGE,
                       "mcaload_coll_comm_new() needs a framework and a place for its result",
                       error);
+    const mcaload_coll_transport host = copy_transport(transport);
+    if (!has_valid_job(&host))
+        return refuse(
+            transport, MCALOAD_ERR_USAGE,
+            "the transport's `job_ranks` must be below `job_size`, and with `is_job` they "
+            "must be all those numbers in order",
+            error);
     mcaload_coll_comm *made = calloc(1, sizeof *made + (size_t)transport->ranks * sizeof(uint64_t));
     if (!made)
         return refuse(transport, MCALOAD_ERR_MEMORY, "out of memory", error);
     made->services = mcaload_framework_services(framework);
-    made->transport = *transport;
-    made->transport.size = sizeof made->transport;
+    made->transport = made->host = host;
     made->request = (mcaload_coll_request){sizeof made->request, &made->transport, made->nodes};
 
     mcaload_status status = roll_call(transport, NULL, error);
     if (status == MCALOAD_OK)
         status = gather_nodes(made, error);
     if (status == MCALOAD_OK)
-        status = build_stack(made, framework, error);
+        status = stack_build(made, framework, error);
     if (status != MCALOAD_OK) {
+        stack_disable(made);
         mcaload_coll_comm_free(made);
         return status;
     }
@@ -147,12 +187,24 @@ mcaload_status mcaload_coll_comm_new(mcaload_framework *framework,
     return MCALOAD_OK;
 }
 
+void mcaload_coll_comm_disable(mcaload_coll_comm *comm)
+{
+    if (comm)
+        stack_disable(comm);
+}
+
+void mcaload_coll_comm_progress(mcaload_coll_comm *comm)
+{
+    if (comm)
+        stack_progress(comm);
+}
+
 void mcaload_coll_comm_free(mcaload_coll_comm *comm)
 {
     if (!comm)
         return;
     log_counts(comm);
-    free_stack(comm);
+    stack_free(comm);
     free(comm);
 }
 

@@ -13,20 +13,21 @@ typedef struct layer {
     uint64_t calls[FUNCTION_COUNT];
 } layer;
 
+typedef enum comm_state {
+    COMM_WORKING,
+    COMM_BROKEN,
+    COMM_DISABLED
+} comm_state;
+
 struct mcaload_coll_comm {
     layer *top;
+    const layer *running;             /* the one that is inside `run`, if any */
     const mcaload_services *services; /* the framework's, which the layers keep alive */
-    mcaload_coll_transport transport;
+    mcaload_coll_transport host;      /* as it was given, with zero for members that it lacks */
+    mcaload_coll_transport transport; /* what modules use: the same, unless one has `progress` */
     mcaload_coll_request request;
-    bool broken;
+    comm_state state;
     uint64_t nodes[];
 };
-
-extern const char *const function_names[FUNCTION_COUNT];
-
-/* Collective. On failure the layers made so far stay for the caller to free. */
-mcaload_status build_stack(mcaload_coll_comm *comm, mcaload_framework *framework,
-                           mcaload_error *error);
-void free_stack(mcaload_coll_comm *comm);
 
 #endif

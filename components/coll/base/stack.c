@@ -1,9 +1,15 @@
-/* Stacking modules by priority, so that every rank ends with the same stack. */
-#include "base/comm.h"
+#include "base/stack.h"
+
 #include "base/message.h"
 #include "base/verdict.h"
 
 #include <stdlib.h>
+
+#define MODULE_HAS(module, member) MCALOAD_COLL_HAS(mcaload_coll_module, module, member)
+
+enum {
+    FUNCTIONS_OF_0_1 = MCALOAD_COLL_BIT(MCALOAD_COLL_ALLTOALL) - 1
+};
 
 typedef struct builder {
     mcaload_coll_comm *comm;
@@ -23,10 +29,12 @@ typedef enum offer {
 static bool common_offers(builder *build, const mcaload_coll_module *module, unsigned *offered,
                           unsigned *certain)
 {
+    /* A module of release 0.1 that set every bit meant the functions of its day. */
+    const unsigned own = module->offers & (MODULE_HAS(module, disable) ? ~0U : FUNCTIONS_OF_0_1);
     int64_t offers[FUNCTION_COUNT];
     for (int function = 0; function < FUNCTION_COUNT; function++) {
         const unsigned bit = MCALOAD_COLL_BIT(function);
-        offers[function] = !(module->offers & bit)       ? OFFER_NONE
+        offers[function] = !(own & bit)                  ? OFFER_NONE
                            : (module->may_decline & bit) ? OFFER_SOME_CALLS
                                                          : OFFER_ALL_CALLS;
     }
@@ -56,7 +64,7 @@ static verdict try_module(builder *build, mcaload_module *handle)
 {
     mcaload_coll_module *module = mcaload_module_get(handle);
     mcaload_reason reason = {{0}};
-    const bool whole = module && module->size >= sizeof *module && module->run;
+    const bool whole = module && MODULE_HAS(module, run) && module->run;
     layer *added = whole ? calloc(1, sizeof *added) : NULL;
     if (!added) {
         (void)mcaload_fail(&reason, whole ? "out of memory" : "its module lacks `size` or `run`");
@@ -104,8 +112,10 @@ static mcaload_status drop_module(builder *build, mcaload_module *handle, const 
             declined ? "declined" : "could not be enabled", found->rank, found->why.message);
     add_reason(&build->dropped, name, found->why.message);
     mcaload_module_release(handle);
-    if (found->kind == VERDICT_CUT_OFF)
+    if (found->kind == VERDICT_CUT_OFF) {
+        build->comm->state = COMM_BROKEN;
         return FAILURE(error, MCALOAD_ERR_RANKS, "%s", line.message);
+    }
     if (found->kind == VERDICT_FATAL)
         return FAILURE(error, MCALOAD_ERR_COMPONENT,
                        "%s; take it out of the `coll` list to go on without it", line.message);
@@ -127,7 +137,46 @@ static mcaload_status explain_empty_stack(builder *build, const mcaload_selectio
                                            : "; none was found, so check mca_base_component_path");
 }
 
-mcaload_status build_stack(mcaload_coll_comm *comm, mcaload_framework *framework,
+static bool has_progress(const layer *at)
+{
+    return MODULE_HAS(at->module, progress) && at->module->progress;
+}
+
+void stack_progress(const mcaload_coll_comm *comm)
+{
+    for (const layer *at = comm->top; at && comm->state == COMM_WORKING; at = at->beneath)
+        if (at != comm->running && has_progress(at))
+            at->module->progress(at->module);
+}
+
+static bool exchange_through_host(void *data, int to, const void *send, size_t send_bytes, int from,
+                                  void *receive, size_t receive_bytes)
+{
+    const mcaload_coll_transport *host = &((const mcaload_coll_comm *)data)->host;
+    return host->exchange(host->data, to, send, send_bytes, from, receive, receive_bytes);
+}
+
+static void progress_everything(void *data)
+{
+    const mcaload_coll_comm *comm = data;
+    if (comm->host.progress)
+        comm->host.progress(comm->host.data);
+    stack_progress(comm);
+}
+
+/* A rank that waits in one module may be waited for in another. */
+static void share_progress(mcaload_coll_comm *comm)
+{
+    for (const layer *at = comm->top; at; at = at->beneath) {
+        if (!has_progress(at))
+            continue;
+        comm->transport.data = comm;
+        comm->transport.exchange = exchange_through_host;
+        comm->transport.progress = progress_everything;
+    }
+}
+
+mcaload_status stack_build(mcaload_coll_comm *comm, mcaload_framework *framework,
                            mcaload_error *error)
 {
     const mcaload_selection_options options = {.size = sizeof options,
@@ -149,10 +198,21 @@ mcaload_status build_stack(mcaload_coll_comm *comm, mcaload_framework *framework
     if (status == MCALOAD_OK && !comm->top)
         status = explain_empty_stack(&build, selection, error);
     mcaload_selection_free(selection);
+    share_progress(comm);
     return status;
 }
 
-void free_stack(mcaload_coll_comm *comm)
+void stack_disable(mcaload_coll_comm *comm)
+{
+    if (comm->state != COMM_WORKING)
+        return;
+    comm->state = COMM_DISABLED;
+    for (const layer *at = comm->top; at; at = at->beneath)
+        if (MODULE_HAS(at->module, disable) && at->module->disable)
+            at->module->disable(at->module);
+}
+
+void stack_free(mcaload_coll_comm *comm)
 {
     while (comm->top) {
         layer *top = comm->top;

@@ -105,7 +105,11 @@ mcaload_status mcaload_coll_threads_new(int ranks, mcaload_coll_threads **thread
     pthread_mutex_init(&made->lock, NULL);
     for (int rank = 0; rank < ranks; rank++) {
         endpoint *end = &made->endpoints[rank];
-        *end = (endpoint){.transport = {sizeof end->transport, rank, ranks, 0, end, exchange, NULL},
+        *end = (endpoint){.transport = {.size = sizeof end->transport,
+                                        .rank = rank,
+                                        .ranks = ranks,
+                                        .data = end,
+                                        .exchange = exchange},
                           .threads = made};
         pthread_cond_init(&end->wake, NULL);
     }

@@ -6,7 +6,7 @@
 verdict reach_verdict(const mcaload_coll_transport *transport, verdict_kind own, const char *why)
 {
     mcaload_reason broken;
-    const team all = team_of_all(transport, NULL, &broken);
+    const team all = team_of_all(transport, &broken);
     int64_t worst = (int64_t)own * all.count + all.self;
     bool connected = team_minimum(&all, &worst, 1);
     verdict found = {.kind = (verdict_kind)(worst / all.count), .rank = (int)(worst % all.count)};
@@ -24,6 +24,6 @@ verdict reach_verdict(const mcaload_coll_transport *transport, verdict_kind own,
 bool agree_over_transport(void *data, int64_t *values, size_t count)
 {
     mcaload_reason unused;
-    const team all = team_of_all(data, NULL, &unused);
+    const team all = team_of_all(data, &unused);
     return team_minimum(&all, values, count);
 }

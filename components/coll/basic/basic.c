@@ -1,5 +1,6 @@
 /* Linear algorithms: one rank talks to each of the others in turn. */
 #include "common/module.h"
+#include "common/rings.h"
 
 MCALOAD_MANIFEST(coll, basic, COLL_RELEASE, MCALOAD_COLL_INTERFACE, 10,
                  "Linear algorithms that work everywhere");
@@ -76,20 +77,18 @@ static bool allgather(const team *all, const mcaload_coll_call *call)
     return fan_out(all, call->receive, (size_t)all->count * call->count, 0);
 }
 
-static bool serve(team_module *module, const team *all, const mcaload_coll_call *call)
-{
-    static algorithm *const algorithms[FUNCTION_COUNT] = {barrier, bcast, reduce, allreduce,
-                                                          allgather};
-    (void)module;
-    return algorithms[call->function](all, call);
-}
+static algorithm *const algorithms[FUNCTION_COUNT] = {
+    [MCALOAD_COLL_BARRIER] = barrier,     [MCALOAD_COLL_BCAST] = bcast,
+    [MCALOAD_COLL_REDUCE] = reduce,       [MCALOAD_COLL_ALLREDUCE] = allreduce,
+    [MCALOAD_COLL_ALLGATHER] = allgather, [MCALOAD_COLL_ALLTOALL] = pairwise_alltoall,
+};
 
 static mcaload_result query(void *state, const void *request, mcaload_answer *answer,
                             mcaload_reason *reason)
 {
     (void)state;
-    return offer_module(sizeof(team_module), serve, request, answer, reason) ? MCALOAD_ACCEPT
-                                                                             : MCALOAD_FAIL;
+    return module_offer(sizeof(team_module), algorithms, request, answer, reason) ? MCALOAD_ACCEPT
+                                                                                  : MCALOAD_FAIL;
 }
 
-MCALOAD_ENTRY(coll, basic, NULL, query, release_module, NULL);
+MCALOAD_ENTRY(coll, basic, NULL, query, module_release, NULL);

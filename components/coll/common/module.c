@@ -1,38 +1,50 @@
 #include "common/module.h"
 
+#include "common/scratch.h"
+
 #include <stdlib.h>
 
-mcaload_result run_module(mcaload_coll_module *interface, const mcaload_coll_call *call,
+static bool needs_scratch(const mcaload_coll_call *call)
+{
+    return call->combine || call->function == MCALOAD_COLL_ALLTOALL;
+}
+
+mcaload_result module_run(mcaload_coll_module *interface, const mcaload_coll_call *call,
                           mcaload_reason *reason)
 {
     team_module *module = (team_module *)interface;
-    const team all = team_of_all(module->transport, module->scratch, reason);
-    return module->serve(module, &all, call) ? MCALOAD_ACCEPT : MCALOAD_FAIL;
+    team all = team_of_all(module->transport, reason);
+    all.module = interface;
+    if (needs_scratch(call) && !(all.scratch = scratch_borrow()))
+        return mcaload_fail(reason, "out of memory");
+    const bool served = module->algorithms[call->function](&all, call);
+    if (all.scratch)
+        scratch_return(all.scratch);
+    return served ? MCALOAD_ACCEPT : MCALOAD_FAIL;
 }
 
-team_module *offer_module(size_t bytes, serve_fn *serve, const mcaload_coll_request *request,
-                          mcaload_answer *answer, mcaload_reason *reason)
+team_module *module_offer(size_t bytes, algorithm *const algorithms[FUNCTION_COUNT],
+                          const mcaload_coll_request *request, mcaload_answer *answer,
+                          mcaload_reason *reason)
 {
     team_module *module = calloc(1, bytes);
-    scratch *area = malloc(sizeof *area);
-    if (!module || !area) {
+    if (!module || !scratch_reserve()) {
         free(module);
-        free(area);
         (void)mcaload_fail(reason, "out of memory");
         return NULL;
     }
-    *module = (team_module){
-        .interface = {.size = sizeof module->interface, .offers = ALL_FUNCTIONS, .run = run_module},
-        .transport = request->transport,
-        .serve = serve,
-        .scratch = area};
+    *module = (team_module){.interface = {.size = sizeof module->interface, .run = module_run},
+                            .transport = request->transport,
+                            .algorithms = algorithms};
+    for (int function = 0; function < FUNCTION_COUNT; function++)
+        module->interface.offers |= algorithms[function] ? MCALOAD_COLL_BIT(function) : 0;
     answer->module = module;
     return module;
 }
 
-void release_module(void *state, void *module)
+void module_release(void *state, void *module)
 {
     (void)state;
-    free(((team_module *)module)->scratch);
+    scratch_unreserve();
     free(module);
 }

@@ -95,3 +95,30 @@ bool ring_allreduce(const team *all, const mcaload_coll_call *call)
 {
     return in_pieces(all, call, (size_t)all->count * PIECE_BYTES, allreduce_piece);
 }
+
+/* In place, what arrives would land on what is leaving, so that is sent from a copy. */
+static bool swap_in_place(const team *all, int peer, char *block, size_t bytes)
+{
+    for (size_t done = 0; done < bytes; done += PIECE_BYTES) {
+        const size_t piece = bytes - done < PIECE_BYTES ? bytes - done : PIECE_BYTES;
+        copy_unless_same(all->scratch->partial, block + done, piece);
+        if (!team_exchange(all, peer, all->scratch->partial, piece, peer, block + done, piece))
+            return false;
+    }
+    return true;
+}
+
+bool pairwise_alltoall(const team *all, const mcaload_coll_call *call)
+{
+    for (int turn = 0; turn < all->count; turn++) {
+        const int peer = team_step(all, turn, -all->self);
+        const char *out = (const char *)call->send + (size_t)peer * call->count;
+        char *in = block_of(call, peer);
+        if (peer == all->self)
+            copy_unless_same(in, out, call->count);
+        else if (in == out ? !swap_in_place(all, peer, in, call->count)
+                           : !team_exchange(all, peer, out, call->count, peer, in, call->count))
+            return false;
+    }
+    return true;
+}

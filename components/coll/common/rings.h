@@ -7,6 +7,9 @@
 bool ring_bcast(const team *all, const mcaload_coll_call *call);
 bool ring_allreduce(const team *all, const mcaload_coll_call *call);
 
+/* In each turn the members pair off, and the two of a pair swap their blocks for each other. */
+bool pairwise_alltoall(const team *all, const mcaload_coll_call *call);
+
 /* The caller's own block is already in place. */
 bool ring_allgather(const team *all, const mcaload_coll_call *call);
 

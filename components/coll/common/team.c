@@ -2,9 +2,12 @@
 
 #include <string.h>
 
-team team_of_all(const mcaload_coll_transport *transport, scratch *area, mcaload_reason *reason)
+team team_of_all(const mcaload_coll_transport *transport, mcaload_reason *reason)
 {
-    return (team){transport, NULL, transport->rank, transport->ranks, area, reason};
+    return (team){.transport = transport,
+                  .self = transport->rank,
+                  .count = transport->ranks,
+                  .reason = reason};
 }
 
 static int rank_of(const team *group, int member)

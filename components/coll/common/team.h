@@ -1,7 +1,7 @@
 /* Point-to-point building blocks. Each component gets its own hidden copy, and so links nothing.
  *
  * No algorithm allocates: a rank that ran out of memory half-way would leave the others waiting.
- * Reductions go through a fixed scratch area in pieces instead. */
+ * They go through a fixed scratch area in pieces instead. */
 #ifndef COLL_TEAM_H
 #define COLL_TEAM_H
 
@@ -9,7 +9,7 @@
 
 enum {
     NOBODY = MCALOAD_COLL_NOBODY,
-    FUNCTION_COUNT = MCALOAD_COLL_ALLGATHER + 1,
+    FUNCTION_COUNT = MCALOAD_COLL_ALLTOALL + 1,
     ALL_FUNCTIONS = (1 << FUNCTION_COUNT) - 1,
     PIECE_BYTES = 256 * 1024
 };
@@ -17,6 +17,7 @@ enum {
 typedef struct scratch {
     char incoming[PIECE_BYTES];
     char partial[PIECE_BYTES];
+    char staged[PIECE_BYTES]; /* no reduction uses it, so it can pass between two of them */
 } scratch;
 
 /* Some or all of a communicator's ranks, numbered from 0. Roots and peers are in that numbering. */
@@ -24,14 +25,15 @@ typedef struct team {
     const mcaload_coll_transport *transport;
     const int *members; /* their ranks in the transport; NULL if the team is everybody */
     int self, count;
-    scratch *scratch;       /* needed by reductions only */
-    mcaload_reason *reason; /* written when an exchange fails */
+    scratch *scratch;            /* needed by reductions and alltoall */
+    mcaload_reason *reason;      /* written when an exchange fails */
+    mcaload_coll_module *module; /* that is serving the call, if any */
 } team;
 
 /* Returns false if the transport failed. */
 typedef bool algorithm(const team *group, const mcaload_coll_call *call);
 
-team team_of_all(const mcaload_coll_transport *transport, scratch *area, mcaload_reason *reason);
+team team_of_all(const mcaload_coll_transport *transport, mcaload_reason *reason);
 
 bool team_exchange(const team *group, int to, const void *send, size_t send_bytes, int from,
                    void *receive, size_t receive_bytes);
@@ -48,7 +50,7 @@ bool in_pieces(const team *group, const mcaload_coll_call *call, size_t piece_by
 /* The elements of `call` from `first` on, `most` of them or as many as are left. */
 mcaload_coll_call part_of(const mcaload_coll_call *call, size_t first, size_t most);
 
-/* Where an allgather keeps the block of `member`. */
+/* The block of `member` in a receive buffer that has one for each. */
 char *block_of(const mcaload_coll_call *call, int member);
 
 void copy_unless_same(void *to, const void *from, size_t bytes);

@@ -100,6 +100,40 @@ bool doubling_allreduce(const team *group, const mcaload_coll_call *call)
     return in_pieces(group, call, PIECE_BYTES, doubling_piece);
 }
 
+/* Sends `distance` places on every block that has that bit set in the way it still has to go. */
+static bool forward_blocks(const team *group, size_t bytes, int distance)
+{
+    scratch *area = group->scratch;
+    size_t used = 0;
+    for (int way = distance; way < group->count; way = (way + 1) | distance, used += bytes)
+        copy_unless_same(area->partial + used, area->staged + (size_t)way * bytes, bytes);
+    if (!team_exchange(group, team_step(group, group->self, distance), area->partial, used,
+                       team_step(group, group->self, -distance), area->incoming, used))
+        return false;
+    used = 0;
+    for (int way = distance; way < group->count; way = (way + 1) | distance, used += bytes)
+        copy_unless_same(area->staged + (size_t)way * bytes, area->incoming + used, bytes);
+    return true;
+}
+
+bool doubling_alltoall(const team *group, const mcaload_coll_call *call)
+{
+    const size_t bytes = call->count;
+    char *by_way = group->scratch->staged;
+    for (int way = 0; way < group->count; way++) {
+        const size_t to = (size_t)team_step(group, group->self, way);
+        copy_unless_same(by_way + (size_t)way * bytes, (const char *)call->send + to * bytes,
+                         bytes);
+    }
+    for (int distance = 1; distance < group->count; distance *= 2)
+        if (!forward_blocks(group, bytes, distance))
+            return false;
+    for (int way = 0; way < group->count; way++)
+        copy_unless_same(block_of(call, team_step(group, group->self, -way)),
+                         by_way + (size_t)way * bytes, bytes);
+    return true;
+}
+
 static size_t subtree_size(const team *group, int member, int span)
 {
     return (size_t)(span < group->count - member ? span : group->count - member);

@@ -9,6 +9,9 @@ bool binomial_bcast(const team *group, void *data, size_t bytes, int root);
 bool binomial_reduce(const team *group, const mcaload_coll_call *call);
 bool doubling_allreduce(const team *group, const mcaload_coll_call *call);
 
+/* Bruck's algorithm. The blocks of one member must together fit in a piece of scratch. */
+bool doubling_alltoall(const team *group, const mcaload_coll_call *call);
+
 /* Member 0 gets every member's block, each of which is already at its place in the owner's
  * `blocks`. With empty blocks it is the first half of a barrier. */
 bool binomial_gather(const team *group, void *blocks, size_t bytes);

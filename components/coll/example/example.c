@@ -24,10 +24,10 @@ typedef struct worker {
 
 static void print_stack(const mcaload_coll_comm *comm)
 {
-    static const char *const names[] = {"barrier", "bcast", "reduce", "allreduce", "allgather"};
-    for (mcaload_coll_function which = 0; which <= MCALOAD_COLL_ALLGATHER; which++) {
+    const char *name;
+    for (mcaload_coll_function which = 0; (name = mcaload_coll_function_name(which)); which++) {
         const char *component = mcaload_coll_comm_component(comm, which);
-        printf("%-10s %s\n", names[which], component ? component : "-");
+        printf("%-10s %s\n", name, component ? component : "-");
     }
 }
 
@@ -43,6 +43,7 @@ static void *work(void *data)
     const int64_t own = self->transport.rank + 1;
     self->status = mcaload_coll_allreduce(comm, &own, &self->sum, 1, MCALOAD_COLL_INT64,
                                           MCALOAD_COLL_SUM, &self->error);
+    mcaload_coll_comm_disable(comm);
     mcaload_coll_comm_free(comm);
     return NULL;
 }

@@ -1,5 +1,6 @@
 /* Two levels: ranks work within their node, and one leader for each node crosses the network. */
 #include "common/module.h"
+#include "common/rings.h"
 #include "common/trees.h"
 
 MCALOAD_MANIFEST(coll, ml, COLL_RELEASE, MCALOAD_COLL_INTERFACE, 0,
@@ -12,7 +13,6 @@ typedef struct ml_module {
     int *leaders;    /* for each node */
     int *neighbours; /* the ranks of this node, in order */
     int own_place;   /* in `neighbours` */
-    char node_total[PIECE_BYTES];
     int storage[];
 } ml_module;
 
@@ -32,8 +32,9 @@ static int place_of(const ml_module *ml, int rank)
     return place;
 }
 
-static levels levels_of(const ml_module *ml, const team *all, int root)
+static levels levels_of(const team *all, int root)
 {
+    const ml_module *ml = (const ml_module *)all->module;
     const int own_node = ml->node_of[all->self];
     levels both = {.node = *all,
                    .leaders = *all,
@@ -49,104 +50,101 @@ static levels levels_of(const ml_module *ml, const team *all, int root)
     return both;
 }
 
-static bool barrier(const levels *both)
+static bool barrier(const team *all, const mcaload_coll_call *call)
 {
+    const levels both = levels_of(all, call->root);
     char nothing;
-    return binomial_gather(&both->node, &nothing, 0) &&
-           (!both->leads || dissemination_barrier(&both->leaders)) &&
-           binomial_bcast(&both->node, &nothing, 0, 0);
+    return binomial_gather(&both.node, &nothing, 0) &&
+           (!both.leads || dissemination_barrier(&both.leaders)) &&
+           binomial_bcast(&both.node, &nothing, 0, 0);
 }
 
-static bool bcast(const levels *both, const mcaload_coll_call *call)
+static bool bcast(const team *all, const mcaload_coll_call *call)
 {
-    if (both->leads && !binomial_bcast(&both->leaders, call->receive, call->count, both->root_node))
+    const levels both = levels_of(all, call->root);
+    if (both.leads && !binomial_bcast(&both.leaders, call->receive, call->count, both.root_node))
         return false;
-    return binomial_bcast(&both->node, call->receive, call->count, both->leader);
+    return binomial_bcast(&both.node, call->receive, call->count, both.leader);
 }
 
-static bool reduce(ml_module *ml, const levels *both, const mcaload_coll_call *call)
+static bool reduce(const team *all, const mcaload_coll_call *call)
 {
+    const levels both = levels_of(all, call->root);
     const size_t most = PIECE_BYTES / call->width;
     for (size_t first = 0; first < call->count; first += most) {
         mcaload_coll_call within = part_of(call, first, most), between = within;
-        within.root = both->leader;
-        between.root = both->root_node;
-        between.send = within.receive = ml->node_total;
-        if (!binomial_reduce(&both->node, &within) ||
-            (both->leads && !binomial_reduce(&both->leaders, &between)))
+        within.root = both.leader;
+        between.root = both.root_node;
+        between.send = within.receive = all->scratch->staged;
+        if (!binomial_reduce(&both.node, &within) ||
+            (both.leads && !binomial_reduce(&both.leaders, &between)))
             return false;
     }
     return true;
 }
 
-static bool allreduce(const levels *both, const mcaload_coll_call *call)
+static bool allreduce(const team *all, const mcaload_coll_call *call)
 {
+    const levels both = levels_of(all, call->root);
     mcaload_coll_call between = *call;
     between.send = call->receive;
-    return binomial_reduce(&both->node, call) &&
-           (!both->leads || doubling_allreduce(&both->leaders, &between)) &&
-           binomial_bcast(&both->node, call->receive, bytes_of(call), 0);
+    return binomial_reduce(&both.node, call) &&
+           (!both.leads || doubling_allreduce(&both.leaders, &between)) &&
+           binomial_bcast(&both.node, call->receive, bytes_of(call), 0);
 }
 
 /* A node's ranks need not be consecutive, so each run of them travels by itself. */
-static bool share_blocks(const ml_module *ml, const levels *both, const mcaload_coll_call *call)
+static bool share_blocks(const ml_module *ml, const team *leaders, const mcaload_coll_call *call)
 {
     const int ranks = ml->common.transport->ranks;
     for (int first = 0, end = 0; first < ranks; first = end) {
         while (end < ranks && ml->node_of[end] == ml->node_of[first])
             end++;
-        if (!binomial_bcast(&both->leaders, block_of(call, first),
-                            (size_t)(end - first) * call->count, ml->node_of[first]))
+        if (!binomial_bcast(leaders, block_of(call, first), (size_t)(end - first) * call->count,
+                            ml->node_of[first]))
             return false;
     }
     return true;
 }
 
-static bool allgather(const ml_module *ml, const levels *both, const mcaload_coll_call *call)
+static bool allgather(const team *all, const mcaload_coll_call *call)
 {
-    if (both->leads) {
+    const levels both = levels_of(all, call->root);
+    const ml_module *ml = (const ml_module *)all->module;
+    if (both.leads) {
         copy_unless_same(block_of(call, ml->neighbours[0]), call->send, call->count);
         for (int place = 1; place < ml->neighbour_count; place++)
-            if (!team_receive(&both->node, place, block_of(call, ml->neighbours[place]),
+            if (!team_receive(&both.node, place, block_of(call, ml->neighbours[place]),
                               call->count))
                 return false;
-        if (!share_blocks(ml, both, call))
+        if (!share_blocks(ml, &both.leaders, call))
             return false;
-    } else if (!team_send(&both->node, 0, call->send, call->count)) {
+    } else if (!team_send(&both.node, 0, call->send, call->count)) {
         return false;
     }
     const size_t bytes = (size_t)ml->common.transport->ranks * call->count;
-    return binomial_bcast(&both->node, call->receive, bytes, 0);
+    return binomial_bcast(&both.node, call->receive, bytes, 0);
 }
 
-static bool serve_on(ml_module *ml, const levels *both, const mcaload_coll_call *call)
-{
-    switch (call->function) {
-    case MCALOAD_COLL_BARRIER:
-        return barrier(both);
-    case MCALOAD_COLL_BCAST:
-        return bcast(both, call);
-    case MCALOAD_COLL_REDUCE:
-        return reduce(ml, both, call);
-    case MCALOAD_COLL_ALLREDUCE:
-        return allreduce(both, call);
-    default:
-        return allgather(ml, both, call);
-    }
-}
+/* No block of an alltoall is wanted by a whole node, so the leaders would only add hops. */
+static algorithm *const algorithms[FUNCTION_COUNT] = {
+    [MCALOAD_COLL_BARRIER] = barrier,     [MCALOAD_COLL_BCAST] = bcast,
+    [MCALOAD_COLL_REDUCE] = reduce,       [MCALOAD_COLL_ALLREDUCE] = allreduce,
+    [MCALOAD_COLL_ALLGATHER] = allgather, [MCALOAD_COLL_ALLTOALL] = pairwise_alltoall,
+};
 
 /* A node's first rank leads it, except that a root leads its own for the call, which saves a hop.
  * Calls with no root have 0, so their leaders are all first. */
-static bool serve(team_module *module, const team *all, const mcaload_coll_call *call)
+static mcaload_result run(mcaload_coll_module *module, const mcaload_coll_call *call,
+                          mcaload_reason *reason)
 {
     ml_module *ml = (ml_module *)module;
     int *leader = &ml->leaders[ml->node_of[call->root]];
     const int usual = *leader;
     *leader = call->root;
-    const levels both = levels_of(ml, all, call->root);
-    const bool served = serve_on(ml, &both, call);
+    const mcaload_result result = module_run(module, call, reason);
     *leader = usual;
-    return served;
+    return result;
 }
 
 static void map_nodes(ml_module *ml, const uint64_t *nodes, int self, int ranks)
@@ -173,10 +171,11 @@ static mcaload_result query(void *state, const void *request, mcaload_answer *an
     (void)state;
     const mcaload_coll_request *asked = request;
     const size_t ranks = (size_t)asked->transport->ranks;
-    ml_module *ml = (ml_module *)offer_module(sizeof *ml + 3 * ranks * sizeof(int), serve, asked,
-                                              answer, reason);
+    ml_module *ml = (ml_module *)module_offer(sizeof *ml + 3 * ranks * sizeof(int), algorithms,
+                                              asked, answer, reason);
     if (!ml)
         return MCALOAD_FAIL;
+    ml->common.interface.run = run;
     ml->node_of = ml->storage;
     ml->leaders = ml->node_of + ranks;
     ml->neighbours = ml->leaders + ranks;
@@ -184,4 +183,4 @@ static mcaload_result query(void *state, const void *request, mcaload_answer *an
     return MCALOAD_ACCEPT;
 }
 
-MCALOAD_ENTRY(coll, ml, NULL, query, release_module, NULL);
+MCALOAD_ENTRY(coll, ml, NULL, query, module_release, NULL);

@@ -1,22 +1,12 @@
 #include "mpi/registry.h"
 
-#include "base/message.h"
-
-#include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 
-static pthread_once_t started = PTHREAD_ONCE_INIT;
-static mcaload_framework *framework; /* NULL if `start_failure` says why */
-static mcaload_error start_failure;
-static int keyval = MPI_KEYVAL_INVALID;
+static atomic_bool active;
+static int keyval = MPI_KEYVAL_INVALID; /* its value is a binding, or NULL for none yet */
 
-static pthread_mutex_t live_lock = PTHREAD_MUTEX_INITIALIZER;
-static binding *live;
-
-/* Attribute values that need no memory of their own. */
-static binding unserved, failed;
+/* These two need no attribute, and keep their bindings while MPI_Finalize deletes attributes. */
+static binding *world_binding, *self_binding;
 
 /* Looking up an attribute costs as much as a whole barrier in shared memory, so each thread keeps
  * its last answer. MPI reuses handles: freeing any communicator starts a new epoch. */
@@ -27,156 +17,152 @@ static _Thread_local struct {
     const binding *bound;
 } last;
 
-static void free_binding(binding *bound)
-{
-    mcaload_coll_comm_free(bound->coll);
-    mcaload_coll_mpi_free(bound->transport);
-    free(bound);
-}
+/* A communicator that this thread is freeing. The program's delete callbacks may still call
+ * collectives on it, before or after our attribute goes and in another order on each rank. So its
+ * binding waits here until they have all run. */
+typedef struct departure {
+    MPI_Comm comm;
+    binding *bound;
+    struct departure *outer;
+} departure;
+static _Thread_local departure *departures;
 
-static void enlist(binding *bound)
+/* MPICH deletes the attributes of a freed communicator only when its last request ends. A callback
+ * could then bind it again with nothing to end the epoch, so this handle's answer is never kept. */
+static _Thread_local MPI_Comm deleted_late = MPI_COMM_NULL;
+
+static departure *departure_of(MPI_Comm comm)
 {
-    pthread_mutex_lock(&live_lock);
-    bound->next = live;
-    if (live)
-        live->previous = bound;
-    live = bound;
-    pthread_mutex_unlock(&live_lock);
+    departure *leaving = departures;
+    while (leaving && leaving->comm != comm)
+        leaving = leaving->outer;
+    return leaving;
 }
 
 static int forget(MPI_Comm comm, int key, void *value, void *extra)
 {
-    (void)comm, (void)key, (void)extra;
-    binding *bound = value;
+    (void)key, (void)extra;
     atomic_fetch_add(&epoch, 1);
-    if (bound == &unserved || bound == &failed)
-        return MPI_SUCCESS;
-    pthread_mutex_lock(&live_lock);
-    *(bound->previous ? &bound->previous->next : &live) = bound->next;
-    if (bound->next)
-        bound->next->previous = bound->previous;
-    pthread_mutex_unlock(&live_lock);
-    free_binding(bound);
+    if (active && value && !departure_of(comm)) {
+        deleted_late = comm;
+        binding_release(value);
+    }
     return MPI_SUCCESS;
 }
 
-/* Handles are pointers in Open MPI and integers in MPICH and its relatives. With the wrong kind,
- * not even falling through is safe. */
-static void require_matching_library(void)
+static void stop(void)
 {
-#ifdef OPEN_MPI
-    const bool built_for_open_mpi = true;
-#else
-    const bool built_for_open_mpi = false;
-#endif
-    static char version[16384]; /* enough for either */
-    int length;
-    PMPI_Get_library_version(version, &length);
-    if ((strstr(version, "Open MPI") != NULL) == built_for_open_mpi)
+    if (!atomic_exchange(&active, false))
         return;
-    mcaload_error line;
-    compose(&line,
-            "libmcaload-mpi.so was built for another MPI library than this program's (%.*s); "
-            "rebuild it with -DMPI_C_COMPILER set to the program's mpicc",
-            (int)strcspn(version, ",\n"), version);
-    mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, line.message);
-    exit(EXIT_FAILURE);
+    atomic_fetch_add(&epoch, 1);
+    bindings_stop();
+    PMPI_Comm_free_keyval(&keyval);
 }
 
-static void start(void)
+static int stop_on_delete(MPI_Comm comm, int key, void *value, void *extra)
 {
-    require_matching_library();
+    (void)comm, (void)key, (void)value, (void)extra;
+    stop();
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, newest first, and all of MPI
+ * still works then. This one is the oldest, so the program's own callbacks are served. */
+static void stop_when_finalizing(void)
+{
+    int key;
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, stop_on_delete, &key, NULL);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    PMPI_Comm_free_keyval(&key);
+}
+
+void registry_start(void)
+{
+    static atomic_flag started = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&started) || !bindings_start())
+        return;
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &keyval, NULL);
-    const mcaload_context_options options = {.size = sizeof options, .log = mcaload_log_to_stderr};
-    mcaload_context *context;
-    if (mcaload_context_new(&options, &context, &start_failure) == MCALOAD_OK)
-        mcaload_coll_open(context, &framework, &start_failure);
-    mcaload_context_free(context);
+    stop_when_finalizing();
+    active = true;
 }
 
-/* Having no component is a choice that all ranks share, and the library can still do the work. */
-static binding *give_up(MPI_Comm comm, mcaload_status status, const mcaload_error *error)
+static bool read_attribute(MPI_Comm comm, binding **bound)
 {
-    static atomic_flag warned = ATOMIC_FLAG_INIT;
-    mcaload_error line;
-    int rank = 0;
-    PMPI_Comm_rank(comm, &rank);
-    if (status != MCALOAD_ERR_NONE) {
-        compose(&line, "rank %d: %s", rank, error->message);
-        mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, line.message);
-        return &failed;
-    }
-    if (!rank && !atomic_flag_test_and_set(&warned)) {
-        compose(&line, "using the MPI library's collectives: %s", error->message);
-        mcaload_log_to_stderr(NULL, MCALOAD_LOG_WARNING, line.message);
-    }
-    return &unserved;
+    int found = 0;
+    const int code = PMPI_Comm_get_attr(comm, keyval, bound, &found);
+    if (!found)
+        *bound = NULL;
+    return code == MPI_SUCCESS;
 }
 
-static binding *bind_comm(MPI_Comm comm)
+static binding *bind_once(MPI_Comm comm, binding **place)
 {
-    int inter = 0;
-    if (PMPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter)
-        return &unserved;
-    mcaload_error error;
-    mcaload_coll_transport *transport;
-    mcaload_status status = mcaload_coll_mpi_new(comm, &transport, &error);
-    if (status != MCALOAD_OK)
-        return give_up(comm, status, &error);
+    if (!*place)
+        *place = binding_make(comm);
+    return *place;
+}
 
-    binding *bound = framework ? calloc(1, sizeof *bound) : NULL;
-    if (!bound) {
-        compose(&error, "%s", framework ? "out of memory" : start_failure.message);
-        mcaload_coll_comm_refuse(transport, error.message);
-        mcaload_coll_mpi_free(transport);
-        return give_up(comm, MCALOAD_ERR_RANKS, &error);
-    }
-    bound->transport = transport;
-    status = mcaload_coll_comm_new(framework, transport, &bound->coll, &error);
-    if (status != MCALOAD_OK) {
-        free_binding(bound);
-        return give_up(comm, status, &error);
-    }
-    enlist(bound);
-    return bound;
+static bool is_predefined(MPI_Comm comm)
+{
+    return comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF;
 }
 
 static const binding *look_up(MPI_Comm comm)
 {
-    int initialized = 0, finalized = 0, found = 0;
-    PMPI_Initialized(&initialized);
-    PMPI_Finalized(&finalized);
-    if (!initialized || finalized)
-        return NULL;
-    pthread_once(&started, start);
+    const uint64_t now = atomic_load(&epoch);
+    if (!active || comm == MPI_COMM_NULL)
+        return &binding_unserved;
+    departure *leaving = departure_of(comm);
+    if (leaving)
+        return bind_once(comm, &leaving->bound);
     binding *bound;
-    if (comm == MPI_COMM_NULL || PMPI_Comm_get_attr(comm, keyval, &bound, &found) != MPI_SUCCESS)
-        return NULL;
-    if (found)
-        return bound;
-    bound = bind_comm(comm);
-    return PMPI_Comm_set_attr(comm, keyval, bound) == MPI_SUCCESS ? bound : &failed;
-}
-
-const binding *binding_of(MPI_Comm comm)
-{
-    const uint64_t now = atomic_load_explicit(&epoch, memory_order_acquire);
-    if (last.epoch != now || last.comm != comm || !last.bound) {
-        last.bound = look_up(comm);
-        last.comm = comm;
+    if (is_predefined(comm))
+        bound = bind_once(comm, comm == MPI_COMM_WORLD ? &world_binding : &self_binding);
+    else if (!read_attribute(comm, &bound))
+        return &binding_unserved;
+    else if (!bound && PMPI_Comm_set_attr(comm, keyval, bind_once(comm, &bound)) != MPI_SUCCESS)
+        return &binding_failed;
+    if (comm != deleted_late) {
         last.epoch = now;
+        last.comm = comm;
+        last.bound = bound;
     }
-    return last.bound == &unserved ? NULL : last.bound;
+    return bound;
 }
 
-void close_registry(void)
+const binding *registry_find(MPI_Comm comm)
 {
+    const bool known =
+        last.epoch == atomic_load_explicit(&epoch, memory_order_acquire) && last.comm == comm;
+    const binding *bound = known ? last.bound : look_up(comm);
+    return bound == &binding_unserved ? NULL : bound;
+}
+
+int registry_free_comm(MPI_Comm *comm, int (*free_comm)(MPI_Comm *))
+{
+    if (!active || !comm || *comm == MPI_COMM_NULL || is_predefined(*comm) || departure_of(*comm))
+        return free_comm(comm);
+    departure leaving = {.comm = *comm, .outer = departures};
+    if (!read_attribute(leaving.comm, &leaving.bound))
+        return MPI_ERR_COMM; /* and the error handler has been called */
+    departures = &leaving;
     atomic_fetch_add(&epoch, 1);
-    while (live) {
-        binding *bound = live;
-        live = bound->next;
-        free_binding(bound);
-    }
-    mcaload_framework_close(framework);
-    framework = NULL;
+    /* Set anew, ours is deleted first. MPICH reports only the last callback's error. */
+    if (leaving.bound)
+        PMPI_Comm_delete_attr(leaving.comm, keyval);
+    PMPI_Comm_set_attr(leaving.comm, keyval, &binding_unserved);
+    const int code = free_comm(comm);
+    if (code != MPI_SUCCESS)
+        PMPI_Comm_set_attr(leaving.comm, keyval, leaving.bound);
+    departures = leaving.outer;
+    if (code == MPI_SUCCESS)
+        binding_release(leaving.bound);
+    return code;
+}
+
+/* While a session is open, MPICH's MPI_Finalize deletes no attribute and takes nothing down. */
+void registry_close(void)
+{
+    stop();
+    bindings_close();
 }

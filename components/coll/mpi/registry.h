@@ -1,22 +1,20 @@
-/* Which coll communicator stands behind each MPI communicator. */
+/* Which binding each MPI communicator has, from MPI_Init to MPI_Finalize. */
 #ifndef COLL_MPI_REGISTRY_H
 #define COLL_MPI_REGISTRY_H
 
-#include <mpi.h>
+#include "mpi/binding.h"
 
-#include <mcaload/coll.h>
-
-typedef struct binding {
-    mcaload_coll_comm *coll; /* NULL if making it failed, which it does on all ranks or on none */
-    mcaload_coll_transport *transport;
-    struct binding *previous, *next;
-} binding;
+/* Collective over MPI_COMM_WORLD, after the library's MPI_Init. Only the first call counts. */
+void registry_start(void);
 
 /* NULL means that the MPI library serves this communicator. The first call for a communicator is
- * collective; it logs what goes wrong. */
-const binding *binding_of(MPI_Comm comm);
+ * collective. */
+const binding *registry_find(MPI_Comm comm);
 
-/* After PMPI_Finalize: frees what the application did not, and unloads the components. */
-void close_registry(void);
+/* Frees `*comm` with `free_comm`, and then its binding. Gives what `free_comm` gave. */
+int registry_free_comm(MPI_Comm *comm, int (*free_comm)(MPI_Comm *));
+
+/* After the library's MPI_Finalize. */
+void registry_close(void);
 
 #endif

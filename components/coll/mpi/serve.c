@@ -29,12 +29,12 @@ static int conclude(mcaload_status status, const mcaload_error *error, MPI_Comm 
 
 static bool is_rank(const binding *bound, int root)
 {
-    return root >= 0 && root < bound->transport->ranks;
+    return root >= 0 && root < bound->link->transport.ranks;
 }
 
 int serve_barrier(MPI_Comm comm)
 {
-    const binding *bound = binding_of(comm);
+    const binding *bound = registry_find(comm);
     if (!bound || !bound->coll)
         return without_coll(bound, comm);
     mcaload_error error;
@@ -49,7 +49,7 @@ static int bcast_bytes(const binding *bound, void *data, size_t bytes, int root,
 
 int serve_bcast(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)
 {
-    const binding *bound = binding_of(comm);
+    const binding *bound = registry_find(comm);
     if (!bound || !bound->coll)
         return without_coll(bound, comm);
     typed_buffer typed;
@@ -61,7 +61,7 @@ int serve_bcast(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, 
     void *packed = malloc(typed.bytes);
     if (!packed)
         return raise_error(comm, MPI_ERR_NO_MEM);
-    const bool sends = bound->transport->rank == root;
+    const bool sends = bound->link->transport.rank == root;
     int code = sends ? pack_buffer(&typed, packed, comm) : MPI_SUCCESS;
     if (code == MPI_SUCCESS)
         code = bcast_bytes(bound, packed, typed.bytes, root, comm);
@@ -74,13 +74,13 @@ int serve_bcast(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, 
 int serve_reduce(const void *send, void *receive, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
                  int root, MPI_Comm comm)
 {
-    const binding *bound = binding_of(comm);
+    const binding *bound = registry_find(comm);
     if (!bound || !bound->coll)
         return without_coll(bound, comm);
     mcaload_coll_type type;
     mcaload_coll_op operation;
     if (count < 0 || !is_rank(bound, root) ||
-        (bound->transport->rank == root ? receive : send) == MPI_IN_PLACE ||
+        (bound->link->transport.rank == root ? receive : send) == MPI_IN_PLACE ||
         !translate_reduction(datatype, op, &type, &operation))
         return FALL_THROUGH;
     mcaload_error error;
@@ -92,7 +92,7 @@ int serve_reduce(const void *send, void *receive, MPI_Count count, MPI_Datatype 
 int serve_allreduce(const void *send, void *receive, MPI_Count count, MPI_Datatype datatype,
                     MPI_Op op, MPI_Comm comm)
 {
-    const binding *bound = binding_of(comm);
+    const binding *bound = registry_find(comm);
     if (!bound || !bound->coll)
         return without_coll(bound, comm);
     mcaload_coll_type type;
@@ -106,46 +106,104 @@ int serve_allreduce(const void *send, void *receive, MPI_Count count, MPI_Dataty
                     &error, comm);
 }
 
-/* Gathers into `blocks`, which is the application's buffer itself if that is dense. */
-static int gather_bytes(const binding *bound, const typed_buffer *own, char *blocks, MPI_Comm comm)
+/* One side of an allgather or an alltoall: blocks like `first`, and their consecutive bytes. */
+typedef struct block_array {
+    typed_buffer first;
+    int blocks;
+    char *bytes; /* the application's buffer itself, if that is dense */
+} block_array;
+
+static bool stage_blocks(block_array *array)
 {
-    char *own_block = blocks + (size_t)bound->transport->rank * own->bytes;
-    const int code = own->dense ? MPI_SUCCESS : pack_buffer(own, own_block, comm);
-    if (code != MPI_SUCCESS)
-        return code;
+    array->bytes = array->first.dense ? array->first.address
+                                      : malloc((size_t)array->blocks * array->first.bytes);
+    return array->bytes != NULL;
+}
+
+static void unstage_blocks(const block_array *array)
+{
+    if (!array->first.dense)
+        free(array->bytes);
+}
+
+static int pack_blocks(const block_array *array, int from, int count, MPI_Comm comm)
+{
+    int code = MPI_SUCCESS;
+    for (int i = from; !array->first.dense && code == MPI_SUCCESS && i < from + count; i++) {
+        const typed_buffer block = nth_buffer(&array->first, i);
+        code = pack_buffer(&block, array->bytes + (size_t)i * block.bytes, comm);
+    }
+    return code;
+}
+
+static int unpack_blocks(const block_array *array, MPI_Comm comm)
+{
+    int code = MPI_SUCCESS;
+    for (int i = 0; !array->first.dense && code == MPI_SUCCESS && i < array->blocks; i++) {
+        const typed_buffer block = nth_buffer(&array->first, i);
+        code = unpack_buffer(&block, array->bytes + (size_t)i * block.bytes, comm);
+    }
+    return code;
+}
+
+/* A collective that receives a block from every rank. */
+typedef struct block_collective {
+    mcaload_status (*run)(mcaload_coll_comm *comm, const void *send, void *receive, size_t bytes,
+                          mcaload_error *error);
+    bool sends_one_block;
+} block_collective;
+
+/* `out` is `in` itself for MPI_IN_PLACE. */
+static int move_blocks(const block_collective *collective, const binding *bound,
+                       const block_array *out, const block_array *in, MPI_Comm comm)
+{
+    const int from = out == in && collective->sends_one_block ? bound->link->transport.rank : 0;
+    int code = pack_blocks(out, from, collective->sends_one_block ? 1 : out->blocks, comm);
     mcaload_error error;
-    return conclude(mcaload_coll_allgather(bound->coll, own->dense ? own->address : own_block,
-                                           blocks, own->bytes, &error),
-                    &error, comm);
+    if (code == MPI_SUCCESS)
+        code = conclude(collective->run(bound->coll, out->bytes + (size_t)from * in->first.bytes,
+                                        in->bytes, in->first.bytes, &error),
+                        &error, comm);
+    return code == MPI_SUCCESS ? unpack_blocks(in, comm) : code;
+}
+
+static int serve_blocks(const block_collective *collective, const void *send, MPI_Count send_count,
+                        MPI_Datatype send_type, void *receive, MPI_Count receive_count,
+                        MPI_Datatype receive_type, MPI_Comm comm)
+{
+    const binding *bound = registry_find(comm);
+    if (!bound || !bound->coll)
+        return without_coll(bound, comm);
+    const bool in_place = send == MPI_IN_PLACE;
+    block_array in = {.blocks = bound->link->transport.ranks};
+    block_array out = {.blocks = collective->sends_one_block ? 1 : in.blocks};
+    if (!describe_buffer(receive, receive_count, receive_type, &in.first) ||
+        (!in_place &&
+         (!describe_buffer((void *)(uintptr_t)send, send_count, send_type, &out.first) ||
+          out.first.bytes != in.first.bytes)))
+        return FALL_THROUGH;
+    if (!in.first.bytes)
+        return MPI_SUCCESS;
+    const int code = stage_blocks(&in) && (in_place || stage_blocks(&out))
+                         ? move_blocks(collective, bound, in_place ? &in : &out, &in, comm)
+                         : raise_error(comm, MPI_ERR_NO_MEM);
+    unstage_blocks(&in);
+    unstage_blocks(&out);
+    return code;
 }
 
 int serve_allgather(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
                     MPI_Count receive_count, MPI_Datatype receive_type, MPI_Comm comm)
 {
-    const binding *bound = binding_of(comm);
-    if (!bound || !bound->coll)
-        return without_coll(bound, comm);
-    typed_buffer first, own;
-    if (!describe_buffer(receive, receive_count, receive_type, &first))
-        return FALL_THROUGH;
-    if (send == MPI_IN_PLACE)
-        own = nth_buffer(&first, bound->transport->rank);
-    else if (!describe_buffer((void *)(uintptr_t)send, send_count, send_type, &own) ||
-             own.bytes != first.bytes)
-        return FALL_THROUGH;
-    if (!first.bytes)
-        return MPI_SUCCESS;
-    if (first.dense)
-        return gather_bytes(bound, &own, receive, comm);
+    static const block_collective allgather = {mcaload_coll_allgather, true};
+    return serve_blocks(&allgather, send, send_count, send_type, receive, receive_count,
+                        receive_type, comm);
+}
 
-    char *blocks = malloc((size_t)bound->transport->ranks * first.bytes);
-    if (!blocks)
-        return raise_error(comm, MPI_ERR_NO_MEM);
-    int code = gather_bytes(bound, &own, blocks, comm);
-    for (int rank = 0; code == MPI_SUCCESS && rank < bound->transport->ranks; rank++) {
-        const typed_buffer block = nth_buffer(&first, rank);
-        code = unpack_buffer(&block, blocks + (size_t)rank * first.bytes, comm);
-    }
-    free(blocks);
-    return code;
+int serve_alltoall(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
+                   MPI_Count receive_count, MPI_Datatype receive_type, MPI_Comm comm)
+{
+    static const block_collective alltoall = {mcaload_coll_alltoall, false};
+    return serve_blocks(&alltoall, send, send_count, send_type, receive, receive_count,
+                        receive_type, comm);
 }

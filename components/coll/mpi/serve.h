@@ -20,5 +20,7 @@ int serve_allreduce(const void *send, void *receive, MPI_Count count, MPI_Dataty
                     MPI_Op op, MPI_Comm comm);
 int serve_allgather(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
                     MPI_Count receive_count, MPI_Datatype receive_type, MPI_Comm comm);
+int serve_alltoall(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
+                   MPI_Count receive_count, MPI_Datatype receive_type, MPI_Comm comm);
 
 #endif

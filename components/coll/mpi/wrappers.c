@@ -1,13 +1,24 @@
-/* The MPI functions that the layer takes over. Parameters have the names that the standard gives.
- */
-#include "mpi/registry.h"
+/* The collectives that the layer takes over. Parameters have the names that the standard gives. */
 #include "mpi/serve.h"
+
+#include <mcaload/coll.h>
 
 MCALOAD_API_ int MPI_Barrier(MPI_Comm comm)
 {
     const int code = serve_barrier(comm);
     return code == FALL_THROUGH ? PMPI_Barrier(comm) : code;
 }
+
+#define BLOCK_COLLECTIVE(name, serve, count_type)                                                  \
+    MCALOAD_API_ int MPI_##name(const void *sendbuf, count_type sendcount, MPI_Datatype sendtype,  \
+                                void *recvbuf, count_type recvcount, MPI_Datatype recvtype,        \
+                                MPI_Comm comm)                                                     \
+    {                                                                                              \
+        const int code = serve(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);  \
+        if (code != FALL_THROUGH)                                                                  \
+            return code;                                                                           \
+        return PMPI_##name(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);      \
+    }
 
 /* MPI 4 has each of these a second time with large counts, and ranks may mix the two. */
 #define DATA_COLLECTIVES(suffix, count_type)                                                       \
@@ -38,29 +49,10 @@ MCALOAD_API_ int MPI_Barrier(MPI_Comm comm)
         return PMPI_Allreduce##suffix(sendbuf, recvbuf, count, datatype, op, comm);                \
     }                                                                                              \
                                                                                                    \
-    MCALOAD_API_ int MPI_Allgather##suffix(                                                        \
-        const void *sendbuf, count_type sendcount, MPI_Datatype sendtype, void *recvbuf,           \
-        count_type recvcount, MPI_Datatype recvtype, MPI_Comm comm)                                \
-    {                                                                                              \
-        const int code =                                                                           \
-            serve_allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);     \
-        if (code != FALL_THROUGH)                                                                  \
-            return code;                                                                           \
-        return PMPI_Allgather##suffix(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype,  \
-                                      comm);                                                       \
-    }
+    BLOCK_COLLECTIVE(Allgather##suffix, serve_allgather, count_type)                               \
+    BLOCK_COLLECTIVE(Alltoall##suffix, serve_alltoall, count_type)
 
 DATA_COLLECTIVES(, int)
 #if MPI_VERSION >= 4
 DATA_COLLECTIVES(_c, MPI_Count)
 #endif
-
-/* The library goes first: it runs the callbacks of MPI_COMM_SELF's attributes, in which an
- * application may still call collectives. */
-MCALOAD_API_ int MPI_Finalize(void)
-{
-    const int code = PMPI_Finalize();
-    if (code == MPI_SUCCESS)
-        close_registry();
-    return code;
-}

@@ -8,7 +8,9 @@ enum {
     /* Up to here, everybody reading everybody is quicker than a second step. */
     FLAT_RANKS = 8,
     /* From this much work for one rank, it pays to share out a reduction. */
-    SLICED_BYTES = 16 * 1024
+    SLICED_BYTES = 16 * 1024,
+    /* An alltoall that moves less than this to each rank in a step takes too many steps. */
+    LEAST_SHARE = 64
 };
 
 static void post_copy(board *notes, const void *data, size_t bytes)
@@ -32,8 +34,9 @@ static void bcast_step(board *notes, void *data, size_t bytes, int root)
     board_finish(notes, false);
 }
 
-static void barrier(board *notes)
+static void barrier(board *notes, const mcaload_coll_call *part, size_t stride)
 {
+    (void)part, (void)stride;
     const bool flat = notes->ranks <= FLAT_RANKS, listens = flat || !notes->self;
     post_copy(notes, NULL, 0);
     if (listens)
@@ -41,6 +44,12 @@ static void barrier(board *notes)
     board_finish(notes, listens);
     if (!flat)
         bcast_step(notes, NULL, 0, 0);
+}
+
+static void bcast(board *notes, const mcaload_coll_call *part, size_t stride)
+{
+    (void)stride;
+    bcast_step(notes, part->receive, part->count, part->root);
 }
 
 /* Combines `count` elements, from `first` on, of every rank's note. */
@@ -70,15 +79,15 @@ static size_t slice_start(const board *notes, const mcaload_coll_call *call, int
 }
 
 /* Each rank works out one slice, and posts it in a second step. */
-static void reduce_sliced(board *notes, const mcaload_coll_call *call, void *spare)
+static void reduce_sliced(board *notes, const mcaload_coll_call *call)
 {
     const size_t bytes = bytes_of(call), first = slice_start(notes, call, notes->self);
     const size_t count = slice_start(notes, call, notes->self + 1) - first;
     post_copy(notes, call->send, bytes);
-    fold(notes, call, first, count, spare);
+    hear_all(notes);
+    fold(notes, call, first, count, board_draft_next(notes, bytes));
     board_finish(notes, true);
 
-    memcpy(board_draft(notes, bytes), spare, count * call->width);
     board_post(notes);
     for (int rank = 0; call->receive && rank < notes->ranks; rank++) {
         const size_t start = slice_start(notes, call, rank) * call->width;
@@ -88,10 +97,11 @@ static void reduce_sliced(board *notes, const mcaload_coll_call *call, void *spa
     board_finish(notes, call->receive != NULL);
 }
 
-static void reduce(board *notes, const mcaload_coll_call *call, void *spare)
+static void reduce(board *notes, const mcaload_coll_call *call, size_t stride)
 {
+    (void)stride;
     if (notes->ranks > 2 && bytes_of(call) * (size_t)notes->ranks >= SLICED_BYTES) {
-        reduce_sliced(notes, call, spare);
+        reduce_sliced(notes, call);
     } else if (call->function == MCALOAD_COLL_REDUCE || notes->ranks <= FLAT_RANKS) {
         reduce_whole(notes, call, call->receive != NULL);
     } else {
@@ -100,7 +110,6 @@ static void reduce(board *notes, const mcaload_coll_call *call, void *spare)
     }
 }
 
-/* `part` is a stretch of one rank's block, and the blocks are `stride` apart. */
 static void allgather(board *notes, const mcaload_coll_call *part, size_t stride)
 {
     char *blocks = part->receive;
@@ -113,20 +122,67 @@ static void allgather(board *notes, const mcaload_coll_call *part, size_t stride
     board_finish(notes, true);
 }
 
-void run_on_board(board *notes, const mcaload_coll_call *call, void *spare)
+/* A note has a share for each rank. It is posted before anything is written, so this works in
+ * place too. */
+static void alltoall(board *notes, const mcaload_coll_call *part, size_t stride)
 {
-    if (call->function == MCALOAD_COLL_BARRIER) {
-        barrier(notes);
+    const size_t share = part->count, self = (size_t)notes->self, ranks = (size_t)notes->ranks;
+    const char *out = part->send;
+    char *in = part->receive, *note = board_draft(notes, ranks * share);
+    for (size_t rank = 0; rank < ranks; rank++)
+        if (rank != self)
+            memcpy(note + rank * share, out + rank * stride, share);
+    board_post(notes);
+    copy_unless_same(in + self * stride, out + self * stride, share);
+    for (size_t turn = 1; turn < ranks; turn++) {
+        const size_t rank = (self + turn) % ranks;
+        memcpy(in + rank * stride, board_read(notes, (int)rank, ranks * share) + self * share,
+               share);
+    }
+    board_finish(notes, true);
+}
+
+static const struct routine {
+    /* `part` is a stretch of a block that fits in a note, and blocks are `stride` apart. */
+    void (*run)(board *notes, const mcaload_coll_call *part, size_t stride);
+    bool shares_note; /* among all the ranks */
+} routines[FUNCTION_COUNT] = {
+    [MCALOAD_COLL_BARRIER] = {barrier, false},     [MCALOAD_COLL_BCAST] = {bcast, false},
+    [MCALOAD_COLL_REDUCE] = {reduce, false},       [MCALOAD_COLL_ALLREDUCE] = {reduce, false},
+    [MCALOAD_COLL_ALLGATHER] = {allgather, false}, [MCALOAD_COLL_ALLTOALL] = {alltoall, true},
+};
+
+unsigned board_functions(void)
+{
+    unsigned functions = 0;
+    for (int function = 0; function < FUNCTION_COUNT; function++)
+        functions |= routines[function].run ? MCALOAD_COLL_BIT(function) : 0;
+    return functions;
+}
+
+static size_t room_for(const board *notes, const mcaload_coll_call *call)
+{
+    return routines[call->function].shares_note ? notes->fragment_bytes / (size_t)notes->ranks
+                                                : notes->fragment_bytes;
+}
+
+bool board_suits(const board *notes, const mcaload_coll_call *call)
+{
+    const size_t room = room_for(notes, call);
+    return room >= LEAST_SHARE || room >= call->count;
+}
+
+void board_run(board *notes, const mcaload_coll_call *call)
+{
+    const struct routine *routine = &routines[call->function];
+    const size_t room = room_for(notes, call);
+    if (bytes_of(call) <= room) {
+        routine->run(notes, call, call->count);
         return;
     }
-    const size_t most = notes->fragment_bytes / call->width;
+    const size_t most = room / call->width;
     for (size_t first = 0; first < call->count; first += most) {
         const mcaload_coll_call part = part_of(call, first, most);
-        if (call->function == MCALOAD_COLL_BCAST)
-            bcast_step(notes, part.receive, part.count, call->root);
-        else if (call->function == MCALOAD_COLL_ALLGATHER)
-            allgather(notes, &part, call->count);
-        else
-            reduce(notes, &part, spare);
+        routine->run(notes, &part, call->count);
     }
 }

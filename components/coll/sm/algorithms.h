@@ -4,7 +4,12 @@
 
 #include "sm/board.h"
 
-/* `spare` is private memory as long as a fragment. */
-void run_on_board(board *notes, const mcaload_coll_call *call, void *spare);
+/* The functions that board_run() takes, as a module's `offers`. */
+unsigned board_functions(void);
+
+/* False for an alltoall among so many ranks that a note has no useful room for each. */
+bool board_suits(const board *notes, const mcaload_coll_call *call);
+
+void board_run(board *notes, const mcaload_coll_call *call);
 
 #endif

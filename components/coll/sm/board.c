@@ -123,6 +123,13 @@ char *board_draft(board *notes, size_t bytes)
     return note_of(notes, notes->self, bytes);
 }
 
+char *board_draft_next(const board *notes, size_t bytes)
+{
+    board next = *notes;
+    next.step++;
+    return note_of(&next, notes->self, bytes);
+}
+
 void board_post(board *notes)
 {
     announce(&notes->desks[notes->self], &cell_of(notes, notes->self)->posted, notes->step);

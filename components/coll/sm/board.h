@@ -29,6 +29,10 @@ board board_on(void *memory, const mcaload_coll_transport *transport, size_t fra
 char *board_draft(board *notes, size_t bytes);
 void board_post(board *notes);
 
+/* Where the next step's note goes. There is room for it once this rank has read a note of every
+ * rank in this step. */
+char *board_draft_next(const board *notes, size_t bytes);
+
 /* Waits for the note of `rank` in this step. */
 const char *board_read(board *notes, int rank, size_t bytes);
 

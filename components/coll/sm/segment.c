@@ -32,6 +32,13 @@ typedef struct invitation {
     segment_header *address;
 } invitation;
 
+static atomic_size_t mapped_count, mapped_total;
+
+segment_usage segment_usage_now(void)
+{
+    return (segment_usage){atomic_load(&mapped_count), atomic_load(&mapped_total)};
+}
+
 static mcaload_result fail_with_errno(mcaload_reason *reason, const char *action)
 {
     char buffer[96];
@@ -46,6 +53,8 @@ static mcaload_result map(segment *shared, int descriptor, mcaload_reason *reaso
     if (start == MAP_FAILED)
         return fail_with_errno(reason, "map");
     shared->header = start;
+    atomic_fetch_add(&mapped_count, 1);
+    atomic_fetch_add(&mapped_total, shared->mapped_bytes);
     return MCALOAD_ACCEPT;
 }
 
@@ -173,8 +182,10 @@ mcaload_result segment_join(segment *shared, const team *all, size_t bytes)
 
 void segment_leave(segment *shared)
 {
-    if (!shared->header)
+    if (!shared->header ||
+        (shared->borrowed && atomic_fetch_sub(&shared->header->borrowers, 1) > 1))
         return;
-    if (!shared->borrowed || atomic_fetch_sub(&shared->header->borrowers, 1) == 1)
-        munmap(shared->header, shared->mapped_bytes);
+    munmap(shared->header, shared->mapped_bytes);
+    atomic_fetch_sub(&mapped_count, 1);
+    atomic_fetch_sub(&mapped_total, shared->mapped_bytes);
 }

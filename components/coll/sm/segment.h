@@ -19,6 +19,12 @@ typedef struct segment {
  * rank accepted. Call segment_leave() in any case. */
 mcaload_result segment_join(segment *shared, const team *all, size_t bytes);
 
+/* What this process has mapped. */
+typedef struct segment_usage {
+    size_t count, bytes;
+} segment_usage;
+segment_usage segment_usage_now(void);
+
 /* Local. It accepts a zeroed struct. */
 void segment_leave(segment *shared);
 

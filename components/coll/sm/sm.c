@@ -12,17 +12,23 @@ MCALOAD_MANIFEST(coll, sm, COLL_RELEASE, MCALOAD_COLL_INTERFACE, 40,
 MCALOAD_PARAM_SIZE(coll, sm, fragment_bytes, "32k",
                    "Bytes that a rank posts in one step: a multiple of 64, up to 256k");
 MCALOAD_PARAM_SIZE(coll, sm, direct_bytes, "256k",
-                   "From this size, a bcast or allreduce on two ranks uses the transport and not "
-                   "the segment; 0 means never");
+                   "From this size, an alltoall, or a bcast or allreduce on two ranks, uses the "
+                   "transport and not the segment; 0 means never");
 MCALOAD_PARAM_SIZE(coll, sm, max_bytes, "0",
                    "Longer messages go to the component beneath; 0 means no limit");
+MCALOAD_PARAM_SIZE(coll, sm, full_segments, "16",
+                   "Once a process has this many segments, further ones have fragments of 1k");
+MCALOAD_PARAM_SIZE(
+    coll, sm, total_bytes, "64m",
+    "Once it also has this much in segments, further communicators go to the component beneath");
 MCALOAD_PARAM_SIZE(coll, sm, spins, "4000",
                    "Polls before a waiting rank yields; with more ranks than cores it yields at "
                    "once");
 MCALOAD_PER_RANK(coll, sm, spins);
 
 enum {
-    FRAGMENT_UNIT = 64
+    FRAGMENT_UNIT = 64,
+    SHORT_FRAGMENT = 1024
 };
 
 typedef struct sm_module {
@@ -36,37 +42,50 @@ typedef struct sm_module {
 static mcaload_result enable(mcaload_coll_module *module, mcaload_reason *reason)
 {
     sm_module *sm = (sm_module *)module;
-    const team all = team_of_all(sm->common.transport, NULL, reason);
+    const team all = team_of_all(sm->common.transport, reason);
+    int64_t fragment = (int64_t)sm->fragment_bytes;
+    if (!team_minimum(&all, &fragment, 1))
+        return MCALOAD_FAIL;
     const mcaload_result result =
-        segment_join(&sm->shared, &all, board_bytes(all.count, sm->fragment_bytes));
+        segment_join(&sm->shared, &all, board_bytes(all.count, (size_t)fragment));
     if (result == MCALOAD_ACCEPT)
-        sm->notes = board_on(sm->shared.memory, all.transport, sm->fragment_bytes,
+        sm->notes = board_on(sm->shared.memory, all.transport, (size_t)fragment,
                              all.count > sm->shared.cores ? 0 : sm->spins);
     return result;
 }
 
+static bool direct_bcast(const team *all, const mcaload_coll_call *call)
+{
+    return binomial_bcast(all, call->receive, call->count, call->root);
+}
+
+static algorithm *const direct[FUNCTION_COUNT] = {
+    [MCALOAD_COLL_BCAST] = direct_bcast,
+    [MCALOAD_COLL_ALLREDUCE] = ring_allreduce,
+    [MCALOAD_COLL_ALLTOALL] = pairwise_alltoall,
+};
+
 /* The segment costs a copy in and a copy out. Between threads, and in MPI libraries, a long message
  * within a node is copied once, which wins when there is only one reader to share the copy in. */
-static bool serve(team_module *module, const team *all, const mcaload_coll_call *call)
+static bool goes_direct(const sm_module *sm, const mcaload_coll_call *call)
 {
-    sm_module *sm = (sm_module *)module;
-    if (all->count == 2 && sm->direct_bytes && bytes_of(call) >= sm->direct_bytes) {
-        if (call->function == MCALOAD_COLL_BCAST)
-            return binomial_bcast(all, call->receive, call->count, call->root);
-        if (call->function == MCALOAD_COLL_ALLREDUCE)
-            return ring_allreduce(all, call);
-    }
-    run_on_board(&sm->notes, call, all->scratch->partial);
-    return true;
+    if (!direct[call->function])
+        return false;
+    const bool one_reader = sm->notes.ranks == 2 || call->function == MCALOAD_COLL_ALLTOALL;
+    return (one_reader && sm->direct_bytes && bytes_of(call) >= sm->direct_bytes) ||
+           !board_suits(&sm->notes, call);
 }
 
 static mcaload_result run(mcaload_coll_module *module, const mcaload_coll_call *call,
                           mcaload_reason *reason)
 {
-    const sm_module *sm = (const sm_module *)module;
+    sm_module *sm = (sm_module *)module;
     if (sm->max_bytes && bytes_of(call) > sm->max_bytes)
         return mcaload_decline(reason, "the message is longer than coll_sm_max_bytes");
-    return run_module(module, call, reason);
+    if (goes_direct(sm, call))
+        return module_run(module, call, reason);
+    board_run(&sm->notes, call);
+    return MCALOAD_ACCEPT;
 }
 
 static mcaload_result query(void *state, const void *request, mcaload_answer *answer,
@@ -82,25 +101,31 @@ static mcaload_result query(void *state, const void *request, mcaload_answer *an
     for (int rank = 1; rank < asked->transport->ranks; rank++)
         if (asked->nodes[rank] != asked->nodes[0])
             return mcaload_decline(reason, "ranks 0 and %d are on different nodes", rank);
+    const segment_usage usage = segment_usage_now();
+    const bool crowded = usage.count >= (size_t)host->number(host, "full_segments");
+    if (crowded && usage.bytes >= (size_t)host->number(host, "total_bytes"))
+        return mcaload_decline(reason, "this process's segments have reached coll_sm_total_bytes");
 
-    sm_module *sm = (sm_module *)offer_module(sizeof *sm, serve, asked, answer, reason);
+    sm_module *sm = (sm_module *)module_offer(sizeof *sm, direct, asked, answer, reason);
     if (!sm)
         return MCALOAD_FAIL;
-    sm->fragment_bytes = (size_t)fragment;
+    sm->fragment_bytes = crowded && fragment > SHORT_FRAGMENT ? SHORT_FRAGMENT : (size_t)fragment;
     sm->direct_bytes = (size_t)host->number(host, "direct_bytes");
     sm->max_bytes = (size_t)host->number(host, "max_bytes");
     sm->spins = host->number(host, "spins");
+    sm->common.interface.offers = board_functions();
     sm->common.interface.enable = enable;
     sm->common.interface.run = run;
     if (sm->max_bytes)
-        sm->common.interface.may_decline = ALL_FUNCTIONS & ~MCALOAD_COLL_BIT(MCALOAD_COLL_BARRIER);
+        sm->common.interface.may_decline =
+            board_functions() & ~MCALOAD_COLL_BIT(MCALOAD_COLL_BARRIER);
     return MCALOAD_ACCEPT;
 }
 
 static void release(void *state, void *module)
 {
     segment_leave(&((sm_module *)module)->shared);
-    release_module(state, module);
+    module_release(state, module);
 }
 
 MCALOAD_ENTRY(coll, sm, NULL, query, release, NULL);

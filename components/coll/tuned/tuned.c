@@ -13,11 +13,19 @@ MCALOAD_PARAM_SIZE(coll, tuned, allreduce_ring_bytes, "64k",
 MCALOAD_PARAM_SIZE(coll, tuned, allgather_ring_bytes, "16k",
                    "From this size of one rank's block, an allgather is a ring, not recursive "
                    "doubling or a binomial tree");
+MCALOAD_PARAM_SIZE(coll, tuned, alltoall_pairwise_bytes, "256",
+                   "From this size of a block, an alltoall sends each one straight to its rank, "
+                   "not in bundles through others");
 
 typedef struct tuned_module {
     team_module common;
-    size_t bcast_ring_bytes, allreduce_ring_bytes, allgather_ring_bytes;
+    size_t bcast_ring_bytes, allreduce_ring_bytes, allgather_ring_bytes, alltoall_pairwise_bytes;
 } tuned_module;
+
+static const tuned_module *module_of(const team *all)
+{
+    return (const tuned_module *)all->module;
+}
 
 /* For a power of two of ranks. */
 static bool doubling_allgather(const team *all, const mcaload_coll_call *call)
@@ -32,49 +40,63 @@ static bool doubling_allgather(const team *all, const mcaload_coll_call *call)
     return true;
 }
 
-static bool allgather(const tuned_module *tuned, const team *all, const mcaload_coll_call *call)
+static bool allgather(const team *all, const mcaload_coll_call *call)
 {
     copy_unless_same(block_of(call, all->self), call->send, call->count);
-    if (call->count >= tuned->allgather_ring_bytes)
+    if (call->count >= module_of(all)->allgather_ring_bytes)
         return ring_allgather(all, call);
     if (all->count & (all->count - 1))
         return binomial_allgather(all, call->receive, call->count);
     return doubling_allgather(all, call);
 }
 
-static bool serve(team_module *module, const team *all, const mcaload_coll_call *call)
+static bool barrier(const team *all, const mcaload_coll_call *call)
 {
-    const tuned_module *tuned = (const tuned_module *)module;
-    switch (call->function) {
-    case MCALOAD_COLL_BARRIER:
-        return dissemination_barrier(all);
-    case MCALOAD_COLL_BCAST:
-        if (all->count > 2 && call->count >= tuned->bcast_ring_bytes)
-            return ring_bcast(all, call);
-        return binomial_bcast(all, call->receive, call->count, call->root);
-    case MCALOAD_COLL_REDUCE:
-        return binomial_reduce(all, call);
-    case MCALOAD_COLL_ALLREDUCE:
-        if (bytes_of(call) >= tuned->allreduce_ring_bytes)
-            return ring_allreduce(all, call);
-        return doubling_allreduce(all, call);
-    default:
-        return allgather(tuned, all, call);
-    }
+    (void)call;
+    return dissemination_barrier(all);
 }
+
+static bool bcast(const team *all, const mcaload_coll_call *call)
+{
+    if (all->count > 2 && call->count >= module_of(all)->bcast_ring_bytes)
+        return ring_bcast(all, call);
+    return binomial_bcast(all, call->receive, call->count, call->root);
+}
+
+static bool allreduce(const team *all, const mcaload_coll_call *call)
+{
+    if (bytes_of(call) >= module_of(all)->allreduce_ring_bytes)
+        return ring_allreduce(all, call);
+    return doubling_allreduce(all, call);
+}
+
+static bool alltoall(const team *all, const mcaload_coll_call *call)
+{
+    if (call->count >= module_of(all)->alltoall_pairwise_bytes ||
+        call->count > PIECE_BYTES / (size_t)all->count)
+        return pairwise_alltoall(all, call);
+    return doubling_alltoall(all, call);
+}
+
+static algorithm *const algorithms[FUNCTION_COUNT] = {
+    [MCALOAD_COLL_BARRIER] = barrier,        [MCALOAD_COLL_BCAST] = bcast,
+    [MCALOAD_COLL_REDUCE] = binomial_reduce, [MCALOAD_COLL_ALLREDUCE] = allreduce,
+    [MCALOAD_COLL_ALLGATHER] = allgather,    [MCALOAD_COLL_ALLTOALL] = alltoall,
+};
 
 static mcaload_result query(void *state, const void *request, mcaload_answer *answer,
                             mcaload_reason *reason)
 {
     const mcaload_services *host = state;
     tuned_module *tuned =
-        (tuned_module *)offer_module(sizeof *tuned, serve, request, answer, reason);
+        (tuned_module *)module_offer(sizeof *tuned, algorithms, request, answer, reason);
     if (!tuned)
         return MCALOAD_FAIL;
     tuned->bcast_ring_bytes = (size_t)host->number(host, "bcast_ring_bytes");
     tuned->allreduce_ring_bytes = (size_t)host->number(host, "allreduce_ring_bytes");
     tuned->allgather_ring_bytes = (size_t)host->number(host, "allgather_ring_bytes");
+    tuned->alltoall_pairwise_bytes = (size_t)host->number(host, "alltoall_pairwise_bytes");
     return MCALOAD_ACCEPT;
 }
 
-MCALOAD_ENTRY(coll, tuned, NULL, query, release_module, NULL);
+MCALOAD_ENTRY(coll, tuned, NULL, query, module_release, NULL);

@@ -41,6 +41,13 @@ static void relay(bool layer, int bytes, int turn)
     (layer ? MPI_Bcast : PMPI_Bcast)(output, bytes, MPI_BYTE, turn % ranks, MPI_COMM_WORLD);
 }
 
+static void alltoall(bool layer, int bytes, int turn)
+{
+    (void)turn;
+    (layer ? MPI_Alltoall : PMPI_Alltoall)(input, bytes / ranks, MPI_BYTE, output, bytes / ranks,
+                                           MPI_BYTE, MPI_COMM_WORLD);
+}
+
 typedef struct trial {
     const char *name;
     void (*call)(bool layer, int bytes, int turn);
@@ -56,6 +63,8 @@ static const trial trials[] = {
     {"bcast 16 KiB", bcast, 16384, 400, 0},
     {"bcast 1 MiB, one root", bcast, MIB, 40, 1.25},
     {"bcast 1 MiB, roots in turn", relay, MIB, 40, 1.25},
+    {"alltoall 256 B in all", alltoall, 256, 4000, 0},
+    {"alltoall 1 MiB in all", alltoall, MIB, 20, 0},
 };
 
 /* Microseconds for one call, on the slowest rank. */

@@ -1,0 +1,227 @@
+#include "mpi/binding.h"
+
+#include "base/message.h"
+#include "common/numbers.h"
+#include "mpi/library.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+binding binding_unserved, binding_failed;
+
+static mcaload_framework *framework; /* NULL if `open_failure` says why */
+static mcaload_error open_failure;
+static carrier job;
+static numbers tags;
+static atomic_bool has_session;
+
+typedef struct outcome {
+    binding *bound; /* NULL if `status` and `error` say why */
+    mcaload_status status;
+    mcaload_error error;
+} outcome;
+
+/* MPI_COMM_WORLD is bound at the start, but a program that never uses it hears of no failure. */
+static outcome world;
+
+static pthread_mutex_t live_lock = PTHREAD_MUTEX_INITIALIZER;
+static binding *live;
+
+/* Threads make bindings in any order, but overlapping ones must be disabled in the same order on
+ * every rank. So they are known by their first rank and its tag, which is lowest for the world. */
+static int64_t order_of(const binding *bound)
+{
+    return (int64_t)bound->link->tags[0] << 32 | bound->link->peers[0];
+}
+
+static void enlist(binding *bound)
+{
+    pthread_mutex_lock(&live_lock);
+    binding **place = &live;
+    for (; *place && order_of(*place) > order_of(bound); place = &(*place)->next)
+        bound->previous = *place;
+    bound->next = *place;
+    if (bound->next)
+        bound->next->previous = bound;
+    *place = bound;
+    pthread_mutex_unlock(&live_lock);
+}
+
+static void delist(const binding *bound)
+{
+    pthread_mutex_lock(&live_lock);
+    *(bound->previous ? &bound->previous->next : &live) = bound->next;
+    if (bound->next)
+        bound->next->previous = bound->previous;
+    pthread_mutex_unlock(&live_lock);
+}
+
+/* Every message to this rank has been received by now, so its tag is free, unless one failed. */
+static void close_channel(channel *link)
+{
+    if (!link->failed)
+        numbers_return(&tags, link->tags[link->transport.rank]);
+    free(link);
+}
+
+/* Collective. NULL, on all ranks, if the communicator is to stay with the MPI library. A rank from
+ * another MPI_COMM_WORLD may have no layer, so that is found out before anything is sent. */
+static channel *open_channel(MPI_Comm comm)
+{
+    int inter = 0;
+    if (PMPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter)
+        return NULL;
+    channel *link = channel_new(comm);
+    if (!channel_find_job(comm, link)) {
+        free(link);
+        return NULL;
+    }
+    const int tag = numbers_take(&tags, FIRST_TAG);
+    int ready = link && tag != NUMBERS_END && (comm == MPI_COMM_WORLD || !has_session);
+    if (PMPI_Allreduce(MPI_IN_PLACE, &ready, 1, MPI_INT, MPI_MIN, comm) != MPI_SUCCESS || !ready ||
+        !link || PMPI_Allgather(&tag, 1, MPI_INT, link->tags, 1, MPI_INT, comm) != MPI_SUCCESS) {
+        numbers_return(&tags, tag);
+        free(link);
+        return NULL;
+    }
+    channel_attach(link, &job);
+    link->peers = link->transport.job_ranks;
+    link->transport.is_job = comm == MPI_COMM_WORLD;
+    return link;
+}
+
+static void bind_comm(MPI_Comm comm, outcome *result)
+{
+    channel *link = open_channel(comm);
+    if (!link) {
+        result->bound = &binding_unserved;
+        return;
+    }
+    binding *bound = framework ? calloc(1, sizeof *bound) : NULL;
+    if (bound) {
+        result->status =
+            mcaload_coll_comm_new(framework, &link->transport, &bound->coll, &result->error);
+    } else {
+        result->status = FAILURE(&result->error, MCALOAD_ERR_RANKS, "%s",
+                                 framework ? "out of memory" : open_failure.message);
+        mcaload_coll_comm_refuse(&link->transport, result->error.message);
+    }
+    if (!bound || result->status != MCALOAD_OK) {
+        close_channel(link);
+        free(bound);
+        result->bound = NULL;
+        return;
+    }
+    bound->link = link;
+    enlist(bound);
+    result->bound = bound;
+}
+
+/* Having no component is a choice that all ranks share, and the library can still do the work. */
+static binding *give_up(MPI_Comm comm, const outcome *result)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    mcaload_error line;
+    int rank = 0;
+    PMPI_Comm_rank(comm, &rank);
+    if (result->status != MCALOAD_ERR_NONE) {
+        compose(&line, "rank %d: %s", rank, result->error.message);
+        mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, line.message);
+        return &binding_failed;
+    }
+    if (!rank && !atomic_flag_test_and_set(&warned)) {
+        compose(&line, "using the MPI library's collectives: %s", result->error.message);
+        mcaload_log_to_stderr(NULL, MCALOAD_LOG_WARNING, line.message);
+    }
+    return &binding_unserved;
+}
+
+binding *binding_make(MPI_Comm comm)
+{
+    outcome made;
+    if (comm == MPI_COMM_WORLD)
+        made = world;
+    else
+        bind_comm(comm, &made);
+    return made.bound ? made.bound : give_up(comm, &made);
+}
+
+void binding_release(binding *bound)
+{
+    if (!bound || !bound->coll)
+        return;
+    delist(bound);
+    mcaload_coll_comm_disable(bound->coll);
+    mcaload_coll_comm_free(bound->coll);
+    close_channel(bound->link);
+    free(bound);
+}
+
+void bindings_note_session(void)
+{
+    has_session = true;
+}
+
+static void open_framework(void)
+{
+    const mcaload_context_options options = {.size = sizeof options, .log = mcaload_log_to_stderr};
+    mcaload_context *context;
+    if (mcaload_context_new(&options, &context, &open_failure) == MCALOAD_OK)
+        mcaload_coll_open(context, &framework, &open_failure);
+    mcaload_context_free(context);
+}
+
+/* Collective. Components read and write buffers with the processor, and one rank's GPU is enough to
+ * keep them all away. */
+static bool buffers_are_in_host_memory(void)
+{
+    const mcaload_services *settings = framework ? mcaload_framework_services(framework) : NULL;
+    const char *evidence =
+        settings && settings->number(settings, "host_buffers") ? NULL : library_gpu_evidence();
+    int first = evidence ? job.rank : INT_MAX;
+    PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, job.comm);
+    if (first == INT_MAX)
+        return true;
+    if (!framework)
+        mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, open_failure.message);
+    if (first == job.rank) {
+        mcaload_error line;
+        compose(&line,
+                "using the MPI library's collectives: %s on rank %d says that it is GPU-aware; if "
+                "every buffer is in host memory, set MCALOAD_MCA_coll_base_host_buffers=true",
+                evidence, first);
+        mcaload_log_to_stderr(NULL, MCALOAD_LOG_WARNING, line.message);
+    }
+    return false;
+}
+
+bool bindings_start(void)
+{
+    if (carrier_open(MPI_COMM_WORLD, &job) != MPI_SUCCESS) {
+        mcaload_log_to_stderr(NULL, MCALOAD_LOG_WARNING,
+                              "using the MPI library's collectives: it cannot make a private "
+                              "communicator");
+        return false;
+    }
+    open_framework();
+    if (!buffers_are_in_host_memory()) {
+        bindings_stop();
+        return false;
+    }
+    bind_comm(MPI_COMM_WORLD, &world);
+    return true;
+}
+
+void bindings_stop(void)
+{
+    while (live)
+        binding_release(live);
+    PMPI_Comm_free(&job.comm);
+}
+
+void bindings_close(void)
+{
+    mcaload_framework_close(framework);
+    framework = NULL;
+}

@@ -1,0 +1,50 @@
+# Hosts, transports and components that were made for release 0.1's coll.h keep working.
+# shellcheck shell=sh disable=SC2154
+OLD=$SOURCE_DIR/tests/abi/frozen-0.1-coll
+
+# build_old SOURCE FLAG...
+build_old() {
+    source=$1
+    shift
+    expect 0 "$CC" -H -I"$OLD" -I"$SOURCE_DIR/tests/abi/frozen" "$OLD/$source" "$@"
+    has "$err" frozen-0.1-coll/mcaload/coll.h frozen/mcaload/component.h
+}
+
+build_old_host() {
+    build_old host.c ${SANITIZE:+-fsanitize=$SANITIZE} -o host -L"$BUILD_DIR/lib" \
+        -Wl,-rpath,"$BUILD_DIR/lib" -lmcaload-coll -lmcaload
+}
+
+add_old_component() {
+    build_old component.c -fPIC -shared -o mca_coll_old.so
+    export MCALOAD_MCA_mca_base_component_path="$PWD:$BUILD_DIR/lib/mcaload"
+}
+
+test_an_old_host_and_its_transport_work_with_every_component() {
+    build_old_host
+    for name in sm tuned basic ml; do
+        expect 0 env MCALOAD_MCA_coll=$name MCALOAD_MCA_coll_ml_priority=1 ./host
+        equal "$out$err" "$name $name $name $name $name 4 12 7 3 4"
+    done
+}
+
+# This host cannot disable, and UCC's connections then stay until the end.
+test_an_old_host_works_with_ucc() {
+    [ -e "$BUILD_DIR/lib/mcaload/mca_coll_ucc.so" ] || skip "UCC; configure with -DUCC_ROOT"
+    build_old_host
+    expect 0 env UCX_TLS=self,sm ASAN_OPTIONS=detect_leaks=0 MCALOAD_MCA_coll_ucc_priority=90 ./host
+    has "$out" "ucc ucc ucc ucc ucc 4 12 7 3 4"
+}
+
+test_an_old_component_serves_an_old_host() {
+    build_old_host
+    add_old_component
+    expect 0 ./host
+    equal "$out$err" "old old old old old 4 12 7 3 4"
+}
+
+test_an_old_component_is_never_given_a_new_collective() {
+    add_old_component
+    expect 0 mcaload-coll-example 2
+    has "$out" "allgather  old" "alltoall   sm" "the sum of 1 to 2: 3"
+}

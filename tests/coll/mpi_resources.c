@@ -1,0 +1,93 @@
+/* Scenarios about what communicators cost. */
+#include "mpi_program.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct usage {
+    long mapped_kib, resident_kib, descriptors, threads;
+} usage;
+
+static long count_files(const char *pattern)
+{
+    glob_t found;
+    CHECK(!glob(pattern, 0, NULL, &found));
+    const long count = (long)found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+static usage measure(void)
+{
+    char text[128] = "", *rest;
+    FILE *pages = fopen("/proc/self/statm", "re");
+    CHECK(pages && fgets(text, sizeof text, pages));
+    fclose(pages);
+    const long page_kib = sysconf(_SC_PAGESIZE) / 1024, mapped = strtol(text, &rest, 10);
+    return (usage){.mapped_kib = mapped * page_kib,
+                   .resident_kib = strtol(rest, NULL, 10) * page_kib,
+                   .descriptors = count_files("/proc/self/fd/*"),
+                   .threads = count_files("/proc/self/task/*")};
+}
+
+static usage growth_since(const usage *before)
+{
+    const usage now = measure();
+    const usage growth = {now.mapped_kib - before->mapped_kib,
+                          now.resident_kib - before->resident_kib,
+                          now.descriptors - before->descriptors, now.threads - before->threads};
+    printf("rank %d grew by %ld KiB mapped, %ld KiB resident, %ld descriptors and %ld threads\n",
+           rank, growth.mapped_kib, growth.resident_kib, growth.descriptors, growth.threads);
+    return growth;
+}
+
+/* Its ranks are the world's, or those reversed. */
+static MPI_Comm make_and_use(int turn)
+{
+    static int values[1000];
+    MPI_Comm comm;
+    MPI_Comm_split(WORLD, 0, turn % 2 ? -rank : rank, &comm);
+    for (size_t i = 0; i < COUNT(values); i++)
+        values[i] = turn;
+    MPI_Allreduce(MPI_IN_PLACE, values, COUNT(values), MPI_INT, MPI_SUM, comm);
+    CHECK(values[COUNT(values) - 1] == turn * ranks);
+    return comm;
+}
+
+static void make_and_free(int count)
+{
+    for (int turn = 0; turn < count; turn++) {
+        MPI_Comm comm = make_and_use(turn);
+        MPI_Comm_free(&comm);
+    }
+}
+
+/* The first few hundred fill the libraries' pools. */
+static void churn(void)
+{
+    make_and_free(300);
+    const usage before = measure();
+    make_and_free(1000);
+    const usage growth = growth_since(&before);
+    CHECK(growth.mapped_kib < 256 && growth.resident_kib < 256);
+    CHECK(!growth.descriptors && !growth.threads);
+}
+
+/* So many that MPICH has no room for a private copy of each. */
+static void crowd(void)
+{
+    enum {
+        LIVE = 1500,
+        MOST_KIB_EACH = 80
+    };
+    make_and_free(2);
+    const usage before = measure();
+    for (int turn = 0; turn < LIVE; turn++)
+        make_and_use(turn);
+    const usage growth = growth_since(&before);
+    CHECK(growth.mapped_kib / LIVE < MOST_KIB_EACH && !growth.descriptors && !growth.threads);
+}
+
+const scenario resource_scenarios[] = {{"churn", churn}, {"crowd", crowd}, {NULL, NULL}};

@@ -1,0 +1,70 @@
+# UCC under unmodified MPI programs. tests/coll/install-ucc fetches one.
+# shellcheck shell=sh disable=SC2154
+# shellcheck source=tests/coll/layer.sh
+. "$SOURCE_DIR/tests/coll/layer.sh"
+UCC=MCALOAD_MCA_coll_ucc_priority=90
+
+need_ucc() {
+    [ -e "$BUILD_DIR/lib/mcaload/mca_coll_ucc.so" ] || skip "UCC; configure with -DUCC_ROOT"
+    need_mpi
+}
+
+# in_each_setting CHECK runs it on 2 and 4 ranks, local and in a namespace.
+in_each_setting() {
+    need_ucc
+    for size in 2 4; do
+        "$1" ucc $size $UCC MCALOAD_MCA_coll_ucc_isolation=local
+        has "$err" "mca_coll_ucc.so with RTLD_LOCAL"
+        "$1" ucc $size $UCC MCALOAD_MCA_coll_ucc_isolation=namespace
+        has "$err" "mca_coll_ucc.so in a namespace"
+    done
+}
+
+test_it_is_not_loaded_until_its_priority_is_raised() {
+    need_ucc
+    finishes 1 $COUNTS "$PROGRAM" pending
+    has "$err" "coll/ucc: left out: priority 0"
+}
+
+test_it_gives_the_librarys_own_results() {
+    need_ucc
+    finishes 3 $UCC $COUNTS "$PROGRAM" results datatypes pending crossed unfreed callbacks idup
+    served_all ucc
+}
+
+test_threads_make_and_use_teams_at_once() {
+    need_ucc
+    finishes 2 $UCC $COUNTS "$PROGRAM" threads communicators finalize
+    occurs 3 "$err" "ucc served allreduce: 10 calls"
+    occurs 6 "$err" "ucc served allreduce: 5 calls"
+}
+
+test_one_context_serves_all_communicators_and_they_leave_nothing_behind() {
+    need_ucc
+    [ -z "$SANITIZE" ] || skip "a build with no sanitizer, whose allocator keeps freed memory"
+    finishes 2 $UCC MCALOAD_MCA_coll=ucc $COUNTS "$PROGRAM" churn crowd
+    occurs 2802 "$err" "ucc served allreduce: 1 call"
+}
+
+test_a_rank_on_which_ucc_cannot_start_takes_all_to_the_next_component() {
+    need_ucc
+    make_on_rank_1
+    for setting in UCC_CLS=nonesuch UCX_TLS=nonesuch; do
+        expect 0 launch 2 ./on_rank_1 $setting $UCC $COUNTS "$PROGRAM" pending
+        has "$err" "component ucc could not be enabled" "sm served allreduce"
+    done
+}
+
+test_a_host_with_no_job_communicator_gets_a_context_of_its_own() {
+    need_ucc
+    expect 0 launch 2 env $UCC "$BUILD_DIR/tests/coll/coll_mpi_host"
+    occurs 2 "$out" "ucc counts 2"
+}
+
+test_it_serves_mpi4py() {
+    in_each_setting mpi4py_is_served
+}
+
+test_it_serves_hpcc() {
+    in_each_setting hpcc_is_served
+}
