@@ -61,6 +61,21 @@ static void prepare(code_extents *extents)
     VEC_SORT(&extents->sweep.guesses, compare_targets);
 }
 
+/* Whether the step makes an address that is first used a little further on. It may then point into
+ * the end of the table before. */
+static bool is_biased(const code_routine *routine, const code_step *step)
+{
+    enum {
+        NEARBY = 32
+    };
+    const code_step *end = routine->steps.items + routine->steps.count;
+    for (const code_step *next = step + 1;
+         step->use == CODE_USES_ADDRESS && next < end && next < step + NEARBY; next++)
+        if (next->use && !next->shape && next->target - step->target <= CODE_MOST_BIAS)
+            return next->target != step->target;
+    return false;
+}
+
 static void survey_function(code_extents *extents, uint64_t site)
 {
     code_view *view = extents->view;
@@ -71,7 +86,7 @@ static void survey_function(code_extents *extents, uint64_t site)
     arena scratch = {0};
     const code_routine routine = code_routine_read(&scratch, view, function);
     VEC_EACH(step, &routine.steps)
-        if (step->shape && step->use >= CODE_USES_BYTES)
+        if (step->shape && step->use >= CODE_USES_BYTES && !is_biased(&routine, step))
             mark_data(extents, step->target);
     arena_free(&scratch);
 }

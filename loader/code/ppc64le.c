@@ -14,10 +14,6 @@ enum {
 
 static code_place register_of(unsigned name)
 {
-#if CS_API_MAJOR >= 5
-    if (name >= PPC_REG_X0 && name <= PPC_REG_X31)
-        return (code_place)(name - PPC_REG_X0);
-#endif
     return name >= PPC_REG_R0 && name <= PPC_REG_R31 ? (code_place)(name - PPC_REG_R0)
                                                      : CODE_NOWHERE;
 }

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 enum {
-    NEAR_TEXT = 64
+    NEARBY = 64
 };
 
 typedef struct builder {
@@ -63,7 +63,8 @@ static void describe_offset(builder *build, const code_instruction *at, const co
         lose_address(build, at->address);
         return;
     } else if ((!code_value_is(base, CODE_IS_ADDRESS) && !code_value_is(base, CODE_IS_INDEXED)) ||
-               (offset < NEAR_TEXT && code_view_text_size(build->view, base->numbers[0]) > 2)) {
+               ((offset || !indexed) && offset < NEARBY &&
+                code_view_text_size(build->view, base->numbers[0]) > 2)) {
         return; /* inlined string functions read past the end, and the string is compared anyway */
     }
     step->indexed = indexed;
@@ -85,6 +86,30 @@ static void describe_slot(const builder *build, const code_instruction *at, code
     }
 }
 
+/* A loop may start its pointer just before a table, and load from further on. If it steps the
+ * pointer as it loads, the table is all that the earlier instruction meant. */
+static void describe_walk(const builder *build, const code_instruction *at, const code_value *base,
+                          code_step *step)
+{
+    const code_routine *routine = build->routine;
+    const int64_t offset = at->access.offset;
+    if (!base || !base->open || !base->count || base->sorts[0] != CODE_IS_ADDRESS || offset <= 0 ||
+        offset > CODE_MOST_BIAS || base->numbers[base->count - 1] - base->numbers[0] > NEARBY ||
+        code_view_text_size(build->view, base->numbers[0]) > CODE_MOST_BIAS)
+        return;
+    step->use = CODE_USES_ADDRESS;
+    step->target = base->numbers[0] + (uint64_t)offset;
+    if (!(at->written & CODE_BIT(at->access.base)) || at->to == at->access.base)
+        return;
+    for (size_t back = 1; back <= NEARBY && back <= routine->steps.count; back++) {
+        code_step *earlier = &routine->steps.items[routine->steps.count - back];
+        if (earlier->use == CODE_USES_ADDRESS && earlier->target == base->numbers[0]) {
+            earlier->target = step->target;
+            return;
+        }
+    }
+}
+
 static code_step describe(builder *build, const code_instruction *at, const code_moment *moment)
 {
     code_step step = {.address = at->address, .size = at->size};
@@ -101,6 +126,7 @@ static code_step describe(builder *build, const code_instruction *at, const code
     } else if (at->access.base != CODE_NOWHERE) {
         const bool swapped = !moment->base && code_value_is(moment->index, CODE_IS_ADDRESS);
         describe_offset(build, at, swapped ? moment->index : moment->base, false, &step);
+        describe_walk(build, at, moment->base, &step);
     } else if (at->operation == CODE_ADD && at->other == CODE_NUMBER && !at->narrow) {
         describe_offset(build, at, moment->from, true, &step);
     }
@@ -129,7 +155,8 @@ static void add_steps(builder *build, const code_listing *listing, const code_mo
     for (size_t i = 0; i < count; i++) {
         if (items[i].operation == CODE_PADDING || makes_page(items + i, moments + i, &page))
             continue;
-        routine->steps.items[routine->steps.count++] = describe(build, items + i, moments + i);
+        const code_step step = describe(build, items + i, moments + i);
+        routine->steps.items[routine->steps.count++] = step;
         routine->switches |= code_is_computed_jump(items + i, moments + i);
         if (moments[i].loses_page)
             lose_address(build, items[i].address);

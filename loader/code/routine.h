@@ -5,6 +5,10 @@
 
 #include "code/view.h"
 
+enum {
+    CODE_MOST_BIAS = 16 /* how far before a table a compiler may start a pointer into it */
+};
+
 typedef enum code_use {
     CODE_USES_NOTHING,
     CODE_USES_CODE,   /* calls it or jumps to it */

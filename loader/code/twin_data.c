@@ -164,7 +164,7 @@ static void compare_unsized(twin_pairing *pairing, const datum both[2], const tw
         const datum rest[2] = {datum_after(both, cases), datum_after(both + 1, cases)};
         compare_bytes(pairing, rest, common - cases);
     } else if (compare_bytes(pairing, both, is_text && length > common ? length : common) &&
-               !(is_text && length > 2)) {
+               !(is_text && length > 2 && pair->handling != TWIN_INDEXED)) {
         if (!is_text && !is_blank(both + longer, common, sizes[longer]))
             twin_conclude_at(pairing, TWIN_UNKNOWN, "one table may be longer than the other", at);
         else if (sizes[0] == sizes[1] && pair->reach != TWIN_CASES)

@@ -96,7 +96,10 @@ static const code_value *combine(code_values *values, const code_instruction *in
     code_value result = {.open = from->open || other->open};
     for (size_t i = 0; i < from->count; i++)
         for (size_t j = 0; j < other->count; j++) {
-            if (other->sorts[j] == CODE_IS_NUMBER)
+            /* An address that a loop steps is not listed further, which keeps where it began. */
+            const bool stepped =
+                from->sorts[i] == CODE_IS_ADDRESS && (from->open || from->count > 1);
+            if (other->sorts[j] == CODE_IS_NUMBER && !stepped)
                 add_result(&result, instruction, from->sorts[i], from->numbers[i],
                            other->numbers[j]);
             else

@@ -23,7 +23,7 @@ judges_fixtures() {
         echo "with $flags" >&2
         # shellcheck disable=SC2086
         build_both "$TWINS.c" $flags
-        verdicts_match_names 40
+        verdicts_match_names 41
     done
     # GCC may reach all of a file's constants from one anchor. They then count as one table, which
     # costs false alarms but must hide nothing.
@@ -44,7 +44,7 @@ test_how_a_file_was_linked_does_not_matter() {
     build a.so "$TWINS.c" -DSECOND=0 -O2 -fcf-protection -Wl,-z,now,-z,ibtplt
     build b.so "$TWINS.c" -DSECOND=1 -O2 -DMOVED -fcf-protection -fno-plt \
         -Wl,-z,noseparate-code,-z,pack-relative-relocs
-    verdicts_match_names 40
+    verdicts_match_names 41
 }
 
 test_a_fact_says_what_differs() {
