@@ -98,3 +98,15 @@ equal() {
     [ $# = 2 ] || fail "equal takes two arguments, not: $*"
     [ "$1" = "$2" ] || fail "got:$NL$1${NL}expected:$NL$2"
 }
+
+# refuses MESSAGE COMMAND...: it exits 2 with the message, and nothing on standard output.
+refuses() {
+    _message=$1
+    shift
+    expect 2 "$@"
+    has "$stderr" "$_message"
+    equal "$stdout" ''
+}
+
+# onto_full_disk COMMAND...
+onto_full_disk() { "$@" >/dev/full; }
