@@ -110,7 +110,7 @@ static const directory_list *directories_of(const search *walk, const char *list
     char *key = size <= sizeof room ? room : arena_alloc_unset(world->memory, size);
     if (!key)
         return NULL;
-    memcpy(mempcpy(key, list, list_size), place, place_size);
+    (void)mempcpy(mempcpy(key, list, list_size), place, place_size);
     directory_list *known = map_get(&world->directory_lists, key, size);
     if (known || !(known = ARENA_NEW(world->memory, directory_list)))
         return known;
@@ -185,7 +185,7 @@ static link_outcome try_folder(search *walk, const char *folder, bool last)
     char path[PATH_MAX];
     if (strlen(folder) + 1 + strlen(walk->name) >= sizeof path)
         return LINK_ABSENT;
-    strcpy(stpcpy(stpcpy(path, folder), text_ends(folder, "/") ? "" : "/"), walk->name);
+    (void)stpcpy(stpcpy(stpcpy(path, folder), text_ends(folder, "/") ? "" : "/"), walk->name);
     return try_path(walk, folder, path, last);
 }
 

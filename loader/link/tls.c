@@ -95,7 +95,7 @@ link_tls_uses link_tls_uses_of(const link_load *load, unsigned wanted)
 
 static uint64_t rounded_up(uint64_t size, uint64_t grain)
 {
-    return (size + grain - 1) / grain * grain;
+    return grain ? (size + grain - 1) / grain * grain : size;
 }
 
 uint64_t link_tls_alignment(const link_object *object)

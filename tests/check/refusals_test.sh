@@ -1,5 +1,5 @@
 # The files that ld.so passes over, refuses or dies of. Each test asks the real loader.
-# shellcheck shell=sh disable=SC2016
+# shellcheck shell=sh disable=SC2016,SC2031,SC2119,SC2154
 # shellcheck source=tests/check/model.sh
 . "$SOURCE_DIR/tests/check/model.sh"
 
@@ -85,7 +85,7 @@ test_an_abi_tag_counts_until_glibc_2_36() {
     for tag in '0 250 0 0' '1 2 0 0'; do
         # shellcheck disable=SC2086
         { value && note .note.ABI-tag 4 1 $tag; } | shared_object first/libv.so
-        gets mca_coll_p.so $winner/libv.so
+        gets mca_coll_p.so "$winner/libv.so"
     done
     { value && note .note.ABI-tag 4 1 0 3 3 0; } | shared_object first/libv.so
     gets mca_coll_p.so first/libv.so
