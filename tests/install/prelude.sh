@@ -1,5 +1,6 @@
 # Helpers for the tests of an installed mcaload, on top of those in tests/support.
 # shellcheck shell=sh
+. "$SOURCE_DIR/tests/support/assertions.sh"
 
 # Only what is installed may be found, and a host needs the sanitizers of the library.
 PATH=${PATH#"$BUILD_DIR/bin:"}
@@ -10,9 +11,8 @@ use_prefix() {
     PKG_CONFIG_PATH=$(find "$1" -name pkgconfig)
     export PATH="$1/bin:$PATH" CMAKE_PREFIX_PATH="$1" PKG_CONFIG_PATH
 }
-[ ! -d "$HOME/moved" ] || use_prefix "$HOME/moved"
 
-# Installs under one prefix, and moves the tree to moved/. Later scripts of the test use it too.
+# Installs under one prefix, and moves the tree to moved/.
 install_and_move() {
     DESTDIR=$HOME/stage cmake --install "$BUILD_DIR" --prefix /first >/dev/null
     mv "$HOME/stage/first" "$HOME/moved"

@@ -1,0 +1,55 @@
+# The man page and the bash completion say what --help says.
+# shellcheck shell=sh
+. "$SOURCE_DIR/tests/support/assertions.sh"
+
+PAGE=$SOURCE_DIR/docs/mcaload.1
+
+offers() { bash "$SOURCE_DIR/tests/install/tab.bash" "$@" | sort; }
+
+# The flags that --help lists under the headings that match.
+flags_under() {
+    mcaload --help | awk -v heading="$1" '/^[^ ]/ { on = $0 ~ heading } on && /^  --/ { print $1 }' | sort
+}
+
+test_the_man_page_has_each_flag_with_its_operands_and_no_other() {
+    help=$(mcaload --help | grep '^  --' | cut -c 3-24 | sed 's/ *$//' | sort)
+    has "$help$NL" "--write-baseline FILE$NL"
+    equal "$(sed -nE 's/ Op Ar (.*)/ [\1]/; s/ Ar / /; s/^[.]It Fl /-/p' "$PAGE" | sort)" "$help"
+}
+
+test_the_man_page_is_well_formed_and_of_this_release() {
+    expect 0 mcaload --version
+    has "$out" "$(sed -n 's/^[.]Os //p' "$PAGE" | tr '\n' .)"
+    need mandoc
+    # A machine whose clock is behind the page's date would call that a fault.
+    equal "$(mandoc -T lint -W warning "$PAGE" 2>&1 | grep -v future)" ''
+}
+
+test_completion_offers_the_actions_and_then_the_options_of_each() {
+    actions=$(flags_under ^Actions)
+    has "$actions$NL" "--check$NL"
+    equal "$(offers '')" "$actions"
+    for action in $actions; do
+        equal "$(offers "$action" -)" "$(flags_under "^With.* ${action}[,:]")"
+    done
+}
+
+test_completion_and_the_man_page_have_the_presets_and_modes_of_the_command() {
+    presets=$(mcaload --check . --preset x 2>&1 | sed 's/.*; //' | grep -oE '[a-z]+' |
+        grep -vxE 'the|presets|are|use|or|and' | sort)
+    has "$presets$NL" "openmpi$NL"
+    equal "$(offers --check --preset '')" "$presets"
+    { echo "$presets"; offers --check --mode ''; } | sort >values
+    awk '/^[.]Cm/ { print $2 }' "$PAGE" | sort -u | diff values -
+    equal "$(offers --check --mode = l)" local
+}
+
+test_completion_offers_files_frameworks_and_parameters() {
+    mkdir 'my plugins'
+    touch myself
+    equal "$(offers --check my)" "my plugins${NL}myself"
+    equal "$(offers --list --path my)" 'my plugins'
+    equal "$(offers --load '')" coll
+    equal "$(offers --path "$BUILD_DIR/tests/host/stock" --list '')" "btl${NL}coll"
+    equal "$(offers --list --mca coll_ml_p)" coll_ml_priority
+}
