@@ -76,7 +76,7 @@ static void lift_access(const cs_insn *insn, size_t at, code_instruction *out)
     const uint8_t width = width_of(insn);
     out->access =
         (code_access){register_of(operands[at].mem.base), register_of(operands[at].mem.index),
-                      (uint8_t)(pair ? 2 * width : width), operands[at].mem.disp};
+                      (uint8_t)(pair ? 2 * width : width), .offset = operands[at].mem.disp};
     cut_from(strchr(out->text, '['), out);
     if (!loads)
         out->written |= CODE_BIT(CODE_MEMORY);
@@ -86,6 +86,10 @@ static void lift_access(const cs_insn *insn, size_t at, code_instruction *out)
             mark_written(register_in(operands + i), out);
     if (arm->writeback || at + 1 < arm->op_count) {
         mark_written(out->access.base, out);
+        /* A step down after the access is taken as one before it, so that its direction shows. */
+        if (at + 1 < arm->op_count && operands[at + 1].type == ARM64_OP_IMM &&
+            operands[at + 1].imm < 0)
+            out->access.offset = operands[at + 1].imm;
         return;
     }
     const bool whole = id == ARM64_INS_LDR || id == ARM64_INS_LDUR || id == ARM64_INS_STR ||
@@ -175,7 +179,8 @@ static void lift_arithmetic(const cs_insn *insn, code_instruction *out)
     if (insn->id == ARM64_INS_ADRP || insn->id == ARM64_INS_ADR) {
         lift_address(insn, to, out);
     } else if (arm->op_count == 2 && (text_starts(name, "ldr") || !strcmp(name, "prfm"))) {
-        out->access = (code_access){CODE_PC, CODE_NOWHERE, width_of(insn), operands[1].imm};
+        out->access =
+            (code_access){CODE_PC, CODE_NOWHERE, width_of(insn), .offset = operands[1].imm};
     } else if (!strcmp(name, "mov") || !strcmp(name, "movz")) {
         code_set_operation(out, CODE_COPY, to, source_in(operands + 1, out), CODE_NOWHERE);
     } else if (!strcmp(name, "cset") || !strcmp(name, "csetm")) {

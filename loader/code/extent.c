@@ -2,6 +2,7 @@
 
 #include "code/bounds.h"
 #include "code/routine.h"
+#include "code/sizes.h"
 
 enum {
     WORD_BITS = 64
@@ -34,7 +35,10 @@ static void prepare(code_extents *extents)
 {
     const code_view *view = extents->view;
     const elf_object *object = view->object;
+    if (extents->ready)
+        return;
     extents->ready = true;
+    extents->sizes = code_sizes_read(view->memory, &object->image);
     VEC_EACH(link, &view->links) {
         if (link->kind == CODE_LINK_ADDRESS)
             mark_data(extents, link->addend);
@@ -61,19 +65,25 @@ static void prepare(code_extents *extents)
     VEC_SORT(&extents->sweep.guesses, compare_targets);
 }
 
-/* Whether the step makes an address that is first used a little further on. It may then point into
- * the end of the table before. */
-static bool is_biased(const code_routine *routine, const code_step *step)
+/* A loop may begin with a pointer just before a table, or at the start of one whose first entry it
+ * skips. So the pointer's next value is a start too, and the few bytes between stay in doubt. */
+static void mark_step(code_extents *extents, const code_routine *routine, const code_step *step)
 {
     enum {
         NEARBY = 32
     };
     const code_step *end = routine->steps.items + routine->steps.count;
-    for (const code_step *next = step + 1;
-         step->use == CODE_USES_ADDRESS && next < end && next < step + NEARBY; next++)
-        if (next->use && !next->shape && next->target - step->target <= CODE_MOST_BIAS)
-            return next->target != step->target;
-    return false;
+    mark_data(extents, step->target - step->bias);
+    if (step->bias)
+        mark_data(extents, step->target);
+    if (!extents->view->toc || step->use != CODE_USES_ADDRESS || step->bias)
+        return;
+    for (const code_step *next = step + 1; next < end && next < step + NEARBY; next++)
+        if (next->use == CODE_USES_ADDRESS && !next->shape &&
+            next->target - step->target <= CODE_MOST_BIAS) {
+            mark_data(extents, next->target);
+            return;
+        }
 }
 
 static void survey_function(code_extents *extents, uint64_t site)
@@ -86,8 +96,8 @@ static void survey_function(code_extents *extents, uint64_t site)
     arena scratch = {0};
     const code_routine routine = code_routine_read(&scratch, view, function);
     VEC_EACH(step, &routine.steps)
-        if (step->shape && step->use >= CODE_USES_BYTES && !is_biased(&routine, step))
-            mark_data(extents, step->target);
+        if (step->shape && step->use >= CODE_USES_BYTES)
+            mark_step(extents, &routine, step);
     arena_free(&scratch);
 }
 
@@ -95,7 +105,7 @@ static void survey_function(code_extents *extents, uint64_t site)
 static void survey_window(code_extents *extents, uint64_t key)
 {
     code_view *view = extents->view;
-    if (!view->decoder || map_get(&extents->windows, &key, sizeof key))
+    if (map_get(&extents->windows, &key, sizeof key))
         return;
     const uint64_t slack = view->architecture->slack, start = key * WORD_BITS;
     const code_guess *guesses = extents->sweep.guesses.items;
@@ -118,24 +128,58 @@ static void survey_window(code_extents *extents, uint64_t key)
     map_add(view->memory, &extents->windows, &key, sizeof key);
 }
 
+/* A bit for each start among the 64 addresses. */
+static uint64_t starts_in(code_extents *extents, uint64_t key)
+{
+    survey_window(extents, key);
+    const uint64_t *bits = map_get(&extents->starts, &key, sizeof key);
+    return bits ? *bits : 0;
+}
+
+static uint64_t least_of(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
 uint64_t code_extent_size(code_extents *extents, uint64_t address)
 {
     const Elf64_Phdr *segment = code_view_segment(extents->view, address);
     if (!segment)
         return 0;
-    if (!extents->ready)
-        prepare(extents);
-    const uint64_t left = segment->p_memsz - (address - segment->p_vaddr);
-    const uint64_t most = left < CODE_MOST_TABLE_BYTES ? left : CODE_MOST_TABLE_BYTES;
-    for (uint64_t size = 1; size < most && code_view_spend(extents->view, 4);) {
-        const uint64_t key = (address + size) / WORD_BITS, within = (address + size) % WORD_BITS;
-        survey_window(extents, key);
-        const uint64_t *bits = map_get(&extents->starts, &key, sizeof key);
-        if (bits && *bits >> within) {
-            size += (uint64_t)__builtin_ctzll(*bits >> within);
-            return size < most ? size : most;
-        }
+    prepare(extents);
+    const uint64_t most =
+        least_of(segment->p_memsz - (address - segment->p_vaddr), CODE_MOST_TABLE_BYTES);
+    const uint64_t stated = code_size_at(&extents->sizes, address);
+    for (uint64_t size = stated ? stated : 1; size < most && code_view_spend(extents->view, 4);) {
+        const uint64_t within = (address + size) % WORD_BITS;
+        const uint64_t later = starts_in(extents, (address + size) / WORD_BITS) >> within;
+        if (later)
+            return least_of(size + (uint64_t)__builtin_ctzll(later), most);
         size += WORD_BITS - within;
+    }
+    return most;
+}
+
+bool code_extent_is_stated(code_extents *extents, uint64_t address)
+{
+    prepare(extents);
+    return code_size_at(&extents->sizes, address);
+}
+
+uint64_t code_extent_before(code_extents *extents, uint64_t address)
+{
+    const Elf64_Phdr *segment = code_view_segment(extents->view, address - 1);
+    if (!segment)
+        return 0;
+    prepare(extents);
+    const uint64_t most = least_of(address - segment->p_vaddr, CODE_MOST_TABLE_BYTES);
+    for (uint64_t size = CODE_MOST_BIAS + 1; size < most && code_view_spend(extents->view, 4);) {
+        const uint64_t within = (address - size) % WORD_BITS;
+        const uint64_t earlier = starts_in(extents, (address - size) / WORD_BITS)
+                                 << (WORD_BITS - 1 - within);
+        if (earlier)
+            return least_of(size + (uint64_t)__builtin_clzll(earlier), most);
+        size += within + 1;
     }
     return most;
 }

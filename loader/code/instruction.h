@@ -43,6 +43,7 @@ typedef enum code_operation {
 typedef struct code_access {
     code_place base, index; /* both CODE_NOWHERE if there is no memory operand */
     uint8_t width;          /* in bytes; 0 if not known */
+    bool unscaled;          /* the index is sure to be added as it is */
     int64_t offset;
 } code_access;
 

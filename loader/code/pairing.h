@@ -20,7 +20,8 @@ typedef enum twin_reach {
     TWIN_POINTEE, /* code, or data of unknown size */
     TWIN_CASES,   /* the same, or the jump table of a switch */
 
-    TWIN_BYTES /* `size` bytes of data */
+    TWIN_EARLIER, /* the data that ends there */
+    TWIN_BYTES    /* `size` bytes of data */
 } twin_reach;
 
 /* What code was seen to do with data of unknown size. */

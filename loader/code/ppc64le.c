@@ -60,6 +60,7 @@ static void lift_access(const cs_insn *insn, bool loads, code_instruction *out)
         const bool both = first != CODE_NOWHERE && first != 0;
         access->base = both ? first : register_in(last);
         access->index = both ? register_in(last) : CODE_NOWHERE;
+        access->unscaled = true;
     }
     if (comma)
         out->cut_start = (uint8_t)(comma - out->text);

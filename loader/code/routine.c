@@ -50,6 +50,16 @@ static void describe_branch(const builder *build, const code_instruction *at, co
                                           : "jump";
 }
 
+/* An inlined strcmp loads a whole vector from a shorter string, which is compared anyway. */
+static bool overreads_text(const builder *build, const code_instruction *at, const code_value *base)
+{
+    enum {
+        VECTOR_BYTES = 16
+    };
+    return at->access.width == VECTOR_BYTES && (uint64_t)at->access.offset < NEARBY &&
+           code_view_text_size(build->view, base->numbers[0]) > 1;
+}
+
 /* An instruction that adds an offset to `base`, to make an address or to use one. */
 static void describe_offset(builder *build, const code_instruction *at, const code_value *base,
                             bool takes_address, code_step *step)
@@ -63,9 +73,8 @@ static void describe_offset(builder *build, const code_instruction *at, const co
         lose_address(build, at->address);
         return;
     } else if ((!code_value_is(base, CODE_IS_ADDRESS) && !code_value_is(base, CODE_IS_INDEXED)) ||
-               ((offset || !indexed) && offset < NEARBY &&
-                code_view_text_size(build->view, base->numbers[0]) > 2)) {
-        return; /* inlined string functions read past the end, and the string is compared anyway */
+               overreads_text(build, at, base)) {
+        return;
     }
     step->indexed = indexed;
     step->target = base->numbers[0] + offset;
@@ -86,6 +95,11 @@ static void describe_slot(const builder *build, const code_instruction *at, code
     }
 }
 
+static bool steps_base(const code_instruction *at)
+{
+    return at->written & CODE_BIT(at->access.base) && at->to != at->access.base;
+}
+
 /* A loop may start its pointer just before a table, and load from further on. If it steps the
  * pointer as it loads, the table is all that the earlier instruction meant. */
 static void describe_walk(const builder *build, const code_instruction *at, const code_value *base,
@@ -93,20 +107,50 @@ static void describe_walk(const builder *build, const code_instruction *at, cons
 {
     const code_routine *routine = build->routine;
     const int64_t offset = at->access.offset;
-    if (!base || !base->open || !base->count || base->sorts[0] != CODE_IS_ADDRESS || offset <= 0 ||
-        offset > CODE_MOST_BIAS || base->numbers[base->count - 1] - base->numbers[0] > NEARBY ||
-        code_view_text_size(build->view, base->numbers[0]) > CODE_MOST_BIAS)
+    if (!base || !(base->open || steps_base(at)) || !base->count ||
+        base->sorts[0] != CODE_IS_ADDRESS || offset <= 0 ||
+        base->numbers[base->count - 1] - base->numbers[0] > NEARBY)
         return;
+
     step->use = CODE_USES_ADDRESS;
     step->target = base->numbers[0] + (uint64_t)offset;
-    if (!(at->written & CODE_BIT(at->access.base)) || at->to == at->access.base)
+    if (!steps_base(at) || offset > CODE_MOST_BIAS)
         return;
     for (size_t back = 1; back <= NEARBY && back <= routine->steps.count; back++) {
         code_step *earlier = &routine->steps.items[routine->steps.count - back];
-        if (earlier->use == CODE_USES_ADDRESS && earlier->target == base->numbers[0]) {
+        if (earlier->use == CODE_USES_ADDRESS && !earlier->bias &&
+            earlier->target == base->numbers[0]) {
             earlier->target = step->target;
+            earlier->bias = (uint8_t)offset;
             return;
         }
+    }
+}
+
+static void describe_access(builder *build, const code_instruction *at, const code_moment *moment,
+                            code_step *step)
+{
+    const bool swapped = !moment->base && code_value_is(moment->index, CODE_IS_ADDRESS);
+    code_instruction plain = *at;
+    if (at->access.unscaled && code_value_is(moment->index, CODE_IS_NUMBER) &&
+        code_value_is(moment->base, CODE_IS_ADDRESS)) {
+        plain.access.index = CODE_NOWHERE;
+        plain.access.offset = (int64_t)moment->index->numbers[0];
+    }
+    describe_offset(build, &plain, swapped ? moment->index : moment->base, false, step);
+    describe_walk(build, &plain, moment->base, step);
+}
+
+/* A loop that steps a pointer down needs no address but that of the table's end. */
+static void describe_descent(const code_instruction *at, const code_moment *moment, code_step *step)
+{
+    const bool adds = at->operation == CODE_ADD && at->other == CODE_NUMBER;
+    const code_value *pointer = adds ? moment->from : moment->base;
+    const bool descends = adds ? (int64_t)at->number < 0 : at->access.offset < 0 && steps_base(at);
+    if (descends && (!step->use || !adds) && pointer && pointer->count &&
+        pointer->sorts[pointer->count - 1] == CODE_IS_ADDRESS) {
+        step->use = CODE_USES_EARLIER;
+        step->target = pointer->numbers[pointer->count - 1];
     }
 }
 
@@ -124,12 +168,11 @@ static code_step describe(builder *build, const code_instruction *at, const code
         step.use = step.width ? CODE_USES_BYTES : CODE_USES_ADDRESS;
         step.shape = shape_of(build, at, takes_address);
     } else if (at->access.base != CODE_NOWHERE) {
-        const bool swapped = !moment->base && code_value_is(moment->index, CODE_IS_ADDRESS);
-        describe_offset(build, at, swapped ? moment->index : moment->base, false, &step);
-        describe_walk(build, at, moment->base, &step);
+        describe_access(build, at, moment, &step);
     } else if (at->operation == CODE_ADD && at->other == CODE_NUMBER && !at->narrow) {
         describe_offset(build, at, moment->from, true, &step);
     }
+    describe_descent(at, moment, &step);
     describe_slot(build, at, &step);
     return step;
 }

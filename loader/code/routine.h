@@ -11,16 +11,18 @@ enum {
 
 typedef enum code_use {
     CODE_USES_NOTHING,
-    CODE_USES_CODE,   /* calls it or jumps to it */
-    CODE_USES_SLOT,   /* calls, jumps to or takes the address that is in a slot of the GOT */
-    CODE_USES_BYTES,  /* reads or writes `width` bytes */
-    CODE_USES_ADDRESS /* may reach all of what is there */
+    CODE_USES_CODE,    /* calls it or jumps to it */
+    CODE_USES_SLOT,    /* calls, jumps to or takes the address that is in a slot of the GOT */
+    CODE_USES_BYTES,   /* reads or writes `width` bytes */
+    CODE_USES_ADDRESS, /* may reach all of what is there */
+    CODE_USES_EARLIER  /* walks down from there */
 } code_use;
 
 typedef struct code_step {
     uint64_t address, target;
     const char *shape; /* its text without the address; NULL if its bytes hold none */
     uint8_t size, width;
+    uint8_t bias; /* the address that it makes is this much before the target */
     bool calls;
     bool indexed; /* an unknown amount is added to the target */
     code_use use;

@@ -85,7 +85,8 @@ static void compare_pair(twin_comparer *comparer, twin_pairing *pairing, const t
     if (!attach_decoder(comparer, pairing))
         return;
     if (pair->reach == TWIN_ENTRY || pair->reach == TWIN_LABEL ||
-        (code_view_is_code(first, pair->at[0]) && code_view_is_code(second, pair->at[1])))
+        (pair->reach != TWIN_EARLIER && code_view_is_code(first, pair->at[0]) &&
+         code_view_is_code(second, pair->at[1])))
         twin_compare_code(pairing, pair);
     else
         twin_compare_data(pairing, pair);

@@ -104,6 +104,8 @@ static void require_targets(twin_pairing *pairing, const code_routine *const rou
     }
     if (a->use == CODE_USES_CODE)
         pair.reach = a->calls ? TWIN_ENTRY : TWIN_LABEL;
+    else if (a->use == CODE_USES_EARLIER)
+        pair.reach = TWIN_EARLIER;
     else if (a->use == CODE_USES_BYTES)
         pair = (twin_pair){{a->target, b->target}, {a->width, b->width}, .reach = TWIN_BYTES};
     else

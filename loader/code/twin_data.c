@@ -147,33 +147,68 @@ static void doubt_neighbours(twin_pairing *pairing, const datum both[2], uint64_
     }
 }
 
+static bool is_stated(const datum *it)
+{
+    return code_extent_is_stated(&it->side->extents, it->address);
+}
+
+static bool compare_cases(twin_pairing *pairing, const datum both[2], uint64_t size)
+{
+    const uint64_t cases = require_cases(pairing, both, size);
+    if (cases)
+        compare_bytes(pairing, (datum[]){datum_after(both, cases), datum_after(both + 1, cases)},
+                      size - cases);
+    return cases;
+}
+
 static void compare_unsized(twin_pairing *pairing, const datum both[2], const twin_pair *pair)
 {
     const uint64_t sizes[2] = {code_extent_size(&both[0].side->extents, both[0].address),
                                code_extent_size(&both[1].side->extents, both[1].address)};
     const size_t longer = sizes[1] > sizes[0];
-    const uint64_t at[2] = {both[0].address, both[1].address}, common = sizes[!longer];
+    const uint64_t common = sizes[!longer];
+    if (common == CODE_MOST_TABLE_BYTES)
+        twin_conclude_at(pairing, TWIN_UNKNOWN, "a table is too large to compare", pair->at);
+    if (pair->reach == TWIN_CASES && compare_cases(pairing, both, common))
+        return;
+
     /* A linker lets one string be the end of another, so a string runs past the next start. */
     const uint64_t length = text_size(both + !longer);
     const bool is_text = length && is_blank(both + !longer, length, common);
-    if (common == CODE_MOST_TABLE_BYTES)
-        twin_conclude_at(pairing, TWIN_UNKNOWN, "a table is too large to compare", at);
+    const bool is_string = is_text && pair->handling != TWIN_INDEXED;
+    if (!compare_bytes(pairing, both, is_text && length > common ? length : common) ||
+        (is_string && length > 2))
+        return;
+    if (!is_string && !is_blank(both + longer, common, sizes[longer]) &&
+        first_difference(NULL, both, sizes[longer]) < sizes[longer])
+        twin_conclude_at(pairing, TWIN_UNKNOWN, "one table may be longer than the other", pair->at);
+    else if (sizes[0] == sizes[1] && pair->reach != TWIN_CASES && !is_stated(both) &&
+             !is_stated(both + 1))
+        doubt_neighbours(pairing, both, common, pair->handling);
+}
 
-    const uint64_t cases = pair->reach == TWIN_CASES ? require_cases(pairing, both, common) : 0;
-    if (cases) {
-        const datum rest[2] = {datum_after(both, cases), datum_after(both + 1, cases)};
-        compare_bytes(pairing, rest, common - cases);
-    } else if (compare_bytes(pairing, both, is_text && length > common ? length : common) &&
-               !(is_text && length > 2 && pair->handling != TWIN_INDEXED)) {
-        if (!is_text && !is_blank(both + longer, common, sizes[longer]))
-            twin_conclude_at(pairing, TWIN_UNKNOWN, "one table may be longer than the other", at);
-        else if (sizes[0] == sizes[1] && pair->reach != TWIN_CASES)
-            doubt_neighbours(pairing, both, common, pair->handling);
-    }
+static void require_earlier(twin_pairing *pairing, const uint64_t at[2])
+{
+    const uint64_t first = code_extent_before(&pairing->sides[0]->extents, at[0]);
+    const uint64_t second = code_extent_before(&pairing->sides[1]->extents, at[1]);
+    const uint64_t size = first < second ? first : second;
+    const datum both[2] = {datum_at(pairing->sides[0], at[0] - size, size),
+                           datum_at(pairing->sides[1], at[1] - size, size)};
+    if (!code_view_is_writable(&both->side->view, both->address) &&
+        first_difference(NULL, both, size) < size)
+        twin_conclude_at(pairing, TWIN_UNKNOWN,
+                         "data differs before the end of a table whose start is not recorded", at);
+    else if (size)
+        twin_require(pairing,
+                     (twin_pair){{at[0] - size, at[1] - size}, {size, size}, .reach = TWIN_BYTES});
 }
 
 void twin_compare_data(twin_pairing *pairing, const twin_pair *pair)
 {
+    if (pair->reach == TWIN_EARLIER) {
+        require_earlier(pairing, pair->at);
+        return;
+    }
     const code_view *first = &pairing->sides[0]->view, *second = &pairing->sides[1]->view;
     const datum both[2] = {datum_at(pairing->sides[0], pair->at[0], pair->size[0]),
                            datum_at(pairing->sides[1], pair->at[1], pair->size[1])};

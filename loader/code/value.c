@@ -124,7 +124,8 @@ const code_value *code_value_compute(code_values *values, const code_instruction
         return code_value_join(values, from, other);
     case CODE_ADD:
     case CODE_INDEX:
-        if (instruction->other != CODE_NUMBER && (is_pointer(from) || is_pointer(other)))
+        if (!(instruction->operation == CODE_ADD && code_value_is(other, CODE_IS_NUMBER)) &&
+            (is_pointer(from) || is_pointer(other)))
             return code_value_of(values, CODE_IS_INDEXED,
                                  (is_pointer(from) ? from : other)->numbers[0]);
         return instruction->operation == CODE_ADD ? combine(values, instruction, from, other)

@@ -66,7 +66,7 @@ static void lift_access(const cs_insn *insn, const cs_x86_op *operand, code_inst
 {
     const x86_op_mem *memory = &operand->mem;
     out->access = (code_access){register_of(memory->base), register_of(memory->index),
-                                width_of(insn, operand), memory->disp};
+                                width_of(insn, operand), .offset = memory->disp};
     /* Capstone's own account of writes to memory misses many vector stores. */
     if (operand == insn->detail->x86.operands && insn->id != X86_INS_CMP &&
         insn->id != X86_INS_TEST && insn->id != X86_INS_PUSH)
@@ -150,6 +150,9 @@ static void lift_arithmetic(const cs_insn *insn, code_instruction *out)
         code_set_operation(out, CODE_AND, to, register_of(second->reg), CODE_NUMBER);
     } else if (id == X86_INS_XOR && to == from) {
         code_set_operation(out, CODE_COPY, to, CODE_ZERO, CODE_NOWHERE);
+    } else if (id == X86_INS_SUB && from == CODE_NUMBER) {
+        out->number = -out->number;
+        code_set_operation(out, CODE_ADD, to, to, from);
     } else if (id == X86_INS_SBB && to == from) {
         out->number = out->narrow ? UINT32_MAX : UINT64_MAX;
         code_set_operation(out, CODE_EITHER, to, CODE_ZERO, CODE_NUMBER);

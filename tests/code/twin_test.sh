@@ -95,6 +95,32 @@ END
     has "$out" "look_up unknown: data differs just after a table"
 }
 
+test_a_table_walked_from_its_end_is_not_overlooked() {
+    cat >table.c <<'END'
+int use(int);
+static const char table[40] = {1 + SECOND, 2, 3};
+void descend(int n) { for (const char *at = table + sizeof table; n--;) use(*--at); }
+END
+    for level in -O0 -O2; do
+        build_both table.c $level
+        expect 0 "$ASK" twins a.so b.so descend
+        lacks "$out" same
+    done
+}
+
+test_a_symbol_table_settles_where_a_table_ends() {
+    cat >table.c <<'END'
+static const int shared[] = {1, 2}, own[] = {3, 4 + SECOND};
+const int *const inside = &own[1];
+int look_up(int i) { return shared[i]; }
+int look_up_own(int i) { return own[i]; }
+END
+    $CC -fPIC -shared -DSECOND=0 -o a.so table.c
+    $CC -fPIC -shared -DSECOND=1 -o b.so table.c
+    expect 0 "$ASK" twins a.so b.so look_up look_up_own
+    has "$out" "look_up same" "look_up_own different"
+}
+
 test_private_callees_are_followed_without_unwind_tables() {
     build_both "$TWINS.c" -O2 -DMOVED -fno-asynchronous-unwind-tables -fno-unwind-tables
     expect 0 "$ASK" twins a.so b.so same_recursion different_callee
