@@ -50,8 +50,9 @@ foreach(name basic tuned sm ml)
 endforeach()
 
 # -DUCC_ROOT=<prefix> says where to look, and -DCMAKE_DISABLE_FIND_PACKAGE_UCC=ON skips this.
+# In early releases each rank of an allreduce adds in another order, and so rounds differently.
 list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}/ucc")
-find_package(UCC MODULE)
+find_package(UCC 1.8 MODULE)
 if(UCC_FOUND)
   add_coll_component(ucc mcaload-ucc)
   target_link_libraries(mca_coll_ucc PRIVATE UCC::UCC Threads::Threads)

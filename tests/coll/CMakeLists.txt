@@ -16,6 +16,7 @@ endforeach()
 
 # Packaged programs cannot run under a sanitizer, whose allocator also hides growth.
 set_property(TEST coll/ucc coll/package APPEND PROPERTY LABELS release)
+set_property(TEST coll/vendor APPEND PROPERTY LABELS threads)
 
 if(TARGET mcaload_mpi)
   find_package(MPI REQUIRED COMPONENTS C)
@@ -24,7 +25,7 @@ if(TARGET mcaload_mpi)
   target_link_libraries(coll_mpi_host PRIVATE mcaload::mpi)
   foreach(program coll_mpi_program coll_mpi_host)
     mcaload_basic_rules(${program})
-    target_link_libraries(${program} PRIVATE MPI::MPI_C Threads::Threads)
+    target_link_libraries(${program} PRIVATE MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
     add_dependencies(coll_mpi_test ${program} mca_coll_vendor)
     add_dependencies(coll_ucc_test ${program} mca_coll_vendor)
   endforeach()

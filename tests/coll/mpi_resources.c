@@ -1,9 +1,11 @@
 /* Scenarios about what communicators cost. */
 #include "mpi_program.h"
 
+#include <dlfcn.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 typedef struct usage {
@@ -90,4 +92,34 @@ static void crowd(void)
     CHECK(growth.mapped_kib / LIVE < MOST_KIB_EACH && !growth.descriptors && !growth.threads);
 }
 
-const scenario resource_scenarios[] = {{"churn", churn}, {"crowd", crowd}, {NULL, NULL}};
+static void count_unmap(int event, void *details, void *count)
+{
+    (void)event, (void)details;
+    ++*(int *)count;
+}
+
+/* The MPI library's UCX must hear of every unmap, or it would go on using registered memory that
+ * is gone. This asks the copy that the library's own plugin is linked with. */
+static void unmaps(void)
+{
+    enum {
+        UNMAPPED_EVENT = 1 << 17,
+        ROUNDS = 5,
+        BYTES = 1 << 20
+    };
+    static int heard;
+    void *ucm = dlopen("libucm.so.0", RTLD_LAZY | RTLD_NOLOAD);
+    CHECK(ucm != NULL);
+    int (*listen)(int, int, void (*)(int, void *, void *), void *) =
+        dlsym(ucm, "ucm_set_event_handler");
+    CHECK(listen && !listen(UNMAPPED_EVENT, 0, count_unmap, &heard));
+    for (int round = 0; round < ROUNDS; round++) {
+        check_size(WORLD);
+        void *pages = mmap(NULL, BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        const int before = heard;
+        CHECK(!munmap(pages, BYTES) && heard > before);
+    }
+}
+
+const scenario resource_scenarios[] = {
+    {"churn", churn}, {"crowd", crowd}, {"unmaps", unmaps}, {NULL, NULL}};

@@ -99,9 +99,12 @@ static ucc_coll_args_t translate(const ucc_caller *caller, const mcaload_coll_ca
         .root = (uint64_t)call->root};
 }
 
-static mcaload_result perform(const ucc_caller *caller, const mcaload_coll_call *call,
-                              mcaload_reason *reason)
+mcaload_result calls_run(const ucc_caller *caller, const mcaload_coll_call *call,
+                         mcaload_reason *reason)
 {
+    const char *objection = objection_to(caller, call);
+    if (objection)
+        return mcaload_decline(reason, "%s", objection);
     ucc_coll_args_t arguments = translate(caller, call);
     ucc_coll_req_h request;
     ucc_status_t status = ucc_collective_init(&arguments, &request, caller->team);
@@ -116,31 +119,4 @@ static mcaload_result perform(const ucc_caller *caller, const mcaload_coll_call 
     if (status != UCC_OK)
         return mcaload_fail(reason, "UCC says: %s", ucc_status_string(status));
     return MCALOAD_ACCEPT;
-}
-
-/* In UCC's own allreduce each rank adds in another order, and so rounds differently. */
-static mcaload_result reduce_and_bcast(const ucc_caller *caller, const mcaload_coll_call *call,
-                                       mcaload_reason *reason)
-{
-    mcaload_coll_call reduce = *call, bcast = *call;
-    reduce.function = MCALOAD_COLL_REDUCE;
-    reduce.receive = caller->transport->rank ? NULL : call->receive;
-    bcast.function = MCALOAD_COLL_BCAST;
-    bcast.send = call->receive;
-    const mcaload_result reduced = perform(caller, &reduce, reason);
-    if (reduced != MCALOAD_ACCEPT)
-        return reduced;
-    /* It is too late to decline. */
-    return perform(caller, &bcast, reason) == MCALOAD_ACCEPT ? MCALOAD_ACCEPT : MCALOAD_FAIL;
-}
-
-mcaload_result calls_run(const ucc_caller *caller, const mcaload_coll_call *call,
-                         mcaload_reason *reason)
-{
-    const char *objection = objection_to(caller, call);
-    if (objection)
-        return mcaload_decline(reason, "%s", objection);
-    if (call->function == MCALOAD_COLL_ALLREDUCE && is_floating(call))
-        return reduce_and_bcast(caller, call, reason);
-    return perform(caller, call, reason);
 }
