@@ -19,7 +19,7 @@ include(cmake/Components.cmake)
 # run time and never linked: linking would put it and libz into every host's global scope.
 file(GLOB internals CONFIGURE_DEPENDS
   base/*.c elf/*.c code/*.c config/*.c link/*.c catalog/*.c process/*.c rules/*.c report/*.c check/*.c
-  isolate/*.c select/*.c runtime/*.c)
+  isolate/*.c select/*.c)
 add_library(mcaload_internals OBJECT ${internals})
 mcaload_strict_rules(mcaload_internals)
 target_include_directories(mcaload_internals PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")

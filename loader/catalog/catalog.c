@@ -1,6 +1,6 @@
 #include "catalog/catalog.h"
 
-#include "catalog/judge.h"
+#include "catalog/validate.h"
 
 #include <errno.h>
 #include <string.h>
@@ -97,8 +97,7 @@ static void read_manifest(const builder *work, catalog_entry *entry)
     while (result->state == MANIFEST_UNREADABLE && gives_way(work, entry));
     if (work->memory->failed)
         return;
-    entry->reason = result->state == MANIFEST_FOUND ? manifest_judge(work->memory, &result->found)
-                                                    : result->problem;
+    entry->reason = manifest_tell_problem(work->memory, result);
     entry->described = entry->reason ? NULL : &result->found;
 }
 

@@ -1,6 +1,6 @@
 #include "catalog/inventory.h"
 
-#include "catalog/judge.h"
+#include "catalog/validate.h"
 #include "config/places.h"
 #include "config/spelling.h"
 
@@ -13,21 +13,26 @@
 #define FILE_PREFIX "mca_"
 #define FILE_SUFFIX ".so"
 
-static void add_file(arena *memory, inventory *found, const char *directory, const char *file)
+component_file inventory_parse_name(arena *memory, const char *file)
 {
     if (!text_starts(file, FILE_PREFIX) || !text_ends(file, FILE_SUFFIX))
-        return;
+        return (component_file){0};
     const char *framework = file + strlen(FILE_PREFIX), *mark = strchr(framework, '_');
     const char *end = file + strlen(file) - strlen(FILE_SUFFIX);
-    if (!mark || mark + 1 == end)
+    if (!mark || mark == framework || mark + 1 == end)
+        return (component_file){0};
+    return (component_file){.framework = text_slice(memory, framework, (size_t)(mark - framework)),
+                            .name = text_slice(memory, mark + 1, (size_t)(end - mark - 1))};
+}
+
+static void add_file(arena *memory, inventory *found, const char *directory, const char *file)
+{
+    component_file added = inventory_parse_name(memory, file);
+    if (!added.name || !is_framework_name(added.framework))
         return;
-    const component_file added = {.framework =
-                                      text_slice(memory, framework, (size_t)(mark - framework)),
-                                  .name = text_slice(memory, mark + 1, (size_t)(end - mark - 1)),
-                                  .path = path_join(memory, directory, file),
-                                  .precedence = found->directories.count};
-    if (is_framework_name(added.framework))
-        VEC_PUSH(memory, &found->files, added);
+    added.path = path_join(memory, directory, file);
+    added.precedence = found->directories.count;
+    VEC_PUSH(memory, &found->files, added);
 }
 
 /* Gives an errno value. */

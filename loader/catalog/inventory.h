@@ -24,6 +24,9 @@ typedef struct inventory {
     string_vec frameworks;     /* sorted */
 } inventory;
 
+/* Only the framework and the name; both NULL unless the file is named mca_<framework>_<name>.so. */
+component_file inventory_parse_name(arena *memory, const char *file);
+
 /* A directory that cannot be read is skipped, with a warning. */
 inventory inventory_scan(arena *memory, const param *component_path, const builtin *builtins,
                          string_vec *warnings);

@@ -1,11 +1,13 @@
 /* check.h. A finished check keeps only words, and none of the files that it mapped. */
-#include "check/report.h"
+#include "check/open.h"
+#include "check/verdict.h"
+#include "report/text.h"
 
 #include <string.h>
 
 struct mcaload_check {
     arena memory;
-    check_findings findings;
+    rule_findings findings;
 };
 
 static string_vec list_of(arena *memory, const char *const *strings)
@@ -47,19 +49,19 @@ static mcaload_status make_request(arena *memory, const mcaload_check_options *o
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }
 
-static void keep(mcaload_check *check, const check_analysis *analysis, const check_finding *found)
+static void keep(mcaload_check *check, const rules_pass *pass, const rule_finding *found)
 {
     arena *memory = &check->memory;
-    check_finding *kept = ARENA_NEW(memory, check_finding);
+    rule_finding *kept = ARENA_NEW(memory, rule_finding);
     if (!kept || !VEC_PUSH(memory, &check->findings, kept))
         return;
-    kept->rule = found->rule;
+    kept->broken = found->broken;
     kept->severity = found->severity;
-    kept->text = text_copy(memory, check_render(analysis, found, true));
+    kept->text = text_copy(memory, report_render(pass, found, true));
     VEC_EACH(path, &found->files)
         VEC_PUSH(memory, &kept->files, text_copy(memory, *path));
     VEC_EACH(symbol, &found->symbols)
-        VEC_PUSH(memory, &kept->symbols, (check_symbol){.name = text_copy(memory, symbol->name)});
+        VEC_PUSH(memory, &kept->symbols, (rule_symbol){.name = text_copy(memory, symbol->name)});
 }
 
 static mcaload_status run(arena *scratch, const mcaload_check_options *options,
@@ -71,18 +73,17 @@ static mcaload_status run(arena *scratch, const mcaload_check_options *options,
     if (status || (options->baseline &&
                    (status = baseline_read(scratch, options->baseline, &accepted, error))))
         return status;
-    check_job job;
-    if (!(status = check_job_open(scratch, &request, &job, error))) {
-        check_report report;
-        check_report_make(&job, &accepted, (check_style){0}, &report);
-        for (size_t i = 0; i < report.findings.count && !scratch->failed; i++)
-            keep(check, &report.analysis, report.findings.items[i]);
-        scratch->failed |= check->memory.failed;
-        if (!(status = check_job_status(&job, error)))
-            warnings_log(&(log_sink){options->log, options->log_data, MCALOAD_LOG_WARNING},
-                         &job.warnings, 0);
-    }
-    check_job_close(&job);
+    check_target target;
+    if ((status = check_open(scratch, &request, &target, error)))
+        return status;
+    check_verdict verdict;
+    verdict_reach(&target, (report_style){.accepted = &accepted}, &verdict);
+    for (size_t i = 0; i < verdict.shown.findings.count && !scratch->failed; i++)
+        keep(check, &verdict.pass, verdict.shown.findings.items[i]);
+    scratch->failed |= check->memory.failed;
+    if (!(status = check_status(&target, error)))
+        warnings_log(&(log_sink){options->log, options->log_data, MCALOAD_LOG_WARNING},
+                     &target.warnings, 0);
     return status;
 }
 
@@ -129,7 +130,7 @@ mcaload_severity mcaload_finding_severity(const mcaload_finding *finding)
 
 const char *mcaload_finding_rule(const mcaload_finding *finding)
 {
-    return check_rule_name(finding->rule);
+    return finding->broken->name;
 }
 
 const char *mcaload_finding_text(const mcaload_finding *finding)

@@ -1,5 +1,4 @@
-/* From the paths that were given to a preset and a list of plugins. */
-#include "check/job.h"
+#include "check/discover.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,7 +15,7 @@ static mcaload_status refuse_path(const char *path, mcaload_error *error)
                 strerror_r(errno, buffer, sizeof buffer));
 }
 
-static mcaload_status list_directory(check_job *job, const char *path, check_entries *entries,
+static mcaload_status list_directory(check_target *target, const char *path, check_entries *entries,
                                      mcaload_error *error)
 {
     DIR *directory = opendir(path);
@@ -26,27 +25,29 @@ static mcaload_status list_directory(check_job *job, const char *path, check_ent
     const struct dirent *entry;
     while ((errno = 0, entry = readdir(directory)))
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            VEC_PUSH(job->memory, &names, text_copy(job->memory, entry->d_name));
+            VEC_PUSH(target->memory, &names, text_copy(target->memory, entry->d_name));
     const mcaload_status status = errno ? refuse_path(path, error) : MCALOAD_OK;
     closedir(directory);
     VEC_SORT(&names, text_compare);
     VEC_EACH(name, &names)
-        VEC_PUSH(job->memory, entries, (check_entry){path_join(job->memory, path, *name), false});
+        VEC_PUSH(target->memory, entries,
+                 (check_entry){path_join(target->memory, path, *name), false});
     return status;
 }
 
-mcaload_status check_list_paths(check_job *job, check_entries *entries, mcaload_error *error)
+mcaload_status check_list_paths(check_target *target, check_entries *entries, mcaload_error *error)
 {
-    VEC_EACH(path, &job->request->paths) {
+    VEC_EACH(path, &target->request->paths) {
         struct stat facts;
         const bool is_directory = stat(*path, &facts) == 0 && S_ISDIR(facts.st_mode);
         mcaload_status status = MCALOAD_OK;
         if (is_directory)
-            status = list_directory(job, *path, entries, error);
+            status = list_directory(target, *path, entries, error);
         else if (lstat(*path, &facts) != 0)
             status = refuse_path(*path, error);
         else
-            VEC_PUSH(job->memory, entries, (check_entry){path_explicit(job->memory, *path), true});
+            VEC_PUSH(target->memory, entries,
+                     (check_entry){path_explicit(target->memory, *path), true});
         if (status)
             return status;
     }
@@ -54,22 +55,23 @@ mcaload_status check_list_paths(check_job *job, check_entries *entries, mcaload_
 }
 
 /* Only the command line can be known before the preset, which says where other settings are. */
-static bool is_excluded_outright(const check_job *job, const check_preset *preset, const char *name)
+static bool is_excluded_outright(const check_target *target, const check_preset *preset,
+                                 const char *name)
 {
-    const check_component component = check_preset_component(job->memory, preset, name);
-    for (size_t i = job->request->setting_count; component.name && i-- > 0;) {
-        const assignment *given = &job->request->settings[i];
+    const check_component component = check_preset_component(target->memory, preset, name);
+    for (size_t i = target->request->setting_count; component.name && i-- > 0;) {
+        const assignment *given = &target->request->settings[i];
         const setting set = {.name = given->name, .value = given->value, .source = ""};
         component_list list;
         if (text_equal(given->name, component.framework))
-            return list_parse(job->memory, &set, &list, NULL) == MCALOAD_OK &&
+            return list_parse(target->memory, &set, &list, NULL) == MCALOAD_OK &&
                    !list_admits(&list, component.name);
     }
     return false;
 }
 
 /* A preset hides the files that do not fit its pattern, so it must fit most of them. */
-static bool fits(check_job *job, const check_preset *preset, const check_entries *entries)
+static bool fits(check_target *target, const check_preset *preset, const check_entries *entries)
 {
     size_t objects = 0, taken = 0;
     VEC_EACH(entry, entries) {
@@ -79,92 +81,97 @@ static bool fits(check_job *job, const check_preset *preset, const check_entries
     for (size_t i = 0; taken * 2 >= objects && taken <= CHECK_MOST_PLUGINS && i < entries->count;
          i++) {
         const char *path = entries->items[i].path, *name = path_name(path);
-        if (check_preset_takes(preset, name) && !is_excluded_outright(job, preset, name) &&
-            check_preset_recognises(job->memory, preset, name, link_file_open(&job->world, path)))
+        if (check_preset_takes(preset, name) && !is_excluded_outright(target, preset, name) &&
+            check_preset_recognises(target->memory, preset, name,
+                                    link_file_open(&target->files.world, path)))
             return true;
     }
     return false;
 }
 
-mcaload_status check_choose_preset(check_job *job, const check_entries *entries,
+mcaload_status check_choose_preset(check_target *target, const check_entries *entries,
                                    mcaload_error *error)
 {
-    const check_request *request = job->request;
-    text names = {.memory = job->memory};
-    job->preset = request->preset ? check_preset_named(request->preset) : NULL;
-    for (size_t i = 0; !job->preset && check_preset_at(i); i++) {
+    const check_request *request = target->request;
+    text names = {.memory = target->memory};
+    target->preset = request->preset ? check_preset_named(request->preset) : NULL;
+    for (size_t i = 0; !target->preset && check_preset_at(i); i++) {
         text_add(&names, "%s, ", check_preset_at(i)->name);
-        if (!request->preset && fits(job, check_preset_at(i), entries))
-            job->preset = check_preset_at(i);
+        if (!request->preset && fits(target, check_preset_at(i), entries))
+            target->preset = check_preset_at(i);
     }
-    if (!job->preset && request->preset)
+    if (!target->preset && request->preset)
         return FAIL(error, MCALOAD_ERR_USAGE, "there is no preset \"%s\"; use %sor none",
                     request->preset, text_string(&names));
-    job->preset = job->preset ? job->preset : &check_no_preset;
-    job->mode = request->mode ? request->mode : job->preset->mode;
+    target->preset = target->preset ? target->preset : &check_no_preset;
+    target->files.whole.mode = request->mode ? request->mode : target->preset->mode;
+    process_habits *habits = &target->files.whole.habits;
+    habits->lazy = request->lazy;
+    habits->deepbind = request->deepbind;
     return MCALOAD_OK;
 }
 
-static check_framework *framework_named(check_job *job, map *known, const char *name)
+static check_framework *framework_named(check_target *target, map *known, const char *name)
 {
     check_framework *framework = map_get_string(known, name);
-    if (!framework && (framework = ARENA_NEW(job->memory, check_framework))) {
+    if (!framework && (framework = ARENA_NEW(target->memory, check_framework))) {
         framework->name = name;
-        map_put_string(job->memory, known, name, framework);
-        VEC_PUSH(job->memory, &job->frameworks, framework);
+        map_put_string(target->memory, known, name, framework);
+        VEC_PUSH(target->memory, &target->frameworks, framework);
     }
     return framework;
 }
 
-static void add_plugin(check_job *job, map *frameworks, const char *path)
+static void add_plugin(check_target *target, map *frameworks, const char *path)
 {
     const check_component component =
-        check_preset_component(job->memory, job->preset, path_name(path));
-    check_plugin *plugin = ARENA_NEW(job->memory, check_plugin);
+        check_preset_component(target->memory, target->preset, path_name(path));
+    check_plugin *plugin = ARENA_NEW(target->memory, check_plugin);
     if (!plugin)
         return;
-    *plugin = (check_plugin){.number = job->plugins.count,
+    *plugin = (check_plugin){.number = target->plugins.count,
                              .path = path,
                              .name = component.name ? component.name : path_name(path)};
     if (component.name &&
-        (plugin->framework = framework_named(job, frameworks, component.framework)))
-        VEC_PUSH(job->memory, &plugin->framework->names, plugin->name);
-    VEC_PUSH(job->memory, &job->plugins, plugin);
+        (plugin->framework = framework_named(target, frameworks, component.framework)))
+        VEC_PUSH(target->memory, &plugin->framework->names, plugin->name);
+    VEC_PUSH(target->memory, &target->plugins, plugin);
 }
 
-static mcaload_status refuse_empty(const check_job *job, const char *path, mcaload_error *error)
+static mcaload_status refuse_empty(const check_target *target, const char *path,
+                                   mcaload_error *error)
 {
     return FAIL(error, MCALOAD_ERR_SYSTEM, "%s has no plugins: no file in it is named like %s%s",
-                path, job->preset->patterns,
-                job->preset->title ? text_format(job->memory,
-                                                 ", as the preset %s wants; check each host's "
-                                                 "directory by itself, or give --preset none",
-                                                 job->preset->name)
-                                   : "; subdirectories are not searched");
+                path, target->preset->patterns,
+                target->preset->title ? text_format(target->memory,
+                                                    ", as the preset %s wants; check each host's "
+                                                    "directory by itself, or give --preset none",
+                                                    target->preset->name)
+                                      : "; subdirectories are not searched");
 }
 
-mcaload_status check_gather_plugins(check_job *job, const check_entries *entries,
+mcaload_status check_gather_plugins(check_target *target, const check_entries *entries,
                                     mcaload_error *error)
 {
     map frameworks = {0}, filled = {0};
     VEC_EACH(entry, entries) {
-        if (!entry->given && !check_preset_takes(job->preset, path_name(entry->path))) {
-            VEC_PUSH(job->memory, &job->passed_over, entry->path);
+        if (!entry->given && !check_preset_takes(target->preset, path_name(entry->path))) {
+            VEC_PUSH(target->memory, &target->passed_over, entry->path);
             continue;
         }
-        if (job->plugins.count == CHECK_MOST_PLUGINS)
+        if (target->plugins.count == CHECK_MOST_PLUGINS)
             return FAIL(
                 error, MCALOAD_ERR_SYSTEM,
                 "%s is past mcaload's limit of %d plugins in one check; check fewer at a time",
-                path_directory(job->memory, entry->path), CHECK_MOST_PLUGINS);
-        add_plugin(job, &frameworks, entry->path);
+                path_directory(target->memory, entry->path), CHECK_MOST_PLUGINS);
+        add_plugin(target, &frameworks, entry->path);
         const size_t length =
             entry->given ? strlen(entry->path) : (size_t)(path_name(entry->path) - entry->path);
-        map_add(job->memory, &filled, entry->path, length);
+        map_add(target->memory, &filled, entry->path, length);
     }
-    VEC_EACH(path, &job->request->paths)
-        if (!map_get_string(&filled, path_explicit(job->memory, *path)) &&
-            !map_get_string(&filled, path_join(job->memory, *path, "")))
-            return refuse_empty(job, *path, error);
+    VEC_EACH(path, &target->request->paths)
+        if (!map_get_string(&filled, path_explicit(target->memory, *path)) &&
+            !map_get_string(&filled, path_join(target->memory, *path, "")))
+            return refuse_empty(target, *path, error);
     return MCALOAD_OK;
 }

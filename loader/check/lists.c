@@ -1,5 +1,4 @@
-/* Which plugins the host's own settings, and the command line, leave out. */
-#include "check/job.h"
+#include "check/lists.h"
 
 #include "config/places.h"
 #include "config/suggest.h"
@@ -17,13 +16,13 @@ static bool has_site_file(arena *memory, const char *directory, const char *proj
 
 /* <prefix>/etc, for the nearest directory above `start` that has the host's site files there; or
  * NULL. Distributions move them: to /etc/<project>, or to /etc/<project>-<machine>. */
-static const char *site_above(const check_job *job, const char *start)
+static const char *site_above(const check_target *target, const char *start)
 {
-    arena *memory = job->memory;
-    const char *project = job->preset->project;
+    arena *memory = target->memory;
+    const char *project = target->preset->project;
     const char *const folders[] = {
         "etc", text_format(memory, "etc/%s", project),
-        text_format(memory, "etc/%s-%s", project, job->world.machine->platform)};
+        text_format(memory, "etc/%s-%s", project, target->files.world.machine->platform)};
     for (const char *above = start;;) {
         above = path_directory(memory, above);
         const bool top = text_equal(above, "/") || text_equal(above, ".");
@@ -38,19 +37,19 @@ static const char *site_above(const check_job *job, const char *start)
     }
 }
 
-static const char *site_directory(const check_job *job)
+static const char *site_directory(const check_target *target)
 {
-    arena *memory = job->memory;
-    const char *moved = secure_getenv(text_equal(job->preset->project, "pmix") ? "PMIX_SYSCONFDIR"
-                                                                               : "OPAL_SYSCONFDIR");
-    if (moved && *moved && !job->world.sysroot)
+    arena *memory = target->memory;
+    const char *moved = secure_getenv(
+        text_equal(target->preset->project, "pmix") ? "PMIX_SYSCONFDIR" : "OPAL_SYSCONFDIR");
+    if (moved && *moved && !target->files.world.sysroot)
         return moved;
     const char *previous = NULL;
-    VEC_EACH(plugin, &job->plugins) {
+    VEC_EACH(plugin, &target->plugins) {
         const char *directory = path_directory(memory, (*plugin)->path);
         const char *found = text_equal(directory, previous)
                                 ? NULL
-                                : site_above(job, link_real_path(memory, directory));
+                                : site_above(target, link_real_path(memory, directory));
         if (found)
             return found;
         previous = directory;
@@ -59,13 +58,14 @@ static const char *site_directory(const check_job *job)
 }
 
 /* A list may be given as the report spells it: OMPI_MCA_coll for coll. */
-static const assignment *without_prefixes(check_job *job)
+static const assignment *without_prefixes(check_target *target)
 {
-    const check_request *request = job->request;
-    const char *prefix = job->preset->variable_prefix
-                             ? text_format(job->memory, "%s_MCA_", job->preset->variable_prefix)
-                             : "";
-    assignment *given = ARENA_ARRAY(job->memory, assignment, request->setting_count);
+    const check_request *request = target->request;
+    const char *prefix =
+        target->preset->variable_prefix
+            ? text_format(target->memory, "%s_MCA_", target->preset->variable_prefix)
+            : "";
+    assignment *given = ARENA_ARRAY(target->memory, assignment, request->setting_count);
     for (size_t i = 0; given && i < request->setting_count; i++) {
         given[i] = request->settings[i];
         given[i].name += text_starts(given[i].name, prefix) ? strlen(prefix) : 0;
@@ -73,28 +73,29 @@ static const assignment *without_prefixes(check_job *job)
     return given;
 }
 
-static mcaload_status load_settings(check_job *job, settings *all, mcaload_error *error)
+static mcaload_status load_settings(check_target *target, settings *all, mcaload_error *error)
 {
-    const check_preset *preset = job->preset;
+    const check_preset *preset = target->preset;
     settings_origin origin = {.project = check_no_preset.project,
-                              .site_only = job->world.sysroot != NULL};
+                              .site_only = target->files.world.sysroot != NULL};
     if (preset->variable_prefix) {
         origin.project = preset->project;
         origin.prefix = preset->variable_prefix;
-        origin.sysconfdir = site_directory(job);
+        origin.sysconfdir = site_directory(target);
         origin.foreign_host = preset->title;
     }
-    const assignment *given = without_prefixes(job);
-    return given
-               ? settings_load(job->memory, &origin, given, job->request->setting_count, all, error)
-               : FAIL_MEMORY(error);
+    const assignment *given = without_prefixes(target);
+    return given ? settings_load(target->memory, &origin, given, target->request->setting_count,
+                                 all, error)
+                 : FAIL_MEMORY(error);
 }
 
 /* UCX_MODULES is a list like ours. hwloc leaves out each plugin whose name occurs in its variable.
  */
-static void read_list_variable(check_job *job, const settings *all, check_framework *framework)
+static void read_list_variable(check_target *target, const settings *all,
+                               check_framework *framework)
 {
-    const check_preset *preset = job->preset;
+    const check_preset *preset = target->preset;
     if (!preset->list_variable)
         return;
     const setting *given = settings_find(all, preset->list_variable);
@@ -105,113 +106,115 @@ static void read_list_variable(check_job *job, const settings *all, check_framew
     framework->source = given ? given->source : preset->list_variable;
     list->excludes = preset->list_prefix || value[0] == '^';
     if (!preset->list_prefix)
-        list->names = text_split(job->memory, value + list->excludes, ",");
+        list->names = text_split(target->memory, value + list->excludes, ",");
     for (size_t i = 0; preset->list_prefix && i < framework->names.count; i++)
-        if (strstr(value, text_format(job->memory, "%s%s", preset->list_prefix,
+        if (strstr(value, text_format(target->memory, "%s%s", preset->list_prefix,
                                       framework->names.items[i])))
-            VEC_PUSH(job->memory, &list->names, framework->names.items[i]);
+            VEC_PUSH(target->memory, &list->names, framework->names.items[i]);
     VEC_SORT(&list->names, text_compare);
 }
 
 /* A list from a file or variable may be about components that are elsewhere, or built in. So only a
  * near miss is worth a warning, and none in a site's file, which comes with the package. */
-static mcaload_status review(check_job *job, const check_framework *framework, mcaload_error *error)
+static mcaload_status review(check_target *target, const check_framework *framework,
+                             mcaload_error *error)
 {
     const component_list *list = &framework->list;
     if (list->set->kind == SOURCE_COMMAND_LINE)
-        return list_review(job->memory, list, &framework->names, &job->warnings, error);
-    if (list->set->kind == SOURCE_SITE_FILE && job->preset->variable_prefix)
+        return list_review(target->memory, list, &framework->names, &target->warnings, error);
+    if (list->set->kind == SOURCE_SITE_FILE && target->preset->variable_prefix)
         return MCALOAD_OK;
     VEC_EACH(name, &list->names) {
         const char *nearest = suggest_nearest(*name, &framework->names);
         if (nearest && !text_equal(nearest, *name))
-            warn(job->memory, &job->warnings,
+            warn(target->memory, &target->warnings,
                  "%s: there is no %s plugin \"%s\" here; did you mean %s?", list->set->source,
                  framework->name, *name, nearest);
     }
     return MCALOAD_OK;
 }
 
-static mcaload_status read_list(check_job *job, const settings *all, check_framework *framework,
-                                mcaload_error *error)
+static mcaload_status read_list(check_target *target, const settings *all,
+                                check_framework *framework, mcaload_error *error)
 {
     const setting *set = settings_find(all, framework->name);
-    if (!set || (!job->preset->project && set->kind != SOURCE_COMMAND_LINE)) {
-        read_list_variable(job, all, framework);
+    if (!set || (!target->preset->project && set->kind != SOURCE_COMMAND_LINE)) {
+        read_list_variable(target, all, framework);
         return MCALOAD_OK;
     }
     framework->source = set->source;
     /* Our own command line has our own, more forgiving, syntax. */
-    const mcaload_status status =
-        set->kind == SOURCE_COMMAND_LINE
-            ? list_parse(job->memory, set, &framework->list, error)
-            : list_read(job->memory, all, framework->name, &framework->list, &job->warnings, error);
-    return status || !framework->list.set ? status : review(job, framework, error);
+    const mcaload_status status = set->kind == SOURCE_COMMAND_LINE
+                                      ? list_parse(target->memory, set, &framework->list, error)
+                                      : list_read(target->memory, all, framework->name,
+                                                  &framework->list, &target->warnings, error);
+    return status || !framework->list.set ? status : review(target, framework, error);
 }
 
-static void warn_of_idle_settings(check_job *job, const settings *all)
+static void warn_of_idle_settings(check_target *target, const settings *all)
 {
     string_vec frameworks = {0};
-    VEC_EACH(framework, &job->frameworks)
-        VEC_PUSH(job->memory, &frameworks, (*framework)->name);
+    VEC_EACH(framework, &target->frameworks)
+        VEC_PUSH(target->memory, &frameworks, (*framework)->name);
     VEC_EACH(set, &all->layers[SOURCE_COMMAND_LINE]) {
         const char *name = set->name;
-        if (is_among(name, &frameworks) || text_equal(name, job->preset->list_variable) ||
+        if (is_among(name, &frameworks) || text_equal(name, target->preset->list_variable) ||
             text_equal(name, PARAM_FILES_NAME))
             continue;
-        warn(job->memory, &job->warnings, "%s: %s changes nothing: %s%s", set->source, name,
+        warn(target->memory, &target->warnings, "%s: %s changes nothing: %s%s", set->source, name,
              text_ends(name, "_priority")
                  ? "a check counts every plugin that no list excludes, since other hosts load those"
                  : "only lists matter to a check, and no plugin here is of that framework",
-             suggest_phrase(job->memory, name, &frameworks));
+             suggest_phrase(target->memory, name, &frameworks));
     }
 }
 
 /* Of several names for one file, its soname stands for it, or else the first that is wanted. */
-static void drop_other_names(check_job *job)
+static void drop_other_names(check_target *target)
 {
     map seen = {0};
     size_t kept = 0;
-    VEC_EACH(slot, &job->plugins) {
+    VEC_EACH(slot, &target->plugins) {
         check_plugin *plugin = *slot;
-        const link_file *file = plugin->excluded ? NULL : link_file_open(&job->world, plugin->path);
-        const char *key = plugin->excluded     ? text_format(job->memory, "%s %s",
+        const link_file *file =
+            plugin->excluded ? NULL : link_file_open(&target->files.world, plugin->path);
+        const char *key = plugin->excluded     ? text_format(target->memory, "%s %s",
                                                              plugin->framework->name, plugin->name)
-                          : file->source.inode ? text_format(job->memory, "#%zu", file->number)
+                          : file->source.inode ? text_format(target->memory, "#%zu", file->number)
                                                : plugin->path;
         check_plugin *first = map_get_string(&seen, key);
         if (!first) {
-            map_put_string(job->memory, &seen, key, plugin);
+            map_put_string(target->memory, &seen, key, plugin);
             plugin->number = kept;
-            job->plugins.items[kept++] = plugin;
+            target->plugins.items[kept++] = plugin;
             continue;
         }
         const bool better =
             file && !file->problem.fault && text_equal(path_name(plugin->path), file->elf.soname);
-        VEC_PUSH(job->memory, &job->passed_over, better ? first->path : plugin->path);
+        VEC_PUSH(target->memory, &target->passed_over, better ? first->path : plugin->path);
         plugin->number = first->number;
         if (better)
             *first = *plugin;
         first->has_links = true;
     }
-    job->plugins.count = kept;
+    target->plugins.count = kept;
 }
 
-mcaload_status check_apply_lists(check_job *job, mcaload_error *error)
+mcaload_status check_apply_lists(check_target *target, mcaload_error *error)
 {
     settings all;
     mcaload_status status =
-        job->memory->failed ? FAIL_MEMORY(error) : load_settings(job, &all, error);
+        target->memory->failed ? FAIL_MEMORY(error) : load_settings(target, &all, error);
     if (status)
         return status;
-    job->warnings = all.warnings;
-    VEC_EACH(framework, &job->frameworks)
-        if ((status = read_list(job, &all, *framework, error)))
+    target->warnings = all.warnings;
+    VEC_EACH(framework, &target->frameworks)
+        if ((status = read_list(target, &all, *framework, error)))
             return status;
-    warn_of_idle_settings(job, &all);
-    VEC_EACH(plugin, &job->plugins)
+    warn_of_idle_settings(target, &all);
+    VEC_EACH(plugin, &target->plugins)
         (*plugin)->excluded =
             (*plugin)->framework && !list_admits(&(*plugin)->framework->list, (*plugin)->name);
-    drop_other_names(job);
+    drop_other_names(target);
     return MCALOAD_OK;
 }

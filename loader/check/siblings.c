@@ -1,6 +1,4 @@
-/* Captures by siblings, in any order.
- *
- * Whatever the order, a reference that the host leaves open lands in the first definition of some
+/* Whatever the order, a reference that the host leaves open lands in the first definition of some
  * plugin's tree: that tree's leader. And any plugin may come first. So a reference is at risk
  * exactly if some sibling that does not bring the referrer itself has a leader other than the
  * definition meant.
@@ -8,50 +6,80 @@
  * Each victim needs one such leader as evidence and each leader one victim, not every pair. Both
  * lists are sorted so that a search passes over the entries of one library in a step, which keeps
  * the work linear when thousands of files clash. */
-#include "check/contest.h"
-#include "check/judge.h"
+#include "check/siblings.h"
+
+#include "rules/capture.h"
+#include "rules/harmless.h"
 
 #include <string.h>
 
 typedef struct party {
-    check_plugin *plugin;
+    process_group *plugins;
     link_definition definition; /* a leader; or for a victim, the one meant */
-    const check_case *victim;
+    const rule_binding *victim;
     size_t other_library;  /* the position of the next party with another library */
     size_t other_referrer; /* or with another referrer */
 } party;
 
 typedef VEC(party) party_vec;
 
-static bool brings(const check_plugin *plugin, const link_object *object)
+siblings_search siblings_begin(rules_pass *pass)
+{
+    return (siblings_search){
+        .pass = pass,
+        .firsts = ARENA_ARRAY(pass->memory, const process_use *, pass->process->numbered)};
+}
+
+static bool brings(const process_plugin *plugin, const link_object *object)
 {
     const link_load *load = plugin->load;
     return map_get(&load->by_file, &object->file, sizeof object->file) ||
-           (object->loader && map_get_string(&load->by_name, check_identity_of(object)));
+           (object->loader && map_get_string(&load->by_name, process_identity_of(object)));
+}
+
+/* Those of a group that do not bring the object. */
+static process_group *strangers_to(siblings_search *search, process_group *group,
+                                   const link_object *object)
+{
+    arena *memory = search->pass->memory;
+    if (!group->older)
+        return brings(group->newest, object) ? NULL : group;
+    const void *const key[] = {group, object->file};
+    process_group **known = map_get(&search->strangers, key, sizeof key);
+    if (known || !(known = ARENA_NEW(memory, process_group *)))
+        return known ? *known : NULL;
+    process_plugins backwards = {0};
+    GROUP_EACH(member, group)
+        if (!brings(member->newest, object))
+            VEC_PUSH(memory, &backwards, member->newest);
+    while (backwards.count)
+        *known = process_group_add(memory, *known, backwards.items[--backwards.count]);
+    map_put(memory, &search->strangers, key, sizeof key, known);
+    return *known;
 }
 
 static size_t referrer_of(const party *one)
 {
-    return one->victim ? one->victim->object->file->number : 0;
+    return one->victim ? one->victim->facts.object->file->number : 0;
 }
 
 static int compare_parties(const void *a, const void *b)
 {
     const party *left = a, *right = b;
-    const int order = strcmp(check_identity_of(left->definition.object),
-                             check_identity_of(right->definition.object));
+    const int order = strcmp(process_identity_of(left->definition.object),
+                             process_identity_of(right->definition.object));
     if (order)
         return order;
     if (referrer_of(left) != referrer_of(right))
         return referrer_of(left) < referrer_of(right) ? -1 : 1;
-    return (left->plugin->number > right->plugin->number) -
-           (left->plugin->number < right->plugin->number);
+    return (left->plugins->oldest->number > right->plugins->oldest->number) -
+           (left->plugins->oldest->number < right->plugins->oldest->number);
 }
 
 static bool same_library(const party *a, const party *b)
 {
-    return text_equal(check_identity_of(a->definition.object),
-                      check_identity_of(b->definition.object));
+    return text_equal(process_identity_of(a->definition.object),
+                      process_identity_of(b->definition.object));
 }
 
 static void arrange(party_vec *parties)
@@ -67,144 +95,165 @@ static void arrange(party_vec *parties)
 }
 
 /* Whether a definition is only another copy of what every victim means. */
-static bool is_harmless_to_all(const check_contest *contest, const Elf64_Sym *const kinds[2],
+static bool is_harmless_to_all(const siblings_dispute *dispute, const Elf64_Sym *const kinds[2],
                                const Elf64_Sym *symbol)
 {
-    return (!kinds[0] || check_is_vague_linkage(contest->query.name, kinds[0], symbol)) &&
-           (!kinds[1] || check_is_vague_linkage(contest->query.name, kinds[1], symbol));
+    return (!kinds[0] || harmless_is_vague_linkage(dispute->query.name, kinds[0], symbol)) &&
+           (!kinds[1] || harmless_is_vague_linkage(dispute->query.name, kinds[1], symbol));
 }
 
-static party_vec find_leaders(check_analysis *analysis, const check_contest *contest,
-                              bool exposed_only)
+static void mark_firsts(siblings_search *search, const siblings_dispute *dispute, bool exposed_only)
 {
-    arena *memory = analysis->memory;
-    map firsts = {0};
-    VEC_EACH(definer, &contest->definers)
-        VEC_EACH(use, check_index_uses(analysis->index, definer->file)) {
-            if (exposed_only && !link_scope_has(&use->plugin->exposed, use->object))
-                continue;
-            const check_use *first = map_get(&firsts, &use->plugin, sizeof use->plugin);
-            if (!first || use->position < first->position)
-                map_put(memory, &firsts, &use->plugin, sizeof use->plugin, use);
+    VEC_EACH(definer, &dispute->definers)
+        VEC_EACH(use, process_index_uses(search->pass->process->index, definer->file)) {
+            const process_use **first = &search->firsts[use->plugin->number];
+            if ((!exposed_only || link_scope_has(&use->plugin->exposed, use->object)) &&
+                (!*first || use->position < (*first)->position))
+                *first = use;
         }
+}
 
+static party_vec find_leaders(siblings_search *search, const siblings_dispute *dispute,
+                              const party_vec *victims, bool exposed_only)
+{
+    arena *memory = search->pass->memory;
+    process_index *index = search->pass->process->index;
     const Elf64_Sym *kinds[2] = {0};
-    VEC_EACH(victim, &contest->victims)
-        kinds[ELF64_ST_BIND(victim->meant.symbol->st_info) == STB_GLOBAL] = victim->meant.symbol;
-    const bool mixed = check_index_is_mixed(analysis->index, &contest->query);
+    VEC_EACH(victim, victims)
+        kinds[ELF64_ST_BIND(victim->definition.symbol->st_info) == STB_GLOBAL] =
+            victim->definition.symbol;
+    const bool mixed = process_index_is_mixed(index, &dispute->query);
+    mark_firsts(search, dispute, exposed_only);
     party_vec leaders = {0};
-    VEC_EACH(definer, &contest->definers)
-        VEC_EACH(use, check_index_uses(analysis->index, definer->file))
-            if (map_get(&firsts, &use->plugin, sizeof use->plugin) == use &&
-                (mixed || !is_harmless_to_all(contest, kinds, definer->symbol)))
-                VEC_PUSH(
-                    memory, &leaders,
-                    (party){.plugin = use->plugin, .definition = {use->object, definer->symbol}});
+    VEC_EACH(definer, &dispute->definers) {
+        party leader = {0};
+        VEC_EACH(use, process_index_uses(index, definer->file)) {
+            if (search->firsts[use->plugin->number] != use)
+                continue;
+            search->firsts[use->plugin->number] = NULL;
+            leader.plugins = process_group_add(memory, leader.plugins, use->plugin);
+            if (!leader.definition.object)
+                leader.definition = (link_definition){use->object, definer->symbol};
+        }
+        if (leader.plugins && (mixed || !is_harmless_to_all(dispute, kinds, definer->symbol)))
+            VEC_PUSH(memory, &leaders, leader);
+    }
     arrange(&leaders);
     return leaders;
 }
 
-static bool links(check_analysis *analysis, const check_case *victim, const link_file *file)
+/* Whether it is an error for the victim to land there, because one of `first` came first. */
+static bool try_landing(rules_pass *pass, const party *victim, link_definition landed,
+                        process_group *first, process_modes modes)
 {
-    link_object *referrer =
-        map_get(&victim->plugin->load->by_file, &victim->object->file, sizeof file);
-    return link_scope_member(link_closure(&analysis->job->world, referrer), file) != NULL;
+    rule_binding binding = *victim->victim;
+    link_object *theirs = link_scope_member(&first->oldest->reach, landed.object->file);
+    binding.facts.landed = (link_definition){theirs ? theirs : landed.object, landed.symbol};
+    binding.facts.other = first->oldest;
+    binding.facts.others = first;
+    binding.facts.modes = modes;
+    binding.link.landed = binding.facts.landed;
+    return capture_try(pass, &binding);
 }
 
-static check_rule judge_pair(check_analysis *analysis, const party *victim, const party *leader)
+static bool try_leader(siblings_search *search, const party *victim, const party *leader,
+                       process_modes modes)
 {
-    const check_case *one = victim->victim;
-    if (brings(leader->plugin, one->object) ||
-        check_is_harmless(one->object, one->subject, one->meant, leader->definition))
-        return RULE_NONE;
-    return links(analysis, one, leader->definition.object->file) ? RULE_SHADOWED
-                                                                 : RULE_SIBLING_CAPTURE;
+    process_group *first = strangers_to(search, leader->plugins, victim->victim->facts.object);
+    return first && try_landing(search->pass, victim, leader->definition, first, modes);
 }
 
-static void record(check_analysis *analysis, check_rule rule, const party *victim,
-                   const party *leader, check_modes modes)
-{
-    check_case one = *victim->victim;
-    one.other = leader->plugin;
-    one.landed = leader->definition;
-    one.modes = modes;
-    check_record_clash(analysis, rule, one);
-}
-
-/* A leader among the victim's own dependencies is only a warning, so the search goes on past it. */
-static bool find_captor(check_analysis *analysis, const party *victim, const party *end,
-                        const party_vec *leaders, check_modes modes)
+/* A leader that makes for less than an error does not end the search. Gives that which does. */
+static const party *find_captor(siblings_search *search, const party *victim, const party *end,
+                                const party_vec *leaders, process_modes modes)
 {
     for (size_t i = 0; i < leaders->count;) {
         const party *leader = &leaders->items[i];
         const bool same = same_library(victim, leader);
-        const check_rule rule = same ? RULE_NONE : judge_pair(analysis, victim, leader);
-        for (const party *alike = victim; rule && alike < end; alike++)
-            record(analysis, rule, alike, leader, modes);
-        if (rule == RULE_SIBLING_CAPTURE)
-            return true;
-        i = same || rule ? leader->other_library : i + 1;
+        bool captured = false;
+        for (const party *alike = victim; !same && alike < end; alike++)
+            captured |= try_leader(search, alike, leader, modes);
+        if (captured)
+            return leader;
+        i = same ? leader->other_library : i + 1;
     }
-    return false;
+    return NULL;
 }
 
-static void find_victim(check_analysis *analysis, const party *leader, const party_vec *victims,
-                        check_modes modes)
+static void find_victim(siblings_search *search, const party *leader, const party_vec *victims,
+                        process_modes modes)
 {
     for (size_t i = 0; i < victims->count;) {
         const party *victim = &victims->items[i];
         const bool same = same_library(victim, leader);
-        if (!same && judge_pair(analysis, victim, leader) == RULE_SIBLING_CAPTURE) {
-            record(analysis, RULE_SIBLING_CAPTURE, victim, leader, modes);
+        if (!same && try_leader(search, victim, leader, modes))
             return;
-        }
         i = same ? victim->other_library : victim->other_referrer;
     }
 }
 
-static bool find_captures(check_analysis *analysis, const check_contest *contest,
-                          const party_vec *victims, check_modes modes)
+static bool find_captures(siblings_search *search, const siblings_dispute *dispute,
+                          const party_vec *victims, process_modes modes)
 {
-    const party_vec leaders = find_leaders(analysis, contest, modes & IN_LOCAL);
+    const party_vec leaders = find_leaders(search, dispute, victims, modes & IN_LOCAL);
+    bool *named = ARENA_ARRAY(search->pass->memory, bool, leaders.count);
     bool found = false;
-    for (size_t i = 0; i < victims->count; i = victims->items[i].other_referrer)
-        found |= find_captor(analysis, &victims->items[i],
-                             victims->items + victims->items[i].other_referrer, &leaders, modes);
+    for (size_t i = 0; named && i < victims->count; i = victims->items[i].other_referrer) {
+        const party *captor =
+            find_captor(search, &victims->items[i],
+                        victims->items + victims->items[i].other_referrer, &leaders, modes);
+        if (captor)
+            found = named[captor - leaders.items] = true;
+    }
     for (size_t i = 0; found && i < leaders.count; i++)
-        find_victim(analysis, &leaders.items[i], victims, modes);
+        if (!named[i])
+            find_victim(search, &leaders.items[i], victims, modes);
     return found;
 }
 
 /* A library that calls back into the plugin that brings it is relocated once, so with two such
  * plugins it calls the first on behalf of both. */
-static void find_shared_callbacks(check_analysis *analysis, const party_vec *victims)
+static void find_shared_callbacks(rules_pass *pass, const party_vec *victims)
 {
     map firsts = {0};
     VEC_EACH(victim, victims) {
-        const check_case *one = victim->victim;
-        const party *first = map_get(&firsts, &one->object->file, sizeof one->object->file);
-        if (links(analysis, one, one->meant.object->file))
+        const rule_binding *binding = victim->victim;
+        const link_definition landed = binding->facts.landed;
+        const link_file *library = binding->facts.object->file;
+        if (link_closure_has(pass->process->world, binding->link.referrer, landed.object->file))
             continue;
+        const party *first = map_get(&firsts, &library, sizeof library);
         if (!first) {
-            map_put(analysis->memory, &firsts, &one->object->file, sizeof one->object->file,
-                    victim);
-        } else if (!same_library(first, victim) &&
-                   !check_is_harmless(one->object, one->subject, one->meant, first->definition)) {
-            record(analysis, RULE_SIBLING_CAPTURE, victim, first, IN_ONE_NAMESPACE);
-            record(analysis, RULE_SIBLING_CAPTURE, first, victim, IN_ONE_NAMESPACE);
+            map_put(pass->memory, &firsts, &library, sizeof library, victim);
+        } else if (!same_library(first, victim)) {
+            try_landing(pass, victim, first->victim->facts.landed, first->plugins,
+                        IN_ONE_NAMESPACE);
+            try_landing(pass, first, landed, victim->plugins, IN_ONE_NAMESPACE);
         }
     }
 }
 
-void check_siblings(check_analysis *analysis, const check_contest *contest)
+void siblings_settle(siblings_search *search, const siblings_dispute *dispute)
 {
+    rules_pass *pass = search->pass;
     party_vec victims = {0};
-    VEC_EACH(one, &contest->victims)
-        VEC_PUSH(analysis->memory, &victims,
-                 (party){.plugin = one->plugin, .definition = one->meant, .victim = one});
+    VEC_EACH(slot, &dispute->victims) {
+        const rule_case *facts = &(*slot)->facts;
+        const bool overridden = !facts->meant.object || elf_symbol_is_weak(facts->meant.symbol);
+        VEC_PUSH(pass->memory, &victims,
+                 (party){.plugins = facts->plugins,
+                         .definition = overridden && !elf_symbol_is_weak(facts->landed.symbol)
+                                           ? facts->landed
+                                       : facts->meant.object ? facts->meant
+                                                             : facts->landed,
+                         .victim = *slot});
+    }
     arrange(&victims);
-    find_shared_callbacks(analysis, &victims);
-    if (!find_captures(analysis, contest, &victims, IN_ONE_NAMESPACE) ||
-        analysis->job->mode == MCALOAD_MODE_GLOBAL)
-        find_captures(analysis, contest, &victims, IN_GLOBAL);
+    find_shared_callbacks(pass, &victims);
+    /* With RTLD_DEEPBIND a plugin's own tree comes before every sibling. */
+    if (pass->process->habits.deepbind)
+        return;
+    if (!find_captures(search, dispute, &victims, IN_ONE_NAMESPACE) ||
+        pass->process->mode == MCALOAD_MODE_GLOBAL)
+        find_captures(search, dispute, &victims, IN_GLOBAL);
 }

@@ -1,15 +1,18 @@
-/* mcaload --bindings: the model's prediction for one load order. */
-#include "check/judge.h"
-#include "cli/json.h"
+#include "cli/bindings.h"
+
+#include "check/open.h"
 #include "cli/request.h"
 #include "link/tls.h"
+#include "report/json.h"
+#include "rules/unloadable.h"
+#include "rules/unresolved.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
 typedef struct prediction {
-    check_job job;
+    check_target target;
     json *document; /* NULL for rows of text */
     map real_paths, printed;
     uint64_t tls_left;
@@ -18,7 +21,7 @@ typedef struct prediction {
 
 static const char *real_path_of(prediction *state, const link_object *object)
 {
-    arena *memory = state->job.memory;
+    arena *memory = state->target.memory;
     const char **known = map_get(&state->real_paths, &object, sizeof object);
     if (!known && (known = ARENA_NEW(memory, const char *))) {
         *known = link_real_path(memory, object->path);
@@ -29,7 +32,7 @@ static const char *real_path_of(prediction *state, const link_object *object)
 
 static void print_binding(prediction *state, const link_binding *binding)
 {
-    arena *memory = state->job.memory;
+    arena *memory = state->target.memory;
     const char *referrer = real_path_of(state, binding->referrer), *name = binding->query.name;
     const char *definer = real_path_of(state, binding->landed.object);
     const char *version = binding->query.version ? binding->query.version->name : NULL;
@@ -53,14 +56,15 @@ static void print_binding(prediction *state, const link_binding *binding)
 /* Why dlopen would refuse the load; or NULL, and its bindings. */
 static const char *relocate(prediction *state, link_load *load, link_bindings *bindings)
 {
-    arena *memory = state->job.memory;
+    arena *memory = state->target.memory;
     VEC_EACH(fault, &load->faults)
         if (fault->kind != LINK_RIVAL)
-            return check_fault_text(memory, fault);
+            return unloadable_tell(memory, fault);
     *bindings = link_relocate(load);
     VEC_EACH(binding, bindings)
-        if (link_is_fatal(binding))
-            return check_verdict_text(memory, binding, check_judge(load, binding));
+        if (link_is_fatal(binding) &&
+            !(state->target.files.whole.habits.lazy && link_is_lazy(binding)))
+            return unresolved_tell(memory, binding);
     const link_scope users = link_tls_users(load);
     const uint64_t needed = link_tls_total(&users);
     if (needed > state->tls_left)
@@ -73,21 +77,20 @@ static const char *relocate(prediction *state, link_load *load, link_bindings *b
 
 static void predict(prediction *state, const char *path)
 {
-    check_job *job = &state->job;
-    const bool isolated = job->mode == MCALOAD_MODE_NAMESPACE;
-    link_load *load =
-        link_open(isolated ? &job->isolated : &job->host, path_explicit(job->memory, path));
+    check_target *target = &state->target;
+    const bool isolated = target->files.whole.mode == MCALOAD_MODE_NAMESPACE;
+    link_load *load = files_predict(&target->files, path_explicit(target->memory, path));
     link_bindings bindings = {0};
     const char *refusal = load ? relocate(state, load, &bindings) : NULL;
     if (refusal)
-        VEC_PUSH(job->memory, &state->refusals, (assignment){path, refusal});
+        VEC_PUSH(target->memory, &state->refusals, (assignment){path, refusal});
     if (refusal || !load)
         return;
     VEC_EACH(binding, &bindings)
         if (binding->landed.object)
             print_binding(state, binding);
     if (!isolated)
-        link_commit(load, job->mode == MCALOAD_MODE_GLOBAL);
+        link_commit(load, target->files.whole.mode == MCALOAD_MODE_GLOBAL);
 }
 
 static void print_refusals(const prediction *state)
@@ -111,8 +114,8 @@ static void print_refusals(const prediction *state)
 
 static void predict_all(prediction *state, const string_vec *paths)
 {
-    const uint64_t used = link_tls_total(&state->job.host.objects);
-    const uint64_t whole = used + link_tls_surplus() + LINK_TLS_SLACK - 1;
+    const uint64_t used = link_tls_total(&state->target.files.host.objects);
+    const uint64_t whole = used + link_tls_spare(&state->target.files.world) + LINK_TLS_SLACK - 1;
     state->tls_left = whole - whole % LINK_TLS_SLACK - used;
     if (state->document) {
         json_begin_object(state->document, NULL);
@@ -137,12 +140,11 @@ exit_status cli_bindings(arena *memory, const cli_options *options)
     json document = {.stream = stdout};
     prediction state = {.document = options->json ? &document : NULL};
     mcaload_error error;
-    mcaload_status status = check_job_open_host(memory, &request, &state.job, &error);
+    mcaload_status status = check_open_host(memory, &request, &state.target, &error);
     if (!status) {
         predict_all(&state, &request.paths);
-        status = check_job_status(&state.job, &error);
+        status = check_status(&state.target, &error);
     }
-    check_job_close(&state.job);
     if (status)
         return cli_trouble("%s", error.message);
     return state.refusals.count ? EXIT_FINDINGS : EXIT_CLEAN;

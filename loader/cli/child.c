@@ -48,13 +48,11 @@ _Noreturn static void be_child(const child_task *task, int pipes[PIPE_COUNT][2])
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 
     close(pipes[VERDICT][WRITE_END]);
-    const int records =
-        fcntl(pipes[CHILD_RECORD][WRITE_END], F_DUPFD_CLOEXEC, CHILD_RECORDS_FD + 1);
+    const int records = fcntl(pipes[CHILD_RECORD][WRITE_END], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     dup2(pipes[CHILD_OUTPUT][WRITE_END], STDOUT_FILENO);
     dup2(pipes[CHILD_OUTPUT][WRITE_END], STDERR_FILENO);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    dup2(records, CHILD_RECORDS_FD);
-    const int status = task->body(task->data);
+    const int status = task->body(task->data, records);
     (void)fflush(NULL);
     _exit(status);
 }

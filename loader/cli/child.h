@@ -4,17 +4,15 @@
 
 #include <stdbool.h>
 
-enum {
-    CHILD_RECORDS_FD = 3
-};
-
 typedef enum child_channel {
-    CHILD_RECORD, /* what the child wrote to CHILD_RECORDS_FD */
+    CHILD_RECORD, /* what the child wrote to `records` */
     CHILD_OUTPUT  /* its standard output and error */
 } child_channel;
 
 typedef struct child_task {
-    int (*body)(void *data); /* runs in a fork of the command, and returns its exit status */
+    /* Runs in a fork of the command, and returns its exit status. `records` is a descriptor that
+     * was free, since a fixed number could be somebody's: ld.so's log, say. */
+    int (*body)(void *data, int records);
     /* In the command, for each line as it arrives, without the newline; long ones are cut. */
     void (*hear)(void *data, child_channel channel, const char *line);
     void *data;

@@ -1,5 +1,7 @@
 /* mcaload --list */
-#include "cli/survey.h"
+#include "cli/list.h"
+
+#include "cli/listing.h"
 
 #include <string.h>
 
@@ -21,21 +23,21 @@ static void print_entry(arena *memory, const catalog *built, const catalog_entry
 {
     const setting *cause = entry->standing == STANDING_EXCLUDED ? NULL : cause_of(built, entry);
     const int indent = width + 14;
-    survey_print(memory, "  %-*s  %-8s  %s", width, entry->name, standings[entry->standing],
-                 entry->standing == STANDING_BROKEN
-                     ? text_format(memory, "%s: %s", entry->path, entry->reason)
-                     : entry->reason);
+    listing_print(memory, "  %-*s  %-8s  %s", width, entry->name, standings[entry->standing],
+                  entry->standing == STANDING_BROKEN
+                      ? text_format(memory, "%s: %s", entry->path, entry->reason)
+                      : entry->reason);
     for (const setting *weaker = cause ? cause->shadowed : NULL; weaker; weaker = weaker->shadowed)
-        survey_print(memory, "%*sshadows %s=%s, from %s", indent, "", weaker->name, weaker->value,
-                     weaker->source);
+        listing_print(memory, "%*sshadows %s=%s, from %s", indent, "", weaker->name, weaker->value,
+                      weaker->source);
     if (verbose && entry->described)
-        survey_print(memory, "%*s%s (release %s, interface %d)", indent, "",
-                     entry->described->summary, entry->described->release,
-                     entry->described->interface_version);
+        listing_print(memory, "%*s%s (release %s, interface %d)", indent, "",
+                      entry->described->summary, entry->described->release,
+                      entry->described->interface_version);
     if ((verbose && entry->standing != STANDING_BROKEN) || entry->hides.count)
-        survey_print(memory, "%*sfile %s", indent, "", entry->path);
+        listing_print(memory, "%*sfile %s", indent, "", entry->path);
     VEC_EACH(hidden, &entry->hides)
-        survey_print(memory, "%*shides %s", indent, "", *hidden);
+        listing_print(memory, "%*shides %s", indent, "", *hidden);
 }
 
 static void print_catalog(arena *memory, const catalog *built, bool verbose)
@@ -45,13 +47,13 @@ static void print_catalog(arena *memory, const catalog *built, bool verbose)
     VEC_EACH(entry, &built->entries)
         width = strlen(entry->name) > width ? strlen(entry->name) : width;
     puts("");
-    survey_print(
+    listing_print(
         memory, "%s: %zu of %zu wanted%s", built->framework, built->wanted_count,
         built->entries.count,
         list ? text_format(memory, "; %s=%s, from %s", list->name, list->value, list->source) : "");
     for (const setting *weaker = list ? list->shadowed : NULL; weaker; weaker = weaker->shadowed)
-        survey_print(memory, "  (shadows %s=%s, from %s)", weaker->name, weaker->value,
-                     weaker->source);
+        listing_print(memory, "  (shadows %s=%s, from %s)", weaker->name, weaker->value,
+                      weaker->source);
     VEC_EACH(entry, &built->entries)
         print_entry(memory, built, entry, (int)width, verbose);
 }
@@ -75,21 +77,21 @@ static void write_entry(json *out, const catalog *built, const catalog_entry *en
     json_bool(out, "wanted", entry->standing == STANDING_WANTED);
     json_string(out, "state", standings[entry->standing]);
     json_string(out, "reason", entry->reason);
-    survey_json_source(out, cause_of(built, entry));
+    listing_json_source(out, cause_of(built, entry));
     json_strings(out, "hides", entry->hides.items, entry->hides.count);
     json_end_object(out);
 }
 
-static void write_document(const survey *taken)
+static void write_document(const listing *taken)
 {
     json out = {.stream = stdout};
-    survey_json_begin(&out, taken);
+    listing_json_begin(&out, taken);
     json_begin_array(&out, "frameworks");
     VEC_EACH(built, &taken->catalogs) {
         json_begin_object(&out, NULL);
         json_string(&out, "name", built->framework);
         json_string(&out, "list", built->list_param.text);
-        survey_json_source(&out, built->list.set);
+        listing_json_source(&out, built->list.set);
         json_end_object(&out);
     }
     json_end_array(&out);
@@ -98,19 +100,19 @@ static void write_document(const survey *taken)
         VEC_EACH(entry, &built->entries)
             write_entry(&out, built, entry);
     json_end_array(&out);
-    survey_json_end(&out, taken);
+    listing_json_end(&out, taken);
 }
 
 exit_status cli_list(arena *memory, const cli_options *options)
 {
-    survey taken;
-    if (!survey_take(memory, options, &taken))
+    listing taken;
+    if (!listing_take(memory, options, &taken))
         return EXIT_TROUBLE;
     if (options->json) {
         write_document(&taken);
     } else {
-        survey_print(memory, "Components in %s, in selection order",
-                     taken.global.component_path.text);
+        listing_print(memory, "Components in %s, in selection order",
+                      taken.global.component_path.text);
         VEC_EACH(built, &taken.catalogs)
             print_catalog(memory, built, options->verbose);
     }

@@ -1,10 +1,13 @@
 /* mcaload --load: a child loads the wanted components one after another, as a host that stacks them
  * would, and then unloads them. If one kills or stalls it, another child starts without that one.
  */
-#include "check/rules.h"
+#include "cli/load.h"
+
 #include "cli/child.h"
-#include "cli/survey.h"
-#include "runtime/instance.h"
+#include "cli/listing.h"
+#include "rules/constructors.h"
+#include "select/framework.h"
+#include "select/instance.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -39,6 +42,7 @@ typedef struct step {
 } step;
 
 typedef struct trial {
+    size_t index;
     const catalog_entry *entry;
     trial_state state;
     const char *isolation; /* NULL unless it was loaded */
@@ -60,8 +64,11 @@ typedef struct session {
 
 /* ---- In the child ----
  *
- * A record is a letter, a component's index, a number and a text. L is a line of the log, O an
- * open component and X one that is not; F is the finish, T trouble, and S a stall. */
+ * A record is a letter, a component's index, a number and a text. B begins a step, L is any other
+ * line of the log, O an open component and X one that is not; F is the finish, T trouble, and S a
+ * stall. */
+
+static int records;
 
 /* The component at work, for the watchdog. */
 static atomic_size_t busy_with;
@@ -80,7 +87,7 @@ static void *watch(void *data)
         idle = busy_with == before ? idle + 1 : 0;
     }
     /* Without stdio, whose locks the stalled thread may hold. */
-    _exit(write(CHILD_RECORDS_FD, "S\n", 2) != 2);
+    _exit(write(records, "S\n", 2) != 2);
 }
 
 static bool start_watchdog(session *run)
@@ -97,45 +104,43 @@ static bool start_watchdog(session *run)
 static void send_record(char kind, size_t index, int number, const char *words)
 {
     busy_with = index;
-    dprintf(CHILD_RECORDS_FD, "%c %zu %d %s\n", kind, index, number, words);
+    dprintf(records, "%c %zu %d %s\n", kind, index, number, words);
 }
 
-static void send_log(void *data, mcaload_log_level level, const char *line)
+static void send_entry(void *observer, journal_entry entry)
 {
-    const catalog *built = ((const session *)data)->built;
-    const size_t skipped = strlen(built->framework) + 1;
-    if (!text_starts(line, built->framework) || line[skipped - 1] != '/')
-        return;
-    for (size_t i = 0; i < built->wanted_count; i++) {
-        const char *name = built->entries.items[i].name;
-        if (text_starts(line + skipped, name) && text_starts(line + skipped + strlen(name), ": "))
-            send_record('L', i, (int)level, line + skipped + strlen(name) + 2);
-    }
+    send_record(entry.starts_step ? 'B' : 'L', ((const trial *)observer)->index, (int)entry.level,
+                entry.line);
 }
 
-static bool load_one(mcaload_framework *framework, size_t index, const char *name)
+static bool load_one(mcaload_framework *framework, trial *one)
 {
     for (size_t i = 0; i < framework->components.wanted_count; i++) {
-        if (!text_equal(framework->slots[i].listed->name, name))
+        member *place = &framework->members[i];
+        if (!text_equal(place->listed->name, one->entry->name))
             continue;
-        const instance *made = instance_get(framework, &framework->slots[i]);
+        place->log.observe = send_entry;
+        place->log.observer = one;
+        instance passing;
+        const instance *made = instance_get(&framework->instances, place, &passing);
         if (made && made->is_open)
-            send_record('O', index, (int)made->loaded.isolation, made->loaded.isolation_reason);
+            send_record('O', one->index, (int)made->file.isolation, made->file.reason);
         else if (made)
-            send_record('X', index, (int)made->outcome, made->reason.message);
+            send_record('X', one->index, (int)made->outcome, made->reason.message);
         return made != NULL;
     }
-    send_record('X', index, MCALOAD_OUTCOME_FAILED, "its file changed while mcaload ran");
+    send_record('X', one->index, MCALOAD_OUTCOME_FAILED, "its file changed while mcaload ran");
     return true;
 }
 
-static int load_all(void *data)
+static int load_all(void *data, int descriptor)
 {
     session *run = data;
-    const mcaload_context_options ours = {.size = sizeof ours, .log = send_log, .log_data = run};
+    const mcaload_context_options ours = {.size = sizeof ours, .project = run->options->project};
     mcaload_context *context = NULL;
     mcaload_framework *framework = NULL;
     mcaload_error error = {"out of memory"};
+    records = descriptor;
     bool sound =
         start_watchdog(run) &&
         context_create(&ours, run->options->settings.items, run->options->settings.count, &context,
@@ -145,7 +150,7 @@ static int load_all(void *data)
         framework->log.most = run->options->verbose ? MCALOAD_LOG_DEBUG : MCALOAD_LOG_INFO;
     for (size_t i = 0; sound && i < run->built->wanted_count; i++)
         if (run->trials[i].state == STATE_NOT_REACHED)
-            sound = load_one(framework, i, run->trials[i].entry->name);
+            sound = load_one(framework, &run->trials[i]);
     mcaload_framework_close(framework);
     mcaload_context_free(context);
     send_record(sound ? 'F' : 'T', 0, 0, error.message);
@@ -156,10 +161,6 @@ static int load_all(void *data)
 
 static void add_step(session *run, trial *one, size_t level, const char *words)
 {
-    /* What is about to be done starts with a word such as "loading"; other lines are results. */
-    const size_t first_word = strcspn(words, " ");
-    if (level == MCALOAD_LOG_INFO && first_word > 3 && text_starts(words + first_word - 3, "ing"))
-        (void)snprintf(one->doing, sizeof one->doing, "%s", words);
     if (one->steps.count < MOST_STEPS)
         VEC_PUSH(run->memory, &one->steps, (step){level, text_copy(run->memory, words)});
     else
@@ -184,7 +185,9 @@ static void hear(void *data, child_channel channel, const char *line)
     if (index >= run->built->wanted_count || run->trials[index].state >= STATE_CRASHED)
         return;
     trial *one = &run->trials[index];
-    if (line[0] == 'L' && number < LEVEL_OUTPUT && !text_starts(words, "skipping it"))
+    if (line[0] == 'B')
+        (void)snprintf(one->doing, sizeof one->doing, "%s", words);
+    if ((line[0] == 'B' || line[0] == 'L') && number < LEVEL_OUTPUT)
         add_step(run, run->current = one, number, words);
     if (line[0] == 'O' && number < COUNT_OF(isolations)) {
         one->state = STATE_LOADED;
@@ -212,17 +215,18 @@ static void blame(session *run, child_result result)
         return;
     }
     one->state = late ? STATE_TIMED_OUT : STATE_CRASHED;
-    one->reason =
-        text_format(run->memory, "%s while %s [%s]; avoid it with %s=^%s", what, one->doing,
-                    check_rule_name(late ? RULE_LOAD_TIMEOUT : RULE_LOAD_CRASH),
-                    run->built->framework, one->entry->name);
+    one->reason = text_format(run->memory, "%s while %s [%s]; avoid it with %s=^%s", what,
+                              one->doing, (late ? &rule_load_timeout : &rule_load_crash)->name,
+                              run->built->framework, one->entry->name);
 }
 
-static trial untried(const catalog_entry *entry)
+static trial untried(const catalog *built, size_t index)
 {
+    const catalog_entry *entry = &built->entries.items[index];
     if (entry->standing == STANDING_WANTED)
-        return (trial){.entry = entry, .reason = ""};
-    return (trial){.entry = entry,
+        return (trial){.index = index, .entry = entry, .reason = ""};
+    return (trial){.index = index,
+                   .entry = entry,
                    .state = entry->standing == STANDING_BROKEN ? STATE_FAILED : STATE_UNWANTED,
                    .reason = entry->reason};
 }
@@ -238,7 +242,7 @@ static void run_children(session *run)
     while (!run->finished && !run->trouble && !run->memory->failed) {
         for (size_t i = 0; i < run->built->entries.count; i++)
             if (run->trials[i].state < STATE_CRASHED)
-                run->trials[i] = untried(&run->built->entries.items[i]);
+                run->trials[i] = untried(run->built, i);
         run->current = NULL;
         run->stalled = false;
         const child_result result = child_run(&task);
@@ -253,13 +257,13 @@ static void run_children(session *run)
 static void print_trial(arena *memory, const trial *one)
 {
     puts("");
-    survey_print(memory, "%s: %s%s%s: %s", one->entry->name, states[one->state],
-                 one->state == STATE_LOADED ? ", " : "",
-                 one->state == STATE_LOADED ? one->isolation : "", one->reason);
+    listing_print(memory, "%s: %s%s%s: %s", one->entry->name, states[one->state],
+                  one->state == STATE_LOADED ? ", " : "",
+                  one->state == STATE_LOADED ? one->isolation : "", one->reason);
     VEC_EACH(taken, &one->steps) {
         const bool plain = taken->level == MCALOAD_LOG_INFO || taken->level == MCALOAD_LOG_DEBUG;
-        survey_print(memory, "  %s%s%s", plain ? "" : levels[taken->level], plain ? "" : ": ",
-                     taken->text);
+        listing_print(memory, "  %s%s%s", plain ? "" : levels[taken->level], plain ? "" : ": ",
+                      taken->text);
     }
     if (one->omitted)
         printf("  (and %zu more lines)\n", one->omitted);
@@ -285,22 +289,22 @@ static void write_trial(json *out, const catalog *built, const trial *one)
     json_end_object(out);
 }
 
-static void write_document(const session *run, const survey *taken)
+static void write_document(const session *run, const listing *taken)
 {
     json out = {.stream = stdout};
-    survey_json_begin(&out, taken);
+    listing_json_begin(&out, taken);
     json_begin_array(&out, "components");
     for (size_t i = 0; i < run->built->entries.count; i++)
         write_trial(&out, run->built, &run->trials[i]);
     json_end_array(&out);
-    survey_json_end(&out, taken);
+    listing_json_end(&out, taken);
 }
 
 static void print_report(const session *run, size_t loaded, size_t errors)
 {
     const catalog *built = run->built;
-    survey_print(run->memory, "%s: loading %zu of %zu components, with mcaload itself as the host",
-                 built->framework, built->wanted_count, built->entries.count);
+    listing_print(run->memory, "%s: loading %zu of %zu components, with mcaload itself as the host",
+                  built->framework, built->wanted_count, built->entries.count);
     for (size_t i = 0; i < built->entries.count; i++)
         print_trial(run->memory, &run->trials[i]);
     printf("\n%zu loaded, %zu error%s\n", loaded, errors, errors == 1 ? "" : "s");
@@ -308,8 +312,8 @@ static void print_report(const session *run, size_t loaded, size_t errors)
 
 exit_status cli_load(arena *memory, const cli_options *options)
 {
-    survey taken;
-    if (!survey_take(memory, options, &taken))
+    listing taken;
+    if (!listing_take(memory, options, &taken))
         return EXIT_TROUBLE;
     session run = {.memory = memory, .options = options, .built = taken.catalogs.items};
     run.trials = ARENA_ARRAY(memory, trial, run.built->entries.count);

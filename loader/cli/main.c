@@ -1,22 +1,10 @@
-#include "cli/check.h"
 #include "cli/options.h"
+#include "cli/probe_child.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-
-exit_status cli_trouble(const char *format, ...)
-{
-    char raw[4096], line[sizeof raw - 8];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(raw, sizeof raw, format, arguments);
-    va_end(arguments);
-    text_escape_into(line, sizeof line, raw);
-    mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, line);
-    return EXIT_TROUBLE;
-}
 
 /* A handler, because SIG_IGN would be inherited by the programs that a child runs. */
 static void let_the_write_fail(int signal_number)

@@ -1,5 +1,11 @@
 #include "cli/options.h"
 
+#include "cli/bindings.h"
+#include "cli/check.h"
+#include "cli/list.h"
+#include "cli/load.h"
+#include "cli/params.h"
+#include "cli/version.h"
 #include "config/spelling.h"
 #include "config/suggest.h"
 
@@ -77,10 +83,14 @@ static const option_row options_table[] = {
      "a library in the host's LD_PRELOAD; may be repeated"},
     {"--mode", "MODE", ONCE, CHECK | BINDINGS, AT(mode),
      "how the host opens plugins: global, local or namespace"},
+    {"--lazy", "", SWITCH, CHECK | BINDINGS, AT(lazy), "the host opens them with RTLD_LAZY"},
+    {"--deepbind", "", SWITCH, CHECK | BINDINGS, AT(deepbind),
+     "the host opens them with RTLD_DEEPBIND"},
     {"--preset", "NAME", ONCE, CHECK | BINDINGS, AT(preset),
      "a known host, or none; recognised if not given"},
     {"--sysroot", "DIR", ONCE, CHECK | BINDINGS, AT(sysroot),
      "the root of another machine's files"},
+    {"--recursive", "", SWITCH, CHECK, AT(recursive), "also take the plugins in subdirectories"},
     {"--probe", "", SWITCH, CHECK, AT(probe), "also load each plugin, in a child process"},
     {"--strict", "", SWITCH, CHECK, AT(strict), "count warnings as errors"},
     {"--baseline", "FILE", ONCE, CHECK, AT(baseline), "accept the findings recorded in FILE"},

@@ -2,7 +2,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "cli/cli.h"
+#include "cli/command.h"
 
 /* Gives the action to run, or NULL after printing a usage error. */
 cli_action *options_parse(arena *memory, int count, char *const *words, cli_options *options);

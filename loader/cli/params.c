@@ -1,6 +1,8 @@
 /* mcaload --params */
+#include "cli/params.h"
 #include "catalog/review.h"
-#include "cli/survey.h"
+
+#include "cli/listing.h"
 #include "config/spelling.h"
 
 typedef struct row {
@@ -29,7 +31,7 @@ static void add_catalog(arena *memory, row_vec *rows, const settings *all, const
     }
 }
 
-static row_vec gather(arena *memory, const survey *taken)
+static row_vec gather(arena *memory, const listing *taken)
 {
     const globals *global = &taken->global;
     const param *const first[] = {&global->component_path, &global->param_files, &global->isolation,
@@ -56,31 +58,31 @@ static const char *shown_value(arena *memory, const param *value)
 static void print_row(arena *memory, const param *value)
 {
     const mcaload_param *spec = value->spec;
-    survey_print(memory, "%s = %s", value->name, shown_value(memory, value));
+    listing_print(memory, "%s = %s", value->name, shown_value(memory, value));
     if (spec && *spec->help)
-        survey_print(memory, "    %s", spec->help);
+        listing_print(memory, "    %s", spec->help);
     if (spec)
-        survey_print(memory, "    %s%s; default \"%s\"", param_type_name(spec->type),
-                     spec->choices ? text_format(memory, " of %s", spec->choices) : "",
-                     value->default_value);
+        listing_print(memory, "    %s%s; default \"%s\"", param_type_name(spec->type),
+                      spec->choices ? text_format(memory, " of %s", spec->choices) : "",
+                      value->default_value);
     else
-        survey_print(memory,
-                     "    not checked: only the host, or a file that was not read, knows it");
+        listing_print(memory,
+                      "    not checked: only the host, or a file that was not read, knows it");
     for (const setting *set = value->set; set; set = set->shadowed) {
         if (set == value->set)
-            survey_print(memory, "    set by %s", set->source);
+            listing_print(memory, "    set by %s", set->source);
         else
-            survey_print(memory, "    shadows \"%s\", from %s", set->value, set->source);
+            listing_print(memory, "    shadows \"%s\", from %s", set->value, set->source);
     }
 }
 
-static void print_unread(arena *memory, const survey *taken)
+static void print_unread(arena *memory, const listing *taken)
 {
     VEC_EACH(built, &taken->catalogs)
         VEC_EACH(entry, &built->entries)
             if (!entry->described)
-                survey_print(memory, "%s_%s_* are not shown: %s", built->framework, entry->name,
-                             entry->reason);
+                listing_print(memory, "%s_%s_* are not shown: %s", built->framework, entry->name,
+                              entry->reason);
 }
 
 static void write_value(json *out, const char *key, const param *value)
@@ -124,14 +126,14 @@ static void write_row(arena *memory, json *out, const row *each)
         json_null(out, "default");
         json_null(out, "help");
     }
-    survey_json_source(out, value->set);
+    listing_json_source(out, value->set);
     json_end_object(out);
 }
 
 exit_status cli_params(arena *memory, const cli_options *options)
 {
-    survey taken;
-    if (!survey_take(memory, options, &taken))
+    listing taken;
+    if (!listing_take(memory, options, &taken))
         return EXIT_TROUBLE;
     const row_vec rows = gather(memory, &taken);
     if (!options->json) {
@@ -141,11 +143,11 @@ exit_status cli_params(arena *memory, const cli_options *options)
         return EXIT_CLEAN;
     }
     json out = {.stream = stdout};
-    survey_json_begin(&out, &taken);
+    listing_json_begin(&out, &taken);
     json_begin_array(&out, "parameters");
     VEC_EACH(each, &rows)
         write_row(memory, &out, each);
     json_end_array(&out);
-    survey_json_end(&out, &taken);
+    listing_json_end(&out, &taken);
     return EXIT_CLEAN;
 }

@@ -1,9 +1,12 @@
 /* --probe, in the command. The child is the command run afresh, so that LD_PRELOAD takes effect and
  * so that LD_DEBUG makes ld.so announce each constructor: the last one announced is to blame. */
-#include "check/judge.h"
-#include "cli/check.h"
-#include "cli/child.h"
+#include "cli/probe.h"
 
+#include "cli/child.h"
+#include "cli/probe_child.h"
+#include "process/runtime.h"
+
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,17 +18,19 @@ enum {
 };
 
 typedef struct trial {
-    check_job *job;
-    check_probe *probe;
+    check_target *target;
+    process_probe *probe;
     string_vec arguments;
     const char *preloads;
     probe_stage stage;
     char running[4096], said[256];
 } trial;
 
-static int start_child(void *data)
+static int start_child(void *data, int records)
 {
     const trial *state = data;
+    state->arguments.items[2] = text_format(state->target->memory, "%d", records);
+    fcntl(records, F_SETFD, 0);
     setenv("LD_DEBUG", "files", 1);
     unsetenv("LD_DEBUG_OUTPUT");
     if (*state->preloads)
@@ -42,8 +47,8 @@ static const char *after(const char *line, const char *prefix)
 
 static void hear_record(trial *state, const char *line)
 {
-    arena *memory = state->job->memory;
-    check_probe *probe = state->probe;
+    arena *memory = state->target->memory;
+    process_probe *probe = state->probe;
     const char *rest;
     if ((rest = after(line, "refused "))) {
         probe->how = text_copy(memory, rest);
@@ -84,8 +89,8 @@ static void hear(void *data, child_channel channel, const char *line)
 
 static void conclude(const trial *state, child_result result, double timeout)
 {
-    arena *memory = state->job->memory;
-    check_probe *probe = state->probe;
+    arena *memory = state->target->memory;
+    process_probe *probe = state->probe;
     if (state->stage == STAGE_DONE) {
         probe->end = probe->how ? PROBE_SKIPPED : PROBE_LOADED;
         return;
@@ -114,27 +119,28 @@ static void conclude(const trial *state, child_result result, double timeout)
 /* A sanitizer's runtime ends a process that loads it late. */
 static bool can_be_opened(const link_object *object)
 {
-    return !object->file->elf.program && !check_is_sanitizer(&object->file->elf);
+    return !object->file->elf.program && !runtime_is_sanitizer(&object->file->elf);
 }
 
-static mcaload_status probe_one(check_job *job, check_plugin *plugin, const char *mode,
+static mcaload_status probe_one(check_target *target, process_plugin *plugin, const char *mode,
                                 double timeout, mcaload_error *error)
 {
-    arena *memory = job->memory;
-    plugin->probe = (check_probe){0};
-    trial state = {.job = job, .probe = &plugin->probe};
-    const char *const fixed[] = {"mcaload", PROBE_CHILD_FLAG, mode, plugin->path};
+    arena *memory = target->memory;
+    plugin->probe = (process_probe){0};
+    trial state = {.target = target, .probe = &plugin->probe};
+    const char *const fixed[] = {"mcaload", PROBE_CHILD_FLAG, "", mode, plugin->path};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         VEC_PUSH(memory, &state.arguments, fixed[i]);
-    VEC_EACH(object, &job->host.global)
+    VEC_EACH(object, &target->files.host.global)
         if (can_be_opened(*object))
             VEC_PUSH(memory, &state.arguments, (*object)->path);
     VEC_PUSH(memory, &state.arguments, NULL);
     text preloads = {.memory = memory};
     /* Preloads come first among what the program needs. */
-    for (size_t i = 0; i < job->host.program->needs.count; i++) {
-        const link_object *needed = job->host.program->needs.items[i].object;
-        if (needed && (i < job->request->preloads.count || check_is_sanitizer(&needed->file->elf)))
+    for (size_t i = 0; i < target->files.host.program->needs.count; i++) {
+        const link_object *needed = target->files.host.program->needs.items[i].object;
+        if (needed &&
+            (i < target->request->preloads.count || runtime_is_sanitizer(&needed->file->elf)))
             text_add(&preloads, "%s%s", preloads.length ? ":" : "", needed->path);
     }
     state.preloads = text_string(&preloads);
@@ -150,20 +156,21 @@ static mcaload_status probe_one(check_job *job, check_plugin *plugin, const char
     return MCALOAD_OK;
 }
 
-mcaload_status probe_plugins(check_job *job, double timeout, mcaload_error *error)
+mcaload_status probe_plugins(check_target *target, double timeout, mcaload_error *error)
 {
-    if (job->world.machine != elf_machine_native() || job->world.sysroot)
+    if (target->files.world.machine != elf_machine_native() || target->files.world.sysroot)
         return FAIL(error, MCALOAD_ERR_USAGE,
                     "--probe cannot run another machine's files; run it there, or leave it out");
-    VEC_EACH(slot, &job->plugins) {
-        check_plugin *plugin = *slot;
-        if (!plugin->load || plugin->load->broken)
+    VEC_EACH(slot, &target->files.whole.plugins) {
+        process_plugin *plugin = *slot;
+        if (!process_can_load(plugin))
             continue;
         /* Only RTLD_LOCAL shows who makes itself global, but a plugin may rightly need RTLD_GLOBAL.
          */
-        mcaload_status status = probe_one(job, plugin, "local", timeout, error);
-        if (!status && plugin->probe.end == PROBE_CRASHED && job->mode == MCALOAD_MODE_GLOBAL)
-            status = probe_one(job, plugin, "global", timeout, error);
+        mcaload_status status = probe_one(target, plugin, "local", timeout, error);
+        if (!status && plugin->probe.end == PROBE_CRASHED &&
+            target->files.whole.mode == MCALOAD_MODE_GLOBAL)
+            status = probe_one(target, plugin, "global", timeout, error);
         if (status)
             return status;
     }

@@ -1,6 +1,8 @@
-/* --probe, in the child: mcaload --probe-child global|local PLUGIN HOST_LIBRARY... */
-#include "cli/check.h"
-#include "cli/child.h"
+/* mcaload --probe-child DESCRIPTOR global|local PLUGIN HOST_LIBRARY... */
+#include "cli/probe_child.h"
+
+#include "cli/command.h"
+#include "elf/symbols.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -14,7 +16,7 @@ typedef struct census {
     VEC(struct dl_phdr_info) objects;
 } census;
 
-static int log_descriptor;
+static int log_descriptor, records;
 
 /* On the stream that ld.so logs to, even if a constructor has since replaced standard error. */
 static void enter(probe_stage stage)
@@ -85,13 +87,13 @@ static void try_plugin(arena *memory, const char *path, int scope)
     /* Lazily, since the host program's own symbols are not here. */
     void *handle = dlopen(path, RTLD_LAZY | scope);
     if (!handle) {
-        dprintf(CHILD_RECORDS_FD, "refused %s\n", text_printable(memory, dlerror()));
+        dprintf(records, "refused %s\n", text_printable(memory, dlerror()));
         return;
     }
     census loaded = take_census(memory);
     for (size_t i = before.objects.count; scope == RTLD_LOCAL && i < loaded.objects.count; i++)
         if (is_global(memory, &loaded.objects.items[i]))
-            dprintf(CHILD_RECORDS_FD, "global %s\n", loaded.objects.items[i].dlpi_name);
+            dprintf(records, "global %s\n", loaded.objects.items[i].dlpi_name);
     uintptr_t handlers[NSIG];
     const char *holders[NSIG];
     for (int number = 1; number < NSIG; number++) {
@@ -105,14 +107,15 @@ static void try_plugin(arena *memory, const char *path, int scope)
     for (int number = 1; number < NSIG; number++)
         if (holders[number] && handler_of(number) == handlers[number] &&
             !holder_of(&loaded, handlers[number]))
-            dprintf(CHILD_RECORDS_FD, "handler %d %s\n", number, holders[number]);
+            dprintf(records, "handler %d %s\n", number, holders[number]);
 }
 
 int probe_child(int count, char *const *arguments)
 {
-    if (count < 2 || fcntl(CHILD_RECORDS_FD, F_SETFD, FD_CLOEXEC) != 0)
+    records = count-- > 0 ? (int)strtol(*arguments++, NULL, 10) : -1;
+    if (count < 2 || fcntl(records, F_SETFD, FD_CLOEXEC) != 0)
         return (int)cli_trouble(PROBE_CHILD_FLAG " is for mcaload's own use; try --check --probe");
-    log_descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, CHILD_RECORDS_FD + 1);
+    log_descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     unsetenv("LD_DEBUG");
     /* A sanitizer in this program would turn a crash into an exit. */
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
@@ -124,7 +127,7 @@ int probe_child(int count, char *const *arguments)
     for (int i = 2; i < count && !refusal; i++)
         refusal = dlopen(arguments[i], RTLD_LAZY | RTLD_GLOBAL) ? NULL : dlerror();
     if (refusal)
-        dprintf(CHILD_RECORDS_FD, "refused %s\n", text_printable(&memory, refusal));
+        dprintf(records, "refused %s\n", text_printable(&memory, refusal));
     else
         try_plugin(&memory, arguments[1],
                    text_equal(arguments[0], "global") ? RTLD_GLOBAL : RTLD_LOCAL);

@@ -2,8 +2,8 @@
 #ifndef CLI_REQUEST_H
 #define CLI_REQUEST_H
 
-#include "check/job.h"
-#include "cli/cli.h"
+#include "check/target.h"
+#include "cli/command.h"
 
 /* False after it has printed what is wrong. */
 static inline bool cli_request(const cli_options *options, check_request *request)
@@ -16,7 +16,10 @@ static inline bool cli_request(const cli_options *options, check_request *reques
         .setting_count = options->settings.count,
         .preset = options->preset,
         .sysroot = options->sysroot,
-        .mode = check_mode_named(options->mode),
+        .mode = process_mode_named(options->mode),
+        .lazy = options->lazy,
+        .deepbind = options->deepbind,
+        .recursive = options->recursive,
     };
     if (options->mode && !request->mode)
         cli_trouble("there is no mode \"%s\"; use global, local or namespace", options->mode);

@@ -1,5 +1,7 @@
 /* mcaload --version */
-#include "cli/survey.h"
+#include "cli/version.h"
+
+#include "cli/listing.h"
 #include "config/places.h"
 
 #include <gnu/libc-version.h>
@@ -9,7 +11,7 @@
 
 static void print_fact(arena *memory, const char *label, const char *fact)
 {
-    survey_print(memory, "  %-15s %s", label, fact);
+    listing_print(memory, "  %-15s %s", label, fact);
 }
 
 static void print_build(arena *memory)

@@ -2,7 +2,7 @@
 #ifndef CONFIG_FILE_H
 #define CONFIG_FILE_H
 
-#include "config/settings.h"
+#include "config/store.h"
 
 /* Adds the file's settings to `all`. Only a SOURCE_NAMED_FILE has to exist. `path` must last as
  * long as `memory`. */

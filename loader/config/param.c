@@ -195,7 +195,7 @@ static const char *judge_choices(arena *memory, const char *choices)
     return NULL;
 }
 
-const char *param_judge(arena *memory, const mcaload_param *spec)
+const char *param_validate(arena *memory, const mcaload_param *spec)
 {
     param parsed;
     if (!spec->name || !is_name(spec->name, "_"))

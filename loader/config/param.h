@@ -30,7 +30,7 @@ mcaload_status param_resolve(arena *memory, const setting *set, const char *name
                              mcaload_error *error);
 
 /* NULL if a declaration is sound, else what is wrong with it. */
-const char *param_judge(arena *memory, const mcaload_param *spec);
+const char *param_validate(arena *memory, const mcaload_param *spec);
 
 const param *param_find(const param_vec *params, const char *short_name); /* or NULL */
 const char *param_source(const param *value); /* "the default" if it is not set */

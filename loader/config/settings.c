@@ -8,71 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MOST_WARNINGS = 100
-};
-
-bool warnings_full(const string_vec *warnings)
-{
-    return warnings->count > MOST_WARNINGS;
-}
-
-void warn(arena *memory, string_vec *warnings, const char *format, ...)
-{
-    if (warnings_full(warnings))
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    const char *warning = text_vformat(memory, format, arguments);
-    va_end(arguments);
-    if (is_among(warning, warnings))
-        return;
-    if (warnings->count == MOST_WARNINGS)
-        warning = "there are more warnings about settings; mend these first";
-    VEC_PUSH(memory, warnings, warning);
-}
-
-void warnings_log(const log_sink *log, const string_vec *warnings, size_t first)
-{
-    for (size_t i = first; i < warnings->count; i++)
-        log_line(log, MCALOAD_LOG_WARNING, "%s", warnings->items[i]);
-}
-
-const setting *settings_find(const settings *all, const char *name)
-{
-    return map_get_string(&all->by_name, name);
-}
-
 static const char *copy_or_null(arena *memory, const char *string)
 {
     return string ? text_copy(memory, string) : NULL;
-}
-
-static const char *expand_home(arena *memory, const char *home, const char *value)
-{
-    if (!home || !strstr(value, "~/"))
-        return text_copy(memory, value);
-    text expanded = {.memory = memory};
-    for (const char *at = value; *at; at++) {
-        if (text_starts(at, "~/") && (at == value || at[-1] == ':'))
-            text_append(&expanded, home, strlen(home));
-        else
-            text_append(&expanded, at, 1);
-    }
-    return text_string(&expanded);
-}
-
-void settings_add(arena *memory, settings *all, setting added)
-{
-    added.name = text_copy(memory, added.name);
-    added.value = expand_home(memory, all->home, added.value);
-    if (added.line)
-        added.source = text_format(memory, "%s:%u", added.place, added.line);
-    else if (added.place)
-        added.source = added.place;
-    else
-        added.source = added.kind == SOURCE_PROGRAM ? "the program" : "the command line";
-    VEC_PUSH(memory, &all->layers[added.kind], added);
 }
 
 static mcaload_status add_given(arena *memory, settings *all, source_kind kind, assignment given,
@@ -144,7 +82,8 @@ static mcaload_status read_named_files(arena *memory, settings *all, const setti
     const string_vec paths =
         text_split(memory, choice->value, all->origin.foreign_host ? "," : ",:");
     for (size_t i = paths.count; i--;) {
-        const char *path = expand_home(memory, all->home, trim_blanks(memory, paths.items[i]));
+        const char *path =
+            settings_expand_home(memory, all->home, trim_blanks(memory, paths.items[i]));
         const mcaload_status status =
             *path ? file_read_settings(memory, all, path, SOURCE_NAMED_FILE, error) : MCALOAD_OK;
         if (status != MCALOAD_OK)

@@ -2,7 +2,7 @@
 #ifndef CONFIG_SYNTAX_H
 #define CONFIG_SYNTAX_H
 
-#include "config/settings.h"
+#include "config/store.h"
 
 /* Adds the settings in `content`, which it overwrites, to `all`. */
 mcaload_status syntax_parse(arena *memory, settings *all, const settings_file *file, char *content,

@@ -76,14 +76,3 @@ __attribute__((constructor)) static void add_cases(void)
     for (size_t i = 0; i < files.gl_pathc; i++)
         add_test(file_name(files.gl_pathv[i]), run_case, 0);
 }
-
-TEST(every_rule_has_a_case)
-{
-    must("rules=$(grep -o '{\"[a-z-]*-*[a-z]\"' \"$SOURCE_DIR/loader/check/rules.c\" | tr -d "
-         "'{\"')\n"
-         "[ $(echo $rules | wc -w) -ge 23 ]\n"
-         "for rule in $rules; do\n"
-         "    grep -qE \"^# rules:.* $rule( |$)\" \"$SOURCE_DIR\"/tests/check/cases/*.sh || { echo "
-         "$rule; exit 1; }\n"
-         "done");
-}

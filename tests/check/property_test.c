@@ -177,7 +177,18 @@ static void learn_what_is_meant(void)
 /* A bit for each name that some reference loses: to a stranger, and to anyone. */
 typedef struct losses {
     unsigned captured, misbound;
+    unsigned overruled; /* a plugin overrides a library's weak name, which lands outside its tree */
 } losses;
+
+static bool is_overruled(int referrer, int name, int landed)
+{
+    for (const object *plugin = set.objects + set.libraries;
+         plugin < set.objects + set.libraries + set.plugins; plugin++)
+        if (plugin->closure >> referrer & 1 && !(plugin->closure >> landed & 1) &&
+            is_offered(1U << (plugin - set.objects), name))
+            return true;
+    return false;
+}
 
 static void add_losses(truth real, losses *seen)
 {
@@ -189,6 +200,8 @@ static void add_losses(truth real, losses *seen)
         const object *self = &set.objects[referrer];
         const int meant = number_of(self->meant[name]),
                   landed = number_of(real.bindings[i].definer);
+        if (meant < 0 || (meant == referrer && self->defines[name] == WEAK))
+            seen->overruled |= (unsigned)is_overruled(referrer, name, landed) << name;
         if (meant < 0 || landed == meant || (meant == referrer && self->defines[name] == WEAK))
             continue;
         seen->misbound |= 1U << name;
@@ -230,7 +243,8 @@ static void assert_reported(const char *mode, losses seen)
              "| map([.[].symbols[].name] | join(\" \")) | join(\"|\")'",
              mode);
     const unsigned captured = names_in(formatted("%.*s", (int)strcspn(lists, "|"), lists));
-    if (captured != seen.captured || names_in(lists) != seen.misbound)
+    if ((captured & ~(seen.overruled & ~seen.captured)) != seen.captured ||
+        (names_in(lists) & ~(seen.overruled & ~seen.misbound)) != seen.misbound)
         fail_msg("in %s mode the loader captures %#x and misbinds %#x, but:\n%s", mode,
                  seen.captured, seen.misbound,
                  sh(NAIVE "subject --check plugins --verbose --mode %s", mode).out);

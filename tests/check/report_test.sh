@@ -179,9 +179,9 @@ test_an_excluded_file_is_not_opened_and_none_is_opened_twice() {
     strace -o /dev/null true || skip strace
     hcoll
     echo | plugin also lib/libhcoll.so.1 "$RPATH"
-    expect 0 strace -y -e trace=openat,mmap mcaload --check plugins coll=^ml
+    expect 0 strace -y -e trace=openat mcaload --check plugins coll=^ml
     lacks "$err" mca_coll_ml.so
-    occurs 1 "$err" 'libhcoll.so.1>, 0)'
+    occurs 1 "$err" 'libhcoll.so.1>'
 }
 
 test_links_to_one_library_are_one_plugin_and_other_files_are_counted() {

@@ -6,11 +6,12 @@
 # namespace: note
 
 LANGUAGE=c++
-plugin a <<'EOF'
+for each in a b; do
+    plugin $each <<'EOF'
 inline int &counter() { static int n; return n; }
 extern "C" int mca_coll_a_probe(void) { return counter()++; }
 extern "C" int mca_coll_b_probe(void) { return counter()++; }
 EOF
-cp plugins/mca_coll_a.so plugins/mca_coll_b.so
+done
 
 bites local 'wrong answer'

@@ -1,6 +1,6 @@
 #include "../target.h"
 
-#include "check/baseline.h"
+#include "report/baseline.h"
 
 FUZZ_TARGET(baseline)
 {

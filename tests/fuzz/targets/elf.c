@@ -1,7 +1,9 @@
 #include "../target.h"
 
-#include "check/judge.h"
-#include "check/report.h"
+#include "check/open.h"
+#include "check/verdict.h"
+#include "report/text.h"
+#include "rules/pass.h"
 
 #include <sys/stat.h>
 
@@ -31,23 +33,19 @@ static bool read_object(arena *memory, const uint8_t *bytes, size_t size, bool *
 
 static void run_check(arena *memory, const check_request *request)
 {
-    check_job job;
-    if (check_job_open(memory, request, &job, NULL) == MCALOAD_OK) {
-        const baseline none = {0};
-        const check_style style = {.strict = true};
-        check_report report;
-        check_exclusion exclusion;
-        check_report_make(&job, &none, style, &report);
-        VEC_EACH(finding, &report.findings)
-            fuzz_require_printable(check_render(&report.analysis, *finding, true));
-        check_report_way_out(&job, &none, style, &report, &exclusion);
-        link_load *load = job.plugins.items[0]->load;
-        const link_bindings bindings =
-            load && !load->broken ? link_relocate(load) : (link_bindings){0};
-        VEC_EACH(binding, &bindings)
-            check_judge(load, binding);
-    }
-    check_job_close(&job);
+    check_target target;
+    if (check_open(memory, request, &target, NULL) != MCALOAD_OK)
+        return;
+    const baseline none = {0};
+    check_verdict verdict;
+    verdict_reach(&target, (report_style){.strict = true, .accepted = &none}, &verdict);
+    VEC_EACH(finding, &verdict.shown.findings)
+        fuzz_require_printable(report_render(&verdict.pass, *finding, true));
+    verdict_find_way_out(&target, &verdict);
+    /* Every binding too, as when loading. */
+    rules_pass pass = rules_begin(&target.files.whole);
+    rules_apply_to_plugin(&pass, target.files.whole.plugins.items[0]);
+    rules_finish(&pass);
 }
 
 /* The bytes are two clashing plugins, and also a library that they may need, or the host. */

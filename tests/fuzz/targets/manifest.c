@@ -1,6 +1,6 @@
 #include "../target.h"
 
-#include "catalog/judge.h"
+#include "catalog/validate.h"
 #include "elf/image.h"
 
 FUZZ_TARGET(manifest)
@@ -12,7 +12,7 @@ FUZZ_TARGET(manifest)
     bool sound = false;
     if (elf_image_read(&memory, &source, NULL, &image, &problem)) {
         const manifest_result result = manifest_read_image(&memory, &image, NULL, NULL);
-        sound = result.state == MANIFEST_FOUND && !manifest_judge(&memory, &result.found);
+        sound = result.state == MANIFEST_FOUND && !manifest_validate(&memory, &result.found).cause;
     }
     fuzz_write_file("component.so", bytes, size);
     manifest_read_file(&memory, "component.so", "coll", "ring");

@@ -1,6 +1,6 @@
 #include "../target.h"
 
-#include "catalog/judge.h"
+#include "catalog/validate.h"
 #include "config/list.h"
 
 static bool read_settings(const char *foreign_host)
@@ -18,8 +18,8 @@ static bool read_settings(const char *foreign_host)
             list_admits(&list, "ml");
         const mcaload_param params[] = {
             {"a", all.in_force.items[i]->value, "x,y", "", MCALOAD_TYPE_INT + i % 5, false}};
-        manifest_judge(&memory,
-                       &(manifest){"coll", "ml", "", "", 1, 1, {(mcaload_param *)params, 1, 1}});
+        manifest_validate(&memory,
+                          &(manifest){"coll", "ml", "", "", 1, 1, {(mcaload_param *)params, 1, 1}});
     }
     fuzz_require_printable(error.message);
     arena_free(&memory);

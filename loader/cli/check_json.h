@@ -1,0 +1,9 @@
+/* The report of --check for a program. docs/checking.md gives the schema. */
+#ifndef CLI_CHECK_JSON_H
+#define CLI_CHECK_JSON_H
+
+#include "check/verdict.h"
+
+void print_check_json(check_target *target, check_verdict *verdict);
+
+#endif

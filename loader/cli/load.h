@@ -1,0 +1,9 @@
+/* mcaload --load. */
+#ifndef CLI_LOAD_H
+#define CLI_LOAD_H
+
+#include "cli/command.h"
+
+cli_action cli_load;
+
+#endif

@@ -1,0 +1,9 @@
+/* mcaload --version. */
+#ifndef CLI_VERSION_H
+#define CLI_VERSION_H
+
+#include "cli/command.h"
+
+cli_action cli_version;
+
+#endif

@@ -1,0 +1,49 @@
+#include "elf/demangle.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef char *demangler(const char *name, char *buffer, size_t *length, int *status);
+
+/* Each back-reference can double the output, so a short name can fill memory. */
+static bool is_tame(const char *name)
+{
+    enum {
+        LONGEST = 1024,
+        MOST_BACK_REFERENCES = 32
+    };
+    size_t count = 0;
+    if (strnlen(name, LONGEST) == LONGEST)
+        return false;
+    for (const char *at = name; (at = strpbrk(at, "ST")); at++)
+        count += at[1 + strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '_';
+    return count <= MOST_BACK_REFERENCES;
+}
+
+/* libstdc++ never unloads, so only the command brings it in; a host's is used if it is there. */
+static demangler *find_demangler(bool may_load)
+{
+    static _Atomic(demangler *) known;
+    static atomic_bool absent;
+    if (!known && !absent) {
+        void *library =
+            dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL | (may_load ? 0 : RTLD_NOLOAD));
+        if (library)
+            known = __extension__(demangler *) dlsym(library, "__cxa_demangle");
+        absent = may_load && !known;
+    }
+    return known;
+}
+
+const char *elf_demangle(arena *memory, const char *name, bool may_load)
+{
+    demangler *demangle =
+        text_starts(name, "_Z") && is_tame(name) ? find_demangler(may_load) : NULL;
+    int status = 0;
+    char *readable = demangle ? demangle(name, NULL, NULL, &status) : NULL;
+    const char *kept = readable ? text_copy(memory, readable) : NULL;
+    free(readable);
+    return kept;
+}

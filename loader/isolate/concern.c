@@ -1,0 +1,69 @@
+#include "isolate/concern.h"
+
+#include "rules/pass.h"
+#include "rules/phrase.h"
+
+static rule_weight weight_of(const rules_pass *pass, const rule *broken, const rule_case *one)
+{
+    static const rule_weight as_checked[] = {[MCALOAD_SEVERITY_NOTE] = WEIGHT_NOTE,
+                                             [MCALOAD_SEVERITY_WARNING] = WEIGHT_WARNING,
+                                             [MCALOAD_SEVERITY_ERROR] = WEIGHT_ERROR};
+    const mcaload_severity severity = rule_case_severity(broken, one);
+    return broken->loading.weigh && severity != MCALOAD_SEVERITY_NOTE
+               ? broken->loading.weigh(pass, one)
+               : as_checked[severity];
+}
+
+static void add_case(concerns *all, const rules_pass *pass, const rule *broken,
+                     const rule_case *one)
+{
+    const rule_weight weight = weight_of(pass, broken, one);
+    if (weight == WEIGHT_NONE)
+        return;
+    const char *line = broken->loading.line(pass, one);
+    const char *key = broken->about_symbols
+                          ? SAY("%s %d %s %s", broken->name, weight, pick_file(one),
+                                process_name_of(one->landed.object))
+                          : line;
+    VEC_EACH(known, all)
+        if (text_equal(known->key, key)) {
+            known->more += !text_equal(known->text, line);
+            return;
+        }
+    const link_file *file = one->object ? one->object->file : NULL;
+    link_object *referrer = one->plugin ? link_scope_member(&one->plugin->load->scope, file) : NULL;
+    VEC_PUSH(pass->memory, all, (concern){broken, weight, line, referrer, key, 0});
+}
+
+void concerns_add(concerns *all, process *whole, process_plugin *plugin, const char *path)
+{
+    rules_pass pass = rules_begin(whole);
+    pass.loading = path;
+    rules_apply_to_plugin(&pass, plugin);
+    rules_finish(&pass);
+    VEC_EACH(finding, &pass.findings)
+        VEC_EACH(one, &(*finding)->cases)
+            add_case(all, &pass, (*finding)->broken, one);
+}
+
+/* The wrong copy of a library explains the missing versions and symbols that follow from it. */
+static int rank_of(const concern *one)
+{
+    return 2 * (int)one->weight + (one->broken->loading.remedy == REMEDY_OWN_COPY);
+}
+
+const concern *concerns_worst(const concerns *all, rule_weight least)
+{
+    const concern *worst = NULL;
+    VEC_EACH(one, all)
+        if (one->weight >= least && (!worst || rank_of(one) > rank_of(worst)))
+            worst = one;
+    return worst;
+}
+
+const char *concern_tell(arena *memory, const concern *one)
+{
+    return text_format(memory, "%s%s [%s]", one->text,
+                       one->more ? text_format(memory, " (and %zu more)", one->more) : "",
+                       one->broken->name);
+}

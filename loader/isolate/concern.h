@@ -1,0 +1,28 @@
+/* What the rules' findings mean for one load into this process. The weights are the rules' own. */
+#ifndef ISOLATE_CONCERN_H
+#define ISOLATE_CONCERN_H
+
+#include "rules/rule.h"
+
+typedef struct concern {
+    const rule *broken;
+    rule_weight weight;
+    const char *text;
+    link_object *referrer; /* may be NULL; valid until the process is looked at again */
+    const char *key;       /* the rule and the files, whether predicted or observed */
+    size_t more;           /* names with the same rule and files */
+} concern;
+
+typedef VEC(concern) concerns;
+
+/* Applies the rules to the newest plugin of a process that is about to load, or has loaded, `path`.
+ */
+void concerns_add(concerns *all, process *whole, process_plugin *plugin, const char *path);
+
+/* The first of the heaviest, if it weighs `least` or more; else NULL. */
+const concern *concerns_worst(const concerns *all, rule_weight least);
+
+/* One line, which ends with the rule in brackets. */
+const char *concern_tell(arena *memory, const concern *one);
+
+#endif

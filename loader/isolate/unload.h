@@ -1,0 +1,15 @@
+/* Taking a component's file out again, and saying why if it stays. */
+#ifndef ISOLATE_UNLOAD_H
+#define ISOLATE_UNLOAD_H
+
+#include "isolate/policy.h"
+#include "isolate/record.h"
+
+/* Gives up one use of a published record. The last unloads it, or keeps a namespace that could not
+ * be given back for the next load of the same file. */
+void unload_user(load_record *record, const isolate_policy *policy);
+
+/* Closes whatever an unpublished record has open, and frees it. */
+void unload_record(load_record *record, const isolate_policy *policy);
+
+#endif

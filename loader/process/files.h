@@ -1,0 +1,33 @@
+/* A producer: the process that some files would make, in any order of its plugins. */
+#ifndef PROCESS_FILES_H
+#define PROCESS_FILES_H
+
+#include "process/process.h"
+
+/* It points into itself, so it must not move. */
+typedef struct files_process {
+    process whole;
+    link_world world;
+    link_space host;
+    bool settles_unique; /* relocate the host, for the unique symbols that it puts first */
+} files_process;
+
+/* An empty one, in this process's environment. Set the world's machine and the mode next. */
+void files_begin(arena *memory, const char *sysroot, files_process *made);
+
+/* Finds ld.so, before any library is searched for. A NULL `program` stands for a bare C program,
+ * here and below. */
+void files_find_loader(files_process *made, const link_file *program);
+
+/* These two give the load, which is in the host unless it is broken; NULL if memory ran out. */
+link_load *files_start(files_process *made, link_file *program, const string_vec *preloads);
+link_load *files_open_library(files_process *made, const char *name);
+
+/* Models the dlopen of a plugin, in the process's mode, and leaves the host as it was. NULL if
+ * memory ran out. */
+link_load *files_predict(files_process *made, const char *path);
+
+/* Takes in what the plugins' probes saw become global. */
+void files_learn(files_process *made);
+
+#endif

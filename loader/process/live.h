@@ -1,0 +1,68 @@
+/* The objects that this process has loaded, read from memory since their files may have been
+ * replaced. A view keeps them loaded, so that another thread's dlclose cannot pull them away. */
+#ifndef PROCESS_LIVE_H
+#define PROCESS_LIVE_H
+
+#include "process/slots.h"
+
+typedef struct live_object {
+    link_file file;                      /* first, so that a model's object leads back here */
+    const char *path;                    /* as the loader names it; "" for the program */
+    const struct live_object *needed_by; /* an earlier object that links it, or NULL */
+    bool from_start;                     /* so it is global, and never leaves */
+    bool held;
+    void *handle; /* of ours, if it took one to hold it */
+} live_object;
+
+typedef struct live_view {
+    arena *memory;
+    void *program;              /* the handle of dlopen(NULL); NULL in a view of a namespace */
+    VEC(live_object *) objects; /* in load order */
+    size_t unlisted;            /* in a namespace: what its own code has opened since */
+} live_view;
+
+/* Both leave out what cannot be read; test the arena's `failed`. Close the view either way. */
+live_view live_view_main(arena *memory);
+/* The objects that came with `root`, which the caller keeps open. Proxies are left out. */
+live_view live_view_namespace(arena *memory, void *root);
+void live_view_close(live_view *view);
+
+/* How many views of the main namespace have been taken, and whether none is open and none has been
+ * taken since that count. While one is open, any object may be held by it. */
+size_t live_views_taken(void);
+bool live_views_are_quiet(size_t taken);
+
+/* NULL if there is none. */
+const live_object *live_at(const live_view *view, uintptr_t address);
+const live_object *live_of_handle(const live_view *view, void *handle);
+const live_object *live_named(const live_view *view, const char *soname);
+
+/* Whether `object` is `root`, or was loaded because `root` links it. */
+bool live_came_with(const live_object *object, const live_object *root);
+
+/* Adds the view's objects to a layout of this process's memory. */
+void live_place(const live_view *view, slots_memory *layout);
+
+/* Whether it is a definition with one address for the whole process. An absolute 0 is the name of a
+ * version. */
+static inline bool live_has_address(const Elf64_Sym *symbol)
+{
+    return elf_symbol_is_offered(symbol) && symbol->st_shndx != SHN_UNDEF && symbol->st_value &&
+           ELF64_ST_TYPE(symbol->st_info) != STT_TLS;
+}
+
+/* The object in which the global scope of the main namespace finds that name, or NULL. */
+const live_object *live_global(const live_view *view, const elf_query *query);
+bool live_is_global(const live_view *view, const live_object *object);
+
+/* dlvsym or dlsym. A miss leaves nothing behind for dlerror. */
+void *live_symbol(void *handle, const char *name, const elf_version *version);
+
+/* A copy of what dlerror says. */
+const char *live_error(arena *memory);
+
+/* A new handle on an object of the main namespace, or NULL if it has left. */
+void *live_hold(const char *path);
+void live_close(void *handle);
+
+#endif

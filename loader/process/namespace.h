@@ -1,0 +1,42 @@
+/* What a plugin's namespace holds, and in what order. The checker predicts with this model, and the
+ * loader builds real namespaces from it. */
+#ifndef PROCESS_NAMESPACE_H
+#define PROCESS_NAMESPACE_H
+
+#include "process/process.h"
+
+typedef struct namespace_request {
+    const char *path;
+    const char *const *wanted; /* libraries to share in any case; ends with NULL, and may be NULL */
+    bool own_copies;           /* a library that its own search path leads to is not shared */
+    link_scope apart; /* of the host's objects: neither are these, nor those that link them */
+} namespace_request;
+
+typedef struct namespace_share {
+    const char *name; /* that it will be asked for by */
+    const char *path;
+    /* The plugin does not link it directly. It goes after what the plugin does link, as it would in
+     * the main namespace, so that an old library of the host's cannot capture a newer one. */
+    bool indirect;
+} namespace_share;
+
+/* Besides what every namespace shares. */
+typedef VEC(namespace_share) namespace_shares;
+
+/* Whether it is a part of the C library that every namespace must share with the main one. */
+bool namespace_needs_c_part(const elf_object *libc, const elf_object *object);
+
+/* Models the plugin's dlmopen, and fills in what it shares. NULL if memory ran out. */
+link_load *namespace_predict(process *whole, const namespace_request *request,
+                             namespace_shares *shares);
+
+/* Models a namespace that is open, from the objects inside it, the plugin first. NULL likewise. */
+link_load *namespace_recall(process *whole, const link_scope *inside,
+                            const namespace_shares *shares);
+
+/* Whether a sanitizer supplies the binding in a way that the model does not show: a namespace gets
+ * only the sanitizer's own names, even from a program that has it linked in. */
+bool namespace_leaves_to_sanitizer(const process *whole, const link_binding *binding,
+                                   link_definition meant);
+
+#endif

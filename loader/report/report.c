@@ -1,0 +1,33 @@
+#include "report/report.h"
+
+#include "report/describe.h"
+#include "rules/phrase.h"
+
+report report_make(rules_pass *pass, report_style style)
+{
+    arena *memory = pass->memory;
+    report made = {.pass = pass, .style = style};
+    pass->verbose = style.verbose;
+    pass->demangle = style.demangle;
+    for (size_t i = 0; i < pass->findings.count && !memory->failed; i++) {
+        rule_finding *finding = pass->findings.items[i];
+        string_vec novel = {0};
+        if (baseline_accepts(memory, style.accepted, finding, &novel)) {
+            made.accepted++;
+            continue;
+        }
+        describe_finding(pass, finding);
+        if (!finding->avoid)
+            finding->avoid = style.avoid(style.avoid_data, pass, finding);
+        if (novel.count)
+            phrase_add_row(pass, finding, "new", "not in the baseline: %s",
+                           phrase_list(pass, &novel, 3));
+        VEC_PUSH(memory, &made.findings, finding);
+        made.counts[finding->severity]++;
+        made.failed |= report_is_failed_by(&style, finding);
+    }
+    VEC_EACH(entry, &style.accepted->entries)
+        if (!(*entry)->used && (style.probed || !(*entry)->broken->needs_probe))
+            VEC_PUSH(memory, &made.stale, *entry);
+    return made;
+}

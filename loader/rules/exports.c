@@ -1,0 +1,47 @@
+/* A plugin that reaches its own code through names that any program could take from it. */
+#include "rules/harmless.h"
+#include "rules/phrase.h"
+
+#include <string.h>
+
+extern const rule rule_loose_exports;
+
+static void detect(rules_pass *pass, process_plugin *plugin)
+{
+    link_object *root = plugin->load->root;
+    if (root->resident || root->file->elf.program)
+        return;
+    /* A name with the component's own in it is unlikely to be an application's too. */
+    const char *own = plugin->framework ? SAY("%s_%s", plugin->framework, plugin->name) : NULL;
+    VEC_EACH(reference, &root->file->references) {
+        const char *name = reference->query.name;
+        if (reference->symbol->st_shndx != SHN_UNDEF && !harmless_is_overridable(reference) &&
+            !elf_symbol_is_unique(reference->symbol) &&
+            !link_binds_to_itself(root->file, reference) && !(own && strstr(name, own)))
+            rules_record(pass, &rule_loose_exports, "",
+                         (rule_case){.plugin = plugin,
+                                     .object = root,
+                                     .subject = name,
+                                     .meant = {root, reference->symbol},
+                                     .modes = IN_ANY_MODE});
+    }
+}
+
+static void word_loose_exports(rules_pass *pass, rule_finding *finding)
+{
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = SAY("%s %zu name%s that an application could capture",
+                            phrase_agree(pass, &files, "exports", "export"), finding->symbols.count,
+                            finding->symbols.count == 1 ? "" : "s");
+    phrase_add_symbols(pass, finding, NULL);
+    phrase_add_files(pass, finding, &files);
+    finding->when = "in a program that exports one of these names, as -rdynamic makes it";
+    finding->avoid = "check with --host PROGRAM to see whether yours does";
+    finding->fix = "build with -fvisibility=hidden, and export the entry symbol alone";
+}
+
+const rule rule_loose_exports = {.name = "loose-exports",
+                                 .severity = MCALOAD_SEVERITY_NOTE,
+                                 .on_plugin = detect,
+                                 .word = word_loose_exports,
+                                 .about_symbols = true};

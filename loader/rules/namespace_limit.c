@@ -1,0 +1,78 @@
+/* What a namespace that shares the host's libraries cannot hold. */
+#include "process/runtime.h"
+#include "rules/phrase.h"
+
+extern const rule rule_namespace_limit;
+
+typedef enum limit {
+    LIMIT_ALLOCATOR, /* the plugin precedes libc there, and would be handed libc's blocks */
+    LIMIT_SHARED_TLS /* a shared name has one address, which a thread-local variable has not */
+} limit;
+
+static void detect_allocator(rules_pass *pass, process_plugin *plugin)
+{
+    static const char *const names[] = {"malloc", "free", "calloc", "realloc"};
+    link_object *root = plugin->load->root;
+    for (size_t i = 0; pass->process->mode == MCALOAD_MODE_NAMESPACE && i < COUNT_OF(names); i++) {
+        const Elf64_Sym *symbol = elf_lookup_name(&root->file->elf, names[i]);
+        if (symbol)
+            rules_record(pass, &rule_namespace_limit, "",
+                         (rule_case){.plugin = plugin,
+                                     .object = root,
+                                     .subject = names[i],
+                                     .meant = {root, symbol},
+                                     .modes = IN_NAMESPACE,
+                                     .kind = LIMIT_ALLOCATOR});
+    }
+}
+
+static bool detect_shared_tls(rules_pass *pass, const rule_binding *binding)
+{
+    rule_case one = binding->facts;
+    const runtime_part *part = runtime_c_part_of(&one.object->file->elf);
+    /* The loader brings the entwined parts into the main namespace first, and shares those too. */
+    if (pass->process->mode != MCALOAD_MODE_NAMESPACE || !one.landed.object->resident ||
+        ELF64_ST_TYPE(one.landed.symbol->st_info) != STT_TLS || (part && part->entwined))
+        return false;
+    one.modes = IN_NAMESPACE;
+    one.kind = LIMIT_SHARED_TLS;
+    rules_record_by_file(pass, &rule_namespace_limit, one.landed.object, one);
+    return true;
+}
+
+static const char *tell(const rules_pass *pass, const rule_case *one)
+{
+    if (one->kind == LIMIT_ALLOCATOR)
+        return SAY("%s defines %s, which in a namespace would be mixed with the host's allocator",
+                   pick_file(one), one->subject);
+    return SAY("%s uses the thread-local %s of %s, which cannot be shared with a namespace",
+               pick_file(one), one->subject, pick_landed(one));
+}
+
+static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+{
+    (void)pass;
+    return one->kind == LIMIT_ALLOCATOR ? WEIGHT_FATAL : WEIGHT_ERROR;
+}
+
+static void word(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = tell(pass, one);
+    phrase_add_symbols(pass, finding, NULL);
+    phrase_add_files(pass, finding, &files);
+    finding->when = "in a namespace, which shares the host's libraries; safe under RTLD_LOCAL";
+    finding->fix = one->kind == LIMIT_ALLOCATOR
+                       ? "hide the allocator, or have the whole process preload it"
+                       : SAY("reach the variable through a function of %s", pick_landed(one));
+}
+
+const rule rule_namespace_limit = {
+    .name = "namespace-limit",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .on_binding = detect_shared_tls,
+    .on_plugin = detect_allocator,
+    .word = word,
+    .about_symbols = true,
+    .loading = {.line = tell, .weigh = weigh, .remedy = REMEDY_LOCAL}};

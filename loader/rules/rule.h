@@ -1,0 +1,143 @@
+/* What a rule is, and what it finds. A rule's detectors record cases; the cases of one fault are
+ * gathered into a finding; and only then is the finding put into words. */
+#ifndef RULES_RULE_H
+#define RULES_RULE_H
+
+#include "process/process.h"
+
+typedef struct rule rule;
+
+/* What the evidence makes of a case. */
+typedef enum rule_verdict {
+    VERDICT_USUAL,    /* the rule's own severity */
+    VERDICT_CERTAIN,  /* an error: something will fail, or run the wrong code */
+    VERDICT_DOUBTFUL, /* a warning: it may */
+    VERDICT_HARMLESS  /* a note */
+} rule_verdict;
+
+/* One instance of a fault. Members that do not apply are zero. */
+typedef struct rule_case {
+    process_plugin *plugin;          /* whose load suffers; NULL if the fault is the host's */
+    process_plugin *other;           /* the sibling that has a part in it */
+    process_group *plugins, *others; /* those two, with all that fare the same */
+    const link_object *object;       /* the referrer, or the file at fault */
+    const link_object *user;         /* who meets a fault of the host's */
+    const char *subject;             /* a symbol, library, version or signal */
+    const char *version;
+    const char *remark;
+    link_definition meant, landed;
+    const link_fault *fault;
+    process_modes modes; /* in which it bites */
+    rule_verdict verdict;
+    unsigned char kind; /* the rule's own finer distinction; each kind has findings of its own */
+    bool observed;      /* in a real process, and not predicted */
+} rule_case;
+
+typedef VEC(rule_case) rule_cases;
+
+typedef struct rule_symbol {
+    const char *name;
+    const char *version, *kind, *demangled; /* each may be NULL */
+} rule_symbol;
+
+typedef struct rule_row {
+    const char *label, *text;
+} rule_row;
+
+typedef struct mcaload_finding {
+    const rule *broken;
+    mcaload_severity severity;
+    process_modes modes;
+    rule_cases cases;
+    size_t rank, number; /* of the rule in the table, and in the order of discovery */
+    bool observed;       /* some case is */
+
+    process_plugins plugins;  /* those that suffer */
+    process_plugins siblings; /* those that have a part in it */
+    process_plugins culprits; /* excluding these cures it */
+
+    /* The rest is filled in for a report. */
+    string_vec files;
+    VEC(rule_symbol) symbols;
+    VEC(string_vec) chains; /* each from a plugin down to a library */
+    const char *headline;
+    VEC(rule_row) evidence;
+    const char *when, *avoid, *fix;
+    const char *text;
+} rule_finding;
+
+typedef VEC(rule_finding *) rule_findings;
+
+/* One application of the rules to a process. */
+typedef struct rules_pass {
+    process *process;
+    arena *memory;
+    const char *loading; /* if the process is this one: the file that it is about to load */
+    rule_findings findings;
+    map by_key, by_case, seen;
+    VEC(struct rules_pool *) pools;
+    map pool_by_key;
+
+    map real_directories;
+    bool verbose;  /* lists are given in full */
+    bool demangle; /* libstdc++ may be loaded for it */
+} rules_pass;
+
+/* A reference and where it lands, as detectors are given it. */
+typedef struct rule_binding {
+    const link_load *load;
+    link_binding link; /* as ld.so makes it */
+    /* Ready to be recorded. Its `landed` is seen through a program's copy or PLT entry. Its `meant`
+     * is what the referrer gets from itself and its dependencies, or failing that from the tree
+     * that brings it. Either may be none. */
+    rule_case facts;
+} rule_binding;
+
+/* How much a case counts when mcaload is about to load the plugin. */
+typedef enum rule_weight {
+    WEIGHT_NONE,
+    WEIGHT_NOTE,    /* for a verbose log */
+    WEIGHT_WARNING, /* loaded all the same */
+    WEIGHT_AVOID,   /* a warning, but `auto` prefers a plan without it */
+    WEIGHT_ERROR,   /* refused, unless mcaload_verify overrules */
+    WEIGHT_FATAL    /* dlopen would kill the process, so nothing overrules it */
+} rule_weight;
+
+/* Which way of loading may cure it. */
+typedef enum rule_remedy {
+    REMEDY_NONE,
+    REMEDY_DEPENDENCY_FIRST,
+    REMEDY_NAMESPACE,
+    REMEDY_OWN_COPY, /* a namespace that was asked for by name */
+    REMEDY_LOCAL
+} rule_remedy;
+
+struct rule {
+    const char *name; /* part of the command's contract */
+    mcaload_severity severity;
+
+    /* Detectors, any of which may be NULL. A family's are in the row of its first rule. */
+    bool (*on_binding)(rules_pass *pass, const rule_binding *binding); /* true if that settles it */
+    void (*on_plugin)(rules_pass *pass, process_plugin *plugin);       /* one that can load */
+    void (*on_fault)(rules_pass *pass, process_plugin *plugin, const link_fault *fault);
+    void (*on_process)(rules_pass *pass);
+
+    /* Sets the headline, evidence and fix, and `when` and `avoid` where the usual will not do. */
+    void (*word)(rules_pass *pass, rule_finding *finding);
+    bool about_symbols;
+    bool needs_probe;
+    bool spares_siblings;    /* leaving out the sibling in a case would cure nothing */
+    bool names_every_captor; /* where other rules record a sibling only as an example */
+
+    struct {
+        /* A case as one line for the log. NULL if the rule is not applied when loading. */
+        const char *(*line)(const rules_pass *pass, const rule_case *one);
+        /* NULL if it weighs as its severity says. docs/isolation.md lists the others. */
+        rule_weight (*weigh)(const rules_pass *pass, const rule_case *one);
+        bool loader_decides; /* dlopen would fail cleanly, so it is tried, and this explains why */
+        rule_remedy remedy;
+        const char *cure; /* where no way of loading is one */
+    } loading;
+};
+
+#endif

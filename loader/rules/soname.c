@@ -1,0 +1,195 @@
+/* Different files that answer to one name. ld.so keeps the first and never looks for another. */
+#include "link/search.h"
+#include "rules/phrase.h"
+
+#include <string.h>
+
+extern const rule rule_soname_conflict;
+
+typedef struct claim {
+    process_plugin *plugin;
+    link_object *object;
+    const link_object *requester; /* NULL if it answers by its soname, unasked */
+} claim;
+
+typedef struct claims {
+    const char *name;
+    VEC(claim) all;
+} claims;
+
+typedef struct register_of_names {
+    map by_name;
+    VEC(claims *) names;
+} register_of_names;
+
+static void add_claim(arena *memory, register_of_names *known, const char *name, claim one)
+{
+    claims *list = map_get_string(&known->by_name, name);
+    if (!list && (list = ARENA_NEW(memory, claims))) {
+        list->name = name;
+        map_put_string(memory, &known->by_name, name, list);
+        VEC_PUSH(memory, &known->names, list);
+    }
+    if (list)
+        VEC_PUSH(memory, &list->all, one);
+}
+
+static void gather_claims(arena *memory, register_of_names *known, process_plugin *plugin)
+{
+    VEC_EACH(slot, &plugin->load->added) {
+        link_object *object = *slot;
+        const char *soname = object->file->elf.soname;
+        bool claimed = false;
+        for (size_t i = 0; object->loader && i < object->loader->needs.count; i++) {
+            const link_edge *edge = &object->loader->needs.items[i];
+            if (edge->object != object || strchr(edge->dependency->name, '$'))
+                continue;
+            add_claim(memory, known, edge->dependency->name,
+                      (claim){plugin, object, object->loader});
+            claimed |= text_equal(edge->dependency->name, soname);
+        }
+        if (soname && !claimed)
+            add_claim(memory, known, soname, (claim){plugin, object, NULL});
+    }
+}
+
+static void record_claims(rules_pass *pass, const claims *list)
+{
+    const claim *first = list->all.items, *second = NULL;
+    VEC_EACH(one, &list->all)
+        if (!second && one->plugin != first->plugin &&
+            !link_files_alike(one->object->file, first->object->file))
+            second = one;
+    for (size_t i = 0; second && i < list->all.count; i++) {
+        const claim *one = &list->all.items[i];
+        const claim *other =
+            link_files_alike(one->object->file, first->object->file) ? second : first;
+        if (one->requester)
+            rules_record(pass, &rule_soname_conflict, list->name,
+                         (rule_case){.plugin = one->plugin,
+                                     .other = other->plugin,
+                                     .object = one->requester,
+                                     .subject = list->name,
+                                     .meant = {one->object, NULL},
+                                     .landed = {other->object, NULL},
+                                     .modes = IN_ONE_NAMESPACE});
+    }
+}
+
+/* Where the order is known, the later plugin's load has the fault. */
+static void detect_in_any_order(rules_pass *pass)
+{
+    register_of_names known = {0};
+    VEC_EACH(plugin, &pass->process->plugins)
+        if (pass->process->any_order && process_can_load(*plugin))
+            gather_claims(pass->memory, &known, *plugin);
+    VEC_EACH(list, &known.names)
+        record_claims(pass, *list);
+}
+
+/* A symbol or version that the wanted copy of a library has and the loaded one lacks, or NULL. */
+static const char *find_lacked(const link_load *load, const link_fault *conflict)
+{
+    VEC_EACH(fault, &load->faults)
+        if (fault->kind == LINK_MISSING_VERSION && fault->provider == conflict->provider)
+            return fault->version;
+    VEC_EACH(object, &load->added)
+        VEC_EACH(reference, &(*object)->file->references) {
+            if (!elf_lookup(&conflict->rival->elf, &reference->query))
+                continue;
+            const link_binding binding = link_bind(load, *object, reference, true);
+            if (link_is_fatal(&binding))
+                return reference->query.name;
+        }
+    return NULL;
+}
+
+/* The host, or another branch of the same tree, always comes first. */
+static void detect_rival(rules_pass *pass, process_plugin *plugin, const link_fault *fault)
+{
+    if (fault->kind != LINK_RIVAL)
+        return;
+    link_object *wanted = ARENA_NEW(pass->memory, link_object);
+    link_object *loaded = map_get_string(&plugin->load->space->by_name, fault->name);
+    loaded = loaded ? loaded : map_get_string(&plugin->load->by_name, fault->name);
+    if (!wanted || !loaded)
+        return;
+    *wanted = (link_object){.file = link_file_open(pass->process->world, fault->path),
+                            .path = fault->path,
+                            .loader = fault->requester};
+    const bool own_namespace_cures = loaded->resident && plugin->load->space == pass->process->host;
+    rules_record(pass, &rule_soname_conflict, fault->name,
+                 (rule_case){.plugin = plugin,
+                             .object = fault->requester,
+                             .subject = fault->name,
+                             .meant = {wanted, NULL},
+                             .landed = {loaded, NULL},
+                             .remark = find_lacked(plugin->load, fault),
+                             .fault = fault,
+                             .modes = own_namespace_cures ? IN_ONE_NAMESPACE : IN_ANY_MODE});
+}
+
+/* The host's copy of a library, or the system's, routinely stands in for a bundled one. But where a
+ * sibling has brought a private copy, the order of loading would decide whose code both run. */
+static bool is_siblings_own_copy(const rule_case *one)
+{
+    const link_space *space = one->plugin->load->space;
+    if (!one->landed.object->sibling)
+        return false;
+    const link_file *usual = link_search(space, space->program, one->subject).file;
+    return !usual || !link_files_alike(usual, one->landed.object->file);
+}
+
+static const char *tell(const rules_pass *pass, const rule_case *one)
+{
+    return SAY("%s asks for %s at %s, but would get %s%s", process_name_of(one->object),
+               one->subject, one->meant.object->path, one->landed.object->path,
+               one->remark                 ? SAY(", which lacks %s", one->remark)
+               : is_siblings_own_copy(one) ? ", which another component brought"
+                                           : "");
+}
+
+static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+{
+    (void)pass;
+    return one->remark || is_siblings_own_copy(one) ? WEIGHT_ERROR : WEIGHT_WARNING;
+}
+
+static void add_answer(rules_pass *pass, rule_finding *finding, map *seen, size_t *shown,
+                       const link_object *object, const char *whose)
+{
+    if (map_add(pass->memory, seen, &object->file, sizeof object->file) &&
+        phrase_has_room(pass, finding, "files", (*shown)++, PHRASE_MOST_ROWS))
+        phrase_add_row(pass, finding, "files", "%s, for %s", phrase_path(pass, object->path),
+                       whose);
+}
+
+static void word_soname_conflict(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *first = finding->cases.items;
+    map seen = {0};
+    size_t count = 0;
+    VEC_EACH(one, &finding->cases) {
+        const link_object *loaded = one->landed.object;
+        add_answer(pass, finding, &seen, &count, one->meant.object, pick_file(one));
+        add_answer(pass, finding, &seen, &count, loaded,
+                   loaded->resident ? "the host"
+                                    : path_name((loaded->loader ? loaded->loader : loaded)->path));
+    }
+    finding->headline = SAY("%zu different files answer to %s, and only the first is loaded", count,
+                            first->subject);
+    if (first->other)
+        finding->when = SAY("even under RTLD_LOCAL, with %s loaded before %s; safe in a namespace",
+                            first->other->name, first->plugin->name);
+    finding->fix = SAY(
+        "link all against one %s, or give a private copy a soname of its own and hide its symbols",
+        first->subject);
+}
+
+const rule rule_soname_conflict = {
+    .name = "soname-conflict",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .on_fault = detect_rival,
+    .on_process = detect_in_any_order,
+    .word = word_soname_conflict,
+    .loading = {.line = tell, .weigh = weigh, .remedy = REMEDY_OWN_COPY}};

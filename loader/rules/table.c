@@ -1,0 +1,47 @@
+#include "rules/table.h"
+
+#define EVERY_RULE(ROW)                                                                            \
+    ROW(corrupt_file)                                                                              \
+    ROW(wrong_architecture)                                                                        \
+    ROW(bad_manifest)                                                                              \
+    ROW(load_crash)                                                                                \
+    ROW(load_timeout)                                                                              \
+    ROW(missing_library)                                                                           \
+    ROW(missing_version)                                                                           \
+    ROW(undefined_symbol)                                                                          \
+    ROW(needs_sibling)                                                                             \
+    ROW(soname_conflict)                                                                           \
+    ROW(namespace_limit)                                                                           \
+    ROW(copy_size)                                                                                 \
+    ROW(host_capture)                                                                              \
+    ROW(sibling_capture)                                                                           \
+    ROW(tree_capture)                                                                              \
+    ROW(shadowed)                                                                                  \
+    ROW(no_host)                                                                                   \
+    ROW(underlinked)                                                                               \
+    ROW(shared_unique)                                                                             \
+    ROW(old_version)                                                                               \
+    ROW(static_tls)                                                                                \
+    ROW(executable_stack)                                                                          \
+    ROW(signal_handler)                                                                            \
+    ROW(never_unloads)                                                                             \
+    ROW(loose_exports)
+
+#define DECLARE(name) extern const rule rule_##name;
+#define POINT_AT(name) &rule_##name,
+
+EVERY_RULE(DECLARE)
+static const rule *const rules[] = {EVERY_RULE(POINT_AT)};
+
+const rule *rules_at(size_t index)
+{
+    return index < COUNT_OF(rules) ? rules[index] : NULL;
+}
+
+const rule *rules_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (text_equal(rules[i]->name, name))
+            return rules[i];
+    return NULL;
+}

@@ -1,0 +1,126 @@
+/* A file uses a library that was not on its link line. */
+#include "process/runtime.h"
+#include "rules/phrase.h"
+
+extern const rule rule_underlinked, rule_old_version;
+
+/* An alias that is kept only for old programs has the default version's address, and is as good. */
+static bool is_outdated(const link_binding *binding, link_definition landed)
+{
+    const elf_object *elf = &landed.object->file->elf;
+    if (binding->query.version || !elf_symbol_is_compat(elf, landed.symbol))
+        return false;
+    elf_query newest = binding->query;
+    newest.newest = true;
+    const Elf64_Sym *current = elf_lookup(elf, &newest);
+    return current && current->st_value != landed.symbol->st_value;
+}
+
+static bool is_borrowed_from_host(const rule_binding *binding)
+{
+    const link_object *landed = binding->facts.landed.object;
+    return !binding->facts.meant.object && !elf_symbol_is_weak(binding->link.reference->symbol) &&
+           landed != binding->load->space->program && !runtime_is_libc(&landed->file->elf) &&
+           !runtime_is_loader(&landed->file->elf);
+}
+
+static bool detect(rules_pass *pass, const rule_binding *binding)
+{
+    rule_case one = binding->facts;
+    if (is_outdated(&binding->link, one.landed)) {
+        one.modes = IN_ANY_MODE;
+        rules_record_by_file(pass, &rule_old_version, one.landed.object, one);
+    } else if (is_borrowed_from_host(binding)) {
+        rules_record(pass, &rule_underlinked, "", one);
+    }
+    return false;
+}
+
+static const char *tell_underlinked(const rules_pass *pass, const rule_case *one)
+{
+    return SAY("%s uses %s from %s, which it does not link", pick_file(one), one->subject,
+               pick_landed(one));
+}
+
+/* In this process the library is there, which is all that matters now. */
+static rule_weight weigh_underlinked(const rules_pass *pass, const rule_case *one)
+{
+    (void)pass, (void)one;
+    return WEIGHT_NOTE;
+}
+
+static const char *tell_old_version(const rules_pass *pass, const rule_case *one)
+{
+    return SAY("%s gets an outdated %s from %s", pick_file(one), one->subject, pick_landed(one));
+}
+
+/* A file that links the library may date from before it had versions, and want the oldest. A
+ * component that does not was compiled against today's headers. */
+static rule_weight weigh_old_version(const rules_pass *pass, const rule_case *one)
+{
+    const link_object *library = one->landed.object;
+    VEC_EACH(edge, &one->object->needs)
+        if (edge->object == library)
+            return WEIGHT_WARNING;
+    return text_equal(one->object->path, pass->loading) && !runtime_is_c(&library->file->elf)
+               ? WEIGHT_ERROR
+               : WEIGHT_WARNING;
+}
+
+static void word_underlinked(rules_pass *pass, rule_finding *finding)
+{
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    const string_vec plugins = phrase_plugins(pass, finding);
+    const string_vec libraries = phrase_pick(pass, finding, pick_landed);
+    const char *list = phrase_list(pass, &libraries, 6);
+    finding->headline =
+        SAY("%s %s without linking %s",
+            plugins.count > 2 ? SAY("%zu plugins use", plugins.count)
+                              : phrase_agree(pass, &files, "uses", "use"),
+            libraries.count == 1 ? SAY("the host's %s", list) : "libraries of the host",
+            libraries.count == 1 ? "it" : "them");
+    phrase_add_symbols(pass, finding, libraries.count == 1 ? NULL : SAY("from %s", list));
+    phrase_add_files(pass, finding, plugins.count > 2 ? &plugins : &files);
+    finding->when =
+        "only where the host's libraries are not global: under Python or Java, or in a namespace";
+    const link_scope *roots = &pass->process->host_roots;
+    const link_object *last = roots->count ? roots->items[roots->count - 1] : NULL;
+    finding->avoid = SAY("there, open %s with RTLD_GLOBAL first, or put it in LD_PRELOAD",
+                         last && last != pass->process->program ? path_name(last->path) : list);
+    finding->fix = SAY("link %s against the libraries that it uses, with -z defs",
+                       files.count == 1 ? files.items[0] : "each");
+}
+
+static void word_old_version(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    const elf_object *elf = &one->landed.object->file->elf;
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    const Elf64_Sym *current = elf_lookup_name(elf, one->subject);
+    const elf_version *old = elf_symbol_version(elf, one->landed.symbol);
+    const elf_version *latest = current ? elf_symbol_version(elf, current) : NULL;
+    finding->headline = SAY("%s an outdated version from %s",
+                            phrase_agree(pass, &files, "gets", "get"), pick_landed(one));
+    phrase_add_symbols(pass, finding,
+                       SAY("with no version asked for, %s binds to %s and not to %s", one->subject,
+                           old ? old->name : "the oldest", latest ? latest->name : "the default"));
+    phrase_add_files(pass, finding, &files);
+    finding->fix =
+        SAY("put %s on the link line, so that the reference records its version", pick_landed(one));
+}
+
+const rule rule_underlinked = {.name = "underlinked",
+                               .severity = MCALOAD_SEVERITY_WARNING,
+                               .on_binding = detect,
+                               .word = word_underlinked,
+                               .about_symbols = true,
+                               .loading = {.line = tell_underlinked, .weigh = weigh_underlinked}};
+
+const rule rule_old_version = {
+    .name = "old-version",
+    .severity = MCALOAD_SEVERITY_WARNING,
+    .word = word_old_version,
+    .about_symbols = true,
+    .loading = {.line = tell_old_version,
+                .weigh = weigh_old_version,
+                .cure = "link it with the library that defines the symbol"}};

@@ -1,0 +1,171 @@
+/* STB_GNU_UNIQUE objects, which ld.so merges by name alone across a whole namespace. */
+#include "process/index.h"
+#include "rules/harmless.h"
+#include "rules/phrase.h"
+
+#include <string.h>
+
+extern const rule rule_shared_unique;
+
+/* A case for each place where a definition is loaded; `landed` is filled in later. */
+static rule_cases find_holders(rules_pass *pass, const elf_query *query)
+{
+    const link_space *host = pass->process->host;
+    process_index *index = process_index_of(pass->process);
+    const process_definers definers =
+        index ? process_index_named(index, query) : (process_definers){0};
+    rule_cases holders = {0};
+    VEC_EACH(definer, &definers) {
+        if (!elf_symbol_is_unique(definer->symbol))
+            continue;
+        link_object *loaded = map_get(&host->by_file, &definer->file, sizeof definer->file);
+        if (loaded && loaded->resident && pass->process->mode != MCALOAD_MODE_NAMESPACE)
+            VEC_PUSH(pass->memory, &holders,
+                     (rule_case){.object = loaded, .meant = {loaded, definer->symbol}});
+        VEC_EACH(use, process_index_uses(index, definer->file))
+            VEC_PUSH(pass->memory, &holders,
+                     (rule_case){.plugin = use->plugin,
+                                 .object = use->object,
+                                 .meant = {use->object, definer->symbol}});
+    }
+    return holders;
+}
+
+static bool is_address(const elf_image *image, uint64_t word)
+{
+    return word >= 4096 && elf_image_part(image, word, 1).size;
+}
+
+/* Whether two definitions have one size and start with the same value, pointers aside. */
+static bool look_alike(link_definition a, link_definition b)
+{
+    enum {
+        MOST_COMPARED = 4096
+    };
+    const elf_image *images[] = {&a.object->file->elf.image, &b.object->file->elf.image};
+    const uint64_t size = a.symbol->st_size;
+    /* What a loaded object started with is gone. */
+    if (size != b.symbol->st_size || ELF64_ST_TYPE(a.symbol->st_info) == STT_TLS ||
+        images[0]->loaded || images[1]->loaded)
+        return size == b.symbol->st_size;
+    const elf_span spans[] = {elf_image_part(images[0], a.symbol->st_value, MOST_COMPARED),
+                              elf_image_part(images[1], b.symbol->st_value, MOST_COMPARED)};
+    for (uint64_t at = 0; at < size && at < MOST_COMPARED; at += sizeof(uint64_t)) {
+        const size_t length = size - at < sizeof(uint64_t) ? size - at : sizeof(uint64_t);
+        uint64_t words[2] = {0};
+        for (size_t i = 0; i < 2; i++)
+            if (elf_range_fits(at, length, spans[i].size))
+                memcpy(&words[i], spans[i].bytes + at, length);
+        if (words[0] != words[1] && !is_address(images[0], words[0]) &&
+            !is_address(images[1], words[1]))
+            return false;
+    }
+    return true;
+}
+
+/* If all the files link one that defines the object, and agree on what it is, they mean to share
+ * it: that is how a library's inline functions work. The library is a holder with fewest
+ * dependencies.
+ */
+static bool is_meant_to_be_shared(rules_pass *pass, const rule_cases *holders)
+{
+    link_world *world = pass->process->world;
+    link_definition owner = holders->items[0].meant;
+    VEC_EACH(holder, holders)
+        if (link_closure(world, holder->meant.object)->count <
+            link_closure(world, owner.object)->count)
+            owner = holder->meant;
+    VEC_EACH(holder, holders)
+        if (!look_alike(holder->meant, owner) ||
+            !link_closure_has(world, holder->meant.object, owner.object->file))
+            return false;
+    return true;
+}
+
+static bool is_held_twice_by_a_plugin(arena *memory, const rule_cases *holders)
+{
+    map seen = {0};
+    VEC_EACH(holder, holders)
+        if (holder->plugin && !map_add(memory, &seen, &holder->plugin, sizeof holder->plugin))
+            return true;
+    return false;
+}
+
+static void detect_name(rules_pass *pass, const elf_query *query)
+{
+    rule_cases holders = find_holders(pass, query);
+    const rule_case *first = holders.items, *second = NULL;
+    VEC_EACH(holder, &holders)
+        if (!second && holder->object->file != first->object->file &&
+            !text_equal(process_identity_of(holder->object), process_identity_of(first->object)))
+            second = holder;
+    if (!second || is_meant_to_be_shared(pass, &holders))
+        return;
+    const process_modes modes =
+        is_held_twice_by_a_plugin(pass->memory, &holders) ? IN_ANY_MODE : IN_ONE_NAMESPACE;
+    VEC_EACH(holder, &holders) {
+        const rule_case *other = holder->object->file == first->object->file ? second : first;
+        rule_case one = *holder;
+        one.subject = query->name;
+        one.other = other->plugin;
+        one.landed = other->meant;
+        one.modes = modes;
+        rules_record_clash(pass, &rule_shared_unique, one);
+    }
+}
+
+static void detect(rules_pass *pass, process_plugin *plugin)
+{
+    VEC_EACH(object, &plugin->load->added) {
+        const link_file *file = (*object)->file;
+        if (!file->references.any_unique ||
+            !rules_see_first(pass, &rule_shared_unique, &file, sizeof file))
+            continue;
+        VEC_EACH(reference, &file->references) {
+            const char *name = reference->query.name;
+            if (elf_symbol_is_unique(reference->symbol) && !harmless_is_standard_cxx(name) &&
+                rules_see_first(pass, &rule_shared_unique, name, strlen(name)))
+                detect_name(pass, &reference->query);
+        }
+    }
+}
+
+static const char *tell(const rules_pass *pass, const rule_case *one)
+{
+    return SAY("%s shares the unique object %s with %s", pick_file(one), one->subject,
+               pick_landed(one));
+}
+
+/* With the host or a linked library, one object is probably what the author wanted. */
+static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+{
+    link_object *other = one->landed.object;
+    if (!one->plugin)
+        return WEIGHT_NONE;
+    return other->resident && !process_is_hosts(pass->process, other) &&
+                   !link_closure_has(pass->process->world, one->meant.object, other->file)
+               ? WEIGHT_AVOID
+               : WEIGHT_WARNING;
+}
+
+static void word_shared_unique(rules_pass *pass, rule_finding *finding)
+{
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = SAY("%s %s", phrase_agree(pass, &files, "would share", "would share"),
+                            finding->symbols.count == 1 ? "one C++ object that each defines"
+                                                        : "C++ objects that each defines");
+    phrase_add_symbols(pass, finding, "STB_GNU_UNIQUE makes the first definition serve all");
+    phrase_add_mismatch(pass, finding);
+    phrase_add_files(pass, finding, &files);
+    if (!(finding->modes & IN_NAMESPACE))
+        finding->when = "even under RTLD_LOCAL, once both are loaded; safe in a namespace";
+    finding->fix =
+        "build each with -fvisibility=hidden, or with -fno-gnu-unique and -Wl,-Bsymbolic";
+}
+
+const rule rule_shared_unique = {.name = "shared-unique",
+                                 .severity = MCALOAD_SEVERITY_WARNING,
+                                 .on_plugin = detect,
+                                 .word = word_shared_unique,
+                                 .about_symbols = true,
+                                 .loading = {.line = tell, .weigh = weigh}};

@@ -1,0 +1,151 @@
+#include "rules/unloadable.h"
+
+#include "rules/phrase.h"
+#include "rules/search_steps.h"
+
+enum {
+    MOST_SEARCH_STEPS = 20
+};
+
+extern const rule rule_corrupt_file, rule_wrong_architecture, rule_missing_library,
+    rule_missing_version;
+
+static void detect(rules_pass *pass, process_plugin *plugin, const link_fault *fault)
+{
+    rule_case one = {
+        .plugin = plugin, .object = fault->requester, .fault = fault, .modes = IN_ANY_MODE};
+    if (fault->kind == LINK_MISSING_LIBRARY) {
+        one.subject = fault->name;
+        rules_record(pass, &rule_missing_library, fault->name, one);
+    } else if (fault->kind == LINK_MISSING_VERSION) {
+        one.subject = fault->version;
+        rules_record_by_file(pass, &rule_missing_version, fault->provider, one);
+    } else if (fault->kind == LINK_BAD_FILE) {
+        rules_record(pass,
+                     fault->problem.fault == ELF_FOREIGN ? &rule_wrong_architecture
+                                                         : &rule_corrupt_file,
+                     fault->problem.cause, one);
+    }
+}
+
+const char *unloadable_tell(arena *memory, const link_fault *fault)
+{
+    const char *requester = process_name_of(fault->requester);
+    if (fault->kind == LINK_MISSING_LIBRARY)
+        return text_format(memory, "%s needs %s, which cannot be found", requester, fault->name);
+    if (fault->kind == LINK_MISSING_VERSION)
+        return text_format(memory, "%s needs version %s of %s, which %s lacks", requester,
+                           fault->version, fault->name, fault->provider->path);
+    return text_format(memory, "%s %s; %s", fault->path, fault->problem.cause, fault->problem.cure);
+}
+
+static const char *tell(const rules_pass *pass, const rule_case *one)
+{
+    return unloadable_tell(pass->memory, one->fault);
+}
+
+/* A truncated file raises SIGBUS, and a library with no version table fails an assertion. */
+static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+{
+    (void)pass;
+    return one->fault->kind == LINK_BAD_FILE || !one->fault->provider->file->elf.symbol_versions
+               ? WEIGHT_FATAL
+               : WEIGHT_ERROR;
+}
+
+void unloadable_word_files(rules_pass *pass, rule_finding *finding, const char *cause,
+                           const char *cure)
+{
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = files.count == 1 ? SAY("%s %s", files.items[0], cause)
+                                         : SAY("each of %s %s",
+                                               files.count == 2 ? phrase_list(pass, &files, 2)
+                                                                : SAY("%zu files", files.count),
+                                               cause);
+    if (files.count == 1)
+        phrase_add_row(pass, finding, "file", "%s", finding->files.items[0]);
+    phrase_add_files(pass, finding, &files);
+    phrase_add_affected(pass, finding);
+    finding->fix = cure;
+}
+
+static void word_bad_file(rules_pass *pass, rule_finding *finding)
+{
+    const elf_problem *problem = &finding->cases.items->fault->problem;
+    unloadable_word_files(pass, finding, problem->cause, problem->cure);
+    if (finding->broken == &rule_wrong_architecture &&
+        phrase_pick(pass, finding, pick_file).count == pass->process->plugins.count)
+        phrase_add_row(pass, finding, "hint",
+                       "to check another machine's files, give --sysroot or that machine's --host");
+}
+
+static void word_missing_library(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = SAY("%s %s, which cannot be found",
+                            phrase_agree(pass, &files, "needs", "need"), one->subject);
+    phrase_add_files(pass, finding, &files);
+    phrase_add_affected(pass, finding);
+    const link_steps steps =
+        link_search_steps(one->plugin->load->space, one->object, one->subject, false);
+    const string_vec rows = search_steps_tell(pass->memory, &steps, one->object);
+    for (size_t i = 0;
+         i < rows.count && phrase_has_room(pass, finding, "searched", i, MOST_SEARCH_STEPS); i++)
+        phrase_add_row(pass, finding, "searched", "%s", rows.items[i]);
+    VEC_EACH(sibling, &pass->process->plugins) {
+        const link_object *brought = map_get_string(&(*sibling)->load->by_name, one->subject);
+        if (brought && process_can_load(*sibling) && !finding->when)
+            finding->when = SAY("unless a sibling such as %s was loaded before, which brings %s",
+                                (*sibling)->name, phrase_path(pass, brought->path));
+    }
+    finding->fix = SAY("install %s, or link %s with a RUNPATH to its directory (-Wl,-rpath,DIR)",
+                       one->subject, files.count == 1 ? files.items[0] : "each");
+}
+
+static void word_missing_version(rules_pass *pass, rule_finding *finding)
+{
+    const link_fault *fault = finding->cases.items->fault;
+    const elf_object *elf = &fault->provider->file->elf;
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    const string_vec versions = phrase_pick(pass, finding, pick_subject);
+    string_vec offered = {0};
+    for (size_t i = elf->version_count; i-- > 0;)
+        if (elf->versions[i].name && !elf->versions[i].library)
+            VEC_PUSH(pass->memory, &offered, elf->versions[i].name);
+    finding->headline = SAY("%s %s, which %s lacks", phrase_agree(pass, &files, "needs", "need"),
+                            phrase_list(pass, &versions, 3), fault->name);
+    phrase_add_row(pass, finding, "found", "%s, with %s", phrase_path(pass, fault->provider->path),
+                   offered.count ? phrase_list(pass, &offered, 3) : "no versions at all");
+    phrase_add_files(pass, finding, &files);
+    phrase_add_affected(pass, finding);
+    finding->fix = SAY("install a newer %s, or rebuild against this one", fault->name);
+}
+
+const rule rule_corrupt_file = {.name = "corrupt-file",
+                                .severity = MCALOAD_SEVERITY_ERROR,
+                                .on_fault = detect,
+                                .word = word_bad_file,
+                                .loading = {.line = tell, .weigh = weigh}};
+
+const rule rule_wrong_architecture = {.name = "wrong-architecture",
+                                      .severity = MCALOAD_SEVERITY_ERROR,
+                                      .word = word_bad_file,
+                                      .loading = {.line = tell, .weigh = weigh}};
+
+/* The model may not know every place where ld.so looks. */
+const rule rule_missing_library = {
+    .name = "missing-library",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .word = word_missing_library,
+    .loading = {.line = tell,
+                .loader_decides = true,
+                .cure = "install it, or add its directory to LD_LIBRARY_PATH"}};
+
+const rule rule_missing_version = {
+    .name = "missing-version",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .word = word_missing_version,
+    .loading = {.line = tell,
+                .weigh = weigh,
+                .cure = "install a newer library, or build against this one"}};

@@ -1,0 +1,169 @@
+#include "rules/unloading.h"
+
+#include "rules/phrase.h"
+
+static const char *unique_symbol_of(const elf_object *object)
+{
+    for (size_t i = object->hash.first; i < object->hash.end; i++)
+        if (elf_symbol_is_unique(&object->symbols[i]) && object->symbols[i].st_shndx != SHN_UNDEF)
+            return elf_symbol_name(object, &object->symbols[i]);
+    return NULL;
+}
+
+static bool has_thread_destructors(const elf_object *object)
+{
+    const elf_relocations *calls = &object->relocations[1], *others = &object->relocations[0];
+    for (size_t i = 0; i < calls->count + others->count; i++) {
+        const size_t index = ELF64_R_SYM(
+            (i < calls->count ? calls->items[i] : others->items[i - calls->count]).r_info);
+        if (index && index < object->symbol_room &&
+            text_starts(elf_symbol_name(object, &object->symbols[index]), "__cxa_thread_atexit"))
+            return true;
+    }
+    return false;
+}
+
+/* These two keep it for good. */
+static unloading_hold find_lasting_hold(const elf_object *object, const char *unique)
+{
+    return (unloading_hold){.cause = object->no_delete ? STAYS_NO_DELETE
+                                     : unique          ? STAYS_UNIQUE
+                                                       : STAYS_NOT,
+                            .symbol = object->no_delete ? NULL : unique};
+}
+
+unloading_hold unloading_find_own_hold(const elf_object *object)
+{
+    unloading_hold hold = find_lasting_hold(object, unique_symbol_of(object));
+    if (!hold.cause && object->tls_size && (elf_dynamic_value(object, DT_FLAGS) & DF_STATIC_TLS))
+        hold.cause = STAYS_STATIC_TLS;
+    if (!hold.cause && has_thread_destructors(object))
+        hold.cause = STAYS_THREAD_DESTRUCTOR;
+    return hold;
+}
+
+static unloading_hold find_hold_by(const slots_memory *layout, const link_object *holder,
+                                   const link_object *object)
+{
+    const elf_object *elf = &holder->file->elf;
+    VEC_EACH(edge, &holder->needs)
+        if (edge->object == object)
+            return (unloading_hold){.cause = STAYS_NEEDED, .holder = holder};
+    slots_entry slot;
+    for (size_t cursor = 0; slots_next(layout, elf, elf->image.base, &cursor, &slot);) {
+        const slots_mapping *target = slots_find(layout, slot.address);
+        if (target && target->file == object->file)
+            return (unloading_hold){STAYS_BOUND, elf_symbol_name(elf, slot.symbol), holder};
+    }
+    return (unloading_hold){0};
+}
+
+unloading_hold unloading_find_hold(const link_space *space, const slots_memory *layout,
+                                   link_object *object)
+{
+    const elf_object *elf = &object->file->elf;
+    const link_scope *own = link_closure(space->world, object);
+    unloading_hold hold = find_lasting_hold(elf, unique_symbol_of(elf));
+    /* What it links may be there only because it is, so the others are asked first. */
+    VEC_EACH(other, &space->objects)
+        if (!hold.cause && !link_scope_has(own, *other))
+            hold = find_hold_by(layout, *other, object);
+    if (!hold.cause && has_thread_destructors(elf))
+        hold.cause = STAYS_THREAD_DESTRUCTOR;
+    VEC_EACH(other, own)
+        if (!hold.cause && *other != object)
+            hold = find_hold_by(layout, *other, object);
+    return hold;
+}
+
+const char *unloading_tell_hold(arena *memory, unloading_hold hold)
+{
+    static const char *const plain[] = {
+        [STAYS_NOT] = "",
+        [STAYS_FROM_START] = "was loaded when the process started",
+        [STAYS_NO_DELETE] = "is linked with -z nodelete",
+        [STAYS_THREAD_DESTRUCTOR] = "has a thread_local destructor that may not have run yet",
+        [STAYS_STATIC_TLS] = "has static TLS, which glibc takes back only in reverse order",
+        [STAYS_OPENED] = "is held by something else that has opened it with dlopen, or looked into "
+                         "it with dlsym"};
+    const char *holder = process_name_of(hold.holder);
+    if (hold.cause == STAYS_UNIQUE)
+        return text_format(memory, "defines the unique symbol %s", hold.symbol);
+    if (hold.cause == STAYS_NEEDED)
+        return text_format(memory, "is held because %s needs it", holder);
+    if (hold.cause == STAYS_BOUND)
+        return text_format(memory, "is held because %s is bound to its %s", holder, hold.symbol);
+    return plain[hold.cause];
+}
+
+/* A unique symbol keeps the file that supplies it, which need not be every file that defines it. */
+static const char *find_unique_supplied(const link_load *load)
+{
+    const elf_references *references = &load->root->file->references;
+    for (size_t i = 0; references->any_unique && i < references->count; i++)
+        if (elf_symbol_is_unique(references->items[i].symbol) &&
+            link_bind(load, load->root, &references->items[i], false).landed.object == load->root)
+            return references->items[i].query.name;
+    return NULL;
+}
+
+/* A library that never unloads keeps whatever it has bound to. */
+static unloading_hold predict_hold(const link_load *load)
+{
+    const elf_object *elf = &load->root->file->elf;
+    const unloading_hold lasting = find_lasting_hold(elf, find_unique_supplied(load));
+    for (size_t i = 1; !lasting.cause && i < load->added.count; i++) {
+        link_object *library = load->added.items[i];
+        const link_file *file = library->file;
+        if (!file->elf.no_delete && !file->references.any_unique)
+            continue;
+        VEC_EACH(reference, &file->references)
+            if (elf_lookup(elf, &reference->query) &&
+                link_bind(load, library, reference, false).landed.object == load->root)
+                return (unloading_hold){STAYS_BOUND, reference->query.name, library};
+    }
+    return lasting;
+}
+
+static void detect(rules_pass *pass, process_plugin *plugin)
+{
+    link_object *root = plugin->load->root;
+    const unloading_hold hold = root->resident || root->file->elf.program
+                                    ? (unloading_hold){0}
+                                    : predict_hold(plugin->load);
+    if (hold.cause)
+        rules_record(
+            pass, &rule_never_unloads, "",
+            (rule_case){.plugin = plugin,
+                        .object = root,
+                        .user = hold.holder,
+                        .subject = hold.symbol,
+                        .meant = {root, hold.symbol ? elf_lookup_name(&root->file->elf, hold.symbol)
+                                                    : NULL},
+                        .modes = IN_ANY_MODE});
+}
+
+static void word_never_unloads(rules_pass *pass, rule_finding *finding)
+{
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = SAY("%s mapped after dlclose", phrase_agree(pass, &files, "stays", "stay"));
+    for (size_t i = 0;
+         i < finding->cases.count && phrase_has_room(pass, finding, "cause", i, PHRASE_MOST_ROWS);
+         i++) {
+        const rule_case *one = &finding->cases.items[i];
+        const char *name = one->subject ? phrase_symbol(pass, one->subject) : NULL;
+        phrase_add_row(pass, finding, "cause", "%s %s", pick_file(one),
+                       one->user ? SAY("supplies %s to %s, which never unloads", name,
+                                       process_name_of(one->user))
+                       : name    ? SAY("supplies the STB_GNU_UNIQUE object %s", name)
+                                 : "has DF_1_NODELETE");
+    }
+    finding->fix =
+        "build with -fvisibility=hidden and -fno-gnu-unique, and link without -z nodelete";
+}
+
+const rule rule_never_unloads = {.name = "never-unloads",
+                                 .severity = MCALOAD_SEVERITY_NOTE,
+                                 .on_plugin = detect,
+                                 .word = word_never_unloads,
+                                 .about_symbols = true};

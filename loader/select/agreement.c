@@ -1,0 +1,280 @@
+#include "select/agreement.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_VALUES = 64,                          /* in one round; mcaload.h promises this */
+    TEXT_SIZE = MOST_VALUES * sizeof(int64_t), /* what one round can carry */
+    FACTS_IN_A_ROUND = MOST_VALUES / 2
+};
+
+#define SILENT INT64_MAX      /* what a rank contributes when it has nothing to say */
+#define PAST_THE_LAST_KEY "~" /* sorts after every name */
+
+typedef struct fact {
+    const char *owner;           /* a component; "" for the framework */
+    const catalog_entry *listed; /* that component */
+    const param *value;          /* NULL for the fact that the owner is there */
+    int64_t hash;
+} fact;
+
+/* ---- Fingerprints ---- */
+
+/* FNV-1a, on values and not on their bytes in memory, so that unlike machines agree. */
+static const uint64_t hash_start = 0xcbf29ce484222325;
+
+static uint64_t hash_byte(uint64_t hash, unsigned char byte)
+{
+    return (hash ^ byte) * 0x100000001b3;
+}
+
+static uint64_t hash_string(uint64_t hash, const char *string)
+{
+    while (*string)
+        hash = hash_byte(hash, (unsigned char)*string++);
+    return hash_byte(hash, 0);
+}
+
+static uint64_t hash_number(uint64_t hash, int64_t number)
+{
+    for (int shift = 0; shift < 64; shift += 8)
+        hash = hash_byte(hash, (unsigned char)((uint64_t)number >> shift));
+    return hash;
+}
+
+/* Never SILENT, and safe to negate: the minimum of the negations is the maximum. */
+static int64_t hash_end(uint64_t hash)
+{
+    return (int64_t)(hash >> 2);
+}
+
+static const char *short_name(const fact *about)
+{
+    return about->value ? about->value->spec->name : "";
+}
+
+static uint64_t hash_value(uint64_t hash, const param *value)
+{
+    const mcaload_param_type type = value->spec->type;
+    return type == MCALOAD_TYPE_STRING || type == MCALOAD_TYPE_ENUM
+               ? hash_string(hash, value->text)
+               : hash_number(hash, value->number);
+}
+
+static void add_facts(arena *memory, fingerprint *print, const catalog_entry *listed)
+{
+    const char *owner = listed ? listed->name : "";
+    const uint64_t start = hash_string(hash_start, owner);
+    const uint64_t presence = listed ? hash_number(hash_string(start, listed->described->release),
+                                                   listed->described->interface_version)
+                                     : hash_number(hash_string(start, print->components->framework),
+                                                   print->interface_version);
+    VEC_PUSH(memory, &print->facts, (fact){owner, listed, NULL, hash_end(presence)});
+    VEC_EACH(value, listed ? &listed->params : &print->components->params)
+        if (!value->spec->per_rank)
+            VEC_PUSH(memory, &print->facts,
+                     (fact){owner, listed, value,
+                            hash_end(hash_value(hash_string(start, value->spec->name), value))});
+}
+
+static int compare_facts(const void *left, const void *right)
+{
+    const fact *a = left, *b = right;
+    const int order = strcmp(a->owner, b->owner);
+    return order ? order : strcmp(short_name(a), short_name(b));
+}
+
+fingerprint fingerprint_take(arena *memory, const catalog *components, int interface_version)
+{
+    fingerprint print = {.components = components, .interface_version = interface_version};
+    add_facts(memory, &print, NULL);
+    for (size_t i = 0; i < components->wanted_count; i++)
+        add_facts(memory, &print, &components->entries.items[i]);
+    VEC_SORT(&print.facts, compare_facts);
+    uint64_t digest = hash_start;
+    VEC_EACH(each, &print.facts)
+        digest = hash_number(digest, each->hash);
+    print.digest = hash_end(digest);
+    return print;
+}
+
+/* ---- Text over a minimum ---- */
+
+typedef struct message {
+    char text[TEXT_SIZE];
+} message;
+
+/* Gives every rank the text of one of those that have any. Those with the lowest hash speak, since
+ * the minimum of two different texts would be a mixture. */
+static bool share(const ranks *all, const char *mine, message *shared)
+{
+    message padded = {{0}};
+    if (mine)
+        text_escape_into(padded.text, sizeof padded.text, mine);
+    const int64_t hash = mine ? hash_end(hash_string(hash_start, padded.text)) : SILENT;
+    int64_t speaker = hash, words[MOST_VALUES];
+    if (!all->agree(all->data, &speaker, 1))
+        return false;
+    for (size_t i = 0; i < MOST_VALUES; i++) {
+        uint64_t word = 0;
+        for (size_t j = 0; j < sizeof word; j++)
+            word |= (uint64_t)(unsigned char)padded.text[i * sizeof word + j] << (j * 8);
+        words[i] = hash == speaker ? (int64_t)word : SILENT;
+    }
+    if (!all->agree(all->data, words, MOST_VALUES))
+        return false;
+    for (size_t i = 0; i < TEXT_SIZE; i++)
+        shared->text[i] = (char)((uint64_t)words[i / sizeof *words] >> (i % sizeof *words * 8));
+    shared->text[TEXT_SIZE - 1] = '\0';
+    return true;
+}
+
+static mcaload_status lost_contact(mcaload_status status, mcaload_error *error)
+{
+    return status != MCALOAD_OK
+               ? status
+               : FAIL(error, MCALOAD_ERR_RANKS,
+                      "the agree callback failed, so ranks cannot select together");
+}
+
+static mcaload_status share_failure(const ranks *all, mcaload_status status, mcaload_error *error)
+{
+    message cause;
+    if (!share(all, status != MCALOAD_OK ? error->message : NULL, &cause))
+        return lost_contact(status, error);
+    return status != MCALOAD_OK
+               ? status
+               : FAIL(error, MCALOAD_ERR_RANKS, "another rank failed: %s", cause.text);
+}
+
+/* ---- Naming a difference ---- */
+
+typedef struct difference {
+    const fact *mine; /* at the first position where ranks differ; NULL past this rank's last */
+    bool on_side[2];  /* two groups that differ there; a rank may be in neither */
+} difference;
+
+static bool find_difference(const ranks *all, const fingerprint *print, difference *found)
+{
+    for (size_t first = 0;; first += FACTS_IN_A_ROUND) {
+        int64_t mine[FACTS_IN_A_ROUND], bounds[FACTS_IN_A_ROUND * 2];
+        for (size_t i = 0; i < FACTS_IN_A_ROUND; i++) {
+            mine[i] = first + i < print->facts.count ? print->facts.items[first + i].hash : SILENT;
+            bounds[i * 2] = mine[i];
+            bounds[i * 2 + 1] = -mine[i];
+        }
+        if (!all->agree(all->data, bounds, COUNT_OF(bounds)))
+            return false;
+        for (size_t i = 0; i < FACTS_IN_A_ROUND; i++) {
+            const int64_t lowest = bounds[i * 2], negated_highest = bounds[i * 2 + 1];
+            if (lowest == SILENT)
+                return false; /* digests differed and facts do not: `agree` is no minimum */
+            if (-mine[i] == negated_highest && mine[i] == lowest)
+                continue;
+            *found = (difference){mine[i] == SILENT ? NULL : &print->facts.items[first + i],
+                                  {mine[i] == lowest, -mine[i] == negated_highest}};
+            return true;
+        }
+    }
+}
+
+/* "<owner> <parameter>". A space sorts before any name, so keys sort as facts do. */
+static void spell_key(const fact *about, message *key)
+{
+    if (about)
+        (void)snprintf(key->text, sizeof key->text, "%s %s", about->owner, short_name(about));
+    else
+        *key = (message){PAST_THE_LAST_KEY};
+}
+
+static void describe_fact(const fingerprint *print, const fact *about, mcaload_error *out)
+{
+    const catalog_entry *listed = about->listed;
+    if (about->value)
+        error_write(out, "\"%.200s\" (from %s)", about->value->text, param_source(about->value));
+    else if (listed)
+        error_write(out, "release %s, interface %d (%s)", listed->described->release,
+                    listed->described->interface_version, listed->path ? listed->path : "built in");
+    else
+        error_write(out, "%s, interface %d", print->components->framework,
+                    print->interface_version);
+}
+
+static void describe_absence(const fingerprint *print, const char *owner, const char *parameter,
+                             mcaload_error *out)
+{
+    error_write(out, "%s", *parameter ? "not declared, or per-rank" : "not installed");
+    VEC_EACH(entry, &print->components->entries)
+        if (!*parameter && text_equal(entry->name, owner))
+            error_write(out, "left out (%s)", entry->reason);
+}
+
+static mcaload_status name_difference(const ranks *all, const fingerprint *print,
+                                      mcaload_error *error)
+{
+    difference at;
+    message own_key, keys[2], states[2];
+    if (!find_difference(all, print, &at))
+        return lost_contact(MCALOAD_OK, error);
+    spell_key(at.mine, &own_key);
+    for (int side = 0; side < 2; side++)
+        if (!share(all, at.on_side[side] ? own_key.text : NULL, &keys[side]))
+            return lost_contact(MCALOAD_OK, error);
+    /* Facts are sorted and all earlier ones match, so the other side lacks the lower key. */
+    char *owner = keys[strcmp(keys[0].text, keys[1].text) > 0].text;
+    const bool have_it = at.mine && text_equal(own_key.text, owner);
+    char *parameter = owner + strcspn(owner, " ");
+    if (*parameter)
+        *parameter++ = '\0';
+    if (have_it)
+        describe_fact(print, at.mine, error);
+    else
+        describe_absence(print, owner, parameter, error);
+    for (int side = 0; side < 2; side++)
+        if (!share(all, at.on_side[side] ? error->message : NULL, &states[side]))
+            return lost_contact(MCALOAD_OK, error);
+    const char *framework = print->components->framework;
+    if (*parameter)
+        error_write(error, "%s_%s_%s", framework, *owner ? owner : "base", parameter);
+    else if (*owner)
+        error_write(error, "the component %s/%s", framework, owner);
+    else
+        error_write(error, "the framework");
+    return FAIL(
+        error, MCALOAD_ERR_RANKS,
+        "ranks differ in %s: it is %.400s on some and %.400s on others; make it the same on "
+        "all",
+        error->message, states[0].text, states[1].text);
+}
+
+/* ---- The rounds of a selection ---- */
+
+mcaload_status agree_on_fingerprint(const ranks *all, const fingerprint *print,
+                                    mcaload_status status, mcaload_error *error)
+{
+    if (!all->agree)
+        return status;
+    const int64_t digest = status == MCALOAD_OK ? print->digest : 0;
+    int64_t values[] = {status == MCALOAD_OK, digest, -digest};
+    if (!all->agree(all->data, values, COUNT_OF(values)))
+        return lost_contact(status, error);
+    if (!values[0] || status != MCALOAD_OK)
+        return share_failure(all, status, error);
+    return values[1] == digest && values[2] == -digest ? MCALOAD_OK
+                                                       : name_difference(all, print, error);
+}
+
+mcaload_status agree_on_priority(const ranks *all, int *priority, mcaload_status status,
+                                 mcaload_error *error)
+{
+    if (!all->agree)
+        return status;
+    int64_t lowest = status == MCALOAD_OK ? *priority : -1;
+    if (!all->agree(all->data, &lowest, 1))
+        return lost_contact(status, error);
+    if (lowest < 0 || status != MCALOAD_OK)
+        return share_failure(all, status, error);
+    *priority = lowest < *priority ? (int)lowest : *priority;
+    return MCALOAD_OK;
+}

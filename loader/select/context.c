@@ -1,0 +1,282 @@
+#include "select/context.h"
+
+#include "catalog/review.h"
+#include "catalog/validate.h"
+#include "config/spelling.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* The entry table as release 0.1 had it; later members are optional. */
+#define SMALLEST_ENTRY (offsetof(mcaload_component, close) + sizeof(void (*)(void *)))
+
+typedef struct owned_builtin {
+    builtin linked;
+    arena memory;
+    struct owned_builtin *older;
+} owned_builtin;
+
+struct mcaload_context {
+    atomic_size_t references; /* the host's handle, and each view */
+    arena memory;
+    log_sink log;
+    const char *default_path;
+    pthread_mutex_t lock; /* guards the two pointers below; what they point to never changes */
+    snapshot *settings;
+    owned_builtin *builtins;
+};
+
+static snapshot *snapshot_new(void)
+{
+    arena memory = {0};
+    snapshot *made = ARENA_NEW(&memory, snapshot);
+    if (made) {
+        made->memory = memory;
+        atomic_init(&made->references, 1);
+    }
+    return made;
+}
+
+static void snapshot_release(snapshot *held)
+{
+    if (held && atomic_fetch_sub(&held->references, 1) == 1)
+        arena_free(&held->memory);
+}
+
+void mcaload_context_free(mcaload_context *context)
+{
+    if (!context || atomic_fetch_sub(&context->references, 1) != 1)
+        return;
+    while (context->builtins) {
+        owned_builtin *newest = context->builtins;
+        context->builtins = newest->older;
+        arena_free(&newest->memory);
+    }
+    snapshot_release(context->settings);
+    pthread_mutex_destroy(&context->lock);
+    arena_free(&context->memory);
+}
+
+static mcaload_status read_first_snapshot(mcaload_context *context,
+                                          const mcaload_context_options *options,
+                                          const assignment *given, size_t given_count,
+                                          mcaload_error *error)
+{
+    const settings_origin origin = {.project = options->project ? options->project : "mcaload",
+                                    .sysconfdir = options->sysconfdir};
+    snapshot *first = context->settings = snapshot_new();
+    if (!first)
+        return FAIL_MEMORY(error);
+    mcaload_status status =
+        settings_load(&first->memory, &origin, given, given_count, &first->all, error);
+    const char *path =
+        options->component_path ? text_copy(&context->memory, options->component_path) : NULL;
+    if (status == MCALOAD_OK)
+        status = globals_read(&first->memory, &first->all, path, &first->global, error);
+    if (status != MCALOAD_OK)
+        return status;
+    context->default_path = text_copy(&context->memory, first->global.component_path.default_value);
+    return context->memory.failed ? FAIL_MEMORY(error) : MCALOAD_OK;
+}
+
+mcaload_status context_create(const mcaload_context_options *options, const assignment *given,
+                              size_t given_count, mcaload_context **context, mcaload_error *error)
+{
+    mcaload_context_options ours;
+    if (!context)
+        return FAIL(error, MCALOAD_ERR_USAGE, "mcaload_context_new needs a place for the context");
+    *context = NULL;
+    mcaload_status status =
+        options_copy(&ours, sizeof ours, options, "mcaload_context_options", error);
+    if (status != MCALOAD_OK)
+        return status;
+
+    arena memory = {0};
+    mcaload_context *made = ARENA_NEW(&memory, mcaload_context);
+    if (!made)
+        return FAIL_MEMORY(error);
+    made->memory = memory;
+    made->log = (log_sink){ours.log, ours.log_data, MCALOAD_LOG_WARNING};
+    atomic_init(&made->references, 1);
+    pthread_mutex_init(&made->lock, NULL);
+    status = read_first_snapshot(made, &ours, given, given_count, error);
+    if (status != MCALOAD_OK) {
+        mcaload_context_free(made);
+        return status;
+    }
+    warnings_log(&made->log, &made->settings->all.warnings, 0);
+    *context = made;
+    return MCALOAD_OK;
+}
+
+mcaload_status mcaload_context_new(const mcaload_context_options *options,
+                                   mcaload_context **context, mcaload_error *error)
+{
+    return context_create(options, NULL, 0, context, error);
+}
+
+context_view context_take_view(mcaload_context *context)
+{
+    atomic_fetch_add(&context->references, 1);
+    pthread_mutex_lock(&context->lock);
+    const context_view view = {context, context->settings,
+                               context->builtins ? &context->builtins->linked : NULL, context->log};
+    atomic_fetch_add(&view.settings->references, 1);
+    pthread_mutex_unlock(&context->lock);
+    return view;
+}
+
+void context_drop_view(context_view view)
+{
+    snapshot_release(view.settings);
+    mcaload_context_free(view.context);
+}
+
+/* The declaration of `name`, where that is certain before any framework opens; else NULL. */
+static const mcaload_param *known_spec(const builtin *builtins, const char *name)
+{
+    const char *owner = strchr(name, '_'), *own = owner ? strchr(owner + 1, '_') : NULL;
+    if (!own || globals_claim(name))
+        return NULL;
+    if (text_starts(owner, "_base_"))
+        return text_equal(own + 1, spec_verbose.name) ? &spec_verbose : NULL;
+    if (text_equal(own + 1, spec_priority.name))
+        return &spec_priority;
+    if (text_equal(own + 1, spec_component_isolation.name))
+        return &spec_component_isolation;
+    for (const builtin *each = builtins; each; each = each->older) {
+        const char *rest = name_after(name, each->described.framework);
+        rest = rest ? name_after(rest, each->described.name) : NULL;
+        VEC_EACH(spec, &each->described.params)
+            if (text_equal(rest, spec->name))
+                return spec;
+    }
+    return NULL;
+}
+
+static mcaload_status check_early(arena *memory, const builtin *builtins, assignment change,
+                                  mcaload_error *error)
+{
+    const setting set = {.name = change.name, .value = change.value, .source = "the program"};
+    const mcaload_param *spec = known_spec(builtins, change.name);
+    component_list list;
+    param value;
+    if (is_framework_name(change.name))
+        return list_parse(memory, &set, &list, error);
+    return spec ? param_resolve(memory, &set, change.name, spec, "", &value, error) : MCALOAD_OK;
+}
+
+static mcaload_status derive(const context_view *view, assignment change, snapshot *next,
+                             mcaload_error *error)
+{
+    mcaload_status status = check_early(&next->memory, view->builtins, change, error);
+    if (status == MCALOAD_OK)
+        status = settings_change(&next->memory, &view->settings->all, change, &next->all, error);
+    if (status == MCALOAD_OK)
+        status = globals_read(&next->memory, &next->all, view->context->default_path, &next->global,
+                              error);
+    return status;
+}
+
+/* False if another thread has changed the settings since the view was taken. */
+static bool publish(const context_view *view, snapshot *next)
+{
+    mcaload_context *context = view->context;
+    pthread_mutex_lock(&context->lock);
+    const bool current = context->settings == view->settings;
+    if (current) {
+        context->settings = next;
+        atomic_fetch_add(&next->references, 1);
+        atomic_fetch_sub(&view->settings->references, 1); /* the view still has one */
+    }
+    pthread_mutex_unlock(&context->lock);
+    return current;
+}
+
+mcaload_status mcaload_context_set(mcaload_context *context, const char *name, const char *value,
+                                   mcaload_error *error)
+{
+    if (!context || !name || !value)
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "mcaload_context_set needs a context, a name and a value");
+    mcaload_status status = MCALOAD_OK;
+    for (bool done = false; !done && status == MCALOAD_OK;) {
+        const context_view view = context_take_view(context);
+        snapshot *next = snapshot_new();
+        status = next ? derive(&view, (assignment){name, value}, next, error) : FAIL_MEMORY(error);
+        done = status == MCALOAD_OK && publish(&view, next);
+        if (done)
+            warnings_log(&view.log, &next->all.warnings, view.settings->all.warnings.count);
+        snapshot_release(next);
+        context_drop_view(view);
+    }
+    return status;
+}
+
+const char *entry_problem(const mcaload_component *entry, const char *framework, const char *name)
+{
+    if (entry->size < SMALLEST_ENTRY || !entry->framework || !entry->name)
+        return "its entry table is damaged; define it with MCALOAD_ENTRY";
+    if (framework && (!text_equal(entry->framework, framework) || !text_equal(entry->name, name)))
+        return "its entry table names another component; define it with MCALOAD_ENTRY";
+    return entry->query ? NULL : "its entry table has no query function";
+}
+
+static mcaload_status describe_builtin(owned_builtin *added, const mcaload_component *entry,
+                                       mcaload_error *error)
+{
+    const manifest_result result =
+        manifest_read_loaded(&added->memory, entry, entry->framework, entry->name);
+    if (added->memory.failed)
+        return FAIL_MEMORY(error);
+    const char *problem = manifest_tell_problem(&added->memory, &result);
+    if (added->memory.failed)
+        return FAIL_MEMORY(error);
+    if (problem)
+        return FAIL(error, MCALOAD_ERR_USAGE, "%s/%s cannot be built in: %s", entry->framework,
+                    entry->name, problem);
+    added->linked = (builtin){.entry = entry, .described = result.found};
+    return MCALOAD_OK;
+}
+
+/* Gives the entry table that has this name already, or NULL after adding it. */
+static const mcaload_component *enlist(mcaload_context *context, owned_builtin *added)
+{
+    const mcaload_component *entry = added->linked.entry;
+    pthread_mutex_lock(&context->lock);
+    const owned_builtin *twin = context->builtins;
+    while (twin && !(text_equal(twin->linked.entry->framework, entry->framework) &&
+                     text_equal(twin->linked.entry->name, entry->name)))
+        twin = twin->older;
+    if (!twin) {
+        added->older = context->builtins;
+        added->linked.older = added->older ? &added->older->linked : NULL;
+        context->builtins = added;
+    }
+    pthread_mutex_unlock(&context->lock);
+    return twin ? twin->linked.entry : NULL;
+}
+
+mcaload_status mcaload_context_add_builtin(mcaload_context *context, const mcaload_component *entry,
+                                           mcaload_error *error)
+{
+    if (!context || !entry)
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "mcaload_context_add_builtin needs a context and an entry table");
+    const char *problem = entry_problem(entry, NULL, NULL);
+    if (problem)
+        return FAIL(error, MCALOAD_ERR_USAGE, "this component cannot be built in: %s", problem);
+    arena memory = {0};
+    owned_builtin *added = ARENA_NEW(&memory, owned_builtin);
+    if (!added)
+        return FAIL_MEMORY(error);
+    added->memory = memory;
+    const mcaload_status status = describe_builtin(added, entry, error);
+    const mcaload_component *twin = status == MCALOAD_OK ? enlist(context, added) : NULL;
+    if (status != MCALOAD_OK || twin)
+        arena_free(&added->memory);
+    if (twin && twin != entry)
+        return FAIL(error, MCALOAD_ERR_USAGE, "this context already has another built-in %s/%s",
+                    entry->framework, entry->name);
+    return status;
+}

@@ -1,0 +1,231 @@
+#include "select/framework.h"
+
+#include "catalog/review.h"
+#include "catalog/validate.h"
+#include "select/instance.h"
+
+#include <string.h>
+
+enum {
+    DEBUG_VERBOSITY = 20
+};
+
+mcaload_framework *framework_hold(mcaload_framework *framework)
+{
+    atomic_fetch_add(&framework->references, 1);
+    return framework;
+}
+
+void mcaload_framework_close(mcaload_framework *framework)
+{
+    if (!framework || atomic_fetch_sub(&framework->references, 1) != 1)
+        return;
+    instances_close(&framework->instances);
+    pthread_mutex_destroy(&framework->instances.lock);
+    context_drop_view(framework->view);
+    arena_free(&framework->print_memory);
+    arena_free(&framework->memory);
+}
+
+const fingerprint *framework_fingerprint(mcaload_framework *framework)
+{
+    arena *memory = &framework->print_memory;
+    pthread_mutex_lock(&framework->instances.lock);
+    if (!framework->print.components)
+        framework->print =
+            fingerprint_take(memory, &framework->components, framework->interface_version);
+    const bool failed = memory->failed;
+    if (failed) {
+        arena_free(memory);
+        framework->print = (fingerprint){0};
+    }
+    pthread_mutex_unlock(&framework->instances.lock);
+    return failed ? NULL : &framework->print;
+}
+
+const mcaload_services *mcaload_framework_services(const mcaload_framework *framework)
+{
+    return framework ? &framework->own.table : NULL;
+}
+
+static const char *declaration_problem(arena *memory, const mcaload_param *params, size_t index)
+{
+    const mcaload_param *spec = &params[index];
+    const char *problem = param_validate(memory, spec);
+    if (problem)
+        return problem;
+    if (strlen(spec->name) > LONGEST_NAME)
+        return "has a name of over 100 characters";
+    if (text_equal(spec->name, spec_verbose.name))
+        return "is one that mcaload declares for every framework";
+    for (size_t i = 0; i < index; i++)
+        if (text_equal(params[i].name, spec->name))
+            return "is declared twice";
+    return NULL;
+}
+
+/* Replaces what `options` points to with checked copies. */
+static mcaload_status adopt(arena *memory, mcaload_framework_options *options, mcaload_error *error)
+{
+    if (options->oldest_interface_version > options->interface_version)
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "%s: oldest_interface_version is %d, above the interface_version of %d",
+                    options->name, options->oldest_interface_version, options->interface_version);
+    if (options->param_count && !options->params)
+        return FAIL(error, MCALOAD_ERR_USAGE, "%s: param_count is %zu, but params is NULL",
+                    options->name, options->param_count);
+    mcaload_param *params = ARENA_ARRAY(memory, mcaload_param, options->param_count);
+    for (size_t i = 0; params && i < options->param_count; i++) {
+        const mcaload_param *spec = &options->params[i];
+        const char *problem = declaration_problem(memory, options->params, i);
+        if (problem)
+            return FAIL(error, MCALOAD_ERR_USAGE, "the parameter %s_base_%s %s", options->name,
+                        spec->name ? spec->name : "", problem);
+        params[i] = *spec;
+        params[i].name = text_copy(memory, spec->name);
+        params[i].default_value = text_copy(memory, spec->default_value);
+        params[i].help = text_copy(memory, spec->help ? spec->help : "");
+        params[i].choices =
+            spec->type == MCALOAD_TYPE_ENUM ? text_copy(memory, spec->choices) : NULL;
+    }
+    string_vec shared = {0};
+    for (const char *const *each = options->shared_libraries; each && *each; each++)
+        VEC_PUSH(memory, &shared, text_copy(memory, *each));
+    VEC_PUSH(memory, &shared, NULL);
+    options->name = text_copy(memory, options->name);
+    options->params = params;
+    options->shared_libraries = shared.items;
+    return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
+}
+
+static void make_members(mcaload_framework *framework, const char *const *shared_libraries)
+{
+    arena *memory = &framework->memory;
+    const catalog *components = &framework->components;
+    framework->members = ARENA_ARRAY(memory, member, components->wanted_count);
+    for (size_t i = 0; framework->members && i < components->wanted_count; i++) {
+        const catalog_entry *entry = &components->entries.items[i];
+        const param *isolation = param_find(&entry->params, spec_component_isolation.name);
+        member *made = &framework->members[i];
+        *made = (member){
+            .listed = entry,
+            .framework = components->framework,
+            .log = {.sink = &framework->log,
+                    .label = text_format(memory, "%s/%s", components->framework, entry->name)},
+            .host = services_make(&entry->params, &made->log),
+            .policy = {.isolation = (isolation_wish)isolation->number,
+                       .verify = (verify_policy)framework->view.settings->global.verify.number,
+                       .parameter = text_format(memory, "%s_%s_isolation", components->framework,
+                                                entry->name),
+                       .shared_libraries = shared_libraries,
+                       .log = &made->log}};
+    }
+}
+
+/* Known early, so that reading the directories is logged before it can hang. */
+static mcaload_log_level most_detailed_level(arena *memory, const settings *all, const char *name)
+{
+    const setting *set = settings_find(all, text_format(memory, "%s_base_verbose", name));
+    param verbose;
+    if (!set || param_parse(memory, &spec_verbose, set->value, &verbose) || verbose.number < 1)
+        return MCALOAD_LOG_WARNING;
+    return verbose.number < DEBUG_VERBOSITY ? MCALOAD_LOG_INFO : MCALOAD_LOG_DEBUG;
+}
+
+static void log_catalog(const mcaload_framework *framework)
+{
+    const char *name = framework->components.framework;
+    VEC_EACH(entry, &framework->components.entries) {
+        if (entry->standing == STANDING_BROKEN && !entry->requested)
+            log_line(&framework->log, MCALOAD_LOG_WARNING, "%s/%s: skipping %s: %s", name,
+                     entry->name, entry->path ? entry->path : "this built-in", entry->reason);
+        else
+            log_line(&framework->log, MCALOAD_LOG_INFO, "%s/%s: %s: %s", name, entry->name,
+                     entry->standing == STANDING_WANTED ? "wanted" : "left out", entry->reason);
+        VEC_EACH(each, &entry->params)
+            log_line(&framework->log, MCALOAD_LOG_DEBUG, "%s = %s, from %s", each->name, each->text,
+                     param_source(each));
+    }
+}
+
+static mcaload_status fill(mcaload_framework *framework, mcaload_framework_options *options,
+                           bool any_interface, mcaload_error *error)
+{
+    arena *memory = &framework->memory;
+    const snapshot *now = framework->view.settings;
+    mcaload_status status = adopt(memory, options, error);
+    if (status != MCALOAD_OK)
+        return status;
+    framework->log.most = most_detailed_level(memory, &now->all, options->name);
+    log_line(&framework->log, MCALOAD_LOG_INFO, "%s: reading manifests in %s", options->name,
+             now->global.component_path.text);
+    string_vec warnings = {0};
+    const inventory found =
+        inventory_scan(memory, &now->global.component_path, framework->view.builtins, &warnings);
+    const catalog_request request = {options->name, &now->all, &now->global, &found,
+                                     any_interface ? NULL : options};
+    status = catalog_build(memory, &request, &framework->components, &warnings, error);
+    if (status == MCALOAD_OK) {
+        review_framework(memory, &now->all, &framework->components, &warnings);
+        review_strays(memory, &now->all, &found, any_interface ? NULL : options->name, &warnings);
+        make_members(framework, options->shared_libraries);
+        framework->own_log = (journal){.sink = &framework->log, .label = options->name};
+        framework->own = services_make(&framework->components.params, &framework->own_log);
+        framework->interface_version = options->interface_version;
+    }
+    if (!memory->failed)
+        warnings_log(&framework->log, &warnings, 0);
+    return status;
+}
+
+static mcaload_status create(mcaload_context *context, mcaload_framework_options options,
+                             bool any_interface, mcaload_framework **framework,
+                             mcaload_error *error)
+{
+    if (!options.name || !is_framework_name(options.name))
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "\"%s\" cannot name a framework; use up to 100 letters and digits, other than "
+                    "mca and mcaload",
+                    options.name ? options.name : "");
+    arena memory = {0};
+    mcaload_framework *made = ARENA_NEW(&memory, mcaload_framework);
+    if (!made)
+        return FAIL_MEMORY(error);
+    made->memory = memory;
+    made->view = context_take_view(context);
+    made->log = made->view.log;
+    atomic_init(&made->references, 1);
+    pthread_mutex_init(&made->instances.lock, NULL);
+    mcaload_status status = fill(made, &options, any_interface, error);
+    if (made->memory.failed)
+        status = FAIL_MEMORY(error);
+    if (status != MCALOAD_OK) {
+        mcaload_framework_close(made);
+        return status;
+    }
+    log_catalog(made);
+    *framework = made;
+    return MCALOAD_OK;
+}
+
+mcaload_status mcaload_framework_open(mcaload_context *context,
+                                      const mcaload_framework_options *options,
+                                      mcaload_framework **framework, mcaload_error *error)
+{
+    mcaload_framework_options ours;
+    if (framework)
+        *framework = NULL;
+    if (!context || !options || !framework)
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "mcaload_framework_open needs a context, options and a place for the result");
+    const mcaload_status status =
+        options_copy(&ours, sizeof ours, options, "mcaload_framework_options", error);
+    return status == MCALOAD_OK ? create(context, ours, false, framework, error) : status;
+}
+
+mcaload_status framework_open_any(mcaload_context *context, const char *name,
+                                  mcaload_framework **framework, mcaload_error *error)
+{
+    *framework = NULL;
+    return create(context, (mcaload_framework_options){.name = name}, true, framework, error);
+}

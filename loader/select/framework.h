@@ -1,0 +1,36 @@
+/* An open framework, as selections and the command see it.  */
+#ifndef SELECT_FRAMEWORK_H
+#define SELECT_FRAMEWORK_H
+
+#include "catalog/catalog.h"
+#include "select/agreement.h"
+#include "select/context.h"
+#include "select/member.h"
+
+struct mcaload_framework {
+    atomic_size_t references; /* the host's handle, each selection and each module */
+    arena memory;
+    context_view view;
+    log_sink log;
+    catalog components;
+    int interface_version;
+    journal own_log;
+    services own;
+    member *members; /* one for each of the first `components.wanted_count` entries */
+
+    instance_list instances; /* its lock guards all below too */
+    arena print_memory;
+    fingerprint print;
+};
+
+/* For the command, which knows no interface: takes every version, and declares no parameters. */
+mcaload_status framework_open_any(mcaload_context *context, const char *name,
+                                  mcaload_framework **framework, mcaload_error *error);
+
+/* Taken when ranks first need it. NULL if memory ran out. */
+const fingerprint *framework_fingerprint(mcaload_framework *framework);
+
+/* mcaload_framework_close() lets go again. */
+mcaload_framework *framework_hold(mcaload_framework *framework);
+
+#endif

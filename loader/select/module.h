@@ -1,0 +1,20 @@
+/* What a component offers in answer to a query. */
+#ifndef SELECT_MODULE_H
+#define SELECT_MODULE_H
+
+#include "select/framework.h"
+#include "select/instance.h"
+
+typedef struct offer {
+    mcaload_module *module;  /* NULL if there is none */
+    mcaload_outcome outcome; /* then: declined, failed or refused */
+    mcaload_error reason;
+} offer;
+
+/* Loads the component if need be and queries it. False if memory ran out. */
+bool module_ask(mcaload_framework *framework, member *place, const void *request, offer *answer);
+
+/* To the minimum over all ranks, before the module is given out. */
+void module_lower_priority(mcaload_module *module, int priority);
+
+#endif

@@ -1,0 +1,2 @@
+add_tests_in(parity)
+label_tests(slow parity/parity)

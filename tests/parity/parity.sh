@@ -1,0 +1,90 @@
+# Builds a case of tests/check/cases with manifests, and holds the loader to the checker.
+# shellcheck shell=sh disable=SC2086
+# shellcheck source=tests/check/naive.sh
+. "$SOURCE_DIR/tests/check/naive.sh"
+HERE=$SOURCE_DIR/tests/parity
+
+plugin() {
+    name=$1 source=$(cat)
+    shift
+    case $source in *MCALOAD_MANIFEST*) ;; *) set -- "$@" -DNAME="$name" "$HERE/component.c" ;; esac
+    printf '%s\n' "$source" | shared_object "plugins/mca_coll_$name.so" "$@"
+}
+
+host() {
+    $CC -O0 -o "${HOST:-host}" -I"$SOURCE_DIR/include" "$HERE/host.c" -x c - -x none -Wl,--no-as-needed "$@" \
+        -L"$BUILD_DIR/lib" -Wl,-rpath,"$BUILD_DIR/lib" -lmcaload -ldl
+}
+
+# What ld.so alone does to the case is another test's business.
+bites() { :; }
+safe() { :; }
+naive() { :; }
+
+header() { sed -n "s/^# $1: //p" "$case"; }
+
+# load ISOLATION prints what the host says, in both orders.
+load() {
+    for flag in '' -r; do
+        names=$(printf '%s\n' plugins/*.so | sed 's/.*mca_coll_\(.*\)\.so/\1/' | sort $flag)
+        env ${library:+HOSTLIB=./host} LD_PRELOAD="$preload" MCALOAD_MCA_mcaload_isolation="$1" \
+            "$program" $names || echo "died with status $?"
+    done
+}
+
+# A wrong answer is excused only by a warning, of a rule that the case is about.
+assert_own_code() {
+    lacks "$1" 'died with status'
+    echo "$1" | grep -q '^wrong' || return 0
+    for rule in $(header rules); do
+        if echo "$1" | grep -q "^warning .*\[$rule\]"; then return; fi
+    done
+    fail "a component ran other code than its own, with no warning:
+$1"
+}
+
+assert_same_weights() {
+    mcaload --check plugins --preset none --json --mode "$1" --host "$program" ${library:+--host ./host} \
+        ${preload:+--preload "$preload"} >report.json || [ $? = 1 ]
+    jq -r '.findings[] | select(.severity != "note") | "\(.rule) \(.severity)"' report.json | sort -u >checked
+    echo "$2" | awk '$1 == "error" || $1 == "warning" {
+        print match($0, /\[[a-z-]+\]/) ? substr($0, RSTART + 1, RLENGTH - 2) " " $1 : "unlisted" }' | sort -u >loaded
+    while read -r rule when_checked when_loaded; do
+        grep -qx "$rule $when_checked" checked || continue
+        case $when_loaded in
+        -) ;;
+        unlisted) grep -qx unlisted loaded || continue ;;
+        error | warning) grep -qx "$rule $when_loaded" loaded || continue ;;
+        *) sed -i "s/^$when_loaded /$rule /" loaded && sort -u -o loaded loaded && continue ;;
+        esac
+        sed -i "/^$rule /d" checked loaded
+    done <"$HERE/differences"
+    sed -i /^unlisted/d loaded
+    cmp -s checked loaded || fail "in $1 mode the checker finds: $(cat checked)
+but the loader: $(cat loaded)
+$2"
+}
+
+compare() {
+    case=$1
+    case "$(header rules)" in *load-crash* | *load-timeout*) skip 'a child process to die in' ;; esac
+    # shellcheck disable=SC1090
+    . "$case"
+    LANGUAGE=c program=./host library=
+    if [ -L host ] || [ ! -e host ]; then
+        [ ! -L host ] || library=yes
+        program=./plain-host
+        HOST=$program host </dev/null
+    fi
+    preload=$(header options | sed -n 's/.*--preload \([^ ]*\).*/\1/p')
+    if [ -z "$preload" ] && readelf -d plugins/*.so 2>/dev/null | grep -q libasan && [ ! -e host ]; then
+        preload=$($CC -print-file-name=libasan.so)
+    fi
+    assert_own_code "$(load auto)"
+    for isolation in local namespace; do
+        said=$(load $isolation)
+        assert_own_code "$said"
+        # Only a probe shows the checker what constructors do.
+        case $(header options) in *--probe*) ;; *) assert_same_weights $isolation "$said" ;; esac
+    done
+}
