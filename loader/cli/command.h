@@ -11,11 +11,12 @@ typedef enum exit_status {
 } exit_status;
 
 typedef struct cli_options {
-    string_vec operands;      /* paths, or a framework */
+    string_vec operands;      /* paths, a framework, a command or a process */
     VEC(assignment) settings; /* --mca, NAME=VALUE and --path, in order */
     string_vec hosts, preloads;
     /* NULL if not given. */
-    const char *project, *mode, *preset, *sysroot, *baseline, *write_baseline;
+    const char *project, *mode, *preset, *sysroot, *baseline, *write_baseline, *output, *why, *pins,
+        *write_pins;
     double timeout; /* seconds */
     bool json, strict, probe, verbose, lazy, deepbind, recursive;
 } cli_options;

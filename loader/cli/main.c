@@ -12,13 +12,22 @@ static void let_the_write_fail(int signal_number)
     (void)signal_number;
 }
 
+/* One that is ignored stays so, for the command of --run to inherit. */
+static void survive(int signal_number)
+{
+    struct sigaction action;
+    if (sigaction(signal_number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        sigaction(signal_number,
+                  &(struct sigaction){.sa_handler = let_the_write_fail, .sa_flags = SA_RESTART},
+                  NULL);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1 && text_equal(argv[1], PROBE_CHILD_FLAG))
         return probe_child(argc - 2, argv + 2);
-    const struct sigaction survive = {.sa_handler = let_the_write_fail, .sa_flags = SA_RESTART};
-    sigaction(SIGPIPE, &survive, NULL);
-    sigaction(SIGXFSZ, &survive, NULL);
+    survive(SIGPIPE);
+    survive(SIGXFSZ);
 
     arena memory = {0};
     cli_options options;

@@ -16,7 +16,7 @@ typedef struct reader {
     map residents;    /* by the address of the link map */
     trace_step *load; /* the latest, which further objects may join */
     const char *asked;
-    bool started, restarted;
+    bool started;
     const char *first, *second; /* the text of the event at hand */
 } reader;
 
@@ -149,12 +149,6 @@ static void read_exit(reader *walk, const watch_event *event)
     walk->seen->exited |= event->object == (uint64_t)walk->seen->pid;
 }
 
-static void read_restart(reader *walk, const watch_event *event)
-{
-    (void)event;
-    walk->restarted = true;
-}
-
 static const struct event_row {
     size_t size;
     bool has_text;
@@ -170,7 +164,6 @@ static const struct event_row {
     [WATCH_CLOSE] = {sizeof(watch_event), false, read_close},
     [WATCH_ABANDON] = {sizeof(watch_event), false, read_close},
     [WATCH_EXIT] = {sizeof(watch_event), false, read_exit},
-    [WATCH_RESTART] = {sizeof(watch_event), false, read_restart},
 };
 
 static bool find_text(reader *walk, const char *start, size_t size)
@@ -204,5 +197,5 @@ trace *events_trace(arena *memory, long pid, const elf_span *parts, size_t part_
     *walk.seen = (trace){.pid = pid, .directory = "", .machine = elf_machine_native()};
     for (size_t i = 0; i < part_count; i++)
         read_part(&walk, parts[i]);
-    return walk.seen->program && !walk.restarted ? walk.seen : NULL;
+    return walk.seen->program ? walk.seen : NULL;
 }

@@ -140,6 +140,12 @@ mcaload_status inspect_pid(arena *memory, long pid, remote *other, trace *seen,
                            "it is not a 64-bit program on glibc, or is still starting", error);
 }
 
+bool inspect_is_alive(const remote *other)
+{
+    char byte;
+    return pread(other->descriptor, &byte, 1, (off_t)remote_vector_value(other, AT_PHDR)) != 0;
+}
+
 /* The kernel puts the arguments and the environment just below the program's name. */
 static string_vec read_environment(arena *memory, remote *other)
 {

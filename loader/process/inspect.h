@@ -10,6 +10,9 @@
 mcaload_status inspect_pid(arena *memory, long pid, remote *other, trace *seen,
                            mcaload_error *error);
 
+/* Whether the process that inspect_pid() opened still runs the same program. */
+bool inspect_is_alive(const remote *other);
+
 mcaload_status inspect_core(arena *memory, const char *path, remote *other, trace *seen,
                             mcaload_error *error);
 

@@ -9,7 +9,8 @@ typedef enum unseen_reason {
     UNSEEN_STATIC,
     UNSEEN_PRIVILEGED,
     UNSEEN_FOREIGN, /* built for another machine, or 32-bit */
-    UNSEEN_CUT_OFF  /* from the recorder's variables, or from the record */
+    UNSEEN_CUT_OFF, /* from the recorder's variables, or from the record */
+    UNSEEN_IN_PART  /* the record had no more room, or ld.so is not as the recorder knows it */
 } unseen_reason;
 
 typedef struct unseen_program {

@@ -1,12 +1,13 @@
 # The recorder that `mcaload --run` puts into LD_AUDIT. It links nothing, not even libc, so one build
 # loads under every glibc, and it is never sanitized.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(mcaload_watch MODULE ${sources})
+add_library(mcaload_watch MODULE ${sources}
+  ../pin/kernel.c ../pin/restart.c ../pin/start.c ../pin/tables.c)
 set(MCALOAD_SANITIZE "")
 mcaload_strict_rules(mcaload_watch)
 target_include_directories(mcaload_watch PRIVATE ..)
 target_compile_options(mcaload_watch PRIVATE
-  -ffreestanding -fno-stack-protector -fno-sanitize=all -U_FORTIFY_SOURCE)
+  -ffreestanding -fno-stack-protector -fno-sanitize=all -fno-lto -U_FORTIFY_SOURCE)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" OR CMAKE_C_LIBRARY_ARCHITECTURE MATCHES "^aarch64")
   include(CheckCCompilerFlag)
   check_c_compiler_flag(-mno-outline-atomics MCALOAD_HAS_INLINE_ATOMICS)

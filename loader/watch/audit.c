@@ -1,27 +1,28 @@
 /* The calls that ld.so makes to the recorder. Each gives back what it was given, and none asks to
  * see the program's own calls. */
-#include "watch/bytes.h"
+#include "pin/bytes.h"
+#include "pin/restart.h"
+#include "pin/tables.h"
 #include "watch/kernel.h"
 #include "watch/log.h"
 #include "watch/slots.h"
-#include "watch/tls.h"
 
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
 enum {
-    NEWEST_INTERFACE = 2
+    NEWEST_INTERFACE = 2,
+    MOST_NAME = 32
 };
 
 static const char *const recorded_settings[] = {
     "LD_LIBRARY_PATH", "LD_PRELOAD",     "LD_AUDIT",          "LD_BIND_NOW",
     "MCALOAD_PINS",    "GLIBC_TUNABLES", WATCH_RANK_VARIABLES};
 
-static char **arguments, **environment;
-static const Elf64_auxv_t *vector;
+static pin_start start;
 static char program_path[PATH_MAX];
 static bool recording;
 
@@ -36,22 +37,24 @@ static const char *working_directory(void)
     return KERNEL(getcwd, directory, sizeof directory) > 0 ? directory : "";
 }
 
-static uint64_t vector_entry(uint64_t type)
+static const char *setting(const char *name)
 {
-    return object_vector_value(vector, type);
+    char prefix[MOST_NAME];
+    pin_string_write(pin_string_write(prefix, name), "=");
+    return pin_start_variable(&start, prefix);
 }
 
 static void record_program(void)
 {
     KERNEL(readlinkat, AT_FDCWD, "/proc/self/exe", program_path, sizeof program_path - 1);
     /* If ld.so itself was the command, it has put the program's name first. */
-    const char *path = vector_entry(AT_BASE) || !arguments[0] ? program_path : arguments[0];
+    const char *path = start.interpreted || !start.arguments[0] ? program_path : start.arguments[0];
     log_finish(log_begin_text(0, sizeof(watch_event), path, working_directory()), WATCH_PROGRAM);
     for (size_t i = 0; i < sizeof recorded_settings / sizeof *recorded_settings; i++) {
-        const char *value = bytes_setting(environment, recorded_settings[i]);
+        const char *value = setting(recorded_settings[i]);
         if (!value)
             continue;
-        log_reserve(bytes_length(value));
+        log_reserve(pin_string_length(value));
         log_finish(log_begin_text(0, sizeof(watch_event), recorded_settings[i], value),
                    WATCH_SETTING);
     }
@@ -64,10 +67,11 @@ static void record_global_scopes(void)
         const layout_scope *scope = heads[space] ? &object_body(heads[space])->closure : NULL;
         if (!scope || !scope->members || scope->count == global_counts[space])
             continue;
-        const size_t size = (global_counts[space] = scope->count) * sizeof(uint64_t);
-        watch_event *event = log_begin((uintptr_t)heads[space], sizeof *event + size);
-        if (event)
-            bytes_copy((char *)(event + 1), (const char *)scope->members, size);
+        const size_t count = global_counts[space] = scope->count;
+        watch_event *event =
+            log_begin((uintptr_t)heads[space], sizeof *event + count * sizeof(uint64_t));
+        for (size_t i = 0; event && i < count; i++)
+            ((uint64_t *)(event + 1))[i] = ((const uint64_t *)scope->members)[i];
         log_finish(event, WATCH_GLOBAL);
     }
 }
@@ -87,7 +91,7 @@ static void record_open(watch_object *object, uint32_t space)
         return;
     static struct stat facts;
     if (KERNEL(newfstatat, AT_FDCWD, *name ? name : "/proc/self/exe", &facts) == 0 &&
-        (*name || vector_entry(AT_BASE))) {
+        (*name || start.interpreted)) {
         open->size = (uint64_t)facts.st_size;
         open->time = (uint64_t)facts.st_mtim.tv_sec * 1000000000 + (uint64_t)facts.st_mtim.tv_nsec;
     }
@@ -100,14 +104,23 @@ static void record_open(watch_object *object, uint32_t space)
     log_finish(&open->event, WATCH_OPEN);
 }
 
-static void make_room_for_tls(watch_object *object)
+/* pin/restart.h says why. An allocator needs static TLS too, since dynamic TLS comes from malloc.
+ */
+static void make_room_for_tls(watch_object *library, watch_object *program)
 {
-    if (!tls_outgrows(object, environment) || !vector_entry(AT_BASE))
+    static size_t needed;
+    const Elf64_Phdr *segment = object_segment(library, PT_TLS);
+    if (!segment || !segment->p_memsz || library == program)
         return;
-    watch_event *event = log_begin(0, sizeof *event);
-    log_finish(event, WATCH_RESTART);
-    tls_restart(program_path, arguments, environment);
-    log_finish(event, WATCH_UNFINISHED);
+    pin_tables its, programs;
+    pin_tables_read(library, &its);
+    pin_tables_read(program, &programs);
+    const bool fixed = pin_tables_use_static_tls(&its, true);
+    const bool allocates = pin_tables_find(&its, "malloc", NULL);
+    if (fixed || allocates || pin_tables_use_static_tls(&programs, false))
+        pin_restart_for_tls(&start, program_path, needed += segment->p_memsz + segment->p_align);
+    if (allocates && !fixed)
+        pin_tables_demand_static_tls(library);
 }
 
 static void take_in(watch_object *object, uint32_t space)
@@ -123,7 +136,7 @@ static void take_in(watch_object *object, uint32_t space)
     record_open(object, space);
     last_step = 0;
     if (space == LM_ID_BASE && !object_body(heads[space])->closure.members)
-        make_room_for_tls(object);
+        make_room_for_tls(object, heads[space]);
 }
 
 /* The first two objects of the main namespace are the program and ld.so. Before them may come those
@@ -134,13 +147,13 @@ static void start_with(watch_object *object)
     static bool tried;
     if (!program) {
         program = object;
-    } else if (!tried) {
+    } else if (!tried && start.trusted) {
         tried = true;
-        const char *address = environment ? bytes_setting(environment, WATCH_VARIABLE) : NULL;
-        if (!address || vector_entry(AT_SECURE) || !log_open(address))
-            return;
-        record_program();
-        if ((recording = object_learn_layout(program, object, vector)))
+        /* With no record to write to, the process may still need its room for TLS. */
+        const char *address = setting(WATCH_VARIABLE);
+        if (address && log_open(address))
+            record_program();
+        if ((recording = object_learn_layout(program, object, start.environment)))
             take_in(program, LM_ID_BASE);
     }
 }
@@ -148,11 +161,7 @@ static void start_with(watch_object *object)
 __attribute__((constructor)) static void remember_start(int count, char **given, char **settings)
 {
     (void)count;
-    arguments = given;
-    environment = settings;
-    while (*settings)
-        settings++;
-    vector = (const Elf64_auxv_t *)(settings + 1);
+    pin_start_read(given, settings, &start);
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter,
@@ -167,7 +176,7 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
 {
     last_step = flag;
     if (recording && flag == LA_SER_ORIG) {
-        log_reserve(bytes_length(name));
+        log_reserve(pin_string_length(name));
         catch_up();
         watch_request *request = (watch_request *)log_begin_text(
             *cookie, sizeof *request, name, *name == '/' ? "" : working_directory());

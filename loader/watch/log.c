@@ -1,6 +1,6 @@
 #include "watch/log.h"
 
-#include "watch/bytes.h"
+#include "pin/bytes.h"
 #include "watch/kernel.h"
 
 #include <fcntl.h>
@@ -21,7 +21,7 @@ static long open_record(void)
     char seen[sizeof target];
     const long length = KERNEL(readlinkat, AT_FDCWD, path, seen, sizeof seen - 1);
     seen[length > 0 ? length : 0] = '\0';
-    return bytes_after(seen, target) ? KERNEL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1;
+    return pin_string_after(seen, target) ? KERNEL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1;
 }
 
 static uintptr_t map_part(long record, uint64_t offset, uint64_t size)
@@ -68,14 +68,14 @@ static bool take_slice(uint64_t bytes)
 
 bool log_open(const char *address)
 {
-    const size_t length = bytes_length(address);
     size_t split = 0;
-    while (split < length && address[split] != ':')
+    while (address[split] && address[split] != ':')
         split++;
-    if (split == length || length >= MOST_ADDRESS)
+    if (!address[split] || pin_string_length(address) >= MOST_ADDRESS)
         return false;
-    bytes_copy(path, address, split);
-    bytes_copy(bytes_copy(target, "/memfd", sizeof "/memfd" - 1), address + split, length - split);
+    pin_string_write(path, address);
+    path[split] = '\0';
+    pin_string_write(pin_string_write(target, "/memfd"), address + split);
     return take_slice(WATCH_UNIT);
 }
 
@@ -119,9 +119,9 @@ void log_finish(watch_event *event, watch_kind kind)
 
 watch_event *log_begin_text(uint64_t object, size_t size, const char *first, const char *second)
 {
-    const size_t first_size = bytes_length(first) + 1, second_size = bytes_length(second) + 1;
-    watch_event *event = log_begin(object, size + first_size + second_size);
+    watch_event *event =
+        log_begin(object, size + pin_string_length(first) + pin_string_length(second) + 2);
     if (event)
-        bytes_copy(bytes_copy((char *)event + size, first, first_size), second, second_size);
+        pin_string_write(pin_string_write((char *)event + size, first) + 1, second);
     return event;
 }

@@ -1,12 +1,15 @@
 #include "watch/object.h"
 
-#include "watch/bytes.h"
+#include "pin/bytes.h"
 
 static size_t body_word, scopes_word;
 static uint32_t relocated_flag;
 
-uint64_t object_vector_value(const Elf64_auxv_t *vector, uint64_t type)
+static uint64_t vector_value(char *const *environment, uint64_t type)
 {
+    while (*environment)
+        environment++;
+    const Elf64_auxv_t *vector = (const Elf64_auxv_t *)(environment + 1);
     while (vector->a_type != AT_NULL && vector->a_type != type)
         vector++;
     return vector->a_un.a_val;
@@ -25,9 +28,9 @@ const layout_body *object_body(watch_object *object)
     return (const layout_body *)((const uint64_t *)((const layout_head *)object)->real + body_word);
 }
 
-bool object_learn_layout(watch_object *program, watch_object *loader, const Elf64_auxv_t *vector)
+bool object_learn_layout(watch_object *program, watch_object *loader, char *const *environment)
 {
-    body_word = find_word(program, sizeof(layout_head) / 8, object_vector_value(vector, AT_PHDR));
+    body_word = find_word(program, sizeof(layout_head) / 8, vector_value(environment, AT_PHDR));
     if (body_word == LAYOUT_MOST_WORDS ||
         ((const layout_head *)program)->real != (uintptr_t)program)
         return false;
@@ -37,7 +40,7 @@ bool object_learn_layout(watch_object *program, watch_object *loader, const Elf6
     const uint32_t flags = object_body(loader)->state & ~3U;
     relocated_flag = flags & -flags;
     return scopes_word < LAYOUT_MOST_WORDS && (relocated_flag == 4 || relocated_flag == 8) &&
-           body->segment_count == object_vector_value(vector, AT_PHNUM) &&
+           body->segment_count == vector_value(environment, AT_PHNUM) &&
            !object_is_relocated(program);
 }
 
@@ -85,10 +88,11 @@ static uint32_t find_build_id(const char *notes, const Elf64_Phdr *segment, unsi
         if (content + note->n_descsz > segment->p_filesz)
             break;
         if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
-            bytes_after((const char *)(note + 1), "GNU")) {
+            pin_string_after((const char *)(note + 1), "GNU")) {
             const uint32_t size =
                 note->n_descsz < WATCH_MOST_BUILD_ID ? note->n_descsz : WATCH_MOST_BUILD_ID;
-            bytes_copy((char *)id, notes + content, size);
+            for (uint32_t i = 0; i < size; i++)
+                id[i] = (unsigned char)notes[content + i];
             return size;
         }
         at = (content + note->n_descsz + mask) & ~mask;
@@ -107,37 +111,4 @@ uint32_t object_build_id(watch_object *object, unsigned char id[WATCH_MOST_BUILD
             size = find_build_id((const char *)(object->l_addr + segments[i].p_vaddr), &segments[i],
                                  id);
     return size;
-}
-
-static uint64_t dynamic_value(watch_object *object, int64_t tag)
-{
-    uint64_t value = 0;
-    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            value = entry->d_un.d_val;
-    return value;
-}
-
-/* ld.so adds the base to the entries only if the dynamic segment is writable. */
-static uintptr_t dynamic_table(watch_object *object, int64_t tag, uint64_t size)
-{
-    const uint64_t value = dynamic_value(object, tag);
-    if (value && is_readable(object, value - object->l_addr, size))
-        return value;
-    return value && is_readable(object, value, size) ? object->l_addr + value : 0;
-}
-
-static object_table read_table(watch_object *object, int64_t tag, int64_t size_tag, size_t skipped)
-{
-    const uint64_t size = dynamic_value(object, size_tag), count = size / sizeof(Elf64_Rela);
-    const Elf64_Rela *items = (const Elf64_Rela *)dynamic_table(object, tag, size);
-    return items && skipped < count ? (object_table){items + skipped, count - skipped}
-                                    : (object_table){NULL, 0};
-}
-
-void object_read_relocations(watch_object *object, object_relocations *found)
-{
-    found->data = read_table(object, DT_RELA, DT_RELASZ, dynamic_value(object, DT_RELACOUNT));
-    found->calls = read_table(object, DT_JMPREL, DT_PLTRELSZ, 0);
-    found->symbols = (const Elf64_Sym *)dynamic_table(object, DT_SYMTAB, sizeof(Elf64_Sym));
 }

@@ -48,8 +48,7 @@ typedef enum watch_kind {
     WATCH_CALL,
     WATCH_CLOSE,
     WATCH_ABANDON, /* closed before it was relocated: its dlopen has failed */
-    WATCH_EXIT,    /* `object` is the id of the process that calls exit */
-    WATCH_RESTART  /* the process starts again, so its events count for nothing */
+    WATCH_EXIT     /* `object` is the id of the process that calls exit */
 } watch_kind;
 
 /* Starts each event. Text is two strings, each with its NUL. */

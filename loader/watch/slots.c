@@ -1,5 +1,6 @@
 #include "watch/slots.h"
 
+#include "pin/tables.h"
 #include "watch/kernel.h"
 #include "watch/log.h"
 
@@ -9,6 +10,14 @@ enum {
     MOST_WAITING = 4096,
     MOST_NAPS = 1000
 };
+
+#if defined __x86_64__
+static const uint64_t got = R_X86_64_GLOB_DAT, plt = R_X86_64_JUMP_SLOT, word = R_X86_64_64;
+#elif defined __aarch64__
+static const uint64_t got = R_AARCH64_GLOB_DAT, plt = R_AARCH64_JUMP_SLOT, word = R_AARCH64_ABS64;
+#else
+static const uint64_t got = R_PPC64_GLOB_DAT, plt = R_PPC64_JMP_SLOT, word = R_PPC64_ADDR64;
+#endif
 
 static watch_object *waiting[MOST_WAITING];
 static _Atomic size_t waiting_count;
@@ -39,12 +48,11 @@ static bool is_steady(const Elf64_Rela *entry, const Elf64_Phdr *sealed)
     const uint64_t type = ELF64_R_TYPE(entry->r_info);
     if (!ELF64_R_SYM(entry->r_info) || entry->r_offset % sizeof(uint64_t))
         return false;
-    return type == GOT_RELOCATION || type == PLT_RELOCATION ||
-           (type == WORD_RELOCATION && sealed &&
-            entry->r_offset - sealed->p_vaddr < sealed->p_memsz);
+    return type == got || type == plt ||
+           (type == word && sealed && entry->r_offset - sealed->p_vaddr < sealed->p_memsz);
 }
 
-static watch_slot *copy_table(watch_object *object, object_table table, watch_slot *slot)
+static watch_slot *copy_table(watch_object *object, pin_relocations table, watch_slot *slot)
 {
     const Elf64_Phdr *sealed = object_segment(object, PT_GNU_RELRO);
     for (const Elf64_Rela *entry = table.items; entry < table.items + table.count; entry++) {
@@ -57,13 +65,14 @@ static watch_slot *copy_table(watch_object *object, object_table table, watch_sl
 
 static void record_object(watch_object *object)
 {
-    object_relocations tables;
-    object_read_relocations(object, &tables);
-    const size_t most = tables.data.count + tables.calls.count;
+    pin_tables tables;
+    pin_tables_read(object, &tables);
+    const size_t most = tables.relocations[0].count + tables.relocations[1].count;
     watch_event *event = log_begin((uintptr_t)object, sizeof *event + most * sizeof(watch_slot));
     if (!event)
         return;
-    copy_table(object, tables.calls, copy_table(object, tables.data, (watch_slot *)(event + 1)));
+    copy_table(object, tables.relocations[1],
+               copy_table(object, tables.relocations[0], (watch_slot *)(event + 1)));
     log_finish(event, WATCH_SLOTS);
 }
 
@@ -81,10 +90,10 @@ static void sweep(watch_object *leaving)
 
 void slots_await(watch_object *object)
 {
-    object_relocations tables;
-    object_read_relocations(object, &tables);
-    log_reserve((tables.data.count + tables.calls.count) * sizeof(watch_slot) +
-                tables.calls.count * sizeof(watch_call));
+    pin_tables tables;
+    pin_tables_read(object, &tables);
+    log_reserve((tables.relocations[0].count + tables.relocations[1].count) * sizeof(watch_slot) +
+                tables.relocations[1].count * sizeof(watch_call));
     lock();
     if (waiting_count < MOST_WAITING)
         waiting[waiting_count++] = object;

@@ -1,0 +1,211 @@
+#include "cli/diagnose.h"
+
+#include "cli/diagnose_print.h"
+#include "cli/launch.h"
+#include "cli/output.h"
+#include "config/places.h"
+#include "process/inspect.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    NOT_EXECUTABLE = 126, /* as from a shell */
+    NOT_FOUND = 127,
+    KILLED = 128,
+    LONGEST_AUDITOR = 254, /* ld.so passes over a longer path in silence */
+    FIRST_PAUSE_MS = 4,
+    LONGEST_PAUSE_MS = 2000
+};
+
+/* What the three actions have in common. */
+typedef struct session {
+    arena *memory;
+    const cli_options *options;
+    baseline accepted;
+    output place;
+    long pid, rank;   /* for the name of the report */
+    const char *told; /* the headlines of a report that was given while the job ran, or NULL */
+} session;
+
+static bool begin(arena *memory, const cli_options *options, int standard, session *work)
+{
+    mcaload_error error;
+    struct stat facts;
+    *work = (session){.memory = memory, .options = options};
+    if (options->baseline && baseline_read(memory, options->baseline, &work->accepted, &error))
+        return !cli_trouble("%s", error.message);
+    if (options->sysroot && (stat(options->sysroot, &facts) != 0 || !S_ISDIR(facts.st_mode)))
+        return !cli_trouble("--sysroot %s is not a directory", options->sysroot);
+    return output_prepare(memory, options->output, standard, &work->place);
+}
+
+static job new_job(const session *work)
+{
+    return (job){.memory = work->memory,
+                 .sysroot = work->options->sysroot,
+                 .why = {.memory = work->memory, .name = work->options->why}};
+}
+
+/* A file is written again, but a stream is not told the same twice. */
+static bool has_been_told(session *work, const report *shown)
+{
+    text headlines = {.memory = work->memory};
+    VEC_EACH(finding, &shown->findings)
+        if ((*finding)->severity != MCALOAD_SEVERITY_NOTE)
+            text_add(&headlines, "%s\n", (*finding)->headline);
+    const bool told = work->told && work->place.stream >= 0 &&
+                      (work->options->json || text_equal(work->told, text_string(&headlines)));
+    work->told = text_string(&headlines);
+    return told;
+}
+
+static exit_status conclude(session *work, job *whole, diagnose_subject subject)
+{
+    const cli_options *options = work->options;
+    mcaload_error error;
+    const diagnosis made = diagnosis_make(whole, (report_style){.strict = options->strict,
+                                                                .verbose = options->verbose,
+                                                                .demangle = true,
+                                                                .accepted = &work->accepted});
+    if (job_status(whole, &error))
+        return work->memory->failed ? EXIT_TROUBLE : cli_trouble("%s", error.message);
+    subject.colour = work->place.stream >= 0 && cli_wants_colour(work->place.stream);
+    const text printed = diagnose_print(whole, &made, options, subject);
+    if (work->memory->failed || (!has_been_told(work, &made.shown) &&
+                                 !output_write(&work->place, work->pid, work->rank, &printed)))
+        return EXIT_TROUBLE;
+    if (!options->write_baseline)
+        return made.shown.failed ? EXIT_FINDINGS : EXIT_CLEAN;
+    if (baseline_write(work->memory, options->write_baseline, &made.all, &error))
+        return cli_trouble("%s", error.message);
+    log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO}, MCALOAD_LOG_INFO,
+             "wrote the baseline %s", options->write_baseline);
+    return EXIT_CLEAN;
+}
+
+static exit_status diagnose_one(arena *memory, const cli_options *options, long pid)
+{
+    session work;
+    if (!begin(memory, options, STDOUT_FILENO, &work))
+        return EXIT_TROUBLE;
+    remote other;
+    trace seen;
+    mcaload_error error;
+    exit_status status = EXIT_TROUBLE;
+    if (pid ? inspect_pid(memory, pid, &other, &seen, &error)
+            : inspect_core(memory, options->operands.items[0], &other, &seen, &error)) {
+        cli_trouble("%s", error.message);
+    } else {
+        job whole = new_job(&work);
+        work.pid = seen.pid;
+        work.rank = trace_rank(&seen.environment);
+        job_add_trace(&whole, &seen);
+        /* The slots are read last, and a process that has gone has none. */
+        if (pid && !inspect_is_alive(&other))
+            cli_trouble("process %ld ended while it was being read; start it under mcaload --run",
+                        pid);
+        else
+            status = conclude(&work, &whole, (diagnose_subject){.action = pid ? "pid" : "core"});
+    }
+    remote_close(&other);
+    return status;
+}
+
+exit_status cli_pid(arena *memory, const cli_options *options)
+{
+    const char *digits = options->operands.items[0];
+    const long pid =
+        strlen(digits) < 10 && !digits[strspn(digits, "0123456789")] ? strtol(digits, NULL, 10) : 0;
+    return pid ? diagnose_one(memory, options, pid)
+               : cli_trouble("--pid takes the number of one process, not \"%s\"", digits);
+}
+
+exit_status cli_core(arena *memory, const cli_options *options)
+{
+    return diagnose_one(memory, options, 0);
+}
+
+/* The recorder comes first, in place of one that an outer mcaload has put there. */
+static bool add_variables(arena *memory, const record *recorded, string_vec *variables)
+{
+    const char *library =
+        path_join(memory, path_directory(memory, place_of_components(memory)), WATCH_LIBRARY);
+    if (access(library, R_OK) != 0)
+        return !cli_trouble("cannot read %s, which --run needs: %s; install mcaload again", library,
+                            strerror(errno));
+    if (strpbrk(library, ":$") || strlen(library) > LONGEST_AUDITOR)
+        return !cli_trouble("ld.so cannot take %s in LD_AUDIT; install mcaload under a shorter "
+                            "path, with no ':' or '$'",
+                            library);
+    text auditors = {.memory = memory};
+    text_add(&auditors, "LD_AUDIT=%s", library);
+    const char *given = getenv("LD_AUDIT");
+    const string_vec others = text_split(memory, given ? given : "", ":");
+    VEC_EACH(other, &others)
+        if (**other && !text_equal(path_name(*other), WATCH_LIBRARY))
+            text_add(&auditors, ":%s", *other);
+    return VEC_PUSH(memory, variables, text_string(&auditors)) &&
+           VEC_PUSH(memory, variables,
+                    text_format(memory, WATCH_VARIABLE "=%s", recorded->address));
+}
+
+/* `ended` is NULL while the command runs. */
+static exit_status report_run(session *work, record *recorded, const unseen_search *search,
+                              const int *ended)
+{
+    job whole = new_job(work);
+    const int signal = ended && WIFSIGNALED(*ended) ? WTERMSIG(*ended) : 0;
+    if (ended) {
+        whole.status = signal ? KILLED + signal : WEXITSTATUS(*ended);
+        whole.outcome = whole.status ? JOB_FAILED : JOB_SUCCEEDED;
+    }
+    job_add_record(&whole, recorded, search);
+    const exit_status ours =
+        conclude(work, &whole, (diagnose_subject){.action = "run", .signal = signal});
+    return whole.status ? (exit_status)whole.status : ours;
+}
+
+static exit_status watch(session *work, record *recorded, const string_vec *variables)
+{
+    const string_vec *command = &work->options->operands;
+    unseen_search search = {.memory = work->memory};
+    unseen_read_command(&search, command);
+    launch child;
+    const int failure = launch_start(work->memory, command, variables, &child);
+    if (failure) {
+        cli_trouble("cannot run %s: %s", command->items[0], strerror(failure));
+        return (exit_status)(failure == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
+    }
+    work->pid = child.pid;
+    launch_news news;
+    for (long pause = FIRST_PAUSE_MS; (news = launch_wait(&child, pause)) != LAUNCH_ENDED;
+         pause += pause < LONGEST_PAUSE_MS ? pause / 4 : 0) {
+        unseen_sample(&search, child.pid);
+        if (news == LAUNCH_STUBBORN)
+            report_run(work, recorded, &search, NULL);
+    }
+    return report_run(work, recorded, &search, &child.status);
+}
+
+exit_status cli_run(arena *memory, const cli_options *options)
+{
+    session work;
+    if (!begin(memory, options, STDERR_FILENO, &work))
+        return EXIT_TROUBLE;
+    string_vec variables = {0};
+    work.rank = output_own_rank(memory);
+    record recorded;
+    mcaload_error error;
+    exit_status status = EXIT_TROUBLE;
+    if (record_create(memory, &recorded, &error))
+        cli_trouble("%s", error.message);
+    else if (add_variables(memory, &recorded, &variables))
+        status = watch(&work, &recorded, &variables);
+    record_close(&recorded);
+    return status;
+}

@@ -1,0 +1,31 @@
+/* Where a report goes: a standard stream, or the file of --output, which is replaced whole. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include "base/text.h"
+
+typedef struct output {
+    arena *memory;
+    const char *pattern; /* NULL for a standard stream */
+    int stream;          /* a descriptor that was open, or a device; -1 for a file */
+    int draft;
+    const char *path, *draft_path;
+} output;
+
+/* These give false or -1 after they have printed what is wrong. */
+
+/* Finds out, before any work is done, whether the report could be written. It creates no file. */
+bool output_prepare(arena *memory, const char *pattern, int standard, output *place);
+
+/* A descriptor to write to. `pid` and `rank` are for %p and %r; a rank of -1 counts as 0. */
+int output_begin(output *place, long pid, long rank);
+/* Puts the file in place if `written`; else says why not, from errno. */
+bool output_end(output *place, bool written);
+
+/* Both of those, with the text in between in one piece, so that ranks do not interleave. */
+bool output_write(output *place, long pid, long rank, const text *report);
+
+/* The rank that a launcher gave mcaload itself, or -1. */
+long output_own_rank(arena *memory);
+
+#endif

@@ -1,0 +1,19 @@
+/* Why a load failed. ld.so tells an auditor only that it did, so the cause is found in the files.
+ */
+#ifndef DIAGNOSE_FAILURE_H
+#define DIAGNOSE_FAILURE_H
+
+#include "process/replay.h"
+#include "rules/rule.h"
+
+/* Whether it needs a symbol that nothing defines, and that lazy binding would not put off. */
+bool failure_is_certain(link_load *load);
+
+/* Records at least one case. */
+void failure_explain(rules_pass *pass, const replay *again, const replay_load *failed,
+                     process_plugin *plugin);
+
+/* Whether a finding of this rule can be the cause. */
+bool failure_is_cause(const rule *broken);
+
+#endif

@@ -1,0 +1,30 @@
+/* Whether the file at a path is still the one that a process loaded. */
+#ifndef PROCESS_IDENTITY_H
+#define PROCESS_IDENTITY_H
+
+#include "link/world.h"
+#include "process/trace.h"
+
+typedef enum identity_doubt {
+    IDENTITY_SAME,
+    IDENTITY_UNPROVEN, /* it is used, though nothing shows that it is the same */
+    IDENTITY_REPLACED, /* these are not used */
+    IDENTITY_GONE,
+    IDENTITY_UNREADABLE,
+    IDENTITY_IN_MEMORY /* there never was a file */
+} identity_doubt;
+
+typedef struct identity_result {
+    link_file *file; /* a blank one if the real one cannot be had */
+    identity_doubt doubt;
+    const link_file *found; /* what is at the path now */
+} identity_result;
+
+identity_result identity_find(link_world *world, const trace *seen, const trace_object *object);
+
+static inline bool identity_is_blank(identity_doubt doubt)
+{
+    return doubt >= IDENTITY_REPLACED;
+}
+
+#endif

@@ -1,0 +1,72 @@
+#include "rules/changed_file.h"
+
+#include "elf/notes.h"
+#include "rules/phrase.h"
+
+#include <string.h>
+
+extern const rule rule_changed_file;
+
+static const struct doubt_row {
+    const char *one, *many, *outcome;
+    rule_verdict verdict;
+} rows[] = {
+    [IDENTITY_UNPROVEN] = {"may have changed since it was loaded",
+                           "may have changed since they were loaded", "judged all the same",
+                           VERDICT_USUAL},
+    [IDENTITY_REPLACED] = {"has been replaced since it was loaded",
+                           "have been replaced since they were loaded", "not judged",
+                           VERDICT_USUAL},
+    [IDENTITY_GONE] = {"has been deleted, or is on another machine",
+                       "have been deleted, or are on another machine", "not judged", VERDICT_USUAL},
+    [IDENTITY_UNREADABLE] = {"cannot be read now", "cannot be read now", "not judged",
+                             VERDICT_USUAL},
+    [IDENTITY_IN_MEMORY] = {"was loaded from a descriptor", "were loaded from descriptors",
+                            "not judged", VERDICT_HARMLESS},
+};
+
+static const char *spell_id(const rules_pass *pass, elf_span id)
+{
+    text digits = {.memory = pass->memory};
+    for (uint64_t i = 0; i < id.size; i++)
+        text_add(&digits, "%02x", id.bytes[i]);
+    return id.size ? SAY("build id %s", text_string(&digits)) : "no build id";
+}
+
+void changed_file_examine(rules_pass *pass, const trace_object *seen,
+                          const identity_result *identity)
+{
+    link_object *object = identity->doubt ? ARENA_NEW(pass->memory, link_object) : NULL;
+    if (!object || !rules_see_first(pass, &rule_changed_file, seen->name, strlen(seen->name)))
+        return;
+    *object = (link_object){.file = identity->file, .path = seen->name};
+    const char *remark = SAY("had %s", spell_id(pass, seen->identity.build_id));
+    if (identity->doubt == IDENTITY_REPLACED)
+        remark = SAY("%s, and the file there now has %s", remark,
+                     spell_id(pass, elf_build_id(&identity->found->elf.image)));
+    else if (identity->doubt == IDENTITY_UNREADABLE)
+        remark = SAY("%s, and now %s", remark, identity->found->problem.cause);
+    rules_record(pass, &rule_changed_file, "",
+                 (rule_case){.object = object,
+                             .remark = remark,
+                             .modes = IN_ANY_MODE,
+                             .verdict = rows[identity->doubt].verdict,
+                             .kind = (unsigned char)identity->doubt,
+                             .observed = true});
+}
+
+static void word_changed_file(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *cases = finding->cases.items;
+    const struct doubt_row *row = &rows[cases->kind];
+    const size_t count = finding->cases.count;
+    finding->headline = count == 1 ? SAY("%s %s; %s", pick_file(cases), row->one, row->outcome)
+                                   : SAY("%zu files %s; %s", count, row->many, row->outcome);
+    for (size_t i = 0; i < count && phrase_has_room(pass, finding, "file", i, 3); i++)
+        phrase_add_row(pass, finding, "file", "%s %s", cases[i].object->path, cases[i].remark);
+    finding->avoid = "put the files that were loaded under a directory, and name it with --sysroot";
+    finding->fix = "restart a job after its libraries have changed";
+}
+
+const rule rule_changed_file = {
+    .name = "changed-file", .severity = MCALOAD_SEVERITY_WARNING, .word = word_changed_file};
