@@ -15,7 +15,7 @@ typedef struct prediction {
     check_target target;
     json *document; /* NULL for rows of text */
     map real_paths, printed;
-    uint64_t tls_left;
+    link_tls_room tls;
     VEC(assignment) refusals; /* a file and the reason */
 } prediction;
 
@@ -65,14 +65,14 @@ static const char *relocate(prediction *state, link_load *load, link_bindings *b
         if (link_is_fatal(binding) &&
             !(state->target.files.whole.habits.lazy && link_is_lazy(binding)))
             return unresolved_tell(memory, binding);
-    const link_scope users = link_tls_users(load);
-    const uint64_t needed = link_tls_total(&users);
-    if (needed > state->tls_left)
-        return text_format(memory,
-                           "it needs %" PRIu64 " bytes of static TLS, and %" PRIu64 " are left",
-                           needed, state->tls_left);
-    state->tls_left -= needed;
-    return NULL;
+    const link_object *homeless = link_tls_place(&state->tls, load);
+    if (!homeless)
+        return NULL;
+    if (link_tls_alignment(homeless) > state->tls.alignment)
+        return text_format(memory, "%s needs static TLS aligned to more than %" PRIu64 " bytes",
+                           path_name(homeless->path), state->tls.alignment);
+    return text_format(memory, "%s needs %" PRIu64 " bytes of static TLS, and too few are left",
+                       path_name(homeless->path), homeless->file->elf.tls_size);
 }
 
 static void predict(prediction *state, const char *path)
@@ -114,9 +114,7 @@ static void print_refusals(const prediction *state)
 
 static void predict_all(prediction *state, const string_vec *paths)
 {
-    const uint64_t used = link_tls_total(&state->target.files.host.objects);
-    const uint64_t whole = used + link_tls_spare(&state->target.files.world) + LINK_TLS_SLACK - 1;
-    state->tls_left = whole - whole % LINK_TLS_SLACK - used;
+    state->tls = link_tls_room_of(&state->target.files.host);
     if (state->document) {
         json_begin_object(state->document, NULL);
         json_integer(state->document, "schema", 1);

@@ -44,9 +44,4 @@ link_found link_search_own(const link_space *space, const link_object *requester
 link_steps link_search_steps(const link_space *space, const link_object *requester,
                              const char *name, bool losers);
 
-/* The same search as link_search(), told in order: a line for each place, with what was there or
- * why it did not apply. */
-string_vec link_search_explain(const link_space *space, const link_object *requester,
-                               const char *name);
-
 #endif

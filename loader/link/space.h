@@ -101,12 +101,6 @@ typedef struct link_load {
     map by_name, by_file, unique;
 } link_load;
 
-/* These two have moved to link/open.h. */
-#ifndef LINK_OPEN_H
-link_load *link_open(link_space *space, const char *name);
-link_load *link_open_program(link_space *space, link_file *program, const string_vec *preloads);
-#endif
-
 /* Makes the load's objects resident, and with `global` puts its scope into the global one. */
 void link_commit(link_load *load, bool global);
 

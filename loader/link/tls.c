@@ -2,15 +2,12 @@
 
 #include "link/bind.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 struct link_tls_tenant {
     const link_object *object;
     const struct link_tls_tenant *earlier;
 };
 
-static uint64_t optional_bytes(const link_world *world)
+uint64_t link_tls_optional(const link_world *world)
 {
     return link_tunable(world, "glibc.rtld.optional_static_tls", 512);
 }
@@ -20,42 +17,7 @@ uint64_t link_tls_spare(const link_world *world)
     /* ld.so ignores a value that is out of range. */
     const uint64_t usual = 4, asked = link_tunable(world, "glibc.rtld.nns", usual);
     return LINK_TLS_PER_NAMESPACE * (asked && asked <= LINK_TLS_MOST_NAMESPACES ? asked : usual) +
-           optional_bytes(world);
-}
-
-uint64_t link_tls_surplus(void)
-{
-    return link_tls_spare(&(link_world){.tunables = secure_getenv("GLIBC_TUNABLES")});
-}
-
-static void add_user(arena *memory, link_scope *users, link_object *object)
-{
-    if (object && !object->resident && object->file->elf.tls_size && !link_scope_has(users, object))
-        VEC_PUSH(memory, users, object);
-}
-
-link_scope link_tls_users(const link_load *load)
-{
-    arena *memory = load->space->world->memory;
-    link_scope users = {0};
-    VEC_EACH(object, &load->added) {
-        const elf_references *references = &(*object)->file->references;
-        if (references->own_uses & ELF_USE_STATIC_TLS)
-            add_user(memory, &users, *object);
-        for (size_t i = 0; (references->uses & ELF_USE_STATIC_TLS) && i < references->count; i++)
-            if (references->items[i].uses & ELF_USE_STATIC_TLS)
-                add_user(memory, &users,
-                         link_bind(load, *object, &references->items[i], true).landed.object);
-    }
-    return users;
-}
-
-uint64_t link_tls_total(const link_scope *objects)
-{
-    uint64_t total = 0;
-    VEC_EACH(object, objects)
-        total += (*object)->file->elf.tls_size;
-    return total;
+           link_tls_optional(world);
 }
 
 static void add_use(arena *memory, link_tls_uses *all, link_tls_use use)
@@ -133,7 +95,7 @@ link_tls_room link_tls_room_of(const link_space *space)
     link_world *world = space->world;
     const elf_machine *machine = world->machine;
     link_tls_room room = {.used = machine->tls_start,
-                          .optional = optional_bytes(world),
+                          .optional = link_tls_optional(world),
                           .alignment = machine->tls_alignment};
     VEC_EACH(object, &space->objects) {
         if ((*object)->sibling || !(*object)->file->elf.tls_size)
@@ -147,10 +109,11 @@ link_tls_room link_tls_room_of(const link_space *space)
     return room;
 }
 
-bool link_tls_is_placed(const link_tls_room *room, const link_object *object)
+/* Two namespaces may each have a record of one library that they share. */
+static bool is_placed(const link_tls_room *room, const link_object *object)
 {
     for (const struct link_tls_tenant *tenant = room->tenants; tenant; tenant = tenant->earlier)
-        if (tenant->object == object)
+        if (tenant->object == object || (object->resident && tenant->object->file == object->file))
             return true;
     return false;
 }
@@ -160,7 +123,7 @@ const link_object *link_tls_place(link_tls_room *room, const link_load *load)
     const link_tls_room before = *room;
     const link_tls_uses all = link_tls_uses_of(load, ELF_USE_STATIC_TLS | ELF_USE_SPARE_TLS);
     VEC_EACH(use, &all) {
-        if (link_tls_is_placed(room, use->definer))
+        if (is_placed(room, use->definer))
             continue;
         const bool needed = use->uses & ELF_USE_STATIC_TLS;
         const uint64_t used = used_after(room, use->definer), taken = used - room->used;

@@ -12,14 +12,7 @@ enum {
 
 /* In bytes, as the world's tunables set it. */
 uint64_t link_tls_spare(const link_world *world);
-
-/* In bytes, as the environment's GLIBC_TUNABLES sets it. */
-uint64_t link_tls_surplus(void);
-
-/* The objects that the load adds and that take their TLS from the surplus. */
-link_scope link_tls_users(const link_load *load);
-
-uint64_t link_tls_total(const link_scope *objects);
+uint64_t link_tls_optional(const link_world *world); /* the part that descriptors may take */
 
 /* Some relocations of `referrer` reach the TLS of `definer`, which may be the same object. */
 typedef struct link_tls_use {
@@ -43,7 +36,6 @@ typedef struct link_tls_room {
 /* With the space's objects in it, but for its siblings, as if the program had started with them. */
 link_tls_room link_tls_room_of(const link_space *space);
 
-bool link_tls_is_placed(const link_tls_room *room, const link_object *object);
 uint64_t link_tls_alignment(const link_object *object);
 
 /* Gives room to whatever the load needs it for. If dlopen would fail, returns the object that gets

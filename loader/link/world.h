@@ -64,10 +64,4 @@ uint64_t link_tunable(const link_world *world, const char *name, uint64_t usual)
 /* With links resolved; the path itself if that fails. */
 const char *link_real_path(arena *memory, const char *path);
 
-/* A world holds nothing outside its arena any more, so callers may drop this. */
-static inline void link_world_close(link_world *world)
-{
-    (void)world;
-}
-
 #endif

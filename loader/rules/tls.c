@@ -7,34 +7,169 @@
 
 extern const rule rule_static_tls;
 
+typedef enum tls_kind {
+    TLS_TOO_MUCH,
+    TLS_MISALIGNED,
+    TLS_ALREADY_DYNAMIC
+} tls_kind;
+
+enum {
+    TAKES_ROOM = ELF_USE_STATIC_TLS | ELF_USE_SPARE_TLS
+};
+
+/* What the plugins ask of the surplus, whichever comes first. */
+typedef struct demand {
+    rule_cases required, optional; /* for each plugin, the objects that get room */
+    rule_cases borrowed;           /* required by another object than the one that has it */
+} demand;
+
+static bool is_predicted(const process_plugin *plugin)
+{
+    return process_can_load(plugin) && !plugin->observed;
+}
+
+static unsigned uses_of(const link_tls_uses *all, const link_file *file)
+{
+    unsigned uses = 0;
+    VEC_EACH(use, all)
+        uses |= use->definer->file == file ? use->uses : 0;
+    return uses;
+}
+
+static demand demand_of(arena *memory, process_plugin *plugin)
+{
+    const link_tls_uses all = link_tls_uses_of(plugin->load, TAKES_ROOM);
+    demand own = {0};
+    link_scope listed = {0};
+    VEC_EACH(use, &all) {
+        if (use->definer->resident)
+            continue;
+        if ((use->uses & ELF_USE_STATIC_TLS) && use->referrer != use->definer)
+            VEC_PUSH(memory, &own.borrowed,
+                     (rule_case){.plugin = plugin,
+                                 .object = use->referrer,
+                                 .landed.object = use->definer,
+                                 .modes = IN_ONE_NAMESPACE,
+                                 .kind = TLS_ALREADY_DYNAMIC});
+        if (link_scope_has(&listed, use->definer))
+            continue;
+        VEC_PUSH(memory, &listed, use->definer);
+        const rule_case one = {.plugin = plugin, .object = use->definer, .modes = IN_ANY_MODE};
+        const bool required = uses_of(&all, use->definer->file) & ELF_USE_STATIC_TLS;
+        rule_cases *list = required ? &own.required : &own.optional;
+        VEC_PUSH(memory, list, one);
+    }
+    return own;
+}
+
+static void record_all(rules_pass *pass, const rule_cases *cases, rule_verdict verdict)
+{
+    VEC_EACH(one, cases) {
+        one->verdict = verdict;
+        rules_record(pass, &rule_static_tls, "", *one);
+    }
+}
+
+/* `room` is as much as any host like this one could have. */
+static bool fails_alone(rules_pass *pass, link_tls_room room, const demand *own)
+{
+    process_plugin *plugin = own->required.count ? own->required.items[0].plugin : NULL;
+    const link_object *homeless = plugin ? link_tls_place(&room, plugin->load) : NULL;
+    if (homeless && link_tls_alignment(homeless) > room.alignment)
+        rules_record(pass, &rule_static_tls, "",
+                     (rule_case){.plugin = plugin,
+                                 .object = homeless,
+                                 .modes = IN_ANY_MODE,
+                                 .verdict = VERDICT_CERTAIN,
+                                 .kind = TLS_MISALIGNED});
+    else if (homeless)
+        record_all(pass, &own->required, VERDICT_CERTAIN);
+    return homeless != NULL;
+}
+
+/* A library is loaded once, however many plugins bring it, unless each has a namespace. */
+static uint64_t bytes_of(const rules_pass *pass, const rule_cases *cases, map *counted)
+{
+    uint64_t total = 0;
+    VEC_EACH(one, cases)
+        if (pass->process->mode == MCALOAD_MODE_NAMESPACE ||
+            map_add(pass->memory, counted, &one->object->file, sizeof one->object->file))
+            total += one->object->file->elf.tls_size;
+    return total;
+}
+
+/* At worst, the objects that could do without come first and take all that they may. */
+static void judge_together(rules_pass *pass, const demand *all, uint64_t most_optional)
+{
+    rule_cases small = {0};
+    VEC_EACH(one, &all->optional)
+        if (one->object->file->elf.tls_size <= most_optional)
+            VEC_PUSH(pass->memory, &small, *one);
+    map counted = {0};
+    const uint64_t spare = link_tls_spare(pass->process->world);
+    const uint64_t required = bytes_of(pass, &all->required, &counted);
+    const uint64_t optional = bytes_of(pass, &small, &counted);
+    if (required + (optional < most_optional ? optional : most_optional) <= spare)
+        return;
+    record_all(pass, &all->required, VERDICT_USUAL);
+    if (required <= spare)
+        record_all(pass, &small, VERDICT_USUAL);
+}
+
+/* The first plugin that brings the file, leaves its TLS dynamic and has code that uses it. */
+static process_plugin *find_dynamic_user(const rules_pass *pass, const link_file *file)
+{
+    VEC_EACH(plugin, &pass->process->plugins) {
+        if (!is_predicted(*plugin) || !map_get(&(*plugin)->load->by_file, &file, sizeof file))
+            continue;
+        const link_tls_uses all = link_tls_uses_of((*plugin)->load, TAKES_ROOM | ELF_USE_TLS);
+        const unsigned uses = uses_of(&all, file);
+        if ((uses & ELF_USE_TLS) && !(uses & ELF_USE_STATIC_TLS) &&
+            (!(uses & ELF_USE_SPARE_TLS) ||
+             file->elf.tls_size > link_tls_optional(pass->process->world)))
+            return *plugin;
+    }
+    return NULL;
+}
+
+/* TLS that any thread has reached through __tls_get_addr can never be given a fixed place. */
+static void judge_borrowed(rules_pass *pass, const rule_cases *borrowed)
+{
+    map first_by_file = {0};
+    VEC_EACH(one, borrowed) {
+        const link_file *file = one->landed.object->file;
+        const rule_case *first = map_get(&first_by_file, &file, sizeof file);
+        one->other = first ? first->other : find_dynamic_user(pass, file);
+        map_put(pass->memory, &first_by_file, &file, sizeof file, one);
+        if (one->other)
+            rules_record_by_file(pass, &rule_static_tls, one->landed.object, *one);
+    }
+}
+
+static void append(arena *memory, rule_cases *to, const rule_cases *more)
+{
+    VEC_EACH(one, more)
+        VEC_PUSH(memory, to, *one);
+}
+
 static void detect(rules_pass *pass)
 {
-    const uint64_t surplus = link_tls_spare(pass->process->world);
-    rule_cases together = {0};
-    map counted = {0};
-    uint64_t total = 0;
-    VEC_EACH(plugin, &pass->process->plugins) {
-        if (!process_can_load(*plugin) || (*plugin)->observed)
+    const process *whole = pass->process;
+    link_tls_room room = link_tls_room_of(whole->host);
+    room.size = room.used + link_tls_spare(whole->world) + LINK_TLS_SLACK - 1;
+    room.alignment = room.alignment > LINK_TLS_SLACK ? room.alignment : LINK_TLS_SLACK;
+    demand all = {0};
+    VEC_EACH(plugin, &whole->plugins) {
+        const demand own = is_predicted(*plugin) ? demand_of(pass->memory, *plugin) : (demand){0};
+        if (fails_alone(pass, room, &own))
             continue;
-        const link_scope users = link_tls_users((*plugin)->load);
-        const bool alone = link_tls_total(&users) >= surplus + LINK_TLS_SLACK;
-        VEC_EACH(user, &users) {
-            const rule_case one = {.plugin = *plugin,
-                                   .object = *user,
-                                   .modes = IN_ANY_MODE,
-                                   .verdict = alone ? VERDICT_CERTAIN : VERDICT_USUAL};
-            if (alone) {
-                rules_record(pass, &rule_static_tls, "", one);
-                continue;
-            }
-            VEC_PUSH(pass->memory, &together, one);
-            if (pass->process->mode == MCALOAD_MODE_NAMESPACE ||
-                map_add(pass->memory, &counted, &(*user)->file, sizeof(*user)->file))
-                total += (*user)->file->elf.tls_size;
-        }
+        append(pass->memory, &all.required, &own.required);
+        append(pass->memory, &all.optional, &own.optional);
+        append(pass->memory, &all.borrowed, &own.borrowed);
     }
-    for (size_t i = 0; total > surplus && i < together.count; i++)
-        rules_record(pass, &rule_static_tls, "", together.items[i]);
+    judge_together(pass, &all, room.optional);
+    if (whole->mode != MCALOAD_MODE_NAMESPACE)
+        judge_borrowed(pass, &all.borrowed);
 }
 
 const char *tls_tell_failure(arena *memory, const char *failure)
@@ -46,7 +181,26 @@ const char *tls_tell_failure(arena *memory, const char *failure)
                        failure, rule_static_tls.name);
 }
 
-static void word_static_tls(rules_pass *pass, rule_finding *finding)
+static const char other_model[] = "build without the initial-exec TLS model "
+                                  "(-ftls-model=global-dynamic, and no tls_model attribute)";
+
+/* Objects that could do without take from whatever optional_static_tls adds, but not from what nns
+ * adds, which has a limit. */
+static const char *tunable_for(rules_pass *pass, uint64_t bytes)
+{
+    rule_cases optional = {0};
+    VEC_EACH(plugin, &pass->process->plugins) {
+        const demand own = is_predicted(*plugin) ? demand_of(pass->memory, *plugin) : (demand){0};
+        append(pass->memory, &optional, &own.optional);
+    }
+    const uint64_t usual = 512, namespaces = (bytes + usual) / LINK_TLS_PER_NAMESPACE;
+    if (optional.count && namespaces <= LINK_TLS_MOST_NAMESPACES)
+        return SAY("glibc.rtld.nns=%" PRIu64, namespaces);
+    return SAY("glibc.rtld.optional_static_tls=%" PRIu64,
+               bytes + usual + bytes_of(pass, &optional, &(map){0}));
+}
+
+static void word_too_much(rules_pass *pass, rule_finding *finding)
 {
     const bool alone = finding->cases.items->verdict == VERDICT_CERTAIN;
     const string_vec plugins = phrase_plugins(pass, finding);
@@ -71,17 +225,55 @@ static void word_static_tls(rules_pass *pass, rule_finding *finding)
     phrase_add_row(pass, finding, "bytes", "%s; the surplus is %" PRIu64,
                    phrase_list(pass, &sizes, PHRASE_MOST_ROWS),
                    link_tls_spare(pass->process->world));
+    if (alone && total <= link_tls_spare(pass->process->world))
+        phrase_add_row(pass, finding, "also",
+                       "alignment, and libraries with TLS descriptors, take from it");
     if (!alone)
         finding->when =
             "in every mode, once enough of them are loaded; the last one gets the blame";
-    finding->avoid =
-        SAY("GLIBC_TUNABLES=glibc.rtld.optional_static_tls=%" PRIu64 " (glibc 2.32 or later)",
-            total + 512);
-    finding->fix = "build without the initial-exec TLS model (-ftls-model=global-dynamic, and no "
-                   "tls_model attribute)";
+    finding->avoid = SAY("GLIBC_TUNABLES=%s (glibc 2.32 or later)", tunable_for(pass, total));
+    finding->fix = other_model;
+}
+
+static void word_misaligned(rules_pass *pass, rule_finding *finding)
+{
+    const link_object *first = finding->cases.items->object;
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = SAY("%s static TLS with a stricter alignment than dlopen can give",
+                            phrase_agree(pass, &files, "needs", "need"));
+    phrase_add_row(pass, finding, "aligned", "to %" PRIu64 " bytes in %s",
+                   link_tls_alignment(first), path_name(first->path));
+    phrase_add_files(pass, finding, &files);
+    phrase_add_affected(pass, finding);
+    finding->fix = SAY("align thread-local data to at most %" PRIu32 " bytes, or %s",
+                       pass->process->world->machine->tls_alignment, other_model);
+}
+
+static void word_already_dynamic(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = SAY("%s static TLS for %s, which may have got dynamic TLS by then",
+                            phrase_agree(pass, &files, "needs", "need"), pick_landed(one));
+    phrase_add_files(pass, finding, &files);
+    phrase_add_affected(pass, finding);
+    finding->when =
+        SAY("if %s is loaded first, and uses that library's thread-local data", one->other->name);
+    finding->avoid = SAY("LD_PRELOAD=%s", phrase_path(pass, one->landed.object->path));
+    finding->fix = other_model;
+}
+
+static void word_static_tls(rules_pass *pass, rule_finding *finding)
+{
+    static void (*const by_kind[])(rules_pass *,
+                                   rule_finding *) = {[TLS_TOO_MUCH] = word_too_much,
+                                                      [TLS_MISALIGNED] = word_misaligned,
+                                                      [TLS_ALREADY_DYNAMIC] = word_already_dynamic};
+    by_kind[finding->cases.items->kind](pass, finding);
 }
 
 const rule rule_static_tls = {.name = "static-tls",
                               .severity = MCALOAD_SEVERITY_WARNING,
                               .on_process = detect,
-                              .word = word_static_tls};
+                              .word = word_static_tls,
+                              .spares_siblings = true};

@@ -167,7 +167,8 @@ TEST(bytes_are_read_when_asked_for_and_cost_little_however_they_overlap)
     for (uint64_t at = 0; at < 1 << 18; at += 1000)
         assert_int_equal(table_of(file, at, (1 << 18) - at).bytes[(1 << 18) - at - 1], 9);
     assert_null(world.trouble);
-    assert_true(memory.total - before < 5 * file->source.size);
+    /* Without a limit this takes 36 MB. An arena grows by up to 2 MiB at a time. */
+    assert_true(memory.total - before < 5 * file->source.size + (2 << 20));
 }
 
 TEST(a_file_that_changes_after_it_was_opened_is_trouble_and_no_crash)
