@@ -145,11 +145,8 @@ static void lift_binary(const cs_insn *insn, code_place to, code_instruction *ou
     static const struct {
         const char *name;
         code_operation operation;
-    } operations[] = {{"add", CODE_ADD},
-                      {"orr", CODE_OR},
-                      {"and", CODE_AND},
-                      {"lsl", CODE_SHIFT},
-                      {"csel", CODE_EITHER}};
+    } operations[] = {{"add", CODE_ADD}, {"orr", CODE_OR},    {"eor", CODE_XOR},
+                      {"and", CODE_AND}, {"lsl", CODE_SHIFT}, {"csel", CODE_EITHER}};
     const cs_arm64_op *operands = insn->detail->arm64.operands;
     const code_place from = source_in(operands + 1, out), other = source_in(operands + 2, out);
     for (size_t i = 0; i < COUNT_OF(operations); i++)

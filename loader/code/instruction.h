@@ -35,6 +35,7 @@ typedef enum code_operation {
     CODE_ADD,     /* to = from + other */
     CODE_INDEX,   /* to = from + some multiple of other */
     CODE_OR,
+    CODE_XOR,
     CODE_AND,
     CODE_SHIFT, /* to the left */
     CODE_EITHER /* to = from or other, on a condition */

@@ -64,12 +64,14 @@ static bool overreads_text(const builder *build, const code_instruction *at, con
 static void describe_offset(builder *build, const code_instruction *at, const code_value *base,
                             bool takes_address, code_step *step)
 {
+    if (!base)
+        return;
     const uint64_t offset = takes_address ? at->number : (uint64_t)at->access.offset;
     const bool indexed = at->access.index != CODE_NOWHERE || code_value_is(base, CODE_IS_INDEXED);
     if (code_value_is(base, CODE_IS_PAGE) && !indexed) {
         map_add(build->scratch, &build->completed, base->numbers, sizeof *base->numbers);
         step->shape = shape_of(build, at, takes_address);
-    } else if (base && base->paged) {
+    } else if (base->paged) {
         lose_address(build, at->address);
         return;
     } else if ((!code_value_is(base, CODE_IS_ADDRESS) && !code_value_is(base, CODE_IS_INDEXED)) ||

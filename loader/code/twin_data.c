@@ -49,17 +49,21 @@ static uint64_t text_size(const datum *it)
 static uint64_t first_difference(twin_pairing *pairing, const datum both[2], uint64_t size)
 {
     const code_view *view = &both->side->view;
+    const uint64_t stored = both[both[1].bytes.size > both[0].bytes.size].bytes.size;
     for (uint64_t offset = 0; offset < size && code_view_spend(view, 4); offset += WORD) {
         const code_link *links[2];
         const uint64_t first = distance_to_link(both, offset, links),
                        second = distance_to_link(both + 1, offset, links + 1);
         uint64_t plain = first < second ? first : second;
         plain = plain < size - offset ? plain : size - offset;
-        if (!code_view_spend(view, plain / 16))
-            break;
-        for (const uint64_t end = offset + plain; offset < end; offset++)
-            if (byte_of(both, offset) != byte_of(both + 1, offset))
-                return offset;
+        const uint64_t end = offset + plain, start = offset;
+        while (offset < end && offset < stored &&
+               byte_of(both, offset) == byte_of(both + 1, offset))
+            offset++;
+        code_view_spend(view, (offset - start) / 4);
+        if (offset < end && offset < stored)
+            return offset;
+        offset = end;
         if (offset == size || first != second)
             return offset;
         if (pairing)
@@ -161,6 +165,35 @@ static bool compare_cases(twin_pairing *pairing, const datum both[2], uint64_t s
     return cases;
 }
 
+static bool string_at(const datum *table, uint64_t offset, uint64_t size, uint64_t *target)
+{
+    if (offset + 4 > table->bytes.size)
+        return false;
+    const uint64_t distance = code_extend_sign(code_word_at(table->bytes.bytes + offset), 32);
+    *target = table->address + distance;
+    return distance >= size && code_view_spend(&table->side->view, 4) &&
+           code_view_text_size(&table->side->view, *target) > 1;
+}
+
+/* Clang turns a table of strings into one of distances from the table to each. */
+static bool compare_string_table(twin_pairing *pairing, const datum both[2], uint64_t size)
+{
+    twin_pair pair = {.reach = TWIN_BYTES};
+    uint64_t end = 0;
+    while (end + 4 <= size && string_at(both, end, size, pair.at) &&
+           string_at(both + 1, end, size, pair.at + 1))
+        end += 4;
+    if (end < 8 || !is_blank(both, end, size) || !is_blank(both + 1, end, size))
+        return false;
+    for (uint64_t offset = 0; offset < end; offset += 4) {
+        for (size_t i = 0; i < 2; i++)
+            if (string_at(both + i, offset, size, pair.at + i))
+                pair.size[0] = pair.size[1] = code_view_text_size(&both[i].side->view, pair.at[i]);
+        twin_require(pairing, pair);
+    }
+    return true;
+}
+
 static void compare_unsized(twin_pairing *pairing, const datum both[2], const twin_pair *pair)
 {
     const uint64_t sizes[2] = {code_extent_size(&both[0].side->extents, both[0].address),
@@ -169,7 +202,8 @@ static void compare_unsized(twin_pairing *pairing, const datum both[2], const tw
     const uint64_t common = sizes[!longer];
     if (common == CODE_MOST_TABLE_BYTES)
         twin_conclude_at(pairing, TWIN_UNKNOWN, "a table is too large to compare", pair->at);
-    if (pair->reach == TWIN_CASES && compare_cases(pairing, both, common))
+    if ((pair->reach == TWIN_CASES && compare_cases(pairing, both, common)) ||
+        (pair->handling == TWIN_INDEXED && compare_string_table(pairing, both, common)))
         return;
 
     /* A linker lets one string be the end of another, so a string runs past the next start. */

@@ -69,6 +69,8 @@ static bool is_pointer(const code_value *value)
 
 static uint64_t apply(code_operation operation, uint64_t a, uint64_t b)
 {
+    if (operation == CODE_XOR)
+        return a ^ b;
     if (operation == CODE_SHIFT)
         return a << b % 64;
     return operation == CODE_OR ? a | b : operation == CODE_AND ? a & b : a + b;
@@ -137,6 +139,7 @@ const code_value *code_value_compute(code_values *values, const code_instruction
             return code_value_join(values, other, code_value_of(values, CODE_IS_NUMBER, 0));
         return combine(values, instruction, from, other);
     case CODE_OR:
+    case CODE_XOR:
     case CODE_SHIFT:
         return combine(values, instruction, from, other);
     default:

@@ -102,11 +102,9 @@ static code_operation operation_of(const cs_insn *insn)
     static const struct {
         x86_insn id;
         code_operation operation;
-    } operations[] = {{X86_INS_ADD, CODE_ADD},
-                      {X86_INS_OR, CODE_OR},
-                      {X86_INS_AND, CODE_AND},
-                      {X86_INS_SHL, CODE_SHIFT},
-                      {X86_INS_SAL, CODE_SHIFT}};
+    } operations[] = {{X86_INS_ADD, CODE_ADD},   {X86_INS_OR, CODE_OR},
+                      {X86_INS_XOR, CODE_XOR},   {X86_INS_AND, CODE_AND},
+                      {X86_INS_SHL, CODE_SHIFT}, {X86_INS_SAL, CODE_SHIFT}};
     for (size_t i = 0; i < COUNT_OF(operations); i++)
         if (insn->id == operations[i].id)
             return operations[i].operation;

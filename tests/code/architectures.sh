@@ -3,18 +3,21 @@
 
 ASK="$BUILD_DIR/tests/code/code_ask"
 
-# target ARCHITECTURE chooses the compilers: this build's own if they suit, else cross compilers.
+# What the tests expect depends on how GCC lays out a file.
+CC=gcc CXX=g++
+
+# target ARCHITECTURE chooses the native compilers if they suit, else cross compilers.
 target() {
     case $($CC -dumpmachine) in
     "$1"-*) ;;
     *) CC=$1-linux-gnu-gcc CXX=$1-linux-gnu-g++ ;;
     esac
-    command -v "$CC" >/dev/null || skip "$CC"
 }
 
 # build FILE ARGUMENT... makes a stripped shared object, as a distribution would.
 build() {
     output=$1
     shift
+    command -v "$CC" >/dev/null || skip "$CC"
     $CC -fPIC -shared -s -Wl,-z,relro -o "$output" "$@"
 }

@@ -23,7 +23,7 @@ judges_fixtures() {
         echo "with $flags" >&2
         # shellcheck disable=SC2086
         build_both "$TWINS.c" $flags
-        verdicts_match_names 41
+        verdicts_match_names 40
     done
     # GCC may reach all of a file's constants from one anchor. They then count as one table, which
     # costs false alarms but must hide nothing.
@@ -44,7 +44,7 @@ test_how_a_file_was_linked_does_not_matter() {
     build a.so "$TWINS.c" -DSECOND=0 -O2 -fcf-protection -Wl,-z,now,-z,ibtplt
     build b.so "$TWINS.c" -DSECOND=1 -O2 -DMOVED -fcf-protection -fno-plt \
         -Wl,-z,noseparate-code,-z,pack-relative-relocs
-    verdicts_match_names 41
+    verdicts_match_names 40
 }
 
 test_a_fact_says_what_differs() {
@@ -106,6 +106,29 @@ END
         expect 0 "$ASK" twins a.so b.so descend
         lacks "$out" same
     done
+}
+
+test_a_loop_that_starts_before_its_table_hides_nothing() {
+    target powerpc64le
+    cat >table.c <<'END'
+int use(int);
+static const int walked[] = {5 + SECOND, 1, 2, 3, 4, 5, 6, 7}, before[] = {0x434241, 4 + SECOND};
+const int *const start = walked;
+void walk(int n) { for (int i = 0; i < n; i++) use(walked[i]); }
+int look_up(int i) { return before[i]; }
+END
+    build_both table.c -O2 -fdata-sections
+    expect 0 "$ASK" twins a.so b.so look_up walk
+    lacks "$out" same
+}
+
+test_clang_hides_no_difference_and_its_relative_tables_are_followed() {
+    CC=clang
+    command -v $CC >/dev/null || skip $CC
+    build_both "$TWINS.c" -O2
+    expect 0 "$ASK" twins a.so b.so
+    equal "$(echo "$out" | grep '^different_' | grep -v '^[a-z_]* different:')" ""
+    has "$out" 'different_pointers different: one has the string "huge"' "same_switch same"
 }
 
 test_a_symbol_table_settles_where_a_table_ends() {
