@@ -3,10 +3,13 @@
 #include "check/open.h"
 #include "cli/check_json.h"
 #include "cli/check_text.h"
+#include "cli/output.h"
 #include "cli/probe.h"
 #include "cli/request.h"
+#include "diagnose/why_print.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static mcaload_status reach_verdict(check_target *target, const cli_options *options,
                                     const baseline *accepted, check_verdict *verdict,
@@ -28,6 +31,28 @@ static mcaload_status reach_verdict(check_target *target, const cli_options *opt
     return check_status(target, error);
 }
 
+/* False after it has printed what is wrong with --output. */
+static bool print_report(check_target *target, check_verdict *verdict, const cli_options *options,
+                         output *place)
+{
+    why_answer why = {.memory = target->memory, .name = options->why};
+    why_add_predicted(&why, &target->files.whole);
+    const int descriptor = output_begin(place, getpid(), output_own_rank(target->memory));
+    if (descriptor < 0)
+        return false;
+    const bool redirected = dup2(descriptor, STDOUT_FILENO) >= 0;
+    text answer = {.memory = target->memory};
+    if (options->json) {
+        print_check_json(target, verdict, &why);
+    } else {
+        print_check_text(target, verdict, options);
+        why_render(&answer, &why, options->verbose);
+        (void)fputs(text_string(&answer), stdout);
+    }
+    return !options->output ||
+           output_end(place, redirected && fflush(stdout) == 0 && !ferror(stdout));
+}
+
 static mcaload_status write_baseline(const char *path, const rules_pass *pass, mcaload_error *error)
 {
     /* Nothing is accepted that nobody could read. */
@@ -44,7 +69,9 @@ static mcaload_status write_baseline(const char *path, const rules_pass *pass, m
 exit_status cli_check(arena *memory, const cli_options *options)
 {
     check_request request;
-    if (!cli_request(options, &request))
+    output place;
+    if (!cli_request(options, &request) ||
+        !output_prepare(memory, options->output, STDOUT_FILENO, &place))
         return EXIT_TROUBLE;
     mcaload_error error;
     baseline accepted = {0};
@@ -57,10 +84,8 @@ exit_status cli_check(arena *memory, const cli_options *options)
                  0);
     if (!status)
         status = reach_verdict(&target, options, &accepted, &verdict, &error);
-    if (!status && options->json)
-        print_check_json(&target, &verdict);
-    else if (!status)
-        print_check_text(&target, &verdict, options);
+    if (!status && !print_report(&target, &verdict, options, &place))
+        return EXIT_TROUBLE;
     if (!status && options->write_baseline)
         status = write_baseline(options->write_baseline, &verdict.pass, &error);
     if (status)

@@ -1,5 +1,6 @@
 #include "cli/check_json.h"
 
+#include "diagnose/why_print.h"
 #include "report/document.h"
 #include "rules/phrase.h"
 
@@ -59,7 +60,7 @@ static void write_way_out(json *out, check_verdict *verdict)
     json_end_object(out);
 }
 
-void print_check_json(check_target *target, check_verdict *verdict)
+void print_check_json(check_target *target, check_verdict *verdict, const why_answer *why)
 {
     json out = {.stream = stdout};
     json_begin_object(&out, NULL);
@@ -67,5 +68,6 @@ void print_check_json(check_target *target, check_verdict *verdict)
     write_assumptions(&out, target, &verdict->pass);
     document_write_report(&out, &verdict->shown);
     write_way_out(&out, verdict);
+    why_write(&out, why);
     json_end_object(&out);
 }

@@ -3,7 +3,8 @@
 #define CLI_CHECK_JSON_H
 
 #include "check/verdict.h"
+#include "diagnose/why.h"
 
-void print_check_json(check_target *target, check_verdict *verdict);
+void print_check_json(check_target *target, check_verdict *verdict, const why_answer *why);
 
 #endif
