@@ -79,16 +79,6 @@ const char *text_string(const text *buffer)
     return buffer->bytes ? buffer->bytes : "";
 }
 
-bool text_equal(const char *a, const char *b)
-{
-    return a == b || (a && b && strcmp(a, b) == 0);
-}
-
-bool text_starts(const char *string, const char *prefix)
-{
-    return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
 bool text_ends(const char *string, const char *suffix)
 {
     const size_t whole = strlen(string), tail = strlen(suffix);

@@ -7,6 +7,7 @@
 
 #include <stdarg.h>
 #include <stdint.h>
+#include <string.h>
 
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
@@ -29,8 +30,21 @@ void text_append(text *buffer, const char *bytes, size_t length);
 PRINTF_LIKE(2, 3) void text_add(text *buffer, const char *format, ...);
 const char *text_string(const text *buffer);
 
-bool text_equal(const char *a, const char *b); /* either may be NULL */
-bool text_starts(const char *string, const char *prefix);
+/* These two run for every symbol, and most calls end at the first byte. */
+
+/* Either may be NULL. */
+static inline bool text_equal(const char *a, const char *b)
+{
+    return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
+}
+
+static inline bool text_starts(const char *string, const char *prefix)
+{
+    for (; *prefix && *prefix == *string; prefix++)
+        string++;
+    return !*prefix;
+}
+
 bool text_ends(const char *string, const char *suffix);
 bool is_among(const char *name, const string_vec *names);
 int text_compare(const void *a, const void *b); /* for sorting a string_vec */

@@ -124,6 +124,20 @@ static bool matches(matcher *match, uint32_t index)
     return false;
 }
 
+static bool passes_filter(const elf_hash *table, uint32_t hash)
+{
+    const uint64_t word = table->bloom[hash / 64 & table->bloom_mask];
+    return word >> hash % 64 & word >> (hash >> table->bloom_shift) % 64 & 1;
+}
+
+const Elf64_Sym *elf_lookup_sole(const elf_object *object, uint32_t index, const elf_query *query)
+{
+    matcher match = {.object = object, .query = query};
+    if (!object->hash.bloom || !passes_filter(&object->hash, query->hash))
+        return elf_lookup(object, query);
+    return matches(&match, index) ? &object->symbols[index] : match.later;
+}
+
 const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query)
 {
     const elf_hash *table = &object->hash;
@@ -132,8 +146,7 @@ const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query)
         return NULL;
     if (table->bloom) {
         const uint32_t hash = query->hash;
-        const uint64_t word = table->bloom[hash / 64 & table->bloom_mask];
-        if (!(word >> hash % 64 & word >> (hash >> table->bloom_shift) % 64 & 1))
+        if (!passes_filter(table, hash))
             return NULL;
         for (uint32_t at = table->buckets[hash % table->bucket_count]; at; at++) {
             const uint32_t link = table->chains[at - table->first];

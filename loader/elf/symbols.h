@@ -34,6 +34,10 @@ uint32_t elf_sysv_hash(const char *name); /* of DT_HASH and of version nodes */
 /* The definition that this one object offers, or NULL. */
 const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query);
 
+/* The same, quicker, for a caller who knows that only the symbol at `index` has the query's hash.
+ */
+const Elf64_Sym *elf_lookup_sole(const elf_object *object, uint32_t index, const elf_query *query);
+
 /* The same for a bare name, as dlsym would find it: the real definition, in its default version. */
 const Elf64_Sym *elf_lookup_name(const elf_object *object, const char *name);
 

@@ -164,7 +164,7 @@ static link_outcome try_path(search *walk, const char *folder, const char *path,
     const link_outcome outcome = outcome_of(walk, &file->problem, last);
     if (outcome == LINK_ABSENT || (outcome != LINK_CHOSEN && !walk->steps))
         return outcome;
-    path = text_copy(walk->world->memory, path);
+    path = text_equal(path, file->path) ? file->path : text_copy(walk->world->memory, path);
     if (outcome == LINK_CHOSEN)
         walk->found = (link_found){file, path, walk->route};
     if (outcome != LINK_SHADOWED || !is_listed(walk, file))

@@ -121,6 +121,12 @@ int process_index_count(const process_index *index, const elf_query *query, proc
     enum {
         PATIENCE = 16
     };
+    const entry *first = next_match(index, *bucket_of(index, query->hash), query->hash);
+    if (first && !next_match(index, first->next, query->hash)) {
+        const link_file *file = index->files[first->file];
+        *only = (process_definer){file, elf_lookup_sole(&file->elf, first->symbol, query)};
+        return only->symbol != NULL;
+    }
     int count = 0, steps = 0;
     for (EACH_MATCH(at, index, query->hash)) {
         const link_file *file = index->files[at->file];
