@@ -10,7 +10,7 @@ endif()
 
 include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(UCC REQUIRED_VARS UCC_LIBRARY UCC_INCLUDE_DIR
-  VERSION_VAR UCC_VERSION REASON_FAILURE_MESSAGE "mca_coll_ucc.so will not be built; set UCC_ROOT")
+  VERSION_VAR UCC_VERSION REASON_FAILURE_MESSAGE "mca_coll_ucc.so will not be built. Set UCC_ROOT.")
 
 if(UCC_FOUND AND NOT TARGET UCC::UCC)
   add_library(UCC::UCC UNKNOWN IMPORTED)
