@@ -16,7 +16,6 @@
 enum {
     NOT_EXECUTABLE = 126, /* as from a shell */
     NOT_FOUND = 127,
-    KILLED = 128,
     LONGEST_AUDITOR = 254, /* ld.so passes over a longer path in silence */
     FIRST_PAUSE_MS = 4,
     LONGEST_PAUSE_MS = 2000
@@ -161,7 +160,7 @@ static exit_status report_run(session *work, record *recorded, const unseen_sear
     job whole = new_job(work);
     const int signal = ended && WIFSIGNALED(*ended) ? WTERMSIG(*ended) : 0;
     if (ended) {
-        whole.status = signal ? KILLED + signal : WEXITSTATUS(*ended);
+        whole.status = signal ? JOB_KILLED + signal : WEXITSTATUS(*ended);
         whole.outcome = whole.status ? JOB_FAILED : JOB_SUCCEEDED;
     }
     job_add_record(&whole, recorded, search);
@@ -199,6 +198,11 @@ exit_status cli_run(arena *memory, const cli_options *options)
         return EXIT_TROUBLE;
     string_vec variables = {0};
     work.rank = output_own_rank(memory);
+    if (work.rank == 1 && work.place.stream < 0 && !strstr(options->output, "%r") &&
+        !strstr(options->output, "%p"))
+        log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, MCALOAD_LOG_WARNING,
+                 "each rank's report replaces the last in %s; put %%r in --output",
+                 options->output);
     record recorded;
     mcaload_error error;
     exit_status status = EXIT_TROUBLE;

@@ -165,6 +165,17 @@ static void pass_on(launch *job, const siginfo_t *signal)
         job->deadline_ms = now_ms() + GRACE_MS;
 }
 
+/* A shell takes the terminal back only once mcaload has stopped too. */
+static bool has_ended(launch *job)
+{
+    const pid_t changed = waitpid(job->pid, &job->status, WNOHANG | WUNTRACED);
+    if (changed <= 0 || !WIFSTOPPED(job->status))
+        return changed != 0;
+    if (WSTOPSIG(job->status) == SIGTSTP && raise(SIGTSTP) == 0)
+        kill(job->pid, SIGCONT);
+    return false;
+}
+
 launch_news launch_wait(launch *job, long milliseconds)
 {
     const long long left = job->deadline_ms > 0 ? job->deadline_ms - now_ms() : milliseconds;
@@ -174,7 +185,7 @@ launch_news launch_wait(launch *job, long milliseconds)
     siginfo_t signal;
     if (sigtimedwait(&job->caught, &signal, &patience) > 0)
         pass_on(job, &signal);
-    if (waitpid(job->pid, &job->status, WNOHANG) != 0) {
+    if (has_ended(job)) {
         stop_witness(job);
         return LAUNCH_ENDED;
     }

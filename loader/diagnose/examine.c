@@ -2,6 +2,7 @@
 
 #include "diagnose/failure.h"
 #include "rules/changed_file.h"
+#include "rules/failed_load.h"
 #include "rules/library_path.h"
 #include "rules/pass.h"
 #include "rules/record.h"
@@ -171,7 +172,7 @@ static void collect(examiner *work, rules_pass *pass, examine_basis basis)
     VEC_EACH(slot, &pass->findings) {
         examine_finding one = {*slot, pass, basis == BASIS_OBSERVED ? basis_of(work, *slot) : basis,
                                failure_of(work, *slot)};
-        if (basis == BASIS_OBSERVED || basis == BASIS_COVERAGE ||
+        if (basis == BASIS_OBSERVED || basis >= BASIS_LAST_LOAD ||
             (failure_is_cause(one.finding->broken) && (one.load || basis == BASIS_UNRESOLVED)))
             VEC_PUSH(work->memory, &work->result->findings, one);
     }
@@ -202,6 +203,24 @@ static void examine_identities(examiner *work)
         collect(work, pass, BASIS_COVERAGE);
 }
 
+static void examine_last_load(examiner *work)
+{
+    const trace *seen = work->again->seen;
+    const replay_load *last = work->again->loads.count > 1
+                                  ? work->again->loads.items[work->again->loads.count - 1]
+                                  : NULL;
+    if (!last || seen->memory || seen->exited || last->failed || last->step->used)
+        return;
+    for (size_t i = seen->steps.count; seen->steps.items[--i] != last->step;)
+        if (seen->steps.items[i]->kind == TRACE_CLOSE)
+            return;
+    rules_pass *pass = examine_begin_apart(work->again->world);
+    if (!pass)
+        return;
+    failed_load_record(pass, NULL, last->load->root, FAILED_LOAD_LAST);
+    collect(work, pass, BASIS_LAST_LOAD);
+}
+
 examination *examine_trace(link_world *world, const trace *seen, why_answer *why)
 {
     arena *memory = world->memory;
@@ -220,6 +239,7 @@ examination *examine_trace(link_world *world, const trace *seen, why_answer *why
         collect(&work, &(*passes)->failed, BASIS_FAILED_LOAD);
         collect(&work, &(*passes)->unresolved, BASIS_UNRESOLVED);
     }
+    examine_last_load(&work);
     examine_identities(&work);
     return memory->failed ? NULL : result;
 }

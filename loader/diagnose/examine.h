@@ -13,6 +13,7 @@ typedef enum examine_basis {
     BASIS_UNCALLED,    /* lazy calls that were never made */
     BASIS_UNRESOLVED,  /* the same, and nothing defines them */
     BASIS_FAILED_LOAD, /* a dlopen, or the start, failed */
+    BASIS_LAST_LOAD,   /* the process was not heard of after a dlopen */
     BASIS_COVERAGE     /* it is about what mcaload could see */
 } examine_basis;
 

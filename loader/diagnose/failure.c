@@ -1,6 +1,7 @@
 #include "diagnose/failure.h"
 
 #include "link/tls.h"
+#include "rules/failed_load.h"
 #include "rules/pass.h"
 #include "rules/record.h"
 #include "rules/table.h"
@@ -80,5 +81,5 @@ void failure_explain(rules_pass *pass, const replay *again, const replay_load *f
         rules_apply_to_binding(pass, &binding);
     }
     if (!unresolved.count)
-        rules_record_by_file(pass, rules_named("failed-load"), load->root, one);
+        failed_load_record(pass, plugin, load->root, FAILED_LOAD_UNEXPLAINED);
 }

@@ -90,8 +90,9 @@ static text story_of(arena *memory, const trace *seen)
     }
     VEC_EACH(slot, &seen->steps) {
         const trace_step *step = *slot;
-        text_add(&story, "\n%d %d %d %zu %s:", step->kind, step->deepbind, step->abandoned,
-                 step->opener ? step->opener->number : 0, step->asked ? step->asked : "");
+        text_add(&story, "\n%d %d %d %d %zu %s:", step->kind, step->used, step->deepbind,
+                 step->abandoned, step->opener ? step->opener->number : 0,
+                 step->asked ? step->asked : "");
         VEC_EACH(object, &step->objects)
             text_append(&story, (const char *)&(*object)->number, sizeof(size_t));
     }

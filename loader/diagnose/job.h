@@ -14,6 +14,10 @@ typedef struct job_group {
     rank_set ranks;
 } job_group;
 
+enum {
+    JOB_KILLED = 128 /* plus a signal, in a status */
+};
+
 typedef enum job_outcome {
     JOB_RUNNING,
     JOB_SUCCEEDED,

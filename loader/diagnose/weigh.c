@@ -1,5 +1,7 @@
 #include "diagnose/weigh.h"
 
+#include <signal.h>
+
 enum {
     LOADER_FAILED = 127 /* the status with which ld.so ends a process */
 };
@@ -83,6 +85,16 @@ static void weigh_unresolved(const job *whole, weighed *one)
         one->suspicion |= AT_THE_END;
 }
 
+/* A launcher or a shell passes the signal on as a status. */
+static bool has_crashed(const job *whole)
+{
+    static const int signals[] = {SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (whole->status == JOB_KILLED + signals[i])
+            return true;
+    return false;
+}
+
 static bool is_name_taken(const rule_finding *finding)
 {
     return text_equal(finding->broken->name, "soname-conflict");
@@ -132,7 +144,8 @@ weighed_list weigh_job(job *whole)
             weighed one = {*found, *group, found->basis == BASIS_COVERAGE ? 0 : ABOUT_THE_JOB,
                            all.count};
             const bool of_bindings = found->basis <= BASIS_UNCALLED;
-            if (!of_bindings || weigh_bindings(&one))
+            if (of_bindings ? weigh_bindings(&one)
+                            : found->basis != BASIS_LAST_LOAD || has_crashed(whole))
                 VEC_PUSH(whole->memory, &all, one);
             misbound |= of_bindings && !is_name_taken(found->finding) &&
                         found->finding->severity == MCALOAD_SEVERITY_ERROR;

@@ -144,6 +144,13 @@ static void read_close(reader *walk, const watch_event *event)
     walk->load = NULL;
 }
 
+static void read_lookup(reader *walk, const watch_event *event)
+{
+    (void)event;
+    if (walk->load)
+        walk->load->used = true;
+}
+
 static void read_exit(reader *walk, const watch_event *event)
 {
     walk->seen->exited |= event->object == (uint64_t)walk->seen->pid;
@@ -161,6 +168,7 @@ static const struct event_row {
     [WATCH_GLOBAL] = {sizeof(watch_event), false, read_global},
     [WATCH_SLOTS] = {sizeof(watch_event), false, read_slots},
     [WATCH_CALL] = {sizeof(watch_call), false, read_call},
+    [WATCH_LOOKUP] = {sizeof(watch_event), false, read_lookup},
     [WATCH_CLOSE] = {sizeof(watch_event), false, read_close},
     [WATCH_ABANDON] = {sizeof(watch_event), false, read_close},
     [WATCH_EXIT] = {sizeof(watch_event), false, read_exit},

@@ -58,11 +58,16 @@ identity_result identity_find(link_world *world, const trace *seen, const trace_
     /* A copy of another machine's files may lack the links that led there, or the file itself. */
     if (result.doubt == IDENTITY_GONE && !text_equal(object->name, object->path)) {
         link_file *named = link_file_open(world, link_rooted(world, object->name));
-        const identity_doubt doubt = compare(seen, &object->identity, named);
-        if (!identity_is_blank(doubt))
-            return (identity_result){named, doubt, named};
+        const identity_result other = {named, compare(seen, &object->identity, named), false,
+                                       named};
+        if (!identity_is_blank(&other))
+            return other;
     }
-    if (!identity_is_blank(result.doubt))
+    if (identity_is_blank(&result) && result.doubt != IDENTITY_IN_MEMORY && object->mapped) {
+        result.file = link_file_open(world, object->mapped);
+        result.held = !result.file->problem.fault;
+    }
+    if (!identity_is_blank(&result))
         return result;
     result.file = link_file_blank(world, object->name);
     if (!result.file->problem.fault) {

@@ -36,8 +36,14 @@ static const elf_mapping *find_loader_data(const remote *other)
     const elf_mapping *last =
         remote_mapping_at(other, base ? base : remote_vector_value(other, AT_PHDR));
     const elf_mapping *end = last ? other->mappings.items + other->mappings.count : NULL;
-    while (last && last + 1 < end && text_equal(last[1].path, last->path) && last[1].range.offset)
-        last++;
+    /* Other files may be mapped in the gaps between its segments. */
+    for (const elf_mapping *next = last; next && ++next < end;) {
+        if (!text_equal(next->path, last->path))
+            continue;
+        if (!next->range.offset)
+            break;
+        last = next;
+    }
     return last;
 }
 

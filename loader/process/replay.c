@@ -34,9 +34,13 @@ static link_found search_as_predicted(const replay *again, const link_object *re
     const replay_load *load = again->pending;
     if (!requester && load->opener)
         requester = load->opener->object;
-    if (strchr(name, '/') && name[0] != '$')
-        name = trace_absolute(again->world->memory, load->step->directory, name);
-    return link_search(&load->space->host, requester, name);
+    if (!strchr(name, '/') || strchr(name, '$'))
+        return link_search(&load->space->host, requester, name);
+    /* A search would pass over a file that is denied or foreign, and lose the cause. */
+    const char *path = link_rooted(
+        again->world, trace_absolute(again->world->memory, load->step->directory, name));
+    link_file *file = link_file_open(again->world, path);
+    return (link_found){.file = file->problem.fault == ELF_MISSING ? NULL : file, .path = path};
 }
 
 /* A search that opened nothing new either failed or came upon a file that was loaded already. */
@@ -300,14 +304,14 @@ static void identify(replay *again, const trace_object *object, link_file **file
     known->seen = object;
     known->identity = identity_find(again->world, again->seen, object);
     link_file *file = files[object->number] = known->identity.file;
-    if (object->is_loader && !again->world->loader && !identity_is_blank(known->identity.doubt))
+    if (object->is_loader && !again->world->loader && !identity_is_blank(&known->identity))
         again->world->loader = file;
     if (object->loader) {
         replay_object *parent = &again->objects[object->loader->number];
         known->next_sibling = parent->first_child;
         parent->first_child = known;
     }
-    if (!identity_is_blank(known->identity.doubt) || file->problem.fault)
+    if (!identity_is_blank(&known->identity) || file->problem.fault)
         return;
     again->has_blanks = true;
     for (const replay_object *child = known->first_child; child; child = child->next_sibling)

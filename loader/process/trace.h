@@ -63,6 +63,7 @@ typedef struct trace_step {
     const char *asked;
     const char *directory; /* the working directory then */
     bool deepbind;
+    bool used;      /* dlsym was called afterwards */
     bool abandoned; /* the objects were mapped, and then dlopen failed */
 } trace_step;
 

@@ -8,21 +8,18 @@
 extern const rule rule_changed_file;
 
 static const struct doubt_row {
-    const char *one, *many, *outcome;
+    const char *one, *many;
     rule_verdict verdict;
 } rows[] = {
     [IDENTITY_UNPROVEN] = {"may have changed since it was loaded",
-                           "may have changed since they were loaded", "judged all the same",
-                           VERDICT_USUAL},
+                           "may have changed since they were loaded", VERDICT_USUAL},
     [IDENTITY_REPLACED] = {"has been replaced since it was loaded",
-                           "have been replaced since they were loaded", "not judged",
-                           VERDICT_USUAL},
+                           "have been replaced since they were loaded", VERDICT_USUAL},
     [IDENTITY_GONE] = {"has been deleted, or is on another machine",
-                       "have been deleted, or are on another machine", "not judged", VERDICT_USUAL},
-    [IDENTITY_UNREADABLE] = {"cannot be read now", "cannot be read now", "not judged",
-                             VERDICT_USUAL},
+                       "have been deleted, or are on another machine", VERDICT_USUAL},
+    [IDENTITY_UNREADABLE] = {"cannot be read now", "cannot be read now", VERDICT_USUAL},
     [IDENTITY_IN_MEMORY] = {"was loaded from a descriptor", "were loaded from descriptors",
-                            "not judged", VERDICT_HARMLESS},
+                            VERDICT_HARMLESS},
 };
 
 static const char *spell_id(const rules_pass *pass, elf_span id)
@@ -46,7 +43,7 @@ void changed_file_examine(rules_pass *pass, const trace_object *seen,
                      spell_id(pass, elf_build_id(&identity->found->elf.image)));
     else if (identity->doubt == IDENTITY_UNREADABLE)
         remark = SAY("%s, and now %s", remark, identity->found->problem.cause);
-    rules_record(pass, &rule_changed_file, "",
+    rules_record(pass, &rule_changed_file, identity->held ? "held" : "",
                  (rule_case){.object = object,
                              .remark = remark,
                              .modes = IN_ANY_MODE,
@@ -60,8 +57,11 @@ static void word_changed_file(rules_pass *pass, rule_finding *finding)
     const rule_case *cases = finding->cases.items;
     const struct doubt_row *row = &rows[cases->kind];
     const size_t count = finding->cases.count;
-    finding->headline = count == 1 ? SAY("%s %s; %s", pick_file(cases), row->one, row->outcome)
-                                   : SAY("%zu files %s; %s", count, row->many, row->outcome);
+    const char *outcome = cases->kind == IDENTITY_UNPROVEN   ? "judged all the same"
+                          : cases->object->file->elf.symbols ? "judged as the process holds it"
+                                                             : "not judged";
+    finding->headline = count == 1 ? SAY("%s %s; %s", pick_file(cases), row->one, outcome)
+                                   : SAY("%zu files %s; %s", count, row->many, outcome);
     for (size_t i = 0; i < count && phrase_has_room(pass, finding, "file", i, 3); i++)
         phrase_add_row(pass, finding, "file", "%s %s", cases[i].object->path, cases[i].remark);
     finding->avoid = "put the files that were loaded under a directory, and name it with --sysroot";

@@ -1,13 +1,37 @@
-/* A dlopen that was seen to fail, for a reason that the files do not show. */
+#include "rules/failed_load.h"
+
 #include "rules/phrase.h"
+
+extern const rule rule_failed_load;
+
+void failed_load_record(rules_pass *pass, process_plugin *plugin, const link_object *root,
+                        failed_load_kind kind)
+{
+    rules_record_by_file(
+        pass, &rule_failed_load, root,
+        (rule_case){.plugin = plugin,
+                    .object = root,
+                    .modes = IN_ANY_MODE,
+                    .verdict = kind == FAILED_LOAD_LAST ? VERDICT_DOUBTFUL : VERDICT_USUAL,
+                    .kind = (unsigned char)kind,
+                    .observed = true});
+}
 
 static void word_failed_load(rules_pass *pass, rule_finding *finding)
 {
-    finding->headline =
-        SAY("dlopen of %s failed, though its files look sound", pick_file(finding->cases.items));
+    const rule_case *one = finding->cases.items;
+    if (one->kind == FAILED_LOAD_LAST) {
+        finding->headline = SAY("a process may have died while loading %s", pick_file(one));
+        phrase_add_row(pass, finding, "cause", "that was its last dlopen, and no dlsym followed");
+        finding->avoid = SAY("keep %s out of the job; --check --probe shows whether it loads alone",
+                             pick_file(one));
+        finding->fix = "look at its constructors and IFUNC resolvers, and those of its libraries";
+        return;
+    }
+    finding->headline = SAY("dlopen of %s failed, though its files look sound", pick_file(one));
     phrase_add_row(pass, finding, "cause",
                    "perhaps a lack of memory, descriptors or namespaces, or a security policy");
-    finding->avoid = "run the job with LD_DEBUG=files, which shows ld.so's own message";
+    finding->avoid = "run the job with LD_DEBUG=files, which shows how far ld.so gets";
     finding->fix = "have the program print dlerror()";
 }
 

@@ -30,6 +30,7 @@ static bool recording;
 static watch_object *heads[LAYOUT_MOST_SPACES];
 static uint32_t global_counts[LAYOUT_MOST_SPACES]; /* as last recorded */
 static uint32_t last_step;
+static bool opened; /* something, since the last dlsym */
 
 static const char *working_directory(void)
 {
@@ -135,6 +136,7 @@ static void take_in(watch_object *object, uint32_t space)
     catch_up();
     record_open(object, space);
     last_step = 0;
+    opened = true;
     if (space == LM_ID_BASE && !object_body(heads[space])->closure.members)
         make_room_for_tls(object, heads[space]);
 }
@@ -164,8 +166,7 @@ __attribute__((constructor)) static void remember_start(int count, char **given,
     pin_start_read(given, settings, &start);
 }
 
-/* NOLINTBEGIN(readability-non-const-parameter,
- * readability-inconsistent-declaration-parameter-name): <link.h> declares these. */
+/* NOLINTBEGIN(readability-*-parameter*): <link.h> has the prototypes. */
 
 EXPORTED unsigned la_version(unsigned version)
 {
@@ -213,6 +214,9 @@ EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *re
         return symbol->st_value;
     if (*flags & LA_SYMB_DLSYM) {
         catch_up();
+        if (opened)
+            log_finish(log_begin(0, sizeof(watch_event)), WATCH_LOOKUP);
+        opened = false;
         return symbol->st_value;
     }
     if (object_is_relocated((watch_object *)*referrer))
@@ -251,5 +255,4 @@ EXPORTED unsigned la_objclose(uintptr_t *cookie)
     return 0;
 }
 
-/* NOLINTEND(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)
- */
+/* NOLINTEND(readability-*-parameter*) */

@@ -46,6 +46,7 @@ typedef enum watch_kind {
     WATCH_GLOBAL,
     WATCH_SLOTS,
     WATCH_CALL,
+    WATCH_LOOKUP, /* the first dlsym after an open, so that dlopen has most likely returned */
     WATCH_CLOSE,
     WATCH_ABANDON, /* closed before it was relocated: its dlopen has failed */
     WATCH_EXIT     /* `object` is the id of the process that calls exit */
