@@ -128,6 +128,28 @@ static void absolute_addresses(void)
     MPI_Type_free(&absolute);
 }
 
+/* Long messages: all ranks' buffers are dense at first, and then rank 1's have a gap. */
+static void bulky(void)
+{
+    enum {
+        BYTES = ROOM - 1024
+    };
+    for (size_t i = 0; i < ROOM; i++)
+        input[i] = (char)(i * 7 + i / 251 + (size_t)rank);
+    for (int gap = 0; gap <= 1; gap++) {
+        const int count = BYTES / ranks / 2;
+        MPI_Datatype halves;
+        if (gap && rank == 1)
+            MPI_Type_vector(2, count, count + 1, MPI_BYTE, &halves);
+        else
+            MPI_Type_contiguous(2 * count, MPI_BYTE, &halves);
+        MPI_Type_commit(&halves);
+        COMPARE(ROOM, Bcast, out, ranks, halves, 0, WORLD);
+        COMPARE(ROOM, Alltoall, input, 1, halves, out, 2 * count, MPI_BYTE, WORLD);
+        MPI_Type_free(&halves);
+    }
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature. */
 static void keep_left(void *in, void *inout, int *count, MPI_Datatype *type)
 {
@@ -192,7 +214,11 @@ static void failures(void)
         CHECK(MPI_Barrier(WORLD) != MPI_SUCCESS);
 }
 
-const scenario result_scenarios[] = {
-    {"results", results}, {"datatypes", datatypes}, {"absolute", absolute_addresses},
-    {"others", others},   {"pending", pending},     {"failures", failures},
-    {NULL, NULL}};
+const scenario result_scenarios[] = {{"results", results},
+                                     {"datatypes", datatypes},
+                                     {"absolute", absolute_addresses},
+                                     {"others", others},
+                                     {"bulky", bulky},
+                                     {"pending", pending},
+                                     {"failures", failures},
+                                     {NULL, NULL}};

@@ -17,6 +17,11 @@ test_ranks_with_different_datatypes_are_all_served() {
         "sm served alltoall: 24 calls"
 }
 
+test_a_long_message_that_one_rank_would_have_to_pack_goes_to_the_library() {
+    finishes 2 $COUNTS "$PROGRAM" bulky
+    has "$err" "sm served bcast: 1 call" "sm served alltoall: 1 call"
+}
+
 test_other_operations_intercommunicators_and_errors_fall_through() {
     finishes 3 $COUNTS "$PROGRAM" others
     lacks "$err" " served "

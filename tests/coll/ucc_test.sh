@@ -49,9 +49,10 @@ test_one_context_serves_all_communicators_and_they_leave_nothing_behind() {
 test_a_rank_on_which_ucc_cannot_start_takes_all_to_the_next_component() {
     need_ucc
     make_on_rank_1
-    for setting in UCC_CLS=nonesuch UCX_TLS=nonesuch; do
-        expect 0 launch 2 ./on_rank_1 $setting $UCC $COUNTS "$PROGRAM" pending
-        has "$err" "component ucc could not be enabled" "sm served allreduce"
+    for case in "UCC_CLS=nonesuch:UCC cannot read its settings" "UCC_TLS=nonesuch:UCC did not start" \
+        "UCX_TLS=nonesuch:UCC cannot make a team"; do
+        expect 0 launch 2 ./on_rank_1 "${case%:*}" $UCC $COUNTS "$PROGRAM" pending
+        has "$err" "${case#*:}" "sm served allreduce"
     done
 }
 

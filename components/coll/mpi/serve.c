@@ -5,6 +5,20 @@
 
 #include <stdlib.h>
 
+enum {
+    MOST_PACKED_BYTES = 4 << 20
+};
+
+/* Collective if `bytes` is large. Packing would double the memory of a long message, which the
+ * library can send piece by piece; and a rank cannot know that the others' buffers are dense. */
+static bool is_too_long_to_pack(size_t bytes, bool dense, MPI_Comm comm)
+{
+    int all_dense = dense;
+    return bytes > MOST_PACKED_BYTES &&
+           (PMPI_Allreduce(MPI_IN_PLACE, &all_dense, 1, MPI_INT, MPI_MIN, comm) != MPI_SUCCESS ||
+            !all_dense);
+}
+
 static int raise_error(MPI_Comm comm, int code)
 {
     PMPI_Comm_call_errhandler(comm, code);
@@ -53,7 +67,8 @@ int serve_bcast(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, 
     if (!bound || !bound->coll)
         return without_coll(bound, comm);
     typed_buffer typed;
-    if (!is_rank(bound, root) || !describe_buffer(buffer, count, datatype, &typed))
+    if (!is_rank(bound, root) || !describe_buffer(buffer, count, datatype, &typed) ||
+        is_too_long_to_pack(typed.bytes, typed.dense, comm))
         return FALL_THROUGH;
     if (typed.dense)
         return bcast_bytes(bound, buffer, typed.bytes, root, comm);
@@ -184,6 +199,9 @@ static int serve_blocks(const block_collective *collective, const void *send, MP
         return FALL_THROUGH;
     if (!in.first.bytes)
         return MPI_SUCCESS;
+    if (is_too_long_to_pack((size_t)in.blocks * in.first.bytes,
+                            in.first.dense && (in_place || out.first.dense), comm))
+        return FALL_THROUGH;
     const int code = stage_blocks(&in) && (in_place || stage_blocks(&out))
                          ? move_blocks(collective, bound, in_place ? &in : &out, &in, comm)
                          : raise_error(comm, MPI_ERR_NO_MEM);

@@ -2,7 +2,8 @@
  *
  * Each returns an MPI error code, having called the communicator's error handler, or FALL_THROUGH
  * if the MPI library should take the call. That choice rests only on what MPI requires to be the
- * same on all ranks; invalid arguments fall through too, for the library to report. */
+ * same on all ranks, or on what they have agreed; invalid arguments fall through too, for the
+ * library to report. */
 #ifndef COLL_MPI_SERVE_H
 #define COLL_MPI_SERVE_H
 

@@ -233,6 +233,13 @@ static mcaload_result open_component(const mcaload_services *host, void **state,
     const int64_t pause_ms = host->number(host, "progress_ms");
     if (!pause_ms)
         return mcaload_fail(reason, "coll_ucc_progress_ms is 0; set 1 or more");
+    /* This makes UCC open its plugins, so that the loader judges them before any is used. */
+    ucc_lib_config_h config;
+    const ucc_status_t status = ucc_lib_config_read(NULL, NULL, &config);
+    if (status != UCC_OK)
+        return mcaload_fail(reason, "UCC cannot read its settings: %s; check the UCC_ variables",
+                            ucc_status_string(status));
+    ucc_lib_config_release(config);
     ucc_state *made = malloc(sizeof *made);
     if (!made)
         return mcaload_fail(reason, "out of memory");
