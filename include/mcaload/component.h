@@ -143,12 +143,27 @@ mcaload_explain_(mcaload_result result, mcaload_reason *reason, const char *form
     MCALOAD_NOTE_(mcaload_per_rank_##framework##_##name##_##param, 3, 0, 0,                        \
                   #framework "\0" #name "\0" #param)
 
+/* At most once per component. `isolation` is one of the bare words auto, local and namespace, and
+ * holds unless a user sets <framework>_<name>_isolation or mcaload_isolation. Components that get a
+ * namespace and name the same `group` get the same one, and so one copy of each library; "" names
+ * none. It is the default of <framework>_<name>_isolation_group. A 0.1 host heeds neither. */
+#define MCALOAD_ISOLATE(framework, name, isolation, group)                                         \
+    MCALOAD_NOTE_(mcaload_isolate_##framework##_##name, 4, MCALOAD_WISH_##isolation##_, 0,         \
+                  #framework "\0" #name);                                                          \
+    MCALOAD_PARAM_(mcaload_param_##framework##_##name##_isolation_group, MCALOAD_TYPE_STRING,      \
+                   #framework "\0" #name "\0isolation_group", group, "",                           \
+                   "Components that name the same group here share one namespace")
+
 /* Defines the one export, mcaload_entry_<framework>_<name>. */
 #define MCALOAD_ENTRY(framework, name, open, query, release, close)                                \
     MCALOAD_EXTERN_ __attribute__((visibility("default")))                                         \
     const mcaload_component mcaload_entry_##framework##_##name;                                    \
     const mcaload_component mcaload_entry_##framework##_##name = {                                 \
         sizeof(mcaload_component), #framework, #name, open, query, release, close}
+
+#define MCALOAD_WISH_auto_ 0
+#define MCALOAD_WISH_local_ 1
+#define MCALOAD_WISH_namespace_ 2
 
 #define MCALOAD_PARAM_(id, type, names, default_value, choices, help)                              \
     MCALOAD_NOTE_(id, 2, type, 0, names "\0" default_value "\0" choices "\0" help)

@@ -11,7 +11,8 @@
 typedef enum note_type {
     NOTE_COMPONENT = 1,
     NOTE_PARAM = 2,
-    NOTE_PER_RANK = 3
+    NOTE_PER_RANK = 3,
+    NOTE_ISOLATION = 4
 } note_type;
 
 enum {
@@ -19,7 +20,7 @@ enum {
     FIXED_SIZE = 12
 };
 static const size_t strings_of_type[] = {
-    [NOTE_COMPONENT] = 4, [NOTE_PARAM] = 6, [NOTE_PER_RANK] = 3};
+    [NOTE_COMPONENT] = 4, [NOTE_PARAM] = 6, [NOTE_PER_RANK] = 3, [NOTE_ISOLATION] = 2};
 static const char owner[] = "mcaload";
 
 typedef struct note {
@@ -73,7 +74,7 @@ static bool parse_segment(arena *memory, elf_span segment, uint64_t grain, note_
         const uint64_t body_at = padded(name_at + header.n_namesz, ours ? 4 : grain);
         if (!elf_range_fits(body_at, header.n_descsz, segment.size))
             return !ours;
-        if (ours && header.n_type >= NOTE_COMPONENT && header.n_type <= NOTE_PER_RANK &&
+        if (ours && header.n_type >= NOTE_COMPONENT && header.n_type <= NOTE_ISOLATION &&
             !parse_body(memory, (note_type)header.n_type,
                         (elf_span){segment.bytes + body_at, header.n_descsz}, notes))
             return false;
@@ -164,6 +165,23 @@ static manifest_result with_params(arena *memory, const note_vec *notes, manifes
     return (manifest_result){.found = *found};
 }
 
+/* An isolation from a later release is read as auto. */
+static manifest_result with_isolation(arena *memory, const note_vec *notes, manifest *found)
+{
+    static const char *const wishes[] = {[MCALOAD_WISH_auto_] = "auto",
+                                         [MCALOAD_WISH_local_] = "local",
+                                         [MCALOAD_WISH_namespace_] = "namespace"};
+    VEC_EACH(one, notes) {
+        if (!is_about(one, found, NOTE_ISOLATION))
+            continue;
+        if (found->isolation)
+            return failed(memory, MANIFEST_BAD, "asks for an isolation twice",
+                          "keep one MCALOAD_ISOLATE()");
+        found->isolation = wishes[(size_t)one->first < COUNT_OF(wishes) ? one->first : 0];
+    }
+    return with_params(memory, notes, found);
+}
+
 static manifest_result assemble(arena *memory, const note_vec *notes, manifest found, bool in_file)
 {
     const note *other = NULL;
@@ -194,7 +212,7 @@ static manifest_result assemble(arena *memory, const note_vec *notes, manifest f
     if (copies > 1)
         return failed(memory, MANIFEST_BAD, "has several manifests",
                       "put MCALOAD_MANIFEST() in one source");
-    return with_params(memory, notes, &found);
+    return with_isolation(memory, notes, &found);
 }
 
 manifest_result manifest_read_image(arena *memory, const elf_image *image, const char *framework,

@@ -11,6 +11,7 @@ typedef struct manifest {
     const char *framework, *name, *release, *summary;
     int interface_version;
     int priority;
+    const char *isolation;     /* as a user would set it; NULL without MCALOAD_ISOLATE */
     VEC(mcaload_param) params; /* by name; `choices` is NULL unless it is an enumeration */
 } manifest;
 
