@@ -7,6 +7,7 @@
 #include "rules/capture.h"
 #include "rules/harmless.h"
 #include "rules/pass.h"
+#include "rules/string_abi.h"
 
 /* What is left to ask about a file, whichever plugin brings it. */
 typedef struct file_summary {
@@ -20,6 +21,7 @@ typedef struct enumeration {
     rules_pass *pass;
     arena *memory;
     process_index *index;
+    bool mixes_string_abis;
     file_summary *summaries; /* these two by file number */
     size_t *marks, mark;
     map dispute_by_name, victim_by_binding;
@@ -42,7 +44,7 @@ static bool is_settled(const enumeration *state, const link_file *file,
            (harmless_is_overridable(reference) &&
             (text_starts(query->name, "_Z") ||
              harmless_is_linker_made(query->name, reference->symbol)) &&
-            !process_index_is_mixed(state->index, query));
+            !process_index_is_mixed(state->index, query) && !state->mixes_string_abis);
 }
 
 static const file_summary *summary_of(enumeration *state, const link_file *file)
@@ -179,6 +181,7 @@ static void bind_plugins(rules_pass *pass)
     enumeration state = {.pass = pass,
                          .memory = memory,
                          .index = process_index_of(whole),
+                         .mixes_string_abis = string_abi_is_mixed(pass),
                          .summaries = ARENA_ARRAY(memory, file_summary, whole->world->files.count),
                          .marks = ARENA_ARRAY(memory, size_t, whole->world->files.count)};
     VEC_EACH(plugin, &whole->plugins)

@@ -9,7 +9,9 @@
 #include "check/siblings.h"
 
 #include "rules/capture.h"
+#include "rules/evidence.h"
 #include "rules/harmless.h"
+#include "rules/string_abi.h"
 
 #include <string.h>
 
@@ -122,7 +124,8 @@ static party_vec find_leaders(siblings_search *search, const siblings_dispute *d
     VEC_EACH(victim, victims)
         kinds[ELF64_ST_BIND(victim->definition.symbol->st_info) == STB_GLOBAL] =
             victim->definition.symbol;
-    const bool mixed = process_index_is_mixed(index, &dispute->query);
+    const bool mixed =
+        process_index_is_mixed(index, &dispute->query) || string_abi_is_mixed(search->pass);
     mark_firsts(search, dispute, exposed_only);
     party_vec leaders = {0};
     VEC_EACH(definer, &dispute->definers) {
@@ -192,22 +195,43 @@ static void find_victim(siblings_search *search, const party *leader, const part
     }
 }
 
+/* Twins are no error, so they would never end a search. Of a crowd of them, a few speak for all. */
+static party_vec thin_out_twins(rules_pass *pass, const char *name, const party_vec *leaders)
+{
+    enum {
+        FEW = 16
+    };
+    if (leaders->count <= FEW)
+        return *leaders;
+    party_vec rest = {0};
+    for (size_t i = 0; i < leaders->count; i++)
+        if (i < FEW || !evidence_shows_twins(pass, name, leaders->items[i].definition,
+                                             leaders->items[0].definition))
+            VEC_PUSH(pass->memory, &rest, leaders->items[i]);
+    arrange(&rest);
+    return rest;
+}
+
 static bool find_captures(siblings_search *search, const siblings_dispute *dispute,
                           const party_vec *victims, process_modes modes)
 {
     const party_vec leaders = find_leaders(search, dispute, victims, modes & IN_LOCAL);
-    bool *named = ARENA_ARRAY(search->pass->memory, bool, leaders.count);
+    const party_vec unlike = thin_out_twins(search->pass, dispute->query.name, &leaders);
+    map named = {0};
     bool found = false;
-    for (size_t i = 0; named && i < victims->count; i = victims->items[i].other_referrer) {
+    for (size_t i = 0; i < victims->count; i = victims->items[i].other_referrer) {
         const party *captor =
             find_captor(search, &victims->items[i],
-                        victims->items + victims->items[i].other_referrer, &leaders, modes);
+                        victims->items + victims->items[i].other_referrer, &unlike, modes);
         if (captor)
-            found = named[captor - leaders.items] = true;
+            map_add(search->pass->memory, &named, &captor->definition.symbol,
+                    sizeof captor->definition.symbol);
+        found |= captor != NULL;
     }
-    for (size_t i = 0; found && i < leaders.count; i++)
-        if (!named[i])
-            find_victim(search, &leaders.items[i], victims, modes);
+    VEC_EACH(leader, &leaders)
+        if (found && map_add(search->pass->memory, &named, &leader->definition.symbol,
+                             sizeof leader->definition.symbol))
+            find_victim(search, leader, victims, modes);
     return found;
 }
 

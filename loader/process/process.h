@@ -74,6 +74,7 @@ typedef VEC(process_plugin *) process_plugins;
 /* How a host treats its plugins, besides its mode. All false assumes nothing. */
 typedef struct process_habits {
     bool lazy, deepbind;   /* RTLD_LAZY and RTLD_DEEPBIND */
+    bool mode_unknown;     /* RTLD_GLOBAL is only the worst case of a host that the files hint at */
     bool keeps_no_order;   /* so no plugin may rely on another having been loaded */
     bool stays_global;     /* its libraries are global under any program, Python included */
     bool is_embedded;      /* it is a library that Python or Java programs open RTLD_LOCAL */
@@ -114,6 +115,12 @@ static inline bool process_can_load(const process_plugin *plugin)
 
 /* Whether it is in the global scope, and no plugin brought it. */
 bool process_is_hosts(const process *whole, link_object *object);
+
+/* Whether it is the start of the program, and no dlopen. */
+static inline bool process_is_start(const link_load *load)
+{
+    return load->root && load->root == load->space->program;
+}
 
 /* Equal for two objects that are never loaded together: that is a soname conflict, and nothing
  * else. A plugin is opened by its path, so its soname keeps no other file out. */

@@ -1,29 +1,14 @@
 #include "rules/capture.h"
 
 #include "process/runtime.h"
+#include "rules/capture_words.h"
+#include "rules/duplicate.h"
+#include "rules/evidence.h"
 #include "rules/harmless.h"
 #include "rules/phrase.h"
+#include "rules/string_abi.h"
 
 extern const rule rule_host_capture, rule_sibling_capture, rule_tree_capture, rule_shadowed;
-
-/* A C host has no C++ runtime in its global scope, yet its allocator replaces operator new on
- * purpose. The same goes for whatever library a sanitizer wraps. Clang links the sanitizer into the
- * program, whose own names must still count. */
-static bool is_replaced_on_purpose(const link_load *load, const rule_case *one)
-{
-    static const char *const replaceable[] = {"_Znw", "_Zna", "_Zdl", "_Zda"};
-    const char *name = one->subject;
-    const link_object *landed = one->landed.object;
-    if (!landed->resident || landed->sibling || one->meant.object == load->root)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(replaceable); i++)
-        if (text_starts(name, replaceable[i]))
-            return true;
-    return runtime_is_sanitizer(&landed->file->elf) &&
-           (runtime_is_sanitizer(&one->meant.object->file->elf) || text_starts(name, "__cxa_") ||
-            elf_lookup_name(&landed->file->elf,
-                            text_format(load->space->world->memory, "__interceptor_%s", name)));
-}
 
 /* A weak default is there to be overridden, but by this plugin if it tries, and not by another. */
 static link_definition override_meant(const rule_binding *binding)
@@ -38,49 +23,104 @@ static link_definition override_meant(const rule_binding *binding)
     return own && !elf_symbol_is_weak(own) ? (link_definition){root, own} : one->meant;
 }
 
-/* NULL if all is well. */
-static const rule *classify(const rules_pass *pass, const rule_binding *binding,
-                            const rule_case *one)
+/* Whether it is what LD_PRELOAD, or /etc/ld.so.preload, has put right behind the program. */
+static bool is_preloaded(const link_load *start, const link_object *object)
 {
-    const process *whole = pass->process;
+    const elf_object *program = &start->root->file->elf;
+    const size_t preloads = start->root->needs.count - program->dependencies.count;
+    for (size_t i = 0; i < preloads && i < start->root->needs.count; i++)
+        if (start->root->needs.items[i].object == object)
+            return true;
+    return false;
+}
+
+/* Whether the whole process has agreed on a replacement, as with an allocator or a profiler. A C
+ * host has no C++ runtime in its global scope, yet its allocator replaces operator new on purpose.
+ * The same goes for whatever library a sanitizer wraps. Clang links the sanitizer into the program,
+ * whose own names must still count. */
+static bool is_replaced_on_purpose(const process *whole, const link_load *load,
+                                   const rule_case *one)
+{
+    const char *name = one->subject;
+    const link_object *landed = one->landed.object;
+    const elf_object *meant = &one->meant.object->file->elf;
+    const bool at_start = process_is_start(load);
+    if (process_is_hosts(whole, one->meant.object) || runtime_is_sanitizer(meant) ||
+        (at_start && (runtime_is_c(meant) || is_preloaded(load, landed))))
+        return true;
+    if (!at_start && (!landed->resident || landed->sibling || one->meant.object == load->root))
+        return false;
+    return evidence_is_allocation(name) ||
+           (runtime_is_sanitizer(&landed->file->elf) &&
+            (text_starts(name, "__cxa_") ||
+             elf_lookup_name(&landed->file->elf,
+                             text_format(whole->memory, "__interceptor_%s", name))));
+}
+
+static const rule *name_captor(const process *whole, const rule_binding *binding,
+                               const rule_case *one)
+{
     link_object *landed = one->landed.object;
-    if (harmless_stands_in(one->object, one->subject, one->meant, one->landed))
-        return NULL;
-    /* The whole process has agreed on a replacement, as with an allocator or a profiler. */
-    if (process_is_hosts(whole, one->meant.object) || is_replaced_on_purpose(binding->load, one))
-        return NULL;
     if (link_closure_has(whole->world, binding->link.referrer, landed->file))
         return &rule_shadowed;
-    if (process_is_hosts(whole, landed))
+    if (process_is_hosts(whole, landed) || landed == whole->program)
         return &rule_host_capture;
     return !one->other && link_scope_member(&binding->load->scope, landed->file)
                ? &rule_tree_capture
                : &rule_sibling_capture;
 }
 
-static const rule *detect(rules_pass *pass, const rule_binding *binding, rule_case *one)
+/* NULL if all is well. */
+static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_case *one)
 {
-    *one = binding->facts;
-    if (!one->landed.object)
+    const process *whole = pass->process;
+    if (!one->landed.object || !(one->meant = override_meant(binding)).object ||
+        one->meant.object->file == one->landed.object->file)
         return NULL;
-    one->meant = override_meant(binding);
-    const rule *broken = one->meant.object ? classify(pass, binding, one) : NULL;
-    if (broken)
-        rules_record_clash(pass, broken, *one);
+    const bool by_nature = harmless_stands_in(one->object, one->subject, one->meant, one->landed);
+    if ((by_nature && !string_abi_clashes(pass, one)) ||
+        is_replaced_on_purpose(whole, binding->load, one))
+        return NULL;
+    const rule *broken = name_captor(whole, binding, one);
+    if (by_nature) {
+        one->kind = EVIDENCE_STRING_ABI;
+        one->verdict = VERDICT_DOUBTFUL;
+    } else {
+        evidence_weigh(pass, binding->load, one);
+    }
+    if (one->verdict == VERDICT_USUAL && broken->severity == MCALOAD_SEVERITY_ERROR)
+        one->verdict = whole->habits.mode_unknown && one->modes == IN_GLOBAL ? VERDICT_DOUBTFUL
+                                                                             : VERDICT_CERTAIN;
     return broken;
+}
+
+/* True if it is a capture. */
+static bool detect(rules_pass *pass, const rule_binding *binding, bool *is_worst)
+{
+    rule_case one = binding->facts;
+    const rule *broken = classify(pass, binding, &one);
+    if (!broken)
+        return false;
+    *is_worst = one.kind == EVIDENCE_NONE && broken != &rule_shadowed;
+    /* One innocent sibling is example enough. */
+    const uintptr_t key[] = {(uintptr_t)binding->link.reference, one.kind, one.modes};
+    if (one.kind && one.other && !rules_see_first(pass, broken, key, sizeof key))
+        return true;
+    if (!duplicate_takes(pass, one))
+        rules_record_clash(pass, broken, one);
+    return true;
 }
 
 static bool detect_capture(rules_pass *pass, const rule_binding *binding)
 {
-    rule_case one;
-    return detect(pass, binding, &one) != NULL;
+    bool is_worst;
+    return detect(pass, binding, &is_worst);
 }
 
 bool capture_try(rules_pass *pass, const rule_binding *binding)
 {
-    rule_case one;
-    const rule *broken = detect(pass, binding, &one);
-    return broken && rule_case_severity(broken, &one) == MCALOAD_SEVERITY_ERROR;
+    bool is_worst;
+    return detect(pass, binding, &is_worst) && is_worst;
 }
 
 static const char *tell_capture(const rules_pass *pass, const rule_case *one)
@@ -99,111 +139,16 @@ static rule_weight weigh_shadowed(const rules_pass *pass, const rule_case *one)
     return landed->resident && !runtime_is_c(&landed->file->elf) ? WEIGHT_AVOID : WEIGHT_WARNING;
 }
 
-/* The case to tell: best of all, a library that loses its own function to a plugin. */
-static const rule_case *example_of(const rule_finding *finding)
-{
-    const rule_case *best = finding->cases.items;
-    int best_score = -1;
-    VEC_EACH(one, &finding->cases) {
-        const int score = 4 * ((one->modes & IN_LOCAL) != 0) + 2 * (one->object->loader != NULL) +
-                          (one->landed.object->loader == NULL);
-        if (score > best_score) {
-            best = one;
-            best_score = score;
-        }
-    }
-    return best;
-}
-
-static string_vec definers_of(const rules_pass *pass, const rule_finding *finding)
-{
-    string_vec names = {0};
-    map seen = {0};
-    VEC_EACH(one, &finding->cases) {
-        const link_object *both[] = {one->meant.object, one->landed.object};
-        for (size_t i = 0; i < COUNT_OF(both); i++)
-            if (map_add(pass->memory, &seen, &both[i]->file, sizeof both[i]->file))
-                VEC_PUSH(pass->memory, &names, path_name(both[i]->path));
-    }
-    return names;
-}
-
-static const char *sibling_order(const rules_pass *pass, const rule_case *one)
-{
-    const char *order = SAY("with %s loaded before %s", one->other->name, one->plugin->name);
-    if (!(one->modes & IN_LOCAL))
-        return SAY("RTLD_GLOBAL, %s; safe under RTLD_LOCAL", order);
-    if (link_scope_has(&one->other->exposed, one->landed.object))
-        return SAY(
-            "even under RTLD_LOCAL, %s, since %s is made global as it loads; safe in a namespace",
-            order, pick_landed(one));
-    return SAY("even under RTLD_LOCAL, %s, since both share %s; safe in a namespace", order,
-               pick_file(one));
-}
-
-static const char *capture_fix(const rules_pass *pass, const rule_finding *finding,
-                               const rule_case *example, size_t definer_count)
-{
-    static const char how[] = "(-fvisibility=hidden or a version script)";
-    const char *them = finding->symbols.count == 1 ? "the symbol" : "the symbols";
-    bool all_internal = true, all_plugins = true;
-    VEC_EACH(one, &finding->cases) {
-        all_internal &= one->meant.object == one->object;
-        all_plugins &= !one->object->loader && !one->landed.object->loader;
-    }
-    if (all_internal && example->landed.object->resident)
-        return SAY("hide %s in %s %s", them,
-                   definer_count > 2 ? "each plugin's files" : pick_meant(example), how);
-    if (all_internal)
-        return SAY("hide %s in %s %s%s", them, definer_count > 2 ? "every file" : "both files", how,
-                   all_plugins ? "; for an entry point, link each with -Wl,-Bsymbolic instead"
-                               : "");
-    return SAY("rename %s in one file; or version %s, each under a name of its own, and relink "
-               "their users",
-               them, definer_count > 2 ? "every file" : "both files");
-}
-
-static void word_capture(rules_pass *pass, rule_finding *finding)
-{
-    const rule_case *one = example_of(finding);
-    const string_vec definers = definers_of(pass, finding);
-    const bool call = elf_symbol_is_code(one->meant.symbol);
-    const char *place =
-        one->landed.object == pass->process->program ? SAY("the host program %s", pick_landed(one))
-        : finding->broken == &rule_host_capture      ? SAY("the host's %s", pick_landed(one))
-                                                     : pick_landed(one);
-    finding->headline =
-        SAY("%s would %s %s%s", pick_file(one), call ? "call into" : "use data of", place,
-            definers.count > 2 ? SAY(", and %zu files clash in all", definers.count) : "");
-    phrase_add_symbols(
-        pass, finding,
-        SAY(one->meant.object == one->object ? "%s defines %s too" : "%s should supply %s",
-            pick_meant(one), finding->symbols.count == 1 ? "it" : "them"));
-    phrase_add_mismatch(pass, finding);
-    phrase_add_files(pass, finding, &definers);
-    const string_vec plugins = phrase_plugins(pass, finding);
-    if (definers.count <= 2 && plugins.count > 2)
-        phrase_add_row(pass, finding, "affects", "%s", phrase_list(pass, &plugins, 6));
-
-    if (one->other)
-        finding->when = sibling_order(pass, one);
-    else if (finding->broken == &rule_tree_capture && one->object->loader)
-        finding->when = SAY("in every mode, when %s is the first to bring %s; siblings that share "
-                            "it then suffer too",
-                            one->plugin->name, pick_file(one));
-    finding->fix = capture_fix(pass, finding, one, definers.count);
-}
-
 const rule rule_host_capture = {.name = "host-capture",
                                 .severity = MCALOAD_SEVERITY_ERROR,
                                 .on_binding = detect_capture,
-                                .word = word_capture,
+                                .word = capture_word,
                                 .about_symbols = true,
                                 .loading = {.line = tell_capture, .remedy = REMEDY_NAMESPACE}};
 
 const rule rule_sibling_capture = {.name = "sibling-capture",
                                    .severity = MCALOAD_SEVERITY_ERROR,
-                                   .word = word_capture,
+                                   .word = capture_word,
                                    .about_symbols = true,
                                    .names_every_captor = true,
                                    .loading = {.line = tell_capture, .remedy = REMEDY_NAMESPACE}};
@@ -211,12 +156,12 @@ const rule rule_sibling_capture = {.name = "sibling-capture",
 const rule rule_tree_capture = {
     .name = "tree-capture",
     .severity = MCALOAD_SEVERITY_ERROR,
-    .word = word_capture,
+    .word = capture_word,
     .about_symbols = true,
     .loading = {.line = tell_capture, .remedy = REMEDY_DEPENDENCY_FIRST}};
 
 const rule rule_shadowed = {.name = "shadowed",
                             .severity = MCALOAD_SEVERITY_WARNING,
-                            .word = word_capture,
+                            .word = capture_word,
                             .about_symbols = true,
                             .loading = {.line = tell_capture, .weigh = weigh_shadowed}};

@@ -5,7 +5,8 @@
 #include "rules/rule.h"
 
 /* For a binding that some order of loading would make, or some other mode. Its facts name the
- * sibling, if one is the cause. Records any capture, and tells whether it is an error. */
+ * sibling, if one is the cause. Records any capture, and tells whether no other
+ * definition could be worse. */
 bool capture_try(rules_pass *pass, const rule_binding *binding);
 
 #endif

@@ -2,14 +2,14 @@
  * uses, of the size that they had when it was linked. Every other user is then led to that copy. */
 #include "rules/phrase.h"
 
-extern const rule rule_copy_size;
+extern const rule rule_copy_size, rule_split_copy;
 
 /* The program is not in a namespace, but the addresses that are shared with one are its copies'. So
  * the question is put to the main namespace, wherever the binding is. */
 static link_definition find_copy(const process *whole, const rule_binding *binding)
 {
     const link_definition data = binding->facts.landed;
-    if (!whole->program || !data.object->resident ||
+    if (!whole->program || (!data.object->resident && !process_is_start(binding->load)) ||
         ELF64_ST_TYPE(data.symbol->st_info) != STT_OBJECT)
         return (link_definition){0};
     const link_definition copy = {whole->program,
@@ -20,25 +20,103 @@ static link_definition find_copy(const process *whole, const rule_binding *bindi
                : (link_definition){0};
 }
 
+static bool is_constant(const elf_object *elf, const Elf64_Sym *symbol)
+{
+    for (size_t i = 0; i < elf->image.segment_count; i++) {
+        const Elf64_Phdr *segment = &elf->image.segments[i];
+        if (symbol->st_value - segment->p_vaddr < segment->p_memsz &&
+            (segment->p_type == PT_GNU_RELRO ||
+             (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))))
+            return true;
+    }
+    return false;
+}
+
+/* Whoever goes on using the library's own variable, which the others have left; or NULL. The
+ * standard streams are variables too, but hardly ever change. */
+static const link_object *find_deserter(const rule_binding *binding, link_definition copy)
+{
+    const link_definition data = binding->facts.landed;
+    const char *name = binding->facts.subject;
+    if (is_constant(&data.object->file->elf, data.symbol) || text_equal(name, "stdin") ||
+        text_equal(name, "stdout") || text_equal(name, "stderr"))
+        return NULL;
+    if (data.object->file->elf.symbolic ||
+        ELF64_ST_VISIBILITY(data.symbol->st_other) == STV_PROTECTED)
+        return data.object;
+    return binding->load->deepbind && binding->link.landed.object != copy.object
+               ? binding->link.referrer
+               : NULL;
+}
+
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
     const link_definition data = binding->facts.landed, copy = find_copy(pass->process, binding);
-    if (copy.object && copy.symbol->st_size != data.symbol->st_size &&
-        rules_see_first(pass, &rule_copy_size, &copy.symbol, sizeof copy.symbol))
+    if (!copy.object)
+        return false;
+    rule_case one = {.object = copy.object,
+                     .user = binding->link.referrer,
+                     .subject = binding->facts.subject,
+                     .meant = data,
+                     .landed = copy,
+                     .modes = IN_ANY_MODE,
+                     .observed = binding->facts.observed};
+    const link_object *deserter = find_deserter(binding, copy);
+    if (deserter && deserter != data.object) {
+        one.plugin = binding->facts.plugin;
+        one.object = deserter;
+        one.modes = IN_ONE_NAMESPACE;
+        rules_record(pass, &rule_split_copy, "", one);
+    } else if (!rules_see_first(pass, &rule_copy_size, &copy.symbol, sizeof copy.symbol)) {
+        return false;
+    } else if (copy.symbol->st_size != data.symbol->st_size) {
         /* With a copy that is too large, only the program can read past the data. */
-        rules_record_by_file(pass, &rule_copy_size, data.object,
-                             (rule_case){.object = copy.object,
-                                         .user = binding->link.referrer,
-                                         .subject = binding->facts.subject,
-                                         .meant = data,
-                                         .landed = copy,
-                                         .modes = IN_ANY_MODE,
-                                         .verdict = copy.symbol->st_size > data.symbol->st_size
-                                                        ? VERDICT_DOUBTFUL
-                                                        : VERDICT_USUAL,
-                                         .observed = binding->facts.observed});
+        one.verdict =
+            copy.symbol->st_size > data.symbol->st_size ? VERDICT_DOUBTFUL : VERDICT_USUAL;
+        rules_record_by_file(pass, &rule_copy_size, data.object, one);
+    } else if (deserter) {
+        one.object = deserter;
+        rules_record_by_file(pass, &rule_split_copy, data.object, one);
+    }
     return false;
 }
+
+static const char *tell_split(const rules_pass *pass, const rule_case *one)
+{
+    return SAY("%s uses the copy of %s that %s holds, while %s uses its own",
+               process_name_of(one->user), one->subject, pick_landed(one), pick_file(one));
+}
+
+static void word_split(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    const bool by_deepbind = one->object != one->meant.object;
+    finding->headline =
+        SAY("%s data in %s of which %s has its own copy", phrase_agree(pass, &files, "uses", "use"),
+            by_deepbind ? pick_meant(one) : "itself", pick_landed(one));
+    phrase_add_symbols(pass, finding,
+                       "the rest of the process uses the copy, so neither sees the other's writes");
+    phrase_add_files(pass, finding, &files);
+    phrase_add_row(pass, finding, "cause", "%s",
+                   by_deepbind ? "RTLD_DEEPBIND looks in the library before the program"
+                               : "it is linked with -Bsymbolic, or the variable is protected");
+    finding->when = "once the variable is written after start-up";
+    if (!by_deepbind)
+        finding->avoid = SAY("run a build of %s that is compiled with -fPIC, which copies nothing",
+                             pick_landed(one));
+    finding->fix =
+        by_deepbind
+            ? SAY("open plugins without RTLD_DEEPBIND, or compile %s with -fPIC", pick_landed(one))
+            : SAY("link %s with -Bsymbolic-functions instead, and leave its data unprotected",
+                  pick_file(one));
+}
+
+const rule rule_split_copy = {.name = "split-copy",
+                              .severity = MCALOAD_SEVERITY_WARNING,
+                              .word = word_split,
+                              .about_symbols = true,
+                              .loading = {.line = tell_split}};
 
 static const char *tell_copy_size(const rules_pass *pass, const rule_case *one)
 {

@@ -2,6 +2,7 @@
 
 #include "process/namespace.h"
 #include "rules/culprits.h"
+#include "rules/evidence.h"
 #include "rules/record.h"
 #include "rules/table.h"
 
@@ -39,7 +40,7 @@ rule_binding rules_prepare(const rules_pass *pass, process_plugin *plugin, const
     link_object *landed = binding.facts.landed.object;
     if (!landed)
         return binding;
-    binding.facts.meant = find_meant(load, link);
+    binding.facts.meant = link_behind_program(load->space, find_meant(load, link));
     if (pass->process->mode != MCALOAD_MODE_NAMESPACE && landed->resident &&
         (landed->sibling || link_is_global(load->space, landed)))
         binding.facts.modes = IN_ONE_NAMESPACE;
@@ -117,6 +118,7 @@ void rules_finish(rules_pass *pass)
     for (size_t i = 0; (one = rules_at(i)); i++)
         if (one->on_process && applies(pass, one))
             one->on_process(pass);
+    evidence_close(pass);
     rules_gather(pass);
     VEC_EACH(finding, &pass->findings)
         complete(pass, *finding);

@@ -77,6 +77,18 @@ bool rules_see_first(rules_pass *pass, const rule *asking, const void *key, size
     return map_add(pass->memory, &pass->seen, whole.bytes, whole.length);
 }
 
+void *rules_recall(rules_pass *pass, const void *owner, const void *key, size_t length, size_t size,
+                   bool *fresh)
+{
+    map_key whole;
+    make_key(pass->memory, &whole, (uintptr_t)owner, 0, key, length);
+    void *memo = map_get(&pass->memos, whole.bytes, whole.length);
+    *fresh = !memo && (memo = arena_alloc(pass->memory, 1, size));
+    if (*fresh)
+        map_put(pass->memory, &pass->memos, whole.bytes, whole.length, memo);
+    return memo;
+}
+
 static rule_finding *finding_for(rules_pass *pass, const rule *broken, const rule_case *one,
                                  const void *bytes, size_t length)
 {

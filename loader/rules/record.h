@@ -24,6 +24,11 @@ void rules_gather(rules_pass *pass);
 /* True the first time that a rule asks with this key. */
 bool rules_see_first(rules_pass *pass, const rule *asking, const void *key, size_t length);
 
+/* Zeroed memory that lasts for the pass, and is the same for the same owner and key. `fresh` says
+ * whether it is new. NULL if memory ran out. */
+void *rules_recall(rules_pass *pass, const void *owner, const void *key, size_t length, size_t size,
+                   bool *fresh);
+
 /* Where it bites, whatever the mode. */
 mcaload_severity rule_case_severity(const rule *broken, const rule_case *one);
 const char *rule_severity_name(mcaload_severity severity);

@@ -77,6 +77,8 @@ typedef struct rules_pass {
     map by_key, by_case, seen;
     VEC(struct rules_pool *) pools;
     map pool_by_key;
+    map memos;                   /* what detectors have worked out; see rules_recall() */
+    struct twin_comparer *twins; /* made on first use */
 
     map real_directories;
     bool verbose;  /* lists are given in full */

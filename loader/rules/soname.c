@@ -1,4 +1,5 @@
 /* Different files that answer to one name. ld.so keeps the first and never looks for another. */
+#include "elf/notes.h"
 #include "link/search.h"
 #include "rules/phrase.h"
 
@@ -21,6 +22,12 @@ typedef struct register_of_names {
     map by_name;
     VEC(claims *) names;
 } register_of_names;
+
+/* Tools such as patchelf change a file's bytes, but not its build id. */
+static bool is_one_build(const link_file *a, const link_file *b)
+{
+    return link_files_alike(a, b) || elf_same_build(&a->elf.image, &b->elf.image);
+}
 
 static void add_claim(arena *memory, register_of_names *known, const char *name, claim one)
 {
@@ -58,12 +65,11 @@ static void record_claims(rules_pass *pass, const claims *list)
     const claim *first = list->all.items, *second = NULL;
     VEC_EACH(one, &list->all)
         if (!second && one->plugin != first->plugin &&
-            !link_files_alike(one->object->file, first->object->file))
+            !is_one_build(one->object->file, first->object->file))
             second = one;
     for (size_t i = 0; second && i < list->all.count; i++) {
         const claim *one = &list->all.items[i];
-        const claim *other =
-            link_files_alike(one->object->file, first->object->file) ? second : first;
+        const claim *other = is_one_build(one->object->file, first->object->file) ? second : first;
         if (one->requester)
             rules_record(pass, &rule_soname_conflict, list->name,
                          (rule_case){.plugin = one->plugin,
@@ -107,7 +113,7 @@ static const char *find_lacked(const link_load *load, const link_fault *conflict
 /* The host, or another branch of the same tree, always comes first. */
 static void detect_rival(rules_pass *pass, process_plugin *plugin, const link_fault *fault)
 {
-    if (fault->kind != LINK_RIVAL)
+    if (fault->kind != LINK_RIVAL || is_one_build(fault->rival, fault->provider->file))
         return;
     link_object *wanted = ARENA_NEW(pass->memory, link_object);
     link_object *loaded = map_get_string(&plugin->load->space->by_name, fault->name);
@@ -137,7 +143,7 @@ static bool is_siblings_own_copy(const rule_case *one)
     if (!one->landed.object->sibling)
         return false;
     const link_file *usual = link_search(space, space->program, one->subject).file;
-    return !usual || !link_files_alike(usual, one->landed.object->file);
+    return !usual || !is_one_build(usual, one->landed.object->file);
 }
 
 static const char *tell(const rules_pass *pass, const rule_case *one)

@@ -8,11 +8,16 @@
     ROW(load_timeout)                                                                              \
     ROW(missing_library)                                                                           \
     ROW(missing_version)                                                                           \
+    ROW(late_sanitizer)                                                                            \
+    ROW(duplicate_runtime)                                                                         \
     ROW(undefined_symbol)                                                                          \
     ROW(needs_sibling)                                                                             \
     ROW(soname_conflict)                                                                           \
     ROW(namespace_limit)                                                                           \
     ROW(copy_size)                                                                                 \
+    ROW(split_copy)                                                                                \
+    ROW(second_unwinder)                                                                           \
+    ROW(early_ifunc)                                                                               \
     ROW(host_capture)                                                                              \
     ROW(sibling_capture)                                                                           \
     ROW(tree_capture)                                                                              \
@@ -24,6 +29,11 @@
     ROW(static_tls)                                                                                \
     ROW(executable_stack)                                                                          \
     ROW(signal_handler)                                                                            \
+    ROW(failed_load)                                                                               \
+    ROW(library_path)                                                                              \
+    ROW(rank_mismatch)                                                                             \
+    ROW(changed_file)                                                                              \
+    ROW(not_seen)                                                                                  \
     ROW(never_unloads)                                                                             \
     ROW(loose_exports)
 

@@ -24,6 +24,13 @@ static bool is_borrowed_from_host(const rule_binding *binding)
            !runtime_is_loader(&landed->file->elf);
 }
 
+/* What a program links is global whenever that program is the host. */
+static bool is_always_global(const process *whole, const link_object *library)
+{
+    return whole->habits.stays_global ||
+           (whole->program && link_closure_has(whole->world, whole->program, library->file));
+}
+
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
     rule_case one = binding->facts;
@@ -31,6 +38,8 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
         one.modes = IN_ANY_MODE;
         rules_record_by_file(pass, &rule_old_version, one.landed.object, one);
     } else if (is_borrowed_from_host(binding)) {
+        one.verdict =
+            is_always_global(pass->process, one.landed.object) ? VERDICT_HARMLESS : VERDICT_USUAL;
         rules_record(pass, &rule_underlinked, "", one);
     }
     return false;
@@ -81,12 +90,19 @@ static void word_underlinked(rules_pass *pass, rule_finding *finding)
             libraries.count == 1 ? "it" : "them");
     phrase_add_symbols(pass, finding, libraries.count == 1 ? NULL : SAY("from %s", list));
     phrase_add_files(pass, finding, plugins.count > 2 ? &plugins : &files);
+    const bool is_safe = finding->cases.items->verdict == VERDICT_HARMLESS;
     finding->when =
-        "only where the host's libraries are not global: under Python or Java, or in a namespace";
+        is_safe ? "never in this host, whose libraries are always global; only in a namespace"
+        : pass->process->habits.is_embedded
+            ? "only where the host's libraries are not global: under Python or Java, or in a "
+              "namespace"
+            : "only where the host's libraries are themselves opened RTLD_LOCAL, or in a namespace";
     const link_scope *roots = &pass->process->host_roots;
     const link_object *last = roots->count ? roots->items[roots->count - 1] : NULL;
-    finding->avoid = SAY("there, open %s with RTLD_GLOBAL first, or put it in LD_PRELOAD",
-                         last && last != pass->process->program ? path_name(last->path) : list);
+    finding->avoid =
+        is_safe ? "nothing needs doing"
+                : SAY("there, open %s with RTLD_GLOBAL first, or put it in LD_PRELOAD",
+                      last && last != pass->process->program ? path_name(last->path) : list);
     finding->fix = SAY("link %s against the libraries that it uses, with -z defs",
                        files.count == 1 ? files.items[0] : "each");
 }

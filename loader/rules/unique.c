@@ -123,8 +123,10 @@ static void detect(rules_pass *pass, process_plugin *plugin)
             continue;
         VEC_EACH(reference, &file->references) {
             const char *name = reference->query.name;
+            /* Where the order is known, each plugin meets only the holders before it. */
             if (elf_symbol_is_unique(reference->symbol) && !harmless_is_standard_cxx(name) &&
-                rules_see_first(pass, &rule_shared_unique, name, strlen(name)))
+                (!pass->process->any_order ||
+                 rules_see_first(pass, &rule_shared_unique, name, strlen(name))))
                 detect_name(pass, &reference->query);
         }
     }

@@ -5,6 +5,17 @@
 
 extern const rule rule_undefined_symbol, rule_needs_sibling, rule_no_host;
 
+/* The `kind` of a case. */
+typedef enum lack {
+    LACK_AT_OPEN,     /* dlopen fails */
+    LACK_AT_CALL,     /* the host binds lazily, so the call fails */
+    LACK_BY_NOW,      /* it would, had the file not been linked with -z now */
+    LACK_SELF_SERVED, /* lazy, and the plugin opens libraries by itself */
+    LACK_ELSEWHERE,   /* the plugin serves several programs, and another may have it */
+    LACK_IN_ORDER,    /* a plugin extends another, which the host may be told to load first */
+    LACK_UNPROVEN     /* the real host may hold more than is known */
+} lack;
+
 static const char *tell(arena *memory, const link_object *referrer, const char *name,
                         const char *version)
 {
@@ -45,30 +56,129 @@ static bool find_lender(const rules_pass *pass, const elf_query *query, rule_cas
     return one->landed.object != NULL;
 }
 
-static void record_unresolved(rules_pass *pass, const elf_query *query, rule_case one)
+static bool imports(const link_object *object, const char *name)
+{
+    VEC_EACH(reference, &object->file->references)
+        if (reference->symbol->st_shndx == SHN_UNDEF && text_equal(reference->query.name, name))
+            return true;
+    return false;
+}
+
+static bool opens_libraries(rules_pass *pass, const rule_case *one)
+{
+    bool fresh, *opens = rules_recall(pass, &rule_undefined_symbol, &one->object,
+                                      sizeof one->object, sizeof *opens, &fresh);
+    if (fresh)
+        *opens = imports(one->object, "dlopen") || imports(one->plugin->load->root, "dlopen");
+    return opens && *opens;
+}
+
+static lack weigh_binding_time(rules_pass *pass, const rule_binding *binding)
+{
+    const process_habits *habits = &pass->process->habits;
+    const bool lazy = habits->lazy || process_is_start(binding->load);
+    if (habits->several_programs && !(lazy && binding->link.referrer->file->elf.bind_now &&
+                                      binding->link.reference->uses == ELF_USE_CALL))
+        return LACK_ELSEWHERE;
+    if (!lazy || binding->link.reference->uses != ELF_USE_CALL)
+        return LACK_AT_OPEN;
+    if (!link_is_lazy(&binding->link))
+        return LACK_BY_NOW;
+    return opens_libraries(pass, &binding->facts) ? LACK_SELF_SERVED : LACK_AT_CALL;
+}
+
+/* Names that nothing here defines show that there is a host, which may well have this one too. */
+static bool is_host_in_doubt(rules_pass *pass)
+{
+    process *whole = pass->process;
+    if (whole->host_roots.count)
+        return whole->host_assumed;
+    bool fresh, *evident = rules_recall(pass, &rule_no_host, "", 0, sizeof *evident, &fresh);
+    const process_index *index = fresh ? process_index_of(whole) : NULL;
+    for (size_t i = 0; index && !*evident && i < whole->plugins.count; i++) {
+        const process_plugin *plugin = whole->plugins.items[i];
+        process_definer only;
+        if (process_can_load(plugin))
+            VEC_EACH(reference, &plugin->load->root->file->references)
+                *evident = *evident || (!elf_symbol_is_weak(reference->symbol) &&
+                                        !process_index_count(index, &reference->query, &only));
+    }
+    return evident && *evident;
+}
+
+static bool has_manifest(const rules_pass *pass, const process_plugin *plugin)
+{
+    return plugin->framework &&
+           elf_lookup_name(&plugin->load->root->file->elf,
+                           SAY("mcaload_entry_%s_%s", plugin->framework, plugin->name));
+}
+
+/* As a toolkit opens its back end. */
+static bool may_open_globally(const process_plugin *plugin)
+{
+    VEC_EACH(object, &plugin->load->added)
+        if (imports(*object, "dlopen"))
+            return true;
+    return false;
+}
+
+/* The provider is itself a plugin, and may be loaded first and globally. */
+static bool may_be_in_order(const rules_pass *pass, lack kind, rule_case *one)
 {
     const process *whole = pass->process;
+    if (whole->habits.keeps_no_order || has_manifest(pass, one->plugin) ||
+        (whole->mode != MCALOAD_MODE_GLOBAL &&
+         !(kind == LACK_AT_CALL && may_open_globally(one->plugin))))
+        return false;
+    VEC_EACH(use, process_index_uses(whole->index, one->landed.object->file))
+        if (use->position == 0) {
+            one->other = use->plugin;
+            one->landed.object = use->object;
+            return true;
+        }
+    return false;
+}
+
+static void record_unresolved(rules_pass *pass, const rule_binding *binding)
+{
+    const process *whole = pass->process;
+    const elf_query *query = &binding->link.query;
     const link_definition hosts = link_find_global(whole->host, query);
-    if (hosts.object && process_is_hosts(whole, hosts.object)) {
-        one.landed = hosts;
-        one.modes = IN_NAMESPACE;
-    } else if (find_lender(pass, query, &one)) {
+    const bool is_hosts = hosts.object && process_is_hosts(whole, hosts.object);
+    rule_case one = binding->facts;
+    lack kind = weigh_binding_time(pass, binding);
+    const bool borrowed = !is_hosts && find_lender(pass, query, &one);
+    if (borrowed && may_be_in_order(pass, kind, &one))
+        kind = LACK_IN_ORDER;
+    /* A version ties the name to a library, so no host is expected to supply it. */
+    else if (!is_hosts && !query->version && kind < LACK_SELF_SERVED && is_host_in_doubt(pass))
+        kind = LACK_UNPROVEN;
+    one.kind = (unsigned char)kind;
+    one.verdict = kind >= LACK_SELF_SERVED ? VERDICT_DOUBTFUL : VERDICT_USUAL;
+    if (borrowed) {
         rules_record_by_file(pass, &rule_needs_sibling, one.landed.object, one);
         return;
     }
+    if (is_hosts) {
+        one.landed = hosts;
+        one.modes = IN_NAMESPACE;
+    }
     one.remark = query->version ? query->version->library : NULL;
-    /* A version ties the name to a library, so no host is expected to supply it. */
-    if (whole->host_roots.count || query->version)
-        rules_record_lack(pass, &rule_undefined_symbol, one);
-    else
+    if (!query->version && (!whole->host_roots.count || kind == LACK_UNPROVEN)) {
+        one.kind = LACK_UNPROVEN;
         rules_record(pass, &rule_no_host, "", one);
+    } else if (kind == LACK_ELSEWHERE) {
+        rules_record(pass, &rule_undefined_symbol, "", one);
+    } else {
+        rules_record_lack(pass, &rule_undefined_symbol, one);
+    }
 }
 
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
     const rule_case *one = &binding->facts;
     if (link_is_fatal(&binding->link))
-        record_unresolved(pass, &binding->link.query, *one);
+        record_unresolved(pass, binding);
     if (!one->landed.object)
         return true;
     /* The sibling happens to have come first. */
@@ -78,6 +188,95 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
     if (borrowed)
         rules_record_by_file(pass, &rule_needs_sibling, one->landed.object, *one);
     return borrowed;
+}
+
+/* Says how it fails, and what would settle a doubt. */
+static const char *tell_failure(const rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    switch ((lack)one->kind) {
+    case LACK_SELF_SERVED:
+        phrase_add_row(
+            pass, finding, "settle",
+            "harmless if it opens their library itself, RTLD_GLOBAL, before it calls them");
+        /* fall through */
+    case LACK_AT_CALL:
+        return "it is bound lazily, so it loads, and the process dies when one is called";
+    case LACK_ELSEWHERE:
+        phrase_add_row(
+            pass, finding, "settle",
+            "harmless if a program that is not installed here has them, and only it uses them");
+        return pass->process->habits.lazy
+                   ? "it is bound lazily, so a function fails only when called"
+                   : "dlopen fails";
+    case LACK_BY_NOW:
+        phrase_add_row(pass, finding, "cause",
+                       "the host binds lazily, but %s is linked with -z now", pick_file(one));
+        break;
+    case LACK_UNPROVEN:
+        phrase_add_row(pass, finding, "settle",
+                       "harmless if the host supplies these symbols; name it with --host");
+        break;
+    case LACK_IN_ORDER:
+    case LACK_AT_OPEN:
+        break;
+    }
+    return process_is_start(one->plugin->load) ? "the program does not start" : "dlopen fails";
+}
+
+static void word_needs_sibling(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    const char *lender = one->other ? one->other->name : pick_landed(one);
+    const bool in_order = one->kind == LACK_IN_ORDER;
+    finding->headline = in_order
+                            ? SAY("%s %s, which must be loaded first",
+                                  phrase_agree(pass, &files, "extends", "extend"), pick_landed(one))
+                            : SAY("%s %s, which only a sibling brings",
+                                  phrase_agree(pass, &files, "uses", "use"), pick_landed(one));
+    phrase_add_symbols(pass, finding, NULL);
+    phrase_add_files(pass, finding, &files);
+    if (!pass->process->host_roots.count && one->kind == LACK_AT_OPEN)
+        phrase_add_row(pass, finding, "host",
+                       "none was given; if the host supplies these symbols, name it with --host");
+    finding->when = SAY("%s unless %s%s was loaded before, with RTLD_GLOBAL",
+                        tell_failure(pass, finding), in_order ? "" : "a sibling such as ", lender);
+    if (in_order)
+        finding->avoid = SAY("have the host load %s before %s", pick_landed(one),
+                             files.count == 1 ? files.items[0] : "these");
+    else if (one->landed.object->loader)
+        phrase_add_row(pass, finding, "or else", "to keep %s, preload the library: LD_PRELOAD=%s",
+                       files.count == 1 ? "it" : "them",
+                       phrase_path(pass, one->landed.object->path));
+    finding->fix = in_order ? "declare the order, in the host's way"
+                            : SAY("link %s against %s, and with -z defs",
+                                  files.count == 1 ? files.items[0] : "each", pick_landed(one));
+}
+
+static void word_undefined(rules_pass *pass, rule_finding *finding)
+{
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    const string_vec hosts = phrase_pick(pass, finding, pick_landed);
+    const string_vec libraries = phrase_pick(pass, finding, pick_remark);
+    const lack kind = (lack)finding->cases.items->kind;
+    finding->headline =
+        SAY("%s %s that %s", phrase_agree(pass, &files, "uses", "use"),
+            finding->symbols.count == 1 ? "a symbol" : "symbols",
+            finding->modes == IN_NAMESPACE ? "only the host defines" : "nothing defines");
+    phrase_add_symbols(pass, finding,
+                       hosts.count       ? SAY("see %s", phrase_list(pass, &hosts, 3))
+                       : libraries.count ? SAY("expected in %s", phrase_list(pass, &libraries, 3))
+                                         : NULL);
+    phrase_add_files(pass, finding, &files);
+    const char *failure = tell_failure(pass, finding);
+    if (finding->modes != IN_NAMESPACE)
+        finding->when = SAY("in every mode and order: %s", failure);
+    finding->fix = kind == LACK_BY_NOW
+                       ? "if this host never calls them, link with -z lazy; else link their library"
+                   : kind >= LACK_SELF_SERVED
+                       ? "keep linking with -z lazy, or declare the references weak"
+                       : "rebuild against the libraries that are installed, and link with -z defs";
 }
 
 static const char *tell_undefined(const rules_pass *pass, const rule_case *one)
@@ -91,48 +290,13 @@ static const char *tell_needs_sibling(const rules_pass *pass, const rule_case *o
                pick_file(one), one->subject, pick_landed(one));
 }
 
-static void word_needs_sibling(rules_pass *pass, rule_finding *finding)
-{
-    const rule_case *one = finding->cases.items;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline = SAY("%s %s, which only a sibling brings",
-                            phrase_agree(pass, &files, "uses", "use"), pick_landed(one));
-    phrase_add_symbols(pass, finding, NULL);
-    phrase_add_files(pass, finding, &files);
-    if (!pass->process->host_roots.count)
-        phrase_add_row(pass, finding, "host",
-                       "none was given; if the host supplies these symbols, name it with --host");
-    finding->when =
-        SAY("dlopen fails unless a sibling such as %s was loaded before, with RTLD_GLOBAL",
-            one->other ? one->other->name : pick_landed(one));
-    finding->fix = SAY("link %s against %s, and with -z defs",
-                       files.count == 1 ? files.items[0] : "each", pick_landed(one));
-}
-
-static void word_undefined(rules_pass *pass, rule_finding *finding)
-{
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    const string_vec hosts = phrase_pick(pass, finding, pick_landed);
-    const string_vec libraries = phrase_pick(pass, finding, pick_remark);
-    finding->headline =
-        SAY("%s %s that %s", phrase_agree(pass, &files, "uses", "use"),
-            finding->symbols.count == 1 ? "a symbol" : "symbols",
-            finding->modes == IN_NAMESPACE ? "only the host defines" : "nothing defines");
-    phrase_add_symbols(pass, finding,
-                       hosts.count       ? SAY("see %s", phrase_list(pass, &hosts, 3))
-                       : libraries.count ? SAY("expected in %s", phrase_list(pass, &libraries, 3))
-                                         : NULL);
-    phrase_add_files(pass, finding, &files);
-    finding->fix = "rebuild against the libraries that are installed, and link with -z defs";
-}
-
 static void word_no_host(rules_pass *pass, rule_finding *finding)
 {
     const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline =
-        SAY("%s %s that only a host could supply, and none was given",
-            phrase_agree(pass, &files, "uses", "use"),
-            finding->symbols.count == 1 ? "a symbol" : SAY("%zu symbols", finding->symbols.count));
+    finding->headline = SAY(
+        "%s %s that only a host could supply, and %s", phrase_agree(pass, &files, "uses", "use"),
+        finding->symbols.count == 1 ? "a symbol" : SAY("%zu symbols", finding->symbols.count),
+        pass->process->host_roots.count ? "the one that was assumed does not" : "none was given");
     phrase_add_symbols(pass, finding, NULL);
     phrase_add_files(pass, finding, &files);
     finding->when = "dlopen fails in a host that lacks them, and always in a namespace";

@@ -1,0 +1,214 @@
+#include "rules/capture_words.h"
+
+#include "rules/evidence.h"
+#include "rules/phrase.h"
+#include "rules/string_abi.h"
+
+/* The case to tell: best of all, a library that loses its own function to a plugin. */
+static const rule_case *example_of(const rule_finding *finding)
+{
+    const rule_case *best = finding->cases.items;
+    int best_score = -1;
+    VEC_EACH(one, &finding->cases) {
+        const int score = 4 * ((one->modes & IN_LOCAL) != 0) + 2 * (one->object->loader != NULL) +
+                          (one->landed.object->loader == NULL);
+        if (score > best_score) {
+            best = one;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static string_vec definers_of(const rules_pass *pass, const rule_finding *finding)
+{
+    string_vec names = {0};
+    map seen = {0};
+    VEC_EACH(one, &finding->cases) {
+        const link_object *both[] = {one->meant.object, one->landed.object};
+        for (size_t i = 0; i < COUNT_OF(both); i++)
+            if (map_add(pass->memory, &seen, &both[i]->file, sizeof both[i]->file))
+                VEC_PUSH(pass->memory, &names, path_name(both[i]->path));
+    }
+    return names;
+}
+
+static const char *sibling_order(const rules_pass *pass, const rule_case *one)
+{
+    const char *order = SAY("with %s loaded before %s", one->other->name, one->plugin->name);
+    if (!(one->modes & IN_LOCAL))
+        return SAY("RTLD_GLOBAL, %s; safe under RTLD_LOCAL", order);
+    if (link_scope_has(&one->other->exposed, one->landed.object))
+        return SAY(
+            "even under RTLD_LOCAL, %s, since %s is made global as it loads; safe in a namespace",
+            order, pick_landed(one));
+    return SAY("even under RTLD_LOCAL, %s, since both share %s; safe in a namespace", order,
+               pick_file(one));
+}
+
+/* Whether some file takes the name from the definer, which therefore cannot hide it. */
+static bool is_needed_from(const rules_pass *pass, const link_object *definer, const char *name)
+{
+    const uint32_t hash = elf_name_hash(name);
+    VEC_EACH(slot, &pass->process->world->files) {
+        const link_file *file = *slot;
+        bool links = false;
+        for (size_t i = 0; !file->problem.fault && i < file->elf.dependencies.count; i++)
+            links |= text_equal(file->elf.dependencies.items[i].name, definer->file->elf.soname) ||
+                     text_equal(file->elf.dependencies.items[i].name, path_name(definer->path));
+        for (size_t i = 0; links && i < file->references.count; i++) {
+            const elf_reference *reference = &file->references.items[i];
+            if (reference->query.hash == hash && reference->symbol->st_shndx == SHN_UNDEF &&
+                text_equal(reference->query.name, name))
+                return true;
+        }
+    }
+    return false;
+}
+
+typedef struct clash_shape {
+    bool all_internal; /* each file loses only its own references */
+    bool all_plugins;  /* so the names may be entry points */
+    bool all_code, needed;
+} clash_shape;
+
+static clash_shape shape_of(const rules_pass *pass, const rule_finding *finding)
+{
+    enum {
+        MOST_ASKED = 64
+    };
+    clash_shape shape = {true, true, true, finding->cases.count > MOST_ASKED};
+    VEC_EACH(one, &finding->cases) {
+        shape.all_internal &= one->meant.object == one->object;
+        shape.all_plugins &=
+            !one->object->loader && (!one->landed.object->loader || one->landed.object->resident);
+        shape.all_code &= elf_symbol_is_code(one->meant.symbol);
+        shape.needed = shape.needed || is_needed_from(pass, one->meant.object, one->subject) ||
+                       (!one->landed.object->resident &&
+                        is_needed_from(pass, one->landed.object, one->subject));
+    }
+    return shape;
+}
+
+/* Hiding a name is the cleanest cure, but breaks whoever links it or looks it up. */
+static const char *advise_author(const rules_pass *pass, const rule_finding *finding,
+                                 const rule_case *example, size_t definer_count)
+{
+    static const char how[] = "(-fvisibility=hidden or a version script)";
+    const clash_shape shape = shape_of(pass, finding);
+    const char *them = finding->symbols.count == 1 ? "the symbol" : "the symbols";
+    const char *every = definer_count > 2 ? "every file" : "both files";
+    const bool by_host =
+        example->landed.object->resident || example->landed.object->file->elf.program;
+    const char *where = !by_host            ? every
+                        : definer_count > 2 ? "each plugin's files"
+                                            : pick_meant(example);
+    const char *symbolic =
+        SAY("link %s with -Wl,-Bsymbolic%s", where, shape.all_code ? "-functions" : "");
+    if (!shape.all_internal)
+        return SAY("rename %s in one file; or version %s, each under a name of its own, and relink "
+                   "their users",
+                   them, every);
+    if (shape.needed)
+        return SAY("%s, which keeps the exports that other files use; or rename %s in one file",
+                   symbolic, them);
+    if (shape.all_plugins)
+        return SAY("%s; or, unless the host looks %s up by name, hide %s in %s %s", symbolic,
+                   finding->symbols.count == 1 ? "it" : "them", them, where, how);
+    return SAY("hide %s in %s %s", them, where, how);
+}
+
+static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_case *one)
+{
+    const char *name = phrase_symbol(pass, one->subject);
+    switch ((evidence_kind)one->kind) {
+    case EVIDENCE_NONE:
+        if (one->remark)
+            phrase_add_row(pass, finding, "compared", "%s: %s", name, one->remark);
+        if (pass->process->habits.mode_unknown && one->modes == IN_GLOBAL)
+            phrase_add_row(pass, finding, "settle",
+                           "give --mode: the files do not show whether the host uses RTLD_GLOBAL");
+        break;
+    case EVIDENCE_TWIN:
+        phrase_add_row(pass, finding, "harmless", "the copies are the same code and constants");
+        break;
+    case EVIDENCE_TWIN_STATE:
+        phrase_add_row(pass, finding, "twins", "%s is the same in both, but %s", name, one->remark);
+        phrase_add_row(pass, finding, "settle",
+                       "harmless unless each file needs that state to itself");
+        break;
+    case EVIDENCE_KNOWN_NAME:
+    case EVIDENCE_PLACEHOLDER:
+        phrase_add_row(pass, finding, one->verdict == VERDICT_HARMLESS ? "harmless" : "hook",
+                       "%s: %s", name, one->remark);
+        break;
+    case EVIDENCE_ALLOCATOR:
+        phrase_add_row(
+            pass, finding, "effect",
+            "%s keeps this allocator for good, and other plugins free its blocks with their own",
+            pick_meant(one));
+        if (one->landed.object->loader) {
+            finding->avoid = SAY("preload it, so that it serves all: LD_PRELOAD=%s",
+                                 phrase_path(pass, one->landed.object->path));
+            finding->fix =
+                "leave the choice of an allocator to the program, and link no plugin with one";
+        }
+        break;
+    case EVIDENCE_PROGRAM:
+        phrase_add_row(pass, finding, "settle", "harmless if the program means to replace %s",
+                       name);
+        break;
+    case EVIDENCE_STRING_ABI:
+        phrase_add_row(pass, finding, "differs", "%s has %s std::string, and %s %s one",
+                       pick_meant(one), string_abi_tell(pass, one->meant.object), pick_landed(one),
+                       string_abi_tell(pass, one->landed.object));
+        phrase_add_row(pass, finding, "settle",
+                       "harmless unless these classes hold a string, as std::regex's do");
+        finding->fix = SAY(
+            "build both with one _GLIBCXX_USE_CXX11_ABI, or link %s with -Wl,-Bsymbolic-functions",
+            pick_meant(one));
+        break;
+    }
+}
+
+void capture_word(rules_pass *pass, rule_finding *finding)
+{
+    static const char *const verbs[2][2] = {{"would use data of", "would call into"},
+                                            {"uses data of", "calls into"}};
+    const rule_case *one = example_of(finding);
+    const string_vec definers = definers_of(pass, finding);
+    link_object *landed = one->landed.object;
+    const char *place = landed == pass->process->program
+                            ? SAY("the host program %s", pick_landed(one))
+                        : process_is_hosts(pass->process, landed) &&
+                                finding->broken->severity == MCALOAD_SEVERITY_ERROR
+                            ? SAY("the host's %s", pick_landed(one))
+                            : pick_landed(one);
+    finding->headline = SAY(
+        "%s %s %s%s", pick_file(one), verbs[one->observed][elf_symbol_is_code(one->meant.symbol)],
+        place, definers.count > 2 ? SAY(", and %zu files clash in all", definers.count) : "");
+    phrase_add_symbols(
+        pass, finding,
+        SAY(one->meant.object == one->object ? "%s defines %s too" : "%s should supply %s",
+            pick_meant(one), finding->symbols.count == 1 ? "it" : "them"));
+    phrase_add_mismatch(pass, finding);
+    add_evidence(pass, finding, one);
+    phrase_add_files(pass, finding, &definers);
+    const string_vec plugins = phrase_plugins(pass, finding);
+    if (definers.count <= 2 && plugins.count > 2)
+        phrase_add_row(pass, finding, "affects", "%s",
+                       phrase_list(pass, &plugins, PHRASE_MOST_ROWS));
+
+    if (one->other)
+        finding->when = sibling_order(pass, one);
+    else if (process_is_start(one->plugin->load))
+        finding->when = "whenever the program runs";
+    else if (finding->broken->loading.remedy == REMEDY_DEPENDENCY_FIRST && one->object->loader)
+        finding->when = SAY("in every mode, when %s is the first to bring %s; siblings that share "
+                            "it then suffer too",
+                            one->plugin->name, pick_file(one));
+    if (one->verdict == VERDICT_HARMLESS)
+        finding->avoid = finding->fix = "nothing needs doing";
+    if (!finding->fix)
+        finding->fix = advise_author(pass, finding, one, definers.count);
+}

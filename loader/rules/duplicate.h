@@ -1,0 +1,10 @@
+/* Two builds of one runtime in one process. */
+#ifndef RULES_DUPLICATE_H
+#define RULES_DUPLICATE_H
+
+#include "rules/rule.h"
+
+/* Takes over a capture, with its verdict, if it is between two such files. */
+bool duplicate_takes(rules_pass *pass, rule_case one);
+
+#endif

@@ -1,0 +1,109 @@
+#include "rules/evidence.h"
+
+#include "code/twin.h"
+#include "process/index.h"
+#include "process/runtime.h"
+#include "rules/known_names.h"
+#include "rules/record.h"
+
+#include <string.h>
+
+static const char pairs, firsts; /* owners of memos */
+
+static twin_verdict compare_pair(rules_pass *pass, link_definition a, link_definition b)
+{
+    const Elf64_Sym *const key[] = {a.symbol, b.symbol};
+    bool fresh;
+    twin_verdict *verdict = rules_recall(pass, &pairs, key, sizeof key, sizeof *verdict, &fresh);
+    if (fresh && !pass->twins)
+        pass->twins = twin_comparer_new(pass->memory);
+    if (fresh)
+        *verdict = twin_compare(pass->twins, &a.object->file->elf, a.symbol, &b.object->file->elf,
+                                b.symbol);
+    return verdict ? *verdict : (twin_verdict){TWIN_UNKNOWN, "memory ran out"};
+}
+
+/* Where many files hold one helper, each is compared with the first, and not with every other. */
+static twin_verdict compare(rules_pass *pass, const char *name, link_definition a,
+                            link_definition b)
+{
+    bool fresh;
+    link_definition *first = rules_recall(pass, &firsts, name, strlen(name), sizeof *first, &fresh);
+    if (fresh)
+        *first = b;
+    if (first && first->symbol != a.symbol && first->symbol != b.symbol) {
+        const twin_verdict left = compare_pair(pass, a, *first),
+                           right = compare_pair(pass, b, *first);
+        if (left.kind >= TWIN_STATEFUL && right.kind >= TWIN_STATEFUL)
+            return left.kind <= right.kind ? left : right;
+    }
+    return compare_pair(pass, a, b);
+}
+
+bool evidence_shows_twins(rules_pass *pass, const char *name, link_definition a, link_definition b)
+{
+    return a.symbol == b.symbol || compare(pass, name, a, b).kind >= TWIN_STATEFUL;
+}
+
+bool evidence_is_allocation(const char *name)
+{
+    static const char *const operators[] = {"_Znw", "_Zna", "_Zdl", "_Zda"};
+    for (size_t i = 0; i < COUNT_OF(operators); i++)
+        if (text_starts(name, operators[i]))
+            return true;
+    return false;
+}
+
+static bool settle(rule_case *one, evidence_kind kind, rule_verdict verdict, const char *fact)
+{
+    one->kind = (unsigned char)kind;
+    one->verdict = verdict;
+    one->remark = fact;
+    return true;
+}
+
+static bool weigh_name(const process *whole, rule_case *one)
+{
+    const known_name *known = known_names_find(one->subject);
+    const bool plugins_own = !one->meant.object->loader && !one->meant.object->file->elf.program;
+    /* A plugin's own hook is what it wants to be called, so losing that may matter. */
+    if (known)
+        return settle(one, EVIDENCE_KNOWN_NAME,
+                      known->kind == KNOWN_HOOK && plugins_own ? VERDICT_DOUBTFUL
+                                                               : VERDICT_HARMLESS,
+                      known->reason);
+    if (evidence_is_allocation(one->subject) && runtime_is_cxx(&one->meant.object->file->elf))
+        return settle(one, EVIDENCE_ALLOCATOR, VERDICT_DOUBTFUL, NULL);
+    if (whole->habits.overrides_data && plugins_own && !elf_symbol_is_code(one->meant.symbol) &&
+        process_is_hosts(whole, one->landed.object))
+        return settle(one, EVIDENCE_PLACEHOLDER, VERDICT_HARMLESS,
+                      "this host's plugins define placeholders, and mean its variables to win");
+    return false;
+}
+
+void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one)
+{
+    const bool misfit = process_shapes_differ(one->meant.symbol, one->landed.symbol);
+    const bool both_data =
+        !elf_symbol_is_code(one->meant.symbol) && !elf_symbol_is_code(one->landed.symbol);
+    if ((!misfit || (both_data && pass->process->habits.overrides_data)) &&
+        weigh_name(pass->process, one))
+        return;
+    /* A host that only selects components does not open Capstone. It has cures of its own. */
+    if (misfit || pass->loading)
+        return;
+    const twin_verdict twins = compare(pass, one->subject, one->meant, one->landed);
+    one->remark = twins.fact;
+    if (twins.kind == TWIN_SAME)
+        settle(one, EVIDENCE_TWIN, VERDICT_HARMLESS, NULL);
+    else if (twins.kind == TWIN_STATEFUL)
+        settle(one, EVIDENCE_TWIN_STATE, VERDICT_DOUBTFUL, twins.fact);
+    else if (process_is_start(load) && one->landed.object == load->root)
+        settle(one, EVIDENCE_PROGRAM, VERDICT_DOUBTFUL, twins.fact);
+}
+
+void evidence_close(rules_pass *pass)
+{
+    twin_comparer_close(pass->twins);
+    pass->twins = NULL;
+}

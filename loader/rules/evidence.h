@@ -1,0 +1,32 @@
+/* What the files show about a name that lands where it was not meant. Real software interposes all
+ * the time, so that alone is no fault; but with no evidence of innocence it is one. */
+#ifndef RULES_EVIDENCE_H
+#define RULES_EVIDENCE_H
+
+#include "rules/rule.h"
+
+/* The `kind` of such a case. */
+typedef enum evidence_kind {
+    EVIDENCE_NONE,
+    EVIDENCE_TWIN,        /* the same code or constants */
+    EVIDENCE_TWIN_STATE,  /* the same, but each copy has writable data of its own */
+    EVIDENCE_KNOWN_NAME,  /* a hook or a stand-in */
+    EVIDENCE_PLACEHOLDER, /* the host's variable is meant to win */
+    EVIDENCE_ALLOCATOR,   /* operator new is replaced for a part of the process */
+    EVIDENCE_PROGRAM,     /* the program replaces a part of a library that it was linked with */
+    EVIDENCE_STRING_ABI /* one name for templates that were built for two layouts of std::string */
+} evidence_kind;
+
+/* Sets the case's kind and verdict, and as its remark the fact that they rest on. */
+void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one);
+
+/* Whether two definitions of the name are the same code or data, whatever state they reach. */
+bool evidence_shows_twins(rules_pass *pass, const char *name, link_definition a, link_definition b);
+
+/* Whether it is a form of operator new or operator delete. */
+bool evidence_is_allocation(const char *name);
+
+/* At the end of a pass. */
+void evidence_close(rules_pass *pass);
+
+#endif

@@ -1,0 +1,69 @@
+/* Binding to an IFUNC runs its resolver. ld.so relocates a library before those that link it, but
+ * it cannot know of a user that does not, and may then run a resolver whose own references are
+ * unset. */
+#include "rules/phrase.h"
+
+extern const rule rule_early_ifunc;
+
+static bool comes_first(rules_pass *pass, const link_load *load, const link_object *a,
+                        const link_object *b)
+{
+    bool fresh;
+    link_scope *order = rules_recall(pass, &rule_early_ifunc, &load->root, sizeof load->root,
+                                     sizeof *order, &fresh);
+    if (fresh)
+        *order = link_relocation_order(load);
+    for (size_t i = 0; order && i < order->count; i++)
+        if (order->items[i] == a || order->items[i] == b)
+            return order->items[i] == a;
+    return false;
+}
+
+static bool detect(rules_pass *pass, const rule_binding *binding)
+{
+    const rule_case *one = &binding->facts;
+    const link_object *library = one->landed.object;
+    const bool is_lazy = pass->process->habits.lazy || process_is_start(binding->load);
+    if (ELF64_ST_TYPE(one->landed.symbol->st_info) == STT_GNU_IFUNC && !library->resident &&
+        !one->observed && !(is_lazy && link_is_lazy(&binding->link)) &&
+        !link_closure_has(pass->process->world, binding->link.referrer, library->file) &&
+        comes_first(pass, binding->load, one->object, library))
+        rules_record_by_file(pass, &rule_early_ifunc, library, *one);
+    return false;
+}
+
+static const char *tell(const rules_pass *pass, const rule_case *one)
+{
+    return SAY("%s uses the IFUNC %s before %s is relocated", pick_file(one), one->subject,
+               pick_landed(one));
+}
+
+/* The resolver may do without relocations, but if not the host dies inside dlopen. */
+static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+{
+    (void)pass, (void)one;
+    return WEIGHT_ERROR;
+}
+
+static void word(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = SAY("%s an IFUNC of %s before that is relocated",
+                            phrase_agree(pass, &files, "resolves", "resolve"), pick_landed(one));
+    phrase_add_symbols(pass, finding, "a resolver that needs its library's relocations crashes");
+    phrase_add_files(pass, finding, &files);
+    finding->when = SAY("unless %s is loaded already", pick_landed(one));
+    finding->avoid = SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, one->landed.object->path));
+    finding->fix =
+        SAY("link %s against %s", files.count == 1 ? files.items[0] : "each", pick_landed(one));
+}
+
+const rule rule_early_ifunc = {
+    .name = "early-ifunc",
+    .severity = MCALOAD_SEVERITY_WARNING,
+    .on_binding = detect,
+    .word = word,
+    .about_symbols = true,
+    .loading = {
+        .line = tell, .weigh = weigh, .cure = "link it with the library that defines the symbol"}};

@@ -1,0 +1,63 @@
+/* The runtimes of AddressSanitizer and its kin must be there from the start of a process. One that
+ * comes with a plugin ends the process, or cannot be loaded. */
+#include "process/runtime.h"
+#include "rules/phrase.h"
+
+extern const rule rule_late_sanitizer;
+
+static bool must_come_first(const elf_object *library)
+{
+    static const char *const starts[] = {"__asan_init", "__hwasan_init", "__tsan_init",
+                                         "__lsan_init"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (elf_lookup_name(library, starts[i]))
+            return runtime_is_sanitizer(library);
+    return false;
+}
+
+static void detect(rules_pass *pass, process_plugin *plugin)
+{
+    const process *whole = pass->process;
+    if (plugin->observed || process_is_start(plugin->load))
+        return;
+    VEC_EACH(object, &plugin->load->added)
+        if ((*object)->loader && must_come_first(&(*object)->file->elf))
+            rules_record_by_file(pass, &rule_late_sanitizer, *object,
+                                 (rule_case){.plugin = plugin,
+                                             .object = plugin->load->root,
+                                             .landed = {*object, NULL},
+                                             .modes = IN_ANY_MODE,
+                                             .verdict = whole->program && !whole->host_assumed
+                                                            ? VERDICT_USUAL
+                                                            : VERDICT_DOUBTFUL});
+}
+
+static const char *tell(const rules_pass *pass, const rule_case *one)
+{
+    return SAY("%s needs %s, which the program did not start with", pick_file(one),
+               pick_landed(one));
+}
+
+static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+{
+    (void)pass, (void)one;
+    return WEIGHT_FATAL;
+}
+
+static void word(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = SAY("%s %s, which the program does not start with",
+                            phrase_agree(pass, &files, "needs", "need"), pick_landed(one));
+    phrase_add_files(pass, finding, &files);
+    finding->avoid = SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, one->landed.object->path));
+    finding->fix = "build the program with the same sanitizer, or the plugin with none";
+}
+
+const rule rule_late_sanitizer = {
+    .name = "late-sanitizer",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .on_plugin = detect,
+    .word = word,
+    .loading = {.line = tell, .weigh = weigh, .cure = "put that in LD_PRELOAD"}};

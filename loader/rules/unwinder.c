@@ -1,0 +1,52 @@
+/* glibc ends a thread with libgcc_s's unwinder, which it opens by name. If the functions that read
+ * an unwinder's context come from another, they are handed a context of the wrong layout. */
+#include "rules/phrase.h"
+
+extern const rule rule_second_unwinder;
+
+static bool reads_context(const char *name)
+{
+    return text_starts(name, "_Unwind_Get") || text_starts(name, "_Unwind_Set") ||
+           text_equal(name, "_Unwind_Resume");
+}
+
+static bool is_named(const link_object *object, const char *start)
+{
+    return object && object->file->elf.soname && text_starts(object->file->elf.soname, start);
+}
+
+static bool detect(rules_pass *pass, const rule_binding *binding)
+{
+    const rule_case *one = &binding->facts;
+    if (!reads_context(one->subject) || !is_named(one->meant.object, "libgcc_s.so.") ||
+        !is_named(one->landed.object, "libunwind.so."))
+        return false;
+    rules_record_by_file(pass, &rule_second_unwinder, one->landed.object, *one);
+    return true;
+}
+
+static const char *tell(const rules_pass *pass, const rule_case *one)
+{
+    return SAY("%s gets %s from %s and not from %s, so pthread_exit and cancellation may crash",
+               pick_file(one), one->subject, pick_landed(one), pick_meant(one));
+}
+
+static void word(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    finding->headline =
+        SAY("%s comes before %s, so there are two unwinders", pick_landed(one), pick_meant(one));
+    phrase_add_symbols(pass, finding, NULL);
+    finding->when =
+        "if a thread with cleanups to run calls pthread_exit or is cancelled; exceptions are safe";
+    finding->avoid =
+        SAY("preload the usual one: LD_PRELOAD=%s", phrase_path(pass, one->meant.object->path));
+    finding->fix = SAY("link -lgcc_s ahead of %s", pick_landed(one));
+}
+
+const rule rule_second_unwinder = {.name = "second-unwinder",
+                                   .severity = MCALOAD_SEVERITY_WARNING,
+                                   .on_binding = detect,
+                                   .word = word,
+                                   .about_symbols = true,
+                                   .loading = {.line = tell}};
