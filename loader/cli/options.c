@@ -2,6 +2,7 @@
 
 #include "cli/bindings.h"
 #include "cli/check.h"
+#include "cli/diagnose.h"
 #include "cli/list.h"
 #include "cli/load.h"
 #include "cli/params.h"
@@ -25,7 +26,11 @@ typedef enum action_bit {
     PARAMS = 1 << 3,
     LOAD = 1 << 4,
     VERSION = 1 << 5,
-    HELP = 1 << 6
+    HELP = 1 << 6,
+    RUN = 1 << 7,
+    PID = 1 << 8,
+    CORE = 1 << 9,
+    JUDGING = CHECK | RUN | PID | CORE
 } action_bit;
 
 typedef struct action_row {
@@ -41,6 +46,10 @@ static cli_action print_help;
 static const action_row actions[] = {
     {"--check", "PATH...", 1, SIZE_MAX, CHECK, cli_check,
      "judge plugin directories or files, in every load order"},
+    {"--run", "-- COMMAND...", 1, SIZE_MAX, RUN, cli_run,
+     "run a job, and judge what its processes really load"},
+    {"--pid", "PID", 1, 1, PID, cli_pid, "judge what a running process has loaded"},
+    {"--core", "FILE", 1, 1, CORE, cli_core, "judge what a process had loaded when it dumped core"},
     {"--bindings", "FILE...", 1, SIZE_MAX, BINDINGS, cli_bindings,
      "predict every binding for that load order"},
     {"--list", "[FRAMEWORK]", 0, 1, LIST, cli_list,
@@ -88,18 +97,25 @@ static const option_row options_table[] = {
      "the host opens them with RTLD_DEEPBIND"},
     {"--preset", "NAME", ONCE, CHECK | BINDINGS, AT(preset),
      "a known host, or none; recognised if not given"},
-    {"--sysroot", "DIR", ONCE, CHECK | BINDINGS, AT(sysroot),
+    {"--sysroot", "DIR", ONCE, CHECK | BINDINGS | PID | CORE, AT(sysroot),
      "the root of another machine's files"},
     {"--recursive", "", SWITCH, CHECK, AT(recursive), "also take the plugins in subdirectories"},
     {"--probe", "", SWITCH, CHECK, AT(probe), "also load each plugin, in a child process"},
-    {"--strict", "", SWITCH, CHECK, AT(strict), "count warnings as errors"},
-    {"--baseline", "FILE", ONCE, CHECK, AT(baseline), "accept the findings recorded in FILE"},
-    {"--write-baseline", "FILE", ONCE, CHECK, AT(write_baseline), "record the findings in FILE"},
+    {"--strict", "", SWITCH, JUDGING, AT(strict), "count warnings as errors"},
+    {"--baseline", "FILE", ONCE, JUDGING, AT(baseline), "accept the findings recorded in FILE"},
+    {"--write-baseline", "FILE", ONCE, JUDGING, AT(write_baseline), "record the findings in FILE"},
+    {"--pins", "FILE", ONCE, JUDGING, AT(pins), "judge as if pinned; --run applies the pins"},
+    {"--write-pins", "FILE", ONCE, JUDGING, AT(write_pins),
+     "write pins that cure the captures found"},
+    {"--why", "NAME", ONCE, JUDGING, AT(why),
+     "say why a library is there, or who defines a symbol"},
+    {"--output", "FILE", ONCE, JUDGING, AT(output),
+     "write the report there; %h host, %p process, %r rank"},
     {"--timeout", "SECONDS", SECONDS, CHECK | LOAD, AT(timeout),
      "how long a child may take over one plugin (30)"},
-    {"--json", "", SWITCH, CHECK | BINDINGS | LIST | PARAMS | LOAD, AT(json),
+    {"--json", "", SWITCH, JUDGING | BINDINGS | LIST | PARAMS | LOAD, AT(json),
      "print one JSON document"},
-    {"--verbose", "", SWITCH, CHECK | BINDINGS | LIST | PARAMS | LOAD | VERSION, AT(verbose),
+    {"--verbose", "", SWITCH, JUDGING | BINDINGS | LIST | PARAMS | LOAD | VERSION, AT(verbose),
      "print more detail"},
 };
 
@@ -135,7 +151,7 @@ static exit_status print_help(arena *memory, const cli_options *options)
     (void)options;
     puts("Usage: mcaload ACTION [OPTION]... [NAME=VALUE]...\n"
          "Checks that plugins would run their own code, and shows what a host would load.\n\n"
-         "Actions (only --load and --probe run plugin code):");
+         "Actions (only --run, --load and --probe run plugin code):");
     for (size_t i = 0; i < COUNT_OF(actions); i++)
         print_row(memory, actions[i].flag, actions[i].operands, actions[i].help);
     for (size_t i = 0; i < COUNT_OF(options_table); i++) {
@@ -256,6 +272,9 @@ static bool take_words(parser *state)
             VEC_PUSH(state->memory, &state->options->operands, word);
         if (!taken)
             return false;
+        /* What follows the name of a command is its own. */
+        only_operands |=
+            state->action && state->action->bit == RUN && state->options->operands.count;
     }
     return true;
 }

@@ -7,8 +7,8 @@ test_help_names_every_action_and_wins_over_the_rest() {
     help=$stdout
     expect 0 mcaload -h
     equal "$stdout" "$help"
-    for flag in --check --bindings --list --params --load --mca; do has "$help" "$NL  $flag "; done
-    equal "$(mcaload --help | awk 'length > 80')" ''
+    for flag in --check --run --pid --core --bindings --list --params --load --mca; do has "$help" "$NL  $flag "; done
+    equal "$(mcaload --help | awk 'length > (/^With / ? 100 : 80)')" ''
 }
 
 test_a_setting_has_several_spellings_and_any_position() {

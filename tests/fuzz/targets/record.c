@@ -1,0 +1,17 @@
+#include "../target.h"
+
+#include "process/events.h"
+
+#include <string.h>
+
+FUZZ_TARGET(record)
+{
+    arena memory = {0};
+    unsigned char *aligned = ARENA_ARRAY(&memory, unsigned char, size);
+    const elf_span part = {aligned && size ? memcpy(aligned, bytes, size) : NULL,
+                           aligned ? size : 0};
+    const trace *seen = events_trace(&memory, 1, &part, 1);
+    const bool accepted = seen && seen->objects.count;
+    arena_free(&memory);
+    return accepted;
+}

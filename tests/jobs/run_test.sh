@@ -1,0 +1,212 @@
+# What --run sees, and what it makes of it.
+# shellcheck shell=sh disable=SC2016,SC2154
+# shellcheck source=tests/jobs/jobs.sh
+. "$SOURCE_DIR/tests/jobs/jobs.sh"
+
+test_a_capture_is_an_error_exactly_when_it_happens() {
+    clash
+    run 1 -- "$HOST" openg=$ML open=$HCOLL
+    in_order "$err" 'exited with status 0' 'error: libvendor.so.1' 'ml.so [sibling-capture]' setup \
+        'ml.so, by ' RTLD_GLOBAL 'hcoll.so -> libvendor.so.1' 'observed in' '1 error'
+    for steps in "open=$HCOLL openg=$ML" "open=$ML open=$HCOLL" "openg=$ML opend=$HCOLL" \
+        "openg=$ML openn=$HCOLL" "openg=$ML close=$ML open=$HCOLL"; do
+        # shellcheck disable=SC2086
+        run 0 -- "$HOST" $steps call=$HCOLL
+        has "$err" '0 errors, 0 warnings'
+    done
+}
+
+test_a_lazy_call_that_was_never_made_is_only_predicted() {
+    clash
+    run 0 -- "$HOST" openg=$ML openl=$HCOLL
+    in_order "$err" 'warning: libvendor.so.1' 'predicted for' 'none was made'
+    run 1 --strict -- "$HOST" openg=$ML openl=$HCOLL
+    run 1 -- "$HOST" openl=$HCOLL openg=$ML call=$HCOLL
+    in_order "$err" 'error: libvendor.so.1' ml.so 'observed in'
+}
+
+test_what_was_unloaded_or_ran_in_a_child_is_seen() {
+    clash
+    run 1 -- sh -c "$HOST openg=$ML fork openl=$HCOLL call=$HCOLL close=$HCOLL close=$ML; exit 0"
+    has "$err" '3 processes' 'error: libvendor.so.1' '1 error'
+}
+
+test_a_process_that_crashes_or_is_killed_is_seen() {
+    clash
+    run 139 -- "$HOST" openg=$ML openl=$HCOLL call=$HCOLL crash
+    in_order "$err" 'killed by SIGSEGV' 'error: libvendor.so.1' 'observed in'
+    lacks "$err" failed-load
+    run 137 -- "$HOST" openg=$ML open=$HCOLL call=$HCOLL kill
+    in_order "$err" 'killed by SIGKILL' 'error: libvendor.so.1' 'observed in'
+}
+
+test_a_crash_in_a_constructor_is_explained() {
+    echo 'int *table;' | shared_object first.so
+    shared_object second.so <<'END'
+static int row = 1;
+int *table = &row;
+__attribute__((constructor)) static void begin(void) { row = *table; }
+END
+    run 139 -- "$HOST" openg=./first.so open=./second.so
+    in_order "$err" 'error: second.so' first.so table
+    echo '__attribute__((constructor)) static void begin(void) { __builtin_trap(); }' | shared_object trap.so
+    capture without_core mcaload --run -- "$HOST" open=./first.so open=./trap.so
+    has "$err" 'may have died while loading trap.so [failed-load]'
+}
+
+test_a_capture_inside_a_namespace_is_seen() {
+    clash
+    echo 'int start(void); int entry(void) { return start() != 1; }' |
+        shared_object both.so "$PWD/ml.so" lib/libvendor.so.1 "-Wl,-rpath,$PWD/lib"
+    run 1 -- "$HOST" openn=./both.so call=./both.so
+    in_order "$err" 'error: libvendor.so.1' ml.so 'in a namespace'
+}
+
+test_a_failed_dlopen_has_its_cause_and_is_an_error_only_if_the_job_fails() {
+    echo 'int gone(void) { return 0; }' | lib libgone.so
+    echo 'int entry(void) { return 0; }' | shared_object needy.so lib/libgone.so
+    echo 'extern int absent; int entry(void) { return absent; }' | shared_object loose.so
+    echo '__thread char big[9000] __attribute__((tls_model("initial-exec"))); int entry(void) { return *big; }' |
+        shared_object greedy.so
+    echo 'not a library, though longer than the header of one would be if it were' >text.so
+    cp loose.so foreign.so
+    printf '\001' | dd of=foreign.so bs=1 seek=4 conv=notrunc 2>/dev/null
+    for pair in needy:missing-library loose:undefined-symbol greedy:static-tls text:corrupt-file \
+        none:missing-library foreign:wrong-architecture; do
+        run 1 --json --output report -- "$HOST" "open=./${pair%:*}.so"
+        equal "$(findings report)" "error ${pair#*:}"
+        has "$(jq -r '.findings[0].when' report)" "dlopen of ${pair%:*}.so failed"
+        run 0 --json --output report -- "$HOST" "openo=./${pair%:*}.so"
+        equal "$(findings report)" "note ${pair#*:}"
+    done
+}
+
+test_an_expected_failure_does_not_hide_the_cause() {
+    clash
+    run 1 --json --output report -- "$HOST" openo=libcuda.so.0 openg=$ML open=$HCOLL call=$HCOLL
+    equal "$(findings report)" "error sibling-capture${NL}note missing-library"
+}
+
+test_a_program_that_cannot_start_has_its_cause() {
+    echo 'int level = 1;' | lib libcore.so
+    echo 'extern int level; int main(void) { return level; }' | app -fPIC lib/libcore.so
+    run 127 -- ./app
+    in_order "$err" 'error: app needs libcore.so' 'could not start'
+    echo 'int other;' | lib libcore.so
+    run 127 -- env LD_LIBRARY_PATH=lib ./app
+    in_order "$err" 'error: app' undefined-symbol level 'could not start'
+}
+
+test_an_undefined_function_counts_once_it_is_called() {
+    echo 'int absent(void); int entry(void) { return absent(); }' | shared_object lazy.so -Wl,-z,lazy
+    run 0 --json --output report -- "$HOST" openl=./lazy.so
+    equal "$(findings report)" 'note undefined-symbol'
+    run 127 -- "$HOST" openl=./lazy.so call=./lazy.so
+    in_order "$err" 'error: lazy.so' absent 'first such call'
+    echo 'int absent(void) { return 0; }' | shared_object later.so
+    run 0 --json --output report -- "$HOST" openl=./lazy.so openg=./later.so
+    equal "$(findings report)" ''
+}
+
+test_z_now_is_named_where_it_defeats_a_lazy_open() {
+    echo 'int absent(void); int entry(void) { return absent(); }' | shared_object eager.so -Wl,-z,now
+    run 1 -- "$HOST" open=./eager.so
+    in_order "$err" 'error: eager.so' absent '-z now' '-z lazy'
+}
+
+test_library_path_is_named_where_it_overrides_a_runpath() {
+    echo 'int release(void) { return 1; }' | lib own/libpm.so
+    echo 'int release(void) { return 3; }' | lib site/libpm.so
+    echo 'int release(void); int entry(void) { return release() != 1; }' |
+        shared_object linked.so lib/own/libpm.so '-Wl,-rpath,$ORIGIN/lib/own'
+    echo '#include <dlfcn.h>
+          int entry(void) { return !dlopen("libpm.so", RTLD_LAZY); }' |
+        shared_object opening.so -ldl '-Wl,-rpath,$ORIGIN/lib/own'
+    for file in ./linked.so ./opening.so; do
+        run 0 -- sh -c "LD_LIBRARY_PATH=lib/site $HOST open=$file call=$file; true"
+        in_order "$err" 'LD_LIBRARY_PATH overrode' '[library-path]' lib/site/libpm.so lib/own/libpm.so
+    done
+    cp lib/own/libpm.so lib/site
+    run 0 --strict -- env LD_LIBRARY_PATH=lib/site "$HOST" open=./linked.so
+}
+
+test_ranks_that_are_alike_are_reported_once() {
+    clash
+    run 1 -- sh -c "for r in 0 1 2 4; do PMI_RANK=\$r $HOST openg=$ML open=$HCOLL; done; PMI_RANK=3 $HOST"
+    occurs 1 "$err" sibling-capture
+    has "$err" 'observed in ranks 0-2,4 of' 'only ranks 0-2,4 loaded ml.so'
+}
+
+test_ranks_that_loaded_different_files_are_pointed_out() {
+    echo 'int release = 1;' | lib old/libpm.so
+    echo 'int release = 2;' | lib new/libpm.so
+    run 0 -- sh -c "r=0; for d in old old new; do
+        SLURM_PROCID=\$r LD_LIBRARY_PATH=lib/\$d $HOST open=libpm.so; r=\$((r + 1)); done"
+    in_order "$err" 'different files for libpm.so [rank-mismatch]' old/libpm.so 'ranks 0-1' new/libpm.so 'rank 2'
+}
+
+test_a_file_that_the_job_replaced_is_not_trusted() {
+    clash
+    run 0 -- sh -c "$HOST open=$ML; cp $HCOLL $ML"
+    has "$err" 'ml.so has been replaced' '[changed-file]' 'build id'
+}
+
+test_a_static_program_is_named_as_not_seen() {
+    echo 'int main(void) { return 0; }' | gcc -static -o fixed -x c -
+    run 0 -- ./fixed
+    has "$err" 'warning: fixed was not seen: linked statically [not-seen]'
+    run 0 -- sh -c './fixed; true'
+    has "$err" 'fixed was not seen'
+}
+
+test_a_program_that_lost_the_environment_is_named_as_not_seen() {
+    run 0 -- env -i sleep 1
+    has "$err" 'sleep was not seen: started without'
+}
+
+test_a_set_uid_program_is_named_as_not_seen() {
+    [ "$(id -u)" = 0 ] || skip 'root, to make a set-uid program'
+    echo 'int main(void) { return geteuid() == getuid(); }' | app
+    chown 1 app
+    chmod 4755 app
+    ./app || skip 'a file system that honours set-uid'
+    run 0 -- ./app
+    has "$err" 'app was not seen: set-uid'
+}
+
+test_a_baseline_accepts_what_a_run_found() {
+    clash
+    run 0 --write-baseline accepted -- "$HOST" openg=$ML open=$HCOLL
+    run 0 --baseline accepted -- "$HOST" openg=$ML open=$HCOLL
+    has "$err" '0 errors' '1 more accepted'
+    run 0 --baseline accepted -- "$HOST"
+    has "$err" stale
+}
+
+test_findings_have_the_shape_of_those_of_a_check() {
+    clash
+    run 1 --json --output ran -- "$HOST" openg=$ML open=$HCOLL
+    expect 1 mcaload --check --json --output checked --host "$HOST" --mode global $ML $HCOLL
+    equal "$stdout" ''
+    shape='.findings[0] | [keys, .rule, .symbols]'
+    equal "$(jq "$shape" ran)" "$(jq "$shape" checked)"
+    equal "$(jq -c '[.action, .status, .signal, (.processes | length)]' ran)" '["run",0,null,1]'
+}
+
+test_many_findings_fit_a_screen() {
+    steps=
+    for n in 1 2 3 4 5 6 7 8 9 10 11 12; do steps="$steps open=libnone$n.so"; done
+    # shellcheck disable=SC2086
+    run 1 -- "$HOST" $steps
+    [ "$(echo "$err" | wc -l)" -le 45 ] || fail "too long: $err"
+    has "$err" 'more, which --verbose shows' '12 errors'
+    # shellcheck disable=SC2086
+    run 1 --verbose -- "$HOST" $steps
+    occurs 12 "$err" 'error: '
+}
+
+test_names_stay_text_on_a_terminal() {
+    run 1 -- "$HOST" "open=lib$(printf '\033')[2J.so"
+    has "$err" 'lib\x1b[2J.so'
+    lacks "$err" "$(printf '\033')"
+}
