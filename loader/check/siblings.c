@@ -216,7 +216,9 @@ static bool find_captures(siblings_search *search, const siblings_dispute *dispu
                           const party_vec *victims, process_modes modes)
 {
     const party_vec leaders = find_leaders(search, dispute, victims, modes & IN_LOCAL);
-    const party_vec unlike = thin_out_twins(search->pass, dispute->query.name, &leaders);
+    const party_vec unlike = modes & 1U << search->pass->process->mode
+                                 ? thin_out_twins(search->pass, dispute->query.name, &leaders)
+                                 : leaders;
     map named = {0};
     bool found = false;
     for (size_t i = 0; i < victims->count; i = victims->items[i].other_referrer) {

@@ -92,6 +92,9 @@ void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one)
     /* A host that only selects components does not open Capstone. It has cures of its own. */
     if (misfit || pass->loading)
         return;
+    /* Reading code is slow, and would only turn one note into another. */
+    if (one->modes && !(one->modes & 1U << pass->process->mode))
+        return;
     const twin_verdict twins = compare(pass, one->subject, one->meant, one->landed);
     one->remark = twins.fact;
     if (twins.kind == TWIN_SAME)

@@ -122,20 +122,47 @@ static bool may_open_globally(const process_plugin *plugin)
     return false;
 }
 
-/* The provider is itself a plugin, and may be loaded first and globally. */
+static bool extends(const process_plugin *plugin, const process_plugin *base)
+{
+    VEC_EACH(reference, &plugin->load->root->file->references)
+        if (reference->symbol->st_shndx == SHN_UNDEF &&
+            elf_lookup(&base->load->root->file->elf, &reference->query) &&
+            !link_bind(plugin->load, plugin->load->root, reference, true).landed.object)
+            return true;
+    return false;
+}
+
+/* Whether the provider is a plugin that may be loaded first and globally, or comes with one that
+ * this plugin extends anyway. */
 static bool may_be_in_order(const rules_pass *pass, lack kind, rule_case *one)
 {
+    enum {
+        MOST_ASKED = 16
+    };
     const process *whole = pass->process;
     if (whole->habits.keeps_no_order || has_manifest(pass, one->plugin) ||
         (whole->mode != MCALOAD_MODE_GLOBAL &&
          !(kind == LACK_AT_CALL && may_open_globally(one->plugin))))
         return false;
-    VEC_EACH(use, process_index_uses(whole->index, one->landed.object->file))
-        if (use->position == 0) {
+    const process_uses *uses = process_index_uses(whole->index, one->landed.object->file);
+    for (size_t i = 0; i < uses->count; i++) {
+        const process_use *use = &uses->items[i];
+        if (use->position == 0 || (i < MOST_ASKED && extends(one->plugin, use->plugin))) {
             one->other = use->plugin;
             one->landed.object = use->object;
             return true;
         }
+    }
+    return false;
+}
+
+/* A file among the plugins may be only a library of one of them, which then supplies the name. */
+static bool is_siblings_library(const process *whole, const rule_binding *binding)
+{
+    const process_plugin *plugin = binding->facts.plugin;
+    VEC_EACH(use, process_index_uses(whole->index, plugin->load->root->file))
+        if (use->position > 0 && link_find(&use->plugin->reach, &binding->link.query).object)
+            return true;
     return false;
 }
 
@@ -148,6 +175,8 @@ static void record_unresolved(rules_pass *pass, const rule_binding *binding)
     rule_case one = binding->facts;
     lack kind = weigh_binding_time(pass, binding);
     const bool borrowed = !is_hosts && find_lender(pass, query, &one);
+    if (borrowed && whole->any_order && is_siblings_library(whole, binding))
+        return;
     if (borrowed && may_be_in_order(pass, kind, &one))
         kind = LACK_IN_ORDER;
     /* A version ties the name to a library, so no host is expected to supply it. */
@@ -156,7 +185,9 @@ static void record_unresolved(rules_pass *pass, const rule_binding *binding)
     one.kind = (unsigned char)kind;
     one.verdict = kind >= LACK_SELF_SERVED ? VERDICT_DOUBTFUL : VERDICT_USUAL;
     if (borrowed) {
-        rules_record_by_file(pass, &rule_needs_sibling, one.landed.object, one);
+        rules_record_by_file(pass, &rule_needs_sibling,
+                             kind == LACK_IN_ORDER ? one.other->load->root : one.landed.object,
+                             one);
         return;
     }
     if (is_hosts) {
@@ -229,12 +260,12 @@ static void word_needs_sibling(rules_pass *pass, rule_finding *finding)
     const rule_case *one = finding->cases.items;
     const string_vec files = phrase_pick(pass, finding, pick_file);
     const char *lender = one->other ? one->other->name : pick_landed(one);
-    const bool in_order = one->kind == LACK_IN_ORDER;
-    finding->headline = in_order
-                            ? SAY("%s %s, which must be loaded first",
-                                  phrase_agree(pass, &files, "extends", "extend"), pick_landed(one))
-                            : SAY("%s %s, which only a sibling brings",
-                                  phrase_agree(pass, &files, "uses", "use"), pick_landed(one));
+    const bool in_order = one->kind == LACK_IN_ORDER && one->other;
+    const char *provider = in_order ? path_name(one->other->path) : pick_landed(one);
+    finding->headline = in_order ? SAY("%s %s, which must be loaded first",
+                                       phrase_agree(pass, &files, "extends", "extend"), provider)
+                                 : SAY("%s %s, which only a sibling brings",
+                                       phrase_agree(pass, &files, "uses", "use"), pick_landed(one));
     phrase_add_symbols(pass, finding, NULL);
     phrase_add_files(pass, finding, &files);
     if (!pass->process->host_roots.count && one->kind == LACK_AT_OPEN)
@@ -243,7 +274,7 @@ static void word_needs_sibling(rules_pass *pass, rule_finding *finding)
     finding->when = SAY("%s unless %s%s was loaded before, with RTLD_GLOBAL",
                         tell_failure(pass, finding), in_order ? "" : "a sibling such as ", lender);
     if (in_order)
-        finding->avoid = SAY("have the host load %s before %s", pick_landed(one),
+        finding->avoid = SAY("have the host load %s before %s", provider,
                              files.count == 1 ? files.items[0] : "these");
     else if (one->landed.object->loader)
         phrase_add_row(pass, finding, "or else", "to keep %s, preload the library: LD_PRELOAD=%s",

@@ -18,8 +18,9 @@ static bool read_settings(const char *foreign_host)
             list_admits(&list, "ml");
         const mcaload_param params[] = {
             {"a", all.in_force.items[i]->value, "x,y", "", MCALOAD_TYPE_INT + i % 5, false}};
-        manifest_validate(&memory,
-                          &(manifest){"coll", "ml", "", "", 1, 1, {(mcaload_param *)params, 1, 1}});
+        manifest_validate(&memory, &(manifest){.framework = "coll",
+                                               .name = "ml",
+                                               .params = {(mcaload_param *)params, 1, 1}});
     }
     fuzz_require_printable(error.message);
     arena_free(&memory);
