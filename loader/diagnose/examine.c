@@ -1,6 +1,7 @@
 #include "diagnose/examine.h"
 
 #include "diagnose/failure.h"
+#include "process/runtime.h"
 #include "rules/changed_file.h"
 #include "rules/failed_load.h"
 #include "rules/library_path.h"
@@ -29,7 +30,7 @@ typedef struct examiner {
     why_answer *why;
     VEC(space_passes *) spaces;
     VEC(postponed) later;
-    map inferred; /* the names of references whose binding was made and not seen */
+    map uncalled; /* the names of lazy calls that were never made, and would go astray */
     map failures; /* the replay_load of each link_load that failed */
 } examiner;
 
@@ -54,8 +55,8 @@ static void judge(examiner *work, rules_pass *pass, const postponed *one, const 
     binding.facts.observed = one->where.basis == LANDING_OBSERVED;
     *(binding.facts.observed ? &work->result->observed : &work->result->predicted) += 1;
     rules_apply_to_binding(pass, &binding);
-    if (one->where.basis == LANDING_INFERRED && link->landed.object != binding.facts.meant.object)
-        map_add(work->memory, &work->inferred, &link->query.name, sizeof link->query.name);
+    if (one->where.basis == LANDING_UNCALLED && link->landed.object != binding.facts.meant.object)
+        map_add(work->memory, &work->uncalled, &link->query.name, sizeof link->query.name);
     why_add_binding(work->why, link, binding.facts.observed);
 }
 
@@ -151,8 +152,7 @@ static examine_basis basis_of(const examiner *work, const rule_finding *finding)
     if (finding->observed)
         return BASIS_OBSERVED;
     VEC_EACH(one, &finding->cases)
-        if (!finding->broken->about_symbols || !one->meant.object ||
-            map_get(&work->inferred, &one->subject, sizeof one->subject))
+        if (!map_get(&work->uncalled, &one->subject, sizeof one->subject))
             return BASIS_INFERRED;
     return BASIS_UNCALLED;
 }
@@ -210,6 +210,9 @@ static void examine_last_load(examiner *work)
                                   ? work->again->loads.items[work->again->loads.count - 1]
                                   : NULL;
     if (!last || seen->memory || seen->exited || last->failed || last->step->used)
+        return;
+    /* libc opens libgcc_s for a crash handler's backtrace, and looks up names unaudited. */
+    if (last->opener && runtime_is_libc(&last->opener->identity.file->elf))
         return;
     for (size_t i = seen->steps.count; seen->steps.items[--i] != last->step;)
         if (seen->steps.items[i]->kind == TRACE_CLOSE)
