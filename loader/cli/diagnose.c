@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -18,7 +19,8 @@ enum {
     NOT_FOUND = 127,
     LONGEST_AUDITOR = 254, /* ld.so passes over a longer path in silence */
     FIRST_PAUSE_MS = 4,
-    LONGEST_PAUSE_MS = 2000
+    LONGEST_PAUSE_MS = 2000,
+    LINGER_MS = 500
 };
 
 /* What the three actions have in common. */
@@ -188,7 +190,12 @@ static exit_status watch(session *work, record *recorded, const string_vec *vari
         if (news == LAUNCH_STUBBORN)
             report_run(work, recorded, &search, NULL);
     }
-    return report_run(work, recorded, &search, &child.status);
+    const exit_status status = report_run(work, recorded, &search, &child.status);
+    /* Once one rank has failed, mpirun kills the others, which may still be writing their reports.
+     */
+    if (status && work->rank >= 0)
+        nanosleep(&(struct timespec){.tv_nsec = LINGER_MS * 1000000L}, NULL);
+    return status;
 }
 
 exit_status cli_run(arena *memory, const cli_options *options)

@@ -66,14 +66,16 @@ static size_t count_lines(const char *lines)
     return count;
 }
 
-/* A note is told in full only by --verbose, and so are findings past the first screen. */
+/* Only the gravest findings are told in full, as far as they fit a screen. */
 static void render_briefly(text *out, const report *shown, bool colour)
 {
     size_t told = 0;
     for (size_t lines = 0; told < shown->findings.count; told++) {
         const rule_finding *finding = shown->findings.items[told];
         lines += 1 + count_lines(report_render(shown->pass, finding, true));
-        if (finding->severity == MCALOAD_SEVERITY_NOTE || (told && lines > MOST_FULL_LINES))
+        if (finding->severity == MCALOAD_SEVERITY_NOTE ||
+            finding->severity < shown->findings.items[0]->severity ||
+            (told && lines > MOST_FULL_LINES))
             break;
     }
     report leading = *shown;

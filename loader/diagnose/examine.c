@@ -147,8 +147,10 @@ static void examine_load(examiner *work, replay_load *load)
     examine_bindings(work, load, plugin);
 }
 
-static examine_basis basis_of(const examiner *work, const rule_finding *finding)
+static examine_basis basis_of(const examiner *work, rule_finding *finding)
 {
+    /* Which files were loaded is always seen. */
+    finding->observed |= !finding->broken->about_symbols;
     if (finding->observed)
         return BASIS_OBSERVED;
     VEC_EACH(one, &finding->cases)

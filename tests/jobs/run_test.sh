@@ -210,3 +210,14 @@ test_names_stay_text_on_a_terminal() {
     has "$err" 'lib\x1b[2J.so'
     lacks "$err" "$(printf '\033')"
 }
+
+test_a_job_is_diagnosed_around_mpirun_and_inside_it() {
+    mpirun --version 2>/dev/null | grep -q 'Open MPI' || skip 'Open MPI'
+    clash
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    set -- mpirun --oversubscribe --timeout 100 -n 3
+    run 1 -- "$@" "$HOST" openg=$ML open=$HCOLL
+    in_order "$err" 'exited with status 0' 'error: libvendor.so.1' 'observed in ranks 0-2' '1 error'
+    expect 1 "$@" mcaload --run --output report.%r -- "$HOST" openg=$ML open=$HCOLL
+    occurs 3 "$(cat report.0 report.1 report.2)" '[sibling-capture]'
+}
