@@ -48,6 +48,8 @@ static bool is_replaced_on_purpose(const process *whole, const link_load *load,
     if (process_is_hosts(whole, one->meant.object) || runtime_is_sanitizer(meant) ||
         (at_start && (runtime_is_c(meant) || is_preloaded(load, landed))))
         return true;
+    if (!landed->resident && !landed->file->elf.program && runtime_is_sanitizer(&landed->file->elf))
+        return true;
     if (!at_start && (!landed->resident || landed->sibling || one->meant.object == load->root))
         return false;
     return evidence_is_allocation(name) ||

@@ -123,7 +123,10 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
     const char *name = phrase_symbol(pass, one->subject);
     switch ((evidence_kind)one->kind) {
     case EVIDENCE_NONE:
-        if (one->remark)
+        if (one->undecided)
+            phrase_add_row(pass, finding, "settle",
+                           "harmless if the copies of %s are the same, but %s", name, one->remark);
+        else if (one->remark && pass->verbose)
             phrase_add_row(pass, finding, "compared", "%s: %s", name, one->remark);
         if (pass->process->habits.mode_unknown && one->modes == IN_GLOBAL)
             phrase_add_row(pass, finding, "settle",

@@ -22,6 +22,8 @@ typedef struct known_runtime {
     const char *harm;
 } known_runtime;
 
+#define CXX_MARK "_ZNSt6locale7classicEv"
+
 static const known_runtime runtimes[] = {
     {"MPI", "PMPI_Comm_size", false, "their handles and constants differ, and only one can start"},
     {"HDF5", "H5Pcreate", false, "an identifier from one means nothing to the other"},
@@ -30,7 +32,7 @@ static const known_runtime runtimes[] = {
     {"BLAS", "dgemm_", true,
      "each may start its own threads, and which one computes depends on the order"},
     {"Python", "Py_Initialize", true, "only one is initialised, and must serve the users of both"},
-    {"the C++ runtime", "_ZNSt6locale7classicEv", true,
+    {"the C++ runtime", CXX_MARK, true,
      "they share the ids of locale facets but not the facets, so streams can fail or crash"}};
 
 static const char any_harm[] =
@@ -53,6 +55,11 @@ static elf_query query_for(const elf_object *elf, const Elf64_Sym *symbol)
 {
     const char *name = elf_symbol_name(elf, symbol);
     return (elf_query){name, elf_symbol_version(elf, symbol), elf_name_hash(name), true, true};
+}
+
+static elf_query query_for_mark(const known_runtime *known)
+{
+    return (elf_query){known->mark, NULL, elf_name_hash(known->mark), true, true};
 }
 
 static size_t count_functions(const elf_object *elf, const elf_object *also_in)
@@ -222,8 +229,7 @@ static void record_presence(rules_pass *pass, const holding *a, const holding *b
 static void find_known(rules_pass *pass, process_index *index, const census *all)
 {
     for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
-        const elf_query query = {runtimes[i].mark, NULL, elf_name_hash(runtimes[i].mark), true,
-                                 true};
+        const elf_query query = query_for_mark(&runtimes[i]);
         const process_definers definers = process_index_definers(index, &query, MOST_CANDIDATES);
         for (size_t j = 1; j < definers.count; j++)
             if (all->by_file[definers.items[0].file->number].object)
@@ -253,8 +259,45 @@ static void find_others(rules_pass *pass, process_index *index, const census *al
     }
 }
 
+/* A load is no occasion to index the whole process, so only the known runtimes are looked for. */
+static void detect_when_loading(rules_pass *pass, process_plugin *plugin)
+{
+    const link_load *load = plugin->load;
+    for (size_t i = 0; pass->loading && !plugin->observed && i < COUNT_OF(runtimes); i++) {
+        const elf_query query = query_for_mark(&runtimes[i]);
+        link_object *own = link_find(&load->added, &query).object;
+        link_object *other = own ? link_find(&load->space->objects, &query).object : NULL;
+        if (other && other->resident && other != own)
+            record(pass, (rule_case){.plugin = plugin,
+                                     .object = own,
+                                     .meant = {own, NULL},
+                                     .landed = {other, NULL},
+                                     .modes = IN_ANY_MODE});
+    }
+}
+
+static const char *tell(const rules_pass *pass, const rule_case *one)
+{
+    const known_runtime *known =
+        known_as(&one->meant.object->file->elf, &one->landed.object->file->elf);
+    return SAY("%s is a second build of %s, beside %s: %s", pick_meant(one), known->title,
+               pick_landed(one), known->harm);
+}
+
+/* A namespace has its own C++ runtime and its own unique symbols. */
+static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+{
+    (void)pass;
+    return one->meant.object->file->references.any_unique &&
+                   elf_lookup_name(&one->meant.object->file->elf, CXX_MARK)
+               ? WEIGHT_AVOID
+               : WEIGHT_WARNING;
+}
+
 static void detect(rules_pass *pass)
 {
+    if (pass->loading)
+        return;
     process_index *index = process_index_of(pass->process);
     const census all = take_census(pass->process);
     if (!index || !all.by_file)
@@ -312,6 +355,8 @@ static void word(rules_pass *pass, rule_finding *finding)
 
 const rule rule_duplicate_runtime = {.name = "duplicate-runtime",
                                      .severity = MCALOAD_SEVERITY_WARNING,
+                                     .on_plugin = detect_when_loading,
                                      .on_process = detect,
                                      .word = word,
-                                     .about_symbols = true};
+                                     .about_symbols = true,
+                                     .loading = {.line = tell, .weigh = weigh}};

@@ -97,6 +97,7 @@ void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one)
         return;
     const twin_verdict twins = compare(pass, one->subject, one->meant, one->landed);
     one->remark = twins.fact;
+    one->undecided = twins.kind == TWIN_UNKNOWN;
     if (twins.kind == TWIN_SAME)
         settle(one, EVIDENCE_TWIN, VERDICT_HARMLESS, NULL);
     else if (twins.kind == TWIN_STATEFUL)

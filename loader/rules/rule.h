@@ -31,6 +31,7 @@ typedef struct rule_case {
     rule_verdict verdict;
     unsigned char kind; /* the rule's own finer distinction; each kind has findings of its own */
     bool observed;      /* in a real process, and not predicted */
+    bool undecided;     /* evidence was sought and could not be had; `remark` says why */
 } rule_case;
 
 typedef VEC(rule_case) rule_cases;

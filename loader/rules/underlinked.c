@@ -34,7 +34,7 @@ static bool is_always_global(const process *whole, const link_object *library)
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
     rule_case one = binding->facts;
-    if (is_outdated(&binding->link, one.landed)) {
+    if (is_outdated(&binding->link, one.landed) && !runtime_is_sanitizer(&one.object->file->elf)) {
         one.modes = IN_ANY_MODE;
         rules_record_by_file(pass, &rule_old_version, one.landed.object, one);
     } else if (is_borrowed_from_host(binding)) {

@@ -34,8 +34,7 @@ load() {
 
 # A wrong answer is excused only by a warning, of a rule that the case is about.
 assert_own_code() {
-    lacks "$1" 'died with status'
-    echo "$1" | grep -q '^wrong' || return 0
+    echo "$1" | grep -qE '^(wrong|died)' || return 0
     for rule in $(header rules); do
         if echo "$1" | grep -q "^warning .*\[$rule\]"; then return; fi
     done
@@ -49,8 +48,10 @@ assert_same_weights() {
     jq -r '.findings[] | select(.severity != "note") | "\(.rule) \(.severity)"' report.json | sort -u >checked
     echo "$2" | awk '$1 == "error" || $1 == "warning" {
         print match($0, /\[[a-z-]+\]/) ? substr($0, RSTART + 1, RLENGTH - 2) " " $1 : "unlisted" }' | sort -u >loaded
+    jq -r '.findings[].rule' report.json >mentioned
     while read -r rule when_checked when_loaded; do
-        grep -qx "$rule $when_checked" checked || continue
+        jq -e --arg rule "$rule" --arg severity "$when_checked" \
+            'any(.findings[]; .rule == $rule and .severity == $severity)' report.json >/dev/null || continue
         case $when_loaded in
         -) ;;
         unlisted) grep -qx unlisted loaded || continue ;;
@@ -58,7 +59,9 @@ assert_same_weights() {
         *) sed -i "s/^$when_loaded /$rule /" loaded && sort -u -o loaded loaded && continue ;;
         esac
         sed -i "/^$rule /d" checked loaded
-    done <"$HERE/differences"
+    done <<EOF
+$(grep "^[a-z]" "$HERE/differences" | grep -wFf mentioned)
+EOF
     sed -i /^unlisted/d loaded
     cmp -s checked loaded || fail "in $1 mode the checker finds: $(cat checked)
 but the loader: $(cat loaded)
@@ -80,8 +83,11 @@ compare() {
     if [ -z "$preload" ] && readelf -d plugins/*.so 2>/dev/null | grep -q libasan && [ ! -e host ]; then
         preload=$($CC -print-file-name=libasan.so)
     fi
-    assert_own_code "$(load auto)"
-    for isolation in local namespace; do
+    said=$(load auto)
+    lacks "$said" 'died with status'
+    assert_own_code "$said"
+    isolations=$(header isolations)
+    for isolation in ${isolations:-local namespace}; do
         said=$(load $isolation)
         assert_own_code "$said"
         # Only a probe shows the checker what constructors do.

@@ -1,0 +1,184 @@
+# What makes a finding an error, a warning or a note; and that advice cures when it is followed.
+# shellcheck shell=sh disable=SC2016
+# shellcheck source=tests/support/assertions.sh
+. "$SOURCE_DIR/tests/support/assertions.sh"
+# shellcheck source=tests/check/naive.sh
+. "$SOURCE_DIR/tests/check/naive.sh"
+
+# verdict [OPTION]... prints the severity and rule of each error and warning, and leaves report.json.
+verdict() {
+    subject --check plugins --json "$@" >report.json || [ $? = 1 ]
+    jq -r '.findings[] | select(.severity != "note") | "\(.severity) \(.rule)"' report.json
+}
+
+field() { jq -r ".findings[0] | $1" report.json; }
+
+# The library that the first finding's advice would have preloaded.
+advised_preload() { field '[.avoid, .evidence[].text] | join(" ")' | sed -n 's/.*LD_PRELOAD=\([^ ]*\).*/\1/p'; }
+
+lacking() { echo "int absent(void); $1 int idle(void) { return absent(); } int mca_coll_x_probe(void) { return 0; }"; }
+
+test_a_lazily_bound_function_fails_when_called_and_is_still_an_error() {
+    host </dev/null
+    lacking '' | plugin x -Wl,-z,lazy
+    equal "$(verdict --mode local --lazy)" 'error undefined-symbol'
+    has "$(field .when)" lazily called
+    verdict --mode local >/dev/null
+    has "$(field .when)" 'dlopen fails'
+}
+
+test_a_lazy_plugin_that_opens_libraries_may_supply_the_function_itself() {
+    host </dev/null
+    source=$(lacking 'void *dlopen(const char *, int); void *start(void) { return dlopen("libx.so", 0x101); }')
+    echo "$source" | plugin x -Wl,-z,lazy -ldl
+    equal "$(verdict --mode local --lazy)" 'warning undefined-symbol'
+    echo "$source" | plugin x -Wl,-z,now -ldl
+    equal "$(verdict --mode local --lazy)" 'error undefined-symbol'
+    has "$(field .fix)" '-z lazy'
+    has "$(field '.evidence[].text')" '-z now'
+}
+
+test_undefined_data_fails_at_once_however_the_host_binds() {
+    host </dev/null
+    echo 'extern int absent; void *dlopen(); int f(void) { return absent + !dlopen(0, 1); }' | plugin x -ldl
+    equal "$(verdict --mode local --lazy)" 'error undefined-symbol'
+    has "$(field .when)" 'dlopen fails'
+}
+
+extension() {
+    host </dev/null
+    echo 'int tls_hello(void) { return 0; }' | lib libtls.so.1
+    echo 'int base_send(void) { return 0; } int mca_coll_base_probe(void) { return 0; }' |
+        plugin base lib/libtls.so.1 "$RPATH"
+    echo "int base_send(void), tls_hello(void); int mca_coll_more_probe(void) { return $1; }" | plugin more
+}
+
+test_a_plugin_that_extends_another_is_told_the_order_that_works() {
+    extension 'base_send() + tls_hello()'
+    equal "$(verdict --mode global)" 'warning needs-sibling'
+    has "$(field .avoid)" 'load mca_coll_base.so before mca_coll_more.so'
+    naive global plugins/mca_coll_base.so plugins/mca_coll_more.so
+    has "$(verdict --mode local)" 'error needs-sibling'
+}
+
+test_components_with_manifests_keep_no_order() {
+    extension 'base_send()'
+    plugin more <<'EOF'
+#include <mcaload/component.h>
+int base_send(void);
+static mcaload_result query(void *s, const void *r, mcaload_answer *a, mcaload_reason *w) { return base_send(); }
+MCALOAD_MANIFEST(coll, more, "1.0", 1, 20, "More");
+MCALOAD_ENTRY(coll, more, NULL, query, NULL, NULL);
+EOF
+    equal "$(verdict --mode global)" 'error needs-sibling'
+}
+
+test_a_siblings_library_is_an_error_that_a_preload_cures() {
+    extension 'tls_hello()'
+    equal "$(verdict --mode global)" 'error needs-sibling'
+    bites global 'undefined symbol'
+    PRELOAD=$(advised_preload)
+    safe local
+    lacks "$(verdict --mode global --preload "$PRELOAD")" error
+}
+
+test_names_that_nothing_defines_show_a_host_that_may_have_the_rest() {
+    extension 'tls_hello()'
+    rm host
+    equal "$(verdict --mode global)" 'error needs-sibling'
+    lacking '' | plugin x
+    equal "$(verdict --mode global)" "warning needs-sibling${NL}warning no-host"
+}
+
+test_a_plugins_library_in_the_same_directory_need_not_load_alone() {
+    host </dev/null
+    echo 'int volume(void); int mix(void) { return volume(); }' |
+        shared_object plugins/libmixer.so -Wl,-soname,libmixer.so
+    echo 'int mix(void); int volume(void) { return 0; } int mca_coll_echo_probe(void) { return mix(); }' |
+        plugin echo plugins/libmixer.so '-Wl,-rpath,$ORIGIN'
+    naive local plugins/mca_coll_echo.so
+    equal "$(verdict --mode local)" ''
+}
+
+test_an_entry_point_that_the_host_exports_too_is_cured_without_hiding_it() {
+    echo 'int get_entry(void) { return 1; }' | host -rdynamic
+    source='int get_entry(void) { return 2; } int mca_coll_layer_probe(void) { return get_entry() != 2; }'
+    echo "$source" | plugin layer
+    equal "$(verdict --mode local)" 'error host-capture'
+    echo "$source" | plugin layer "$(field .fix | sed -n 's/^link [^;]* with \([^;]*\);.*/\1/p')"
+    safe local
+    equal "$(verdict --mode local)" ''
+    has "$(readelf --dyn-syms plugins/mca_coll_layer.so)" get_entry
+}
+
+test_a_name_that_another_file_needs_is_not_to_be_hidden() {
+    echo 'int lo_read(void) { return 1; }' | host -rdynamic
+    echo 'int lo_read(void) { return 2; } int lo_copy(void) { return lo_read(); }' | lib libclient.so.5
+    echo 'int lo_read(void); int other(void) { return lo_read(); }' | lib libother.so.1 lib/libclient.so.5 "$RPATH"
+    echo 'int mca_coll_link_probe(void) { return 0; }' | plugin link lib/libother.so.1 "$RPATH"
+    equal "$(verdict --mode local)" 'error host-capture'
+    lacks "$(field .fix)" hide
+}
+
+test_an_allocator_that_comes_with_a_plugin_is_to_be_preloaded() {
+    LANGUAGE=c++
+    lib libpool.so.1 <<'EOF'
+#include <cstddef>
+alignas(16) static char pool[1 << 16];
+static std::size_t used = 16;
+void *operator new(std::size_t size) { used += size + 16 - size % 16; return pool + used - (size + 16 - size % 16); }
+void operator delete(void *) noexcept { }
+void operator delete(void *, std::size_t) noexcept { }
+EOF
+    echo 'extern "C" int mca_coll_pooled_probe(void) { return 0; }' | plugin pooled lib/libpool.so.1 "$RPATH"
+    plugin text -O2 -std=c++11 <<'EOF'
+#include <string>
+extern "C" int mca_coll_text_probe(void) { std::string line; return line.append(99, '-').empty(); }
+EOF
+    bites local 'killed by signal'
+    equal "$(verdict --mode local)" 'warning tree-capture'
+    PRELOAD=$(advised_preload)
+    safe local
+    equal "$(verdict --mode local --preload "$PRELOAD")" ''
+}
+
+# cured_by_preload CASE
+cured_by_preload() {
+    # shellcheck disable=SC1090
+    . "$SOURCE_DIR/tests/check/cases/$1.sh"
+    has "$(verdict --mode local)" "$2"
+    PRELOAD=$(advised_preload)
+    safe local
+    lacks "$(verdict --mode local --preload "$PRELOAD")" "$2"
+}
+
+test_the_usual_unwinder_is_to_be_preloaded() { cured_by_preload unwinder-ahead-of-libgcc second-unwinder; }
+test_an_ifuncs_library_is_to_be_preloaded() { cured_by_preload ifunc-of-a-library-that-is-not-linked early-ifunc; }
+test_a_sanitizer_is_to_be_preloaded() { cured_by_preload sanitizer-that-comes-with-a-plugin late-sanitizer; }
+
+test_deepbind_misses_the_programs_copy_and_escapes_its_exports() {
+    echo 'extern char **environ; int helper(void) { return !environ; }' | host -fno-pic -no-pie -rdynamic
+    echo 'extern char **environ; int helper(void) { return 7; } int f(void) { return helper() + !environ; }' | plugin x
+    equal "$(verdict --mode local)" 'error host-capture'
+    equal "$(verdict --mode local --deepbind)" 'warning split-copy'
+    equal "$(field '.symbols[0].name')" environ
+}
+
+test_a_library_that_the_program_links_is_always_global() {
+    echo 'int core_log(void) { return 0; }' | lib libcore.so.1
+    host lib/libcore.so.1 '-Wl,-rpath,$ORIGIN/lib' </dev/null
+    echo 'int core_log(void); int f(void) { return core_log(); }' | plugin x
+    equal "$(verdict --mode local)" ''
+    equal "$(field .rule)" underlinked
+    lacks "$(cat report.json)" Python
+}
+
+test_no_chain_is_shown_twice() {
+    echo 'int mix(void) { return 1; } int use(void) { return mix(); }' | lib libmix.so.1
+    ln -s lib other
+    echo 'int mix(void) { return 2; }' | host -rdynamic
+    echo | plugin a lib/libmix.so.1 "$RPATH"
+    echo | plugin b lib/libmix.so.1 '-Wl,-rpath,$ORIGIN/../other'
+    equal "$(verdict --mode local)" 'error host-capture'
+    equal "$(field '.via | length')" 1
+}
