@@ -113,11 +113,16 @@ static bool has_manifest(const rules_pass *pass, const process_plugin *plugin)
                            SAY("mcaload_entry_%s_%s", plugin->framework, plugin->name));
 }
 
-/* As a toolkit opens its back end. */
-static bool may_open_globally(const process_plugin *plugin)
+/* Whether a file among the plugins can be global though the host opens its plugins local: the
+ * plugin's own libraries may open it, as a toolkit does its back end; or the host links some of
+ * those files, so that others of its programs may link more. */
+static bool may_be_global_anyway(const process *whole, const process_plugin *plugin, lack kind)
 {
     VEC_EACH(object, &plugin->load->added)
-        if (imports(*object, "dlopen"))
+        if (kind == LACK_AT_CALL && imports(*object, "dlopen"))
+            return true;
+    VEC_EACH(other, &whole->plugins)
+        if (process_can_load(*other) && (*other)->load->root->resident)
             return true;
     return false;
 }
@@ -141,8 +146,7 @@ static bool may_be_in_order(const rules_pass *pass, lack kind, rule_case *one)
     };
     const process *whole = pass->process;
     if (whole->habits.keeps_no_order || has_manifest(pass, one->plugin) ||
-        (whole->mode != MCALOAD_MODE_GLOBAL &&
-         !(kind == LACK_AT_CALL && may_open_globally(one->plugin))))
+        (whole->mode != MCALOAD_MODE_GLOBAL && !may_be_global_anyway(whole, one->plugin, kind)))
         return false;
     const process_uses *uses = process_index_uses(whole->index, one->landed.object->file);
     for (size_t i = 0; i < uses->count; i++) {
