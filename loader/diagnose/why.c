@@ -110,7 +110,10 @@ static void add_library(why_answer *answer, const link_load *load, const link_ob
     else if (library->asked)
         library->step = "its path, with no search";
     else if (opening.is_start)
-        library->step = "the command";
+        library->step = object == load->space->program ? "the command"
+                        : object->file == load->space->world->loader
+                            ? "the program's PT_INTERP"
+                            : "the host, which opens it itself";
 }
 
 static void add_missing(why_answer *answer, const link_load *load, const link_fault *fault,
@@ -155,6 +158,16 @@ static void add_users(why_answer *answer, const link_object *object)
     }
 }
 
+static void add_objects(why_answer *answer, const link_load *load, const link_scope *objects,
+                        why_opening opening)
+{
+    VEC_EACH(object, objects) {
+        add_definer(answer, *object);
+        if (is_wanted(answer, *object))
+            add_library(answer, load, *object, opening);
+    }
+}
+
 void why_add_load(why_answer *answer, const link_load *load, why_opening opening)
 {
     if (!answer->name)
@@ -162,11 +175,10 @@ void why_add_load(why_answer *answer, const link_load *load, why_opening opening
     if (opening.opener && load->root && !load->root->resident)
         map_put(answer->memory, &answer->openers, &load->root, sizeof load->root,
                 (void *)(uintptr_t)opening.opener);
-    VEC_EACH(object, &load->added) {
-        add_definer(answer, *object);
-        if (is_wanted(answer, *object))
-            add_library(answer, load, *object, opening);
-    }
+    /* ld.so is there before the start. */
+    if (opening.is_start)
+        add_objects(answer, load, &load->space->objects, opening);
+    add_objects(answer, load, &load->added, opening);
     VEC_EACH(object, &load->added)
         add_users(answer, *object);
     VEC_EACH(fault, &load->faults) {

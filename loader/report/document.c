@@ -52,6 +52,7 @@ void document_write_finding(json *out, rules_pass *pass, const rule_finding *fin
         if (finding->modes & 1U << mode)
             json_string(out, NULL, process_mode_name(mode));
     json_end_array(out);
+    json_bool(out, "observed", finding->observed);
     json_string(out, "when", finding->when);
     json_string(out, "avoid", finding->avoid);
     json_string(out, "fix", finding->fix);

@@ -46,7 +46,7 @@ test_a_replaced_or_deleted_file_is_known_by_its_build_id() {
     expect 1 mcaload --pid "$pid"
     lacks "$out" changed-file
     echo 'int setup(void) { return 1; } int entry(void) { return 0; }' | shared_object ml.so -Wl,--build-id
-    capture mcaload --pid "$pid"
+    capture mcaload --pid "$pid" --verbose
     has "$out" 'ml.so has been replaced' "$id"
     [ "$(id -u)" != 0 ] || has "$out" 'as the process holds it' sibling-capture
     rm ml.so

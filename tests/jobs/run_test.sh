@@ -62,6 +62,66 @@ test_a_capture_inside_a_namespace_is_seen() {
     in_order "$err" 'error: libvendor.so.1' ml.so 'in a namespace'
 }
 
+test_two_libraries_of_a_program_may_clash_with_no_plugin() {
+    clash
+    echo 'int start(void); int main(void) { return start() != 1; }' |
+        app "$PWD/ml.so" lib/libvendor.so.1 "-Wl,-rpath,$PWD/lib"
+    run 1 -- ./app
+    in_order "$err" 'error: libvendor.so.1 calls into' ml.so 'observed in app'
+}
+
+test_a_preloaded_allocator_is_no_capture() {
+    echo 'void *__libc_malloc(unsigned long); void *malloc(unsigned long n) { return __libc_malloc(n); }' | lib libheap.so
+    echo 'void *malloc(unsigned long); int entry(void) { return !malloc(1); }' | shared_object user.so
+    run 0 --strict --why malloc -- env "LD_PRELOAD=$PWD/lib/libheap.so" "$HOST" open=./user.so call=./user.so
+    in_order "$err" wins libheap.so user.so observed
+}
+
+test_deepbind_that_misses_the_programs_copy_is_seen() {
+    echo 'int level;' | lib libcore.so
+    echo 'extern int level; int entry(void) { return level != 3; }' | shared_object deep.so lib/libcore.so
+    app -fno-pie -no-pie lib/libcore.so "-Wl,-rpath,$PWD/lib" <<'END'
+#include <dlfcn.h>
+extern int level;
+int main(int argc, char **argv)
+{
+    level = 3;
+    return ((int (*)(void))dlsym(dlopen("./deep.so", RTLD_NOW | (argc > 1 ? RTLD_DEEPBIND : 0)), "entry"))();
+}
+END
+    run 0 --strict -- ./app
+    run 1 -- ./app deep
+    has "$err" '[split-copy]' level RTLD_DEEPBIND 'observed in'
+}
+
+test_two_builds_of_a_runtime_lead_the_report_with_who_brought_each() {
+    for build in 12 40; do
+        for name in MPI_Init PMPI_Comm_size; do
+            echo "int $name(void) { return $build; }"
+        done | lib libmpi.so.$build
+        echo "int MPI_Init(void); int entry(void) { return MPI_Init() != $build; }" |
+            shared_object uses$build.so lib/libmpi.so.$build "-Wl,-rpath,$PWD/lib"
+    done
+    run 1 --json --output report -- "$HOST" openg=./uses40.so open=./uses12.so call=./uses12.so
+    has "$(jq -c '.findings[0]' report)" '"duplicate-runtime"' '"error"' libmpi.so.12 libmpi.so.40 uses12.so uses40.so
+}
+
+test_a_soname_that_was_taken_is_an_error_only_for_want_of_another_cause() {
+    clash
+    for copy in 1 2; do
+        echo "int release(void) { return $copy; }" | lib $copy/libpm.so
+        echo "int release(void); int entry(void) { return release() != $copy; }" |
+            shared_object uses$copy.so lib/$copy/libpm.so "-Wl,-rpath,$PWD/lib/$copy"
+    done
+    set -- --json --output report -- "$HOST" open=./uses1.so open=./uses2.so
+    run 0 "$@"
+    equal "$(findings report)" 'warning soname-conflict'
+    run 1 "$@" call=./uses2.so
+    equal "$(findings report)" 'error soname-conflict'
+    run 1 "$@" openg=$ML open=$HCOLL call=$HCOLL
+    equal "$(findings report)" "error sibling-capture${NL}warning soname-conflict"
+}
+
 test_a_failed_dlopen_has_its_cause_and_is_an_error_only_if_the_job_fails() {
     echo 'int gone(void) { return 0; }' | lib libgone.so
     echo 'int entry(void) { return 0; }' | shared_object needy.so lib/libgone.so
@@ -190,6 +250,7 @@ test_findings_have_the_shape_of_those_of_a_check() {
     equal "$stdout" ''
     shape='.findings[0] | [keys, .rule, .symbols]'
     equal "$(jq "$shape" ran)" "$(jq "$shape" checked)"
+    equal "$(jq '.findings[0].observed' ran checked)" "true${NL}false"
     equal "$(jq -c '[.action, .status, .signal, (.processes | length)]' ran)" '["run",0,null,1]'
 }
 

@@ -172,3 +172,15 @@ test_a_report_that_cannot_be_written_is_known_before_the_job_runs() {
     refuses 'No space left' mcaload --run --output /dev/full -- true
     run 5 --output /dev/full -- sh -c 'exit 5'
 }
+
+test_the_recorder_is_found_beside_a_command_that_has_moved() {
+    clash
+    mkdir -p 'my prefix/bin' 'my prefix/lib/mcaload'
+    cp "$BUILD_DIR/bin/mcaload" 'my prefix/bin'
+    refuses 'libmcaload-watch.so, which --run needs' 'my prefix/bin/mcaload' --run -- true
+    cp "$BUILD_DIR/lib/libmcaload-watch.so" 'my prefix/lib'
+    expect 1 'my prefix/bin/mcaload' --run -- "$HOST" openg=$ML open=$HCOLL
+    has "$err" sibling-capture
+    mv 'my prefix' my:prefix
+    refuses 'cannot take' my:prefix/bin/mcaload --run -- true
+}

@@ -38,6 +38,8 @@ test_a_preload_and_a_missing_library_are_explained() {
     has "$err" 'by LD_PRELOAD'
     run 0 --why libcuda -- "$HOST" openo=libcuda.so.0
     in_order "$err" 'why libcuda.so.0 was not loaded' searched ld.so.cache
+    run 0 --why __tls_get_addr -- "$HOST"
+    in_order "$err" defined /ld
     run 0 --why libnothing -- "$HOST"
     has "$err" 'no library has that name'
 }
