@@ -56,6 +56,17 @@ bool process_is_hosts(const process *whole, link_object *object)
            link_is_global(whole->host, object);
 }
 
+bool process_is_preloaded(const process *whole, const link_object *object)
+{
+    const link_object *program = whole->host->program;
+    /* Preloads come first among its needs, ahead of those that its file lists. */
+    for (size_t i = 0; program && i + program->file->elf.dependencies.count < program->needs.count;
+         i++)
+        if (program->needs.items[i].object == object)
+            return true;
+    return false;
+}
+
 const char *process_identity_of(const link_object *object)
 {
     return object->loader && object->file->elf.soname ? object->file->elf.soname

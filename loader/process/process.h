@@ -116,6 +116,9 @@ static inline bool process_can_load(const process_plugin *plugin)
 /* Whether it is in the global scope, and no plugin brought it. */
 bool process_is_hosts(const process *whole, link_object *object);
 
+/* Whether LD_PRELOAD, or /etc/ld.so.preload, has put it right behind the program. */
+bool process_is_preloaded(const process *whole, const link_object *object);
+
 /* Whether it is the start of the program, and no dlopen. */
 static inline bool process_is_start(const link_load *load)
 {

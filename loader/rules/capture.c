@@ -23,17 +23,6 @@ static link_definition override_meant(const rule_binding *binding)
     return own && !elf_symbol_is_weak(own) ? (link_definition){root, own} : one->meant;
 }
 
-/* Whether it is what LD_PRELOAD, or /etc/ld.so.preload, has put right behind the program. */
-static bool is_preloaded(const link_load *start, const link_object *object)
-{
-    const elf_object *program = &start->root->file->elf;
-    const size_t preloads = start->root->needs.count - program->dependencies.count;
-    for (size_t i = 0; i < preloads && i < start->root->needs.count; i++)
-        if (start->root->needs.items[i].object == object)
-            return true;
-    return false;
-}
-
 /* Whether the whole process has agreed on a replacement, as with an allocator or a profiler. A C
  * host has no C++ runtime in its global scope, yet its allocator replaces operator new on purpose.
  * The same goes for whatever library a sanitizer wraps. Clang links the sanitizer into the program,
@@ -46,7 +35,7 @@ static bool is_replaced_on_purpose(const process *whole, const link_load *load,
     const elf_object *meant = &one->meant.object->file->elf;
     const bool at_start = process_is_start(load);
     if (process_is_hosts(whole, one->meant.object) || runtime_is_sanitizer(meant) ||
-        (at_start && (runtime_is_c(meant) || is_preloaded(load, landed))))
+        (at_start && (runtime_is_c(meant) || process_is_preloaded(whole, landed))))
         return true;
     if (!landed->resident && !landed->file->elf.program && runtime_is_sanitizer(&landed->file->elf))
         return true;

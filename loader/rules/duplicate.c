@@ -10,7 +10,7 @@
 extern const rule rule_duplicate_runtime;
 
 enum {
-    FEWEST_FUNCTIONS = 10, /* to stand in for captures, which say more about a smaller clash */
+    FEWEST_FUNCTIONS = 8, /* to stand in for captures, which say more about a smaller clash */
     SAMPLES = 6,
     MOST_CANDIDATES = 8
 };
@@ -69,7 +69,8 @@ static size_t count_functions(const elf_object *elf, const elf_object *also_in)
         if (!is_own_function(&elf->symbols[i]))
             continue;
         const elf_query query = also_in ? query_for(elf, &elf->symbols[i]) : (elf_query){0};
-        count += !also_in || elf_lookup(also_in, &query);
+        const Elf64_Sym *other = also_in ? elf_lookup(also_in, &query) : NULL;
+        count += !also_in || (other && is_own_function(other));
     }
     return count;
 }
@@ -200,13 +201,22 @@ static bool are_stateless_twins(rules_pass *pass, link_object *a, link_object *b
     return seen > 0;
 }
 
+/* A profiler, or a thin front, has the interface of the library behind it on purpose. */
+static bool wraps(const process *whole, link_object *front, const link_object *behind)
+{
+    return process_is_preloaded(whole, front) ||
+           (is_library(front) && !front->file->elf.program &&
+            link_closure_has(whole->world, front, behind->file));
+}
+
 static void record_presence(rules_pass *pass, const holding *a, const holding *b)
 {
     if (!b->object || a == b ||
         text_equal(process_identity_of(a->object), process_identity_of(b->object)))
         return;
     kinship *kin = kinship_of(pass, a->object, b->object);
-    if (!kin || !kin->related || kin->is_reported)
+    if (!kin || !kin->related || kin->is_reported || wraps(pass->process, a->object, b->object) ||
+        wraps(pass->process, b->object, a->object))
         return;
     kin->is_reported = true;
     const holding *later = a->plugins ? a : b, *earlier = a->plugins ? b : a;

@@ -36,6 +36,9 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
     rule_case one = binding->facts;
     if (is_outdated(&binding->link, one.landed) && !runtime_is_sanitizer(&one.object->file->elf)) {
         one.modes = IN_ANY_MODE;
+        /* libm's old versions differ only in calling matherr, which nothing defines any more. */
+        if (text_equal(one.landed.object->file->elf.soname, "libm.so.6"))
+            one.verdict = VERDICT_HARMLESS;
         rules_record_by_file(pass, &rule_old_version, one.landed.object, one);
     } else if (is_borrowed_from_host(binding)) {
         one.verdict =

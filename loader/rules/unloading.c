@@ -84,8 +84,7 @@ const char *unloading_tell_hold(arena *memory, unloading_hold hold)
         [STAYS_NO_DELETE] = "is linked with -z nodelete",
         [STAYS_THREAD_DESTRUCTOR] = "has a thread_local destructor that may not have run yet",
         [STAYS_STATIC_TLS] = "has static TLS, which glibc takes back only in reverse order",
-        [STAYS_OPENED] = "is held by something else that has opened it with dlopen, or looked into "
-                         "it with dlsym"};
+        [STAYS_OPENED] = "is held because something else has opened it with dlopen, or used dlsym"};
     const char *holder = process_name_of(hold.holder);
     if (hold.cause == STAYS_UNIQUE)
         return text_format(memory, "defines the unique symbol %s", hold.symbol);

@@ -45,3 +45,15 @@ test_rules_and_reports_touch_neither_the_loader_nor_the_environment() {
     cd "$SOURCE_DIR/loader" || exit
     expect 1 grep -rnE '\b(dl(v?sym|m?open|addr|info|_iterate_phdr)|(secure_)?getenv)\(|process/(live|self)\.h' rules report
 }
+
+test_a_header_fronts_only_its_own_source() {
+    need nm
+    cd "$BUILD_DIR/loader" || exit
+    find . -name '*.c.o' -path '*mcaload_*' | while read -r object; do
+        header=$SOURCE_DIR/loader/$(echo "$object" | sed 's|.*\.dir/||; s/\.c\.o$/.h/')
+        [ -e "${header%h}c" ] || continue
+        for name in $(nm -g --defined-only "$object" | awk '$2 == "T" && $3 !~ /^(mcaload_|main$)/ { print $3 }'); do
+            grep -qsw "$name" "$header" || fail "$header does not declare $name"
+        done
+    done
+}

@@ -1,5 +1,5 @@
 # Builds a case of tests/check/cases with manifests, and holds the loader to the checker.
-# shellcheck shell=sh disable=SC2086
+# shellcheck shell=sh disable=SC2031,SC2086,SC2119,SC2120
 # shellcheck source=tests/check/naive.sh
 . "$SOURCE_DIR/tests/check/naive.sh"
 HERE=$SOURCE_DIR/tests/parity
