@@ -4,6 +4,7 @@
 #include "check/orders.h"
 
 #include "check/siblings.h"
+#include "link/pins.h"
 #include "rules/capture.h"
 #include "rules/harmless.h"
 #include "rules/pass.h"
@@ -132,7 +133,9 @@ static void bind_alone(enumeration *state, process_plugin *plugin, link_object *
     const rule_binding binding = rules_prepare(state->pass, plugin, plugin->load, &link);
     rules_apply_to_binding(state->pass, &binding);
     const link_definition landed = binding.facts.landed;
+    link_world *world = state->pass->process->world;
     if (!landed.object || landed.object->resident ||
+        link_pins_find(world->pins, world, object, reference->symbol).object ||
         harmless_is_linker_made(reference->query.name, landed.symbol))
         return;
     if (state->pass->process->mode == MCALOAD_MODE_NAMESPACE)

@@ -4,6 +4,7 @@
 #include "cli/check_json.h"
 #include "cli/check_text.h"
 #include "cli/output.h"
+#include "cli/pins.h"
 #include "cli/probe.h"
 #include "cli/request.h"
 #include "diagnose/why_print.h"
@@ -70,7 +71,8 @@ exit_status cli_check(arena *memory, const cli_options *options)
 {
     check_request request;
     output place;
-    if (!cli_request(options, &request) ||
+    struct link_pins *pins;
+    if (!cli_request(options, &request) || !cli_pins_begin(memory, options, &pins) ||
         !output_prepare(memory, options->output, STDOUT_FILENO, &place))
         return EXIT_TROUBLE;
     mcaload_error error;
@@ -82,6 +84,7 @@ exit_status cli_check(arena *memory, const cli_options *options)
     mcaload_status status = check_open(memory, &request, &target, &error);
     warnings_log(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, &target.warnings,
                  0);
+    target.files.world.pins = pins;
     if (!status)
         status = reach_verdict(&target, options, &accepted, &verdict, &error);
     if (!status && !print_report(&target, &verdict, options, &place))
@@ -91,5 +94,8 @@ exit_status cli_check(arena *memory, const cli_options *options)
     if (status)
         return status == MCALOAD_ERR_MEMORY && memory->failed ? EXIT_TROUBLE
                                                               : cli_trouble("%s", error.message);
-    return verdict.shown.failed && !options->write_baseline ? EXIT_FINDINGS : EXIT_CLEAN;
+    if (!cli_pins_end_check(&target, options, &accepted))
+        return EXIT_TROUBLE;
+    const bool written = options->write_baseline || options->write_pins;
+    return verdict.shown.failed && !written ? EXIT_FINDINGS : EXIT_CLEAN;
 }

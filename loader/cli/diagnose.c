@@ -3,6 +3,7 @@
 #include "cli/diagnose_print.h"
 #include "cli/launch.h"
 #include "cli/output.h"
+#include "cli/pins.h"
 #include "config/places.h"
 #include "process/inspect.h"
 
@@ -28,6 +29,7 @@ typedef struct session {
     arena *memory;
     const cli_options *options;
     baseline accepted;
+    struct link_pins *pins;
     output place;
     long pid, rank;   /* for the name of the report */
     const char *told; /* the headlines of a report that was given while the job ran, or NULL */
@@ -42,13 +44,15 @@ static bool begin(arena *memory, const cli_options *options, int standard, sessi
         return !cli_trouble("%s", error.message);
     if (options->sysroot && (stat(options->sysroot, &facts) != 0 || !S_ISDIR(facts.st_mode)))
         return !cli_trouble("--sysroot %s is not a directory", options->sysroot);
-    return output_prepare(memory, options->output, standard, &work->place);
+    return cli_pins_begin(memory, options, &work->pins) &&
+           output_prepare(memory, options->output, standard, &work->place);
 }
 
 static job new_job(const session *work)
 {
     return (job){.memory = work->memory,
                  .sysroot = work->options->sysroot,
+                 .pins = work->pins,
                  .why = {.memory = work->memory, .name = work->options->why}};
 }
 
@@ -80,8 +84,10 @@ static exit_status conclude(session *work, job *whole, diagnose_subject subject)
     if (work->memory->failed || (!has_been_told(work, &made.shown) &&
                                  !output_write(&work->place, work->pid, work->rank, &printed)))
         return EXIT_TROUBLE;
+    if (!cli_pins_end_job(whole, options, &work->accepted))
+        return EXIT_TROUBLE;
     if (!options->write_baseline)
-        return made.shown.failed ? EXIT_FINDINGS : EXIT_CLEAN;
+        return made.shown.failed && !options->write_pins ? EXIT_FINDINGS : EXIT_CLEAN;
     if (baseline_write(work->memory, options->write_baseline, &made.all, &error))
         return cli_trouble("%s", error.message);
     log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO}, MCALOAD_LOG_INFO,
@@ -132,8 +138,9 @@ exit_status cli_core(arena *memory, const cli_options *options)
 }
 
 /* The recorder comes first, in place of one that an outer mcaload has put there. */
-static bool add_variables(arena *memory, const record *recorded, string_vec *variables)
+static bool add_variables(const session *work, const record *recorded, string_vec *variables)
 {
+    arena *memory = work->memory;
     const char *library =
         path_join(memory, path_directory(memory, place_of_components(memory)), WATCH_LIBRARY);
     if (access(library, R_OK) != 0)
@@ -150,7 +157,8 @@ static bool add_variables(arena *memory, const record *recorded, string_vec *var
     VEC_EACH(other, &others)
         if (**other && !text_equal(path_name(*other), WATCH_LIBRARY))
             text_add(&auditors, ":%s", *other);
-    return VEC_PUSH(memory, variables, text_string(&auditors)) &&
+    return cli_pins_add_variables(memory, work->options, &auditors, variables) &&
+           VEC_PUSH(memory, variables, text_string(&auditors)) &&
            VEC_PUSH(memory, variables,
                     text_format(memory, WATCH_VARIABLE "=%s", recorded->address));
 }
@@ -203,6 +211,7 @@ exit_status cli_run(arena *memory, const cli_options *options)
     session work;
     if (!begin(memory, options, STDERR_FILENO, &work))
         return EXIT_TROUBLE;
+    work.pins = NULL; /* they are applied, and not supposed */
     string_vec variables = {0};
     work.rank = output_own_rank(memory);
     if (work.rank == 1 && work.place.stream < 0 && !strstr(options->output, "%r") &&
@@ -215,7 +224,7 @@ exit_status cli_run(arena *memory, const cli_options *options)
     exit_status status = EXIT_TROUBLE;
     if (record_create(memory, &recorded, &error))
         cli_trouble("%s", error.message);
-    else if (add_variables(memory, &recorded, &variables))
+    else if (add_variables(&work, &recorded, &variables))
         status = watch(&work, &recorded, &variables);
     record_close(&recorded);
     return status;

@@ -31,6 +31,7 @@ static link_world *world_for(job *whole, const char *key, const trace *seen)
         return world;
     *world = (link_world){.memory = whole->memory,
                           .machine = seen->machine,
+                          .pins = whole->pins,
                           .sysroot = whole->sysroot ? whole->sysroot : seen->root};
     map_put_string(whole->memory, &whole->world_by_key, key, world);
     return VEC_PUSH(whole->memory, &whole->worlds, world) ? world : NULL;

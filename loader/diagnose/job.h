@@ -27,7 +27,8 @@ typedef enum job_outcome {
 /* Set the first group of members and zero the rest. */
 typedef struct job {
     arena *memory;
-    const char *sysroot; /* may be NULL */
+    const char *sysroot;    /* may be NULL */
+    struct link_pins *pins; /* to judge it as if it had them; may be NULL */
     why_answer why;
     job_outcome outcome;
     int status; /* as a shell gives it */

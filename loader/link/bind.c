@@ -1,5 +1,7 @@
 #include "link/bind.h"
 
+#include "link/pins.h"
+
 static link_definition find_in(link_object *object, const elf_query *query)
 {
     const Elf64_Sym *symbol = elf_lookup(&object->file->elf, query);
@@ -86,6 +88,10 @@ link_binding link_bind(const link_load *load, link_object *referrer, const elf_r
         binding.landed = find_except(&load->scope, &binding.query, referrer);
         return binding;
     }
+    link_world *world = load->space->world;
+    binding.landed = link_pins_find(world->pins, world, referrer, reference->symbol);
+    if (binding.landed.object)
+        return binding;
     binding.landed = search_scopes(load, referrer, &binding.query);
     if (is_protected(reference->symbol) && binding.landed.object != referrer) {
         /* It gives way only to a canonical PLT entry that leads back to it. */
@@ -100,9 +106,14 @@ link_binding link_bind(const link_load *load, link_object *referrer, const elf_r
 /* The first unique definition that a lookup meets serves that name from then on. */
 static void make_unique(link_load *load, link_binding *binding)
 {
-    arena *memory = load->space->world->memory;
+    link_world *world = load->space->world;
+    arena *memory = world->memory;
     const char *name = binding->query.name;
-    if (!binding->landed.object || !elf_symbol_is_unique(binding->landed.symbol))
+    const link_definition landed = binding->landed;
+    /* A pinned reference asks no table, and a pinned definition is no longer unique. */
+    if (!landed.object || !elf_symbol_is_unique(landed.symbol) ||
+        link_pins_find(world->pins, world, binding->referrer, binding->reference->symbol).object ||
+        link_pins_find(world->pins, world, landed.object, landed.symbol).object)
         return;
     link_definition *first = map_get_string(&load->space->unique, name);
     if (!first)

@@ -36,6 +36,7 @@ typedef struct link_world {
     const char *library_path; /* LD_LIBRARY_PATH; may be NULL */
     const char *tunables;     /* GLIBC_TUNABLES; may be NULL */
     const link_file *loader;  /* ld.so, for its build constants; NULL assumes the usual ones */
+    struct link_pins *pins;   /* may be NULL */
 
     VEC(link_file *) files;
     map by_path, by_inode;

@@ -108,13 +108,18 @@ static void spell(pin_identity *identity, const char *kind, const unsigned char 
     *out = '\0';
 }
 
+bool pin_identity_of_build(pin_note build_id, pin_identity *identity)
+{
+    if (build_id.size < FEWEST_BUILD_ID_BYTES || build_id.size > PIN_MOST_BUILD_ID_BYTES)
+        return false;
+    spell(identity, "build-id:", build_id.bytes, build_id.size);
+    return true;
+}
+
 void pin_identity_read(const pin_image *image, pin_identity *identity)
 {
-    const pin_note build_id = pin_image_note(image, NT_GNU_BUILD_ID);
-    if (build_id.size >= FEWEST_BUILD_ID_BYTES && build_id.size <= PIN_MOST_BUILD_ID_BYTES) {
-        spell(identity, "build-id:", build_id.bytes, build_id.size);
+    if (pin_identity_of_build(pin_image_note(image, NT_GNU_BUILD_ID), identity))
         return;
-    }
     const uint64_t digest = digest_segments(image);
     spell(identity, "digest:", (const unsigned char *)&digest, sizeof digest);
 }

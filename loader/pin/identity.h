@@ -35,4 +35,7 @@ typedef struct pin_identity {
 
 void pin_identity_read(const pin_image *image, pin_identity *identity);
 
+/* The same from the build id alone. False if that will not do, and the file must be read. */
+bool pin_identity_of_build(pin_note build_id, pin_identity *identity);
+
 #endif

@@ -1,5 +1,7 @@
 #include "process/replay.h"
 
+#include "process/pinned.h"
+
 #include <string.h>
 
 replay_object *replay_object_of(const replay *again, const link_object *object)
@@ -338,6 +340,7 @@ bool replay_begin(link_world *world, const trace *seen, replay *again)
         identify(again, seen->objects.items[i], files);
     for (size_t i = 0; seen->memory && i < count; i++)
         landing_map_add(&again->layout, seen->objects.items[i]);
+    pinned_learn(world, &again->layout);
     for (size_t i = 0; i < seen->steps.count; i++)
         if (seen->steps.items[i]->kind == TRACE_LOAD)
             again->end = i + 1;

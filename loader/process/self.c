@@ -1,6 +1,7 @@
 #include "process/self.h"
 
 #include "link/open.h"
+#include "link/pins.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -127,6 +128,8 @@ bool self_open(arena *memory, self_is_sibling_fn *is_sibling, self_model *self)
                                    .tunables = secure_getenv("GLIBC_TUNABLES")},
                          .program_path = program_path(memory),
                          .is_sibling = is_sibling};
+    self->world.pins =
+        link_pins_in_force(memory, secure_getenv("LD_AUDIT"), secure_getenv(PIN_VARIABLE));
     return self_refresh(self);
 }
 

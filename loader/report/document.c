@@ -54,7 +54,9 @@ void document_write_finding(json *out, rules_pass *pass, const rule_finding *fin
     json_end_array(out);
     json_bool(out, "observed", finding->observed);
     json_string(out, "when", finding->when);
-    json_string(out, "avoid", finding->avoid);
+    /* As a comment, so that a setting can still be pasted into a shell. */
+    json_string(out, "avoid",
+                finding->or_pin ? SAY("%s # %s", finding->avoid, finding->or_pin) : finding->avoid);
     json_string(out, "fix", finding->fix);
     json_end_object(out);
 }

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "report/describe.h"
+#include "report/pins.h"
 #include "rules/phrase.h"
 
 report report_make(rules_pass *pass, report_style style)
@@ -19,6 +20,7 @@ report report_make(rules_pass *pass, report_style style)
         describe_finding(pass, finding);
         if (!finding->avoid)
             finding->avoid = style.avoid(style.avoid_data, pass, finding);
+        finding->or_pin = pins_offer(pass, finding);
         if (novel.count)
             phrase_add_row(pass, finding, "new", "not in the baseline: %s",
                            phrase_list(pass, &novel, 3));

@@ -57,6 +57,8 @@ const char *report_render(const rules_pass *pass, const rule_finding *finding, b
     }
     report_render_row(&out, "when", finding->when);
     report_render_row(&out, "avoid", finding->avoid);
+    if (finding->or_pin)
+        report_render_row(&out, "", finding->or_pin);
     report_render_row(&out, "fix", finding->fix);
     return text_string(&out);
 }

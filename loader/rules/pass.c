@@ -1,5 +1,6 @@
 #include "rules/pass.h"
 
+#include "link/pins.h"
 #include "process/namespace.h"
 #include "rules/culprits.h"
 #include "rules/evidence.h"
@@ -37,10 +38,17 @@ rule_binding rules_prepare(const rules_pass *pass, process_plugin *plugin, const
                              .landed = link_behind_program(load->space, link->landed),
                              .modes = IN_ANY_MODE,
                              .observed = plugin && plugin->observed}};
+    /* A pin says what is meant. Only one that is supposed overrules what was observed. */
+    link_world *world = load->space->world;
+    const link_definition pinned =
+        link_pins_find(world->pins, world, link->referrer, link->reference->symbol);
+    if (pinned.object && world->pins->supposed)
+        binding.link.landed = binding.facts.landed = pinned;
     link_object *landed = binding.facts.landed.object;
     if (!landed)
         return binding;
-    binding.facts.meant = link_behind_program(load->space, find_meant(load, link));
+    binding.facts.meant =
+        link_behind_program(load->space, pinned.object ? pinned : find_meant(load, link));
     if (pass->process->mode != MCALOAD_MODE_NAMESPACE && landed->resident &&
         (landed->sibling || link_is_global(load->space, landed)))
         binding.facts.modes = IN_ONE_NAMESPACE;

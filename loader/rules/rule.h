@@ -64,6 +64,7 @@ typedef struct mcaload_finding {
     const char *headline;
     VEC(rule_row) evidence;
     const char *when, *avoid, *fix;
+    const char *or_pin; /* goes with `avoid`; NULL unless pins cure it */
     const char *text;
 } rule_finding;
 

@@ -1,4 +1,6 @@
-/* STB_GNU_UNIQUE objects, which ld.so merges by name alone across a whole namespace. */
+#include "rules/unique.h"
+
+#include "link/pins.h"
 #include "process/index.h"
 #include "rules/harmless.h"
 #include "rules/phrase.h"
@@ -28,6 +30,13 @@ static rule_cases find_holders(rules_pass *pass, const elf_query *query)
                                  .object = use->object,
                                  .meant = {use->object, definer->symbol}});
     }
+    /* A pinned definition is no longer unique. */
+    link_world *world = pass->process->world;
+    size_t kept = 0;
+    VEC_EACH(holder, &holders)
+        if (!link_pins_find(world->pins, world, holder->meant.object, holder->meant.symbol).object)
+            holders.items[kept++] = *holder;
+    holders.count = kept;
     return holders;
 }
 
@@ -36,8 +45,7 @@ static bool is_address(const elf_image *image, uint64_t word)
     return word >= 4096 && elf_image_part(image, word, 1).size;
 }
 
-/* Whether two definitions have one size and start with the same value, pointers aside. */
-static bool look_alike(link_definition a, link_definition b)
+bool unique_look_alike(link_definition a, link_definition b)
 {
     enum {
         MOST_COMPARED = 4096
@@ -76,7 +84,7 @@ static bool is_meant_to_be_shared(rules_pass *pass, const rule_cases *holders)
             link_closure(world, owner.object)->count)
             owner = holder->meant;
     VEC_EACH(holder, holders)
-        if (!look_alike(holder->meant, owner) ||
+        if (!unique_look_alike(holder->meant, owner) ||
             !link_closure_has(world, holder->meant.object, owner.object->file))
             return false;
     return true;

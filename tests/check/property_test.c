@@ -251,7 +251,7 @@ static void assert_reported(const char *mode, losses seen)
     /* Whatever one finding says to avoid, that finding is then gone. */
     must(NAIVE "check() { subject --check plugins --json --mode %s \"$@\" | jq -r '.findings[] | "
                "select(.severity == \"error\")\n"
-               "    | .avoid + \" \" + .rule + \":\" + .symbols[0].name'; }\n"
+               "    | (.avoid | split(\" #\")[0]) + \" \" + .rule + \":\" + .symbols[0].name'; }\n"
                "check | while read -r avoid fault; do ! check $avoid | grep -x \".* $fault\" || "
                "exit 1; done",
          mode);

@@ -20,6 +20,7 @@ error: libhcoll.so.1 would call into mca_coll_ml.so [sibling-capture]
   via      mca_coll_hcoll.so -> libhcoll.so.1
   when     RTLD_GLOBAL, with ml loaded before hcoll; safe under RTLD_LOCAL
   avoid    coll=^ml
+           or keep everything, and pin the references: --write-pins FILE
   fix      hide the symbol in both files (-fvisibility=hidden or a version script)
 '
     check 0 coll=^ml

@@ -6,6 +6,7 @@
  *   NAME            print what its answer() returns
  *   occupy          map memory, so that what is opened next lands elsewhere
  *   maps=PART       print the protection of each page mapped from a file with PART in its path
+ *   wait            print "waiting", and stay for a minute with any process allowed to look
  *   descriptors     print the lowest free descriptor
  *   spaces=NAME     print how many more namespaces it can be opened in */
 #define _GNU_SOURCE
@@ -15,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static int scope = RTLD_GLOBAL, binding = RTLD_NOW;
@@ -113,6 +115,10 @@ static void take_step(const char *step)
         for (int i = 0; i < 256; i++)
             if (mmap(NULL, 1 << 14, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
                 exit(2);
+    } else if (strcmp(step, "wait") == 0) {
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+        say("waiting");
+        sleep(60);
     } else if (strcmp(step, "descriptors") == 0) {
         say_number(dup(1));
     } else if (strncmp(step, "maps=", 5) == 0) {

@@ -49,7 +49,7 @@ own_clash() {
 topo() {
     number=$1
     shift
-    echo "static volatile int levels = $number; int depth(void) { return levels; }" |
+    echo "static volatile int levels = $number; int depth(void) { return levels; } void only$number(void) {}" |
         lib "libtopo.so.$number" "$@"
 }
 

@@ -1,0 +1,20 @@
+/* Which pins would cure a finding, or why none can or should. */
+#ifndef REPORT_PINS_H
+#define REPORT_PINS_H
+
+#include "report/baseline.h"
+#include "report/pins_wish.h"
+
+typedef struct pins_plan {
+    pins_wishes wishes;
+    const char *obstacle; /* why some of the finding gets no pin; NULL if pins cure it all */
+} pins_plan;
+
+/* For an error or a warning. What the baseline accepts gets no pin, and is no obstacle. */
+pins_plan pins_plan_for(const rules_pass *pass, const rule_finding *finding,
+                        const baseline *accepted);
+
+/* Words to follow the finding's `avoid`; NULL unless pins cure all of it. */
+const char *pins_offer(const rules_pass *pass, const rule_finding *finding);
+
+#endif

@@ -1,0 +1,20 @@
+/* Files that mcaload writes to read again later. The old one stays unless the new one is whole on
+ * disk, and a file of another kind is never replaced. */
+#ifndef REPORT_STORE_H
+#define REPORT_STORE_H
+
+#include "base/error.h"
+
+typedef struct store_kind {
+    const char *noun;  /* "baseline" */
+    const char *magic; /* near the start of each such file */
+} store_kind;
+
+/* Whether `path` may be written, as far as can be told without writing it. */
+mcaload_status store_check(arena *memory, const store_kind *kind, const char *path,
+                           mcaload_error *error);
+
+mcaload_status store_write(arena *memory, const store_kind *kind, const char *path,
+                           const text *content, mcaload_error *error);
+
+#endif

@@ -1,0 +1,32 @@
+# Reads the files weak, meant, pins and outcomes; a line of the last has a reference and what it
+# reached without pins, and then the same with them. Prints how many were cured, and how many left.
+
+function complain(words) {
+    print words >"/dev/stderr"
+    failed = 1
+}
+
+FILENAME == "weak" { weak[$1 " " $2] = 1 }
+FILENAME == "meant" { meant[$1 " " $2] = $3 }
+FILENAME == "pins" && $1 == "pin" { sub(/@.*/, "", $3); pinned[$2 " " $3] = 1 }
+
+FILENAME == "outcomes" {
+    reference = $1 " " $2
+    if (reference != $4 " " $5)
+        complain("other references were made under pins: " $0)
+    if (!(reference in pinned) && $3 != $6)
+        complain(reference " has no pin, and moved from " $3 " to " $6)
+    if (reference in meant && $6 != meant[reference] && (reference in pinned || !(reference in weak)))
+        complain(reference " reached " $6 " and not " meant[reference])
+    if (reference in pinned && $3 != $6)
+        needed[reference] = ++cured
+    left += !(reference in pinned)
+}
+
+END {
+    for (reference in pinned)
+        if (!(reference in needed))
+            complain(reference " has a pin that no order needs")
+    print cured + 0, left + 0
+    exit failed
+}
