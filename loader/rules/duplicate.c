@@ -120,6 +120,14 @@ static kinship *kinship_of(rules_pass *pass, const link_object *a, const link_ob
     return known;
 }
 
+bool duplicate_are_related(rules_pass *pass, const link_object *a, const link_object *b,
+                           bool *known)
+{
+    const kinship *kin = kinship_of(pass, a, b);
+    *known = kin && kin->known;
+    return kin && kin->related;
+}
+
 static void record(rules_pass *pass, rule_case one)
 {
     const size_t a = one.meant.object->file->number, b = one.landed.object->file->number;

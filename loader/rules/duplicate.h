@@ -7,4 +7,9 @@
 /* Takes over a capture, with its verdict, if it is between two such files. */
 bool duplicate_takes(rules_pass *pass, rule_case one);
 
+/* Whether two files export much the same interface. `known` says if it is a runtime known by name.
+ */
+bool duplicate_are_related(rules_pass *pass, const link_object *a, const link_object *b,
+                           bool *known);
+
 #endif

@@ -111,7 +111,7 @@ static int compare_findings(const void *a, const void *b)
 
 static void complete(const rules_pass *pass, rule_finding *finding)
 {
-    while (rules_at(finding->rank) != finding->broken)
+    while (rules_at(finding->rank) && rules_at(finding->rank) != finding->broken)
         finding->rank++;
     VEC_EACH(one, &finding->cases) {
         finding->modes |= one->modes;
