@@ -14,4 +14,5 @@ target_link_options(mcaload_pin PRIVATE -nostdlib -fno-sanitize=all
   LINKER:-z,defs,-z,now,-z,relro,-z,noexecstack "LINKER:--version-script=${exports}")
 set_target_properties(mcaload_pin PROPERTIES OUTPUT_NAME mcaload-pin LINK_DEPENDS "${exports}"
   LIBRARY_OUTPUT_DIRECTORY "${MCALOAD_BUILD_LIBDIR}")
+add_dependencies(mcaload_command mcaload_pin)
 install(TARGETS mcaload_pin LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")

@@ -1,12 +1,13 @@
 #include "report/pins.h"
 
 #include "report/pins_unique.h"
+#include "rules/duplicate.h"
 #include "rules/evidence.h"
 
 #include <string.h>
 
-typedef const char *pins_planner(const rules_pass *pass, const rule_case *one,
-                                 link_object *referrer, pins_wishes *wishes);
+typedef const char *pins_planner(rules_pass *pass, const rule_case *one, link_object *referrer,
+                                 pins_wishes *wishes);
 
 static bool is_allocator(const char *name)
 {
@@ -20,12 +21,39 @@ static bool is_allocator(const char *name)
     return found;
 }
 
-static bool is_mpi(link_definition definition)
+/* Two generations of a library each serve their own users. But two builds of a known runtime, or of
+ * one version of an interface, are made to be one in a process. */
+static bool are_one_runtime(rules_pass *pass, link_definition a, link_definition b)
 {
-    return elf_lookup_name(&definition.object->file->elf, "PMPI_Init");
+    const elf_version *left = elf_symbol_version(&a.object->file->elf, a.symbol);
+    const elf_version *right = elf_symbol_version(&b.object->file->elf, b.symbol);
+    bool known;
+    return duplicate_are_related(pass, a.object, b.object, &known) &&
+           (known || (left && right && text_equal(left->name, right->name)));
 }
 
-static const char *plan_capture(const rules_pass *pass, const rule_case *one, link_object *referrer,
+/* A class's inline members go with its vtable, or another file's constructor would install that
+ * file's. The vtable of a::B is _ZTVN1a1BE, and its members start with _ZN1a1B or _ZNK1a1B. */
+static void wish_for_members(arena *memory, link_object *owner, const char *vtable,
+                             pins_wishes *wishes)
+{
+    const char *name = vtable + strlen("_ZTV");
+    const bool nested = *name == 'N' && name[1];
+    const char *prefix = nested ? text_slice(memory, name + 1, strlen(name) - 2) : name;
+    VEC_EACH(reference, &owner->file->references) {
+        const elf_query *query = &reference->query;
+        if (reference->symbol->st_shndx != SHN_UNDEF && elf_symbol_is_weak(reference->symbol) &&
+            text_starts(query->name, "_ZN") &&
+            text_starts(query->name + 3 + strspn(query->name + 3, "KVRO"), prefix))
+            VEC_PUSH(memory, wishes,
+                     (pins_wish){owner,
+                                 query->name,
+                                 query->version ? query->version->name : NULL,
+                                 {owner, reference->symbol}});
+    }
+}
+
+static const char *plan_capture(rules_pass *pass, const rule_case *one, link_object *referrer,
                                 pins_wishes *wishes)
 {
     const process *whole = pass->process;
@@ -36,8 +64,9 @@ static const char *plan_capture(const rules_pass *pass, const rule_case *one, li
         return "the program replaces this part of a library that it links, presumably on purpose";
     if (is_allocator(one->subject))
         return "memory from one allocator would be freed by the other";
-    if (is_mpi(meant) && is_mpi(one->landed))
-        return "the two MPI libraries would be given each other's handles";
+    if (are_one_runtime(pass, meant, one->landed))
+        return "kept apart, two builds of a runtime would both start, and be given each other's "
+               "handles";
     if (whole->habits.overrides_data && !elf_symbol_is_code(meant.symbol) &&
         process_is_hosts(whole, one->landed.object))
         return "this host's variables are meant to win";
@@ -46,6 +75,8 @@ static const char *plan_capture(const rules_pass *pass, const rule_case *one, li
     if (meant.object->file != referrer->file && ELF64_ST_TYPE(meant.symbol->st_info) == STT_TLS)
         return "a pin cannot lead to another file's thread-local variable";
     VEC_PUSH(pass->memory, wishes, (pins_wish){referrer, one->subject, one->version, meant});
+    if (meant.object->file == referrer->file && text_starts(one->subject, "_ZTV"))
+        wish_for_members(pass->memory, referrer, one->subject, wishes);
     return NULL;
 }
 
@@ -60,13 +91,13 @@ static const struct {
     {"sibling-capture", plan_capture, NULL},
     {"tree-capture", plan_capture, NULL},
     {"shadowed", plan_capture, NULL},
+    {"duplicate-runtime", plan_capture, NULL},
     {"shared-unique", pins_plan_unique, NULL},
     {"missing-library", NULL, ONLY_CHOOSES ", and this library is not"},
     {"missing-version", NULL, ONLY_CHOOSES ", and ld.so refuses this load before any pin counts"},
     {"undefined-symbol", NULL, ONLY_CHOOSES ", and there is none"},
     {"needs-sibling", NULL, ONLY_CHOOSES ", and cannot load the sibling"},
     {"soname-conflict", NULL, ONLY_CHOOSES ", and only one of these files ever is"},
-    {"duplicate-runtime", NULL, "two builds of a runtime would be given each other's handles"},
     {"copy-size", NULL, "the program's own code uses its copy of the variable, with no lookup"},
     {"split-copy", NULL, "the library reaches its own variable with no lookup for a pin to change"},
     {"second-unwinder", NULL,
@@ -75,7 +106,7 @@ static const struct {
 };
 
 /* A case's own pointer is const, and a closure is made on first use. */
-static link_object *referrer_of(const rules_pass *pass, const rule_case *one)
+static link_object *referrer_of(rules_pass *pass, const rule_case *one)
 {
     const link_file *file = one->object->file;
     link_object *added =
@@ -92,27 +123,31 @@ static bool is_accepted(arena *memory, const baseline *accepted, const rule_find
     return accepted && baseline_accepts(memory, accepted, &alone, &novel);
 }
 
-/* A name is pinned in all of its cases or in none, lest one variable become two. */
-static pins_plan plan_cases(const rules_pass *pass, const rule_finding *finding,
-                            const baseline *accepted, pins_planner *plan_case)
+/* A variable is pinned in all of its cases or in none, lest it become two. */
+static pins_plan plan_cases(rules_pass *pass, const rule_finding *finding, const baseline *accepted,
+                            pins_planner *plan_case)
 {
     arena *memory = pass->memory;
     pins_plan plan = {0};
     map blocked = {0};
     VEC(size_t) ends = {0};
     VEC_EACH(one, &finding->cases) {
+        if (!one->subject || !one->meant.symbol || !one->landed.symbol) {
+            plan.obstacle = "nothing is captured, and a pin cannot keep a file from being loaded";
+            VEC_PUSH(memory, &ends, plan.wishes.count);
+            continue;
+        }
         link_object *referrer = referrer_of(pass, one);
         const char *obstacle = is_accepted(memory, accepted, finding, *one) ? NULL
-                               : referrer && one->meant.object && one->landed.object
-                                   ? plan_case(pass, one, referrer, &plan.wishes)
-                                   : "the definition meant is not known";
-        if (obstacle)
+                               : referrer ? plan_case(pass, one, referrer, &plan.wishes)
+                                          : "its user is not among the files that were loaded";
+        if (obstacle && !elf_symbol_is_code(one->meant.symbol))
             map_add(memory, &blocked, one->subject, strlen(one->subject));
         plan.obstacle = plan.obstacle ? plan.obstacle : obstacle;
         VEC_PUSH(memory, &ends, plan.wishes.count);
     }
     size_t kept = 0;
-    for (size_t i = 0, at = 0; i < ends.count; i++)
+    for (size_t i = 0, at = 0; i < ends.count && !memory->failed; i++)
         for (; at < ends.items[i]; at++)
             if (!map_get_string(&blocked, finding->cases.items[i].subject))
                 plan.wishes.items[kept++] = plan.wishes.items[at];
@@ -120,8 +155,7 @@ static pins_plan plan_cases(const rules_pass *pass, const rule_finding *finding,
     return plan;
 }
 
-pins_plan pins_plan_for(const rules_pass *pass, const rule_finding *finding,
-                        const baseline *accepted)
+pins_plan pins_plan_for(rules_pass *pass, const rule_finding *finding, const baseline *accepted)
 {
     for (size_t i = 0; i < COUNT_OF(treatments); i++)
         if (text_equal(treatments[i].rule, finding->broken->name))
@@ -130,7 +164,7 @@ pins_plan pins_plan_for(const rules_pass *pass, const rule_finding *finding,
     return (pins_plan){.obstacle = "it is not a capture that a pin can cure"};
 }
 
-const char *pins_offer(const rules_pass *pass, const rule_finding *finding)
+const char *pins_offer(rules_pass *pass, const rule_finding *finding)
 {
     if (finding->severity == MCALOAD_SEVERITY_NOTE)
         return NULL;

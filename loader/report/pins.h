@@ -11,10 +11,9 @@ typedef struct pins_plan {
 } pins_plan;
 
 /* For an error or a warning. What the baseline accepts gets no pin, and is no obstacle. */
-pins_plan pins_plan_for(const rules_pass *pass, const rule_finding *finding,
-                        const baseline *accepted);
+pins_plan pins_plan_for(rules_pass *pass, const rule_finding *finding, const baseline *accepted);
 
 /* Words to follow the finding's `avoid`; NULL unless pins cure all of it. */
-const char *pins_offer(const rules_pass *pass, const rule_finding *finding);
+const char *pins_offer(rules_pass *pass, const rule_finding *finding);
 
 #endif

@@ -7,12 +7,13 @@ enum {
     MOST_ROUNDS = 8 /* curing one capture can expose another */
 };
 
-static void keep_earlier(pins_draft *draft, const link_world *world)
+static void keep_earlier(pins_proof *proof, const pin_set *set)
 {
-    const pin_set *set = &world->pins->set;
+    pins_draft *draft = &proof->draft;
     bool *stale = ARENA_ARRAY(draft->memory, bool, set->file_count + 1);
     for (size_t i = 0; stale && i < set->file_count; i++)
-        stale[i] = link_pins_is_stale(world, &set->files[i]);
+        VEC_EACH(world, &proof->worlds)
+            stale[i] |= link_pins_is_stale(*world, &set->files[i]);
     for (size_t i = 0; stale && i < set->pin_count; i++) {
         const pin_entry *pin = &set->pins[i];
         if (!stale[pin->referrer - set->files] && !stale[pin->definer - set->files])
@@ -62,7 +63,7 @@ mcaload_status pins_proof_make(pins_proof *proof, mcaload_error *error)
     arena *memory = proof->draft.memory;
     VEC_EACH(world, &proof->worlds)
         if ((*world)->pins)
-            keep_earlier(&proof->draft, *world);
+            keep_earlier(proof, &(*world)->pins->set);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         const size_t before = proof->draft.pins.count;
         pins_findings found = {0};

@@ -67,7 +67,7 @@ static bool only_uses(link_world *world, link_object *object, const link_object 
     return linked.object && linked.object != object && linked.object->file == holder->file;
 }
 
-const char *pins_plan_unique(const rules_pass *pass, const rule_case *one, link_object *holder,
+const char *pins_plan_unique(rules_pass *pass, const rule_case *one, link_object *holder,
                              pins_wishes *wishes)
 {
     const process *whole = pass->process;

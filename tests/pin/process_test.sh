@@ -85,6 +85,18 @@ test_pins_survive_a_move_and_a_strip() {
     done
 }
 
+# patchelf moves the tables, and may move the program headers, to a new segment at the end.
+test_pins_survive_a_rewritten_search_path() {
+    command -v patchelf >/dev/null || skip patchelf
+    library_clash -Wl,--build-id
+    mv lib libraries-under-a-much-longer-name
+    for file in plugins/*.so libraries*/*; do
+        patchelf --set-rpath "$PWD/libraries-under-a-much-longer-name" "$file"
+    done
+    expect 0 plain "$HOST" +old +new maps=mca_coll_new
+    cures "5 $out" "15 $out" "$HOST" +old +new new maps=mca_coll_new
+}
+
 test_it_works_beside_another_auditor_in_either_order() {
     library_clash
     echo 'unsigned la_version(unsigned version) { return version; }' | lib libother.so -nostdlib

@@ -27,7 +27,7 @@ learn_what_is_meant() {
 
 try_mode() {
     expect 0 subject --check plugins --mode "$1" --write-pins pins
-    lacks "$err" "no pin for [sibling" "no pin for [host" "no pin for [tree" "no pin for [shadowed"
+    lacks "$err" "still found"
     : >outcomes
     orders >each
     while read -r order; do

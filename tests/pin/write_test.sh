@@ -108,16 +108,34 @@ test_a_missing_library_and_a_soname_conflict_get_no_pin() {
     refused "[missing-library]"
 }
 
-test_two_mpi_libraries_and_two_allocators_get_no_pin() {
-    for name in PMPI_Init valloc; do
-        for n in 1 2; do
-            echo "int $name(void) { return $n; }" | lib libmpi$n.so -w -nostdlib
-            echo "int $name(void); int answer(void) { return $name(); }" | plugin p$n lib/libmpi$n.so "$RPATH" -w
-        done
-        check 0 --write-pins pins
-        equal "$(pin_lines)" ""
-        [ $name = valloc ] || has "$err" "each other's handles"
+# twice SOURCE CALL [FLAG...]: two libraries from that source, where N is 1 or 2, and a user of each.
+twice() {
+    source=$1 call=$2
+    shift 2
+    for n in 1 2; do
+        echo "$source" | lib libtwo$n.so -DN=$n -w "$@"
+        echo "int $call(void); int answer(void) { return $call(); }" | plugin p$n lib/libtwo$n.so "$RPATH" -w
     done
+}
+
+test_two_generations_of_a_library_are_pinned_apart_but_two_builds_of_a_runtime_are_not() {
+    interface=$(seq -f 'int call%g(void) { return N; }' 9)
+    twice "$interface" call1
+    check 0 --write-pins pins
+    has "$out" '[duplicate-runtime]' --write-pins
+    cures "1 1" "1 2" "$HOST" +p1 +p2 p1 p2
+
+    echo 'RUNTIME_1 { global: *; };' >versions
+    twice "$interface" call1 -Wl,--version-script=versions
+    refused "would both start"
+    twice 'int PMPI_Comm_size(void) { return N; }' PMPI_Comm_size
+    refused "each other's handles"
+}
+
+test_an_allocator_gets_no_pin() {
+    echo 'int _Znwm(void) { return 2; }' | plugin pool
+    echo 'int _Znwm(void) { return 1; } int answer(void) { return _Znwm(); }' | plugin own
+    refused "freed by the other"
 }
 
 test_a_preloaded_wrapper_is_left_to_win() {
