@@ -4,7 +4,7 @@
 #define CODE_PAIRING_H
 
 #include "code/extent.h"
-#include "code/twin.h"
+#include "code/twin_verdict.h"
 
 /* What is remembered of an object from one comparison to the next. */
 typedef struct twin_side {
