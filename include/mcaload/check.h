@@ -19,7 +19,7 @@ typedef enum mcaload_severity {
 
 /* How the host opens its plugins. */
 typedef enum mcaload_mode {
-    MCALOAD_MODE_DEFAULT = 0, /* the preset's, else global */
+    MCALOAD_MODE_DEFAULT = 0, /* the preset's, else the host's own, else global */
     MCALOAD_MODE_GLOBAL = 1,
     MCALOAD_MODE_LOCAL = 2,
     MCALOAD_MODE_NAMESPACE = 3
@@ -29,16 +29,17 @@ typedef enum mcaload_mode {
  * is required. */
 typedef struct mcaload_check_options {
     size_t size;
-    const char *const *paths; /* directories or files */
+    const char *const *paths; /* directories, prefixes, plugins or programs */
     const char *const *hosts;
     const char *const *preloads;
     const char *const *settings; /* "coll=^ml"; the environment and parameter files are read too */
-    const char *preset;          /* NULL recognises one; "none" uses none */
+    const char *preset;          /* a name or a path; NULL recognises one, "none" uses none */
     const char *sysroot;
     const char *baseline; /* the findings that this file lists are left out */
     mcaload_mode mode;
-    mcaload_log_fn *log; /* for warnings about settings, during the call only */
+    mcaload_log_fn *log; /* for warnings that are no findings, during the call only */
     void *log_data;
+    bool lazy, deepbind, recursive; /* since 0.2 */
 } mcaload_check_options;
 
 typedef struct mcaload_check mcaload_check;

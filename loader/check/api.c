@@ -1,5 +1,4 @@
 /* check.h. A finished check keeps only words, and none of the files that it mapped. */
-#include "check/open.h"
 #include "check/verdict.h"
 #include "report/text.h"
 
@@ -45,6 +44,9 @@ static mcaload_status make_request(arena *memory, const mcaload_check_options *o
         .preset = options->preset,
         .sysroot = options->sysroot,
         .mode = options->mode,
+        .lazy = options->lazy,
+        .deepbind = options->deepbind,
+        .recursive = options->recursive,
     };
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }
@@ -73,17 +75,21 @@ static mcaload_status run(arena *scratch, const mcaload_check_options *options,
     if (status || (options->baseline &&
                    (status = baseline_read(scratch, options->baseline, &accepted, error))))
         return status;
-    check_target target;
-    if ((status = check_open(scratch, &request, &target, error)))
+    check_stack stack;
+    if ((status = stack_open(scratch, &request, &stack, error)))
         return status;
     check_verdict verdict;
-    verdict_reach(&target, (report_style){.accepted = &accepted}, &verdict);
+    verdict_reach(&stack, (report_style){.accepted = &accepted}, &verdict);
     for (size_t i = 0; i < verdict.shown.findings.count && !scratch->failed; i++)
-        keep(check, &verdict.pass, verdict.shown.findings.items[i]);
+        keep(check, verdict.shown.pass, verdict.shown.findings.items[i]);
+    VEC_EACH(target, &stack.targets)
+        if (verdict_is_vacuous(*target))
+            warn(scratch, &stack.warnings, "nothing was judged: every plugin of %s is excluded",
+                 (*target)->part->directories.items[0]);
     scratch->failed |= check->memory.failed;
-    if (!(status = check_status(&target, error)))
+    if (!(status = stack_status(&stack, error)))
         warnings_log(&(log_sink){options->log, options->log_data, MCALOAD_LOG_WARNING},
-                     &target.warnings, 0);
+                     &stack.warnings, 0);
     return status;
 }
 

@@ -1,115 +1,11 @@
 #include "check/discover.h"
 
-#include <dirent.h>
-#include <errno.h>
+#include "check/folder.h"
+#include "check/glance.h"
+#include "check/layout.h"
+#include "check/wants.h"
+
 #include <string.h>
-#include <sys/stat.h>
-
-static mcaload_status refuse_path(const char *path, mcaload_error *error)
-{
-    char buffer[128];
-    if (errno == ENOMEM)
-        return FAIL_MEMORY(error);
-    return FAIL(error, MCALOAD_ERR_SYSTEM,
-                "%s: %s; give a directory of plugins that you can read, or plugin files", path,
-                strerror_r(errno, buffer, sizeof buffer));
-}
-
-static mcaload_status list_directory(check_target *target, const char *path, check_entries *entries,
-                                     mcaload_error *error)
-{
-    DIR *directory = opendir(path);
-    if (!directory)
-        return refuse_path(path, error);
-    string_vec names = {0};
-    const struct dirent *entry;
-    while ((errno = 0, entry = readdir(directory)))
-        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-            VEC_PUSH(target->memory, &names, text_copy(target->memory, entry->d_name));
-    const mcaload_status status = errno ? refuse_path(path, error) : MCALOAD_OK;
-    closedir(directory);
-    VEC_SORT(&names, text_compare);
-    VEC_EACH(name, &names)
-        VEC_PUSH(target->memory, entries,
-                 (check_entry){path_join(target->memory, path, *name), false});
-    return status;
-}
-
-mcaload_status check_list_paths(check_target *target, check_entries *entries, mcaload_error *error)
-{
-    VEC_EACH(path, &target->request->paths) {
-        struct stat facts;
-        const bool is_directory = stat(*path, &facts) == 0 && S_ISDIR(facts.st_mode);
-        mcaload_status status = MCALOAD_OK;
-        if (is_directory)
-            status = list_directory(target, *path, entries, error);
-        else if (lstat(*path, &facts) != 0)
-            status = refuse_path(*path, error);
-        else
-            VEC_PUSH(target->memory, entries,
-                     (check_entry){path_explicit(target->memory, *path), true});
-        if (status)
-            return status;
-    }
-    return MCALOAD_OK;
-}
-
-/* Only the command line can be known before the preset, which says where other settings are. */
-static bool is_excluded_outright(const check_target *target, const check_preset *preset,
-                                 const char *name)
-{
-    const check_component component = check_preset_component(target->memory, preset, name);
-    for (size_t i = target->request->setting_count; component.name && i-- > 0;) {
-        const assignment *given = &target->request->settings[i];
-        const setting set = {.name = given->name, .value = given->value, .source = ""};
-        component_list list;
-        if (text_equal(given->name, component.framework))
-            return list_parse(target->memory, &set, &list, NULL) == MCALOAD_OK &&
-                   !list_admits(&list, component.name);
-    }
-    return false;
-}
-
-/* A preset hides the files that do not fit its pattern, so it must fit most of them. */
-static bool fits(check_target *target, const check_preset *preset, const check_entries *entries)
-{
-    size_t objects = 0, taken = 0;
-    VEC_EACH(entry, entries) {
-        objects += entry->given || check_preset_takes(&check_no_preset, path_name(entry->path));
-        taken += check_preset_takes(preset, path_name(entry->path));
-    }
-    for (size_t i = 0; taken * 2 >= objects && taken <= CHECK_MOST_PLUGINS && i < entries->count;
-         i++) {
-        const char *path = entries->items[i].path, *name = path_name(path);
-        if (check_preset_takes(preset, name) && !is_excluded_outright(target, preset, name) &&
-            check_preset_recognises(target->memory, preset, name,
-                                    link_file_open(&target->files.world, path)))
-            return true;
-    }
-    return false;
-}
-
-mcaload_status check_choose_preset(check_target *target, const check_entries *entries,
-                                   mcaload_error *error)
-{
-    const check_request *request = target->request;
-    text names = {.memory = target->memory};
-    target->preset = request->preset ? check_preset_named(request->preset) : NULL;
-    for (size_t i = 0; !target->preset && check_preset_at(i); i++) {
-        text_add(&names, "%s, ", check_preset_at(i)->name);
-        if (!request->preset && fits(target, check_preset_at(i), entries))
-            target->preset = check_preset_at(i);
-    }
-    if (!target->preset && request->preset)
-        return FAIL(error, MCALOAD_ERR_USAGE, "there is no preset \"%s\"; use %sor none",
-                    request->preset, text_string(&names));
-    target->preset = target->preset ? target->preset : &check_no_preset;
-    target->files.whole.mode = request->mode ? request->mode : target->preset->mode;
-    process_habits *habits = &target->files.whole.habits;
-    habits->lazy = request->lazy;
-    habits->deepbind = request->deepbind;
-    return MCALOAD_OK;
-}
 
 static check_framework *framework_named(check_target *target, map *known, const char *name)
 {
@@ -122,16 +18,17 @@ static check_framework *framework_named(check_target *target, map *known, const 
     return framework;
 }
 
-static void add_plugin(check_target *target, map *frameworks, const char *path)
+static void add_plugin(check_target *target, map *frameworks, const check_entry *entry)
 {
     const check_component component =
-        check_preset_component(target->memory, target->preset, path_name(path));
+        check_preset_component(target->memory, target->preset, path_name(entry->path));
     check_plugin *plugin = ARENA_NEW(target->memory, check_plugin);
     if (!plugin)
         return;
     *plugin = (check_plugin){.number = target->plugins.count,
-                             .path = path,
-                             .name = component.name ? component.name : path_name(path)};
+                             .path = entry->path,
+                             .given = entry->given,
+                             .name = component.name ? component.name : path_name(entry->path)};
     if (component.name &&
         (plugin->framework = framework_named(target, frameworks, component.framework)))
         VEC_PUSH(target->memory, &plugin->framework->names, plugin->name);
@@ -141,18 +38,41 @@ static void add_plugin(check_target *target, map *frameworks, const char *path)
 static mcaload_status refuse_empty(const check_target *target, const char *path,
                                    mcaload_error *error)
 {
-    return FAIL(error, MCALOAD_ERR_SYSTEM, "%s has no plugins: no file in it is named like %s%s",
-                path, target->preset->patterns,
-                target->preset->title ? text_format(target->memory,
-                                                    ", as the preset %s wants; check each host's "
-                                                    "directory by itself, or give --preset none",
-                                                    target->preset->name)
-                                      : "; subdirectories are not searched");
+    text patterns = {.memory = target->memory};
+    VEC_EACH(pattern, &target->preset->files)
+        text_add(&patterns, "%s%s", patterns.length ? " or " : "", *pattern);
+    return FAIL(error, MCALOAD_ERR_SYSTEM,
+                "%s has no plugins: no file in it is named like %s, as the preset %s wants; give "
+                "another --preset",
+                path, text_string(&patterns), target->preset->name);
 }
 
-mcaload_status check_gather_plugins(check_target *target, const check_entries *entries,
-                                    mcaload_error *error)
+/* The host finds a user's own plugins by itself, unless it is told where to look. */
+static void add_users_plugins(check_target *target, map *frameworks)
 {
+    arena *memory = target->memory;
+    const check_preset *preset = target->preset;
+    const char *home = preset->user_directory ? files_variable(&target->files, "HOME") : NULL;
+    if (!home || !*home || target->part->entries.items[0].given ||
+        (preset->variable_prefix &&
+         files_variable(&target->files, text_format(memory, "%s_MCA_mca_base_component_path",
+                                                    preset->variable_prefix))))
+        return;
+    check_folder folder;
+    string_vec names = {0};
+    folder_read(memory, path_join(memory, home, preset->user_directory), &folder, NULL);
+    for (size_t i = 0; folder.paths.count && i < target->plugins.count; i++)
+        VEC_PUSH(memory, &names, path_name(target->plugins.items[i]->path));
+    const size_t before = target->plugins.count;
+    VEC_EACH(path, &folder.paths)
+        if (check_preset_takes(preset, path_name(*path)) && !is_among(path_name(*path), &names))
+            add_plugin(target, frameworks, &(check_entry){.path = *path});
+    target->user_directory = target->plugins.count > before ? folder.path : NULL;
+}
+
+mcaload_status check_gather_plugins(check_target *target, mcaload_error *error)
+{
+    const check_entries *entries = &target->part->entries;
     map frameworks = {0}, filled = {0};
     VEC_EACH(entry, entries) {
         if (!entry->given && !check_preset_takes(target->preset, path_name(entry->path))) {
@@ -164,14 +84,111 @@ mcaload_status check_gather_plugins(check_target *target, const check_entries *e
                 error, MCALOAD_ERR_SYSTEM,
                 "%s is past mcaload's limit of %d plugins in one check; check fewer at a time",
                 path_directory(target->memory, entry->path), CHECK_MOST_PLUGINS);
-        add_plugin(target, &frameworks, entry->path);
-        const size_t length =
-            entry->given ? strlen(entry->path) : (size_t)(path_name(entry->path) - entry->path);
-        map_add(target->memory, &filled, entry->path, length);
+        add_plugin(target, &frameworks, entry);
+        map_add(target->memory, &filled, &entry->origin, sizeof entry->origin);
     }
-    VEC_EACH(path, &target->request->paths)
-        if (!map_get_string(&filled, path_explicit(target->memory, *path)) &&
-            !map_get_string(&filled, path_join(target->memory, *path, "")))
-            return refuse_empty(target, *path, error);
+    VEC_EACH(entry, entries)
+        if (entry->origin && !map_get(&filled, &entry->origin, sizeof entry->origin))
+            return refuse_empty(target, entry->origin, error);
+    if (entries->count)
+        add_users_plugins(target, &frameworks);
     return MCALOAD_OK;
+}
+
+static bool is_no_plugin(check_target *target, const check_plugin *plugin, const link_file *file)
+{
+    arena *memory = target->memory;
+    const check_preset *preset = target->preset;
+    if (file->problem.fault)
+        return file->problem.fault != ELF_MISSING && glance_is_linker_script(memory, plugin->path);
+    return !plugin->given &&
+           (map_get(&target->files.host.by_file, &file, sizeof file) ||
+            (preset->entry_required &&
+             !check_preset_has_entry(memory, preset,
+                                     check_preset_stem(memory, preset, path_name(plugin->path)),
+                                     &file->elf)));
+}
+
+/* Of several names for one file, its soname stands for it, or else the first. */
+static void merge_names(check_target *target, check_plugin *first, check_plugin *other,
+                        const link_file *file)
+{
+    const bool better =
+        file && !file->problem.fault && text_equal(path_name(other->path), file->elf.soname);
+    VEC_PUSH(target->memory, &target->passed_over, better ? first->path : other->path);
+    other->number = first->number;
+    if (better)
+        *first = *other;
+    first->has_links = true;
+}
+
+void check_sift_plugins(check_target *target)
+{
+    arena *memory = target->memory;
+    map seen = {0};
+    size_t kept = 0;
+    VEC_EACH(slot, &target->plugins) {
+        check_plugin *plugin = *slot;
+        const link_file *file =
+            plugin->excluded ? NULL : link_file_open(&target->files.world, plugin->path);
+        const char *key = !file
+                              ? text_format(memory, "%s %s", plugin->framework->name, plugin->name)
+                          : file->source.inode ? text_format(memory, "#%zu", file->number)
+                                               : plugin->path;
+        check_plugin *first = map_get_string(&seen, key);
+        if (first) {
+            merge_names(target, first, plugin, file);
+        } else if (file && is_no_plugin(target, plugin, file)) {
+            VEC_PUSH(memory, &target->passed_over, plugin->path);
+        } else {
+            map_put_string(memory, &seen, key, plugin);
+            plugin->number = kept;
+            target->plugins.items[kept++] = plugin;
+        }
+    }
+    target->plugins.count = kept;
+}
+
+/* A directory inside a package's own may hold plugins that extend those around it. */
+static void add_surrounding(check_target *target, string_vec *paths)
+{
+    arena *memory = target->memory;
+    const check_layout layout =
+        layout_read(memory, target->files.world.machine, target->part->directories.items[0]);
+    if (target->preset != &check_no_preset || !layout.package ||
+        text_equal(layout.package, layout.directory))
+        return;
+    check_folder parent;
+    check_folders around = {0};
+    folder_read(memory, path_directory(memory, layout.directory), &parent, NULL);
+    folder_walk(memory, &parent, (folder_limits){.depth = 2, .count = 64}, &around, NULL);
+    VEC_PUSH(memory, &around, parent);
+    VEC_EACH(folder, &around)
+        VEC_EACH(path, &folder->paths)
+            if (!text_equal(folder->path, layout.directory) && text_ends(*path, ".so"))
+                VEC_PUSH(memory, paths, *path);
+}
+
+string_vec check_find_providers(check_target *target)
+{
+    enum {
+        MOST_EXAMINED = 2000
+    };
+    arena *memory = target->memory;
+    string_vec paths = {0}, providers = {0};
+    VEC_EACH(path, &target->part->below)
+        VEC_PUSH(memory, &paths, *path);
+    add_surrounding(target, &paths);
+    const check_wants wants = paths.count ? wants_gather(&target->files.whole) : (check_wants){0};
+    VEC_EACH(one, &wants.wanted)
+        (*one)->met = (*one)->library || (*one)->lent;
+    for (size_t i = 0; i < paths.count && i < MOST_EXAMINED && wants_any_left(&wants); i++) {
+        glance look;
+        const bool provides = glance_begin(paths.items[i], target->files.world.machine, &look) &&
+                              wants_meet(&wants, &look.elf);
+        glance_end(memory, &look);
+        if (provides)
+            VEC_PUSH(memory, &providers, paths.items[i]);
+    }
+    return providers;
 }

@@ -1,15 +1,17 @@
-/* From the paths that were given to a preset and a list of plugins. */
+/* Which of a part's files are plugins. */
 #ifndef CHECK_DISCOVER_H
 #define CHECK_DISCOVER_H
 
 #include "check/target.h"
 
-mcaload_status check_list_paths(check_target *target, check_entries *entries, mcaload_error *error);
+/* By their names, without opening any. */
+mcaload_status check_gather_plugins(check_target *target, mcaload_error *error);
 
-/* Also settles the mode and the host's habits. */
-mcaload_status check_choose_preset(check_target *target, const check_entries *entries,
-                                   mcaload_error *error);
-mcaload_status check_gather_plugins(check_target *target, const check_entries *entries,
-                                    mcaload_error *error);
+/* Passes over what the files show to be none: another name of a plugin, a linker script, a library
+ * with no entry that the preset requires, and one that the host has loaded already. */
+void check_sift_plugins(check_target *target);
+
+/* The plugins in subdirectories, or a level up, that define names which nothing else does. */
+string_vec check_find_providers(check_target *target);
 
 #endif

@@ -1,5 +1,6 @@
 #include "check/exclusion.h"
 
+#include "check/variable.h"
 #include "rules/phrase.h"
 
 #include <string.h>
@@ -8,17 +9,17 @@ enum {
     LONGEST_LIST = 24
 };
 
-static const char *joined(arena *memory, string_vec *names, const char *prefix)
+static const char *joined(arena *memory, string_vec *names)
 {
     text list = {.memory = memory};
     VEC_SORT(names, text_compare);
     for (size_t i = 0; i < names->count; i++)
         if (i == 0 || !text_equal(names->items[i], names->items[i - 1]))
-            text_add(&list, "%s%s%s", i ? "," : "", prefix, names->items[i]);
+            text_add(&list, "%s%s", i ? "," : "", names->items[i]);
     return text_string(&list);
 }
 
-/* One setting: a framework's list, or the host's one list for all of them. */
+/* A framework's list. */
 typedef struct draft {
     const check_framework *framework;
     map dropped;
@@ -57,8 +58,9 @@ static void spell_draft(const check_target *target, draft *one, check_exclusion 
     if (list->set && list->set->kind == SOURCE_OVERRIDE_FILE)
         exclusion->overriding = list->set->place;
     repeat_exclusions(memory, one);
-    if (!preset->list_variable &&
-        ((list->names.count && !list->excludes) || one->out.count > LONGEST_LIST))
+    /* A new include list would also drop what another host has built in. */
+    if ((list->names.count && !list->excludes) ||
+        (one->out.count > LONGEST_LIST && !preset->variable_prefix))
         list_the_rest(memory, one);
     const bool include = one->in.count > 0;
     string_vec *names = include ? &one->in : &one->out;
@@ -66,21 +68,30 @@ static void spell_draft(const check_target *target, draft *one, check_exclusion 
         exclusion->too_long = true;
         return;
     }
-    const char *name =
-        preset->list_variable ? preset->list_variable
-        : preset->variable_prefix
-            ? text_format(memory, "%s_MCA_%s", preset->variable_prefix, one->framework->name)
-            : one->framework->name;
+    /* Where a list has two names, the one in force may outrank the other. */
+    const char *name = list->set ? list->set->name : one->framework->name;
     VEC_PUSH(memory, &exclusion->settings,
-             text_format(memory, "%s=%s%s", name, include || preset->list_prefix ? "" : "^",
-                         joined(memory, names, preset->list_prefix ? preset->list_prefix : "")));
+             text_format(memory, "%s%s%s=%s%s",
+                         preset->variable_prefix ? preset->variable_prefix : "",
+                         preset->variable_prefix ? "_MCA_" : "", name, include ? "" : "^",
+                         joined(memory, names)));
 }
 
-static bool can_be_listed(const check_preset *preset, const check_plugin *plugin)
+static void spell_variable(const check_target *target, const check_plugins *left_out,
+                           check_exclusion *exclusion)
+{
+    const char *value = variable_spell(target, left_out, LONGEST_LIST);
+    exclusion->too_long |= !value;
+    if (value)
+        VEC_PUSH(target->memory, &exclusion->settings,
+                 text_format(target->memory, value[strcspn(value, "*?[")] ? "%s='%s'" : "%s=%s",
+                             target->preset->list_variable, value));
+}
+
+static bool can_be_listed(const check_plugin *plugin)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-    return plugin->framework && (preset->project || preset->list_variable) &&
-           !plugin->name[strspn(plugin->name, plain)] &&
+    return plugin->framework && !plugin->name[strspn(plugin->name, plain)] &&
            !plugin->framework->name[strspn(plugin->framework->name, plain)];
 }
 
@@ -90,13 +101,19 @@ check_exclusion exclusion_spell(const check_target *target, const process_plugin
     check_exclusion exclusion = {0};
     VEC(draft *) drafts = {0};
     map by_name = {0};
+    check_plugins by_variable = {0};
+    const bool has_variable = variable_is_read(target);
     VEC_EACH(slot, left_out) {
-        check_plugin *plugin = target->plugins.items[(*slot)->number];
-        if (!can_be_listed(target->preset, plugin)) {
-            VEC_PUSH(memory, &exclusion.unlistable, plugin);
+        const size_t number = (*slot)->number, judged = target->plugins.count;
+        check_plugin *plugin = number < judged ? target->plugins.items[number]
+                                               : target->providers.items[number - judged];
+        if (!can_be_listed(plugin) || !target->preset->project) {
+            check_plugins *list =
+                can_be_listed(plugin) && has_variable ? &by_variable : &exclusion.unlistable;
+            VEC_PUSH(memory, list, plugin);
             continue;
         }
-        const char *key = target->preset->list_variable ? "" : plugin->framework->name;
+        const char *key = plugin->framework->name;
         draft *one = map_get_string(&by_name, key);
         if (!one && (one = ARENA_NEW(memory, draft)) && VEC_PUSH(memory, &drafts, one)) {
             one->framework = plugin->framework;
@@ -105,6 +122,8 @@ check_exclusion exclusion_spell(const check_target *target, const process_plugin
         if (one && map_add(memory, &one->dropped, plugin->name, strlen(plugin->name)))
             VEC_PUSH(memory, &one->out, plugin->name);
     }
+    if (by_variable.count)
+        spell_variable(target, &by_variable, &exclusion);
     for (size_t i = 0; i < drafts.count && i < LONGEST_LIST; i++)
         spell_draft(target, drafts.items[i], &exclusion);
     exclusion.too_long |= drafts.count > LONGEST_LIST || exclusion.unlistable.count > LONGEST_LIST;

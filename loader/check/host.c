@@ -1,25 +1,26 @@
 #include "check/host.h"
 
+#include "check/flags.h"
+#include "check/glance.h"
+#include "check/layout.h"
 #include "link/search.h"
 #include "rules/unloadable.h"
 
-#include <glob.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static bool is_program(const link_file *file)
 {
-    return !file->problem.fault &&
-           (file->elf.program || (file->elf.interpreter && !file->elf.soname));
+    return !file->problem.fault && glance_is_program(&file->elf);
 }
 
 /* A bare name is a file if there is one here, and otherwise a soname or a command. */
-static const char *as_given(arena *memory, const char *name)
+static const char *as_given(const check_target *target, const char *name)
 {
+    arena *memory = target->memory;
     if (strchr(name, '/') || access(name, F_OK) == 0)
         return path_explicit(memory, name);
-    const char *commands = strstr(name, ".so") ? NULL : secure_getenv("PATH");
+    const char *commands = strstr(name, ".so") ? NULL : files_variable(&target->files, "PATH");
     const string_vec directories = commands ? text_split(memory, commands, ":") : (string_vec){0};
     VEC_EACH(directory, &directories)
         if (**directory && access(path_join(memory, *directory, name), X_OK) == 0)
@@ -39,9 +40,12 @@ static const elf_machine *machine_of(arena *memory, const char *path)
     return read ? image.machine : NULL;
 }
 
-void check_choose_machine(check_target *target, const check_entries *entries, bool follow_files)
+void check_choose_machine(check_target *target, bool follow_files)
 {
     link_world *world = &target->files.world;
+    const check_entries *entries = &target->part->entries;
+    if (target->part->program)
+        world->machine = machine_of(target->memory, target->part->program);
     VEC_EACH(host, &target->request->hosts)
         world->machine = world->machine ? world->machine : machine_of(target->memory, *host);
     for (size_t i = 0; follow_files && !world->machine && i < entries->count; i++)
@@ -88,33 +92,24 @@ static void assume_sanitizer(check_target *target, const check_entries *entries,
     }
 }
 
-/* Plugins are installed a level or more below their host's library. */
-static const char *above_plugins(check_target *target, const char *directory, const char *prefix)
+/* The copy that LD_LIBRARY_PATH puts first is the one that the host would get. */
+static const char *as_host_finds(check_target *target, const char *path)
 {
-    enum {
-        LEVELS = 3
-    };
-    arena *memory = target->memory;
-    const char *path = NULL;
-    for (int level = 0; !path && level < LEVELS && !strpbrk(directory, "*?[\\"); level++) {
-        directory = path_directory(memory, directory);
-        glob_t found;
-        const int result =
-            glob(text_format(memory, "%s/%s[0-9]*", directory, prefix), 0, NULL, &found);
-        memory->failed |= result == GLOB_NOSPACE;
-        if (result == 0)
-            path = text_copy(memory, found.gl_pathv[0]);
-        globfree(&found);
-    }
-    return path;
+    const link_file *file = link_file_open(&target->files.world, path);
+    const link_found found =
+        file->problem.fault || !file->elf.soname
+            ? (link_found){0}
+            : link_search(&target->files.host, target->files.host.program, file->elf.soname);
+    return found.path && found.route.kind == LINK_BY_LIBRARY_PATH ? found.path : path;
 }
 
 /* A name or path for the preset's library; NULL if it is nowhere. */
 static const char *find_preset_library(check_target *target, const check_entries *entries)
 {
-    const char *usual = target->preset->host;
+    const char *usual = target->preset->library, *version = strstr(usual, ".so.");
     const char *prefix =
-        text_slice(target->memory, usual, (size_t)(strrchr(usual, '.') + 1 - usual));
+        version ? text_slice(target->memory, usual, (size_t)(version - usual) + strlen(".so."))
+                : usual;
     VEC_EACH(object, &target->files.host.global) {
         const char *soname = (*object)->file->elf.soname;
         if (soname && text_starts(soname, prefix))
@@ -130,7 +125,10 @@ static const char *find_preset_library(check_target *target, const check_entries
         const char *directory = link_real_path(target->memory, previous = given);
         const char *parent = path_name(path_directory(target->memory, directory));
         installed |= text_equal(parent, "lib") || text_equal(parent, "lib64");
-        path = above_plugins(target, directory, prefix);
+        path =
+            layout_find_above(target->memory, directory,
+                              text_format(target->memory, "%s%s", prefix, version ? "[0-9]*" : ""));
+        path = path ? as_host_finds(target, path) : NULL;
     }
     /* Plugins in <prefix>/lib/<host> belong to that installation, even if its library has another
      * name, as an embedded PMIx has. The system's would be the wrong one. */
@@ -168,42 +166,95 @@ static mcaload_status explain_start(const check_target *target, const link_load 
     return MCALOAD_OK;
 }
 
-static mcaload_status start_program(check_target *target, const check_entries *entries,
-                                    mcaload_error *error)
+static string_vec preloads_of(const check_target *target)
 {
-    arena *memory = target->memory;
-    link_file *program = NULL;
-    VEC_EACH(host, &target->request->hosts) {
-        link_file *file = link_file_open(&target->files.world, as_given(memory, *host));
-        if (is_program(file) && program && program != file)
-            return FAIL(error, MCALOAD_ERR_USAGE,
-                        "%s and %s are both executables; give --host one, and any libraries",
-                        program->path, *host);
-        program = is_program(file) ? file : program;
-    }
-    files_find_loader(&target->files, program);
     string_vec preloads = {0};
     VEC_EACH(preload, &target->request->preloads)
-        VEC_PUSH(memory, &preloads, as_given(memory, *preload));
+        VEC_PUSH(target->memory, &preloads, as_given(target, *preload));
+    return preloads;
+}
+
+static mcaload_status start_program(check_target *target, const check_entries *entries,
+                                    const string_vec *hosts, size_t given, mcaload_error *error)
+{
+    link_file *program = NULL;
+    for (size_t i = 0; i < hosts->count; i++) {
+        link_file *file = link_file_open(&target->files.world, hosts->items[i]);
+        if (is_program(file) && program && program != file && i < given &&
+            !target->preset->habits.several_programs)
+            return FAIL(error, MCALOAD_ERR_USAGE,
+                        "%s and %s are both executables; give --host one, and any libraries",
+                        program->path, hosts->items[i]);
+        program = !program && is_program(file) ? file : program;
+    }
+    files_find_loader(&target->files, program);
+    string_vec preloads = preloads_of(target);
     if (!program)
         assume_sanitizer(target, entries, &preloads);
     return explain_start(target, files_start(&target->files, program, &preloads), error);
 }
 
-mcaload_status check_start_host(check_target *target, const check_entries *entries,
-                                mcaload_error *error)
+static mcaload_status add_host(check_target *target, const check_entries *entries, const char *name,
+                               mcaload_error *error)
 {
     files_process *files = &target->files;
-    mcaload_status status = start_program(target, entries, error);
-    for (size_t i = 0; !status && i < target->request->hosts.count; i++) {
-        const char *name = as_given(target->memory, target->request->hosts.items[i]);
-        if (is_program(link_file_open(&files->world, name)))
-            continue;
-        const bool elsewhere = !strchr(name, '/') && !map_get_string(&files->host.by_name, name);
-        const char *path = elsewhere ? as_plugins_find(target, entries, name) : NULL;
-        status = explain_start(target, files_open_library(files, path ? path : name), error);
+    link_file *file = link_file_open(&files->world, name);
+    if (is_program(file)) {
+        if (link_scope_member(&files->whole.host_roots, file))
+            return MCALOAD_OK;
+        files->whole.habits.several_programs = true;
+        return explain_start(target, files_add_program(files, file), error);
     }
+    const bool elsewhere = !strchr(name, '/') && !map_get_string(&files->host.by_name, name);
+    const char *path = elsewhere ? as_plugins_find(target, entries, name) : NULL;
+    return explain_start(target, files_open_library(files, path ? path : name), error);
+}
+
+mcaload_status check_start_host(check_target *target, const check_entries *entries,
+                                const string_vec *deduced, mcaload_error *error)
+{
+    string_vec hosts = {0};
+    VEC_EACH(host, &target->request->hosts)
+        if (!text_equal(*host, "none") || access(*host, F_OK) == 0)
+            VEC_PUSH(target->memory, &hosts, as_given(target, *host));
+    const size_t given = hosts.count;
+    VEC_EACH(host, deduced)
+        VEC_PUSH(target->memory, &hosts, *host);
+    mcaload_status status = start_program(target, entries, &hosts, given, error);
+    for (size_t i = 0; !status && i < hosts.count; i++)
+        status = add_host(target, entries, hosts.items[i], error);
     const char *library =
-        !status && target->preset->host ? find_preset_library(target, entries) : NULL;
-    return library ? explain_start(target, files_open_library(files, library), error) : status;
+        !status && target->preset->library ? find_preset_library(target, entries) : NULL;
+    return library ? explain_start(target, files_open_library(&target->files, library), error)
+                   : status;
+}
+
+void check_read_flags(check_target *target)
+{
+    process *whole = &target->files.whole;
+    if (target->request->mode || target->preset->mode || !whole->host_roots.count)
+        return;
+    const flags_seen seen = flags_read(whole);
+    if (!seen.opener && !whole->host_assumed)
+        return;
+    target->opener = seen.opener ? seen.opener->path : NULL;
+    whole->mode = seen.global ? MCALOAD_MODE_GLOBAL : MCALOAD_MODE_LOCAL;
+    /* A host that was named, and is seen to use RTLD_GLOBAL, is held to that. */
+    whole->habits.mode_unknown =
+        seen.global ? seen.local && whole->host_assumed : seen.unread || !seen.local;
+    whole->habits.lazy |= seen.lazy && !seen.now && !seen.unread;
+    whole->habits.deepbind |= seen.deep && !seen.shallow && !seen.unread;
+}
+
+mcaload_status check_start_alone(check_target *target, mcaload_error *error)
+{
+    const char *path = target->part->program;
+    link_file *program = link_file_open(&target->files.world, path);
+    if (program->problem.fault)
+        return FAIL(error, MCALOAD_ERR_SYSTEM, "%s %s; give a program that is dynamically linked",
+                    path, program->problem.cause);
+    files_find_loader(&target->files, program);
+    const string_vec preloads = preloads_of(target);
+    return files_predict_start(&target->files, program, &preloads) ? MCALOAD_OK
+                                                                   : FAIL_MEMORY(error);
 }

@@ -1,9 +1,9 @@
 #include "check/lists.h"
 
-#include "config/places.h"
+#include "check/synonyms.h"
+#include "config/spelling.h"
 #include "config/suggest.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -40,9 +40,9 @@ static const char *site_above(const check_target *target, const char *start)
 static const char *site_directory(const check_target *target)
 {
     arena *memory = target->memory;
-    const char *moved = secure_getenv(
-        text_equal(target->preset->project, "pmix") ? "PMIX_SYSCONFDIR" : "OPAL_SYSCONFDIR");
-    if (moved && *moved && !target->files.world.sysroot)
+    const char *variable = target->preset->sysconfdir_variable;
+    const char *moved = variable ? files_variable(&target->files, variable) : NULL;
+    if (moved && *moved)
         return moved;
     const char *previous = NULL;
     VEC_EACH(plugin, &target->plugins) {
@@ -58,19 +58,21 @@ static const char *site_directory(const check_target *target)
 }
 
 /* A list may be given as the report spells it: OMPI_MCA_coll for coll. */
-static const assignment *without_prefixes(check_target *target)
+static size_t without_prefixes(check_target *target, assignment *given)
 {
     const check_request *request = target->request;
     const char *prefix =
         target->preset->variable_prefix
             ? text_format(target->memory, "%s_MCA_", target->preset->variable_prefix)
             : "";
-    assignment *given = ARENA_ARRAY(target->memory, assignment, request->setting_count);
-    for (size_t i = 0; given && i < request->setting_count; i++) {
-        given[i] = request->settings[i];
-        given[i].name += text_starts(given[i].name, prefix) ? strlen(prefix) : 0;
+    size_t count = 0;
+    for (size_t i = 0; i < request->setting_count; i++) {
+        assignment one = request->settings[i];
+        one.name += text_starts(one.name, prefix) ? strlen(prefix) : 0;
+        if (!target->part->shares_settings || name_without_prefix(one.name) == one.name)
+            given[count++] = one;
     }
-    return given;
+    return count;
 }
 
 static mcaload_status load_settings(check_target *target, settings *all, mcaload_error *error)
@@ -84,42 +86,33 @@ static mcaload_status load_settings(check_target *target, settings *all, mcaload
         origin.sysconfdir = site_directory(target);
         origin.foreign_host = preset->title;
     }
-    const assignment *given = without_prefixes(target);
-    return given ? settings_load(target->memory, &origin, given, target->request->setting_count,
-                                 all, error)
-                 : FAIL_MEMORY(error);
+    assignment *given = ARENA_ARRAY(target->memory, assignment, target->request->setting_count + 1);
+    if (!given)
+        return FAIL_MEMORY(error);
+    const size_t count = without_prefixes(target, given);
+    return settings_load(target->memory, &origin, given, count, all, error);
 }
 
-/* UCX_MODULES is a list like ours. hwloc leaves out each plugin whose name occurs in its variable.
- */
-static void read_list_variable(check_target *target, const settings *all,
-                               check_framework *framework)
+/* Whether the host holds the component, as Open MPI 5 does most. */
+static bool is_built_in(const check_target *target, const char *stem)
 {
     const check_preset *preset = target->preset;
-    if (!preset->list_variable)
-        return;
-    const setting *given = settings_find(all, preset->list_variable);
-    const char *value = given ? given->value : secure_getenv(preset->list_variable);
-    if (!value || !*value || text_equal(value, "all"))
-        return;
-    component_list *list = &framework->list;
-    framework->source = given ? given->source : preset->list_variable;
-    list->excludes = preset->list_prefix || value[0] == '^';
-    if (!preset->list_prefix)
-        list->names = text_split(target->memory, value + list->excludes, ",");
-    for (size_t i = 0; preset->list_prefix && i < framework->names.count; i++)
-        if (strstr(value, text_format(target->memory, "%s%s", preset->list_prefix,
-                                      framework->names.items[i])))
-            VEC_PUSH(target->memory, &list->names, framework->names.items[i]);
-    VEC_SORT(&list->names, text_compare);
+    VEC_EACH(object, &target->files.host.global)
+        if (preset->variable_prefix && preset->entry.count &&
+            check_preset_has_entry(target->memory, preset, stem, &(*object)->file->elf))
+            return true;
+    return false;
 }
 
 /* A list from a file or variable may be about components that are elsewhere, or built in. So only a
  * near miss is worth a warning, and none in a site's file, which comes with the package. */
-static mcaload_status review(check_target *target, const check_framework *framework,
-                             mcaload_error *error)
+static mcaload_status review(check_target *target, check_framework *framework, mcaload_error *error)
 {
     const component_list *list = &framework->list;
+    VEC_EACH(name, &list->names)
+        if (!is_among(*name, &framework->names) &&
+            is_built_in(target, text_format(target->memory, "%s_%s", framework->name, *name)))
+            VEC_PUSH(target->memory, &framework->names, *name);
     if (list->set->kind == SOURCE_COMMAND_LINE)
         return list_review(target->memory, list, &framework->names, &target->warnings, error);
     if (list->set->kind == SOURCE_SITE_FILE && target->preset->variable_prefix)
@@ -134,87 +127,73 @@ static mcaload_status review(check_target *target, const check_framework *framew
     return MCALOAD_OK;
 }
 
-static mcaload_status read_list(check_target *target, const settings *all,
+mcaload_status check_review_lists(check_target *target, mcaload_error *error)
+{
+    mcaload_status status = MCALOAD_OK;
+    for (size_t i = 0; !status && i < target->frameworks.count; i++)
+        if (target->frameworks.items[i]->list.set)
+            status = review(target, target->frameworks.items[i], error);
+    return status;
+}
+
+static mcaload_status read_list(check_target *target, const settings *all, const settings *tuned,
                                 check_framework *framework, mcaload_error *error)
 {
-    const setting *set = settings_find(all, framework->name);
-    if (!set || (!target->preset->project && set->kind != SOURCE_COMMAND_LINE)) {
-        read_list_variable(target, all, framework);
+    arena *memory = target->memory;
+    const setting *set = synonyms_find_list(memory, target->preset, all, tuned, framework->name);
+    if (!set || (!target->preset->project && set->kind != SOURCE_COMMAND_LINE))
         return MCALOAD_OK;
-    }
     framework->source = set->source;
+    /* list_read() finds its setting by name, and this one may be a tune file's. */
+    settings alone = {.origin = all->origin};
+    setting *copy = ARENA_NEW(memory, setting);
+    if (!copy || !map_put_string(memory, &alone.by_name, set->name, copy))
+        return FAIL_MEMORY(error);
+    *copy = *set;
     /* Our own command line has our own, more forgiving, syntax. */
-    const mcaload_status status = set->kind == SOURCE_COMMAND_LINE
-                                      ? list_parse(target->memory, set, &framework->list, error)
-                                      : list_read(target->memory, all, framework->name,
-                                                  &framework->list, &target->warnings, error);
-    return status || !framework->list.set ? status : review(target, framework, error);
+    const mcaload_status status =
+        set->kind == SOURCE_COMMAND_LINE
+            ? list_parse(memory, set, &framework->list, error)
+            : list_read(memory, &alone, set->name, &framework->list, &target->warnings, error);
+    synonyms_resolve_aliases(memory, target->preset, framework);
+    return status;
 }
 
-static void warn_of_idle_settings(check_target *target, const settings *all)
+static void note_heeded_settings(check_target *target)
 {
-    string_vec frameworks = {0};
-    VEC_EACH(framework, &target->frameworks)
-        VEC_PUSH(target->memory, &frameworks, (*framework)->name);
-    VEC_EACH(set, &all->layers[SOURCE_COMMAND_LINE]) {
-        const char *name = set->name;
-        if (is_among(name, &frameworks) || text_equal(name, target->preset->list_variable) ||
-            text_equal(name, PARAM_FILES_NAME))
-            continue;
-        warn(target->memory, &target->warnings, "%s: %s changes nothing: %s%s", set->source, name,
-             text_ends(name, "_priority")
-                 ? "a check counts every plugin that no list excludes, since other hosts load those"
-                 : "only lists matter to a check, and no plugin here is of that framework",
-             suggest_phrase(target->memory, name, &frameworks));
+    const check_preset *preset = target->preset;
+    const char *prefix = preset->variable_prefix
+                             ? text_format(target->memory, "%s_MCA_", preset->variable_prefix)
+                             : "";
+    for (size_t i = 0; i < target->request->setting_count; i++) {
+        const char *whole = target->request->settings[i].name;
+        const char *name = whole + (text_starts(whole, prefix) ? strlen(prefix) : 0);
+        bool heeded = text_equal(name, preset->list_variable) ||
+                      text_equal(name, PARAM_FILES_NAME) ||
+                      is_among(name, &preset->tune_parameters);
+        VEC_EACH(framework, &target->frameworks)
+            heeded |= text_equal(name, (*framework)->name) ||
+                      ((*framework)->list.set && text_equal(name, (*framework)->list.set->name));
+        if (heeded)
+            VEC_PUSH(target->memory, &target->heeded, whole);
     }
-}
-
-/* Of several names for one file, its soname stands for it, or else the first that is wanted. */
-static void drop_other_names(check_target *target)
-{
-    map seen = {0};
-    size_t kept = 0;
-    VEC_EACH(slot, &target->plugins) {
-        check_plugin *plugin = *slot;
-        const link_file *file =
-            plugin->excluded ? NULL : link_file_open(&target->files.world, plugin->path);
-        const char *key = plugin->excluded     ? text_format(target->memory, "%s %s",
-                                                             plugin->framework->name, plugin->name)
-                          : file->source.inode ? text_format(target->memory, "#%zu", file->number)
-                                               : plugin->path;
-        check_plugin *first = map_get_string(&seen, key);
-        if (!first) {
-            map_put_string(target->memory, &seen, key, plugin);
-            plugin->number = kept;
-            target->plugins.items[kept++] = plugin;
-            continue;
-        }
-        const bool better =
-            file && !file->problem.fault && text_equal(path_name(plugin->path), file->elf.soname);
-        VEC_PUSH(target->memory, &target->passed_over, better ? first->path : plugin->path);
-        plugin->number = first->number;
-        if (better)
-            *first = *plugin;
-        first->has_links = true;
-    }
-    target->plugins.count = kept;
 }
 
 mcaload_status check_apply_lists(check_target *target, mcaload_error *error)
 {
-    settings all;
+    settings all, tuned;
     mcaload_status status =
         target->memory->failed ? FAIL_MEMORY(error) : load_settings(target, &all, error);
-    if (status)
+    if (status ||
+        (status = synonyms_read_tune_files(target->memory, target->preset, &all, &tuned, error)))
         return status;
-    target->warnings = all.warnings;
+    target->warnings = tuned.warnings;
     VEC_EACH(framework, &target->frameworks)
-        if ((status = read_list(target, &all, *framework, error)))
+        if ((status = read_list(target, &all, &tuned, *framework, error)))
             return status;
-    warn_of_idle_settings(target, &all);
+    note_heeded_settings(target);
     VEC_EACH(plugin, &target->plugins)
         (*plugin)->excluded =
             (*plugin)->framework && !list_admits(&(*plugin)->framework->list, (*plugin)->name);
-    drop_other_names(target);
     return MCALOAD_OK;
 }

@@ -1,16 +1,16 @@
-/* From a request to a target. */
+/* From one part of a request to a target. */
 #ifndef CHECK_OPEN_H
 #define CHECK_OPEN_H
 
 #include "check/target.h"
 
-/* Finds the plugins, applies the lists and models each load. The request must outlive the target,
- * and the target must not move. */
-mcaload_status check_open(arena *memory, const check_request *request, check_target *target,
-                          mcaload_error *error);
+/* Finds the plugins and their host, applies the lists and models each load. The request and the
+ * part must outlive the target, and the target must not move. */
+mcaload_status check_open(arena *memory, const check_request *request, const check_part *part,
+                          check_target *target, mcaload_error *error);
 
-/* Only the preset, the mode and the host, taking the paths for files: enough to predict bindings.
- */
+/* Only the preset, the mode and the host, taking the paths for files and deducing nothing: enough
+ * to predict bindings. */
 mcaload_status check_open_host(arena *memory, const check_request *request, check_target *target,
                                mcaload_error *error);
 

@@ -1,39 +1,51 @@
-/* Known hosts: how each names its plugins, opens them and is told to leave one out. */
+/* A known host: how it names its plugins, opens them and is told to leave one out. The members are
+ * the keys of a preset file, which docs/presets.md explains. */
 #ifndef CHECK_PRESET_H
 #define CHECK_PRESET_H
 
-#include "link/world.h"
+#include "process/process.h"
 
-#include <mcaload/check.h>
+/* How a host reads its one variable for all frameworks. */
+typedef enum preset_style {
+    PRESET_PLAIN,     /* a,b or ^a,b */
+    PRESET_NESTED,    /* of globs; module a_b is named b, and only module a loads it */
+    PRESET_QUALIFIED, /* of framework_name or name; an include list binds only frameworks it names
+                       */
+    PRESET_SUBSTRING  /* leaves out each plugin whose file name occurs in it */
+} preset_style;
 
-/* Lists are separated by spaces. */
+/* A string that is not set is NULL. */
 typedef struct check_preset {
     const char *name, *title;
-    const char *patterns;  /* of plugin files */
-    const char *prefixes;  /* what comes before <framework>_<name> in them */
-    const char *framework; /* for a host whose file names have none */
 
-    /* A plugin is recognised if it defines the entry symbol, which is its file's stem between these
-     * two, and needs one of the libraries or uses a symbol with one of the prefixes. */
-    const char *entry_prefix, *entry_suffix; /* NULL if there is no such symbol */
-    const char *libraries, *symbol_prefixes;
+    string_vec files, name_prefixes, entry, needed_libraries, used_symbols;
+    const char *name_end, *framework, *user_directory;
+    bool entry_required, recursive;
 
-    const char *host; /* its usual soname; any other major version will do */
+    const char *library; /* its usual soname; any other major version will do */
+    string_vec programs, global_frameworks;
     mcaload_mode mode;
-    const char *global_framework; /* is opened RTLD_GLOBAL whatever the mode */
+    process_habits habits;
 
-    const char *project, *variable_prefix; /* for MCA parameters, as in settings_origin */
-    const char *list_variable;             /* or else one variable for all frameworks */
-    const char *list_prefix;               /* before each name that it excludes; NULL for ^a,b */
+    const char *project, *variable_prefix, *sysconfdir_variable;
+    string_vec tune_parameters, aliases, long_names;
+
+    const char *list_variable, *list_marker;
+    preset_style list_style;
+    string_vec list_files;
 } check_preset;
 
 /* No particular host: any shared object is a plugin, and the settings are mcaload's. */
 extern const check_preset check_no_preset;
 
-const check_preset *check_preset_at(size_t index); /* NULL past the last */
-const check_preset *check_preset_named(const char *name);
-
 bool check_preset_takes(const check_preset *preset, const char *file_name);
+
+/* What stands between the prefix and the end of a plugin's file name, or NULL. */
+const char *check_preset_stem(arena *memory, const check_preset *preset, const char *file_name);
+
+/* Whether the object defines the entry symbol for that stem, or the host looks for none. */
+bool check_preset_has_entry(arena *memory, const check_preset *preset, const char *stem,
+                            const elf_object *object);
 bool check_preset_recognises(arena *memory, const check_preset *preset, const char *file_name,
                              const link_file *file);
 

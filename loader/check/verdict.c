@@ -2,6 +2,7 @@
 
 #include "check/orders.h"
 #include "rules/culprits.h"
+#include "rules/pass.h"
 
 static const char *advise_exclusion(void *target, const rules_pass *pass,
                                     const rule_finding *finding)
@@ -13,12 +14,82 @@ static const char *advise_exclusion(void *target, const rules_pass *pass,
     return exclusion_tell(pass, &exclusion);
 }
 
-void verdict_reach(check_target *target, report_style style, check_verdict *verdict)
+static const char *advise_program(void *target, const rules_pass *pass, const rule_finding *finding)
 {
-    *verdict = (check_verdict){.pass = orders_apply_rules(&target->files.whole)};
-    style.avoid = advise_exclusion;
-    style.avoid_data = target;
-    verdict->shown = report_make(&verdict->pass, style);
+    (void)target, (void)pass, (void)finding;
+    return "no list leaves out a program's own libraries; see the fix";
+}
+
+static bool concerns_judged(const check_target *target, const rule_finding *finding)
+{
+    VEC_EACH(plugin, &finding->plugins)
+        if ((*plugin)->number < target->plugins.count)
+            return true;
+    return !finding->plugins.count;
+}
+
+rules_pass verdict_apply_rules(const check_target *target, process *whole)
+{
+    if (target->part->program) {
+        rules_pass pass = rules_begin(whole);
+        rules_apply_to_plugin(&pass, whole->plugins.items[0]);
+        rules_finish(&pass);
+        return pass;
+    }
+    rules_pass pass = orders_apply_rules(whole);
+    size_t kept = 0;
+    VEC_EACH(finding, &pass.findings)
+        if (concerns_judged(target, *finding))
+            pass.findings.items[kept++] = *finding;
+    pass.findings.count = kept;
+    return pass;
+}
+
+/* Keeps the order of severities and rules, and within a rule that of the targets. */
+static int compare_findings(const void *a, const void *b)
+{
+    const rule_finding *left = *(rule_finding *const *)a, *right = *(rule_finding *const *)b;
+    if (left->severity != right->severity)
+        return (int)right->severity - (int)left->severity;
+    if (left->rank != right->rank)
+        return left->rank < right->rank ? -1 : 1;
+    return (left->number > right->number) - (left->number < right->number);
+}
+
+static void merge(arena *memory, const report *one, check_verdict *verdict)
+{
+    report *all = &verdict->shown;
+    VEC_EACH(finding, &one->pass->findings)
+        VEC_PUSH(memory, &verdict->found, *finding);
+    VEC_EACH(finding, &one->findings) {
+        (*finding)->number = all->findings.count;
+        VEC_PUSH(memory, &all->findings, *finding);
+        all->counts[(*finding)->severity]++;
+    }
+    all->accepted += one->accepted;
+    all->failed |= one->failed;
+    all->stale = one->stale; /* the last has seen every entry that is used */
+}
+
+bool verdict_reach(const check_stack *stack, report_style style, check_verdict *verdict)
+{
+    arena *memory = stack->memory;
+    *verdict = (check_verdict){.passes = ARENA_ARRAY(memory, rules_pass, stack->targets.count),
+                               .reports = ARENA_ARRAY(memory, report, stack->targets.count)};
+    if (memory->failed)
+        return false;
+    verdict->shown = (report){.pass = verdict->passes, .style = style};
+    for (size_t i = 0; i < stack->targets.count; i++) {
+        check_target *target = stack->targets.items[i];
+        verdict->passes[i] = verdict_apply_rules(target, &target->files.whole);
+        style.avoid = target->part->program ? advise_program : advise_exclusion;
+        style.avoid_data = target;
+        verdict->reports[i] = report_make(&verdict->passes[i], style);
+        verdict->reports[i].failed |= style.strict && verdict_is_vacuous(target);
+        merge(memory, &verdict->reports[i], verdict);
+    }
+    VEC_SORT(&verdict->shown.findings, compare_findings);
+    return true;
 }
 
 typedef enum progress {
@@ -43,29 +114,47 @@ static progress mark_failures(arena *memory, const rule_findings *findings,
     return result;
 }
 
-void verdict_find_way_out(check_target *target, check_verdict *verdict)
+static bool find_way_out(const check_target *target, const report *shown, check_exclusion *way_out)
 {
     enum {
         MOST_ROUNDS = 4 /* leaving one plugin out can expose a fault of another */
     };
     arena *memory = target->memory;
     const process *whole = &target->files.whole;
-    const report_style *style = &verdict->shown.style;
-    bool *left_out = verdict->shown.failed ? ARENA_ARRAY(memory, bool, whole->numbered) : NULL;
-    progress state = left_out && !memory->failed
-                         ? mark_failures(memory, &verdict->shown.findings, style, left_out)
-                         : HOPELESS;
+    if (target->part->program || verdict_is_vacuous(target))
+        return false;
+    bool *left_out = ARENA_ARRAY(memory, bool, whole->numbered);
+    progress state = memory->failed
+                         ? HOPELESS
+                         : mark_failures(memory, &shown->findings, &shown->style, left_out);
     for (int round = 0; state == MARKED_MORE && round < MOST_ROUNDS; round++) {
         process_plugins marked = {0};
         VEC_EACH(plugin, &whole->plugins)
             if (left_out[(*plugin)->number])
                 VEC_PUSH(memory, &marked, *plugin);
-        verdict->way_out = exclusion_spell(target, &marked);
-        if (verdict->way_out.too_long || marked.count == whole->plugins.count)
-            return;
+        *way_out = exclusion_spell(target, &marked);
+        if (way_out->too_long || marked.count + target->providers.count >= whole->plugins.count)
+            return false;
         process rest = process_without(whole, left_out);
-        const rules_pass again = orders_apply_rules(&rest);
-        state = mark_failures(memory, &again.findings, style, left_out);
-        verdict->has_way_out = state == PASSES;
+        const rules_pass again = verdict_apply_rules(target, &rest);
+        state = mark_failures(memory, &again.findings, &shown->style, left_out);
+    }
+    return state == PASSES;
+}
+
+void verdict_find_way_out(const check_stack *stack, check_verdict *verdict)
+{
+    check_exclusion *all = &verdict->way_out;
+    verdict->has_way_out = verdict->shown.failed;
+    for (size_t i = 0; verdict->has_way_out && i < stack->targets.count; i++) {
+        check_exclusion one = {0};
+        if (verdict->reports[i].failed)
+            verdict->has_way_out =
+                find_way_out(stack->targets.items[i], &verdict->reports[i], &one);
+        VEC_EACH(entry, &one.settings)
+            VEC_PUSH(stack->memory, &all->settings, *entry);
+        VEC_EACH(plugin, &one.unlistable)
+            VEC_PUSH(stack->memory, &all->unlistable, *plugin);
+        all->overriding = one.overriding ? one.overriding : all->overriding;
     }
 }

@@ -27,24 +27,101 @@ static void write_plugin(json *out, rules_pass *pass, const check_plugin *plugin
     json_end_object(out);
 }
 
-static void write_assumptions(json *out, const check_target *target, rules_pass *pass)
+static void write_hosts(json *out, const check_target *target, rules_pass *pass)
 {
-    json_string(out, "preset", target->preset->name);
-    json_string(out, "mode", process_mode_name(target->files.whole.mode));
-    json_string(out, "machine", target->files.world.machine->name);
-    json_begin_array(out, "hosts");
     VEC_EACH(root, &target->files.whole.host_roots)
         json_string(out, NULL, phrase_path(pass, (*root)->path));
-    json_end_array(out);
-    json_strings(out, "preloads", target->request->preloads.items, target->request->preloads.count);
-    json_begin_array(out, "plugins");
-    VEC_EACH(plugin, &target->plugins)
-        write_plugin(out, pass, *plugin);
-    json_end_array(out);
-    json_strings(out, "passed_over", target->passed_over.items, target->passed_over.count);
 }
 
-static void write_way_out(json *out, check_verdict *verdict)
+static void write_plugins(json *out, const check_target *target, rules_pass *pass)
+{
+    VEC_EACH(plugin, &target->plugins)
+        write_plugin(out, pass, *plugin);
+}
+
+static void write_passed_over(json *out, const check_target *target, rules_pass *pass)
+{
+    (void)pass;
+    VEC_EACH(path, &target->passed_over)
+        json_string(out, NULL, *path);
+}
+
+static void write_swaps(json *out, const check_target *target, rules_pass *pass)
+{
+    VEC_EACH(swap, &target->swaps) {
+        json_begin_object(out, NULL);
+        json_string(out, "loaded", phrase_path(pass, swap->loaded));
+        json_string(out, "own", phrase_path(pass, swap->own));
+        json_end_object(out);
+    }
+}
+
+static void write_manner(json *out, const check_target *target, rules_pass *pass)
+{
+    static const char *const clues[] = {[CLUE_NONE] = "preset",
+                                        [CLUE_DEFINES] = "defines-names",
+                                        [CLUE_DIRECTORY] = "names-directory",
+                                        [CLUE_LINKED] = "linked",
+                                        [CLUE_NAMESAKE] = "namesake"};
+    const process *whole = &target->files.whole;
+    json_string(out, "preset", target->preset->name);
+    json_string(out, "mode", process_mode_name(whole->mode));
+    json_string(out, "machine", whole->world->machine->name);
+    json_bool(out, "lazy", whole->habits.lazy);
+    json_bool(out, "deepbind", whole->habits.deepbind);
+    json_bool(out, "mode_guessed", whole->habits.mode_unknown);
+    json_string(out, "flags_from", target->opener ? phrase_path(pass, target->opener) : NULL);
+    json_string(out, "host_assumed", whole->host_assumed ? clues[target->clue] : NULL);
+    json_string(out, "host_refused", whole->host_roots.count ? NULL : target->unstartable);
+}
+
+static void write_part(json *out, const check_target *target, const report *shown)
+{
+    const check_part *part = target->part;
+    rules_pass *pass = shown->pass;
+    json_begin_object(out, NULL);
+    json_string(out, "program", part->program ? phrase_path(pass, part->program) : NULL);
+    json_strings(out, "directories", part->directories.items, part->directories.count);
+    write_manner(out, target, pass);
+    json_begin_array(out, "hosts");
+    write_hosts(out, target, pass);
+    json_end_array(out);
+    json_integer(out, "judged", (int64_t)(pass->process->plugins.count - target->providers.count));
+    json_strings(out, "below", part->below.items, part->below.count);
+    json_begin_array(out, "providers");
+    VEC_EACH(plugin, &target->providers)
+        json_string(out, NULL, phrase_path(pass, (*plugin)->path));
+    json_end_array(out);
+    json_bool(out, "passed", !shown->failed);
+    json_end_object(out);
+}
+
+/* With several parts, a single value is the first part's, and a list holds the items of all. */
+static void write_assumptions(json *out, const check_stack *stack, const check_verdict *verdict)
+{
+    static const struct {
+        const char *key;
+        void (*write)(json *out, const check_target *target, rules_pass *pass);
+    } lists[] = {{"hosts", write_hosts},
+                 {"plugins", write_plugins},
+                 {"passed_over", write_passed_over},
+                 {"swapped", write_swaps}};
+    const check_target *first = stack->targets.items[0];
+    write_manner(out, first, verdict->passes);
+    json_strings(out, "preloads", first->request->preloads.items, first->request->preloads.count);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        json_begin_array(out, lists[i].key);
+        for (size_t j = 0; j < stack->targets.count; j++)
+            lists[i].write(out, stack->targets.items[j], &verdict->passes[j]);
+        json_end_array(out);
+    }
+    json_begin_array(out, "parts");
+    for (size_t i = 0; i < stack->targets.count; i++)
+        write_part(out, stack->targets.items[i], &verdict->reports[i]);
+    json_end_array(out);
+}
+
+static void write_way_out(json *out, const check_verdict *verdict)
 {
     const check_exclusion *way_out = &verdict->way_out;
     if (!verdict->has_way_out) {
@@ -55,17 +132,17 @@ static void write_way_out(json *out, check_verdict *verdict)
     json_strings(out, "settings", way_out->settings.items, way_out->settings.count);
     json_begin_array(out, "move");
     VEC_EACH(plugin, &way_out->unlistable)
-        json_string(out, NULL, phrase_path(&verdict->pass, (*plugin)->path));
+        json_string(out, NULL, phrase_path(verdict->passes, (*plugin)->path));
     json_end_array(out);
     json_end_object(out);
 }
 
-void print_check_json(check_target *target, check_verdict *verdict, const why_answer *why)
+void print_check_json(const check_stack *stack, const check_verdict *verdict, const why_answer *why)
 {
     json out = {.stream = stdout};
     json_begin_object(&out, NULL);
     json_integer(&out, "schema", 1);
-    write_assumptions(&out, target, &verdict->pass);
+    write_assumptions(&out, stack, verdict);
     document_write_report(&out, &verdict->shown);
     write_way_out(&out, verdict);
     why_write(&out, why);

@@ -5,6 +5,7 @@
 #include "check/verdict.h"
 #include "diagnose/why.h"
 
-void print_check_json(check_target *target, check_verdict *verdict, const why_answer *why);
+void print_check_json(const check_stack *stack, const check_verdict *verdict,
+                      const why_answer *why);
 
 #endif

@@ -5,6 +5,7 @@
 #include "check/verdict.h"
 #include "cli/command.h"
 
-void print_check_text(check_target *target, check_verdict *verdict, const cli_options *options);
+void print_check_text(const check_stack *stack, const check_verdict *verdict,
+                      const cli_options *options);
 
 #endif

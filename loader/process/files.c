@@ -76,6 +76,45 @@ link_load *files_open_library(files_process *made, const char *name)
     return load;
 }
 
+link_load *files_add_program(files_process *made, link_file *program)
+{
+    const link_object *first = made->host.program;
+    link_load *load = commit(made, link_open_program(&made->host, program, &(string_vec){0}));
+    made->host.program = first;
+    if (load && !load->broken)
+        VEC_PUSH(made->whole.memory, &made->whole.host_roots, load->root);
+    return load;
+}
+
+process_plugin *files_predict_start(files_process *made, link_file *program,
+                                    const string_vec *preloads)
+{
+    process *whole = &made->whole;
+    link_load *load = link_open_program(&made->host, program, preloads);
+    if (!load || !VEC_PUSH(whole->memory, &whole->host_roots, load->root))
+        return NULL;
+    whole->any_order = false;
+    whole->program = load->root;
+    return process_add_plugin(whole, program->path, load);
+}
+
+void files_forget_process(files_process *made)
+{
+    const process old = made->whole;
+    made->whole = (process){.memory = old.memory,
+                            .world = old.world,
+                            .host = old.host,
+                            .mode = old.mode,
+                            .habits = old.habits,
+                            .any_order = true};
+    made->host = (link_space){.world = &made->world};
+}
+
+const char *files_variable(const files_process *made, const char *name)
+{
+    return made->world.sysroot ? NULL : secure_getenv(name);
+}
+
 link_load *files_predict(files_process *made, const char *path)
 {
     namespace_shares shares;

@@ -260,7 +260,8 @@ test_json_has_the_documented_fields() {
     hcoll
     check 1 --json --probe
     for key in $(query '[paths | .[] | strings] | unique[]'); do
-        grep -qF "\`$key\`" "$SOURCE_DIR/docs/checking.md" || fail "docs/checking.md lacks $key"
+        grep -qF "\`$key\`" "$SOURCE_DIR/docs/checking.md" "$SOURCE_DIR/docs/presets.md" ||
+            fail "the manual lacks $key"
     done
     equal "$(query '[.schema, .mode, .summary.passed, .would_pass.settings]')" '[1,"global",false,["coll=^ml"]]'
     equal "$(query '.findings[0] | [.rule, .modes, .via, .symbols[0].kind]')" \
@@ -273,8 +274,9 @@ test_hundreds_that_clash_over_one_name_are_one_short_finding() {
     for stem in p q1x q2x q3x q4x q5x; do
         tee $(seq -f "plugins/mca_coll_$stem%g.so" 50) <plugins/mca_coll_p0.so >/dev/null
     done
+    echo "$VENDOR" | plugin unlike
     expect 1 sh -c 'ulimit -n 32; mcaload --check plugins'
-    has "$out" '301 files clash in all' '1 error,'
+    has "$out" '302 files clash in all' '1 error,'
     [ "$(printf %s "$stdout" | wc -l)" -lt 25 ] || fail "this is too long: $out"
     check 1 --json
     check 0 $(query '.would_pass.settings[]')

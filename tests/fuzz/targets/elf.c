@@ -1,6 +1,5 @@
 #include "../target.h"
 
-#include "check/open.h"
 #include "check/verdict.h"
 #include "report/text.h"
 #include "rules/pass.h"
@@ -33,18 +32,19 @@ static bool read_object(arena *memory, const uint8_t *bytes, size_t size, bool *
 
 static void run_check(arena *memory, const check_request *request)
 {
-    check_target target;
-    if (check_open(memory, request, &target, NULL) != MCALOAD_OK)
-        return;
+    check_stack stack;
     const baseline none = {0};
     check_verdict verdict;
-    verdict_reach(&target, (report_style){.strict = true, .accepted = &none}, &verdict);
+    if (stack_open(memory, request, &stack, NULL) != MCALOAD_OK ||
+        !verdict_reach(&stack, (report_style){.strict = true, .accepted = &none}, &verdict))
+        return;
     VEC_EACH(finding, &verdict.shown.findings)
-        fuzz_require_printable(report_render(&verdict.pass, *finding, true));
-    verdict_find_way_out(&target, &verdict);
+        fuzz_require_printable(report_render(verdict.shown.pass, *finding, true));
+    verdict_find_way_out(&stack, &verdict);
+    process *whole = &stack.targets.items[0]->files.whole;
     /* Every binding too, as when loading. */
-    rules_pass pass = rules_begin(&target.files.whole);
-    rules_apply_to_plugin(&pass, target.files.whole.plugins.items[0]);
+    rules_pass pass = rules_begin(whole);
+    rules_apply_to_plugin(&pass, whole->plugins.items[0]);
     rules_finish(&pass);
 }
 

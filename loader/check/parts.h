@@ -1,0 +1,20 @@
+/* From the paths that were given to the processes that they belong to. */
+#ifndef CHECK_PARTS_H
+#define CHECK_PARTS_H
+
+#include "check/target.h"
+
+typedef VEC(check_part *) check_parts;
+
+/* One part for each program, for each preset, and for each path whose files no preset recognises.
+ * Which of the last kind share a host is not known yet. */
+mcaload_status parts_divide(arena *memory, const check_request *request, check_parts *parts,
+                            string_vec *warnings, mcaload_error *error);
+
+/* One part, of the paths as files. */
+mcaload_status parts_of_files(arena *memory, const check_request *request, check_part *part,
+                              mcaload_error *error);
+
+void parts_join(arena *memory, check_part *part, const check_part *other);
+
+#endif

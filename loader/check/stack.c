@@ -1,0 +1,152 @@
+#include "check/stack.h"
+
+#include "check/open.h"
+#include "check/parts.h"
+#include "config/suggest.h"
+
+#include <string.h>
+
+static bool is_unclaimed(const check_part *part)
+{
+    return !part->program && part->preset == &check_no_preset;
+}
+
+static bool takes_most(const check_preset *preset, const check_part *part)
+{
+    size_t objects = 0, taken = 0;
+    VEC_EACH(entry, &part->entries) {
+        objects += check_preset_takes(&check_no_preset, path_name(entry->path));
+        taken += check_preset_takes(preset, path_name(entry->path));
+    }
+    return taken && taken * 2 >= objects;
+}
+
+/* The host that the part's files show by themselves, or "" if they show none. */
+static const char *host_of(arena *memory, const check_request *request, const check_part *part)
+{
+    arena scratch = {0};
+    check_target target;
+    const check_request bare = {.preloads = request->preloads,
+                                .settings = request->settings,
+                                .setting_count = request->setting_count,
+                                .sysroot = request->sysroot,
+                                .mode = MCALOAD_MODE_LOCAL};
+    const bool found = check_open(&scratch, &bare, part, &target, NULL) == MCALOAD_OK &&
+                       target.files.whole.host_roots.count;
+    const char *host = found ? text_copy(memory, target.files.whole.host_roots.items[0]->path) : "";
+    memory->failed |= scratch.failed;
+    arena_free(&scratch);
+    return host;
+}
+
+/* Where a part that shows no host of its own belongs: with a preset whose form its files have, or
+ * with the only other host. */
+static check_part *home_for(const check_parts *kept, const check_part *part)
+{
+    check_part *only = NULL;
+    size_t count = 0;
+    VEC_EACH(other, kept) {
+        if ((*other)->program)
+            continue;
+        if (!is_unclaimed(*other) && (*other)->preset->name_prefixes.count &&
+            takes_most((*other)->preset, part))
+            return *other;
+        only = *other;
+        count++;
+    }
+    return count == 1 && (is_unclaimed(only) || part->entries.items[0].given) ? only : NULL;
+}
+
+/* Joins the parts that no preset claims, by their hosts. */
+static check_parts group(arena *memory, const check_request *request, const check_parts *parts)
+{
+    enum {
+        MOST_DEDUCED = 64
+    };
+    size_t with_plugins = 0;
+    VEC_EACH(part, parts)
+        with_plugins += !(*part)->program;
+    const bool deduces = with_plugins > 1 && with_plugins <= MOST_DEDUCED && !request->hosts.count;
+    check_parts kept = {0}, hostless = {0};
+    map by_host = {0};
+    VEC_EACH(slot, parts) {
+        check_part *part = *slot;
+        part->shares_settings = with_plugins > 1;
+        const char *host = !is_unclaimed(part) ? NULL
+                           : deduces           ? host_of(memory, request, part)
+                                               : "";
+        check_part *first = host ? map_get_string(&by_host, host) : NULL;
+        if (first)
+            parts_join(memory, first, part);
+        else if (!host || *host)
+            VEC_PUSH(memory, &kept, part);
+        else
+            VEC_PUSH(memory, &hostless, part);
+        if (host && *host && !first)
+            map_put_string(memory, &by_host, host, part);
+    }
+    check_part *rest = NULL;
+    const check_parts hosted = kept;
+    VEC_EACH(part, &hostless) {
+        check_part *home = home_for(&hosted, *part);
+        if (home || rest)
+            parts_join(memory, home ? home : rest, *part);
+        else if (VEC_PUSH(memory, &kept, *part))
+            rest = *part;
+    }
+    VEC_EACH(part, &kept)
+        (*part)->shares_settings = kept.count > 1;
+    return kept;
+}
+
+static void warn_of_idle_settings(check_stack *stack, const check_request *request)
+{
+    string_vec frameworks = {0}, heeded = {0};
+    VEC_EACH(target, &stack->targets) {
+        VEC_EACH(framework, &(*target)->frameworks)
+            VEC_PUSH(stack->memory, &frameworks, (*framework)->name);
+        VEC_EACH(name, &(*target)->heeded)
+            VEC_PUSH(stack->memory, &heeded, *name);
+    }
+    for (size_t i = 0; i < request->setting_count; i++) {
+        const char *name = request->settings[i].name;
+        if (!is_among(name, &heeded))
+            warn(stack->memory, &stack->warnings, "the command line: %s changes nothing: %s%s",
+                 name,
+                 text_ends(name, "_priority")
+                     ? "a check counts every plugin that no list excludes, since other hosts load "
+                       "those"
+                     : "only lists matter to a check, and no plugin here is of that framework",
+                 suggest_phrase(stack->memory, name, &frameworks));
+    }
+}
+
+mcaload_status stack_open(arena *memory, const check_request *request, check_stack *stack,
+                          mcaload_error *error)
+{
+    *stack = (check_stack){.memory = memory};
+    check_parts parts = {0};
+    mcaload_status status = parts_divide(memory, request, &parts, &stack->warnings, error);
+    if (status)
+        return status;
+    parts = group(memory, request, &parts);
+    for (size_t i = 0; !status && i < parts.count; i++) {
+        check_target *target = ARENA_NEW(memory, check_target);
+        if (memory->failed || !VEC_PUSH(memory, &stack->targets, target))
+            return FAIL_MEMORY(error);
+        status = check_open(memory, request, parts.items[i], target, error);
+        VEC_EACH(warning, &target->warnings)
+            warn(memory, &stack->warnings, "%s", *warning);
+    }
+    if (!status)
+        warn_of_idle_settings(stack, request);
+    return memory->failed ? FAIL_MEMORY(error) : status;
+}
+
+mcaload_status stack_status(const check_stack *stack, mcaload_error *error)
+{
+    mcaload_status status = stack->memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
+    for (size_t i = 0; !status && i < stack->targets.count; i++)
+        status = check_status(stack->targets.items[i], error);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* All the processes that one request is about. */
+#ifndef CHECK_STACK_H
+#define CHECK_STACK_H
+
+#include "check/target.h"
+
+typedef struct check_stack {
+    arena *memory;
+    VEC(check_target *) targets; /* at least one, once it is open */
+    string_vec warnings;         /* worth showing even if it could not be opened */
+} check_stack;
+
+/* The request must outlive the stack. */
+mcaload_status stack_open(arena *memory, const check_request *request, check_stack *stack,
+                          mcaload_error *error);
+
+/* MCALOAD_OK unless memory or descriptors ran out, or a file changed while it was read. */
+mcaload_status stack_status(const check_stack *stack, mcaload_error *error);
+
+#endif

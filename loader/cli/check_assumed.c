@@ -1,0 +1,211 @@
+#include "cli/check_assumed.h"
+
+#include "report/text.h"
+#include "rules/phrase.h"
+
+enum {
+    MOST_NAMES = 8,
+    MOST_HOSTS = 3
+};
+
+void assumed_render_swaps(text *out, const check_target *target, rules_pass *pass)
+{
+    if (!target->swaps.count)
+        return;
+    const check_swap *first = target->swaps.items;
+    string_vec others = {0};
+    for (size_t i = 1; i < target->swaps.count; i++)
+        VEC_PUSH(pass->memory, &others, path_name(target->swaps.items[i].loaded));
+    text_add(
+        out, "%s\n",
+        text_printable(pass->memory,
+                       SAY("LD_LIBRARY_PATH has swapped in another installation: %s, and not %s",
+                           phrase_path(pass, first->loaded), phrase_path(pass, first->own))));
+    if (others.count)
+        report_render_row(out, "also", phrase_list(pass, &others, MOST_NAMES));
+    report_render_row(out, "avoid",
+                      SAY("unless that is meant, take %s out of LD_LIBRARY_PATH and check again; "
+                          "the findings below may be mere effects of it",
+                          path_directory(pass->memory, phrase_path(pass, first->loaded))));
+}
+
+static const char *tell_flags(const rules_pass *pass, bool lazy, bool deepbind)
+{
+    return SAY("%s%s", lazy ? "|RTLD_LAZY" : "", deepbind ? "|RTLD_DEEPBIND" : "");
+}
+
+static const char *tell_manner(const check_target *target, const rules_pass *pass)
+{
+    static const char *const manners[] = {[MCALOAD_MODE_GLOBAL] = "opened RTLD_GLOBAL",
+                                          [MCALOAD_MODE_LOCAL] = "opened RTLD_LOCAL",
+                                          [MCALOAD_MODE_NAMESPACE] = "each in a namespace"};
+    const process *whole = &target->files.whole;
+    const process_habits *habits = &whole->habits, *usual = &target->preset->habits;
+    const char *flags =
+        tell_flags(pass, habits->lazy && !usual->lazy, habits->deepbind && !usual->deepbind);
+    if (whole->mode == MCALOAD_MODE_NAMESPACE && *flags)
+        return SAY("%s with %s", manners[whole->mode], flags + 1);
+    return SAY("%s%s%s", habits->mode_unknown ? "probably " : "", manners[whole->mode], flags);
+}
+
+static const char *tell_clue(const check_target *target, const rules_pass *pass)
+{
+    const bool several = target->files.whole.host_roots.count > 1;
+    switch (target->clue) {
+    case CLUE_DEFINES:
+        return SAY("assumed: %s %s that the plugins use", several ? "they supply" : "it supplies",
+                   report_count(pass->memory, target->names_supplied, "name"));
+    case CLUE_DIRECTORY:
+        return "assumed: it names the directory";
+    case CLUE_LINKED:
+        return "assumed: the plugins link it, and it opens files";
+    case CLUE_NAMESAKE:
+        return "assumed: it is named like the directory, and opens files";
+    case CLUE_NONE:
+        break;
+    }
+    return target->files.whole.host_assumed ? "assumed: installed with the plugins" : NULL;
+}
+
+static const char *tell_reasons(const check_target *target, const rules_pass *pass)
+{
+    const process *whole = &target->files.whole;
+    const char *host = tell_clue(target, pass), *opener = NULL;
+    if (whole->habits.mode_unknown)
+        opener =
+            whole->mode == MCALOAD_MODE_GLOBAL
+                ? SAY("%s opens files in both modes, so give --mode", path_name(target->opener))
+                : "its code does not show the mode, so give --mode";
+    else if (target->opener)
+        opener = SAY("flags read from %s", path_name(target->opener));
+    return host && opener   ? SAY(" (%s; %s)", host, opener)
+           : host || opener ? SAY(" (%s)", host ? host : opener)
+                            : "";
+}
+
+static size_t count_judged(const check_target *target)
+{
+    return target->files.whole.plugins.count - target->providers.count;
+}
+
+static void add_plugins(text *line, const check_target *target, const rules_pass *pass)
+{
+    string_vec hosts = {0};
+    VEC_EACH(root, &target->files.whole.host_roots)
+        VEC_PUSH(pass->memory, &hosts, path_name((*root)->path));
+    text_add(line, "%s", report_count(pass->memory, count_judged(target), "plugin"));
+    if (target->preset->title)
+        text_add(line, " of %s (preset %s)", target->preset->title, target->preset->name);
+    text_add(line, ", %s in any order, %s%s%s", tell_manner(target, pass),
+             hosts.count ? "host " : "no host given", phrase_list(pass, &hosts, MOST_HOSTS),
+             tell_reasons(target, pass));
+}
+
+static void render_first_line(text *out, const check_target *target, rules_pass *pass)
+{
+    text line = {.memory = pass->memory};
+    if (target->part->program) {
+        const size_t count = target->files.whole.plugins.items[0]->load->scope.count - 1;
+        text_add(&line, "the program %s and the %zu %s that it starts with",
+                 phrase_path(pass, target->part->program), count,
+                 count == 1 ? "library" : "libraries");
+    } else {
+        add_plugins(&line, target, pass);
+    }
+    if (target->request->preloads.count)
+        text_add(&line, ", preloading %s",
+                 phrase_list(pass, &target->request->preloads, MOST_NAMES));
+    if (target->files.world.sysroot)
+        text_add(&line, ", for %s under %s", target->files.world.machine->name,
+                 target->files.world.sysroot);
+    text_add(out, "checked %s\n", text_printable(pass->memory, text_string(&line)));
+}
+
+static void render_host(text *out, const check_target *target, rules_pass *pass)
+{
+    const link_scope *roots = &target->files.whole.host_roots;
+    const size_t shown = phrase_shown(pass, roots->count, MOST_HOSTS);
+    for (size_t i = 0; i < shown; i++)
+        report_render_row(out, i ? "" : "host",
+                          SAY("%s%s", phrase_path(pass, roots->items[i]->path),
+                              i + 1 == shown && shown < roots->count
+                                  ? SAY(", and %zu more", roots->count - shown)
+                                  : ""));
+    if (target->unstartable && !roots->count)
+        report_render_row(out, "host", SAY("none was assumed: %s", target->unstartable));
+    const process_habits *usual = &target->preset->habits;
+    if (pass->verbose && (usual->lazy || usual->deepbind))
+        report_render_row(
+            out, "flags",
+            SAY("%s, as the preset says", tell_flags(pass, usual->lazy, usual->deepbind) + 1));
+}
+
+static void render_excluded(text *out, const check_target *target, const rules_pass *pass)
+{
+    const char *label = "excluded";
+    VEC_EACH(framework, &target->frameworks) {
+        string_vec names = {0};
+        for (size_t i = 0; (*framework)->source && i < target->plugins.count; i++)
+            if (target->plugins.items[i]->excluded &&
+                target->plugins.items[i]->framework == *framework)
+                VEC_PUSH(pass->memory, &names, target->plugins.items[i]->name);
+        if (!names.count)
+            continue;
+        report_render_row(out, label,
+                          SAY("%s: %s, by %s", (*framework)->name,
+                              phrase_list(pass, &names, MOST_NAMES), (*framework)->source));
+        label = "";
+    }
+}
+
+static void render_passed_over(text *out, const check_target *target, const rules_pass *pass)
+{
+    string_vec others = {0}, hidden = {0};
+    VEC_EACH(path, &target->passed_over) {
+        const char *name = path_name(*path);
+        VEC_PUSH(pass->memory, &others, name);
+        if (check_preset_takes(&check_no_preset, name) && !check_preset_takes(target->preset, name))
+            VEC_PUSH(pass->memory, &hidden, name);
+    }
+    if (hidden.count)
+        report_render_row(out, "skipped",
+                          SAY("%s: not named like a plugin of %s", phrase_list(pass, &hidden, 3),
+                              target->preset->title));
+    if (pass->verbose && others.count)
+        report_render_row(out, "ignored",
+                          SAY("%s passed over, as no plugin or another name of one: %s",
+                              report_count(pass->memory, others.count, "file"),
+                              phrase_list(pass, &others, MOST_NAMES)));
+}
+
+static void render_unjudged(text *out, const check_target *target, const rules_pass *pass)
+{
+    string_vec providers = {0};
+    VEC_EACH(plugin, &target->providers)
+        VEC_PUSH(pass->memory, &providers, (*plugin)->name);
+    if (target->part->below.count)
+        report_render_row(out, "below",
+                          SAY("%s in subdirectories, not judged without --recursive",
+                              report_count(pass->memory, target->part->below.count, "plugin")));
+    if (providers.count)
+        report_render_row(
+            out, "beside",
+            SAY("%s: not judged, but known to supply names", phrase_list(pass, &providers, 3)));
+}
+
+void assumed_render(text *out, const check_target *target, rules_pass *pass, bool one_of_several)
+{
+    render_first_line(out, target, pass);
+    if (target->part->program)
+        return;
+    if (one_of_several)
+        report_render_row(out, "in", phrase_list(pass, &target->part->directories, 2));
+    if (target->user_directory)
+        report_render_row(
+            out, "with",
+            SAY("%s, where %s looks too", target->user_directory, target->preset->title));
+    render_host(out, target, pass);
+    render_excluded(out, target, pass);
+    render_passed_over(out, target, pass);
+    render_unjudged(out, target, pass);
+}
