@@ -37,6 +37,14 @@ typedef enum mcaload_param_type {
     MCALOAD_TYPE_ENUM = 5    /* its number is the position among the choices, from 0 */
 } mcaload_param_type;
 
+/* Why a component declined or failed. Fill it with mcaload_decline() or mcaload_fail(). */
+typedef struct mcaload_reason {
+    char text[256];
+} mcaload_reason;
+
+typedef struct mcaload_library mcaload_library;
+typedef struct mcaload_library_info mcaload_library_info; /* in mcaload.h */
+
 /* What the host does for a component. The host owns the table and every string that it returns;
  * all stay valid and unchanged until `close` returns. Any thread may call. `param` is the short
  * name from the manifest ("chunk"); any other name logs an error and gives 0 or "". */
@@ -46,6 +54,16 @@ struct mcaload_services {
     int64_t (*number)(const mcaload_services *host, const char *param);
     const char *(*text)(const mcaload_services *host, const char *param);
     void (*log)(const mcaload_services *host, mcaload_log_level level, const char *line);
+
+    /* Since 0.2: mcaload_library_open() and its kin, which mcaload.h describes. A name is searched
+     * for as from the component's file, and a file that links what is in the component's namespace
+     * is loaded there. On failure it gives NULL, fills `reason` unless that is NULL, and logs the
+     * whole message at verbosity 1. The component closes each library before `close` returns. */
+    mcaload_library *(*library_open)(const mcaload_services *host, const char *name,
+                                     mcaload_reason *reason);
+    void *(*library_symbol)(const mcaload_library *library, const char *name);
+    const mcaload_library_info *(*library_describe)(const mcaload_library *library);
+    void (*library_close)(mcaload_library *library);
 };
 
 typedef enum mcaload_result {
@@ -53,11 +71,6 @@ typedef enum mcaload_result {
     MCALOAD_DECLINE = 1, /* nothing is wrong, but the component does not apply here */
     MCALOAD_FAIL = 2     /* it should have worked; an error if an include list asked for it */
 } mcaload_result;
-
-/* Why a component declined or failed. Fill it with mcaload_decline() or mcaload_fail(). */
-typedef struct mcaload_reason {
-    char text[256];
-} mcaload_reason;
 
 /* What `query` offers. The host owns the struct, which lives for the call only. */
 typedef struct mcaload_answer {

@@ -80,6 +80,12 @@ MCALOAD_API_ void mcaload_context_free(mcaload_context *context);
 MCALOAD_API_ mcaload_status mcaload_context_set(mcaload_context *context, const char *name,
                                                 const char *value, mcaload_error *error);
 
+/* Takes back what mcaload_context_set() gave the name, for the frameworks opened from now on: the
+ * environment, the files or the default then hold again. It is no error if nothing was set. Fails
+ * with MCALOAD_ERR_SETTING if the name, or the value that would then hold, is bad. */
+MCALOAD_API_ mcaload_status mcaload_context_unset(mcaload_context *context, const char *name,
+                                                  mcaload_error *error);
+
 /* Declares mcaload_entry_<framework>_<name>, for a component that is linked into the host. */
 #define MCALOAD_DECLARE_BUILTIN(framework, name)                                                   \
     MCALOAD_EXTERN_ const mcaload_component mcaload_entry_##framework##_##name
@@ -130,6 +136,23 @@ MCALOAD_API_ void mcaload_framework_close(mcaload_framework *framework);
 /* The framework's own services: its parameters by short name ("verbose" too), and its log. Valid
  * until the framework and all its selections and modules are gone. */
 MCALOAD_API_ const mcaload_services *mcaload_framework_services(const mcaload_framework *framework);
+
+typedef struct mcaload_param_info {
+    const char *name;      /* in full: "coll_ring_chunk" */
+    const char *component; /* NULL for the framework's own */
+    const char *value;
+    const char *source; /* "ACME_MCA_coll", "/etc/acme-mca-params.conf:3"; NULL for the default */
+    int64_t number;     /* as mcaload_services gives it */
+    mcaload_param declared; /* with the short name */
+} mcaload_param_info;
+
+/* Each parameter in turn: the list, the framework's own, then those of each component whose
+ * manifest was read. Past the last it succeeds with NULL. The framework owns the record, which is
+ * valid as long as its services. Any thread. Fails only with MCALOAD_ERR_MEMORY or
+ * MCALOAD_ERR_USAGE. */
+MCALOAD_API_ mcaload_status mcaload_framework_param(mcaload_framework *framework, size_t index,
+                                                    const mcaload_param_info **info,
+                                                    mcaload_error *error);
 
 /* ---- Selection: modules from the highest priority down ---- */
 
@@ -221,8 +244,51 @@ typedef struct mcaload_module_info {
 MCALOAD_API_ void *mcaload_module_get(const mcaload_module *module);
 MCALOAD_API_ const mcaload_module_info *mcaload_module_describe(const mcaload_module *module);
 
+/* Judges the files that the component has opened, and its changes to the C library's text, as is
+ * done after its constructors, `open` and `query`. It covers the time since the component was
+ * loaded, or since this last succeeded. Outside a namespace the host's own dlopen calls in that
+ * time count too, so call it right after the call into the module that may have opened something.
+ * Fails with MCALOAD_ERR_COMPONENT; the module is then still the caller's to release. Any thread.
+ */
+MCALOAD_API_ mcaload_status mcaload_module_verify(const mcaload_module *module,
+                                                  mcaload_error *error);
+
 /* No call into the module may be running, this thread's included: its code may be unmapped here. */
 MCALOAD_API_ void mcaload_module_release(mcaload_module *module);
+
+/* ---- Libraries: a safe dlopen, for files with no manifest. Any thread may call. ---- */
+
+typedef struct mcaload_library_options {
+    size_t size;
+    const char *const *shared_libraries; /* as in mcaload_framework_options */
+} mcaload_library_options;
+
+struct mcaload_library_info {
+    const char *path;
+    const char *isolation_reason;
+    mcaload_isolation isolation;
+};
+
+/* dlopen(name, RTLD_NOW | RTLD_LOCAL), with a component's prediction, isolation and verification
+ * under mcaload_isolation and mcaload_verify. A name with no slash is searched for as dlopen would.
+ * `options` may be NULL. So may `context`, for one with no log and the usual settings; the library
+ * keeps its context alive. Fails with MCALOAD_ERR_SYSTEM if there is no such file, and with
+ * MCALOAD_ERR_COMPONENT if it would not load or would not run its own code. Close the result. */
+MCALOAD_API_ mcaload_status mcaload_library_open(mcaload_context *context, const char *name,
+                                                 const mcaload_library_options *options,
+                                                 mcaload_library **library, mcaload_error *error);
+
+/* As dlsym: NULL if neither the file nor its libraries export the name. The address and the
+ * description are valid until the library is closed. Both calls give NULL for NULL. */
+MCALOAD_API_ void *mcaload_library_symbol(const mcaload_library *library, const char *name);
+MCALOAD_API_ const mcaload_library_info *mcaload_library_describe(const mcaload_library *library);
+
+/* As mcaload_module_verify(). */
+MCALOAD_API_ mcaload_status mcaload_library_verify(const mcaload_library *library,
+                                                   mcaload_error *error);
+
+/* Accepts NULL. No call into the library may be running: its code may be unmapped here. */
+MCALOAD_API_ void mcaload_library_close(mcaload_library *library);
 
 #ifdef __cplusplus
 }

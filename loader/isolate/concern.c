@@ -1,7 +1,11 @@
 #include "isolate/concern.h"
 
+#include "isolate/record.h"
 #include "rules/pass.h"
 #include "rules/phrase.h"
+
+#include <stdlib.h>
+#include <strings.h>
 
 static rule_weight weight_of(const rules_pass *pass, const rule *broken, const rule_case *one)
 {
@@ -35,8 +39,37 @@ static void add_case(concerns *all, const rules_pass *pass, const rule *broken,
     VEC_PUSH(pass->memory, all, (concern){broken, weight, line, referrer, key, 0});
 }
 
+static bool is_set_to(const char *variable, const char *value)
+{
+    const char *set = getenv(variable);
+    return set && strcasecmp(set, value) == 0;
+}
+
+process_hooks concerns_know_hooks(arena *memory, const process_plugin *plugin)
+{
+    const link_object *library = hooks_find_library(&plugin->load->added, NULL);
+    if (!library)
+        return (process_hooks){0};
+    return (process_hooks){.elsewhere = records_find_hooking(memory, library->file->elf.dynamic),
+                           .switched_off = is_set_to("UCX_MEM_MMAP_HOOK_MODE", "none")};
+}
+
+static process_hooks find_hooks(arena *memory, const process_plugin *plugin)
+{
+    process_hooks hooks = concerns_know_hooks(memory, plugin);
+    const patch_list placed = !plugin->observed && hooks_find_library(&plugin->load->added, NULL)
+                                  ? patches_find(memory)
+                                  : (patch_list){0};
+    VEC_EACH(one, &placed.all)
+        VEC_PUSH(memory, &hooks.taken, patch_name(memory, one));
+    return hooks;
+}
+
 void concerns_add(concerns *all, process *whole, process_plugin *plugin, const char *path)
 {
+    const process_hooks *given = whole->hooks;
+    const process_hooks found = given ? *given : find_hooks(whole->memory, plugin);
+    whole->hooks = &found;
     rules_pass pass = rules_begin(whole);
     pass.loading = path;
     rules_apply_to_plugin(&pass, plugin);
@@ -44,6 +77,7 @@ void concerns_add(concerns *all, process *whole, process_plugin *plugin, const c
     VEC_EACH(finding, &pass.findings)
         VEC_EACH(one, &(*finding)->cases)
             add_case(all, &pass, (*finding)->broken, one);
+    whole->hooks = given;
 }
 
 /* The wrong copy of a library explains the missing versions and symbols that follow from it. */

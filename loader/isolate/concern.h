@@ -2,6 +2,7 @@
 #ifndef ISOLATE_CONCERN_H
 #define ISOLATE_CONCERN_H
 
+#include "process/hooks.h"
 #include "rules/rule.h"
 
 typedef struct concern {
@@ -18,6 +19,9 @@ typedef VEC(concern) concerns;
 /* Applies the rules to the newest plugin of a process that is about to load, or has loaded, `path`.
  */
 void concerns_add(concerns *all, process *whole, process_plugin *plugin, const char *path);
+
+/* What the rules can be told of hooks with no look at the C library's text. */
+process_hooks concerns_know_hooks(arena *memory, const process_plugin *plugin);
 
 /* The first of the heaviest, if it weighs `least` or more; else NULL. */
 const concern *concerns_worst(const concerns *all, rule_weight least);

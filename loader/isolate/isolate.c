@@ -1,13 +1,16 @@
 #include "isolate/isolate.h"
 
+#include "isolate/group.h"
 #include "isolate/plan.h"
 #include "isolate/unload.h"
 #include "rules/tls.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct attempt {
     arena *memory;
@@ -16,6 +19,7 @@ typedef struct attempt {
     load_record *record;
     self_model self;
     load_plan plan;
+    vigil watch; /* over its constructors */
     map warned;
     mcaload_error *error;
 } attempt;
@@ -91,12 +95,29 @@ static const char *open_locally(const attempt *load)
 
 static const char *open_in_namespace(const attempt *load)
 {
-    const journal *log = load->policy->log;
+    const isolate_policy *policy = load->policy;
+    const journal *log = policy->log;
     VEC_EACH(library, &load->plan.shares)
         journal_say(log, MCALOAD_LOG_DEBUG, "sharing %s", library->path);
     journal_announce(log, "loading %s in a namespace: %s", load->path, load->plan.reason);
-    return namespace_open(&load->record->memory, &load->self.view, load->path, &load->plan.shares,
-                          &load->record->space);
+    namespace_order order = {load->path, &load->plan.shares, NULL};
+    const char *failure;
+    if (load->plan.joins_owner)
+        order.home = policy->owner->space.root;
+    else if (policy->group &&
+             !(order.home = group_found(&load->self.view, policy->group, &failure)))
+        return failure;
+    return namespace_open(&load->record->memory, &load->self.view, order, &load->record->space);
+}
+
+static const char *open_as_planned(attempt *load)
+{
+    load->record->isolation = load->plan.isolation;
+    load->record->powers = load->plan.powers;
+    arena_free(&load->watch.memory);
+    vigil_begin(&load->watch, load->record, load->policy);
+    return load->plan.isolation == MCALOAD_ISOLATION_NAMESPACE ? open_in_namespace(load)
+                                                               : open_locally(load);
 }
 
 /* The loader's own words for these two send people the wrong way. They are translated, so the
@@ -104,7 +125,7 @@ static const char *open_in_namespace(const attempt *load)
 static const char *explain(const attempt *load, const char *failure)
 {
     text holders = {.memory = load->memory};
-    const size_t held = records_in_namespaces(&holders);
+    const size_t held = groups_list(&holders, records_in_namespaces(&holders));
     if (load->plan.isolation == MCALOAD_ISOLATION_NAMESPACE &&
         (held >= NAMESPACE_COUNT || strstr(failure, "no more namespaces")))
         return text_format(
@@ -162,41 +183,64 @@ static isolate_result weigh_bindings(attempt *load, process *whole, process_plug
     return go_on(load);
 }
 
-/* Starts from the process as it is now, and takes nothing over from the prediction. */
-static isolate_result inspect(attempt *load, const live_view *inside)
+static void note_founders(load_record *record, const namespace_shares *shares)
+{
+    VEC_EACH(share, shares)
+        VEC_PUSH(&record->memory, &record->shares,
+                 (namespace_share){text_copy(&record->memory, share->name),
+                                   text_copy(&record->memory, share->path), share->indirect});
+    record->founders = &record->shares;
+}
+
+static process_plugin *observe_local(attempt *load, process *whole)
+{
+    const uintptr_t address = live_address_of(load->record->handle);
+    census_wish wish = {0};
+    VEC_PUSH(load->memory, &wish.addresses, address);
+    self_widen(&load->self, &wish);
+    const live_object *root = live_at(&load->self.view, address);
+    return root ? self_observe(&load->self, whole, root, &load->plan.first) : NULL;
+}
+
+static process_plugin *observe_in_namespace(attempt *load, process *whole)
 {
     load_record *record = load->record;
     self_model *self = &load->self;
-    process whole = self_describe(self, self->main,
-                                  record->handle ? MCALOAD_MODE_LOCAL : MCALOAD_MODE_NAMESPACE);
-    const live_object *root = record->handle ? live_of_handle(&self->view, record->handle) : NULL;
-    process_plugin *plugin = root ? self_observe(self, &whole, root, &load->plan.first)
-                             : record->handle
-                                 ? NULL
-                                 : self_observe_namespace(self, &whole, inside, &load->plan.shares);
+    const namespace_shares *founders = load->plan.joins_owner ? load->policy->owner->founders
+                                       : record->space.joined ? NULL
+                                                              : &load->plan.shares;
+    if (founders)
+        note_founders(record, founders);
+    self_enter(self, record->space.root, founders);
+    const live_object *root = live_at(&self->inside, namespace_find(&record->space, load->path));
+    process_plugin *plugin =
+        root ? self_observe_inside(self, whole, root, &load->plan.shares) : NULL;
     if (!plugin)
-        return give_up(load, ISOLATE_REFUSED,
-                       "it cannot be read back from memory; build or copy the file again");
-    note_image(record, &plugin->load->root->file->elf.image);
-    VEC_EACH(object, &plugin->load->added)
-        note_brought(record, self_live_of(*object));
-    record->reason = text_printable(&record->memory, load->plan.reason);
-    return load->policy->verify == VERIFY_OFF ? go_on(load) : weigh_bindings(load, &whole, plugin);
+        return NULL;
+    namespace_expose(&record->memory, &plugin->load->added, &record->space);
+    const link_object *hooking = hooks_find_library(&plugin->load->added, NULL);
+    if (hooking)
+        record_set_hooking(record, live_of(hooking));
+    return plugin;
 }
 
+/* Starts from the process as it is now, and takes nothing over from the prediction. */
 static isolate_result verify(attempt *load)
 {
     load_record *record = load->record;
     if (load->policy->verify != VERIFY_OFF)
         journal_announce(load->policy->log, "verifying the bindings of %s", load->path);
-    live_view inside = {0};
-    if (record->space.root) {
-        inside = live_view_namespace(load->memory, record->space.root);
-        namespace_expose(&record->memory, &inside, &record->space);
-    }
-    const isolate_result result = self_refresh(&load->self) ? inspect(load, &inside) : go_on(load);
-    live_view_close(&inside);
-    return result;
+    process whole;
+    process_plugin *plugin =
+        record->handle ? observe_local(load, &whole) : observe_in_namespace(load, &whole);
+    if (!plugin)
+        return give_up(load, ISOLATE_REFUSED,
+                       "it cannot be read back from memory; build or copy the file again");
+    note_image(record, &plugin->load->root->file->elf.image);
+    VEC_EACH(object, &plugin->load->added)
+        note_brought(record, live_of(*object));
+    record->reason = text_printable(&record->memory, load->plan.reason);
+    return load->policy->verify == VERIFY_OFF ? go_on(load) : weigh_bindings(load, &whole, plugin);
 }
 
 /* Sets `twin` instead of loading, if another thread has just loaded the same. */
@@ -214,13 +258,12 @@ static isolate_result check_and_open(attempt *load, load_record **twin)
     if (result != ISOLATE_OPENED || (apart && (*twin = record_find_or_claim(load->record))))
         return result;
 
-    const char *failure = apart ? open_in_namespace(load) : open_locally(load);
+    const char *failure = open_as_planned(load);
     if (failure && load->plan.fallback && !out_of_memory(load)) {
         journal_say(load->policy->log, MCALOAD_LOG_INFO, "doing without a namespace: %s", failure);
         load->plan = *load->plan.fallback;
-        failure = accept_plan(load) == ISOLATE_OPENED ? open_locally(load) : "";
+        failure = accept_plan(load) == ISOLATE_OPENED ? open_as_planned(load) : "";
     }
-    load->record->isolation = load->plan.isolation;
     /* What the files do not explain lies in the state of the process, and that can change. */
     return failure ? give_up(load, load->plan.refusal ? ISOLATE_REFUSED : ISOLATE_NO_ROOM,
                              explain(load, failure))
@@ -230,12 +273,18 @@ static isolate_result check_and_open(attempt *load, load_record **twin)
 static isolate_result load_anew(attempt *load, load_record **loaded)
 {
     journal_announce(load->policy->log, "checking %s", load->path);
-    isolate_result result = self_open(load->memory, records_brought, &load->self)
-                                ? check_and_open(load, loaded)
-                                : go_on(load);
-    if (result == ISOLATE_OPENED && !*loaded && (result = verify(load)) == ISOLATE_OPENED)
-        record_publish(*loaded = load->record);
+    isolate_result result =
+        self_open(load->memory, records_brought, load->policy->owner, &load->self)
+            ? check_and_open(load, loaded)
+            : go_on(load);
+    if (result == ISOLATE_OPENED && !*loaded)
+        result = verify(load);
     self_close(&load->self);
+    /* Even a file that is refused already may have taken a hook. */
+    const isolate_result conduct =
+        vigil_end(&load->watch, "its constructors", result == ISOLATE_OPENED ? load->error : NULL);
+    if (result == ISOLATE_OPENED && !*loaded && (result = conduct) == ISOLATE_OPENED)
+        record_publish(*loaded = load->record);
     if (*loaded != load->record)
         unload_record(load->record, load->policy);
     return result;
@@ -247,6 +296,10 @@ static const char *key_of(arena *memory, const isolate_policy *policy, const str
     text_add(&key, "%jx %jx %jx.%lx %d %d", (uintmax_t)file->st_dev, (uintmax_t)file->st_ino,
              (uintmax_t)file->st_mtim.tv_sec, (unsigned long)file->st_mtim.tv_nsec,
              (int)policy->isolation, (int)policy->verify);
+    if (policy->group)
+        text_add(&key, " in %s", policy->group);
+    if (policy->owner)
+        text_add(&key, " for (%s)", policy->owner->key);
     for (const char *const *name = policy->shared_libraries; name && *name; name++)
         text_add(&key, " %s", *name);
     return text_string(&key);
@@ -260,6 +313,9 @@ static isolate_result acquire(attempt *load, load_record **loaded)
             load, ISOLATE_REFUSED,
             text_format(load->memory, "cannot open %s: %s", load->path, strerror(errno)));
     const char *key = key_of(load->memory, load->policy, &file);
+    const char *verdict = record_verdict(key);
+    if (verdict)
+        return give_up(load, ISOLATE_REFUSED, verdict);
     if (!load->memory->failed && (*loaded = record_find(key))) {
         journal_announce(load->policy->log, "using %s, which is loaded already", load->path);
         return ISOLATE_OPENED;
@@ -267,6 +323,20 @@ static isolate_result acquire(attempt *load, load_record **loaded)
     load->record = load->memory->failed ? NULL : record_new(key, load->path);
     load->memory->failed |= !load->record;
     return load->record ? load_anew(load, loaded) : give_up(load, ISOLATE_NO_MEMORY, "");
+}
+
+const char *isolate_locate(arena *memory, const char *name, const char *caller)
+{
+    const char *path = name;
+    if (!strchr(name, '/') || strchr(name, '$')) {
+        self_model self;
+        path = self_open(memory, records_brought, NULL, &self) ? self_locate(&self, name, caller)
+                                                               : NULL;
+        self_close(&self);
+    }
+    /* ld.so knows a loaded file by its name, which would mean another after chdir. */
+    char here[PATH_MAX];
+    return path && *path != '/' && getcwd(here, sizeof here) ? path_join(memory, here, path) : path;
 }
 
 isolate_result isolate_open(const char *path, const isolate_policy *policy, isolated_file *file,

@@ -3,8 +3,7 @@
 #ifndef ISOLATE_ISOLATE_H
 #define ISOLATE_ISOLATE_H
 
-#include "elf/image.h"
-#include "isolate/policy.h"
+#include "isolate/vigil.h"
 
 typedef struct isolated_file {
     mcaload_isolation isolation;
@@ -14,12 +13,9 @@ typedef struct isolated_file {
     struct load_record *record;
 } isolated_file;
 
-typedef enum isolate_result {
-    ISOLATE_OPENED,
-    ISOLATE_REFUSED,
-    ISOLATE_NO_ROOM, /* for want of descriptors, namespaces or the like, which may be freed later */
-    ISOLATE_NO_MEMORY
-} isolate_result;
+/* The absolute path of the file that dlopen(name) would take in `caller`, which may be NULL for the
+ * program. NULL if there is none. */
+const char *isolate_locate(arena *memory, const char *name, const char *caller);
 
 /* Unless it is opened, `error` has the reason. */
 isolate_result isolate_open(const char *path, const isolate_policy *policy, isolated_file *file,

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/lib-names.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -29,6 +30,19 @@ static void find_folder(handover *files)
                                      "a namespace needs /proc/thread-self: %s; "
                                      "mount /proc",
                                      strerror(errno));
+}
+
+/* In a namespace that has had one of these names before, the loader would take the earlier file for
+ * it. So the folder is spelt another way each time, with a "/." or a "/" for each bit of a count.
+ */
+static void disguise_folder(handover *files)
+{
+    static atomic_size_t joins;
+    text folder = {.memory = files->memory};
+    text_add(&folder, "%s", files->folder ? files->folder : "");
+    for (size_t bits = ++joins; bits; bits /= 2)
+        text_add(&folder, "%s", bits % 2 ? "/." : "/");
+    files->folder = text_string(&folder);
 }
 
 static const char *hand_over(handover *files, const stub *built)
@@ -78,20 +92,21 @@ static const char *hand_over_proxy(handover *files, arena *keep, const live_view
 /* The root's dependencies, breadth first, are the namespace's global scope. It lists the proxies so
  * that they are loaded, and answer to their sonames, before the component's own list is read. */
 static const char *hand_over_root(handover *files, arena *keep, const live_view *view,
-                                  const char *path, const namespace_shares *shared,
-                                  component_namespace *space)
+                                  namespace_order order, component_namespace *space)
 {
-    stub_content root = {.soname = NAMESPACE_ROOT}, indirect = {.soname = "mcaload-indirect"};
+    stub_content root = {.soname = order.home ? "mcaload-member" : NAMESPACE_ROOT};
+    stub_content indirect = {.soname = "mcaload-indirect"};
     const stub_vec *standing = proxy_standing(view);
     if (!standing) {
         files->memory->failed = true;
         return "";
     }
-    add_needed(files, &root, path);
+    if (order.path)
+        add_needed(files, &root, order.path);
     VEC_EACH(proxy, standing)
-        add_needed(files, &root, hand_over(files, proxy));
+        add_needed(files, &root, order.home ? proxy->soname : hand_over(files, proxy));
     add_needed(files, &root, LD_SO);
-    VEC_EACH(library, shared)
+    VEC_EACH(library, order.shares)
         add_needed(files, library->indirect ? &indirect : &root,
                    hand_over_proxy(files, keep, view, library, space));
     if (indirect.needed.count)
@@ -99,21 +114,34 @@ static const char *hand_over_root(handover *files, arena *keep, const live_view 
     return hand_over_list(files, &root);
 }
 
-const char *namespace_open(arena *keep, const live_view *view, const char *path,
-                           const namespace_shares *shared, component_namespace *space)
+const char *namespace_open(arena *keep, const live_view *view, namespace_order order,
+                           component_namespace *space)
 {
     handover files = {.memory = view->memory};
     find_folder(&files);
-    const char *root = hand_over_root(&files, keep, view, path, shared, space);
+    Lmid_t id = LM_ID_NEWLM;
+    if (order.home && dlinfo(order.home, RTLD_DI_LMID, &id) == 0)
+        disguise_folder(&files);
+    space->joined = order.home != NULL;
+    const char *root = hand_over_root(&files, keep, view, order, space);
     if (view->memory->failed)
         files.failure = "out of memory";
-    if (!files.failure && !(space->root = dlmopen(LM_ID_NEWLM, root, RTLD_NOW | RTLD_LOCAL)))
+    if (!files.failure && !(space->root = dlmopen(id, root, RTLD_NOW | RTLD_LOCAL)))
         files.failure = live_error(view->memory);
     VEC_EACH(descriptor, &files.descriptors)
         close(*descriptor);
     if (files.failure)
         namespace_let_go(space);
     return files.failure;
+}
+
+uintptr_t namespace_find(const component_namespace *space, const char *path)
+{
+    void *handle = live_hold_beside(space->root, path);
+    const uintptr_t address = handle ? live_address_of(handle) : 0;
+    if (handle)
+        live_close(handle);
+    return address;
 }
 
 typedef void region_fn(const void *start, size_t size);
@@ -127,11 +155,11 @@ static region_fn *leak_checker(const char *function)
     return found;
 }
 
-void namespace_expose(arena *keep, const live_view *inside, component_namespace *space)
+void namespace_expose(arena *keep, const link_scope *objects, component_namespace *space)
 {
     region_fn *scan = leak_checker("__lsan_register_root_region");
-    for (size_t i = 0; scan && i < inside->objects.count; i++) {
-        const elf_image *image = &inside->objects.items[i]->file.elf.image;
+    for (size_t i = 0; scan && i < objects->count; i++) {
+        const elf_image *image = &objects->items[i]->file->elf.image;
         for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count;
              at++) {
             const memory_range range = {(const void *)(image->base + at->p_vaddr), at->p_memsz};

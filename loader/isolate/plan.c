@@ -1,6 +1,9 @@
 #include "isolate/plan.h"
 
+#include "isolate/group.h"
 #include "isolate/proxy.h"
+#include "process/runtime.h"
+#include "rules/hook_conflict.h"
 
 typedef struct planner {
     arena *memory;
@@ -9,13 +12,24 @@ typedef struct planner {
     const isolate_policy *policy;
 } planner;
 
+static void judge(const planner *state, load_plan *plan, process *whole, process_plugin *plugin)
+{
+    if (!plugin)
+        return;
+    concerns_add(&plan->found, whole, plugin, state->path);
+    plan->powers = vigil_powers_of(&plugin->load->scope);
+}
+
 static load_plan plan_local(const planner *state)
 {
     load_plan plan = {.isolation = MCALOAD_ISOLATION_LOCAL};
-    process whole = self_describe(state->self, state->self->main, MCALOAD_MODE_LOCAL);
+    self_widen_for_file(state->self, state->path);
+    link_space *space = self_main(state->self);
+    if (!space)
+        return plan;
+    process whole = self_describe(state->self, space, MCALOAD_MODE_LOCAL);
     process_plugin *plugin = self_predict(state->self, &whole, state->path);
-    if (plugin)
-        concerns_add(&plan.found, &whole, plugin, state->path);
+    judge(state, &plan, &whole, plugin);
     plan.is_loaded = plugin && plugin->observed;
     return plan;
 }
@@ -29,7 +43,7 @@ static bool add_step(const planner *state, load_plan *plan, process *whole, cons
     if (!plugin)
         return false;
     const size_t known = plan->found.count;
-    concerns_add(&plan->found, whole, plugin, state->path);
+    judge(state, plan, whole, plugin);
     for (size_t i = known; i < plan->found.count; i++) {
         const concern *one = &plan->found.items[i];
         if (one->broken->loading.remedy == REMEDY_DEPENDENCY_FIRST && one->referrer &&
@@ -64,42 +78,72 @@ static load_plan plan_dependency_first(const planner *state)
 
 /* A loaded library that calls into a sibling would do so from a namespace too, if it were shared.
  */
-static void keep_captives_apart(const planner *state, const concerns *found, link_scope *apart)
+static void keep_captives_apart(const process *whole, const concerns *found, link_scope *apart)
 {
     VEC_EACH(one, found) {
         const link_object *library = one->weight >= WEIGHT_ERROR ? one->referrer : NULL;
         link_object *original =
             library && library->resident
-                ? map_get(&state->self->main->by_file, &library->file, sizeof library->file)
+                ? map_get(&whole->host->by_file, &library->file, sizeof library->file)
                 : NULL;
-        if (original && !link_scope_has(apart, original))
-            VEC_PUSH(state->memory, apart, original);
+        if (original && !link_scope_member(apart, original->file))
+            VEC_PUSH(whole->memory, apart, original);
     }
 }
 
-static load_plan plan_namespace(const planner *state)
+static void find_shared_libraries(const planner *state)
+{
+    proxy_load_c_library();
+    census_wish wish = {0};
+    const runtime_part *part;
+    for (size_t i = 0; (part = runtime_c_part_at(i)); i++)
+        VEC_PUSH(state->memory, &wish.libraries, part->soname);
+    for (const char *const *name = state->policy->shared_libraries; name && *name; name++)
+        VEC_PUSH(state->memory, &wish.libraries, *name);
+    self_widen(state->self, &wish);
+}
+
+static bool links_into(const link_load *load, const namespace_content *home)
+{
+    for (size_t i = 0; home && load->root && i < home->objects.count; i++)
+        if (link_closure_has(load->space->world, load->root, home->objects.items[i]->file))
+            return true;
+    return false;
+}
+
+/* `home` is NULL for a new namespace. */
+static load_plan plan_in(const planner *state, const namespace_content *home, bool own_copies)
 {
     load_plan plan = {.isolation = MCALOAD_ISOLATION_NAMESPACE};
     if (state->memory->failed)
         return plan;
-    proxy_load_c_library();
-    if (!self_refresh(state->self))
-        return plan;
+    find_shared_libraries(state);
     namespace_request request = {.path = state->path,
                                  .wanted = state->policy->shared_libraries,
-                                 .own_copies = state->policy->isolation == WISH_NAMESPACE};
+                                 .own_copies = own_copies,
+                                 .home = home};
     size_t before;
     do {
         before = request.apart.count;
         plan.found = (concerns){0};
-        process whole = self_describe(state->self, state->self->main, MCALOAD_MODE_NAMESPACE);
+        process whole;
         process_plugin *plugin =
             self_predict_namespace(state->self, &whole, &request, &plan.shares);
-        if (plugin)
-            concerns_add(&plan.found, &whole, plugin, state->path);
-        keep_captives_apart(state, &plan.found, &request.apart);
+        if (!plugin)
+            return plan;
+        judge(state, &plan, &whole, plugin);
+        plan.joins_owner = state->policy->owner && links_into(plugin->load, home);
+        keep_captives_apart(&whole, &plan.found, &request.apart);
     } while (request.apart.count > before);
     return plan;
+}
+
+static load_plan plan_namespace(const planner *state, bool own_copies)
+{
+    const char *group = state->policy->group;
+    if (group)
+        self_enter(state->self, group_find(group), NULL);
+    return plan_in(state, group ? &state->self->home : NULL, own_copies);
 }
 
 static rule_weight weight_of(const load_plan *plan)
@@ -116,15 +160,32 @@ static bool may_cure_by_order(const load_plan *plan)
     return false;
 }
 
+/* The advice is tried first, since a second copy of a library can do harm of its own. */
+static const char *offer_own_copy(const planner *state)
+{
+    const isolate_policy *policy = state->policy;
+    if (policy->isolation == WISH_NAMESPACE)
+        return policy->group ? text_format(state->memory,
+                                           "build the group against one copy, or set %s_group to "
+                                           "nothing",
+                                           policy->parameter)
+                             : "build everything against one copy";
+    const load_plan apart = plan_namespace(state, true);
+    VEC_EACH(one, &apart.found)
+        if (one->broken == &rule_hook_conflict)
+            return text_format(state->memory,
+                               "its own copy would not do, since %s; use one copy for the whole "
+                               "process, through LD_LIBRARY_PATH or by rebuilding",
+                               concern_tell(state->memory, one));
+    return text_format(state->memory, "%s=namespace gives it its own copy", policy->parameter);
+}
+
 static const char *way_out(const planner *state, const rule *broken)
 {
     const isolate_policy *policy = state->policy;
     switch (broken->loading.remedy) {
     case REMEDY_OWN_COPY:
-        return policy->isolation == WISH_NAMESPACE
-                   ? "build everything against one copy"
-                   : text_format(state->memory, "%s=namespace gives it its own copy",
-                                 policy->parameter);
+        return offer_own_copy(state);
     case REMEDY_DEPENDENCY_FIRST:
     case REMEDY_NAMESPACE:
         return policy->isolation == WISH_AUTO
@@ -178,7 +239,7 @@ static load_plan plan_auto(const planner *state)
         if (weight_of(&best) < WEIGHT_AVOID)
             return best;
     }
-    load_plan third = plan_namespace(state);
+    load_plan third = plan_namespace(state, false);
     third.reason = text_format(memory, "otherwise %s", why);
     if (weight_of(&third) >= weight_of(&best))
         return conclude(state, best, &third);
@@ -192,11 +253,19 @@ static load_plan plan_auto(const planner *state)
 load_plan plan_choose(self_model *self, const char *path, const isolate_policy *policy)
 {
     const planner state = {self->world.memory, self, path, policy};
+    if (policy->owner && policy->owner->space.root) {
+        self_enter(self, policy->owner->space.root, policy->owner->founders);
+        load_plan beside = plan_in(&state, &self->home, false);
+        beside.reason = "it links what is in its opener's namespace";
+        if (beside.joins_owner)
+            return conclude(&state, beside, NULL);
+    }
     if (policy->isolation == WISH_AUTO)
         return plan_auto(&state);
     const bool local = policy->isolation == WISH_LOCAL;
-    load_plan plan = local ? plan_local(&state) : plan_namespace(&state);
-    plan.reason =
-        local ? "the isolation parameter says local" : "the isolation parameter says namespace";
+    load_plan plan = local ? plan_local(&state) : plan_namespace(&state, true);
+    plan.reason = text_format(state.memory, "%s says %s",
+                              policy->from_manifest ? "its manifest" : "the isolation parameter",
+                              local ? "local" : "namespace");
     return conclude(&state, plan, NULL);
 }

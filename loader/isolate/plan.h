@@ -3,7 +3,7 @@
 #define ISOLATE_PLAN_H
 
 #include "isolate/concern.h"
-#include "isolate/policy.h"
+#include "isolate/vigil.h"
 #include "process/self.h"
 
 typedef struct load_plan {
@@ -11,6 +11,8 @@ typedef struct load_plan {
     const char *reason;
     string_vec first;        /* dependencies to open by themselves, in order */
     namespace_shares shares; /* with a namespace */
+    bool joins_owner;        /* in the namespace that the policy's owner has */
+    file_powers powers;
     concerns found;
     bool is_loaded;      /* somebody has loaded the file already */
     const char *refusal; /* NULL unless it has an error: why, and the way out */
@@ -18,8 +20,8 @@ typedef struct load_plan {
     const struct load_plan *fallback;
 } load_plan;
 
-/* The first plan that the policy allows and that has no error, or else the least bad. It may
- * refresh the model. Test the arena's `failed` and the world's `trouble` before trusting it. */
+/* The first plan that the policy allows and that has no error, or else the least bad. Test the
+ * arena's `failed` and the world's `trouble` before trusting it. */
 load_plan plan_choose(self_model *self, const char *path, const isolate_policy *policy);
 
 #endif

@@ -17,13 +17,33 @@ typedef enum verify_policy {
     VERIFY_OFF
 } verify_policy;
 
-/* It and all that it points to outlive the open file. */
+typedef enum isolate_result {
+    ISOLATE_OPENED,
+    ISOLATE_REFUSED,
+    ISOLATE_NO_ROOM, /* for want of descriptors, namespaces or the like, which may be freed later */
+    ISOLATE_NO_MEMORY
+} isolate_result;
+
+/* It and all that it points to, but for `owner`, outlive the open file. */
 typedef struct isolate_policy {
     isolation_wish isolation;
+    bool from_manifest; /* and not from a user */
     verify_policy verify;
-    const char *parameter;               /* by which users set `isolation`, for advice */
+    const char *group;               /* whose namespace it gets, if it gets one; NULL for its own */
+    const struct load_record *owner; /* the file on whose behalf it is opened; may be NULL */
+    const char *parameter;           /* by which users set `isolation`, for advice */
     const char *const *shared_libraries; /* ends with NULL; may be NULL */
     const journal *log;
 } isolate_policy;
+
+/* A copy of a list that ends with NULL, or is NULL. */
+static inline const char *const *policy_copy_names(arena *memory, const char *const *names)
+{
+    string_vec copy = {0};
+    for (; names && *names; names++)
+        VEC_PUSH(memory, &copy, text_copy(memory, *names));
+    VEC_PUSH(memory, &copy, NULL);
+    return copy.items;
+}
 
 #endif

@@ -1,6 +1,7 @@
 #include "isolate/record.h"
 
 #include <pthread.h>
+#include <string.h>
 #include <time.h>
 
 enum {
@@ -64,6 +65,8 @@ void record_free(load_record *record)
     take_lock();
     unlist(record);
     give_lock();
+    arena_free(&record->look_memory);
+    arena_free(&record->later_memory);
     arena_free(&record->memory);
 }
 
@@ -137,13 +140,116 @@ bool record_release(load_record *record, bool keep)
     return over;
 }
 
-bool records_brought(const void *dynamic)
+void record_condemn(const load_record *record, const char *reason)
+{
+    load_record *verdict = record_new(record->key, record->path);
+    if (verdict)
+        verdict->reason = text_copy(&verdict->memory, reason);
+    if (verdict && !verdict->memory.failed)
+        list_at(verdict, STAGE_CONDEMNED);
+    else if (verdict)
+        record_free(verdict);
+}
+
+const char *record_verdict(const char *key)
+{
+    take_lock();
+    const load_record *verdict = listed(key, STAGE_CONDEMNED);
+    give_lock();
+    return verdict ? verdict->reason : NULL;
+}
+
+process_look record_last_look(load_record *record, arena *memory)
+{
+    take_lock();
+    const process_look look = {record->look.loaded, patches_copy(memory, &record->look.text)};
+    give_lock();
+    return look;
+}
+
+void record_set_look(load_record *record, const process_look *look)
+{
+    arena memory = {0};
+    const process_look copy = {look->loaded, patches_copy(&memory, &look->text)};
+    take_lock();
+    if (!memory.failed) {
+        const arena older = record->look_memory;
+        record->look_memory = memory;
+        record->look = copy;
+        memory = older;
+    }
+    give_lock();
+    arena_free(&memory);
+}
+
+patch_list record_hooks(load_record *record, arena *memory)
+{
+    take_lock();
+    const patch_list hooks = patches_copy(memory, &record->hooks);
+    give_lock();
+    return hooks;
+}
+
+void record_add_hook(load_record *record, const patch *hook)
+{
+    take_lock();
+    patches_add(&record->later_memory, &record->hooks, *hook);
+    record->is_hooked_into = true;
+    give_lock();
+}
+
+void record_set_hooking(load_record *record, const live_object *library)
+{
+    take_lock();
+    if (!record->hooking.dynamic)
+        record->hooking = (brought_object){.path = text_copy(&record->later_memory, library->path),
+                                           .dynamic = library->file.elf.dynamic};
+    give_lock();
+}
+
+bool record_is_news(load_record *record, const char *line)
+{
+    take_lock();
+    const bool news = map_add(&record->later_memory, &record->warned, line, strlen(line)) ||
+                      record->later_memory.failed;
+    give_lock();
+    return news;
+}
+
+bool record_has_hooks(load_record *record)
+{
+    take_lock();
+    const bool hooked = record->is_hooked_into || record->hooking.dynamic;
+    give_lock();
+    return hooked;
+}
+
+const char *records_find_hooking(arena *memory, const void *besides)
+{
+    const char *path = NULL;
+    take_lock();
+    for (const load_record *record = records; record && !path; record = record->next)
+        if (record->hooking.dynamic && record->hooking.dynamic != besides)
+            path = text_copy(memory, record->hooking.path);
+    give_lock();
+    return path;
+}
+
+bool record_brought(const load_record *record, const void *dynamic)
+{
+    VEC_EACH(object, &record->brought)
+        if (object->dynamic == dynamic)
+            return true;
+    return false;
+}
+
+bool records_brought(const void *dynamic, const void *besides)
 {
     bool found = false;
     take_lock();
-    for (const load_record *record = records; record; record = record->next)
-        for (size_t i = 0; record->stage == STAGE_PUBLISHED && i < record->brought.count; i++)
-            found |= record->brought.items[i].dynamic == dynamic;
+    for (const load_record *record = records; record && !found; record = record->next)
+        found = record != besides && record->stage == STAGE_PUBLISHED &&
+                record_brought(record, dynamic);
     give_lock();
     return found;
 }
@@ -153,7 +259,8 @@ size_t records_in_namespaces(text *names)
     size_t count = 0;
     take_lock();
     for (const load_record *record = records; record; record = record->next)
-        if (record->stage != STAGE_LOADING && record->isolation == MCALOAD_ISOLATION_NAMESPACE)
+        if (record->stage != STAGE_LOADING && record->isolation == MCALOAD_ISOLATION_NAMESPACE &&
+            !record->space.joined)
             text_add(names, "%s%s%s", count++ ? ", " : "", path_name(record->path),
                      record->users && record->stage != STAGE_STUCK ? "" : " (cannot unload)");
     give_lock();

@@ -4,6 +4,7 @@
 #define ISOLATE_RECORD_H
 
 #include "isolate/namespace.h"
+#include "process/patches.h"
 
 /* An object that a load added to the process. */
 typedef struct brought_object {
@@ -15,8 +16,20 @@ typedef struct brought_object {
 typedef enum record_stage {
     STAGE_LOADING,
     STAGE_PUBLISHED,
-    STAGE_STUCK /* its namespace was closed, but something stayed in it */
+    STAGE_STUCK,    /* it is of no more use, but something of it has stayed */
+    STAGE_CONDEMNED /* it holds only a key, and the `reason` for refusing that */
 } record_stage;
+
+/* What the imports of a file and its libraries let them do. */
+typedef struct file_powers {
+    bool opens_files, writes_text;
+} file_powers;
+
+/* The state of the process at one moment, as far as a file has the power to change it. */
+typedef struct process_look {
+    census_mark loaded;
+    patch_list text;
+} process_look;
 
 /* Nothing above `users` changes once it is published. */
 typedef struct load_record {
@@ -25,6 +38,9 @@ typedef struct load_record {
     const char *path;
     void *handle; /* in the main namespace; NULL if it has its own */
     component_namespace space;
+    namespace_shares shares;
+    const namespace_shares *founders; /* as in namespace_content */
+    file_powers powers;
     elf_image image;
     mcaload_isolation isolation;
     const char *reason;
@@ -32,6 +48,12 @@ typedef struct load_record {
     VEC(brought_object) brought; /* the component first */
 
     size_t users;
+    arena look_memory, later_memory;
+    process_look look;      /* up to which all that it did has been judged */
+    map warned;             /* of what it did later */
+    patch_list hooks;       /* that it has placed */
+    bool is_hooked_into;    /* even if there was no memory to list them */
+    brought_object hooking; /* a hooking library in its namespace; else zero */
     record_stage stage;
     struct load_record *next;
 } load_record;
@@ -58,10 +80,34 @@ bool record_release(load_record *record, bool keep);
 void record_mark_stuck(load_record *record);
 bool record_was_stuck(const char *key);
 
-/* Whether a published record brought the object with this dynamic section. */
-bool records_brought(const void *dynamic);
+/* What a file opened or patched may outlast it, and would go unseen at its next load. So a refusal
+ * for that stands for good. The verdict is NULL if there is none. */
+void record_condemn(const load_record *record, const char *reason);
+const char *record_verdict(const char *key);
 
-/* The file names of the records that have a namespace, and their number. */
+/* These copy. */
+process_look record_last_look(load_record *record, arena *memory);
+void record_set_look(load_record *record, const process_look *look);
+patch_list record_hooks(load_record *record, arena *memory);
+void record_add_hook(load_record *record, const patch *hook);
+void record_set_hooking(load_record *record, const live_object *library);
+
+/* True unless it has been asked about this line before. */
+bool record_is_news(load_record *record, const char *line);
+
+/* Whether the C library leads into it, or may come to. */
+bool record_has_hooks(load_record *record);
+
+/* The path of a hooking library in a namespace, other than the one with this dynamic section. */
+const char *records_find_hooking(arena *memory, const void *besides);
+
+bool record_brought(const load_record *record, const void *dynamic);
+
+/* Whether a published record, other than `besides`, brought the object with this dynamic section.
+ */
+bool records_brought(const void *dynamic, const void *besides);
+
+/* The file names of the records that have a namespace of their own, and their number. */
 size_t records_in_namespaces(text *names);
 
 #endif

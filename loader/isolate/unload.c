@@ -29,25 +29,36 @@ static bool is_mapped(const brought_object *object)
 /* `alone` says that no other load or unload can be the cause. */
 static unloading_hold find_hold(self_model *self, const brought_object *brought, bool alone)
 {
+    census_wish wish = {0};
+    VEC_PUSH(self->world.memory, &wish.addresses, (uintptr_t)brought->dynamic);
+    self_widen(self, &wish);
     const live_object *live = live_at(&self->view, (uintptr_t)brought->dynamic);
     if (!live || !text_equal(live->path, brought->path))
         return (unloading_hold){0};
     if (live->from_start)
         return (unloading_hold){.cause = STAYS_FROM_START};
+    const unloading_hold own = unloading_find_own_hold(&live->file.elf);
+    if (own.cause == STAYS_NO_DELETE || own.cause == STAYS_UNIQUE)
+        return own;
+    self_widen(self, &(census_wish){.everything = true});
+    const link_space *space = self_main(self);
+    if (!space)
+        return (unloading_hold){0};
     const unloading_hold hold = unloading_find_hold(
-        self->main, self_layout(self), link_scope_member(&self->main->objects, &live->file));
+        space, self_layout(self), link_scope_member(&space->objects, &live->file));
     return hold.cause || !alone ? hold : (unloading_hold){.cause = STAYS_OPENED};
 }
 
 static void report_stay(const brought_object *brought, const isolate_policy *policy,
                         mcaload_log_level level, size_t views_before)
 {
-    if (level > policy->log->sink->most || !is_mapped(brought) || records_brought(brought->dynamic))
+    if (level > policy->log->sink->most || !is_mapped(brought) ||
+        records_brought(brought->dynamic, NULL))
         return;
     const bool alone = is_alone(views_before);
     arena memory = {0};
     self_model self;
-    const unloading_hold hold = self_open(&memory, records_brought, &self)
+    const unloading_hold hold = self_open(&memory, records_brought, NULL, &self)
                                     ? find_hold(&self, brought, alone)
                                     : (unloading_hold){0};
     const char *why = unloading_tell_hold(&memory, hold);
@@ -83,11 +94,12 @@ static bool close_namespace(load_record *record, const isolate_policy *policy)
     const size_t views = live_views_taken();
     namespace_close(&record->space);
     VEC_EACH(object, &record->brought) {
-        if (!is_mapped(object) || records_brought(object->dynamic))
+        if (!is_mapped(object) || records_brought(object->dynamic, NULL))
             continue;
-        /* Another thread may have loaded something at that address. If not, the proxies are still
-         * there too, so what they point into stays held. */
-        if (!is_alone(views))
+        /* Another member of the namespace may need it, or another thread may have loaded something
+         * at that address. If not, the proxies are still there too, so what they point into stays
+         * held. */
+        if (record->space.joined || !is_alone(views))
             return false;
         journal_say(policy->log, MCALOAD_LOG_WARNING,
                     "%s stays mapped after dlclose, probably because it has opened itself; that "
@@ -113,6 +125,10 @@ static void close_locally(const load_record *record, const isolate_policy *polic
 static void close_record(load_record *record, const isolate_policy *policy)
 {
     const bool loaded = record->handle || record->space.root;
+    if (loaded && record_has_hooks(record)) {
+        record_mark_stuck(record);
+        return;
+    }
     if (loaded)
         journal_announce(policy->log, "unloading %s", record->path);
     const bool stuck = record->space.root && close_namespace(record, policy);
@@ -142,12 +158,17 @@ static const char *why_it_lasts(const live_view *inside)
             return text_format(inside->memory, "%s %s", path_name((*object)->path),
                                unloading_tell_hold(inside->memory, hold));
     }
-    return inside->unlisted ? "a library that it opened itself is still open" : NULL;
+    bool opened = inside->unlisted;
+    VEC_EACH(object, &inside->objects)
+        opened |= !live_came_with(*object, inside->objects.items[0]);
+    return opened ? "a library that it opened itself is still open" : NULL;
 }
 
-static const char *why_to_keep(arena *memory, const load_record *record)
+static const char *why_to_keep(arena *memory, load_record *record)
 {
-    if (!record->space.root)
+    if (record_has_hooks(record))
+        return "it hooks the C library";
+    if (!record->space.root || record->space.joined)
         return NULL;
     live_view inside = live_view_namespace(memory, record->space.root);
     const char *lasts = why_it_lasts(&inside);
@@ -161,8 +182,8 @@ void unload_user(load_record *record, const isolate_policy *policy)
     const char *why = why_to_keep(&memory, record);
     if (why)
         journal_say(policy->log, MCALOAD_LOG_INFO,
-                    "%s stays mapped, and its namespace is kept for its next use: %s [%s]",
-                    record->path, why, rule_never_unloads.name);
+                    "%s stays mapped, and %s kept for its next use: %s [%s]", record->path,
+                    record->handle ? "is" : "its namespace is", why, rule_never_unloads.name);
     arena_free(&memory);
     unloads_under_way++;
     if (record_release(record, why != NULL))

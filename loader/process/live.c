@@ -7,9 +7,6 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-/* ThreadSanitizer cannot see the loader's lock, which orders these reads. */
-#define READS_LINK_MAPS __attribute__((no_sanitize("thread")))
-
 static atomic_size_t views_taken, views_closed;
 
 size_t live_views_taken(void)
@@ -43,14 +40,6 @@ void live_close(void *handle)
         AnnotateIgnoreWritesEnd("", 0);
 }
 
-void *live_hold(const char *path)
-{
-    void *handle = dlmopen(LM_ID_BASE, path, RTLD_LAZY | RTLD_NOLOAD);
-    if (!handle)
-        (void)dlerror();
-    return handle;
-}
-
 void *live_symbol(void *handle, const char *name, const elf_version *version)
 {
     void *address = version ? dlvsym(handle, name, version->name) : dlsym(handle, name);
@@ -68,13 +57,6 @@ READS_LINK_MAPS static const char *copy_name(arena *memory, const volatile char 
     for (size_t i = 0; copy && i < length; i++)
         copy[i] = name[i];
     return copy ? copy : "";
-}
-
-READS_LINK_MAPS static bool is_same_name(const char *ours, const volatile char *name)
-{
-    for (; *ours && *ours == *name; name++)
-        ours++;
-    return *ours == *name;
 }
 
 static live_object *read_object(arena *memory, const struct dl_phdr_info *info)
@@ -112,33 +94,27 @@ static void note_needs(arena *memory, map *needers, live_object *object)
 
 typedef struct listing {
     live_view *view;
+    live_objects older;
+    size_t next; /* of `older`, and later of the view's */
     map needers;
-    size_t next;
+    bool any_unheld;
 } listing;
 
-static int list_object(struct dl_phdr_info *info, size_t size, void *data)
+static void list_object(void *data, const struct dl_phdr_info *info, census_choice choice)
 {
-    (void)size;
     listing *list = data;
-    arena *memory = list->view->memory;
-    const elf_image image = elf_image_loaded(info);
-    if (elf_image_holds(&image, getauxval(AT_SYSINFO_EHDR)))
-        return 0;
-    live_object *object = read_object(memory, info);
-    if (object && VEC_PUSH(memory, &list->view->objects, object))
-        note_needs(memory, &list->needers, object);
-    return memory->failed;
-}
-
-/* The program comes first, then what was preloaded, then all that those link. */
-static void mark_start(const live_view *view)
-{
-    live_object *const *objects = view->objects.items;
-    size_t marked = 0;
-    for (size_t i = 0; i < view->objects.count; i++)
-        if (i == 0 || (objects[i]->needed_by && objects[i]->needed_by->from_start))
-            while (marked <= i)
-                objects[marked++]->from_start = true;
+    live_view *view = list->view;
+    live_object *object = list->next < list->older.count ? list->older.items[list->next] : NULL;
+    if (object && object->file.elf.image.segments == info->dlpi_phdr)
+        list->next++;
+    else if ((object = choice.chosen ? read_object(view->memory, info) : NULL))
+        object->held = object->from_start = choice.from_start;
+    view->unlisted += !choice.chosen && !object;
+    if (!object || !VEC_PUSH(view->memory, &view->objects, object))
+        return;
+    object->recent |= choice.recent;
+    list->any_unheld |= !object->held;
+    note_needs(view->memory, &list->needers, object);
 }
 
 static int confirm_object(struct dl_phdr_info *info, size_t size, void *data)
@@ -148,10 +124,9 @@ static int confirm_object(struct dl_phdr_info *info, size_t size, void *data)
     for (size_t i = list->next; i < list->view->objects.count; i++) {
         live_object *object = list->view->objects.items[i];
         if (object->file.elf.image.segments != info->dlpi_phdr ||
-            !is_same_name(object->path, info->dlpi_name))
+            !census_is_name(object->path, info->dlpi_name))
             continue;
-        object->held =
-            object->from_start || object->handle || (object->needed_by && object->needed_by->held);
+        object->held |= object->handle || (object->needed_by && object->needed_by->held);
         list->next = i + 1;
         break;
     }
@@ -160,27 +135,42 @@ static int confirm_object(struct dl_phdr_info *info, size_t size, void *data)
 
 /* Only objects that nothing links get a handle; they hold the rest. Opening a dependency would run
  * its constructor out of turn, if the caller is itself inside one. */
-live_view live_view_main(arena *memory)
+static void hold_listed(live_view *view)
 {
-    live_view view = {.memory = memory, .program = dlopen(NULL, RTLD_LAZY)};
-    listing list = {.view = &view};
-    views_taken += view.program != NULL;
-    memory->failed |= !view.program;
-    dl_iterate_phdr(list_object, &list);
-    mark_start(&view);
-    VEC_EACH(object, &view.objects)
-        if (!(*object)->from_start && !(*object)->needed_by)
+    VEC_EACH(object, &view->objects)
+        if (!(*object)->held && !(*object)->needed_by)
             (*object)->handle = live_hold((*object)->path);
-
-    dl_iterate_phdr(confirm_object, &list);
+    dl_iterate_phdr(confirm_object, &(listing){.view = view});
     size_t kept = 0;
-    VEC_EACH(object, &view.objects) {
+    VEC_EACH(object, &view->objects) {
         if ((*object)->held)
-            view.objects.items[kept++] = *object;
+            view->objects.items[kept++] = *object;
         else if ((*object)->handle)
             live_close((*object)->handle);
     }
-    view.objects.count = kept;
+    view->objects.count = kept;
+}
+
+bool live_view_widen(live_view *view, const census_wish *wish)
+{
+    listing list = {.view = view, .older = view->objects};
+    view->objects = (live_objects){0};
+    view->unlisted = 0;
+    census_choose(&view->everyone, wish, list_object, &list);
+    if (view->memory->failed)
+        view->objects = list.older;
+    else if (list.any_unheld)
+        hold_listed(view);
+    return view->objects.count > list.older.count;
+}
+
+live_view live_view_main(arena *memory)
+{
+    live_view view = {
+        .memory = memory, .program = dlopen(NULL, RTLD_LAZY), .everyone.memory = memory};
+    views_taken += view.program != NULL;
+    memory->failed |= !view.program;
+    live_view_widen(&view, &(census_wish){0});
     return view;
 }
 
@@ -191,19 +181,38 @@ typedef struct member {
 } member;
 
 typedef struct chain {
-    arena *memory;
-    const struct link_map *first;
+    live_view *view;
+    const struct link_map *known;
     VEC(member) members;
 } chain;
+
+/* A stub is loaded through a thread's descriptor, and its dynamic segment is writable. */
+READS_LINK_MAPS static const char *stub_soname(const char *path, const Elf64_Dyn *entry)
+{
+    if (!text_starts(path, "/proc/") || !strstr(path, "/task/"))
+        return NULL;
+    uintptr_t address = 0;
+    for (; entry->d_tag != DT_NULL; entry++)
+        address += entry->d_tag == DT_STRTAB || entry->d_tag == DT_SONAME ? entry->d_un.d_ptr : 0;
+    return (const char *)address;
+}
 
 /* Runs as a callback only for the lock that dl_iterate_phdr holds, which covers every namespace. */
 READS_LINK_MAPS static int copy_chain(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)info, (void)size;
     chain *list = data;
-    for (const struct link_map *at = list->first; at; at = at->l_next)
-        VEC_PUSH(list->memory, &list->members,
-                 (member){copy_name(list->memory, at->l_name), at->l_addr, at->l_ld});
+    arena *memory = list->view->memory;
+    const struct link_map *at = list->known;
+    while (at->l_prev)
+        at = at->l_prev;
+    for (; at; at = at->l_next) {
+        const char *path = copy_name(memory, at->l_name), *soname = stub_soname(path, at->l_ld);
+        if (soname)
+            VEC_PUSH(memory, &list->view->proxied, copy_name(memory, soname));
+        else if (!text_ends(path, "/" LD_SO))
+            VEC_PUSH(memory, &list->members, (member){path, at->l_addr, at->l_ld});
+    }
     return 1;
 }
 
@@ -248,30 +257,54 @@ static live_object *read_member(arena *memory, const member *found)
     return info.dlpi_phdr ? read_object(memory, &info) : NULL;
 }
 
-live_view live_view_namespace(arena *memory, void *root)
+READS_LINK_MAPS static const void *dynamic_of(void *handle)
+{
+    const struct link_map *record;
+    return dlinfo(handle, RTLD_DI_LINKMAP, &record) == 0 ? record->l_ld : NULL;
+}
+
+static void *hold_in(Lmid_t space, const char *path)
+{
+    void *handle = dlmopen(space, path, RTLD_LAZY | RTLD_NOLOAD);
+    if (!handle)
+        (void)dlerror();
+    return handle;
+}
+
+void *live_hold(const char *path)
+{
+    return hold_in(LM_ID_BASE, path);
+}
+
+void *live_hold_beside(void *handle, const char *path)
+{
+    Lmid_t space;
+    return dlinfo(handle, RTLD_DI_LMID, &space) == 0 ? hold_in(space, path) : NULL;
+}
+
+live_view live_view_namespace(arena *memory, void *handle)
 {
     live_view view = {.memory = memory};
-    chain list = {.memory = memory};
-    if (dlinfo(root, RTLD_DI_LINKMAP, &list.first) == 0)
+    chain list = {.view = &view};
+    if (dlinfo(handle, RTLD_DI_LINKMAP, &list.known) == 0)
         dl_iterate_phdr(copy_chain, &list);
-    if (memory->failed || !list.members.count)
-        return view;
-
-    const char *stub_folder = path_directory(memory, list.members.items[0].path);
-    /* The component follows the root. What it links comes before anything that it opens. */
     map needers = {0};
-    for (size_t i = 1; i < list.members.count; i++) {
+    for (size_t i = 0; i < list.members.count && !memory->failed; i++) {
         const member *next = &list.members.items[i];
-        if (i > 1 && (text_starts(next->path, stub_folder) || text_ends(next->path, "/" LD_SO)))
-            continue;
-        const bool linked = i == 1 || needer_of(&needers, next->path);
-        live_object *object = linked ? read_member(memory, next) : NULL;
-        if (!object || !VEC_PUSH(memory, &view.objects, object)) {
-            view.unlisted++;
+        const bool linked = needer_of(&needers, next->path);
+        void *hold = linked ? NULL : live_hold_beside(handle, next->path);
+        live_object *object = linked || (hold && dynamic_of(hold) == next->dynamic)
+                                  ? read_member(memory, next)
+                                  : NULL;
+        if (object && VEC_PUSH(memory, &view.objects, object)) {
+            object->held = true;
+            object->handle = hold;
+            note_needs(memory, &needers, object);
             continue;
         }
-        object->held = true;
-        note_needs(memory, &needers, object);
+        view.unlisted++;
+        if (hold)
+            live_close(hold);
     }
     return view;
 }
@@ -311,11 +344,9 @@ const live_object *live_at(const live_view *view, uintptr_t address)
     return NULL;
 }
 
-READS_LINK_MAPS const live_object *live_of_handle(const live_view *view, void *handle)
+uintptr_t live_address_of(void *handle)
 {
-    const struct link_map *record;
-    return dlinfo(handle, RTLD_DI_LINKMAP, &record) == 0 ? live_at(view, (uintptr_t)record->l_ld)
-                                                         : NULL;
+    return (uintptr_t)dynamic_of(handle);
 }
 
 const live_object *live_named(const live_view *view, const char *soname)
@@ -331,6 +362,28 @@ bool live_came_with(const live_object *object, const live_object *root)
     while (object && object != root)
         object = object->needed_by;
     return object != NULL;
+}
+
+bool live_wish_global(const live_view *view, const elf_query *query, census_wish *wish)
+{
+    VEC_EACH(object, &view->objects)
+        if ((*object)->from_start && elf_lookup(&(*object)->file.elf, query))
+            return true;
+    const void *newest = live_symbol(view->program, query->name, NULL);
+    const void *exact =
+        query->version ? live_symbol(view->program, query->name, query->version) : newest;
+    if (newest != exact || (newest && !live_at(view, (uintptr_t)newest)))
+        VEC_PUSH(view->memory, &wish->symbols, query->hash);
+    else if (!newest && !query->version) /* dlsym does not see a hidden version */
+        VEC_PUSH(view->memory, &wish->old_symbols, query->hash);
+    return newest || exact;
+}
+
+/* The address of such a symbol need not lie in its object, so it says only that one is global. */
+static bool may_lie_elsewhere(const Elf64_Sym *symbol)
+{
+    const int type = ELF64_ST_TYPE(symbol->st_info);
+    return type == STT_TLS || type == STT_GNU_IFUNC || symbol->st_shndx == SHN_ABS;
 }
 
 /* dlsym and dlvsym do not match versions as a relocation does. So each object that would satisfy
@@ -349,8 +402,8 @@ const live_object *live_global(const live_view *view, const elf_query *query)
         const elf_version *version = elf_symbol_version(&object->file.elf, symbol);
         const void *address = live_symbol(view->program, query->name, version);
         const bool own = elf_image_holds(&object->file.elf.image, (uintptr_t)address);
-        /* Thread-local data lies in no object, so its address says only that one is global. */
-        if (!address || (!own && (found || live_at(view, (uintptr_t)address))))
+        if (!address ||
+            (!own && (found || !may_lie_elsewhere(symbol) || live_at(view, (uintptr_t)address))))
             continue;
         if (!found || elf_image_holds(&object->file.elf.image,
                                       (uintptr_t)live_symbol(view->program, query->name, NULL)))
@@ -367,10 +420,10 @@ bool live_is_global(const live_view *view, const live_object *object)
         const Elf64_Sym *symbol = &elf->symbols[i];
         if (!live_has_address(symbol) || elf_symbol_is_unique(symbol))
             continue;
-        const elf_query query = slots_query(elf, symbol);
-        const live_object *definer = live_global(view, &query);
-        if (!definer || definer == object)
-            return definer != NULL;
+        const void *address = live_symbol(view->program, elf_symbol_name(elf, symbol),
+                                          elf_symbol_version(elf, symbol));
+        if (!address || elf_image_holds(&elf->image, (uintptr_t)address))
+            return address != NULL;
     }
     return object->from_start;
 }

@@ -1,8 +1,10 @@
 /* The objects that this process has loaded, read from memory since their files may have been
- * replaced. A view keeps them loaded, so that another thread's dlclose cannot pull them away. */
+ * replaced. A view keeps those in it loaded, so that another thread's dlclose cannot pull them
+ * away. */
 #ifndef PROCESS_LIVE_H
 #define PROCESS_LIVE_H
 
+#include "process/census.h"
 #include "process/slots.h"
 
 typedef struct live_object {
@@ -10,21 +12,36 @@ typedef struct live_object {
     const char *path;                    /* as the loader names it; "" for the program */
     const struct live_object *needed_by; /* an earlier object that links it, or NULL */
     bool from_start;                     /* so it is global, and never leaves */
+    bool recent;                         /* loaded after the `since` of a wish */
     bool held;
     void *handle; /* of ours, if it took one to hold it */
 } live_object;
 
+/* NULL if the object is only predicted. */
+static inline const live_object *live_of(const link_object *object)
+{
+    return object && object->file->elf.image.loaded ? (const live_object *)object->file : NULL;
+}
+
+typedef VEC(live_object *) live_objects;
+
 typedef struct live_view {
     arena *memory;
-    void *program;              /* the handle of dlopen(NULL); NULL in a view of a namespace */
-    VEC(live_object *) objects; /* in load order */
-    size_t unlisted;            /* in a namespace: what its own code has opened since */
+    void *program;        /* the handle of dlopen(NULL); NULL in a view of a namespace */
+    live_objects objects; /* in load order */
+    size_t unlisted;      /* how many more there were */
+    census everyone;      /* of the main namespace */
+    string_vec proxied;   /* in another: the sonames of its proxies, which are not listed */
 } live_view;
 
-/* Both leave out what cannot be read; test the arena's `failed`. Close the view either way. */
+/* These leave out what cannot be read; test the arena's `failed`. Close the view either way. */
+
+/* At first it has only the objects that the process started with. */
 live_view live_view_main(arena *memory);
-/* The objects that came with `root`, which the caller keeps open. Proxies are left out. */
-live_view live_view_namespace(arena *memory, void *root);
+/* Adds those that are wished for. True if there were new ones. */
+bool live_view_widen(live_view *view, const census_wish *wish);
+/* The whole namespace of `handle`, which the caller keeps open. */
+live_view live_view_namespace(arena *memory, void *handle);
 void live_view_close(live_view *view);
 
 /* How many views of the main namespace have been taken, and whether none is open and none has been
@@ -34,8 +51,10 @@ bool live_views_are_quiet(size_t taken);
 
 /* NULL if there is none. */
 const live_object *live_at(const live_view *view, uintptr_t address);
-const live_object *live_of_handle(const live_view *view, void *handle);
 const live_object *live_named(const live_view *view, const char *soname);
+
+/* An address inside the object of a handle. */
+uintptr_t live_address_of(void *handle);
 
 /* Whether `object` is `root`, or was loaded because `root` links it. */
 bool live_came_with(const live_object *object, const live_object *root);
@@ -51,6 +70,9 @@ static inline bool live_has_address(const Elf64_Sym *symbol)
            ELF64_ST_TYPE(symbol->st_info) != STT_TLS;
 }
 
+/* Wishes for what live_global() needs to answer the query. False if the name is not global. */
+bool live_wish_global(const live_view *view, const elf_query *query, census_wish *wish);
+
 /* The object in which the global scope of the main namespace finds that name, or NULL. */
 const live_object *live_global(const live_view *view, const elf_query *query);
 bool live_is_global(const live_view *view, const live_object *object);
@@ -63,6 +85,7 @@ const char *live_error(arena *memory);
 
 /* A new handle on an object of the main namespace, or NULL if it has left. */
 void *live_hold(const char *path);
+void *live_hold_beside(void *handle, const char *path); /* in the namespace of `handle` */
 void live_close(void *handle);
 
 #endif

@@ -43,12 +43,13 @@ static bool is_wanted(const namespace_request *request, const link_object *libra
     return false;
 }
 
-static link_space *new_space(const process *whole)
+static bool is_proxied(const namespace_content *home, const link_object *library)
 {
-    link_space *space = ARENA_NEW(whole->memory, link_space);
-    if (space)
-        *space = (link_space){.world = whole->world, .program = whole->host->program};
-    return space;
+    for (size_t i = 0; home && i < home->proxied.count; i++)
+        if (text_equal(home->proxied.items[i], library->file->elf.soname) ||
+            text_equal(path_name(home->proxied.items[i]), path_name(library->path)))
+            return true;
+    return false;
 }
 
 /* A new object, since its dependencies are looked for in its own namespace. */
@@ -60,16 +61,38 @@ static link_object *adopt(link_space *space, const link_object *original)
     return copy;
 }
 
+static link_space *new_space(const process *whole, const namespace_content *home)
+{
+    link_space *space = ARENA_NEW(whole->memory, link_space);
+    if (space)
+        *space = (link_space){.world = whole->world, .program = whole->host->program};
+    for (size_t i = 0; space && home && i < home->objects.count; i++)
+        adopt(space, home->objects.items[i]);
+    return space;
+}
+
+/* A namespace has one library of each name. */
+static bool has_own_copy(const namespace_content *home, const link_object *library)
+{
+    const char *soname = library->file->elf.soname;
+    for (size_t i = 0; home && soname && i < home->objects.count; i++)
+        if (text_equal(home->objects.items[i]->file->elf.soname, soname))
+            return true;
+    return false;
+}
+
 /* The C++ runtime's thread-local data cannot be shared, and some unwinders see only their own
  * namespace. */
 static link_space *offer_loaded(const process *whole, const namespace_request *request,
                                 const link_scope *apart)
 {
-    link_space *space = new_space(whole);
+    link_space *space = new_space(whole, request->home);
     for (size_t i = 0; space && i < whole->host->objects.count; i++) {
         const link_object *object = whole->host->objects.items[i];
         if (object != whole->host->program && !link_scope_has(apart, object) &&
-            (!runtime_is_cxx(&object->file->elf) || is_wanted(request, object)))
+            !has_own_copy(request->home, object) &&
+            (!runtime_is_cxx(&object->file->elf) || is_wanted(request, object) ||
+             is_proxied(request->home, object)))
             adopt(space, object);
     }
     if (whole->memory->failed)
@@ -81,7 +104,7 @@ static link_space *offer_loaded(const process *whole, const namespace_request *r
 static link_load *open_among_loaded(process *whole, const namespace_request *request,
                                     const link_scope *apart)
 {
-    const bool usual = !apart->count && !(request->wanted && *request->wanted);
+    const bool usual = !apart->count && !request->home && !(request->wanted && *request->wanted);
     link_space *space =
         usual && whole->shared ? whole->shared : offer_loaded(whole, request, apart);
     if (usual)
@@ -93,7 +116,7 @@ static void set_apart(const process *whole, const namespace_request *request, li
                       link_scope *apart)
 {
     if (original && !is_everywhere(whole, original) && !is_wanted(request, original) &&
-        !link_scope_has(apart, original))
+        !is_proxied(request->home, original) && !link_scope_has(apart, original))
         VEC_PUSH(whole->memory, apart, original);
 }
 
@@ -149,10 +172,12 @@ static void list_shares(const process *whole, const namespace_request *request,
         if (wanted || link_scope_has(&load->scope, *object))
             VEC_PUSH(whole->memory, &reached, *object);
     }
-    VEC_EACH(object, &reached)
-        if (!is_everywhere(whole, original_of(whole, *object)))
+    VEC_EACH(object, &reached) {
+        link_object *original = original_of(whole, *object);
+        if (original && !is_everywhere(whole, original))
             VEC_EACH(member, link_closure(whole->world, *object))
                 share(whole, shares, *member, NULL, true);
+    }
 }
 
 static void add_to_scope(link_load *load, link_object *object)
@@ -168,23 +193,39 @@ static void add_shares(link_load *load, const namespace_shares *shares, bool ind
             add_to_scope(load, map_get_string(&load->space->by_name, library->path));
 }
 
-/* The order in which the loader has ld.so list them. */
-static link_load *arrange(const process *whole, link_load *load, const namespace_shares *shares)
+static void add_everywhere(const process *whole, link_load *load)
 {
-    if (!load || !load->root)
-        return load;
-    const link_scope linked = load->scope;
-    load->scope = (link_scope){0};
-    add_to_scope(load, load->root);
     VEC_EACH(object, &whole->host->objects)
         if (is_everywhere(whole, *object))
             add_to_scope(load, object_of(load->space, (*object)->file));
+}
+
+/* The order in which the loader has ld.so list them. */
+static void add_tree(const process *whole, link_load *load, link_object *root,
+                     const namespace_shares *shares)
+{
+    add_to_scope(load, root);
+    add_everywhere(whole, load);
     add_shares(load, shares, false);
-    VEC_EACH(edge, &load->root->needs)
+    VEC_EACH(edge, &root->needs)
         add_to_scope(load, edge->object);
     add_shares(load, shares, true);
-    VEC_EACH(object, &linked)
+    VEC_EACH(object, link_closure(whole->world, root))
         add_to_scope(load, *object);
+}
+
+/* The load's scope is made to start with the namespace's global one. */
+static link_load *arrange(const process *whole, const namespace_content *home, link_load *load,
+                          const namespace_shares *shares)
+{
+    if (!load || !load->root)
+        return load;
+    load->scope = (link_scope){0};
+    if (home && home->founders && home->objects.count)
+        add_tree(whole, load, load->space->objects.items[0], home->founders);
+    else if (home)
+        add_everywhere(whole, load);
+    add_tree(whole, load, load->root, shares);
     return whole->memory->failed ? NULL : load;
 }
 
@@ -202,28 +243,22 @@ link_load *namespace_predict(process *whole, const namespace_request *request,
     } while (apart.count > before);
     *shares = (namespace_shares){0};
     list_shares(whole, request, load, shares);
-    return arrange(whole, load, shares);
+    return arrange(whole, request->home, load, shares);
 }
 
-link_load *namespace_recall(process *whole, const link_scope *inside,
+link_load *namespace_recall(process *whole, const namespace_content *home, const char *path,
                             const namespace_shares *shares)
 {
-    link_space *space = inside->count ? new_space(whole) : NULL;
+    link_space *space = new_space(whole, home);
     if (!space)
         return NULL;
-    VEC_EACH(object, inside)
-        adopt(space, *object);
-    VEC_EACH(object, &whole->host->objects) {
-        bool shared = is_everywhere(whole, *object);
-        VEC_EACH(library, shares)
-            shared |= text_equal(library->path, (*object)->path);
-        if (shared)
+    VEC_EACH(object, &whole->host->objects)
+        if (is_everywhere(whole, *object) || is_proxied(home, *object))
             adopt(space, *object);
-    }
     if (whole->memory->failed)
         return NULL;
     link_connect(space);
-    return arrange(whole, link_open(space, inside->items[0]->path), shares);
+    return arrange(whole, home, link_open(space, path), shares);
 }
 
 static bool is_shared_sanitizer(const link_object *object)

@@ -91,6 +91,7 @@ typedef struct process {
     bool host_assumed;     /* the roots were deduced, so the real host may hold more */
     mcaload_mode mode;
     process_habits habits;
+    const struct process_hooks *hooks; /* what is known of the C library's text; may be NULL */
 
     /* With `any_order` each plugin's load starts from the host alone, and any of them may come
      * first. Otherwise each starts from what was loaded before it. */

@@ -2,6 +2,7 @@
 
 #include "link/open.h"
 #include "link/pins.h"
+#include "process/relevance.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,11 +29,6 @@ static link_object *object_of(const link_space *space, const live_object *object
     return map_get(&space->by_file, &file, sizeof file);
 }
 
-const live_object *self_live_of(const link_object *object)
-{
-    return object && object->file->elf.image.loaded ? (const live_object *)object->file : NULL;
-}
-
 static link_definition find_global(const link_space *space, const elf_query *query)
 {
     link_object *definer = object_of(space, live_global(view_of(space), query));
@@ -41,7 +37,7 @@ static link_definition find_global(const link_space *space, const elf_query *que
 
 static bool is_global(const link_space *space, link_object *object)
 {
-    const live_object *live = self_live_of(object);
+    const live_object *live = live_of(object);
     return live && live_is_global(view_of(space), live);
 }
 
@@ -74,14 +70,45 @@ static const char *first_library_path(arena *memory)
     return found;
 }
 
+static void prepare_search(self_model *self)
+{
+    if (!self->knows_library_path)
+        self->world.library_path = first_library_path(self->world.memory);
+    self->knows_library_path = true;
+}
+
+static bool needs_search(const self_model *self, const link_file *file)
+{
+    if (file->problem.fault || file->elf.rpath || file->elf.runpath)
+        return true;
+    VEC_EACH(dependency, &file->elf.dependencies) {
+        const live_object *library = live_named(&self->view, dependency->name);
+        if (!library || !library->from_start)
+            return true;
+    }
+    return false;
+}
+
 static void enrol(self_model *self, const live_view *view)
 {
+    self->layout = (slots_memory){0};
     VEC_EACH(object, &view->objects) {
         link_file *file = &(*object)->file;
+        if (file->number < self->world.files.count && self->world.files.items[file->number] == file)
+            continue;
         file->number = self->world.files.count;
         file->path = *file->path ? file->path : self->program_path;
         VEC_PUSH(self->world.memory, &self->world.files, file);
     }
+}
+
+static link_object *adopt(const self_model *self, link_space *space, live_object *live)
+{
+    link_object *object = link_adopt(space, &live->file, live->file.path);
+    if (object)
+        object->sibling =
+            !live->from_start && self->is_sibling(live->file.elf.dynamic, self->asker);
+    return object;
 }
 
 link_space *self_copy_main(self_model *self)
@@ -92,12 +119,9 @@ link_space *self_copy_main(self_model *self)
         return NULL;
     *copy = (live_space){{.world = &self->world, .oracle = &oracle}, &self->view};
     link_space *space = &copy->space;
-    VEC_EACH(slot, &self->view.objects) {
-        live_object *live = *slot;
-        link_object *object = link_adopt(space, &live->file, live->file.path);
-        if (object)
-            object->sibling = !live->from_start && self->is_sibling(live->file.elf.dynamic);
-        if (!*live->path)
+    VEC_EACH(live, &self->view.objects) {
+        link_object *object = adopt(self, space, *live);
+        if (!*(*live)->path)
             space->program = object;
     }
     if (self->world.memory->failed)
@@ -106,35 +130,57 @@ link_space *self_copy_main(self_model *self)
     return space;
 }
 
-bool self_refresh(self_model *self)
+link_space *self_main(self_model *self)
+{
+    if (!self->main)
+        self->main = self_copy_main(self);
+    return self->world.memory->failed ? NULL : self->main;
+}
+
+bool self_widen(self_model *self, const census_wish *wish)
+{
+    if (!live_view_widen(&self->view, wish))
+        return false;
+    enrol(self, &self->view);
+    self->main = NULL;
+    return true;
+}
+
+void self_enter(self_model *self, void *handle, const namespace_shares *founders)
 {
     arena *memory = self->world.memory;
-    live_view older = self->view;
-    self->view = live_view_main(memory);
+    live_view older = self->inside;
+    self->inside = handle ? live_view_namespace(memory, handle) : (live_view){.memory = memory};
     live_view_close(&older);
-    self->layout = (slots_memory){0};
+    enrol(self, &self->inside);
+    link_space listed = {.world = &self->world};
+    VEC_EACH(object, &self->inside.objects)
+        adopt(self, &listed, *object);
+    self->home = (namespace_content){listed.objects, self->inside.proxied, founders};
+    self_widen(self, &(census_wish){.libraries = self->inside.proxied});
+}
+
+bool self_open(arena *memory, self_is_sibling_fn *is_sibling, const void *asker, self_model *self)
+{
+    *self = (self_model){.world = {.memory = memory,
+                                   .machine = elf_machine_native(),
+                                   .tunables = secure_getenv("GLIBC_TUNABLES")},
+                         .program_path = program_path(memory),
+                         .is_sibling = is_sibling,
+                         .asker = asker,
+                         .view = live_view_main(memory),
+                         .inside.memory = memory};
+    self->world.pins =
+        link_pins_in_force(memory, secure_getenv("LD_AUDIT"), secure_getenv(PIN_VARIABLE));
     enrol(self, &self->view);
-    self->main = memory->failed ? NULL : self_copy_main(self);
     const live_object *loader = live_named(&self->view, LD_SO);
     self->world.loader = loader ? &loader->file : NULL;
     return !memory->failed;
 }
 
-bool self_open(arena *memory, self_is_sibling_fn *is_sibling, self_model *self)
-{
-    *self = (self_model){.world = {.memory = memory,
-                                   .machine = elf_machine_native(),
-                                   .library_path = first_library_path(memory),
-                                   .tunables = secure_getenv("GLIBC_TUNABLES")},
-                         .program_path = program_path(memory),
-                         .is_sibling = is_sibling};
-    self->world.pins =
-        link_pins_in_force(memory, secure_getenv("LD_AUDIT"), secure_getenv(PIN_VARIABLE));
-    return self_refresh(self);
-}
-
 void self_close(self_model *self)
 {
+    live_view_close(&self->inside);
     live_view_close(&self->view);
 }
 
@@ -152,9 +198,52 @@ process self_describe(self_model *self, link_space *host, mcaload_mode mode)
 
 const slots_memory *self_layout(self_model *self)
 {
-    if (!self->layout.read)
+    if (!self->layout.read) {
         live_place(&self->view, &self->layout);
+        live_place(&self->inside, &self->layout);
+    }
     return &self->layout;
+}
+
+const char *self_locate(self_model *self, const char *name, const char *caller)
+{
+    prepare_search(self);
+    census_wish wish = {0};
+    VEC_PUSH(self->world.memory, &wish.libraries, name);
+    self_widen(self, &wish);
+    const link_space *space = self_main(self);
+    const link_object *loaded = space ? map_get_string(&space->by_name, name) : NULL;
+    if (!space || loaded)
+        return loaded ? loaded->path : NULL;
+    const link_object asking = {.file = caller ? link_file_open(&self->world, caller) : NULL,
+                                .path = caller};
+    const bool is_library = caller && !asking.file->problem.fault && !asking.file->elf.program;
+    const link_found found = link_search(space, is_library ? &asking : space->program, name);
+    return found.file ? found.path : NULL;
+}
+
+/* True if the load must be modelled again, with more objects. */
+static bool widen_for(self_model *self, const link_load *load, const char *path,
+                      const namespace_shares *shares)
+{
+    if (!load || !self->view.unlisted)
+        return false;
+    census_wish wish = {0};
+    if (!load->root)
+        VEC_PUSH(self->world.memory, &wish.libraries, path);
+    relevance_wish_for_load(&self->view, self_layout(self), load, &wish);
+    if (shares)
+        relevance_wish_for_shares(&self->view, shares, &wish);
+    return self_widen(self, &wish);
+}
+
+void self_widen_for_file(self_model *self, const char *path)
+{
+    if (needs_search(self, link_file_open(&self->world, path)))
+        prepare_search(self);
+    while (self->view.unlisted && self_main(self) &&
+           widen_for(self, link_open(self->main, path), path, NULL))
+        continue;
 }
 
 /* Whether the library leads into another plugin, on a matter of this plugin's. */
@@ -171,17 +260,18 @@ static bool leads_astray(const process *whole, const link_load *load, const link
 static void read_inherited(self_model *self, const process *whole, process_plugin *plugin)
 {
     VEC_EACH(object, &plugin->load->scope) {
-        const live_object *live = (*object)->resident ? self_live_of(*object) : NULL;
-        if (!live || live->from_start)
+        const live_object *live = (*object)->resident ? live_of(*object) : NULL;
+        if (!live || live->from_start || whole->memory->failed)
             continue;
         const live_object *first = live;
         while (first->needed_by)
             first = first->needed_by;
-        const link_load earlier = {.space = whole->host,
-                                   .scope =
-                                       *link_closure(whole->world, object_of(whole->host, first))};
+        link_space *space = object_of(whole->host, live) ? whole->host : plugin->load->space;
+        const link_load earlier = {.space = space,
+                                   .scope = *link_closure(whole->world, object_of(space, first)),
+                                   .by_file = space->by_file};
         link_bindings all = {0};
-        slots_read_bindings(self_layout(self), &earlier, object_of(whole->host, live),
+        slots_read_bindings(self_layout(self), &earlier, object_of(space, live),
                             live->file.elf.image.base, &all);
         VEC_EACH(binding, &all)
             if (leads_astray(whole, plugin->load, binding))
@@ -223,65 +313,96 @@ static process_plugin *add_observed(process *whole, link_load *load, const link_
     return plugin;
 }
 
+static link_scope find_own(const self_model *self, const link_load *load, const string_vec *first)
+{
+    link_scope own = {0};
+    VEC_EACH(object, &load->scope) {
+        bool ours = live_came_with(live_of(*object), live_of(load->root));
+        VEC_EACH(path, first)
+            ours |= live_came_with(live_of(*object), live_named(&self->view, *path));
+        if (ours)
+            VEC_PUSH(self->world.memory, &own, *object);
+    }
+    return own;
+}
+
+static bool describe_anew(self_model *self, process *whole, mcaload_mode mode)
+{
+    link_space *host = self_main(self);
+    if (host)
+        *whole = self_describe(self, host, mode);
+    return host != NULL;
+}
+
 process_plugin *self_observe(self_model *self, process *whole, const live_object *root,
                              const string_vec *first)
 {
-    link_load *load = link_open(whole->host, root->file.path);
+    link_load *load;
+    do {
+        if (!describe_anew(self, whole, MCALOAD_MODE_LOCAL))
+            return NULL;
+        load = link_open(whole->host, root->file.path);
+    } while (widen_for(self, load, root->path, NULL));
     if (!load || !load->root)
         return NULL;
-    link_scope own = {0};
-    VEC_EACH(object, &load->scope) {
-        bool ours = live_came_with(self_live_of(*object), root);
-        VEC_EACH(path, first)
-            ours |= live_came_with(self_live_of(*object), live_named(&self->view, *path));
-        if (ours)
-            VEC_PUSH(whole->memory, &own, *object);
-    }
+    self->main = NULL; /* observing changes its objects */
+    const link_scope own = find_own(self, load, first);
     return add_observed(whole, load, &own, self_layout(self));
 }
 
-process_plugin *self_observe_namespace(self_model *self, process *whole, const live_view *inside,
-                                       const namespace_shares *shares)
+process_plugin *self_observe_inside(self_model *self, process *whole, const live_object *root,
+                                    const namespace_shares *shares)
 {
-    link_space listed = {.world = whole->world};
-    enrol(self, inside);
-    VEC_EACH(object, &inside->objects)
-        link_adopt(&listed, &(*object)->file, (*object)->path);
-    link_load *load =
-        whole->memory->failed ? NULL : namespace_recall(whole, &listed.objects, shares);
+    link_load *load;
+    do {
+        if (!describe_anew(self, whole, MCALOAD_MODE_NAMESPACE))
+            return NULL;
+        load = namespace_recall(whole, &self->home, root->path, shares);
+    } while (widen_for(self, load, root->path, NULL));
     if (!load || !load->root)
         return NULL;
-    link_scope own = {0};
-    VEC_EACH(object, &inside->objects)
-        VEC_PUSH(whole->memory, &own, object_of(load->space, *object));
-    slots_memory layout = {0};
-    live_place(&self->view, &layout);
-    live_place(inside, &layout);
-    return add_observed(whole, load, &own, &layout);
+    /* So that a slot which leads to any of them is not taken for one that a proxy answered. */
+    VEC_EACH(live, &self->inside.objects) {
+        const link_file *file = &(*live)->file;
+        map_put(whole->memory, &load->by_file, &file, sizeof file, object_of(load->space, *live));
+    }
+    const link_scope own = find_own(self, load, &(string_vec){0});
+    return add_observed(whole, load, &own, self_layout(self));
+}
+
+/* A file that is loaded has its references read only here, for the rule about unique objects. */
+static process_plugin *observe_loaded(self_model *self, process *whole, const live_object *root)
+{
+    VEC_EACH(object, &self->view.objects) {
+        link_file *file = &(*object)->file;
+        elf_problem problem;
+        if (live_came_with(*object, root))
+            (void)elf_read_references(self->world.memory, &file->elf, &file->references, &problem);
+    }
+    return self_observe(self, whole, root, &(string_vec){0});
 }
 
 process_plugin *self_predict(self_model *self, process *whole, const char *path)
 {
     link_load *load = link_open(whole->host, path);
-    const live_object *loaded = load ? self_live_of(load->root) : NULL;
-    if (!loaded)
-        return add_predicted(self, whole, path, load);
-    /* Observing changes the objects, and later plans must find them as they were. */
-    link_space *copy = self_copy_main(self);
-    if (!copy)
-        return NULL;
-    *whole = self_describe(self, copy, whole->mode);
-    process_plugin *plugin = self_observe(self, whole, loaded, &(string_vec){0});
-    for (size_t i = 0; plugin && i < plugin->load->added.count; i++) {
-        link_file *file = plugin->load->added.items[i]->file;
-        elf_problem problem;
-        (void)elf_read_references(whole->memory, &file->elf, &file->references, &problem);
-    }
-    return plugin;
+    const live_object *loaded = load ? live_of(load->root) : NULL;
+    return loaded ? observe_loaded(self, whole, loaded) : add_predicted(self, whole, path, load);
 }
 
 process_plugin *self_predict_namespace(self_model *self, process *whole,
                                        const namespace_request *request, namespace_shares *shares)
 {
-    return add_predicted(self, whole, request->path, namespace_predict(whole, request, shares));
+    prepare_search(self);
+    namespace_request current = *request;
+    link_load *load;
+    do {
+        if (!describe_anew(self, whole, MCALOAD_MODE_NAMESPACE))
+            return NULL;
+        /* Each description has objects of its own. */
+        current.apart = (link_scope){0};
+        VEC_EACH(object, &request->apart)
+            VEC_PUSH(whole->memory, &current.apart, object_of(whole->host, live_of(*object)));
+        load = namespace_predict(whole, &current, shares);
+    } while (widen_for(self, load, request->path, shares));
+    return add_predicted(self, whole, request->path, load);
 }

@@ -34,6 +34,10 @@ static bool detect_shared_tls(rules_pass *pass, const rule_binding *binding)
     if (pass->process->mode != MCALOAD_MODE_NAMESPACE || !one.landed.object->resident ||
         ELF64_ST_TYPE(one.landed.symbol->st_info) != STT_TLS || (part && part->entwined))
         return false;
+    /* It is no proxy, if another plugin of the namespace brought it. */
+    const link_file *file = one.landed.object->file;
+    if (!map_get(&pass->process->host->by_file, &file, sizeof file))
+        return false;
     one.modes = IN_NAMESPACE;
     one.kind = LIMIT_SHARED_TLS;
     rules_record_by_file(pass, &rule_namespace_limit, one.landed.object, one);

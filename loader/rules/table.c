@@ -14,6 +14,7 @@
     ROW(needs_sibling)                                                                             \
     ROW(soname_conflict)                                                                           \
     ROW(namespace_limit)                                                                           \
+    ROW(hook_conflict)                                                                             \
     ROW(copy_size)                                                                                 \
     ROW(split_copy)                                                                                \
     ROW(second_unwinder)                                                                           \

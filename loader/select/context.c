@@ -126,6 +126,13 @@ context_view context_take_view(mcaload_context *context)
     return view;
 }
 
+context_view context_share_view(const context_view *view)
+{
+    atomic_fetch_add(&view->context->references, 1);
+    atomic_fetch_add(&view->settings->references, 1);
+    return *view;
+}
+
 void context_drop_view(context_view view)
 {
     snapshot_release(view.settings);
@@ -169,7 +176,8 @@ static mcaload_status check_early(arena *memory, const builtin *builtins, assign
 static mcaload_status derive(const context_view *view, assignment change, snapshot *next,
                              mcaload_error *error)
 {
-    mcaload_status status = check_early(&next->memory, view->builtins, change, error);
+    mcaload_status status =
+        change.value ? check_early(&next->memory, view->builtins, change, error) : MCALOAD_OK;
     if (status == MCALOAD_OK)
         status = settings_change(&next->memory, &view->settings->all, change, &next->all, error);
     if (status == MCALOAD_OK)
@@ -193,17 +201,15 @@ static bool publish(const context_view *view, snapshot *next)
     return current;
 }
 
-mcaload_status mcaload_context_set(mcaload_context *context, const char *name, const char *value,
-                                   mcaload_error *error)
+/* A NULL value takes the program's setting away. */
+static mcaload_status change_setting(mcaload_context *context, assignment change,
+                                     mcaload_error *error)
 {
-    if (!context || !name || !value)
-        return FAIL(error, MCALOAD_ERR_USAGE,
-                    "mcaload_context_set needs a context, a name and a value");
     mcaload_status status = MCALOAD_OK;
     for (bool done = false; !done && status == MCALOAD_OK;) {
         const context_view view = context_take_view(context);
         snapshot *next = snapshot_new();
-        status = next ? derive(&view, (assignment){name, value}, next, error) : FAIL_MEMORY(error);
+        status = next ? derive(&view, change, next, error) : FAIL_MEMORY(error);
         done = status == MCALOAD_OK && publish(&view, next);
         if (done)
             warnings_log(&view.log, &next->all.warnings, view.settings->all.warnings.count);
@@ -211,6 +217,23 @@ mcaload_status mcaload_context_set(mcaload_context *context, const char *name, c
         context_drop_view(view);
     }
     return status;
+}
+
+mcaload_status mcaload_context_set(mcaload_context *context, const char *name, const char *value,
+                                   mcaload_error *error)
+{
+    if (!context || !name || !value)
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "mcaload_context_set needs a context, a name and a value");
+    return change_setting(context, (assignment){name, value}, error);
+}
+
+mcaload_status mcaload_context_unset(mcaload_context *context, const char *name,
+                                     mcaload_error *error)
+{
+    if (!context || !name)
+        return FAIL(error, MCALOAD_ERR_USAGE, "mcaload_context_unset needs a context and a name");
+    return change_setting(context, (assignment){name, NULL}, error);
 }
 
 const char *entry_problem(const mcaload_component *entry, const char *framework, const char *name)

@@ -28,6 +28,7 @@ mcaload_status context_create(const mcaload_context_options *options, const assi
                               size_t given_count, mcaload_context **context, mcaload_error *error);
 
 context_view context_take_view(mcaload_context *context);
+context_view context_share_view(const context_view *view);
 void context_drop_view(context_view view);
 
 /* NULL if `entry` is a usable table for that component, else what is wrong with it. */

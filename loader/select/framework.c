@@ -24,6 +24,7 @@ void mcaload_framework_close(mcaload_framework *framework)
     pthread_mutex_destroy(&framework->instances.lock);
     context_drop_view(framework->view);
     arena_free(&framework->print_memory);
+    arena_free(&framework->params_memory);
     arena_free(&framework->memory);
 }
 
@@ -88,14 +89,19 @@ static mcaload_status adopt(arena *memory, mcaload_framework_options *options, m
         params[i].choices =
             spec->type == MCALOAD_TYPE_ENUM ? text_copy(memory, spec->choices) : NULL;
     }
-    string_vec shared = {0};
-    for (const char *const *each = options->shared_libraries; each && *each; each++)
-        VEC_PUSH(memory, &shared, text_copy(memory, *each));
-    VEC_PUSH(memory, &shared, NULL);
     options->name = text_copy(memory, options->name);
     options->params = params;
-    options->shared_libraries = shared.items;
+    options->shared_libraries = policy_copy_names(memory, options->shared_libraries);
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
+}
+
+/* Without printf, since every start of every rank does this for every component. */
+static const char *label_of(arena *memory, const char *framework, const char *name)
+{
+    char *label = ARENA_ARRAY(memory, char, strlen(framework) + strlen(name) + 2);
+    if (label)
+        stpcpy(stpcpy(stpcpy(label, framework), "/"), name);
+    return label ? label : "";
 }
 
 static void make_members(mcaload_framework *framework, const char *const *shared_libraries)
@@ -105,20 +111,13 @@ static void make_members(mcaload_framework *framework, const char *const *shared
     framework->members = ARENA_ARRAY(memory, member, components->wanted_count);
     for (size_t i = 0; framework->members && i < components->wanted_count; i++) {
         const catalog_entry *entry = &components->entries.items[i];
-        const param *isolation = param_find(&entry->params, spec_component_isolation.name);
-        member *made = &framework->members[i];
-        *made = (member){
-            .listed = entry,
-            .framework = components->framework,
-            .log = {.sink = &framework->log,
-                    .label = text_format(memory, "%s/%s", components->framework, entry->name)},
-            .host = services_make(&entry->params, &made->log),
-            .policy = {.isolation = (isolation_wish)isolation->number,
-                       .verify = (verify_policy)framework->view.settings->global.verify.number,
-                       .parameter = text_format(memory, "%s_%s_isolation", components->framework,
-                                                entry->name),
-                       .shared_libraries = shared_libraries,
-                       .log = &made->log}};
+        framework->members[i] =
+            (member){.listed = entry,
+                     .framework = components->framework,
+                     .view = &framework->view,
+                     .shared_libraries = shared_libraries,
+                     .log = {.sink = &framework->log,
+                             .label = label_of(memory, components->framework, entry->name)}};
     }
 }
 
@@ -170,7 +169,8 @@ static mcaload_status fill(mcaload_framework *framework, mcaload_framework_optio
         review_strays(memory, &now->all, &found, any_interface ? NULL : options->name, &warnings);
         make_members(framework, options->shared_libraries);
         framework->own_log = (journal){.sink = &framework->log, .label = options->name};
-        framework->own = services_make(&framework->components.params, &framework->own_log);
+        framework->own =
+            services_make(&framework->components.params, &framework->own_log, &framework->view);
         framework->interface_version = options->interface_version;
     }
     if (!memory->failed)

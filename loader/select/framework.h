@@ -6,6 +6,9 @@
 #include "select/agreement.h"
 #include "select/context.h"
 #include "select/member.h"
+#include "select/services.h"
+
+typedef VEC(mcaload_param_info) param_infos;
 
 struct mcaload_framework {
     atomic_size_t references; /* the host's handle, each selection and each module */
@@ -21,6 +24,8 @@ struct mcaload_framework {
     instance_list instances; /* its lock guards all below too */
     arena print_memory;
     fingerprint print;
+    arena params_memory;
+    param_infos params; /* made when the host first asks */
 };
 
 /* For the command, which knows no interface: takes every version, and declares no parameters. */

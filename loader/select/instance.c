@@ -72,6 +72,28 @@ static isolate_result find_entry(instance *made)
     return result;
 }
 
+static void prepare(instance *made, const member *place)
+{
+    const catalog_entry *listed = place->listed;
+    const globals *global = &place->view->settings->global;
+    const param *isolation = param_find(&listed->params, spec_component_isolation.name);
+    /* Without MCALOAD_ISOLATE, a parameter of this name is the component's own. */
+    const param *group =
+        listed->described->isolation ? param_find(&listed->params, "isolation_group") : NULL;
+    made->place = place;
+    made->policy = (isolate_policy){.isolation = (isolation_wish)isolation->number,
+                                    .from_manifest = listed->described->isolation &&
+                                                     !isolation->set && !global->isolation.set,
+                                    .verify = (verify_policy)global->verify.number,
+                                    .group = group && *group->text ? group->text : NULL,
+                                    .parameter = isolation->name,
+                                    .shared_libraries = place->shared_libraries,
+                                    .log = &place->log};
+    made->host = services_make(&listed->params, &place->log, place->view);
+    made->host.opener.caller = listed->path;
+    made->host.opener.shared_libraries = place->shared_libraries;
+}
+
 static isolate_result load(instance *made)
 {
     const member *place = made->place;
@@ -83,36 +105,49 @@ static isolate_result load(instance *made)
     }
     made->outcome = MCALOAD_OUTCOME_REFUSED;
     isolate_result result =
-        isolate_open(place->listed->path, &place->policy, &made->file, &made->reason);
+        isolate_open(place->listed->path, &made->policy, &made->file, &made->reason);
     if (result == ISOLATE_OPENED && (result = find_entry(made)) != ISOLATE_OPENED)
         isolate_close(&made->file);
     return result;
 }
 
-static void call_open(instance *made, member *place)
-{
-    mcaload_reason reason = {{0}};
-    mcaload_result result = MCALOAD_ACCEPT;
-    if (made->entry->open) {
-        journal_announce(&place->log, "calling open");
-        result = made->entry->open(&place->host.table, &made->state, &reason);
-    } else {
-        made->state = &place->host.table;
-    }
-    made->is_open = result == MCALOAD_ACCEPT;
-    if (!made->is_open) {
-        made->outcome = outcome_of_result(result, "open", &reason, &made->reason);
-        isolate_close(&made->file);
-    }
-}
-
-static void destroy(instance *made)
+static void shut(instance *made)
 {
     if (made->is_open && made->entry->close) {
         journal_announce(&made->place->log, "calling close");
         made->entry->close(made->state);
     }
+    made->is_open = false;
     isolate_close(&made->file);
+}
+
+/* ISOLATE_OPENED even if it declines or fails. */
+static isolate_result call_open(instance *made)
+{
+    made->host.opener.owner = made->file.record;
+    if (!made->entry->open) {
+        made->state = &made->host.table;
+        made->is_open = true;
+        return ISOLATE_OPENED;
+    }
+    mcaload_reason reason = {{0}};
+    vigil watch;
+    journal_announce(&made->place->log, "calling open");
+    vigil_begin(&watch, made->file.record, &made->policy);
+    const mcaload_result result = made->entry->open(&made->host.table, &made->state, &reason);
+    const isolate_result conduct = vigil_end(&watch, "open", &made->reason);
+    made->is_open = result == MCALOAD_ACCEPT;
+    made->outcome = conduct != ISOLATE_OPENED || made->is_open
+                        ? MCALOAD_OUTCOME_REFUSED
+                        : outcome_of_result(result, "open", &reason, &made->reason);
+    if (conduct != ISOLATE_OPENED || !made->is_open)
+        shut(made);
+    return conduct;
+}
+
+static void destroy(instance *made)
+{
+    shut(made);
     free(made);
 }
 
@@ -143,10 +178,10 @@ const instance *instance_get(instance_list *list, member *place, instance *passi
     instance *made = kept ? NULL : calloc(1, sizeof *made);
     if (!made)
         return kept;
-    made->place = place;
-    const isolate_result result = load(made);
+    prepare(made, place);
+    isolate_result result = load(made);
     if (result == ISOLATE_OPENED)
-        call_open(made, place);
+        result = call_open(made);
     if (result == ISOLATE_OPENED || result == ISOLATE_REFUSED)
         return keep(list, place, made);
     *passing = *made;

@@ -4,10 +4,13 @@
 
 #include "isolate/isolate.h"
 #include "select/member.h"
+#include "select/services.h"
 
 /* Does not change once instance_get() has given it out. */
 typedef struct instance {
     const member *place;
+    isolate_policy policy;
+    services host;
     bool is_open;
     const mcaload_component *entry; /* these three if it is open */
     isolated_file file;

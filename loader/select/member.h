@@ -3,17 +3,17 @@
 #define SELECT_MEMBER_H
 
 #include "catalog/catalog.h"
-#include "isolate/policy.h"
-#include "select/services.h"
+#include "isolate/journal.h"
+#include "select/context.h"
 
 #include <pthread.h>
 
 typedef struct member {
     const catalog_entry *listed;
     const char *framework;
+    const context_view *view;
+    const char *const *shared_libraries;
     journal log;
-    services host;
-    isolate_policy policy;
     struct instance *opened; /* NULL until it is first needed */
 } member;
 

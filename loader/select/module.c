@@ -22,30 +22,53 @@ static mcaload_module_info describe(const instance *owner, int priority)
                                  .required = listed->requested};
 }
 
-static bool query(mcaload_framework *framework, const instance *owner, const void *request,
-                  offer *answer)
+static void give_back(const instance *owner, void *interface)
+{
+    if (!owner->entry->release)
+        return;
+    journal_announce(&owner->place->log, "calling release");
+    owner->entry->release(owner->state, interface);
+}
+
+/* ISOLATE_OPENED if there is a module in `given`; else `answer` says why not. */
+static isolate_result query(const instance *owner, const void *request, mcaload_answer *given,
+                            offer *answer)
+{
+    mcaload_reason reason = {{0}};
+    vigil watch;
+    journal_announce(&owner->place->log, "calling query");
+    vigil_begin(&watch, owner->file.record, &owner->policy);
+    const mcaload_result result = owner->entry->query(owner->state, request, given, &reason);
+    const isolate_result conduct = vigil_end(&watch, "query", &answer->reason);
+    if (conduct != ISOLATE_OPENED) {
+        answer->outcome = MCALOAD_OUTCOME_REFUSED;
+    } else if (result != MCALOAD_ACCEPT) {
+        answer->outcome = outcome_of_result(result, "query", &reason, &answer->reason);
+    } else if (given->priority <= 0) {
+        answer->outcome = MCALOAD_OUTCOME_DECLINED;
+        error_write(&answer->reason, "query answered with priority %d", given->priority);
+    } else {
+        return ISOLATE_OPENED;
+    }
+    if (result == MCALOAD_ACCEPT)
+        give_back(owner, given->module);
+    return conduct == ISOLATE_NO_MEMORY ? conduct : ISOLATE_REFUSED;
+}
+
+static bool make_offer(mcaload_framework *framework, const instance *owner, const void *request,
+                       offer *answer)
 {
     mcaload_module *module = malloc(sizeof *module);
-    if (!module)
-        return false;
     mcaload_answer given = {.size = sizeof given, .priority = owner->place->listed->priority};
-    mcaload_reason reason = {{0}};
-    journal_announce(&owner->place->log, "calling query");
-    const mcaload_result result = owner->entry->query(owner->state, request, &given, &reason);
-    if (result != MCALOAD_ACCEPT) {
+    const isolate_result result =
+        module ? query(owner, request, &given, answer) : ISOLATE_NO_MEMORY;
+    if (result != ISOLATE_OPENED) {
         free(module);
-        answer->outcome = outcome_of_result(result, "query", &reason, &answer->reason);
-        return true;
+        return result != ISOLATE_NO_MEMORY;
     }
     *module = (mcaload_module){framework_hold(framework), owner, given.module,
                                describe(owner, given.priority)};
-    if (given.priority > 0) {
-        answer->module = module;
-        return true;
-    }
-    answer->outcome = MCALOAD_OUTCOME_DECLINED;
-    error_write(&answer->reason, "query answered with priority %d", given.priority);
-    mcaload_module_release(module);
+    answer->module = module;
     return true;
 }
 
@@ -61,7 +84,7 @@ bool module_ask(mcaload_framework *framework, member *place, const void *request
         answer->reason = owner->reason;
         return true;
     }
-    if (!query(framework, owner, request, answer))
+    if (!make_offer(framework, owner, request, answer))
         return false;
     if (!answer->module)
         log_skipped(place, answer->outcome, answer->reason.message);
@@ -83,15 +106,19 @@ const mcaload_module_info *mcaload_module_describe(const mcaload_module *module)
     return module ? &module->info : NULL;
 }
 
+mcaload_status mcaload_module_verify(const mcaload_module *module, mcaload_error *error)
+{
+    if (!module)
+        return FAIL(error, MCALOAD_ERR_USAGE, "mcaload_module_verify needs a module");
+    const instance *owner = module->owner;
+    return library_verify_file(&owner->file, owner->place->log.label, error);
+}
+
 void mcaload_module_release(mcaload_module *module)
 {
     if (!module)
         return;
-    const instance *owner = module->owner;
-    if (owner->entry->release) {
-        journal_announce(&owner->place->log, "calling release");
-        owner->entry->release(owner->state, module->interface);
-    }
+    give_back(module->owner, module->interface);
     mcaload_framework_close(module->framework);
     free(module);
 }

@@ -33,7 +33,29 @@ static void write_line(const mcaload_services *table, mcaload_log_level level, c
     journal_say(owner_of(table)->log, level, "%s", line ? line : "");
 }
 
-services services_make(const param_vec *params, const journal *log)
+static mcaload_library *open_library(const mcaload_services *table, const char *name,
+                                     mcaload_reason *reason)
 {
-    return (services){{sizeof(mcaload_services), give_number, give_text, write_line}, params, log};
+    const services *owner = owner_of(table);
+    library_request request = owner->opener;
+    request.name = name;
+    mcaload_library *library;
+    mcaload_error error;
+    if (library_open(owner->view, &request, &library, &error) == MCALOAD_OK)
+        return library;
+    journal_say(owner->log, MCALOAD_LOG_INFO, "%s", error.message);
+    if (reason)
+        text_escape_into(reason->text, sizeof reason->text, error.message);
+    return NULL;
+}
+
+services services_make(const param_vec *params, const journal *log, const context_view *view)
+{
+    return (services){.table = {sizeof(mcaload_services), give_number, give_text, write_line,
+                                open_library, mcaload_library_symbol, mcaload_library_describe,
+                                mcaload_library_close},
+                      .params = params,
+                      .log = log,
+                      .view = view,
+                      .opener.log = log};
 }

@@ -7,5 +7,6 @@ foreach(host scripted_host boundary_host)
   set_target_properties(${host} PROPERTIES ENABLE_EXPORTS ON)
   target_link_libraries(${host} PRIVATE mcaload Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
+target_sources(scripted_host PRIVATE fixtures/lasting_steps.c)
 
 add_tests_in(isolation)

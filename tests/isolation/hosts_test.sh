@@ -94,7 +94,7 @@ test_a_slot_that_a_tool_has_patched_is_no_fault() {
 test_the_program_is_not_position_independent() {
     ordinary_components
     # Taking these addresses makes canonical PLT entries and copy relocations.
-    program fixed -D_GNU_SOURCE -fno-pic -no-pie -rdynamic "$HERE/scripted_host.c" <<'EOF'
+    program fixed -D_GNU_SOURCE -fno-pic -no-pie -rdynamic "$HERE/scripted_host.c" "$HERE/lasting_steps.c" <<'EOF'
 #include <stdlib.h>
 #include <string.h>
 extern char **environ;
@@ -112,7 +112,7 @@ is_ordinary_under() {
     fi
     SANITIZE=${SANITIZE:-$1}
     ordinary_components -fsanitize="$SANITIZE"
-    program sanitized -D_GNU_SOURCE -rdynamic "$HERE/scripted_host.c" </dev/null
+    program sanitized -D_GNU_SOURCE -rdynamic "$HERE/scripted_host.c" "$HERE/lasting_steps.c" </dev/null
     is_ordinary run ./sanitized
 }
 

@@ -77,7 +77,7 @@ world_of() {
 test_a_table_that_outgrew_the_hosts_copy() {
     world_of 4
     echo 'extern int world[]; int peek(void) { return world[0]; }' |
-        program fixed -D_GNU_SOURCE -fno-pic -no-pie "$HERE/scripted_host.c" lib/libcore.so.1 \
+        program fixed -D_GNU_SOURCE -fno-pic -no-pie "$HERE/scripted_host.c" "$HERE/lasting_steps.c" lib/libcore.so.1 \
             -Wl,-rpath,"$PWD/lib"
     readelf -rW fixed >relocations
     grep -q _COPY relocations || skip 'a machine with copy relocations'

@@ -1,0 +1,103 @@
+#include "rules/hook_conflict.h"
+
+#include "process/hooks.h"
+#include "rules/phrase.h"
+
+typedef enum conflict {
+    CONFLICT_SECOND_COPY, /* `remark` is the path of the first */
+    CONFLICT_TAKEN,       /* somebody has hooked `subject` already */
+    CONFLICT_OVERWRITTEN, /* it has happened to `subject` */
+    CONFLICT_NONE_YET     /* it has hooked `subject`, which was free */
+} conflict;
+
+static const process_hooks *hooks_of(const rules_pass *pass)
+{
+    static const process_hooks none;
+    return pass->process->hooks ? pass->process->hooks : &none;
+}
+
+static const char *find_taken(const process_hooks *hooks)
+{
+    static const char *const wanted[] = {"munmap", "mmap",  "mmap64", "mremap", "madvise",
+                                         "shmat",  "shmdt", "brk",    "sbrk"};
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        if (is_among(wanted[i], &hooks->taken))
+            return wanted[i];
+    return NULL;
+}
+
+static void predict(rules_pass *pass, rule_case one)
+{
+    const process_hooks *hooks = hooks_of(pass);
+    const link_load *load = one.plugin->load;
+    if (hooks->switched_off || !(one.object = hooks_find_library(&load->added, NULL)))
+        return;
+    const link_object *first = hooks_find_library(&pass->process->host->objects, one.object);
+    first = first ? first : hooks_find_library(&load->scope, one.object);
+    one.remark = first ? first->path : hooks->elsewhere;
+    one.subject = one.remark ? NULL : find_taken(hooks);
+    one.kind = one.remark ? CONFLICT_SECOND_COPY : CONFLICT_TAKEN;
+    if (one.remark || one.subject)
+        rules_record(pass, &rule_hook_conflict, "", one);
+}
+
+static void record_each(rules_pass *pass, rule_case one, const string_vec *functions)
+{
+    VEC_EACH(function, functions) {
+        one.subject = *function;
+        rules_record(pass, &rule_hook_conflict, "", one);
+    }
+}
+
+static void detect(rules_pass *pass, process_plugin *plugin)
+{
+    rule_case one = {.plugin = plugin, .object = plugin->load->root, .modes = IN_ANY_MODE};
+    predict(pass, one);
+    one.observed = true;
+    one.kind = CONFLICT_OVERWRITTEN;
+    record_each(pass, one, &hooks_of(pass)->overwritten);
+    one.kind = CONFLICT_NONE_YET;
+    one.verdict =
+        hooks_find_library(&plugin->load->scope, NULL) ? VERDICT_HARMLESS : VERDICT_DOUBTFUL;
+    record_each(pass, one, &hooks_of(pass)->added);
+}
+
+static const char *tell(const rules_pass *pass, const rule_case *one)
+{
+    switch ((conflict)one->kind) {
+    case CONFLICT_SECOND_COPY:
+        return SAY("%s would be a second UCX beside %s, and only one can hook munmap",
+                   one->object->path, one->remark);
+    case CONFLICT_TAKEN:
+        return SAY("%s would take the hook that another library has placed on %s",
+                   one->object->path, one->subject);
+    case CONFLICT_OVERWRITTEN:
+        return SAY("%s took the hook that another library had placed on %s", pick_file(one),
+                   one->subject);
+    case CONFLICT_NONE_YET:
+        break;
+    }
+    return SAY("%s changed %s in the C library's text, so it will stay loaded", pick_file(one),
+               one->subject);
+}
+
+static const char cure[] = "use one copy of the hooking library for the whole process, or switch "
+                           "its hooks off (for UCX, UCX_MEM_MMAP_HOOK_MODE=none)";
+
+static void word(rules_pass *pass, rule_finding *finding)
+{
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = tell(pass, finding->cases.items);
+    phrase_add_row(pass, finding, "effect", "%s",
+                   "the other misses unmaps, and may send from or into stale pages");
+    phrase_add_files(pass, finding, &files);
+    finding->when = "once both have placed their hooks, even from different namespaces";
+    finding->fix = cure;
+}
+
+const rule rule_hook_conflict = {.name = "hook-conflict",
+                                 .severity = MCALOAD_SEVERITY_ERROR,
+                                 .on_plugin = detect,
+                                 .word = word,
+                                 .about_symbols = true,
+                                 .loading = {.line = tell, .cure = cure}};
