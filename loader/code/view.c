@@ -37,10 +37,7 @@ elf_span code_view_bytes(const code_view *view, uint64_t address, uint64_t least
 
 bool code_view_is_writable(const code_view *view, uint64_t address)
 {
-    const Elf64_Phdr *segment = code_view_segment(view, address);
-    const Elf64_Phdr *sealed = elf_image_segment(&view->object->image, PT_GNU_RELRO);
-    return segment && segment->p_flags & PF_W &&
-           !(sealed && address - sealed->p_vaddr < sealed->p_memsz);
+    return elf_image_is_writable(&view->object->image, address);
 }
 
 bool code_view_is_code(const code_view *view, uint64_t address)

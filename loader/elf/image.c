@@ -190,3 +190,17 @@ elf_span elf_image_span(const elf_image *image, uint64_t address, size_t alignme
     return within < whole.size ? (elf_span){whole.bytes + within, whole.size - within}
                                : (elf_span){0};
 }
+
+bool elf_image_is_writable(const elf_image *image, uint64_t address)
+{
+    bool writable = false;
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        if (address - segment->p_vaddr >= segment->p_memsz)
+            continue;
+        if (segment->p_type == PT_GNU_RELRO)
+            return false;
+        writable |= segment->p_type == PT_LOAD && segment->p_flags & PF_W;
+    }
+    return writable;
+}

@@ -36,6 +36,9 @@ bool elf_image_holds(const elf_image *image, uintptr_t address);            /* o
 /* The loadable segment whose bytes in the file hold a link-time address, or NULL. */
 const Elf64_Phdr *elf_image_segment_at(const elf_image *image, uint64_t address);
 
+/* Whether a link-time address can be written once the object is relocated. */
+bool elf_image_is_writable(const elf_image *image, uint64_t address);
+
 typedef struct elf_span {
     const unsigned char *bytes;
     uint64_t size;
