@@ -73,6 +73,8 @@ typedef struct code_architecture {
     void (*lift)(const code_decoded *decoded, code_instruction *instruction);
     /* Whether a word that Capstone does not know is sure to hold no address. May be NULL. */
     bool (*is_plain)(uint32_t word);
+    /* The length of the code if it only returns, at most with a constant; else 0. May be NULL. */
+    uint64_t (*stub_size)(const unsigned char *bytes, uint64_t size);
     void (*sweep)(code_sweep *sweep, const unsigned char *bytes, uint64_t size, uint64_t address);
 } code_architecture;
 

@@ -3,6 +3,7 @@
 #include "code/bounds.h"
 #include "code/twin_code.h"
 #include "code/twin_data.h"
+#include "elf/dynamic.h"
 #include "elf/symbols.h"
 
 #include <inttypes.h>
@@ -183,6 +184,30 @@ static twin_verdict decide(twin_comparer *comparer, twin_side *first, const Elf6
                                 "there is too much to compare, or part of a file cannot be read"};
 }
 
+/* Empty unless the function only returns a constant, which is no address in a file that can move.
+ */
+static elf_span stub_of(const elf_object *object, const Elf64_Sym *symbol)
+{
+    enum {
+        LONGEST = 16
+    };
+    const elf_image *image = &object->image;
+    const code_architecture *architecture = code_architecture_of(image);
+    if (!architecture || !architecture->stub_size || image->fixed_address ||
+        symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
+        symbol->st_size > LONGEST || elf_dynamic_entry(object, DT_TEXTREL) ||
+        elf_dynamic_value(object, DT_FLAGS) & DF_TEXTREL)
+        return (elf_span){0};
+    const elf_span code = elf_image_part(image, symbol->st_value, symbol->st_size);
+    return (elf_span){code.bytes, architecture->stub_size(code.bytes, code.size)};
+}
+
+/* Such defaults are common twins, and opening Capstone takes a fifth of the time of a check. */
+static bool are_equal_stubs(elf_span a, elf_span b)
+{
+    return a.size && a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+}
+
 twin_verdict twin_compare(twin_comparer *comparer, const elf_object *first,
                           const Elf64_Sym *first_symbol, const elf_object *second,
                           const Elf64_Sym *second_symbol)
@@ -193,6 +218,8 @@ twin_verdict twin_compare(twin_comparer *comparer, const elf_object *first,
     twin_verdict *verdict = map_get(&comparer->verdicts, key, sizeof key);
     if (verdict)
         return *verdict;
+    if (are_equal_stubs(stub_of(first, first_symbol), stub_of(second, second_symbol)))
+        return (twin_verdict){TWIN_SAME, NULL};
     twin_side *a = side_of(comparer, first), *b = side_of(comparer, second);
     if (!a || !b || !(verdict = ARENA_NEW(comparer->memory, twin_verdict)))
         return no_memory;

@@ -225,6 +225,24 @@ static void sweep_bytes(code_sweep *sweep, const unsigned char *bytes, uint64_t 
     }
 }
 
+static uint64_t stub_size(const unsigned char *bytes, uint64_t size)
+{
+    static const unsigned char landing_pad[] = {0xf3, 0x0f, 0x1e, 0xfa}, clear_eax[] = {0x31, 0xc0};
+    enum {
+        SET_EAX = 0xb8,
+        SET_EAX_BYTES = 5,
+        RETURN = 0xc3
+    };
+    uint64_t at = 0;
+    if (size > sizeof landing_pad && memcmp(bytes, landing_pad, sizeof landing_pad) == 0)
+        at += sizeof landing_pad;
+    if (size - at > sizeof clear_eax && memcmp(bytes + at, clear_eax, sizeof clear_eax) == 0)
+        at += sizeof clear_eax;
+    else if (size - at > SET_EAX_BYTES && bytes[at] == SET_EAX)
+        at += SET_EAX_BYTES;
+    return at < size && bytes[at] == RETURN ? at + 1 : 0;
+}
+
 const code_architecture code_x86_64 = {
     .number = EM_X86_64,
     .arch = CS_ARCH_X86,
@@ -241,5 +259,6 @@ const code_architecture code_x86_64 = {
     .ifunc_relocation = R_X86_64_IRELATIVE,
     .slack = 4, /* an immediate may follow the displacement */
     .lift = lift,
+    .stub_size = stub_size,
     .sweep = sweep_bytes,
 };

@@ -183,3 +183,20 @@ test_without_capstone_code_is_unknown_and_data_is_still_compared() {
     has "$out" "same_leaf unknown: code cannot be read without Capstone" "install libcapstone" \
         "different_constant different"
 }
+
+test_functions_that_only_return_are_compared_without_capstone() {
+    target x86_64
+    cat >stubs.c <<'END'
+void nothing(void) {}
+int zero(void) { return 0; }
+int seven(void) { return 7; }
+int other(void) { return 7 + SECOND; }
+END
+    mkdir broken
+    for major in 4 5 6; do : >"broken/libcapstone.so.$major"; done
+    for protection in none full; do
+        build_both stubs.c -O2 -fcf-protection=$protection
+        expect 0 env LD_LIBRARY_PATH=broken "$ASK" twins a.so b.so nothing zero seven other
+        has "$out" "nothing same" "zero same" "seven same" "other unknown"
+    done
+}
