@@ -2,6 +2,8 @@
 # shellcheck shell=sh disable=SC2034,SC3045
 # shellcheck source=tests/support/assertions.sh
 . "$SOURCE_DIR/tests/support/assertions.sh"
+# shellcheck source=tests/jobs/auditing.sh
+. "$SOURCE_DIR/tests/jobs/auditing.sh"
 
 CC=${TARGET_CC:-gcc}
 HOST=${TARGET_HOST:-$BUILD_DIR/tests/jobs/jobs_host}

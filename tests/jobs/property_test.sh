@@ -8,8 +8,9 @@
 NAMES='called loaded pointed'
 
 # Prints the commands that build one case, and set $steps. libbase.so defines every name.
+# The old auditing gets no namespace and no -z now, which it mishandles.
 invent() {
-    awk -v seed="$1" '
+    awk -v seed="$1" -v old="$(has_new_auditing || echo 1)" '
     function pick(count) { seed = (seed * 1103 + 12345) % 65521; return int(seed / 7) % count }
     function definitions(all) {
         return (all || !pick(3) ? (pick(4) ? "" : "__attribute__((weak)) ") "int called(void) { return 0; } " : "") \
@@ -22,13 +23,13 @@ invent() {
             for (j = 0; j < i; j++) if (!pick(3)) needs = needs " lib/lib" j ".so"
             printf "echo \"int called(void); extern int loaded, pointed; %s", definitions(0)
             printf "int *const pointer%d = &pointed; int entry(void) { return called() + loaded; }\"", i
-            print " | lib lib" i ".so" needs " lib/libbase.so \"$RPATH\" -Wl,-z,relro,-z," (pick(4) ? "lazy" : "now")
+            print " | lib lib" i ".so" needs " lib/libbase.so \"$RPATH\" -Wl,-z,relro,-z," (pick(4) || old ? "lazy" : "now")
         }
         split("open openl openl opengl openg openld openn", ways)
         for (n = 0; n < 14; n++) {
             i = pick(5)
             verb = !open[i] || !pick(4) ? ways[1 + pick(7)] : pick(3) ? "call" : "close"
-            if (verb == "openn" && ++spaces > 2) verb = "open"
+            if (verb == "openn" && (++spaces > 2 || old)) verb = "open"
             open[i] += verb == "close" ? -1 : verb != "call"
             steps = steps " " verb "=lib/lib" i ".so"
         }

@@ -9,7 +9,7 @@ test_a_capture_is_an_error_exactly_when_it_happens() {
     in_order "$err" 'exited with status 0' 'error: libvendor.so.1' 'ml.so [sibling-capture]' setup \
         'ml.so, by ' RTLD_GLOBAL 'hcoll.so -> libvendor.so.1' 'observed in' '1 error'
     for steps in "open=$HCOLL openg=$ML" "open=$ML open=$HCOLL" "openg=$ML opend=$HCOLL" \
-        "openg=$ML openn=$HCOLL" "openg=$ML close=$ML open=$HCOLL"; do
+        "openg=$ML close=$ML open=$HCOLL"; do
         # shellcheck disable=SC2086
         run 0 -- "$HOST" $steps call=$HCOLL
         has "$err" '0 errors, 0 warnings'
@@ -55,7 +55,9 @@ END
 }
 
 test_a_capture_inside_a_namespace_is_seen() {
+    need_new_auditing 'crashes in dlmopen'
     clash
+    run 0 --strict -- "$HOST" openg=$ML openn=$HCOLL call=$HCOLL
     echo 'int start(void); int entry(void) { return start() != 1; }' |
         shared_object both.so "$PWD/ml.so" lib/libvendor.so.1 "-Wl,-rpath,$PWD/lib"
     run 1 -- "$HOST" openn=./both.so call=./both.so
@@ -169,8 +171,9 @@ test_an_undefined_function_counts_once_it_is_called() {
 }
 
 test_z_now_is_named_where_it_defeats_a_lazy_open() {
+    need_new_auditing 'ignores -z now'
     echo 'int absent(void); int entry(void) { return absent(); }' | shared_object eager.so -Wl,-z,now
-    run 1 -- "$HOST" open=./eager.so
+    run 1 -- "$HOST" openl=./eager.so
     in_order "$err" 'error: eager.so' absent '-z now' '-z lazy'
 }
 

@@ -27,7 +27,7 @@ test_descriptors_files_and_signals_are_as_without() {
 }
 
 test_no_call_passes_through_the_recorder() {
-    need_glibc 35 'before which ld.so keeps audited calls lazy'
+    need_new_auditing 'keeps calls lazy'
     echo 'int target(void) { return 0; }' | lib libtarget.so
     app -Wl,-z,lazy lib/libtarget.so "-Wl,-rpath,$PWD/lib" <<'END'
 #include <dlfcn.h>

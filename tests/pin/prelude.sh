@@ -1,6 +1,8 @@
 # For the tests of pins. tests/trials/pins points them at another loader with TARGET_DIR, which
 # holds what prepare-loader makes, and that loader's pin_host and libmcaload-pin.so.
 # shellcheck shell=sh disable=SC2034,SC2120,SC2154
+# shellcheck source=tests/jobs/auditing.sh
+. "$SOURCE_DIR/tests/jobs/auditing.sh"
 
 HOST=$BUILD_DIR/tests/pin/pin_host PIN_LIBRARY=$BUILD_DIR/lib/libmcaload-pin.so RUN=env
 if [ -n "${TARGET_DIR:-}" ]; then

@@ -43,6 +43,7 @@ test_a_failed_open_leaves_nothing_behind() {
 }
 
 test_each_namespace_gets_its_own_copy_of_the_definer() {
+    need_new_auditing 'crashes in dlmopen'
     topo 5
     echo 'static int calls; int depth(void) { return 150 + ++calls; }' | lib libtopo.so.15
     echo 'int depth(void); int inner(void) { return depth(); }' | lib libnet.so lib/libtopo.so.15 "$RPATH"
@@ -110,6 +111,7 @@ test_it_takes_no_descriptor_no_library_no_tls_and_one_namespace() {
     expect 0 plain "$HOST" descriptors
     cures "5 $out" "15 $out" "$HOST" +old +new new descriptors
     lacks "$(readelf -Wld --dyn-syms "$PIN_LIBRARY" | grep -v ' 0: ')" NEEDED TLS UND
+    need_new_auditing 'crashes in dlmopen'
     plugin bare -nostdlib </dev/null
     cures 15 14 "$HOST" spaces=bare
 }
