@@ -54,7 +54,7 @@ static bool is_offered(unsigned among, int name)
     return false;
 }
 
-/* The last two names are data. */
+/* The last two names are data. Each object gives its own value, so that none has a twin. */
 static const char *source_of(object *self, unsigned density, bool must_load)
 {
     static const char *const attributes[] = {[PLAIN] = "",
@@ -70,9 +70,10 @@ static const char *source_of(object *self, unsigned density, bool must_load)
             below(density) == 0 ? kinds[below(sizeof kinds / sizeof *kinds)] : ABSENT;
         const bool known = self->defines[name] || is_offered(self->closure, name);
         if (self->defines[name])
-            source = formatted("%s__attribute__((%s)) int %s %s\n", source,
-                               attributes[self->defines[name]], declarator,
-                               data ? "= 1;" : "{ return 1; }");
+            source = formatted(
+                "%s__attribute__((%s)) int %s %s\n", source, attributes[self->defines[name]],
+                declarator,
+                formatted(data ? "= %d;" : "{ return %d; }", 1 + (int)(self - set.objects)));
         else
             source = formatted("%sextern int %s%s;\n", source, declarator,
                                !known && (must_load || below(2)) ? " __attribute__((weak))" : "");
