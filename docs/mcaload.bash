@@ -17,16 +17,11 @@ _mcaload_names() {
     _mcaload_offer -W "$names"
 }
 
+# The actions, or the options that --help lists for the action typed so far.
 _mcaload_flags() {
-    case $action in
-    '') echo --check --bindings --list --params --load --version --help ;;
-    --check) echo --mca --host --preload --mode --preset --sysroot --probe --strict --baseline \
-        --write-baseline --timeout --json --verbose ;;
-    --bindings) echo --host --preload --mode --preset --sysroot --json --verbose ;;
-    --list | --params) echo --mca --path --project --json --verbose ;;
-    --load) echo --mca --path --project --timeout --json --verbose ;;
-    --version) echo --verbose ;;
-    esac
+    local heading="^With.* ${action}[,:]"
+    [[ $action ]] || heading=^Actions
+    "$program" --help | sed -nE "/$heading/,/^\$/s/^  (--[a-z-]+).*/\\1/p"
 }
 
 _mcaload() {
@@ -34,8 +29,13 @@ _mcaload() {
     COMPREPLY=()
     for ((i = 1; i < COMP_CWORD; i++)); do
         case ${COMP_WORDS[i]} in
-        --check | --bindings | --list | --params | --load | --version | --help)
+        --check | --run | --pid | --core | --bindings | --list | --params | --load | \
+            --write-index | --version | --help)
             action=${COMP_WORDS[i]}
+            ;;
+        --)
+            if ((i + 1 == COMP_CWORD)); then _mcaload_files -c; else _mcaload_files -f; fi
+            return 0
             ;;
         --path) path+=(--path "${COMP_WORDS[i + 1]}") ;;
         esac
@@ -45,11 +45,13 @@ _mcaload() {
 
     case $previous in
     --mode) _mcaload_offer -W 'global local namespace' ;;
-    --preset) _mcaload_offer -W 'openmpi pmix ucc ucx libibverbs hwloc none' ;;
-    --path | --sysroot) _mcaload_files -d ;;
-    --host | --preload | --baseline | --write-baseline) _mcaload_files -f ;;
+    --preset) _mcaload_offer -W 'openmpi pmix prrte ucc ucx libibverbs hwloc slurm cpython none' ;;
+    --path | --sysroot | --write-index) _mcaload_files -d ;;
+    --host | --preload | --core | --baseline | --write-baseline | --pins | --write-pins | --output)
+        _mcaload_files -f
+        ;;
     --mca) _mcaload_names --params ' = ' ;;
-    --timeout | --project) ;;
+    --timeout | --project | --pid | --why) ;;
     *)
         case $word:$action in
         -* | *:) _mcaload_offer -W "$(_mcaload_flags)" ;;

@@ -15,8 +15,8 @@ target_include_directories(mcaload_component INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 include(cmake/Components.cmake)
 
-# The internals, compiled once for the library, the command and the unit tests. libelf is opened at
-# run time and never linked: linking would put it and libz into every host's global scope.
+# The internals, compiled once for the library, the command and the unit tests. libelf and Capstone
+# are opened when needed and never linked, which would put them and libz into a host's global scope.
 file(GLOB internals CONFIGURE_DEPENDS
   base/*.c elf/*.c code/*.c config/*.c link/*.c catalog/*.c process/*.c rules/*.c report/*.c check/*.c
   isolate/*.c select/*.c)

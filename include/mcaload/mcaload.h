@@ -16,7 +16,7 @@
 #include <stdbool.h>
 
 #define MCALOAD_VERSION_MAJOR 0
-#define MCALOAD_VERSION_MINOR 1
+#define MCALOAD_VERSION_MINOR 2
 #define MCALOAD_VERSION_PATCH 0
 
 #define MCALOAD_API_ __attribute__((visibility("default")))

@@ -56,7 +56,7 @@ test_mistakes_fail_the_build_and_say_why() {
 test_the_check_fails_on_a_clash_and_takes_options() {
     install_and_move
     for each in a b; do
-        echo "int same(void) { return 1; } int $each(void) { return same(); }" | plugin $each
+        echo "int same(void) { return '$each'; } int $each(void) { return same(); }" | plugin $each
     done
     project C <<'EOF'
 enable_testing()

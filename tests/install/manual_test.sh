@@ -14,7 +14,7 @@ flags_under() {
 test_the_man_page_has_each_flag_with_its_operands_and_no_other() {
     help=$(mcaload --help | grep '^  --' | cut -c 3-24 | sed 's/ *$//' | sort)
     has "$help$NL" "--write-baseline FILE$NL"
-    equal "$(sed -nE 's/ Op Ar (.*)/ [\1]/; s/ Ar / /; s/^[.]It Fl /-/p' "$PAGE" | sort)" "$help"
+    equal "$(sed -nE 's/ Op Ar (.*)/ [\1]/; s/ Ar / /; s/ Fl - / -- /; s/^[.]It Fl /-/p' "$PAGE" | sort)" "$help"
 }
 
 test_the_man_page_is_well_formed_and_of_this_release() {
@@ -35,8 +35,8 @@ test_completion_offers_the_actions_and_then_the_options_of_each() {
 }
 
 test_completion_and_the_man_page_have_the_presets_and_modes_of_the_command() {
-    presets=$(mcaload --check . --preset x 2>&1 | sed 's/.*; //' | grep -oE '[a-z]+' |
-        grep -vxE 'the|presets|are|use|or|and' | sort)
+    presets=$(mcaload --check . --preset x 2>&1 | sed 's/.*; use //; s/, or give.*//' |
+        grep -oE '[a-z]+' | grep -vx or | sort)
     has "$presets$NL" "openmpi$NL"
     equal "$(offers --check --preset '')" "$presets"
     { echo "$presets"; offers --check --mode ''; } | sort >values
@@ -49,6 +49,9 @@ test_completion_offers_files_frameworks_and_parameters() {
     touch myself
     equal "$(offers --check my)" "my plugins${NL}myself"
     equal "$(offers --list --path my)" 'my plugins'
+    equal "$(offers --run --pins myse)" myself
+    equal "$(offers --run -- ls myse)" myself
+    has "$(offers --run -- mcal)" mcaload
     equal "$(offers --load '')" coll
     equal "$(offers --path "$BUILD_DIR/tests/host/stock" --list '')" "btl${NL}coll"
     equal "$(offers --list --mca coll_ml_p)" coll_ml_priority

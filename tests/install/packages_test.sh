@@ -6,7 +6,7 @@ test_the_deb_builds_and_runs_a_third_partys_framework() {
     need dpkg-deb dpkg-shlibdeps file
     cpack --config "$BUILD_DIR/CPackConfig.cmake" -B debs
     expect 0 dpkg-deb -f debs/mcaload_*.deb Depends
-    has "$out" libelf1 libc6
+    has "$out" libelf1 libcapstone libc6
     lacks "$out" mpi
     has "$(dpkg-deb -I debs/mcaload_*.deb shlibs)" "${NL}libmcaload-coll 0 mcaload (>= "
     has "$(dpkg-deb -I debs/mcaload_*.deb triggers)" ldconfig
@@ -24,6 +24,14 @@ test_the_deb_builds_and_runs_a_third_partys_framework() {
     has "$out" "libmcaload.so.0 => $PWD/root/usr/"
     expect 0 mcaload --load coll
     has "$out" '3 loaded, 0 errors'
+
+    for each in a b; do
+        echo "int same(void) { return '$each'; } int $each(void) { return same(); }" | plugin $each
+    done
+    expect 0 mcaload --check plugins --write-pins site.pins
+    has "$out" "LD_AUDIT=$PWD/root/usr/lib"
+    expect 0 mcaload --run --pins site.pins -- ls
+    has "$err" '1 process'
 }
 
 # Fails the parent's configuration if mcaload changes how the parent's own targets are built.
