@@ -42,6 +42,7 @@ _mcaload() {
     done
     # Bash splits --mode=local into three words.
     [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
+    [[ $word != -* ]] || previous=
 
     case $previous in
     --mode) _mcaload_offer -W 'global local namespace' ;;
