@@ -57,14 +57,14 @@ static bool print_report(const check_stack *stack, const check_verdict *verdict,
            output_end(place, redirected && fflush(stdout) == 0 && !ferror(stdout));
 }
 
-static mcaload_status write_baseline(arena *memory, const char *path, const rule_findings *findings,
-                                     mcaload_error *error)
+static mcaload_status write_baseline(arena *memory, const char *path, const baseline *accepted,
+                                     const rule_findings *findings, mcaload_error *error)
 {
     /* Nothing is accepted that nobody could read. */
     if (fflush(stdout) != 0 || ferror(stdout))
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "the report could not be written, so %s is unchanged", path);
-    const mcaload_status status = baseline_write(memory, path, findings, error);
+    const mcaload_status status = baseline_write(memory, path, accepted, findings, error);
     if (!status)
         log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO}, MCALOAD_LOG_INFO,
                  "wrote the baseline %s", path);
@@ -97,7 +97,7 @@ exit_status cli_check(arena *memory, const cli_options *options)
     if (!status && !print_report(&stack, &verdict, options, &place))
         return EXIT_TROUBLE;
     if (!status && options->write_baseline)
-        status = write_baseline(memory, options->write_baseline, &verdict.found, &error);
+        status = write_baseline(memory, options->write_baseline, &accepted, &verdict.found, &error);
     if (status)
         return status == MCALOAD_ERR_MEMORY && memory->failed ? EXIT_TROUBLE
                                                               : cli_trouble("%s", error.message);

@@ -88,7 +88,7 @@ static exit_status conclude(session *work, job *whole, diagnose_subject subject)
         return EXIT_TROUBLE;
     if (!options->write_baseline)
         return made.shown.failed && !options->write_pins ? EXIT_FINDINGS : EXIT_CLEAN;
-    if (baseline_write(work->memory, options->write_baseline, &made.all, &error))
+    if (baseline_write(work->memory, options->write_baseline, &work->accepted, &made.all, &error))
         return cli_trouble("%s", error.message);
     log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO}, MCALOAD_LOG_INFO,
              "wrote the baseline %s", options->write_baseline);

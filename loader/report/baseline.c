@@ -1,169 +1,115 @@
 #include "report/baseline.h"
 
-#include "base/error.h"
-#include "rules/record.h"
-#include "rules/table.h"
+#include "report/baseline_draft.h"
+#include "report/store.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define MAGIC "mcaload-baseline"
-#define REWRITE "write it again with --write-baseline"
+#include <limits.h>
 
 enum {
-    FORMAT = 1,
-    MOST_BYTES = 64 << 20,
-    FIELD_COUNT = 4
+    HEAD_BYTES = 4096,
+    MOST_SCANNED = 8, /* a file in more blocks than this has its answers remembered */
+    MOST_STALE_NAMES = 3
 };
 
-/* Blanks, '#' and backslashes are escaped too, so that a field is one word and reads one way. */
-static void add_field(text *line, const char *field)
+/* One file of one block. */
+typedef struct mention {
+    const baseline_block *block;
+    const baseline_word *file;
+    const map *names, *hashes; /* the block's subjects */
+    unsigned char *found;      /* a bit for each subject; NULL until one is */
+    baseline_entries stale;
+    bool stale_is_current;
+} mention;
+
+typedef VEC(mention *) mentions;
+
+typedef struct baseline_table {
+    arena *memory; /* for what is kept between calls */
+    int format;
+    mentions all;
+    map by_name, by_path; /* mentions: by the name as written, and by the path of a real file */
+    map answers;
+} baseline_table;
+
+typedef struct subject {
+    const char *name;
+    baseline_hash hash;
+} subject;
+
+static mentions *mentions_under(arena *memory, map *table, const char *key)
 {
-    text_append(line, " ", 1);
-    if (!field || !*field)
-        text_append(line, "-", 1);
-    for (const char *at = field; at && *at; at++)
-        if (*at <= ' ' || *at > '~' || *at == '\\' || *at == '#' || text_equal(field, "-"))
-            text_add(line, "\\x%02x", (unsigned char)*at);
-        else
-            text_append(line, at, 1);
+    mentions *list = map_get_string(table, key);
+    if (!list && (list = ARENA_NEW(memory, mentions)))
+        map_put_string(memory, table, key, list);
+    return list;
 }
 
-static void add_key(arena *memory, map *seen, string_vec *keys, const rule_finding *finding,
-                    const char *path, const char *subject)
+static void add_block(arena *memory, baseline_table *table, baseline_block *block)
 {
-    text key = {.memory = memory};
-    text_add(&key, "%s", finding->broken->name);
-    add_field(&key, path_name(path)); /* no directory, so that the prefix may move */
-    add_field(&key, subject);
-    if (map_add(memory, seen, text_string(&key), key.length))
-        VEC_PUSH(memory, keys, text_string(&key));
-}
-
-/* One for each file and subject, so that a new plugin or symbol in an old finding is not hidden. */
-static string_vec keys_of(arena *memory, const rule_finding *finding)
-{
-    string_vec keys = {0};
-    map seen = {0};
-    VEC_EACH(one, &finding->cases) {
-        add_key(memory, &seen, &keys, finding, rule_case_path(one), one->subject);
-        GROUP_EACH(member, one->plugins)
-            add_key(memory, &seen, &keys, finding, member->newest->path, one->subject);
-        if (one->meant.object && one->landed.object) {
-            add_key(memory, &seen, &keys, finding, one->meant.object->path, one->subject);
-            add_key(memory, &seen, &keys, finding, one->landed.object->path, one->subject);
-        }
+    map *names = ARENA_NEW(memory, map), *hashes = ARENA_NEW(memory, map);
+    if (!names || !hashes)
+        return;
+    size_t distinct = 0;
+    VEC_EACH(word, &block->subjects) {
+        map *kind = word->hashed ? hashes : names;
+        if (map_get_string(kind, word->text))
+            continue;
+        baseline_word *kept = &block->subjects.items[distinct++];
+        *kept = *word;
+        map_put_string(memory, kind, kept->text, kept);
     }
-    return keys;
-}
-
-bool baseline_accepts(arena *memory, const baseline *accepted, const rule_finding *finding,
-                      string_vec *novel)
-{
-    if (!accepted->entries.count || finding->severity == MCALOAD_SEVERITY_NOTE)
-        return false;
-    const string_vec keys = keys_of(memory, finding);
-    string_vec missing = {0};
-    VEC_EACH(key, &keys) {
-        baseline_entry *entry = map_get_string(&accepted->by_key, *key);
-        if (entry)
-            entry->used = true;
-        if (!entry || entry->severity < finding->severity)
-            VEC_PUSH(memory, &missing, *key);
+    block->subjects.count = distinct;
+    VEC_EACH(file, &block->files) {
+        mention *added = ARENA_NEW(memory, mention);
+        mentions *same_name = mentions_under(memory, &table->by_name, file->text);
+        if (!added || !same_name)
+            return;
+        *added = (mention){.block = block, .file = file, .names = names, .hashes = hashes};
+        VEC_PUSH(memory, same_name, added);
+        VEC_PUSH(memory, &table->all, added);
     }
-    if (missing.count < keys.count)
-        *novel = missing;
-    return !missing.count;
 }
 
-static size_t split_words(arena *memory, const char *line, size_t length,
-                          const char *words[FIELD_COUNT])
+baseline_names *baseline_files(arena *memory, baseline *accepted)
 {
-    size_t count = 0;
-    for (size_t at = 0; at < length && line[at] != '#'; at++) {
-        const size_t start = at;
-        while (at < length && !strchr(" \t\r", line[at]))
-            at++;
-        if (at > start && count++ < FIELD_COUNT)
-            words[count - 1] = text_slice(memory, line + start, at - start);
-    }
-    return count;
-}
-
-static mcaload_status parse_header(const char *place, size_t count, const char *const *words,
-                                   mcaload_error *error)
-{
-    if (count != 2 || !text_equal(words[0], MAGIC))
-        return FAIL(error, MCALOAD_ERR_SETTING,
-                    "%s: this is not a baseline, which starts with \"" MAGIC " %d\"; " REWRITE,
-                    place, FORMAT);
-    if (!text_equal(words[1], "1"))
-        return FAIL(
-            error, MCALOAD_ERR_SETTING,
-            "%s: mcaload %s reads baselines of format %d, not %s; use a later release, or " REWRITE,
-            place, mcaload_version(), FORMAT, words[1]);
-    return MCALOAD_OK;
-}
-
-static mcaload_status parse_entry(arena *memory, const char *path, size_t line, size_t count,
-                                  const char *const *words, baseline *parsed, mcaload_error *error)
-{
-    const bool is_error = text_equal(words[0], "error");
-    if (count != FIELD_COUNT || (!is_error && !text_equal(words[0], "warning")))
-        return FAIL(error, MCALOAD_ERR_SETTING,
-                    "%s:%zu: an entry is \"error\" or \"warning\", a rule, a file name, and a "
-                    "symbol or \"-\"; correct the line, or " REWRITE,
-                    path, line);
-    if (!rules_named(words[1]))
-        return FAIL(error, MCALOAD_ERR_SETTING,
-                    "%s:%zu: there is no rule \"%s\"; correct the line, or " REWRITE, path, line,
-                    words[1]);
-    const char *key = text_format(memory, "%s %s %s", words[1], words[2], words[3]);
-    baseline_entry *entry = map_get_string(&parsed->by_key, key);
-    if (!entry) {
-        if (!(entry = ARENA_NEW(memory, baseline_entry)))
-            return FAIL_MEMORY(error);
-        *entry = (baseline_entry){.key = key,
-                                  .broken = rules_named(words[1]),
-                                  .line = line,
-                                  .severity = MCALOAD_SEVERITY_WARNING};
-        map_put_string(memory, &parsed->by_key, key, entry);
-        VEC_PUSH(memory, &parsed->entries, entry);
-    }
-    entry->severity = is_error ? MCALOAD_SEVERITY_ERROR : entry->severity;
-    return MCALOAD_OK;
+    if (!accepted->names)
+        accepted->names = ARENA_NEW(memory, baseline_names);
+    return accepted->names;
 }
 
 mcaload_status baseline_parse(arena *memory, const char *path, const char *bytes, size_t size,
                               baseline *parsed, mcaload_error *error)
 {
     *parsed = (baseline){0};
-    if (size && memchr(bytes, 0, size))
-        return FAIL(error, MCALOAD_ERR_SETTING,
-                    "%s has NUL bytes, so it is UTF-16 or not text; save it as UTF-8, or " REWRITE,
-                    path);
-    bool begun = false;
-    size_t at = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    for (size_t line = 1; at < size; line++) {
-        const char *end = memchr(bytes + at, '\n', size - at), *words[FIELD_COUNT] = {0};
-        const size_t length = end ? (size_t)(end - bytes) - at : size - at;
-        const size_t count = split_words(memory, bytes + at, length, words);
-        at += length + 1;
-        if (!count)
-            continue;
-        const mcaload_status status =
-            begun ? parse_entry(memory, path, line, count, words, parsed, error)
-                  : parse_header(text_format(memory, "%s:%zu", path, line), count, words, error);
-        if (status || memory->failed)
-            return memory->failed ? FAIL_MEMORY(error) : status;
-        begun = true;
-    }
-    return begun ? MCALOAD_OK : parse_header(path, 0, NULL, error);
+    baseline_content content;
+    const mcaload_status status = baseline_syntax_parse(memory, path, bytes, size, &content, error);
+    if (status)
+        return status;
+    if (!baseline_files(memory, parsed) || !(parsed->table = ARENA_NEW(memory, baseline_table)))
+        return FAIL_MEMORY(error);
+    *parsed->table = (baseline_table){.memory = memory, .format = content.format};
+    VEC_EACH(block, &content.blocks)
+        add_block(memory, parsed->table, *block);
+    return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
+}
+
+/* There is no limit to the size, since whatever was written must be read. */
+static mcaload_status read_source(arena *memory, const char *path, const elf_source *source,
+                                  baseline *parsed, mcaload_error *error)
+{
+    const size_t head_size = source->size < HEAD_BYTES ? source->size : HEAD_BYTES;
+    const char *head = (const char *)elf_source_read(memory, source, 0, head_size);
+    const mcaload_status status =
+        head ? baseline_syntax_check_text(path, head, head_size, error) : MCALOAD_OK;
+    if (status)
+        return status;
+    const char *bytes = (const char *)elf_source_read(memory, source, 0, source->size);
+    if (memory->failed)
+        return FAIL_MEMORY(error);
+    if (!bytes)
+        return FAIL(error, MCALOAD_ERR_SYSTEM,
+                    "the baseline %s could not be read to its end; try again", path);
+    return baseline_parse(memory, path, bytes, source->size, parsed, error);
 }
 
 mcaload_status baseline_read(arena *memory, const char *path, baseline *parsed,
@@ -176,118 +122,185 @@ mcaload_status baseline_read(arena *memory, const char *path, baseline *parsed,
                    ? FAIL_MEMORY(error)
                    : FAIL(error, MCALOAD_ERR_SYSTEM,
                           "the baseline %s %s; --write-baseline makes one", path, problem.cause);
-    const unsigned char *bytes =
-        source.size <= MOST_BYTES ? elf_source_read(memory, &source, 0, source.size) : NULL;
+    const mcaload_status status = read_source(memory, path, &source, parsed, error);
     elf_source_close(&source);
-    if (source.size > MOST_BYTES)
-        return FAIL(error, MCALOAD_ERR_SETTING,
-                    "%s is past the limit of %d MiB for a baseline; is it the right file?", path,
-                    MOST_BYTES >> 20);
-    if (!bytes)
-        return memory->failed
-                   ? FAIL_MEMORY(error)
-                   : FAIL(error, MCALOAD_ERR_SYSTEM,
-                          "the baseline %s could not be read to its end; try again", path);
-    return baseline_parse(memory, path, (const char *)bytes, source.size, parsed, error);
+    return status;
 }
 
-static text compose(arena *memory, const rule_findings *findings)
+/* NULL if there are none, or memory ran out. */
+static const mentions *mentions_of(arena *memory, const baseline *accepted, const char *path)
 {
-    string_vec lines = {0};
-    VEC_EACH(finding, findings) {
-        if ((*finding)->severity == MCALOAD_SEVERITY_NOTE)
-            continue;
-        const string_vec keys = keys_of(memory, *finding);
-        VEC_EACH(key, &keys)
-            VEC_PUSH(
-                memory, &lines,
-                text_format(memory, "%s %s\n", rule_severity_name((*finding)->severity), *key));
+    baseline_table *table = accepted->table;
+    if (table->format == 1)
+        return map_get_string(&table->by_name, path_name(path));
+    mentions *all = map_get_string(&table->by_path, path);
+    if (all || !(all = mentions_under(memory, &table->by_path, path)))
+        return all;
+    const string_vec names = baseline_names_of(memory, accepted->names, path);
+    VEC_EACH(name, &names) {
+        const mentions *some = map_get_string(&table->by_name, *name);
+        for (size_t i = 0; some && i < some->count; i++)
+            VEC_PUSH(memory, all, some->items[i]);
     }
-    VEC_SORT(&lines, text_compare);
-    text content = {.memory = memory};
-    text_add(&content, MAGIC " %d\n# severity rule file subject\n", FORMAT);
-    for (size_t i = 0; i < lines.count; i++)
-        if (i == 0 || !text_equal(lines.items[i], lines.items[i - 1]))
-            text_add(&content, "%s", lines.items[i]);
-    return content;
+    return all;
 }
 
-static bool write_all(int descriptor, const text *content)
+static bool is_found(const mention *one, size_t index)
 {
-    for (size_t done = 0; done < content->length;) {
-        const ssize_t count = write(descriptor, content->bytes + done, content->length - done);
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += count > 0 ? (size_t)count : 0;
+    return one->found && one->found[index / CHAR_BIT] >> index % CHAR_BIT & 1;
+}
+
+/* False if `listed` is NULL. */
+static bool mark_found(arena *memory, mention *one, const baseline_word *listed)
+{
+    if (!listed)
+        return false;
+    const baseline_words *subjects = &one->block->subjects;
+    const size_t index = (size_t)(listed - subjects->items);
+    if (!one->found)
+        one->found = ARENA_ARRAY(memory, unsigned char, subjects->count / CHAR_BIT + 1);
+    if (one->found && !is_found(one, index)) {
+        one->found[index / CHAR_BIT] |= (unsigned char)(1U << index % CHAR_BIT);
+        one->stale_is_current = false;
     }
     return true;
 }
 
-/* These two return 0 or errno. */
-
-static int write_to_device(const char *path, const text *content)
+static bool scan(arena *memory, const mentions *list, const rule_finding *finding,
+                 const subject *sought)
 {
-    const int descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    if (descriptor < 0)
-        return errno;
-    const int failure =
-        fcntl(descriptor, F_SETFL, 0) == 0 && write_all(descriptor, content) ? 0 : errno;
-    close(descriptor);
-    return failure;
+    bool listed = false;
+    VEC_EACH(each, list) {
+        mention *one = *each;
+        if (one->block->broken != finding->broken)
+            continue;
+        const bool named = mark_found(memory, one, map_get_string(one->names, sought->name));
+        const bool hashed = mark_found(memory, one, map_get_string(one->hashes, sought->hash.text));
+        listed |= (named || hashed) && one->block->severity >= finding->severity;
+    }
+    return listed;
 }
 
-static int replace_file(const char *path, const char *draft, const struct stat *old,
-                        const text *content)
+static bool lists(const baseline *accepted, const rule_finding *finding, const char *path,
+                  const subject *sought)
 {
-    const int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor < 0)
-        return errno;
-    const bool written = (!old || fchmod(descriptor, old->st_mode & 0777) == 0) &&
-                         write_all(descriptor, content) && fsync(descriptor) == 0;
-    int failure = written ? 0 : errno;
-    if (close(descriptor) != 0 && !failure)
-        failure = errno;
-    if (!failure && rename(draft, path) != 0)
-        failure = errno;
-    if (failure)
-        unlink(draft);
-    return failure;
+    arena *memory = accepted->table->memory;
+    const mentions *list = mentions_of(memory, accepted, path);
+    if (!list || list->count <= MOST_SCANNED)
+        return list && scan(memory, list, finding, sought);
+    uint64_t key[] = {0, (uintptr_t)list, (uintptr_t)finding->broken, finding->severity};
+    memcpy(key, sought->hash.text, sizeof *key);
+    map *answers = &accepted->table->answers;
+    if (map_get(answers, key, sizeof key))
+        return true;
+    return scan(memory, list, finding, sought) && map_add(memory, answers, key, sizeof key);
 }
 
-static bool looks_like_baseline(arena *memory, const char *path)
+typedef struct tally {
+    size_t listed, lacking;
+    string_vec *told; /* gets what is lacking; may be NULL */
+    map seen;
+} tally;
+
+static const char *tell(arena *memory, const rule *broken, const char *file, const char *subjects)
 {
-    elf_source source;
-    elf_problem problem;
-    if (!elf_source_open(memory, path, &source, &problem))
+    return text_format(memory, "%s %s %s", broken->name, baseline_spell(memory, file), subjects);
+}
+
+static void count_pairs(arena *memory, const baseline *accepted, const rule_finding *finding,
+                        tally *counts)
+{
+    string_vec paths = {0};
+    VEC_EACH(one, &finding->cases) {
+        const char *name = one->subject ? one->subject : "";
+        const subject sought = {name, baseline_hash_of(name)};
+        baseline_paths_of(memory, one, &paths);
+        VEC_EACH(path, &paths) {
+            const bool listed = lists(accepted, finding, *path, &sought);
+            ++*(listed ? &counts->listed : &counts->lacking);
+            if (listed || !counts->told)
+                continue;
+            const char *file =
+                accepted->table->format == 1
+                    ? path_name(*path)
+                    : baseline_name_of(accepted->table->memory, accepted->names, *path);
+            const char *pair = tell(memory, finding->broken, file, baseline_spell(memory, name));
+            if (map_add(memory, &counts->seen, pair, strlen(pair)))
+                VEC_PUSH(memory, counts->told, pair);
+        }
+    }
+}
+
+bool baseline_accepts(arena *memory, const baseline *accepted, const rule_finding *finding,
+                      string_vec *novel)
+{
+    if (!accepted->table || finding->severity == MCALOAD_SEVERITY_NOTE)
         return false;
-    const size_t size = source.size < 4096 ? source.size : 4096;
-    const unsigned char *head = elf_source_read(memory, &source, 0, size);
-    elf_source_close(&source);
-    return !size || (head && !memchr(head, 0, size) && memmem(head, size, MAGIC, strlen(MAGIC)));
+    tally counts = {0};
+    count_pairs(memory, accepted, finding, &counts);
+    if (counts.listed && counts.lacking) {
+        *novel = (string_vec){0};
+        count_pairs(memory, accepted, finding, &(tally){.told = novel});
+    }
+    return counts.listed && !counts.lacking;
 }
 
-mcaload_status baseline_write(arena *memory, const char *path, const rule_findings *findings,
-                              mcaload_error *error)
+static void add_stale(arena *memory, mention *one, size_t line, const char *subjects)
 {
-    const text content = compose(memory, findings);
-    const char *real = link_real_path(memory, path); /* a link stays a link */
-    const char *draft = text_format(memory, "%s.%ld.tmp", real, (long)getpid());
-    struct stat old;
-    const bool exists = stat(path, &old) == 0, regular = exists && S_ISREG(old.st_mode);
-    const bool foreign = regular && !looks_like_baseline(memory, path);
-    if (memory->failed)
-        return FAIL_MEMORY(error);
-    if (foreign)
-        return FAIL(error, MCALOAD_ERR_SYSTEM,
-                    "%s exists and is not a baseline; remove it, or choose another name", path);
-    const int failure = exists && !regular
-                            ? write_to_device(path, &content)
-                            : replace_file(real, draft, exists ? &old : NULL, &content);
-    char buffer[128];
-    if (failure)
-        return FAIL(error, MCALOAD_ERR_SYSTEM,
-                    "cannot write the baseline %s: %s; any old one is unchanged, so make room or "
-                    "choose another place",
-                    path, strerror_r(failure, buffer, sizeof buffer));
-    return MCALOAD_OK;
+    baseline_entry *entry = ARENA_NEW(memory, baseline_entry);
+    if (entry && VEC_PUSH(memory, &one->stale, entry))
+        *entry =
+            (baseline_entry){tell(memory, one->block->broken, one->file->text, subjects), line};
+}
+
+/* An entry for each line of format 1, and for each file of a block of format 2. */
+static void find_stale(arena *memory, int format, mention *one)
+{
+    const baseline_words *subjects = &one->block->subjects;
+    text named = {.memory = memory};
+    size_t shown = 0, others = 0;
+    one->stale.count = 0;
+    one->stale_is_current = true;
+    VEC_EACH(word, subjects) {
+        if (is_found(one, (size_t)(word - subjects->items)))
+            continue;
+        if (format == 1)
+            add_stale(memory, one, word->line, baseline_spell(memory, word->text));
+        else if (word->hashed || shown == MOST_STALE_NAMES)
+            others++;
+        else
+            text_add(&named, "%s%s", shown++ ? " " : "", baseline_spell(memory, word->text));
+    }
+    if (others && shown)
+        text_add(&named, " and %zu more", others);
+    else if (others)
+        text_add(&named, "(%zu of %zu names)", others, subjects->count);
+    if (named.length)
+        add_stale(memory, one, one->file->line, text_string(&named));
+}
+
+baseline_entries baseline_stale(arena *memory, const baseline *accepted, bool probed)
+{
+    baseline_entries stale = {0};
+    for (size_t i = 0; accepted->table && i < accepted->table->all.count; i++) {
+        mention *one = accepted->table->all.items[i];
+        if (one->block->broken->needs_probe && !probed)
+            continue;
+        if (!one->stale_is_current)
+            find_stale(accepted->table->memory, accepted->table->format, one);
+        VEC_EACH(entry, &one->stale)
+            VEC_PUSH(memory, &stale, *entry);
+    }
+    return stale;
+}
+
+mcaload_status baseline_write(arena *memory, const char *path, const baseline *accepted,
+                              const rule_findings *findings, mcaload_error *error)
+{
+    static const store_kind kind = {"baseline", BASELINE_MAGIC};
+    baseline_names none = {0};
+    const baseline_content content =
+        baseline_draft(memory, accepted->names ? accepted->names : &none, findings);
+    const text printed = baseline_syntax_print(memory, &content);
+    return store_write(memory, &kind, path, &printed, error);
 }

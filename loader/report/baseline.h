@@ -1,21 +1,22 @@
-/* Findings that have been accepted. docs/checking.md gives the format, which is permanent. */
+/* Findings that have been accepted: each a rule, with pairs of a file and a subject. */
 #ifndef REPORT_BASELINE_H
 #define REPORT_BASELINE_H
 
+#include "report/baseline_names.h"
 #include "rules/rule.h"
 
+/* Something listed that was not found. */
 typedef struct baseline_entry {
-    const char *key; /* rule, file and subject, as written */
-    const rule *broken;
-    mcaload_severity severity;
+    const char *key; /* rule, file and subjects */
     size_t line;
-    bool used;
 } baseline_entry;
+
+typedef VEC(const baseline_entry *) baseline_entries;
 
 /* All zeroes lists nothing. */
 typedef struct baseline {
-    VEC(baseline_entry *) entries;
-    map by_key;
+    struct baseline_table *table;
+    baseline_names *names; /* see baseline_files() */
 } baseline;
 
 /* `path` only names the bytes in messages. */
@@ -24,13 +25,21 @@ mcaload_status baseline_parse(arena *memory, const char *path, const char *bytes
 mcaload_status baseline_read(arena *memory, const char *path, baseline *parsed,
                              mcaload_error *error);
 
-/* Whether all of an error or warning is listed. If only a part is, `novel` gets the entries that
- * are lacking. Marks those that match as used. */
+/* Where to add the files of the check, after any reading and before anything is accepted or
+ * written, so that those of one name are told apart. NULL if memory ran out. */
+baseline_names *baseline_files(arena *memory, baseline *accepted);
+
+/* Whether all of an error or warning is listed. If only a part is, `novel` gets what is lacking.
+ * Marks what matches as found. */
 bool baseline_accepts(arena *memory, const baseline *accepted, const rule_finding *finding,
                       string_vec *novel);
 
-/* Records the errors and warnings. The old file stays unless the new one is whole on disk. */
-mcaload_status baseline_write(arena *memory, const char *path, const rule_findings *findings,
-                              mcaload_error *error);
+/* What has not been found so far, but for what only a probe finds if there was none. */
+baseline_entries baseline_stale(arena *memory, const baseline *accepted, bool probed);
+
+/* Records the errors and warnings, naming files as `accepted` does. The old file stays unless the
+ * new one is whole on disk. */
+mcaload_status baseline_write(arena *memory, const char *path, const baseline *accepted,
+                              const rule_findings *findings, mcaload_error *error);
 
 #endif

@@ -28,8 +28,6 @@ report report_make(rules_pass *pass, report_style style)
         made.counts[finding->severity]++;
         made.failed |= report_is_failed_by(&style, finding);
     }
-    VEC_EACH(entry, &style.accepted->entries)
-        if (!(*entry)->used && (style.probed || !(*entry)->broken->needs_probe))
-            VEC_PUSH(memory, &made.stale, *entry);
+    made.stale = baseline_stale(memory, style.accepted, style.probed);
     return made;
 }

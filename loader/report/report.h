@@ -19,7 +19,7 @@ typedef struct report {
     rule_findings findings; /* to be shown, and so put into words */
     size_t counts[MCALOAD_SEVERITY_ERROR + 1];
     size_t accepted;
-    VEC(const baseline_entry *) stale;
+    baseline_entries stale;
     bool failed;
 } report;
 
