@@ -101,6 +101,7 @@ const char *library_gpu_evidence(void)
         {"I_MPI_OFFLOAD", is_switched_on},             /* Intel MPI */
         {"MV2_USE_CUDA", is_switched_on},              /* MVAPICH2 */
         {"MV2_USE_ROCM", is_switched_on},
+        {"MVP_ENABLE_GPU", is_switched_on}, /* MVAPICH-Plus */
     };
     for (size_t i = 0; i < COUNT(signs); i++)
         if (signs[i].holds(signs[i].name))

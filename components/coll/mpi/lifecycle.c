@@ -56,7 +56,8 @@ static int start_after(int code)
 LIFECYCLE(MPI)
 LIFECYCLE(PMPI)
 
-#if MPI_VERSION >= 4
+/* Open MPI 5 has sessions, though it claims only MPI 3.1. */
+#ifdef MPI_SESSION_NULL
 MCALOAD_API_ int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
 {
     FIND_NEXT(MPI_Session_init);
