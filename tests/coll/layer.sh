@@ -10,7 +10,8 @@ need_mpi() {
     case $SANITIZE in *thread*) skip "an MPI library built for ThreadSanitizer" ;; esac
 }
 
-mpi_of() { readelf -d "$1" | grep -o 'libmpi[a-z]*\.so[.0-9]*'; }
+# By path, since Open MPI 4 and 5 have one soname.
+mpi_of() { ldd "$1" | awk '$1 ~ /^libmpi[a-z]*\.so/ { print $3 }' | xargs -r realpath; }
 
 # need_packaged NAME FILE
 need_packaged() {

@@ -264,7 +264,7 @@ static void spawned(void)
 /* A session's communicator is used on both sides of MPI_Finalize. */
 static void session(void)
 {
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL
     MPI_Session own;
     MPI_Group group;
     MPI_Comm comm, copy;

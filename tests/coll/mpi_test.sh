@@ -76,7 +76,7 @@ test_a_communicator_with_a_spawned_process_goes_to_the_library() {
 
 test_a_sessions_communicator_outlives_finalize() {
     need_mpi
-    nm -D "$LAYER" | grep -q MPI_Session_init || skip "MPI 4"
+    nm -D "$LAYER" | grep -q MPI_Session_init || skip "an MPI library with sessions"
     finishes 2 $COUNTS "$PROGRAM" session
     occurs 1 "$err" "sm served allreduce: 1 call"
 }
