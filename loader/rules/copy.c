@@ -20,26 +20,14 @@ static link_definition find_copy(const process *whole, const rule_binding *bindi
                : (link_definition){0};
 }
 
-static bool is_constant(const elf_object *elf, const Elf64_Sym *symbol)
-{
-    for (size_t i = 0; i < elf->image.segment_count; i++) {
-        const Elf64_Phdr *segment = &elf->image.segments[i];
-        if (symbol->st_value - segment->p_vaddr < segment->p_memsz &&
-            (segment->p_type == PT_GNU_RELRO ||
-             (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))))
-            return true;
-    }
-    return false;
-}
-
 /* Whoever goes on using the library's own variable, which the others have left; or NULL. The
  * standard streams are variables too, but hardly ever change. */
 static const link_object *find_deserter(const rule_binding *binding, link_definition copy)
 {
     const link_definition data = binding->facts.landed;
     const char *name = binding->facts.subject;
-    if (is_constant(&data.object->file->elf, data.symbol) || text_equal(name, "stdin") ||
-        text_equal(name, "stdout") || text_equal(name, "stderr"))
+    if (!elf_image_is_writable(&data.object->file->elf.image, data.symbol->st_value) ||
+        text_equal(name, "stdin") || text_equal(name, "stdout") || text_equal(name, "stderr"))
         return NULL;
     if (data.object->file->elf.symbolic ||
         ELF64_ST_VISIBILITY(data.symbol->st_other) == STV_PROTECTED)

@@ -81,16 +81,21 @@ static bool weigh_name(const process *whole, rule_case *one)
     return false;
 }
 
-void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one)
+bool evidence_weigh_name(const process *whole, rule_case *one)
 {
-    const bool misfit = process_shapes_differ(one->meant.symbol, one->landed.symbol);
     const bool both_data =
         !elf_symbol_is_code(one->meant.symbol) && !elf_symbol_is_code(one->landed.symbol);
-    if ((!misfit || (both_data && pass->process->habits.overrides_data)) &&
-        weigh_name(pass->process, one))
+    return (!process_shapes_differ(one->meant.symbol, one->landed.symbol) ||
+            (both_data && whole->habits.overrides_data)) &&
+           weigh_name(whole, one);
+}
+
+void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one)
+{
+    if (evidence_weigh_name(pass->process, one))
         return;
     /* A host that only selects components does not open Capstone. It has cures of its own. */
-    if (misfit || pass->loading)
+    if (pass->loading || process_shapes_differ(one->meant.symbol, one->landed.symbol))
         return;
     /* Reading code is slow, and would only turn one note into another. */
     if (one->modes && !(one->modes & 1U << pass->process->mode))

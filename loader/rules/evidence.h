@@ -20,6 +20,9 @@ typedef enum evidence_kind {
 /* Sets the case's kind and verdict, and as its remark the fact that they rest on. */
 void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one);
 
+/* The part of that which reads no code. False if it settles nothing. */
+bool evidence_weigh_name(const process *whole, rule_case *one);
+
 /* Whether two definitions of the name are the same code or data, whatever state they reach. */
 bool evidence_shows_twins(rules_pass *pass, const char *name, link_definition a, link_definition b);
 
