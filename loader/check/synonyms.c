@@ -42,14 +42,18 @@ static const setting *last_named(const settings *all, source_kind weakest, sourc
 }
 
 /* Of the two names, Open MPI keeps to the one that it met first, though a later file is stronger.
- */
+ * It reads tune files last; `tuned` may be NULL. */
 static const setting *in_files(const settings *all, source_kind weakest, source_kind strongest,
-                               const char *name, const char *long_name)
+                               const settings *tuned, const char *name, const char *long_name)
 {
     for (source_kind kind = weakest; kind <= strongest; kind++)
-        VEC_EACH(set, &all->layers[kind])
-            if (text_equal(set->name, name) || text_equal(set->name, long_name))
-                return last_named(all, weakest, strongest, set->name);
+        VEC_EACH(set, &all->layers[kind]) {
+            if (!text_equal(set->name, name) && !text_equal(set->name, long_name))
+                continue;
+            const setting *later =
+                tuned ? last_named(tuned, SOURCE_NAMED_FILE, SOURCE_NAMED_FILE, set->name) : NULL;
+            return later ? later : last_named(all, weakest, strongest, set->name);
+        }
     return NULL;
 }
 
@@ -60,13 +64,13 @@ const setting *synonyms_find_list(arena *memory, const check_preset *preset, con
         return settings_find(all, framework);
     const char *long_name = long_name_of(memory, preset, framework);
     const setting *const ranked[] = {
-        in_files(all, SOURCE_OVERRIDE_FILE, SOURCE_OVERRIDE_FILE, framework, long_name),
+        in_files(all, SOURCE_OVERRIDE_FILE, SOURCE_OVERRIDE_FILE, NULL, framework, long_name),
         last_named(all, SOURCE_COMMAND_LINE, SOURCE_COMMAND_LINE, long_name),
         last_named(all, SOURCE_COMMAND_LINE, SOURCE_COMMAND_LINE, framework),
         last_named(all, SOURCE_ENVIRONMENT, SOURCE_ENVIRONMENT, long_name),
         last_named(all, SOURCE_ENVIRONMENT, SOURCE_ENVIRONMENT, framework),
-        in_files(tuned, SOURCE_NAMED_FILE, SOURCE_NAMED_FILE, framework, long_name),
-        in_files(all, SOURCE_SITE_FILE, SOURCE_NAMED_FILE, framework, long_name)};
+        in_files(all, SOURCE_SITE_FILE, SOURCE_NAMED_FILE, tuned, framework, long_name),
+        in_files(tuned, SOURCE_NAMED_FILE, SOURCE_NAMED_FILE, NULL, framework, long_name)};
     for (size_t i = 0; i < COUNT_OF(ranked); i++)
         if (ranked[i])
             return ranked[i];

@@ -110,6 +110,8 @@ test_a_long_name_or_a_tune_file_replaces_a_list() {
     printf 'ompi_coll = ^han\ncoll = ^adapt\n' >.openmpi/mca-params.conf
     echo '--mca coll ^sync' >tune
     agrees han
+    agrees han "OMPI_MCA_mca_base_envar_file_prefix=$PWD/tune"
+    echo 'coll = ^han' >.openmpi/mca-params.conf
     agrees sync "OMPI_MCA_mca_base_envar_file_prefix=$PWD/tune"
     agrees sm "OMPI_MCA_mca_base_envar_file_prefix=$PWD/tune" OMPI_MCA_coll=^sm
     agrees inter OMPI_MCA_coll=^sm OMPI_MCA_ompi_coll=^inter
