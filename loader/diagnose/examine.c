@@ -7,6 +7,7 @@
 #include "rules/library_path.h"
 #include "rules/pass.h"
 #include "rules/record.h"
+#include "rules/table.h"
 
 /* A binding that cannot be judged until the last load. */
 typedef struct postponed {
@@ -32,6 +33,7 @@ typedef struct examiner {
     VEC(postponed) later;
     map uncalled; /* the names of lazy calls that were never made, and would go astray */
     map failures; /* the replay_load of each link_load that failed */
+    failure_tls tls;
 } examiner;
 
 static space_passes *passes_of(examiner *work, replay_space *space)
@@ -125,8 +127,19 @@ static bool examine_failure(examiner *work, replay_load *load, space_passes *pas
     process_plugin *plugin = process_add_plugin(&passes->failed_process, path_of(load), load->load);
     if (plugin) {
         map_put(work->memory, &work->failures, &load->load, sizeof load->load, load);
-        failure_explain(&passes->failed, work->again, load, plugin);
+        failure_explain(&passes->failed, work->again, &work->tls, load, plugin);
     }
+    return true;
+}
+
+static bool may_have_died_in(const trace *seen, const trace_step *load)
+{
+    if (seen->memory || seen->exited || load->used)
+        return false;
+    for (size_t i = seen->steps.count; seen->steps.items[--i] != load;)
+        if (seen->steps.items[i]->kind == TRACE_CLOSE ||
+            (seen->steps.items[i]->kind == TRACE_LOAD && seen->steps.items[i]->objects.count))
+            return false;
     return true;
 }
 
@@ -141,6 +154,11 @@ static void examine_load(examiner *work, replay_load *load)
     process_plugin *plugin = process_add_plugin(&load->space->whole, path_of(load), load->load);
     if (!plugin)
         return;
+    if (load != work->again->loads.items[0])
+        failure_take_tls(&work->tls, work->again, load);
+    /* A sanitizer that comes late ends the process in its constructor, unless told not to. */
+    if (may_have_died_in(work->again->seen, load->step))
+        rules_named("late-sanitizer")->on_plugin(&passes->loaded, plugin);
     plugin->observed = true;
     rules_apply_to_files(&passes->loaded, plugin);
     library_path_examine(&passes->loaded, plugin, opener, load->step->asked);
@@ -200,25 +218,23 @@ static void examine_identities(examiner *work)
 {
     rules_pass *pass = examine_begin_apart(work->again->world);
     for (size_t i = 0; pass && i < work->again->seen->objects.count; i++)
-        changed_file_examine(pass, work->again->objects[i].seen, &work->again->objects[i].identity);
+        if (!work->again->objects[i].ours)
+            changed_file_examine(pass, work->again->objects[i].seen,
+                                 &work->again->objects[i].identity);
     if (pass)
         collect(work, pass, BASIS_COVERAGE);
 }
 
 static void examine_last_load(examiner *work)
 {
-    const trace *seen = work->again->seen;
     const replay_load *last = work->again->loads.count > 1
                                   ? work->again->loads.items[work->again->loads.count - 1]
                                   : NULL;
-    if (!last || seen->memory || seen->exited || last->failed || last->step->used)
+    if (!last || last->failed || !may_have_died_in(work->again->seen, last->step))
         return;
     /* libc opens libgcc_s for a crash handler's backtrace, and looks up names unaudited. */
     if (last->opener && runtime_is_libc(&last->opener->identity.file->elf))
         return;
-    for (size_t i = seen->steps.count; seen->steps.items[--i] != last->step;)
-        if (seen->steps.items[i]->kind == TRACE_CLOSE)
-            return;
     rules_pass *pass = examine_begin_apart(work->again->world);
     if (!pass)
         return;

@@ -1,6 +1,5 @@
 #include "diagnose/failure.h"
 
-#include "link/tls.h"
 #include "rules/failed_load.h"
 #include "rules/pass.h"
 #include "rules/record.h"
@@ -35,14 +34,38 @@ bool failure_is_certain(link_load *load)
     return find_unresolved(load, false).count > 0;
 }
 
-/* The object for which static TLS had no room left, after the loads before it; or NULL. */
-static const link_object *find_tls_refusal(const replay *again, const replay_load *failed)
+static link_tls_room room_after(const failure_tls *taken, const replay *again)
 {
-    link_tls_room room = link_tls_room_of(&again->spaces.items[0]->host);
-    VEC_EACH(earlier, &again->loads)
-        if (!(*earlier)->failed && earlier != again->loads.items)
-            link_tls_place(&room, (*earlier)->load);
-    return link_tls_place(&room, failed->load);
+    return taken->room.size ? taken->room : link_tls_room_of(&again->spaces.items[0]->host);
+}
+
+void failure_take_tls(failure_tls *taken, const replay *again, const replay_load *load)
+{
+    taken->room = room_after(taken, again);
+    link_tls_place(&taken->room, load->load);
+    const link_tls_uses uses = link_tls_uses_of(load->load, ELF_USE_STATIC_TLS);
+    VEC_EACH(use, &uses)
+        if (!use->definer->resident)
+            VEC_PUSH(again->world->memory, &taken->takers, use->definer);
+}
+
+/* False if static TLS had room for the load. Those that took the room are named too. */
+static bool blame_tls(rules_pass *pass, link_tls_room room, const link_scope *takers,
+                      process_plugin *plugin)
+{
+    rule_case one = {.plugin = plugin,
+                     .object = link_tls_place(&room, plugin->load),
+                     .modes = IN_ANY_MODE,
+                     .verdict = VERDICT_CERTAIN,
+                     .observed = true};
+    if (!one.object)
+        return false;
+    rules_record(pass, rules_named("static-tls"), "", one);
+    VEC_EACH(taker, takers) {
+        one.object = *taker;
+        rules_record(pass, rules_named("static-tls"), "", one);
+    }
+    return true;
 }
 
 /* A name that dlopen was given is looked for as its caller would. */
@@ -53,12 +76,10 @@ static void name_the_opener(const replay_load *failed)
             fault->requester = failed->opener->object;
 }
 
-void failure_explain(rules_pass *pass, const replay *again, const replay_load *failed,
-                     process_plugin *plugin)
+void failure_explain(rules_pass *pass, const replay *again, const failure_tls *taken,
+                     const replay_load *failed, process_plugin *plugin)
 {
     link_load *load = failed->load;
-    rule_case one = {
-        .plugin = plugin, .object = load->root, .modes = IN_ANY_MODE, .observed = true};
     plugin->observed = true;
     name_the_opener(failed);
     rules_apply_to_files(pass, plugin);
@@ -66,13 +87,8 @@ void failure_explain(rules_pass *pass, const replay *again, const replay_load *f
         return;
     link_bindings unresolved =
         again->has_blanks ? (link_bindings){0} : find_unresolved(load, false);
-    const link_object *homeless = unresolved.count ? NULL : find_tls_refusal(again, failed);
-    if (homeless) {
-        one.object = homeless;
-        one.verdict = VERDICT_CERTAIN;
-        rules_record(pass, rules_named("static-tls"), "", one);
+    if (!unresolved.count && blame_tls(pass, room_after(taken, again), &taken->takers, plugin))
         return;
-    }
     /* Then the program must have asked for RTLD_NOW. */
     if (!unresolved.count && !again->has_blanks)
         unresolved = find_unresolved(load, true);

@@ -1,5 +1,6 @@
 #include "process/replay.h"
 
+#include "pin/format.h"
 #include "process/pinned.h"
 
 #include <string.h>
@@ -243,8 +244,9 @@ static void close_object(replay *again, const replay_object *known, link_space *
 
 static bool is_auditors(const replay *again, const trace_step *step)
 {
-    const elf_object *root = &again->objects[step->objects.items[0]->number].identity.file->elf;
-    return again->seen->memory && step->space && elf_lookup_name(root, "la_version");
+    const replay_object *root = &again->objects[step->objects.items[0]->number];
+    return again->seen->memory && step->space &&
+           (root->ours || elf_lookup_name(&root->identity.file->elf, "la_version"));
 }
 
 static replay_load *take_step(replay *again, const trace_step *step)
@@ -313,7 +315,10 @@ static void identify(replay *again, const trace_object *object, link_file **file
         known->next_sibling = parent->first_child;
         parent->first_child = known;
     }
-    if (!identity_is_blank(&known->identity) || file->problem.fault)
+    /* By name, since a core file may be read where they are missing or newer. */
+    known->ours = text_equal(path_name(object->name), WATCH_LIBRARY) ||
+                  text_equal(path_name(object->name), PIN_LIBRARY);
+    if (known->ours || !identity_is_blank(&known->identity) || file->problem.fault)
         return;
     again->has_blanks = true;
     for (const replay_object *child = known->first_child; child; child = child->next_sibling)

@@ -23,6 +23,7 @@ typedef struct replay_object {
     identity_result identity;
     link_object *object; /* NULL until it is loaded, and in an auditor's namespace */
     replay_load *load;
+    bool ours;        /* the recorder, or the library that applies pins */
     string_vec names; /* that it was asked for by */
     struct replay_object *first_child, *next_sibling;
 } replay_object;

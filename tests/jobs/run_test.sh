@@ -143,6 +143,26 @@ test_a_failed_dlopen_has_its_cause_and_is_an_error_only_if_the_job_fails() {
     done
 }
 
+test_static_tls_that_earlier_plugins_took_is_counted() {
+    for name in one two; do
+        echo '__thread char part[1120] __attribute__((tls_model("initial-exec"))); int entry(void) { return *part; }' |
+            shared_object $name.so -Dpart=$name
+    done
+    run 1 -- "$HOST" open=./one.so open=./two.so
+    in_order "$err" 'error: two.so' '[static-tls]' '1120 in two.so' '1120 in one.so' '1 error'
+}
+
+test_a_sanitizer_that_came_late_is_named_if_it_ended_the_job() {
+    echo '#include <stdlib.h>
+          #include <unistd.h>
+          void __asan_init(void) {} void __sanitizer_set_report_path(void) {}
+          __attribute__((constructor)) static void begin(void) { if (!getenv("LENIENT")) _exit(1); }' | lib libasan.so.8
+    echo 'int entry(void) { return 0; }' | shared_object checked.so lib/libasan.so.8 "-Wl,-rpath,$PWD/lib"
+    run 1 -- "$HOST" open=./checked.so call=./checked.so
+    in_order "$err" 'error: checked.so needs libasan.so.8' LD_PRELOAD=
+    run 0 --strict -- env LENIENT=1 "$HOST" open=./checked.so call=./checked.so
+}
+
 test_an_expected_failure_does_not_hide_the_cause() {
     clash
     run 1 --json --output report -- "$HOST" openo=libcuda.so.0 openg=$ML open=$HCOLL call=$HCOLL

@@ -68,7 +68,8 @@ test_a_core_file_gives_pins_and_a_pinned_one_raises_no_alarm() {
     dump UNPINNED=1
     expect 0 mcaload --core core --write-pins pins
     cures "2 5" "1 15" "$HOST" +ml +hcoll +old +new hcoll new
-    dump "LD_AUDIT=$PIN_LIBRARY MCALOAD_PINS=pins"
-    rm pins
+    cp "$PIN_LIBRARY" .
+    dump "LD_AUDIT=$PWD/libmcaload-pin.so MCALOAD_PINS=pins"
+    rm pins libmcaload-pin.so
     expect 0 mcaload --core core --strict
 }
