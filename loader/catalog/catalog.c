@@ -57,12 +57,15 @@ static mcaload_status declare_framework(const builder *work)
 
 static mcaload_status declare_component(const builder *work, catalog_entry *entry)
 {
+    /* A user's mcaload_isolation beats the manifest's wish. */
+    const param *global = &work->request->global->isolation;
+    const char *wish = global->set ? NULL : entry->described->isolation;
     mcaload_status status =
         declare(work, entry->name, &spec_priority,
                 text_format(work->memory, "%d", entry->described->priority), &entry->params);
     if (status == MCALOAD_OK)
-        status = declare(work, entry->name, &spec_component_isolation,
-                         work->request->global->isolation.text, &entry->params);
+        status = declare(work, entry->name, &spec_component_isolation, wish ? wish : global->text,
+                         &entry->params);
     VEC_EACH(spec, &entry->described->params)
         if (status == MCALOAD_OK)
             status = declare(work, entry->name, spec, spec->default_value, &entry->params);

@@ -66,7 +66,7 @@ bool manifest_equal(const manifest *a, const manifest *b)
 {
     if (a->interface_version != b->interface_version || a->priority != b->priority ||
         !text_equal(a->release, b->release) || !text_equal(a->summary, b->summary) ||
-        a->params.count != b->params.count)
+        !text_equal(a->isolation, b->isolation) || a->params.count != b->params.count)
         return false;
     for (size_t i = 0; i < a->params.count; i++)
         if (!params_equal(&a->params.items[i], &b->params.items[i]))
