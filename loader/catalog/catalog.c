@@ -213,7 +213,7 @@ mcaload_status catalog_build(arena *memory, const catalog_request *request, cata
     const string_vec names = gather(&work);
     mcaload_status status = declare_framework(&work);
     if (status == MCALOAD_OK)
-        status = list_review(memory, &built->list, &names, warnings, error);
+        status = list_check_names(memory, &built->list, &names, warnings, error);
     VEC_EACH(entry, &built->entries)
         if (status == MCALOAD_OK && !memory->failed)
             status = examine(&work, entry);

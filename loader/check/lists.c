@@ -114,7 +114,7 @@ static mcaload_status review(check_target *target, check_framework *framework, m
             is_built_in(target, text_format(target->memory, "%s_%s", framework->name, *name)))
             VEC_PUSH(target->memory, &framework->names, *name);
     if (list->set->kind == SOURCE_COMMAND_LINE)
-        return list_review(target->memory, list, &framework->names, &target->warnings, error);
+        return list_check_names(target->memory, list, &framework->names, &target->warnings, error);
     if (list->set->kind == SOURCE_SITE_FILE && target->preset->variable_prefix)
         return MCALOAD_OK;
     VEC_EACH(name, &list->names) {

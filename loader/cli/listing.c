@@ -1,6 +1,6 @@
 #include "cli/listing.h"
 
-#include "catalog/review.h"
+#include "catalog/unknown_settings.h"
 #include "config/spelling.h"
 #include "config/suggest.h"
 #include "select/context.h"
@@ -20,7 +20,7 @@ static mcaload_status add_catalog(arena *memory, listing *taken, const char *fra
         catalog_build(memory, &request, &built, &taken->all.warnings, error);
     if (status != MCALOAD_OK)
         return status;
-    review_framework(memory, &taken->all, &built, &taken->all.warnings);
+    unknown_settings_warn_within(memory, &taken->all, &built, &taken->all.warnings);
     VEC_PUSH(memory, &taken->catalogs, built);
     return MCALOAD_OK;
 }
@@ -40,7 +40,7 @@ static mcaload_status add_catalogs(arena *memory, listing *taken, const char *on
                     path->text,
                     strchr(only, '/') ? "; give a directory with --path"
                                       : suggest_phrase(memory, only, frameworks));
-    review_strays(memory, &taken->all, &taken->found, NULL, &taken->all.warnings);
+    unknown_settings_warn_outside(memory, &taken->all, &taken->found, NULL, &taken->all.warnings);
     mcaload_status status = MCALOAD_OK;
     VEC_EACH(framework, frameworks)
         if (status == MCALOAD_OK && (!only || text_equal(only, *framework)))

@@ -1,6 +1,6 @@
 /* mcaload --params */
 #include "cli/params.h"
-#include "catalog/review.h"
+#include "catalog/unknown_settings.h"
 
 #include "cli/listing.h"
 #include "config/spelling.h"
@@ -26,7 +26,8 @@ static void add_catalog(arena *memory, row_vec *rows, const settings *all, const
             map_put_string(memory, &shown, each->value.name, rows);
     VEC_EACH(each, &all->in_force) {
         const param unseen = {.name = (*each)->name, .text = (*each)->value, .set = *each};
-        if (review_cannot_know(built, unseen.name) && !map_get_string(&shown, unseen.name))
+        if (unknown_settings_may_be_declared(built, unseen.name) &&
+            !map_get_string(&shown, unseen.name))
             VEC_PUSH(memory, rows, (row){unseen, built->framework, NULL});
     }
 }

@@ -121,8 +121,9 @@ bool list_requests(const component_list *list, const char *name)
     return !list->excludes && holds(list, name);
 }
 
-mcaload_status list_review(arena *memory, const component_list *list, const string_vec *existing,
-                           string_vec *warnings, mcaload_error *error)
+mcaload_status list_check_names(arena *memory, const component_list *list,
+                                const string_vec *existing, string_vec *warnings,
+                                mcaload_error *error)
 {
     const setting *set = list->set;
     VEC_EACH(name, &list->names) {

@@ -28,7 +28,8 @@ bool list_requests(const component_list *list, const char *name);
 /* Compares the list with the components that exist. An unknown included name is
  * MCALOAD_ERR_SETTING, an unknown excluded one a warning. Not for a foreign host, whose stock files
  * exclude components that are not installed, and whose built-in ones have no file. */
-mcaload_status list_review(arena *memory, const component_list *list, const string_vec *existing,
-                           string_vec *warnings, mcaload_error *error);
+mcaload_status list_check_names(arena *memory, const component_list *list,
+                                const string_vec *existing, string_vec *warnings,
+                                mcaload_error *error);
 
 #endif

@@ -183,7 +183,7 @@ mcaload_status param_resolve(arena *memory, const setting *set, const char *name
     return MCALOAD_OK;
 }
 
-static const char *judge_choices(arena *memory, const char *choices)
+static const char *find_choices_problem(arena *memory, const char *choices)
 {
     map seen = {0};
     const string_vec names = text_split(memory, choices ? choices : "", ",");
@@ -205,7 +205,7 @@ const char *param_validate(arena *memory, const mcaload_param *spec)
     if (!spec->default_value)
         return "has no default";
     const char *problem =
-        spec->type == MCALOAD_TYPE_ENUM ? judge_choices(memory, spec->choices) : NULL;
+        spec->type == MCALOAD_TYPE_ENUM ? find_choices_problem(memory, spec->choices) : NULL;
     if (problem)
         return problem;
     problem = param_parse(memory, spec, spec->default_value, &parsed);

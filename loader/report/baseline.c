@@ -14,7 +14,7 @@ enum {
 /* One file of one block. */
 typedef struct mention {
     const baseline_block *block;
-    const baseline_word *file;
+    const baseline_token *file;
     const map *names, *hashes; /* the block's subjects */
     unsigned char *found;      /* a bit for each subject; NULL until one is */
     baseline_entries stale;
@@ -50,12 +50,12 @@ static void add_block(arena *memory, baseline_table *table, baseline_block *bloc
     if (!names || !hashes)
         return;
     size_t distinct = 0;
-    VEC_EACH(word, &block->subjects) {
-        map *kind = word->hashed ? hashes : names;
-        if (map_get_string(kind, word->text))
+    VEC_EACH(token, &block->subjects) {
+        map *kind = token->hashed ? hashes : names;
+        if (map_get_string(kind, token->text))
             continue;
-        baseline_word *kept = &block->subjects.items[distinct++];
-        *kept = *word;
+        baseline_token *kept = &block->subjects.items[distinct++];
+        *kept = *token;
         map_put_string(memory, kind, kept->text, kept);
     }
     block->subjects.count = distinct;
@@ -151,11 +151,11 @@ static bool is_found(const mention *one, size_t index)
 }
 
 /* False if `listed` is NULL. */
-static bool mark_found(arena *memory, mention *one, const baseline_word *listed)
+static bool mark_found(arena *memory, mention *one, const baseline_token *listed)
 {
     if (!listed)
         return false;
-    const baseline_words *subjects = &one->block->subjects;
+    const baseline_tokens *subjects = &one->block->subjects;
     const size_t index = (size_t)(listed - subjects->items);
     if (!one->found)
         one->found = ARENA_ARRAY(memory, unsigned char, subjects->count / CHAR_BIT + 1);
@@ -256,20 +256,20 @@ static void add_stale(arena *memory, mention *one, size_t line, const char *subj
 /* An entry for each line of format 1, and for each file of a block of format 2. */
 static void find_stale(arena *memory, int format, mention *one)
 {
-    const baseline_words *subjects = &one->block->subjects;
+    const baseline_tokens *subjects = &one->block->subjects;
     text named = {.memory = memory};
     size_t shown = 0, others = 0;
     one->stale.count = 0;
     one->stale_is_current = true;
-    VEC_EACH(word, subjects) {
-        if (is_found(one, (size_t)(word - subjects->items)))
+    VEC_EACH(token, subjects) {
+        if (is_found(one, (size_t)(token - subjects->items)))
             continue;
         if (format == 1)
-            add_stale(memory, one, word->line, baseline_spell(memory, word->text));
-        else if (word->hashed || shown == MOST_STALE_NAMES)
+            add_stale(memory, one, token->line, baseline_spell(memory, token->text));
+        else if (token->hashed || shown == MOST_STALE_NAMES)
             others++;
         else
-            text_add(&named, "%s%s", shown++ ? " " : "", baseline_spell(memory, word->text));
+            text_add(&named, "%s%s", shown++ ? " " : "", baseline_spell(memory, token->text));
     }
     if (others && shown)
         text_add(&named, " and %zu more", others);

@@ -22,30 +22,30 @@ void baseline_paths_of(arena *memory, const rule_case *one, string_vec *paths)
     }
 }
 
-static int compare_words(const void *a, const void *b)
+static int compare_tokens(const void *a, const void *b)
 {
-    return strcmp(((const baseline_word *)a)->text, ((const baseline_word *)b)->text);
+    return strcmp(((const baseline_token *)a)->text, ((const baseline_token *)b)->text);
 }
 
-static void sort_distinct(baseline_words *words)
+static void sort_distinct(baseline_tokens *tokens)
 {
-    VEC_SORT(words, compare_words);
+    VEC_SORT(tokens, compare_tokens);
     size_t kept = 0;
-    VEC_EACH(word, words)
-        if (!kept || compare_words(word, &words->items[kept - 1]) != 0)
-            words->items[kept++] = *word;
-    words->count = kept;
+    VEC_EACH(token, tokens)
+        if (!kept || compare_tokens(token, &tokens->items[kept - 1]) != 0)
+            tokens->items[kept++] = *token;
+    tokens->count = kept;
 }
 
-/* The block of this rule and severity that is in `table` under these words; else `block`, which
+/* The block of this rule and severity that is in `table` under these tokens; else `block`, which
  * now is. */
 static baseline_block *first_with(arena *memory, map *table, baseline_block *block,
-                                  const baseline_words *words)
+                                  const baseline_tokens *tokens)
 {
     text key = {.memory = memory};
     text_add(&key, "%d %s ", (int)block->severity, block->broken->name);
-    VEC_EACH(word, words)
-        text_append(&key, word->text, strlen(word->text) + 1);
+    VEC_EACH(token, tokens)
+        text_append(&key, token->text, strlen(token->text) + 1);
     baseline_block *first = map_get(table, text_string(&key), key.length);
     if (!first)
         map_put(memory, table, text_string(&key), key.length, block);
@@ -54,8 +54,8 @@ static baseline_block *first_with(arena *memory, map *table, baseline_block *blo
 
 static const char *name_of(drafter *work, const char *path)
 {
-    baseline_word *name = map_get_string(&work->name_by_path, path);
-    if (!name && (name = ARENA_NEW(work->memory, baseline_word))) {
+    baseline_token *name = map_get_string(&work->name_by_path, path);
+    if (!name && (name = ARENA_NEW(work->memory, baseline_token))) {
         name->text = baseline_name_of(work->memory, work->names, path);
         map_put_string(work->memory, &work->name_by_path, path, name);
     }
@@ -74,7 +74,7 @@ static baseline_block *block_for(drafter *work, const rule_finding *finding, con
     *block = (baseline_block){.broken = finding->broken, .severity = finding->severity};
     baseline_paths_of(work->memory, one, &work->paths);
     VEC_EACH(path, &work->paths)
-        VEC_PUSH(work->memory, &block->files, (baseline_word){.text = name_of(work, *path)});
+        VEC_PUSH(work->memory, &block->files, (baseline_token){.text = name_of(work, *path)});
     sort_distinct(&block->files);
     baseline_block *first = first_with(work->memory, &work->by_files, block, &block->files);
     if (first == block)
@@ -87,8 +87,8 @@ static void merge_same_subjects(arena *memory, baseline_content *content)
 {
     map by_subjects = {0};
     size_t kept = 0;
-    VEC_EACH(slot, &content->blocks) {
-        baseline_block *block = *slot;
+    VEC_EACH(each, &content->blocks) {
+        baseline_block *block = *each;
         sort_distinct(&block->subjects);
         baseline_block *first = first_with(memory, &by_subjects, block, &block->subjects);
         if (first == block)
@@ -101,10 +101,10 @@ static void merge_same_subjects(arena *memory, baseline_content *content)
         sort_distinct(&(*block)->files);
 }
 
-static int compare_lists(const baseline_words *a, const baseline_words *b)
+static int compare_lists(const baseline_tokens *a, const baseline_tokens *b)
 {
     for (size_t i = 0; i < a->count && i < b->count; i++) {
-        const int order = compare_words(&a->items[i], &b->items[i]);
+        const int order = compare_tokens(&a->items[i], &b->items[i]);
         if (order)
             return order;
     }
@@ -130,7 +130,7 @@ baseline_content baseline_draft(arena *memory, baseline_names *names, const rule
             baseline_block *block = block_for(&work, *finding, one);
             if (block)
                 VEC_PUSH(memory, &block->subjects,
-                         (baseline_word){.text = one->subject ? one->subject : ""});
+                         (baseline_token){.text = one->subject ? one->subject : ""});
         }
     }
     merge_same_subjects(memory, &work.content);

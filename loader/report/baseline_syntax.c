@@ -30,13 +30,13 @@ baseline_hash baseline_hash_of(const char *subject)
     return hash;
 }
 
-/* Blanks, '#' and backslashes are escaped too, so that a word reads one way. */
-const char *baseline_spell(arena *memory, const char *word)
+/* Blanks, '#' and backslashes are escaped too, so that a token reads one way. */
+const char *baseline_spell(arena *memory, const char *token)
 {
-    if (!*word || text_equal(word, "-"))
-        return *word ? "\\x2d" : "-";
+    if (!*token || text_equal(token, "-"))
+        return *token ? "\\x2d" : "-";
     text spelt = {.memory = memory};
-    for (const char *at = word; *at; at++)
+    for (const char *at = token; *at; at++)
         if (*at <= ' ' || *at > '~' || *at == '\\' || *at == '#')
             text_add(&spelt, "\\x%02x", (unsigned char)*at);
         else
@@ -44,19 +44,19 @@ const char *baseline_spell(arena *memory, const char *word)
     return text_string(&spelt);
 }
 
-static const char *unescape(arena *memory, const char *word)
+static const char *unescape(arena *memory, const char *token)
 {
-    if (text_equal(word, "-"))
+    if (text_equal(token, "-"))
         return "";
-    if (!strchr(word, '\\'))
-        return word;
+    if (!strchr(token, '\\'))
+        return token;
     text plain = {.memory = memory};
-    while (*word) {
+    while (*token) {
         const bool escape =
-            text_starts(word, "\\x") && strspn(word + 2, "0123456789abcdefABCDEF") >= 2;
-        const char byte = (char)(escape ? strtol((char[]){word[2], word[3], 0}, NULL, 16) : 0);
-        text_append(&plain, byte ? &byte : word, 1);
-        word += byte ? strlen("\\x00") : 1;
+            text_starts(token, "\\x") && strspn(token + 2, "0123456789abcdefABCDEF") >= 2;
+        const char byte = (char)(escape ? strtol((char[]){token[2], token[3], 0}, NULL, 16) : 0);
+        text_append(&plain, byte ? &byte : token, 1);
+        token += byte ? strlen("\\x00") : 1;
     }
     return text_string(&plain);
 }
@@ -67,7 +67,7 @@ typedef struct parser {
     baseline_content *parsed;
     mcaload_error *error;
     size_t line;
-    string_vec words;     /* of that line */
+    string_vec tokens;    /* of that line */
     baseline_block *open; /* the latest, and the line of its heading */
     size_t opened_at;
     map by_heading; /* the blocks of format 1 */
@@ -81,12 +81,12 @@ static mcaload_status refuse(const parser *in, size_t line, const char *cause)
 
 static void split_line(parser *in, const char *line)
 {
-    in->words.count = 0;
+    in->tokens.count = 0;
     for (const char *at = skip_blanks(line); *at && *at != '#'; at = skip_blanks(at)) {
         const char *start = at;
         while (*at && !blank_length(at))
             at++;
-        VEC_PUSH(in->memory, &in->words, text_slice(in->memory, start, (size_t)(at - start)));
+        VEC_PUSH(in->memory, &in->tokens, text_slice(in->memory, start, (size_t)(at - start)));
     }
 }
 
@@ -99,64 +99,64 @@ static mcaload_status refuse_stranger(const char *place, mcaload_error *error)
 
 static mcaload_status parse_format(parser *in)
 {
-    const char *const *words = in->words.items;
-    if (in->words.count != 2 || !text_equal(words[0], BASELINE_MAGIC))
+    const char *const *tokens = in->tokens.items;
+    if (in->tokens.count != 2 || !text_equal(tokens[0], BASELINE_MAGIC))
         return refuse_stranger(text_format(in->memory, "%s:%zu", in->path, in->line), in->error);
-    in->parsed->format = text_equal(words[1], "1") ? 1 : text_equal(words[1], "2") ? 2 : 0;
+    in->parsed->format = text_equal(tokens[1], "1") ? 1 : text_equal(tokens[1], "2") ? 2 : 0;
     if (!in->parsed->format)
         return FAIL(in->error, MCALOAD_ERR_SETTING,
                     "%s:%zu: mcaload %s reads baselines of formats 1 and 2, not %.20s; use a later "
                     "release, or " REWRITE,
-                    in->path, in->line, mcaload_version(), words[1]);
+                    in->path, in->line, mcaload_version(), tokens[1]);
     return MCALOAD_OK;
 }
 
 static bool is_heading(const parser *in)
 {
-    return text_equal(in->words.items[0], "error") || text_equal(in->words.items[0], "warning");
+    return text_equal(in->tokens.items[0], "error") || text_equal(in->tokens.items[0], "warning");
 }
 
-static void add_words(parser *in, size_t first, size_t end, bool hashed, baseline_words *list)
+static void add_tokens(parser *in, size_t first, size_t end, bool hashed, baseline_tokens *list)
 {
     for (size_t i = first; i < end; i++)
         VEC_PUSH(in->memory, list,
-                 (baseline_word){unescape(in->memory, in->words.items[i]), in->line, hashed});
+                 (baseline_token){unescape(in->memory, in->tokens.items[i]), in->line, hashed});
 }
 
-/* The files are the words from the third up to `end`. */
+/* The files are the tokens from the third up to `end`. */
 static mcaload_status open_block(parser *in, size_t end)
 {
-    const char *const *words = in->words.items;
-    const rule *broken = rules_named(words[1]);
+    const char *const *tokens = in->tokens.items;
+    const rule *broken = rules_named(tokens[1]);
     if (!broken)
         return refuse(in, in->line,
-                      text_format(in->memory, "there is no rule \"%.100s\"", words[1]));
+                      text_format(in->memory, "there is no rule \"%.100s\"", tokens[1]));
     if (!(in->open = ARENA_NEW(in->memory, baseline_block)))
         return FAIL_MEMORY(in->error);
     in->open->broken = broken;
     in->open->severity =
-        text_equal(words[0], "error") ? MCALOAD_SEVERITY_ERROR : MCALOAD_SEVERITY_WARNING;
+        text_equal(tokens[0], "error") ? MCALOAD_SEVERITY_ERROR : MCALOAD_SEVERITY_WARNING;
     in->opened_at = in->line;
-    add_words(in, 2, end, false, &in->open->files);
+    add_tokens(in, 2, end, false, &in->open->files);
     VEC_PUSH(in->memory, &in->parsed->blocks, in->open);
     return MCALOAD_OK;
 }
 
 static mcaload_status parse_format_1(parser *in)
 {
-    const char *const *words = in->words.items;
-    if (in->words.count != 4 || !is_heading(in))
+    const char *const *tokens = in->tokens.items;
+    if (in->tokens.count != 4 || !is_heading(in))
         return refuse(in, in->line,
                       "an entry is \"error\" or \"warning\", a rule, a file name, and a symbol or "
                       "\"-\"");
-    const char *heading = text_format(in->memory, "%s %s %s", words[0], words[1], words[2]);
+    const char *heading = text_format(in->memory, "%s %s %s", tokens[0], tokens[1], tokens[2]);
     if (!(in->open = map_get_string(&in->by_heading, heading))) {
         const mcaload_status status = open_block(in, 3);
         if (status)
             return status;
         map_put_string(in->memory, &in->by_heading, heading, in->open);
     }
-    add_words(in, 3, 4, false, &in->open->subjects);
+    add_tokens(in, 3, 4, false, &in->open->subjects);
     return MCALOAD_OK;
 }
 
@@ -169,14 +169,14 @@ static mcaload_status close_block(const parser *in)
 
 static mcaload_status parse_format_2(parser *in)
 {
-    const char *const *words = in->words.items;
-    const size_t count = in->words.count;
+    const char *const *tokens = in->tokens.items;
+    const size_t count = in->tokens.count;
     if (is_heading(in) && count >= 3) {
         const mcaload_status status = close_block(in);
         return status ? status : open_block(in, count);
     }
-    const bool files = text_equal(words[0], "files"), hashes = text_equal(words[0], "hashes");
-    if (!in->open || !(files || hashes || text_equal(words[0], "names")))
+    const bool files = text_equal(tokens[0], "files"), hashes = text_equal(tokens[0], "hashes");
+    if (!in->open || !(files || hashes || text_equal(tokens[0], "names")))
         return refuse(in, in->line,
                       "an entry is \"error\" or \"warning\", a rule and files, and goes on in "
                       "lines that start with \"files\", \"names\" or \"hashes\"");
@@ -184,10 +184,10 @@ static mcaload_status parse_format_2(parser *in)
     if (files && in->open->subjects.count)
         return refuse(in, in->line, "an entry's files come before its names");
     for (size_t i = 1; hashes && i < count; i++)
-        if (strlen(words[i]) != HASH_LENGTH || strspn(words[i], HASH_DIGITS) != HASH_LENGTH)
+        if (strlen(tokens[i]) != HASH_LENGTH || strspn(tokens[i], HASH_DIGITS) != HASH_LENGTH)
             return refuse(in, in->line,
-                          text_format(in->memory, "\"%.100s\" is not a hash", words[i]));
-    add_words(in, 1, count, hashes, files ? &in->open->files : &in->open->subjects);
+                          text_format(in->memory, "\"%.100s\" is not a hash", tokens[i]));
+    add_tokens(in, 1, count, hashes, files ? &in->open->files : &in->open->subjects);
     return MCALOAD_OK;
 }
 
@@ -214,7 +214,7 @@ mcaload_status baseline_syntax_parse(arena *memory, const char *path, const char
         in.line++;
         split_line(&in, text_slice(memory, bytes + at, end - at));
         at = end + (size - end >= 2 && bytes[end] == '\r' && bytes[end + 1] == '\n' ? 2 : 1);
-        if (in.words.count && !memory->failed)
+        if (in.tokens.count && !memory->failed)
             status = !parsed->format       ? parse_format(&in)
                      : parsed->format == 1 ? parse_format_1(&in)
                                            : parse_format_2(&in);
@@ -225,38 +225,39 @@ mcaload_status baseline_syntax_parse(arena *memory, const char *path, const char
 }
 
 /* Goes on from `start`, and begins further lines with `keyword`. */
-static void print_words(text *out, const char *start, const char *keyword, const string_vec *words)
+static void print_tokens(text *out, const char *start, const char *keyword,
+                         const string_vec *tokens)
 {
     size_t line_start = out->length;
     text_add(out, "%s", start);
-    VEC_EACH(word, words) {
-        if (word != words->items && out->length - line_start + 1 + strlen(*word) > LINE_WIDTH) {
+    VEC_EACH(token, tokens) {
+        if (token != tokens->items && out->length - line_start + 1 + strlen(*token) > LINE_WIDTH) {
             line_start = out->length + 1;
             text_add(out, "\n%s", keyword);
         }
-        text_add(out, " %s", *word);
+        text_add(out, " %s", *token);
     }
     text_add(out, "\n");
 }
 
-static string_vec spell_all(arena *memory, const baseline_words *words, bool hashed)
+static string_vec spell_all(arena *memory, const baseline_tokens *tokens, bool hashed)
 {
     string_vec spelt = {0};
-    VEC_EACH(word, words)
+    VEC_EACH(token, tokens)
         VEC_PUSH(memory, &spelt,
-                 hashed ? text_slice(memory, baseline_hash_of(word->text).text, HASH_LENGTH)
-                        : baseline_spell(memory, word->text));
+                 hashed ? text_slice(memory, baseline_hash_of(token->text).text, HASH_LENGTH)
+                        : baseline_spell(memory, token->text));
     return spelt;
 }
 
 static void print_block(text *out, const baseline_block *block)
 {
     arena *memory = out->memory;
-    const baseline_words *subjects = &block->subjects;
+    const baseline_tokens *subjects = &block->subjects;
     const bool hashed = subjects->count > MOST_SPELT;
     const string_vec files = spell_all(memory, &block->files, false);
     const string_vec names = spell_all(memory, subjects, hashed);
-    print_words(
+    print_tokens(
         out, text_format(memory, "%s %s", rule_severity_name(block->severity), block->broken->name),
         "  files", &files);
     if (hashed)
@@ -264,7 +265,7 @@ static void print_block(text *out, const baseline_block *block)
                  baseline_spell(memory, subjects->items[0].text),
                  baseline_spell(memory, subjects->items[subjects->count - 1].text));
     const char *keyword = hashed ? "  hashes" : "  names";
-    print_words(out, keyword, keyword, &names);
+    print_tokens(out, keyword, keyword, &names);
 }
 
 text baseline_syntax_print(arena *memory, const baseline_content *content)

@@ -6,19 +6,19 @@
 
 #define BASELINE_MAGIC "mcaload-baseline"
 
-typedef struct baseline_word {
+typedef struct baseline_token {
     const char *text; /* with its escapes undone; "" for no subject */
     size_t line;
     bool hashed;
-} baseline_word;
+} baseline_token;
 
-typedef VEC(baseline_word) baseline_words;
+typedef VEC(baseline_token) baseline_tokens;
 
 /* Accepts each of its subjects in each of its files. */
 typedef struct baseline_block {
     const rule *broken;
     mcaload_severity severity;
-    baseline_words files, subjects;
+    baseline_tokens files, subjects;
 } baseline_block;
 
 typedef struct baseline_content {
@@ -32,8 +32,8 @@ typedef struct baseline_hash {
 
 baseline_hash baseline_hash_of(const char *subject);
 
-/* As one word of the file. */
-const char *baseline_spell(arena *memory, const char *word);
+/* As one token of the file. */
+const char *baseline_spell(arena *memory, const char *token);
 
 /* `path` only names the bytes in messages. */
 mcaload_status baseline_syntax_parse(arena *memory, const char *path, const char *bytes,

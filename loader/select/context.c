@@ -1,6 +1,6 @@
 #include "select/context.h"
 
-#include "catalog/review.h"
+#include "catalog/unknown_settings.h"
 #include "catalog/validate.h"
 #include "config/spelling.h"
 

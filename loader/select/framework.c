@@ -1,6 +1,6 @@
 #include "select/framework.h"
 
-#include "catalog/review.h"
+#include "catalog/unknown_settings.h"
 #include "catalog/validate.h"
 #include "select/instance.h"
 
@@ -165,8 +165,9 @@ static mcaload_status fill(mcaload_framework *framework, mcaload_framework_optio
                                      any_interface ? NULL : options};
     status = catalog_build(memory, &request, &framework->components, &warnings, error);
     if (status == MCALOAD_OK) {
-        review_framework(memory, &now->all, &framework->components, &warnings);
-        review_strays(memory, &now->all, &found, any_interface ? NULL : options->name, &warnings);
+        unknown_settings_warn_within(memory, &now->all, &framework->components, &warnings);
+        unknown_settings_warn_outside(memory, &now->all, &found,
+                                      any_interface ? NULL : options->name, &warnings);
         make_members(framework, options->shared_libraries);
         framework->own_log = (journal){.sink = &framework->log, .label = options->name};
         framework->own =

@@ -1,4 +1,4 @@
-#include "catalog/review.h"
+#include "catalog/unknown_settings.h"
 
 #include "config/spelling.h"
 #include "config/suggest.h"
@@ -16,7 +16,7 @@ static const char *nearest_of_one(const char *typed, const char *name)
     return suggest_nearest(typed, &(string_vec){.items = &name, .count = 1});
 }
 
-bool review_cannot_know(const catalog *built, const char *name)
+bool unknown_settings_may_be_declared(const catalog *built, const char *name)
 {
     const char *rest = name_after(name, built->framework);
     if (!rest)
@@ -46,8 +46,8 @@ static string_vec declared_names(arena *memory, const catalog *built)
     return names;
 }
 
-void review_framework(arena *memory, const settings *all, const catalog *built,
-                      string_vec *warnings)
+void unknown_settings_warn_within(arena *memory, const settings *all, const catalog *built,
+                                  string_vec *warnings)
 {
     string_vec names = {0};
     VEC_EACH(each, &all->in_force) {
@@ -58,14 +58,14 @@ void review_framework(arena *memory, const settings *all, const catalog *built,
             continue;
         if (!names.count)
             names = declared_names(memory, built);
-        if (!is_among(name, &names) && !review_cannot_know(built, name))
+        if (!is_among(name, &names) && !unknown_settings_may_be_declared(built, name))
             warn(memory, warnings, "%s: there is no parameter %s%s", (*each)->source, name,
                  suggest_phrase(memory, name, &names));
     }
 }
 
-void review_strays(arena *memory, const settings *all, const inventory *found, const char *opening,
-                   string_vec *warnings)
+void unknown_settings_warn_outside(arena *memory, const settings *all, const inventory *found,
+                                   const char *opening, string_vec *warnings)
 {
     VEC_EACH(each, &all->in_force) {
         const char *name = (*each)->name, *rest = name + name_span(name, "");
