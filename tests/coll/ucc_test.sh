@@ -62,6 +62,23 @@ test_a_host_with_no_job_communicator_gets_a_context_of_its_own() {
     occurs 2 "$out" "ucc counts 2"
 }
 
+# The program fails if the MPI library's UCX misses an unmap.
+test_beside_the_mpi_librarys_own_ucx_it_is_refused_until_both_use_one_copy() {
+    need_ucc
+    [ -z "$SANITIZE" ] || skip "a build with no sanitizer, which hooks munmap too"
+    ! is_mpich || skip "Open MPI"
+    "${MPIEXEC%/*}/ompi_info" --parsable | grep -q '^mca:pml:ucx:' || skip "Open MPI with UCX"
+    libucs=$(ldd "$BUILD_DIR/lib/mcaload/mca_coll_ucc.so" | awk '$1 ~ /^libucs/ { print $3 }')
+    case $libucs in /usr/lib/* | /lib/*) skip "a UCC with a UCX of its own" ;; esac
+    PML=ucx
+    for isolation in auto namespace; do
+        finishes 2 $UCC MCALOAD_MCA_coll_ucc_isolation=$isolation $COUNTS "$PROGRAM" unmaps
+        has "$err" "[hook-conflict]" "sm served allreduce"
+    done
+    finishes 2 $UCC LD_LIBRARY_PATH="${libucs%/*}" $COUNTS "$PROGRAM" unmaps results
+    served_all ucc
+}
+
 test_it_serves_mpi4py() {
     in_each_setting mpi4py_is_served
 }
