@@ -32,12 +32,23 @@ static void gather_symbols(const rules_pass *pass, rule_finding *finding)
     VEC_SORT(&finding->symbols, compare_symbols);
 }
 
+/* A file's cases come together, by the hundred, and mostly differ only in their symbol. */
+static bool repeats_files(const rule_finding *finding, const rule_case *one)
+{
+    const rule_case *last = one == finding->cases.items ? NULL : one - 1;
+    return last && last->plugin == one->plugin && last->object == one->object &&
+           last->meant.object == one->meant.object && last->landed.object == one->landed.object &&
+           last->fault == one->fault && rule_case_path(last) == rule_case_path(one);
+}
+
 static void gather_files(rules_pass *pass, rule_finding *finding)
 {
     arena *memory = pass->memory;
     map seen = {0}, seen_real = {0};
     string_vec opened = {0};
     VEC_EACH(one, &finding->cases) {
+        if (repeats_files(finding, one))
+            continue;
         phrase_add_distinct(memory, &seen, &opened, rule_case_path(one));
         phrase_add_distinct(memory, &seen, &opened,
                             one->meant.object ? one->meant.object->path : NULL);
@@ -77,6 +88,8 @@ static void gather_chains(arena *memory, rule_finding *finding)
 {
     map seen = {0};
     VEC_EACH(one, &finding->cases) {
+        if (repeats_files(finding, one))
+            continue;
         add_chain(memory, finding, &seen, one->object, one->fault ? one->fault->name : NULL);
         add_chain(memory, finding, &seen, one->meant.object, NULL);
         add_chain(memory, finding, &seen, one->landed.object, NULL);
