@@ -1,10 +1,16 @@
 #include "catalog/catalog.h"
 
+#include "catalog/index.h"
 #include "catalog/validate.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
+
+typedef struct directory_index {
+    bool settled; /* it has been read, or is not to be */
+    index_content content;
+} directory_index;
 
 typedef struct builder {
     arena *memory;
@@ -12,6 +18,7 @@ typedef struct builder {
     catalog *built;
     string_vec *warnings;
     mcaload_error *error;
+    directory_index *indexes; /* one for each directory */
 } builder;
 
 /* Without printf, since every start of every rank does this for every parameter. */
@@ -84,11 +91,33 @@ static bool gives_way(const builder *work, catalog_entry *entry)
     return true;
 }
 
+static const index_entry *find_in_index(const builder *work, const catalog_entry *entry)
+{
+    const inventory_directory *directory =
+        &work->request->found->listed.items[entry->precedence - 1];
+    directory_index *index = &work->indexes[entry->precedence - 1];
+    if (directory->has_index && !index->settled) {
+        const char *problem = index_read(work->memory, directory, &index->content);
+        if (problem)
+            warn(work->memory, work->warnings, "%s",
+                 index_tell_ignored(work->memory, directory->path, problem));
+        index->settled = true;
+    }
+    return work->memory->failed
+               ? NULL
+               : index_format_find(&index->content, work->built->framework, entry->name);
+}
+
 /* Sets `described`, or else `reason`. */
 static void read_manifest(const builder *work, catalog_entry *entry)
 {
     if (entry->linked) {
         entry->described = &entry->linked->described;
+        return;
+    }
+    if ((entry->indexed = find_in_index(work, entry))) {
+        entry->reason = entry->indexed->problem;
+        entry->described = entry->reason ? NULL : &entry->indexed->described;
         return;
     }
     manifest_result *result = ARENA_NEW(work->memory, manifest_result);
@@ -186,7 +215,10 @@ static string_vec gather(const builder *work)
         }
         VEC_PUSH(work->memory, &names, file->name);
         VEC_PUSH(work->memory, &built->entries,
-                 (catalog_entry){.name = file->name, .path = file->path, .linked = file->linked});
+                 (catalog_entry){.name = file->name,
+                                 .path = file->path,
+                                 .linked = file->linked,
+                                 .precedence = file->precedence});
     }
     return names;
 }
@@ -205,21 +237,63 @@ static int compare_entries(const void *left, const void *right)
            ranks_higher(a->priority, a->name, b->priority, b->name);
 }
 
+static mcaload_status build(const builder *work)
+{
+    catalog *built = work->built;
+    *built =
+        (catalog){.framework = work->request->framework, .declared = work->request->host != NULL};
+    const string_vec names = gather(work);
+    mcaload_status status = declare_framework(work);
+    if (status == MCALOAD_OK)
+        status = list_check_names(work->memory, &built->list, &names, work->warnings, work->error);
+    VEC_EACH(entry, &built->entries)
+        if (status == MCALOAD_OK && !work->memory->failed)
+            status = examine(work, entry);
+    if (work->memory->failed)
+        return FAIL_MEMORY(work->error);
+    VEC_SORT(&built->entries, compare_entries);
+    return status;
+}
+
+/* Every selection loads the first component, so its file is read now, while an index that is wrong
+ * about it can still be dropped. True if one was. */
+static bool drop_misleading_index(const builder *work)
+{
+    catalog_entry *first = work->built->wanted_count ? work->built->entries.items : NULL;
+    if (!first || !first->indexed)
+        return false;
+    const bool confirmed = index_confirm(work->memory, first->path, first->indexed);
+    first->indexed = NULL;
+    if (confirmed || work->memory->failed)
+        return false;
+    warn(work->memory, work->warnings, "ignoring an index: %s",
+         index_tell_outdated(work->memory, first->path));
+    work->indexes[first->precedence - 1].content = (index_content){0};
+    return true;
+}
+
 mcaload_status catalog_build(arena *memory, const catalog_request *request, catalog *built,
                              string_vec *warnings, mcaload_error *error)
 {
-    const builder work = {memory, request, built, warnings, error};
-    *built = (catalog){.framework = request->framework, .declared = request->host != NULL};
-    const string_vec names = gather(&work);
-    mcaload_status status = declare_framework(&work);
-    if (status == MCALOAD_OK)
-        status = list_check_names(memory, &built->list, &names, warnings, error);
-    VEC_EACH(entry, &built->entries)
-        if (status == MCALOAD_OK && !memory->failed)
-            status = examine(&work, entry);
-    if (memory->failed)
-        return FAIL_MEMORY(error);
-    VEC_SORT(&built->entries, compare_entries);
+    directory_index *indexes = ARENA_ARRAY(memory, directory_index, request->found->listed.count);
+    const builder work = {memory, request, built, warnings, error, indexes};
+    mcaload_status status;
+    do
+        status = build(&work);
+    while (status == MCALOAD_OK && drop_misleading_index(&work));
+    return memory->failed ? FAIL_MEMORY(error) : status;
+}
+
+mcaload_status catalog_confirm(const catalog_entry *entry, mcaload_error *error)
+{
+    arena memory = {0};
+    mcaload_status status = MCALOAD_OK;
+    if (entry->indexed && !index_confirm(&memory, entry->path, entry->indexed))
+        status =
+            FAIL(error, MCALOAD_ERR_COMPONENT, "%s", index_tell_outdated(&memory, entry->path));
+    if (memory.failed)
+        status = FAIL_MEMORY(error);
+    arena_free(&memory);
     return status;
 }
 

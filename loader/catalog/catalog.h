@@ -1,5 +1,6 @@
 /* One framework's components: which are wanted, in what order, and with what parameters. Building
- * it reads manifests and loads nothing; an excluded file is not even opened. */
+ * it reads manifests, or a directory's index, and loads nothing; an excluded file is not even
+ * opened. */
 #ifndef CATALOG_CATALOG_H
 #define CATALOG_CATALOG_H
 
@@ -22,7 +23,9 @@ typedef struct catalog_entry {
     string_vec hides; /* files of the same name, later on the path */
     standing standing;
     const char *reason;
-    bool requested; /* by an include list */
+    bool requested;             /* by an include list */
+    size_t precedence;          /* as in the inventory */
+    const index_entry *indexed; /* set if the index was believed, and the file has not been read */
 
     /* Only if its manifest was read and is sound; else NULL, 0 and empty. */
     const manifest *described;
@@ -56,6 +59,10 @@ mcaload_status catalog_build(arena *memory, const catalog_request *request, cata
 
 /* Fails with MCALOAD_ERR_COMPONENT if an include list names a broken component. */
 mcaload_status catalog_check_requested(const catalog *built, mcaload_error *error);
+
+/* To be called before loading. Fails with MCALOAD_ERR_COMPONENT if the file is not what an index
+ * said that it was. */
+mcaload_status catalog_confirm(const catalog_entry *entry, mcaload_error *error);
 
 /* Whether priority `a` of the component `a_name` comes before the other. */
 bool ranks_higher(int a, const char *a_name, int b, const char *b_name);

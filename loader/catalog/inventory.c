@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define FILE_PREFIX "mca_"
@@ -25,20 +26,30 @@ component_file inventory_parse_name(arena *memory, const char *file)
                             .name = text_slice(memory, mark + 1, (size_t)(end - mark - 1))};
 }
 
-static void add_file(arena *memory, inventory *found, const char *directory, const char *file)
+static void add_file(arena *memory, inventory *found, inventory_directory *directory,
+                     const struct dirent *entry)
 {
+    const char *file = entry->d_name;
     component_file added = inventory_parse_name(memory, file);
+    directory->has_index |= !added.name && text_equal(file, INDEX_FILE_NAME);
     if (!added.name || !is_framework_name(added.framework))
         return;
-    added.path = path_join(memory, directory, file);
+    const uint64_t identity[] = {index_hash(file, strlen(file)), entry->d_ino};
+    directory->stamp.names += identity[0];
+    directory->stamp.inodes += index_hash((const char *)identity, sizeof identity);
+    added.path = path_join(memory, directory->path, file);
     added.precedence = found->directories.count;
     VEC_PUSH(memory, &found->files, added);
 }
 
 /* Gives an errno value. */
-static int add_directory(arena *memory, inventory *found, const char *directory)
+static int add_directory(arena *memory, inventory *found, const char *path)
 {
-    DIR *stream = opendir(directory);
+    if (!VEC_PUSH(memory, &found->directories, path) ||
+        !VEC_PUSH(memory, &found->listed, (inventory_directory){.path = path}))
+        return ENOMEM;
+    inventory_directory *directory = &found->listed.items[found->listed.count - 1];
+    DIR *stream = opendir(path);
     if (!stream)
         return errno;
     for (;;) {
@@ -46,9 +57,15 @@ static int add_directory(arena *memory, inventory *found, const char *directory)
         const struct dirent *entry = readdir(stream);
         if (!entry)
             break;
-        add_file(memory, found, directory, entry->d_name);
+        add_file(memory, found, directory, entry);
     }
     const int code = errno;
+    /* After the listing, so that a change meanwhile shows. */
+    struct stat facts;
+    if (fstat(dirfd(stream), &facts) == 0) {
+        directory->stamp.modified = facts.st_mtim;
+        directory->stamp.inode = facts.st_ino;
+    }
     closedir(stream);
     return code;
 }
@@ -77,7 +94,6 @@ static void scan_directory(arena *memory, inventory *found, const param *path, c
     const char *directory = made_absolute(memory, given);
     if (is_among(directory, &found->directories))
         return;
-    VEC_PUSH(memory, &found->directories, directory);
     const int code = add_directory(memory, found, directory);
     /* A host whose components are all built in need not have the default directory. */
     if (code == ENOMEM)
@@ -94,6 +110,14 @@ static int compare_files(const void *left, const void *right)
     int order = strcmp(a->framework, b->framework);
     order = order ? order : strcmp(a->name, b->name);
     return order ? order : (a->precedence > b->precedence) - (a->precedence < b->precedence);
+}
+
+int inventory_of_directory(arena *memory, const char *directory, inventory *found)
+{
+    *found = (inventory){0};
+    const int code = add_directory(memory, found, directory);
+    VEC_SORT(&found->files, compare_files);
+    return code;
 }
 
 inventory inventory_scan(arena *memory, const param *component_path, const builtin *builtins,

@@ -1,5 +1,6 @@
 #include "cli/listing.h"
 
+#include "catalog/index.h"
 #include "catalog/unknown_settings.h"
 #include "config/spelling.h"
 #include "config/suggest.h"
@@ -25,11 +26,28 @@ static mcaload_status add_catalog(arena *memory, listing *taken, const char *fra
     return MCALOAD_OK;
 }
 
+/* The command shows what the files say, and warns where a host would be told otherwise. */
+static void set_indexes_aside(arena *memory, listing *taken)
+{
+    VEC_EACH(directory, &taken->found.listed) {
+        const index_audit audit = directory->has_index
+                                      ? index_audit_directory(memory, directory->path)
+                                      : (index_audit){0};
+        if (audit.ignored)
+            warn(memory, &taken->all.warnings, "%s",
+                 index_tell_ignored(memory, directory->path, audit.ignored));
+        VEC_EACH(path, &audit.outdated)
+            warn(memory, &taken->all.warnings, "%s", index_tell_outdated(memory, *path));
+        directory->has_index = false;
+    }
+}
+
 static mcaload_status add_catalogs(arena *memory, listing *taken, const char *only,
                                    mcaload_error *error)
 {
     const param *path = &taken->global.component_path;
     taken->found = inventory_scan(memory, path, NULL, &taken->all.warnings);
+    set_indexes_aside(memory, taken);
     const string_vec *frameworks = &taken->found.frameworks;
     if (!frameworks->count)
         return FAIL(error, MCALOAD_ERR_NONE,

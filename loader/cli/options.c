@@ -3,6 +3,7 @@
 #include "cli/bindings.h"
 #include "cli/check.h"
 #include "cli/diagnose.h"
+#include "cli/index.h"
 #include "cli/list.h"
 #include "cli/load.h"
 #include "cli/params.h"
@@ -30,6 +31,7 @@ typedef enum action_bit {
     RUN = 1 << 7,
     PID = 1 << 8,
     CORE = 1 << 9,
+    WRITE_INDEX = 1 << 10,
     JUDGING = CHECK | RUN | PID | CORE
 } action_bit;
 
@@ -57,6 +59,8 @@ static const action_row actions[] = {
     {"--params", "[FRAMEWORK]", 0, 1, PARAMS, cli_params,
      "list parameters, with the source of each value"},
     {"--load", "FRAMEWORK", 1, 1, LOAD, cli_load, "load, verify and unload components, in a child"},
+    {"--write-index", "DIR", 1, 1, WRITE_INDEX, cli_write_index,
+     "index a component directory, for a faster start"},
     {"--version", "", 0, 0, VERSION, cli_version, "print the version; --verbose for a bug report"},
     {"--help", "", 0, 0, HELP, print_help, "print this text"},
 };

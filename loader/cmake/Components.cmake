@@ -54,4 +54,35 @@ function(mcaload_add_check name first_argument)
     COMMAND "$<TARGET_FILE:mcaload::command>" --check "${first_argument}" ${ARGN})
 endfunction()
 
+# mcaload_install_index(<directory> [COMPONENT <install component>])
+#
+# Runs `mcaload --write-index` at install time. Call it after every install() into that directory,
+# which is relative to the prefix unless it is absolute.
+function(mcaload_install_index directory)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "COMPONENT" "")
+  if(DEFINED arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "Write mcaload_install_index(<directory> [COMPONENT <install component>]).")
+  endif()
+  if(CMAKE_CROSSCOMPILING)
+    message(STATUS "Cross-compiling: run mcaload --write-index on ${directory} on the target")
+    return()
+  endif()
+  if(arg_COMPONENT)
+    set(component COMPONENT "${arg_COMPONENT}")
+  else()
+    set(component "")
+  endif()
+  string(CONFIGURE [=[
+    set(mcaload_directory [[@directory@]])
+    if(NOT IS_ABSOLUTE "${mcaload_directory}")
+      set(mcaload_directory "${CMAKE_INSTALL_PREFIX}/${mcaload_directory}")
+    endif()
+    message(STATUS "Indexing: $ENV{DESTDIR}${mcaload_directory}")
+    execute_process(COMMAND [[$<TARGET_FILE:mcaload::command>]]
+      --write-index "$ENV{DESTDIR}${mcaload_directory}" OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${mcaload_directory}/mcaload.index")
+  ]=] code @ONLY)
+  install(CODE "${code}" ${component})
+endfunction()
+
 cmake_policy(POP)

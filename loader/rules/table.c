@@ -4,6 +4,7 @@
     ROW(corrupt_file)                                                                              \
     ROW(wrong_architecture)                                                                        \
     ROW(bad_manifest)                                                                              \
+    ROW(stale_index)                                                                               \
     ROW(load_crash)                                                                                \
     ROW(load_timeout)                                                                              \
     ROW(missing_library)                                                                           \

@@ -1,0 +1,71 @@
+/* A component directory's index that hosts ignore, or that misleads them. */
+#include "catalog/index.h"
+#include "rules/phrase.h"
+
+extern const rule rule_stale_index;
+
+static void record(rules_pass *pass, process_plugin *plugin, const char *path, const char *cause)
+{
+    link_fault *fault = ARENA_NEW(pass->memory, link_fault);
+    if (!fault)
+        return;
+    *fault = (link_fault){.kind = LINK_BAD_FILE, .path = path, .problem = {.cause = cause}};
+    rules_record(pass, &rule_stale_index, path_directory(pass->memory, path),
+                 (rule_case){.plugin = plugin,
+                             .fault = fault,
+                             .modes = IN_ANY_MODE,
+                             .verdict = plugin ? VERDICT_CERTAIN : VERDICT_USUAL,
+                             .kind = plugin != NULL});
+}
+
+static void detect(rules_pass *pass)
+{
+    /* Only a host's own kind of machine reads manifests as the host does. */
+    if (pass->process->world->machine != elf_machine_native())
+        return;
+    VEC_EACH(each, &pass->process->plugins) {
+        const char *path = (*each)->path, *name = path_name(path);
+        if (!text_starts(name, "mca_"))
+            continue;
+        bool fresh;
+        index_audit *audit = rules_recall(pass, &rule_stale_index, path, (size_t)(name - path),
+                                          sizeof *audit, &fresh);
+        if (!audit)
+            return;
+        if (fresh) {
+            const char *directory = path_directory(pass->memory, path);
+            *audit = index_audit_directory(pass->memory, directory);
+            if (audit->ignored)
+                record(pass, NULL, path_join(pass->memory, directory, INDEX_FILE_NAME),
+                       audit->ignored);
+        }
+        VEC_EACH(outdated, &audit->outdated)
+            if (text_equal(path_name(*outdated), name))
+                record(pass, *each, path, NULL);
+    }
+}
+
+static void word(rules_pass *pass, rule_finding *finding)
+{
+    const link_fault *fault = finding->cases.items->fault;
+    const char *directory = path_directory(pass->memory, fault->path);
+    if (fault->problem.cause) {
+        finding->headline = SAY("the index %s", fault->problem.cause);
+        finding->when = "at every start: hosts ignore it with a warning, and read each manifest";
+    } else {
+        const string_vec files = phrase_pick(pass, finding, pick_file);
+        finding->headline = SAY("%s changed in place, so the index is stale",
+                                phrase_agree(pass, &files, "has", "have"));
+        finding->when = "at every start: hosts cannot see this, and select by the old manifest";
+        phrase_add_files(pass, finding, &files);
+    }
+    const char *index = path_join(pass->memory, directory, INDEX_FILE_NAME);
+    phrase_add_row(pass, finding, "index", "%s", phrase_path(pass, index));
+    finding->avoid = "delete the index; hosts do not need it";
+    finding->fix = SAY("mcaload --write-index %s", directory);
+}
+
+const rule rule_stale_index = {.name = "stale-index",
+                               .severity = MCALOAD_SEVERITY_WARNING,
+                               .on_process = detect,
+                               .word = word};
