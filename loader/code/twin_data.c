@@ -194,6 +194,35 @@ static bool compare_string_table(twin_pairing *pairing, const datum both[2], uin
     return true;
 }
 
+/* The offset of what follows a string and its padding, or 0 if nothing does. */
+static uint64_t offset_of_sequel(const datum *it, uint64_t length, uint64_t size)
+{
+    while (length < size && is_blank(it, length, length + 1))
+        length++;
+    return length < size ? length : 0;
+}
+
+/* A compiler leaves constants behind that no code names, and those then seem to be part of the
+ * string before them. The members of one struct would lie at the same offset in both objects. */
+static bool is_string_before_stray(const datum both[2], const uint64_t sizes[2])
+{
+    enum {
+        SHORTEST = 32,
+        MOST_PADDING = 64
+    };
+    const uint64_t length = text_size(both);
+    if (length < SHORTEST || is_stated(both) || is_stated(both + 1))
+        return false;
+    uint64_t sequels[2];
+    for (size_t i = 0; i < 2; i++) {
+        sequels[i] = offset_of_sequel(
+            both + i, length, sizes[i] < length + MOST_PADDING ? sizes[i] : length + MOST_PADDING);
+        if (sequels[i] && (both[i].address + sequels[i]) % WORD)
+            return false;
+    }
+    return sequels[0] != sequels[1];
+}
+
 static void compare_unsized(twin_pairing *pairing, const datum both[2], const twin_pair *pair)
 {
     const uint64_t sizes[2] = {code_extent_size(&both[0].side->extents, both[0].address),
@@ -205,6 +234,11 @@ static void compare_unsized(twin_pairing *pairing, const datum both[2], const tw
     if ((pair->reach == TWIN_CASES && compare_cases(pairing, both, common)) ||
         (pair->handling == TWIN_INDEXED && compare_string_table(pairing, both, common)))
         return;
+
+    if (pair->handling == TWIN_PASSED && is_string_before_stray(both, sizes)) {
+        compare_bytes(pairing, both, text_size(both));
+        return;
+    }
 
     /* A linker lets one string be the end of another, so a string runs past the next start. */
     const uint64_t length = text_size(both + !longer);

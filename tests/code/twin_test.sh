@@ -200,3 +200,21 @@ END
         has "$out" "nothing same" "zero same" "seven same" "other unknown"
     done
 }
+
+test_a_stray_constant_after_a_message_is_no_part_of_it_but_a_member_is() {
+    cat >stray.c <<'END'
+#define MESSAGE "a message that is long enough to be no mere name"
+void use(const void *);
+static const struct { char text[56]; long number; } record = {MESSAGE, 1 + SECOND};
+void pass_record(void) { use(&record); }
+extern const char message[] __attribute__((visibility("hidden")));
+void pass_message(void) { use(message); }
+#define SPELL(x) #x
+#define PADDING(second) ".zero 8 * " SPELL(second)
+__asm__(".pushsection .rodata\n.balign 8\nmessage: .string \"" MESSAGE "\"\n.balign 8\n"
+        PADDING(SECOND) "\n.quad 0x5a587a37fd, 0\n.popsection");
+END
+    build_both stray.c -O2 -s
+    expect 0 "$ASK" twins a.so b.so pass_message pass_record
+    has "$out" "pass_message same" "pass_record different"
+}
