@@ -29,7 +29,7 @@ test_the_deb_builds_and_runs_a_third_partys_framework() {
         echo "int same(void) { return '$each'; } int $each(void) { return same(); }" | plugin $each
     done
     expect 0 mcaload --check plugins --write-pins site.pins
-    has "$out" "LD_AUDIT=$PWD/root/usr/lib"
+    has "$err" "LD_AUDIT=$PWD/root/usr/lib"
     expect 0 mcaload --run --pins site.pins -- ls
     has "$err" '1 process'
 }
