@@ -1,6 +1,7 @@
 #include "isolate/proxy.h"
 
 #include "isolate/nested.h"
+#include "process/global.h"
 #include "process/namespace.h"
 #include "process/runtime.h"
 
@@ -87,7 +88,7 @@ static uintptr_t address_to_offer(const original *from, const Elf64_Sym *symbol)
     if (from->c_part && text_equal(query.name, "__libc_early_init"))
         return (uintptr_t)initialise_nothing;
 
-    const live_object *first = from->global ? live_global(from->view, &query) : NULL;
+    const live_object *first = from->global ? global_find(from->view, &query) : NULL;
     if (first && first != from->library)
         return address_in(&first->file.elf, elf_lookup(&first->file.elf, &query),
                           from->view->program);
@@ -114,7 +115,7 @@ static stub_content describe(const live_view *view, const live_object *library, 
 {
     const elf_object *object = &library->file.elf;
     original from = {view, library, handle, is_c_part(view, library), is_sanitizer(library), false};
-    from.global = from.c_part || live_is_global(view, library);
+    from.global = from.c_part || global_has(view, library);
     stub_content content = {0};
     for (size_t i = 0; i < object->version_count; i++)
         if (object->versions[i].name && !object->versions[i].library)

@@ -70,13 +70,6 @@ static inline bool live_has_address(const Elf64_Sym *symbol)
            ELF64_ST_TYPE(symbol->st_info) != STT_TLS;
 }
 
-/* Wishes for what live_global() needs to answer the query. False if the name is not global. */
-bool live_wish_global(const live_view *view, const elf_query *query, census_wish *wish);
-
-/* The object in which the global scope of the main namespace finds that name, or NULL. */
-const live_object *live_global(const live_view *view, const elf_query *query);
-bool live_is_global(const live_view *view, const live_object *object);
-
 /* dlvsym or dlsym. A miss leaves nothing behind for dlerror. */
 void *live_symbol(void *handle, const char *name, const elf_version *version);
 

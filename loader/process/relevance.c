@@ -1,5 +1,6 @@
 #include "process/relevance.h"
 
+#include "process/global.h"
 #include "process/hooks.h"
 
 static void wish_for_references(const live_view *view, const link_load *load, const link_file *file,
@@ -7,9 +8,8 @@ static void wish_for_references(const live_view *view, const link_load *load, co
 {
     VEC_EACH(reference, &file->references) {
         const elf_query *query = &reference->query;
-        const bool global = live_wish_global(view, query, wish);
-        /* A local object still matters if it holds the unique one, or could lend what is lacking.
-         */
+        const bool global = global_wish_for(view, reference->symbol, query, wish);
+        /* A local object matters if it holds the unique one, or could lend what is lacking. */
         if (elf_symbol_is_unique(reference->symbol) ||
             (!global && !elf_symbol_is_weak(reference->symbol) &&
              !link_find(&load->scope, query).object))
@@ -35,7 +35,7 @@ static void wish_for_slots(const live_view *view, const slots_memory *layout, co
     for (size_t cursor = 0; slots_next(layout, elf, elf->image.base, &cursor, &slot);) {
         if (slot.unbound) {
             const elf_query query = slots_query(elf, slot.symbol);
-            live_wish_global(view, &query, wish);
+            global_wish_for(view, slot.symbol, &query, wish);
         } else if (slot.address && !slots_find(layout, slot.address)) {
             VEC_PUSH(view->memory, &wish->addresses, (uintptr_t)slot.address);
         }
@@ -76,13 +76,13 @@ void relevance_wish_for_shares(const live_view *view, const namespace_shares *sh
 {
     VEC_EACH(share, shares) {
         const live_object *library = live_named(view, share->path);
-        if (!library || library->from_start || !live_is_global(view, library))
+        if (!library || library->from_start || !global_has(view, library))
             continue;
         const elf_object *elf = &library->file.elf;
         for (size_t i = elf->hash.first; i < elf->hash.end; i++) {
             const elf_query query = slots_query(elf, &elf->symbols[i]);
             if (live_has_address(&elf->symbols[i]))
-                live_wish_global(view, &query, wish);
+                global_wish_for(view, &elf->symbols[i], &query, wish);
         }
     }
 }

@@ -2,6 +2,8 @@
 
 #include "link/open.h"
 #include "link/pins.h"
+#include "process/global.h"
+#include "process/inherited.h"
 #include "process/relevance.h"
 
 #include <errno.h>
@@ -31,14 +33,14 @@ static link_object *object_of(const link_space *space, const live_object *object
 
 static link_definition find_global(const link_space *space, const elf_query *query)
 {
-    link_object *definer = object_of(space, live_global(view_of(space), query));
+    link_object *definer = object_of(space, global_find(view_of(space), query));
     return (link_definition){definer, definer ? elf_lookup(&definer->file->elf, query) : NULL};
 }
 
 static bool is_global(const link_space *space, link_object *object)
 {
     const live_object *live = live_of(object);
-    return live && live_is_global(view_of(space), live);
+    return live && global_has(view_of(space), live);
 }
 
 /* When ld.so is run as a command, the kernel takes it for the program. */
@@ -199,6 +201,7 @@ process self_describe(self_model *self, link_space *host, mcaload_mode mode)
 const slots_memory *self_layout(self_model *self)
 {
     if (!self->layout.read) {
+        self->layout.thorough = true;
         live_place(&self->view, &self->layout);
         live_place(&self->inside, &self->layout);
     }
@@ -246,45 +249,12 @@ void self_widen_for_file(self_model *self, const char *path)
         continue;
 }
 
-/* Whether the library leads into another plugin, on a matter of this plugin's. */
-static bool leads_astray(const process *whole, const link_load *load, const link_binding *binding)
-{
-    link_object *landed = binding->landed.object;
-    return !link_scope_member(&load->scope, landed->file) &&
-           !link_closure_has(whole->world, binding->referrer, landed->file) &&
-           (landed->sibling ||
-            (link_find(&load->added, &binding->query).object && !process_is_hosts(whole, landed)));
-}
-
-/* A library is relocated once, in the scope of whoever brought it, so it may go on calling them. */
-static void read_inherited(self_model *self, const process *whole, process_plugin *plugin)
-{
-    VEC_EACH(object, &plugin->load->scope) {
-        const live_object *live = (*object)->resident ? live_of(*object) : NULL;
-        if (!live || live->from_start || whole->memory->failed)
-            continue;
-        const live_object *first = live;
-        while (first->needed_by)
-            first = first->needed_by;
-        link_space *space = object_of(whole->host, live) ? whole->host : plugin->load->space;
-        const link_load earlier = {.space = space,
-                                   .scope = *link_closure(whole->world, object_of(space, first)),
-                                   .by_file = space->by_file};
-        link_bindings all = {0};
-        slots_read_bindings(self_layout(self), &earlier, object_of(space, live),
-                            live->file.elf.image.base, &all);
-        VEC_EACH(binding, &all)
-            if (leads_astray(whole, plugin->load, binding))
-                VEC_PUSH(whole->memory, &plugin->bindings, *binding);
-    }
-}
-
 static process_plugin *add_predicted(self_model *self, process *whole, const char *path,
                                      link_load *load)
 {
     process_plugin *plugin = process_add_plugin(whole, path, load);
     if (plugin && process_can_load(plugin))
-        read_inherited(self, whole, plugin);
+        inherited_read_bindings(self_layout(self), whole, plugin);
     return plugin;
 }
 
@@ -310,6 +280,7 @@ static process_plugin *add_observed(process *whole, link_load *load, const link_
     VEC_EACH(object, own)
         slots_read_bindings(layout, load, *object, (*object)->file->elf.image.base,
                             &plugin->bindings);
+    inherited_read_bindings(layout, whole, plugin);
     return plugin;
 }
 
@@ -347,7 +318,10 @@ process_plugin *self_observe(self_model *self, process *whole, const live_object
         return NULL;
     self->main = NULL; /* observing changes its objects */
     const link_scope own = find_own(self, load, first);
-    return add_observed(whole, load, &own, self_layout(self));
+    /* Thread-local references are only predicted, and `load` is not the scope that `first` had. */
+    slots_memory layout = *self_layout(self);
+    layout.thorough = !first->count;
+    return add_observed(whole, load, &own, &layout);
 }
 
 process_plugin *self_observe_inside(self_model *self, process *whole, const live_object *root,
@@ -368,6 +342,12 @@ process_plugin *self_observe_inside(self_model *self, process *whole, const live
     }
     const link_scope own = find_own(self, load, &(string_vec){0});
     return add_observed(whole, load, &own, self_layout(self));
+}
+
+void self_find_rivals(self_model *self, const process_plugin *plugin)
+{
+    prepare_search(self);
+    inherited_find_rivals(plugin->load);
 }
 
 /* A file that is loaded has its references read only here, for the rule about unique objects. */

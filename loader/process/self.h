@@ -64,4 +64,7 @@ process_plugin *self_observe(self_model *self, process *whole, const live_object
 process_plugin *self_observe_inside(self_model *self, process *whole, const live_object *root,
                                     const namespace_shares *shares);
 
+/* Adds to an observed plugin the soname conflicts that a prediction would have found. */
+void self_find_rivals(self_model *self, const process_plugin *plugin);
+
 #endif

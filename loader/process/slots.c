@@ -65,17 +65,25 @@ bool slots_next(const slots_memory *layout, const elf_object *object, uint64_t b
             call || type == machine->got_relocation ||
             (type == machine->word_relocation && is_sealed(object, entry->r_offset));
         uint64_t address;
-        if (!steady || index == 0 || index >= object->symbol_room || entry->r_addend ||
-            entry->r_offset % sizeof address || !lies_in(object, entry->r_offset) ||
-            !layout->read(layout, base + entry->r_offset, &address))
+        if (index == 0 || index >= object->symbol_room)
             continue;
         const Elf64_Sym *symbol = &object->symbols[index];
+        if (layout->thorough && ELF64_ST_TYPE(symbol->st_info) == STT_TLS) {
+            *slot = (slots_entry){.symbol = symbol, .unbound = true};
+            return true;
+        }
+        const bool writable = layout->thorough && !steady && type == machine->word_relocation;
+        if (!(writable || (steady && !entry->r_addend)) || entry->r_offset % sizeof address ||
+            !lies_in(object, entry->r_offset) ||
+            !layout->read(layout, base + entry->r_offset, &address))
+            continue;
+        address -= (uint64_t)entry->r_addend;
         /* A slot that leads into the object leads to the PLT, unless to its own definition. */
         const bool own =
             symbol->st_shndx != SHN_UNDEF &&
             (address == base + symbol->st_value || ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC);
-        *slot =
-            (slots_entry){symbol, address, call, call && !own && lies_in(object, address - base)};
+        *slot = (slots_entry){symbol, address, call,
+                              call && !own && lies_in(object, address - base), writable};
         return true;
     }
     return false;
@@ -116,6 +124,18 @@ static link_definition find_landing(const slots_memory *layout, const link_load 
     return (link_definition){0};
 }
 
+static bool is_definition_at(const slots_memory *layout, uint64_t address, const elf_query *query)
+{
+    const slots_mapping *holder = slots_find(layout, address);
+    const Elf64_Sym *symbol = holder ? elf_lookup(&holder->file->elf, query) : NULL;
+    return symbol && holder->base + symbol->st_value == address;
+}
+
+static elf_use use_of(const slots_entry *slot)
+{
+    return slot->call ? ELF_USE_CALL : slot->unbound ? ELF_USE_TLS : ELF_USE_ADDRESS;
+}
+
 void slots_read_bindings(const slots_memory *layout, const link_load *load, link_object *object,
                          uint64_t base, link_bindings *bindings)
 {
@@ -126,10 +146,11 @@ void slots_read_bindings(const slots_memory *layout, const link_load *load, link
         elf_reference *reference = ARENA_NEW(memory, elf_reference);
         if (!reference || ELF64_ST_BIND(slot.symbol->st_info) == STB_LOCAL)
             continue;
-        *reference = (elf_reference){.query = slots_query(elf, slot.symbol),
-                                     .symbol = slot.symbol,
-                                     .uses = slot.call ? ELF_USE_CALL : ELF_USE_ADDRESS};
-        reference->query.real_only = slot.call;
+        *reference = (elf_reference){
+            .query = slots_query(elf, slot.symbol), .symbol = slot.symbol, .uses = use_of(&slot)};
+        reference->query.real_only = reference->uses != ELF_USE_ADDRESS;
+        if (slot.writable && !is_definition_at(layout, slot.address, &reference->query))
+            continue;
         const link_definition landed =
             slot.unbound ? link_bind(load, object, reference, true).landed
                          : find_landing(layout, load, slot.address, &reference->query);

@@ -16,6 +16,7 @@ typedef struct slots_mapping {
 typedef struct slots_memory {
     bool (*read)(const struct slots_memory *memory, uint64_t address, uint64_t *word);
     VEC(slots_mapping) mappings;
+    bool thorough; /* pointers in writable data and thread-local references count as slots too */
 } slots_memory;
 
 void slots_place(arena *memory, slots_memory *layout, const link_file *file, uint64_t base);
@@ -29,11 +30,11 @@ typedef struct slots_entry {
     const Elf64_Sym *symbol;
     uint64_t address;
     bool call;
-    bool unbound; /* a lazy call that has not been made yet */
+    bool unbound;  /* a lazy call that has not been made yet, or a thread-local reference */
+    bool writable; /* a pointer that the program may have changed */
 } slots_entry;
 
-/* Start with a cursor of 0. False after the last. Pointers in writable data are not visited, since
- * a constructor may have changed them, nor are slots that cannot be read. */
+/* Start with a cursor of 0. False after the last. Slots that cannot be read are not visited. */
 bool slots_next(const slots_memory *layout, const elf_object *object, uint64_t base, size_t *cursor,
                 slots_entry *slot);
 
@@ -43,7 +44,7 @@ elf_query slots_query(const elf_object *object, const Elf64_Sym *symbol);
 /* Appends the bindings of `object`, which is mapped at `base` and came with `load`. A call that is
  * not bound yet is given the place where it would land. A slot that points into no object, or into
  * one that does not export the name, gives none: a tool has patched it, or an IFUNC chose code
- * elsewhere. */
+ * elsewhere. A writable pointer gives one only while it holds the very address of a definition. */
 void slots_read_bindings(const slots_memory *layout, const link_load *load, link_object *object,
                          uint64_t base, link_bindings *bindings);
 

@@ -89,3 +89,17 @@ searching() (
     shift
     "$@"
 )
+
+# opener NAME MOMENT LIBRARY [FLAG...]: see fixtures/opener.c.
+opener() {
+    opener_name=$1 moment=$2 opened=$3
+    shift 3
+    plugin "$opener_name" -I"$HERE" -DNAME="$opener_name" -DWHEN="IN_$moment" -DLIBRARY="\"$opened\"" \
+        "$RPATH" "$@" -ldl <"$HERE/opener.c"
+}
+
+# captive_library [FLAG...]: vendor() in libvendor.so answers 1, or 99 if the host captures its helper.
+captive_library() {
+    echo 'int queue_append(void) { return 1; } int vendor(void) { return queue_append(); }' |
+        lib libvendor.so "$@"
+}
