@@ -113,6 +113,7 @@ static const char *open_in_namespace(const attempt *load)
 static const char *open_as_planned(attempt *load)
 {
     load->record->isolation = load->plan.isolation;
+    load->record->was_loaded = load->plan.is_loaded;
     load->record->powers = load->plan.powers;
     arena_free(&load->watch.memory);
     vigil_begin(&load->watch, load->record, load->policy);
@@ -249,7 +250,7 @@ static isolate_result check_and_open(attempt *load, load_record **twin)
     load->plan = plan_choose(&load->self, load->path, load->policy);
     const elf_problem *trouble = load->self.world.trouble;
     if (trouble || out_of_memory(load))
-        return give_up(load, ISOLATE_NO_ROOM,
+        return give_up(load, ISOLATE_NOT_NOW,
                        trouble ? text_format(load->memory, "%s or a library that it needs %s; %s",
                                              load->path, trouble->cause, trouble->cure)
                                : "");
@@ -265,7 +266,7 @@ static isolate_result check_and_open(attempt *load, load_record **twin)
         failure = accept_plan(load) == ISOLATE_OPENED ? open_as_planned(load) : "";
     }
     /* What the files do not explain lies in the state of the process, and that can change. */
-    return failure ? give_up(load, load->plan.refusal ? ISOLATE_REFUSED : ISOLATE_NO_ROOM,
+    return failure ? give_up(load, load->plan.refusal ? ISOLATE_REFUSED : ISOLATE_NOT_NOW,
                              explain(load, failure))
                    : ISOLATE_OPENED;
 }
@@ -310,7 +311,7 @@ static isolate_result acquire(attempt *load, load_record **loaded)
     struct stat file;
     if (stat(load->path, &file) != 0)
         return give_up(
-            load, ISOLATE_REFUSED,
+            load, ISOLATE_NOT_NOW,
             text_format(load->memory, "cannot open %s: %s", load->path, strerror(errno)));
     const char *key = key_of(load->memory, load->policy, &file);
     const char *verdict = record_verdict(key);

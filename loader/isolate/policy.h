@@ -20,7 +20,7 @@ typedef enum verify_policy {
 typedef enum isolate_result {
     ISOLATE_OPENED,
     ISOLATE_REFUSED,
-    ISOLATE_NO_ROOM, /* for want of descriptors, namespaces or the like, which may be freed later */
+    ISOLATE_NOT_NOW, /* for want of descriptors, a namespace or the file, which may come later */
     ISOLATE_NO_MEMORY
 } isolate_result;
 
@@ -28,6 +28,7 @@ typedef enum isolate_result {
 typedef struct isolate_policy {
     isolation_wish isolation;
     bool from_manifest; /* and not from a user */
+    bool may_be_loaded; /* by others too, so that it is no news if it stays for them */
     verify_policy verify;
     const char *group;               /* whose namespace it gets, if it gets one; NULL for its own */
     const struct load_record *owner; /* the file on whose behalf it is opened; may be NULL */

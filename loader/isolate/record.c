@@ -159,6 +159,27 @@ const char *record_verdict(const char *key)
     return verdict ? verdict->reason : NULL;
 }
 
+void records_add_misbound(const char *path)
+{
+    take_lock();
+    const bool known = listed(path, STAGE_MISBOUND) != NULL;
+    give_lock();
+    load_record *mark = known ? NULL : record_new(path, path);
+    if (mark)
+        list_at(mark, STAGE_MISBOUND);
+}
+
+string_vec records_list_misbound(arena *memory)
+{
+    string_vec paths = {0};
+    take_lock();
+    for (const load_record *record = records; record; record = record->next)
+        if (record->stage == STAGE_MISBOUND)
+            VEC_PUSH(memory, &paths, record->path);
+    give_lock();
+    return paths;
+}
+
 process_look record_last_look(load_record *record, arena *memory)
 {
     take_lock();

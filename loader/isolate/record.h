@@ -16,8 +16,9 @@ typedef struct brought_object {
 typedef enum record_stage {
     STAGE_LOADING,
     STAGE_PUBLISHED,
-    STAGE_STUCK,    /* it is of no more use, but something of it has stayed */
-    STAGE_CONDEMNED /* it holds only a key, and the `reason` for refusing that */
+    STAGE_STUCK,     /* it is of no more use, but something of it has stayed */
+    STAGE_CONDEMNED, /* it holds only a key, and the `reason` for refusing that */
+    STAGE_MISBOUND   /* it holds only the path of a file that a component opened by itself */
 } record_stage;
 
 /* What the imports of a file and its libraries let them do. */
@@ -36,7 +37,8 @@ typedef struct load_record {
     arena memory;    /* holds the record itself too */
     const char *key; /* the file's identity, and all of the request that affects the result */
     const char *path;
-    void *handle; /* in the main namespace; NULL if it has its own */
+    void *handle;    /* in the main namespace; NULL if it has its own */
+    bool was_loaded; /* by somebody else, before that handle */
     component_namespace space;
     namespace_shares shares;
     const namespace_shares *founders; /* as in namespace_content */
@@ -84,6 +86,10 @@ bool record_was_stuck(const char *key);
  * for that stands for good. The verdict is NULL if there is none. */
 void record_condemn(const load_record *record, const char *reason);
 const char *record_verdict(const char *key);
+
+/* Files that components opened by themselves, and that were at fault. They may still be loaded. */
+void records_add_misbound(const char *path);
+string_vec records_list_misbound(arena *memory);
 
 /* These copy. */
 process_look record_last_look(load_record *record, arena *memory);

@@ -115,6 +115,8 @@ static void close_locally(const load_record *record, const isolate_policy *polic
 {
     const size_t views = live_views_taken();
     live_close(record->handle);
+    if (record->was_loaded && policy->may_be_loaded)
+        return;
     /* Libraries often outlive the component that brought them, and users can do little about it. */
     VEC_EACH(object, &record->brought) {
         const bool matters = object == record->brought.items && policy->verify != VERIFY_OFF;

@@ -5,12 +5,15 @@
 #include "process/self.h"
 #include "rules/hook_conflict.h"
 
+#include <string.h>
+
 static void add_power(file_powers *powers, const char *import)
 {
     static const char *const openers[] = {"dlopen", "dlmopen"};
     /* The starts of names: text is made writable, mapped over, or written through /proc. */
-    static const char *const writers[] = {"mprotect", "pkey_mprotect", "mmap",  "mremap", "syscall",
-                                          "open",     "__open",        "fopen", "dl"};
+    static const char *const writers[] = {
+        "mprotect", "pkey_mprotect", "mmap",   "mremap", "madvise",
+        "syscall",  "open",          "__open", "fopen",  "dl"};
     for (size_t i = 0; i < COUNT_OF(openers); i++)
         powers->opens_files |= text_equal(import, openers[i]);
     for (size_t i = 0; !powers->writes_text && i < COUNT_OF(writers); i++)
@@ -65,10 +68,12 @@ typedef struct inquiry {
     patch_list lost; /* others' hooks, as they were */
     self_model self;
     concerns found;
+    string_vec misbound; /* files that were at fault before, and that it may have opened again */
 } inquiry;
 
-/* What the file does to a hook of its own is its own affair. */
-static void compare_text(inquiry *state)
+/* What the file does to a hook of its own is its own affair. Unless it is `certain` that only the
+ * file has run, a hook that is gone was more likely taken out by its owner. */
+static void compare_text(inquiry *state, bool certain)
 {
     const patch_list *before = &state->watch->before.text, *after = &state->after.text;
     arena *memory = state->memory;
@@ -81,7 +86,8 @@ static void compare_text(inquiry *state)
             continue;
         const patch *newer = patches_find_overlap(after, older);
         VEC_PUSH(memory, &state->hooks.taken, patch_name(memory, older));
-        if (newer && !patch_equal(older, newer) && VEC_PUSH(memory, &state->lost.all, *older))
+        const bool lost = newer ? !patch_equal(older, newer) : certain;
+        if (lost && VEC_PUSH(memory, &state->lost.all, *older))
             VEC_PUSH(memory, &state->hooks.overwritten, patch_name(memory, older));
     }
     VEC_EACH(newer, &after->all) {
@@ -105,10 +111,15 @@ static void judge_opened(inquiry *state, const live_object *root)
     process_plugin *plugin = observe(state, &whole, root);
     if (!plugin)
         return;
+    self_find_rivals(&state->self, plugin);
     process_hooks hooks = concerns_know_hooks(state->memory, plugin);
     hooks.taken = state->hooks.taken;
     whole.hooks = &hooks;
+    const size_t known = state->found.count;
     concerns_add(&state->found, &whole, plugin, state->watch->record->path);
+    for (size_t i = known; i < state->found.count; i++)
+        if (state->found.items[i].weight >= WEIGHT_ERROR)
+            records_add_misbound(root->path);
     const link_object *hooking = hooks_find_library(&plugin->load->added, NULL);
     if (hooking && !state->watch->record->handle)
         record_set_hooking(state->watch->record, live_of(hooking));
@@ -126,6 +137,39 @@ static void judge_all_opened(inquiry *state, const live_view *view)
         const void *dynamic = object->file.elf.dynamic;
         if ((record->handle ? object->recent : objects.count - i <= loads) && !object->needed_by &&
             !record_brought(record, dynamic) && !records_brought(dynamic, NULL))
+            judge_opened(state, object);
+    }
+}
+
+static bool holds_text(const elf_image *image, const char *words, size_t length)
+{
+    for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count; at++)
+        if (at->p_type == PT_LOAD && (at->p_flags & (PF_R | PF_W)) == PF_R &&
+            memmem((const void *)(image->base + at->p_vaddr), at->p_filesz, words, length))
+            return true;
+    return false;
+}
+
+static bool names_file(const live_view *view, const load_record *record, const char *path)
+{
+    const char *name = path_name(path), *ending = strstr(name, ".so");
+    const size_t length = ending ? (size_t)(ending - name) + strlen(".so") : strlen(name);
+    VEC_EACH(brought, &record->brought) {
+        const live_object *object = live_at(view, (uintptr_t)brought->dynamic);
+        if (object && holds_text(&object->file.elf.image, name, length))
+            return true;
+    }
+    return false;
+}
+
+/* Opening a file that is loaded leaves no trace, so to hold its name counts as opening it. */
+static void judge_misbound(inquiry *state, const live_view *view)
+{
+    const load_record *record = state->watch->record;
+    VEC_EACH(path, &state->misbound) {
+        const live_object *object = live_named(view, *path);
+        if (object && !record_brought(record, object->file.elf.dynamic) &&
+            names_file(view, record, *path))
             judge_opened(state, object);
     }
 }
@@ -153,19 +197,22 @@ static void inquire(inquiry *state)
     const bool opened = state->after.loaded.loads != watch->before.loaded.loads;
     const bool patched = state->hooks.overwritten.count || state->hooks.added.count;
     self_model *self = &state->self;
-    if (!(opened || patched) || !self_open(state->memory, records_brought, record, self))
+    if (!(opened || patched || state->misbound.count) ||
+        !self_open(state->memory, records_brought, record, self))
         return;
     const uintptr_t address = (uintptr_t)record->brought.items[0].dynamic;
-    census_wish wish = {.since = opened ? &watch->before.loaded : NULL};
-    if (!record->handle)
-        self_enter(self, record->space.root, record->founders);
-    else if (!patched || VEC_PUSH(state->memory, &wish.addresses, address))
+    census_wish wish = {.since = opened ? &watch->before.loaded : NULL,
+                        .libraries = state->misbound};
+    if (record->handle && VEC_PUSH(state->memory, &wish.addresses, address))
         self_widen(self, &wish);
+    else if (!record->handle)
+        self_enter(self, record->space.root, record->founders);
     const live_view *view = record->handle ? &self->view : &self->inside;
     if (patched)
         judge_text(state, live_at(view, address));
     if (opened)
         judge_all_opened(state, view);
+    judge_misbound(state, view);
 }
 
 static const char *tell(const inquiry *state, const char *step, const concern *one)
@@ -180,9 +227,10 @@ static const char *way_out(const inquiry *state, const rule *broken)
 {
     if (broken->loading.cure)
         return broken->loading.cure;
+    const char *cure = broken->about_symbols ? "hide the symbol" : "use one copy";
     if (!state->watch->record->handle)
-        return "hide the symbol, or accept this with mcaload_verify=warn";
-    return text_format(state->memory, "hide the symbol, or try %s=namespace",
+        return text_format(state->memory, "%s, or accept this with mcaload_verify=warn", cure);
+    return text_format(state->memory, "%s, or try %s=namespace", cure,
                        state->watch->policy->parameter);
 }
 
@@ -206,7 +254,7 @@ static void settle_lost_hooks(const inquiry *state, bool give_back)
 {
     VEC_EACH(older, &state->lost.all) {
         const patch *newer = patches_find_overlap(&state->after.text, older);
-        if (!give_back || !patch_restore(older, newer))
+        if ((!give_back || !patch_restore(older, newer)) && newer)
             record_add_hook(state->watch->record, newer);
     }
 }
@@ -217,7 +265,9 @@ static isolate_result conclude(vigil *watch, const char *step, bool certain, mca
     load_record *record = watch->record;
     const char *verdict = record_verdict(record->key);
     inquiry state = {.watch = watch, .memory = memory, .after = take_look(memory, record->powers)};
-    compare_text(&state);
+    if (record->powers.opens_files && (watch->is_first || !certain))
+        state.misbound = records_list_misbound(memory);
+    compare_text(&state, certain);
     inquire(&state);
     const concern *worst =
         watch->policy->verify == VERIFY_REFUSE ? concerns_worst(&state.found, WEIGHT_ERROR) : NULL;
