@@ -69,10 +69,21 @@ static bool has_been_told(session *work, const report *shown)
     return told;
 }
 
+static void add_files(const job *whole, baseline_names *names)
+{
+    VEC_EACH(world, &whole->worlds)
+        VEC_EACH(file, &(*world)->files)
+            if ((*file)->problem.fault == ELF_SOUND)
+                baseline_names_add_file(whole->memory, names, (*file)->path);
+}
+
 static exit_status conclude(session *work, job *whole, diagnose_subject subject)
 {
     const cli_options *options = work->options;
     mcaload_error error;
+    if ((options->baseline || options->write_baseline) &&
+        baseline_files(work->memory, &work->accepted))
+        add_files(whole, work->accepted.names);
     const diagnosis made = diagnosis_make(whole, (report_style){.strict = options->strict,
                                                                 .verbose = options->verbose,
                                                                 .demangle = true,
