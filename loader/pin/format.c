@@ -19,7 +19,12 @@ typedef struct capacity {
 
 static bool is_blank(char byte)
 {
-    return byte == ' ' || byte == '\t' || byte == '\r';
+    return byte == ' ' || byte == '\t';
+}
+
+static bool ends_line(char byte)
+{
+    return byte == '\n' || byte == '\r';
 }
 
 /* Upper bounds, from the first letter of each line. */
@@ -31,7 +36,7 @@ static capacity measure(const char *content, size_t size)
             at++;
         most.files += at < size && content[at] == 'f';
         most.pins += at < size && content[at] == 'p';
-        while (at < size && content[at] != '\n')
+        while (at < size && !ends_line(content[at]))
             at++;
     }
     while (most.buckets < most.pins)
@@ -233,15 +238,16 @@ static const char *read_lines(pin_set *set, char *content, size_t size, size_t *
     *number = 1;
     while (line < content + size) {
         char *end = line;
-        while (*end && *end != '\n')
+        while (*end && !ends_line(*end))
             end++;
         if (!*end && end != content + size)
             return "it holds a zero byte, so it is not UTF-8 text";
+        char *next = end + (pin_string_after(end, "\r\n") ? 2 : 1);
         *end = '\0';
         const char *cause = read_line(&state, line);
         if (cause)
             return cause;
-        line = end + 1;
+        line = next;
         *number += line < content + size;
     }
     if (!state.started)

@@ -75,6 +75,7 @@ TEST(damage_is_named_with_its_line)
         {START "pin a.so f\\x4 -> a.so\nend\n", "backslash", 3},
         {START "pin a.so f -> a.so\npin a.so f -> a.so\nend\n", "pinned twice", 4},
         {START "unpin\nend\n", "a line must be", 3},
+        {START "\r\n\rpin a.so f -> a.so\rpin a.so g -> a.so\runpin\r", "a line must be", 7},
         {START "end\n" START, "more after 'end'", 4},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
