@@ -2,6 +2,7 @@
 
 #include "process/linkmaps.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -117,26 +118,43 @@ static linkmaps_result read_steadily(arena *memory, trace *seen)
     return result;
 }
 
+/* Once the main thread has ended, /proc shows the memory only under the id of another. */
+static long find_live_thread(arena *memory, long pid)
+{
+    long found = pid;
+    DIR *threads = opendir(text_format(memory, "/proc/%ld/task", pid));
+    const struct dirent *entry;
+    while (threads && !*inspect_proc_link(memory, found, "exe") && (entry = readdir(threads)))
+        found = strtol(entry->d_name, NULL, 10);
+    if (threads)
+        closedir(threads);
+    return found ? found : pid;
+}
+
 mcaload_status inspect_pid(arena *memory, long pid, remote *other, trace *seen,
                            mcaload_error *error)
 {
-    const char *path = text_format(memory, "/proc/%ld/mem", pid);
+    const long thread = find_live_thread(memory, pid);
+    const char *path = text_format(memory, "/proc/%ld/mem", thread);
     *other = (remote){.memory = memory, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
     if (other->descriptor < 0)
         return refuse_process(pid, errno, error);
-    if (!inspect_proc_file(memory, pid, "auxv").size || !*inspect_proc_link(memory, pid, "exe"))
+    if (!inspect_proc_file(memory, thread, "auxv").size ||
+        !*inspect_proc_link(memory, thread, "exe"))
         return refuse_process(pid, ESRCH, error);
     *seen = (trace){
-        .pid = pid,
-        .directory = inspect_proc_link(memory, pid, "cwd"),
-        .environment = split_environment(memory, inspect_proc_file(memory, pid, "environ")),
+        .pid = thread,
+        .directory = inspect_proc_link(memory, thread, "cwd"),
+        .environment = split_environment(memory, inspect_proc_file(memory, thread, "environ")),
         .machine = elf_machine_native(),
         .memory = other,
     };
-    if (!text_equal(inspect_proc_link(memory, pid, "ns/mnt"),
+    if (!text_equal(inspect_proc_link(memory, thread, "ns/mnt"),
                     inspect_proc_link(memory, getpid(), "ns/mnt")))
-        seen->root = text_format(memory, "/proc/%ld/root", pid);
-    return status_of_lists(read_steadily(memory, seen), text_format(memory, "process %ld", pid),
+        seen->root = text_format(memory, "/proc/%ld/root", thread);
+    const linkmaps_result result = read_steadily(memory, seen);
+    seen->pid = pid;
+    return status_of_lists(result, text_format(memory, "process %ld", pid),
                            "it is not a 64-bit program on glibc, or is still starting", error);
 }
 

@@ -38,6 +38,30 @@ test_a_process_under_run_or_started_by_the_loader_can_be_read() {
     equal "$(findings report)" 'error sibling-capture'
 }
 
+test_a_process_whose_main_thread_has_ended_is_read() {
+    clash
+    app -pthread "$PWD/ml.so" lib/libvendor.so.1 "-Wl,-rpath,$PWD/lib" <<'END'
+#include <pthread.h>
+#include <sys/prctl.h>
+static void *linger(void *unused)
+{
+    dprintf(creat("new", 0600), "%d", getpid()), rename("new", "pid"), sleep(60);
+    return unused;
+}
+int start(void);
+int main(void)
+{
+    pthread_t other;
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    start(), pthread_create(&other, 0, linger, 0), pthread_exit(0);
+}
+END
+    start ./app
+    await grep -q 'State:.Z' "/proc/$pid/status"
+    expect 1 mcaload --pid "$pid"
+    in_order "$out" "process $pid runs" 'error: libvendor.so.1' 'observed in'
+}
+
 test_a_replaced_or_deleted_file_is_known_by_its_build_id() {
     clash
     start "$HOST" openg=$ML open=$HCOLL hang
