@@ -108,6 +108,15 @@ static void weigh_name_taken(const job *whole, const weighed *one, bool other_ca
         cap(one->found.finding, MCALOAD_SEVERITY_WARNING);
 }
 
+/* Two builds of a library may be loaded with no reference landing in the wrong one. */
+static bool names_a_binding(const rule_finding *finding)
+{
+    VEC_EACH(one, &finding->cases)
+        if (finding->broken->about_symbols && one->subject && one->landed.symbol)
+            return true;
+    return false;
+}
+
 /* False if it is to be left out. */
 static bool weigh_bindings(weighed *one)
 {
@@ -117,11 +126,11 @@ static bool weigh_bindings(weighed *one)
             return false;
     if (one->found.basis == BASIS_UNCALLED)
         cap(finding, MCALOAD_SEVERITY_WARNING);
+    const bool happened = one->found.basis != BASIS_UNCALLED, bound = names_a_binding(finding);
     one->suspicion |=
-        (one->found.basis != BASIS_UNCALLED ? HAPPENED : 0) |
-        (finding->broken->about_symbols && one->found.basis != BASIS_UNCALLED ? MISBOUND : 0) |
+        (happened ? HAPPENED : 0) | (happened && bound ? MISBOUND : 0) |
         (involves(finding, weigh_crash_site(one->group)) ? AT_THE_CRASH : 0) |
-        (text_equal(finding->broken->name, "duplicate-runtime") ? TWO_RUNTIMES : 0);
+        (bound && text_equal(finding->broken->name, "duplicate-runtime") ? TWO_RUNTIMES : 0);
     return true;
 }
 

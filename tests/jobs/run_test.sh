@@ -108,6 +108,22 @@ test_two_builds_of_a_runtime_lead_the_report_with_who_brought_each() {
     has "$(jq -c '.findings[0]' report)" '"duplicate-runtime"' '"error"' libmpi.so.12 libmpi.so.40 uses12.so uses40.so
 }
 
+test_a_misbinding_comes_before_two_builds_that_keep_apart() {
+    for build in 5 15; do
+        echo "int depth(void) { return $build; }" | lib libtopo.so.$build
+        echo 'int depth(void); int entry(void) { return !depth(); }' |
+            shared_object uses$build.so lib/libtopo.so.$build "-Wl,-rpath,$PWD/lib"
+    done
+    echo 'V1 { list; }; V2 { list; } V1;' >versions
+    echo 'int old(void) { return 1; } int new(void) { return 0; }
+          __asm__(".symver old,list@V1; .symver new,list@@V2");' | lib libdev.so -Wl,--version-script=versions
+    lib libglue.so lib/libdev.so "$RPATH" </dev/null
+    echo 'int list(void); int entry(void) { return list(); }' |
+        shared_object loose.so lib/libglue.so "-Wl,-rpath,$PWD/lib"
+    run 1 --json --output report -- "$HOST" open=./uses5.so open=./uses15.so open=./loose.so call=./loose.so
+    equal "$(findings report)" "warning old-version${NL}warning duplicate-runtime"
+}
+
 test_a_soname_that_was_taken_is_an_error_only_for_want_of_another_cause() {
     clash
     for copy in 1 2; do
