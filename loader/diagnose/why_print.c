@@ -54,7 +54,7 @@ static void render_symbol(text *out, const rules_pass *pass, const why_answer *a
     text_add(out, "\nwhy %s\n", text_printable(out->memory, answer->name));
     VEC_EACH(one, &answer->definers)
         report_render_row(out, one == answer->definers.items ? "defined" : "",
-                          SAY("in %s: %s of %" PRIu64 " bytes%s%s", one->path, one->kind, one->size,
+                          SAY("%s: %s of %" PRIu64 " bytes%s%s", one->path, one->kind, one->size,
                               one->version ? ", version " : "", one->version ? one->version : ""));
     if (!answer->definers.count)
         report_render_row(out, "defined", "nowhere");

@@ -4,6 +4,9 @@
 # shellcheck source=tests/jobs/jobs.sh
 . "$SOURCE_DIR/tests/jobs/jobs.sh"
 
+# Under qemu, this is the directory of a command that runs the other machine's mcaload.
+PATH=${TARGET_EMULATED:+$TARGET_EMULATED:}$PATH
+
 # Each name is reached in its own way: by a call, through the GOT, and from a read-only pointer.
 NAMES='called loaded pointed'
 
@@ -70,6 +73,7 @@ hold_to_the_loader() {
     LD_DEBUG=bindings,files "$HOST" $steps 2>log
     [ -n "$(truth log 1)" ] || fail "seed $1: the loader logged nothing"
     equal "seed $1: $(observed --run -- "$HOST" $steps)" "seed $1: $(truth log 1)"
+    [ -z "${TARGET_EMULATED:-}" ] || return 0
     start "$HOST" $steps hang
     equal "seed $1: $(observed --pid "$pid")" "seed $1: $(truth log 0)"
     kill "$pid"
