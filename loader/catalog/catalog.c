@@ -21,22 +21,38 @@ typedef struct builder {
     directory_index *indexes; /* one for each directory */
 } builder;
 
-/* Without printf, since every start of every rank does this for every parameter. */
-static const char *full_name(arena *memory, const char *framework, const char *owner,
-                             const char *own)
+/* Every start of every rank makes several strings for every component, so these two do without
+ * printf. The pieces end with NULL. */
+static const char *joined(arena *memory, const char *const *pieces)
 {
-    char *name = ARENA_ARRAY(memory, char, strlen(framework) + strlen(owner) + strlen(own) + 3);
-    if (!name)
-        return "";
-    stpcpy(stpcpy(stpcpy(stpcpy(stpcpy(name, framework), "_"), owner), "_"), own);
-    return name;
+    size_t size = 1;
+    for (const char *const *piece = pieces; *piece; piece++)
+        size += strlen(*piece);
+    char *whole = arena_alloc_unset(memory, size);
+    for (char *end = whole; end && *pieces; pieces++)
+        end = stpcpy(end, *pieces);
+    return whole ? whole : "";
+}
+
+#define JOINED(memory, ...) joined(memory, (const char *const[]){__VA_ARGS__, NULL})
+
+static const char *in_decimal(arena *memory, int number)
+{
+    char digits[sizeof "-2147483648"], *const end = digits + sizeof digits, *start = end;
+    unsigned rest = number < 0 ? -(unsigned)number : (unsigned)number;
+    do
+        *--start = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--start = '-';
+    return text_slice(memory, start, (size_t)(end - start));
 }
 
 static mcaload_status declare(const builder *work, const char *owner, const mcaload_param *spec,
                               const char *default_value, param_vec *params)
 {
     param value;
-    const char *name = full_name(work->memory, work->built->framework, owner, spec->name);
+    const char *name = JOINED(work->memory, work->built->framework, "_", owner, "_", spec->name);
     const mcaload_status status =
         param_resolve(work->memory, settings_find(work->request->all, name), name, spec,
                       default_value, &value, work->error);
@@ -64,12 +80,15 @@ static mcaload_status declare_framework(const builder *work)
 
 static mcaload_status declare_component(const builder *work, catalog_entry *entry)
 {
+    const size_t count = 2 + entry->described->params.count;
+    entry->params.items = ARENA_ARRAY(work->memory, param, count);
+    entry->params.capacity = entry->params.items ? count : 0;
     /* A user's mcaload_isolation beats the manifest's wish. */
     const param *global = &work->request->global->isolation;
     const char *wish = global->set ? NULL : entry->described->isolation;
     mcaload_status status =
         declare(work, entry->name, &spec_priority,
-                text_format(work->memory, "%d", entry->described->priority), &entry->params);
+                in_decimal(work->memory, entry->described->priority), &entry->params);
     if (status == MCALOAD_OK)
         status = declare(work, entry->name, &spec_component_isolation, wish ? wish : global->text,
                          &entry->params);
@@ -172,7 +191,7 @@ static mcaload_status weigh(const builder *work, catalog_entry *entry)
     entry->reason = version_problem(work, entry->described->interface_version);
     if (!entry->reason) {
         entry->standing = STANDING_WANTED;
-        entry->reason = text_format(work->memory, "priority %d, from %s", entry->priority, source);
+        entry->reason = JOINED(work->memory, "priority ", priority->set ? in_decimal(work->memory, entry->priority) : priority->text, ", from ", source);
         work->built->wanted_count++;
     }
     return MCALOAD_OK;

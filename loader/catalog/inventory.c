@@ -26,6 +26,19 @@ component_file inventory_parse_name(arena *memory, const char *file)
                             .name = text_slice(memory, mark + 1, (size_t)(end - mark - 1))};
 }
 
+/* path_join() without printf, which would be a tenth of a start with an index. */
+static const char *path_in(arena *memory, const char *directory, const char *file)
+{
+    char *path = arena_alloc_unset(memory, strlen(directory) + strlen(file) + 2);
+    if (!path)
+        return "";
+    char *end = stpcpy(path, directory);
+    if (end == path || end[-1] != '/')
+        *end++ = '/';
+    stpcpy(end, file);
+    return path;
+}
+
 static void add_file(arena *memory, inventory *found, inventory_directory *directory,
                      const struct dirent *entry)
 {
@@ -37,7 +50,7 @@ static void add_file(arena *memory, inventory *found, inventory_directory *direc
     const uint64_t identity[] = {index_hash(file, strlen(file)), entry->d_ino};
     directory->stamp.names += identity[0];
     directory->stamp.inodes += index_hash((const char *)identity, sizeof identity);
-    added.path = path_join(memory, directory->path, file);
+    added.path = path_in(memory, directory->path, file);
     added.precedence = found->directories.count;
     VEC_PUSH(memory, &found->files, added);
 }

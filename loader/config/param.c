@@ -102,7 +102,7 @@ static integer_state parse_integer(const char *at, int64_t *number)
     for (*number = 0; digit_value(*at) < base; at++)
         overflow = overflow || __builtin_mul_overflow(*number, base, number) ||
                    __builtin_add_overflow(*number, sign * digit_value(*at), number);
-    if (at == digits || !look_up(units, skip_blanks(at), &unit))
+    if (at == digits || (*at && !look_up(units, skip_blanks(at), &unit)))
         return INTEGER_MALFORMED;
     return overflow || __builtin_mul_overflow(*number, unit, number) ? INTEGER_TOO_LARGE
                                                                      : INTEGER_SOUND;
@@ -140,8 +140,27 @@ static const char *parse_bool(param *parsed)
     return NULL;
 }
 
+/* Most values are spelt as they were declared, and are found without allocating. */
+static bool find_exact_choice(const char *choices, param *parsed)
+{
+    const size_t length = strlen(parsed->text);
+    int64_t number = 0;
+    for (const char *at = choices; at; number++) {
+        const char *comma = strchr(at, ',');
+        if ((comma ? (size_t)(comma - at) : strlen(at)) == length &&
+            memcmp(at, parsed->text, length) == 0) {
+            parsed->number = number;
+            return true;
+        }
+        at = comma ? comma + 1 : NULL;
+    }
+    return false;
+}
+
 static const char *parse_choice(arena *memory, const char *choices, param *parsed)
 {
+    if (find_exact_choice(choices, parsed))
+        return NULL;
     const string_vec names = text_split(memory, choices, ",");
     text allowed = {.memory = memory};
     for (size_t i = 0; i < names.count; i++) {
@@ -162,7 +181,7 @@ const char *param_parse(arena *memory, const mcaload_param *spec, const char *va
     parsed->text = value;
     if (spec->type == MCALOAD_TYPE_STRING)
         return NULL;
-    parsed->text = trim_blanks(memory, value);
+    parsed->text = is_name(value, "_") ? value : trim_blanks(memory, value);
     if (spec->type == MCALOAD_TYPE_ENUM)
         return parse_choice(memory, spec->choices, parsed);
     return spec->type == MCALOAD_TYPE_BOOL ? parse_bool(parsed) : parse_number(spec, parsed);
