@@ -1,16 +1,12 @@
 #include "catalog/catalog.h"
 
 #include "catalog/index.h"
+#include "catalog/joined.h"
 #include "catalog/validate.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
-
-typedef struct directory_index {
-    bool settled; /* it has been read, or is not to be */
-    index_content content;
-} directory_index;
 
 typedef struct builder {
     arena *memory;
@@ -18,24 +14,10 @@ typedef struct builder {
     catalog *built;
     string_vec *warnings;
     mcaload_error *error;
-    directory_index *indexes; /* one for each directory */
+    bool *misleads; /* for each precedence: the index of that directory is not to be believed */
 } builder;
 
-/* Every start of every rank makes several strings for every component, so these two do without
- * printf. The pieces end with NULL. */
-static const char *joined(arena *memory, const char *const *pieces)
-{
-    size_t size = 1;
-    for (const char *const *piece = pieces; *piece; piece++)
-        size += strlen(*piece);
-    char *whole = arena_alloc_unset(memory, size);
-    for (char *end = whole; end && *pieces; pieces++)
-        end = stpcpy(end, *pieces);
-    return whole ? whole : "";
-}
-
-#define JOINED(memory, ...) joined(memory, (const char *const[]){__VA_ARGS__, NULL})
-
+/* Without printf, since every start of every rank does this for every component. */
 static const char *in_decimal(arena *memory, int number)
 {
     char digits[sizeof "-2147483648"], *const end = digits + sizeof digits, *start = end;
@@ -110,23 +92,6 @@ static bool gives_way(const builder *work, catalog_entry *entry)
     return true;
 }
 
-static const index_entry *find_in_index(const builder *work, const catalog_entry *entry)
-{
-    const inventory_directory *directory =
-        &work->request->found->listed.items[entry->precedence - 1];
-    directory_index *index = &work->indexes[entry->precedence - 1];
-    if (directory->has_index && !index->settled) {
-        const char *problem = index_read(work->memory, directory, &index->content);
-        if (problem)
-            warn(work->memory, work->warnings, "%s",
-                 index_tell_ignored(work->memory, directory->path, problem));
-        index->settled = true;
-    }
-    return work->memory->failed
-               ? NULL
-               : index_format_find(&index->content, work->built->framework, entry->name);
-}
-
 /* Sets `described`, or else `reason`. */
 static void read_manifest(const builder *work, catalog_entry *entry)
 {
@@ -134,7 +99,7 @@ static void read_manifest(const builder *work, catalog_entry *entry)
         entry->described = &entry->linked->described;
         return;
     }
-    if ((entry->indexed = find_in_index(work, entry))) {
+    if (entry->indexed) {
         entry->reason = entry->indexed->problem;
         entry->described = entry->reason ? NULL : &entry->indexed->described;
         return;
@@ -191,7 +156,10 @@ static mcaload_status weigh(const builder *work, catalog_entry *entry)
     entry->reason = version_problem(work, entry->described->interface_version);
     if (!entry->reason) {
         entry->standing = STANDING_WANTED;
-        entry->reason = JOINED(work->memory, "priority ", priority->set ? in_decimal(work->memory, entry->priority) : priority->text, ", from ", source);
+        entry->reason =
+            JOINED(work->memory, "priority ",
+                   priority->set ? in_decimal(work->memory, entry->priority) : priority->text,
+                   ", from ", source);
         work->built->wanted_count++;
     }
     return MCALOAD_OK;
@@ -233,11 +201,13 @@ static string_vec gather(const builder *work)
             continue;
         }
         VEC_PUSH(work->memory, &names, file->name);
-        VEC_PUSH(work->memory, &built->entries,
-                 (catalog_entry){.name = file->name,
-                                 .path = file->path,
-                                 .linked = file->linked,
-                                 .precedence = file->precedence});
+        VEC_PUSH(
+            work->memory, &built->entries,
+            (catalog_entry){.name = file->name,
+                            .path = file->path,
+                            .linked = file->linked,
+                            .precedence = file->precedence,
+                            .indexed = work->misleads[file->precedence] ? NULL : file->indexed});
     }
     return names;
 }
@@ -287,15 +257,15 @@ static bool drop_misleading_index(const builder *work)
         return false;
     warn(work->memory, work->warnings, "ignoring an index: %s",
          index_tell_outdated(work->memory, first->path));
-    work->indexes[first->precedence - 1].content = (index_content){0};
+    work->misleads[first->precedence] = true;
     return true;
 }
 
 mcaload_status catalog_build(arena *memory, const catalog_request *request, catalog *built,
                              string_vec *warnings, mcaload_error *error)
 {
-    directory_index *indexes = ARENA_ARRAY(memory, directory_index, request->found->listed.count);
-    const builder work = {memory, request, built, warnings, error, indexes};
+    bool *misleads = ARENA_ARRAY(memory, bool, request->found->directories.count + 1);
+    const builder work = {memory, request, built, warnings, error, misleads};
     mcaload_status status;
     do
         status = build(&work);

@@ -2,11 +2,18 @@
 #ifndef CATALOG_INDEX_H
 #define CATALOG_INDEX_H
 
-#include "catalog/inventory.h"
+#include "catalog/index_format.h"
 
-/* Reads the index of a directory that has one, and touches no component. Gives NULL, or why it is
- * to be ignored, reading on from its name; `content` is then empty. */
-const char *index_read(arena *memory, const inventory_directory *directory, index_content *content);
+/* False if the directory has none. Otherwise `problem` is NULL, or why it is to be ignored, reading
+ * on from its name. */
+bool index_read(arena *memory, const char *directory, index_content *content, const char **problem);
+
+/* Whether it is the very directory that was indexed, and so need not even be listed. Of `now`, only
+ * the inode and the times are used. */
+bool index_is_untouched(const index_stamp *then, const index_stamp *now);
+
+/* For a directory that may have been moved or copied: NULL, or why the index is to be ignored. */
+const char *index_find_staleness(const index_stamp *then, const index_stamp *now);
 
 /* The whole line about an index that is ignored. */
 const char *index_tell_ignored(arena *memory, const char *directory, const char *problem);
@@ -14,20 +21,12 @@ const char *index_tell_ignored(arena *memory, const char *directory, const char 
 /* The whole line about a file that is not what its index says. */
 const char *index_tell_outdated(arena *memory, const char *path);
 
-/* What an index should say of a file, from the file itself. False if it cannot be opened, which
- * depends on who asks and when, and is therefore never recorded. */
-bool index_describe_file(arena *memory, const char *path, const char *framework, const char *name,
-                         index_entry *entry);
+/* What an index should say of a file, from the file itself. One that cannot be opened is `unread`,
+ * since that depends on who asks and when. */
+index_entry index_describe_file(arena *memory, const char *path, const char *framework,
+                                const char *name);
 
 /* False if the file is seen not to be what the entry says. */
 bool index_confirm(arena *memory, const char *path, const index_entry *entry);
-
-typedef struct index_audit {
-    const char *ignored; /* as from index_read() */
-    string_vec outdated; /* files that have changed in a way that hosts cannot notice */
-} index_audit;
-
-/* Reads every component that the index describes. All zeroes if there is no index. */
-index_audit index_audit_directory(arena *memory, const char *directory);
 
 #endif

@@ -1,5 +1,7 @@
 #include "catalog/index_format.h"
 
+#include "catalog/validate.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -38,13 +40,13 @@ static void print_string(text *out, const char *string)
 static void print_entry(text *out, const index_entry *entry)
 {
     const manifest *described = &entry->described;
-    text_add(out, "\n%s", entry->problem ? "broken" : "component");
+    text_add(out, "\n%s", entry->unread ? "unread" : entry->problem ? "broken" : "component");
     print_string(out, described->framework);
     print_string(out, described->name);
-    if (entry->problem) {
+    if (entry->problem)
         print_string(out, entry->problem);
+    if (entry->problem || entry->unread)
         return;
-    }
     text_add(out, "\t%x\t%x\t%zx", (unsigned)described->interface_version,
              (unsigned)described->priority, described->params.count);
     print_string(out, described->isolation);
@@ -59,6 +61,11 @@ static void print_entry(text *out, const index_entry *entry)
     }
 }
 
+static void print_time(text *out, struct timespec time)
+{
+    text_add(out, "\t%016" PRIx64 "\t%08lx", (uint64_t)time.tv_sec, (unsigned long)time.tv_nsec);
+}
+
 text index_format_print(arena *memory, const index_content *content)
 {
     const index_stamp *stamp = &content->stamp;
@@ -70,9 +77,10 @@ text index_format_print(arena *memory, const index_content *content)
     VEC_EACH(entry, &content->entries)
         print_entry(&body, entry);
     text_add(&body, "\n");
-    text_add(&whole, INDEX_MAGIC " " FORMAT "\t%016" PRIx64 "\t%08lx\t%016" PRIx64 "\n",
-             (uint64_t)stamp->modified.tv_sec, (unsigned long)stamp->modified.tv_nsec,
-             index_hash(text_string(&body), body.length));
+    text_add(&whole, INDEX_MAGIC " " FORMAT);
+    print_time(&whole, stamp->modified);
+    print_time(&whole, stamp->changed);
+    text_add(&whole, "\t%016" PRIx64 "\n", index_hash(text_string(&body), body.length));
     text_append(&whole, text_string(&body), body.length);
     return whole;
 }
@@ -123,6 +131,12 @@ static uint64_t take_number(reader *in, char ending)
     return number;
 }
 
+static struct timespec take_time(reader *in)
+{
+    const time_t seconds = (time_t)take_number(in, '\t');
+    return (struct timespec){.tv_sec = seconds, .tv_nsec = (long)take_number(in, '\t')};
+}
+
 /* Of lines to come. One that they have no room for is damage, and must not be allocated. */
 static size_t take_count(reader *in, char ending)
 {
@@ -150,7 +164,12 @@ static void take_entry(arena *memory, reader *in, index_entry *entry)
     manifest *described = &entry->described;
     const char *kind = take_string(in, '\t');
     described->framework = take_string(in, '\t');
-    described->name = take_string(in, '\t');
+    entry->unread = text_equal(kind, "unread");
+    described->name = take_string(in, entry->unread ? '\n' : '\t');
+    /* These become a file's name. */
+    in->damaged |= !is_framework_name(described->framework) || strchr(described->name, '/');
+    if (entry->unread)
+        return;
     if (text_equal(kind, "broken")) {
         entry->problem = take_string(in, '\n');
         return;
@@ -211,8 +230,8 @@ const char *index_format_parse(arena *memory, char *bytes, size_t size, index_co
         return problem ? problem : DAMAGED;
     reader in = {bytes, bytes + size, false};
     const bool is_index = text_equal(take_string(&in, '\t'), INDEX_MAGIC " " FORMAT);
-    parsed->stamp.modified.tv_sec = (time_t)take_number(&in, '\t');
-    parsed->stamp.modified.tv_nsec = (long)take_number(&in, '\t');
+    parsed->stamp.modified = take_time(&in);
+    parsed->stamp.changed = take_time(&in);
     const uint64_t checksum = take_number(&in, '\n');
     if (!is_index || in.damaged || checksum != index_hash(in.at, (size_t)(in.end - in.at)))
         return DAMAGED;

@@ -16,13 +16,14 @@ enum {
 
 /* What can be learnt of a directory's components without touching one. */
 typedef struct index_stamp {
-    struct timespec modified;
+    struct timespec modified, changed;
     uint64_t inode;
     uint64_t names, inodes; /* sums of hashes, so the order of the listing does not matter */
 } index_stamp;
 
 typedef struct index_entry {
-    manifest described;  /* only the framework and the name, if there is a problem */
+    manifest described;  /* only the framework and the name, unless the file is sound */
+    bool unread;         /* hosts are to try the file themselves */
     const char *problem; /* why the file is no usable component, or NULL */
 } index_entry;
 
@@ -34,15 +35,15 @@ typedef struct index_content {
 
 uint64_t index_hash(const char *bytes, size_t size);
 
-/* The checksum leaves out the time, which is known only once the file is in its directory: texts
- * that differ only in that differ only in their first line, whose length is fixed. */
+/* The checksum leaves out the times, which are known only once the file is in its directory: texts
+ * that differ only in those differ only in their first line, whose length is fixed. */
 text index_format_print(arena *memory, const index_content *content);
 
 /* Takes the bytes apart where they are, so the result points into them. Gives NULL, or what is
  * wrong, reading on from the file's name. Test the arena's `failed` first. */
 const char *index_format_parse(arena *memory, char *bytes, size_t size, index_content *parsed);
 
-/* NULL if the index leaves this component to be read from its file. */
+/* Or NULL. */
 const index_entry *index_format_find(const index_content *content, const char *framework,
                                      const char *name);
 

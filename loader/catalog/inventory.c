@@ -1,5 +1,7 @@
 #include "catalog/inventory.h"
 
+#include "catalog/index.h"
+#include "catalog/joined.h"
 #include "catalog/validate.h"
 #include "config/places.h"
 #include "config/spelling.h"
@@ -26,61 +28,80 @@ component_file inventory_parse_name(arena *memory, const char *file)
                             .name = text_slice(memory, mark + 1, (size_t)(end - mark - 1))};
 }
 
-/* path_join() without printf, which would be a tenth of a start with an index. */
-static const char *path_in(arena *memory, const char *directory, const char *file)
+static void add_file(arena *memory, inventory *found, const char *directory, component_file added)
 {
-    char *path = arena_alloc_unset(memory, strlen(directory) + strlen(file) + 2);
-    if (!path)
-        return "";
-    char *end = stpcpy(path, directory);
-    if (end == path || end[-1] != '/')
-        *end++ = '/';
-    stpcpy(end, file);
-    return path;
-}
-
-static void add_file(arena *memory, inventory *found, inventory_directory *directory,
-                     const struct dirent *entry)
-{
-    const char *file = entry->d_name;
-    component_file added = inventory_parse_name(memory, file);
-    directory->has_index |= !added.name && text_equal(file, INDEX_FILE_NAME);
-    if (!added.name || !is_framework_name(added.framework))
-        return;
-    const uint64_t identity[] = {index_hash(file, strlen(file)), entry->d_ino};
-    directory->stamp.names += identity[0];
-    directory->stamp.inodes += index_hash((const char *)identity, sizeof identity);
-    added.path = path_in(memory, directory->path, file);
+    const char *slash = text_ends(directory, "/") ? "" : "/";
+    added.path = JOINED(memory, directory, slash, FILE_PREFIX, added.framework, "_", added.name,
+                        FILE_SUFFIX);
     added.precedence = found->directories.count;
     VEC_PUSH(memory, &found->files, added);
 }
 
-/* Gives an errno value. */
-static int add_directory(arena *memory, inventory *found, const char *path)
+static index_stamp stamp_of(DIR *stream)
 {
-    if (!VEC_PUSH(memory, &found->directories, path) ||
-        !VEC_PUSH(memory, &found->listed, (inventory_directory){.path = path}))
-        return ENOMEM;
-    inventory_directory *directory = &found->listed.items[found->listed.count - 1];
-    DIR *stream = opendir(path);
-    if (!stream)
-        return errno;
+    struct stat facts;
+    if (fstat(dirfd(stream), &facts) != 0)
+        return (index_stamp){0};
+    return (index_stamp){
+        .modified = facts.st_mtim, .changed = facts.st_ctim, .inode = facts.st_ino};
+}
+
+/* Gives an errno value, and adds to the sums of `stamp`. */
+static int add_listed(arena *memory, inventory *found, const char *directory, DIR *stream,
+                      index_stamp *stamp)
+{
     for (;;) {
         errno = 0;
         const struct dirent *entry = readdir(stream);
         if (!entry)
-            break;
-        add_file(memory, found, directory, entry);
+            return errno;
+        const component_file named = inventory_parse_name(memory, entry->d_name);
+        if (!named.name || !is_framework_name(named.framework))
+            continue;
+        const uint64_t identity[] = {index_hash(entry->d_name, strlen(entry->d_name)),
+                                     entry->d_ino};
+        stamp->names += identity[0];
+        stamp->inodes += index_hash((const char *)identity, sizeof identity);
+        add_file(memory, found, directory, named);
     }
-    const int code = errno;
-    /* After the listing, so that a change meanwhile shows. */
-    struct stat facts;
-    if (fstat(dirfd(stream), &facts) == 0) {
-        directory->stamp.modified = facts.st_mtim;
-        directory->stamp.inode = facts.st_ino;
-    }
+}
+
+static void add_indexed(arena *memory, inventory *found, const char *directory,
+                        const index_content *index)
+{
+    if (!found->files.count &&
+        (found->files.items = ARENA_ARRAY(memory, component_file, index->entries.count)))
+        found->files.capacity = index->entries.count;
+    VEC_EACH(entry, &index->entries)
+        add_file(memory, found, directory,
+                 (component_file){.framework = entry->described.framework,
+                                  .name = entry->described.name,
+                                  .indexed = entry->unread ? NULL : entry});
+}
+
+int inventory_add_directory(arena *memory, inventory *found, const char *directory,
+                            const char **ignored)
+{
+    index_content index;
+    const char *problem = NULL;
+    const bool has_index = index_read(memory, directory, &index, &problem);
+    *ignored = NULL;
+    DIR *stream = opendir(directory);
+    if (!stream)
+        return errno;
+    index_stamp now = has_index ? stamp_of(stream) : (index_stamp){0};
+    const bool untouched = has_index && !problem && index_is_untouched(&index.stamp, &now);
+    const size_t before = found->files.count;
+    const int code = untouched ? 0 : add_listed(memory, found, directory, stream, &now);
     closedir(stream);
-    return code;
+    if (!has_index || code)
+        return code;
+    *ignored = problem || untouched ? problem : index_find_staleness(&index.stamp, &now);
+    if (!*ignored) {
+        found->files.count = before;
+        add_indexed(memory, found, directory, &index);
+    }
+    return 0;
 }
 
 /* Components are loaded later, when the host may have changed its working directory. */
@@ -107,7 +128,11 @@ static void scan_directory(arena *memory, inventory *found, const param *path, c
     const char *directory = made_absolute(memory, given);
     if (is_among(directory, &found->directories))
         return;
-    const int code = add_directory(memory, found, directory);
+    VEC_PUSH(memory, &found->directories, directory);
+    const char *ignored;
+    const int code = inventory_add_directory(memory, found, directory, &ignored);
+    if (ignored)
+        warn(memory, warnings, "%s", index_tell_ignored(memory, directory, ignored));
     /* A host whose components are all built in need not have the default directory. */
     if (code == ENOMEM)
         memory->failed = true;
@@ -125,11 +150,28 @@ static int compare_files(const void *left, const void *right)
     return order ? order : (a->precedence > b->precedence) - (a->precedence < b->precedence);
 }
 
-int inventory_of_directory(arena *memory, const char *directory, inventory *found)
+/* Those of one index are in order already. */
+static void sort_files(inventory *found)
+{
+    size_t sorted = 1;
+    while (sorted < found->files.count &&
+           compare_files(&found->files.items[sorted - 1], &found->files.items[sorted]) < 0)
+        sorted++;
+    if (sorted < found->files.count)
+        VEC_SORT(&found->files, compare_files);
+}
+
+int inventory_list_directory(arena *memory, const char *directory, inventory *found,
+                             index_stamp *stamp)
 {
     *found = (inventory){0};
-    const int code = add_directory(memory, found, directory);
-    VEC_SORT(&found->files, compare_files);
+    DIR *stream = opendir(directory);
+    if (!stream)
+        return errno;
+    *stamp = stamp_of(stream);
+    const int code = add_listed(memory, found, directory, stream, stamp);
+    closedir(stream);
+    sort_files(found);
     return code;
 }
 
@@ -139,14 +181,16 @@ inventory inventory_scan(arena *memory, const param *component_path, const built
     inventory found = {0};
     for (const builtin *each = builtins; each; each = each->older)
         VEC_PUSH(memory, &found.files,
-                 (component_file){each->described.framework, each->described.name, NULL, each, 0});
+                 (component_file){.framework = each->described.framework,
+                                  .name = each->described.name,
+                                  .linked = each});
     const string_vec directories = text_split(memory, component_path->text, ":");
     VEC_EACH(each, &directories) {
         const char *directory = trim_blanks(memory, *each);
         if (*directory)
             scan_directory(memory, &found, component_path, directory, warnings);
     }
-    VEC_SORT(&found.files, compare_files);
+    sort_files(&found);
     VEC_EACH(file, &found.files)
         if (file == found.files.items || !text_equal(file->framework, file[-1].framework))
             VEC_PUSH(memory, &found.frameworks, file->framework);

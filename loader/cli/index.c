@@ -1,6 +1,7 @@
 #include "cli/index.h"
 
 #include "catalog/index.h"
+#include "catalog/inventory.h"
 #include "cli/listing.h"
 #include "elf/machine.h"
 #include "elf/source.h"
@@ -20,17 +21,14 @@ enum {
 /* Gives an errno value. */
 static int describe_directory(arena *memory, const char *directory, index_content *content)
 {
-    inventory found = {0};
-    const int code = inventory_of_directory(memory, directory, &found);
+    inventory found;
+    *content = (index_content){.machine = elf_machine_native()->name};
+    const int code = inventory_list_directory(memory, directory, &found, &content->stamp);
     if (code)
         return code;
-    *content =
-        (index_content){.machine = elf_machine_native()->name, .stamp = found.listed.items->stamp};
-    VEC_EACH(file, &found.files) {
-        index_entry entry;
-        if (index_describe_file(memory, file->path, file->framework, file->name, &entry))
-            VEC_PUSH(memory, &content->entries, entry);
-    }
+    VEC_EACH(file, &found.files)
+        VEC_PUSH(memory, &content->entries,
+                 index_describe_file(memory, file->path, file->framework, file->name));
     return memory->failed ? ENOMEM : 0;
 }
 
@@ -49,8 +47,8 @@ static void outwait(int descriptor, const char *directory)
     }
 }
 
-/* Putting the index in place changed the directory's time, so hosts ignore it until this fills in
- * the new one. Gives an errno value: EAGAIN if the index is no longer true. */
+/* Putting the index in place changed the directory's times, so hosts ignore it until this fills in
+ * the new ones. Gives an errno value: EAGAIN if the index is no longer true. */
 static int seal(arena *memory, int descriptor, const char *directory)
 {
     outwait(descriptor, directory);
@@ -111,7 +109,7 @@ static void tell_written(arena *memory, const char *directory, const index_conte
     const log_sink log = {mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING};
     size_t sound = 0;
     VEC_EACH(entry, &content->entries) {
-        sound += !entry->problem;
+        sound += !entry->problem && !entry->unread;
         if (entry->problem)
             log_line(&log, MCALOAD_LOG_WARNING, "hosts will skip mca_%s_%s.so: %s",
                      entry->described.framework, entry->described.name, entry->problem);

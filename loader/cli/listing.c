@@ -29,16 +29,10 @@ static mcaload_status add_catalog(arena *memory, listing *taken, const char *fra
 /* The command shows what the files say, and warns where a host would be told otherwise. */
 static void set_indexes_aside(arena *memory, listing *taken)
 {
-    VEC_EACH(directory, &taken->found.listed) {
-        const index_audit audit = directory->has_index
-                                      ? index_audit_directory(memory, directory->path)
-                                      : (index_audit){0};
-        if (audit.ignored)
-            warn(memory, &taken->all.warnings, "%s",
-                 index_tell_ignored(memory, directory->path, audit.ignored));
-        VEC_EACH(path, &audit.outdated)
-            warn(memory, &taken->all.warnings, "%s", index_tell_outdated(memory, *path));
-        directory->has_index = false;
+    VEC_EACH(file, &taken->found.files) {
+        if (file->indexed && !index_confirm(memory, file->path, file->indexed))
+            warn(memory, &taken->all.warnings, "%s", index_tell_outdated(memory, file->path));
+        file->indexed = NULL;
     }
 }
 

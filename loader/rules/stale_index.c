@@ -1,5 +1,6 @@
 /* A component directory's index that hosts ignore, or that misleads them. */
-#include "catalog/index.h"
+#include "catalog/index_audit.h"
+#include "catalog/index_format.h"
 #include "rules/phrase.h"
 
 extern const rule rule_stale_index;

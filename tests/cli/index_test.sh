@@ -45,7 +45,8 @@ test_no_call_is_made_on_a_file_that_is_not_loaded() {
     strace -o calls true || skip 'ptrace'
     cp $INDEX before
     warns 'skipping' "tuned$NL" strace -fy -o calls ./host mcaload etc parts
-    equal "$(grep -v getdents calls | grep -v 'write(' | grep -o 'mca_[a-z_]*[.]so' | sort -u)" mca_coll_tuned.so
+    lacks "$(cat calls)" getdents
+    equal "$(grep -v 'write(' calls | grep -o 'mca_[a-z_]*[.]so' | sort -u)" mca_coll_tuned.so
     lacks "$(grep mcaload.index calls)" O_WRONLY O_RDWR
     cmp $INDEX before
 }
@@ -90,6 +91,15 @@ test_a_replacement_shows_even_if_the_time_is_put_back() {
     mv new.so parts/mca_coll_basic.so
     touch -r earlier parts
     is_ignored 'is stale' basic
+}
+
+test_one_that_is_unpacked_over_other_components_is_stale() {
+    indexed
+    mv parts staged
+    mkdir parts
+    puppet parts/mca_coll_new.so new 80
+    cp -a staged/. parts
+    is_ignored 'is stale' new
 }
 
 test_it_survives_a_move_a_copy_and_an_archive() {

@@ -1,0 +1,15 @@
+/* What is wrong with a directory's index, found by reading every file that it describes. */
+#ifndef CATALOG_INDEX_AUDIT_H
+#define CATALOG_INDEX_AUDIT_H
+
+#include "base/arena.h"
+
+typedef struct index_audit {
+    const char *ignored; /* why hosts ignore it, reading on from its name; or NULL */
+    string_vec outdated; /* files that have changed in a way that hosts cannot notice */
+} index_audit;
+
+/* All zeroes if there is no index. */
+index_audit index_audit_directory(arena *memory, const char *directory);
+
+#endif
