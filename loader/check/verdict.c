@@ -71,6 +71,15 @@ static void merge(arena *memory, const report *one, check_verdict *verdict)
     all->stale = one->stale; /* the last has seen every entry that is used */
 }
 
+static void add_files(const check_stack *stack, baseline_names *names)
+{
+    VEC_EACH(target, &stack->targets) {
+        VEC_EACH(path, &(*target)->request->paths)
+            baseline_names_add_root(stack->memory, names, *path);
+        baseline_names_add_process(stack->memory, names, &(*target)->files.whole);
+    }
+}
+
 bool verdict_reach(const check_stack *stack, report_style style, check_verdict *verdict)
 {
     arena *memory = stack->memory;
@@ -78,6 +87,8 @@ bool verdict_reach(const check_stack *stack, report_style style, check_verdict *
                                .reports = ARENA_ARRAY(memory, report, stack->targets.count)};
     if (memory->failed)
         return false;
+    if (style.accepted->names)
+        add_files(stack, style.accepted->names);
     verdict->shown = (report){.pass = verdict->passes, .style = style};
     for (size_t i = 0; i < stack->targets.count; i++) {
         check_target *target = stack->targets.items[i];

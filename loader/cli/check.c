@@ -83,6 +83,8 @@ exit_status cli_check(arena *memory, const cli_options *options)
     baseline accepted = {0};
     if (options->baseline && baseline_read(memory, options->baseline, &accepted, &error))
         return cli_trouble("%s", error.message);
+    if (options->write_baseline && !baseline_files(memory, &accepted))
+        return EXIT_TROUBLE;
     check_stack stack;
     check_verdict verdict = {0};
     mcaload_status status = stack_open(memory, &request, &stack, &error);
