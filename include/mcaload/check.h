@@ -25,6 +25,12 @@ typedef enum mcaload_mode {
     MCALOAD_MODE_NAMESPACE = 3
 } mcaload_mode;
 
+typedef enum mcaload_check_flag {
+    MCALOAD_CHECK_LAZY = 1,     /* the host passes RTLD_LAZY */
+    MCALOAD_CHECK_DEEPBIND = 2, /* the host passes RTLD_DEEPBIND */
+    MCALOAD_CHECK_RECURSIVE = 4 /* judge the plugins in subdirectories too */
+} mcaload_check_flag;
+
 /* Each member means what the command's option of that name does. Lists end with NULL. Only `paths`
  * is required. */
 typedef struct mcaload_check_options {
@@ -39,7 +45,7 @@ typedef struct mcaload_check_options {
     mcaload_mode mode;
     mcaload_log_fn *log; /* for warnings that are no findings, during the call only */
     void *log_data;
-    bool lazy, deepbind, recursive; /* since 0.2 */
+    unsigned long flags; /* a set of mcaload_check_flag; since 0.2 */
 } mcaload_check_options;
 
 typedef struct mcaload_check mcaload_check;

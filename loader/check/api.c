@@ -26,6 +26,12 @@ static mcaload_status make_request(arena *memory, const mcaload_check_options *o
     if ((unsigned)options->mode > MCALOAD_MODE_NAMESPACE)
         return FAIL(error, MCALOAD_ERR_USAGE,
                     "mcaload_check_options.mode is %d; use an mcaload_mode", (int)options->mode);
+    if (options->flags &
+        ~(unsigned long)(MCALOAD_CHECK_LAZY | MCALOAD_CHECK_DEEPBIND | MCALOAD_CHECK_RECURSIVE))
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "mcaload_check_options.flags is %#lx, which has a flag that mcaload %s lacks; "
+                    "install a later release",
+                    options->flags, mcaload_version());
     VEC(assignment) given = {0};
     for (const char *const *entry = options->settings; entry && *entry; entry++) {
         const char *sign = strchr(*entry, '=');
@@ -44,9 +50,9 @@ static mcaload_status make_request(arena *memory, const mcaload_check_options *o
         .preset = options->preset,
         .sysroot = options->sysroot,
         .mode = options->mode,
-        .lazy = options->lazy,
-        .deepbind = options->deepbind,
-        .recursive = options->recursive,
+        .lazy = options->flags & MCALOAD_CHECK_LAZY,
+        .deepbind = options->flags & MCALOAD_CHECK_DEEPBIND,
+        .recursive = options->flags & MCALOAD_CHECK_RECURSIVE,
     };
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }

@@ -75,6 +75,20 @@ TEST(each_option_has_its_effect)
     assert_has(logged, "did you mean hcoll");
 }
 
+TEST(flags_are_heeded_and_an_unknown_one_is_refused)
+{
+    mcaload_check_options options = hcoll();
+    options.flags = MCALOAD_CHECK_DEEPBIND | MCALOAD_CHECK_LAZY;
+    assert_int_equal(count_errors(&options), 0);
+    must("mkdir plugins/inner; echo junk >plugins/inner/junk.so");
+    assert_int_equal(count_errors(&options), 0);
+    options.flags |= MCALOAD_CHECK_RECURSIVE;
+    assert_int_equal(count_errors(&options), 1);
+    mcaload_check *check;
+    options.flags = 8;
+    assert_int_equal(mcaload_check_run(&options, &check, NULL), MCALOAD_ERR_USAGE);
+}
+
 TEST(a_failed_call_gives_a_message_and_no_check)
 {
     mcaload_check *check = (mcaload_check *)&check;
