@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+
+cp "$SOURCE_DIR"/loader/presets/*.conf seeds
