@@ -157,6 +157,16 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
                 "leave the choice of an allocator to the program, and link no plugin with one";
         }
         break;
+    case EVIDENCE_VERSION:
+        phrase_add_row(pass, finding, "settle",
+                       "harmless if %s means to replace %s: it links %s, and takes its version",
+                       pick_landed(one), name, pick_meant(one));
+        break;
+    case EVIDENCE_LIKE_DATA:
+        phrase_add_row(pass, finding, "settle",
+                       "harmless if the copies of %s are the same; they start alike, but %s", name,
+                       one->remark);
+        break;
     case EVIDENCE_PROGRAM:
         phrase_add_row(pass, finding, "settle", "harmless if the program means to replace %s",
                        name);

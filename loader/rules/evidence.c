@@ -90,6 +90,25 @@ bool evidence_weigh_name(const process *whole, rule_case *one)
            weigh_name(whole, one);
 }
 
+/* Taking a version name of a library that one links is no accident. */
+static bool overrides_by_version(const process *whole, const rule_case *one)
+{
+    link_object *upper = one->landed.object;
+    const link_object *lower = one->meant.object;
+    const elf_version *ours = elf_symbol_version(&upper->file->elf, one->landed.symbol),
+                      *theirs = elf_symbol_version(&lower->file->elf, one->meant.symbol);
+    return upper->loader && ours && theirs && text_equal(ours->name, theirs->name) &&
+           link_closure_has(whole->world, upper, lower->file);
+}
+
+/* Its own bytes are known, so only what it points to can have been left undecided. */
+static bool is_comparable_data(link_definition definition)
+{
+    const elf_object *elf = &definition.object->file->elf;
+    return ELF64_ST_TYPE(definition.symbol->st_info) == STT_OBJECT && definition.symbol->st_size &&
+           !elf->program && !elf->image.loaded;
+}
+
 void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one)
 {
     if (evidence_weigh_name(pass->process, one))
@@ -109,6 +128,10 @@ void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one)
         settle(one, EVIDENCE_TWIN_STATE, VERDICT_DOUBTFUL, twins.fact);
     else if (process_is_start(load) && one->landed.object == load->root)
         settle(one, EVIDENCE_PROGRAM, VERDICT_DOUBTFUL, twins.fact);
+    else if (overrides_by_version(pass->process, one))
+        settle(one, EVIDENCE_VERSION, VERDICT_DOUBTFUL, twins.fact);
+    else if (one->undecided && is_comparable_data(one->meant) && is_comparable_data(one->landed))
+        settle(one, EVIDENCE_LIKE_DATA, VERDICT_DOUBTFUL, twins.fact);
 }
 
 void evidence_close(rules_pass *pass)

@@ -13,6 +13,8 @@ typedef enum evidence_kind {
     EVIDENCE_KNOWN_NAME,  /* a hook or a stand-in */
     EVIDENCE_PLACEHOLDER, /* the host's variable is meant to win */
     EVIDENCE_ALLOCATOR,   /* operator new is replaced for a part of the process */
+    EVIDENCE_VERSION,     /* a library defines it under the version of one that it links */
+    EVIDENCE_LIKE_DATA,   /* tables that are equal as far as they could be compared */
     EVIDENCE_PROGRAM,     /* the program replaces a part of a library that it was linked with */
     EVIDENCE_STRING_ABI /* one name for templates that were built for two layouts of std::string */
 } evidence_kind;

@@ -14,10 +14,17 @@ static const known_name rows[] = {
      KNOWN_HOOK, "readline has defaults for what a shell is to supply"},
     {"PC BC UP ospeed", KNOWN_HOOK, "termcap's users define these variables themselves"},
     {"allow_severity deny_severity", KNOWN_HOOK, "libwrap's users set its log levels so"},
+    {"vendorShellClassRec vendorShellWidgetClass", KNOWN_HOOK,
+     "a widget set replaces the X Toolkit's vendor shell"},
     {"yywrap", KNOWN_HOOK, "lex has a default for scanners that define none"},
     {"program_name", KNOWN_HOOK, "gnulib's messages take the program's name from it"},
     {"malloc_conf je_malloc_conf malloc_message", KNOWN_HOOK,
      "jemalloc reads its options from the program's"},
+    {"Tcl_InitNotifier Tcl_FinalizeNotifier Tcl_AlertNotifier Tcl_SetTimer Tcl_WaitForEvent "
+     "Tcl_CreateFileHandler Tcl_DeleteFileHandler Tcl_ServiceModeHook",
+     KNOWN_HOOK, "Tcl lets a program with an event loop of its own replace the notifier"},
+    {"wl_display_interface wl_registry_interface wl_callback_interface", KNOWN_STAND_IN,
+     "Wayland's client and server libraries each hold the tables of the core protocol"},
     {"strlcpy strlcat wcslcpy wcslcat strnstr strtonum strmode getpeereid getprogname setprogname "
      "setproctitle closefrom explicit_bzero freezero reallocarray recallocarray reallocf "
      "readpassphrase timingsafe_bcmp timingsafe_memcmp arc4random arc4random_buf "

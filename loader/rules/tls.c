@@ -23,9 +23,10 @@ typedef struct demand {
     rule_cases borrowed;           /* required by another object than the one that has it */
 } demand;
 
+/* What a program starts with gets all the room that it asks for. */
 static bool is_predicted(const process_plugin *plugin)
 {
-    return process_can_load(plugin) && !plugin->observed;
+    return process_can_load(plugin) && !plugin->observed && !process_is_start(plugin->load);
 }
 
 static unsigned uses_of(const link_tls_uses *all, const link_file *file)
