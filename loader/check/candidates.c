@@ -2,6 +2,7 @@
 
 #include "check/folder.h"
 #include "check/glance.h"
+#include "rules/constants.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -75,6 +76,25 @@ static void examine_own(candidate_search *search, const check_folder *folder)
     }
 }
 
+/* Erlang's emulator is in erlang/erts-13.1.5/bin. */
+static void examine_inner_bins(candidate_search *search, const check_folder *folder)
+{
+    arena *memory = search->target->memory;
+    for (size_t i = 0; i < folder->subdirectories.count && i < MOST_SUBDIRECTORIES; i++) {
+        check_folder bin;
+        folder_read(memory, path_join(memory, folder->subdirectories.items[i], "bin"), &bin, NULL);
+        for (size_t j = 0; j < bin.paths.count && j < MOST_FILES / MOST_SUBDIRECTORIES; j++)
+            examine(search, bin.paths.items[j], true);
+    }
+}
+
+/* Of equal candidates the first is taken, and the shortest name is the chief program of a suite. */
+static int compare_lengths(const void *a, const void *b)
+{
+    const size_t left = strlen(*(const char *const *)a), right = strlen(*(const char *const *)b);
+    return left == right ? text_compare(a, b) : left < right ? -1 : 1;
+}
+
 void candidates_find_near(candidate_search *search)
 {
     arena *memory = search->target->memory;
@@ -84,6 +104,10 @@ void candidates_find_near(candidate_search *search)
         folder_read(memory, place->path, &folder, NULL);
         if (place == search->layout.places.items)
             examine_own(search, &folder);
+        if (!place->shared && (text_equal(place->path, search->layout.package) ||
+                               text_equal(place->path, search->layout.prefix)))
+            examine_inner_bins(search, &folder);
+        VEC_SORT(&folder.paths, compare_lengths);
         for (size_t i = 0; i < folder.paths.count && count < MOST_FILES; i++) {
             const char *path = folder.paths.items[i];
             const bool distant =
@@ -104,6 +128,11 @@ void candidates_find_distant(candidate_search *search)
     search->distant.count = 0;
 }
 
+static bool holds_path(const glance *look, const char *path, uint64_t *budget)
+{
+    return constants_hold(&look->elf, (constants_pattern){NULL, path, "/:;"}, budget);
+}
+
 int candidates_naming(candidate_search *search, const char *path)
 {
     const check_layout *layout = &search->layout;
@@ -115,12 +144,29 @@ int candidates_naming(candidate_search *search, const char *path)
     int degree = 0;
     glance look;
     if (glance_begin(path, search->target->files.world.machine, &look) &&
-        (!layout->package || glance_holds(&look.elf, layout->package + skipped, "/:;", &budget)))
-        degree = (layout->package != NULL) +
-                 glance_holds(&look.elf, layout->directory + skipped, "/:;", &budget);
+        (!layout->package || holds_path(&look, layout->package + skipped, &budget)))
+        degree =
+            (layout->package != NULL) + holds_path(&look, layout->directory + skipped, &budget);
     search->bytes_read += allowed - budget;
     glance_end(search->target->memory, &look);
     return degree;
+}
+
+const char *candidates_looked_up(candidate_search *search, const char *path,
+                                 const string_vec *entries)
+{
+    const uint64_t allowed = search->bytes_read < MOST_BYTES ? MOST_BYTES_OF_A_FILE : 0;
+    uint64_t budget = allowed;
+    const char *found = NULL;
+    glance look;
+    if (glance_begin(path, search->target->files.world.machine, &look))
+        VEC_EACH(entry, entries)
+            if (!found && !elf_lookup_name(&look.elf, *entry) &&
+                constants_hold(&look.elf, (constants_pattern){"", *entry, ""}, &budget))
+                found = *entry;
+    search->bytes_read += allowed - budget;
+    glance_end(search->target->memory, &look);
+    return found;
 }
 
 string_vec candidates_of_preset(const check_target *target, const check_layout *layout)

@@ -236,12 +236,35 @@ static bool accept_naming(deduction *state, size_t first)
     return best && accept(state, best->path, CLUE_DIRECTORY);
 }
 
-static bool has_unlent_wants(const check_wants *wants)
+static bool holds_word(const char *name, const string_vec *words)
 {
-    VEC_EACH(one, &wants->wanted)
-        if (!(*one)->lent && !(*one)->library)
+    VEC_EACH(word, words)
+        if (strcasestr(name, *word))
             return true;
     return false;
+}
+
+/* Unrelated programs may all look up a plugin_init, so something more must single one out. */
+static bool accept_looker(deduction *state)
+{
+    candidate_search *search = &state->search;
+    const string_vec entries = wants_entry_points(state->target->memory, &state->wants);
+    const char *last = NULL;
+    size_t count = 0;
+    search->bytes_read = 0;
+    VEC_EACH(one, &search->found) {
+        const char *entry = entries.count && one->opens_files && !one->plugin
+                                ? candidates_looked_up(search, one->path, &entries)
+                                : NULL;
+        if (!entry)
+            continue;
+        if ((one->near || one->namesake || holds_word(entry, &search->layout.words)) &&
+            accept(state, one->path, CLUE_ENTRY))
+            return true;
+        last = one->path;
+        count++;
+    }
+    return count == 1 && accept(state, last, CLUE_ENTRY);
 }
 
 static bool accept_any(deduction *state)
@@ -254,7 +277,7 @@ static bool accept_any(deduction *state)
         candidates_find_near(search);
     if (accept_chief_definer(state))
         return true;
-    if (has_unlent_wants(&state->wants))
+    if (wants_any_unlent(&state->wants))
         candidates_find_distant(search);
     if (accept_chief_definer(state) || (state->wants.wanted.count && accept_linked(state, true)) ||
         accept_naming(state, 0))
@@ -263,7 +286,8 @@ static bool accept_any(deduction *state)
     if (installed)
         candidates_find_distant(search);
     return accept_chief_definer(state) || accept_naming(state, examined) ||
-           accept_linked(state, false) || accept_namesake(state);
+           accept_linked(state, false) || (installed && accept_looker(state)) ||
+           accept_namesake(state);
 }
 
 static void begin(check_target *target, deduction *state)

@@ -139,12 +139,16 @@ const char *exclusion_tell(const rules_pass *pass, const check_exclusion *exclus
     if (exclusion->overriding)
         text_add(&phrase, " (but change the list in %s, which overrides the others)",
                  exclusion->overriding);
-    VEC_EACH(plugin, &exclusion->unlistable)
-        VEC_PUSH(pass->memory, &files,
-                 text_format(pass->memory, "%s%s", path_name((*plugin)->path),
-                             (*plugin)->has_links ? " (under all its names)" : ""));
+    bool has_links = false;
+    VEC_EACH(plugin, &exclusion->unlistable) {
+        VEC_PUSH(pass->memory, &files, path_name((*plugin)->path));
+        has_links |= (*plugin)->has_links;
+    }
     if (files.count)
-        text_add(&phrase, "%smove %s out of the directory", phrase.length ? ", and " : "",
-                 phrase_list(pass, &files, PHRASE_MOST_FILES));
+        text_add(&phrase, "%smove %s%s out of the directory", phrase.length ? ", and " : "",
+                 phrase_list(pass, &files, PHRASE_MOST_FILES),
+                 !has_links         ? ""
+                 : files.count == 1 ? " (under all its names)"
+                                    : " (under all their names)");
     return text_string(&phrase);
 }

@@ -59,11 +59,14 @@ flags_seen flags_read(const process *whole)
     flags_seen seen = {0};
     link_scope level = whole->host_roots;
     map listed = {0};
+    bool wrapped = false;
     for (int depth = 0; depth < LEVELS && !seen.opener; depth++) {
         link_scope next = {0};
+        seen.indirect = depth && !wrapped;
         VEC_EACH(object, &level) {
             add_object(whole->memory, &seen, *object);
             const char *wrapper = wrapper_of(*object);
+            wrapped |= wrapper != NULL;
             VEC_EACH(edge, &(*object)->needs)
                 if (edge->object &&
                     (!wrapper || elf_lookup_name(&edge->object->file->elf, wrapper)) &&

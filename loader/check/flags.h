@@ -8,7 +8,8 @@
 typedef struct flags_seen {
     const link_object *opener; /* NULL if the host has no such call */
     bool global, local, lazy, now, deep, shallow;
-    bool unread; /* some flags are not constant, or the code could not be read */
+    bool indirect; /* the opener is a library of the host, and no wrapper that it calls */
+    bool unread;   /* some flags are not constant, or the code could not be read */
 } flags_seen;
 
 /* Reads the host's roots, or failing that the nearest of their libraries that call dlopen. */

@@ -1,6 +1,5 @@
 #include "check/glance.h"
 
-#include <limits.h>
 #include <string.h>
 
 bool glance_begin(const char *path, const elf_machine *machine, glance *look)
@@ -45,52 +44,6 @@ const char *glance_opener_of(const elf_object *object)
             if (*name == *openers[j] && text_equal(name, openers[j]) && (j || !found))
                 found = openers[j];
     }
-    return found;
-}
-
-static bool piece_holds(const unsigned char *piece, size_t size, const char *string,
-                        const char *ends)
-{
-    const size_t length = strlen(string);
-    for (const unsigned char *at = piece, *end = piece + size;
-         (at = memmem(at, (size_t)(end - at), string, length)); at++)
-        if (at + length < end && strchr(ends, at[length]))
-            return true;
-    return false;
-}
-
-/* Newer linkers give constants a segment of their own after the code. */
-static bool may_hold_constants(const elf_image *image, size_t index)
-{
-    const Elf64_Phdr *segment = &image->segments[index];
-    if (segment->p_type != PT_LOAD || (segment->p_flags & PF_W))
-        return false;
-    for (size_t i = index + 1; (segment->p_flags & PF_X) && i < image->segment_count; i++)
-        if (image->segments[i].p_type == PT_LOAD && image->segments[i].p_flags == PF_R)
-            return false;
-    return true;
-}
-
-bool glance_holds(const elf_object *object, const char *string, const char *ends, uint64_t *budget)
-{
-    const elf_image *image = &object->image;
-    unsigned char piece[8 * PATH_MAX];
-    const size_t overlap = strlen(string);
-    elf_source open;
-    bool found = false;
-    if (!overlap || overlap > PATH_MAX || !*budget || !elf_source_reopen(image->source, &open))
-        return false;
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const Elf64_Phdr *segment = &image->segments[i];
-        const uint64_t whole = may_hold_constants(image, i) ? segment->p_filesz : 0;
-        for (uint64_t at = 0; at < whole && *budget && !found; at += sizeof piece - overlap) {
-            const size_t size = whole - at < sizeof piece ? (size_t)(whole - at) : sizeof piece;
-            *budget -= size < *budget ? size : *budget;
-            found = elf_source_copy(&open, segment->p_offset + at, size, piece) &&
-                    piece_holds(piece, size, string, ends);
-        }
-    }
-    elf_source_close(&open);
     return found;
 }
 

@@ -23,10 +23,6 @@ bool glance_is_program(const elf_object *object);
 /* A portable wrapper of dlopen that it imports, or else dlopen itself; NULL if it imports none. */
 const char *glance_opener_of(const elf_object *object);
 
-/* Whether its constants hold `string`, followed by a NUL or by one of `ends`. Reads at most
- * `*budget` bytes, and takes them from it. */
-bool glance_holds(const elf_object *object, const char *string, const char *ends, uint64_t *budget);
-
 /* Whether the file is a script for the link editor, as libc.so is. */
 bool glance_is_linker_script(arena *memory, const char *path);
 

@@ -234,14 +234,15 @@ void check_read_flags(check_target *target)
     process *whole = &target->files.whole;
     if (target->request->mode || target->preset->mode || !whole->host_roots.count)
         return;
-    const flags_seen seen = flags_read(whole);
-    if (!seen.opener && !whole->host_assumed)
-        return;
-    target->opener = seen.opener ? seen.opener->path : NULL;
-    whole->mode = seen.global ? MCALOAD_MODE_GLOBAL : MCALOAD_MODE_LOCAL;
-    /* A host that was named, and is seen to use RTLD_GLOBAL, is held to that. */
-    whole->habits.mode_unknown =
-        seen.global ? seen.local && whole->host_assumed : seen.unread || !seen.local;
+    flags_seen seen = flags_read(whole);
+    /* A host that is itself a guess is no ground for guessing at its libraries. */
+    if (seen.indirect && whole->host_assumed && target->clue != CLUE_DEFINES)
+        seen = (flags_seen){0};
+    const bool local = seen.local && !seen.global && !seen.unread;
+    target->opener = seen.opener && (local || seen.global) ? seen.opener->path : NULL;
+    whole->mode = local ? MCALOAD_MODE_LOCAL : MCALOAD_MODE_GLOBAL;
+    /* A host that was named is held to the worst case, unless its code rules that out. */
+    whole->habits.mode_unknown = whole->host_assumed && !local && (seen.local || !seen.global);
     whole->habits.lazy |= seen.lazy && !seen.now && !seen.unread;
     whole->habits.deepbind |= seen.deep && !seen.shallow && !seen.unread;
 }

@@ -4,6 +4,7 @@
 #include "check/discover.h"
 #include "check/host.h"
 #include "check/lists.h"
+#include "check/others.h"
 #include "check/parts.h"
 #include "check/swaps.h"
 #include "check/variable.h"
@@ -143,6 +144,7 @@ static mcaload_status open_plugins(check_target *target, mcaload_error *error)
                     "%s has no plugins: its files are linker scripts, or libraries of the host",
                     target->part->directories.items[0]);
     add_providers(target);
+    others_find(target);
     return MCALOAD_OK;
 }
 

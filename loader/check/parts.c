@@ -184,7 +184,8 @@ static mcaload_status add_directory(division *state, const char *path)
         any = any || has_plugins(state, folder);
     if (!any)
         return FAIL(state->error, MCALOAD_ERR_SYSTEM,
-                    "%s has no plugins: no file in it or below it is named like *.so or *.so.1",
+                    "%s has no plugins: no file in it or below it is named like *.so or *.so.1; "
+                    "give plugins with other names as files, or describe them in a --preset",
                     path);
     add_folders(
         state, &below,

@@ -64,6 +64,7 @@ typedef enum check_clue {
     CLUE_DEFINES,   /* what the plugins use and do not bring */
     CLUE_DIRECTORY, /* its strings name their directory */
     CLUE_LINKED,    /* the plugins link it, and it calls dlopen */
+    CLUE_ENTRY,     /* its strings name their entry point, and it calls dlopen */
     CLUE_NAMESAKE   /* it is named like their directory, and calls dlopen */
 } check_clue;
 

@@ -1,8 +1,8 @@
 #include "check/variable.h"
 
-#include "check/glance.h"
 #include "check/layout.h"
 #include "config/spelling.h"
+#include "rules/constants.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -23,7 +23,9 @@ bool variable_is_read(const check_target *target)
     uint64_t budget = UINT64_MAX;
     bool found = !preset->list_marker;
     VEC_EACH(root, &target->files.whole.host_roots)
-        found = found || glance_holds(&(*root)->file->elf, preset->list_marker, "", &budget);
+        found =
+            found || constants_hold(&(*root)->file->elf,
+                                    (constants_pattern){NULL, preset->list_marker, ""}, &budget);
     return preset->list_variable && found;
 }
 

@@ -20,6 +20,16 @@ static const char *advise_program(void *target, const rules_pass *pass, const ru
     return "no list leaves out a program's own libraries; see the fix";
 }
 
+/* Pins for a program's start are written from a run of it. */
+static void offer_pins_by_run(const report *shown, const char *program)
+{
+    VEC_EACH(finding, &shown->findings)
+        if ((*finding)->or_pin)
+            (*finding)->or_pin = text_format(
+                shown->pass->memory, "or pin the references: mcaload --run --write-pins FILE -- %s",
+                program);
+}
+
 static bool concerns_judged(const check_target *target, const rule_finding *finding)
 {
     VEC_EACH(plugin, &finding->plugins)
@@ -96,6 +106,8 @@ bool verdict_reach(const check_stack *stack, report_style style, check_verdict *
         style.avoid = target->part->program ? advise_program : advise_exclusion;
         style.avoid_data = target;
         verdict->reports[i] = report_make(&verdict->passes[i], style);
+        if (target->part->program)
+            offer_pins_by_run(&verdict->reports[i], target->part->program);
         verdict->reports[i].failed |= style.strict && verdict_is_vacuous(target);
         merge(memory, &verdict->reports[i], verdict);
     }
@@ -125,7 +137,9 @@ static progress mark_failures(arena *memory, const rule_findings *findings,
     return result;
 }
 
-static bool find_way_out(const check_target *target, const report *shown, check_exclusion *way_out)
+/* `may_empty` if leaving out all of the target's plugins would still leave something to judge. */
+static bool find_way_out(const check_target *target, const report *shown, bool may_empty,
+                         check_exclusion *way_out)
 {
     enum {
         MOST_ROUNDS = 4 /* leaving one plugin out can expose a fault of another */
@@ -144,8 +158,10 @@ static bool find_way_out(const check_target *target, const report *shown, check_
             if (left_out[(*plugin)->number])
                 VEC_PUSH(memory, &marked, *plugin);
         *way_out = exclusion_spell(target, &marked);
-        if (way_out->too_long || marked.count + target->providers.count >= whole->plugins.count)
+        if (way_out->too_long)
             return false;
+        if (marked.count + target->providers.count >= whole->plugins.count)
+            return may_empty;
         process rest = process_without(whole, left_out);
         const rules_pass again = verdict_apply_rules(target, &rest);
         state = mark_failures(memory, &again.findings, &shown->style, left_out);
@@ -157,11 +173,14 @@ void verdict_find_way_out(const check_stack *stack, check_verdict *verdict)
 {
     check_exclusion *all = &verdict->way_out;
     verdict->has_way_out = verdict->shown.failed;
+    bool may_empty = false;
+    for (size_t i = 0; !verdict->shown.style.strict && i < stack->targets.count; i++)
+        may_empty |= !verdict->reports[i].failed && !verdict_is_vacuous(stack->targets.items[i]);
     for (size_t i = 0; verdict->has_way_out && i < stack->targets.count; i++) {
         check_exclusion one = {0};
         if (verdict->reports[i].failed)
             verdict->has_way_out =
-                find_way_out(stack->targets.items[i], &verdict->reports[i], &one);
+                find_way_out(stack->targets.items[i], &verdict->reports[i], may_empty, &one);
         VEC_EACH(entry, &one.settings)
             VEC_PUSH(stack->memory, &all->settings, *entry);
         VEC_EACH(plugin, &one.unlistable)

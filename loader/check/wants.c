@@ -1,6 +1,7 @@
 #include "check/wants.h"
 
 #include "process/index.h"
+#include "rules/harmless.h"
 
 enum {
     MOST_SAMPLED = 512
@@ -103,4 +104,42 @@ bool wants_any_left(const check_wants *wants)
         if (!(*one)->met)
             return true;
     return false;
+}
+
+bool wants_any_unlent(const check_wants *wants)
+{
+    VEC_EACH(one, &wants->wanted)
+        if (!(*one)->lent && !(*one)->library)
+            return true;
+    return false;
+}
+
+static bool is_defined_by_most(const check_wants *wants, const char *name)
+{
+    size_t missing = 0;
+    VEC_EACH(plugin, &wants->sample)
+        if (!elf_lookup_name(&(*plugin)->load->root->file->elf, name) &&
+            ++missing * 4 > wants->sample.count)
+            return false;
+    return true;
+}
+
+string_vec wants_entry_points(arena *memory, const check_wants *wants)
+{
+    enum {
+        MOST_ENTRIES = 4
+    };
+    string_vec names = {0};
+    if (wants->sample.count < 2)
+        return names;
+    const elf_object *elf = &wants->sample.items[wants->sample.count / 2]->load->root->file->elf;
+    for (size_t i = elf->hash.first; i < elf->hash.end && names.count < MOST_ENTRIES; i++) {
+        const Elf64_Sym *symbol = &elf->symbols[i];
+        const char *name = elf_symbol_name(elf, symbol);
+        if (symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS &&
+            !elf_symbol_is_weak(symbol) && !harmless_is_linker_made(name, symbol) &&
+            is_defined_by_most(wants, name))
+            VEC_PUSH(memory, &names, name);
+    }
+    return names;
 }

@@ -33,4 +33,10 @@ wants_supply wants_measure(arena *scratch, const check_wants *wants, const elf_o
 size_t wants_meet(const check_wants *wants, const elf_object *object);
 bool wants_any_left(const check_wants *wants);
 
+/* Whether some symbol is wanted that no sibling brings. */
+bool wants_any_unlent(const check_wants *wants);
+
+/* A few names that most of the plugins define, so that their host may look them up. */
+string_vec wants_entry_points(arena *memory, const check_wants *wants);
+
 #endif

@@ -45,7 +45,7 @@ static const char *tell_manner(const check_target *target, const rules_pass *pas
         tell_flags(pass, habits->lazy && !usual->lazy, habits->deepbind && !usual->deepbind);
     if (whole->mode == MCALOAD_MODE_NAMESPACE && *flags)
         return SAY("%s with %s", manners[whole->mode], flags + 1);
-    return SAY("%s%s%s", habits->mode_unknown ? "probably " : "", manners[whole->mode], flags);
+    return SAY("%s%s%s", habits->mode_unknown ? "perhaps " : "", manners[whole->mode], flags);
 }
 
 static const char *tell_clue(const check_target *target, const rules_pass *pass)
@@ -59,6 +59,8 @@ static const char *tell_clue(const check_target *target, const rules_pass *pass)
         return "assumed: it names the directory";
     case CLUE_LINKED:
         return "assumed: the plugins link it, and it opens files";
+    case CLUE_ENTRY:
+        return "assumed: it names their entry point, and opens files";
     case CLUE_NAMESAKE:
         return "assumed: it is named like the directory, and opens files";
     case CLUE_NONE:
@@ -72,10 +74,9 @@ static const char *tell_reasons(const check_target *target, const rules_pass *pa
     const process *whole = &target->files.whole;
     const char *host = tell_clue(target, pass), *opener = NULL;
     if (whole->habits.mode_unknown)
-        opener =
-            whole->mode == MCALOAD_MODE_GLOBAL
-                ? SAY("%s opens files in both modes, so give --mode", path_name(target->opener))
-                : "its code does not show the mode, so give --mode";
+        opener = target->opener ? SAY("%s opens files in both modes, so give --mode",
+                                      path_name(target->opener))
+                                : "its code does not show the mode, so give --mode";
     else if (target->opener)
         opener = SAY("flags read from %s", path_name(target->opener));
     return host && opener   ? SAY(" (%s; %s)", host, opener)

@@ -62,6 +62,7 @@ static void write_manner(json *out, const check_target *target, rules_pass *pass
                                         [CLUE_DEFINES] = "defines-names",
                                         [CLUE_DIRECTORY] = "names-directory",
                                         [CLUE_LINKED] = "linked",
+                                        [CLUE_ENTRY] = "names-entry",
                                         [CLUE_NAMESAKE] = "namesake"};
     const process *whole = &target->files.whole;
     json_string(out, "preset", target->preset->name);

@@ -57,11 +57,13 @@ typedef struct process_group {
 struct process_plugin {
     size_t number;
     const char *path;
-    const char *name;      /* the component's, or else the file's */
-    const char *framework; /* may be NULL */
-    link_load *load;       /* its `added` are this plugin's own objects */
-    link_scope reach;      /* what it would put into the global scope under RTLD_GLOBAL */
-    link_scope exposed;    /* what it puts there even under RTLD_LOCAL */
+    const char *name;          /* the component's, or else the file's */
+    const char *framework;     /* may be NULL */
+    link_load *load;           /* its `added` are this plugin's own objects */
+    link_scope reach;          /* what it would put into the global scope under RTLD_GLOBAL */
+    link_scope exposed;        /* what it puts there even under RTLD_LOCAL */
+    const char *other_program; /* of the host's package, if the plugin is for that one */
+    const char *lacked_entry;  /* which the host looks up, so that this may be no plugin */
 
     bool observed; /* the bindings of its own objects are in `bindings`, and not predicted */
     link_bindings bindings; /* also those of libraries that it found loaded, where they matter */

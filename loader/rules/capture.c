@@ -6,6 +6,7 @@
 #include "rules/evidence.h"
 #include "rules/harmless.h"
 #include "rules/phrase.h"
+#include "rules/programs.h"
 #include "rules/string_abi.h"
 
 extern const rule rule_host_capture, rule_sibling_capture, rule_tree_capture, rule_shadowed;
@@ -77,6 +78,10 @@ static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_
     const bool by_nature = harmless_stands_in(one->object, one->subject, one->meant, one->landed);
     if ((by_nature && !string_abi_clashes(pass, one)) ||
         is_replaced_on_purpose(whole, binding->load, one))
+        return NULL;
+    if (whole->habits.several_programs && one->plugin &&
+        programs_include(whole, one->landed.object) &&
+        programs_never_meet(pass, one->plugin, &binding->link.query))
         return NULL;
     const rule *broken = name_captor(whole, binding, one);
     if (by_nature) {

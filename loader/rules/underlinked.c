@@ -1,6 +1,7 @@
 /* A file uses a library that was not on its link line. */
 #include "process/runtime.h"
 #include "rules/phrase.h"
+#include "rules/programs.h"
 
 extern const rule rule_underlinked, rule_old_version;
 
@@ -16,19 +17,18 @@ static bool is_outdated(const link_binding *binding, link_definition landed)
     return current && current->st_value != landed.symbol->st_value;
 }
 
-static bool is_borrowed_from_host(const rule_binding *binding)
+static bool is_borrowed_from_host(const process *whole, const rule_binding *binding)
 {
     const link_object *landed = binding->facts.landed.object;
     return !binding->facts.meant.object && !elf_symbol_is_weak(binding->link.reference->symbol) &&
            landed != binding->load->space->program && !runtime_is_libc(&landed->file->elf) &&
-           !runtime_is_loader(&landed->file->elf);
+           !runtime_is_loader(&landed->file->elf) && !programs_include(whole, landed);
 }
 
 /* What a program links is global whenever that program is the host. */
 static bool is_always_global(const process *whole, const link_object *library)
 {
-    return whole->habits.stays_global ||
-           (whole->program && link_closure_has(whole->world, whole->program, library->file));
+    return whole->habits.stays_global || programs_link(whole, library);
 }
 
 static bool detect(rules_pass *pass, const rule_binding *binding)
@@ -40,7 +40,7 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
         if (text_equal(one.landed.object->file->elf.soname, "libm.so.6"))
             one.verdict = VERDICT_HARMLESS;
         rules_record_by_file(pass, &rule_old_version, one.landed.object, one);
-    } else if (is_borrowed_from_host(binding)) {
+    } else if (is_borrowed_from_host(pass->process, binding)) {
         one.verdict =
             is_always_global(pass->process, one.landed.object) ? VERDICT_HARMLESS : VERDICT_USUAL;
         rules_record(pass, &rule_underlinked, "", one);

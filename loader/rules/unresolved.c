@@ -1,6 +1,7 @@
 #include "rules/unresolved.h"
 
 #include "process/index.h"
+#include "rules/order.h"
 #include "rules/phrase.h"
 
 extern const rule rule_undefined_symbol, rule_needs_sibling, rule_no_host;
@@ -12,6 +13,8 @@ typedef enum lack {
     LACK_BY_NOW,      /* it would, had the file not been linked with -z now */
     LACK_SELF_SERVED, /* lazy, and the plugin opens libraries by itself */
     LACK_ELSEWHERE,   /* the plugin serves several programs, and another may have it */
+    LACK_OTHER_HOST,  /* the plugin is for another program of the package */
+    LACK_NO_ENTRY,    /* the file is probably no plugin */
     LACK_IN_ORDER,    /* a plugin extends another, which the host may be told to load first */
     LACK_UNPROVEN     /* the real host may hold more than is known */
 } lack;
@@ -56,20 +59,12 @@ static bool find_lender(const rules_pass *pass, const elf_query *query, rule_cas
     return one->landed.object != NULL;
 }
 
-static bool imports(const link_object *object, const char *name)
-{
-    VEC_EACH(reference, &object->file->references)
-        if (reference->symbol->st_shndx == SHN_UNDEF && text_equal(reference->query.name, name))
-            return true;
-    return false;
-}
-
 static bool opens_libraries(rules_pass *pass, const rule_case *one)
 {
     bool fresh, *opens = rules_recall(pass, &rule_undefined_symbol, &one->object,
                                       sizeof one->object, sizeof *opens, &fresh);
     if (fresh)
-        *opens = imports(one->object, "dlopen") || imports(one->plugin->load->root, "dlopen");
+        *opens = order_imports_dlopen(one->object) || order_imports_dlopen(one->plugin->load->root);
     return opens && *opens;
 }
 
@@ -106,60 +101,6 @@ static bool is_host_in_doubt(rules_pass *pass)
     return evident && *evident;
 }
 
-static bool has_manifest(const rules_pass *pass, const process_plugin *plugin)
-{
-    return plugin->framework &&
-           elf_lookup_name(&plugin->load->root->file->elf,
-                           SAY("mcaload_entry_%s_%s", plugin->framework, plugin->name));
-}
-
-/* Whether a file among the plugins can be global though the host opens its plugins local: the
- * plugin's own libraries may open it, as a toolkit does its back end; or the host links some of
- * those files, so that others of its programs may link more. */
-static bool may_be_global_anyway(const process *whole, const process_plugin *plugin, lack kind)
-{
-    VEC_EACH(object, &plugin->load->added)
-        if (kind == LACK_AT_CALL && imports(*object, "dlopen"))
-            return true;
-    VEC_EACH(other, &whole->plugins)
-        if (process_can_load(*other) && (*other)->load->root->resident)
-            return true;
-    return false;
-}
-
-static bool extends(const process_plugin *plugin, const process_plugin *base)
-{
-    VEC_EACH(reference, &plugin->load->root->file->references)
-        if (reference->symbol->st_shndx == SHN_UNDEF &&
-            elf_lookup(&base->load->root->file->elf, &reference->query) &&
-            !link_bind(plugin->load, plugin->load->root, reference, true).landed.object)
-            return true;
-    return false;
-}
-
-/* Whether the provider is a plugin that may be loaded first and globally, or comes with one that
- * this plugin extends anyway. */
-static bool may_be_in_order(const rules_pass *pass, lack kind, rule_case *one)
-{
-    enum {
-        MOST_ASKED = 16
-    };
-    const process *whole = pass->process;
-    if (whole->habits.keeps_no_order || has_manifest(pass, one->plugin) ||
-        (whole->mode != MCALOAD_MODE_GLOBAL && !may_be_global_anyway(whole, one->plugin, kind)))
-        return false;
-    const process_uses *uses = process_index_uses(whole->index, one->landed.object->file);
-    for (size_t i = 0; i < uses->count; i++) {
-        const process_use *use = &uses->items[i];
-        if (use->position == 0 || (i < MOST_ASKED && extends(one->plugin, use->plugin))) {
-            one->other = use->plugin;
-            one->landed.object = use->object;
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A file among the plugins may be only a library of one of them, which then supplies the name. */
 static bool is_siblings_library(const process *whole, const rule_binding *binding)
 {
@@ -177,11 +118,17 @@ static void record_unresolved(rules_pass *pass, const rule_binding *binding)
     const link_definition hosts = link_find_global(whole->host, query);
     const bool is_hosts = hosts.object && process_is_hosts(whole, hosts.object);
     rule_case one = binding->facts;
-    lack kind = weigh_binding_time(pass, binding);
+    if (!is_hosts && one.plugin->other_program) {
+        one.kind = LACK_OTHER_HOST;
+        one.verdict = VERDICT_DOUBTFUL;
+        rules_record(pass, &rule_undefined_symbol, one.plugin->other_program, one);
+        return;
+    }
+    lack kind = one.plugin->lacked_entry ? LACK_NO_ENTRY : weigh_binding_time(pass, binding);
     const bool borrowed = !is_hosts && find_lender(pass, query, &one);
     if (borrowed && whole->any_order && is_siblings_library(whole, binding))
         return;
-    if (borrowed && may_be_in_order(pass, kind, &one))
+    if (borrowed && order_may_be_kept(pass, &one, kind == LACK_AT_CALL))
         kind = LACK_IN_ORDER;
     /* A version ties the name to a library, so no host is expected to supply it. */
     else if (!is_hosts && !query->version && kind < LACK_SELF_SERVED && is_host_in_doubt(pass))
@@ -248,10 +195,16 @@ static const char *tell_failure(const rules_pass *pass, rule_finding *finding)
         phrase_add_row(pass, finding, "cause",
                        "the host binds lazily, but %s is linked with -z now", pick_file(one));
         break;
+    case LACK_NO_ENTRY:
+        phrase_add_row(pass, finding, "settle",
+                       "harmless if it is no plugin: it lacks %s, which the host looks up",
+                       one->plugin->lacked_entry);
+        break;
     case LACK_UNPROVEN:
         phrase_add_row(pass, finding, "settle",
                        "harmless if the host supplies these symbols; name it with --host");
         break;
+    case LACK_OTHER_HOST:
     case LACK_IN_ORDER:
     case LACK_AT_OPEN:
         break;
@@ -289,8 +242,25 @@ static void word_needs_sibling(rules_pass *pass, rule_finding *finding)
                                   files.count == 1 ? files.items[0] : "each", pick_landed(one));
 }
 
+static void word_other_host(rules_pass *pass, rule_finding *finding)
+{
+    const string_vec plugins = phrase_plugins(pass, finding);
+    const char *program = finding->cases.items->plugin->other_program;
+    finding->headline = SAY("%s symbols of %s, which this host lacks",
+                            phrase_agree(pass, &plugins, "uses", "use"), path_name(program));
+    phrase_add_symbols(pass, finding, NULL);
+    phrase_add_files(pass, finding, &plugins);
+    finding->when = "only if this host is told to load a plugin of the other program";
+    finding->avoid = SAY("check again with --host %s", program);
+    finding->fix = "give each program's plugins a directory of their own";
+}
+
 static void word_undefined(rules_pass *pass, rule_finding *finding)
 {
+    if (finding->cases.items->kind == LACK_OTHER_HOST) {
+        word_other_host(pass, finding);
+        return;
+    }
     const string_vec files = phrase_pick(pass, finding, pick_file);
     const string_vec hosts = phrase_pick(pass, finding, pick_landed);
     const string_vec libraries = phrase_pick(pass, finding, pick_remark);
@@ -309,7 +279,7 @@ static void word_undefined(rules_pass *pass, rule_finding *finding)
         finding->when = SAY("in every mode and order: %s", failure);
     finding->fix = kind == LACK_BY_NOW
                        ? "if this host never calls them, link with -z lazy; else link their library"
-                   : kind >= LACK_SELF_SERVED
+                   : kind == LACK_SELF_SERVED || kind == LACK_ELSEWHERE
                        ? "keep linking with -z lazy, or declare the references weak"
                        : "rebuild against the libraries that are installed, and link with -z defs";
 }

@@ -182,3 +182,36 @@ test_no_chain_is_shown_twice() {
     equal "$(verdict --mode local)" 'error host-capture'
     equal "$(field '.via | length')" 1
 }
+
+test_a_plugin_that_asks_for_a_sibling_by_name_may_use_its_library() {
+    extension 'tls_hello()'
+    echo 'int tls_hello(void); char *helper = "mca_coll_base"; int f(void) { return tls_hello(); }' | plugin more
+    equal "$(verdict --mode global)" 'warning needs-sibling'
+    has "$(field .avoid)" 'load mca_coll_base.so before mca_coll_more.so'
+    echo 'int tls_hello(void); char *helper = "no mca_coll_base"; int f(void) { return tls_hello(); }' | plugin more
+    equal "$(verdict --mode global)" 'error needs-sibling'
+}
+
+test_a_local_host_may_make_global_a_plugin_that_it_or_a_library_names() {
+    extension 'base_send()'
+    echo 'char *exports_symbols = "mca_coll_base";' | host
+    equal "$(verdict --mode local)" 'warning needs-sibling'
+    host </dev/null
+    echo 'void *dlopen(const char *, int); void *start(void) { return dlopen("plugins/mca_coll_base.so", 0x102); }' |
+        lib libtoolkit.so.1 -ldl
+    echo 'int base_send(void); int f(void) { return base_send(); }' | plugin more lib/libtoolkit.so.1 "$RPATH"
+    equal "$(verdict --mode local)" 'warning needs-sibling'
+    equal "$(verdict --mode namespace)" 'error needs-sibling'
+}
+
+test_a_library_may_mean_to_replace_what_it_defines_under_anothers_version() {
+    echo 'COMMON_1 { global: *; };' >map
+    echo 'int config(void) { return 1; } int use(void) { return config(); }' |
+        lib liblower.so.1 -Wl,--version-script=map
+    upper='int config(void) { return 2; }'
+    echo "$upper" | lib libupper.so.1 -Wl,--version-script=map lib/liblower.so.1 "$RPATH"
+    echo | plugin x lib/libupper.so.1 lib/liblower.so.1 "$RPATH"
+    equal "$(verdict --mode local)" 'warning tree-capture'
+    echo "$upper" | lib libupper.so.1 -Wl,--version-script=map
+    has "$(verdict --mode local)" 'error tree-capture'
+}

@@ -1,0 +1,11 @@
+/* A package's directory may hold files that are not for the host that was given. */
+#ifndef CHECK_OTHERS_H
+#define CHECK_OTHERS_H
+
+#include "check/target.h"
+
+/* Where names are left undefined, marks the plugins that are for another program of the package,
+ * and the files that lack the entry point which the host looks up. */
+void others_find(check_target *target);
+
+#endif
