@@ -1,178 +1,114 @@
-/* --probe, in the command. The child is the command run afresh, so that LD_PRELOAD takes effect and
- * so that LD_DEBUG makes ld.so announce each constructor: the last one announced is to blame. */
 #include "cli/probe.h"
 
-#include "cli/child.h"
-#include "cli/probe_child.h"
-#include "process/runtime.h"
+#include "cli/probe_together.h"
+#include "cli/probe_trial.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include <time.h>
 
-enum {
-    LOADER_GAVE_UP = 127,
-    MOST_RECORDS = 256
-};
-
-typedef struct trial {
-    check_target *target;
-    process_probe *probe;
-    string_vec arguments;
-    const char *preloads;
-    probe_stage stage;
-    char running[4096], said[256];
-} trial;
-
-static int start_child(void *data, int records)
+/* Loads the plugin's libraries one by one, dependencies first, to see which makes each change. */
+static mcaload_status trace_float_changes(const probe_setup *setup, process_plugin *plugin,
+                                          mcaload_error *error)
 {
-    const trial *state = data;
-    state->arguments.items[2] = text_format(state->target->memory, "%d", records);
-    fcntl(records, F_SETFD, 0);
-    setenv("LD_DEBUG", "files", 1);
-    unsetenv("LD_DEBUG_OUTPUT");
-    if (*state->preloads)
-        setenv("LD_PRELOAD", state->preloads, 1);
-    execv("/proc/self/exe", (char *const *)(uintptr_t)state->arguments.items);
-    perror("/proc/self/exe");
-    return LOADER_GAVE_UP;
+    arena *memory = setup->target->memory;
+    const link_scope order = link_relocation_order(plugin->load);
+    probe_files files = {0};
+    VEC_EACH(object, &order)
+        VEC_PUSH(memory, &files, (probe_file){.plugin = plugin, .path = (*object)->path});
+    if (files.count < 2)
+        return MCALOAD_OK;
+    probe_trial trial;
+    const mcaload_status status = probe_trial_run(setup, &files, true, &trial, error);
+    for (size_t i = 0; !status && i < files.count; i++)
+        VEC_EACH(made, &trial.seen[i].float_changes)
+            VEC_EACH(change, &plugin->probe.float_changes)
+                if (text_equal(change->what, made->what))
+                    change->library = made->library;
+    return status;
 }
 
-static const char *after(const char *line, const char *prefix)
+static mcaload_status probe_alone(const probe_setup *setup, process_plugin *plugin, bool *no_host,
+                                  mcaload_error *error)
 {
-    return text_starts(line, prefix) ? line + strlen(prefix) : NULL;
-}
-
-static void hear_record(trial *state, const char *line)
-{
-    arena *memory = state->target->memory;
-    process_probe *probe = state->probe;
-    const char *rest;
-    if ((rest = after(line, "refused "))) {
-        probe->how = text_copy(memory, rest);
-    } else if ((rest = after(line, "global ")) && probe->made_global.count < MOST_RECORDS) {
-        VEC_PUSH(memory, &probe->made_global, text_copy(memory, rest));
-    } else if ((rest = after(line, "handler ")) && probe->handlers.count < MOST_RECORDS) {
-        char *path;
-        const char *name = text_copy(memory, child_signal_name((int)strtol(rest, &path, 10)));
-        VEC_PUSH(memory, &probe->handlers,
-                 (probe_handler){name, text_copy(memory, path + (*path == ' '))});
+    const bool lazy = setup->target->files.whole.habits.lazy;
+    probe_file file = probe_file_of(setup, plugin);
+    const probe_files files = {&file, 1, 1};
+    probe_trial trial;
+    mcaload_status status = probe_trial_run(setup, &files, lazy, &trial, error);
+    if (status)
+        return status;
+    plugin->probe = *trial.seen;
+    *no_host = trial.no_host;
+    if (!lazy && plugin->probe.end == PROBE_CRASHED && plugin->probe.relocating) {
+        status = probe_trial_run(setup, &files, true, &trial, error);
+        plugin->probe.loads_lazily = !status && trial.seen->end == PROBE_LOADED;
     }
+    return !status && plugin->probe.float_changes.count ? trace_float_changes(setup, plugin, error)
+                                                        : status;
 }
 
-/* Stages come on the same stream as ld.so's lines, which keeps them in order. Those start with a
- * process number, a colon and a tab. */
-static void hear_output(trial *state, const char *line)
+static double seconds(void)
 {
-    const char *mark = strstr(line, PROBE_CHILD_FLAG " stage ");
-    const char *digits = line + strspn(line, " ");
-    const char *body = after(digits + strspn(digits, "0123456789"), ":\t"), *path;
-    if (mark) {
-        state->stage = (probe_stage)(strtoul(mark + strlen(PROBE_CHILD_FLAG " stage "), NULL, 10) %
-                                     (STAGE_DONE + 1));
-        state->running[0] = state->said[0] = '\0';
-    } else if (!body && *line) {
-        (void)snprintf(state->said, sizeof state->said, "%s", line);
-    } else if (body && (path = after(body, state->stage == STAGE_CLOSE ? "calling fini: "
-                                                                       : "calling init: "))) {
-        const size_t length = strlen(path) - (text_ends(path, " [0]") ? strlen(" [0]") : 0);
-        (void)snprintf(state->running, sizeof state->running, "%.*s", (int)length, path);
-    }
-}
-
-static void hear(void *data, child_channel channel, const char *line)
-{
-    (channel == CHILD_RECORD ? hear_record : hear_output)(data, line);
-}
-
-static void conclude(const trial *state, child_result result, double timeout)
-{
-    arena *memory = state->target->memory;
-    process_probe *probe = state->probe;
-    if (state->stage == STAGE_DONE) {
-        probe->end = probe->how ? PROBE_SKIPPED : PROBE_LOADED;
-        return;
-    }
-    probe->end = result.end == CHILD_TIMED_OUT ? PROBE_HUNG : PROBE_CRASHED;
-    probe->how = result.end == CHILD_TIMED_OUT
-                     ? text_format(memory, "stalls for over %g s", timeout)
-                 : result.end == CHILD_KILLED
-                     ? text_format(memory, "dies of %s", child_signal_name(result.code))
-                     : text_format(memory, "exits with status %d", result.code);
-    probe->library = state->running[0] ? text_copy(memory, state->running) : NULL;
-    probe->said = state->said[0] ? text_copy(memory, state->said) : NULL;
-    probe->unloading = state->stage == STAGE_CLOSE;
-    if (state->stage == STAGE_HOST) {
-        probe->end = PROBE_SKIPPED;
-        probe->how = text_format(memory, "the process %s while the host's libraries load. %s",
-                                 probe->how, state->said);
-    } else if (result.end == CHILD_EXITED && result.code == LOADER_GAVE_UP &&
-               strstr(state->said, "undefined symbol")) {
-        probe->end =
-            PROBE_SKIPPED; /* a constructor called into the host program, which is not here */
-        probe->how = probe->said;
-    }
-}
-
-/* A sanitizer's runtime ends a process that loads it late. */
-static bool can_be_opened(const link_object *object)
-{
-    return !object->file->elf.program && !runtime_is_sanitizer(&object->file->elf);
-}
-
-static mcaload_status probe_one(check_target *target, process_plugin *plugin, const char *mode,
-                                double timeout, mcaload_error *error)
-{
-    arena *memory = target->memory;
-    plugin->probe = (process_probe){0};
-    trial state = {.target = target, .probe = &plugin->probe};
-    const char *const fixed[] = {"mcaload", PROBE_CHILD_FLAG, "", mode, plugin->path};
-    for (size_t i = 0; i < COUNT_OF(fixed); i++)
-        VEC_PUSH(memory, &state.arguments, fixed[i]);
-    VEC_EACH(object, &target->files.host.global)
-        if (can_be_opened(*object))
-            VEC_PUSH(memory, &state.arguments, (*object)->path);
-    VEC_PUSH(memory, &state.arguments, NULL);
-    text preloads = {.memory = memory};
-    /* Preloads come first among what the program needs. */
-    for (size_t i = 0; i < target->files.host.program->needs.count; i++) {
-        const link_object *needed = target->files.host.program->needs.items[i].object;
-        if (needed &&
-            (i < target->request->preloads.count || runtime_is_sanitizer(&needed->file->elf)))
-            text_add(&preloads, "%s%s", preloads.length ? ":" : "", needed->path);
-    }
-    state.preloads = text_string(&preloads);
-    if (memory->failed)
-        return FAIL_MEMORY(error);
-
-    const child_result result = child_run(&(child_task){start_child, hear, &state, timeout});
-    if (result.end == CHILD_NOT_STARTED)
-        return FAIL(error, MCALOAD_ERR_SYSTEM,
-                    "cannot start a process for --probe: %s; raise the limits (ulimit -u, -n)",
-                    strerror(result.code));
-    conclude(&state, result, timeout);
-    return MCALOAD_OK;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 mcaload_status probe_plugins(check_target *target, double timeout, mcaload_error *error)
 {
-    if (target->files.world.machine != elf_machine_native() || target->files.world.sysroot)
+    const process *whole = &target->files.whole;
+    if (whole->world->machine != elf_machine_native() || whole->world->sysroot)
         return FAIL(error, MCALOAD_ERR_USAGE,
                     "--probe cannot run another machine's files; run it there, or leave it out");
-    VEC_EACH(slot, &target->files.whole.plugins) {
-        process_plugin *plugin = *slot;
-        if (!process_can_load(plugin))
+    probe_setup setup = probe_setup_of(target, timeout);
+    probe_files sound = {0};
+    const process_plugin *previous = NULL;
+    bool no_host = false;
+    double spent = 0;
+    VEC_EACH(each, &target->plugins) {
+        process_plugin *plugin = (*each)->modelled;
+        if (!plugin || !process_can_load(plugin))
             continue;
-        /* Only RTLD_LOCAL shows who makes itself global, but a plugin may rightly need RTLD_GLOBAL.
-         */
-        mcaload_status status = probe_one(target, plugin, "local", timeout, error);
-        if (!status && plugin->probe.end == PROBE_CRASHED &&
-            target->files.whole.mode == MCALOAD_MODE_GLOBAL)
-            status = probe_one(target, plugin, "global", timeout, error);
+        if (no_host) {
+            plugin->probe = previous->probe;
+            continue;
+        }
+        const double start = seconds();
+        const mcaload_status status = probe_alone(&setup, plugin, &no_host, error);
         if (status)
             return status;
+        if (plugin->probe.end == PROBE_LOADED) {
+            VEC_PUSH(target->memory, &sound, probe_file_of(&setup, plugin));
+            spent += seconds() - start;
+        }
+        previous = plugin;
     }
-    return MCALOAD_OK;
+    /* Plugins that are slow one by one have not stalled if they are as slow together. */
+    setup.timeout += (double)(unsigned long)(2 * spent);
+    return whole->mode == MCALOAD_MODE_NAMESPACE ? MCALOAD_OK
+                                                 : probe_together(&setup, &sound, error);
+}
+
+mcaload_status probe_status(const check_stack *stack, mcaload_error *error)
+{
+    const char *reason = NULL;
+    const process_plugin *skipped = NULL;
+    VEC_EACH(target, &stack->targets) {
+        if ((*target)->part->program) {
+            reason = reason ? reason : "it loads plugins, and never runs a program";
+            continue;
+        }
+        VEC_EACH(plugin, &(*target)->files.whole.plugins) {
+            if (probe_was_tried(*plugin))
+                return MCALOAD_OK;
+            reason = "ld.so cannot load any of the plugins";
+            skipped = !skipped && (*plugin)->probe.how ? *plugin : skipped;
+        }
+    }
+    if (skipped)
+        reason = text_format(stack->memory, "for %s, %s", skipped->path, skipped->probe.how);
+    return reason ? FAIL(error, MCALOAD_ERR_SYSTEM,
+                         "--probe could probe nothing: %s; leave it out, or judge a real job "
+                         "with --run",
+                         reason)
+                  : MCALOAD_OK;
 }

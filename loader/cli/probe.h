@@ -2,9 +2,18 @@
 #ifndef CLI_PROBE_H
 #define CLI_PROBE_H
 
-#include "check/target.h"
+#include "check/stack.h"
 
-/* Loads each plugin in a child and fills in its `probe`. */
+/* Loads the plugins in children, alone and together, and fills in each one's `probe`. */
 mcaload_status probe_plugins(check_target *target, double timeout, mcaload_error *error);
+
+/* Whether any of the plugin's code was put to the test. */
+static inline bool probe_was_tried(const process_plugin *plugin)
+{
+    return plugin->probe.end != PROBE_NOT_RUN && plugin->probe.end != PROBE_SKIPPED;
+}
+
+/* Afterwards: fails, with the reason, if there was something to judge and nothing was probed. */
+mcaload_status probe_status(const check_stack *stack, mcaload_error *error);
 
 #endif

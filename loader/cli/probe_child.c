@@ -1,7 +1,8 @@
-/* mcaload --probe-child DESCRIPTOR global|local PLUGIN HOST_LIBRARY... */
 #include "cli/probe_child.h"
 
 #include "cli/command.h"
+#include "cli/probe_float.h"
+#include "cli/probe_host.h"
 #include "elf/symbols.h"
 
 #include <dlfcn.h>
@@ -9,6 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 typedef struct census {
@@ -19,9 +21,21 @@ typedef struct census {
 static int log_descriptor, records;
 
 /* On the stream that ld.so logs to, even if a constructor has since replaced standard error. */
-static void enter(probe_stage stage)
+static void enter(probe_stage stage, size_t file)
 {
-    dprintf(log_descriptor, "\n" PROBE_CHILD_FLAG " stage %d\n", stage);
+    dprintf(log_descriptor, "\n" PROBE_CHILD_FLAG " %d %zu\n", stage, file);
+}
+
+static void record(arena *memory, probe_record kind, size_t file, const char *words)
+{
+    dprintf(records, "%c %zu %s\n", kind, file,
+            strchr(words, '\n') ? text_printable(memory, words) : words);
+}
+
+static void end_at_use_of_program(void)
+{
+    static const char line[] = {RECORD_USED_PROGRAM, ' ', '0', ' ', '\n'};
+    _exit(write(records, line, sizeof line) < 0);
 }
 
 static int count_object(struct dl_phdr_info *info, size_t size, void *data)
@@ -80,41 +94,89 @@ static uintptr_t handler_of(int number)
     return sigaction(number, NULL, &action) == 0 ? (uintptr_t)action.sa_handler : 0;
 }
 
-static void try_plugin(arena *memory, const char *path, int scope)
+/* Always RTLD_LOCAL at first, which shows who makes itself global. The constructors cannot tell:
+ * ld.so heeds RTLD_GLOBAL only once they have run. */
+static void *open_file(const char *item, size_t file, int flags)
 {
-    const census before = take_census(memory);
-    enter(STAGE_OPEN);
-    /* Lazily, since the host program's own symbols are not here. */
-    void *handle = dlopen(path, RTLD_LAZY | scope);
-    if (!handle) {
-        dprintf(records, "refused %s\n", text_printable(memory, dlerror()));
-        return;
-    }
-    census loaded = take_census(memory);
-    for (size_t i = before.objects.count; scope == RTLD_LOCAL && i < loaded.objects.count; i++)
-        if (is_global(memory, &loaded.objects.items[i]))
-            dprintf(records, "global %s\n", loaded.objects.items[i].dlpi_name);
+    arena memory = {0};
+    const census before = take_census(&memory);
+    const float_modes modes = float_modes_read();
+    enter(STAGE_OPEN, file);
+    void *handle = dlopen(item + 1, flags | RTLD_LOCAL);
+    if (!handle)
+        record(&memory, RECORD_REFUSED, file, dlerror());
+    const string_vec changes = float_modes_changes(&memory, &modes);
+    VEC_EACH(change, &changes)
+        record(&memory, RECORD_FLOAT, file, *change);
+    const census loaded = take_census(&memory);
+    for (size_t i = before.objects.count; i < loaded.objects.count; i++)
+        if (is_global(&memory, &loaded.objects.items[i]))
+            record(&memory, RECORD_GLOBAL, file, loaded.objects.items[i].dlpi_name);
+    if (handle && *item == ITEM_GLOBAL_FILE && dlopen(item + 1, flags | RTLD_NOLOAD | RTLD_GLOBAL))
+        dlclose(handle);
+    arena_free(&memory);
+    return handle;
+}
+
+static void close_file(void *handle, size_t file)
+{
+    arena memory = {0};
+    enter(STAGE_CLOSE, file);
+    census loaded = take_census(&memory);
     uintptr_t handlers[NSIG];
     const char *holders[NSIG];
     for (int number = 1; number < NSIG; number++) {
         handlers[number] = handler_of(number);
-        holders[number] = holder_of(&loaded, handlers[number]);
+        holders[number] = handlers[number] ? holder_of(&loaded, handlers[number]) : NULL;
     }
-
-    enter(STAGE_CLOSE);
     dlclose(handle);
-    loaded = take_census(memory);
+    loaded = take_census(&memory);
     for (int number = 1; number < NSIG; number++)
         if (holders[number] && handler_of(number) == handlers[number] &&
             !holder_of(&loaded, handlers[number]))
-            dprintf(records, "handler %d %s\n", number, holders[number]);
+            record(&memory, RECORD_HANDLER, file,
+                   text_format(&memory, "%d %s", number, holders[number]));
+    arena_free(&memory);
+}
+
+static void try_files(arena *memory, const string_vec *plan, int flags)
+{
+    VEC(void *) handles = {0};
+    VEC_EACH(item, plan) {
+        if (**item != ITEM_LOCAL_FILE && **item != ITEM_GLOBAL_FILE)
+            continue;
+        void *handle = open_file(*item, handles.count, flags);
+        VEC_PUSH(memory, &handles, handle);
+    }
+    while (handles.count--)
+        if (handles.items[handles.count])
+            close_file(handles.items[handles.count], handles.count);
+}
+
+/* Empty if the descriptor holds no plan. */
+static string_vec read_plan(arena *memory, int descriptor)
+{
+    string_vec plan = {0};
+    const off_t size = lseek(descriptor, 0, SEEK_END);
+    const char *bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED || bytes[size - 1])
+        return plan;
+    close(descriptor);
+    for (const char *item = bytes; item < bytes + size; item += strlen(item) + 1)
+        VEC_PUSH(memory, &plan, item);
+    return plan;
 }
 
 int probe_child(int count, char *const *arguments)
 {
-    records = count-- > 0 ? (int)strtol(*arguments++, NULL, 10) : -1;
-    if (count < 2 || fcntl(records, F_SETFD, FD_CLOEXEC) != 0)
+    arena memory = {0};
+    const string_vec plan =
+        read_plan(&memory, count == 3 ? (int)strtol(arguments[1], NULL, 10) : -1);
+    records = plan.count ? (int)strtol(arguments[0], NULL, 10) : -1;
+    if (fcntl(records, F_SETFD, FD_CLOEXEC) != 0) {
+        arena_free(&memory);
         return (int)cli_trouble(PROBE_CHILD_FLAG " is for mcaload's own use; try --check --probe");
+    }
     log_descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     unsetenv("LD_DEBUG");
     /* A sanitizer in this program would turn a crash into an exit. */
@@ -122,15 +184,13 @@ int probe_child(int count, char *const *arguments)
     for (size_t i = 0; i < COUNT_OF(fatal); i++)
         (void)signal(fatal[i], SIG_DFL);
 
-    arena memory = {0};
-    const char *refusal = NULL;
-    for (int i = 2; i < count && !refusal; i++)
-        refusal = dlopen(arguments[i], RTLD_LAZY | RTLD_GLOBAL) ? NULL : dlerror();
+    const char *refusal = probe_host_load(&memory, &plan, end_at_use_of_program);
     if (refusal)
-        dprintf(records, "refused %s\n", text_printable(&memory, refusal));
+        record(&memory, RECORD_NO_HOST, 0, refusal);
+    else if (!float_modes_prepare())
+        record(&memory, RECORD_TROUBLE, 0, dlerror());
     else
-        try_plugin(&memory, arguments[1],
-                   text_equal(arguments[0], "global") ? RTLD_GLOBAL : RTLD_LOCAL);
-    enter(STAGE_DONE);
+        try_files(&memory, &plan, (int)strtol(arguments[2], NULL, 10));
+    enter(STAGE_DONE, 0);
     _exit(0);
 }

@@ -1,15 +1,8 @@
-/* --probe, in the child, which is the command run again with this flag. */
+/* --probe, in the child, which is the command run again with PROBE_CHILD_FLAG. */
 #ifndef CLI_PROBE_CHILD_H
 #define CLI_PROBE_CHILD_H
 
-#define PROBE_CHILD_FLAG "--probe-child"
-
-typedef enum probe_stage {
-    STAGE_HOST,
-    STAGE_OPEN,
-    STAGE_CLOSE,
-    STAGE_DONE
-} probe_stage;
+#include "cli/probe_protocol.h"
 
 /* Its main(). */
 int probe_child(int count, char *const *arguments);

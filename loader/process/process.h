@@ -25,22 +25,35 @@ typedef enum probe_end {
     PROBE_HUNG
 } probe_end;
 
-typedef struct probe_handler {
-    const char *signal, *library;
-} probe_handler;
+typedef struct process_plugin process_plugin;
+
+/* Something that a file's constructors left behind. */
+typedef struct probe_trace {
+    const char *what, *library;
+} probe_trace;
+
+typedef VEC(probe_trace) probe_traces;
 
 /* What was seen when a plugin was loaded and unloaded in a child. */
 typedef struct process_probe {
     probe_end end;
     const char *how;     /* why it was skipped, or how it ended: "dies of SIGILL" */
-    const char *library; /* the file whose code was running then */
+    const char *library; /* the file that was being relocated, initialised or finalised then */
     const char *said;    /* the last line that it printed, or NULL */
-    bool unloading;
-    VEC(probe_handler) handlers; /* left pointing at unmapped code */
+    bool relocating, unloading;
+    bool loads_lazily;     /* it died under RTLD_NOW, and not under RTLD_LAZY */
+    probe_traces handlers; /* signals whose handlers point at unmapped code */
+    probe_traces float_changes;
     string_vec made_global;
+    bool loads_with_others;
+    const struct probe_clash *clash; /* NULL unless it loads alone and died with others */
 } process_probe;
 
-typedef struct process_plugin process_plugin;
+typedef struct probe_clash {
+    process_probe death;
+    VEC(process_plugin *) group; /* as loaded, the victim included; empty if it died only once */
+    process_modes modes;
+} probe_clash;
 
 /* A list of plugins that shares its older part with other lists, so that a thousand faults of the
  * same five hundred plugins store them once. NULL is the empty list. */

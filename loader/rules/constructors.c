@@ -2,6 +2,12 @@
 
 #include "rules/phrase.h"
 
+typedef enum death_kind {
+    DIES_ALONE,
+    DIES_IN_GROUP,
+    DIED_ONCE /* in a group, and not again */
+} death_kind;
+
 /* The probe knows a file by the path that ld.so printed, which need not be in the plugin's tree. */
 static const link_object *object_seen(rules_pass *pass, const process_plugin *plugin,
                                       const char *path)
@@ -17,42 +23,168 @@ static const link_object *object_seen(rules_pass *pass, const process_plugin *pl
     return stranger;
 }
 
+static const rule *rule_of(const process_probe *death)
+{
+    return death->end == PROBE_HUNG ? &rule_load_timeout : &rule_load_crash;
+}
+
+static rule_case case_of(rules_pass *pass, process_plugin *plugin, const char *library)
+{
+    return (rule_case){.plugin = plugin,
+                       .object = object_seen(pass, plugin, library ? library : plugin->path),
+                       .modes = IN_ANY_MODE};
+}
+
+static void record_by_path(rules_pass *pass, const rule *broken, rule_case one)
+{
+    rules_record(pass, broken, link_real_path(pass->memory, one.object->path), one);
+}
+
+static void record_traces(rules_pass *pass, const rule *broken, process_plugin *plugin,
+                          const probe_traces *traces)
+{
+    VEC_EACH(trace, traces) {
+        rule_case one = case_of(pass, plugin, trace->library);
+        one.subject = trace->what;
+        if (one.object)
+            record_by_path(pass, broken, one);
+    }
+}
+
+/* Plugins that die beside the same sibling share a finding. */
+static void record_clash(rules_pass *pass, process_plugin *victim, const probe_clash *clash)
+{
+    rule_case one = case_of(pass, victim, clash->death.library);
+    if (!one.object)
+        return;
+    const process_habits *habits = &pass->process->habits;
+    one.kind = clash->group.count ? DIES_IN_GROUP : DIED_ONCE;
+    one.modes = clash->modes;
+    one.meant.object = victim->load->root;
+    if (one.kind == DIED_ONCE || habits->several_programs ||
+        (habits->mode_unknown && clash->modes == IN_GLOBAL))
+        one.verdict = VERDICT_DOUBTFUL;
+    if (one.kind == DIED_ONCE)
+        record_by_path(pass, rule_of(&clash->death), one);
+    const char *key = NULL;
+    VEC_EACH(member, &clash->group) {
+        if (*member == victim)
+            continue;
+        key = key ? key : (*member)->path;
+        one.other = *member;
+        one.landed.object = (*member)->load->root;
+        one.subject = path_name((*member)->path);
+        rules_record(pass, rule_of(&clash->death), key, one);
+    }
+}
+
 static void detect(rules_pass *pass, process_plugin *plugin)
 {
     const process_probe *probe = &plugin->probe;
-    rule_case one = {.plugin = plugin, .modes = IN_ANY_MODE};
     if (probe->end == PROBE_CRASHED || probe->end == PROBE_HUNG) {
-        const char *path = probe->library ? probe->library : plugin->path;
-        one.object = object_seen(pass, plugin, path);
-        rules_record(pass, probe->end == PROBE_HUNG ? &rule_load_timeout : &rule_load_crash,
-                     link_real_path(pass->memory, path), one);
+        const rule_case one = case_of(pass, plugin, probe->library);
+        if (one.object)
+            record_by_path(pass, rule_of(probe), one);
     }
-    VEC_EACH(handler, &probe->handlers) {
-        one.object = object_seen(pass, plugin, handler->library);
-        one.subject = handler->signal;
-        rules_record(pass, &rule_signal_handler, link_real_path(pass->memory, handler->library),
-                     one);
+    if (probe->clash)
+        record_clash(pass, plugin, probe->clash);
+    record_traces(pass, &rule_signal_handler, plugin, &probe->handlers);
+    record_traces(pass, &rule_float_state, plugin, &probe->float_changes);
+}
+
+static void add_death_rows(rules_pass *pass, rule_finding *finding, const process_probe *death)
+{
+    phrase_add_row(pass, finding, "where", "%s %s",
+                   !death->library     ? death->unloading ? "in the unloading of"
+                                                          : "before any constructor, in the loading of"
+                   : death->relocating ? "before any constructor, in the relocation of"
+                   : death->unloading  ? "in a destructor of"
+                                       : "in a constructor of",
+                   finding->files.items[0]);
+    if (death->said)
+        phrase_add_row(pass, finding, "output", "%s", death->said);
+    phrase_add_affected(pass, finding);
+}
+
+static void word_death_alone(rules_pass *pass, rule_finding *finding, const process_probe *death)
+{
+    const rule_case *one = finding->cases.items;
+    finding->headline = SAY("the process %s while %s is %s", death->how, pick_plugin(one),
+                            death->unloading ? "unloaded" : "loaded");
+    add_death_rows(pass, finding, death);
+    finding->when =
+        death->loads_lazily
+            ? "with RTLD_NOW or LD_BIND_NOW; it loads with RTLD_LAZY, so give --lazy if the host "
+              "uses that"
+        : one->kind == DIED_ONCE
+            ? "once, among the other plugins, and not when that was tried again; it may depend on "
+              "timing, such as a thread that outlives its library"
+            : "on this machine, with the host's libraries loaded but not initialised; a plugin "
+              "that relies on its host's start-up may do better there";
+    finding->fix =
+        death->relocating
+            ? SAY("let each IFUNC resolver that %s reaches use only static or hidden names: it "
+                  "runs before the others are bound",
+                  pick_file(one))
+            : SAY("move work that can fail or block out of the %s of %s",
+                  death->unloading ? "destructors" : "constructors", pick_file(one));
+}
+
+static void word_death_in_group(rules_pass *pass, rule_finding *finding, const probe_clash *clash)
+{
+    const rule_case *one = finding->cases.items;
+    string_vec all = {0}, others = {0};
+    VEC_EACH(member, &clash->group) {
+        VEC_PUSH(pass->memory, &all, path_name((*member)->path));
+        if (*member != one->plugin)
+            VEC_PUSH(pass->memory, &others, path_name((*member)->path));
     }
+    finding->headline =
+        SAY("the process %s while %s is %s %s", clash->death.how, pick_plugin(one),
+            clash->death.unloading ? "unloaded, having been loaded with" : "loaded after",
+            phrase_list(pass, &others, 3));
+    phrase_add_row(pass, finding, "loaded", "%s, in that order; each is fine alone",
+                   phrase_list(pass, &all, PHRASE_MOST_FILES));
+    add_death_rows(pass, finding, &clash->death);
+    finding->when =
+        SAY("%s, if %s",
+            clash->modes == IN_GLOBAL  ? "with RTLD_GLOBAL, and not with RTLD_LOCAL"
+            : clash->modes == IN_LOCAL ? "with RTLD_LOCAL, and not with RTLD_GLOBAL"
+                                       : "with RTLD_GLOBAL or RTLD_LOCAL",
+            pass->process->habits.several_programs ? "one of the host's programs loads them all"
+                                                   : "the host has them open at once");
+    finding->fix =
+        clash->modes == IN_GLOBAL
+            ? "hide the names that they both define, or open them with RTLD_LOCAL"
+            : "they set up or take down the same state, often because each has a static "
+              "copy of one library: link that dynamically, or make a second set-up harmless";
 }
 
 static void word_load_failure(rules_pass *pass, rule_finding *finding)
 {
     const rule_case *one = finding->cases.items;
     const process_probe *probe = &one->plugin->probe;
-    finding->headline = SAY("the process %s while %s is %s", probe->how, pick_plugin(one),
-                            probe->unloading ? "unloaded" : "loaded");
-    phrase_add_row(pass, finding, "where", "%s %s",
-                   !probe->library    ? "before any constructor, in the relocation of"
-                   : probe->unloading ? "in a destructor of"
-                                      : "in a constructor of",
-                   finding->files.items[0]);
-    if (probe->said)
-        phrase_add_row(pass, finding, "output", "%s", probe->said);
+    if (one->kind == DIES_IN_GROUP)
+        word_death_in_group(pass, finding, probe->clash);
+    else
+        word_death_alone(pass, finding, one->kind == DIED_ONCE ? &probe->clash->death : probe);
+}
+
+static void word_float_state(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    const string_vec changes = phrase_pick(pass, finding, pick_subject);
+    finding->headline = SAY("%s changes the process's floating-point arithmetic when %s is loaded",
+                            pick_file(one), one->object->loader ? pick_plugin(one) : "it");
+    phrase_add_row(pass, finding, "change", "it %s", phrase_list(pass, &changes, changes.count));
     phrase_add_affected(pass, finding);
-    finding->when = "on this machine, with the host's libraries loaded but not initialised; a "
-                    "plugin that relies on its host's start-up may do better there";
-    finding->fix = SAY("move work that can fail or block out of the %s of %s",
-                       probe->unloading ? "destructors" : "constructors", pick_file(one));
+    finding->when = "in every mode, for all code in the thread that loads it and in threads that "
+                    "this one starts later";
+    finding->fix =
+        SAY("link %s without -ffast-math, -Ofast, -funsafe-math-optimizations, -mdaz-ftz "
+            "and -mpc32 or -mpc64; if a constructor sets the mode, set and restore it "
+            "around the library's own work",
+            pick_file(one));
 }
 
 static void word_signal_handler(rules_pass *pass, rule_finding *finding)
@@ -69,18 +201,26 @@ static void word_signal_handler(rules_pass *pass, rule_finding *finding)
                        pick_file(one));
 }
 
+/* Only the plugins that are left without the victims were seen to load together. */
 const rule rule_load_crash = {.name = "load-crash",
                               .severity = MCALOAD_SEVERITY_ERROR,
                               .on_plugin = detect,
                               .word = word_load_failure,
+                              .spares_siblings = true,
                               .needs_probe = true};
 
 const rule rule_load_timeout = {.name = "load-timeout",
                                 .severity = MCALOAD_SEVERITY_ERROR,
                                 .word = word_load_failure,
+                                .spares_siblings = true,
                                 .needs_probe = true};
 
 const rule rule_signal_handler = {.name = "signal-handler",
                                   .severity = MCALOAD_SEVERITY_WARNING,
                                   .word = word_signal_handler,
                                   .needs_probe = true};
+
+const rule rule_float_state = {.name = "float-state",
+                               .severity = MCALOAD_SEVERITY_WARNING,
+                               .word = word_float_state,
+                               .needs_probe = true};

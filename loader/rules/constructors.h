@@ -4,6 +4,6 @@
 
 #include "rules/rule.h"
 
-extern const rule rule_load_crash, rule_load_timeout, rule_signal_handler;
+extern const rule rule_load_crash, rule_load_timeout, rule_signal_handler, rule_float_state;
 
 #endif

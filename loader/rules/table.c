@@ -31,6 +31,7 @@
     ROW(static_tls)                                                                                \
     ROW(executable_stack)                                                                          \
     ROW(signal_handler)                                                                            \
+    ROW(float_state)                                                                               \
     ROW(failed_load)                                                                               \
     ROW(library_path)                                                                              \
     ROW(rank_mismatch)                                                                             \
