@@ -103,6 +103,10 @@ static isolate_result load(instance *made)
                                      .reason = "it is linked into the host"};
         return ISOLATE_OPENED;
     }
+    made->outcome = MCALOAD_OUTCOME_FAILED;
+    const mcaload_status status = catalog_confirm(place->listed, &made->reason);
+    if (status != MCALOAD_OK)
+        return status == MCALOAD_ERR_MEMORY ? ISOLATE_NO_MEMORY : ISOLATE_REFUSED;
     made->outcome = MCALOAD_OUTCOME_REFUSED;
     isolate_result result =
         isolate_open(place->listed->path, &made->policy, &made->file, &made->reason);
