@@ -273,6 +273,10 @@ static isolate_result check_and_open(attempt *load, load_record **twin)
 
 static isolate_result load_anew(attempt *load, load_record **loaded)
 {
+    load_record *record = load->record;
+    record->parameter = text_copy(&record->memory, load->policy->parameter);
+    if (load->policy->owner)
+        record->owner_key = text_copy(&record->memory, load->policy->owner->key);
     journal_announce(load->policy->log, "checking %s", load->path);
     isolate_result result =
         self_open(load->memory, records_brought, load->policy->owner, &load->self)
@@ -285,9 +289,9 @@ static isolate_result load_anew(attempt *load, load_record **loaded)
     const isolate_result conduct =
         vigil_end(&load->watch, "its constructors", result == ISOLATE_OPENED ? load->error : NULL);
     if (result == ISOLATE_OPENED && !*loaded && (result = conduct) == ISOLATE_OPENED)
-        record_publish(*loaded = load->record);
-    if (*loaded != load->record)
-        unload_record(load->record, load->policy);
+        record_publish(*loaded = record);
+    if (*loaded != record)
+        unload_record(record, load->policy);
     return result;
 }
 

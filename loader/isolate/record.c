@@ -180,6 +180,37 @@ string_vec records_list_misbound(arena *memory)
     return paths;
 }
 
+static bool is_owned_by(const load_record *record, const load_record *owner)
+{
+    return record->stage == STAGE_PUBLISHED && record->owner_key &&
+           text_equal(record->owner_key, owner->key);
+}
+
+file_powers records_join_powers(const load_record *owner)
+{
+    file_powers all = owner->powers;
+    take_lock();
+    for (const load_record *record = records; record; record = record->next) {
+        if (!is_owned_by(record, owner))
+            continue;
+        all.opens_files |= record->powers.opens_files;
+        all.writes_text |= record->powers.writes_text;
+    }
+    give_lock();
+    return all;
+}
+
+load_records records_use_owned(arena *memory, const load_record *owner)
+{
+    load_records owned = {0};
+    take_lock();
+    for (load_record *record = records; record; record = record->next)
+        if (is_owned_by(record, owner) && record->users && VEC_PUSH(memory, &owned, record))
+            record->users++;
+    give_lock();
+    return owned;
+}
+
 process_look record_last_look(load_record *record, arena *memory)
 {
     take_lock();

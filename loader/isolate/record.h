@@ -37,8 +37,10 @@ typedef struct load_record {
     arena memory;    /* holds the record itself too */
     const char *key; /* the file's identity, and all of the request that affects the result */
     const char *path;
-    void *handle;    /* in the main namespace; NULL if it has its own */
-    bool was_loaded; /* by somebody else, before that handle */
+    const char *owner_key; /* of the file that it was opened for; may be NULL */
+    const char *parameter; /* as in isolate_policy */
+    void *handle;          /* in the main namespace; NULL if it has its own */
+    bool was_loaded;       /* by somebody else, before that handle */
     component_namespace space;
     namespace_shares shares;
     const namespace_shares *founders; /* as in namespace_content */
@@ -59,6 +61,8 @@ typedef struct load_record {
     record_stage stage;
     struct load_record *next;
 } load_record;
+
+typedef VEC(load_record *) load_records;
 
 /* A record of the caller's own, with one user. NULL if memory ran out. */
 load_record *record_new(const char *key, const char *path);
@@ -90,6 +94,12 @@ const char *record_verdict(const char *key);
 /* Files that components opened by themselves, and that were at fault. They may still be loaded. */
 void records_add_misbound(const char *path);
 string_vec records_list_misbound(arena *memory);
+
+/* The powers of a file, with those of the files that were opened for it. */
+file_powers records_join_powers(const load_record *owner);
+
+/* Those files, as far as they are in use, each with one more user. */
+load_records records_use_owned(arena *memory, const load_record *owner);
 
 /* These copy. */
 process_look record_last_look(load_record *record, arena *memory);

@@ -1,11 +1,7 @@
 #include "isolate/vigil.h"
 
-#include "isolate/concern.h"
+#include "isolate/unload.h"
 #include "process/runtime.h"
-#include "process/self.h"
-#include "rules/hook_conflict.h"
-
-#include <string.h>
 
 static void add_power(file_powers *powers, const char *import)
 {
@@ -35,267 +31,67 @@ file_powers vigil_powers_of(const link_scope *scope)
     return powers;
 }
 
-static process_look take_look(arena *memory, file_powers powers)
+static bool has_powers(file_powers powers)
 {
-    process_look look = {0};
-    if (powers.opens_files)
-        look.loaded = census_mark_now();
-    if (powers.writes_text)
-        look.text = patches_find(memory);
-    return look;
+    return powers.opens_files || powers.writes_text;
 }
 
 static bool is_watched(const load_record *record, const isolate_policy *policy)
 {
-    return record && policy->verify != VERIFY_OFF &&
-           (record->powers.opens_files || record->powers.writes_text);
+    return record && policy->verify != VERIFY_OFF;
 }
 
 void vigil_begin(vigil *watch, load_record *record, const isolate_policy *policy)
 {
-    *watch = (vigil){.record = is_watched(record, policy) ? record : NULL, .policy = policy};
-    if (!watch->record)
+    *watch = (vigil){0};
+    if (!is_watched(record, policy))
         return;
-    watch->before = take_look(&watch->memory, record->powers);
-    watch->is_first = !record->brought.count;
+    watch->span = (conduct_span){
+        .record = record, .policy = policy, .is_first = !record->brought.count, .certain = true};
+    const file_powers powers = records_join_powers(record);
+    if (has_powers(powers))
+        watch->span.before = conduct_look(&watch->memory, powers);
 }
 
-typedef struct inquiry {
-    vigil *watch;
-    arena *memory;
-    process_look after;
-    process_hooks hooks;
-    patch_list lost; /* others' hooks, as they were */
-    self_model self;
-    concerns found;
-    string_vec misbound; /* files that were at fault before, and that it may have opened again */
-} inquiry;
-
-/* What the file does to a hook of its own is its own affair. Unless it is `certain` that only the
- * file has run, a hook that is gone was more likely taken out by its owner. */
-static void compare_text(inquiry *state, bool certain)
+/* A file that was loaded within the span answers only for the time since. */
+static isolate_result judge_file(arena *memory, conduct_span span, load_record *record,
+                                 mcaload_error *error)
 {
-    const patch_list *before = &state->watch->before.text, *after = &state->after.text;
-    arena *memory = state->memory;
-    load_record *record = state->watch->record;
-    if (!before->known || !after->known || before->all.count + after->all.count == 0)
-        return;
-    const patch_list own = record_hooks(record, memory);
-    VEC_EACH(older, &before->all) {
-        if (patches_find_overlap(&own, older))
-            continue;
-        const patch *newer = patches_find_overlap(after, older);
-        VEC_PUSH(memory, &state->hooks.taken, patch_name(memory, older));
-        const bool lost = newer ? !patch_equal(older, newer) : certain;
-        if (lost && VEC_PUSH(memory, &state->lost.all, *older))
-            VEC_PUSH(memory, &state->hooks.overwritten, patch_name(memory, older));
+    if (!has_powers(record->powers))
+        return ISOLATE_OPENED;
+    const process_look last = record_last_look(record, memory);
+    if (!span.certain || last.loaded.loads > span.before.loaded.loads)
+        span.before = last;
+    span.record = record;
+    return conduct_judge(memory, &span, error);
+}
+
+/* The libraries that were opened for a file run when it does. They come first, so that each is
+ * blamed for its own doing. */
+static isolate_result judge_all(arena *memory, const conduct_span *span, mcaload_error *error)
+{
+    const load_records files =
+        span->is_first ? (load_records){0} : records_use_owned(memory, span->record);
+    bool sound = true;
+    VEC_EACH(library, &files) {
+        if (judge_file(memory, *span, *library, sound ? error : NULL) != ISOLATE_OPENED)
+            sound = false;
+        if (record_release(*library, false))
+            unload_record(*library, span->policy);
     }
-    VEC_EACH(newer, &after->all) {
-        if (patches_find_overlap(before, newer) || patches_find_overlap(&own, newer))
-            continue;
-        record_add_hook(record, newer);
-        VEC_PUSH(memory, &state->hooks.added, patch_name(memory, newer));
-    }
-}
-
-static process_plugin *observe(inquiry *state, process *whole, const live_object *root)
-{
-    if (state->watch->record->handle)
-        return self_observe(&state->self, whole, root, &(string_vec){0});
-    return self_observe_inside(&state->self, whole, root, &(namespace_shares){0});
-}
-
-static void judge_opened(inquiry *state, const live_object *root)
-{
-    process whole;
-    process_plugin *plugin = observe(state, &whole, root);
-    if (!plugin)
-        return;
-    self_find_rivals(&state->self, plugin);
-    process_hooks hooks = concerns_know_hooks(state->memory, plugin);
-    hooks.taken = state->hooks.taken;
-    whole.hooks = &hooks;
-    const size_t known = state->found.count;
-    concerns_add(&state->found, &whole, plugin, state->watch->record->path);
-    for (size_t i = known; i < state->found.count; i++)
-        if (state->found.items[i].weight >= WEIGHT_ERROR)
-            records_add_misbound(root->path);
-    const link_object *hooking = hooks_find_library(&plugin->load->added, NULL);
-    if (hooking && !state->watch->record->handle)
-        record_set_hooking(state->watch->record, live_of(hooking));
-}
-
-/* Nothing records who called dlopen, so whatever came in the meantime and is not mcaload's counts.
- */
-static void judge_all_opened(inquiry *state, const live_view *view)
-{
-    const load_record *record = state->watch->record;
-    const live_objects objects = view->objects;
-    const unsigned long long loads = state->after.loaded.loads - state->watch->before.loaded.loads;
-    for (size_t i = 0; i < objects.count; i++) {
-        const live_object *object = objects.items[i];
-        const void *dynamic = object->file.elf.dynamic;
-        if ((record->handle ? object->recent : objects.count - i <= loads) && !object->needed_by &&
-            !record_brought(record, dynamic) && !records_brought(dynamic, NULL))
-            judge_opened(state, object);
-    }
-}
-
-static bool holds_text(const elf_image *image, const char *words, size_t length)
-{
-    for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count; at++)
-        if (at->p_type == PT_LOAD && (at->p_flags & (PF_R | PF_W)) == PF_R &&
-            memmem((const void *)(image->base + at->p_vaddr), at->p_filesz, words, length))
-            return true;
-    return false;
-}
-
-static bool names_file(const live_view *view, const load_record *record, const char *path)
-{
-    const char *name = path_name(path), *ending = strstr(name, ".so");
-    const size_t length = ending ? (size_t)(ending - name) + strlen(".so") : strlen(name);
-    VEC_EACH(brought, &record->brought) {
-        const live_object *object = live_at(view, (uintptr_t)brought->dynamic);
-        if (object && holds_text(&object->file.elf.image, name, length))
-            return true;
-    }
-    return false;
-}
-
-/* Opening a file that is loaded leaves no trace, so to hold its name counts as opening it. */
-static void judge_misbound(inquiry *state, const live_view *view)
-{
-    const load_record *record = state->watch->record;
-    VEC_EACH(path, &state->misbound) {
-        const live_object *object = live_named(view, *path);
-        if (object && !record_brought(record, object->file.elf.dynamic) &&
-            names_file(view, record, *path))
-            judge_opened(state, object);
-    }
-}
-
-static void judge_text(inquiry *state, const live_object *root)
-{
-    process whole;
-    process_plugin *plugin = root ? observe(state, &whole, root) : NULL;
-    if (!plugin)
-        return;
-    const process_hooks hooks = {
-        .overwritten = state->hooks.overwritten, .added = state->hooks.added, .switched_off = true};
-    concerns all = {0};
-    whole.hooks = &hooks;
-    concerns_add(&all, &whole, plugin, plugin->path);
-    VEC_EACH(one, &all)
-        if (one->broken == &rule_hook_conflict)
-            VEC_PUSH(state->memory, &state->found, *one);
-}
-
-static void inquire(inquiry *state)
-{
-    const vigil *watch = state->watch;
-    const load_record *record = watch->record;
-    const bool opened = state->after.loaded.loads != watch->before.loaded.loads;
-    const bool patched = state->hooks.overwritten.count || state->hooks.added.count;
-    self_model *self = &state->self;
-    if (!(opened || patched || state->misbound.count) ||
-        !self_open(state->memory, records_brought, record, self))
-        return;
-    const uintptr_t address = (uintptr_t)record->brought.items[0].dynamic;
-    census_wish wish = {.since = opened ? &watch->before.loaded : NULL,
-                        .libraries = state->misbound};
-    if (record->handle && VEC_PUSH(state->memory, &wish.addresses, address))
-        self_widen(self, &wish);
-    else if (!record->handle)
-        self_enter(self, record->space.root, record->founders);
-    const live_view *view = record->handle ? &self->view : &self->inside;
-    if (patched)
-        judge_text(state, live_at(view, address));
-    if (opened)
-        judge_all_opened(state, view);
-    judge_misbound(state, view);
-}
-
-static const char *tell(const inquiry *state, const char *step, const concern *one)
-{
-    return text_format(state->memory, "after %s, %s%s", step,
-                       one->broken == &rule_hook_conflict ? ""
-                                                          : "in a file that it opened itself, ",
-                       concern_tell(state->memory, one));
-}
-
-static const char *way_out(const inquiry *state, const rule *broken)
-{
-    if (broken->loading.cure)
-        return broken->loading.cure;
-    const char *cure = broken->about_symbols ? "hide the symbol" : "use one copy";
-    if (!state->watch->record->handle)
-        return text_format(state->memory, "%s, or accept this with mcaload_verify=warn", cure);
-    return text_format(state->memory, "%s, or try %s=namespace", cure,
-                       state->watch->policy->parameter);
-}
-
-static void log_concerns(const inquiry *state, const char *step)
-{
-    const vigil *watch = state->watch;
-    VEC_EACH(one, &state->found)
-        if (record_is_news(watch->record, one->key))
-            journal_say(watch->policy->log,
-                        one->weight == WEIGHT_NOTE ? MCALOAD_LOG_INFO : MCALOAD_LOG_WARNING, "%s",
-                        tell(state, step, one));
-    if (watch->record->powers.writes_text && !state->after.text.known &&
-        record_is_news(watch->record, "text"))
-        journal_say(watch->policy->log, MCALOAD_LOG_INFO,
-                    "cannot look for hooks, since the C library's file cannot be read or has been "
-                    "replaced");
-}
-
-/* A hook that is not given back leads into the file, which must then stay. */
-static void settle_lost_hooks(const inquiry *state, bool give_back)
-{
-    VEC_EACH(older, &state->lost.all) {
-        const patch *newer = patches_find_overlap(&state->after.text, older);
-        if ((!give_back || !patch_restore(older, newer)) && newer)
-            record_add_hook(state->watch->record, newer);
-    }
-}
-
-static isolate_result conclude(vigil *watch, const char *step, bool certain, mcaload_error *error)
-{
-    arena *memory = &watch->memory;
-    load_record *record = watch->record;
-    const char *verdict = record_verdict(record->key);
-    inquiry state = {.watch = watch, .memory = memory, .after = take_look(memory, record->powers)};
-    if (record->powers.opens_files && (watch->is_first || !certain))
-        state.misbound = records_list_misbound(memory);
-    compare_text(&state, certain);
-    inquire(&state);
-    const concern *worst =
-        watch->policy->verify == VERIFY_REFUSE ? concerns_worst(&state.found, WEIGHT_ERROR) : NULL;
-    const char *refusal = worst ? text_format(memory, "%s; %s", tell(&state, step, worst),
-                                              way_out(&state, worst->broken))
-                                : verdict;
-    self_close(&state.self);
-    settle_lost_hooks(&state, refusal && certain);
-    if (memory->failed) {
-        error_write(error, "out of memory");
-        return ISOLATE_NO_MEMORY;
-    }
-    if (refusal) {
-        error_write(error, "%s", refusal);
-        if (certain && !verdict)
-            record_condemn(record, refusal);
-        return ISOLATE_REFUSED;
-    }
-    log_concerns(&state, step);
-    if (!certain || watch->is_first)
-        record_set_look(record, &state.after);
-    return ISOLATE_OPENED;
+    const isolate_result own = judge_file(memory, *span, span->record, sound ? error : NULL);
+    if (!memory->failed)
+        return sound ? own : ISOLATE_REFUSED;
+    error_write(error, "out of memory");
+    return ISOLATE_NO_MEMORY;
 }
 
 isolate_result vigil_end(vigil *watch, const char *step, mcaload_error *error)
 {
-    const isolate_result result = watch->record && watch->record->brought.count
-                                      ? conclude(watch, step, true, error)
+    const load_record *record = watch->span.record;
+    watch->span.step = step;
+    const isolate_result result = record && record->brought.count
+                                      ? judge_all(&watch->memory, &watch->span, error)
                                       : ISOLATE_OPENED;
     arena_free(&watch->memory);
     return result;
@@ -304,11 +100,10 @@ isolate_result vigil_end(vigil *watch, const char *step, mcaload_error *error)
 isolate_result vigil_catch_up(load_record *record, const isolate_policy *policy,
                               mcaload_error *error)
 {
-    if (!is_watched(record, policy))
-        return ISOLATE_OPENED;
-    vigil watch = {.record = record, .policy = policy};
-    watch.before = record_last_look(record, &watch.memory);
-    const isolate_result result = conclude(&watch, "calls into it", false, error);
-    arena_free(&watch.memory);
+    arena memory = {0};
+    const conduct_span span = {.record = record, .policy = policy, .step = "calls into it"};
+    const isolate_result result =
+        is_watched(record, policy) ? judge_all(&memory, &span, error) : ISOLATE_OPENED;
+    arena_free(&memory);
     return result;
 }

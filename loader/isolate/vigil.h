@@ -1,18 +1,14 @@
-/* Judges what a loaded file does to the process while its code runs: the files that it opens by
- * itself, and its changes to the C library's text. Any thread may call. */
+/* Keeps watch over a loaded file, and the libraries that were opened for it, while their code runs.
+ * Any thread may call. */
 #ifndef ISOLATE_VIGIL_H
 #define ISOLATE_VIGIL_H
 
-#include "isolate/policy.h"
-#include "isolate/record.h"
+#include "isolate/conduct.h"
 
 /* It must not move. */
 typedef struct vigil {
     arena memory;
-    load_record *record; /* NULL if there is nothing to watch */
-    const isolate_policy *policy;
-    process_look before;
-    bool is_first; /* over the loading itself */
+    conduct_span span; /* it has no record if there is nothing to watch */
 } vigil;
 
 /* Of a file with these libraries. Most small components have none, and are then not watched. */

@@ -90,3 +90,28 @@ test_a_component_is_told_why_not() {
     drive use shim
     has "$out" 'open failed: cannot find libvendor.so'
 }
+
+test_what_a_components_library_opens_in_turn_is_judged() {
+    captive_library
+    lib libfront.so -ldl <<'EOF'
+#include <dlfcn.h>
+int vendor(void) { return ((int (*)(void))dlsym(dlopen("lib/libvendor.so", RTLD_NOW), "vendor"))(); }
+EOF
+    for case in OPEN:open QUERY:query; do
+        opener shim OPEN libfront.so -DSAFELY -DSTART="IN_${case%:*}"
+        drive use shim set mcaload_isolation namespace use shim
+        in_order "$out" 'shim is refused' "after ${case#*:}" '[host-capture]' \
+            'try mcaload_isolation=namespace' 'shim answers 1, namespace'
+    done
+    opener shim OPEN libfront.so -DSAFELY
+    drive use shim verify shim
+    in_order "$out" 'shim answers 99' 'shim is at fault'
+}
+
+test_a_hook_that_a_components_library_takes_is_given_back() {
+    lib libhosts.so -O2 -DMARK=11 <"$HERE/hooking.c"
+    lib libthief.so -O2 -DMARK=22 -DLATE <"$HERE/hooking.c"
+    opener shim OPEN libthief.so -DSAFELY -DSTART=IN_QUERY
+    drive local lib/libhosts.so use shim call vendor mapped libthief
+    in_order "$out" 'shim is refused' 'libthief.so took the hook' 'vendor gives 11' 'libthief is gone'
+}
