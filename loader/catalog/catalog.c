@@ -30,14 +30,37 @@ static const char *in_decimal(arena *memory, int number)
     return text_slice(memory, start, (size_t)(end - start));
 }
 
-static mcaload_status declare(const builder *work, const char *owner, const mcaload_param *spec,
-                              const char *default_value, param_vec *params)
+/* What the full names of one owner's parameters start with: "coll_ring_". */
+typedef struct name_prefix {
+    char text[2 * (LONGEST_NAME + 1)];
+    size_t length;
+} name_prefix;
+
+/* Both names have been validated, so they fit. */
+static void set_prefix(name_prefix *prefix, const char *framework, const char *owner)
 {
-    param value;
-    const char *name = JOINED(work->memory, work->built->framework, "_", owner, "_", spec->name);
-    const mcaload_status status =
-        param_resolve(work->memory, settings_find(work->request->all, name), name, spec,
-                      default_value, &value, work->error);
+    char *end = stpcpy(prefix->text, framework);
+    *end++ = '_';
+    end = stpcpy(end, owner);
+    *end++ = '_';
+    prefix->length = (size_t)(end - prefix->text);
+}
+
+/* `known` is what the default means, if that need not be worked out from its text; else NULL. */
+static mcaload_status declare(const builder *work, const name_prefix *prefix,
+                              const mcaload_param *spec, const char *default_value,
+                              const int64_t *known, param_vec *params)
+{
+    const size_t size = strlen(spec->name) + 1;
+    char *name = arena_alloc_unset(work->memory, prefix->length + size);
+    if (!name)
+        return FAIL_MEMORY(work->error);
+    memcpy(mempcpy(name, prefix->text, prefix->length), spec->name, size);
+    const setting *set = settings_find(work->request->all, name);
+    param value = {name, spec, default_value, default_value, known ? *known : 0, NULL};
+    const mcaload_status status = known && !set ? MCALOAD_OK
+                                                : param_resolve(work->memory, set, name, spec,
+                                                                default_value, &value, work->error);
     if (status == MCALOAD_OK && !VEC_PUSH(work->memory, params, value))
         return FAIL_MEMORY(work->error);
     return status;
@@ -47,16 +70,19 @@ static mcaload_status declare_framework(const builder *work)
 {
     catalog *built = work->built;
     const mcaload_framework_options *host = work->request->host;
+    name_prefix base;
+    set_prefix(&base, built->framework, "base");
     mcaload_status status = list_read(work->memory, work->request->all, built->framework,
                                       &built->list, work->warnings, work->error);
     if (status == MCALOAD_OK)
         status = param_resolve(work->memory, built->list.set, built->framework, &spec_list, "",
                                &built->list_param, work->error);
     if (status == MCALOAD_OK)
-        status = declare(work, "base", &spec_verbose, spec_verbose.default_value, &built->params);
-    for (size_t i = 0; status == MCALOAD_OK && host && i < host->param_count; i++)
         status =
-            declare(work, "base", &host->params[i], host->params[i].default_value, &built->params);
+            declare(work, &base, &spec_verbose, spec_verbose.default_value, NULL, &built->params);
+    for (size_t i = 0; status == MCALOAD_OK && host && i < host->param_count; i++)
+        status = declare(work, &base, &host->params[i], host->params[i].default_value, NULL,
+                         &built->params);
     return status;
 }
 
@@ -68,15 +94,18 @@ static mcaload_status declare_component(const builder *work, catalog_entry *entr
     /* A user's mcaload_isolation beats the manifest's wish. */
     const param *global = &work->request->global->isolation;
     const char *wish = global->set ? NULL : entry->described->isolation;
+    const int64_t priority = entry->described->priority;
+    name_prefix own;
+    set_prefix(&own, work->built->framework, entry->name);
     mcaload_status status =
-        declare(work, entry->name, &spec_priority,
-                in_decimal(work->memory, entry->described->priority), &entry->params);
+        declare(work, &own, &spec_priority, in_decimal(work->memory, (int)priority), &priority,
+                &entry->params);
     if (status == MCALOAD_OK)
-        status = declare(work, entry->name, &spec_component_isolation, wish ? wish : global->text,
-                         &entry->params);
+        status = declare(work, &own, &spec_component_isolation, wish ? wish : global->text,
+                         wish ? NULL : &global->number, &entry->params);
     VEC_EACH(spec, &entry->described->params)
         if (status == MCALOAD_OK)
-            status = declare(work, entry->name, spec, spec->default_value, &entry->params);
+            status = declare(work, &own, spec, spec->default_value, NULL, &entry->params);
     return status;
 }
 
@@ -100,21 +129,24 @@ static void read_manifest(const builder *work, catalog_entry *entry)
         return;
     }
     if (entry->indexed) {
-        entry->reason = entry->indexed->problem;
+        /* A host takes nobody's word for a manifest that it could not use. */
+        const manifest_result said = {.found = entry->indexed->described};
+        entry->reason = entry->indexed->problem ? entry->indexed->problem
+                                                : manifest_tell_problem(work->memory, &said);
         entry->described = entry->reason ? NULL : &entry->indexed->described;
         return;
     }
-    manifest_result *result = ARENA_NEW(work->memory, manifest_result);
-    if (!result)
-        return;
+    manifest_result result;
     do
-        *result =
-            manifest_read_file(work->memory, entry->path, work->built->framework, entry->name);
-    while (result->state == MANIFEST_UNREADABLE && gives_way(work, entry));
+        result = manifest_read_file(work->memory, entry->path, work->built->framework, entry->name);
+    while (result.state == MANIFEST_UNREADABLE && gives_way(work, entry));
     if (work->memory->failed)
         return;
-    entry->reason = manifest_tell_problem(work->memory, result);
-    entry->described = entry->reason ? NULL : &result->found;
+    entry->reason = manifest_tell_problem(work->memory, &result);
+    manifest *found = entry->reason ? NULL : ARENA_NEW(work->memory, manifest);
+    if (found)
+        *found = result.found;
+    entry->described = found;
 }
 
 static const char *version_problem(const builder *work, int version)

@@ -46,7 +46,7 @@ static index_stamp stamp_of(DIR *stream)
         .modified = facts.st_mtim, .changed = facts.st_ctim, .inode = facts.st_ino};
 }
 
-/* Gives an errno value, and adds to the sums of `stamp`. */
+/* Gives an errno value, and adds to the sums of `stamp` unless that is NULL. */
 static int add_listed(arena *memory, inventory *found, const char *directory, DIR *stream,
                       index_stamp *stamp)
 {
@@ -58,11 +58,13 @@ static int add_listed(arena *memory, inventory *found, const char *directory, DI
         const component_file named = inventory_parse_name(memory, entry->d_name);
         if (!named.name || !is_framework_name(named.framework))
             continue;
+        add_file(memory, found, directory, named);
+        if (!stamp)
+            continue;
         const uint64_t identity[] = {index_hash(entry->d_name, strlen(entry->d_name)),
                                      entry->d_ino};
         stamp->names += identity[0];
         stamp->inodes += index_hash((const char *)identity, sizeof identity);
-        add_file(memory, found, directory, named);
     }
 }
 
@@ -92,7 +94,8 @@ int inventory_add_directory(arena *memory, inventory *found, const char *directo
     index_stamp now = has_index ? stamp_of(stream) : (index_stamp){0};
     const bool untouched = has_index && !problem && index_is_untouched(&index.stamp, &now);
     const size_t before = found->files.count;
-    const int code = untouched ? 0 : add_listed(memory, found, directory, stream, &now);
+    const int code =
+        untouched ? 0 : add_listed(memory, found, directory, stream, has_index ? &now : NULL);
     closedir(stream);
     if (!has_index || code)
         return code;

@@ -34,7 +34,7 @@ void warnings_log(const log_sink *log, const string_vec *warnings, size_t first)
 
 const setting *settings_find(const settings *all, const char *name)
 {
-    return map_get_string(&all->by_name, name);
+    return all->by_name.entries ? map_get_string(&all->by_name, name) : NULL;
 }
 
 const char *settings_expand_home(arena *memory, const char *home, const char *value)
