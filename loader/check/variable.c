@@ -15,6 +15,7 @@ typedef struct variable_value {
     const char *text, *source;
     bool excludes;
     string_vec items;
+    string_vec linked; /* the modules that those which it admits link */
 } variable_value;
 
 bool variable_is_read(const check_target *target)
@@ -124,17 +125,45 @@ static const char *item_for(const check_target *target, const check_plugin *plug
     return plugin->name;
 }
 
-static bool admits_nested(arena *memory, const variable_value *value, const char *name)
+static bool admits_level(const variable_value *value, const char *level)
 {
-    const string_vec levels = text_split(memory, name, "_");
-    VEC_EACH(level, &levels) {
-        bool listed = false;
-        VEC_EACH(item, &value->items)
-            listed |= fnmatch(*item, *level, 0) == 0;
-        if (listed == value->excludes)
+    bool listed = false;
+    VEC_EACH(item, &value->items)
+        listed |= fnmatch(*item, level, 0) == 0;
+    return listed != value->excludes;
+}
+
+/* A module opens those nested in it whenever it is loaded, also as a sibling's library. `linked`
+ * has the names of such modules. */
+static bool admits_nested(arena *memory, const variable_value *value, const string_vec *linked,
+                          const char *name)
+{
+    for (;;) {
+        const char *last = strrchr(name, '_');
+        if (!admits_level(value, last ? last + 1 : name))
             return false;
+        if (!last || is_among(name = text_slice(memory, name, (size_t)(last - name)), linked))
+            return true;
     }
-    return true;
+}
+
+static string_vec linked_modules(check_target *target, const variable_value *value)
+{
+    string_vec names = {0};
+    VEC_EACH(slot, &target->plugins) {
+        const check_plugin *plugin = *slot;
+        if (plugin->excluded || !admits_nested(target->memory, value, &names, plugin->name))
+            continue;
+        const link_file *file = link_file_open(&target->files.world, plugin->path);
+        for (size_t i = 0; !file->problem.fault && i < file->elf.dependencies.count; i++) {
+            const char *name = check_preset_component(target->memory, target->preset,
+                                                      file->elf.dependencies.items[i].name)
+                                   .name;
+            if (name && check_preset_takes(target->preset, file->elf.dependencies.items[i].name))
+                VEC_PUSH(target->memory, &names, name);
+        }
+    }
+    return names;
 }
 
 static bool admits(const check_target *target, const variable_value *value,
@@ -143,7 +172,7 @@ static bool admits(const check_target *target, const variable_value *value,
     const preset_style style = target->preset->list_style;
     const char *item = item_for(target, plugin);
     if (style == PRESET_NESTED)
-        return admits_nested(target->memory, value, plugin->name);
+        return admits_nested(target->memory, value, &value->linked, plugin->name);
     if (style == PRESET_SUBSTRING)
         return !strstr(value->text, item);
     bool binds = value->excludes || style == PRESET_PLAIN;
@@ -166,7 +195,7 @@ static void warn_of_whole_name(check_target *target, const variable_value *value
 void variable_apply(check_target *target)
 {
     const check_preset *preset = target->preset;
-    const variable_value value = preset->list_variable ? read_value(target) : (variable_value){0};
+    variable_value value = preset->list_variable ? read_value(target) : (variable_value){0};
     if (!value.text)
         return;
     if (!variable_is_read(target)) {
@@ -174,6 +203,8 @@ void variable_apply(check_target *target)
              value.source, preset->title, preset->list_variable);
         return;
     }
+    if (preset->list_style == PRESET_NESTED)
+        value.linked = linked_modules(target, &value);
     if (value.excludes)
         target->list_items = value.items;
     VEC_EACH(slot, &target->plugins) {

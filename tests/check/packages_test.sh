@@ -142,8 +142,10 @@ test_pmix_opens_what_the_check_counts() {
     calls libpmix.so.2 'PMIx_Init(a, 0, 0)'
     equal "$(opened pcompress ./app)" "$(admitted pcompress)"
     has "$(admitted pcompress)" zlib
-    equal "$(opened pcompress env PMIX_MCA_pcompress=^zlib ./app)" ''
-    equal "$(admitted pcompress PMIX_MCA_pcompress=^zlib)" ''
+    for setting in PMIX_MCA_pcompress=^zlib PMIX_MCA_pmix_pcompress=^zlib; do
+        equal "$(opened pcompress env $setting ./app)" ''
+        equal "$(admitted pcompress $setting)" ''
+    done
 }
 
 test_ucx_opens_what_the_check_counts() {

@@ -73,6 +73,7 @@ test_prrte_has_its_own_library_and_settings() {
     expect 1 mcaload --check lib/prte
     has "$out" '(preset prrte), opened RTLD_GLOBAL in any order, host libprrte.so.3' \
         'this would pass with: PRTE_MCA_plm=^tm'
+    expect 0 env PRTE_MCA_prte_plm=^tm mcaload --check lib/prte
     mkdir .prte
     echo 'plm = ^tm' >.prte/mca-params.conf
     expect 0 mcaload --check lib/prte
@@ -109,6 +110,15 @@ test_ucx_names_a_nested_module_by_its_last_part() {
     printf '[all]\r\nUCX_MODULES=^mlx5\r\n' >>etc/ucx/ucx.conf
     expect 0 mcaload --check lib/ucx
     has "$out" "uct: ib_mlx5, by $PWD/etc/ucx/ucx.conf:5"
+}
+
+test_a_ucx_module_that_a_sibling_links_still_opens_those_nested_in_it() {
+    echo | lib libuct.so.0
+    echo | ucx_module uct_ib
+    echo "$BROKEN" | ucx_module uct_ib_mlx5
+    echo | lib ucx/libuct_rdmacm.so.0 lib/ucx/libuct_ib.so.0 '-Wl,-rpath,$ORIGIN:$ORIGIN/..' -Wl,-rpath-link,lib
+    expect 1 env UCX_MODULES=^ib mcaload --check lib/ucx
+    expect 0 env UCX_MODULES=^ib,rdmacm mcaload --check lib/ucx
 }
 
 test_ucc_is_told_to_use_its_list_only_if_it_has_one() {
