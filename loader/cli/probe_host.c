@@ -27,12 +27,11 @@ static void on_fault(int number, siginfo_t *fault, void *context)
     (void)raise(number);
 }
 
-static bool set_guard(void)
+static void watch_guard(void)
 {
-    guard = mmap(NULL, GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     const struct sigaction action = {.sa_sigaction = on_fault,
                                      .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND)};
-    return guard != MAP_FAILED && sigaction(SIGSEGV, &action, NULL) == 0;
+    sigaction(SIGSEGV, &action, NULL);
 }
 
 /* This program has its own copy of `environ`, and RTLD_DEEPBIND would find libc's, left empty. */
@@ -65,7 +64,8 @@ static stub build_stand_in(arena *memory, const string_vec *plan)
 const char *probe_host_load(arena *memory, const string_vec *plan, void (*on_use)(void))
 {
     report_use = on_use;
-    if (!set_guard())
+    guard = mmap(NULL, GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (guard == MAP_FAILED)
         return strerror(errno);
     const stub stand_in = build_stand_in(memory, plan);
     if (memory->failed)
@@ -74,8 +74,10 @@ const char *probe_host_load(arena *memory, const string_vec *plan, void (*on_use
     if (descriptor < 0)
         return strerror(errno);
     share_environment();
+    watch_guard();
     const void *handle =
         dlopen(text_format(memory, "/proc/self/fd/%d", descriptor), RTLD_LAZY | RTLD_GLOBAL);
     close(descriptor);
+    watch_guard(); /* again, since libraries such as UCX's install a handler of their own */
     return handle ? NULL : text_copy(memory, dlerror());
 }

@@ -53,7 +53,12 @@ test_a_constructor_that_needs_the_program_is_not_blamed() {
     check 0 --probe --host host
     has "$out" 'probed   1 of 2' 'not mca_coll_v.so: libvendor.so.1 uses the host program'
     vendor constructor 'extern int app_table[]; if (app_table[500]) abort();'
-    echo 'int app_table[1000];' | host -rdynamic
+    lib libtrace.so.1 <<'EOF'
+#include <signal.h>
+#include <unistd.h>
+__attribute__((constructor)) static void up(void) { signal(SIGSEGV, _exit); }
+EOF
+    echo 'int app_table[1000];' | host -rdynamic "$PWD/lib/libtrace.so.1" -Wl,-rpath,"$PWD/lib"
     check 0 --probe --host host
     has "$out" 'not mca_coll_v.so: libvendor.so.1 uses the host program'
     vendor constructor '((int (*)(void))dlsym(RTLD_DEFAULT, "app_start"))();'
