@@ -98,6 +98,8 @@ exit_status cli_check(arena *memory, const cli_options *options)
         status = reach_verdict(&stack, options, &accepted, &verdict, &error);
     if (!status && !print_report(&stack, &verdict, options, &place))
         return EXIT_TROUBLE;
+    if (!status && options->probe)
+        status = probe_status(&stack, &error);
     if (!status && options->write_baseline)
         status = write_baseline(memory, options->write_baseline, &accepted, &verdict.found, &error);
     if (status)

@@ -1,49 +1,16 @@
 #include "cli/check_text.h"
 
 #include "cli/check_assumed.h"
+#include "cli/probe_text.h"
 #include "report/text.h"
-#include "rules/phrase.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 enum {
-    MOST_NAMES = 8,
     MOST_IN_BRIEF = 12,
     TWO_SCREENS = 80 /* lines */
 };
-
-static void render_probe(text *out, const rules_pass *pass)
-{
-    arena *memory = pass->memory;
-    size_t tried = 0, shown = 0;
-    VEC_EACH(plugin, &pass->process->plugins)
-        tried += (*plugin)->probe.end != PROBE_NOT_RUN && (*plugin)->probe.end != PROBE_SKIPPED;
-    report_render_row(
-        out, "probed",
-        text_format(memory,
-                    "%zu of %zu, each alone and with the host not initialised: this shows what "
-                    "constructors do on this machine, and not that a plugin works",
-                    tried, pass->process->plugins.count));
-    VEC_EACH(slot, &pass->process->plugins) {
-        const process_probe *probe = &(*slot)->probe;
-        const char *name = path_name((*slot)->path);
-        string_vec globals = {0};
-        VEC_EACH(path, &probe->made_global)
-            VEC_PUSH(memory, &globals, path_name(*path));
-        if ((!globals.count && probe->end != PROBE_SKIPPED) ||
-            (shown++ >= MOST_NAMES && !pass->verbose))
-            continue;
-        report_render_row(out, "",
-                          globals.count ? text_format(memory, "loading %s makes %s global", name,
-                                                      phrase_list(pass, &globals, 3))
-                                        : text_format(memory, "not %s: %s", name, probe->how));
-    }
-    if (shown > MOST_NAMES && !pass->verbose)
-        report_render_row(
-            out, "",
-            text_format(memory, "and %zu more, which --verbose shows", shown - MOST_NAMES));
-}
 
 static void render_vacuous(text *out, const check_stack *stack, const cli_options *options)
 {
@@ -82,7 +49,7 @@ static const char *render(const check_stack *stack, const check_verdict *verdict
         const check_target *target = stack->targets.items[i];
         assumed_render(&out, target, &verdict->passes[i], stack->targets.count > 1);
         if (options->probe && !target->part->program)
-            render_probe(&out, &verdict->passes[i]);
+            probe_render(&out, target, &verdict->passes[i]);
     }
     if (brief)
         render_in_brief(&out, &verdict->shown, cli_wants_colour(STDOUT_FILENO));
