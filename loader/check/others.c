@@ -1,6 +1,7 @@
 #include "check/others.h"
 
 #include "check/candidates.h"
+#include "check/flags.h"
 #include "check/glance.h"
 #include "rules/constants.h"
 #include "rules/order.h"
@@ -71,6 +72,16 @@ static void find_strangers(const process *whole, const check_wants *wants)
     }
 }
 
+/* Perl and QEMU open a module RTLD_GLOBAL if it asks for that, and all the others local. */
+static void find_global_opens(process *whole, const check_wants *wants)
+{
+    bool any_lent = false;
+    VEC_EACH(one, &wants->wanted)
+        any_lent |= (*one)->lent;
+    const flags_seen seen = any_lent ? flags_read(whole) : (flags_seen){0};
+    whole->habits.some_global = seen.global || seen.unread;
+}
+
 void others_find(check_target *target)
 {
     arena *memory = target->memory;
@@ -81,9 +92,14 @@ void others_find(check_target *target)
     const check_layout layout =
         layout_read(memory, whole->world->machine, target->part->directories.items[0]);
     const check_wants wants = layout.package ? wants_gather(whole) : (check_wants){0};
+    if (!wants.wanted.count)
+        return;
+    const bool akin = is_of_package(memory, &layout, whole->host_roots.items[0]->path);
+    if (akin && whole->mode == MCALOAD_MODE_LOCAL)
+        find_global_opens(whole, &wants);
     if (!wants_any_unlent(&wants))
         return;
-    if (is_of_package(memory, &layout, whole->host_roots.items[0]->path))
+    if (akin)
         find_programs(target, &layout, &wants);
     if (!target->part->entries.items[0].given)
         find_strangers(whole, &wants);

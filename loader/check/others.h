@@ -5,7 +5,8 @@
 #include "check/target.h"
 
 /* Where names are left undefined, marks the plugins that are for another program of the package,
- * and the files that lack the entry point which the host looks up. */
+ * and the files that lack the entry point which the host looks up. Where a sibling has them, finds
+ * whether a local host may open that sibling global. */
 void others_find(check_target *target);
 
 #endif

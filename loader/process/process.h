@@ -88,8 +88,9 @@ typedef VEC(process_plugin *) process_plugins;
 
 /* How a host treats its plugins, besides its mode. All false assumes nothing. */
 typedef struct process_habits {
-    bool lazy, deepbind;   /* RTLD_LAZY and RTLD_DEEPBIND */
-    bool mode_unknown;     /* RTLD_GLOBAL is only the worst case of a host that the files hint at */
+    bool lazy, deepbind; /* RTLD_LAZY and RTLD_DEEPBIND */
+    bool mode_unknown;   /* RTLD_GLOBAL is only the worst case of a host that the files hint at */
+    bool some_global; /* though its mode is local, it may open a plugin that others extend global */
     bool keeps_no_order;   /* so no plugin may rely on another having been loaded */
     bool stays_global;     /* its libraries are global under any program, Python included */
     bool is_embedded;      /* it is a library that Python or Java programs open RTLD_LOCAL */

@@ -23,7 +23,7 @@ static const known_name rows[] = {
     {"Tcl_InitNotifier Tcl_FinalizeNotifier Tcl_AlertNotifier Tcl_SetTimer Tcl_WaitForEvent "
      "Tcl_CreateFileHandler Tcl_DeleteFileHandler Tcl_ServiceModeHook",
      KNOWN_HOOK, "Tcl lets a program with an event loop of its own replace the notifier"},
-    {"wl_display_interface wl_registry_interface wl_callback_interface", KNOWN_STAND_IN,
+    {"wl_*_interface", KNOWN_STAND_IN,
      "Wayland's client and server libraries each hold the tables of the core protocol"},
     {"strlcpy strlcat wcslcpy wcslcat strnstr strtonum strmode getpeereid getprogname setprogname "
      "setproctitle closefrom explicit_bzero freezero reallocarray recallocarray reallocf "
@@ -43,9 +43,12 @@ static const known_name rows[] = {
 
 static bool is_listed(const char *name, const char *list)
 {
+    const size_t size = strlen(name);
     for (size_t length; (length = strcspn(list, " ")); list += length + (list[length] == ' ')) {
-        const bool prefix = list[length - 1] == '*';
-        if (strncmp(name, list, length - prefix) == 0 && (prefix || !name[length]))
+        const size_t head = strcspn(list, "* "), tail = head < length ? length - head - 1 : 0;
+        if ((head < length ? size >= head + tail : size == length) &&
+            strncmp(name, list, head) == 0 &&
+            strncmp(name + size - tail, list + length - tail, tail) == 0)
             return true;
     }
     return false;

@@ -8,7 +8,7 @@ typedef enum known_kind {
 } known_kind;
 
 typedef struct known_name {
-    const char *names; /* separated by blanks; one that ends in * is a prefix */
+    const char *names; /* separated by blanks; each may have one * */
     known_kind kind;
     const char *reason;
 } known_name;

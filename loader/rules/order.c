@@ -9,7 +9,7 @@ enum {
     MOST_BYTES = 256 << 20
 };
 
-static const char budgets, askers, hosts; /* owners of memos */
+static const char budgets, askers; /* owners of memos */
 
 bool order_imports_dlopen(const link_object *object)
 {
@@ -72,32 +72,19 @@ static bool asks_for(rules_pass *pass, const process_plugin *plugin, const proce
     return *asks;
 }
 
-/* QEMU opens its modules local, but for those that its own table says others depend on. */
-static bool is_known_to_host(rules_pass *pass, const process_plugin *base)
-{
-    uint64_t *budget = budget_of(pass);
-    bool fresh, *known = rules_recall(pass, &hosts, &base, sizeof base, sizeof *known, &fresh);
-    if (fresh && budget)
-        VEC_EACH(root, &pass->process->host_roots)
-            *known = *known ||
-                     constants_name_plugin(pass->memory, &(*root)->file->elf, base->path, budget);
-    return known && *known;
-}
-
 bool order_may_be_kept(rules_pass *pass, rule_case *one, bool at_call)
 {
     const process *whole = pass->process;
     if (whole->habits.keeps_no_order || has_manifest(pass, one->plugin))
         return false;
-    const bool global =
-        whole->mode == MCALOAD_MODE_GLOBAL || (at_call && brings_an_opener(one->plugin));
+    const bool global = whole->mode == MCALOAD_MODE_GLOBAL || whole->habits.some_global ||
+                        (at_call && brings_an_opener(one->plugin));
     const process_uses *uses = process_index_uses(whole->index, one->landed.object->file);
     for (size_t i = 0; i < uses->count; i++) {
         const process_use *use = &uses->items[i];
         const bool asked = i < MOST_ASKED;
         const bool is_base = use->position == 0 || (asked && extends(one->plugin, use->plugin));
-        if ((is_base && (global || is_known_to_host(pass, use->plugin))) ||
-            (asked && asks_for(pass, one->plugin, use->plugin))) {
+        if ((is_base && global) || (asked && asks_for(pass, one->plugin, use->plugin))) {
             one->other = use->plugin;
             one->landed.object = use->object;
             return true;

@@ -192,11 +192,8 @@ test_a_plugin_that_asks_for_a_sibling_by_name_may_use_its_library() {
     equal "$(verdict --mode global)" 'error needs-sibling'
 }
 
-test_a_local_host_may_make_global_a_plugin_that_it_or_a_library_names() {
+test_a_plugins_library_may_open_the_sibling_that_it_names() {
     extension 'base_send()'
-    echo 'char *exports_symbols = "mca_coll_base";' | host
-    equal "$(verdict --mode local)" 'warning needs-sibling'
-    host </dev/null
     echo 'void *dlopen(const char *, int); void *start(void) { return dlopen("plugins/mca_coll_base.so", 0x102); }' |
         lib libtoolkit.so.1 -ldl
     echo 'int base_send(void); int f(void) { return base_send(); }' | plugin more lib/libtoolkit.so.1 "$RPATH"

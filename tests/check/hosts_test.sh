@@ -132,3 +132,13 @@ test_providers_may_be_below_or_above_the_directory() {
     equal "$(query '[.parts[0] | .judged, (.providers | length)]')" '[1,3]'
     equal "$(query '[.findings[] | select(.severity == "warning") | .rule] | unique')" '["needs-sibling"]'
 }
+
+test_a_local_host_may_open_global_the_plugins_that_others_extend() {
+    echo 'void acme_log(void) {}' | shared_object lib/acme/base.so
+    echo "$LOGS" | shared_object lib/acme/more.so
+    opener RTLD_NOW | executable bin/acmed
+    expect 1 mcaload --check lib/acme --host bin/acmed --mode local
+    echo "int asks;$NL$(opener 'RTLD_NOW | (asks ? RTLD_GLOBAL : 0)')" | executable bin/acmed
+    expect 0 mcaload --check lib/acme --host bin/acmed --mode local
+    has "$out" 'warning: more.so extends base.so'
+}
