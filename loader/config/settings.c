@@ -25,7 +25,9 @@ static mcaload_status add_given(arena *memory, settings *all, source_kind kind, 
         return FAIL(error, MCALOAD_ERR_SETTING,
                     "%s is the name of an environment variable; the parameter is %s", given.name,
                     bare);
-    settings_add(memory, all, (setting){.name = given.name, .value = given.value, .kind = kind});
+    if (given.value)
+        settings_add(memory, all,
+                     (setting){.name = given.name, .value = given.value, .kind = kind});
     return MCALOAD_OK;
 }
 

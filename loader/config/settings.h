@@ -10,7 +10,7 @@ mcaload_status settings_load(arena *memory, const settings_origin *origin, const
                              size_t given_count, settings *loaded, mcaload_error *error);
 
 /* A copy of `old` that shares no memory with it, plus one value from the program. Warnings that
- * `old` had keep their positions. */
+ * `old` had keep their positions. A NULL value only takes the program's away. */
 mcaload_status settings_change(arena *memory, const settings *old, assignment change,
                                settings *changed, mcaload_error *error);
 
