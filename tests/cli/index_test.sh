@@ -156,7 +156,8 @@ test_a_later_candidate_that_has_changed_in_place_is_skipped() {
     indexed
     in_place han 30 -DINTERFACE=2
     export MCALOAD_MCA_coll_tuned_query=decline
-    warns 'mca_coll_han.so' "sm$NL" pick
+    warns 'mca_coll_han.so has changed in place' "sm$NL" pick
+    lacks "$(cat constructed)" han
 }
 
 test_each_directory_of_the_path_has_its_own() {
