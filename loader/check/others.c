@@ -15,8 +15,9 @@ static bool is_of_package(arena *memory, const check_layout *layout, const char 
     return layout_is_namesake(layout, path_name(path));
 }
 
-/* A plugin is for the program if that defines most of what it lacks. */
-static void mark_served(arena *memory, const check_wants *wants, const char *path, glance *look)
+/* A plugin is for the program if that defines most of what it lacks, by at least `margin` names. */
+static void mark_served(arena *memory, const check_wants *wants, const char *path, ptrdiff_t margin,
+                        glance *look)
 {
     ptrdiff_t *balances = ARENA_ARRAY(&look->scratch, ptrdiff_t, wants->sample.count);
     if (!balances)
@@ -27,21 +28,24 @@ static void mark_served(arena *memory, const check_wants *wants, const char *pat
             balances[*user] += weight;
     }
     for (size_t i = 0; i < wants->sample.count; i++)
-        if (balances[i] > 0 && !wants->sample.items[i]->other_program)
+        if (balances[i] >= margin && !wants->sample.items[i]->other_program)
             wants->sample.items[i]->other_program = link_real_path(memory, path);
 }
 
+/* Another package's program may embed this host, as Irssi does Perl. One name could be chance. */
 static void find_programs(check_target *target, const check_layout *layout,
                           const check_wants *wants)
 {
     candidate_search search = {.target = target, .layout = *layout, .wants = wants};
     candidates_find_near(&search);
+    candidates_find_distant(&search);
     VEC_EACH(one, &search.found) {
         if (!one->program || !one->supply.own_names)
             continue;
         glance look;
         if (glance_begin(one->path, target->files.world.machine, &look))
-            mark_served(target->memory, wants, one->path, &look);
+            mark_served(target->memory, wants, one->path, one->near || one->namesake ? 1 : 3,
+                        &look);
         glance_end(target->memory, &look);
     }
 }

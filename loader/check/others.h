@@ -4,7 +4,7 @@
 
 #include "check/target.h"
 
-/* Where names are left undefined, marks the plugins that are for another program of the package,
+/* Where names are left undefined, marks the plugins that are for another program,
  * and the files that lack the entry point which the host looks up. Where a sibling has them, finds
  * whether a local host may open that sibling global. */
 void others_find(check_target *target);

@@ -75,7 +75,7 @@ struct process_plugin {
     link_load *load;           /* its `added` are this plugin's own objects */
     link_scope reach;          /* what it would put into the global scope under RTLD_GLOBAL */
     link_scope exposed;        /* what it puts there even under RTLD_LOCAL */
-    const char *other_program; /* of the host's package, if the plugin is for that one */
+    const char *other_program; /* if the plugin is for that one, and not for the host */
     const char *lacked_entry;  /* which the host looks up, so that this may be no plugin */
 
     bool observed; /* the bindings of its own objects are in `bindings`, and not predicted */

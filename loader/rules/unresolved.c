@@ -13,7 +13,7 @@ typedef enum lack {
     LACK_BY_NOW,      /* it would, had the file not been linked with -z now */
     LACK_SELF_SERVED, /* lazy, and the plugin opens libraries by itself */
     LACK_ELSEWHERE,   /* the plugin serves several programs, and another may have it */
-    LACK_OTHER_HOST,  /* the plugin is for another program of the package */
+    LACK_OTHER_HOST,  /* the plugin is for another program */
     LACK_NO_ENTRY,    /* the file is probably no plugin */
     LACK_IN_ORDER,    /* a plugin extends another, which the host may be told to load first */
     LACK_UNPROVEN     /* the real host may hold more than is known */

@@ -104,8 +104,11 @@ test_a_plugin_for_another_program_of_the_package_is_a_warning() {
     has "$out" 'warning: peer_snmp.so uses symbols of acme-peer' "check again with --host $PWD/sbin/acme-peer"
     cp sbin/acme-route stranger
     expect 1 mcaload --check lib/acme --host ./stranger
-    rm sbin/acme-peer
+    mv sbin/acme-peer sbin/chat
     expect 1 mcaload --check lib/acme --host sbin/acme-route
+    echo 'int nick, topic, channel;' | executable sbin/chat
+    echo 'extern int nick, topic, channel; int *all[] = {&nick, &topic, &channel};' | shared_object lib/acme/peer_snmp.so
+    expect 0 mcaload --check lib/acme --host sbin/acme-route
 }
 
 test_a_file_without_the_entry_point_may_be_no_plugin() {
