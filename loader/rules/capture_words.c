@@ -105,6 +105,12 @@ static const char *advise_author(const rules_pass *pass, const rule_finding *fin
                                             : pick_meant(example);
     const char *symbolic =
         SAY("link %s with -Wl,-Bsymbolic%s", where, shape.all_code ? "-functions" : "");
+    /* Binding a plugin's variables to itself would cut them off from the host's. */
+    if (shape.all_internal && pass->process->habits.overrides_data)
+        return shape.all_code ? symbolic
+                              : SAY("rename %s in one file, unless the host looks %s up; this "
+                                    "host's variables must go on winning",
+                                    them, finding->symbols.count == 1 ? "it" : "them");
     if (!shape.all_internal)
         return SAY("rename %s in one file; or version %s, each under a name of its own, and relink "
                    "their users",

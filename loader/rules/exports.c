@@ -17,6 +17,7 @@ static void detect(rules_pass *pass, process_plugin *plugin)
         const char *name = reference->query.name;
         if (reference->symbol->st_shndx != SHN_UNDEF && !harmless_is_overridable(reference) &&
             !elf_symbol_is_unique(reference->symbol) &&
+            (elf_symbol_is_code(reference->symbol) || !pass->process->habits.overrides_data) &&
             !link_binds_to_itself(root->file, reference) && !(own && strstr(name, own)))
             rules_record(pass, &rule_loose_exports, "",
                          (rule_case){.plugin = plugin,
@@ -37,7 +38,10 @@ static void word_loose_exports(rules_pass *pass, rule_finding *finding)
     phrase_add_files(pass, finding, &files);
     finding->when = "in a program that exports one of these names, as -rdynamic makes it";
     finding->avoid = "check with --host PROGRAM to see whether yours does";
-    finding->fix = "build with -fvisibility=hidden, and export the entry symbol alone";
+    finding->fix =
+        pass->process->habits.overrides_data
+            ? "link with -Wl,-Bsymbolic-functions, which lets the host's variables win as before"
+            : "build with -fvisibility=hidden, and export only what the host and other plugins use";
 }
 
 const rule rule_loose_exports = {.name = "loose-exports",

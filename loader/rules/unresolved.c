@@ -188,6 +188,7 @@ static const char *tell_failure(const rules_pass *pass, rule_finding *finding)
         phrase_add_row(
             pass, finding, "settle",
             "harmless if a program that is not installed here has them, and only it uses them");
+        finding->avoid = "nothing needs doing unless the host's configuration names one of these";
         return pass->process->habits.lazy
                    ? "it is bound lazily, so a function fails only when called"
                    : "dlopen fails";

@@ -159,6 +159,13 @@ test_slurms_daemons_all_supply_names_and_their_variables_win() {
     expect 0 mcaload --check lib/slurm --json
     equal "$(query '[.preset, .mode, .lazy, (.hosts, .plugins | length)]')" '["slurm","local",true,2,2]'
     lacks "$(query '[.findings[].rule]')" undefined-symbol
+    for n in 1 2; do
+        echo "$header int slurm_jobs, own = $n; $(clashing $n) int f(void) { return slurm_jobs + own; }" |
+            shared_object lib/slurm/sched_$n.so
+    done
+    expect 0 mcaload --check lib/slurm --json
+    has "$(query '[.findings[].rule]')" loose-exports sibling-capture
+    lacks "$(query '[.findings[].fix]')" hidden 'Bsymbolic;' 'Bsymbolic,' 'Bsymbolic"'
     expect 1 mcaload --check lib/slurm --preset none --host sbin/slurmctld
 }
 
