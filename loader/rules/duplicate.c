@@ -32,6 +32,7 @@ static const known_runtime runtimes[] = {
     {"BLAS", "dgemm_", true,
      "each may start its own threads, and which one computes depends on the order"},
     {"Python", "Py_Initialize", true, "only one is initialised, and must serve the users of both"},
+    {"Perl", "perl_construct", true, "only one is initialised, and must serve the users of both"},
     {"the C++ runtime", CXX_MARK, true,
      "they share the ids of locale facets but not the facets, so streams can fail or crash"}};
 
