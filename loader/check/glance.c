@@ -1,5 +1,6 @@
 #include "check/glance.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 bool glance_begin(const char *path, const elf_machine *machine, glance *look)
@@ -62,7 +63,7 @@ bool glance_is_linker_script(arena *memory, const char *path)
     unsigned char start[4096] = {0};
     elf_source source;
     elf_problem problem;
-    if (!elf_source_peek(memory, path, start, sizeof start - 1, &source, &problem))
+    if (!elf_source_peek(memory, AT_FDCWD, path, start, sizeof start - 1, &source, &problem))
         return false;
     elf_source_close(&source);
     const char *first = next_command((const char *)start);

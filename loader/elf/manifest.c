@@ -3,6 +3,7 @@
 #include "elf/bounds.h"
 #include "elf/image.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,12 +42,16 @@ static bool parse_body(arena *memory, note_type type, elf_span body, note_vec *n
         return false;
     note parsed = {.type = type, .first = fixed[1], .second = fixed[2]};
     uint64_t at = (uint64_t)fixed[0];
+    char *copy = arena_alloc_unset(memory, body.size);
+    if (!copy)
+        return false;
+    memcpy(copy, body.bytes, body.size);
     for (size_t i = 0; i < strings_of_type[type]; i++) {
-        if (at >= body.size || !memchr(body.bytes + at, 0, body.size - at))
+        const char *end = at < body.size ? memchr(copy + at, 0, body.size - at) : NULL;
+        if (!end)
             return false;
-        const char *string = (const char *)body.bytes + at;
-        parsed.strings[i] = text_copy(memory, string);
-        at += strlen(string) + 1;
+        parsed.strings[i] = copy + at;
+        at = (uint64_t)(end - copy) + 1;
     }
     return VEC_PUSH(memory, notes, parsed);
 }
@@ -127,6 +132,11 @@ static int compare_params(const void *a, const void *b)
 /* A parameter of a type from a later release is read as a string. */
 static manifest_result with_params(arena *memory, const note_vec *notes, manifest *found)
 {
+    size_t most = 0;
+    VEC_EACH(one, notes)
+        most += one->type == NOTE_PARAM;
+    if (most && (found->params.items = ARENA_ARRAY(memory, mcaload_param, most)))
+        found->params.capacity = most;
     VEC_EACH(one, notes) {
         if (!is_about(one, found, NOTE_PARAM))
             continue;
@@ -218,7 +228,8 @@ static manifest_result assemble(arena *memory, const note_vec *notes, manifest f
 manifest_result manifest_read_image(arena *memory, const elf_image *image, const char *framework,
                                     const char *name)
 {
-    note_vec notes = {0};
+    note few[16];
+    note_vec notes = {few, 0, COUNT_OF(few)};
     if (!parse_image(memory, image, &notes))
         return failed(memory, MANIFEST_BAD, "has a damaged manifest",
                       "copy, install or build it again");
@@ -241,8 +252,8 @@ static bool holds_its_notes(const elf_image *image)
 /* Linkers put notes right after the headers, so the first page usually holds them, and the call
  * that is left asks whether the file is whole. Otherwise it reads the notes, and a truncated file
  * is found by the check before loading. */
-manifest_result manifest_read_file(arena *memory, const char *path, const char *framework,
-                                   const char *name)
+manifest_result manifest_read_at(arena *memory, int directory, const char *path,
+                                 const char *framework, const char *name)
 {
     unsigned char head[4096];
     arena scratch = {0};
@@ -250,9 +261,9 @@ manifest_result manifest_read_file(arena *memory, const char *path, const char *
     elf_image image;
     elf_problem problem = {0};
     manifest_result result = {0};
-    if (elf_source_peek(&scratch, path, head, sizeof head, &source, &problem) &&
+    if (elf_source_peek(&scratch, directory, path, head, sizeof head, &source, &problem) &&
         elf_image_read(&scratch, &source, elf_machine_native(), &image, &problem) &&
-        (!holds_its_notes(&image) || (elf_source_measure(&scratch, &source, &problem) &&
+        (!holds_its_notes(&image) || (elf_source_seek_size(&scratch, &source, &problem) &&
                                       elf_image_check_segments(&scratch, &image, &problem))))
         result = manifest_read_image(memory, &image, framework, name);
     elf_source_close(&source);
@@ -261,6 +272,12 @@ manifest_result manifest_read_file(arena *memory, const char *path, const char *
     memory->failed |= scratch.failed;
     arena_free(&scratch);
     return result;
+}
+
+manifest_result manifest_read_file(arena *memory, const char *path, const char *framework,
+                                   const char *name)
+{
+    return manifest_read_at(memory, AT_FDCWD, path, framework, name);
 }
 
 typedef struct holder_search {

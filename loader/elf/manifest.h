@@ -31,10 +31,14 @@ typedef struct manifest_result {
 
 /* Everything in a result is in `memory`; test its `failed` before trusting one. */
 
-/* Reads a file without mapping it, in four system calls: open, read, fstat or a second read, close.
+/* Reads a file without mapping it, in four system calls: open, read, lseek or a second read, close.
  */
 manifest_result manifest_read_file(arena *memory, const char *path, const char *framework,
                                    const char *name);
+
+/* The same, with a path that starts at an open directory. */
+manifest_result manifest_read_at(arena *memory, int directory, const char *path,
+                                 const char *framework, const char *name);
 
 /* Reads the notes of the loaded object that holds `address`: for built-ins. */
 manifest_result manifest_read_loaded(arena *memory, const void *address, const char *framework,

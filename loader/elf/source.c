@@ -69,9 +69,20 @@ bool elf_source_measure(arena *memory, elf_source *source, elf_problem *problem)
            elf_refuse_limit(memory, problem, ELF_MOST_FILE_BYTES >> 30, "GiB in a file");
 }
 
-static bool open_path(arena *memory, const char *path, elf_source *source, elf_problem *problem)
+bool elf_source_seek_size(arena *memory, elf_source *source, elf_problem *problem)
 {
-    *source = (elf_source){.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
+    const off_t end = lseek(source->descriptor, 0, SEEK_END);
+    if (end <= 0 || (uint64_t)end > ELF_MOST_FILE_BYTES)
+        return elf_source_measure(memory, source, problem);
+    source->size = (uint64_t)end;
+    return true;
+}
+
+static bool open_path(arena *memory, int directory, const char *path, elf_source *source,
+                      elf_problem *problem)
+{
+    *source = (elf_source){
+        .descriptor = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
     if (source->descriptor >= 0)
         return true;
     const int number = errno;
@@ -82,16 +93,17 @@ static bool open_path(arena *memory, const char *path, elf_source *source, elf_p
 
 bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_problem *problem)
 {
-    if (open_path(memory, path, source, problem) && elf_source_measure(memory, source, problem))
+    if (open_path(memory, AT_FDCWD, path, source, problem) &&
+        elf_source_measure(memory, source, problem))
         return true;
     elf_source_close(source);
     return false;
 }
 
-bool elf_source_peek(arena *memory, const char *path, unsigned char *buffer, size_t size,
-                     elf_source *source, elf_problem *problem)
+bool elf_source_peek(arena *memory, int directory, const char *path, unsigned char *buffer,
+                     size_t size, elf_source *source, elf_problem *problem)
 {
-    if (!open_path(memory, path, source, problem))
+    if (!open_path(memory, directory, path, source, problem))
         return false;
     const ssize_t got = pread(source->descriptor, buffer, size, 0);
     const int number = errno;

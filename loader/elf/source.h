@@ -30,11 +30,14 @@ static inline elf_source elf_source_of(const unsigned char *bytes, size_t size)
 
 /* Opens a regular file, and never blocks on a FIFO. Holds no bytes yet. */
 bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_problem *problem);
-/* Opens a file and holds its first `size` bytes, in `buffer`, in two system calls. If there are
- * more, its size counts as the largest allowed until elf_source_measure() asks. */
-bool elf_source_peek(arena *memory, const char *path, unsigned char *buffer, size_t size,
-                     elf_source *source, elf_problem *problem);
+/* Opens a file as openat() does, and holds its first `size` bytes, in `buffer`, in two system
+ * calls. If there are more, its size counts as the largest allowed until elf_source_measure() asks.
+ */
+bool elf_source_peek(arena *memory, int directory, const char *path, unsigned char *buffer,
+                     size_t size, elf_source *source, elf_problem *problem);
 bool elf_source_measure(arena *memory, elf_source *source, elf_problem *problem);
+/* Only the size, and in a third of the time. */
+bool elf_source_seek_size(arena *memory, elf_source *source, elf_problem *problem);
 
 void elf_source_close(elf_source *source);
 
