@@ -126,3 +126,74 @@ TEST(a_host_hears_of_misspellings_but_not_of_frameworks_that_it_may_open_later)
                         "warning: the program: there is no parameter col; did you mean "
                         "coll?\n");
 }
+
+static const mcaload_param_info *param_named(mcaload_framework *coll, const char *name)
+{
+    const mcaload_param_info *info;
+    size_t index = 0;
+    do
+        assert_ok(mcaload_framework_param(coll, index++, &info, &error));
+    while (info && strcmp(info->name, name) != 0);
+    return info;
+}
+
+TEST(a_host_lists_the_parameters_with_value_and_source)
+{
+    must("mkdir etc; printf '\\ncoll_sm_chunk = 2k\\n' >etc/mcaload-mca-params.conf");
+    setenv("MCALOAD_MCA_coll", "^han", 1);
+    mcaload_framework *coll = coll_with("coll_sm_algorithm=tree");
+    unsetenv("MCALOAD_MCA_coll");
+    const mcaload_param_info *info;
+    assert_ok(mcaload_framework_param(coll, 0, &info, &error));
+    assert_string_equal(formatted("%s=%s %s", info->name, info->value, info->source),
+                        "coll=^han MCALOAD_MCA_coll");
+    assert_null(info->component);
+
+    info = param_named(coll, "coll_sm_chunk");
+    assert_string_equal(formatted("%s %s %s", info->component, info->declared.name, info->value),
+                        "sm chunk 2k");
+    assert_int_equal(info->number, 2048);
+    assert_int_equal(info->declared.type, MCALOAD_TYPE_SIZE);
+    assert_has(info->source, "etc/mcaload-mca-params.conf:2");
+    assert_string_equal(param_named(coll, "coll_sm_algorithm")->source, "the program");
+
+    info = param_named(coll, "coll_tuned_priority");
+    assert_string_equal(info->declared.default_value, "50");
+    assert_null(info->source);
+    assert_non_null(param_named(coll, "coll_ml_priority"));
+    assert_null(param_named(coll, "coll_han_priority"));
+    assert_false(is_mapped("mca_coll_"));
+    assert_fails(mcaload_framework_param(NULL, 0, &info, &error), MCALOAD_ERR_USAGE, "a framework");
+    mcaload_framework_close(coll);
+}
+
+TEST(what_the_program_set_can_be_unset)
+{
+    setenv("MCALOAD_MCA_coll", "tuned,sm", 1);
+    mcaload_context *context = context_with("coll=han,sm coll_sm_priority=99");
+    unsetenv("MCALOAD_MCA_coll");
+    mcaload_framework *before = coll_in(context);
+    const char *const names[] = {"coll", "coll_sm_priority", "coll", "coll_ml_priority"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        assert_ok(mcaload_context_unset(context, names[i], &error));
+    mcaload_framework *after = coll_in(context);
+    assert_string_equal(selection_order(before), "sm:99 han:30 ");
+    assert_string_equal(selection_order(after), "tuned:50 sm:30 ");
+    assert_string_equal(param_named(after, "coll")->source, "MCALOAD_MCA_coll");
+    assert_fails(mcaload_context_unset(context, "a b", &error), MCALOAD_ERR_SETTING, "a b");
+    assert_fails(mcaload_context_unset(context, NULL, &error), MCALOAD_ERR_USAGE, "a name");
+    mcaload_framework_close(before);
+    mcaload_framework_close(after);
+    mcaload_context_free(context);
+}
+
+TEST(unsetting_the_list_of_files_forgets_what_they_set)
+{
+    write_file("more", "coll = han\n");
+    mcaload_context *context = context_with("mca_base_param_files=more");
+    assert_ok(mcaload_context_unset(context, "mca_base_param_files", &error));
+    mcaload_framework *coll = coll_in(context);
+    assert_null(param_named(coll, "coll")->source);
+    mcaload_framework_close(coll);
+    mcaload_context_free(context);
+}

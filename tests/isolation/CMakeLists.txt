@@ -10,3 +10,5 @@ endforeach()
 target_sources(scripted_host PRIVATE fixtures/lasting_steps.c)
 
 add_tests_in(isolation)
+label_tests(threads isolation/nested isolation/manifest)
+label_tests(release isolation/hooks)

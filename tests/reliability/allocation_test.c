@@ -206,6 +206,57 @@ TEST(create_select_and_close_in_a_namespace)
     assert_survives(select_one, "answer 21, isolation 3");
 }
 
+static void open_library(attempt *result)
+{
+    mcaload_library *library;
+    if ((result->status =
+             mcaload_library_open(NULL, "lib/libfront.so", NULL, &library, &result->error)))
+        return;
+    const int answer = ((int (*)(void))mcaload_library_symbol(library, "answer"))();
+    if (!(result->status = mcaload_library_verify(library, &result->error)))
+        snprintf(result->achieved, sizeof result->achieved, "answer %d", answer);
+    mcaload_library_close(library);
+}
+
+TEST(open_verify_and_close_a_library_that_opens_another)
+{
+    must("echo 'int vendor(void) { return 3; }' | lib libback.so\n"
+         "lib libfront.so -ldl <<'EOF'\n"
+         "#include <dlfcn.h>\n"
+         "static void *back;\n"
+         "__attribute__((constructor)) static void up(void)\n"
+         "{ back = dlopen(\"lib/libback.so\", RTLD_NOW); }\n"
+         "__attribute__((destructor)) static void down(void) { dlclose(back); }\n"
+         "int answer(void) { return ((int (*)(void))dlsym(back, \"vendor\"))(); }\n"
+         "EOF");
+    assert_survives(open_library, "answer 3");
+}
+
+static void list_params(attempt *result)
+{
+    const mcaload_context_options where = {.size = sizeof where, .component_path = "plugins"};
+    const mcaload_framework_options coll = {
+        .size = sizeof coll, .name = "coll", .interface_version = 1};
+    mcaload_context *context = NULL;
+    mcaload_framework *framework = NULL;
+    const mcaload_param_info *info;
+    mcaload_error *error = &result->error;
+    if (!(result->status = mcaload_context_new(&where, &context, error)) &&
+        !(result->status = mcaload_context_set(context, "coll_ml_priority", "9", error)) &&
+        !(result->status = mcaload_context_unset(context, "coll_ml_priority", error)) &&
+        !(result->status = mcaload_framework_open(context, &coll, &framework, error)) &&
+        !(result->status = mcaload_framework_param(framework, 2, &info, error)))
+        snprintf(result->achieved, sizeof result->achieved, "%s=%s", info->name, info->value);
+    mcaload_framework_close(framework);
+    mcaload_context_free(context);
+}
+
+TEST(unset_and_list_parameters)
+{
+    make_component();
+    assert_survives(list_params, "coll_ml_priority=5");
+}
+
 static void check_all(attempt *result)
 {
     const mcaload_check_options options = {.size = sizeof options,
