@@ -320,8 +320,10 @@ void live_view_close(live_view *view)
     *view = (live_view){0};
 }
 
-/* Another thread may be binding the slot lazily, or a tool patching it. */
-READS_LINK_MAPS static bool read_word(const slots_memory *layout, uint64_t address, uint64_t *word)
+/* Another thread may be binding the slot lazily, or a tool patching it. AddressSanitizer's records
+ * of a file's variables have slots too, and it forbids reading those. */
+__attribute__((no_sanitize("thread", "address"))) static bool
+read_word(const slots_memory *layout, uint64_t address, uint64_t *word)
 {
     (void)layout;
     *word = *(const volatile uint64_t *)(uintptr_t)address;
