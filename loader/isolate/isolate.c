@@ -241,7 +241,9 @@ static isolate_result verify(attempt *load)
     VEC_EACH(object, &plugin->load->added)
         note_brought(record, live_of(*object));
     record->reason = text_printable(&record->memory, load->plan.reason);
-    return load->policy->verify == VERIFY_OFF ? go_on(load) : weigh_bindings(load, &whole, plugin);
+    return load->policy->verify == VERIFY_OFF || load->plan.is_hosts
+               ? go_on(load)
+               : weigh_bindings(load, &whole, plugin);
 }
 
 /* Sets `twin` instead of loading, if another thread has just loaded the same. */
@@ -301,6 +303,8 @@ static const char *key_of(arena *memory, const isolate_policy *policy, const str
     text_add(&key, "%jx %jx %jx.%lx %d %d", (uintmax_t)file->st_dev, (uintmax_t)file->st_ino,
              (uintmax_t)file->st_mtim.tv_sec, (unsigned long)file->st_mtim.tv_nsec,
              (int)policy->isolation, (int)policy->verify);
+    if (policy->may_be_loaded)
+        text_add(&key, " as a library");
     if (policy->group)
         text_add(&key, " in %s", policy->group);
     if (policy->owner)

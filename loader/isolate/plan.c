@@ -260,6 +260,12 @@ load_plan plan_choose(self_model *self, const char *path, const isolate_policy *
         if (beside.joins_owner)
             return conclude(&state, beside, NULL);
     }
+    /* Its interposers are the program's choice, and a second copy would have none of its state. */
+    if (policy->may_be_loaded && self_started_with(self, path))
+        return (load_plan){.isolation = MCALOAD_ISOLATION_LOCAL,
+                           .reason = "the process started with it",
+                           .is_loaded = true,
+                           .is_hosts = true};
     if (policy->isolation == WISH_AUTO)
         return plan_auto(&state);
     const bool local = policy->isolation == WISH_LOCAL;

@@ -15,6 +15,7 @@ typedef struct load_plan {
     file_powers powers;
     concerns found;
     bool is_loaded;      /* somebody has loaded the file already */
+    bool is_hosts;       /* and it is a part of the program, so it is not judged */
     const char *refusal; /* NULL unless it has an error: why, and the way out */
     /* If a namespace only avoids a warning: the plan for when none can be had. */
     const struct load_plan *fallback;

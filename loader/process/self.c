@@ -249,6 +249,14 @@ void self_widen_for_file(self_model *self, const char *path)
         continue;
 }
 
+bool self_started_with(self_model *self, const char *path)
+{
+    self_widen_for_file(self, path);
+    const link_load *load = self_main(self) ? link_open(self->main, path) : NULL;
+    const live_object *loaded = load ? live_of(load->root) : NULL;
+    return loaded && loaded->from_start;
+}
+
 static process_plugin *add_predicted(self_model *self, process *whole, const char *path,
                                      link_load *load)
 {

@@ -50,6 +50,9 @@ const char *self_locate(self_model *self, const char *name, const char *caller);
 /* Widens the descriptions to all that matters to a dlopen of `path`. */
 void self_widen_for_file(self_model *self, const char *path);
 
+/* Whether the file was loaded when the process started. */
+bool self_started_with(self_model *self, const char *path);
+
 /* Adds a dlopen that is yet to be made, after self_widen_for_file(). If somebody has loaded the
  * file already, it is observed. NULL if memory ran out, here and below. */
 process_plugin *self_predict(self_model *self, process *whole, const char *path);

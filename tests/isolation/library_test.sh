@@ -115,3 +115,14 @@ test_a_hook_that_a_components_library_takes_is_given_back() {
     drive local lib/libhosts.so use shim call vendor mapped libthief
     in_order "$out" 'shim is refused' 'libthief.so took the hook' 'vendor gives 11' 'libthief is gone'
 }
+
+test_a_library_that_the_process_started_with_is_handed_over_as_it_is() {
+    captive_library
+    program linked -D_GNU_SOURCE -rdynamic "$HERE/scripted_host.c" "$HERE/lasting_steps.c" \
+        -Wl,--no-as-needed,-rpath,"$PWD/lib" lib/libvendor.so </dev/null
+    for isolation in auto namespace; do
+        expect 0 run ./linked set mcaload_isolation $isolation open libvendor.so run vendor
+        has "$out" 'local: the process started with it' 'vendor gives 99'
+        lacks "$out" warning
+    done
+}
