@@ -55,17 +55,6 @@ rules_pass verdict_apply_rules(const check_target *target, process *whole)
     return pass;
 }
 
-/* Keeps the order of severities and rules, and within a rule that of the targets. */
-static int compare_findings(const void *a, const void *b)
-{
-    const rule_finding *left = *(rule_finding *const *)a, *right = *(rule_finding *const *)b;
-    if (left->severity != right->severity)
-        return (int)right->severity - (int)left->severity;
-    if (left->rank != right->rank)
-        return left->rank < right->rank ? -1 : 1;
-    return (left->number > right->number) - (left->number < right->number);
-}
-
 static void merge(arena *memory, const report *one, check_verdict *verdict)
 {
     report *all = &verdict->shown;
@@ -111,7 +100,7 @@ bool verdict_reach(const check_stack *stack, report_style style, check_verdict *
         verdict->reports[i].failed |= style.strict && verdict_is_vacuous(target);
         merge(memory, &verdict->reports[i], verdict);
     }
-    VEC_SORT(&verdict->shown.findings, compare_findings);
+    VEC_SORT(&verdict->shown.findings, rules_compare_findings);
     return true;
 }
 

@@ -99,7 +99,7 @@ void rules_apply_to_plugin(rules_pass *pass, process_plugin *plugin)
     apply_to_each(pass, plugin, &plugin->bindings);
 }
 
-static int compare_findings(const void *a, const void *b)
+int rules_compare_findings(const void *a, const void *b)
 {
     const rule_finding *left = *(rule_finding *const *)a, *right = *(rule_finding *const *)b;
     if (left->severity != right->severity)
@@ -132,5 +132,5 @@ void rules_finish(rules_pass *pass)
         complete(pass, *finding);
     if (pass->memory->failed)
         pass->findings.count = 0;
-    VEC_SORT(&pass->findings, compare_findings);
+    VEC_SORT(&pass->findings, rules_compare_findings);
 }

@@ -27,4 +27,7 @@ void rules_apply_to_plugin(rules_pass *pass, process_plugin *plugin);
  * plugins but no words. If memory ran out there are none. */
 void rules_finish(rules_pass *pass);
 
+/* For sorting rule_findings: by severity, then rule, then number. */
+int rules_compare_findings(const void *a, const void *b);
+
 #endif
