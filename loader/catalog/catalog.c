@@ -5,8 +5,15 @@
 #include "catalog/validate.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+
+/* The directory of the latest manifest, kept open so that its path is not walked for each file. */
+typedef struct open_directory {
+    size_t precedence; /* 0 if there is none */
+    int descriptor;
+} open_directory;
 
 typedef struct builder {
     arena *memory;
@@ -15,6 +22,7 @@ typedef struct builder {
     string_vec *warnings;
     mcaload_error *error;
     bool *misleads; /* for each precedence: the index of that directory is not to be believed */
+    open_directory *latest;
 } builder;
 
 /* Without printf, since every start of every rank does this for every component. */
@@ -121,6 +129,25 @@ static bool gives_way(const builder *work, catalog_entry *entry)
     return true;
 }
 
+static void close_directory(open_directory *held)
+{
+    if (held->precedence && held->descriptor >= 0)
+        close(held->descriptor);
+    held->precedence = 0;
+}
+
+static manifest_result read_in_directory(const builder *work, const catalog_entry *entry)
+{
+    open_directory *held = work->latest;
+    if (held->precedence != entry->precedence) {
+        close_directory(held);
+        const char *path = work->request->found->directories.items[entry->precedence - 1];
+        *held = (open_directory){entry->precedence, open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)};
+    }
+    return manifest_read_at(work->memory, held->descriptor, path_name(entry->path),
+                            work->built->framework, entry->name);
+}
+
 /* Sets `described`, or else `reason`. */
 static void read_manifest(const builder *work, catalog_entry *entry)
 {
@@ -136,10 +163,13 @@ static void read_manifest(const builder *work, catalog_entry *entry)
         entry->described = entry->reason ? NULL : &entry->indexed->described;
         return;
     }
-    manifest_result result;
-    do
+    manifest_result result = read_in_directory(work, entry);
+    /* The directory may have taken the last descriptor, so a failure counts only without it. */
+    for (bool again = result.state == MANIFEST_UNREADABLE; again;
+         again = result.state == MANIFEST_UNREADABLE && gives_way(work, entry)) {
+        close_directory(work->latest);
         result = manifest_read_file(work->memory, entry->path, work->built->framework, entry->name);
-    while (result.state == MANIFEST_UNREADABLE && gives_way(work, entry));
+    }
     if (work->memory->failed)
         return;
     entry->reason = manifest_tell_problem(work->memory, &result);
@@ -270,6 +300,7 @@ static mcaload_status build(const builder *work)
     VEC_EACH(entry, &built->entries)
         if (status == MCALOAD_OK && !work->memory->failed)
             status = examine(work, entry);
+    close_directory(work->latest);
     if (work->memory->failed)
         return FAIL_MEMORY(work->error);
     VEC_SORT(&built->entries, compare_entries);
@@ -297,7 +328,7 @@ mcaload_status catalog_build(arena *memory, const catalog_request *request, cata
                              string_vec *warnings, mcaload_error *error)
 {
     bool *misleads = ARENA_ARRAY(memory, bool, request->found->directories.count + 1);
-    const builder work = {memory, request, built, warnings, error, misleads};
+    const builder work = {memory, request, built, warnings, error, misleads, &(open_directory){0}};
     mcaload_status status;
     do
         status = build(&work);
