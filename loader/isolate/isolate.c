@@ -43,7 +43,7 @@ static isolate_result go_on(const attempt *load)
 static void add_warning(attempt *load, const char *prefix, const concern *one)
 {
     load_record *record = load->record;
-    if (map_add(load->memory, &load->warned, one->text, strlen(one->text)))
+    if (map_add(load->memory, &load->warned, one->key, strlen(one->key)))
         VEC_PUSH(&record->memory, &record->warnings,
                  text_format(&record->memory, "%s%s", prefix, concern_tell(load->memory, one)));
 }

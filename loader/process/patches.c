@@ -169,7 +169,8 @@ const char *patch_name(arena *memory, const patch *one)
                        (uintmax_t)(one->address - (uintptr_t)where.dli_fbase));
 }
 
-bool patch_restore(const patch *older, const patch *newer)
+/* ThreadSanitizer keeps no state for text, and would crash on the write. */
+__attribute__((no_sanitize("thread"))) bool patch_restore(const patch *older, const patch *newer)
 {
     newer = newer ? newer : older;
     const uintptr_t start = older->address < newer->address ? older->address : newer->address;
