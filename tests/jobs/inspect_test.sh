@@ -43,6 +43,7 @@ test_a_process_whose_main_thread_has_ended_is_read() {
     app -pthread "$PWD/ml.so" lib/libvendor.so.1 "-Wl,-rpath,$PWD/lib" <<'END'
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 static void *linger(void *unused)
 {
     dprintf(creat("new", 0600), "%d", getpid()), rename("new", "pid"), sleep(60);
@@ -53,7 +54,7 @@ int main(void)
 {
     pthread_t other;
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-    start(), pthread_create(&other, 0, linger, 0), pthread_exit(0);
+    start(), pthread_create(&other, 0, linger, 0), syscall(SYS_exit, 0);
 }
 END
     start ./app
