@@ -7,6 +7,9 @@ function complain(words) {
 }
 
 FILENAME == "weak" { weak[$1 " " $2] = 1 }
+# A library's weak variable (name4 or name5) that plugins override cannot be pinned, and mcaload has
+# said so. Its other users must then stay with it.
+FILENAME == "weak" && refused && $1 ~ /^lib/ && $2 ~ /[45]$/ { undivided[$2] = 1 }
 FILENAME == "meant" { meant[$1 " " $2] = $3 }
 FILENAME == "pins" && $1 == "pin" { sub(/@.*/, "", $3); pinned[$2 " " $3] = 1 }
 
@@ -16,7 +19,8 @@ FILENAME == "outcomes" {
         complain("other references were made under pins: " $0)
     if (!(reference in pinned) && $3 != $6)
         complain(reference " has no pin, and moved from " $3 " to " $6)
-    if (reference in meant && $6 != meant[reference] && (reference in pinned || !(reference in weak)))
+    excused = !(reference in pinned) && (reference in weak || $2 in undivided)
+    if (reference in meant && $6 != meant[reference] && !excused)
         complain(reference " reached " $6 " and not " meant[reference])
     if (reference in pinned && $3 != $6)
         needed[reference] = ++cured

@@ -28,6 +28,7 @@ learn_what_is_meant() {
 try_mode() {
     expect 0 subject --check plugins --mode "$1" --write-pins pins
     lacks "$err" "still found"
+    refused=$(echo "$err" | grep -c 'is not a dependency of its user' || :)
     : >outcomes
     orders >each
     while read -r order; do
@@ -36,7 +37,7 @@ try_mode() {
         lacks "$(cat load.log)" mcaload-pin @fail
         paste -d ' ' before after >>outcomes
     done <each
-    awk -f "$SOURCE_DIR/tests/pin/property_judge.awk" weak meant pins outcomes >>../totals ||
+    awk -v refused="$refused" -f "$SOURCE_DIR/tests/pin/property_judge.awk" weak meant pins outcomes >>../totals ||
         fail "seed $seed, $1 mode:$NL$(cat pins)"
 }
 
