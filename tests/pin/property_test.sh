@@ -1,6 +1,6 @@
 # Random plugin sets under the pins that --write-pins gives, in every order and under the real loader.
 # PROPERTY_FIRST and PROPERTY_COUNT choose the seeds.
-# shellcheck shell=sh disable=SC2086,SC2154
+# shellcheck shell=sh disable=SC2031,SC2086,SC2154
 . "$SOURCE_DIR/tests/pin/prelude.sh"
 . "$SOURCE_DIR/tests/check/naive.sh"
 
