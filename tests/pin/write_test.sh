@@ -1,5 +1,5 @@
 # --check with --write-pins and --pins.
-# shellcheck shell=sh disable=SC2119,SC2154,SC2016
+# shellcheck shell=sh disable=SC2034,SC2120,SC2119,SC2154,SC2016
 . "$SOURCE_DIR/tests/pin/prelude.sh"
 CC=gcc CXX=g++ # only GCC emits STB_GNU_UNIQUE
 
