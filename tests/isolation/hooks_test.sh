@@ -89,6 +89,7 @@ EOF
         cp "$($CC -print-file-name=$part)" private
         # Another build id makes it another build.
         offset=$(readelf -SW private/$part | sed -n 's/.*build-id *NOTE *[0-9a-f]* \([0-9a-f]*\).*/\1/p')
+        [ -n "$offset" ] || skip 'a UCX with a build id'
         printf other | dd of=private/$part bs=1 seek=$((0x$offset + 16)) conv=notrunc
     done
     component ucx private/libucs.so.0 private/libucm.so.0 -Wl,-rpath,"$PWD/private" <watch.c

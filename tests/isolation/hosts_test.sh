@@ -112,7 +112,8 @@ is_ordinary_under() {
     fi
     SANITIZE=${SANITIZE:-$1}
     ordinary_components -fsanitize="$SANITIZE"
-    program sanitized -D_GNU_SOURCE -rdynamic "$HERE/scripted_host.c" "$HERE/lasting_steps.c" </dev/null
+    program sanitized -D_GNU_SOURCE -rdynamic "$HERE/scripted_host.c" "$HERE/lasting_steps.c" \
+        -Wl,--no-as-needed -lm </dev/null
     is_ordinary run ./sanitized
 }
 

@@ -91,13 +91,14 @@ test_what_the_c_library_opens_for_it_is_no_fault() {
     component polyglot -ldl <<'EOF'
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <iconv.h>
 #include <pwd.h>
+void *iconv_open(const char *, const char *); /* <iconv.h> may be another library's */
+int iconv_close(void *);
 __attribute__((constructor)) static void up(void)
 {
     void *frame;
-    iconv_t converter = iconv_open("EUC-JP", "KOI8-R");
-    if (converter != (iconv_t)-1)
+    void *converter = iconv_open("EUC-JP", "KOI8-R");
+    if (converter != (void *)-1)
         iconv_close(converter);
     getpwnam("no such user");
     backtrace(&frame, 1);

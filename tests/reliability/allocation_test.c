@@ -151,13 +151,13 @@ static void assert_survives(scenario *run, const char *expected)
     munmap(now, sizeof *now);
 }
 
+static const mcaload_context_options where = {.size = sizeof where, .component_path = "plugins"};
+static const mcaload_framework_options coll = {
+    .size = sizeof coll, .name = "coll", .interface_version = 1};
 static const char *isolation;
 
 static void select_one(attempt *result)
 {
-    const mcaload_context_options where = {.size = sizeof where, .component_path = "plugins"};
-    const mcaload_framework_options coll = {
-        .size = sizeof coll, .name = "coll", .interface_version = 1};
     mcaload_context *context = NULL;
     mcaload_framework *framework = NULL;
     mcaload_module *module = NULL;
@@ -234,9 +234,6 @@ TEST(open_verify_and_close_a_library_that_opens_another)
 
 static void list_params(attempt *result)
 {
-    const mcaload_context_options where = {.size = sizeof where, .component_path = "plugins"};
-    const mcaload_framework_options coll = {
-        .size = sizeof coll, .name = "coll", .interface_version = 1};
     mcaload_context *context = NULL;
     mcaload_framework *framework = NULL;
     const mcaload_param_info *info;
