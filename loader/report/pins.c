@@ -148,15 +148,45 @@ static pins_plan plan_cases(rules_pass *pass, const rule_finding *finding, const
     }
     size_t kept = 0;
     for (size_t i = 0, at = 0; i < ends.count && !memory->failed; i++)
-        for (; at < ends.items[i]; at++)
+        for (; at < ends.items[i] && at < plan.wishes.count; at++)
             if (!map_get_string(&blocked, finding->cases.items[i].subject))
                 plan.wishes.items[kept++] = plan.wishes.items[at];
     plan.wishes.count = kept;
     return plan;
 }
 
+/* The rule reads no code for these, since they get a warning whatever it would show. */
+static bool is_shadowed_variable(const rule_finding *finding, const rule_case *one)
+{
+    return text_equal(finding->broken->name, "shadowed") && one->kind == EVIDENCE_NONE &&
+           evidence_is_variable(one->meant);
+}
+
+/* One source file that is compiled into both a file and its host, or a library that it links, has
+ * only ever run with one copy of its state. Open MPI dies at exit if its UCX support gets a second.
+ * Two like variables alone, in files that do not link each other, are more often a coincidence. */
+static bool would_split_state(rules_pass *pass, const rule_finding *finding)
+{
+    bool found = false;
+    VEC_EACH(one, &finding->cases) {
+        if (found)
+            break;
+        if (is_shadowed_variable(finding, one))
+            found = !evidence_shows_difference(pass, one->subject, one->meant, one->landed);
+        else if (one->kind == EVIDENCE_TWIN_STATE)
+            found = text_equal(finding->broken->name, "shadowed") ||
+                    (text_equal(finding->broken->name, "host-capture") &&
+                     elf_symbol_is_code(one->meant.symbol));
+    }
+    evidence_close(pass);
+    return found;
+}
+
 pins_plan pins_plan_for(rules_pass *pass, const rule_finding *finding, const baseline *accepted)
 {
+    if (would_split_state(pass, finding))
+        return (pins_plan){.obstacle = "both files hold the same variables, and may rely on there "
+                                       "being one set of them"};
     for (size_t i = 0; i < COUNT_OF(treatments); i++)
         if (text_equal(treatments[i].rule, finding->broken->name))
             return treatments[i].plan ? plan_cases(pass, finding, accepted, treatments[i].plan)
@@ -168,8 +198,14 @@ const char *pins_offer(rules_pass *pass, const rule_finding *finding)
 {
     if (finding->severity == MCALOAD_SEVERITY_NOTE)
         return NULL;
+    /* An offer is not worth the time that comparing those takes. */
+    VEC_EACH(one, &finding->cases)
+        if (is_shadowed_variable(finding, one))
+            return NULL;
     const pins_plan plan = pins_plan_for(pass, finding, NULL);
-    return plan.obstacle || !plan.wishes.count
-               ? NULL
+    if (plan.obstacle || !plan.wishes.count)
+        return NULL;
+    return finding->cases.items->kind == EVIDENCE_TWIN_STATE
+               ? "or, only if each file needs its own state, pin the references: --write-pins FILE"
                : "or keep everything, and pin the references: --write-pins FILE";
 }

@@ -62,12 +62,6 @@ static const rule *name_captor(const process *whole, const rule_binding *binding
                : &rule_sibling_capture;
 }
 
-static bool is_variable(link_definition definition)
-{
-    return ELF64_ST_TYPE(definition.symbol->st_info) == STT_OBJECT &&
-           elf_image_is_writable(&definition.object->file->elf.image, definition.symbol->st_value);
-}
-
 /* NULL if all is well. */
 static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_case *one)
 {
@@ -87,7 +81,7 @@ static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_
     if (by_nature) {
         one->kind = EVIDENCE_STRING_ABI;
         one->verdict = VERDICT_DOUBTFUL;
-    } else if (broken == &rule_shadowed && is_variable(one->meant)) {
+    } else if (broken == &rule_shadowed && evidence_is_variable(one->meant)) {
         /* Twins that hold state would get a warning too, so reading code could change nothing. */
         evidence_weigh_name(whole, one);
     } else {

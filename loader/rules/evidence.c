@@ -45,6 +45,18 @@ bool evidence_shows_twins(rules_pass *pass, const char *name, link_definition a,
     return a.symbol == b.symbol || compare(pass, name, a, b).kind >= TWIN_STATEFUL;
 }
 
+bool evidence_shows_difference(rules_pass *pass, const char *name, link_definition a,
+                               link_definition b)
+{
+    return compare(pass, name, a, b).kind == TWIN_DIFFERENT;
+}
+
+bool evidence_is_variable(link_definition definition)
+{
+    return ELF64_ST_TYPE(definition.symbol->st_info) == STT_OBJECT &&
+           elf_image_is_writable(&definition.object->file->elf.image, definition.symbol->st_value);
+}
+
 bool evidence_is_allocation(const char *name)
 {
     static const char *const operators[] = {"_Znw", "_Zna", "_Zdl", "_Zda"};

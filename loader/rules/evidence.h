@@ -28,10 +28,17 @@ bool evidence_weigh_name(const process *whole, rule_case *one);
 /* Whether two definitions of the name are the same code or data, whatever state they reach. */
 bool evidence_shows_twins(rules_pass *pass, const char *name, link_definition a, link_definition b);
 
+/* Whether they are known to differ. Where code cannot be read, neither holds. */
+bool evidence_shows_difference(rules_pass *pass, const char *name, link_definition a,
+                               link_definition b);
+
+/* Whether it is data that stays writable. */
+bool evidence_is_variable(link_definition definition);
+
 /* Whether it is a form of operator new or operator delete. */
 bool evidence_is_allocation(const char *name);
 
-/* At the end of a pass. */
+/* After comparing. A later comparison opens Capstone again. */
 void evidence_close(rules_pass *pass);
 
 #endif

@@ -177,3 +177,18 @@ test_bad_files_are_refused_and_nothing_is_lost() {
     cmp pins before
     equal "$(echo pins*)" pins
 }
+
+test_state_that_a_plugin_has_always_shared_with_its_host_is_not_split() {
+    echo 'int opened = 1; int start(void) { return 0; }' | lib libcore.so
+    echo 'int opened = 1; int answer(void) { return opened; }' | plugin user lib/libcore.so "$RPATH"
+    refused "one set of them" --host lib/libcore.so
+
+    echo 'int opened = 2; int answer(void) { return opened; }' | plugin user lib/libcore.so "$RPATH"
+    check 0 --write-pins pins --host lib/libcore.so
+    equal "$(pin_lines)" "pin mca_coll_user.so opened -> mca_coll_user.so"
+
+    registry='static int count; int enrol(void) { return ++count; }'
+    echo "$registry" | lib libcore.so
+    echo "$registry int answer(void) { return enrol(); }" | plugin user
+    refused "one set of them" --host lib/libcore.so
+}
