@@ -223,3 +223,32 @@ MEMBER(mcaload_coll_transport, is_job, 52, 1);
 MEMBER(mcaload_coll_transport, job_ranks, 56, 8);
 MEMBER(mcaload_coll_module, disable, 32, 8);
 MEMBER(mcaload_coll_module, progress, 40, 8);
+
+/* The other headers, since 0.2 */
+MEMBER(mcaload_services, library_open, 32, 8);
+MEMBER(mcaload_services, library_symbol, 40, 8);
+MEMBER(mcaload_services, library_describe, 48, 8);
+MEMBER(mcaload_services, library_close, 56, 8);
+
+GROWS_FROM(mcaload_param_info, 80);
+MEMBER(mcaload_param_info, name, 0, 8);
+MEMBER(mcaload_param_info, component, 8, 8);
+MEMBER(mcaload_param_info, value, 16, 8);
+MEMBER(mcaload_param_info, source, 24, 8);
+MEMBER(mcaload_param_info, number, 32, 8);
+MEMBER(mcaload_param_info, declared, 40, 40);
+
+GROWS_FROM(mcaload_library_options, 16);
+MEMBER(mcaload_library_options, size, 0, 8);
+MEMBER(mcaload_library_options, shared_libraries, 8, 8);
+
+GROWS_FROM(mcaload_library_info, 24);
+MEMBER(mcaload_library_info, path, 0, 8);
+MEMBER(mcaload_library_info, isolation_reason, 8, 8);
+MEMBER(mcaload_library_info, isolation, 16, 4);
+VALUE(MCALOAD_CHECK_LAZY, 1);
+VALUE(MCALOAD_CHECK_DEEPBIND, 2);
+VALUE(MCALOAD_CHECK_RECURSIVE, 4);
+SIZE(mcaload_check_flag, 4);
+
+MEMBER(mcaload_check_options, flags, 88, 8);
