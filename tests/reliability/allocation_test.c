@@ -1,6 +1,7 @@
 /* Fails each of mcaload's allocations in turn. Under a sanitizer arenas are not pooled, so there
  * every single object is a chance to fail. Each attempt is a fresh process, since the first use of
- * a namespace builds things that later ones only read. */
+ * a namespace builds things that later ones only read. All of them take over a minute, so past the
+ * first hundred only every seventh fails, unless EVERY_ALLOCATION is set. */
 #include "support.h"
 
 #include <mcaload/check.h>
@@ -130,9 +131,11 @@ static void assert_survives(scenario *run, const char *expected)
     assert_string_equal(usual.first.error.message, "");
     assert_has(usual.first.achieved, expected);
 
+    const long stride = getenv("EVERY_ALLOCATION") ? 1 : 7;
     long failing = 0;
     do {
-        try_with(run, ++failing, now);
+        failing += failing < 100 ? 1 : stride;
+        try_with(run, failing, now);
         const attempt *first = &now->first;
         const bool clean = first->status ? first->status == MCALOAD_ERR_MEMORY &&
                                                strstr(first->error.message, "memory")
@@ -146,7 +149,7 @@ static void assert_survives(scenario *run, const char *expected)
                      now->second.achieved, now->blocks - usual.blocks,
                      now->descriptors - usual.descriptors, now->mappings - usual.mappings);
     } while (now->struck);
-    printf("%ld allocations\n", failing - 1);
+    printf("under %ld allocations\n", failing);
     assert_true(failing > 5);
     munmap(now, sizeof *now);
 }
