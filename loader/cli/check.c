@@ -53,8 +53,11 @@ static bool print_report(const check_stack *stack, const check_verdict *verdict,
         why_render(&answer, &why, options->verbose);
         (void)fputs(text_string(&answer), stdout);
     }
-    return !options->output ||
-           output_end(place, redirected && fflush(stdout) == 0 && !ferror(stdout));
+    if (!options->output)
+        return true;
+    const bool written = output_end(place, redirected && fflush(stdout) == 0 && !ferror(stdout));
+    clearerr(stdout); /* else main() would blame standard output too */
+    return written;
 }
 
 static mcaload_status write_baseline(arena *memory, const char *path, const baseline *accepted,
@@ -77,7 +80,7 @@ exit_status cli_check(arena *memory, const cli_options *options)
     output place;
     struct link_pins *pins;
     if (!cli_request(options, &request) || !cli_pins_begin(memory, options, &pins) ||
-        !output_prepare(memory, options->output, STDOUT_FILENO, &place))
+        !output_prepare(memory, options, STDOUT_FILENO, &place))
         return EXIT_TROUBLE;
     mcaload_error error;
     baseline accepted = {0};

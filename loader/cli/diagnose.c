@@ -45,7 +45,7 @@ static bool begin(arena *memory, const cli_options *options, int standard, sessi
     if (options->sysroot && (stat(options->sysroot, &facts) != 0 || !S_ISDIR(facts.st_mode)))
         return !cli_trouble("--sysroot %s is not a directory", options->sysroot);
     return cli_pins_begin(memory, options, &work->pins) &&
-           output_prepare(memory, options->output, standard, &work->place);
+           output_prepare(memory, options, standard, &work->place);
 }
 
 static job new_job(const session *work)

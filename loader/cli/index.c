@@ -80,27 +80,28 @@ static int open_and_seal(arena *memory, const char *path, const char *directory)
     return code;
 }
 
-/* The name is ours, so what has it and could not be replaced is removed: a link, a FIFO, a file
- * that is read-only or beyond recognition. */
-static void clear_the_way(arena *memory, const store_kind *kind, const char *path)
+/* An index is sealed in place, which a link, a FIFO or a read-only file would not allow. */
+static void clear_the_way(const char *path)
 {
     struct stat old;
-    if (lstat(path, &old) == 0 && (!S_ISREG(old.st_mode) || !(old.st_mode & S_IWUSR) ||
-                                   store_check(memory, kind, path, NULL) != MCALOAD_OK))
+    if (lstat(path, &old) == 0 && (!S_ISREG(old.st_mode) || !(old.st_mode & S_IWUSR)))
         unlink(path);
 }
 
 static mcaload_status store_unsealed(arena *memory, const char *path, index_content content,
                                      mcaload_error *error)
 {
-    static const store_kind kind = {"index", INDEX_MAGIC};
+    static const store_kind kind = {"index", INDEX_MAGIC, .fixed_name = true};
     content.stamp.modified = (struct timespec){.tv_nsec = UINT32_MAX}; /* no directory's time */
     const text printed = index_format_print(memory, &content);
     if (printed.length > INDEX_MOST_BYTES)
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "%s would be past the limit of %d MiB; split the directory", path,
                     INDEX_MOST_BYTES >> 20);
-    clear_the_way(memory, &kind, path);
+    const mcaload_status status = store_check(memory, &kind, path, error);
+    if (status)
+        return status;
+    clear_the_way(path);
     return store_write(memory, &kind, path, &printed, error);
 }
 

@@ -1,8 +1,9 @@
 #include "cli/output.h"
 
-#include "cli/command.h"
+#include "cli/output_guard.h"
 #include "link/world.h"
 #include "process/trace.h"
+#include "report/baseline.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,39 +40,72 @@ static bool refuse(const char *path, int number)
 }
 
 /* A name such as /dev/stdout means what it means now, even if that is a regular file. */
-static bool is_stream(const char *path)
+static bool is_stream(arena *memory, const char *path)
 {
     struct stat facts;
     return stat(path, &facts) == 0 &&
            (!S_ISREG(facts.st_mode) || text_starts(path, "/dev/std") ||
-            text_starts(path, "/dev/fd/") || text_starts(path, "/proc/"));
+            text_starts(path, "/dev/fd/") ||
+            (text_starts(path, "/proc/") && text_ends(path_directory(memory, path), "/fd")));
 }
 
-bool output_prepare(arena *memory, const char *pattern, int standard, output *place)
+/* What a job prints would go on into a file that no longer has a name. */
+static bool spares_job_output(const char *path)
 {
-    *place = (output){
-        .memory = memory, .pattern = pattern, .stream = standard, .path = "standard output"};
-    if (!pattern) {
-        place->path = standard == STDERR_FILENO ? "standard error" : place->path;
-        return true;
-    }
-    if (text_equal(pattern, "-"))
-        return (place->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) >= 0 ||
-               refuse(place->path, errno);
-    const char *path = place->path = expand(memory, pattern, 0, 0);
-    if (!path) {
-        cli_trouble("--output %s has an unknown %%; use %%h, %%p, %%r, or %%%% for the sign itself",
-                    pattern);
-        return false;
-    }
-    if (is_stream(path))
-        return (place->stream = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)) >= 0 ||
-               refuse(path, errno);
+    struct stat file, stream;
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (stat(path, &file) == 0 && fstat(descriptor, &stream) == 0 &&
+            file.st_dev == stream.st_dev && file.st_ino == stream.st_ino)
+            return !cli_trouble("the job's own output goes to %s, and the report would destroy it; "
+                                "give another --output, or - for standard output",
+                                path);
+    return true;
+}
+
+static bool is_safe(const output *place)
+{
+    return guard_report(place->memory, place->options, place->path) &&
+           guard_distinct(place->memory, place->options, place->path);
+}
+
+static bool prepare_file(output *place, const char *pattern, bool runs_job)
+{
+    arena *memory = place->memory;
+    const char *path = place->path = expand(memory, pattern, getpid(), output_own_rank(memory));
+    if (!path)
+        return !cli_trouble(
+            "--output %s has an unknown %%; use %%h, %%p, %%r, or %%%% for the sign itself",
+            pattern);
+    if (is_stream(memory, path))
+        return guard_distinct(memory, place->options, path) &&
+               ((place->stream = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)) >= 0 ||
+                refuse(path, errno));
     place->stream = -1;
+    if (!is_safe(place) || (runs_job && !spares_job_output(path)))
+        return false;
     const char *directory = path_directory(memory, link_real_path(memory, path));
     /* A directory for each process or rank may be the job's to make. */
     const bool varies = strchr(path_directory(memory, pattern), '%');
-    return varies || access(directory, W_OK | X_OK) == 0 || refuse(path, errno);
+    return varies || access(path_join(memory, directory, "."), W_OK | X_OK) == 0 ||
+           refuse(path, errno);
+}
+
+bool output_prepare(arena *memory, const cli_options *options, int standard, output *place)
+{
+    /* Only a job's report goes to standard error, since the job has standard output. */
+    const bool runs_job = standard == STDERR_FILENO;
+    *place = (output){.memory = memory,
+                      .options = options,
+                      .stream = standard,
+                      .path = runs_job && !options->output ? "standard error" : "standard output"};
+    mcaload_error error;
+    if (options->write_baseline && baseline_check_place(memory, options->write_baseline, &error))
+        return !cli_trouble("%s", error.message);
+    if (options->output && !text_equal(options->output, "-"))
+        return prepare_file(place, options->output, runs_job);
+    return guard_distinct(memory, options, NULL) &&
+           (!options->output || (place->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) >= 0 ||
+            refuse(place->path, errno));
 }
 
 int output_begin(output *place, long pid, long rank)
@@ -80,7 +114,11 @@ int output_begin(output *place, long pid, long rank)
         return place->stream;
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
-    place->path = link_real_path(place->memory, expand(place->memory, place->pattern, pid, rank));
+    /* Only now is the name certain, and a job may have made a file of it meanwhile. */
+    place->path = expand(place->memory, place->options->output, pid, rank);
+    if (!is_safe(place))
+        return -1;
+    place->path = link_real_path(place->memory, place->path);
     place->draft_path =
         text_format(place->memory, "%s/.mcaload.%s.%ld", path_directory(place->memory, place->path),
                     host, (long)getpid());
@@ -95,7 +133,7 @@ int output_begin(output *place, long pid, long rank)
 
 bool output_end(output *place, bool written)
 {
-    int number = written ? 0 : errno;
+    int number = written ? 0 : errno ? errno : EIO;
     if (place->stream < 0) {
         if (close(place->draft) != 0 && !number)
             number = errno;

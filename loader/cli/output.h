@@ -3,19 +3,21 @@
 #define CLI_OUTPUT_H
 
 #include "base/text.h"
+#include "cli/command.h"
 
 typedef struct output {
     arena *memory;
-    const char *pattern; /* NULL for a standard stream */
-    int stream;          /* a descriptor that was open, or a device; -1 for a file */
+    const cli_options *options;
+    int stream; /* a descriptor that was open, or a device; -1 for a file */
     int draft;
     const char *path, *draft_path;
 } output;
 
 /* These give false or -1 after they have printed what is wrong. */
 
-/* Finds out, before any work is done, whether the report could be written. It creates no file. */
-bool output_prepare(arena *memory, const char *pattern, int standard, output *place);
+/* Finds out, before any work is done, whether the report and the baseline could be written, with
+ * nothing lost. It creates no file. `standard` is for a report with no --output. */
+bool output_prepare(arena *memory, const cli_options *options, int standard, output *place);
 
 /* A descriptor to write to. `pid` and `rank` are for %p and %r; a rank of -1 counts as 0. */
 int output_begin(output *place, long pid, long rank);

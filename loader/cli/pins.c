@@ -1,5 +1,6 @@
 #include "cli/pins.h"
 
+#include "base/shell.h"
 #include "check/open.h"
 #include "check/orders.h"
 #include "config/places.h"
@@ -18,7 +19,7 @@ enum {
     MOST_TOLD = 10
 };
 
-static const store_kind pins_kind = {"pins file", PIN_FORMAT_NAME};
+static const store_kind pins_kind = {.noun = "pins file", .magic = PIN_FORMAT_NAME};
 static const log_sink to_user = {mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO};
 
 static const char *library_path(arena *memory)
@@ -104,7 +105,8 @@ static bool write_pins(pins_proof *proof, const cli_options *options)
              proof->uncured.count ? "only the findings with no pin remain"
                                   : "no error or warning remains");
     log_line(&to_user, MCALOAD_LOG_INFO, "to apply, set LD_AUDIT=%s " PIN_VARIABLE "=%s",
-             library_path(memory), link_real_path(memory, path));
+             shell_quote(memory, library_path(memory)),
+             shell_quote(memory, link_real_path(memory, path)));
     return true;
 }
 

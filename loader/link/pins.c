@@ -1,6 +1,7 @@
 #include "link/pins.h"
 
 #include "elf/notes.h"
+#include "elf/stored.h"
 #include "pin/identity.h"
 
 #include <string.h>
@@ -21,8 +22,8 @@ mcaload_status link_pins_parse(arena *memory, const char *path, const char *cont
     pin_damage damage;
     if (!pin_set_parse(copy, size, room, &parsed->set, &damage))
         return FAIL(error, MCALOAD_ERR_SETTING,
-                    "%s:%zu: %s; mend it, or write it again with --write-pins", path, damage.line,
-                    damage.cause);
+                    "%s:%zu: %s; mend it, or write one under another name with --write-pins", path,
+                    damage.line, damage.cause);
     *pins = parsed;
     return MCALOAD_OK;
 }
@@ -31,12 +32,10 @@ mcaload_status link_pins_read(arena *memory, const char *path, link_pins **pins,
                               mcaload_error *error)
 {
     elf_source source;
-    elf_problem problem;
-    if (!elf_source_open(memory, path, &source, &problem))
-        return memory->failed
-                   ? FAIL_MEMORY(error)
-                   : FAIL(error, MCALOAD_ERR_SYSTEM, "the pins file %s %s; --write-pins makes one",
-                          path, problem.cause);
+    const mcaload_status status =
+        elf_stored_open(memory, path, "pins file", "--write-pins", &source, error);
+    if (status)
+        return status;
     const bool wanted = source.size && source.size <= PIN_MOST_BYTES;
     const char *content =
         wanted ? (const char *)elf_source_read(memory, &source, 0, source.size) : "";

@@ -217,6 +217,9 @@ static const char *read_line(parser *state, char *line)
     const size_t count = split_words(line, words);
     if (!count)
         return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (cut_at(words[i], '\033'))
+            return "the line has a terminal's colour codes";
     if (!state->started) {
         state->started = true;
         return read_heading(words, count);

@@ -1,5 +1,6 @@
 #include "report/baseline.h"
 
+#include "elf/stored.h"
 #include "report/baseline_draft.h"
 #include "report/store.h"
 
@@ -10,6 +11,8 @@ enum {
     MOST_SCANNED = 8, /* a file in more blocks than this has its answers remembered */
     MOST_STALE_NAMES = 3
 };
+
+static const store_kind kind = {.noun = "baseline", .magic = BASELINE_MAGIC};
 
 /* One file of one block. */
 typedef struct mention {
@@ -51,12 +54,12 @@ static void add_block(arena *memory, baseline_table *table, baseline_block *bloc
         return;
     size_t distinct = 0;
     VEC_EACH(token, &block->subjects) {
-        map *kind = token->hashed ? hashes : names;
-        if (map_get_string(kind, token->text))
+        map *known = token->hashed ? hashes : names;
+        if (map_get_string(known, token->text))
             continue;
         baseline_token *kept = &block->subjects.items[distinct++];
         *kept = *token;
-        map_put_string(memory, kind, kept->text, kept);
+        map_put_string(memory, known, kept->text, kept);
     }
     block->subjects.count = distinct;
     VEC_EACH(file, &block->files) {
@@ -116,13 +119,11 @@ mcaload_status baseline_read(arena *memory, const char *path, baseline *parsed,
                              mcaload_error *error)
 {
     elf_source source;
-    elf_problem problem;
-    if (!elf_source_open(memory, path, &source, &problem))
-        return memory->failed
-                   ? FAIL_MEMORY(error)
-                   : FAIL(error, MCALOAD_ERR_SYSTEM,
-                          "the baseline %s %s; --write-baseline makes one", path, problem.cause);
-    const mcaload_status status = read_source(memory, path, &source, parsed, error);
+    mcaload_status status =
+        elf_stored_open(memory, path, kind.noun, "--write-baseline", &source, error);
+    if (status)
+        return status;
+    status = read_source(memory, path, &source, parsed, error);
     elf_source_close(&source);
     return status;
 }
@@ -294,10 +295,14 @@ baseline_entries baseline_stale(arena *memory, const baseline *accepted, bool pr
     return stale;
 }
 
+mcaload_status baseline_check_place(arena *memory, const char *path, mcaload_error *error)
+{
+    return store_check(memory, &kind, path, error);
+}
+
 mcaload_status baseline_write(arena *memory, const char *path, const baseline *accepted,
                               const rule_findings *findings, mcaload_error *error)
 {
-    static const store_kind kind = {"baseline", BASELINE_MAGIC};
     baseline_names none = {0};
     const baseline_content content =
         baseline_draft(memory, accepted->names ? accepted->names : &none, findings);

@@ -37,6 +37,9 @@ bool baseline_accepts(arena *memory, const baseline *accepted, const rule_findin
 /* What has not been found so far, but for what only a probe finds if there was none. */
 baseline_entries baseline_stale(arena *memory, const baseline *accepted, bool probed);
 
+/* Whether baseline_write() would take that path, as far as can be told beforehand. */
+mcaload_status baseline_check_place(arena *memory, const char *path, mcaload_error *error);
+
 /* Records the errors and warnings, naming files as `accepted` does. The old file stays unless the
  * new one is whole on disk. */
 mcaload_status baseline_write(arena *memory, const char *path, const baseline *accepted,

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 #define REWRITE "write it again with --write-baseline"
+/* For a file that --write-baseline would not recognise, and so would not replace. */
+#define WRITE_ANOTHER "write one under another name with --write-baseline"
 #define HASH_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 enum {
@@ -93,7 +95,8 @@ static void split_line(parser *in, const char *line)
 static mcaload_status refuse_stranger(const char *place, mcaload_error *error)
 {
     return FAIL(error, MCALOAD_ERR_SETTING,
-                "%s: this is not a baseline, which starts with \"" BASELINE_MAGIC " %d\"; " REWRITE,
+                "%s: this is not a baseline, which starts with \"" BASELINE_MAGIC
+                " %d\"; give the right file, or " WRITE_ANOTHER,
                 place, LATEST_FORMAT);
 }
 
@@ -191,13 +194,27 @@ static mcaload_status parse_format_2(parser *in)
     return MCALOAD_OK;
 }
 
+static mcaload_status parse_line(parser *in)
+{
+    VEC_EACH(token, &in->tokens)
+        if (strchr(*token, '\033'))
+            return FAIL(
+                in->error, MCALOAD_ERR_SETTING,
+                "%s:%zu: the line has a terminal's colour codes; take them out, or " WRITE_ANOTHER,
+                in->path, in->line);
+    return !in->parsed->format       ? parse_format(in)
+           : in->parsed->format == 1 ? parse_format_1(in)
+                                     : parse_format_2(in);
+}
+
 mcaload_status baseline_syntax_check_text(const char *path, const char *bytes, size_t size,
                                           mcaload_error *error)
 {
     if (size && memchr(bytes, 0, size))
-        return FAIL(error, MCALOAD_ERR_SETTING,
-                    "%s has NUL bytes, so it is UTF-16 or not text; save it as UTF-8, or " REWRITE,
-                    path);
+        return FAIL(
+            error, MCALOAD_ERR_SETTING,
+            "%s has NUL bytes, so it is UTF-16 or not text; save it as UTF-8, or " WRITE_ANOTHER,
+            path);
     return MCALOAD_OK;
 }
 
@@ -215,9 +232,7 @@ mcaload_status baseline_syntax_parse(arena *memory, const char *path, const char
         split_line(&in, text_slice(memory, bytes + at, end - at));
         at = end + (size - end >= 2 && bytes[end] == '\r' && bytes[end + 1] == '\n' ? 2 : 1);
         if (in.tokens.count && !memory->failed)
-            status = !parsed->format       ? parse_format(&in)
-                     : parsed->format == 1 ? parse_format_1(&in)
-                                           : parse_format_2(&in);
+            status = parse_line(&in);
     }
     if (memory->failed)
         return FAIL_MEMORY(error);

@@ -1,5 +1,6 @@
 #include "report/store.h"
 
+#include "config/spelling.h"
 #include "link/world.h"
 
 #include <errno.h>
@@ -8,6 +9,10 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    HEAD_BYTES = 1 << 20
+};
 
 static bool write_all(int descriptor, const text *content)
 {
@@ -51,27 +56,58 @@ static int replace_file(const char *path, const char *draft, const struct stat *
     return failure;
 }
 
-static bool is_of_kind(arena *memory, const store_kind *kind, const char *path)
+const char *store_read_head(arena *memory, const char *path)
 {
     elf_source source;
     elf_problem problem;
     if (!elf_source_open(memory, path, &source, &problem))
-        return false;
-    const size_t size = source.size < 4096 ? source.size : 4096;
-    const unsigned char *head = elf_source_read(memory, &source, 0, size);
+        return NULL;
+    const size_t size = source.size < HEAD_BYTES ? source.size : HEAD_BYTES;
+    unsigned char *head = ARENA_ARRAY(memory, unsigned char, size + 1);
+    const bool copied = head && elf_source_copy(&source, 0, size, head);
     elf_source_close(&source);
-    return !size ||
-           (head && !memchr(head, 0, size) && memmem(head, size, kind->magic, strlen(kind->magic)));
+    return copied ? (const char *)head : NULL;
+}
+
+/* A script or a note that only mentions the word is of another kind. */
+bool store_starts_with(const char *head, const char *magic)
+{
+    while (*(head = skip_blanks(head)) == '#')
+        head += strcspn(head, "\r\n");
+    return text_starts(head, magic) && blank_length(head + strlen(magic));
+}
+
+static const char *way_out(int failure)
+{
+    switch (failure) {
+    case ENOENT:
+    case ENOTDIR:
+        return "make its directory";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return "get permission to write in its directory";
+    case EISDIR:
+    case ELOOP:
+        return "move that away";
+    case ENAMETOOLONG:
+        return "shorten the path";
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+        return "any old one is unchanged, so make room";
+    default:
+        return "any old one is unchanged, so try again";
+    }
 }
 
 static mcaload_status refuse(const store_kind *kind, const char *path, int failure,
                              mcaload_error *error)
 {
     char buffer[128];
-    return FAIL(error, MCALOAD_ERR_SYSTEM,
-                "cannot write the %s %s: %s; any old one is unchanged, so make room or choose "
-                "another place",
-                kind->noun, path, strerror_r(failure, buffer, sizeof buffer));
+    return FAIL(error, MCALOAD_ERR_SYSTEM, "cannot write the %s %s: %s; %s%s", kind->noun, path,
+                strerror_r(failure, buffer, sizeof buffer), way_out(failure),
+                kind->fixed_name ? "" : " or choose another place");
 }
 
 mcaload_status store_check(arena *memory, const store_kind *kind, const char *path,
@@ -79,16 +115,20 @@ mcaload_status store_check(arena *memory, const store_kind *kind, const char *pa
 {
     struct stat old;
     const bool exists = stat(path, &old) == 0;
+    if (!exists && errno != ENOENT)
+        return refuse(kind, path, errno, error);
     if (exists && !S_ISREG(old.st_mode))
         return S_ISDIR(old.st_mode) ? refuse(kind, path, EISDIR, error) : MCALOAD_OK;
-    const bool foreign = exists && !is_of_kind(memory, kind, path);
+    const bool has_content = exists && old.st_size;
+    const char *head = has_content ? store_read_head(memory, path) : "";
     const char *directory = path_directory(memory, link_real_path(memory, path));
     if (memory->failed)
         return FAIL_MEMORY(error);
-    if (foreign)
-        return FAIL(error, MCALOAD_ERR_SYSTEM,
-                    "%s exists and is not a %s; remove it, or choose another name", path,
-                    kind->noun);
+    if (has_content && !(head && store_starts_with(head, kind->magic)))
+        return FAIL(error, MCALOAD_ERR_SYSTEM, "%s exists and %s %s %s; remove it, or %s", path,
+                    head ? "is not" : "cannot be read, so it may not be",
+                    strchr("aeiou", *kind->noun) ? "an" : "a", kind->noun,
+                    kind->fixed_name ? "move it away" : "choose another name");
     return access(directory, W_OK | X_OK) == 0 ? MCALOAD_OK : refuse(kind, path, errno, error);
 }
 

@@ -7,8 +7,13 @@
 
 typedef struct store_kind {
     const char *noun;  /* "baseline" */
-    const char *magic; /* near the start of each such file */
+    const char *magic; /* the first word of each such file, comments aside */
+    bool fixed_name;   /* the user cannot choose another */
 } store_kind;
+
+/* The text that a file starts with, up to any NUL. NULL if it cannot be read. */
+const char *store_read_head(arena *memory, const char *path);
+bool store_starts_with(const char *head, const char *magic);
 
 /* Whether `path` may be written, as far as can be told without writing it. */
 mcaload_status store_check(arena *memory, const store_kind *kind, const char *path,
