@@ -175,7 +175,7 @@ static bool add_variables(const session *work, const record *recorded, string_ve
 }
 
 /* `ended` is NULL while the command runs. */
-static exit_status report_run(session *work, record *recorded, const unseen_search *search,
+static exit_status report_run(session *work, record *recorded, unseen_search *search,
                               const int *ended)
 {
     job whole = new_job(work);
@@ -209,6 +209,7 @@ static exit_status watch(session *work, record *recorded, const string_vec *vari
         if (news == LAUNCH_STUBBORN)
             report_run(work, recorded, &search, NULL);
     }
+    unseen_note_end(&search, child.pid, child.last_name);
     const exit_status status = report_run(work, recorded, &search, &child.status);
     /* Once one rank has failed, mpirun kills the others, which may still be writing their reports.
      */

@@ -1,8 +1,11 @@
 #include "cli/launch.h"
 
+#include "process/inspect.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -165,9 +168,24 @@ static void pass_on(launch *job, const siginfo_t *signal)
         job->deadline_ms = now_ms() + GRACE_MS;
 }
 
+/* The name outlasts the process, until that is reaped. */
+static void read_last_name(launch *job)
+{
+    arena scratch = {0};
+    const elf_span line = inspect_proc_file(&scratch, job->pid, "comm");
+    if (line.size && line.size <= sizeof job->last_name)
+        (void)snprintf(job->last_name, line.size, "%s", (const char *)line.bytes);
+    arena_free(&scratch);
+}
+
 /* A shell takes the terminal back only once mcaload has stopped too. */
 static bool has_ended(launch *job)
 {
+    siginfo_t news = {0};
+    if (waitid(P_PID, (id_t)job->pid, &news, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+        !news.si_pid)
+        return false;
+    read_last_name(job);
     const pid_t changed = waitpid(job->pid, &job->status, WNOHANG | WUNTRACED);
     if (changed <= 0 || !WIFSTOPPED(job->status))
         return changed != 0;

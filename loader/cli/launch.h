@@ -3,14 +3,15 @@
 #ifndef CLI_LAUNCH_H
 #define CLI_LAUNCH_H
 
-#include "base/arena.h"
+#include "process/unseen.h"
 
 #include <signal.h>
 #include <sys/types.h>
 
 typedef struct launch {
     pid_t pid;
-    int status; /* as waitpid gives it, once the command has ended */
+    int status;                             /* as waitpid gives it, once the command has ended */
+    char last_name[UNSEEN_NAME_LENGTH + 1]; /* the kernel's name for it then, or "" */
 
     pid_t witness;
     int witness_socket;

@@ -118,7 +118,28 @@ static bool was_made_global(const trace *seen, const trace_object *object)
     return false;
 }
 
-static void tell_opening(const weighed *one, map *told, const link_object *object)
+/* RTLD_GLOBAL takes effect after the constructors, so its absence shows only once dlopen is back.
+ */
+static bool has_returned(const job *whole, const trace *seen, const trace_step *load)
+{
+    if (load->used || (seen->exited && !whole->status))
+        return true;
+    for (size_t i = seen->steps.count; seen->steps.items[--i] != load;)
+        if (load->opener && seen->steps.items[i]->opener == load->opener)
+            return true;
+    return false;
+}
+
+static const char *mode_words(const job *whole, const trace *seen, const trace_step *load)
+{
+    if (was_made_global(seen, load->objects.items[0]))
+        return ", RTLD_GLOBAL";
+    if (seen->memory)
+        return ", not in the global scope";
+    return has_returned(whole, seen, load) ? ", RTLD_LOCAL" : "";
+}
+
+static void tell_opening(const job *whole, const weighed *one, map *told, const link_object *object)
 {
     const rules_pass *pass = one->found.pass;
     const replay *again = &one->group->examined->again;
@@ -133,7 +154,7 @@ static void tell_opening(const weighed *one, map *told, const link_object *objec
     if (load->opener)
         text_add(&row, ", by %s", path_name(load->opener->seen->name));
     if (!load->first)
-        text_add(&row, global ? ", RTLD_GLOBAL" : ", RTLD_LOCAL");
+        text_add(&row, "%s", mode_words(whole, again->seen, load->step));
     text_add(&row, "%s%s", load->load->deepbind ? ", RTLD_DEEPBIND" : "",
              load->space->number ? ", in a namespace" : "");
     if (!load->first && !global && was_made_global(again->seen, known->seen))
@@ -170,9 +191,9 @@ static void add_circumstances(const job *whole, const merged *all)
     const rule_case *example = finding->cases.items;
     map told = {0};
     if (one->group && one->found.basis != BASIS_COVERAGE) {
-        tell_opening(one, &told, example->landed.object);
-        tell_opening(one, &told, example->meant.object);
-        tell_opening(one, &told, example->object);
+        tell_opening(whole, one, &told, example->landed.object);
+        tell_opening(whole, one, &told, example->meant.object);
+        tell_opening(whole, one, &told, example->object);
     }
     if (one->found.basis == BASIS_FAILED_LOAD && finding->broken->about_symbols)
         blame_eager_binding(one);

@@ -108,15 +108,9 @@ typedef struct intake {
 } intake;
 
 /* A process that needs more static TLS starts again before it is relocated. */
-static bool was_restarted(const trace *seen, const record_entries *entries,
-                          const record_entry *entry)
+static bool was_restarted(const trace *seen, bool is_last)
 {
-    if (!seen->objects.count || seen->objects.items[0]->relocated)
-        return false;
-    while (++entry < entries->items + entries->count)
-        if (entry->pid == seen->pid)
-            return true;
-    return false;
+    return !is_last && seen->objects.count && !seen->objects.items[0]->relocated;
 }
 
 static void take_in(intake *work, arena *scratch, const record_entry *entry, const trace *seen)
@@ -148,18 +142,24 @@ static void compare_ranks(job *whole, rules_pass *pass)
         rank_mismatch_examine(pass, all, whole->groups.count);
 }
 
-void job_add_record(job *whole, record *recorded, const unseen_search *search)
+void job_add_record(job *whole, record *recorded, unseen_search *search)
 {
     link_world *world = world_for(whole, "", &(trace){.machine = elf_machine_native()});
     intake work = {whole, recorded, world ? examine_begin_apart(world) : NULL, {0}, {0}, {0}};
     if (!work.pass)
         return;
     const record_entries entries = record_list(whole->memory, recorded);
+    map last_of = {0};
+    VEC_EACH(entry, &entries)
+        map_put(whole->memory, &last_of, &entry->pid, sizeof entry->pid, entry);
     VEC_EACH(entry, &entries) {
+        const bool is_last = map_get(&last_of, &entry->pid, sizeof entry->pid) == entry;
         arena scratch = {0};
         const trace *seen = record_trace(&scratch, recorded, entry);
-        if (seen && !was_restarted(seen, &entries, entry))
+        if (seen && !was_restarted(seen, is_last))
             take_in(&work, &scratch, entry, seen);
+        if (seen && is_last)
+            unseen_follow(search, seen);
         whole->memory->failed |= scratch.failed;
         arena_free(&scratch);
     }

@@ -45,7 +45,7 @@ typedef struct job {
 void job_add_trace(job *whole, const trace *seen);
 
 /* Every process that has been recorded so far, and the programs that could not be. */
-void job_add_record(job *whole, record *recorded, const unseen_search *search);
+void job_add_record(job *whole, record *recorded, unseen_search *search);
 
 /* MCALOAD_OK unless memory or descriptors ran out, or a file changed as it was read. */
 mcaload_status job_status(const job *whole, mcaload_error *error);

@@ -32,6 +32,12 @@ static void read_program(reader *walk, const watch_event *event)
     walk->seen->program = trace_absolute(walk->memory, walk->second, walk->first);
 }
 
+static void read_executed(reader *walk, const watch_event *event)
+{
+    (void)event;
+    walk->seen->executed = walk->first;
+}
+
 static void read_setting(reader *walk, const watch_event *event)
 {
     (void)event;
@@ -172,6 +178,7 @@ static const struct event_row {
     [WATCH_CLOSE] = {sizeof(watch_event), false, read_close},
     [WATCH_ABANDON] = {sizeof(watch_event), false, read_close},
     [WATCH_EXIT] = {sizeof(watch_event), false, read_exit},
+    [WATCH_EXECUTED] = {sizeof(watch_event), true, read_executed},
 };
 
 static bool find_text(reader *walk, const char *start, size_t size)

@@ -63,13 +63,14 @@ typedef struct trace_step {
     const char *asked;
     const char *directory; /* the working directory then */
     bool deepbind;
-    bool used;      /* dlsym was called afterwards */
+    bool used;      /* an older object called dlsym afterwards */
     bool abandoned; /* the objects were mapped, and then dlopen failed */
 } trace_step;
 
 typedef struct trace {
     long pid;
     const char *program;
+    const char *executed;   /* the path that execve was given, of a link or script too; or NULL */
     const char *directory;  /* the working directory; "" if it is not known */
     const char *root;       /* where its files are, if it has a file system of its own */
     string_vec environment; /* NAME=VALUE; at least what bears on loading, and the rank */

@@ -55,9 +55,13 @@ void unseen_read_command(unseen_search *search, const string_vec *command)
     add_candidate(search, find_program(search->memory, command->items[0]), true);
     for (size_t i = 1; i < command->count; i++) {
         const string_vec words = text_split(search->memory, command->items[i], " \t\n;&|()");
-        VEC_EACH(word, &words)
-            if (**word && ++count <= MOST_WORDS)
-                add_candidate(search, find_program(search->memory, *word), false);
+        VEC_EACH(word, &words) {
+            const char *path =
+                **word && ++count <= MOST_WORDS ? find_program(search->memory, *word) : "";
+            if (*path)
+                VEC_PUSH(search->memory, &search->words, *word);
+            add_candidate(search, path, false);
+        }
     }
 }
 
@@ -94,6 +98,34 @@ void unseen_sample(unseen_search *search, long pid)
         add_children(&scratch, found.items[i], &found);
     }
     arena_free(&scratch);
+}
+
+void unseen_note_end(unseen_search *search, long pid, const char *name)
+{
+    search->ended_pid = pid;
+    search->ended_name = text_copy(search->memory, name);
+}
+
+static bool gives_name(const char *path, const char *name)
+{
+    return strncmp(path_name(path), name, UNSEEN_NAME_LENGTH) == 0;
+}
+
+/* A record also breaks off at _exit or a signal, and a process may rename itself, so neither sign
+ * is enough alone. But env does nothing else than exit or execute. */
+void unseen_follow(unseen_search *search, const trace *last)
+{
+    if (last->exited || last->incomplete || !last->executed || !last->objects.count)
+        return;
+    if (last->pid == search->ended_pid && !gives_name(last->executed, search->ended_name))
+        VEC_EACH(word, &search->words)
+            if (gives_name(*word, search->ended_name)) {
+                add_candidate(search, find_program(search->memory, *word), true);
+                break;
+            }
+    if (search->ended_pid &&
+        (text_ends(last->program, "/bin/env") || text_ends(last->executed, "/bin/env")))
+        search->starter = text_copy(search->memory, last->program);
 }
 
 static bool is_privileged(const char *path)
@@ -138,5 +170,10 @@ unseen_programs unseen_list(const unseen_search *search, const map *recorded)
         if (!repeated && !map_get_string(recorded, one.path) && find_reason(search->memory, &one))
             VEC_PUSH(search->memory, &list, one);
     }
+    bool explained = false;
+    VEC_EACH(one, &list)
+        explained |= one->ran;
+    if (search->starter && !explained)
+        VEC_PUSH(search->memory, &list, (unseen_program){search->starter, true, UNSEEN_BEHIND});
     return list;
 }

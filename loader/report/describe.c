@@ -69,7 +69,11 @@ static void add_chain(arena *memory, rule_finding *finding, map *seen, const lin
     if (!object || (object->resident && !object->sibling) || (!object->loader && !end))
         return;
     const char *last = text_format(memory, "%s/%s", path_name(object->path), end ? end : "");
-    if (!map_add(memory, seen, last, strlen(last)))
+    /* A requester and the name that it asks for spell the same chain as the file that it wants. */
+    const char *request = end ? NULL
+                              : text_format(memory, "%s/%s", path_name(object->loader->path),
+                                            path_name(object->path));
+    if ((request && map_get_string(seen, request)) || !map_add(memory, seen, last, strlen(last)))
         return;
     size_t length = end != NULL;
     for (const link_object *link = object; link; link = link->loader)

@@ -15,6 +15,8 @@ static const struct reason_row {
                         "use an mcaload that is built for that machine"},
     [UNSEEN_CUT_OFF] = {"started without mcaload's environment, as another user or in a container",
                         "put mcaload --run directly before it, or read it with --pid"},
+    [UNSEEN_BEHIND] = {"started without mcaload's environment, or static or set-uid",
+                       "put mcaload --run directly before it, or read it with --pid"},
     [UNSEEN_IN_PART] = {"the recorder stopped early",
                         "run less of the job under one mcaload, or read it with --pid"},
 };
@@ -39,9 +41,10 @@ static void word_not_seen(rules_pass *pass, rule_finding *finding)
     const rule_case *one = finding->cases.items;
     const string_vec files = phrase_pick(pass, finding, pick_file);
     finding->headline =
-        SAY("%s %s not seen%s%s: %s", phrase_list(pass, &files, 3),
-            files.count == 1 ? "was" : "were", one->kind == UNSEEN_IN_PART ? " in full" : "",
-            one->observed ? "" : ", if run", rows[one->kind].cause);
+        SAY("%s%s %s not seen%s%s: %s", one->kind == UNSEEN_BEHIND ? "a program run by " : "",
+            phrase_list(pass, &files, 3), files.count == 1 ? "was" : "were",
+            one->kind == UNSEEN_IN_PART ? " in full" : "", one->observed ? "" : ", if run",
+            rows[one->kind].cause);
     phrase_add_row(pass, finding, "file", "%s", phrase_list(pass, &finding->files, 3));
     finding->avoid = rows[one->kind].way;
     finding->fix = "--check judges a program's files without running it";

@@ -179,8 +179,9 @@ static void word_soname_conflict(rules_pass *pass, rule_finding *finding)
         const link_object *loaded = one->landed.object;
         add_answer(pass, finding, &seen, &count, one->meant.object, pick_file(one));
         add_answer(pass, finding, &seen, &count, loaded,
-                   loaded->resident ? "the host"
-                                    : path_name((loaded->loader ? loaded->loader : loaded)->path));
+                   loaded->resident && !loaded->sibling
+                       ? "the host"
+                       : path_name((loaded->loader ? loaded->loader : loaded)->path));
     }
     finding->headline = SAY("%zu different files answer to %s, and only the first is loaded", count,
                             first->subject);

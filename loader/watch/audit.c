@@ -30,7 +30,8 @@ static bool recording;
 static watch_object *heads[LAYOUT_MOST_SPACES];
 static uint32_t global_counts[LAYOUT_MOST_SPACES]; /* as last recorded */
 static uint32_t last_step;
-static bool opened; /* something, since the last dlsym */
+static bool opened;             /* something, since the last WATCH_LOOKUP */
+static watch_object *last_root; /* of a dlopen; it may be gone */
 
 static const char *working_directory(void)
 {
@@ -51,6 +52,8 @@ static void record_program(void)
     /* If ld.so itself was the command, it has put the program's name first. */
     const char *path = start.interpreted || !start.arguments[0] ? program_path : start.arguments[0];
     log_finish(log_begin_text(0, sizeof(watch_event), path, working_directory()), WATCH_PROGRAM);
+    if (start.executed)
+        log_finish(log_begin_text(0, sizeof(watch_event), start.executed, ""), WATCH_EXECUTED);
     for (size_t i = 0; i < sizeof recorded_settings / sizeof *recorded_settings; i++) {
         const char *value = setting(recorded_settings[i]);
         if (!value)
@@ -139,6 +142,16 @@ static void take_in(watch_object *object, uint32_t space)
     opened = true;
     if (space == LM_ID_BASE && !object_body(heads[space])->closure.members)
         make_room_for_tls(object, heads[space]);
+    else if (!object_body(object)->loader)
+        last_root = object;
+}
+
+/* Then its code may be running as a constructor, inside dlopen. */
+static bool came_with_last_open(watch_object *object)
+{
+    while (object && object != last_root)
+        object = object->l_prev;
+    return object != NULL;
 }
 
 /* The first two objects of the main namespace are the program and ld.so. Before them may come those
@@ -214,9 +227,10 @@ EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *re
         return symbol->st_value;
     if (*flags & LA_SYMB_DLSYM) {
         catch_up();
-        if (opened)
+        if (opened && !came_with_last_open((watch_object *)*referrer)) {
             log_finish(log_begin(0, sizeof(watch_event)), WATCH_LOOKUP);
-        opened = false;
+            opened = false;
+        }
         return symbol->st_value;
     }
     if (object_is_relocated((watch_object *)*referrer))

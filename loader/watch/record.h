@@ -46,10 +46,12 @@ typedef enum watch_kind {
     WATCH_GLOBAL,
     WATCH_SLOTS,
     WATCH_CALL,
-    WATCH_LOOKUP, /* the first dlsym after an open, so that dlopen has most likely returned */
+    WATCH_LOOKUP, /* an older object's first dlsym after an open, so dlopen has most likely returned
+                   */
     WATCH_CLOSE,
     WATCH_ABANDON, /* closed before it was relocated: its dlopen has failed */
-    WATCH_EXIT     /* `object` is the id of the process that calls exit */
+    WATCH_EXIT,    /* `object` is the id of the process that calls exit */
+    WATCH_EXECUTED /* text: the path that was given to execve, and "" */
 } watch_kind;
 
 /* Starts each event. Text is two strings, each with its NUL. */

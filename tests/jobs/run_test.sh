@@ -54,6 +54,23 @@ END
     has "$err" 'may have died while loading trap.so [failed-load]'
 }
 
+test_the_mode_is_not_told_of_a_dlopen_that_never_returned() {
+    echo 'int level(void) { return 1; }' | shared_object first.so
+    shared_object second.so -ldl <<'END'
+#include <dlfcn.h>
+int level(void) { return 2; }
+__attribute__((constructor)) static void begin(void) { dlsym(0, "puts"); level(); __builtin_abort(); }
+END
+    run 134 -- "$HOST" openg=./first.so openg=./second.so
+    has "$err" 'error: second.so' RTLD_GLOBAL
+    lacks "$err" RTLD_LOCAL
+    clash
+    for later in call=$HCOLL open=./first.so; do
+        run 139 -- "$HOST" openg=$ML open=$HCOLL "$later" crash
+        has "$err" RTLD_LOCAL
+    done
+}
+
 test_a_capture_inside_a_namespace_is_seen() {
     need_new_auditing 'crashes in dlmopen'
     clash
@@ -134,6 +151,8 @@ test_a_soname_that_was_taken_is_an_error_only_for_want_of_another_cause() {
     set -- --json --output report -- "$HOST" open=./uses1.so open=./uses2.so
     run 0 "$@"
     equal "$(findings report)" 'warning soname-conflict'
+    has "$(cat report)" '1/libpm.so, for uses1.so' '2/libpm.so, for uses2.so'
+    equal "$(jq -c '.findings[0].via' report)" '[["uses2.so","libpm.so"],["uses1.so","libpm.so"]]'
     run 1 "$@" call=./uses2.so
     equal "$(findings report)" 'error soname-conflict'
     run 1 "$@" openg=$ML open=$HCOLL call=$HCOLL
@@ -261,6 +280,28 @@ test_a_static_program_is_named_as_not_seen() {
 test_a_program_that_lost_the_environment_is_named_as_not_seen() {
     run 0 -- env -i sleep 1
     has "$err" 'sleep was not seen: started without'
+}
+
+test_a_brief_program_that_lost_the_environment_is_not_missed() {
+    echo 'int main(void) { return 0; }' | app
+    mv app a-program-with-a-long-name
+    set -- ./a-program-with-a-long-name
+    run 1 --strict -- env -i "$1"
+    has "$err" 'long-name was not seen: started without' '1 warning'
+    run 1 --strict -- sh -c "unset LD_AUDIT; exec $1"
+    has "$err" 'long-name was not seen: started without'
+    echo "env -i $1; true" >script
+    run 1 --strict -- sh script
+    has "$err" 'not seen: started without'
+}
+
+test_a_record_that_only_breaks_off_is_no_unseen_program() {
+    echo 'int main(void) { _exit(0); }' | app
+    mkdir other
+    cp app other/true
+    run 0 --strict -- env ./app /bin/sleep
+    run 0 --strict -- env PATH=other true
+    run 0 --strict -- sh -c 'env; env ./absent; env ./app; true'
 }
 
 test_a_set_uid_program_is_named_as_not_seen() {
