@@ -1,5 +1,6 @@
 #include "catalog/index.h"
 
+#include "base/shell.h"
 #include "catalog/validate.h"
 #include "elf/machine.h"
 #include "elf/source.h"
@@ -61,7 +62,8 @@ const char *index_find_staleness(const index_stamp *then, const index_stamp *now
 const char *index_tell_ignored(arena *memory, const char *directory, const char *problem)
 {
     return text_format(memory, "ignoring the index %s, which %s; run mcaload --write-index %s",
-                       path_join(memory, directory, INDEX_FILE_NAME), problem, directory);
+                       path_join(memory, directory, INDEX_FILE_NAME), problem,
+                       shell_quote(memory, directory));
 }
 
 const char *index_tell_outdated(arena *memory, const char *path)
@@ -69,7 +71,7 @@ const char *index_tell_outdated(arena *memory, const char *path)
     return text_format(memory,
                        "%s has changed in place, so its index is stale; run mcaload "
                        "--write-index %s",
-                       path, path_directory(memory, path));
+                       path, shell_quote(memory, path_directory(memory, path)));
 }
 
 static bool can_open(const char *path)

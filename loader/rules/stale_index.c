@@ -1,4 +1,5 @@
 /* A component directory's index that hosts ignore, or that misleads them. */
+#include "base/shell.h"
 #include "catalog/index_audit.h"
 #include "catalog/index_format.h"
 #include "rules/phrase.h"
@@ -63,7 +64,7 @@ static void word(rules_pass *pass, rule_finding *finding)
     const char *index = path_join(pass->memory, directory, INDEX_FILE_NAME);
     phrase_add_row(pass, finding, "index", "%s", phrase_path(pass, index));
     finding->avoid = "delete the index; hosts do not need it";
-    finding->fix = SAY("mcaload --write-index %s", directory);
+    finding->fix = SAY("mcaload --write-index %s", shell_quote(pass->memory, directory));
 }
 
 const rule rule_stale_index = {.name = "stale-index",

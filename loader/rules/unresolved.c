@@ -1,5 +1,6 @@
 #include "rules/unresolved.h"
 
+#include "base/shell.h"
 #include "process/index.h"
 #include "rules/order.h"
 #include "rules/phrase.h"
@@ -252,7 +253,7 @@ static void word_other_host(rules_pass *pass, rule_finding *finding)
     phrase_add_symbols(pass, finding, NULL);
     phrase_add_files(pass, finding, &plugins);
     finding->when = "only if this host is told to load a plugin of the other program";
-    finding->avoid = SAY("check again with --host %s", program);
+    finding->avoid = SAY("check again with --host %s", shell_quote(pass->memory, program));
     finding->fix = "give each program's plugins a directory of their own";
 }
 
