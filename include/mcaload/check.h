@@ -51,9 +51,9 @@ typedef struct mcaload_check_options {
 typedef struct mcaload_check mcaload_check;
 typedef struct mcaload_finding mcaload_finding;
 
-/* A broken plugin is a finding, not a failure. The call fails when it cannot do the job: a missing
- * directory or one with no plugins, a host that cannot start, a bad setting or baseline. Free the
- * result with mcaload_check_free(), which accepts NULL. */
+/* A broken plugin is a finding, not a failure. The call fails when it cannot do the job: a
+ * directory that is missing or unreadable, or one with no plugins, a host that cannot start, a bad
+ * setting or baseline. Free the result with mcaload_check_free(), which accepts NULL. */
 MCALOAD_API_ mcaload_status mcaload_check_run(const mcaload_check_options *options,
                                               mcaload_check **check, mcaload_error *error);
 MCALOAD_API_ void mcaload_check_free(mcaload_check *check);

@@ -82,7 +82,8 @@ static mcaload_status run(arena *scratch, const mcaload_check_options *options,
                    (status = baseline_read(scratch, options->baseline, &accepted, error))))
         return status;
     check_stack stack;
-    if ((status = stack_open(scratch, &request, &stack, error)))
+    if ((status = stack_open(scratch, &request, &stack, error)) ||
+        (status = stack_coverage(&stack, error)))
         return status;
     check_verdict verdict;
     verdict_reach(&stack, (report_style){.accepted = &accepted}, &verdict);

@@ -17,7 +17,7 @@ static mcaload_status refuse(const char *path, mcaload_error *error)
 static bool is_subdirectory(const struct dirent *entry, const char *path)
 {
     struct stat facts;
-    return entry->d_name[0] != '.' &&
+    return entry->d_name[0] != '.' && !text_equal(entry->d_name, "lost+found") &&
            (entry->d_type == DT_DIR ||
             (entry->d_type == DT_UNKNOWN && lstat(path, &facts) == 0 && S_ISDIR(facts.st_mode)));
 }

@@ -7,7 +7,7 @@
 typedef struct check_folder {
     const char *path;
     string_vec paths;          /* of all that is in it */
-    string_vec subdirectories; /* neither links nor hidden ones */
+    string_vec subdirectories; /* no links, hidden ones or lost+found */
     unsigned depth;            /* below the top of a walk */
 } check_folder;
 

@@ -16,7 +16,7 @@ typedef struct division {
     const check_request *request;
     check_presets presets;
     check_parts *parts;
-    string_vec *warnings;
+    string_vec *gaps;
     mcaload_error *error;
 } division;
 
@@ -79,13 +79,13 @@ static check_part part_of_folder(const division *state, const check_folder *fold
     return part;
 }
 
-/* A directory that cannot be read is left out, and said to be. */
+/* What cannot be read is left out, so that the rest still gets its report. */
 static check_folders walk(division *state, const check_folder *top)
 {
     check_folders below = {0};
     mcaload_error gap;
     if (folder_walk(state->memory, top, judged_limits, &below, &gap))
-        warn(state->memory, state->warnings, "not everything was checked: %s", gap.message);
+        VEC_PUSH(state->memory, state->gaps, text_copy(state->memory, gap.message));
     return below;
 }
 
@@ -140,8 +140,11 @@ static bool add_prefix(division *state, const char *prefix)
         const char *path = path_join(state->memory, prefix, names[i]);
         const char *real = link_real_path(state->memory, path);
         check_folder lib;
-        if (text_equal(real, previous) || folder_read(state->memory, path, &lib, NULL))
+        mcaload_error gap;
+        if (text_equal(real, previous) || !folder_exists(path))
             continue;
+        if (folder_read(state->memory, path, &lib, &gap))
+            VEC_PUSH(state->memory, state->gaps, text_copy(state->memory, gap.message));
         previous = real;
         check_folders below = walk(state, &lib);
         VEC_EACH(folder, &below) {
@@ -256,9 +259,9 @@ static mcaload_status add_path(division *state, const char *path, check_part *fi
 }
 
 mcaload_status parts_divide(arena *memory, const check_request *request, check_parts *parts,
-                            string_vec *warnings, mcaload_error *error)
+                            string_vec *gaps, mcaload_error *error)
 {
-    division state = {memory, request, {0}, parts, warnings, error};
+    division state = {memory, request, {0}, parts, gaps, error};
     check_part files = {0};
     mcaload_status status = preset_file_gather(memory, request->preset, &state.presets, error);
     for (size_t i = 0; !status && i < request->paths.count; i++)

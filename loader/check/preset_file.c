@@ -8,7 +8,9 @@
 #include "config/syntax.h"
 #include "presets/builtin.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SUFFIX ".conf"
@@ -213,6 +215,17 @@ mcaload_status preset_file_read(arena *memory, const char *path, check_preset *p
 {
     settings all = {0};
     *preset = (check_preset){.name = name_of(memory, path)};
+    struct stat facts;
+    char buffer[128];
+    if (access(path, R_OK) != 0 || stat(path, &facts) != 0)
+        return FAIL(
+            error, MCALOAD_ERR_SETTING,
+            "%s: cannot read this preset file: %s; give --preset a name, or the path of one", path,
+            strerror_r(errno, buffer, sizeof buffer));
+    if (!S_ISREG(facts.st_mode))
+        return FAIL(error, MCALOAD_ERR_SETTING,
+                    "%s: a preset must be a regular file; give --preset a name, or the path of one",
+                    path);
     mcaload_status status = file_read_settings(memory, &all, path, SOURCE_NAMED_FILE, error);
     if (!status)
         status = interpret(memory, &all, path, preset, error);

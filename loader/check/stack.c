@@ -126,9 +126,11 @@ mcaload_status stack_open(arena *memory, const check_request *request, check_sta
 {
     *stack = (check_stack){.memory = memory};
     check_parts parts = {0};
-    mcaload_status status = parts_divide(memory, request, &parts, &stack->warnings, error);
+    mcaload_status status = parts_divide(memory, request, &parts, &stack->gaps, error);
+    /* The plugins that were not found may be in a gap. */
     if (status)
-        return status;
+        return stack->gaps.count && !parts.count && !memory->failed ? stack_coverage(stack, error)
+                                                                    : status;
     parts = group(memory, request, &parts);
     for (size_t i = 0; !status && i < parts.count; i++) {
         check_target *target = ARENA_NEW(memory, check_target);
@@ -149,4 +151,11 @@ mcaload_status stack_status(const check_stack *stack, mcaload_error *error)
     for (size_t i = 0; !status && i < stack->targets.count; i++)
         status = check_status(stack->targets.items[i], error);
     return status;
+}
+
+mcaload_status stack_coverage(const check_stack *stack, mcaload_error *error)
+{
+    return stack->gaps.count ? FAIL(error, MCALOAD_ERR_SYSTEM, "the check is incomplete: %s",
+                                    stack->gaps.items[0])
+                             : MCALOAD_OK;
 }

@@ -8,6 +8,7 @@ typedef struct check_stack {
     arena *memory;
     VEC(check_target *) targets; /* at least one, once it is open */
     string_vec warnings;         /* worth showing even if it could not be opened */
+    string_vec gaps;             /* why directories that should have been judged were not */
 } check_stack;
 
 /* The request must outlive the stack. */
@@ -16,5 +17,8 @@ mcaload_status stack_open(arena *memory, const check_request *request, check_sta
 
 /* MCALOAD_OK unless memory or descriptors ran out, or a file changed while it was read. */
 mcaload_status stack_status(const check_stack *stack, mcaload_error *error);
+
+/* MCALOAD_OK unless there are gaps. */
+mcaload_status stack_coverage(const check_stack *stack, mcaload_error *error);
 
 #endif

@@ -100,6 +100,7 @@ bool verdict_reach(const check_stack *stack, report_style style, check_verdict *
         verdict->reports[i].failed |= style.strict && verdict_is_vacuous(target);
         merge(memory, &verdict->reports[i], verdict);
     }
+    verdict->shown.failed |= stack->gaps.count > 0;
     VEC_SORT(&verdict->shown.findings, rules_compare_findings);
     return true;
 }
@@ -161,7 +162,7 @@ static bool find_way_out(const check_target *target, const report *shown, bool m
 void verdict_find_way_out(const check_stack *stack, check_verdict *verdict)
 {
     check_exclusion *all = &verdict->way_out;
-    verdict->has_way_out = verdict->shown.failed;
+    verdict->has_way_out = verdict->shown.failed && !stack->gaps.count;
     bool may_empty = false;
     for (size_t i = 0; !verdict->shown.style.strict && i < stack->targets.count; i++)
         may_empty |= !verdict->reports[i].failed && !verdict_is_vacuous(stack->targets.items[i]);

@@ -9,17 +9,30 @@
 #include "diagnose/why_print.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+/* What makes a child of --probe apply --pins. False after it has printed what is wrong. */
+static bool pin_children(arena *memory, const cli_options *options, string_vec *variables)
+{
+    if (!options->probe || !options->pins)
+        return true;
+    const char *given = getenv("LD_AUDIT");
+    text auditors = {.memory = memory};
+    text_add(&auditors, "LD_AUDIT=%s", given ? given : "");
+    return cli_pins_add_variables(memory, options, &auditors, variables) &&
+           VEC_PUSH(memory, variables, text_string(&auditors));
+}
+
 static mcaload_status reach_verdict(const check_stack *stack, const cli_options *options,
-                                    const baseline *accepted, check_verdict *verdict,
-                                    mcaload_error *error)
+                                    const string_vec *probe_variables, const baseline *accepted,
+                                    check_verdict *verdict, mcaload_error *error)
 {
     VEC_EACH(target, &stack->targets) {
         const bool probes =
             options->probe && !(*target)->part->program && !verdict_is_vacuous(*target);
         const mcaload_status status =
-            probes ? probe_plugins(*target, options->timeout, error) : MCALOAD_OK;
+            probes ? probe_plugins(*target, options->timeout, probe_variables, error) : MCALOAD_OK;
         if (status)
             return status;
         files_learn(&(*target)->files);
@@ -79,7 +92,9 @@ exit_status cli_check(arena *memory, const cli_options *options)
     check_request request;
     output place;
     struct link_pins *pins;
+    string_vec probe_variables = {0};
     if (!cli_request(options, &request) || !cli_pins_begin(memory, options, &pins) ||
+        !pin_children(memory, options, &probe_variables) ||
         !output_prepare(memory, options, STDOUT_FILENO, &place))
         return EXIT_TROUBLE;
     mcaload_error error;
@@ -98,9 +113,11 @@ exit_status cli_check(arena *memory, const cli_options *options)
         (stack.targets.count > 1 || stack.targets.items[0]->part->program))
         return cli_trouble("--write-pins takes the plugins of one host at a time");
     if (!status)
-        status = reach_verdict(&stack, options, &accepted, &verdict, &error);
+        status = reach_verdict(&stack, options, &probe_variables, &accepted, &verdict, &error);
     if (!status && !print_report(&stack, &verdict, options, &place))
         return EXIT_TROUBLE;
+    if (!status)
+        status = stack_coverage(&stack, &error);
     if (!status && options->probe)
         status = probe_status(&stack, &error);
     if (!status && options->write_baseline)

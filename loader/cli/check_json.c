@@ -116,6 +116,7 @@ static void write_assumptions(json *out, const check_stack *stack, const check_v
             lists[i].write(out, stack->targets.items[j], &verdict->passes[j]);
         json_end_array(out);
     }
+    json_strings(out, "incomplete", stack->gaps.items, stack->gaps.count);
     json_begin_array(out, "parts");
     for (size_t i = 0; i < stack->targets.count; i++)
         write_part(out, stack->targets.items[i], &verdict->reports[i]);

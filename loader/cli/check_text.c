@@ -12,13 +12,15 @@ enum {
     TWO_SCREENS = 80 /* lines */
 };
 
-static void render_vacuous(text *out, const check_stack *stack, const cli_options *options)
+static void render_unjudged(text *out, const check_stack *stack, const cli_options *options)
 {
     VEC_EACH(target, &stack->targets)
         if (verdict_is_vacuous(*target))
             text_add(out, "NOTHING WAS JUDGED in %s: every plugin is excluded%s\n",
                      text_printable(out->memory, (*target)->part->directories.items[0]),
                      options->strict ? ", which fails under --strict" : "");
+    VEC_EACH(gap, &stack->gaps)
+        text_add(out, "NOT EVERYTHING WAS JUDGED: %s\n", text_printable(out->memory, *gap));
 }
 
 /* The gravest finding in full, then the headline and the way round of each error and warning. */
@@ -56,7 +58,7 @@ static const char *render(const check_stack *stack, const check_verdict *verdict
     else
         report_render_findings(&out, &verdict->shown, cli_wants_colour(STDOUT_FILENO));
     report_render_summary(&out, &verdict->shown, options->baseline);
-    render_vacuous(&out, stack, options);
+    render_unjudged(&out, stack, options);
     if (verdict->has_way_out)
         text_add(&out, "this would pass with: %s\n",
                  text_printable(out.memory, exclusion_tell(verdict->passes, &verdict->way_out)));

@@ -53,13 +53,15 @@ static double seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-mcaload_status probe_plugins(check_target *target, double timeout, mcaload_error *error)
+mcaload_status probe_plugins(check_target *target, double timeout, const string_vec *variables,
+                             mcaload_error *error)
 {
     const process *whole = &target->files.whole;
     if (whole->world->machine != elf_machine_native() || whole->world->sysroot)
         return FAIL(error, MCALOAD_ERR_USAGE,
                     "--probe cannot run another machine's files; run it there, or leave it out");
     probe_setup setup = probe_setup_of(target, timeout);
+    setup.variables = *variables;
     probe_files sound = {0};
     const process_plugin *previous = NULL;
     bool no_host = false;

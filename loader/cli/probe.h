@@ -4,8 +4,10 @@
 
 #include "check/stack.h"
 
-/* Loads the plugins in children, alone and together, and fills in each one's `probe`. */
-mcaload_status probe_plugins(check_target *target, double timeout, mcaload_error *error);
+/* Loads the plugins in children, alone and together, and fills in each one's `probe`. The children
+ * also get `variables`, each NAME=VALUE. */
+mcaload_status probe_plugins(check_target *target, double timeout, const string_vec *variables,
+                             mcaload_error *error);
 
 /* Whether any of the plugin's code was put to the test. */
 static inline bool probe_was_tried(const process_plugin *plugin)

@@ -10,6 +10,7 @@ typedef struct probe_setup {
     double timeout;
     const char *preloads;     /* for LD_PRELOAD; may be empty */
     const char *library_path; /* for LD_LIBRARY_PATH; may be empty */
+    string_vec variables;     /* more of the environment, as NAME=VALUE */
     link_scope libraries;     /* of the host, in its global order */
     link_scope programs;
 } probe_setup;

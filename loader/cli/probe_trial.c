@@ -57,6 +57,10 @@ static int start_child(void *data, int records)
         setenv("LD_PRELOAD", state->setup->preloads, 1);
     if (*state->setup->library_path)
         setenv("LD_LIBRARY_PATH", state->setup->library_path, 1);
+    VEC_EACH(variable, &state->setup->variables) {
+        const size_t length = strcspn(*variable, "=");
+        setenv(text_slice(memory, *variable, length), *variable + length + 1, 1);
+    }
     execl("/proc/self/exe", "mcaload", PROBE_CHILD_FLAG, text_format(memory, "%d", records),
           text_format(memory, "%d", plan), text_format(memory, "%d", state->flags), NULL);
     return dprintf(records, "%c 0 /proc/self/exe cannot be run: %s\n", RECORD_TROUBLE,

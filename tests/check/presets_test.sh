@@ -250,3 +250,12 @@ test_the_manual_explains_every_key_and_preset() {
             fail "docs/presets.md lacks $name"
     done
 }
+
+test_a_preset_file_that_cannot_be_read_is_called_one() {
+    echo | plugin x
+    for path in ./absent.conf ./plugins; do
+        expect 2 mcaload --check plugins --preset $path
+        has "$err" "$path: " preset
+        lacks "$err" parameter
+    done
+}

@@ -330,3 +330,16 @@ test_no_child_outlives_the_command() {
     kill -9 $!
     all_are_gone
 }
+
+test_the_children_apply_pins() {
+    for n in 1 2; do
+        echo "int f(void) { return $n; }
+              __attribute__((constructor)) static void c(void) { if (f() != $n) __builtin_abort(); }" | plugin p$n
+    done
+    check 0 --probe --mode global --write-pins pins
+    has "$out" load-crash
+    check 0 --probe --mode global --pins pins --strict
+    echo '__attribute__((constructor)) static void c(void) { __builtin_abort(); }' | plugin bad
+    check 1 --probe --mode global --pins pins
+    has "$out" 'while mca_coll_bad.so is loaded [load-crash]'
+}

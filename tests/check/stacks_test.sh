@@ -99,3 +99,23 @@ test_excluding_everything_is_said_loudly_and_fails_under_strict() {
     has "$out" 'NOTHING WAS JUDGED'
     check 1 coll=^x --strict
 }
+
+# Without the right to override permissions, which root has.
+unprivileged() { if [ "$(id -u)" = 0 ]; then setpriv --bounding-set=-all "$@"; else "$@"; fi; }
+
+test_a_check_that_cannot_read_a_subdirectory_does_not_pass() {
+    unprivileged true || skip setpriv
+    clashing 1 | shared_object plugins/one.so
+    mkdir -m 0 plugins/lost+found
+    expect 0 unprivileged mcaload --check plugins --recursive
+    mkdir -m 0 plugins/shut
+    expect 0 unprivileged mcaload --check plugins
+    expect 2 unprivileged mcaload --check plugins --recursive --write-baseline accepted
+    has "$out" 'checked 1 plugin' 'NOT EVERYTHING WAS JUDGED: plugins/shut: Permission denied'
+    [ ! -e accepted ] || fail 'a baseline was written'
+    expect 2 unprivileged mcaload --check plugins --recursive --json
+    equal "$(query '[.summary.passed, .would_pass, (.incomplete | length)]')" '[false,null,1]'
+    rm plugins/one.so
+    expect 2 unprivileged mcaload --check plugins
+    has "$err" 'incomplete: plugins/shut'
+}
