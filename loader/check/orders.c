@@ -36,15 +36,14 @@ static bool is_plain(const elf_reference *reference, process_definer only)
            (reference->query.version || !elf_symbol_is_compat(&only.file->elf, only.symbol));
 }
 
-/* A weak C name may be a hook that two plugins both override. */
+/* A weak C name may be a hook that two plugins both override, and weak variables may differ. */
 static bool is_settled(const enumeration *state, const link_file *file,
                        const elf_reference *reference)
 {
     const elf_query *query = &reference->query;
     return link_binds_to_itself(file, reference) ||
            (harmless_is_overridable(reference) &&
-            (text_starts(query->name, "_Z") ||
-             harmless_is_linker_made(query->name, reference->symbol)) &&
+            !harmless_only_if_alike(query->name, reference->symbol) &&
             !process_index_is_mixed(state->index, query) && !state->mixes_string_abis);
 }
 

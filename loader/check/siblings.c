@@ -100,7 +100,8 @@ static void arrange(party_vec *parties)
 static bool is_harmless_to_all(const siblings_dispute *dispute, const Elf64_Sym *const kinds[2],
                                const Elf64_Sym *symbol)
 {
-    return (!kinds[0] || harmless_is_vague_linkage(dispute->query.name, kinds[0], symbol)) &&
+    return !harmless_only_if_alike(dispute->query.name, symbol) &&
+           (!kinds[0] || harmless_is_vague_linkage(dispute->query.name, kinds[0], symbol)) &&
            (!kinds[1] || harmless_is_vague_linkage(dispute->query.name, kinds[1], symbol));
 }
 

@@ -1,5 +1,6 @@
 #include "rules/capture.h"
 
+#include "process/index.h"
 #include "process/runtime.h"
 #include "rules/capture_words.h"
 #include "rules/duplicate.h"
@@ -70,7 +71,8 @@ static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_
         one->meant.object->file == one->landed.object->file)
         return NULL;
     const bool by_nature = harmless_stands_in(one->object, one->subject, one->meant, one->landed);
-    if ((by_nature && !string_abi_clashes(pass, one)) ||
+    const bool mixes_strings = by_nature && string_abi_clashes(pass, one);
+    if ((by_nature && !mixes_strings && !evidence_weigh_weak(pass, one)) ||
         is_replaced_on_purpose(whole, binding->load, one))
         return NULL;
     if (whole->habits.several_programs && one->plugin &&
@@ -78,7 +80,9 @@ static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_
         programs_never_meet(pass, one->plugin, &binding->link.query))
         return NULL;
     const rule *broken = name_captor(whole, binding, one);
-    if (by_nature) {
+    if (one->kind == EVIDENCE_WEAK_RIVAL)
+        return broken;
+    if (mixes_strings) {
         one->kind = EVIDENCE_STRING_ABI;
         one->verdict = VERDICT_DOUBTFUL;
     } else if (broken == &rule_shadowed && evidence_is_variable(one->meant)) {
@@ -100,12 +104,16 @@ static bool detect(rules_pass *pass, const rule_binding *binding, bool *is_worst
     const rule *broken = classify(pass, binding, &one);
     if (!broken)
         return false;
-    *is_worst = one.kind == EVIDENCE_NONE && broken != &rule_shadowed;
+    /* Among weak definitions of one shape, no other sibling could do worse than differ. */
+    *is_worst = one.kind == EVIDENCE_WEAK_RIVAL
+                    ? pass->process->index &&
+                          !process_index_is_mixed(pass->process->index, &binding->link.query)
+                    : one.kind == EVIDENCE_NONE && broken != &rule_shadowed;
     /* One innocent sibling is example enough. */
     const uintptr_t key[] = {(uintptr_t)binding->link.reference, one.kind, one.modes};
     if (one.kind && one.other && !rules_see_first(pass, broken, key, sizeof key))
         return true;
-    if (!duplicate_takes(pass, one))
+    if (one.kind == EVIDENCE_WEAK_RIVAL || !duplicate_takes(pass, one))
         rules_record_clash(pass, broken, one);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "rules/capture_words.h"
 
+#include "process/runtime.h"
 #include "rules/evidence.h"
 #include "rules/phrase.h"
 #include "rules/string_abi.h"
@@ -90,6 +91,27 @@ static clash_shape shape_of(const rules_pass *pass, const rule_finding *finding)
     return shape;
 }
 
+static bool is_versioned(link_definition definition)
+{
+    return elf_symbol_version(&definition.object->file->elf, definition.symbol) != NULL;
+}
+
+/* A versioned reference takes no definition of another version, so a file that has versions
+ * already, as libc does, can stay as it is. NULL if no one file can cure it alone. */
+static const char *lone_unversioned(const rule_finding *finding)
+{
+    const link_object *lone = NULL;
+    VEC_EACH(one, &finding->cases) {
+        const link_object *plain =
+            is_versioned(one->meant) ? one->landed.object : one->meant.object;
+        if (is_versioned(one->meant) == is_versioned(one->landed) ||
+            (lone && lone->file != plain->file))
+            return NULL;
+        lone = plain;
+    }
+    return lone ? path_name(lone->path) : NULL;
+}
+
 /* Hiding a name is the cleanest cure, but breaks whoever links it or looks it up. */
 static const char *advise_author(const rules_pass *pass, const rule_finding *finding,
                                  const rule_case *example, size_t definer_count)
@@ -111,6 +133,13 @@ static const char *advise_author(const rules_pass *pass, const rule_finding *fin
                               : SAY("rename %s in one file, unless the host looks %s up; this "
                                     "host's variables must go on winning",
                                     them, finding->symbols.count == 1 ? "it" : "them");
+    const char *lone = shape.all_internal ? NULL : lone_unversioned(finding);
+    if (lone)
+        return SAY("rename %s in %s, or give that file a version script; then relink its users",
+                   them, lone);
+    if (!shape.all_internal && runtime_is_c(&example->landed.object->file->elf))
+        return SAY("rename %s in each file but %s, or version those; then relink their users", them,
+                   pick_landed(example));
     if (!shape.all_internal)
         return SAY("rename %s in one file; or version %s, each under a name of its own, and relink "
                    "their users",
@@ -176,6 +205,10 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
     case EVIDENCE_PROGRAM:
         phrase_add_row(pass, finding, "settle", "harmless if the program means to replace %s",
                        name);
+        break;
+    case EVIDENCE_WEAK_RIVAL:
+        phrase_add_row(pass, finding, "differs", "%s is weak in both, and %s", name, one->remark);
+        phrase_add_row(pass, finding, "settle", "harmless if either definition will do for both");
         break;
     case EVIDENCE_STRING_ABI:
         phrase_add_row(pass, finding, "differs", "%s has %s std::string, and %s %s one",

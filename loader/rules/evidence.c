@@ -3,6 +3,7 @@
 #include "code/twin.h"
 #include "process/index.h"
 #include "process/runtime.h"
+#include "rules/harmless.h"
 #include "rules/known_names.h"
 #include "rules/record.h"
 
@@ -144,6 +145,21 @@ void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one)
         settle(one, EVIDENCE_VERSION, VERDICT_DOUBTFUL, twins.fact);
     else if (one->undecided && is_comparable_data(one->meant) && is_comparable_data(one->landed))
         settle(one, EVIDENCE_LIKE_DATA, VERDICT_DOUBTFUL, twins.fact);
+}
+
+bool evidence_weigh_weak(rules_pass *pass, rule_case *one)
+{
+    const link_object *landed = one->landed.object;
+    /* The C library's weak names are aliases of real functions, and no defaults. */
+    if (pass->loading || !(one->other || landed->sibling) || runtime_is_c(&landed->file->elf) ||
+        (one->modes && !(one->modes & 1U << pass->process->mode)) ||
+        !harmless_only_if_alike(one->subject, one->meant.symbol) ||
+        !elf_symbol_is_weak(one->landed.symbol) || known_names_find(one->subject) ||
+        text_equal(process_identity_of(landed), process_identity_of(one->meant.object)))
+        return false;
+    const twin_verdict twins = compare(pass, one->subject, one->meant, one->landed);
+    return twins.kind == TWIN_DIFFERENT &&
+           settle(one, EVIDENCE_WEAK_RIVAL, VERDICT_DOUBTFUL, twins.fact);
 }
 
 void evidence_close(rules_pass *pass)

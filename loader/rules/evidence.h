@@ -16,6 +16,7 @@ typedef enum evidence_kind {
     EVIDENCE_VERSION,     /* a library defines it under the version of one that it links */
     EVIDENCE_LIKE_DATA,   /* tables that are equal as far as they could be compared */
     EVIDENCE_PROGRAM,     /* the program replaces a part of a library that it was linked with */
+    EVIDENCE_WEAK_RIVAL,  /* two plugins have weak definitions that differ */
     EVIDENCE_STRING_ABI /* one name for templates that were built for two layouts of std::string */
 } evidence_kind;
 
@@ -24,6 +25,10 @@ void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one);
 
 /* The part of that which reads no code. False if it settles nothing. */
 bool evidence_weigh_name(const process *whole, rule_case *one);
+
+/* For a case that is harmless by nature: true if it is a sibling's weak definition that displaces a
+ * weak one, and the two are shown to differ. Then it sets what evidence_weigh() does. */
+bool evidence_weigh_weak(rules_pass *pass, rule_case *one);
 
 /* Whether two definitions of the name are the same code or data, whatever state they reach. */
 bool evidence_shows_twins(rules_pass *pass, const char *name, link_definition a, link_definition b);

@@ -71,6 +71,16 @@ bool harmless_is_vague_linkage(const char *name, const Elf64_Sym *meant, const E
            (text_starts(name, "_ZT") || harmless_is_standard_cxx(name));
 }
 
+bool harmless_only_if_alike(const char *name, const Elf64_Sym *symbol)
+{
+    if (!elf_symbol_is_weak(symbol))
+        return false;
+    if (!text_starts(name, "_Z"))
+        return !harmless_is_linker_made(name, symbol);
+    return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT && name[2] != 'T' && name[2] != 'G' &&
+           !harmless_is_standard_cxx(name);
+}
+
 bool harmless_is_overridable(const elf_reference *reference)
 {
     const Elf64_Sym *symbol = reference->symbol;

@@ -221,17 +221,20 @@ static void word_needs_sibling(rules_pass *pass, rule_finding *finding)
     const char *lender = one->other ? one->other->name : pick_landed(one);
     const bool in_order = one->kind == LACK_IN_ORDER && one->other;
     const char *provider = in_order ? path_name(one->other->path) : pick_landed(one);
+    const bool is_plugin = !one->landed.object->loader;
     finding->headline = in_order ? SAY("%s %s, which must be loaded first",
                                        phrase_agree(pass, &files, "extends", "extend"), provider)
-                                 : SAY("%s %s, which only a sibling brings",
+                                 : SAY(is_plugin ? "%s the sibling %s without linking it"
+                                                 : "%s %s, which only a sibling brings",
                                        phrase_agree(pass, &files, "uses", "use"), pick_landed(one));
     phrase_add_symbols(pass, finding, NULL);
     phrase_add_files(pass, finding, &files);
     if (!pass->process->host_roots.count && one->kind == LACK_AT_OPEN)
         phrase_add_row(pass, finding, "host",
                        "none was given; if the host supplies these symbols, name it with --host");
-    finding->when = SAY("%s unless %s%s was loaded before, with RTLD_GLOBAL",
-                        tell_failure(pass, finding), in_order ? "" : "a sibling such as ", lender);
+    finding->when =
+        SAY("%s unless %s%s was loaded before, with RTLD_GLOBAL", tell_failure(pass, finding),
+            in_order || is_plugin ? "" : "a sibling such as ", lender);
     if (in_order)
         finding->avoid = SAY("have the host load %s before %s", provider,
                              files.count == 1 ? files.items[0] : "these");

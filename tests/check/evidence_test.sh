@@ -212,3 +212,62 @@ test_a_library_may_mean_to_replace_what_it_defines_under_anothers_version() {
     echo "$upper" | lib libupper.so.1 -Wl,--version-script=map
     has "$(verdict --mode local)" 'error tree-capture'
 }
+
+# weak_pair DEFINITION USE [FLAG...]: two plugins, in which N is 1 and 2, each expect their own N.
+weak_pair() {
+    definition=$1 use=$2
+    shift 2
+    host </dev/null
+    for n in 1 2; do
+        echo "$definition int mca_coll_p${n}_probe(void) { return $use != N; }" | plugin p$n -DN=$n "$@"
+    done
+}
+
+test_weak_definitions_that_differ_are_a_warning() {
+    weak_pair '__attribute__((weak)) int f(void) { return N; }' 'f()'
+    both_orders global | grep -q . || fail 'the loader keeps them apart'
+    equal "$(verdict --mode global)" 'warning sibling-capture'
+    has "$(field '.evidence[].text')" 'f is weak in both'
+    equal "$(verdict --mode local)" ''
+    weak_pair '__attribute__((weak)) int f(void) { return N; }' 'f()' -Wl,-Bsymbolic-functions
+    safe global
+    equal "$(verdict --mode global)" ''
+}
+
+# The second name is that of an inline variable in a namespace, which Clang makes weak.
+test_weak_variables_are_a_warning_only_if_their_values_differ() {
+    for name in v _ZN4acme1vE; do
+        weak_pair "__attribute__((weak)) int $name = N;" $name
+        both_orders global | grep -q . || fail 'the loader keeps them apart'
+        equal "$(verdict --mode global)" 'warning sibling-capture'
+        weak_pair "__attribute__((weak)) int $name = 0;" "$name + N"
+        equal "$(verdict --mode global)" ''
+    done
+}
+
+test_inline_functions_are_not_compared() {
+    weak_pair '__attribute__((weak)) int _Z1fv(void) { return N; }' '_Z1fv()'
+    equal "$(verdict --mode global)" ''
+}
+
+test_a_clash_with_libc_is_cured_in_the_other_file_alone() {
+    host </dev/null
+    for script in '' -Wl,--version-script=map; do
+        echo 'X1 { global: *; };' >map
+        echo 'int getpagesize(void) { return 0; }' | lib libx.so ${script:+"$script"}
+        echo 'int getpagesize(void); int mca_coll_x_probe(void) { return getpagesize(); }' | plugin x lib/libx.so "$RPATH"
+        [ -z "$script" ] || break
+        equal "$(verdict --mode local)" 'warning shadowed'
+        has "$(field .fix)" 'in libx.so, or give that file a version script'
+    done
+    safe local
+    equal "$(verdict --mode local)" ''
+}
+
+test_a_plugin_that_needs_a_sibling_itself_is_told_so() {
+    host </dev/null
+    echo 'int base(void) { return 1; }' | plugin a
+    echo 'int base(void); int use(void) { return base(); }' | plugin b
+    equal "$(verdict --mode local)" 'error needs-sibling'
+    equal "$(field .message)" 'mca_coll_b.so uses the sibling mca_coll_a.so without linking it'
+}
