@@ -13,6 +13,7 @@
     ROW(duplicate_runtime)                                                                         \
     ROW(undefined_symbol)                                                                          \
     ROW(needs_sibling)                                                                             \
+    ROW(wrong_kind)                                                                                \
     ROW(soname_conflict)                                                                           \
     ROW(namespace_limit)                                                                           \
     ROW(hook_conflict)                                                                             \

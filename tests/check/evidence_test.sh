@@ -271,3 +271,22 @@ test_a_plugin_that_needs_a_sibling_itself_is_told_so() {
     equal "$(verdict --mode local)" 'error needs-sibling'
     equal "$(field .message)" 'mca_coll_b.so uses the sibling mca_coll_a.so without linking it'
 }
+
+# changed OLD NEW USE: the plugin is built against the first definition, and meets the second.
+changed() {
+    echo "$1" | lib libx.so
+    echo "$3" | plugin x lib/libx.so "$RPATH"
+    safe local
+    equal "$(verdict --mode local)" ''
+    echo "$2" | lib libx.so
+    both_orders local | grep -q . || fail "this does no harm: $2"
+    equal "$(verdict --mode local)" 'error wrong-kind'
+    has "$(subject --check plugins)" '[wrong-kind]'
+}
+
+test_a_definition_of_another_kind_is_an_error() {
+    host </dev/null
+    changed '__thread int x = 7;' 'int x = 7;' 'extern __thread int x; int mca_coll_x_probe(void) { return x != 7; }'
+    changed 'int x = 7;' '__thread int x = 7;' 'extern int x; int mca_coll_x_probe(void) { return x != 7; }'
+    changed 'int x(void) { return 0; }' 'int x = 7;' 'int x(void); int mca_coll_x_probe(void) { return x(); }'
+}

@@ -1,0 +1,69 @@
+/* ld.so matches a name and never its kind. So once a library turns a function into a variable, or
+ * makes one thread-local, the files that were built before still bind, to nonsense. */
+#include "rules/wrong_kind.h"
+
+#include "rules/phrase.h"
+
+extern const rule rule_wrong_kind;
+
+static bool is_thread_local(const Elf64_Sym *symbol)
+{
+    return ELF64_ST_TYPE(symbol->st_info) == STT_TLS;
+}
+
+static bool is_used_as_thread_local(const elf_reference *reference)
+{
+    return reference->uses & (ELF_USE_TLS | ELF_USE_STATIC_TLS);
+}
+
+/* Some compilers mark code as an object, so the segment decides. */
+static bool cannot_run(const elf_image *image, const Elf64_Sym *symbol)
+{
+    if (ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT || symbol->st_shndx == SHN_ABS)
+        return false;
+    const Elf64_Phdr *segment = elf_image_segment_at(image, symbol->st_value);
+    return !segment || !(segment->p_flags & PF_X);
+}
+
+bool wrong_kind_for(const elf_reference *reference, const elf_object *definer,
+                    const Elf64_Sym *symbol)
+{
+    return is_used_as_thread_local(reference) != is_thread_local(symbol) ||
+           ((reference->uses & ELF_USE_CALL) && cannot_run(&definer->image, symbol));
+}
+
+/* Where another file than the one meant wins, the rules of capture tell of the kinds. */
+static bool detect(rules_pass *pass, const rule_binding *binding)
+{
+    rule_case one = binding->facts;
+    const elf_reference *reference = binding->link.reference;
+    if ((one.meant.object && one.meant.object->file != one.landed.object->file) ||
+        !wrong_kind_for(reference, &one.landed.object->file->elf, one.landed.symbol))
+        return false;
+    one.remark = is_thread_local(one.landed.symbol)   ? "is thread-local, but is not used so"
+                 : is_used_as_thread_local(reference) ? "is not thread-local, but is used so"
+                                                      : "is a variable, but is called";
+    rules_record_by_file(pass, &rule_wrong_kind, one.landed.object, one);
+    return true;
+}
+
+static void word(rules_pass *pass, rule_finding *finding)
+{
+    const rule_case *one = finding->cases.items;
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = SAY("%s a symbol of %s for another kind of thing",
+                            phrase_agree(pass, &files, "takes", "take"), pick_landed(one));
+    phrase_add_symbols(pass, finding, NULL);
+    phrase_add_row(pass, finding, "differs", "%s %s", phrase_symbol(pass, one->subject),
+                   one->remark);
+    phrase_add_files(pass, finding, &files);
+    finding->when = "the process dies or reads nonsense, at the first use if not in dlopen";
+    finding->fix = SAY("rebuild %s with the headers of this %s",
+                       files.count == 1 ? files.items[0] : "each", pick_landed(one));
+}
+
+const rule rule_wrong_kind = {.name = "wrong-kind",
+                              .severity = MCALOAD_SEVERITY_ERROR,
+                              .on_binding = detect,
+                              .word = word,
+                              .about_symbols = true};
