@@ -16,6 +16,7 @@ typedef struct elf_version {
     const char *name;    /* NULL for an unused index, and for the node that names the file itself */
     const char *library; /* the DT_NEEDED name that it is needed from; NULL if defined here */
     bool weak, hidden;
+    uint32_t hash; /* of the name, as the file states it */
 } elf_version;
 
 typedef struct elf_dependency {
@@ -52,6 +53,7 @@ typedef struct elf_object {
     elf_version *versions;           /* by index */
     size_t version_count;
     bool defines_versions;
+    elf_version own_version; /* the node that names the file itself, if it defines any */
     elf_hash hash;
     elf_relocations relocations[2]; /* ordinary ones past the relative ones, then the PLT's */
 

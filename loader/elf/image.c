@@ -90,10 +90,16 @@ bool elf_image_check_segments(arena *memory, const elf_image *image, elf_problem
         if (segment->p_type != PT_LOAD)
             continue;
         if (segment->p_filesz &&
-            !elf_range_fits(segment->p_offset, segment->p_filesz, image->source->size))
-            return refuse_truncated(memory, image->source, problem);
-        if ((segment->p_vaddr - segment->p_offset) % SMALLEST_PAGE != 0 ||
-            segment->p_filesz > segment->p_memsz)
+            !elf_range_fits(segment->p_offset, segment->p_filesz, image->source->size)) {
+            refuse_truncated(memory, image->source, problem);
+            problem->cut_short = true;
+            return false;
+        }
+        const bool misplaced = (segment->p_vaddr - segment->p_offset) % SMALLEST_PAGE != 0;
+        if (misplaced && segment->p_align < SMALLEST_PAGE)
+            return elf_refuse(problem, ELF_CORRUPT, "is laid out for pages smaller than 4 KiB",
+                              "link it without -n, -N or a small -z max-page-size");
+        if (misplaced || segment->p_filesz > segment->p_memsz)
             return elf_refuse_damaged(memory, problem, "program header");
     }
     return true;

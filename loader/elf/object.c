@@ -92,7 +92,8 @@ static bool read_names(arena *memory, elf_object *object, elf_problem *problem)
             object->rpath = name;
         else if (tag == DT_RUNPATH)
             object->runpath = name;
-        else if (!VEC_PUSH(memory, &object->dependencies, dependency))
+        else if (*name /* an empty one is the program */ &&
+                 !VEC_PUSH(memory, &object->dependencies, dependency))
             return elf_refuse_memory(memory, problem);
     }
     if (object->runpath)

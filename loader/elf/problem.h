@@ -21,6 +21,7 @@ typedef struct elf_problem {
     const char *cure;
     int open_error;   /* errno, if it was open() that failed */
     bool ends_search; /* it is foreign in a way that ld.so does not pass over */
+    bool cut_short;   /* within a segment, so ld.so maps it and the process dies of SIGBUS */
 } elf_problem;
 
 /* These fill in the problem and return false. */

@@ -54,8 +54,10 @@ static bool read_definitions(reader *from)
         if (!fetch(from, span, at, &node, sizeof node) || node.vd_version != VER_DEF_CURRENT ||
             !fetch(from, span, at + node.vd_aux, &name, sizeof name))
             return false;
-        if (!(node.vd_flags & VER_FLG_BASE) &&
-            !add(from, node.vd_ndx, (elf_version){.name = name_at(from, name.vda_name)}))
+        const elf_version version = {.name = name_at(from, name.vda_name), .hash = node.vd_hash};
+        if (node.vd_flags & VER_FLG_BASE)
+            from->object->own_version = version;
+        else if (!add(from, node.vd_ndx, version))
             return false;
         if (!node.vd_next)
             return true;
@@ -68,7 +70,7 @@ static bool read_needs_of(reader *from, elf_span span, uint64_t at, const char *
         if (!fetch(from, span, at, &need, sizeof need) ||
             !add(from, need.vna_other,
                  (elf_version){name_at(from, need.vna_name), library, need.vna_flags & VER_FLG_WEAK,
-                               need.vna_other & HIDDEN_BIT}))
+                               need.vna_other & HIDDEN_BIT, need.vna_hash}))
             return false;
         if (!need.vna_next)
             return true;
@@ -90,6 +92,19 @@ static bool read_needs(reader *from)
     }
 }
 
+/* Taking DT_VERNEED out of a file leaves its symbols' indices, and ld.so crashes on those. */
+static bool names_a_version(const elf_object *object)
+{
+    const elf_span table = elf_dynamic_span(object, DT_VERSYM, _Alignof(uint16_t));
+    const uint16_t *indices = (const uint16_t *)table.bytes;
+    for (size_t i = 1; i < object->symbol_room && i < table.size / sizeof *indices &&
+                       object->symbols[i].st_shndx == SHN_UNDEF && object->symbols[i].st_name;
+         i++)
+        if ((indices[i] & INDEX_MASK) > VER_NDX_GLOBAL)
+            return !object->image.loaded;
+    return false;
+}
+
 bool elf_read_versions(arena *memory, elf_object *object, elf_problem *problem)
 {
     reader from = {.memory = memory, .object = object};
@@ -97,10 +112,8 @@ bool elf_read_versions(arena *memory, elf_object *object, elf_problem *problem)
     object->defines_versions = elf_dynamic_entry(object, DT_VERDEF) != NULL;
     if ((needs && !read_needs(&from)) || (object->defines_versions && !read_definitions(&from)))
         return elf_refuse_damaged(memory, problem, "version table");
-    if ((!needs && !object->defines_versions) || !elf_dynamic_entry(object, DT_VERSYM)) {
-        object->version_count = 0;
-        return true;
-    }
+    if (!needs && !object->defines_versions)
+        return !names_a_version(object) || elf_refuse_damaged(memory, problem, "version table");
 
     const elf_span table = elf_dynamic_span(object, DT_VERSYM, _Alignof(uint16_t));
     if (table.size < sizeof(uint16_t))
@@ -116,10 +129,15 @@ bool elf_read_versions(arena *memory, elf_object *object, elf_problem *problem)
     return true;
 }
 
-bool elf_defines_version(const elf_object *object, const char *name)
+const elf_version *elf_find_version(const elf_object *object, const char *name)
 {
     for (size_t i = 0; i < object->version_count; i++)
         if (!object->versions[i].library && text_equal(object->versions[i].name, name))
-            return true;
-    return false;
+            return &object->versions[i];
+    return text_equal(object->own_version.name, name) ? &object->own_version : NULL;
+}
+
+bool elf_defines_version(const elf_object *object, const char *name)
+{
+    return elf_find_version(object, name) != NULL;
 }

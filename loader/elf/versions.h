@@ -7,6 +7,8 @@
 /* A step of elf_object_read(). */
 bool elf_read_versions(arena *memory, elf_object *object, elf_problem *problem);
 
+/* The node that defines this version, or NULL. */
+const elf_version *elf_find_version(const elf_object *object, const char *name);
 bool elf_defines_version(const elf_object *object, const char *name);
 
 #endif

@@ -87,10 +87,14 @@ static link_object *take(link_load *load, const link_object *loader, const elf_d
 {
     link_refuse_unsuited(load->space->world, found.file);
     link_object *object = found.file->problem.fault ? NULL : loaded_from(load, found.file);
+    /* The kernel mapped the program, so ld.so does not know its inode, and tries to load it. */
+    if (loader && object == load->space->program && found.file->elf.program &&
+        !load->space->witness)
+        object = NULL;
     const elf_problem problem =
         object ? (elf_problem){0} : why_unloadable(load, loader, found.file);
     if (problem.fault) {
-        if (!wanted->optional)
+        if (!wanted->optional || problem.cut_short)
             add_fault(load, (link_fault){.kind = LINK_BAD_FILE,
                                          .requester = loader,
                                          .name = wanted->name,
@@ -151,7 +155,7 @@ static void add_edge(link_load *load, link_object *object, const elf_dependency 
 
 /* A library that defines no version satisfies any. But if it has no version table at all, ld.so
  * before 2.41 stops the process with a failed assertion when a versioned reference lands in it. */
-static bool provides(link_world *world, const link_object *provider, const link_object *requester,
+static bool may_lack(link_world *world, const link_object *provider, const link_object *requester,
                      const elf_version *version)
 {
     enum {
@@ -159,7 +163,7 @@ static bool provides(link_world *world, const link_object *provider, const link_
     };
     const elf_object *elf = &provider->file->elf;
     if (elf->defines_versions)
-        return version->weak || elf_defines_version(elf, version->name);
+        return version->weak;
     const elf_references *references = &requester->file->references;
     for (size_t i = 0; !elf->symbol_versions && i < references->count; i++)
         if (references->items[i].query.version == version &&
@@ -168,13 +172,45 @@ static bool provides(link_world *world, const link_object *provider, const link_
     return true;
 }
 
+static void refuse_object(link_load *load, const link_object *object, elf_problem problem)
+{
+    add_fault(load, (link_fault){.kind = LINK_BAD_FILE,
+                                 .requester = object->loader,
+                                 .name = path_name(object->path),
+                                 .path = object->path,
+                                 .problem = problem});
+}
+
+/* ld.so compares the hashes that the files state, so a name that was edited in one never matches.
+ */
+static void check_version_hash(link_load *load, const link_object *requester,
+                               const elf_version *needed, const link_object *provider,
+                               const elf_version *offered)
+{
+    if (needed->hash == offered->hash || needed->weak)
+        return;
+    elf_problem problem;
+    elf_refuse(
+        &problem, ELF_CORRUPT,
+        text_format(load->space->world->memory,
+                    "has a version that was renamed %s without its hash, which ld.so refuses",
+                    needed->name),
+        "use the file as it was built, or rebuild it against the libraries that are installed");
+    refuse_object(load, needed->hash == elf_sysv_hash(needed->name) ? provider : requester,
+                  problem);
+}
+
 static void check_versions(link_load *load, const link_object *object)
 {
     const elf_object *elf = &object->file->elf;
     for (size_t i = 0; i < elf->version_count; i++) {
         const elf_version *version = &elf->versions[i];
         const link_object *provider = version->library ? loaded_as(load, version->library) : NULL;
-        if (provider && !provides(load->space->world, provider, object, version))
+        const elf_version *offered =
+            provider ? elf_find_version(&provider->file->elf, version->name) : NULL;
+        if (offered)
+            check_version_hash(load, object, version, provider, offered);
+        else if (provider && !may_lack(load->space->world, provider, object, version))
             add_fault(load, (link_fault){.kind = LINK_MISSING_VERSION,
                                          .requester = object,
                                          .name = version->library,
@@ -199,8 +235,16 @@ static elf_problem find_stray_versions(const link_load *load, const link_object 
     elf_problem problem = {0};
     for (size_t i = 0; i < elf->version_count && !problem.fault; i++) {
         const char *library = elf->versions[i].library;
-        if (library && !(i && library == elf->versions[i - 1].library) &&
-            !loaded_as(load, library) && !has_edge_named(object, library))
+        if (!library || (i && library == elf->versions[i - 1].library))
+            continue;
+        if (link_search_has_token(library))
+            elf_refuse(&problem, ELF_CORRUPT,
+                       text_format(memory,
+                                   "asks for versions of %s, a name that ld.so does not "
+                                   "expand there, and so kills the process",
+                                   library),
+                       "give that library a plain soname, and link with a RUNPATH to it");
+        else if (!loaded_as(load, library) && !has_edge_named(object, library))
             elf_refuse(
                 &problem, ELF_CORRUPT,
                 text_format(
@@ -218,11 +262,7 @@ static void check_relocatable(link_load *load, const link_object *object, const 
     if (!problem.fault && !load->broken)
         problem = find_stray_versions(load, object);
     if (problem.fault)
-        add_fault(load, (link_fault){.kind = LINK_BAD_FILE,
-                                     .requester = object->loader,
-                                     .name = path_name(object->path),
-                                     .path = object->path,
-                                     .problem = problem});
+        refuse_object(load, object, problem);
 }
 
 static void build_scope(link_load *load)

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/statvfs.h>
 #include <sys/utsname.h>
 
 enum {
@@ -50,18 +51,50 @@ void link_refuse_unsuited(link_world *world, link_file *file)
                "use a build for this system, or strip its .note.ABI-tag section");
 }
 
+/* A segment that starts in the last page of the one before gives that page its own permissions. */
+static bool spoils(const Elf64_Phdr *before, const Elf64_Phdr *segment, uint64_t page_size)
+{
+    return before && before->p_memsz && segment->p_filesz &&
+           (before->p_flags & ~segment->p_flags) &&
+           (before->p_vaddr + before->p_memsz - 1) / page_size == segment->p_vaddr / page_size;
+}
+
 static bool fits_pages(const elf_image *image, uint64_t page_size)
 {
+    const Elf64_Phdr *before = NULL;
     for (size_t i = 0; i < image->segment_count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
-        if (segment->p_type == PT_LOAD && (segment->p_vaddr - segment->p_offset) % page_size != 0)
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if ((segment->p_vaddr - segment->p_offset) % page_size != 0 ||
+            spoils(before, segment, page_size))
             return false;
+        before = segment;
     }
     return true;
 }
 
-static elf_problem refusal_by_machine(link_world *world, const elf_image *image)
+/* A network file system may be slow to answer, so it is asked once for a directory. The device
+ * alone would not do, since a bind mount has flags of its own. */
+static bool is_on_noexec_mount(link_world *world, const link_file *file)
 {
+    const size_t length = (size_t)(path_name(file->path) - file->path);
+    dev_t *sound = map_get(&world->runnable, file->path, length);
+    struct statvfs facts;
+    if ((sound && *sound == file->source.device) || statvfs(file->path, &facts) != 0)
+        return false;
+    if (facts.f_flag & ST_NOEXEC)
+        return true;
+    if (!sound && (sound = ARENA_NEW(world->memory, dev_t))) {
+        *sound = file->source.device;
+        map_put(world->memory, &world->runnable, file->path, length, sound);
+    }
+    return false;
+}
+
+static elf_problem refusal_by_machine(link_world *world, const link_file *file)
+{
+    const elf_image *image = &file->elf.image;
     elf_problem problem = {0};
     if (world->machine != elf_machine_native())
         return problem;
@@ -80,6 +113,10 @@ static elf_problem refusal_by_machine(link_world *world, const elf_image *image)
                                "needs a processor of level x86-64-v%u, and this one is v%u", level,
                                link_system_x86_level(world)),
                    "build it with a lower -march, or use it on a newer processor");
+    else if (world->heeds_mounts && is_on_noexec_mount(world, file))
+        elf_refuse(&problem, ELF_CORRUPT,
+                   "is on a file system that is mounted noexec, so ld.so cannot map it",
+                   "move it to another file system");
     return problem;
 }
 
@@ -97,7 +134,7 @@ elf_problem link_refusal_to_map(link_world *world, const link_file *file, bool a
     else if (file->elf.image.marked_padding)
         elf_refuse_damaged(world->memory, &problem, "ELF header");
     else
-        problem = refusal_by_machine(world, &file->elf.image);
+        problem = refusal_by_machine(world, file);
     return problem;
 }
 

@@ -48,6 +48,14 @@ static size_t token_length(const char *at, const char *token)
     return isalnum((unsigned char)at[end]) || at[end] == '_' ? 0 : end;
 }
 
+bool link_search_has_token(const char *name)
+{
+    for (const char *at = name; (at = strchr(at, '$')); at++)
+        if (token_length(at, "ORIGIN") || token_length(at, "LIB") || token_length(at, "PLATFORM"))
+            return true;
+    return false;
+}
+
 static const char *expand(link_world *world, const char *path, const char *origin)
 {
     text out = {.memory = world->memory};

@@ -44,4 +44,7 @@ link_found link_search_own(const link_space *space, const link_object *requester
 link_steps link_search_steps(const link_space *space, const link_object *requester,
                              const char *name, bool losers);
 
+/* Whether ld.so would expand a part of it, such as $ORIGIN. */
+bool link_search_has_token(const char *name);
+
 #endif

@@ -37,12 +37,14 @@ typedef struct link_world {
     const char *tunables;     /* GLIBC_TUNABLES; may be NULL */
     const link_file *loader;  /* ld.so, for its build constants; NULL assumes the usual ones */
     struct link_pins *pins;   /* may be NULL */
+    bool heeds_mounts; /* the files would run from where they lie, and no dlopen is to be tried */
 
     VEC(link_file *) files;
     map by_path, by_inode;
     const elf_problem *trouble; /* resources ran out, or a file changed: trust no result */
     struct link_system *system;
     map directory_lists, directories;
+    map runnable; /* directories that are not mounted noexec, with their devices */
     size_t visit; /* the mark of the latest walk over objects */
     link_walk walk;
 } link_world;

@@ -11,6 +11,7 @@ void files_begin(arena *memory, const char *sysroot, files_process *made)
         .whole = {.memory = memory, .world = &made->world, .host = &made->host, .any_order = true},
         .world = {.memory = memory,
                   .sysroot = sysroot,
+                  .heeds_mounts = !sysroot,
                   .library_path = secure_getenv("LD_LIBRARY_PATH"),
                   .tunables = secure_getenv("GLIBC_TUNABLES")},
         .host = {.world = &made->world}};

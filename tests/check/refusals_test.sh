@@ -148,8 +148,7 @@ test_a_library_with_no_version_table_is_fatal_until_glibc_2_41() {
 test_versions_of_a_library_that_is_not_linked_kill_the_process() {
     needs_native
     versioned_library
-    # The first dynamic entry is the DT_NEEDED, and becomes a DT_DEBUG.
-    poke "$P" $(($(readelf -lW "$P" | awk '$1 == "DYNAMIC" { print $2 }'))) '\25'
+    retag NEEDED
     fatal 'asks for versions of libv.so without linking it'
 }
 
@@ -172,4 +171,98 @@ test_ld_so_preload_is_read_under_the_sysroot() {
     has "$(cat plain.log)" "'/lib/absent.so' from /etc/ld.so.preload cannot be preloaded"
     TRACE=1 LD_DEBUG=bindings unshare -r -R . /host local "/$P" 2>loader.log
     has "$(grep "symbol .value'" loader.log)" 'to /lib/libfirst.so'
+}
+
+test_a_version_that_was_renamed_in_one_file_is_refused() {
+    needs_native
+    versioned_library
+    sed -i 's/\x00V1\x00/\x00V2\x00/' "$P" lib/libv.so
+    gets mca_coll_p.so lib/libv.so
+    echo 'V2 { global: value; };' >map
+    value | lib libv.so -Wl,--version-script=map
+    fatal 'mca_coll_p.so has a version that was renamed V2'
+}
+
+test_a_librarys_own_name_is_a_version_of_it() {
+    value | lib libv.so -Wl,--default-symver
+    user | plugin p lib/libv.so "$RPATH"
+    echo 'V1 { global: other; };' >map
+    { value && echo 'int other;'; } | lib libv.so -Wl,--version-script=map
+    gets mca_coll_p.so lib/libv.so
+}
+
+test_versions_of_a_library_that_is_named_by_origin_kill_the_process() {
+    needs_native
+    value | shared_object lib/libv.so '-Wl,-soname,$ORIGIN/../lib/libv.so' -Wl,--default-symver
+    user | plugin p lib/libv.so
+    fatal 'a name that ld.so does not expand'
+}
+
+# retag TYPE makes the plugin's first dynamic entry of that type a DT_DEBUG.
+retag() {
+    start=$(readelf -lW "$P" | awk '$1 == "DYNAMIC" { print $2 }')
+    index=$(readelf -d "$P" | awk -v type="($1)" '$1 ~ /^0x/ { if ($2 == type) { print n + 0; exit } n++ }')
+    poke "$P" $((start + 16 * index)) '\25\0\0\0'
+}
+
+test_half_of_the_version_tables_kill_the_process() {
+    needs_native
+    for type in VERSYM VERNEED; do
+        pointers | plugin p
+        retag $type
+        fatal 'damaged version table'
+    done
+}
+
+test_an_empty_needed_name_is_the_program() {
+    need patchelf
+    echo | plugin p
+    patchelf --add-needed '' "$P"
+    refuses 0
+}
+
+test_a_plugin_cannot_link_the_program_by_its_path() {
+    needs_native
+    need patchelf
+    echo | host
+    echo | plugin p
+    patchelf --add-needed "$PWD/host" "$P"
+    fatal 'host is an executable'
+}
+
+test_segments_that_share_a_page_are_refused() {
+    needs_native
+    for size in 16 512; do
+        pointers | $CC -shared -fPIC -xc - -o "$P" -Wl,-z,max-page-size=$size,-z,separate-code
+        fatal 'is laid out for pages smaller'
+    done
+}
+
+test_an_optional_library_may_be_junk_but_not_truncated() {
+    needs_native
+    seq 1000 >lib/libv.so
+    echo | plugin p -Wl,-f,libv.so "$RPATH"
+    refuses 0
+    value | lib libv.so
+    truncate -s 1500 lib/libv.so
+    fatal 'libv.so is truncated'
+}
+
+test_program_headers_may_lie_at_the_end_of_the_file() {
+    value | lib libv.so
+    user | plugin p lib/libv.so "$RPATH"
+    count=$(readelf -h lib/libv.so | awk '/Number of program headers/ { print $NF }')
+    dd if=lib/libv.so of=lib/libv.so bs=8 skip=8 seek=$((0x100000 / 8)) count=$((7 * count)) status=none
+    poke lib/libv.so 32 '\0\0\20'
+    gets mca_coll_p.so lib/libv.so
+}
+
+test_a_file_system_that_is_mounted_noexec_is_refused() {
+    needs_native
+    echo | plugin p
+    barred() { unshare -rm sh -c 'mount --bind -o noexec plugins plugins && "$@"' - "$@"; }
+    barred true || skip "user namespaces"
+    has "$(barred "$NAIVE" local "$P" 2>&1)" 'failed to map segment'
+    expect 1 barred mcaload --check plugins
+    has "$out" 'mounted noexec'
 }
