@@ -32,8 +32,8 @@ static const known_name rows[] = {
      "fgetln fmt_scaled scan_scaled vis nvis strvis strnvis strvisx unvis strunvis",
      KNOWN_STAND_IN, "it is a BSD function that portable programs carry a copy of"},
     {"strndup strnlen strcasestr strsep strchrnul strverscmp stpcpy stpncpy memmem mempcpy memrchr "
-     "asprintf vasprintf getline getdelim mkdtemp timegm getopt getopt_long getopt_long_only "
-     "optarg "
+     "asprintf vasprintf getline getdelim mkdtemp timegm mkgmtime getopt getopt_long "
+     "getopt_long_only optarg "
      "optind opterr optopt",
      KNOWN_STAND_IN,
      "it is a common extension of the C library that portable programs carry a copy of"},
