@@ -94,8 +94,28 @@ static bool weigh_name(const process *whole, rule_case *one)
     return false;
 }
 
+/* Fortran's users of a library each define its common blocks, and rely on getting one copy. MPI
+ * knows MPI_IN_PLACE and its kin by their address alone, so there the size does not matter. */
+static bool is_common_block(const process *whole, const rule_case *one)
+{
+    const Elf64_Sym *meant = one->meant.symbol, *landed = one->landed.symbol;
+    if (!text_ends(one->subject, "_") || text_starts(one->subject, "_Z") ||
+        ELF64_ST_TYPE(meant->st_info) != STT_OBJECT ||
+        ELF64_ST_TYPE(landed->st_info) != STT_OBJECT ||
+        (landed->st_size < meant->st_size && !text_starts(one->subject, "mpi_fortran_")))
+        return false;
+    VEC_EACH(library, link_closure(whole->world, one->meant.object))
+        if (elf_lookup_name(&(*library)->file->elf, one->subject) &&
+            link_closure_has(whole->world, one->landed.object, (*library)->file))
+            return true;
+    return false;
+}
+
 bool evidence_weigh_name(const process *whole, rule_case *one)
 {
+    if (is_common_block(whole, one))
+        return settle(one, EVIDENCE_KNOWN_NAME, VERDICT_HARMLESS,
+                      "it is a library's Fortran common block, which its users must share");
     const bool both_data =
         !elf_symbol_is_code(one->meant.symbol) && !elf_symbol_is_code(one->landed.symbol);
     return (!process_shapes_differ(one->meant.symbol, one->landed.symbol) ||

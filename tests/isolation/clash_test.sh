@@ -234,3 +234,15 @@ EOF
     drive local lib/libcore.so call other use user
     has "$out" 'other gives 99' 'user answers 5, local'
 }
+
+# As gfortran builds `common /params/ n` into a library and each of its users.
+test_a_fortran_common_block_is_not_split() {
+    echo 'int params_; int stored(void) { return params_; }' | lib libphysics.so
+    echo 'int params_; int stored(void); static int answer(void) { params_ = 7; return stored(); }' |
+        component user lib/libphysics.so "$RPATH"
+    drive use user
+    has "$out" 'user answers 7, local'
+    drive global lib/libphysics.so use user
+    has "$out" 'user answers 7, local'
+    lacks "$out" warning
+}
