@@ -51,7 +51,7 @@ EOF
 
 test_links_in_it_and_in_the_manual_lead_somewhere() {
     for page in "$SOURCE_DIR/README.md" "$SOURCE_DIR"/docs/*.md; do
-        grep -oE '\]\([^)#]+' "$page" | cut -c3- | while read -r link; do
+        grep -oE '\]\([^)#]+' "$page" | cut -c3- | grep -v '^https:' | while read -r link; do
             [ -e "${page%/*}/$link" ] || fail "$page: $link"
         done
     done
