@@ -4,6 +4,7 @@
 #include "process/runtime.h"
 #include "rules/evidence.h"
 #include "rules/phrase.h"
+#include "rules/variants.h"
 
 #include <stdio.h>
 
@@ -44,6 +45,7 @@ typedef struct kinship {
     size_t shared; /* functions that both export */
     bool related;  /* they export much the same interface */
     bool is_reported;
+    bool is_compared, are_variants; /* asked only once a capture would be an error */
 } kinship;
 
 static bool is_own_function(const Elf64_Sym *symbol)
@@ -150,7 +152,12 @@ bool duplicate_takes(rules_pass *pass, rule_case one)
     kin->is_reported |= bites;
     if (!kin->known && kin->shared < FEWEST_FUNCTIONS)
         return false;
-    if (one.verdict == VERDICT_CERTAIN && kin->known && kin->known->interchangeable)
+    if (bites && one.verdict == VERDICT_CERTAIN && !kin->known && !kin->is_compared) {
+        kin->is_compared = true;
+        kin->are_variants = variants_of_one_release(pass, one.meant.object, one.landed.object);
+    }
+    if (one.verdict == VERDICT_CERTAIN &&
+        (kin->known ? kin->known->interchangeable : kin->are_variants))
         one.verdict = VERDICT_DOUBTFUL;
     /* Where the captures do no harm, having both is the only thing left to say. */
     if (bites)
@@ -356,6 +363,12 @@ static void word(rules_pass *pass, rule_finding *finding)
                        SAY("%s %s the one that was not meant", phrase_list(pass, &users, 3),
                            users.count == 1 ? "gets" : "get"));
     phrase_add_row(pass, finding, "effect", "%s", known ? known->harm : any_harm);
+    const kinship *kin = kinship_of(pass, meant, landed);
+    if (kin && kin->are_variants)
+        phrase_add_row(pass, finding, "settle",
+                       "they look like one release built with different options; harmless if %s "
+                       "will do for the users of both",
+                       process_name_of(landed));
     finding->chains.count = 0;
     if (!finding->symbols.count)
         finding->when =

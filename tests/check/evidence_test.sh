@@ -290,3 +290,24 @@ test_a_definition_of_another_kind_is_an_error() {
     changed 'int x = 7;' '__thread int x = 7;' 'extern int x; int mca_coll_x_probe(void) { return x != 7; }'
     changed 'int x(void) { return 0; }' 'int x = 7;' 'int x(void); int mca_coll_x_probe(void) { return x(); }'
 }
+
+# builds SONAME CHANGED: the host links libnet.so.1, and the plugin that library, in which so many of
+# the twelve functions are different.
+builds() {
+    for file in "libnet.so.1 0" "$1 $2"; do
+        for n in $(seq 12); do
+            echo "int net$n(void) { return $((n <= ${file#* } ? -n : n)); }"
+        done | lib "${file% *}"
+    done
+    host lib/libnet.so.1 -Wl,-rpath,"$PWD/lib" </dev/null
+    echo 'int net1(void); int use(void) { return net1(); }' | plugin x "lib/$1" "$RPATH"
+    verdict --mode local
+}
+
+test_one_release_built_with_other_options_is_a_warning() {
+    equal "$(builds libnet-tls.so.1 1)" 'warning duplicate-runtime'
+    has "$(field '.evidence[].text')" 'different options'
+    equal "$(builds libnet-tls.so.2 1)" 'error duplicate-runtime'
+    equal "$(builds libother.so.1 1)" 'error duplicate-runtime'
+    equal "$(builds libnet-int64.so.1 6)" 'error duplicate-runtime'
+}
