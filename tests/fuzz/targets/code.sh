@@ -1,10 +1,10 @@
 # The fixtures of tests/code, packed tightly, for each architecture that has a compiler.
 # shellcheck shell=sh
 
-for compiler in "$CC" aarch64-linux-gnu-gcc powerpc64le-linux-gnu-gcc; do
+for compiler in gcc aarch64-linux-gnu-gcc powerpc64le-linux-gnu-gcc; do
     command -v "$compiler" >/dev/null || continue
     for source in twins.c twins.cc calls.c; do
-        [ "$source" != twins.cc ] || [ "$compiler" = "$CC" ] || continue
+        [ "$source" != twins.cc ] || [ "$compiler" = gcc ] || continue
         $compiler -O2 -fPIC -shared -s -DSECOND=0 -Wl,-z,noseparate-code,-z,max-page-size=4096 \
             -o "seeds/${compiler##*/}-$source" "$SOURCE_DIR/tests/code/fixtures/$source"
     done
