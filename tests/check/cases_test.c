@@ -1,7 +1,10 @@
 /* Each file in cases/ builds plugins/, lib/ and perhaps host, and ends by showing what the real
- * loader does with them. Its header says what the checker must find: global:, local:, namespace:
- * the worst severity in that mode (several may be allowed) rules:, names:                unless
- * "none" is allowed, findings of these rules name all of these options: further options */
+ * loader does with them. Its header says what the checker must find:
+ *
+ *   global:, local:, namespace:  the worst severity in that mode; several may be allowed
+ *   rules:, names:               unless "none" is allowed, findings of these rules have these names
+ *   options:                     further options for the command
+ */
 #include "truth.h"
 
 #include <glob.h>
