@@ -60,6 +60,10 @@ static const file_summary *summary_of(enumeration *state, const link_file *file)
     const size_t listed = ++state->mark;
     for (size_t i = 0; i < file->references.count; i++) {
         const elf_reference *reference = &file->references.items[i];
+        const size_t left = file->references.count - i;
+        if (i % PROCESS_INDEX_BATCH == 0)
+            process_index_prefetch(state->index, reference,
+                                   left < PROCESS_INDEX_BATCH ? left : PROCESS_INDEX_BATCH);
         if (is_settled(state, file, reference))
             continue;
         process_definer only = {0};

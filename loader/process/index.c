@@ -116,6 +116,36 @@ static const entry *next_match(const process_index *index, uint32_t link, uint32
     at;                                                                                            \
     at = next_match(index, at->next, hash)
 
+/* A count follows four pointers, each into memory that is not in the cache. Taking one step for
+ * many names at a time lets those misses overlap. */
+void process_index_prefetch(const process_index *index, const elf_reference *items, size_t count)
+{
+    const entry *found[PROCESS_INDEX_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(bucket_of(index, items[i].query.hash));
+        __builtin_prefetch(items[i].symbol);
+        __builtin_prefetch(items[i].query.name);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t link = *bucket_of(index, items[i].query.hash);
+        if (link)
+            __builtin_prefetch(&index->entries[link - 1]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t hash = items[i].query.hash;
+        if (!(found[i] = next_match(index, *bucket_of(index, hash), hash)))
+            continue;
+        __builtin_prefetch(&index->files[found[i]->file]->elf.symbols[found[i]->symbol]);
+        if (found[i]->next)
+            __builtin_prefetch(&index->entries[found[i]->next - 1]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (found[i]) {
+            const elf_object *elf = &index->files[found[i]->file]->elf;
+            __builtin_prefetch(elf_symbol_name(elf, &elf->symbols[found[i]->symbol]));
+        }
+}
+
 int process_index_count(const process_index *index, const elf_query *query, process_definer *only)
 {
     enum {

@@ -42,4 +42,11 @@ bool process_shapes_differ(const Elf64_Sym *a, const Elf64_Sym *b);
 /* Whether any two definitions of the name differ so. */
 bool process_index_is_mixed(process_index *index, const elf_query *query);
 
+enum {
+    PROCESS_INDEX_BATCH = 32
+};
+
+/* Makes it faster to count the definers of up to PROCESS_INDEX_BATCH references next. */
+void process_index_prefetch(const process_index *index, const elf_reference *items, size_t count);
+
 #endif
