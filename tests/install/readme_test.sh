@@ -12,6 +12,7 @@ test_its_commands_print_what_it_shows() {
     sed -i '/^.\/bootstrap test/d' page.build
     sed -i 's/$/ || [ $? = 1 ]/' page.run
     unset CFLAGS CXXFLAGS
+    export CMAKE_BUILD_TYPE=Debug # which compiles in half the time
     # shellcheck disable=SC1091
     . ./page.build
     sh -e "$top/page.run" | diff "$top/page.expected" -
