@@ -3,6 +3,7 @@
 #include "isolate/group.h"
 #include "isolate/plan.h"
 #include "isolate/unload.h"
+#include "process/activity.h"
 #include "rules/tls.h"
 
 #include <dlfcn.h>
@@ -280,6 +281,7 @@ static isolate_result load_anew(attempt *load, load_record **loaded)
     if (load->policy->owner)
         record->owner_key = text_copy(&record->memory, load->policy->owner->key);
     journal_announce(load->policy->log, "checking %s", load->path);
+    activity_begin();
     isolate_result result =
         self_open(load->memory, records_brought, load->policy->owner, &load->self)
             ? check_and_open(load, loaded)
@@ -294,6 +296,7 @@ static isolate_result load_anew(attempt *load, load_record **loaded)
         record_publish(*loaded = record);
     if (*loaded != record)
         unload_record(record, load->policy);
+    activity_end();
     return result;
 }
 

@@ -1,22 +1,13 @@
 #include "isolate/unload.h"
 
+#include "process/activity.h"
 #include "process/self.h"
 #include "rules/constructors.h"
 #include "rules/unloading.h"
 
 #include <dlfcn.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <unistd.h>
-
-static atomic_size_t unloads_under_way;
-
-/* Whether no other load or unload can be what holds an object. A check holds every object for a
- * moment, and a record that is on its way out still has its handle. */
-static bool is_alone(size_t views_before)
-{
-    return unloads_under_way == 1 && live_views_are_quiet(views_before);
-}
 
 /* By address, since another thread may free the name that dladdr gives. */
 static bool is_mapped(const brought_object *object)
@@ -26,8 +17,8 @@ static bool is_mapped(const brought_object *object)
            object->start - (uintptr_t)where.dli_fbase < (uintptr_t)getpagesize();
 }
 
-/* `alone` says that no other load or unload can be the cause. */
-static unloading_hold find_hold(self_model *self, const brought_object *brought, bool alone)
+static unloading_hold find_hold(self_model *self, const brought_object *brought,
+                                const activity_mark *closed)
 {
     census_wish wish = {0};
     VEC_PUSH(self->world.memory, &wish.addresses, (uintptr_t)brought->dynamic);
@@ -46,20 +37,25 @@ static unloading_hold find_hold(self_model *self, const brought_object *brought,
         return (unloading_hold){0};
     const unloading_hold hold = unloading_find_hold(
         space, self_layout(self), link_scope_member(&space->objects, &live->file));
-    return hold.cause || !alone ? hold : (unloading_hold){.cause = STAYS_OPENED};
+    if (hold.cause && hold.cause != STAYS_THREAD_DESTRUCTOR)
+        return hold;
+    /* The rest is inferred from its being there, which another thread's load would explain too. */
+    if (!activity_alone_since(closed))
+        return (unloading_hold){0};
+    return hold.cause ? hold : (unloading_hold){.cause = STAYS_OPENED};
 }
 
 static void report_stay(const brought_object *brought, const isolate_policy *policy,
-                        mcaload_log_level level, size_t views_before)
+                        mcaload_log_level level, activity_mark *closed)
 {
     if (level > policy->log->sink->most || !is_mapped(brought) ||
         records_brought(brought->dynamic, NULL))
         return;
-    const bool alone = is_alone(views_before);
+    closed->begun++; /* the view that follows */
     arena memory = {0};
     self_model self;
     const unloading_hold hold = self_open(&memory, records_brought, NULL, &self)
-                                    ? find_hold(&self, brought, alone)
+                                    ? find_hold(&self, brought, closed)
                                     : (unloading_hold){0};
     const char *why = unloading_tell_hold(&memory, hold);
     self_close(&self);
@@ -91,7 +87,7 @@ static void report_handlers(const load_record *record, const isolate_policy *pol
 /* True if something is certain to have stayed in it. */
 static bool close_namespace(load_record *record, const isolate_policy *policy)
 {
-    const size_t views = live_views_taken();
+    const activity_mark closed = activity_mark_now();
     namespace_close(&record->space);
     VEC_EACH(object, &record->brought) {
         if (!is_mapped(object) || records_brought(object->dynamic, NULL))
@@ -99,7 +95,7 @@ static bool close_namespace(load_record *record, const isolate_policy *policy)
         /* Another member of the namespace may need it, or another thread may have loaded something
          * at that address. If not, the proxies are still there too, so what they point into stays
          * held. */
-        if (record->space.joined || !is_alone(views))
+        if (record->space.joined || !activity_alone_since(&closed))
             return false;
         journal_say(policy->log, MCALOAD_LOG_WARNING,
                     "%s stays mapped after dlclose, probably because it has opened itself; that "
@@ -113,18 +109,18 @@ static bool close_namespace(load_record *record, const isolate_policy *policy)
 
 static void close_locally(const load_record *record, const isolate_policy *policy)
 {
-    const size_t views = live_views_taken();
+    activity_mark closed = activity_mark_now();
     live_close(record->handle);
     if (record->was_loaded && policy->may_be_loaded)
         return;
     /* Libraries often outlive the component that brought them, and users can do little about it. */
     VEC_EACH(object, &record->brought) {
         const bool matters = object == record->brought.items && policy->verify != VERIFY_OFF;
-        report_stay(object, policy, matters ? MCALOAD_LOG_WARNING : MCALOAD_LOG_INFO, views);
+        report_stay(object, policy, matters ? MCALOAD_LOG_WARNING : MCALOAD_LOG_INFO, &closed);
     }
 }
 
-static void close_record(load_record *record, const isolate_policy *policy)
+void unload_record(load_record *record, const isolate_policy *policy)
 {
     const bool loaded = record->handle || record->space.root;
     if (loaded && record_has_hooks(record)) {
@@ -144,11 +140,12 @@ static void close_record(load_record *record, const isolate_policy *policy)
         record_free(record);
 }
 
-void unload_record(load_record *record, const isolate_policy *policy)
+void unload_release(load_record *record, const isolate_policy *policy, bool keep)
 {
-    unloads_under_way++;
-    close_record(record, policy);
-    unloads_under_way--;
+    activity_begin();
+    if (record_release(record, keep))
+        unload_record(record, policy);
+    activity_end();
 }
 
 /* Why closing would leave something in it, so that it could never be used again; or NULL. */
@@ -187,8 +184,5 @@ void unload_user(load_record *record, const isolate_policy *policy)
                     "%s stays mapped, and %s kept for its next use: %s [%s]", record->path,
                     record->handle ? "is" : "its namespace is", why, rule_never_unloads.name);
     arena_free(&memory);
-    unloads_under_way++;
-    if (record_release(record, why != NULL))
-        close_record(record, policy);
-    unloads_under_way--;
+    unload_release(record, policy, why != NULL);
 }

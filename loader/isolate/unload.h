@@ -9,7 +9,11 @@
  * be given back for the next load of the same file. */
 void unload_user(load_record *record, const isolate_policy *policy);
 
-/* Closes whatever an unpublished record has open, and frees it. */
+/* The same, with the caller deciding whether the last use keeps it. */
+void unload_release(load_record *record, const isolate_policy *policy, bool keep);
+
+/* Closes whatever an unpublished record has open, and frees it. The caller is inside an activity.
+ */
 void unload_record(load_record *record, const isolate_policy *policy);
 
 #endif

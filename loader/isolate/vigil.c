@@ -76,8 +76,7 @@ static isolate_result judge_all(arena *memory, const conduct_span *span, mcaload
     VEC_EACH(library, &files) {
         if (judge_file(memory, *span, *library, sound ? error : NULL) != ISOLATE_OPENED)
             sound = false;
-        if (record_release(*library, false))
-            unload_record(*library, span->policy);
+        unload_release(*library, span->policy, false);
     }
     const isolate_result own = judge_file(memory, *span, span->record, sound ? error : NULL);
     if (!memory->failed)

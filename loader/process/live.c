@@ -1,23 +1,12 @@
 #include "process/live.h"
 
+#include "process/activity.h"
+
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-
-static atomic_size_t views_taken, views_closed;
-
-size_t live_views_taken(void)
-{
-    return views_taken;
-}
-
-bool live_views_are_quiet(size_t taken)
-{
-    return views_closed == taken && views_taken == taken;
-}
 
 const char *live_error(arena *memory)
 {
@@ -168,7 +157,8 @@ live_view live_view_main(arena *memory)
 {
     live_view view = {
         .memory = memory, .program = dlopen(NULL, RTLD_LAZY), .everyone.memory = memory};
-    views_taken += view.program != NULL;
+    if (view.program)
+        activity_begin();
     memory->failed |= !view.program;
     live_view_widen(&view, &(census_wish){0});
     return view;
@@ -314,9 +304,10 @@ void live_view_close(live_view *view)
     for (size_t i = view->objects.count; i-- > 0;)
         if (view->objects.items[i]->handle)
             live_close(view->objects.items[i]->handle);
-    if (view->program)
+    if (view->program) {
         live_close(view->program);
-    views_closed += view->program != NULL;
+        activity_end();
+    }
     *view = (live_view){0};
 }
 

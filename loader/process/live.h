@@ -36,18 +36,13 @@ typedef struct live_view {
 
 /* These leave out what cannot be read; test the arena's `failed`. Close the view either way. */
 
-/* At first it has only the objects that the process started with. */
+/* At first it has only the objects that the process started with. It is one activity. */
 live_view live_view_main(arena *memory);
 /* Adds those that are wished for. True if there were new ones. */
 bool live_view_widen(live_view *view, const census_wish *wish);
 /* The whole namespace of `handle`, which the caller keeps open. */
 live_view live_view_namespace(arena *memory, void *handle);
 void live_view_close(live_view *view);
-
-/* How many views of the main namespace have been taken, and whether none is open and none has been
- * taken since that count. While one is open, any object may be held by it. */
-size_t live_views_taken(void);
-bool live_views_are_quiet(size_t taken);
 
 /* NULL if there is none. */
 const live_object *live_at(const live_view *view, uintptr_t address);

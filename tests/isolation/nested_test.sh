@@ -162,6 +162,9 @@ static int answer(void)
 EOF
     drive crowd shim
     equal "$out" 'shim: 90 turns, answers 90'
+    # One thread's load must not make the other's unload look as if the file were stuck.
+    drive pair shim
+    equal "$out" 'shim: 800 turns, answers 800'
 }
 
 test_pointers_in_its_data_and_thread_local_references_are_judged() {
