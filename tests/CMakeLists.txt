@@ -20,7 +20,8 @@ target_compile_definitions(test_support PUBLIC
 #   release   also run in the optimised build, since a sanitizer changes or skips what they do
 #   slow      run only there
 set(label_threads "^(coll/(results|stack)|host/(agreement|lifetime)|isolation/unload|demo)$|thread")
-set(label_release "^(abi/abidiff|check/report|coll/(mpi|sm)|isolation/(hosts|namespace|unload)|reliability/limits|demo)$")
+set(label_release
+  "^(abi/(abidiff|coll)|check/(probe|report)|coll/(mpi|results|sm)|isolation/(hosts|namespace|nested|unload)|reliability/limits|demo)$")
 set(label_slow "^install/(packages|readme)$")
 # A first run knows no timings, and would otherwise end with one of these running alone.
 set(started_first "^(check/(cases|packages|property)|coll/mpi|reliability/allocation)$")

@@ -15,8 +15,8 @@ foreach(name moody vendor)
 endforeach()
 
 # Packaged programs cannot run under a sanitizer, whose allocator also hides growth.
-set_property(TEST coll/ucc coll/package APPEND PROPERTY LABELS release)
-set_property(TEST coll/vendor APPEND PROPERTY LABELS threads)
+label_tests(release coll/ucc coll/package)
+label_tests(threads coll/vendor)
 
 if(TARGET mcaload_mpi)
   find_package(MPI REQUIRED COMPONENTS C)
