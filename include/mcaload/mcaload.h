@@ -5,7 +5,8 @@
  * Owners   Strings and option structs passed in are copied. Contexts, frameworks, selections and
  *          modules may be let go in any order, and each of those calls accepts NULL.
  * Threads  Contexts, frameworks and modules may be shared between threads; a selection belongs to
- *          one thread at a time. No lock is held while a component or a callback runs.
+ *          one thread at a time. No lock is held while a component or a callback runs. A thread may
+ *          fork while others are in these calls, and the child can load.
  * Growth   An option struct starts with `size`: set it to sizeof the struct and zero what you do
  *          not use. Enumerations and library-owned structs may gain members at the end. */
 #ifndef MCALOAD_MCALOAD_H

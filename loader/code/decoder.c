@@ -1,5 +1,7 @@
 #include "code/decoder.h"
 
+#include "base/fork_gate.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -38,7 +40,7 @@ const code_architecture *code_architecture_of(const elf_image *image)
 /* Local, so that its names capture nobody's; and never closed, since it is large. */
 static bool find_functions(code_decoder *decoder)
 {
-    void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+    void *library = gated_dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
     return library && FIND(open, cs_open) && FIND(option, cs_option) && FIND(allocate, cs_malloc) &&
            FIND(next, cs_disasm_iter) && FIND(registers, cs_regs_access) &&
            FIND(release, cs_free) && FIND(close, cs_close);
@@ -50,13 +52,13 @@ static bool start(code_decoder *decoder)
     static pthread_mutex_t first_use = PTHREAD_MUTEX_INITIALIZER;
     static const unsigned char sample[4] = {0};
     const code_architecture *architecture = decoder->architecture;
-    pthread_mutex_lock(&first_use);
+    gated_lock(&first_use);
     if (decoder->open(architecture->arch, architecture->mode, &decoder->handle) == CS_ERR_OK &&
         decoder->option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON) == CS_ERR_OK)
         decoder->insn = decoder->allocate(decoder->handle);
     if (decoder->insn)
         code_decode(decoder, (elf_span){sample, sizeof sample}, 0, &(code_instruction){0});
-    pthread_mutex_unlock(&first_use);
+    gated_unlock(&first_use);
     return decoder->insn != NULL;
 }
 

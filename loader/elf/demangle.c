@@ -1,5 +1,7 @@
 #include "elf/demangle.h"
 
+#include "base/fork_gate.h"
+
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -29,7 +31,7 @@ static demangler *find_demangler(bool may_load)
     static atomic_bool absent;
     if (!known && !absent) {
         void *library =
-            dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL | (may_load ? 0 : RTLD_NOLOAD));
+            gated_dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL | (may_load ? 0 : RTLD_NOLOAD));
         if (library)
             known = __extension__(demangler *) dlsym(library, "__cxa_demangle");
         absent = may_load && !known;

@@ -210,3 +210,26 @@ bool elf_image_is_writable(const elf_image *image, uint64_t address)
     }
     return writable;
 }
+
+__attribute__((no_sanitize("address"))) bool
+elf_image_bytes_equal(const unsigned char *a, const unsigned char *b, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (a[i] != b[i])
+            return false;
+    return true;
+}
+
+__attribute__((no_sanitize("address"))) bool elf_image_holds_text(const elf_image *image,
+                                                                  const char *words, size_t length)
+{
+    for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count;
+         at++) {
+        const unsigned char *bytes = (const unsigned char *)(image->base + at->p_vaddr);
+        const bool constant = at->p_type == PT_LOAD && (at->p_flags & (PF_R | PF_W)) == PF_R;
+        for (size_t i = 0; constant && i + length <= at->p_filesz; i++)
+            if (elf_image_bytes_equal(bytes + i, (const unsigned char *)words, length))
+                return true;
+    }
+    return false;
+}

@@ -39,6 +39,13 @@ const Elf64_Phdr *elf_image_segment_at(const elf_image *image, uint64_t address)
 /* Whether a link-time address can be written once the object is relocated. */
 bool elf_image_is_writable(const elf_image *image, uint64_t address);
 
+/* For the bytes of a loaded image. AddressSanitizer's memcmp would end the process at the gaps that
+ * it keeps between constants. */
+bool elf_image_bytes_equal(const unsigned char *a, const unsigned char *b, size_t size);
+
+/* Whether a read-only segment of a loaded image holds these bytes. */
+bool elf_image_holds_text(const elf_image *image, const char *words, size_t length);
+
 typedef struct elf_span {
     const unsigned char *bytes;
     uint64_t size;

@@ -1,5 +1,6 @@
 #include "elf/manifest.h"
 
+#include "base/fork_gate.h"
 #include "elf/bounds.h"
 #include "elf/image.h"
 
@@ -297,7 +298,7 @@ manifest_result manifest_read_loaded(arena *memory, const void *address, const c
                                      const char *name)
 {
     holder_search search = {.address = (uintptr_t)address};
-    if (!dl_iterate_phdr(find_holder, &search))
+    if (!gated_iterate_phdr(find_holder, &search))
         return failed(memory, MANIFEST_ABSENT, "is in no loaded object",
                       "define it with MCALOAD_ENTRY()");
     return manifest_read_image(memory, &search.image, framework, name);

@@ -265,3 +265,16 @@ bool elf_read_references(arena *memory, const elf_object *object, elf_references
     return gather_uses(memory, object, uses, references, problem) &&
            list_references(memory, object, uses, references, problem);
 }
+
+/* A GNU hash table leaves the undefined symbols out, ahead of those that it covers. A program's
+ * canonical PLT entries are among the latter. */
+bool elf_imports(const elf_object *object, const char *name)
+{
+    const size_t end =
+        object->hash.bloom && !object->program ? object->hash.first : object->hash.end;
+    for (size_t i = 1; i < end && i < object->symbol_room; i++)
+        if (object->symbols[i].st_shndx == SHN_UNDEF &&
+            text_equal(elf_symbol_name(object, &object->symbols[i]), name))
+            return true;
+    return false;
+}

@@ -41,6 +41,9 @@ const Elf64_Sym *elf_lookup_sole(const elf_object *object, uint32_t index, const
 /* The same for a bare name, as dlsym would find it: the real definition, in its default version. */
 const Elf64_Sym *elf_lookup_name(const elf_object *object, const char *name);
 
+/* Whether the object leaves the name to another file. */
+bool elf_imports(const elf_object *object, const char *name);
+
 /* One reference for each symbol that a relocation names, in symbol order. */
 bool elf_read_references(arena *memory, const elf_object *object, elf_references *references,
                          elf_problem *problem);

@@ -1,6 +1,8 @@
 #include "isolate/concern.h"
 
 #include "isolate/record.h"
+#include "rules/capture.h"
+#include "rules/duplicate.h"
 #include "rules/pass.h"
 #include "rules/phrase.h"
 
@@ -18,12 +20,52 @@ static rule_weight weight_of(const rules_pass *pass, const rule *broken, const r
                : as_checked[severity];
 }
 
-static void add_case(concerns *all, const rules_pass *pass, const rule *broken,
-                     const rule_case *one)
+/* By the referrer's name, which a second copy of it has too. */
+static const char *move_key(arena *memory, const link_object *referrer, const char *what)
+{
+    const char *soname = referrer->file->elf.soname;
+    return text_format(memory, "%s %s", soname ? soname : path_name(referrer->path), what);
+}
+
+static const char *pair_key(arena *memory, const link_object *referrer, const link_object *from,
+                            const link_object *to)
+{
+    return move_key(memory, referrer,
+                    text_format(memory, "%zu to %zu", from->file->number, to->file->number));
+}
+
+/* Two builds of one library clash as wholes, so all names may go back to the build that was meant.
+ */
+static void note_movable(concerns *all, rules_pass *pass, const rule *broken, const rule_case *one,
+                         rule_weight weight)
+{
+    arena *memory = pass->memory;
+    if (!one->subject || !one->object || !one->landed.object ||
+        (weight < WEIGHT_ERROR && !capture_is_stateless(pass, broken, one)))
+        return;
+    if (!capture_may_be_shared(broken, one))
+        map_put_string(memory, &all->movable, move_key(memory, one->object, one->subject), all);
+    bool known;
+    if (weight >= WEIGHT_ERROR && one->meant.symbol &&
+        duplicate_are_related(pass, one->meant.object, one->landed.object, &known))
+        map_put_string(memory, &all->movable,
+                       pair_key(memory, one->object, one->landed.object, one->meant.object), all);
+}
+
+bool concerns_allow_move(arena *memory, const concerns *all, const link_binding *moved,
+                         const link_object *from)
+{
+    return map_get_string(&all->movable, move_key(memory, moved->referrer, moved->query.name)) ||
+           map_get_string(&all->movable,
+                          pair_key(memory, moved->referrer, from, moved->landed.object));
+}
+
+static void add_case(concerns *all, rules_pass *pass, const rule *broken, const rule_case *one)
 {
     const rule_weight weight = weight_of(pass, broken, one);
     if (weight == WEIGHT_NONE)
         return;
+    note_movable(all, pass, broken, one, weight);
     const char *line = broken->loading.line(pass, one);
     const char *key = broken->about_symbols
                           ? SAY("%s %d %s %s", broken->name, weight, pick_file(one),
@@ -36,7 +78,9 @@ static void add_case(concerns *all, const rules_pass *pass, const rule *broken,
         }
     const link_file *file = one->object ? one->object->file : NULL;
     link_object *referrer = one->plugin ? link_scope_member(&one->plugin->load->scope, file) : NULL;
-    VEC_PUSH(pass->memory, all, (concern){broken, weight, line, referrer, key, 0});
+    VEC_PUSH(pass->memory, all,
+             (concern){broken, weight, line, referrer,
+                       one->landed.object ? one->landed.object->file : NULL, key, 0});
 }
 
 static bool is_set_to(const char *variable, const char *value)
@@ -65,13 +109,15 @@ static process_hooks find_hooks(arena *memory, const process_plugin *plugin)
     return hooks;
 }
 
-void concerns_add(concerns *all, process *whole, process_plugin *plugin, const char *path)
+void concerns_add(concerns *all, process *whole, process_plugin *plugin, concern_subject subject)
 {
     const process_hooks *given = whole->hooks;
     const process_hooks found = given ? *given : find_hooks(whole->memory, plugin);
     whole->hooks = &found;
     rules_pass pass = rules_begin(whole);
-    pass.loading = path;
+    pass.loading = subject.path;
+    pass.foreign = subject.foreign;
+    pass.foretold = subject.foretold;
     rules_apply_to_plugin(&pass, plugin);
     rules_finish(&pass);
     VEC_EACH(finding, &pass.findings)

@@ -5,10 +5,19 @@
 #include "rules/hook_conflict.h"
 
 #include <string.h>
+#include <sys/stat.h>
+
+/* The directory has a link for each thread, besides the usual two. */
+static bool is_single_threaded(void)
+{
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
+}
 
 process_look conduct_look(arena *memory, file_powers powers)
 {
-    process_look look = {.loaded = census_mark_now()};
+    process_look look = {.loaded = census_mark_now(),
+                         .single_threaded = powers.opens_files && is_single_threaded()};
     if (powers.writes_text)
         look.text = patches_find(memory);
     return look;
@@ -59,6 +68,32 @@ static process_plugin *observe(inquiry *state, process *whole, const live_object
     return self_observe_inside(&state->self, whole, root, &(namespace_shares){0});
 }
 
+static bool names_file(const live_view *view, const load_record *record, const char *path)
+{
+    const char *name = path_name(path), *ending = strstr(name, ".so");
+    const size_t length = ending ? (size_t)(ending - name) + strlen(".so") : strlen(name);
+    VEC_EACH(brought, &record->brought) {
+        const live_object *object = live_at(view, (uintptr_t)brought->dynamic);
+        if (object && elf_image_holds_text(&object->file.elf.image, name, length))
+            return true;
+    }
+    return false;
+}
+
+/* Nothing records who called dlopen. Where another thread of the host may have, a file is held
+ * against the component only if the component names it, or it links one of the component's files.
+ */
+static bool is_its_doing(const inquiry *state, const link_load *opened)
+{
+    const conduct_span *span = state->span;
+    if (!span->record->handle || !span->certain || span->before.single_threaded)
+        return true;
+    VEC_EACH(object, &opened->scope)
+        if (record_brought(span->record, (*object)->file->elf.dynamic))
+            return true;
+    return names_file(&state->self.view, span->record, opened->root->path);
+}
+
 static void judge_opened(inquiry *state, const live_object *root)
 {
     process whole;
@@ -70,16 +105,21 @@ static void judge_opened(inquiry *state, const live_object *root)
     hooks.taken = state->hooks.taken;
     whole.hooks = &hooks;
     const size_t known = state->found.count;
-    concerns_add(&state->found, &whole, plugin, state->span->record->path);
-    for (size_t i = known; i < state->found.count; i++)
-        if (state->found.items[i].weight >= WEIGHT_ERROR)
+    concerns_add(&state->found, &whole, plugin,
+                 (concern_subject){.path = state->span->record->path, .foreign = true});
+    for (size_t i = known; i < state->found.count; i++) {
+        concern *one = &state->found.items[i];
+        if (one->weight >= WEIGHT_ERROR && is_its_doing(state, plugin->load))
             records_add_misbound(root->path);
+        else if (one->weight >= WEIGHT_ERROR)
+            one->weight = WEIGHT_WARNING;
+    }
     const link_object *hooking = hooks_find_library(&plugin->load->added, NULL);
     if (hooking && !state->span->record->handle)
         record_set_hooking(state->span->record, live_of(hooking));
 }
 
-/* Nothing records who called dlopen, so whatever came in the meantime and is not ours counts. */
+/* Judges whatever came in the meantime, other than through mcaload. */
 static void judge_all_opened(inquiry *state, const live_view *view)
 {
     const load_record *record = state->span->record;
@@ -89,30 +129,9 @@ static void judge_all_opened(inquiry *state, const live_view *view)
         const live_object *object = objects.items[i];
         const void *dynamic = object->file.elf.dynamic;
         if ((record->handle ? object->recent : objects.count - i <= loads) && !object->needed_by &&
-            !record_brought(record, dynamic) && !records_brought(dynamic, NULL))
+            !record_brought(record, dynamic) && !records_brought(dynamic))
             judge_opened(state, object);
     }
-}
-
-static bool holds_text(const elf_image *image, const char *words, size_t length)
-{
-    for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count; at++)
-        if (at->p_type == PT_LOAD && (at->p_flags & (PF_R | PF_W)) == PF_R &&
-            memmem((const void *)(image->base + at->p_vaddr), at->p_filesz, words, length))
-            return true;
-    return false;
-}
-
-static bool names_file(const live_view *view, const load_record *record, const char *path)
-{
-    const char *name = path_name(path), *ending = strstr(name, ".so");
-    const size_t length = ending ? (size_t)(ending - name) + strlen(".so") : strlen(name);
-    VEC_EACH(brought, &record->brought) {
-        const live_object *object = live_at(view, (uintptr_t)brought->dynamic);
-        if (object && holds_text(&object->file.elf.image, name, length))
-            return true;
-    }
-    return false;
 }
 
 /* Opening a file that is loaded leaves no trace, so to hold its name counts as opening it. */
@@ -127,17 +146,28 @@ static void judge_misbound(inquiry *state, const live_view *view)
     }
 }
 
-static void judge_text(inquiry *state, const live_object *root)
+static bool has_ucx(const live_view *view)
 {
+    VEC_EACH(object, &view->objects)
+        if (hooks_are_placed_by(&(*object)->file.elf))
+            return true;
+    return false;
+}
+
+static void judge_text(inquiry *state, const live_view *view, uintptr_t address)
+{
+    const live_object *root = live_at(view, address);
     process whole;
     process_plugin *plugin = root ? observe(state, &whole, root) : NULL;
     if (!plugin)
         return;
-    const process_hooks hooks = {
-        .overwritten = state->hooks.overwritten, .added = state->hooks.added, .switched_off = true};
+    const process_hooks hooks = {.overwritten = state->hooks.overwritten,
+                                 .added = state->hooks.added,
+                                 .ucx_is_loaded = has_ucx(view),
+                                 .switched_off = true};
     concerns all = {0};
     whole.hooks = &hooks;
-    concerns_add(&all, &whole, plugin, plugin->path);
+    concerns_add(&all, &whole, plugin, (concern_subject){.path = plugin->path, .foreign = true});
     VEC_EACH(one, &all)
         if (one->broken == &rule_hook_conflict)
             VEC_PUSH(state->memory, &state->found, *one);
@@ -152,18 +182,20 @@ static void inquire(inquiry *state)
     const bool patched = state->hooks.overwritten.count || state->hooks.added.count;
     self_model *self = &state->self;
     if (!(opened || patched || state->misbound.count) ||
-        !self_open(state->memory, records_brought, record, self))
+        !self_open(state->memory, records_find_origin, record, self))
         return;
     const uintptr_t address = (uintptr_t)record->brought.items[0].dynamic;
     census_wish wish = {.since = opened ? &span->before.loaded : NULL,
                         .libraries = state->misbound};
+    if (patched)
+        VEC_PUSH(state->memory, &wish.symbols, elf_name_hash(HOOKING_SYMBOL));
     if (record->handle && VEC_PUSH(state->memory, &wish.addresses, address))
         self_widen(self, &wish);
     else if (!record->handle)
         self_enter(self, record->space.root, record->founders);
     const live_view *view = record->handle ? &self->view : &self->inside;
     if (patched)
-        judge_text(state, live_at(view, address));
+        judge_text(state, view, address);
     if (opened)
         judge_all_opened(state, view);
     judge_misbound(state, view);

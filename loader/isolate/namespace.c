@@ -1,5 +1,6 @@
 #include "isolate/namespace.h"
 
+#include "base/fork_gate.h"
 #include "isolate/nested.h"
 #include "isolate/proxy.h"
 
@@ -126,7 +127,7 @@ const char *namespace_open(arena *keep, const live_view *view, namespace_order o
     const char *root = hand_over_root(&files, keep, view, order, space);
     if (view->memory->failed)
         files.failure = "out of memory";
-    if (!files.failure && !(space->root = dlmopen(id, root, RTLD_NOW | RTLD_LOCAL)))
+    if (!files.failure && !(space->root = gated_dlmopen(id, root, RTLD_NOW | RTLD_LOCAL)))
         files.failure = live_error(view->memory);
     VEC_EACH(descriptor, &files.descriptors)
         close(*descriptor);
@@ -148,7 +149,7 @@ typedef void region_fn(const void *start, size_t size);
 
 static region_fn *leak_checker(const char *function)
 {
-    void *program = dlopen(NULL, RTLD_LAZY);
+    void *program = gated_dlopen(NULL, RTLD_LAZY);
     region_fn *found = (region_fn *)(uintptr_t)(program ? live_symbol(program, function, NULL) : 0);
     if (program)
         live_close(program);

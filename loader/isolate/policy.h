@@ -28,7 +28,7 @@ typedef enum isolate_result {
 typedef struct isolate_policy {
     isolation_wish isolation;
     bool from_manifest; /* and not from a user */
-    bool may_be_loaded; /* it is any library, and may be in use by the host too */
+    bool foreign;       /* it has no manifest, and may be in use by the host too */
     verify_policy verify;
     const char *group;               /* whose namespace it gets, if it gets one; NULL for its own */
     const struct load_record *owner; /* the file on whose behalf it is opened; may be NULL */

@@ -1,5 +1,6 @@
 #include "isolate/proxy.h"
 
+#include "base/fork_gate.h"
 #include "isolate/nested.h"
 #include "process/global.h"
 #include "process/namespace.h"
@@ -35,7 +36,7 @@ void proxy_load_c_library(void)
     const runtime_part *part;
     for (size_t i = 0; !loaded && (part = runtime_c_part_at(i)); i++)
         if (part->entwined && !(part->merged && has_merged) &&
-            !dlopen(part->soname, RTLD_NOW | RTLD_LOCAL)) {
+            !gated_dlopen(part->soname, RTLD_NOW | RTLD_LOCAL)) {
             all = false;
             (void)dlerror();
         }

@@ -1,5 +1,7 @@
 #include "isolate/record.h"
 
+#include "base/fork_gate.h"
+
 #include <pthread.h>
 #include <string.h>
 #include <time.h>
@@ -15,18 +17,27 @@ static load_record *records;
 
 static void take_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    gated_lock(&lock);
 }
 
 static void give_lock(void)
 {
-    pthread_mutex_unlock(&lock);
+    gated_unlock(&lock);
 }
 
-/* Otherwise a child could inherit the lock from a thread that it does not have. */
+/* A child has none of the threads that were loading, so it must not wait for them. */
+static void forget_claims(void)
+{
+    for (load_record **link = &records; *link;)
+        if ((*link)->stage == STAGE_LOADING)
+            *link = (*link)->next;
+        else
+            link = &(*link)->next;
+}
+
 __attribute__((constructor)) static void prepare_for_fork(void)
 {
-    (void)pthread_atfork(take_lock, give_lock, give_lock);
+    (void)pthread_atfork(NULL, NULL, forget_claims);
 }
 
 load_record *record_new(const char *key, const char *path)
@@ -88,13 +99,60 @@ load_record *record_find(const char *key)
     return found;
 }
 
+const load_record *record_add_need(load_record *record, const char *key)
+{
+    /* The room comes first, so that no user is left over if memory runs out. */
+    if (!VEC_PUSH(&record->memory, &record->needs, NULL))
+        return NULL;
+    load_record *needed = record_find(key);
+    record->needs.items[record->needs.count - 1] = needed;
+    record->needs.count -= !needed;
+    return needed;
+}
+
+static const load_record *find_holder(file_identity file, record_stage stage)
+{
+    for (const load_record *record = records; record; record = record->next)
+        for (size_t i = 0; record->stage == stage && i < record->sole.count; i++)
+            if (record->sole.items[i].device == file.device &&
+                record->sole.items[i].inode == file.inode)
+                return record;
+    return NULL;
+}
+
+static bool has_rival(const load_record *record, record_stage stage)
+{
+    VEC_EACH(file, &record->sole)
+        if (find_holder(*file, stage))
+            return true;
+    return false;
+}
+
+bool record_has_rival(const load_record *record)
+{
+    take_lock();
+    const bool found = has_rival(record, STAGE_PUBLISHED);
+    give_lock();
+    return found;
+}
+
+const char *records_find_holder(arena *memory, const link_file *file)
+{
+    take_lock();
+    const load_record *holder = find_holder(record_identify(file), STAGE_PUBLISHED);
+    const char *key = holder ? text_copy(memory, holder->key) : NULL;
+    give_lock();
+    return key;
+}
+
 load_record *record_find_or_claim(load_record *record)
 {
     for (int waited = 0;; waited++) {
         take_lock();
         load_record *found = listed(record->key, STAGE_PUBLISHED);
-        const bool claimed =
-            !found && (waited == PATIENCE_MS || !listed(record->key, STAGE_LOADING));
+        const bool busy =
+            !found && (listed(record->key, STAGE_LOADING) || has_rival(record, STAGE_LOADING));
+        const bool claimed = !found && (waited == PATIENCE_MS || !busy);
         if (claimed)
             list(record);
         give_lock();
@@ -214,7 +272,8 @@ load_records records_use_owned(arena *memory, const load_record *owner)
 process_look record_last_look(load_record *record, arena *memory)
 {
     take_lock();
-    const process_look look = {record->look.loaded, patches_copy(memory, &record->look.text)};
+    const process_look look = {record->look.loaded, record->look.single_threaded,
+                               patches_copy(memory, &record->look.text)};
     give_lock();
     return look;
 }
@@ -222,7 +281,8 @@ process_look record_last_look(load_record *record, arena *memory)
 void record_set_look(load_record *record, const process_look *look)
 {
     arena memory = {0};
-    const process_look copy = {look->loaded, patches_copy(&memory, &look->text)};
+    const process_look copy = {look->loaded, look->single_threaded,
+                               patches_copy(&memory, &look->text)};
     take_lock();
     if (!memory.failed) {
         const arena older = record->look_memory;
@@ -237,7 +297,10 @@ void record_set_look(load_record *record, const process_look *look)
 patch_list record_hooks(load_record *record, arena *memory)
 {
     take_lock();
-    const patch_list hooks = patches_copy(memory, &record->hooks);
+    patch_list hooks = patches_copy(memory, &record->hooks);
+    for (const load_record *library = records; library; library = library->next)
+        for (size_t i = 0; is_owned_by(library, record) && i < library->hooks.all.count; i++)
+            patches_add(memory, &hooks, library->hooks.all.items[i]);
     give_lock();
     return hooks;
 }
@@ -287,23 +350,36 @@ const char *records_find_hooking(arena *memory, const void *besides)
     return path;
 }
 
-bool record_brought(const load_record *record, const void *dynamic)
+static const brought_object *find_brought(const load_record *record, const void *dynamic)
 {
     VEC_EACH(object, &record->brought)
         if (object->dynamic == dynamic)
-            return true;
-    return false;
+            return object;
+    return NULL;
 }
 
-bool records_brought(const void *dynamic, const void *besides)
+bool record_brought(const load_record *record, const void *dynamic)
 {
-    bool found = false;
+    return find_brought(record, dynamic) != NULL;
+}
+
+self_origin records_find_origin(const void *dynamic, const void *asker)
+{
+    const brought_object *found = NULL;
     take_lock();
     for (const load_record *record = records; record && !found; record = record->next)
-        found = record != besides && record->stage == STAGE_PUBLISHED &&
-                record_brought(record, dynamic);
+        if (record != asker && record->stage == STAGE_PUBLISHED)
+            found = find_brought(record, dynamic);
+    const self_origin origin = !found                      ? ORIGIN_HOST
+                               : found->made_itself_global ? ORIGIN_GLOBAL_PLUGIN
+                                                           : ORIGIN_PLUGIN;
     give_lock();
-    return found;
+    return origin;
+}
+
+bool records_brought(const void *dynamic)
+{
+    return records_find_origin(dynamic, NULL) != ORIGIN_HOST;
 }
 
 size_t records_in_namespaces(text *names)

@@ -5,12 +5,14 @@
 
 #include "isolate/namespace.h"
 #include "process/patches.h"
+#include "process/self.h"
 
 /* An object that a load added to the process. */
 typedef struct brought_object {
     const char *path;
     const void *dynamic; /* tells it from any other while it is loaded */
     uintptr_t start, end;
+    bool made_itself_global;
 } brought_object;
 
 typedef enum record_stage {
@@ -29,8 +31,21 @@ typedef struct file_powers {
 /* The state of the process at one moment, as far as a file has the power to change it. */
 typedef struct process_look {
     census_mark loaded;
+    bool single_threaded;
     patch_list text;
 } process_look;
+
+typedef struct file_identity {
+    uint64_t device, inode;
+} file_identity;
+
+static inline file_identity record_identify(const link_file *file)
+{
+    return (file_identity){file->source.device, file->source.inode};
+}
+
+typedef VEC(file_identity) file_identities;
+typedef VEC(struct load_record *) load_records;
 
 /* Nothing above `users` changes once it is published. */
 typedef struct load_record {
@@ -44,6 +59,9 @@ typedef struct load_record {
     component_namespace space;
     namespace_shares shares;
     const namespace_shares *founders; /* as in namespace_content */
+    file_identities sole; /* in a namespace that `auto` made: the files that must not load twice */
+    load_records needs;   /* it is a user of these, which must outlast it */
+    bool is_dependency;   /* it was opened only for a namespace to share */
     file_powers powers;
     elf_image image;
     mcaload_isolation isolation;
@@ -62,8 +80,6 @@ typedef struct load_record {
     struct load_record *next;
 } load_record;
 
-typedef VEC(load_record *) load_records;
-
 /* A record of the caller's own, with one user. NULL if memory ran out. */
 load_record *record_new(const char *key, const char *path);
 void record_free(load_record *record);
@@ -71,10 +87,19 @@ void record_free(load_record *record);
 /* A published record with that key, with one more user; or NULL. */
 load_record *record_find(const char *key);
 
-/* The same, but if another thread is about to publish one, waits a bounded time for it. If the
- * result is NULL, others now wait likewise for `record`. This keeps threads that start together
- * from taking a namespace each. */
+/* The same, but if another thread is about to publish one, or one with any of its `sole` files,
+ * waits a bounded time for it. If the result is NULL, others now wait likewise for `record`. This
+ * keeps threads that start together from taking a namespace each. */
 load_record *record_find_or_claim(load_record *record);
+
+/* Whether a record with any of its `sole` files has been published. */
+bool record_has_rival(const load_record *record);
+
+/* As record_find(), but `record` becomes the user. */
+const load_record *record_add_need(load_record *record, const char *key);
+
+/* A copy of the key of the published record that has the file among its `sole` ones, or NULL. */
+const char *records_find_holder(arena *memory, const link_file *file);
 
 void record_publish(load_record *record);
 
@@ -101,7 +126,7 @@ file_powers records_join_powers(const load_record *owner);
 /* Those files, as far as they are in use, each with one more user. */
 load_records records_use_owned(arena *memory, const load_record *owner);
 
-/* These copy. */
+/* These copy. The hooks include those of the files that were opened for the record. */
 process_look record_last_look(load_record *record, arena *memory);
 void record_set_look(load_record *record, const process_look *look);
 patch_list record_hooks(load_record *record, arena *memory);
@@ -119,9 +144,11 @@ const char *records_find_hooking(arena *memory, const void *besides);
 
 bool record_brought(const load_record *record, const void *dynamic);
 
-/* Whether a published record, other than `besides`, brought the object with this dynamic section.
- */
-bool records_brought(const void *dynamic, const void *besides);
+/* Whether a published record brought the object with this dynamic section. */
+bool records_brought(const void *dynamic);
+
+/* A self_origin_fn, whose asker is a record. */
+self_origin records_find_origin(const void *dynamic, const void *asker);
 
 /* The file names of the records that have a namespace of their own, and their number. */
 size_t records_in_namespaces(text *names);

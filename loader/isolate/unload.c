@@ -48,13 +48,12 @@ static unloading_hold find_hold(self_model *self, const brought_object *brought,
 static void report_stay(const brought_object *brought, const isolate_policy *policy,
                         mcaload_log_level level, activity_mark *closed)
 {
-    if (level > policy->log->sink->most || !is_mapped(brought) ||
-        records_brought(brought->dynamic, NULL))
+    if (level > policy->log->sink->most || !is_mapped(brought) || records_brought(brought->dynamic))
         return;
     closed->begun++; /* the view that follows */
     arena memory = {0};
     self_model self;
-    const unloading_hold hold = self_open(&memory, records_brought, NULL, &self)
+    const unloading_hold hold = self_open(&memory, records_find_origin, NULL, &self)
                                     ? find_hold(&self, brought, closed)
                                     : (unloading_hold){0};
     const char *why = unloading_tell_hold(&memory, hold);
@@ -90,7 +89,7 @@ static bool close_namespace(load_record *record, const isolate_policy *policy)
     const activity_mark closed = activity_mark_now();
     namespace_close(&record->space);
     VEC_EACH(object, &record->brought) {
-        if (!is_mapped(object) || records_brought(object->dynamic, NULL))
+        if (!is_mapped(object) || records_brought(object->dynamic))
             continue;
         /* Another member of the namespace may need it, or another thread may have loaded something
          * at that address. If not, the proxies are still there too, so what they point into stays
@@ -111,11 +110,12 @@ static void close_locally(const load_record *record, const isolate_policy *polic
 {
     activity_mark closed = activity_mark_now();
     live_close(record->handle);
-    if (record->was_loaded && policy->may_be_loaded)
+    if (record->was_loaded && policy->foreign)
         return;
     /* Libraries often outlive the component that brought them, and users can do little about it. */
     VEC_EACH(object, &record->brought) {
-        const bool matters = object == record->brought.items && policy->verify != VERIFY_OFF;
+        const bool matters = object == record->brought.items && !record->is_dependency &&
+                             policy->verify != VERIFY_OFF;
         report_stay(object, policy, matters ? MCALOAD_LOG_WARNING : MCALOAD_LOG_INFO, &closed);
     }
 }
@@ -134,10 +134,13 @@ void unload_record(load_record *record, const isolate_policy *policy)
         close_locally(record, policy);
     if (loaded && policy->verify != VERIFY_OFF)
         report_handlers(record, policy);
-    if (stuck)
+    if (stuck) {
         record_mark_stuck(record);
-    else
-        record_free(record);
+        return;
+    }
+    for (size_t i = record->needs.count; i-- > 0;)
+        unload_user(record->needs.items[i], policy);
+    record_free(record);
 }
 
 void unload_release(load_record *record, const isolate_policy *policy, bool keep)

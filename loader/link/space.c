@@ -141,6 +141,8 @@ void link_share(link_space *space, link_object *object)
     map_put(memory, &space->by_file, &object->file, sizeof object->file, object);
     add_name(space, object->path, object);
     add_name(space, object->file->elf.soname, object);
+    VEC_EACH(alias, &object->file->aliases)
+        add_name(space, *alias, object);
 }
 
 link_object *link_adopt(link_space *space, link_file *file, const char *path)

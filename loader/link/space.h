@@ -42,6 +42,7 @@ struct link_object {
     VEC(link_edge) needs;
     bool resident; /* it is in a space, and was relocated then */
     bool sibling; /* resident, and brought by a plugin and not by the host; for the caller to set */
+    bool linked;  /* adopted, and known to have come as another file's library; likewise */
     link_scope closure;
     size_t visit, walked; /* marks */
 };

@@ -133,7 +133,9 @@ static bool same_segment(image_reader *a, image_reader *b, const Elf64_Phdr *seg
         const uint64_t size = rest < sizeof a->buffer ? rest : sizeof a->buffer;
         const unsigned char *left = read_piece(a, segment, at, size),
                             *right = read_piece(b, segment, at, size);
-        if (!left || !right || memcmp(left, right, size) != 0)
+        if (!left || !right ||
+            (either_loaded ? !elf_image_bytes_equal(left, right, size)
+                           : memcmp(left, right, size) != 0))
             return false;
     }
     return true;

@@ -15,6 +15,7 @@ typedef struct link_file {
     elf_source source;
     elf_object elf;
     elf_references references;      /* none for a loaded object, which is relocated already */
+    string_vec aliases;             /* of a loaded object: further names that ld.so knows it by */
     bool suited;                    /* link_refuse_unsuited() has passed it */
     size_t listed;                  /* the mark of the latest closure that has it */
     struct link_likeness *likeness; /* the latest comparison; may be NULL */

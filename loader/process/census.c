@@ -1,5 +1,7 @@
 #include "process/census.h"
 
+#include "base/fork_gate.h"
+
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -15,6 +17,7 @@ typedef struct census_entry {
     const Elf64_Phdr *segments;
     const char *strings;
     const uint32_t *symbol_hashes; /* DT_GNU_HASH, or NULL */
+    const link_map_name *aliases;
     census_name file, soname;
     uint32_t string_size, first_need, need_count;
     uint16_t segment_count;
@@ -142,10 +145,29 @@ static int update(struct dl_phdr_info *info, size_t size, void *data)
     return all->memory->failed;
 }
 
+/* An object gains names while it is loaded, so they are read for each choice. */
+READS_LINK_MAPS static void find_aliases(const census *all)
+{
+    const struct link_map *record = all->program;
+    VEC_EACH(entry, &all->entries) {
+        while (record && record->l_name != entry->path)
+            record = record->l_next;
+        entry->aliases = record ? link_map_later_names(record) : NULL;
+    }
+}
+
+READS_LINK_MAPS static bool answers_to(const census_entry *entry, census_name name)
+{
+    for (const link_map_name *alias = entry->aliases; alias; alias = alias->next)
+        if (is_same(last_part_of(alias->name), name))
+            return true;
+    return is_same(entry->soname, name) || is_same(entry->file, name);
+}
+
 static census_entry *find_answering(const census *all, census_name name)
 {
     VEC_EACH(entry, &all->entries)
-        if (is_same(entry->soname, name) || is_same(entry->file, name))
+        if (answers_to(entry, name))
             return entry;
     return NULL;
 }
@@ -261,7 +283,7 @@ static void choose_relatives(choosing *state)
 static void choose_named(choosing *state, census_name name)
 {
     VEC_EACH(entry, &state->all->entries)
-        if (is_same(entry->soname, name) || is_same(entry->file, name))
+        if (answers_to(entry, name))
             choose(state, entry);
 }
 
@@ -274,6 +296,7 @@ static int choose_under_lock(struct dl_phdr_info *first, size_t size, void *data
     const census_wish *wish = state->wish;
     dl_iterate_phdr(update, state);
     all->entries.count = state->listed;
+    find_aliases(all);
     const size_t start = choose_start(all);
     for (size_t at = start; at < all->entries.count; at++)
         if (wish->everything || is_wished(&all->entries.items[at], wish))
@@ -285,7 +308,7 @@ static int choose_under_lock(struct dl_phdr_info *first, size_t size, void *data
     choose_relatives(state);
     VEC_EACH(entry, &all->entries) {
         const struct dl_phdr_info info = info_of(entry);
-        state->visit(state->data, &info, entry->choice);
+        state->visit(state->data, &info, entry->aliases, entry->choice);
     }
     return 1;
 }
@@ -293,7 +316,7 @@ static int choose_under_lock(struct dl_phdr_info *first, size_t size, void *data
 void census_choose(census *all, const census_wish *wish, census_visit_fn *visit, void *data)
 {
     choosing state = {.all = all, .wish = wish, .visit = visit, .data = data};
-    dl_iterate_phdr(choose_under_lock, &state);
+    gated_iterate_phdr(choose_under_lock, &state);
 }
 
 typedef struct marking {
@@ -326,6 +349,6 @@ static int mark_under_lock(struct dl_phdr_info *first, size_t size, void *data)
 census_mark census_mark_now(void)
 {
     marking state = {0};
-    dl_iterate_phdr(mark_under_lock, &state);
+    gated_iterate_phdr(mark_under_lock, &state);
     return state.mark;
 }

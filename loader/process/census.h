@@ -4,9 +4,7 @@
 #define PROCESS_CENSUS_H
 
 #include "elf/symbols.h"
-
-/* ThreadSanitizer cannot see the loader's lock, which orders these reads. */
-#define READS_LINK_MAPS __attribute__((no_sanitize("thread")))
+#include "process/link_map.h"
 
 enum {
     CENSUS_MARK_LENGTH = 4
@@ -38,9 +36,10 @@ typedef struct census_wish {
     census_hashes old_symbols;      /* those that may define one in a version of their own */
 } census_wish;
 
-/* Start with `census all = {.memory = memory};`. It saves work between one choice and the next. */
+/* Set the first two members and zero the rest. It saves work between one choice and the next. */
 typedef struct census {
     arena *memory;
+    const struct link_map *program;
     VEC(struct census_entry) entries;
     VEC(struct census_name) needs;
     unsigned long long unloads;
@@ -50,7 +49,8 @@ typedef struct census_choice {
     bool chosen, from_start, recent;
 } census_choice;
 
-typedef void census_visit_fn(void *data, const struct dl_phdr_info *info, census_choice choice);
+typedef void census_visit_fn(void *data, const struct dl_phdr_info *info,
+                             const link_map_name *aliases, census_choice choice);
 
 /* Visits every object but the vDSO in load order, holding a lock of the loader's: `visit` may read
  * the objects, and must not call the loader. */

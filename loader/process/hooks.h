@@ -11,6 +11,7 @@ typedef struct process_hooks {
     string_vec overwritten; /* those of them whose hook the plugin has replaced */
     string_vec added;       /* the others that it has hooked */
     const char *elsewhere;  /* a hooking library in another plugin's namespace, or NULL */
+    bool ucx_is_loaded;     /* so that an added hook may be its doing, whoever links it */
     bool switched_off;      /* the environment tells hooking libraries to place none */
 } process_hooks;
 

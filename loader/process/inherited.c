@@ -32,6 +32,7 @@ void inherited_read_bindings(const slots_memory *layout, const process *whole,
         link_space *space = object_of(whole->host, live) ? whole->host : plugin->load->space;
         const link_load earlier = {.space = space,
                                    .scope = *link_closure(whole->world, object_of(space, first)),
+                                   .deepbind = live_is_deepbound(first),
                                    .by_file = space->by_file};
         link_bindings all = {0};
         slots_read_bindings(layout, &earlier, object_of(space, live), live->file.elf.image.base,

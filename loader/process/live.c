@@ -1,5 +1,6 @@
 #include "process/live.h"
 
+#include "base/fork_gate.h"
 #include "process/activity.h"
 
 #include <dlfcn.h>
@@ -24,7 +25,9 @@ void live_close(void *handle)
 {
     if (AnnotateIgnoreWritesBegin)
         AnnotateIgnoreWritesBegin("", 0);
+    fork_gate_enter();
     dlclose(handle);
+    fork_gate_leave();
     if (AnnotateIgnoreWritesEnd)
         AnnotateIgnoreWritesEnd("", 0);
 }
@@ -60,6 +63,14 @@ static live_object *read_object(arena *memory, const struct dl_phdr_info *info)
     return object;
 }
 
+READS_LINK_MAPS static string_vec copy_names(arena *memory, const link_map_name *name)
+{
+    string_vec names = {0};
+    for (; name; name = name->next)
+        VEC_PUSH(memory, &names, copy_name(memory, name->name));
+    return names;
+}
+
 /* `needers` maps each name that is linked but not yet seen to the first object that links it. A
  * library that was searched for has that name as its file name. */
 static live_object answered;
@@ -76,6 +87,8 @@ static void note_needs(arena *memory, map *needers, live_object *object)
     map_put_string(memory, needers, path_name(object->path), &answered);
     if (object->file.elf.soname)
         map_put_string(memory, needers, object->file.elf.soname, &answered);
+    VEC_EACH(alias, &object->file.aliases)
+        map_put_string(memory, needers, path_name(*alias), &answered);
     VEC_EACH(dependency, &object->file.elf.dependencies)
         if (!map_get_string(needers, path_name(dependency->name)))
             map_put_string(memory, needers, path_name(dependency->name), object);
@@ -89,7 +102,8 @@ typedef struct listing {
     bool any_unheld;
 } listing;
 
-static void list_object(void *data, const struct dl_phdr_info *info, census_choice choice)
+static void list_object(void *data, const struct dl_phdr_info *info, const link_map_name *aliases,
+                        census_choice choice)
 {
     listing *list = data;
     live_view *view = list->view;
@@ -101,6 +115,7 @@ static void list_object(void *data, const struct dl_phdr_info *info, census_choi
     view->unlisted += !choice.chosen && !object;
     if (!object || !VEC_PUSH(view->memory, &view->objects, object))
         return;
+    object->file.aliases = copy_names(view->memory, aliases);
     object->recent |= choice.recent;
     list->any_unheld |= !object->held;
     note_needs(view->memory, &list->needers, object);
@@ -129,7 +144,7 @@ static void hold_listed(live_view *view)
     VEC_EACH(object, &view->objects)
         if (!(*object)->held && !(*object)->needed_by)
             (*object)->handle = live_hold((*object)->path);
-    dl_iterate_phdr(confirm_object, &(listing){.view = view});
+    gated_iterate_phdr(confirm_object, &(listing){.view = view});
     size_t kept = 0;
     VEC_EACH(object, &view->objects) {
         if ((*object)->held)
@@ -156,10 +171,11 @@ bool live_view_widen(live_view *view, const census_wish *wish)
 live_view live_view_main(arena *memory)
 {
     live_view view = {
-        .memory = memory, .program = dlopen(NULL, RTLD_LAZY), .everyone.memory = memory};
+        .memory = memory, .program = gated_dlopen(NULL, RTLD_LAZY), .everyone.memory = memory};
     if (view.program)
         activity_begin();
-    memory->failed |= !view.program;
+    memory->failed |=
+        !view.program || dlinfo(view.program, RTLD_DI_LINKMAP, &view.everyone.program) != 0;
     live_view_widen(&view, &(census_wish){0});
     return view;
 }
@@ -168,6 +184,7 @@ typedef struct member {
     const char *path;
     uintptr_t base;
     const void *dynamic;
+    string_vec aliases;
 } member;
 
 typedef struct chain {
@@ -201,7 +218,9 @@ READS_LINK_MAPS static int copy_chain(struct dl_phdr_info *info, size_t size, vo
         if (soname)
             VEC_PUSH(memory, &list->view->proxied, copy_name(memory, soname));
         else if (!text_ends(path, "/" LD_SO))
-            VEC_PUSH(memory, &list->members, (member){path, at->l_addr, at->l_ld});
+            VEC_PUSH(
+                memory, &list->members,
+                (member){path, at->l_addr, at->l_ld, copy_names(memory, link_map_later_names(at))});
     }
     return 1;
 }
@@ -255,7 +274,7 @@ READS_LINK_MAPS static const void *dynamic_of(void *handle)
 
 static void *hold_in(Lmid_t space, const char *path)
 {
-    void *handle = dlmopen(space, path, RTLD_LAZY | RTLD_NOLOAD);
+    void *handle = gated_dlmopen(space, path, RTLD_LAZY | RTLD_NOLOAD);
     if (!handle)
         (void)dlerror();
     return handle;
@@ -277,7 +296,7 @@ live_view live_view_namespace(arena *memory, void *handle)
     live_view view = {.memory = memory};
     chain list = {.view = &view};
     if (dlinfo(handle, RTLD_DI_LINKMAP, &list.known) == 0)
-        dl_iterate_phdr(copy_chain, &list);
+        gated_iterate_phdr(copy_chain, &list);
     map needers = {0};
     for (size_t i = 0; i < list.members.count && !memory->failed; i++) {
         const member *next = &list.members.items[i];
@@ -289,6 +308,7 @@ live_view live_view_namespace(arena *memory, void *handle)
         if (object && VEC_PUSH(memory, &view.objects, object)) {
             object->held = true;
             object->handle = hold;
+            object->file.aliases = next->aliases;
             note_needs(memory, &needers, object);
             continue;
         }
@@ -345,9 +365,24 @@ uintptr_t live_address_of(void *handle)
 const live_object *live_named(const live_view *view, const char *soname)
 {
     VEC_EACH(object, &view->objects)
-        if (text_equal((*object)->file.elf.soname, soname) || text_equal((*object)->path, soname))
+        if (text_equal((*object)->file.elf.soname, soname) || text_equal((*object)->path, soname) ||
+            is_among(soname, &(*object)->file.aliases))
             return *object;
     return NULL;
+}
+
+/* Runs as a callback only for the lock that dl_iterate_phdr holds. */
+static int ask_if_deepbound(struct dl_phdr_info *info, size_t size, void *record)
+{
+    (void)info, (void)size;
+    return link_map_is_deepbound(record) ? 1 : -1;
+}
+
+bool live_is_deepbound(const live_object *object)
+{
+    struct link_map *record;
+    return object->handle && dlinfo(object->handle, RTLD_DI_LINKMAP, &record) == 0 &&
+           gated_iterate_phdr(ask_if_deepbound, record) > 0;
 }
 
 bool live_came_with(const live_object *object, const live_object *root)

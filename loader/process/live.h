@@ -54,6 +54,9 @@ uintptr_t live_address_of(void *handle);
 /* Whether `object` is `root`, or was loaded because `root` links it. */
 bool live_came_with(const live_object *object, const live_object *root);
 
+/* Whether it was opened by name with RTLD_DEEPBIND. */
+bool live_is_deepbound(const live_object *object);
+
 /* Adds the view's objects to a layout of this process's memory. */
 void live_place(const live_view *view, slots_memory *layout);
 

@@ -34,11 +34,17 @@ static bool is_everywhere(const process *whole, link_object *original)
            process_is_hosts(whole, original);
 }
 
+static bool answers_to(const link_object *library, const char *name)
+{
+    return text_equal(name, library->file->elf.soname) ||
+           text_equal(path_name(name), path_name(library->path)) ||
+           is_among(name, &library->file->aliases);
+}
+
 static bool is_wanted(const namespace_request *request, const link_object *library)
 {
     for (const char *const *name = request->wanted; name && *name; name++)
-        if (text_equal(*name, library->file->elf.soname) ||
-            text_equal(*name, path_name(library->path)))
+        if (answers_to(library, *name))
             return true;
     return false;
 }
@@ -46,8 +52,7 @@ static bool is_wanted(const namespace_request *request, const link_object *libra
 static bool is_proxied(const namespace_content *home, const link_object *library)
 {
     for (size_t i = 0; home && i < home->proxied.count; i++)
-        if (text_equal(home->proxied.items[i], library->file->elf.soname) ||
-            text_equal(path_name(home->proxied.items[i]), path_name(library->path)))
+        if (answers_to(library, home->proxied.items[i]))
             return true;
     return false;
 }
@@ -56,8 +61,10 @@ static bool is_proxied(const namespace_content *home, const link_object *library
 static link_object *adopt(link_space *space, const link_object *original)
 {
     link_object *copy = link_adopt(space, original->file, original->path);
-    if (copy)
-        copy->sibling = original->sibling;
+    if (!copy)
+        return NULL;
+    copy->sibling = original->sibling;
+    copy->linked = original->linked;
     return copy;
 }
 

@@ -28,6 +28,7 @@ typedef struct namespace_content {
 typedef struct namespace_request {
     const char *path;
     const char *const *wanted; /* libraries to share in any case; ends with NULL, and may be NULL */
+    string_vec first;          /* libraries that are opened in the main namespace beforehand */
     bool own_copies;           /* a library that its own search path leads to is not shared */
     link_scope apart; /* of the host's objects: neither are these, nor those that link them */
     const namespace_content *home; /* the namespace to join; NULL for a new one */

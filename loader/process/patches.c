@@ -1,5 +1,6 @@
 #include "process/patches.h"
 
+#include "base/fork_gate.h"
 #include "elf/image.h"
 
 #include <dlfcn.h>
@@ -127,7 +128,7 @@ static void compare_segment(comparison *state, const Elf64_Phdr *segment)
 patch_list patches_find(arena *memory)
 {
     comparison state = {.memory = memory, .file.descriptor = -1};
-    state.found.known = dl_iterate_phdr(find_libc, &state);
+    state.found.known = gated_iterate_phdr(find_libc, &state);
     for (size_t i = 0; i < state.image.segment_count && state.found.known; i++) {
         const Elf64_Phdr *segment = &state.image.segments[i];
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && (segment->p_flags & PF_R))

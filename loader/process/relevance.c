@@ -2,6 +2,7 @@
 
 #include "process/global.h"
 #include "process/hooks.h"
+#include "process/known.h"
 
 static void wish_for_references(const live_view *view, const link_load *load, const link_file *file,
                                 census_wish *wish)
@@ -45,12 +46,12 @@ static void wish_for_slots(const live_view *view, const slots_memory *layout, co
 /* Of some libraries a second build is a fault, even if no reference leads to it. */
 static void wish_for_builds(arena *memory, const elf_object *elf, census_wish *wish)
 {
-    static const char *const marks[] = {HOOKING_SYMBOL,          "PMPI_Comm_size", "H5Pcreate",
-                                        "GOMP_barrier",          "dgemm_",         "Py_Initialize",
-                                        "_ZNSt6locale7classicEv"};
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (elf_lookup_name(elf, marks[i]))
-            VEC_PUSH(memory, &wish->symbols, elf_name_hash(marks[i]));
+    const known_row *runtime;
+    for (size_t i = 0; (runtime = known_runtime_at(i)); i++)
+        if (elf_lookup_name(elf, runtime->names))
+            VEC_PUSH(memory, &wish->symbols, elf_name_hash(runtime->names));
+    if (hooks_are_placed_by(elf))
+        VEC_PUSH(memory, &wish->symbols, elf_name_hash(HOOKING_SYMBOL));
 }
 
 void relevance_wish_for_load(const live_view *view, const slots_memory *layout,

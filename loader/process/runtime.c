@@ -37,11 +37,25 @@ bool runtime_is_loader(const elf_object *object)
     return runtime_is_c(object) && text_starts(object->soname, "ld");
 }
 
+bool runtime_is_cxx_library(const elf_object *object)
+{
+    static const char *const prefixes[] = {"libstdc++.so.", "libc++.so.", "libc++abi.so."};
+    return starts_with_any(object->soname, prefixes, COUNT_OF(prefixes));
+}
+
 bool runtime_is_cxx(const elf_object *object)
 {
-    static const char *const prefixes[] = {"libstdc++.so.", "libgcc_s.so.", "libc++.so.",
-                                           "libc++abi.so.", "libunwind.so.1"};
-    return starts_with_any(object->soname, prefixes, COUNT_OF(prefixes));
+    static const char *const unwinders[] = {"libgcc_s.so.", "libunwind.so.1"};
+    return runtime_is_cxx_library(object) ||
+           starts_with_any(object->soname, unwinders, COUNT_OF(unwinders));
+}
+
+/* The name of a class that every such runtime has type information for survives stripping. */
+bool runtime_has_cxx_linked_in(const elf_object *object)
+{
+    /* Writable, or it would be found in a program that has this code linked in. */
+    static char name[] = "N10__cxxabiv117__class_type_infoE";
+    return elf_image_holds_text(&object->image, name, sizeof name);
 }
 
 bool runtime_is_sanitizer(const elf_object *object)

@@ -27,6 +27,12 @@ bool runtime_is_loader(const elf_object *object);
 /* A C++ standard library, or an unwinder. */
 bool runtime_is_cxx(const elf_object *object);
 
+/* The same, but not an unwinder. */
+bool runtime_is_cxx_library(const elf_object *object);
+
+/* Whether a loaded object has a C++ runtime of its own, exported or not. */
+bool runtime_has_cxx_linked_in(const elf_object *object);
+
 bool runtime_is_sanitizer(const elf_object *object); /* or a program with one linked in */
 
 /* Whether it is of a sanitizer's own interface, as opposed to what a sanitizer intercepts. */

@@ -104,12 +104,22 @@ static void enrol(self_model *self, const live_view *view)
     }
 }
 
+/* What the host has made global since is the host's, whoever brought it. */
+static bool is_sibling(const self_model *self, const link_space *space, const live_object *live)
+{
+    const self_origin origin =
+        live->from_start ? ORIGIN_HOST : self->origin_of(live->file.elf.dynamic, self->asker);
+    return origin == ORIGIN_GLOBAL_PLUGIN ||
+           (origin == ORIGIN_PLUGIN && !(space->oracle && global_has(&self->view, live)));
+}
+
 static link_object *adopt(const self_model *self, link_space *space, live_object *live)
 {
     link_object *object = link_adopt(space, &live->file, live->file.path);
-    if (object)
-        object->sibling =
-            !live->from_start && self->is_sibling(live->file.elf.dynamic, self->asker);
+    if (!object)
+        return NULL;
+    object->sibling = is_sibling(self, space, live);
+    object->linked = live->needed_by != NULL;
     return object;
 }
 
@@ -162,13 +172,13 @@ void self_enter(self_model *self, void *handle, const namespace_shares *founders
     self_widen(self, &(census_wish){.libraries = self->inside.proxied});
 }
 
-bool self_open(arena *memory, self_is_sibling_fn *is_sibling, const void *asker, self_model *self)
+bool self_open(arena *memory, self_origin_fn *origin_of, const void *asker, self_model *self)
 {
     *self = (self_model){.world = {.memory = memory,
                                    .machine = elf_machine_native(),
                                    .tunables = secure_getenv("GLIBC_TUNABLES")},
                          .program_path = program_path(memory),
-                         .is_sibling = is_sibling,
+                         .origin_of = origin_of,
                          .asker = asker,
                          .view = live_view_main(memory),
                          .inside.memory = memory};
@@ -272,6 +282,7 @@ static process_plugin *add_observed(process *whole, link_load *load, const link_
                                     const slots_memory *layout)
 {
     load->added = *own;
+    load->deepbind = live_of(load->root) && live_is_deepbound(live_of(load->root));
     VEC_EACH(object, own) {
         (*object)->resident = false;
         map_put(whole->memory, &load->by_file, &(*object)->file, sizeof(*object)->file, *object);
@@ -377,6 +388,19 @@ process_plugin *self_predict(self_model *self, process *whole, const char *path)
     return loaded ? observe_loaded(self, whole, loaded) : add_predicted(self, whole, path, load);
 }
 
+static bool describe_after(self_model *self, process *whole, const string_vec *first)
+{
+    link_space *host = first->count ? self_copy_main(self) : self_main(self);
+    for (size_t i = 0; host && i < first->count; i++) {
+        link_load *load = link_open(host, first->items[i]);
+        if (load)
+            link_commit(load, false);
+    }
+    if (host)
+        *whole = self_describe(self, host, MCALOAD_MODE_NAMESPACE);
+    return host && !self->world.memory->failed;
+}
+
 process_plugin *self_predict_namespace(self_model *self, process *whole,
                                        const namespace_request *request, namespace_shares *shares)
 {
@@ -384,7 +408,7 @@ process_plugin *self_predict_namespace(self_model *self, process *whole,
     namespace_request current = *request;
     link_load *load;
     do {
-        if (!describe_anew(self, whole, MCALOAD_MODE_NAMESPACE))
+        if (!describe_after(self, whole, &request->first))
             return NULL;
         /* Each description has objects of its own. */
         current.apart = (link_scope){0};

@@ -6,14 +6,21 @@
 #include "process/live.h"
 #include "process/namespace.h"
 
-/* Whether the object with this dynamic section was brought by a plugin other than `asker`. */
-typedef bool self_is_sibling_fn(const void *dynamic, const void *asker);
+/* How a loaded object came into the process. */
+typedef enum self_origin {
+    ORIGIN_HOST,
+    ORIGIN_PLUGIN,       /* a plugin brought it, and it was local then */
+    ORIGIN_GLOBAL_PLUGIN /* a plugin brought it, and its constructors made it global */
+} self_origin;
+
+/* For the object with this dynamic section. What `asker` brought counts as the host's. */
+typedef self_origin self_origin_fn(const void *dynamic, const void *asker);
 
 /* It points into itself, so it must not move. */
 typedef struct self_model {
     link_world world;
     const char *program_path;
-    self_is_sibling_fn *is_sibling;
+    self_origin_fn *origin_of;
     const void *asker;
     bool knows_library_path;
     live_view view;
@@ -24,7 +31,7 @@ typedef struct self_model {
 } self_model;
 
 /* False if memory ran out. Close it either way. */
-bool self_open(arena *memory, self_is_sibling_fn *is_sibling, const void *asker, self_model *self);
+bool self_open(arena *memory, self_origin_fn *origin_of, const void *asker, self_model *self);
 void self_close(self_model *self);
 
 /* Looks at the process again. True if later descriptions will have more objects. */

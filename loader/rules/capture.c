@@ -63,6 +63,42 @@ static const rule *name_captor(const process *whole, const rule_binding *binding
                : &rule_sibling_capture;
 }
 
+/* Two libraries that an earlier plugin brought together were bound within that plugin's tree. */
+static bool is_within_tree(const rule_binding *binding, const rule_case *one)
+{
+    const link_load *load = binding->load;
+    if (one->object->resident && one->landed.object->linked &&
+        !link_is_global(load->space, one->landed.object))
+        return true;
+    const link_object *first =
+        link_find_linked(load->space->world, load->root, &binding->link.query).object;
+    return first && first->file == one->landed.object->file;
+}
+
+/* The first comparison in a file goes through all of its code. */
+static bool is_huge(const link_object *object)
+{
+    enum {
+        MOST_CODE_BYTES = 16 << 20
+    };
+    const elf_image *image = &object->file->elf.image;
+    for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count; at++)
+        if (at->p_type == PT_LOAD && (at->p_flags & PF_X) && at->p_filesz > MOST_CODE_BYTES)
+            return true;
+    return false;
+}
+
+/* Twins that hold state would get a warning too, so reading code could not soften that for a
+ * variable. Nor is it worth seconds of a load to turn a warning into a note. */
+static bool is_worth_comparing(const rules_pass *pass, const rule *broken, const rule_case *one)
+{
+    if (broken == &rule_shadowed && evidence_is_variable(one->meant))
+        return false;
+    const bool at_most_warns = broken == &rule_shadowed || (pass->foreign && one->within_tree);
+    return !pass->loading || !at_most_warns ||
+           !(is_huge(one->meant.object) || is_huge(one->landed.object));
+}
+
 /* NULL if all is well. */
 static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_case *one)
 {
@@ -80,13 +116,16 @@ static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_
         programs_never_meet(pass, one->plugin, &binding->link.query))
         return NULL;
     const rule *broken = name_captor(whole, binding, one);
+    one->within_tree = pass->loading && is_within_tree(binding, one);
+    /* It would be a warning at most, and was one when the file was first loaded. */
+    if (pass->foreign && one->within_tree && (pass->foretold || one->object->resident))
+        return NULL;
     if (one->kind == EVIDENCE_WEAK_RIVAL)
         return broken;
     if (mixes_strings) {
         one->kind = EVIDENCE_STRING_ABI;
         one->verdict = VERDICT_DOUBTFUL;
-    } else if (broken == &rule_shadowed && evidence_is_variable(one->meant)) {
-        /* Twins that hold state would get a warning too, so reading code could change nothing. */
+    } else if (!is_worth_comparing(pass, broken, one)) {
         evidence_weigh_name(whole, one);
     } else {
         evidence_weigh(pass, binding->load, one);
@@ -113,7 +152,7 @@ static bool detect(rules_pass *pass, const rule_binding *binding, bool *is_worst
     const uintptr_t key[] = {(uintptr_t)binding->link.reference, one.kind, one.modes};
     if (one.kind && one.other && !rules_see_first(pass, broken, key, sizeof key))
         return true;
-    if (one.kind == EVIDENCE_WEAK_RIVAL || !duplicate_takes(pass, one))
+    if (one.kind == EVIDENCE_WEAK_RIVAL || !duplicate_takes(pass, &one))
         rules_record_clash(pass, broken, one);
     return true;
 }
@@ -130,6 +169,25 @@ bool capture_try(rules_pass *pass, const rule_binding *binding)
     return detect(pass, binding, &is_worst) && is_worst;
 }
 
+bool capture_is_stateless(const rules_pass *pass, const rule *broken, const rule_case *one)
+{
+    if (broken->word != capture_word)
+        return false;
+    return one->kind == EVIDENCE_TWIN ||
+           ((one->kind == EVIDENCE_NONE || one->kind == EVIDENCE_STAND_IN) &&
+            elf_symbol_is_code(one->meant.symbol) && !(pass->foreign && one->within_tree));
+}
+
+bool capture_may_be_shared(const rule *broken, const rule_case *one)
+{
+    if (broken->word != capture_word || !evidence_is_variable(one->meant) ||
+        process_shapes_differ(one->meant.symbol, one->landed.symbol))
+        return false;
+    const bool has_initialiser =
+        elf_image_segment_at(&one->meant.object->file->elf.image, one->meant.symbol->st_value);
+    return one->undecided || !has_initialiser;
+}
+
 static const char *tell_capture(const rules_pass *pass, const rule_case *one)
 {
     return SAY("%s's use of %s lands in %s and not in %s", process_name_of(one->object),
@@ -137,38 +195,38 @@ static const char *tell_capture(const rules_pass *pass, const rule_case *one)
                one->meant.object == one->object ? "itself" : process_name_of(one->meant.object));
 }
 
-/* A loaded library wins only by being loaded: an old hwloc behind the host's own core, say.
- * Stand-ins for functions of the C library are common, and as good as the real ones. */
-static rule_weight weigh_shadowed(const rules_pass *pass, const rule_case *one)
+/* Whoever built a tree for dlopen ran it with that capture, and may mean it. */
+static rule_weight weigh(const rules_pass *pass, const rule_case *one)
 {
-    (void)pass;
-    const link_object *landed = one->landed.object;
-    return landed->resident && !runtime_is_c(&landed->file->elf) ? WEIGHT_AVOID : WEIGHT_WARNING;
+    return one->verdict == VERDICT_DOUBTFUL || (pass->foreign && one->within_tree) ? WEIGHT_WARNING
+                                                                                   : WEIGHT_ERROR;
 }
 
-const rule rule_host_capture = {.name = "host-capture",
-                                .severity = MCALOAD_SEVERITY_ERROR,
-                                .on_binding = detect_capture,
-                                .word = capture_word,
-                                .about_symbols = true,
-                                .loading = {.line = tell_capture, .remedy = REMEDY_NAMESPACE}};
+const rule rule_host_capture = {
+    .name = "host-capture",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .on_binding = detect_capture,
+    .word = capture_word,
+    .about_symbols = true,
+    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_NAMESPACE}};
 
-const rule rule_sibling_capture = {.name = "sibling-capture",
-                                   .severity = MCALOAD_SEVERITY_ERROR,
-                                   .word = capture_word,
-                                   .about_symbols = true,
-                                   .names_every_captor = true,
-                                   .loading = {.line = tell_capture, .remedy = REMEDY_NAMESPACE}};
+const rule rule_sibling_capture = {
+    .name = "sibling-capture",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .word = capture_word,
+    .about_symbols = true,
+    .names_every_captor = true,
+    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_NAMESPACE}};
 
 const rule rule_tree_capture = {
     .name = "tree-capture",
     .severity = MCALOAD_SEVERITY_ERROR,
     .word = capture_word,
     .about_symbols = true,
-    .loading = {.line = tell_capture, .remedy = REMEDY_DEPENDENCY_FIRST}};
+    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_DEPENDENCY_FIRST}};
 
 const rule rule_shadowed = {.name = "shadowed",
                             .severity = MCALOAD_SEVERITY_WARNING,
                             .word = capture_word,
                             .about_symbols = true,
-                            .loading = {.line = tell_capture, .weigh = weigh_shadowed}};
+                            .loading = {.line = tell_capture}};

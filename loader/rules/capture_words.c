@@ -175,7 +175,17 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
         phrase_add_row(pass, finding, "settle",
                        "harmless unless each file needs that state to itself");
         break;
+    case EVIDENCE_UNUSED:
+        phrase_add_row(pass, finding, "settle", "%s; harmless unless a plugin uses those",
+                       one->remark);
+        break;
+    case EVIDENCE_WIDTH:
+        phrase_add_row(pass, finding, "differs", "only one of %s and %s takes 64-bit integers",
+                       pick_meant(one), pick_landed(one));
+        break;
     case EVIDENCE_KNOWN_NAME:
+    case EVIDENCE_STAND_IN:
+    case EVIDENCE_FAMILY:
     case EVIDENCE_PLACEHOLDER:
         phrase_add_row(pass, finding, one->verdict == VERDICT_HARMLESS ? "harmless" : "hook",
                        "%s: %s", name, one->remark);

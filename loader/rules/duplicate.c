@@ -1,6 +1,7 @@
 #include "rules/duplicate.h"
 
 #include "process/index.h"
+#include "process/known.h"
 #include "process/runtime.h"
 #include "rules/evidence.h"
 #include "rules/phrase.h"
@@ -16,32 +17,11 @@ enum {
     MOST_CANDIDATES = 8
 };
 
-/* Known by a name that only the runtime itself defines, whatever its soname and versions. */
-typedef struct known_runtime {
-    const char *title, *mark;
-    bool interchangeable; /* one build can serve the users of another */
-    const char *harm;
-} known_runtime;
-
-#define CXX_MARK "_ZNSt6locale7classicEv"
-
-static const known_runtime runtimes[] = {
-    {"MPI", "PMPI_Comm_size", false, "their handles and constants differ, and only one can start"},
-    {"HDF5", "H5Pcreate", false, "an identifier from one means nothing to the other"},
-    {"OpenMP", "GOMP_barrier", true,
-     "each starts its own threads, and some abort on finding another"},
-    {"BLAS", "dgemm_", true,
-     "each may start its own threads, and which one computes depends on the order"},
-    {"Python", "Py_Initialize", true, "only one is initialised, and must serve the users of both"},
-    {"Perl", "perl_construct", true, "only one is initialised, and must serve the users of both"},
-    {"the C++ runtime", CXX_MARK, true,
-     "they share the ids of locale facets but not the facets, so streams can fail or crash"}};
-
 static const char any_harm[] =
     "each has its own state, and what one made means nothing to the other";
 
 typedef struct kinship {
-    const known_runtime *known;
+    const known_row *known;
     size_t shared; /* functions that both export */
     bool related;  /* they export much the same interface */
     bool is_reported;
@@ -60,9 +40,9 @@ static elf_query query_for(const elf_object *elf, const Elf64_Sym *symbol)
     return (elf_query){name, elf_symbol_version(elf, symbol), elf_name_hash(name), true, true};
 }
 
-static elf_query query_for_mark(const known_runtime *known)
+static elf_query query_for_mark(const known_row *known)
 {
-    return (elf_query){known->mark, NULL, elf_name_hash(known->mark), true, true};
+    return (elf_query){known->names, NULL, elf_name_hash(known->names), true, true};
 }
 
 static size_t count_functions(const elf_object *elf, const elf_object *also_in)
@@ -78,18 +58,19 @@ static size_t count_functions(const elf_object *elf, const elf_object *also_in)
     return count;
 }
 
-static const known_runtime *known_as(const elf_object *a, const elf_object *b)
+static const known_row *known_as(const elf_object *a, const elf_object *b)
 {
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (elf_lookup_name(a, runtimes[i].mark) && elf_lookup_name(b, runtimes[i].mark))
-            return &runtimes[i];
+    const known_row *runtime;
+    for (size_t i = 0; (runtime = known_runtime_at(i)); i++)
+        if (elf_lookup_name(a, runtime->names) && elf_lookup_name(b, runtime->names))
+            return runtime;
     return NULL;
 }
 
 /* Plugins have one interface by design. */
 static bool is_library(const link_object *object)
 {
-    return (object->loader || (object->resident && !object->sibling) ||
+    return (object->loader || object->linked || (object->resident && !object->sibling) ||
             object->file->elf.program) &&
            !runtime_is_c(&object->file->elf) && !runtime_is_sanitizer(&object->file->elf);
 }
@@ -97,6 +78,8 @@ static bool is_library(const link_object *object)
 static kinship find_kinship(const link_object *a, const link_object *b)
 {
     const elf_object *left = &a->file->elf, *right = &b->file->elf;
+    if (known_are_relatives(left, right))
+        return (kinship){0};
     kinship found = {.known = known_as(left, right)};
     if (!found.known && !(is_library(a) && is_library(b)))
         return found;
@@ -140,28 +123,31 @@ static void record(rules_pass *pass, rule_case one)
     rules_record(pass, &rule_duplicate_runtime, key, one);
 }
 
-bool duplicate_takes(rules_pass *pass, rule_case one)
+bool duplicate_takes(rules_pass *pass, rule_case *one)
 {
-    const link_object *meant = one.meant.object, *landed = one.landed.object;
+    link_object *meant = one->meant.object, *landed = one->landed.object;
     const bool may_be = (is_library(meant) && is_library(landed)) ||
                         known_as(&meant->file->elf, &landed->file->elf);
-    kinship *kin = may_be && !pass->loading ? kinship_of(pass, meant, landed) : NULL;
+    kinship *kin = may_be ? kinship_of(pass, meant, landed) : NULL;
     if (!kin || !kin->related)
         return false;
-    const bool bites = one.modes & 1U << pass->process->mode && one.verdict != VERDICT_HARMLESS;
+    const bool bites = one->modes & 1U << pass->process->mode && one->verdict != VERDICT_HARMLESS;
     kin->is_reported |= bites;
     if (!kin->known && kin->shared < FEWEST_FUNCTIONS)
         return false;
-    if (bites && one.verdict == VERDICT_CERTAIN && !kin->known && !kin->is_compared) {
+    if (bites && one->verdict == VERDICT_CERTAIN && !kin->known && !kin->is_compared) {
         kin->is_compared = true;
-        kin->are_variants = variants_of_one_release(pass, one.meant.object, one.landed.object);
+        kin->are_variants = variants_of_one_release(pass, meant, landed);
     }
-    if (one.verdict == VERDICT_CERTAIN &&
-        (kin->known ? kin->known->interchangeable : kin->are_variants))
-        one.verdict = VERDICT_DOUBTFUL;
+    if (one->verdict == VERDICT_CERTAIN && one->kind != EVIDENCE_WIDTH &&
+        (kin->known ? kin->known->kind == KNOWN_INTERFACE : kin->are_variants))
+        one->verdict = VERDICT_DOUBTFUL;
+    /* The loader needs each capture, to choose a way round it. */
+    if (pass->loading)
+        return false;
     /* Where the captures do no harm, having both is the only thing left to say. */
     if (bites)
-        record(pass, one);
+        record(pass, *one);
     return true;
 }
 
@@ -254,8 +240,9 @@ static void record_presence(rules_pass *pass, const holding *a, const holding *b
 
 static void find_known(rules_pass *pass, process_index *index, const census *all)
 {
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
-        const elf_query query = query_for_mark(&runtimes[i]);
+    const known_row *runtime;
+    for (size_t i = 0; (runtime = known_runtime_at(i)); i++) {
+        const elf_query query = query_for_mark(runtime);
         const process_definers definers = process_index_definers(index, &query, MOST_CANDIDATES);
         for (size_t j = 1; j < definers.count; j++)
             if (all->by_file[definers.items[0].file->number].object)
@@ -289,11 +276,13 @@ static void find_others(rules_pass *pass, process_index *index, const census *al
 static void detect_when_loading(rules_pass *pass, process_plugin *plugin)
 {
     const link_load *load = plugin->load;
-    for (size_t i = 0; pass->loading && !plugin->observed && i < COUNT_OF(runtimes); i++) {
-        const elf_query query = query_for_mark(&runtimes[i]);
+    const known_row *runtime;
+    for (size_t i = 0; pass->loading && !plugin->observed && (runtime = known_runtime_at(i)); i++) {
+        const elf_query query = query_for_mark(runtime);
         link_object *own = link_find(&load->added, &query).object;
         link_object *other = own ? link_find(&load->space->objects, &query).object : NULL;
-        if (other && other->resident && other != own)
+        if (other && other->resident && other != own && !wraps(pass->process, own, other) &&
+            !known_are_relatives(&own->file->elf, &other->file->elf))
             record(pass, (rule_case){.plugin = plugin,
                                      .object = own,
                                      .meant = {own, NULL},
@@ -304,20 +293,10 @@ static void detect_when_loading(rules_pass *pass, process_plugin *plugin)
 
 static const char *tell(const rules_pass *pass, const rule_case *one)
 {
-    const known_runtime *known =
+    const known_row *known =
         known_as(&one->meant.object->file->elf, &one->landed.object->file->elf);
     return SAY("%s is a second build of %s, beside %s: %s", pick_meant(one), known->title,
-               pick_landed(one), known->harm);
-}
-
-/* A namespace has its own C++ runtime and its own unique symbols. */
-static rule_weight weigh(const rules_pass *pass, const rule_case *one)
-{
-    (void)pass;
-    return one->meant.object->file->references.any_unique &&
-                   elf_lookup_name(&one->meant.object->file->elf, CXX_MARK)
-               ? WEIGHT_AVOID
-               : WEIGHT_WARNING;
+               pick_landed(one), known->reason);
 }
 
 static void detect(rules_pass *pass)
@@ -352,7 +331,7 @@ static void word(rules_pass *pass, rule_finding *finding)
 {
     const rule_case *one = finding->cases.items;
     const link_object *meant = one->meant.object, *landed = one->landed.object;
-    const known_runtime *known = known_as(&meant->file->elf, &landed->file->elf);
+    const known_row *known = known_as(&meant->file->elf, &landed->file->elf);
     const string_vec users = phrase_pick(pass, finding, pick_file);
     finding->headline = SAY(
         "two builds of %s %s in one process: %s and %s", known ? known->title : "one library",
@@ -362,7 +341,7 @@ static void word(rules_pass *pass, rule_finding *finding)
     phrase_add_symbols(pass, finding,
                        SAY("%s %s the one that was not meant", phrase_list(pass, &users, 3),
                            users.count == 1 ? "gets" : "get"));
-    phrase_add_row(pass, finding, "effect", "%s", known ? known->harm : any_harm);
+    phrase_add_row(pass, finding, "effect", "%s", known ? known->reason : any_harm);
     const kinship *kin = kinship_of(pass, meant, landed);
     if (kin && kin->are_variants)
         phrase_add_row(pass, finding, "settle",
@@ -391,4 +370,4 @@ const rule rule_duplicate_runtime = {.name = "duplicate-runtime",
                                      .on_process = detect,
                                      .word = word,
                                      .about_symbols = true,
-                                     .loading = {.line = tell, .weigh = weigh}};
+                                     .loading = {.line = tell}};

@@ -4,8 +4,9 @@
 
 #include "rules/rule.h"
 
-/* Takes over a capture, with its verdict, if it is between two such files. */
-bool duplicate_takes(rules_pass *pass, rule_case one);
+/* For a capture between two such files: softens its verdict if one can serve the other's users.
+ * True if this rule has taken the case over. */
+bool duplicate_takes(rules_pass *pass, rule_case *one);
 
 /* Whether two files export much the same interface. `known` says if it is a runtime known by name.
  */

@@ -10,7 +10,11 @@ typedef enum evidence_kind {
     EVIDENCE_NONE,
     EVIDENCE_TWIN,        /* the same code or constants */
     EVIDENCE_TWIN_STATE,  /* the same, but each copy has writable data of its own */
-    EVIDENCE_KNOWN_NAME,  /* a hook or a stand-in */
+    EVIDENCE_KNOWN_NAME,  /* a hook or a common block */
+    EVIDENCE_STAND_IN,    /* a copy of a common function, or another implementation of a standard */
+    EVIDENCE_UNUSED,      /* a known clash, on a path that plugins do not take */
+    EVIDENCE_FAMILY,      /* one of a vendor's layers replaces a part of another */
+    EVIDENCE_WIDTH,       /* a BLAS for 64-bit integers, and one for 32 */
     EVIDENCE_PLACEHOLDER, /* the host's variable is meant to win */
     EVIDENCE_ALLOCATOR,   /* operator new is replaced for a part of the process */
     EVIDENCE_VERSION,     /* a library defines it under the version of one that it links */
@@ -36,6 +40,10 @@ bool evidence_shows_twins(rules_pass *pass, const char *name, link_definition a,
 /* Whether they are known to differ. Where code cannot be read, neither holds. */
 bool evidence_shows_difference(rules_pass *pass, const char *name, link_definition a,
                                link_definition b);
+
+/* Whether no export of the file reaches writable data, so that a second copy of it is as good as
+ * the first. False if that cannot be shown. */
+bool evidence_shows_no_state(rules_pass *pass, const link_file *file);
 
 /* Whether it is data that stays writable. */
 bool evidence_is_variable(link_definition definition);

@@ -65,7 +65,9 @@ bool harmless_is_vague_linkage(const char *name, const Elf64_Sym *meant, const E
 {
     if (!text_starts(name, "_Z"))
         return elf_symbol_is_unique(meant) && elf_symbol_is_unique(landed);
-    if (is_vague(meant) && is_vague(landed))
+    /* Only an inline function exports its statics and their guards, whatever binding they have. */
+    if ((is_vague(meant) && is_vague(landed)) || text_starts(name, "_ZZ") ||
+        text_starts(name, "_ZGVZ"))
         return true;
     return (is_vague(meant) || is_vague(landed)) &&
            (text_starts(name, "_ZT") || harmless_is_standard_cxx(name));

@@ -16,12 +16,13 @@ static const process_hooks *hooks_of(const rules_pass *pass)
     return pass->process->hooks ? pass->process->hooks : &none;
 }
 
-static const char *find_taken(const process_hooks *hooks)
+/* The first of the functions that UCX hooks. */
+static const char *find_wanted_by_ucx(const string_vec *functions)
 {
     static const char *const wanted[] = {"munmap", "mmap",  "mmap64", "mremap", "madvise",
                                          "shmat",  "shmdt", "brk",    "sbrk"};
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        if (is_among(wanted[i], &hooks->taken))
+        if (is_among(wanted[i], functions))
             return wanted[i];
     return NULL;
 }
@@ -35,7 +36,7 @@ static void predict(rules_pass *pass, rule_case one)
     const link_object *first = hooks_find_library(&pass->process->host->objects, one.object);
     first = first ? first : hooks_find_library(&load->scope, one.object);
     one.remark = first ? first->path : hooks->elsewhere;
-    one.subject = one.remark ? NULL : find_taken(hooks);
+    one.subject = one.remark ? NULL : find_wanted_by_ucx(&hooks->taken);
     one.kind = one.remark ? CONFLICT_SECOND_COPY : CONFLICT_TAKEN;
     if (one.remark || one.subject)
         rules_record(pass, &rule_hook_conflict, "", one);
@@ -57,8 +58,11 @@ static void detect(rules_pass *pass, process_plugin *plugin)
     one.kind = CONFLICT_OVERWRITTEN;
     record_each(pass, one, &hooks_of(pass)->overwritten);
     one.kind = CONFLICT_NONE_YET;
-    one.verdict =
-        hooks_find_library(&plugin->load->scope, NULL) ? VERDICT_HARMLESS : VERDICT_DOUBTFUL;
+    const bool by_ucx =
+        hooks_of(pass)->added.count &&
+        (hooks_find_library(&plugin->load->scope, NULL) ||
+         (hooks_of(pass)->ucx_is_loaded && find_wanted_by_ucx(&hooks_of(pass)->added)));
+    one.verdict = by_ucx ? VERDICT_HARMLESS : VERDICT_DOUBTFUL;
     record_each(pass, one, &hooks_of(pass)->added);
 }
 
@@ -81,6 +85,15 @@ static const char *tell(const rules_pass *pass, const rule_case *one)
                one->subject);
 }
 
+/* Open MPI hooks these functions itself, and then tells UCX to do without. A host that is built for
+ * dlopen may do the like, so only the hook that is really taken proves a fault. */
+static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+{
+    return one->verdict == VERDICT_DOUBTFUL || (pass->foreign && one->kind == CONFLICT_TAKEN)
+               ? WEIGHT_WARNING
+               : WEIGHT_ERROR;
+}
+
 static const char cure[] = "use one copy of the hooking library for the whole process, or switch "
                            "its hooks off (for UCX, UCX_MEM_MMAP_HOOK_MODE=none)";
 
@@ -100,4 +113,4 @@ const rule rule_hook_conflict = {.name = "hook-conflict",
                                  .on_plugin = detect,
                                  .word = word,
                                  .about_symbols = true,
-                                 .loading = {.line = tell, .cure = cure}};
+                                 .loading = {.line = tell, .weigh = weigh, .cure = cure}};

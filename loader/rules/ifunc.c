@@ -38,11 +38,12 @@ static const char *tell(const rules_pass *pass, const rule_case *one)
                pick_landed(one));
 }
 
-/* The resolver may do without relocations, but if not the host dies inside dlopen. */
+/* The resolver may do without relocations, but if not the host dies inside dlopen. A file that was
+ * built for dlopen has been run so by its author. */
 static rule_weight weigh(const rules_pass *pass, const rule_case *one)
 {
-    (void)pass, (void)one;
-    return WEIGHT_ERROR;
+    (void)one;
+    return pass->foreign ? WEIGHT_WARNING : WEIGHT_ERROR;
 }
 
 static void word(rules_pass *pass, rule_finding *finding)

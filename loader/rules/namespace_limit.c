@@ -1,8 +1,7 @@
-/* What a namespace that shares the host's libraries cannot hold. */
+#include "rules/namespace_limit.h"
+
 #include "process/runtime.h"
 #include "rules/phrase.h"
-
-extern const rule rule_namespace_limit;
 
 typedef enum limit {
     LIMIT_ALLOCATOR, /* the plugin precedes libc there, and would be handed libc's blocks */

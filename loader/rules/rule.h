@@ -31,6 +31,7 @@ typedef struct rule_case {
     rule_verdict verdict;
     unsigned char kind; /* the rule's own finer distinction; each kind has findings of its own */
     bool observed;      /* in a real process, and not predicted */
+    bool within_tree;   /* one plugin's own files would bind it so in any host */
     bool undecided;     /* evidence was sought and could not be had; `remark` says why */
 } rule_case;
 
@@ -75,6 +76,8 @@ typedef struct rules_pass {
     process *process;
     arena *memory;
     const char *loading; /* if the process is this one: the file that it is about to load */
+    bool foreign;        /* that file has no manifest, so its author built it for dlopen */
+    bool foretold;       /* it is loaded, and this is not the first look at its own tree */
     rule_findings findings;
     map by_key, by_case, seen;
     VEC(struct rules_pool *) pools;
@@ -102,7 +105,6 @@ typedef enum rule_weight {
     WEIGHT_NONE,
     WEIGHT_NOTE,    /* for a verbose log */
     WEIGHT_WARNING, /* loaded all the same */
-    WEIGHT_AVOID,   /* a warning, but `auto` prefers a plan without it */
     WEIGHT_ERROR,   /* refused, unless mcaload_verify overrules */
     WEIGHT_FATAL    /* dlopen would kill the process, so nothing overrules it */
 } rule_weight;

@@ -157,8 +157,8 @@ static const char *tell(const rules_pass *pass, const rule_case *one)
 
 static rule_weight weigh(const rules_pass *pass, const rule_case *one)
 {
-    (void)pass;
-    return one->remark || is_siblings_own_copy(one) ? WEIGHT_ERROR : WEIGHT_WARNING;
+    return one->remark || (!pass->foreign && is_siblings_own_copy(one)) ? WEIGHT_ERROR
+                                                                        : WEIGHT_WARNING;
 }
 
 static void add_answer(rules_pass *pass, rule_finding *finding, map *seen, size_t *shown,

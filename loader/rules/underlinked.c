@@ -74,7 +74,8 @@ static rule_weight weigh_old_version(const rules_pass *pass, const rule_case *on
     VEC_EACH(edge, &one->object->needs)
         if (edge->object == library)
             return WEIGHT_WARNING;
-    return text_equal(one->object->path, pass->loading) && !runtime_is_c(&library->file->elf)
+    return !pass->foreign && text_equal(one->object->path, pass->loading) &&
+                   !runtime_is_c(&library->file->elf)
                ? WEIGHT_ERROR
                : WEIGHT_WARNING;
 }

@@ -146,16 +146,10 @@ static const char *tell(const rules_pass *pass, const rule_case *one)
                pick_landed(one));
 }
 
-/* With the host or a linked library, one object is probably what the author wanted. */
 static rule_weight weigh(const rules_pass *pass, const rule_case *one)
 {
-    link_object *other = one->landed.object;
-    if (!one->plugin)
-        return WEIGHT_NONE;
-    return other->resident && !process_is_hosts(pass->process, other) &&
-                   !link_closure_has(pass->process->world, one->meant.object, other->file)
-               ? WEIGHT_AVOID
-               : WEIGHT_WARNING;
+    (void)pass;
+    return one->plugin ? WEIGHT_WARNING : WEIGHT_NONE;
 }
 
 static void word_shared_unique(rules_pass *pass, rule_finding *finding)

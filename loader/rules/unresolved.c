@@ -2,6 +2,7 @@
 
 #include "base/shell.h"
 #include "process/index.h"
+#include "process/known.h"
 #include "rules/order.h"
 #include "rules/phrase.h"
 
@@ -31,6 +32,23 @@ const char *unresolved_tell(arena *memory, const link_binding *binding)
 {
     const elf_version *version = binding->query.version;
     return tell(memory, binding->referrer, binding->query.name, version ? version->name : NULL);
+}
+
+static bool awaits_family(const link_load *load, const link_binding *binding)
+{
+    return link_is_fatal(binding) && link_is_lazy(binding) &&
+           known_family(&load->root->file->elf) && known_family(&binding->referrer->file->elf);
+}
+
+bool unresolved_awaits_family(link_load *load)
+{
+    const link_bindings all = !load->broken && known_family(&load->root->file->elf)
+                                  ? link_relocate(load)
+                                  : (link_bindings){0};
+    VEC_EACH(binding, &all)
+        if (awaits_family(load, binding))
+            return true;
+    return false;
 }
 
 /* Of the first few definers, takes the one that most siblings bring. False if none brings any. */
@@ -160,7 +178,11 @@ static void record_unresolved(rules_pass *pass, const rule_binding *binding)
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
     const rule_case *one = &binding->facts;
-    if (link_is_fatal(&binding->link))
+    /* In a job, a call that is still undefined may be why it ended. */
+    const bool may_come = (pass->foreign || pass->process->any_order) &&
+                          pass->process->mode != MCALOAD_MODE_NAMESPACE &&
+                          awaits_family(binding->load, &binding->link);
+    if (link_is_fatal(&binding->link) && !may_come)
         record_unresolved(pass, binding);
     if (!one->landed.object)
         return true;
@@ -300,6 +322,15 @@ static const char *tell_needs_sibling(const rules_pass *pass, const rule_case *o
                pick_file(one), one->subject, pick_landed(one));
 }
 
+/* A sibling that has made itself global serves a file under dlopen too. */
+static rule_weight weigh_needs_sibling(const rules_pass *pass, const rule_case *one)
+{
+    return pass->foreign && link_is_global(pass->process->host, one->landed.object) &&
+                   pass->process->mode != MCALOAD_MODE_NAMESPACE
+               ? WEIGHT_WARNING
+               : WEIGHT_ERROR;
+}
+
 static void word_no_host(rules_pass *pass, rule_finding *finding)
 {
     const string_vec files = phrase_pick(pass, finding, pick_file);
@@ -323,12 +354,13 @@ const rule rule_undefined_symbol = {.name = "undefined-symbol",
                                     .about_symbols = true,
                                     .loading = {.line = tell_undefined, .cure = link_it}};
 
-const rule rule_needs_sibling = {.name = "needs-sibling",
-                                 .severity = MCALOAD_SEVERITY_ERROR,
-                                 .word = word_needs_sibling,
-                                 .about_symbols = true,
-                                 .spares_siblings = true,
-                                 .loading = {.line = tell_needs_sibling, .cure = link_it}};
+const rule rule_needs_sibling = {
+    .name = "needs-sibling",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .word = word_needs_sibling,
+    .about_symbols = true,
+    .spares_siblings = true,
+    .loading = {.line = tell_needs_sibling, .weigh = weigh_needs_sibling, .cure = link_it}};
 
 const rule rule_no_host = {.name = "no-host",
                            .severity = MCALOAD_SEVERITY_WARNING,

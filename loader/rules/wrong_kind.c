@@ -47,6 +47,12 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
     return true;
 }
 
+static const char *tell(const rules_pass *pass, const rule_case *one)
+{
+    return SAY("%s takes %s from %s, where it %s", pick_file(one), one->subject, pick_landed(one),
+               one->remark);
+}
+
 static void word(rules_pass *pass, rule_finding *finding)
 {
     const rule_case *one = finding->cases.items;
@@ -62,8 +68,11 @@ static void word(rules_pass *pass, rule_finding *finding)
                        files.count == 1 ? files.items[0] : "each", pick_landed(one));
 }
 
-const rule rule_wrong_kind = {.name = "wrong-kind",
-                              .severity = MCALOAD_SEVERITY_ERROR,
-                              .on_binding = detect,
-                              .word = word,
-                              .about_symbols = true};
+const rule rule_wrong_kind = {
+    .name = "wrong-kind",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .on_binding = detect,
+    .word = word,
+    .about_symbols = true,
+    .loading = {.line = tell,
+                .cure = "rebuild it with the headers of the libraries that are installed"}};

@@ -1,5 +1,6 @@
 #include "select/context.h"
 
+#include "base/fork_gate.h"
 #include "catalog/unknown_settings.h"
 #include "catalog/validate.h"
 #include "config/spelling.h"
@@ -118,11 +119,11 @@ mcaload_status mcaload_context_new(const mcaload_context_options *options,
 context_view context_take_view(mcaload_context *context)
 {
     atomic_fetch_add(&context->references, 1);
-    pthread_mutex_lock(&context->lock);
+    gated_lock(&context->lock);
     const context_view view = {context, context->settings,
                                context->builtins ? &context->builtins->linked : NULL, context->log};
     atomic_fetch_add(&view.settings->references, 1);
-    pthread_mutex_unlock(&context->lock);
+    gated_unlock(&context->lock);
     return view;
 }
 
@@ -190,14 +191,14 @@ static mcaload_status derive(const context_view *view, assignment change, snapsh
 static bool publish(const context_view *view, snapshot *next)
 {
     mcaload_context *context = view->context;
-    pthread_mutex_lock(&context->lock);
+    gated_lock(&context->lock);
     const bool current = context->settings == view->settings;
     if (current) {
         context->settings = next;
         atomic_fetch_add(&next->references, 1);
         atomic_fetch_sub(&view->settings->references, 1); /* the view still has one */
     }
-    pthread_mutex_unlock(&context->lock);
+    gated_unlock(&context->lock);
     return current;
 }
 
@@ -266,7 +267,7 @@ static mcaload_status describe_builtin(owned_builtin *added, const mcaload_compo
 static const mcaload_component *enlist(mcaload_context *context, owned_builtin *added)
 {
     const mcaload_component *entry = added->linked.entry;
-    pthread_mutex_lock(&context->lock);
+    gated_lock(&context->lock);
     const owned_builtin *twin = context->builtins;
     while (twin && !(text_equal(twin->linked.entry->framework, entry->framework) &&
                      text_equal(twin->linked.entry->name, entry->name)))
@@ -276,7 +277,7 @@ static const mcaload_component *enlist(mcaload_context *context, owned_builtin *
         added->linked.older = added->older ? &added->older->linked : NULL;
         context->builtins = added;
     }
-    pthread_mutex_unlock(&context->lock);
+    gated_unlock(&context->lock);
     return twin ? twin->linked.entry : NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "select/framework.h"
 
+#include "base/fork_gate.h"
 #include "catalog/unknown_settings.h"
 #include "catalog/validate.h"
 #include "select/instance.h"
@@ -31,7 +32,7 @@ void mcaload_framework_close(mcaload_framework *framework)
 const fingerprint *framework_fingerprint(mcaload_framework *framework)
 {
     arena *memory = &framework->print_memory;
-    pthread_mutex_lock(&framework->instances.lock);
+    gated_lock(&framework->instances.lock);
     if (!framework->print.components)
         framework->print =
             fingerprint_take(memory, &framework->components, framework->interface_version);
@@ -40,7 +41,7 @@ const fingerprint *framework_fingerprint(mcaload_framework *framework)
         arena_free(memory);
         framework->print = (fingerprint){0};
     }
-    pthread_mutex_unlock(&framework->instances.lock);
+    gated_unlock(&framework->instances.lock);
     return failed ? NULL : &framework->print;
 }
 

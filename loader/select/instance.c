@@ -1,5 +1,6 @@
 #include "select/instance.h"
 
+#include "base/fork_gate.h"
 #include "catalog/validate.h"
 #include "select/context.h"
 
@@ -160,13 +161,13 @@ static void destroy(instance *made)
  * failure gives way to a success, since the rival attempt may have been its cause. */
 static const instance *keep(instance_list *list, member *place, instance *made)
 {
-    pthread_mutex_lock(&list->lock);
+    gated_lock(&list->lock);
     if (!place->opened || (made->is_open && !place->opened->is_open)) {
         made->older = list->newest;
         place->opened = list->newest = made;
     }
     const instance *kept = place->opened;
-    pthread_mutex_unlock(&list->lock);
+    gated_unlock(&list->lock);
     if (kept != made)
         destroy(made);
     else if (!kept->is_open)
@@ -176,9 +177,9 @@ static const instance *keep(instance_list *list, member *place, instance *made)
 
 const instance *instance_get(instance_list *list, member *place, instance *passing)
 {
-    pthread_mutex_lock(&list->lock);
+    gated_lock(&list->lock);
     const instance *kept = place->opened;
-    pthread_mutex_unlock(&list->lock);
+    gated_unlock(&list->lock);
     instance *made = kept ? NULL : calloc(1, sizeof *made);
     if (!made)
         return kept;

@@ -41,7 +41,7 @@ static void set_policy(mcaload_library *library, const library_request *request)
     library->log.label = text_copy(memory, library->log.label);
     library->policy =
         (isolate_policy){.isolation = (isolation_wish)global->isolation.number,
-                         .may_be_loaded = true,
+                         .foreign = true,
                          .verify = (verify_policy)global->verify.number,
                          .owner = request->owner,
                          .parameter = global->isolation.name,

@@ -1,3 +1,5 @@
+#include "base/fork_gate.h"
+
 /* A framework's parameters, as a host lists them. */
 #include "select/framework.h"
 
@@ -38,10 +40,10 @@ mcaload_status mcaload_framework_param(mcaload_framework *framework, size_t inde
     if (!framework || !info)
         return FAIL(error, MCALOAD_ERR_USAGE,
                     "mcaload_framework_param needs a framework and a place for the result");
-    pthread_mutex_lock(&framework->instances.lock);
+    gated_lock(&framework->instances.lock);
     const bool listed = framework->params.count || list_params(framework);
     if (index < framework->params.count)
         *info = &framework->params.items[index];
-    pthread_mutex_unlock(&framework->instances.lock);
+    gated_unlock(&framework->instances.lock);
     return listed ? MCALOAD_OK : FAIL_MEMORY(error);
 }

@@ -112,9 +112,9 @@ test_an_entry_point_that_the_host_exports_too_is_cured_without_hiding_it() {
 }
 
 test_a_name_that_another_file_needs_is_not_to_be_hidden() {
-    echo 'int lo_read(void) { return 1; }' | host -rdynamic
-    echo 'int lo_read(void) { return 2; } int lo_copy(void) { return lo_read(); }' | lib libclient.so.5
-    echo 'int lo_read(void); int other(void) { return lo_read(); }' | lib libother.so.1 lib/libclient.so.5 "$RPATH"
+    echo 'int blob_read(void) { return 1; }' | host -rdynamic
+    echo 'int blob_read(void) { return 2; } int lo_copy(void) { return blob_read(); }' | lib libclient.so.5
+    echo 'int blob_read(void); int other(void) { return blob_read(); }' | lib libother.so.1 lib/libclient.so.5 "$RPATH"
     echo 'int mca_coll_link_probe(void) { return 0; }' | plugin link lib/libother.so.1 "$RPATH"
     equal "$(verdict --mode local)" 'error host-capture'
     lacks "$(field .fix)" hide

@@ -1,7 +1,7 @@
 # The hosts that the tests drive. They need nothing but libmcaload, so that the trials can build
 # them for other loaders and machines.
 find_package(Threads REQUIRED)
-foreach(host scripted_host boundary_host)
+foreach(host scripted_host boundary_host comparing_host)
   add_executable(${host} fixtures/${host}.c)
   mcaload_basic_rules(${host})
   set_target_properties(${host} PROPERTIES ENABLE_EXPORTS ON)
@@ -9,6 +9,6 @@ foreach(host scripted_host boundary_host)
 endforeach()
 target_sources(scripted_host PRIVATE fixtures/lasting_steps.c)
 
-add_tests_in(isolation)
-label_tests(threads isolation/nested isolation/manifest)
-label_tests(release isolation/hooks)
+add_tests_in(isolation mcaload::component)
+label_tests(threads isolation/nested isolation/manifest isolation/restraint)
+label_tests(release isolation/hooks isolation/restraint)

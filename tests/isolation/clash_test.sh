@@ -89,8 +89,11 @@ EOF
 int core(void), topo_depth(void);
 static int answer(void) { return 100 * core() + topo_depth(); }
 EOF
-    drive global lib/libcore.so call core use both
+    drive global lib/libcore.so call core set mcaload_isolation namespace use both
     has "$out" 'both answers 1015, namespace'
+    # Landing in a library that it links is a warning, which changes nothing unasked.
+    drive global lib/libcore.so call core use both
+    in_order "$out" 'warning: ' '[shadowed]' 'both answers 1005, local'
 }
 
 test_the_libz_that_mcaload_needs_does_not_stand_in_the_way_of_a_newer_one() {
@@ -183,10 +186,15 @@ static int answer() { Config own, *volatile p = &own; return p->x(); }
 EOF
     export ASAN_OPTIONS=verify_asan_link_order=0
     expect 0 preloading lib/libapp.so host use cfg
-    has "$out" 'cfg answers 2, namespace'
+    has "$out" "_ZTV6Config lands in libapp.so"
+    # With an older unwinder, a host that has C++ must ask for the namespace.
+    case $out in
+    *'cannot unwind a stack together'*) has "$out" 'set coll_cfg_isolation=namespace' ;;
+    *) has "$out" 'cfg answers 2, namespace' ;;
+    esac
 }
 
-test_a_unique_symbol_is_not_shared_with_a_sibling() {
+test_a_unique_symbol_is_shared_with_a_sibling_unless_a_namespace_is_asked_for() {
     LANGUAGE=c++
     for n in 1 2; do
         component v$n <<EOF
@@ -194,7 +202,10 @@ inline int &layout_tag() { static int tag = $n; return tag; }
 static int answer() { return layout_tag(); }
 EOF
     done
-    in_both_orders v1 v2 'v1 answers 1' 'v2 answers 2'
+    drive use v1 use v2
+    in_order "$out" 'v1 answers 1, local' 'warning: ' '[shared-unique]' 'v2 answers 1, local'
+    drive use v1 set coll_v2_isolation namespace use v2
+    has "$out" 'v1 answers 1' 'v2 answers 2, namespace'
 }
 
 test_names_that_only_look_alike_are_no_reason_to_isolate() {

@@ -129,3 +129,29 @@ test_a_hook_that_is_wiped_out_is_put_back() {
     drive local lib/libhosts.so use wiper call vendor
     in_order "$out" 'wiper is refused' '[hook-conflict]' 'vendor gives 11'
 }
+
+test_the_hook_of_a_library_that_it_opens_safely_is_that_librarys() {
+    hooking one 11
+    # The import of mmap has the component itself watched for hooks too.
+    echo '#include <sys/mman.h>
+          void *(*mapper)() = (void *(*)())mmap;' >mapper.c
+    opener shim OPEN libone.so -DSAFELY mapper.c
+    drive use shim
+    has "$out" 'libone.so changed gethostid' 'shim answers 11'
+    lacks "$out" 'mca_coll_shim.so changed'
+}
+
+test_the_hooks_of_ucx_are_no_warning_however_it_was_opened() {
+    need_no_sanitizer
+    lib libfront.so -lucs -lucm <<'EOF' || skip libucx-dev
+#include <ucm/api/ucm.h>
+static void hear(ucm_event_type_t type, ucm_event_t *event, void *data) {}
+int vendor(void) { return 1 + ucm_set_event_handler(UCM_EVENT_VM_UNMAPPED, 0, hear, NULL); }
+EOF
+    for way in -DSAFELY -DCARELESS; do
+        opener shim OPEN lib/libfront.so $way -DSTART=IN_QUERY -lstdc++
+        drive set coll_base_verbose 1 use shim
+        in_order "$out" ' changed ' '[hook-conflict]' 'shim answers 1, local'
+        lacks "$(echo "$out" | grep ^warning || true)" hook-conflict
+    done
+}

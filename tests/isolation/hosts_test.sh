@@ -214,3 +214,42 @@ EOF
     awk '/NEEDED/ && $5 !~ /^.(lib(c|dl|pthread|[a-z]+san)\.so|ld)/' dynamic >>foreign
     equal "$(cat foreign)" ''
 }
+
+test_open_mpi_opens_all_its_components_in_place() {
+    need_no_sanitizer
+    need mpicc mpirun ompi_info
+    [ -z "${TARGET_BUILD_DIR:-}" ] || skip 'the native build'
+    components=$(ompi_info --parsable --path pkglibdir | sed 's/.*://')
+    [ -e "$components/mca_pml_ob1.so" ] || components=$(pkg-config --variable=libdir ompi)/openmpi3
+    [ -e "$components/mca_pml_ucx.so" ] || skip "an Open MPI whose components, UCX's too, are files"
+    $CC -O2 -shared -fPIC -I"$SOURCE_DIR/include" -o safe.so "$HERE/safe_preload.c" \
+        -L"$BUILD_DIR/lib" -Wl,-rpath,"$BUILD_DIR/lib" -lmcaload -ldl
+    mpicc -o job -x c - -x none -lopen-pal <<'EOF'
+#include <mpi.h>
+#include <stdio.h>
+extern char opal_memory_base_framework[];
+int mca_base_framework_open(void *framework, int flags);
+int main(void)
+{
+    int rank, sum, *cell;
+    MPI_Win window;
+    MPI_Init(0, 0);
+    /* As a network's component would: Open MPI hooks munmap, and under ob1 UCX comes only later. */
+    mca_base_framework_open(opal_memory_base_framework, 0);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Allreduce(&(int){rank + 20}, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Win_allocate(sizeof *cell, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &window);
+    MPI_Win_free(&window);
+    printf("sum %d\n", sum);
+    return MPI_Finalize();
+}
+EOF
+    for pml in ob1 ucx; do
+        expect 0 timeout 60 mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo \
+            --mca btl self,vader --mca osc ^pt2pt --mca pml $pml --mca pml_ucx_tls any --mca pml_ucx_devices any -n 2 \
+            env UCX_TLS=self,sm OPENED_LOG="$PWD/$pml.log" LD_PRELOAD="$PWD/safe.so" ./job
+        occurs 2 "$out" 'sum 41'
+        has "$(cat $pml.log)" "mca_pml_$pml.so" mca_osc_ucx.so
+        equal "$(grep -v ^local $pml.log)" ''
+    done
+}

@@ -2,7 +2,7 @@
 # shellcheck shell=sh disable=SC2119
 . "$SOURCE_DIR/tests/isolation/prelude.sh"
 
-test_a_file_climbs_the_same_ladder_as_a_component() {
+test_a_file_is_kept_from_the_host_but_its_own_tree_binds_as_under_dlopen() {
     echo 'int vendor(void) { return 5; }' | lib libplain.so
     captive_library
     vendor_library
@@ -11,8 +11,8 @@ test_a_file_climbs_the_same_ladder_as_a_component() {
         open lib/libml.so run hcoll_start close mapped "$PWD/lib"
     in_order "$out" "opened $PWD/lib/libplain.so, local" 'vendor gives 5' 'absent is not there' \
         'libvendor.so, namespace: otherwise' 'vendor gives 1' \
-        'libml.so, dependency-first' 'hcoll_start gives 1' 'lib is gone'
-    lacks "$out" warning
+        'warning: libml.so' '[tree-capture]' 'libml.so, local' 'hcoll_start gives 2' 'lib is gone'
+    occurs 1 "$out" warning
 }
 
 test_the_settings_hold_for_it() {

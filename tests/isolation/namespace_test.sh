@@ -65,7 +65,7 @@ EOF
     lacks "$out" warning
 
     # The host has a C++ runtime of its own.
-    drive global libstdc++.so.6 use thrower
+    drive global libstdc++.so.6 set mcaload_isolation namespace use thrower
     has "$out" 'thrower answers 151, namespace'
 }
 
@@ -100,7 +100,7 @@ test_thread_local_data_of_a_shared_library_is_explained() {
     has "$out" 'user is refused' thread-local core_slot
 }
 
-test_the_real_ucx_runs_inside() {
+test_the_real_ucx_runs_inside_or_is_shared_from_outside() {
     echo '#include <ucp/api/ucp.h>' | lib libtrial.so -lucp || skip libucx-dev
     need_no_thread_sanitizer "which UCX's hooks crash"
     component ucx -lucp <<'EOF'
@@ -122,8 +122,10 @@ static int answer(void)
 }
 EOF
     export UCX_TLS=self ASAN_OPTIONS=detect_leaks=0
-    drive use ucx drop ucx use ucx
-    occurs 2 "$out" 'ucx answers 1, namespace'
+    for isolation in auto namespace; do
+        drive set mcaload_isolation $isolation use ucx drop ucx use ucx
+        occurs 2 "$out" 'ucx answers 1, namespace'
+    done
 }
 
 test_fifteen_namespaces_are_used_and_come_back_and_the_next_is_explained() {
@@ -134,7 +136,7 @@ test_fifteen_namespaces_are_used_and_come_back_and_the_next_is_explained() {
     occurs 2 "$out" 'n16 is refused'
     has "$out" "all 15 of glibc's namespaces are in use" mca_coll_n01.so 'n16 answers 1, namespace'
 
-    # One that would only be better off in a namespace does without.
+    # A warning needs none.
     tallying first
     tallying second
     drive_words "$use use first use second"

@@ -200,3 +200,41 @@ test_another_copy_of_its_library_is_named() {
     drive local other/libdep.so use shim
     in_order "$out" 'warning: coll/shim: after open' other/libdep.so '[soname-conflict]'
 }
+
+test_deepbind_is_read_back_for_calls_that_are_not_bound_yet() {
+    need_no_sanitizer
+    captive_library -Wl,-z,lazy
+    opener shim OPEN $VENDOR -D_GNU_SOURCE '-DMODE=RTLD_LAZY|RTLD_DEEPBIND'
+    drive use shim verify shim
+    equal "$out" "shim answers 1, local: nothing captures its references${NL}shim is sound"
+}
+
+test_what_another_thread_opens_meanwhile_does_not_refuse_the_component() {
+    captive_library
+    lib libworker.so -pthread -ldl <<'EOF'
+#include <dlfcn.h>
+#include <pthread.h>
+#include <semaphore.h>
+static sem_t asked, done;
+static void *work(void *unused)
+{
+    while (sem_wait(&asked) == 0 && dlopen("lib/libvendor.so", RTLD_NOW))
+        sem_post(&done);
+    return unused;
+}
+int start(void)
+{
+    pthread_t thread;
+    return sem_init(&asked, 0, 0) + sem_init(&done, 0, 0) + pthread_create(&thread, 0, work, 0);
+}
+int meanwhile(void) { return sem_post(&asked) + sem_wait(&done); }
+EOF
+    echo 'int meanwhile(void); int vendor(void) { return 1 + meanwhile(); }' | lib libsound.so
+    opener other OPEN lib/libsound.so -DSTART=IN_OPEN
+    drive global lib/libworker.so call start use other
+    has "$out" 'other answers 1, local'
+    # One that names the file is still held to it.
+    opener shim OPEN $VENDOR
+    drive global lib/libworker.so call start use shim
+    has "$out" 'shim is refused'
+}

@@ -167,8 +167,9 @@ test_bindings_that_went_wrong_after_the_check_are_caught() {
 
 test_a_file_that_somebody_else_loaded_wrongly_is_not_trusted() {
     clashing tree
-    drive local plugins/mca_coll_tree.so use tree
-    has "$out" 'tree answers 1, namespace'
+    drive local plugins/mca_coll_tree.so use tree set coll_tree_isolation namespace use tree
+    in_order "$out" 'tree is refused' '[host-capture]' 'is loaded already' \
+        'set coll_tree_isolation=namespace' 'tree answers 1, namespace'
     drive local plugins/mca_coll_tree.so set mcaload_isolation local use tree
     has "$out" '[host-capture]'
 }

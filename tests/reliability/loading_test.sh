@@ -91,8 +91,11 @@ test_a_library_that_points_at_a_siblings_variable_is_not_shared() {
             echo "$storage int setting = ${pair#*:};" >setting.c
             returning "${pair%:*}" run setting.c lib/libev.so "$RPATH"
         done
-        drive use a use b
+        drive use a set coll_b_isolation namespace use b
         has "$out" 'a answers 1, local' 'b answers 2, namespace'
+        drive use a use b
+        has "$out" 'a answers 1, local' "libev.so's use of setting lands in mca_coll_a.so"
+        lacks "$out" 'b answers 1'
     done
 }
 

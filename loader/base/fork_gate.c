@@ -1,0 +1,121 @@
+#include "base/fork_gate.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+/* Both waits are bounded, since either side may hold a lock that the other needs: constructors
+ * run inside the gate, and other fork handlers run while it is closed. The fork gives up first. */
+enum {
+    FORK_PATIENCE_MS = 1000,
+    ENTRY_PATIENCE_MS = 2000,
+    PAUSE_NS = 50000
+};
+
+static atomic_uint threads_inside, forks_waiting;
+static _Thread_local unsigned depth;
+
+static int64_t milliseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Waits until the count has fallen to `most`. False if the deadline came first. */
+static bool await(const atomic_uint *count, unsigned most, int64_t deadline)
+{
+    /* Sleeping is a cancellation point, and neither fork nor dlopen is one. */
+    const int saved = errno;
+    int cancelling;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+    while (*count > most && milliseconds() < deadline)
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    pthread_setcancelstate(cancelling, NULL);
+    errno = saved;
+    return milliseconds() < deadline;
+}
+
+void fork_gate_enter(void)
+{
+    if (depth++)
+        return;
+    threads_inside++;
+    if (!forks_waiting)
+        return;
+    const int64_t deadline = milliseconds() + ENTRY_PATIENCE_MS;
+    for (bool patient = true; patient && forks_waiting; threads_inside++) {
+        threads_inside--;
+        patient = await(&forks_waiting, 0, deadline);
+    }
+}
+
+void fork_gate_leave(void)
+{
+    if (--depth == 0)
+        threads_inside--;
+}
+
+/* The forking thread counts as inside meanwhile, so that other fork handlers may call mcaload. */
+static void close_gate(void)
+{
+    const bool was_inside = depth++ > 0;
+    forks_waiting++;
+    await(&threads_inside, was_inside, milliseconds() + FORK_PATIENCE_MS);
+}
+
+static void open_in_parent(void)
+{
+    depth--;
+    forks_waiting--;
+}
+
+static void open_in_child(void)
+{
+    threads_inside = --depth > 0;
+    forks_waiting = 0;
+}
+
+__attribute__((constructor)) static void register_handlers(void)
+{
+    (void)pthread_atfork(close_gate, open_in_parent, open_in_child);
+}
+
+void gated_lock(pthread_mutex_t *lock)
+{
+    fork_gate_enter();
+    pthread_mutex_lock(lock);
+}
+
+void gated_unlock(pthread_mutex_t *lock)
+{
+    pthread_mutex_unlock(lock);
+    fork_gate_leave();
+}
+
+void *gated_dlopen(const char *name, int flags)
+{
+    fork_gate_enter();
+    void *handle = dlopen(name, flags);
+    fork_gate_leave();
+    return handle;
+}
+
+void *gated_dlmopen(Lmid_t space, const char *name, int flags)
+{
+    fork_gate_enter();
+    void *handle = dlmopen(space, name, flags);
+    fork_gate_leave();
+    return handle;
+}
+
+int gated_iterate_phdr(int (*visit)(struct dl_phdr_info *info, size_t size, void *data), void *data)
+{
+    fork_gate_enter();
+    const int result = dl_iterate_phdr(visit, data);
+    fork_gate_leave();
+    return result;
+}

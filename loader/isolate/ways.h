@@ -1,0 +1,52 @@
+/* Predicts each way to load a file, and applies the rules to it. Nothing is chosen here. */
+#ifndef ISOLATE_WAYS_H
+#define ISOLATE_WAYS_H
+
+#include "isolate/sharing.h"
+#include "isolate/vigil.h"
+#include "process/self.h"
+
+typedef struct load_plan {
+    mcaload_isolation isolation;
+    const char *reason;
+    string_vec first;        /* libraries to open by themselves in the main namespace, in order */
+    bool lazy;               /* RTLD_LAZY, for a member of a family that is not complete yet */
+    namespace_shares shares; /* with a namespace */
+    const load_record *home; /* whose namespace it joins; may be NULL */
+    file_identities sole;    /* as in load_record */
+    file_powers powers;
+    concerns found;
+    link_load *load;     /* of the local way; NULL if memory ran out */
+    bool is_loaded;      /* somebody has loaded the file already */
+    bool is_hosts;       /* and it is a part of the program, so it is not judged */
+    const char *refusal; /* NULL unless it has an error: why, and the way out */
+} load_plan;
+
+typedef struct planner {
+    arena *memory;
+    self_model *self;
+    const char *path;
+    const isolate_policy *policy;
+} planner;
+
+load_plan way_local(const planner *state);
+load_plan way_dependency_first(const planner *state, const sharing_baseline *plain);
+
+/* A namespace that was asked for: it holds all that is not loaded yet. */
+load_plan way_namespace(const planner *state);
+
+/* The same, in the namespace of the policy's owner. Its `home` is NULL if it links nothing there.
+ */
+load_plan way_beside_owner(const planner *state);
+
+/* A namespace that nobody asked for: it holds only the files that cannot stay in the main one.
+ * `home` is the record whose namespace it must join, or NULL. */
+load_plan way_least_namespace(const planner *state, const sharing_baseline *plain,
+                              const load_record *home);
+
+static inline bool plan_has_error(const load_plan *plan)
+{
+    return concerns_worst(&plan->found, WEIGHT_ERROR) != NULL;
+}
+
+#endif
