@@ -5,8 +5,8 @@
  * rank, in the same order, with the same sizes, type, operation and root. A rank that gets
  * MCALOAD_ERR_USAGE has not taken part, so the others still wait for it.
  *
- * A member marked "since 0.2" is missing from a struct whose `size` ends before it. The framework
- * takes such a member as zero; a component tests with MCALOAD_COLL_HAS before it reads one. */
+ * A member marked "since" a release is missing from a struct whose `size` ends before it. The
+ * framework takes it as zero; a component tests with MCALOAD_COLL_HAS before it reads one. */
 #ifndef MCALOAD_COLL_H
 #define MCALOAD_COLL_H
 
@@ -44,7 +44,10 @@ typedef enum mcaload_coll_type {
     MCALOAD_COLL_UINT32 = 6,
     MCALOAD_COLL_UINT64 = 7,
     MCALOAD_COLL_FLOAT = 8,
-    MCALOAD_COLL_DOUBLE = 9
+    MCALOAD_COLL_DOUBLE = 9,
+    /* Since 0.3, for SUM and PRODUCT. A module whose `size` ends before `checks` gets neither. */
+    MCALOAD_COLL_FLOAT_COMPLEX = 10,
+    MCALOAD_COLL_DOUBLE_COMPLEX = 11
 } mcaload_coll_type;
 
 /* Integers wrap around. A NaN on any rank gives a NaN, for MIN and MAX too. */
@@ -138,6 +141,10 @@ MCALOAD_API_ void mcaload_coll_comm_refuse(const mcaload_coll_transport *transpo
  * failed or is disabled already. */
 MCALOAD_API_ void mcaload_coll_comm_disable(mcaload_coll_comm *comm);
 
+/* Since 0.3. Local. Whether a module has anything to do in mcaload_coll_comm_disable(). If none
+ * has, that call waits for nobody and a host may put it off. False for NULL. */
+MCALOAD_API_ bool mcaload_coll_comm_needs_disable(const mcaload_coll_comm *comm);
+
 /* Local: it waits for nobody. Accepts NULL. Unless the communicator was disabled first, a vendor's
  * library may keep its connections until the process ends. */
 MCALOAD_API_ void mcaload_coll_comm_free(mcaload_coll_comm *comm);
@@ -181,6 +188,36 @@ MCALOAD_API_ mcaload_status mcaload_coll_alltoall(mcaload_coll_comm *comm, const
                                                   void *receive, size_t bytes,
                                                   mcaload_error *error);
 
+/* ---- Checked calls, since 0.3: for a host that cannot trust its ranks to pass equal sizes ---- */
+
+/* The root of a checked bcast of up to this size does not ask whether any rank abstains. */
+#define MCALOAD_COLL_EAGER_BYTES 65536
+
+/* The host zeroes it, and sets `size` and `abstains`. */
+typedef struct mcaload_coll_check {
+    size_t size;
+    bool abstains;     /* this rank cannot make the call, and gives only its function and root */
+    bool differs;      /* set if the ranks' sizes differ */
+    size_t root_bytes; /* set with `differs` in a bcast: what the root sent */
+} mcaload_coll_check;
+
+/* Collective. Makes the call that `function`, `root`, `send`, `receive`, `count`, `type` and `op`
+ * describe, with the `check` that it points to. Ranks may differ in size, or abstain, and the
+ * communicator still works afterwards. A count of 0 does nothing, unless the rank abstains.
+ *
+ * If sizes differ the call gives MCALOAD_OK, and sets `differs`:
+ * - in a bcast, on each receiver whose size is not the root's. It gets as much as fits;
+ * - in a reduce, on the root, whose result is undefined;
+ * - otherwise on all ranks, whose buffers are untouched.
+ *
+ * If a rank abstains, all get MCALOAD_ERR_NONE with their buffers untouched. But the root of a
+ * short bcast goes ahead, and so may the other ranks of a reduce: unless those abstain too, the
+ * receiver gets `differs`. Other errors are those of the collectives above. */
+struct mcaload_coll_call;
+MCALOAD_API_ mcaload_status mcaload_coll_run_checked(mcaload_coll_comm *comm,
+                                                     const struct mcaload_coll_call *call,
+                                                     mcaload_error *error);
+
 /* ---- For components ---- */
 
 /* The `request` of `query`. The framework owns it, and it outlives the module. */
@@ -208,6 +245,9 @@ typedef struct mcaload_coll_call {
     mcaload_coll_type type;
     mcaload_coll_op op;
     mcaload_coll_combine_fn *combine;
+    /* Since 0.3. NULL, unless the call is checked and the module has its function in `checks`. If
+     * this rank abstains, only `function` and `root` are valid. */
+    mcaload_coll_check *check;
 } mcaload_coll_call;
 
 /* A set of functions is a sum of these. Name each one: a later release may add others. */
@@ -238,6 +278,12 @@ struct mcaload_coll_module {
      * transport. Called by the host, and whenever another module of the communicator calls the
      * transport's `progress`. */
     void (*progress)(mcaload_coll_module *module);
+
+    /* Since 0.3, and only for speed: the functions in which `run` itself compares the ranks' sizes
+     * when the call has a `check`. Otherwise the framework does, with messages of its own. `run`
+     * declines where mcaload_coll_run_checked() gives MCALOAD_ERR_NONE. A receiver of a bcast that
+     * sets `differs` has taken nothing yet, and is called again with the root's size. */
+    unsigned checks;
 };
 
 #ifdef __cplusplus

@@ -142,22 +142,31 @@ static void callbacks(void)
     check_successor();
 }
 
-/* A receive outlives its communicator, which MPICH then deletes inside MPI_Wait. */
+/* A receive outlives its communicator, which MPICH then deletes inside MPI_Wait: on all ranks or on
+ * rank 0 alone, and with the first collective before the freeing or in the callback. */
 static void lingering(void)
 {
-    MPI_Comm copy;
-    MPI_Request requests[2];
-    int got;
-    MPI_Comm_dup(WORLD, &copy);
-    add_farewell(copy);
-    check_size(copy);
-    MPI_Irecv(&got, 1, MPI_INT, rank, 0, copy, &requests[0]);
-    MPI_Issend(&rank, 1, MPI_INT, rank, 0, copy, &requests[1]);
-    MPI_Comm_free(&copy);
-    MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
-    MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
-    CHECK(got == rank);
-    check_successor();
+    for (int turn = 0; turn < 4; turn++) {
+        const bool lingers = turn % 2 || !rank;
+        MPI_Comm copy;
+        MPI_Request requests[2];
+        int got;
+        MPI_Comm_dup(WORLD, &copy);
+        add_farewell(copy);
+        if (turn < 2)
+            check_size(copy);
+        if (lingers) {
+            MPI_Irecv(&got, 1, MPI_INT, rank, 0, copy, &requests[0]);
+            MPI_Issend(&rank, 1, MPI_INT, rank, 0, copy, &requests[1]);
+            MPI_Comm_free(&copy);
+            MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+            MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
+            CHECK(got == rank);
+        } else {
+            MPI_Comm_free(&copy);
+        }
+        check_successor();
+    }
 }
 
 /* Rank 0 has begun to copy one communicator when all make their first collective on another. */
@@ -205,8 +214,8 @@ static void dup_in_threads(void)
 }
 
 /* MPI does not promise that this works, but it does in every library, and programs rely on it:
- * short broadcasts and the freeing come in another order on rank 0. */
-static void crossed(void)
+ * short broadcasts, short reductions and the freeing come in another order on rank 0. */
+static void cross(bool reduces)
 {
     MPI_Comm comms[2];
     for (int i = 0; i < 2; i++) {
@@ -219,8 +228,24 @@ static void crossed(void)
         MPI_Bcast(&value, 1, MPI_INT, 0, comms[which]);
         CHECK(value == which);
     }
+    for (int turn = 0; reduces && turn < 2; turn++) {
+        const int which = rank ? turn : !turn;
+        int sum = -1;
+        MPI_Reduce(&which, &sum, 1, MPI_INT, MPI_SUM, 0, comms[which]);
+        CHECK(rank || sum == which * ranks);
+    }
     MPI_Comm_free(&comms[!rank]);
     MPI_Comm_free(&comms[!!rank]);
+}
+
+static void crossed(void)
+{
+    cross(false);
+}
+
+static void crossed_reductions(void)
+{
+    cross(true);
 }
 
 /* Each rank is in two pairs, round a ring, and frees neither. */
@@ -261,31 +286,6 @@ static void spawned(void)
     merge(parent, true);
 }
 
-/* A session's communicator is used on both sides of MPI_Finalize. */
-static void session(void)
-{
-#ifdef MPI_SESSION_NULL
-    MPI_Session own;
-    MPI_Group group;
-    MPI_Comm comm, copy;
-    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &own);
-    MPI_Group_from_session_pset(own, "mpi://WORLD", &group);
-    MPI_Comm_create_from_group(group, "test", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
-    MPI_Group_free(&group);
-    check_size(comm);
-    check_size(WORLD);
-    MPI_Finalize();
-    check_size(comm);
-    MPI_Comm_dup(comm, &copy);
-    check_size(copy);
-    MPI_Comm_free(&copy);
-    MPI_Comm_free(&comm);
-    MPI_Session_finalize(&own);
-#else
-    CHECK(!"the library has sessions");
-#endif
-}
-
 const scenario lifetime_scenarios[] = {{"communicators", communicators},
                                        {"threads", threads},
                                        {"finalize", finalize},
@@ -294,8 +294,8 @@ const scenario lifetime_scenarios[] = {{"communicators", communicators},
                                        {"idup", idup},
                                        {"dup_in_threads", dup_in_threads},
                                        {"crossed", crossed},
+                                       {"crossed_reductions", crossed_reductions},
                                        {"unfreed", unfreed},
                                        {"spawn", spawn},
                                        {"spawned", spawned},
-                                       {"session", session},
                                        {NULL, NULL}};

@@ -16,11 +16,15 @@ typedef struct scenario {
     void (*run)(void);
 } scenario;
 
-extern const scenario result_scenarios[], lifetime_scenarios[], resource_scenarios[];
+extern const scenario result_scenarios[], lifetime_scenarios[], resource_scenarios[],
+    error_scenarios[], session_scenarios[];
 extern int rank, ranks;
 extern char *program_path;
 
 void check(bool holds, const char *what, const char *file, int line);
+
+/* The part of the scenario "session_before_init" that comes before MPI_Init. */
+void before_init(void);
 
 /* Counts the ranks with an allreduce. */
 void check_size(MPI_Comm comm);

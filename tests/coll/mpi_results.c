@@ -1,6 +1,9 @@
-/* Scenarios that make each call twice, as MPI_ and as PMPI_, and compare the results. */
+/* Scenarios that make each call twice, through the layer and in the library, and compare the
+ * results. */
+#include "mpi_library.h"
 #include "mpi_program.h"
 
+#include <complex.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -35,7 +38,7 @@ static void fill(MPI_Datatype type, int count)
         char *out = memcpy(ours, input, bytes);                                                    \
         MPI_##function(__VA_ARGS__);                                                               \
         out = memcpy(theirs, input, bytes);                                                        \
-        PMPI_##function(__VA_ARGS__);                                                              \
+        LIBRARY(function)(__VA_ARGS__);                                                            \
         CHECK(!memcmp(ours, theirs, bytes));                                                       \
     } while (0)
 
@@ -78,6 +81,52 @@ static void results(void)
     }
     const int negative = -rank;
     COMPARE(8, Allreduce, &negative, out, 1, MPI_INT, MPI_MIN, WORLD);
+}
+
+/* Small whole parts keep every sum and product exact. */
+static void complex_numbers(void)
+{
+    enum {
+        VALUES = 5000
+    };
+    double complex *wide = (double complex *)input;
+    float complex *narrow = (float complex *)(wide + VALUES);
+    for (int i = 0; i < VALUES; i++)
+        wide[i] = narrow[i] = (float)(1 + (i + rank) % 3) + (float)(4 + i % 5 + rank) * I;
+    for (int turn = 0; turn < 4; turn++) {
+        MPI_Op op = turn % 2 ? MPI_PROD : MPI_SUM;
+        const int count = turn < 2 ? 3 : VALUES;
+        const size_t bytes = sizeof *wide * VALUES;
+        COMPARE(bytes, Allreduce, wide, out, count, MPI_C_DOUBLE_COMPLEX, op, WORLD);
+        COMPARE(bytes, Reduce, narrow, out, count, MPI_C_FLOAT_COMPLEX, op, 0, WORLD);
+    }
+}
+
+/* The library makes collectives of its own here, some through the names that the layer takes. */
+static void files_and_windows(void)
+{
+    MPI_File file;
+    int values[MOST_RANKS], *shared;
+    CHECK(!MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE,
+                         MPI_INFO_NULL, &file));
+    CHECK(!MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL));
+    CHECK(!MPI_File_write_at_all(file, rank, &rank, 1, MPI_INT, MPI_STATUS_IGNORE));
+    MPI_File_sync(file);
+    MPI_Barrier(WORLD);
+    MPI_File_sync(file);
+    CHECK(!MPI_File_read_at_all(file, 0, values, ranks, MPI_INT, MPI_STATUS_IGNORE));
+    CHECK(!MPI_File_close(&file));
+    for (int i = 0; i < ranks; i++)
+        CHECK(values[i] == i);
+
+    MPI_Win window;
+    MPI_Win_allocate(sizeof *shared, sizeof *shared, MPI_INFO_NULL, WORLD, &shared, &window);
+    MPI_Win_fence(0, window);
+    MPI_Put(&rank, 1, MPI_INT, (rank + 1) % ranks, 0, 1, MPI_INT, window);
+    MPI_Win_fence(0, window);
+    CHECK(*shared == (rank + ranks - 1) % ranks);
+    MPI_Win_free(&window);
+    check_size(WORLD);
 }
 
 /* Six ints, described differently by each rank. */
@@ -166,6 +215,10 @@ static void others(void)
     MPI_Op_free(&user);
     compare_reductions(MPI_INT, MPI_BXOR, 5, 0);
     compare_reductions(MPI_2INT, MPI_MAXLOC, 5, 0);
+    long double wide = rank, widest = -1;
+    MPI_Reduce(&wide, &widest, 1, MPI_LONG_DOUBLE, MPI_MAX, 0, WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &wide, 1, MPI_LONG_DOUBLE, MPI_MAX, WORLD);
+    CHECK(wide == ranks - 1 && (rank || widest == wide));
 
     MPI_Comm half, inter;
     MPI_Comm_split(WORLD, rank % 2, rank, &half);
@@ -216,6 +269,8 @@ static void failures(void)
 
 const scenario result_scenarios[] = {{"results", results},
                                      {"datatypes", datatypes},
+                                     {"complex", complex_numbers},
+                                     {"files", files_and_windows},
                                      {"absolute", absolute_addresses},
                                      {"others", others},
                                      {"bulky", bulky},

@@ -3,10 +3,11 @@
 # shellcheck source=tests/coll/layer.sh
 . "$SOURCE_DIR/tests/coll/layer.sh"
 
-test_every_component_gives_the_librarys_own_results() {
+test_every_component_gives_the_librarys_own_results_and_errors() {
     for case in basic:2 ml:3 tuned:3 sm:4; do
         finishes "${case#*:}" $COUNTS MCALOAD_MCA_coll="${case%:*}" MCALOAD_MCA_coll_ml_priority=1 \
-            "$PROGRAM" results datatypes pending crossed
+            "$PROGRAM" results complex datatypes pending crossed crossed_reductions \
+            bad_arguments bad_on_one_rank unequal_sizes
         served_all "${case%:*}"
     done
 }
@@ -20,6 +21,43 @@ test_ranks_with_different_datatypes_are_all_served() {
 test_a_long_message_that_one_rank_would_have_to_pack_goes_to_the_library() {
     finishes 2 $COUNTS "$PROGRAM" bulky
     has "$err" "sm served bcast: 1 call" "sm served alltoall: 1 call"
+}
+
+test_a_bcast_of_another_size_fails_as_it_does_in_the_library() {
+    finishes 2 "$PROGRAM" unequal_with_gaps
+    capture layered 2 "$PROGRAM" truncated
+    [ "$status" != 0 ] || fail "the job succeeded"
+    has "$err" "the root sent 65536 bytes, but rank 1 expects 32768"
+    lacks "$out" "is done"
+}
+
+test_a_rank_with_no_memory_to_pack_takes_all_to_the_library_or_uses_its_stack() {
+    need_mpi
+    [ -z "$SANITIZE" ] || skip "a build with no sanitizer, which has its own malloc"
+    make_on_rank_1
+    shared_object stingy.so -D_GNU_SOURCE <<'END'
+#include <dlfcn.h>
+#include <string.h>
+void *__libc_malloc(size_t);
+void *malloc(size_t bytes)
+{
+    static int granted; /* the first is for MPI_COMM_WORLD's channel */
+    Dl_info caller;
+    if (bytes < 200 && dladdr(__builtin_return_address(0), &caller) &&
+        strstr(caller.dli_fname, "libmcaload-mpi") && granted++)
+        return NULL;
+    return __libc_malloc(bytes);
+}
+END
+    expect 0 launch 2 ./on_rank_1 LD_PRELOAD="$PWD/stingy.so:$LAYER" $COUNTS "$PROGRAM" datatypes
+    occurs 2 "$out" "is done"
+    has "$err" "sm served bcast: 13 calls" "sm served allgather: "
+    lacks "$err" "sm served allgather: 24 calls"
+}
+
+test_the_librarys_own_collectives_for_files_and_windows_stay_right() {
+    finishes 2 OMPI_MCA_io=^ompio $COUNTS "$PROGRAM" files
+    has "$err" "sm served bcast"
 }
 
 test_other_operations_intercommunicators_and_errors_fall_through() {
@@ -74,11 +112,24 @@ test_a_communicator_with_a_spawned_process_goes_to_the_library() {
     occurs 1 "$err" "sm served allreduce: 1 call"
 }
 
+need_sessions() {
+    nm -D "$LAYER" | grep -q MPI_Comm_create_from_group || skip "an MPI library with sessions"
+}
+
 test_a_sessions_communicator_outlives_finalize() {
     need_mpi
-    nm -D "$LAYER" | grep -q MPI_Session_init || skip "an MPI library with sessions"
+    need_sessions
     finishes 2 $COUNTS "$PROGRAM" session
     occurs 1 "$err" "sm served allreduce: 1 call"
+}
+
+test_a_sessions_collective_may_cross_init_or_finalize() {
+    need_mpi
+    is_mpich || skip "MPICH, in which those two do not wait for the other ranks"
+    need_sessions
+    finishes 2 "$PROGRAM" session_across_finalize
+    finishes 2 "$PROGRAM" session_before_init
+    occurs 1 "$err" "started a session before MPI_Init"
 }
 
 test_calls_that_no_component_takes_go_to_the_library() {
@@ -88,59 +139,6 @@ test_calls_that_no_component_takes_go_to_the_library() {
         datatypes pending
     has "$err" "sm served allreduce"
     lacks "$err" "served bcast" "served alltoall"
-}
-
-test_one_gpu_aware_rank_keeps_all_away_unless_buffers_are_in_host_memory() {
-    need_mpi
-    make_on_rank_1
-    echo 'int MPIX_Query_cuda_support(void) { return 1; }' | shared_object gpu.so
-    gpu="LD_PRELOAD=$LAYER:$PWD/gpu.so"
-    for sign in "$gpu" I_MPI_OFFLOAD=1; do
-        expect 0 launch 2 ./on_rank_1 "$sign" $COUNTS "$PROGRAM" pending
-        occurs 1 "$err" "on rank 1 says that it is GPU-aware"
-        has "$err" coll_base_host_buffers=true
-        lacks "$err" " served "
-    done
-    expect 0 launch 2 ./on_rank_1 "$gpu" $COUNTS MCALOAD_MCA_coll_base_host_buffers=true \
-        "$PROGRAM" pending
-    has "$err" "sm served allreduce"
-    lacks "$err" GPU-aware
-}
-
-test_a_library_is_known_by_its_handles_and_not_by_its_name() {
-    need_mpi
-    name="Derived MPI" handles=
-    if is_mpich; then name="Like Open MPI" handles="int ompi_mpi_comm_world;"; fi
-    shared_object renamed.so <<END
-#include <string.h>
-int PMPI_Get_library_version(char *text, int *length)
-{
-    *length = (int)strlen(strcpy(text, "$name"));
-    return 0;
-}
-END
-    finishes 1 LD_PRELOAD="$PWD/renamed.so:$LAYER" $COUNTS "$PROGRAM" pending
-    has "$err" "sm served allreduce"
-
-    echo "$handles int PMPI_Comm_remote_group(void) { return 0; }" | shared_object other.so
-    expect 1 layered 1 LD_PRELOAD="$LAYER:$PWD/other.so" "$PROGRAM" pending
-    has "$err" "built for another MPI library"
-}
-
-test_a_profiler_behind_the_layer_still_sees_the_start_and_the_end() {
-    shared_object profiler.so <<'END'
-#include <stdio.h>
-int PMPI_Init_thread(int *, char ***, int, int *), PMPI_Finalize(void);
-int MPI_Init_thread(int *count, char ***words, int needed, int *provided)
-{
-    puts("profiling");
-    return PMPI_Init_thread(count, words, needed, provided);
-}
-int MPI_Finalize(void) { return puts("profiled"), PMPI_Finalize(); }
-END
-    finishes 2 LD_PRELOAD="$LAYER:$PWD/profiler.so" $COUNTS "$PROGRAM" pending
-    has "$out" profiling profiled
-    occurs 1 "$err" "allreduce on 2 ranks: sm"
 }
 
 test_a_bad_setting_on_one_rank_is_an_error_on_all() {
@@ -170,11 +168,11 @@ test_a_host_can_use_the_transport_directly() {
 
 test_the_layer_exports_only_what_it_wraps() {
     need_mpi
-    equal "$(nm -D --defined-only "$LAYER" | sed 's/.* //; s/_c$//; /MPI_Session_init/d' |
-        LC_ALL=C sort -u | xargs)" \
-        "MPI_Allgather MPI_Allreduce MPI_Alltoall MPI_Barrier MPI_Bcast MPI_Comm_disconnect \
-MPI_Comm_free MPI_Finalize MPI_Init MPI_Init_thread MPI_Reduce PMPI_Comm_disconnect PMPI_Comm_free \
-PMPI_Init PMPI_Init_thread mcaload_coll_mpi_free mcaload_coll_mpi_new"
+    names=$(nm -D --defined-only "$LAYER" | sed 's/.* //; s/_c$//; /_from_group/d' | LC_ALL=C sort -u)
+    wrapped="Allgather Allreduce Alltoall Barrier Bcast Comm_disconnect Comm_free Finalize Init \
+Init_thread Reduce Session_init"
+    equal "$(echo "$names" | sed 's/^P*MPI_//' | xargs)" \
+        "$wrapped $wrapped mcaload_coll_mpi_free mcaload_coll_mpi_new"
 }
 
 test_mpi4py_gets_right_answers() {

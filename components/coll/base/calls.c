@@ -1,41 +1,9 @@
-/* The collectives: check the arguments, then go down the stack. */
+/* The collectives: check the arguments, then dispatch. */
 #include "base/combine.h"
 #include "base/comm.h"
+#include "base/dispatch.h"
 #include "base/functions.h"
 #include "base/message.h"
-
-static mcaload_status dispatch(mcaload_coll_comm *comm, const mcaload_coll_call *call,
-                               mcaload_error *error)
-{
-    const char *function = function_table[call->function].name;
-    const layer *last = NULL;
-    mcaload_reason reason;
-    for (layer *at = comm->top; at; at = at->beneath) {
-        if (!(at->serves & MCALOAD_COLL_BIT(call->function)))
-            continue;
-        *reason.text = '\0';
-        comm->running = at;
-        const mcaload_result result = at->module->run(at->module, call, &reason);
-        comm->running = NULL;
-        if (result == MCALOAD_ACCEPT) {
-            at->calls[call->function]++;
-            return MCALOAD_OK;
-        }
-        reason.text[sizeof reason.text - 1] = '\0';
-        if (result != MCALOAD_DECLINE) {
-            comm->state = COMM_BROKEN;
-            return FAILURE(error, MCALOAD_ERR_COMPONENT, "%s failed in component %s: %s", function,
-                           at->name, reason.text);
-        }
-        last = at;
-    }
-    if (last)
-        return FAILURE(error, MCALOAD_ERR_NONE,
-                       "component %s declined this %s (%s) and none is beneath it; allow basic",
-                       last->name, function, reason.text);
-    return FAILURE(error, MCALOAD_ERR_NONE, "no selected component offers %s; allow basic",
-                   function);
-}
 
 static bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes)
 {
@@ -87,6 +55,8 @@ static mcaload_status start(mcaload_coll_comm *comm, mcaload_coll_function funct
     if (call->root < 0 || call->root >= comm->transport.ranks)
         return FAILURE(error, MCALOAD_ERR_USAGE, "%s: the root is %d, but ranks go from 0 to %d",
                        row->name, call->root, comm->transport.ranks - 1);
+    if (call->check && call->check->abstains)
+        return dispatch_checked(comm, call, error);
     if (row->reduces && !choose_arithmetic(call))
         return FAILURE(error, MCALOAD_ERR_USAGE, "%s: type %d or operation %d is unknown",
                        row->name, (int)call->type, (int)call->op);
@@ -95,7 +65,36 @@ static mcaload_status start(mcaload_coll_comm *comm, mcaload_coll_function funct
     const char *fault = fault_in_buffers(comm, call);
     if (fault)
         return FAILURE(error, MCALOAD_ERR_USAGE, "%s: %s", row->name, fault);
-    return dispatch(comm, call, error);
+    return call->check ? dispatch_checked(comm, call, error) : dispatch(comm, call, error);
+}
+
+mcaload_status mcaload_coll_run_checked(mcaload_coll_comm *comm, const mcaload_coll_call *call,
+                                        mcaload_error *error)
+{
+    if (!comm || !call || !MCALOAD_COLL_HAS(mcaload_coll_call, call, check) || !call->check ||
+        !MCALOAD_COLL_HAS(mcaload_coll_check, call->check, root_bytes) ||
+        (unsigned)call->function >= FUNCTION_COUNT)
+        return FAILURE(error, MCALOAD_ERR_USAGE,
+                       "mcaload_coll_run_checked() needs a communicator, and a call with `size`, a "
+                       "known `function`, and a `check` with `size`");
+    const function_row *row = &function_table[call->function];
+    mcaload_coll_call own = {0};
+    call->check->differs = false;
+    if (row->send == SHAPE_ABSENT)
+        return start(comm, call->function, &own, error);
+    own.check = call->check;
+    if (call->function == MCALOAD_COLL_BCAST || row->receive == SHAPE_ONE_AT_ROOT)
+        own.root = call->root;
+    if (call->check->abstains)
+        return start(comm, call->function, &own, error);
+    own.send = call->send;
+    own.receive = blocks_in(row->receive, comm, call) ? call->receive : NULL;
+    own.count = call->count;
+    if (row->reduces) {
+        own.type = call->type;
+        own.op = call->op;
+    }
+    return start(comm, call->function, &own, error);
 }
 
 mcaload_status mcaload_coll_barrier(mcaload_coll_comm *comm, mcaload_error *error)

@@ -1,7 +1,7 @@
 #include "base/combine.h"
 
 enum {
-    TYPE_COUNT = MCALOAD_COLL_DOUBLE + 1,
+    TYPE_COUNT = MCALOAD_COLL_DOUBLE_COMPLEX + 1,
     OP_COUNT = MCALOAD_COLL_MAX + 1
 };
 
@@ -36,12 +36,22 @@ enum {
     KERNEL(min_##type, type, (b < a) | __builtin_isnan(b) ? b : a)                                 \
     KERNEL(max_##type, type, (b > a) | __builtin_isnan(b) ? b : a)
 
+/* A complex number is a pair of reals, which a sum takes one by one. */
+#define COMPLEX_KERNELS(type)                                                                      \
+    static void sum_##type##_complex(void *out, const void *left, const void *right, size_t count) \
+    {                                                                                              \
+        sum_##type(out, left, right, 2 * count);                                                   \
+    }                                                                                              \
+    KERNEL(product_##type##_complex, type _Complex, (a) * (b))
+
 INTEGER_KERNELS(8)
 INTEGER_KERNELS(16)
 INTEGER_KERNELS(32)
 INTEGER_KERNELS(64)
 FLOATING_KERNELS(float)
 FLOATING_KERNELS(double)
+COMPLEX_KERNELS(float)
+COMPLEX_KERNELS(double)
 
 static const struct arithmetic {
     size_t width;
@@ -57,6 +67,9 @@ static const struct arithmetic {
     [MCALOAD_COLL_UINT64] = {8, {sum_64, product_64, min_uint64, max_uint64}},
     [MCALOAD_COLL_FLOAT] = {sizeof(float), {sum_float, product_float, min_float, max_float}},
     [MCALOAD_COLL_DOUBLE] = {sizeof(double), {sum_double, product_double, min_double, max_double}},
+    [MCALOAD_COLL_FLOAT_COMPLEX] = {2 * sizeof(float), {sum_float_complex, product_float_complex}},
+    [MCALOAD_COLL_DOUBLE_COMPLEX] = {2 * sizeof(double),
+                                     {sum_double_complex, product_double_complex}},
 };
 
 bool choose_arithmetic(mcaload_coll_call *call)
@@ -65,5 +78,5 @@ bool choose_arithmetic(mcaload_coll_call *call)
         return false;
     call->width = by_type[call->type].width;
     call->combine = by_type[call->type].kernels[call->op];
-    return true;
+    return call->combine != NULL;
 }

@@ -193,6 +193,11 @@ void mcaload_coll_comm_disable(mcaload_coll_comm *comm)
         stack_disable(comm);
 }
 
+bool mcaload_coll_comm_needs_disable(const mcaload_coll_comm *comm)
+{
+    return comm && stack_needs_disable(comm);
+}
+
 void mcaload_coll_comm_progress(mcaload_coll_comm *comm)
 {
     if (comm)

@@ -10,6 +10,7 @@ typedef struct layer {
     mcaload_coll_module *module;
     const char *name;
     unsigned serves; /* the functions that can reach it */
+    bool knows_complex;
     uint64_t calls[FUNCTION_COUNT];
 } layer;
 
@@ -21,6 +22,7 @@ typedef enum comm_state {
 
 struct mcaload_coll_comm {
     layer *top;
+    unsigned checked_by_module;       /* functions whose only module compares sizes itself */
     const layer *running;             /* the one that is inside `run`, if any */
     const mcaload_services *services; /* the framework's, which the layers keep alive */
     mcaload_coll_transport host;      /* as it was given, with zero for members that it lacks */

@@ -15,6 +15,7 @@ typedef struct builder {
     mcaload_coll_comm *comm;
     layer **end;
     unsigned open;         /* functions that still lack a module which never declines */
+    unsigned offered;      /* functions that have any module */
     mcaload_error dropped; /* why modules that were selected are not in the stack */
 } builder;
 
@@ -22,28 +23,41 @@ typedef struct builder {
 typedef enum offer {
     OFFER_NONE,
     OFFER_SOME_CALLS,
-    OFFER_ALL_CALLS
+    OFFER_ALL_CALLS,
+    OFFER_CHECKED_CALLS
 } offer;
 
-/* Gives the functions that all ranks offer, and in `certain` those that none may decline. */
-static bool common_offers(builder *build, const mcaload_coll_module *module, unsigned *offered,
-                          unsigned *certain)
+/* What a module does on every rank. */
+typedef struct abilities {
+    unsigned offered, certain, checked; /* functions; each set is within the one before */
+    bool knows_complex;
+} abilities;
+
+static offer own_offer(const mcaload_coll_module *module, unsigned bit)
 {
     /* A module of release 0.1 that set every bit meant the functions of its day. */
     const unsigned own = module->offers & (MODULE_HAS(module, disable) ? ~0U : FUNCTIONS_OF_0_1);
-    int64_t offers[FUNCTION_COUNT];
+    if (!(own & bit))
+        return OFFER_NONE;
+    if (module->may_decline & bit)
+        return OFFER_SOME_CALLS;
+    return MODULE_HAS(module, checks) && (module->checks & bit) ? OFFER_CHECKED_CALLS
+                                                                : OFFER_ALL_CALLS;
+}
+
+static bool agree_on_abilities(builder *build, const mcaload_coll_module *module, abilities *common)
+{
+    int64_t offers[FUNCTION_COUNT + 1] = {[FUNCTION_COUNT] = MODULE_HAS(module, checks)};
+    for (int function = 0; function < FUNCTION_COUNT; function++)
+        offers[function] = own_offer(module, MCALOAD_COLL_BIT(function));
+    if (!agree_over_transport(&build->comm->transport, offers, FUNCTION_COUNT + 1))
+        return false;
+    *common = (abilities){.knows_complex = offers[FUNCTION_COUNT]};
     for (int function = 0; function < FUNCTION_COUNT; function++) {
         const unsigned bit = MCALOAD_COLL_BIT(function);
-        offers[function] = !(own & bit)                  ? OFFER_NONE
-                           : (module->may_decline & bit) ? OFFER_SOME_CALLS
-                                                         : OFFER_ALL_CALLS;
-    }
-    *offered = *certain = 0;
-    if (!agree_over_transport(&build->comm->transport, offers, FUNCTION_COUNT))
-        return false;
-    for (int function = 0; function < FUNCTION_COUNT; function++) {
-        *offered |= offers[function] != OFFER_NONE ? MCALOAD_COLL_BIT(function) : 0;
-        *certain |= offers[function] == OFFER_ALL_CALLS ? MCALOAD_COLL_BIT(function) : 0;
+        common->offered |= offers[function] >= OFFER_SOME_CALLS ? bit : 0;
+        common->certain |= offers[function] >= OFFER_ALL_CALLS ? bit : 0;
+        common->checked |= offers[function] >= OFFER_CHECKED_CALLS ? bit : 0;
     }
     return true;
 }
@@ -71,10 +85,10 @@ static verdict try_module(builder *build, mcaload_module *handle)
         return judge(build, handle, MCALOAD_FAIL, &reason);
     }
     verdict found = judge(build, handle, MCALOAD_ACCEPT, &reason);
-    unsigned offered = 0, certain = 0;
-    if (found.kind == VERDICT_FINE && !common_offers(build, module, &offered, &certain))
+    abilities common = {0};
+    if (found.kind == VERDICT_FINE && !agree_on_abilities(build, module, &common))
         found = (verdict){VERDICT_CUT_OFF, build->comm->transport.rank, {"the transport failed"}};
-    if (found.kind == VERDICT_FINE && !(offered & build->open))
+    if (found.kind == VERDICT_FINE && !(common.offered & build->open))
         found = (verdict){VERDICT_DECLINED, 0, {"it offers no function that is still needed"}};
     if (found.kind == VERDICT_FINE) {
         const mcaload_result enabled =
@@ -88,10 +102,13 @@ static verdict try_module(builder *build, mcaload_module *handle)
     *added = (layer){.handle = handle,
                      .module = module,
                      .name = mcaload_module_describe(handle)->name,
-                     .serves = offered & build->open};
+                     .serves = common.offered & build->open,
+                     .knows_complex = common.knows_complex};
     *build->end = added;
     build->end = &added->beneath;
-    build->open &= ~certain;
+    build->comm->checked_by_module |= common.checked & ~build->offered;
+    build->offered |= common.offered;
+    build->open &= ~common.certain;
     return found;
 }
 
@@ -202,13 +219,26 @@ mcaload_status stack_build(mcaload_coll_comm *comm, mcaload_framework *framework
     return status;
 }
 
+static bool has_disable(const layer *at)
+{
+    return MODULE_HAS(at->module, disable) && at->module->disable;
+}
+
+bool stack_needs_disable(const mcaload_coll_comm *comm)
+{
+    const layer *at = comm->top;
+    while (at && !has_disable(at))
+        at = at->beneath;
+    return at != NULL;
+}
+
 void stack_disable(mcaload_coll_comm *comm)
 {
     if (comm->state != COMM_WORKING)
         return;
     comm->state = COMM_DISABLED;
     for (const layer *at = comm->top; at; at = at->beneath)
-        if (MODULE_HAS(at->module, disable) && at->module->disable)
+        if (has_disable(at))
             at->module->disable(at->module);
 }
 

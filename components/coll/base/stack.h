@@ -8,6 +8,8 @@
 mcaload_status stack_build(mcaload_coll_comm *comm, mcaload_framework *framework,
                            mcaload_error *error);
 
+bool stack_needs_disable(const mcaload_coll_comm *comm);
+
 /* Collective. */
 void stack_disable(mcaload_coll_comm *comm);
 

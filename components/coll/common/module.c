@@ -1,12 +1,14 @@
 #include "common/module.h"
 
+#include "common/checks.h"
 #include "common/scratch.h"
 
 #include <stdlib.h>
 
 static bool needs_scratch(const mcaload_coll_call *call)
 {
-    return call->combine || call->function == MCALOAD_COLL_ALLTOALL;
+    return call->combine || call->function == MCALOAD_COLL_REDUCE ||
+           call->function == MCALOAD_COLL_ALLTOALL;
 }
 
 mcaload_result module_run(mcaload_coll_module *interface, const mcaload_coll_call *call,
@@ -17,10 +19,15 @@ mcaload_result module_run(mcaload_coll_module *interface, const mcaload_coll_cal
     all.module = interface;
     if (needs_scratch(call) && !(all.scratch = scratch_borrow()))
         return mcaload_fail(reason, "out of memory");
-    const bool served = module->algorithms[call->function](&all, call);
+    algorithm *const chosen = module->algorithms[call->function];
+    mcaload_result result;
+    if (call->function == MCALOAD_COLL_REDUCE && check_of(call))
+        result = checked_reduce(&all, call, chosen);
+    else
+        result = chosen(&all, call) ? MCALOAD_ACCEPT : MCALOAD_FAIL;
     if (all.scratch)
         scratch_return(all.scratch);
-    return served ? MCALOAD_ACCEPT : MCALOAD_FAIL;
+    return result;
 }
 
 team_module *module_offer(size_t bytes, algorithm *const algorithms[FUNCTION_COUNT],
@@ -38,6 +45,7 @@ team_module *module_offer(size_t bytes, algorithm *const algorithms[FUNCTION_COU
                             .algorithms = algorithms};
     for (int function = 0; function < FUNCTION_COUNT; function++)
         module->interface.offers |= algorithms[function] ? MCALOAD_COLL_BIT(function) : 0;
+    module->interface.checks = MCALOAD_COLL_BIT(MCALOAD_COLL_REDUCE);
     answer->module = module;
     return module;
 }

@@ -12,8 +12,8 @@ typedef struct team_module {
 } team_module;
 
 /* Answers `query` with a zeroed block of `bytes`, which offers each function that has an algorithm.
- * Those find the block in their team's `module`. Gives NULL, and fills `reason`, if memory is
- * short. */
+ * Those find the block in their team's `module`, and a reduce must suit checked_reduce(). Gives
+ * NULL, and fills `reason`, if memory is short. */
 team_module *module_offer(size_t bytes, algorithm *const algorithms[FUNCTION_COUNT],
                           const mcaload_coll_request *request, mcaload_answer *answer,
                           mcaload_reason *reason);

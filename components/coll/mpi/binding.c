@@ -2,9 +2,11 @@
 
 #include "base/message.h"
 #include "common/numbers.h"
-#include "mpi/library.h"
+#include "mpi/aliases.h"
+#include "mpi/datatypes.h"
+#include "mpi/hidden.h"
+#include "mpi/obstacles.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -14,6 +16,7 @@ static mcaload_framework *framework; /* NULL if `open_failure` says why */
 static mcaload_error open_failure;
 static carrier job;
 static numbers tags;
+static int last_tag;
 static atomic_bool has_session;
 
 typedef struct outcome {
@@ -78,9 +81,11 @@ static channel *open_channel(MPI_Comm comm)
         return NULL;
     }
     const int tag = numbers_take(&tags, FIRST_TAG);
-    int ready = link && tag != NUMBERS_END && (comm == MPI_COMM_WORLD || !has_session);
-    if (PMPI_Allreduce(MPI_IN_PLACE, &ready, 1, MPI_INT, MPI_MIN, comm) != MPI_SUCCESS || !ready ||
-        !link || PMPI_Allgather(&tag, 1, MPI_INT, link->tags, 1, MPI_INT, comm) != MPI_SUCCESS) {
+    int ready =
+        link && tag != NUMBERS_END && tag <= last_tag && (comm == MPI_COMM_WORLD || !has_session);
+    if (HIDDEN(PMPI_Allreduce)(MPI_IN_PLACE, &ready, 1, MPI_INT, MPI_MIN, comm) != MPI_SUCCESS ||
+        !ready || !link ||
+        HIDDEN(PMPI_Allgather)(&tag, 1, MPI_INT, link->tags, 1, MPI_INT, comm) != MPI_SUCCESS) {
         numbers_return(&tags, tag);
         free(link);
         return NULL;
@@ -152,6 +157,7 @@ void binding_release(binding *bound)
     if (!bound || !bound->coll)
         return;
     delist(bound);
+    bound->link->stream = STREAM_COMMON;
     mcaload_coll_comm_disable(bound->coll);
     mcaload_coll_comm_free(bound->coll);
     close_channel(bound->link);
@@ -172,32 +178,16 @@ static void open_framework(void)
     mcaload_context_free(context);
 }
 
-/* Collective. Components read and write buffers with the processor, and one rank's GPU is enough to
- * keep them all away. */
 static bool buffers_are_in_host_memory(void)
 {
     const mcaload_services *settings = framework ? mcaload_framework_services(framework) : NULL;
-    const char *evidence =
-        settings && settings->number(settings, "host_buffers") ? NULL : library_gpu_evidence();
-    int first = evidence ? job.rank : INT_MAX;
-    PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, job.comm);
-    if (first == INT_MAX)
-        return true;
-    if (!framework)
-        mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, open_failure.message);
-    if (first == job.rank) {
-        mcaload_error line;
-        compose(&line,
-                "using the MPI library's collectives: %s on rank %d says that it is GPU-aware; if "
-                "every buffer is in host memory, set MCALOAD_MCA_coll_base_host_buffers=true",
-                evidence, first);
-        mcaload_log_to_stderr(NULL, MCALOAD_LOG_WARNING, line.message);
-    }
-    return false;
+    return settings && settings->number(settings, "host_buffers");
 }
 
 bool bindings_start(void)
 {
+    if (obstacles_find_session(has_session))
+        return false;
     if (carrier_open(MPI_COMM_WORLD, &job) != MPI_SUCCESS) {
         mcaload_log_to_stderr(NULL, MCALOAD_LOG_WARNING,
                               "using the MPI library's collectives: it cannot make a private "
@@ -205,10 +195,15 @@ bool bindings_start(void)
         return false;
     }
     open_framework();
-    if (!buffers_are_in_host_memory()) {
+    if (obstacles_find(&job, buffers_are_in_host_memory())) {
+        if (!framework)
+            mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, open_failure.message);
         bindings_stop();
         return false;
     }
+    datatypes_start(job.comm);
+    aliases_start();
+    last_tag = channel_last_tag();
     bind_comm(MPI_COMM_WORLD, &world);
     return true;
 }
@@ -217,7 +212,8 @@ void bindings_stop(void)
 {
     while (live)
         binding_release(live);
-    PMPI_Comm_free(&job.comm);
+    aliases_stop();
+    HIDDEN(PMPI_Comm_free)(&job.comm);
 }
 
 void bindings_close(void)

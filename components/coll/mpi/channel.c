@@ -1,9 +1,12 @@
 #include "mpi/channel.h"
 
+#include "mpi/hidden.h"
+
 #include <stdlib.h>
 
 enum {
     UNUSED_TAG = FIRST_TAG - 1,
+    LEAST_TAG_BOUND = 32767,   /* that MPI allows */
     LONGEST_MESSAGE = 1 << 30, /* MPI counts in int */
     RANKS_AT_ONCE = 256
 };
@@ -13,20 +16,33 @@ static int peer_of(const channel *link, int rank)
     return link->peers ? link->peers[rank] : rank;
 }
 
+int channel_last_tag(void)
+{
+    const int *bound = NULL;
+    int found = 0;
+    PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &found);
+    return (found ? *bound : LEAST_TAG_BOUND) / STREAM_COUNT - 1;
+}
+
+int channel_tag_to(const channel *link, int rank)
+{
+    return link->tags[rank] * STREAM_COUNT + (int)link->stream;
+}
+
 static bool exchange_once(const channel *link, int to, const void *send, int send_bytes, int from,
                           void *receive, int receive_bytes)
 {
     MPI_Comm comm = link->carrier.comm;
     if (from == MCALOAD_COLL_NOBODY)
-        return PMPI_Send(send, send_bytes, MPI_BYTE, peer_of(link, to), link->tags[to], comm) ==
-               MPI_SUCCESS;
-    const int source = peer_of(link, from), tag = link->tags[link->transport.rank];
+        return PMPI_Send(send, send_bytes, MPI_BYTE, peer_of(link, to), channel_tag_to(link, to),
+                         comm) == MPI_SUCCESS;
+    const int source = peer_of(link, from), tag = channel_tag_to(link, link->transport.rank);
     MPI_Status status;
     const int code =
         to == MCALOAD_COLL_NOBODY
             ? PMPI_Recv(receive, receive_bytes, MPI_BYTE, source, tag, comm, &status)
-            : PMPI_Sendrecv(send, send_bytes, MPI_BYTE, peer_of(link, to), link->tags[to], receive,
-                            receive_bytes, MPI_BYTE, source, tag, comm, &status);
+            : PMPI_Sendrecv(send, send_bytes, MPI_BYTE, peer_of(link, to), channel_tag_to(link, to),
+                            receive, receive_bytes, MPI_BYTE, source, tag, comm, &status);
     int received;
     return code == MPI_SUCCESS && PMPI_Get_count(&status, MPI_BYTE, &received) == MPI_SUCCESS &&
            received == receive_bytes;
@@ -89,8 +105,8 @@ static int find_node(MPI_Comm comm, int rank, int *node)
     if (code != MPI_SUCCESS)
         return code;
     *node = rank;
-    code = PMPI_Bcast(node, 1, MPI_INT, 0, neighbours);
-    PMPI_Comm_free(&neighbours);
+    code = HIDDEN(PMPI_Bcast)(node, 1, MPI_INT, 0, neighbours);
+    HIDDEN(PMPI_Comm_free)(&neighbours);
     return code;
 }
 
@@ -102,7 +118,7 @@ int carrier_open(MPI_Comm parent, carrier *opened)
     if (code == MPI_SUCCESS)
         code = find_node(opened->comm, opened->rank, &opened->node);
     if (code != MPI_SUCCESS && opened->comm != MPI_COMM_NULL)
-        PMPI_Comm_free(&opened->comm);
+        HIDDEN(PMPI_Comm_free)(&opened->comm);
     return code;
 }
 

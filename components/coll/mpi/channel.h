@@ -4,7 +4,7 @@
 
 #include <mpi.h>
 
-#include <mcaload/coll.h>
+#include "common/checks.h"
 
 enum {
     FIRST_TAG = 1 /* no message has a lower one */
@@ -25,6 +25,7 @@ typedef struct channel {
     carrier carrier;
     const int *peers; /* each rank's number in the carrier; NULL if it is the same */
     int *tags;        /* for each rank, the tag of the messages to it */
+    stream stream;    /* of the current call; each tag stands for one MPI tag in each stream */
     bool failed;      /* so messages may be left over */
     int storage[];
 } channel;
@@ -38,5 +39,11 @@ channel *channel_new(MPI_Comm comm);
 bool channel_find_job(MPI_Comm comm, channel *link);
 
 void channel_attach(channel *link, const carrier *onto);
+
+/* The highest tag that the library has room for in every stream. */
+int channel_last_tag(void);
+
+/* The MPI tag of the current call's messages to `rank`. */
+int channel_tag_to(const channel *link, int rank);
 
 #endif

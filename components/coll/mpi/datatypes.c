@@ -1,32 +1,92 @@
 #include "mpi/datatypes.h"
 
-#include <limits.h>
+#define COUNT(array) (sizeof(array) / sizeof *(array))
 
-#define BY_SIZE(prefix, type)                                                                      \
-    (sizeof(type) == 1   ? prefix##8                                                               \
-     : sizeof(type) == 2 ? prefix##16                                                              \
-     : sizeof(type) == 4 ? prefix##32                                                              \
-                         : prefix##64)
-#define SIGNED(type) BY_SIZE(MCALOAD_COLL_INT, type)
-#define UNSIGNED(type) BY_SIZE(MCALOAD_COLL_UINT, type)
-
-/* The commonest first. */
-static const struct {
+typedef struct named_type {
     MPI_Datatype datatype;
+    number_kind kind;
+    int size; /* the library's word, since Fortran's depend on how it was built; 0 if it has none */
+} named_type;
+
+/* Predefined types with no gaps, the commonest first. */
+static named_type named_types[] = {
+    {MPI_DOUBLE, KIND_REAL, 0},
+    {MPI_INT, KIND_SIGNED, 0},
+    {MPI_BYTE, KIND_NONE, 0},
+    {MPI_DOUBLE_PRECISION, KIND_REAL, 0},
+    {MPI_INTEGER, KIND_SIGNED, 0},
+    {MPI_FLOAT, KIND_REAL, 0},
+    {MPI_CHAR, KIND_NONE, 0},
+    {MPI_LONG, KIND_SIGNED, 0},
+    {MPI_REAL, KIND_REAL, 0},
+    {MPI_DOUBLE_COMPLEX, KIND_COMPLEX, 0},
+    {MPI_COMPLEX, KIND_COMPLEX, 0},
+    {MPI_LONG_LONG, KIND_SIGNED, 0},
+    {MPI_SHORT, KIND_SIGNED, 0},
+    {MPI_SIGNED_CHAR, KIND_SIGNED, 0},
+    {MPI_UNSIGNED, KIND_UNSIGNED, 0},
+    {MPI_UNSIGNED_LONG, KIND_UNSIGNED, 0},
+    {MPI_UNSIGNED_LONG_LONG, KIND_UNSIGNED, 0},
+    {MPI_UNSIGNED_SHORT, KIND_UNSIGNED, 0},
+    {MPI_UNSIGNED_CHAR, KIND_UNSIGNED, 0},
+    {MPI_INT8_T, KIND_SIGNED, 0},
+    {MPI_INT16_T, KIND_SIGNED, 0},
+    {MPI_INT32_T, KIND_SIGNED, 0},
+    {MPI_INT64_T, KIND_SIGNED, 0},
+    {MPI_UINT8_T, KIND_UNSIGNED, 0},
+    {MPI_UINT16_T, KIND_UNSIGNED, 0},
+    {MPI_UINT32_T, KIND_UNSIGNED, 0},
+    {MPI_UINT64_T, KIND_UNSIGNED, 0},
+    {MPI_AINT, KIND_SIGNED, 0},
+    {MPI_OFFSET, KIND_SIGNED, 0},
+    {MPI_COUNT, KIND_SIGNED, 0},
+    {MPI_C_FLOAT_COMPLEX, KIND_COMPLEX, 0},
+    {MPI_C_DOUBLE_COMPLEX, KIND_COMPLEX, 0},
+    {MPI_CXX_FLOAT_COMPLEX, KIND_COMPLEX, 0},
+    {MPI_CXX_DOUBLE_COMPLEX, KIND_COMPLEX, 0},
+#ifdef MPI_INTEGER1
+    {MPI_INTEGER1, KIND_SIGNED, 0},
+#endif
+#ifdef MPI_INTEGER2
+    {MPI_INTEGER2, KIND_SIGNED, 0},
+#endif
+#ifdef MPI_INTEGER4
+    {MPI_INTEGER4, KIND_SIGNED, 0},
+#endif
+#ifdef MPI_INTEGER8
+    {MPI_INTEGER8, KIND_SIGNED, 0},
+#endif
+#ifdef MPI_REAL4
+    {MPI_REAL4, KIND_REAL, 0},
+#endif
+#ifdef MPI_REAL8
+    {MPI_REAL8, KIND_REAL, 0},
+#endif
+#ifdef MPI_COMPLEX8
+    {MPI_COMPLEX8, KIND_COMPLEX, 0},
+#endif
+#ifdef MPI_COMPLEX16
+    {MPI_COMPLEX16, KIND_COMPLEX, 0},
+#endif
+};
+
+static const struct {
+    number_kind kind;
+    int size;
     mcaload_coll_type type;
-} c_types[] = {
-    {MPI_DOUBLE, MCALOAD_COLL_DOUBLE},     {MPI_INT, SIGNED(int)},
-    {MPI_FLOAT, MCALOAD_COLL_FLOAT},       {MPI_LONG, SIGNED(long)},
-    {MPI_LONG_LONG, SIGNED(long long)},    {MPI_SHORT, SIGNED(short)},
-    {MPI_SIGNED_CHAR, MCALOAD_COLL_INT8},  {MPI_UNSIGNED, UNSIGNED(int)},
-    {MPI_UNSIGNED_LONG, UNSIGNED(long)},   {MPI_UNSIGNED_LONG_LONG, UNSIGNED(long long)},
-    {MPI_UNSIGNED_SHORT, UNSIGNED(short)}, {MPI_UNSIGNED_CHAR, MCALOAD_COLL_UINT8},
-    {MPI_INT8_T, MCALOAD_COLL_INT8},       {MPI_INT16_T, MCALOAD_COLL_INT16},
-    {MPI_INT32_T, MCALOAD_COLL_INT32},     {MPI_INT64_T, MCALOAD_COLL_INT64},
-    {MPI_UINT8_T, MCALOAD_COLL_UINT8},     {MPI_UINT16_T, MCALOAD_COLL_UINT16},
-    {MPI_UINT32_T, MCALOAD_COLL_UINT32},   {MPI_UINT64_T, MCALOAD_COLL_UINT64},
-    {MPI_AINT, SIGNED(MPI_Aint)},          {MPI_OFFSET, SIGNED(MPI_Offset)},
-    {MPI_COUNT, SIGNED(MPI_Count)},
+} framework_types[] = {
+    {KIND_REAL, 8, MCALOAD_COLL_DOUBLE},
+    {KIND_SIGNED, 4, MCALOAD_COLL_INT32},
+    {KIND_REAL, 4, MCALOAD_COLL_FLOAT},
+    {KIND_SIGNED, 8, MCALOAD_COLL_INT64},
+    {KIND_COMPLEX, 16, MCALOAD_COLL_DOUBLE_COMPLEX},
+    {KIND_COMPLEX, 8, MCALOAD_COLL_FLOAT_COMPLEX},
+    {KIND_SIGNED, 1, MCALOAD_COLL_INT8},
+    {KIND_SIGNED, 2, MCALOAD_COLL_INT16},
+    {KIND_UNSIGNED, 1, MCALOAD_COLL_UINT8},
+    {KIND_UNSIGNED, 2, MCALOAD_COLL_UINT16},
+    {KIND_UNSIGNED, 4, MCALOAD_COLL_UINT32},
+    {KIND_UNSIGNED, 8, MCALOAD_COLL_UINT64},
 };
 
 static const MPI_Op ops[] = {[MCALOAD_COLL_SUM] = MPI_SUM,
@@ -34,20 +94,26 @@ static const MPI_Op ops[] = {[MCALOAD_COLL_SUM] = MPI_SUM,
                              [MCALOAD_COLL_MIN] = MPI_MIN,
                              [MCALOAD_COLL_MAX] = MPI_MAX};
 
-bool translate_reduction(MPI_Datatype datatype, MPI_Op mpi_op, mcaload_coll_type *type,
-                         mcaload_coll_op *op)
+/* A send to nobody makes the library check a buffer's description, and a carrier returns errors. */
+static bool library_accepts(const void *address, MPI_Count count, MPI_Datatype datatype,
+                            MPI_Comm carrier)
 {
-    const size_t op_count = sizeof ops / sizeof *ops, type_count = sizeof c_types / sizeof *c_types;
-    size_t op_index = 0, type_index = 0;
-    while (op_index < op_count && ops[op_index] != mpi_op)
-        op_index++;
-    while (type_index < type_count && c_types[type_index].datatype != datatype)
-        type_index++;
-    if (op_index == op_count || type_index == type_count)
-        return false;
-    *op = (mcaload_coll_op)op_index;
-    *type = c_types[type_index].type;
-    return true;
+    return PMPI_Send(address, count > 0, datatype, MPI_PROC_NULL, 0, carrier) == MPI_SUCCESS;
+}
+
+void datatypes_start(MPI_Comm carrier)
+{
+    for (named_type *row = named_types; row < named_types + COUNT(named_types); row++)
+        if (row->datatype != MPI_DATATYPE_NULL && library_accepts(row, 1, row->datatype, carrier))
+            PMPI_Type_size(row->datatype, &row->size);
+}
+
+static const named_type *find_named(MPI_Datatype datatype)
+{
+    for (const named_type *row = named_types; row < named_types + COUNT(named_types); row++)
+        if (row->datatype == datatype && row->size > 0)
+            return row;
+    return NULL;
 }
 
 static int combiner_of(MPI_Datatype datatype)
@@ -64,10 +130,24 @@ static int combiner_of(MPI_Datatype datatype)
     return combiner;
 }
 
+/* Of the predefined types that Fortran selects by precision and range. */
+static number_kind kind_made_by(int combiner)
+{
+    return combiner == MPI_COMBINER_F90_INTEGER   ? KIND_SIGNED
+           : combiner == MPI_COMBINER_F90_REAL    ? KIND_REAL
+           : combiner == MPI_COMBINER_F90_COMPLEX ? KIND_COMPLEX
+                                                  : KIND_NONE;
+}
+
+static bool is_predefined(int combiner)
+{
+    return combiner == MPI_COMBINER_NAMED || kind_made_by(combiner) != KIND_NONE;
+}
+
 /* A type with no gaps may still permute its elements, so only plain repetition counts. */
 static bool is_dense(MPI_Datatype datatype, int combiner)
 {
-    if (combiner == MPI_COMBINER_NAMED) {
+    if (is_predefined(combiner)) {
         MPI_Count size, lower, extent;
         PMPI_Type_size_x(datatype, &size);
         PMPI_Type_get_extent_x(datatype, &lower, &extent);
@@ -82,79 +162,61 @@ static bool is_dense(MPI_Datatype datatype, int combiner)
         return false;
     const int made_by = combiner_of(inner);
     const bool dense = is_dense(inner, made_by);
-    const bool predefined = made_by == MPI_COMBINER_NAMED || made_by == MPI_COMBINER_F90_REAL ||
-                            made_by == MPI_COMBINER_F90_COMPLEX ||
-                            made_by == MPI_COMBINER_F90_INTEGER;
-    if (!predefined)
+    if (!is_predefined(made_by))
         PMPI_Type_free(&inner);
     return dense;
 }
 
-bool describe_buffer(void *address, MPI_Count count, MPI_Datatype datatype, typed_buffer *buffer)
+bool describe_buffer(const void *address, MPI_Count count, MPI_Datatype datatype, MPI_Comm carrier,
+                     typed_buffer *buffer)
 {
-    MPI_Count size;
-    if (count < 0 || datatype == MPI_DATATYPE_NULL || address == MPI_IN_PLACE ||
-        PMPI_Type_size_x(datatype, &size) != MPI_SUCCESS || size < 0 ||
-        (size && count > INT_MAX / size))
+    if (count < 0 || datatype == MPI_DATATYPE_NULL || address == MPI_IN_PLACE)
         return false;
-    const size_t bytes = (size_t)(count * size);
-    *buffer = (typed_buffer){address, count, datatype, bytes,
-                             !bytes || is_dense(datatype, combiner_of(datatype))};
-    return !(buffer->dense && bytes && !address);
+    *buffer = (typed_buffer){(void *)(uintptr_t)address, count, datatype, 0, true, KIND_NONE};
+    if (!count)
+        return true;
+    const named_type *named = find_named(datatype);
+    MPI_Count size = named ? named->size : 0;
+    if (named) {
+        buffer->kind = named->kind;
+    } else {
+        if (!library_accepts(address, count, datatype, carrier) ||
+            PMPI_Type_size_x(datatype, &size) != MPI_SUCCESS)
+            return false;
+        const int combiner = combiner_of(datatype);
+        buffer->kind = kind_made_by(combiner);
+        buffer->dense = is_dense(datatype, combiner);
+    }
+    if (size < 0 || __builtin_mul_overflow(count, size, &buffer->bytes))
+        buffer->bytes = SIZE_MAX;
+    return !(buffer->dense && buffer->bytes && !address);
 }
 
-/* In integers, since the address may be MPI_BOTTOM. */
-typed_buffer nth_buffer(const typed_buffer *first, int rank)
+bool translate_op(MPI_Op mpi_op, mcaload_coll_op *op)
 {
-    MPI_Count lower, extent;
-    PMPI_Type_get_extent_x(first->datatype, &lower, &extent);
-    typed_buffer nth = *first;
-    nth.address = (void *)((uintptr_t)first->address + (uintptr_t)(rank * first->count * extent));
-    return nth;
+    size_t index = 0;
+    while (index < COUNT(ops) && ops[index] != mpi_op)
+        index++;
+    *op = (mcaload_coll_op)index;
+    return index < COUNT(ops);
 }
 
-/* MPICH takes MPI_BOTTOM for a null pointer when it packs. This describes the same memory from
- * another base, with a datatype that release_anchored() frees. */
-static int anchor(const typed_buffer *buffer, typed_buffer *anchored)
+bool translate_elements(const typed_buffer *buffer, mcaload_coll_call *call)
 {
-    static char base;
-    *anchored = *buffer;
-    if (buffer->address)
-        return MPI_SUCCESS;
-    const MPI_Aint back = -(MPI_Aint)&base;
-    const int code = PMPI_Type_create_hindexed_block(1, (int)buffer->count, &back, buffer->datatype,
-                                                     &anchored->datatype);
-    if (code != MPI_SUCCESS)
-        return code;
-    anchored->address = &base;
-    anchored->count = 1;
-    return PMPI_Type_commit(&anchored->datatype);
-}
-
-static void release_anchored(const typed_buffer *buffer, typed_buffer *anchored)
-{
-    if (anchored->address != buffer->address)
-        PMPI_Type_free(&anchored->datatype);
-}
-
-int pack_buffer(const typed_buffer *buffer, void *packed, MPI_Comm comm)
-{
-    typed_buffer from;
-    int position = 0, code = anchor(buffer, &from);
-    if (code == MPI_SUCCESS)
-        code = PMPI_Pack(from.address, (int)from.count, from.datatype, packed, (int)from.bytes,
-                         &position, comm);
-    release_anchored(buffer, &from);
-    return code;
-}
-
-int unpack_buffer(const typed_buffer *buffer, const void *packed, MPI_Comm comm)
-{
-    typed_buffer to;
-    int position = 0, code = anchor(buffer, &to);
-    if (code == MPI_SUCCESS)
-        code = PMPI_Unpack(packed, (int)to.bytes, &position, to.address, (int)to.count, to.datatype,
-                           comm);
-    release_anchored(buffer, &to);
-    return code;
+    size_t row = 0;
+    while (row < COUNT(framework_types) &&
+           (framework_types[row].kind != buffer->kind ||
+            (size_t)buffer->count * (size_t)framework_types[row].size != buffer->bytes))
+        row++;
+    if (row == COUNT(framework_types))
+        return false;
+    call->type = framework_types[row].type;
+    call->count = (size_t)buffer->count;
+    if (buffer->kind != KIND_COMPLEX || call->op != MCALOAD_COLL_SUM)
+        return buffer->kind != KIND_COMPLEX || call->op == MCALOAD_COLL_PRODUCT;
+    /* As a sum of reals, which every component knows. */
+    call->type =
+        call->type == MCALOAD_COLL_FLOAT_COMPLEX ? MCALOAD_COLL_FLOAT : MCALOAD_COLL_DOUBLE;
+    call->count *= 2;
+    return true;
 }

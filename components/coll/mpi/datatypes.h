@@ -6,10 +6,13 @@
 
 #include <mcaload/coll.h>
 
-/* False for a pair that the framework has no arithmetic for. MPI requires all ranks to pass the
- * same pair, so they answer alike. */
-bool translate_reduction(MPI_Datatype datatype, MPI_Op mpi_op, mcaload_coll_type *type,
-                         mcaload_coll_op *op);
+typedef enum number_kind {
+    KIND_NONE,
+    KIND_SIGNED,
+    KIND_UNSIGNED,
+    KIND_REAL,
+    KIND_COMPLEX
+} number_kind;
 
 /* An application's buffer, and its content as consecutive bytes. */
 typedef struct typed_buffer {
@@ -17,18 +20,22 @@ typedef struct typed_buffer {
     MPI_Count count;
     MPI_Datatype datatype;
     size_t bytes;
-    bool dense; /* the buffer is those bytes already */
+    bool dense;       /* the buffer is those bytes already */
+    number_kind kind; /* of a predefined type */
 } typed_buffer;
 
-/* False for invalid arguments, and for more bytes than MPI can pack. That depends only on the type
- * signature, so ranks answer alike whichever datatypes they describe it with. */
-bool describe_buffer(void *address, MPI_Count count, MPI_Datatype datatype, typed_buffer *buffer);
+/* After MPI_Init, and before the functions below. A `carrier` returns its errors. */
+void datatypes_start(MPI_Comm carrier);
 
-/* The block of `rank`, in an array of buffers like `first`. */
-typed_buffer nth_buffer(const typed_buffer *first, int rank);
+/* False for invalid arguments, such as an uncommitted type. It calls no error handler. */
+bool describe_buffer(const void *address, MPI_Count count, MPI_Datatype datatype, MPI_Comm carrier,
+                     typed_buffer *buffer);
 
-/* Each returns an MPI error code. */
-int pack_buffer(const typed_buffer *buffer, void *packed, MPI_Comm comm);
-int unpack_buffer(const typed_buffer *buffer, const void *packed, MPI_Comm comm);
+/* False for an operation that the framework lacks. */
+bool translate_op(MPI_Op mpi_op, mcaload_coll_op *op);
+
+/* Sets the `type` and `count` of a reduction that has its `op`. False if the framework has no
+ * arithmetic for the two. */
+bool translate_elements(const typed_buffer *buffer, mcaload_coll_call *call);
 
 #endif

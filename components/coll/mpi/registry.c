@@ -1,9 +1,15 @@
 #include "mpi/registry.h"
 
+#include "mpi/hidden.h"
+
 #include <stdatomic.h>
+#include <string.h>
 
 static atomic_bool active;
 static int keyval = MPI_KEYVAL_INVALID; /* its value is a binding, or NULL for none yet */
+
+/* Stands for a communicator that every rank knows to be a session's. */
+static binding of_session;
 
 /* These two need no attribute, and keep their bindings while MPI_Finalize deletes attributes. */
 static binding *world_binding, *self_binding;
@@ -23,13 +29,19 @@ static _Thread_local struct {
 typedef struct departure {
     MPI_Comm comm;
     binding *bound;
+    bool deleted; /* our attribute has been */
     struct departure *outer;
 } departure;
 static _Thread_local departure *departures;
 
-/* MPICH deletes the attributes of a freed communicator only when its last request ends. A callback
- * could then bind it again with nothing to end the epoch, so this handle's answer is never kept. */
-static _Thread_local MPI_Comm deleted_late = MPI_COMM_NULL;
+/* MPICH deletes the attributes of a freed communicator only when its last request ends, and then
+ * ours first. The binding waits here for the program's callbacks, since other ranks may have run
+ * theirs at once. Nothing tells when they are over, so it stays until the handle is used again or
+ * another takes its place. */
+static _Thread_local struct {
+    MPI_Comm comm;
+    binding *bound;
+} late = {MPI_COMM_NULL, NULL};
 
 static departure *departure_of(MPI_Comm comm)
 {
@@ -39,14 +51,63 @@ static departure *departure_of(MPI_Comm comm)
     return leaving;
 }
 
+/* A communicator whose attributes are being deleted can take no new one. So it is told from a later
+ * one with the same handle by spaces that fill its name, which MPI counts as no part of it. */
+static void mark_as_late(MPI_Comm comm)
+{
+    char name[MPI_MAX_OBJECT_NAME] = "";
+    int length = 0;
+    PMPI_Comm_get_name(comm, name, &length);
+    memset(name + length, ' ', sizeof name - (size_t)length);
+    name[sizeof name - 2] = ' ';
+    name[sizeof name - 1] = '\0';
+    PMPI_Comm_set_name(comm, name);
+}
+
+static bool is_marked_as_late(MPI_Comm comm)
+{
+    char name[MPI_MAX_OBJECT_NAME] = "";
+    int length = 0;
+    PMPI_Comm_get_name(comm, name, &length);
+    return length == (int)sizeof name - 1 && name[length - 1] == ' ';
+}
+
+static void replace_late(MPI_Comm comm, binding *bound)
+{
+    binding_release(late.bound);
+    late.comm = comm;
+    late.bound = bound;
+}
+
+/* A binding whose modules may wait for the other ranks to release theirs cannot be kept. */
+static bool may_linger(const binding *bound)
+{
+    return !bound || !mcaload_coll_comm_needs_disable(bound->coll);
+}
+
 static int forget(MPI_Comm comm, int key, void *value, void *extra)
 {
     (void)key, (void)extra;
     atomic_fetch_add(&epoch, 1);
-    if (active && value && !departure_of(comm)) {
-        deleted_late = comm;
-        binding_release(value);
+    departure *leaving = departure_of(comm);
+    if (leaving) {
+        leaving->deleted = true;
+    } else if (active) {
+        const bool kept = may_linger(value);
+        if (!kept)
+            binding_release(value);
+        mark_as_late(comm);
+        replace_late(comm, kept ? value : &binding_unserved);
     }
+    return MPI_SUCCESS;
+}
+
+/* The copy of a session's communicator belongs to the session too. */
+static int inherit(MPI_Comm comm, int key, void *extra, void *value, void *copy, int *copied)
+{
+    (void)comm, (void)key, (void)extra;
+    *(void **)copy = value;
+    *copied = value == &of_session;
     return MPI_SUCCESS;
 }
 
@@ -79,9 +140,12 @@ static void stop_when_finalizing(void)
 void registry_start(void)
 {
     static atomic_flag started = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&started) || !bindings_start())
+    int initialized = 0; /* not so if the program's MPI_Init is a serial stub's */
+    PMPI_Initialized(&initialized);
+    if (!initialized || atomic_flag_test_and_set(&started) || !bindings_start())
         return;
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &keyval, NULL);
+    hidden_start();
+    PMPI_Comm_create_keyval(inherit, forget, &keyval, NULL);
     stop_when_finalizing();
     active = true;
 }
@@ -115,6 +179,11 @@ static const binding *look_up(MPI_Comm comm)
     departure *leaving = departure_of(comm);
     if (leaving)
         return bind_once(comm, &leaving->bound);
+    if (comm == late.comm) {
+        if (is_marked_as_late(comm))
+            return bind_once(comm, &late.bound);
+        replace_late(MPI_COMM_NULL, NULL);
+    }
     binding *bound;
     if (is_predefined(comm))
         bound = bind_once(comm, comm == MPI_COMM_WORLD ? &world_binding : &self_binding);
@@ -122,11 +191,9 @@ static const binding *look_up(MPI_Comm comm)
         return &binding_unserved;
     else if (!bound && PMPI_Comm_set_attr(comm, keyval, bind_once(comm, &bound)) != MPI_SUCCESS)
         return &binding_failed;
-    if (comm != deleted_late) {
-        last.epoch = now;
-        last.comm = comm;
-        last.bound = bound;
-    }
+    last.epoch = now;
+    last.comm = comm;
+    last.bound = bound;
     return bound;
 }
 
@@ -135,7 +202,13 @@ const binding *registry_find(MPI_Comm comm)
     const bool known =
         last.epoch == atomic_load_explicit(&epoch, memory_order_acquire) && last.comm == comm;
     const binding *bound = known ? last.bound : look_up(comm);
-    return bound == &binding_unserved ? NULL : bound;
+    return bound == &binding_unserved || bound == &of_session ? NULL : bound;
+}
+
+void registry_note_session_comm(MPI_Comm comm)
+{
+    if (active && comm != MPI_COMM_NULL)
+        PMPI_Comm_set_attr(comm, keyval, &of_session);
 }
 
 int registry_free_comm(MPI_Comm *comm, int (*free_comm)(MPI_Comm *))
@@ -150,12 +223,14 @@ int registry_free_comm(MPI_Comm *comm, int (*free_comm)(MPI_Comm *))
     /* Set anew, ours is deleted first. MPICH reports only the last callback's error. */
     if (leaving.bound)
         PMPI_Comm_delete_attr(leaving.comm, keyval);
-    PMPI_Comm_set_attr(leaving.comm, keyval, &binding_unserved);
+    const bool handed_on = may_linger(leaving.bound);
+    PMPI_Comm_set_attr(leaving.comm, keyval, handed_on ? leaving.bound : &binding_unserved);
+    leaving.deleted = false;
     const int code = free_comm(comm);
     if (code != MPI_SUCCESS)
         PMPI_Comm_set_attr(leaving.comm, keyval, leaving.bound);
     departures = leaving.outer;
-    if (code == MPI_SUCCESS)
+    if (code == MPI_SUCCESS && (leaving.deleted || !handed_on))
         binding_release(leaving.bound);
     return code;
 }

@@ -11,6 +11,10 @@ void registry_start(void);
  * collective. */
 const binding *registry_find(MPI_Comm comm);
 
+/* Leaves a communicator that was just made from a session's group, and its copies, to the library.
+ * Their first collective then needs no word with ranks that may be past MPI_Finalize. */
+void registry_note_session_comm(MPI_Comm comm);
+
 /* Frees `*comm` with `free_comm`, and then its binding. Gives what `free_comm` gave. */
 int registry_free_comm(MPI_Comm *comm, int (*free_comm)(MPI_Comm *));
 

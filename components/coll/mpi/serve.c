@@ -1,23 +1,25 @@
 #include "mpi/serve.h"
 
-#include "mpi/datatypes.h"
+#include "base/message.h"
+#include "mpi/aliases.h"
+#include "mpi/packing.h"
 #include "mpi/registry.h"
 
-#include <stdlib.h>
+/* Open MPI takes a bcast that is shorter than the receiver's buffer, and MPICH does not. */
+#ifdef OPEN_MPI
+static const bool takes_shorter_bcast = true;
+#else
+static const bool takes_shorter_bcast = false;
+#endif
 
-enum {
-    MOST_PACKED_BYTES = 4 << 20
-};
-
-/* Collective if `bytes` is large. Packing would double the memory of a long message, which the
- * library can send piece by piece; and a rank cannot know that the others' buffers are dense. */
-static bool is_too_long_to_pack(size_t bytes, bool dense, MPI_Comm comm)
-{
-    int all_dense = dense;
-    return bytes > MOST_PACKED_BYTES &&
-           (PMPI_Allreduce(MPI_IN_PLACE, &all_dense, 1, MPI_INT, MPI_MIN, comm) != MPI_SUCCESS ||
-            !all_dense);
-}
+/* One collective on a communicator that the components serve. */
+typedef struct attempt {
+    MPI_Comm comm;
+    const binding *bound;
+    channel *link;
+    mcaload_coll_call call;
+    mcaload_coll_check check;
+} attempt;
 
 static int raise_error(MPI_Comm comm, int code)
 {
@@ -25,186 +27,237 @@ static int raise_error(MPI_Comm comm, int code)
     return code;
 }
 
-/* For a communicator that has no coll communicator behind it. */
-static int without_coll(const binding *bound, MPI_Comm comm)
+/* False if the communicator has no coll communicator behind it. */
+static bool begin(attempt *work, mcaload_coll_function function, int root, MPI_Comm comm)
 {
-    return bound ? raise_error(comm, MPI_ERR_OTHER) : FALL_THROUGH;
+    work->comm = comm;
+    work->bound = registry_find(comm);
+    if (!work->bound || !work->bound->coll)
+        return false;
+    work->link = work->bound->link;
+    work->link->stream = stream_of(function);
+    work->check = (mcaload_coll_check){.size = sizeof work->check};
+    work->call = (mcaload_coll_call){
+        .size = sizeof work->call, .function = function, .root = root, .check = &work->check};
+    return true;
 }
 
-static int conclude(mcaload_status status, const mcaload_error *error, MPI_Comm comm)
+static int without_coll(const attempt *work)
 {
+    return work->bound ? raise_error(work->comm, MPI_ERR_OTHER) : FALL_THROUGH;
+}
+
+/* For arguments that the library refuses. Other ranks may have gone ahead, and left messages. */
+static int let_library_refuse(const attempt *work)
+{
+    work->link->failed = true;
+    return FALL_THROUGH;
+}
+
+/* Buffers that the framework refuses, such as overlapping ones, are the library's to judge. */
+static int run(attempt *work)
+{
+    mcaload_error error;
+    mcaload_status status = mcaload_coll_run_checked(work->bound->coll, &work->call, &error);
+    if (status == MCALOAD_ERR_USAGE) {
+        work->check.abstains = true;
+        status = mcaload_coll_run_checked(work->bound->coll, &work->call, &error);
+    }
     if (status == MCALOAD_OK)
         return MPI_SUCCESS;
     if (status == MCALOAD_ERR_NONE)
         return FALL_THROUGH;
-    mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, error->message);
-    return raise_error(comm, status == MCALOAD_ERR_USAGE ? MPI_ERR_ARG : MPI_ERR_OTHER);
+    mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, error.message);
+    return raise_error(work->comm, MPI_ERR_OTHER);
 }
 
-static bool is_rank(const binding *bound, int root)
+static int report_sizes(const attempt *work, size_t bytes, int code)
 {
-    return root >= 0 && root < bound->link->transport.ranks;
+    mcaload_error line;
+    const int rank = work->link->transport.rank;
+    if (work->call.function == MCALOAD_COLL_BCAST)
+        compose(&line, "bcast: the root sent %zu bytes, but rank %d expects %zu; pass equal sizes",
+                work->check.root_bytes, rank, bytes);
+    else
+        compose(&line,
+                "%s: rank %d passes %zu bytes, but another rank has another count or datatype; "
+                "pass equal ones",
+                mcaload_coll_function_name(work->call.function), rank, bytes);
+    mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, line.message);
+    return raise_error(work->comm, code);
+}
+
+static bool is_root(const attempt *work)
+{
+    return work->link->transport.rank == work->call.root;
+}
+
+static bool has_valid_root(const attempt *work)
+{
+    return work->call.root >= 0 && work->call.root < work->link->transport.ranks;
+}
+
+static bool describe(const attempt *work, const void *address, MPI_Count count,
+                     MPI_Datatype datatype, typed_buffer *buffer)
+{
+    return describe_buffer(address, count, datatype, work->link->carrier.comm, buffer);
+}
+
+static int unpack(const attempt *work, const block_array *array)
+{
+    const int code = unpack_blocks(array, work->link->carrier.comm);
+    return code == MPI_SUCCESS ? code : raise_error(work->comm, code);
 }
 
 int serve_barrier(MPI_Comm comm)
 {
-    const binding *bound = registry_find(comm);
-    if (!bound || !bound->coll)
-        return without_coll(bound, comm);
-    mcaload_error error;
-    return conclude(mcaload_coll_barrier(bound->coll, &error), &error, comm);
+    attempt work;
+    return begin(&work, MCALOAD_COLL_BARRIER, 0, comm) ? run(&work) : without_coll(&work);
 }
 
-static int bcast_bytes(const binding *bound, void *data, size_t bytes, int root, MPI_Comm comm)
+/* Unpacks fewer bytes than the buffer holds, which only a receive can do. */
+static int unpack_shorter(const attempt *work, const block_array *data)
 {
-    mcaload_error error;
-    return conclude(mcaload_coll_bcast(bound->coll, data, bytes, root, &error), &error, comm);
+    const carrier *on = &work->link->carrier;
+    const int tag = channel_tag_to(work->link, work->link->transport.rank);
+    const int code = PMPI_Sendrecv(
+        data->bytes, (int)work->check.root_bytes, MPI_PACKED, on->rank, tag, data->first.address,
+        (int)data->first.count, data->first.datatype, on->rank, tag, on->comm, MPI_STATUS_IGNORE);
+    return code == MPI_SUCCESS ? code : raise_error(work->comm, code);
+}
+
+static int bcast_staged(attempt *work, const block_array *data)
+{
+    const size_t bytes = data->first.bytes;
+    work->call.send = work->call.receive = data->bytes;
+    work->call.count = bytes;
+    work->check.abstains =
+        !data->bytes ||
+        (is_root(work) && pack_blocks(data, 0, 1, work->link->carrier.comm) != MPI_SUCCESS);
+    const int code = run(work);
+    if (code != MPI_SUCCESS || is_root(work))
+        return code;
+    if (!work->check.differs)
+        return unpack(work, data);
+    if (work->check.root_bytes > bytes)
+        return report_sizes(work, bytes, MPI_ERR_TRUNCATE);
+    if (!takes_shorter_bcast || work->check.abstains)
+        return report_sizes(work, bytes, MPI_ERR_OTHER);
+    return data->first.dense ? MPI_SUCCESS : unpack_shorter(work, data);
+}
+
+/* For a rank with no memory, which cannot abstain from a bcast whose root goes ahead. It is not
+ * inlined, so that only such a call takes the stack space. */
+__attribute__((noinline)) static int bcast_on_stack(attempt *work, block_array data)
+{
+    char packed[MCALOAD_COLL_EAGER_BYTES];
+    data.bytes = packed;
+    return bcast_staged(work, &data);
 }
 
 int serve_bcast(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)
 {
-    const binding *bound = registry_find(comm);
-    if (!bound || !bound->coll)
-        return without_coll(bound, comm);
-    typed_buffer typed;
-    if (!is_rank(bound, root) || !describe_buffer(buffer, count, datatype, &typed) ||
-        is_too_long_to_pack(typed.bytes, typed.dense, comm))
+    attempt work;
+    if (!begin(&work, MCALOAD_COLL_BCAST, root, comm))
+        return without_coll(&work);
+    block_array data = {.blocks = 1};
+    if (!has_valid_root(&work) || !describe(&work, buffer, count, datatype, &data.first))
+        return let_library_refuse(&work);
+    if (!data.first.bytes)
         return FALL_THROUGH;
-    if (typed.dense)
-        return bcast_bytes(bound, buffer, typed.bytes, root, comm);
-
-    void *packed = malloc(typed.bytes);
-    if (!packed)
-        return raise_error(comm, MPI_ERR_NO_MEM);
-    const bool sends = bound->link->transport.rank == root;
-    int code = sends ? pack_buffer(&typed, packed, comm) : MPI_SUCCESS;
-    if (code == MPI_SUCCESS)
-        code = bcast_bytes(bound, packed, typed.bytes, root, comm);
-    if (code == MPI_SUCCESS && !sends)
-        code = unpack_buffer(&typed, packed, comm);
-    free(packed);
+    if (!stage_blocks(&data) && data.first.bytes <= MCALOAD_COLL_EAGER_BYTES)
+        return bcast_on_stack(&work, data);
+    const int code = bcast_staged(&work, &data);
+    unstage_blocks(&data);
     return code;
+}
+
+/* `receives` is false for the ranks of a reduce other than its root. */
+static int serve_reduction(attempt *work, const void *send, void *receive, bool receives,
+                           MPI_Count count, MPI_Datatype datatype, MPI_Op op)
+{
+    if (op == MPI_OP_NULL)
+        return let_library_refuse(work);
+    if (!translate_op(op, &work->call.op))
+        return FALL_THROUGH;
+    typed_buffer values;
+    work->call.send = receives && send == MPI_IN_PLACE ? receive : send;
+    work->call.receive = receives ? receive : NULL;
+    if (!describe(work, work->call.send, count, datatype, &values) ||
+        (receives && (receive == MPI_IN_PLACE || (!receive && values.dense && values.bytes))))
+        return let_library_refuse(work);
+    if (!values.bytes)
+        return FALL_THROUGH;
+    const bool aliased = receives && send == receive;
+    const bool is_reduce = work->call.function == MCALOAD_COLL_REDUCE;
+    if (aliased && is_reduce && aliases_are_refused())
+        return let_library_refuse(work);
+    work->check.abstains = !translate_elements(&values, &work->call) || (aliased && !is_reduce);
+    const int code = run(work);
+    return code == MPI_SUCCESS && work->check.differs
+               ? report_sizes(work, values.bytes, MPI_ERR_TRUNCATE)
+               : code;
 }
 
 int serve_reduce(const void *send, void *receive, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
                  int root, MPI_Comm comm)
 {
-    const binding *bound = registry_find(comm);
-    if (!bound || !bound->coll)
-        return without_coll(bound, comm);
-    mcaload_coll_type type;
-    mcaload_coll_op operation;
-    if (count < 0 || !is_rank(bound, root) ||
-        (bound->link->transport.rank == root ? receive : send) == MPI_IN_PLACE ||
-        !translate_reduction(datatype, op, &type, &operation))
-        return FALL_THROUGH;
-    mcaload_error error;
-    return conclude(mcaload_coll_reduce(bound->coll, send == MPI_IN_PLACE ? receive : send, receive,
-                                        (size_t)count, type, operation, root, &error),
-                    &error, comm);
+    attempt work;
+    if (!begin(&work, MCALOAD_COLL_REDUCE, root, comm))
+        return without_coll(&work);
+    if (!has_valid_root(&work))
+        return let_library_refuse(&work);
+    return serve_reduction(&work, send, receive, is_root(&work), count, datatype, op);
 }
 
 int serve_allreduce(const void *send, void *receive, MPI_Count count, MPI_Datatype datatype,
                     MPI_Op op, MPI_Comm comm)
 {
-    const binding *bound = registry_find(comm);
-    if (!bound || !bound->coll)
-        return without_coll(bound, comm);
-    mcaload_coll_type type;
-    mcaload_coll_op operation;
-    if (count < 0 || receive == MPI_IN_PLACE ||
-        !translate_reduction(datatype, op, &type, &operation))
-        return FALL_THROUGH;
-    mcaload_error error;
-    return conclude(mcaload_coll_allreduce(bound->coll, send == MPI_IN_PLACE ? receive : send,
-                                           receive, (size_t)count, type, operation, &error),
-                    &error, comm);
+    attempt work;
+    if (!begin(&work, MCALOAD_COLL_ALLREDUCE, 0, comm))
+        return without_coll(&work);
+    return serve_reduction(&work, send, receive, true, count, datatype, op);
 }
 
-/* One side of an allgather or an alltoall: blocks like `first`, and their consecutive bytes. */
-typedef struct block_array {
-    typed_buffer first;
-    int blocks;
-    char *bytes; /* the application's buffer itself, if that is dense */
-} block_array;
-
-static bool stage_blocks(block_array *array)
+/* Stages and packs both sides of an allgather or an alltoall, and fills in the call. `out` is `in`
+ * itself for MPI_IN_PLACE. False if this rank must abstain. */
+static bool prepare_blocks(attempt *work, block_array *out, block_array *in)
 {
-    array->bytes = array->first.dense ? array->first.address
-                                      : malloc((size_t)array->blocks * array->first.bytes);
-    return array->bytes != NULL;
+    const size_t bytes = in->first.bytes;
+    const bool gathers = work->call.function == MCALOAD_COLL_ALLGATHER;
+    const int own = gathers ? work->link->transport.rank : 0, from = out == in ? own : 0;
+    if (out->first.bytes != bytes || !stage_blocks(in) ||
+        (out != in && (!stage_blocks(out) || out->bytes == in->bytes + (size_t)own * bytes)))
+        return false;
+    work->call.send = out->bytes + (size_t)from * bytes;
+    work->call.receive = in->bytes;
+    work->call.count = bytes;
+    return pack_blocks(out, from, gathers ? 1 : out->blocks, work->link->carrier.comm) ==
+           MPI_SUCCESS;
 }
 
-static void unstage_blocks(const block_array *array)
-{
-    if (!array->first.dense)
-        free(array->bytes);
-}
-
-static int pack_blocks(const block_array *array, int from, int count, MPI_Comm comm)
-{
-    int code = MPI_SUCCESS;
-    for (int i = from; !array->first.dense && code == MPI_SUCCESS && i < from + count; i++) {
-        const typed_buffer block = nth_buffer(&array->first, i);
-        code = pack_buffer(&block, array->bytes + (size_t)i * block.bytes, comm);
-    }
-    return code;
-}
-
-static int unpack_blocks(const block_array *array, MPI_Comm comm)
-{
-    int code = MPI_SUCCESS;
-    for (int i = 0; !array->first.dense && code == MPI_SUCCESS && i < array->blocks; i++) {
-        const typed_buffer block = nth_buffer(&array->first, i);
-        code = unpack_buffer(&block, array->bytes + (size_t)i * block.bytes, comm);
-    }
-    return code;
-}
-
-/* A collective that receives a block from every rank. */
-typedef struct block_collective {
-    mcaload_status (*run)(mcaload_coll_comm *comm, const void *send, void *receive, size_t bytes,
-                          mcaload_error *error);
-    bool sends_one_block;
-} block_collective;
-
-/* `out` is `in` itself for MPI_IN_PLACE. */
-static int move_blocks(const block_collective *collective, const binding *bound,
-                       const block_array *out, const block_array *in, MPI_Comm comm)
-{
-    const int from = out == in && collective->sends_one_block ? bound->link->transport.rank : 0;
-    int code = pack_blocks(out, from, collective->sends_one_block ? 1 : out->blocks, comm);
-    mcaload_error error;
-    if (code == MPI_SUCCESS)
-        code = conclude(collective->run(bound->coll, out->bytes + (size_t)from * in->first.bytes,
-                                        in->bytes, in->first.bytes, &error),
-                        &error, comm);
-    return code == MPI_SUCCESS ? unpack_blocks(in, comm) : code;
-}
-
-static int serve_blocks(const block_collective *collective, const void *send, MPI_Count send_count,
+static int serve_blocks(mcaload_coll_function function, const void *send, MPI_Count send_count,
                         MPI_Datatype send_type, void *receive, MPI_Count receive_count,
                         MPI_Datatype receive_type, MPI_Comm comm)
 {
-    const binding *bound = registry_find(comm);
-    if (!bound || !bound->coll)
-        return without_coll(bound, comm);
+    attempt work;
+    if (!begin(&work, function, 0, comm))
+        return without_coll(&work);
     const bool in_place = send == MPI_IN_PLACE;
-    block_array in = {.blocks = bound->link->transport.ranks};
-    block_array out = {.blocks = collective->sends_one_block ? 1 : in.blocks};
-    if (!describe_buffer(receive, receive_count, receive_type, &in.first) ||
-        (!in_place &&
-         (!describe_buffer((void *)(uintptr_t)send, send_count, send_type, &out.first) ||
-          out.first.bytes != in.first.bytes)))
+    block_array in = {.blocks = work.link->transport.ranks};
+    block_array out = {.blocks = function == MCALOAD_COLL_ALLGATHER ? 1 : in.blocks};
+    if (receive == MPI_IN_PLACE || receive_count < 0 || receive_type == MPI_DATATYPE_NULL ||
+        (!in_place && !describe(&work, send, send_count, send_type, &out.first)))
+        return let_library_refuse(&work);
+    /* Open MPI's allgather does not ask whether the receiving type is committed. */
+    const bool valid = describe(&work, receive, receive_count, receive_type, &in.first);
+    if (valid && !in.first.bytes && !out.first.bytes)
         return FALL_THROUGH;
-    if (!in.first.bytes)
-        return MPI_SUCCESS;
-    if (is_too_long_to_pack((size_t)in.blocks * in.first.bytes,
-                            in.first.dense && (in_place || out.first.dense), comm))
-        return FALL_THROUGH;
-    const int code = stage_blocks(&in) && (in_place || stage_blocks(&out))
-                         ? move_blocks(collective, bound, in_place ? &in : &out, &in, comm)
-                         : raise_error(comm, MPI_ERR_NO_MEM);
+    work.check.abstains = !valid || !prepare_blocks(&work, in_place ? &in : &out, &in);
+    int code = run(&work);
+    if (code == MPI_SUCCESS)
+        code = work.check.differs ? report_sizes(&work, in.first.bytes, MPI_ERR_TRUNCATE)
+                                  : unpack(&work, &in);
     unstage_blocks(&in);
     unstage_blocks(&out);
     return code;
@@ -213,15 +266,13 @@ static int serve_blocks(const block_collective *collective, const void *send, MP
 int serve_allgather(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
                     MPI_Count receive_count, MPI_Datatype receive_type, MPI_Comm comm)
 {
-    static const block_collective allgather = {mcaload_coll_allgather, true};
-    return serve_blocks(&allgather, send, send_count, send_type, receive, receive_count,
+    return serve_blocks(MCALOAD_COLL_ALLGATHER, send, send_count, send_type, receive, receive_count,
                         receive_type, comm);
 }
 
 int serve_alltoall(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
                    MPI_Count receive_count, MPI_Datatype receive_type, MPI_Comm comm)
 {
-    static const block_collective alltoall = {mcaload_coll_alltoall, false};
-    return serve_blocks(&alltoall, send, send_count, send_type, receive, receive_count,
+    return serve_blocks(MCALOAD_COLL_ALLTOALL, send, send_count, send_type, receive, receive_count,
                         receive_type, comm);
 }

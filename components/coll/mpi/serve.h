@@ -1,9 +1,9 @@
 /* MPI's collectives on a coll communicator.
  *
  * Each returns an MPI error code, having called the communicator's error handler, or FALL_THROUGH
- * if the MPI library should take the call. That choice rests only on what MPI requires to be the
- * same on all ranks, or on what they have agreed; invalid arguments fall through too, for the
- * library to report. */
+ * if the MPI library should take the call. A rank falls through by itself only with arguments that
+ * the library refuses, or for a reason that MPI requires to be the same on all ranks. For any other
+ * it abstains, which takes the other ranks to the library too. */
 #ifndef COLL_MPI_SERVE_H
 #define COLL_MPI_SERVE_H
 

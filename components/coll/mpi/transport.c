@@ -2,6 +2,7 @@
 #include "mpi/channel.h"
 
 #include "base/message.h"
+#include "mpi/hidden.h"
 
 #include <stdlib.h>
 
@@ -30,9 +31,9 @@ mcaload_status mcaload_coll_mpi_new(MPI_Comm comm, mcaload_coll_transport **tran
     PMPI_Comm_size(comm, &ranks);
     channel *link = channel_new(comm);
     int first_short = link ? ranks : own.rank;
-    code = PMPI_Allreduce(MPI_IN_PLACE, &first_short, 1, MPI_INT, MPI_MIN, own.comm);
+    code = HIDDEN(PMPI_Allreduce)(MPI_IN_PLACE, &first_short, 1, MPI_INT, MPI_MIN, own.comm);
     if (code != MPI_SUCCESS || first_short < ranks || !link) {
-        PMPI_Comm_free(&own.comm);
+        HIDDEN(PMPI_Comm_free)(&own.comm);
         free(link);
         if (code != MPI_SUCCESS)
             return explain(code, error);
@@ -52,6 +53,6 @@ void mcaload_coll_mpi_free(mcaload_coll_transport *transport)
     int finalized = 0;
     PMPI_Finalized(&finalized);
     if (!finalized)
-        PMPI_Comm_free(&link->carrier.comm);
+        HIDDEN(PMPI_Comm_free)(&link->carrier.comm);
     free(link);
 }

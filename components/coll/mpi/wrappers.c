@@ -1,57 +1,50 @@
 /* The collectives that the layer takes over. Parameters have the names that the standard gives. */
+#include "mpi/hidden.h"
 #include "mpi/serve.h"
 
 #include <mcaload/coll.h>
 
-MCALOAD_API_ int MPI_Barrier(MPI_Comm comm)
-{
-    const int code = serve_barrier(comm);
-    return code == FALL_THROUGH ? PMPI_Barrier(comm) : code;
-}
-
-#define BLOCK_COLLECTIVE(name, serve, count_type)                                                  \
-    MCALOAD_API_ int MPI_##name(const void *sendbuf, count_type sendcount, MPI_Datatype sendtype,  \
-                                void *recvbuf, count_type recvcount, MPI_Datatype recvtype,        \
-                                MPI_Comm comm)                                                     \
+/* Defines a collective under both its names. */
+#define COLLECTIVE(name, serve, parameters, arguments)                                             \
+    static int take_##name parameters                                                              \
     {                                                                                              \
-        const int code = serve(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);  \
-        if (code != FALL_THROUGH)                                                                  \
-            return code;                                                                           \
-        return PMPI_##name(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);      \
+        const int code = serve arguments;                                                          \
+        return code == FALL_THROUGH ? HIDDEN(PMPI_##name) arguments : code;                        \
+    }                                                                                              \
+                                                                                                   \
+    MCALOAD_API_ int PMPI_##name parameters                                                        \
+    {                                                                                              \
+        return take_##name arguments;                                                              \
+    }                                                                                              \
+                                                                                                   \
+    MCALOAD_API_ int MPI_##name parameters                                                         \
+    {                                                                                              \
+        return hidden_goes_first(HIDDEN_MPI_##name) ? HIDDEN(MPI_##name) arguments                 \
+                                                    : take_##name arguments;                       \
     }
 
-/* MPI 4 has each of these a second time with large counts, and ranks may mix the two. */
+#define BLOCK_COLLECTIVE(name, serve, count_type)                                                  \
+    COLLECTIVE(name, serve,                                                                        \
+               (const void *sendbuf, count_type sendcount, MPI_Datatype sendtype, void *recvbuf,   \
+                count_type recvcount, MPI_Datatype recvtype, MPI_Comm comm),                       \
+               (sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm))
+
 #define DATA_COLLECTIVES(suffix, count_type)                                                       \
-    MCALOAD_API_ int MPI_Bcast##suffix(void *buffer, count_type count, MPI_Datatype datatype,      \
-                                       int root, MPI_Comm comm)                                    \
-    {                                                                                              \
-        const int code = serve_bcast(buffer, count, datatype, root, comm);                         \
-        if (code != FALL_THROUGH)                                                                  \
-            return code;                                                                           \
-        return PMPI_Bcast##suffix(buffer, count, datatype, root, comm);                            \
-    }                                                                                              \
-                                                                                                   \
-    MCALOAD_API_ int MPI_Reduce##suffix(const void *sendbuf, void *recvbuf, count_type count,      \
-                                        MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm) \
-    {                                                                                              \
-        const int code = serve_reduce(sendbuf, recvbuf, count, datatype, op, root, comm);          \
-        if (code != FALL_THROUGH)                                                                  \
-            return code;                                                                           \
-        return PMPI_Reduce##suffix(sendbuf, recvbuf, count, datatype, op, root, comm);             \
-    }                                                                                              \
-                                                                                                   \
-    MCALOAD_API_ int MPI_Allreduce##suffix(const void *sendbuf, void *recvbuf, count_type count,   \
-                                           MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)        \
-    {                                                                                              \
-        const int code = serve_allreduce(sendbuf, recvbuf, count, datatype, op, comm);             \
-        if (code != FALL_THROUGH)                                                                  \
-            return code;                                                                           \
-        return PMPI_Allreduce##suffix(sendbuf, recvbuf, count, datatype, op, comm);                \
-    }                                                                                              \
-                                                                                                   \
+    COLLECTIVE(Bcast##suffix, serve_bcast,                                                         \
+               (void *buffer, count_type count, MPI_Datatype datatype, int root, MPI_Comm comm),   \
+               (buffer, count, datatype, root, comm))                                              \
+    COLLECTIVE(Reduce##suffix, serve_reduce,                                                       \
+               (const void *sendbuf, void *recvbuf, count_type count, MPI_Datatype datatype,       \
+                MPI_Op op, int root, MPI_Comm comm),                                               \
+               (sendbuf, recvbuf, count, datatype, op, root, comm))                                \
+    COLLECTIVE(Allreduce##suffix, serve_allreduce,                                                 \
+               (const void *sendbuf, void *recvbuf, count_type count, MPI_Datatype datatype,       \
+                MPI_Op op, MPI_Comm comm),                                                         \
+               (sendbuf, recvbuf, count, datatype, op, comm))                                      \
     BLOCK_COLLECTIVE(Allgather##suffix, serve_allgather, count_type)                               \
     BLOCK_COLLECTIVE(Alltoall##suffix, serve_alltoall, count_type)
 
+COLLECTIVE(Barrier, serve_barrier, (MPI_Comm comm), (comm))
 DATA_COLLECTIVES(, int)
 #if MPI_VERSION >= 4
 DATA_COLLECTIVES(_c, MPI_Count)

@@ -1,6 +1,6 @@
 #include "sm/algorithms.h"
 
-#include "common/team.h"
+#include "common/checks.h"
 
 #include <string.h>
 
@@ -19,31 +19,53 @@ static void post_copy(board *notes, const void *data, size_t bytes)
     board_post(notes);
 }
 
-static void hear_all(board *notes)
+/* Waits for the note of `rank`. False if it, or any note before it, is of another call than this
+ * rank's. A routine then writes to no buffer, and its own further notes pass the news on. */
+static bool hear(board *notes, int rank)
 {
+    notes->signature = merge_signatures(notes->signature, board_signature(notes, rank));
+    return is_of_a_call(notes->signature);
+}
+
+static bool hear_all(board *notes)
+{
+    bool alike = true;
     for (int rank = 0; rank < notes->ranks; rank++)
-        board_read(notes, rank, 0);
+        alike = hear(notes, rank);
+    return alike;
 }
 
 static void bcast_step(board *notes, void *data, size_t bytes, int root)
 {
     if (notes->self == root)
         post_copy(notes, data, bytes);
-    else
+    else if (hear(notes, root))
         copy_unless_same(data, board_read(notes, root, bytes), bytes);
     board_finish(notes, false);
+}
+
+/* Every rank posts an empty note. */
+static void empty_step(board *notes, bool listens)
+{
+    post_copy(notes, NULL, 0);
+    if (listens)
+        hear_all(notes);
+    board_finish(notes, listens);
+}
+
+/* The steps of a short allreduce, with empty notes. */
+static void meet(board *notes)
+{
+    const bool flat = notes->ranks <= FLAT_RANKS;
+    empty_step(notes, flat || !notes->self);
+    if (!flat)
+        bcast_step(notes, NULL, 0, 0);
 }
 
 static void barrier(board *notes, const mcaload_coll_call *part, size_t stride)
 {
     (void)part, (void)stride;
-    const bool flat = notes->ranks <= FLAT_RANKS, listens = flat || !notes->self;
-    post_copy(notes, NULL, 0);
-    if (listens)
-        hear_all(notes);
-    board_finish(notes, listens);
-    if (!flat)
-        bcast_step(notes, NULL, 0, 0);
+    meet(notes);
 }
 
 static void bcast(board *notes, const mcaload_coll_call *part, size_t stride)
@@ -68,7 +90,7 @@ static void fold(board *notes, const mcaload_coll_call *call, size_t first, size
 static void reduce_whole(board *notes, const mcaload_coll_call *call, bool wants_result)
 {
     post_copy(notes, call->send, bytes_of(call));
-    if (wants_result)
+    if (wants_result && hear_all(notes))
         fold(notes, call, 0, call->count, call->receive);
     board_finish(notes, wants_result);
 }
@@ -97,10 +119,16 @@ static void reduce_sliced(board *notes, const mcaload_coll_call *call)
     board_finish(notes, call->receive != NULL);
 }
 
+static bool is_sliced(const board *notes, const mcaload_coll_call *call)
+{
+    return call->combine && notes->ranks > 2 &&
+           bytes_of(call) * (size_t)notes->ranks >= SLICED_BYTES;
+}
+
 static void reduce(board *notes, const mcaload_coll_call *call, size_t stride)
 {
     (void)stride;
-    if (notes->ranks > 2 && bytes_of(call) * (size_t)notes->ranks >= SLICED_BYTES) {
+    if (is_sliced(notes, call)) {
         reduce_sliced(notes, call);
     } else if (call->function == MCALOAD_COLL_REDUCE || notes->ranks <= FLAT_RANKS) {
         reduce_whole(notes, call, call->receive != NULL);
@@ -114,8 +142,10 @@ static void allgather(board *notes, const mcaload_coll_call *part, size_t stride
 {
     char *blocks = part->receive;
     post_copy(notes, part->send, part->count);
-    copy_unless_same(blocks + (size_t)notes->self * stride, part->send, part->count);
-    for (int turn = 1; turn < notes->ranks; turn++) {
+    const bool alike = hear_all(notes);
+    if (alike)
+        copy_unless_same(blocks + (size_t)notes->self * stride, part->send, part->count);
+    for (int turn = 1; alike && turn < notes->ranks; turn++) {
         const int rank = (notes->self + turn) % notes->ranks;
         memcpy(blocks + (size_t)rank * stride, board_read(notes, rank, part->count), part->count);
     }
@@ -133,8 +163,10 @@ static void alltoall(board *notes, const mcaload_coll_call *part, size_t stride)
         if (rank != self)
             memcpy(note + rank * share, out + rank * stride, share);
     board_post(notes);
-    copy_unless_same(in + self * stride, out + self * stride, share);
-    for (size_t turn = 1; turn < ranks; turn++) {
+    const bool alike = hear_all(notes);
+    if (alike)
+        copy_unless_same(in + self * stride, out + self * stride, share);
+    for (size_t turn = 1; alike && turn < ranks; turn++) {
         const size_t rank = (self + turn) % ranks;
         memcpy(in + rank * stride, board_read(notes, (int)rank, ranks * share) + self * share,
                share);
@@ -170,6 +202,50 @@ bool board_suits(const board *notes, const mcaload_coll_call *call)
 {
     const size_t room = room_for(notes, call);
     return room >= LEAST_SHARE || room >= call->count;
+}
+
+/* A receiver looks at the root's first note before it takes it, and gives false if it must begin
+ * again at the root's size. Only the root of a long bcast asks whether any rank abstains. */
+static bool begin_bcast(board *notes, const mcaload_coll_call *call, bool uses_board)
+{
+    const uint64_t roots =
+        notes->self == call->root ? notes->signature : board_signature(notes, call->root);
+    if (must_follow_root(call, roots))
+        return false;
+    if (!is_eager_bcast(roots))
+        empty_step(notes, true);
+    else if (!uses_board)
+        bcast_step(notes, NULL, 0, call->root);
+    return true;
+}
+
+/* A short call is compared by the notes that carry its data. Any other first takes the same steps
+ * with empty notes, so that ranks stay in step whichever kind of call each has. */
+bool board_begin(board *notes, const mcaload_coll_call *call, bool uses_board)
+{
+    const mcaload_coll_check *check = check_of(call);
+    notes->signature = check ? signature_of(call) : 0;
+    if (!check)
+        return true;
+    if (call->function == MCALOAD_COLL_BCAST) {
+        if (!begin_bcast(notes, call, uses_board))
+            return false;
+    } else if (check->abstains || !uses_board || bytes_of(call) > room_for(notes, call) ||
+               is_sliced(notes, call)) {
+        if (call->function == MCALOAD_COLL_ALLREDUCE)
+            meet(notes);
+        else
+            empty_step(notes, call->function != MCALOAD_COLL_REDUCE || !check->abstains ||
+                                  notes->self == call->root);
+    }
+    return is_of_a_call(notes->signature);
+}
+
+mcaload_result board_end(const board *notes, const mcaload_coll_call *call)
+{
+    const mcaload_coll_check *check = check_of(call);
+    return !check || check->differs ? MCALOAD_ACCEPT
+                                    : conclude_check(call, notes->self, notes->signature);
 }
 
 void board_run(board *notes, const mcaload_coll_call *call)

@@ -20,7 +20,8 @@ enum {
 /* A short note shares the line of its flag, so that it arrives in one cache miss. */
 typedef struct cell {
     alignas(LINE) _Atomic uint64_t posted;
-    char note[LINE - sizeof(uint64_t)];
+    uint64_t signature;
+    char note[LINE - 2 * sizeof(uint64_t)];
 } cell;
 
 typedef struct desk {
@@ -132,13 +133,23 @@ char *board_draft_next(const board *notes, size_t bytes)
 
 void board_post(board *notes)
 {
-    announce(&notes->desks[notes->self], &cell_of(notes, notes->self)->posted, notes->step);
+    cell *own = cell_of(notes, notes->self);
+    own->signature = notes->signature;
+    announce(&notes->desks[notes->self], &own->posted, notes->step);
+}
+
+uint64_t board_signature(board *notes, int rank)
+{
+    const cell *theirs = cell_of(notes, rank);
+    if (rank != notes->self &&
+        atomic_load_explicit(&theirs->posted, memory_order_acquire) < notes->step)
+        await(notes, &notes->desks[rank], &theirs->posted, notes->step);
+    return theirs->signature;
 }
 
 const char *board_read(board *notes, int rank, size_t bytes)
 {
-    if (rank != notes->self)
-        await(notes, &notes->desks[rank], &cell_of(notes, rank)->posted, notes->step);
+    board_signature(notes, rank);
     return note_of(notes, rank, bytes);
 }
 

@@ -16,12 +16,13 @@ typedef struct board {
     int64_t spins;         /* polls before a waiting rank starts to yield */
     uint64_t step;         /* the current one, from 1 */
     uint64_t all_finished; /* every rank is known to be past this step */
+    uint64_t signature;    /* of the current call; every note carries its writer's */
     int self, ranks;
 } board;
 
 size_t board_bytes(int ranks, size_t fragment_bytes);
 
-/* `memory` is zeroed, page-aligned and board_bytes() long. */
+/* `memory` is zeroed, aligned to 128 bytes and board_bytes() long. */
 board board_on(void *memory, const mcaload_coll_transport *transport, size_t fragment_bytes,
                int64_t spins);
 
@@ -35,6 +36,9 @@ char *board_draft_next(const board *notes, size_t bytes);
 
 /* Waits for the note of `rank` in this step. */
 const char *board_read(board *notes, int rank, size_t bytes);
+
+/* The same, but gives the note's signature. */
+uint64_t board_signature(board *notes, int rank);
 
 /* Goes to the next step. `heard_all` says that every rank is known to have reached this one. */
 void board_finish(board *notes, bool heard_all);

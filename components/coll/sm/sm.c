@@ -1,4 +1,5 @@
 /* Collectives through shared memory, for ranks that are all on one node. */
+#include "common/checks.h"
 #include "common/module.h"
 #include "common/rings.h"
 #include "common/trees.h"
@@ -36,7 +37,7 @@ typedef struct sm_module {
     size_t fragment_bytes, direct_bytes, max_bytes;
     int64_t spins;
     segment shared;
-    board notes;
+    board boards[STREAM_COUNT];
 } sm_module;
 
 static mcaload_result enable(mcaload_coll_module *module, mcaload_reason *reason)
@@ -46,11 +47,11 @@ static mcaload_result enable(mcaload_coll_module *module, mcaload_reason *reason
     int64_t fragment = (int64_t)sm->fragment_bytes;
     if (!team_minimum(&all, &fragment, 1))
         return MCALOAD_FAIL;
-    const mcaload_result result =
-        segment_join(&sm->shared, &all, board_bytes(all.count, (size_t)fragment));
-    if (result == MCALOAD_ACCEPT)
-        sm->notes = board_on(sm->shared.memory, all.transport, (size_t)fragment,
-                             all.count > sm->shared.cores ? 0 : sm->spins);
+    const size_t each = board_bytes(all.count, (size_t)fragment);
+    const mcaload_result result = segment_join(&sm->shared, &all, STREAM_COUNT * each);
+    for (size_t i = 0; result == MCALOAD_ACCEPT && i < STREAM_COUNT; i++)
+        sm->boards[i] = board_on((char *)sm->shared.memory + i * each, all.transport,
+                                 (size_t)fragment, all.count > sm->shared.cores ? 0 : sm->spins);
     return result;
 }
 
@@ -67,13 +68,13 @@ static algorithm *const direct[FUNCTION_COUNT] = {
 
 /* The segment costs a copy in and a copy out. Between threads, and in MPI libraries, a long message
  * within a node is copied once, which wins when there is only one reader to share the copy in. */
-static bool goes_direct(const sm_module *sm, const mcaload_coll_call *call)
+static bool goes_direct(const sm_module *sm, const board *notes, const mcaload_coll_call *call)
 {
     if (!direct[call->function])
         return false;
-    const bool one_reader = sm->notes.ranks == 2 || call->function == MCALOAD_COLL_ALLTOALL;
+    const bool one_reader = notes->ranks == 2 || call->function == MCALOAD_COLL_ALLTOALL;
     return (one_reader && sm->direct_bytes && bytes_of(call) >= sm->direct_bytes) ||
-           !board_suits(&sm->notes, call);
+           !board_suits(notes, call);
 }
 
 static mcaload_result run(mcaload_coll_module *module, const mcaload_coll_call *call,
@@ -82,10 +83,14 @@ static mcaload_result run(mcaload_coll_module *module, const mcaload_coll_call *
     sm_module *sm = (sm_module *)module;
     if (sm->max_bytes && bytes_of(call) > sm->max_bytes)
         return mcaload_decline(reason, "the message is longer than coll_sm_max_bytes");
-    if (goes_direct(sm, call))
-        return module_run(module, call, reason);
-    board_run(&sm->notes, call);
-    return MCALOAD_ACCEPT;
+    board *notes = &sm->boards[stream_of(call->function)];
+    const bool uses_board = !goes_direct(sm, notes, call);
+    if (board_begin(notes, call, uses_board)) {
+        if (!uses_board)
+            return module_run(module, call, reason);
+        board_run(notes, call);
+    }
+    return board_end(notes, call);
 }
 
 static mcaload_result query(void *state, const void *request, mcaload_answer *answer,
@@ -113,7 +118,7 @@ static mcaload_result query(void *state, const void *request, mcaload_answer *an
     sm->direct_bytes = (size_t)host->number(host, "direct_bytes");
     sm->max_bytes = (size_t)host->number(host, "max_bytes");
     sm->spins = host->number(host, "spins");
-    sm->common.interface.offers = board_functions();
+    sm->common.interface.offers = sm->common.interface.checks = board_functions();
     sm->common.interface.enable = enable;
     sm->common.interface.run = run;
     if (sm->max_bytes)

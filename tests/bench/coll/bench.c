@@ -1,6 +1,8 @@
-/* Times collectives through the preloaded layer (MPI_) and in the library itself (PMPI_), in
+/* Times collectives through the preloaded layer and in the library itself, in
  * alternating batches of one run. Exits with 1 if a ratio of medians misses its target. */
 #include <mpi.h>
+
+#include "../../coll/mpi_library.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -14,17 +16,24 @@ enum {
 static double input[MIB / sizeof(double)], output[MIB / sizeof(double)];
 static int rank, ranks;
 
+static struct {
+    __typeof__(MPI_Barrier) *barrier;
+    __typeof__(MPI_Allreduce) *allreduce;
+    __typeof__(MPI_Bcast) *bcast;
+    __typeof__(MPI_Alltoall) *alltoall;
+} own;
+
 static void barrier(bool layer, int bytes, int turn)
 {
     (void)bytes, (void)turn;
-    (layer ? MPI_Barrier : PMPI_Barrier)(MPI_COMM_WORLD);
+    (layer ? MPI_Barrier : own.barrier)(MPI_COMM_WORLD);
 }
 
 static void allreduce(bool layer, int bytes, int turn)
 {
     (void)turn;
-    (layer ? MPI_Allreduce : PMPI_Allreduce)(input, output, bytes / (int)sizeof(double), MPI_DOUBLE,
-                                             MPI_SUM, MPI_COMM_WORLD);
+    (layer ? MPI_Allreduce : own.allreduce)(input, output, bytes / (int)sizeof(double), MPI_DOUBLE,
+                                            MPI_SUM, MPI_COMM_WORLD);
 }
 
 /* The same unchanged buffer each time, so a receiver that copies straight from it hits its cache.
@@ -32,20 +41,20 @@ static void allreduce(bool layer, int bytes, int turn)
 static void bcast(bool layer, int bytes, int turn)
 {
     (void)turn;
-    (layer ? MPI_Bcast : PMPI_Bcast)(output, bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+    (layer ? MPI_Bcast : own.bcast)(output, bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
 }
 
 /* Each root sends what it has just received, so the data is new to the receivers. */
 static void relay(bool layer, int bytes, int turn)
 {
-    (layer ? MPI_Bcast : PMPI_Bcast)(output, bytes, MPI_BYTE, turn % ranks, MPI_COMM_WORLD);
+    (layer ? MPI_Bcast : own.bcast)(output, bytes, MPI_BYTE, turn % ranks, MPI_COMM_WORLD);
 }
 
 static void alltoall(bool layer, int bytes, int turn)
 {
     (void)turn;
-    (layer ? MPI_Alltoall : PMPI_Alltoall)(input, bytes / ranks, MPI_BYTE, output, bytes / ranks,
-                                           MPI_BYTE, MPI_COMM_WORLD);
+    (layer ? MPI_Alltoall : own.alltoall)(input, bytes / ranks, MPI_BYTE, output, bytes / ranks,
+                                          MPI_BYTE, MPI_COMM_WORLD);
 }
 
 typedef struct trial {
@@ -71,12 +80,12 @@ static const trial trials[] = {
 static double time_batch(const trial *what, bool layer)
 {
     what->call(layer, what->bytes, ranks - 1);
-    PMPI_Barrier(MPI_COMM_WORLD);
+    own.barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
     for (int turn = 0; turn < what->calls; turn++)
         what->call(layer, what->bytes, turn);
     double each = (MPI_Wtime() - start) * 1e6 / what->calls;
-    PMPI_Allreduce(MPI_IN_PLACE, &each, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    own.allreduce(MPI_IN_PLACE, &each, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return each;
 }
 
@@ -109,6 +118,10 @@ static bool meets_target(const trial *what)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
+    own.barrier = LIBRARY(Barrier);
+    own.allreduce = LIBRARY(Allreduce);
+    own.bcast = LIBRARY(Bcast);
+    own.alltoall = LIBRARY(Alltoall);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     for (size_t i = 0; i < sizeof input / sizeof *input; i++)
