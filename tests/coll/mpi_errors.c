@@ -115,10 +115,16 @@ static void compare_errors(function which, const arguments *a)
         compare_errors(which, &a);                                                                 \
     } while (0)
 
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000
-static const bool checks_counts_of_reductions = false; /* it crashes */
+static bool is_reduction(function which)
+{
+    return which == REDUCE || which == ALLREDUCE;
+}
+
+/* MPICH can crash on a reduction's negative count or null type. */
+#ifdef OPEN_MPI
+static const bool checks_reductions = true;
 #else
-static const bool checks_counts_of_reductions = true;
+static const bool checks_reductions = false;
 #endif
 
 static void bad_arguments(void)
@@ -130,9 +136,10 @@ static void bad_arguments(void)
     for (function which = 0; which < FUNCTION_COUNT; which++) {
         COMPARE_ERRORS(a.root = ranks);
         COMPARE_ERRORS(a.root = -7);
-        if (checks_counts_of_reductions || (which != REDUCE && which != ALLREDUCE))
+        if (checks_reductions || !is_reduction(which)) {
             COMPARE_ERRORS(a.count = a.send_count = -1);
-        COMPARE_ERRORS(a.type = a.send_type = MPI_DATATYPE_NULL);
+            COMPARE_ERRORS(a.type = a.send_type = MPI_DATATYPE_NULL);
+        }
         COMPARE_ERRORS(a.type = a.send_type = sparse);
         COMPARE_ERRORS(a.type = a.send_type = dense);
         COMPARE_ERRORS((a.type = a.send_type = dense, a.count = a.send_count = 0));
@@ -162,8 +169,8 @@ static void bad_on_one_rank(void)
 {
     let_errors_return();
     for (function which = 0; which < FUNCTION_COUNT; which++) {
-        arguments bad = valid(1, WORLD);
-        bad.type = bad.send_type = MPI_DATATYPE_NULL;
+        arguments bad = valid(is_reduction(which) ? 1 : -1, WORLD);
+        bad.op = MPI_OP_NULL;
         if (rank == ranks - 1)
             CHECK(call(which, &bad, false) != MPI_SUCCESS);
         check_function(which, WORLD);

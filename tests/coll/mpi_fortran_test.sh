@@ -16,7 +16,7 @@ void c_sum(int *value) { MPI_Allreduce(MPI_IN_PLACE, value, 1, MPI_INTEGER, MPI_
 END
     expect 0 "$mpicc" -c part.c
     expect 0 "$mpifort" -w -std=legacy -ffree-line-length-none "-D$1" -o program \
-        "$SOURCE_DIR/tests/coll/fortran.F90" part.o
+        "$SOURCE_DIR/tests/coll/fortran.F90" part.o -Wl,-rpath,"$(dirname "$(mpi_of "$LAYER")")"
     expect 0 launch 3 ./program
     alone=$out
     has "$alone" "mixed: 111 222 3 3"

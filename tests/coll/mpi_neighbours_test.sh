@@ -104,10 +104,11 @@ test_the_other_family_is_refused_however_it_is_reached() {
 # Such a library may be a front for one of the layer's own family.
 test_the_standard_abi_is_refused_however_it_is_reached() {
     need_mpi
-    stand_in libmpi_abi.so.1 "" "$(mpi_of "$LAYER")"
+    own=$(mpi_of "$LAYER")
+    stand_in libmpi_abi.so.1 "" "$own" -Wl,-rpath,"${own%/*}"
     is_refused_however_reached libmpi_abi.so.1
     stand_in librenamed.so.1 "int PMPI_Abi_get_version(int *a, int *b) { return *a = 1, *b = 0; }" \
-        "$(mpi_of "$LAYER")"
+        "$own" -Wl,-rpath,"${own%/*}"
     is_refused_however_reached librenamed.so.1
 }
 

@@ -120,7 +120,7 @@ static void files_and_windows(void)
         CHECK(values[i] == i);
 
     MPI_Win window;
-    MPI_Win_allocate(sizeof *shared, sizeof *shared, MPI_INFO_NULL, WORLD, &shared, &window);
+    MPI_Win_allocate(sizeof values * 2, sizeof *shared, MPI_INFO_NULL, WORLD, &shared, &window);
     MPI_Win_fence(0, window);
     MPI_Put(&rank, 1, MPI_INT, (rank + 1) % ranks, 0, 1, MPI_INT, window);
     MPI_Win_fence(0, window);
