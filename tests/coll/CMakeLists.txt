@@ -15,7 +15,7 @@ foreach(name moody vendor)
 endforeach()
 
 # Packaged programs cannot run under a sanitizer, whose allocator also hides growth.
-label_tests(release coll/ucc coll/package)
+label_tests(release coll/ucc coll/package coll/mpi_fortran)
 label_tests(threads coll/vendor coll/checks)
 
 if(TARGET mcaload_mpi)

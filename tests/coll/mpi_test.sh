@@ -23,6 +23,20 @@ test_a_long_message_that_one_rank_would_have_to_pack_goes_to_the_library() {
     has "$err" "sm served bcast: 1 call" "sm served alltoall: 1 call"
 }
 
+# It gets the sums, as sums of reals, and the library gets the products.
+test_a_component_of_an_older_release_gets_no_complex_type() {
+    need_mpi
+    abi=$SOURCE_DIR/tests/abi
+    for headers in frozen-0.1-coll frozen-0.2; do
+        expect 0 "$CC" -H -fPIC -shared -I"$abi/$headers" -I"$abi/frozen" \
+            "$abi/frozen-0.1-coll/component.c" -o mca_coll_old.so
+        has "$err" "$headers/mcaload/coll.h"
+        finishes 2 MCALOAD_MCA_mca_base_component_path="$PWD:$BUILD_DIR/lib/mcaload" $COUNTS \
+            "$PROGRAM" complex
+        has "$err" "old served allreduce: 2 calls" "old served reduce: 2 calls"
+    done
+}
+
 test_a_bcast_of_another_size_fails_as_it_does_in_the_library() {
     finishes 2 "$PROGRAM" unequal_with_gaps
     capture layered 2 "$PROGRAM" truncated
@@ -129,7 +143,7 @@ test_a_sessions_collective_may_cross_init_or_finalize() {
     need_sessions
     finishes 2 "$PROGRAM" session_across_finalize
     finishes 2 "$PROGRAM" session_before_init
-    occurs 1 "$err" "started a session before MPI_Init"
+    occurs 1 "$err" "using the MPI library's collectives"
 }
 
 test_calls_that_no_component_takes_go_to_the_library() {
@@ -139,6 +153,23 @@ test_calls_that_no_component_takes_go_to_the_library() {
         datatypes pending
     has "$err" "sm served allreduce"
     lacks "$err" "served bcast" "served alltoall"
+}
+
+# Each job waits some seconds for the missing rank, so the two run side by side.
+test_a_rank_without_the_layer_keeps_all_away() {
+    need_mpi
+    make_on_rank_1
+    export MCALOAD_MCA_coll_base_verbose=10
+    launch 3 ./on_rank_1 LD_PRELOAD= "$PROGRAM" pending datatypes >without_1 2>&1 &
+    # shellcheck disable=SC2016
+    expect 0 launch 2 sh -c '[ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" = 0 ] || export LD_PRELOAD="$0"
+        exec "$@"' "$LAYER" "$PROGRAM" pending datatypes
+    occurs 2 "$out" "is done"
+    occurs 1 "$err" "rank 0 has no layer"
+    wait $!
+    occurs 3 "$(cat without_1)" "is done"
+    has "$(cat without_1)" "rank 1 has no layer"
+    lacks "$err$(cat without_1)" " served "
 }
 
 test_a_bad_setting_on_one_rank_is_an_error_on_all() {

@@ -186,7 +186,7 @@ static bool buffers_are_in_host_memory(void)
 
 bool bindings_start(void)
 {
-    if (obstacles_find_session(has_session))
+    if (obstacles_find_absent_rank())
         return false;
     if (carrier_open(MPI_COMM_WORLD, &job) != MPI_SUCCESS) {
         mcaload_log_to_stderr(NULL, MCALOAD_LOG_WARNING,

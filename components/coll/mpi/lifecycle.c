@@ -2,7 +2,6 @@
  * definition of its own name, so that a profiler still sees it. */
 #include "mpi/guard.h"
 #include "mpi/hidden.h"
-#include "mpi/obstacles.h"
 #include "mpi/registry.h"
 
 #include <stdlib.h>
@@ -28,10 +27,8 @@ static int start_after(int code)
     return code;
 }
 
-static int finalize_with(int (*finalize)(void))
+static int close_after(int code)
 {
-    obstacles_finish();
-    const int code = finalize();
     if (code == MPI_SUCCESS)
         registry_close();
     return code;
@@ -72,7 +69,7 @@ static int finalize_with(int (*finalize)(void))
                                                                                                    \
     MCALOAD_API_ int prefix##_Finalize(void)                                                       \
     {                                                                                              \
-        return finalize_with(HIDDEN(prefix##_Finalize));                                           \
+        return close_after(HIDDEN(prefix##_Finalize)());                                           \
     }
 
 LIFECYCLE(MPI)

@@ -1,13 +1,11 @@
 #include "mpi/obstacles.h"
 
 #include "base/message.h"
+#include "mpi/attendance.h"
 #include "mpi/gpu.h"
 #include "mpi/hidden.h"
 
 #include <limits.h>
-
-static MPI_Request session_request = MPI_REQUEST_NULL;
-static int first_with_session;
 
 static void warn(const mcaload_error *reason)
 {
@@ -16,31 +14,13 @@ static void warn(const mcaload_error *reason)
     mcaload_log_to_stderr(NULL, MCALOAD_LOG_WARNING, line.message);
 }
 
-bool obstacles_find_session(bool has_session)
+bool obstacles_find_absent_rank(void)
 {
-    first_with_session = INT_MAX;
-    if (has_session)
-        PMPI_Comm_rank(MPI_COMM_WORLD, &first_with_session);
-    PMPI_Iallreduce(MPI_IN_PLACE, &first_with_session, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD,
-                    &session_request);
-    if (has_session)
-        return true;
-    PMPI_Wait(&session_request, MPI_STATUS_IGNORE);
-    return first_with_session != INT_MAX;
-}
-
-void obstacles_finish(void)
-{
-    if (session_request == MPI_REQUEST_NULL)
-        return;
-    int rank = 0;
-    PMPI_Wait(&session_request, MPI_STATUS_IGNORE);
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (rank != first_with_session)
-        return;
     mcaload_error reason;
-    compose(&reason, "rank %d started a session before MPI_Init", rank);
-    warn(&reason);
+    const bool full = attendance_is_full(&reason);
+    if (!full && *reason.message)
+        warn(&reason);
+    return !full;
 }
 
 /* Collective. Components move bytes, where the library would convert numbers. */
