@@ -118,6 +118,7 @@ TEST(components_on_the_transport_find_ranks_that_differ_and_go_on)
     const char *const cases[][2] = {
         {"coll=basic", "basic basic basic basic basic basic"},
         {"coll=tuned", "tuned tuned tuned tuned tuned tuned"},
+        {"coll=tuned coll_tuned_allreduce_ring_bytes=1", "tuned tuned tuned tuned tuned tuned"},
         {"coll=ml coll_ml_priority=1", "ml ml ml ml ml ml"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

@@ -84,22 +84,29 @@ static void results(void)
 }
 
 /* Small whole parts keep every sum and product exact. */
-static void complex_numbers(void)
+static void compare_complex(int count)
 {
-    enum {
-        VALUES = 5000
-    };
     double complex *wide = (double complex *)input;
-    float complex *narrow = (float complex *)(wide + VALUES);
-    for (int i = 0; i < VALUES; i++)
+    float complex *narrow = (float complex *)(wide + count);
+    const size_t bytes = sizeof *wide * (size_t)count;
+    for (int i = 0; i < count; i++)
         wide[i] = narrow[i] = (float)(1 + (i + rank) % 3) + (float)(4 + i % 5 + rank) * I;
-    for (int turn = 0; turn < 4; turn++) {
-        MPI_Op op = turn % 2 ? MPI_PROD : MPI_SUM;
-        const int count = turn < 2 ? 3 : VALUES;
-        const size_t bytes = sizeof *wide * VALUES;
+    for (int turn = 0; turn < 2; turn++) {
+        MPI_Op op = turn ? MPI_PROD : MPI_SUM;
         COMPARE(bytes, Allreduce, wide, out, count, MPI_C_DOUBLE_COMPLEX, op, WORLD);
         COMPARE(bytes, Reduce, narrow, out, count, MPI_C_FLOAT_COMPLEX, op, 0, WORLD);
     }
+}
+
+static void short_complex(void)
+{
+    compare_complex(3);
+}
+
+static void complex_numbers(void)
+{
+    short_complex();
+    compare_complex(5000);
 }
 
 /* The library makes collectives of its own here, some through the names that the layer takes. */
@@ -270,6 +277,7 @@ static void failures(void)
 const scenario result_scenarios[] = {{"results", results},
                                      {"datatypes", datatypes},
                                      {"complex", complex_numbers},
+                                     {"short_complex", short_complex},
                                      {"files", files_and_windows},
                                      {"absolute", absolute_addresses},
                                      {"others", others},

@@ -32,8 +32,8 @@ test_a_component_of_an_older_release_gets_no_complex_type() {
             "$abi/frozen-0.1-coll/component.c" -o mca_coll_old.so
         has "$err" "$headers/mcaload/coll.h"
         finishes 2 MCALOAD_MCA_mca_base_component_path="$PWD:$BUILD_DIR/lib/mcaload" $COUNTS \
-            "$PROGRAM" complex
-        has "$err" "old served allreduce: 2 calls" "old served reduce: 2 calls"
+            "$PROGRAM" short_complex
+        has "$err" "old served allreduce: 1 call" "old served reduce: 1 call"
     done
 }
 

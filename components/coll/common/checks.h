@@ -81,4 +81,8 @@ mcaload_result conclude_check(const mcaload_coll_call *call, int self, uint64_t 
  * Those peers may not depend on the size. */
 mcaload_result checked_reduce(const team *all, const mcaload_coll_call *call, algorithm *reduce);
 
+/* Runs `allreduce` with a check. A short one takes no more messages than it would without. */
+mcaload_result checked_allreduce(const team *all, const mcaload_coll_call *call,
+                                 algorithm *allreduce);
+
 #endif

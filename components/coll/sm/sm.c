@@ -77,6 +77,15 @@ static bool goes_direct(const sm_module *sm, const board *notes, const mcaload_c
            !board_suits(notes, call);
 }
 
+/* The board has compared the ranks' calls already. */
+static mcaload_result run_direct(mcaload_coll_module *module, const mcaload_coll_call *call,
+                                 mcaload_reason *reason)
+{
+    mcaload_coll_call plain = *call;
+    plain.check = NULL;
+    return module_run(module, &plain, reason);
+}
+
 static mcaload_result run(mcaload_coll_module *module, const mcaload_coll_call *call,
                           mcaload_reason *reason)
 {
@@ -87,7 +96,7 @@ static mcaload_result run(mcaload_coll_module *module, const mcaload_coll_call *
     const bool uses_board = !goes_direct(sm, notes, call);
     if (board_begin(notes, call, uses_board)) {
         if (!uses_board)
-            return module_run(module, call, reason);
+            return run_direct(module, call, reason);
         board_run(notes, call);
     }
     return board_end(notes, call);
