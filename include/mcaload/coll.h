@@ -283,7 +283,7 @@ struct mcaload_coll_module {
      * when the call has a `check`. Otherwise the framework does, with messages of its own. `run`
      * declines where mcaload_coll_run_checked() gives MCALOAD_ERR_NONE. A receiver of a bcast that
      * sets `differs` has taken nothing yet, and is called again with the root's size. */
-    unsigned checks;
+    uint64_t checks;
 };
 
 #ifdef __cplusplus

@@ -1,5 +1,5 @@
 # The layer beside what else a process holds: a GPU's libraries, another MPI library, a profiler.
-# shellcheck shell=sh disable=SC2154,SC2016
+# shellcheck shell=sh disable=SC2154,SC2016,SC2031
 # shellcheck source=tests/coll/layer.sh
 . "$SOURCE_DIR/tests/coll/layer.sh"
 

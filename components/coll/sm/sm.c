@@ -127,7 +127,7 @@ static mcaload_result query(void *state, const void *request, mcaload_answer *an
     sm->direct_bytes = (size_t)host->number(host, "direct_bytes");
     sm->max_bytes = (size_t)host->number(host, "max_bytes");
     sm->spins = host->number(host, "spins");
-    sm->common.interface.offers = sm->common.interface.checks = board_functions();
+    sm->common.interface.checks = sm->common.interface.offers = board_functions();
     sm->common.interface.enable = enable;
     sm->common.interface.run = run;
     if (sm->max_bytes)
