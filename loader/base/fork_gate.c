@@ -16,7 +16,21 @@ enum {
 };
 
 static atomic_uint threads_inside, forks_waiting;
-static _Thread_local unsigned depth;
+
+/* How deeply the calling thread is inside. It is no thread-local variable, since ld.so allocates
+ * those on first use where the library is opened or audited, and ends the process if it cannot. If
+ * the depth cannot be stored, each nested entry counts as a thread. */
+static pthread_key_t depth_key;
+static bool has_depth_key;
+
+/* Gives the depth from before the change. */
+static intptr_t add_to_depth(intptr_t change)
+{
+    const intptr_t depth = has_depth_key ? (intptr_t)pthread_getspecific(depth_key) : 0;
+    if (has_depth_key && depth + change >= 0)
+        (void)pthread_setspecific(depth_key, (const void *)(depth + change));
+    return depth;
+}
 
 static int64_t milliseconds(void)
 {
@@ -41,7 +55,7 @@ static bool await(const atomic_uint *count, unsigned most, int64_t deadline)
 
 void fork_gate_enter(void)
 {
-    if (depth++)
+    if (add_to_depth(1))
         return;
     threads_inside++;
     if (!forks_waiting)
@@ -55,32 +69,33 @@ void fork_gate_enter(void)
 
 void fork_gate_leave(void)
 {
-    if (--depth == 0)
+    if (add_to_depth(-1) <= 1)
         threads_inside--;
 }
 
 /* The forking thread counts as inside meanwhile, so that other fork handlers may call mcaload. */
 static void close_gate(void)
 {
-    const bool was_inside = depth++ > 0;
+    const bool was_inside = add_to_depth(1) > 0;
     forks_waiting++;
     await(&threads_inside, was_inside, milliseconds() + FORK_PATIENCE_MS);
 }
 
 static void open_in_parent(void)
 {
-    depth--;
+    add_to_depth(-1);
     forks_waiting--;
 }
 
 static void open_in_child(void)
 {
-    threads_inside = --depth > 0;
+    threads_inside = add_to_depth(-1) > 1;
     forks_waiting = 0;
 }
 
 __attribute__((constructor)) static void register_handlers(void)
 {
+    has_depth_key = pthread_key_create(&depth_key, NULL) == 0;
     (void)pthread_atfork(close_gate, open_in_parent, open_in_child);
 }
 
