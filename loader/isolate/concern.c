@@ -41,7 +41,7 @@ static void note_movable(concerns *all, rules_pass *pass, const rule *broken, co
 {
     arena *memory = pass->memory;
     if (!one->subject || !one->object || !one->landed.object ||
-        (weight < WEIGHT_ERROR && !capture_is_stateless(pass, broken, one)))
+        (weight < WEIGHT_ERROR && !capture_is_stateless(broken, one)))
         return;
     if (!capture_may_be_shared(broken, one))
         map_put_string(memory, &all->movable, move_key(memory, one->object, one->subject), all);

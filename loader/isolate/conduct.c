@@ -109,10 +109,13 @@ static void judge_opened(inquiry *state, const live_object *root)
                  (concern_subject){.path = state->span->record->path, .foreign = true});
     for (size_t i = known; i < state->found.count; i++) {
         concern *one = &state->found.items[i];
-        if (one->weight >= WEIGHT_ERROR && is_its_doing(state, plugin->load))
+        if (one->weight < WEIGHT_ERROR)
+            continue;
+        if (is_its_doing(state, plugin->load)) {
             records_add_misbound(root->path);
-        else if (one->weight >= WEIGHT_ERROR)
-            one->weight = WEIGHT_WARNING;
+            break;
+        }
+        one->weight = WEIGHT_WARNING;
     }
     const link_object *hooking = hooks_find_library(&plugin->load->added, NULL);
     if (hooking && !state->span->record->handle)

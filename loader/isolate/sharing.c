@@ -60,11 +60,16 @@ static bool is_proxied_alike(const sharing_baseline *plain, const process *whole
            (runtime_is_c(&after.object->file->elf) || link_is_global(whole->host, after.object));
 }
 
+static bool is_state(link_definition definition)
+{
+    return evidence_is_variable(definition) || ELF64_ST_TYPE(definition.symbol->st_info) == STT_TLS;
+}
+
 /* Inline functions, vtables and type information have no state, and no identity that counts. */
 static bool are_interchangeable(const char *name, link_definition a, link_definition b)
 {
     if (!harmless_is_vague_linkage(name, a.symbol, b.symbol) || evidence_is_allocation(name) ||
-        evidence_is_variable(a) || ELF64_ST_TYPE(a.symbol->st_info) == STT_TLS)
+        is_state(a))
         return false;
     return elf_symbol_is_code(a.symbol) || text_starts(name, "_ZT") ||
            harmless_is_standard_cxx(name);
@@ -122,8 +127,7 @@ static const char *find_singleton(link_object *object, bool own_runtime)
 {
     VEC_EACH(reference, &object->file->references)
         if (elf_symbol_is_unique(reference->symbol) &&
-            (evidence_is_variable((link_definition){object, reference->symbol}) ||
-             ELF64_ST_TYPE(reference->symbol->st_info) == STT_TLS) &&
+            is_state((link_definition){object, reference->symbol}) &&
             !(own_runtime && harmless_is_standard_cxx(reference->query.name)))
             return reference->query.name;
     return NULL;

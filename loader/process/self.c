@@ -388,17 +388,22 @@ process_plugin *self_predict(self_model *self, process *whole, const char *path)
     return loaded ? observe_loaded(self, whole, loaded) : add_predicted(self, whole, path, load);
 }
 
+/* Describes the process as it will be once these libraries are opened. */
 static bool describe_after(self_model *self, process *whole, const string_vec *first)
 {
-    link_space *host = first->count ? self_copy_main(self) : self_main(self);
-    for (size_t i = 0; host && i < first->count; i++) {
-        link_load *load = link_open(host, first->items[i]);
-        if (load)
-            link_commit(load, false);
+    if (!first->count)
+        return describe_anew(self, whole, MCALOAD_MODE_NAMESPACE);
+    link_space *host = self_copy_main(self);
+    if (!host)
+        return false;
+    VEC_EACH(path, first) {
+        link_load *load = link_open(host, *path);
+        if (!load)
+            return false;
+        link_commit(load, false);
     }
-    if (host)
-        *whole = self_describe(self, host, MCALOAD_MODE_NAMESPACE);
-    return host && !self->world.memory->failed;
+    *whole = self_describe(self, host, MCALOAD_MODE_NAMESPACE);
+    return !self->world.memory->failed;
 }
 
 process_plugin *self_predict_namespace(self_model *self, process *whole,

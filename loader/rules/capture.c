@@ -94,7 +94,7 @@ static bool is_worth_comparing(const rules_pass *pass, const rule *broken, const
 {
     if (broken == &rule_shadowed && evidence_is_variable(one->meant))
         return false;
-    const bool at_most_warns = broken == &rule_shadowed || (pass->foreign && one->within_tree);
+    const bool at_most_warns = broken == &rule_shadowed || one->within_tree;
     return !pass->loading || !at_most_warns ||
            !(is_huge(one->meant.object) || is_huge(one->landed.object));
 }
@@ -116,9 +116,9 @@ static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_
         programs_never_meet(pass, one->plugin, &binding->link.query))
         return NULL;
     const rule *broken = name_captor(whole, binding, one);
-    one->within_tree = pass->loading && is_within_tree(binding, one);
+    one->within_tree = pass->foreign && is_within_tree(binding, one);
     /* It would be a warning at most, and was one when the file was first loaded. */
-    if (pass->foreign && one->within_tree && (pass->foretold || one->object->resident))
+    if (one->within_tree && (pass->foretold || one->object->resident))
         return NULL;
     if (one->kind == EVIDENCE_WEAK_RIVAL)
         return broken;
@@ -169,13 +169,13 @@ bool capture_try(rules_pass *pass, const rule_binding *binding)
     return detect(pass, binding, &is_worst) && is_worst;
 }
 
-bool capture_is_stateless(const rules_pass *pass, const rule *broken, const rule_case *one)
+bool capture_is_stateless(const rule *broken, const rule_case *one)
 {
     if (broken->word != capture_word)
         return false;
     return one->kind == EVIDENCE_TWIN ||
            ((one->kind == EVIDENCE_NONE || one->kind == EVIDENCE_STAND_IN) &&
-            elf_symbol_is_code(one->meant.symbol) && !(pass->foreign && one->within_tree));
+            elf_symbol_is_code(one->meant.symbol) && !one->within_tree);
 }
 
 bool capture_may_be_shared(const rule *broken, const rule_case *one)
@@ -198,8 +198,8 @@ static const char *tell_capture(const rules_pass *pass, const rule_case *one)
 /* Whoever built a tree for dlopen ran it with that capture, and may mean it. */
 static rule_weight weigh(const rules_pass *pass, const rule_case *one)
 {
-    return one->verdict == VERDICT_DOUBTFUL || (pass->foreign && one->within_tree) ? WEIGHT_WARNING
-                                                                                   : WEIGHT_ERROR;
+    (void)pass;
+    return one->verdict == VERDICT_DOUBTFUL || one->within_tree ? WEIGHT_WARNING : WEIGHT_ERROR;
 }
 
 const rule rule_host_capture = {

@@ -11,7 +11,7 @@ bool capture_try(rules_pass *pass, const rule_binding *binding);
 
 /* Whether the case is a capture of code which its author did not count on, and which holds no state
  * that the two files are meant to share. */
-bool capture_is_stateless(const rules_pass *pass, const rule *broken, const rule_case *one);
+bool capture_is_stateless(const rule *broken, const rule_case *one);
 
 /* Whether it may be one variable that both files define on purpose, as a header's tentative
  * definition does. A namespace would make it two. */

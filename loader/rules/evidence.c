@@ -155,10 +155,11 @@ static bool weigh_name(const process *whole, rule_case *one)
     const bool plugins_own = !meant->loader && !meant->resident && !meant->file->elf.program;
     if (known && known->kind == KNOWN_STAND_IN)
         return settle(one, EVIDENCE_STAND_IN, VERDICT_HARMLESS, known->reason);
-    if (known && may_take_hook(whole, known, one) && known->kind == KNOWN_UNUSED_CLASH)
+    const bool excused = known && may_take_hook(whole, known, one);
+    if (excused && known->kind == KNOWN_UNUSED_CLASH)
         return settle(one, EVIDENCE_UNUSED, VERDICT_DOUBTFUL, known->reason);
     /* A plugin's own hook is what it wants to be called, so losing that may matter. */
-    if (known && may_take_hook(whole, known, one))
+    if (excused)
         return settle(one, EVIDENCE_KNOWN_NAME, plugins_own ? VERDICT_DOUBTFUL : VERDICT_HARMLESS,
                       known->reason);
     if (evidence_is_allocation(one->subject) && runtime_is_cxx(&one->meant.object->file->elf))

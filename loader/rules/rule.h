@@ -31,7 +31,7 @@ typedef struct rule_case {
     rule_verdict verdict;
     unsigned char kind; /* the rule's own finer distinction; each kind has findings of its own */
     bool observed;      /* in a real process, and not predicted */
-    bool within_tree;   /* one plugin's own files would bind it so in any host */
+    bool within_tree;   /* a file with no manifest is loaded, whose tree binds it so in any host */
     bool undecided;     /* evidence was sought and could not be had; `remark` says why */
 } rule_case;
 
