@@ -372,3 +372,28 @@ EOF
     drive use spawner
     has "$out" 'spawner answers 2, local'
 }
+
+test_another_libm_stands_in_for_the_c_librarys() {
+    need_no_sanitizer
+    [ -z "${TARGET_BUILD_DIR:-}" ] || skip 'a host that does not link libm'
+    echo 'float atan2f(float y, float x) { return 0; } double j0(double x) { return 7; }' |
+        lib libopenlibm.so -fno-builtin
+    echo 'double j0(double); static int answer(void) { return (int)j0(0); }' | component bessel -fno-builtin -lm
+    drive use bessel
+    has "$out" 'bessel answers 1, local'
+    drive global lib/libopenlibm.so use bessel
+    equal "$out" 'bessel answers 7, local: nothing captures its references'
+}
+
+test_a_known_stand_in_may_come_from_the_host() {
+    for name in H5Z_DEFLATE pg_encoding_to_char unlisted; do
+        echo "const int $name = 2;" | lib libhosts.so
+        echo "const int $name = 1; static int answer(void) { return *(const volatile int *)&$name; }" |
+            component filter
+        drive global lib/libhosts.so use filter
+        case $name in
+        unlisted) has "$out" 'filter answers 1, namespace' ;;
+        *) equal "$out" 'filter answers 2, local: nothing captures its references' ;;
+        esac
+    done
+}
