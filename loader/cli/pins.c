@@ -158,8 +158,21 @@ static mcaload_status judge_job(void *subject, link_pins *pins, pins_findings *f
     return job_status(&again, error);
 }
 
+/* Most of the job's processes have kept quiet about it. */
+static void warn_of_unread(const job *whole)
+{
+    map told = {0};
+    VEC_EACH(world, &whole->worlds) {
+        const char *trouble = (*world)->pins_trouble;
+        if (trouble && map_add(whole->memory, &told, trouble, strlen(trouble)))
+            log_line(&to_user, MCALOAD_LOG_WARNING,
+                     "the job was not pinned, though " PIN_VARIABLE " is set: %s", trouble);
+    }
+}
+
 bool cli_pins_end_job(job *whole, const cli_options *options, const baseline *accepted)
 {
+    warn_of_unread(whole);
     if (!options->write_pins) {
         if (whole->pins && whole->worlds.count && whole->worlds.items[0]->pins)
             warn_of_stale(options->pins, whole->worlds.items[0]);

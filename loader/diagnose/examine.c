@@ -134,7 +134,7 @@ static bool examine_failure(examiner *work, replay_load *load, space_passes *pas
 
 static bool may_have_died_in(const trace *seen, const trace_step *load)
 {
-    if (seen->memory || seen->exited || load->used)
+    if (seen->memory || seen->exited || seen->gap || load->used)
         return false;
     for (size_t i = seen->steps.count; seen->steps.items[--i] != load;)
         if (seen->steps.items[i]->kind == TRACE_CLOSE ||

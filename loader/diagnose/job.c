@@ -81,7 +81,8 @@ static uint64_t digest_calls(const trace_object *object)
 static text story_of(arena *memory, const trace *seen)
 {
     text story = {.memory = memory};
-    text_add(&story, "%s %d", setting_of(memory, seen), seen->exited);
+    text_add(&story, "%s %s %d %d %d", setting_of(memory, seen), seen->program, seen->exited,
+             seen->gap, seen->forks_gap);
     VEC_EACH(slot, &seen->objects) {
         const trace_object *one = *slot;
         const uint64_t facts[] = {one->identity.size, one->identity.time, one->relocated,
@@ -104,13 +105,14 @@ typedef struct intake {
     job *whole;
     const record *recorded;
     rules_pass *pass;
-    map stories, programs, pids;
+    map stories, programs, pids, gaps;
 } intake;
 
-/* A process that needs more static TLS starts again before it is relocated. */
-static bool was_restarted(const trace *seen, bool is_last)
+static void note_gap(intake *work, const char *program, unseen_reason reason, watch_gap gap)
 {
-    return !is_last && seen->objects.count && !seen->objects.items[0]->relocated;
+    const char *key = text_format(work->whole->memory, "%d %d %s", reason, gap, program);
+    if (gap && map_add(work->whole->memory, &work->gaps, key, strlen(key)))
+        not_seen_record(work->pass, &(unseen_program){program, true, reason, gap});
 }
 
 static void take_in(intake *work, arena *scratch, const record_entry *entry, const trace *seen)
@@ -124,9 +126,9 @@ static void take_in(intake *work, arena *scratch, const record_entry *entry, con
         const trace *kept = record_trace(memory, work->recorded, entry);
         const char *program = link_real_path(memory, kept ? kept->program : "");
         map_put_string(memory, &work->programs, program, work);
-        if (seen->incomplete || !seen->objects.count)
-            not_seen_record(work->pass, &(unseen_program){program, true, UNSEEN_IN_PART});
-        if (kept && (group = add_group(whole, kept)))
+        note_gap(work, program, UNSEEN_IN_PART, seen->gap);
+        note_gap(work, program, UNSEEN_FORK, seen->forks_gap);
+        if (kept && kept->steps.count && (group = add_group(whole, kept)))
             map_put(memory, &work->stories, story.bytes, story.length, group);
     }
     if (group)
@@ -145,7 +147,7 @@ static void compare_ranks(job *whole, rules_pass *pass)
 void job_add_record(job *whole, record *recorded, unseen_search *search)
 {
     link_world *world = world_for(whole, "", &(trace){.machine = elf_machine_native()});
-    intake work = {whole, recorded, world ? examine_begin_apart(world) : NULL, {0}, {0}, {0}};
+    intake work = {whole, recorded, world ? examine_begin_apart(world) : NULL, {0}, {0}, {0}, {0}};
     if (!work.pass)
         return;
     const record_entries entries = record_list(whole->memory, recorded);
@@ -156,7 +158,7 @@ void job_add_record(job *whole, record *recorded, unseen_search *search)
         const bool is_last = map_get(&last_of, &entry->pid, sizeof entry->pid) == entry;
         arena scratch = {0};
         const trace *seen = record_trace(&scratch, recorded, entry);
-        if (seen && !was_restarted(seen, is_last))
+        if (seen)
             take_in(&work, &scratch, entry, seen);
         if (seen && is_last)
             unseen_follow(search, seen);
@@ -167,8 +169,7 @@ void job_add_record(job *whole, record *recorded, unseen_search *search)
     VEC_EACH(program, &unseen)
         not_seen_record(work.pass, program);
     if (recorded->overflowed && search->candidates.count)
-        not_seen_record(work.pass,
-                        &(unseen_program){search->candidates.items->path, true, UNSEEN_IN_PART});
+        note_gap(&work, search->candidates.items->path, UNSEEN_IN_PART, WATCH_NO_ROOM);
     compare_ranks(whole, work.pass);
     rules_finish(work.pass);
     VEC_EACH(finding, &work.pass->findings)

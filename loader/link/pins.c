@@ -3,6 +3,7 @@
 #include "elf/notes.h"
 #include "elf/stored.h"
 #include "pin/identity.h"
+#include "pin/sharing.h"
 
 #include <string.h>
 
@@ -48,19 +49,20 @@ mcaload_status link_pins_read(arena *memory, const char *path, link_pins **pins,
     return link_pins_parse(memory, path, content, source.size, pins, error);
 }
 
-link_pins *link_pins_in_force(arena *memory, const char *auditors, const char *path)
+link_pins *link_pins_in_force(arena *memory, const char *auditors, const char *path,
+                              mcaload_error *error)
 {
-    if (!auditors || !path)
+    if (!auditors || !path || !*path)
         return NULL;
     link_pins *pins = NULL;
     const string_vec libraries = text_split(memory, auditors, ":");
     VEC_EACH(library, &libraries)
         if (!pins && text_equal(path_name(*library), PIN_LIBRARY))
-            (void)link_pins_read(memory, path, &pins, NULL);
+            (void)link_pins_read(memory, path, &pins, error);
     return pins;
 }
 
-/* The library knows a program by /proc/self/exe, which has no links in it. */
+/* A program may have many links. */
 static const char *path_as_loaded(arena *memory, const link_file *file, const char *path)
 {
     return file->elf.program ? link_real_path(memory, path) : path;
@@ -96,7 +98,7 @@ const char *link_pins_identity(arena *memory, const link_file *file)
     pin_identity identity;
     arena scratch = {0};
     const bool known =
-        pin_identity_of_build((pin_note){build_id.bytes, build_id.size}, &identity) ||
+        pin_identity_of_build((note_contents){build_id.bytes, build_id.size}, &identity) ||
         digest_file(&scratch, file, &identity);
     memory->failed |= scratch.failed;
     arena_free(&scratch);
@@ -127,7 +129,9 @@ static const pin_file *build_of(link_pins *pins, arena *memory, const link_objec
     if (known || !(known = ARENA_NEW(memory, const pin_file *)))
         return known ? *known : NULL;
     const char *path = path_as_loaded(memory, file, object->path);
-    if (pin_set_names(&pins->set, path, file->elf.soname))
+    /* A digest takes the whole file, and a build with a soname has it wherever it is copied. */
+    if (elf_build_id(&file->elf.image).size || (pins->set.has_digests && !file->elf.soname) ||
+        pin_set_names(&pins->set, path, file->elf.soname))
         *known =
             pin_set_match(&pins->set, path, file->elf.soname, link_pins_identity(memory, file));
     map_put(memory, &pins->builds, &file, sizeof file, known);
@@ -151,22 +155,84 @@ static const Elf64_Sym *definition_in(const elf_object *elf, const pin_entry *pi
     return found && text_equal(version_of(elf, found), version.name) ? found : NULL;
 }
 
+/* The definition that the pin leads to, if `member` is that build; else NULL. */
+static const Elf64_Sym *pinned_in(link_pins *pins, arena *memory, const link_object *member,
+                                  const pin_entry *pin)
+{
+    const Elf64_Sym *definition = definition_in(&member->file->elf, pin);
+    const pin_file *build = definition ? build_of(pins, memory, member) : NULL;
+    return build && text_equal(build->identity, pin->definer->identity) ? definition : NULL;
+}
+
+static link_definition find_own(link_pins *pins, link_world *world, link_object *referrer,
+                                const pin_entry *pin)
+{
+    link_object *member;
+    for (size_t i = 0; (member = link_closure_member(world, referrer, i)); i++) {
+        const Elf64_Sym *definition = pinned_in(pins, world->memory, member, pin);
+        if (definition)
+            return (link_definition){member, definition};
+    }
+    return (link_definition){0};
+}
+
+static bool comes_first(link_world *world, link_object *referrer, const elf_query *query,
+                        link_definition pinned)
+{
+    link_object *member;
+    for (size_t i = 0; (member = link_closure_member(world, referrer, i)) != pinned.object; i++) {
+        const Elf64_Sym *earlier = elf_lookup(&member->file->elf, query);
+        if (earlier && !pin_is_copy(earlier, pinned.symbol))
+            return false;
+    }
+    return elf_lookup(&member->file->elf, query) == pinned.symbol;
+}
+
+static bool links_build(link_pins *pins, link_world *world, link_object *referrer,
+                        const pin_file *build)
+{
+    link_object *member;
+    for (size_t i = 0; (member = link_closure_member(world, referrer, i)); i++)
+        if (build_of(pins, world->memory, member) == build)
+            return true;
+    return false;
+}
+
+/* Only a pin of one of its dependencies is sure to be in force when a file is loaded. */
+static link_definition find_shared(link_pins *pins, link_world *world, link_object *referrer,
+                                   const Elf64_Sym *symbol)
+{
+    const elf_object *elf = &referrer->file->elf;
+    const char *name = elf_symbol_name(elf, symbol);
+    const elf_query query = {.name = name,
+                             .version = elf_symbol_version(elf, symbol),
+                             .hash = elf_name_hash(name),
+                             .real_only = true};
+    for (const pin_entry *pin = NULL; (pin = pin_set_next(&pins->set, name, pin));) {
+        const link_definition pinned = find_own(pins, world, referrer, pin);
+        if (pinned.object && pin_is_shared(symbol, pinned.symbol) &&
+            comes_first(world, referrer, &query, pinned) &&
+            links_build(pins, world, referrer, pin->referrer))
+            return pinned;
+    }
+    return (link_definition){0};
+}
+
 static link_definition find_in_set(link_pins *pins, link_world *world, link_object *referrer,
                                    const Elf64_Sym *symbol)
 {
     const elf_object *elf = &referrer->file->elf;
-    const pin_file *build = build_of(pins, world->memory, referrer);
-    const pin_entry *pin = build ? pin_set_find(&pins->set, build, elf_symbol_name(elf, symbol),
-                                                version_of(elf, symbol))
-                                 : NULL;
-    link_object *definer = NULL;
-    for (size_t i = 0; pin && (definer = link_closure_member(world, referrer, i)); i++)
-        if (build_of(pins, world->memory, definer) == pin->definer)
-            break;
-    const Elf64_Sym *definition = definer ? definition_in(&definer->file->elf, pin) : NULL;
-    if (!definition || (definition != symbol && ELF64_ST_TYPE(definition->st_info) == STT_TLS))
+    const char *name = elf_symbol_name(elf, symbol);
+    if (!pin_set_next(&pins->set, name, NULL))
         return (link_definition){0};
-    return (link_definition){definer, definition};
+    const pin_entry *pin = pin_set_find(&pins->set, build_of(pins, world->memory, referrer), name,
+                                        version_of(elf, symbol));
+    link_definition found = pin ? find_own(pins, world, referrer, pin) : (link_definition){0};
+    if (!found.object)
+        found = find_shared(pins, world, referrer, symbol);
+    const bool is_others_tls =
+        found.object && found.symbol != symbol && ELF64_ST_TYPE(found.symbol->st_info) == STT_TLS;
+    return is_others_tls ? (link_definition){0} : found;
 }
 
 void link_pins_add_edit(arena *memory, link_pins *pins, const Elf64_Sym *symbol,

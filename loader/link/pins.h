@@ -31,8 +31,10 @@ mcaload_status link_pins_read(arena *memory, const char *path, link_pins **pins,
                               mcaload_error *error);
 
 /* Those of a process that started with these values of LD_AUDIT and MCALOAD_PINS, either of which
- * may be NULL. NULL if it has none, or the library would refuse the file. */
-link_pins *link_pins_in_force(arena *memory, const char *auditors, const char *path);
+ * may be NULL. NULL if it has none, or the library would refuse the file; only that sets
+ * `error`, which may be NULL. */
+link_pins *link_pins_in_force(arena *memory, const char *auditors, const char *path,
+                              mcaload_error *error);
 
 /* Where the reference through this symbol of the referrer goes. None if `pins` is NULL, if it has
  * no pin, or if the library would skip the pin. */

@@ -38,6 +38,7 @@ typedef struct link_world {
     const char *tunables;     /* GLIBC_TUNABLES; may be NULL */
     const link_file *loader;  /* ld.so, for its build constants; NULL assumes the usual ones */
     struct link_pins *pins;   /* may be NULL */
+    const char *pins_trouble; /* why a process did not have the pins that it was given, or NULL */
     bool heeds_mounts; /* the files would run from where they lie, and no dlopen is to be tried */
 
     VEC(link_file *) files;

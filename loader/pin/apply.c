@@ -1,79 +1,19 @@
 #include "pin/apply.h"
 
-#include "pin/bytes.h"
-#include "pin/kernel.h"
+#include "audit/kernel.h"
+#include "audit/start.h"
+#include "pin/inspect.h"
 #include "pin/message.h"
+#include "pin/sharing.h"
+#include "pin/sites.h"
 
 #include <sys/mman.h>
 
-#define WAY_OUT "; write %s again with mcaload --write-pins"
+static const char others_use_it[] = "another file uses this thread-local variable too";
 
-/* A pin in one loaded referrer. */
-typedef struct pin_site {
-    Elf64_Sym *entry; /* NULL if no relocation names the symbol */
-    Elf64_Sym original;
-    const pin_object *definer; /* what the entry was last made for, or NULL */
-    const char *obstacle;      /* why that definer would not do, or NULL */
-} pin_site;
-
-/* Marks the referrer's pins to `definer`, or all for NULL. False if all were marked already. */
-static bool is_news(pin_process *process, const pin_file *referrer, const pin_file *definer)
+static bool is_thread_local(const pin_site *site)
 {
-    bool news = false;
-    for (const pin_entry *pin = referrer->first; pin; pin = pin->next)
-        if (!definer || pin->definer == definer) {
-            news |= !process->reported[pin - process->set.pins];
-            process->reported[pin - process->set.pins] = true;
-        }
-    return news;
-}
-
-static void skip_object(pin_process *process, pin_object *object, const char *cause)
-{
-    object->loading = false;
-    if (is_news(process, object->file, NULL))
-        pin_message_print("skipped the pins of %s: %s", object->path, cause);
-}
-
-/* For an object that has a pinned file's name and is not known to be that file. */
-static void report_stranger(pin_process *process, const pin_object *object, const char *unreadable)
-{
-    bool news = false;
-    for (size_t i = 0; i < process->set.file_count; i++)
-        if (pin_file_is_named(&process->set.files[i], object->path, object->tables.soname))
-            news |= is_news(process, &process->set.files[i], NULL);
-    if (news && unreadable)
-        pin_message_print("skipped the pins of %s: cannot read it: %s", object->path, unreadable);
-    else if (news)
-        pin_message_print("skipped the pins of %s: it is not the build that was pinned" WAY_OUT,
-                          object->path, process->path);
-}
-
-static void find_sites(const pin_set *set, pin_object *referrer, const pin_relocations *relocations)
-{
-    const pin_tables *tables = &referrer->tables;
-    for (size_t i = 0; i < relocations->count; i++) {
-        Elf64_Sym *entry = &tables->symbols[ELF64_R_SYM(relocations->items[i].r_info)];
-        if (ELF64_ST_BIND(entry->st_info) == STB_LOCAL)
-            continue;
-        const pin_entry *pin = pin_set_find(set, referrer->file, tables->strings + entry->st_name,
-                                            pin_tables_version(tables, entry));
-        if (pin)
-            referrer->sites[pin->position] = (pin_site){.entry = entry, .original = *entry};
-    }
-}
-
-static void start_referrer(pin_process *process, pin_object *referrer)
-{
-    referrer->site_bytes = referrer->file->pin_count * sizeof(pin_site);
-    referrer->sites = pin_memory_map(referrer->site_bytes);
-    if (!referrer->sites) {
-        skip_object(process, referrer, "out of memory");
-        return;
-    }
-    referrer->loading = true;
-    find_sites(&process->set, referrer, &referrer->tables.relocations[0]);
-    find_sites(&process->set, referrer, &referrer->tables.relocations[1]);
+    return ELF64_ST_TYPE(site->original.st_info) == STT_TLS;
 }
 
 /* A protected symbol takes the object's own references, and stays exported. A unique one would
@@ -104,42 +44,68 @@ static void redirect(Elf64_Sym *entry, const pin_object *definer, const Elf64_Sy
 }
 
 /* Starts from the original entry. Gives the obstacle, or NULL. */
-static const char *edit_entry(const pin_process *process, const pin_entry *pin, Elf64_Sym *entry,
-                              const pin_object *definer)
+static const char *edit_entry(pin_process *process, pin_object *referrer, const pin_site *site,
+                              pin_target target)
 {
+    const pin_entry *pin = target.pin;
     const Elf64_Sym *definition =
-        pin_tables_find(&definer->tables, pin->symbol, pin->definition_version);
+        tables_find(&target.definer->tables, pin->symbol, pin->definition_version);
     if (!definition)
         return "the definition is not there";
     const unsigned type = ELF64_ST_TYPE(definition->st_info);
     /* A variable that the program has copied lives in the copy, which an unpinned lookup finds. */
-    if (type == STT_OBJECT && pin_objects_is_copied(&process->objects, definer, definition))
+    if (type == STT_OBJECT && pin_objects_is_copied(&process->objects, target.definer, definition))
         return NULL;
-    if (definition == entry)
-        keep_own(entry);
-    else if (type == STT_TLS || ELF64_ST_TYPE(entry->st_info) == STT_TLS)
+    pin_progress *progress = pin_progress_of(process, pin);
+    if (type == STT_OBJECT && !progress->in_force && !target.definer->loading) {
+        const bool too_late = pin_sites_went_elsewhere(process, target, definition);
+        pin_objects_link_dependencies(&process->objects, referrer);
+        if (too_late)
+            return "an earlier user of that variable has no pin, and was given another file's";
+    }
+    if (definition != site->entry && (type == STT_TLS || is_thread_local(site)))
         return "another file's thread-local variable cannot be pinned";
+    if (!progress->in_force && pin_is_shared(definition, definition)) {
+        progress->in_force = true;
+        process->in_force++;
+    }
+    if (definition == site->entry)
+        keep_own(site->entry);
     else
-        redirect(entry, definer, definition);
+        redirect(site->entry, target.definer, definition);
     return NULL;
 }
 
 /* The pages that hold the referrer's sites. They stay executable if they are, because a system
  * that forbids writable code then refuses at once, and not when it is too late to go back. */
-static bool set_writable(const pin_process *process, const pin_object *referrer, bool writable)
+static bool set_writable(const pin_object *referrer, bool writable)
 {
     uintptr_t start = UINTPTR_MAX, end = 0;
-    for (size_t i = 0; i < referrer->file->pin_count; i++) {
-        const uintptr_t entry = (uintptr_t)referrer->sites[i].entry;
-        if (entry && entry < start)
-            start = entry;
-        if (entry && entry + sizeof(Elf64_Sym) > end)
-            end = entry + sizeof(Elf64_Sym);
+    for (size_t i = 0; i < referrer->sites.count; i++) {
+        const uintptr_t entry = (uintptr_t)referrer->sites.items[i].entry;
+        start = entry < start ? entry : start;
+        end = entry + sizeof(Elf64_Sym) > end ? entry + sizeof(Elf64_Sym) : end;
     }
-    start &= ~(process->start.page_size - 1);
-    return referrer->protection >= 0 &&
-           pin_memory_protect(start, end - start,
-                              referrer->protection | (writable ? PROT_WRITE : 0));
+    start &= ~(start_page_size() - 1);
+    const int protection = pin_inspect_protection(referrer);
+    return protection >= 0 &&
+           KERNEL(mprotect, start, end - start, protection | (writable ? PROT_WRITE : 0)) == 0;
+}
+
+/* A thread-local variable can be pinned for its owner alone. If that is still being loaded, it does
+ * without, so that there is one variable as there is with no pins. */
+static void unpin_owner(const pin_object *owner, const char *symbol)
+{
+    for (size_t i = 0; owner->loading && i < owner->sites.count; i++) {
+        pin_site *site = &owner->sites.items[i];
+        if (site->obstacle == others_use_it || !string_equal(site->pin->symbol, symbol) ||
+            !set_writable(owner, true))
+            continue;
+        *site->entry = site->original;
+        site->definer = owner;
+        site->obstacle = others_use_it;
+        set_writable(owner, false);
+    }
 }
 
 /* Makes each entry agree with the dependencies as they are now. No hook runs between the last
@@ -148,74 +114,56 @@ static void update_referrer(pin_process *process, pin_object *referrer)
 {
     pin_objects_link_dependencies(&process->objects, referrer);
     const pin_file *sought = NULL;
-    const pin_object *definer = NULL;
+    const pin_object *named = NULL;
     bool writable = false;
-    for (const pin_entry *pin = referrer->file->first; pin; pin = pin->next) {
-        pin_site *site = &referrer->sites[pin->position];
-        if (pin->definer != sought)
-            definer =
-                pin_objects_find_dependency(&process->objects, referrer, sought = pin->definer);
-        if (!site->entry || site->definer == definer)
+    for (size_t i = 0; i < referrer->sites.count; i++) {
+        pin_site *site = &referrer->sites.items[i];
+        if (site->is_own && site->pin->definer != sought)
+            named = pin_objects_find_dependency(&process->objects, referrer,
+                                                sought = site->pin->definer);
+        const pin_target target = site->is_own && named ? (pin_target){site->pin, named}
+                                                        : pin_sites_share(process, referrer, site);
+        if (site->definer == target.definer)
             continue;
-        if (!writable && !(writable = set_writable(process, referrer, true))) {
-            skip_object(process, referrer, "its symbol table cannot be made writable");
-            return;
+        site->definer = target.definer;
+        if (!writable && !(writable = set_writable(referrer, true))) {
+            site->obstacle = "its symbol table cannot be made writable";
+            continue;
         }
         *site->entry = site->original;
-        site->definer = definer;
-        site->obstacle =
-            definer && !definer->stand_in ? edit_entry(process, pin, site->entry, definer) : NULL;
+        site->obstacle = target.definer && !target.definer->stand_in
+                             ? edit_entry(process, referrer, site, target)
+                             : NULL;
     }
-    if (writable && !set_writable(process, referrer, false))
+    if (writable && !set_writable(referrer, false))
         pin_message_print("the symbol table of %s is left writable", referrer->path);
+}
+
+static void keep_thread_locals_one(const pin_object *referrer)
+{
+    for (size_t i = 0; i < referrer->sites.count; i++) {
+        const pin_site *site = &referrer->sites.items[i];
+        if (site->obstacle && site->definer && site->definer != referrer && is_thread_local(site))
+            unpin_owner(site->definer, site->pin->symbol);
+    }
 }
 
 void pin_apply_object(pin_process *process, pin_object *object)
 {
-    if (pin_set_names(&process->set, object->path, object->tables.soname)) {
-        const char *unreadable = pin_inspect_file(&process->set, &process->start, object);
-        if (object->file && object->file->first)
-            start_referrer(process, object);
-        else if (!object->file && !object->stand_in)
-            report_stranger(process, object, unreadable);
+    pin_inspect_object(&process->set, object);
+    /* A pin that comes into force may be shared by an object that has had its turn. */
+    for (size_t known = SIZE_MAX; known != process->in_force;) {
+        known = process->in_force;
+        for (pin_object *referrer = process->objects.first; referrer; referrer = referrer->next) {
+            if (!referrer->loading || !referrer->map)
+                continue;
+            if (!referrer->searched && (referrer->file || referrer->is_namesake || known))
+                pin_sites_find(process, referrer);
+            if (referrer->sites.count)
+                update_referrer(process, referrer);
+        }
     }
-    for (pin_object *referrer = process->objects.first; referrer; referrer = referrer->next)
+    for (const pin_object *referrer = process->objects.first; referrer; referrer = referrer->next)
         if (referrer->loading && referrer->map)
-            update_referrer(process, referrer);
-}
-
-static void report_site(pin_process *process, const pin_object *referrer, const pin_entry *pin)
-{
-    const pin_site *site = &referrer->sites[pin->position];
-    bool *reported = &process->reported[pin - process->set.pins];
-    if (*reported)
-        return;
-    if (!site->entry || site->obstacle) {
-        *reported = true;
-        pin_message_print("skipped the pin of %s from %s to %s: %s" WAY_OUT, pin->symbol,
-                          referrer->path, pin->definer->name,
-                          site->entry ? site->obstacle : "the reference is not there",
-                          process->path);
-        return;
-    }
-    /* A definer that is still awaited means that the load has failed, and the pin is not at fault.
-     */
-    if (!site->definer && !pin_objects_await(&process->objects, referrer, pin->definer) &&
-        is_news(process, referrer->file, pin->definer)) {
-        pin_message_print("skipped the pins from %s to %s: the build that was pinned is not among "
-                          "its dependencies" WAY_OUT,
-                          referrer->path, pin->definer->name, process->path);
-    }
-}
-
-void pin_apply_finish(pin_process *process)
-{
-    for (pin_object *referrer = process->objects.first; referrer; referrer = referrer->next) {
-        if (!referrer->loading || !referrer->map)
-            continue;
-        referrer->loading = false;
-        pin_objects_link_dependencies(&process->objects, referrer);
-        for (const pin_entry *pin = referrer->file->first; pin; pin = pin->next)
-            report_site(process, referrer, pin);
-    }
+            keep_thread_locals_one(referrer);
 }

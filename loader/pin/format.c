@@ -1,6 +1,6 @@
 #include "pin/format.h"
 
-#include "pin/bytes.h"
+#include "audit/strings.h"
 
 enum {
     MOST_WORDS = 5
@@ -75,8 +75,8 @@ static const char *unescape(char *word)
             *out++ = *word;
             continue;
         }
-        const int high = word[1] == 'x' ? pin_hex_value(word[2]) : -1;
-        const int low = high < 0 ? -1 : pin_hex_value(word[3]);
+        const int high = word[1] == 'x' ? hex_value(word[2]) : -1;
+        const int low = high < 0 ? -1 : hex_value(word[3]);
         if (low < 0 || (high == 0 && low == 0))
             return "a backslash must start \\xNN, with two hexadecimal digits that are not 00";
         *out++ = (char)(high * 16 + low);
@@ -97,22 +97,22 @@ static const char *read_pair(char *word, char mark, const char **part)
 
 static pin_file *find_file(const pin_set *set, const char *name, const char *suffix)
 {
-    const uint32_t hash = pin_string_hash(name);
+    const uint32_t hash = string_hash(name);
     for (pin_file *file = set->files; file < set->files + set->file_count; file++)
-        if (file->hash == hash && pin_string_equal(file->name, name) &&
-            pin_string_equal(file->suffix, suffix))
+        if (file->hash == hash && string_equal(file->name, name) &&
+            string_equal(file->suffix, suffix))
             return file;
     return NULL;
 }
 
 static bool is_identity(const char *word)
 {
-    const char *digits = pin_string_after(word, "build-id:");
+    const char *digits = string_after(word, "build-id:");
     if (!digits)
-        digits = pin_string_after(word, "digest:");
+        digits = string_after(word, "digest:");
     size_t count = 0;
     for (; digits && digits[count]; count++)
-        if (digits[count] != pin_hex_digit((unsigned)pin_hex_value(digits[count])))
+        if (digits[count] != hex_digit((unsigned)hex_value(digits[count])))
             return false;
     return count >= 16 && count % 2 == 0;
 }
@@ -127,13 +127,14 @@ static const char *read_file(pin_set *set, char **words, size_t count)
         return cause;
     if (!is_identity(file.identity))
         return "an identity is build-id: or digest:, then 16 or more lower-case hexadecimal digits";
-    if (find_file(set, file.name, file.suffix) ||
-        pin_set_match(set, file.name, NULL, file.identity))
+    const pin_file *same = pin_set_match(set, file.name, NULL, file.identity);
+    if (find_file(set, file.name, file.suffix) || (same && string_equal(same->name, file.name)))
         return "this file is listed twice";
     if (set->file_count == PIN_MOST_FILES)
         return "there are more than 4096 files";
-    file.hash = pin_string_hash(file.name);
+    file.hash = string_hash(file.name);
     set->files[set->file_count++] = file;
+    set->has_digests |= string_after(file.identity, "digest:") != NULL;
     return NULL;
 }
 
@@ -147,29 +148,30 @@ static const char *read_label(const pin_set *set, char *word, pin_file **file)
     return *file ? NULL : "a pin names a file that no earlier 'file' line lists";
 }
 
-static const pin_entry **bucket_of(const pin_set *set, const pin_file *referrer, uint32_t hash)
+static const pin_entry **bucket_of(const pin_set *set, uint32_t hash)
 {
-    const size_t spread = (size_t)(referrer - set->files) * 0x9e3779b1U;
-    return &set->buckets[(hash + spread) & (set->bucket_count - 1)];
+    return &set->buckets[hash & (set->bucket_count - 1)];
 }
 
-static void add_pin(pin_set *set, pin_file *referrer, const pin_entry *parsed)
+static void add_pin(pin_set *set, pin_file *referrer, pin_file *definer, const pin_entry *parsed)
 {
     pin_entry *pin = &set->pins[set->pin_count++];
     *pin = *parsed;
     pin->referrer = referrer;
-    pin->hash = pin_string_hash(pin->symbol);
-    pin->position = referrer->pin_count++;
+    pin->hash = string_hash(pin->symbol);
+    pin->definer = definer;
+    pin->next_to_definer = definer->first_to_it;
+    definer->first_to_it = pin;
     *(referrer->last ? &referrer->last->next : &referrer->first) = pin;
     referrer->last = pin;
-    const pin_entry **bucket = bucket_of(set, referrer, pin->hash);
+    const pin_entry **bucket = bucket_of(set, pin->hash);
     pin->same_bucket = *bucket;
     *bucket = pin;
 }
 
 static const char *read_pin(pin_set *set, char **words, size_t count)
 {
-    if (count != 5 || !pin_string_equal(words[3], "->"))
+    if (count != 5 || !string_equal(words[3], "->"))
         return "expected 'pin FILE SYMBOL -> FILE'";
     char *definition_version = cut_at(words[4], '@');
     pin_entry pin = {.symbol = words[2], .definition_version = definition_version};
@@ -181,16 +183,15 @@ static const char *read_pin(pin_set *set, char **words, size_t count)
         return cause;
     if (pin_set_find(set, referrer, pin.symbol, pin.reference_version))
         return "this reference is pinned twice";
-    pin.definer = definer;
-    add_pin(set, referrer, &pin);
+    add_pin(set, referrer, definer, &pin);
     return NULL;
 }
 
 static const char *read_heading(char **words, size_t count)
 {
-    if (count != 2 || !pin_string_equal(words[0], PIN_FORMAT_NAME))
+    if (count != 2 || !string_equal(words[0], PIN_FORMAT_NAME))
         return "it does not start with '" PIN_FORMAT_NAME " " PIN_FORMAT_VERSION "'";
-    if (!pin_string_equal(words[1], PIN_FORMAT_VERSION))
+    if (!string_equal(words[1], PIN_FORMAT_VERSION))
         return "its format version is not " PIN_FORMAT_VERSION ", the one that this release reads";
     return NULL;
 }
@@ -226,18 +227,18 @@ static const char *read_line(parser *state, char *line)
     }
     if (state->ended)
         return "there is more after 'end'";
-    if (pin_string_equal(words[0], "pin"))
+    if (string_equal(words[0], "pin"))
         return read_pin(state->set, words, count);
-    if (pin_string_equal(words[0], "file"))
+    if (string_equal(words[0], "file"))
         return read_file(state->set, words, count);
-    state->ended = count == 1 && pin_string_equal(words[0], "end");
+    state->ended = count == 1 && string_equal(words[0], "end");
     return state->ended ? NULL : "a line must be 'file ...', 'pin ...', 'end' or a # comment";
 }
 
 static const char *read_lines(pin_set *set, char *content, size_t size, size_t *number)
 {
     parser state = {.set = set};
-    char *line = content + (pin_string_after(content, "\xef\xbb\xbf") ? 3 : 0);
+    char *line = content + (string_after(content, "\xef\xbb\xbf") ? 3 : 0);
     *number = 1;
     while (line < content + size) {
         char *end = line;
@@ -245,7 +246,7 @@ static const char *read_lines(pin_set *set, char *content, size_t size, size_t *
             end++;
         if (!*end && end != content + size)
             return "it holds a zero byte, so it is not UTF-8 text";
-        char *next = end + (pin_string_after(end, "\r\n") ? 2 : 1);
+        char *next = end + (string_after(end, "\r\n") ? 2 : 1);
         *end = '\0';
         const char *cause = read_line(&state, line);
         if (cause)
@@ -266,31 +267,39 @@ bool pin_set_parse(char *content, size_t size, void *room, pin_set *set, pin_dam
     parsed.buckets = (const pin_entry **)(parsed.pins + most.pins);
     content[size] = '\0';
     damage->cause = read_lines(&parsed, content, size, &damage->line);
+    damage->before = parsed;
     *set = damage->cause ? (pin_set){0} : parsed;
     return !damage->cause;
+}
+
+const pin_entry *pin_set_next(const pin_set *set, const char *symbol, const pin_entry *previous)
+{
+    if (!set->pin_count)
+        return NULL;
+    const uint32_t hash = previous ? previous->hash : string_hash(symbol);
+    const pin_entry *pin = previous ? previous->same_bucket : *bucket_of(set, hash);
+    while (pin && (pin->hash != hash || !string_equal(pin->symbol, symbol)))
+        pin = pin->same_bucket;
+    return pin;
 }
 
 const pin_entry *pin_set_find(const pin_set *set, const pin_file *referrer, const char *symbol,
                               const char *version)
 {
-    const uint32_t hash = pin_string_hash(symbol);
-    for (const pin_entry *pin = *bucket_of(set, referrer, hash); pin; pin = pin->same_bucket)
-        if (pin->hash == hash && pin->referrer == referrer &&
-            pin_string_equal(pin->symbol, symbol) &&
-            pin_string_equal(pin->reference_version, version))
-            return pin;
-    return NULL;
+    const pin_entry *pin = pin_set_next(set, symbol, NULL);
+    while (pin && (pin->referrer != referrer || !string_equal(pin->reference_version, version)))
+        pin = pin_set_next(set, symbol, pin);
+    return pin;
 }
 
 bool pin_file_is_named(const pin_file *file, const char *path, const char *soname)
 {
-    return pin_string_equal(file->name, soname) ||
-           pin_string_equal(file->name, pin_path_name(path));
+    return string_equal(file->name, soname) || string_equal(file->name, string_file_name(path));
 }
 
 bool pin_set_names(const pin_set *set, const char *path, const char *soname)
 {
-    const char *name = pin_path_name(path);
+    const char *name = string_file_name(path);
     for (size_t i = 0; i < set->file_count; i++)
         if (pin_file_is_named(&set->files[i], name, soname))
             return true;
@@ -300,9 +309,10 @@ bool pin_set_names(const pin_set *set, const char *path, const char *soname)
 const pin_file *pin_set_match(const pin_set *set, const char *path, const char *soname,
                               const char *identity)
 {
+    const pin_file *found = NULL;
     for (size_t i = 0; i < set->file_count; i++)
-        if (pin_string_equal(set->files[i].identity, identity) &&
-            pin_file_is_named(&set->files[i], path, soname))
-            return &set->files[i];
-    return NULL;
+        if (string_equal(set->files[i].identity, identity) &&
+            (!found || pin_file_is_named(&set->files[i], path, soname)))
+            found = &set->files[i];
+    return found;
 }

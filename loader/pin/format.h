@@ -29,8 +29,8 @@ typedef struct pin_file {
     const char *suffix;   /* after '#', to tell builds of one name apart; NULL if absent */
     const char *identity; /* as pin_identity_read() spells it */
     uint32_t hash;        /* of the name */
-    struct pin_entry *first, *last; /* the pins of its references */
-    size_t pin_count;
+    struct pin_entry *first, *last;      /* the pins of its references */
+    const struct pin_entry *first_to_it; /* those that lead to it */
 } pin_file;
 
 /* The referrer's reference to a symbol goes to the definer. A version is NULL if there is none. */
@@ -38,8 +38,8 @@ typedef struct pin_entry {
     const pin_file *referrer, *definer;
     const char *symbol, *reference_version, *definition_version;
     uint32_t hash;          /* of the symbol */
-    size_t position;        /* among the referrer's pins */
     struct pin_entry *next; /* the referrer's next */
+    const struct pin_entry *next_to_definer;
     const struct pin_entry *same_bucket;
 } pin_entry;
 
@@ -51,11 +51,13 @@ typedef struct pin_set {
     size_t pin_count;
     const pin_entry **buckets;
     size_t bucket_count;
+    bool has_digests; /* some file is known by a digest, and not by a build id */
 } pin_set;
 
 typedef struct pin_damage {
     size_t line;
     const char *cause; /* static text */
+    pin_set before;    /* what the earlier lines hold */
 } pin_damage;
 
 /* How much memory parsing this text takes; never 0. `size` is at most PIN_MOST_BYTES. */
@@ -65,6 +67,9 @@ size_t pin_set_room(const char *content, size_t size);
  * The set points into both. A damaged file gives false and an empty set. */
 bool pin_set_parse(char *content, size_t size, void *room, pin_set *set, pin_damage *damage);
 
+/* The pins of one symbol in turn, whoever the referrer is: the first after NULL, and NULL last. */
+const pin_entry *pin_set_next(const pin_set *set, const char *symbol, const pin_entry *previous);
+
 /* NULL if that reference has no pin. */
 const pin_entry *pin_set_find(const pin_set *set, const pin_file *referrer, const char *symbol,
                               const char *version);
@@ -73,7 +78,7 @@ const pin_entry *pin_set_find(const pin_set *set, const pin_file *referrer, cons
 bool pin_set_names(const pin_set *set, const char *path, const char *soname);
 bool pin_file_is_named(const pin_file *file, const char *path, const char *soname);
 
-/* The entry for this very build of it, or NULL. */
+/* The entry for this build under any name, though its own is preferred; or NULL. */
 const pin_file *pin_set_match(const pin_set *set, const char *path, const char *soname,
                               const char *identity);
 

@@ -1,101 +1,141 @@
 #include "pin/inspect.h"
 
+#include "audit/kernel.h"
+#include "audit/start.h"
 #include "pin/identity.h"
-#include "pin/kernel.h"
 #include "pin/message.h"
 
+#include <errno.h>
 #include <sys/mman.h>
+
+/* A file that is read from its start on, since ld.so itself does not seek. */
+typedef struct file_source {
+    pin_source source;
+    const char *path;
+    long file; /* or a negated errno */
+    uint64_t offset;
+} file_source;
 
 /* ld.so guards the code of a file that asks for branch target identification. The values are
  * spelt out because glibc 2.28's headers lack them. */
-static int code_protection(const pin_image *image, const pin_start *start)
+static int code_protection(audit_map *map)
 {
 #if defined(__aarch64__)
     const uint32_t property_note = 5, feature_property = 0xc0000000, feature_bti = 1;
     const uintptr_t capability_bti = 1U << 17;
     const int protection_bti = 0x10;
-    const pin_note note = pin_image_note(image, property_note);
+    const note_contents note = map_find_note(map, property_note);
     const uint32_t *words = (const uint32_t *)note.bytes;
-    if (!(start->capabilities & capability_bti))
+    if (!(start_capabilities() & capability_bti))
         return PROT_EXEC;
     for (size_t at = 0; at + 2 < note.size / 4; at += 2 + ((size_t)words[at + 1] + 7) / 8 * 2)
         if (words[at] == feature_property && (words[at + 2] & feature_bti))
             return PROT_EXEC | protection_bti;
 #else
-    (void)image;
-    (void)start;
+    (void)map;
 #endif
     return PROT_EXEC;
 }
 
 /* -1 if no segment holds the symbols, or one of another kind shares a page with theirs. */
-static int symbol_protection(const pin_image *image, const pin_start *start, uintptr_t symbols)
+int pin_inspect_protection(const pin_object *object)
 {
+    const map_segments all = map_all_segments(object->map);
+    const uintptr_t symbols = (uintptr_t)object->tables.symbols - object->map->l_addr;
     const Elf64_Phdr *holder = NULL;
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const Elf64_Phdr *segment = &image->segments[i];
+    for (const Elf64_Phdr *segment = all.items; segment < all.items + all.count; segment++) {
         if (segment->p_type != PT_LOAD || !segment->p_memsz)
             continue;
         if (symbols - segment->p_vaddr < segment->p_filesz)
             holder = segment;
         else if (holder && segment->p_flags != holder->p_flags &&
-                 segment->p_vaddr / start->page_size ==
-                     (holder->p_vaddr + holder->p_memsz - 1) / start->page_size)
+                 segment->p_vaddr / start_page_size() ==
+                     (holder->p_vaddr + holder->p_memsz - 1) / start_page_size())
             return -1;
     }
     if (!holder)
         return -1;
     return (holder->p_flags & PF_R ? PROT_READ : 0) | (holder->p_flags & PF_W ? PROT_WRITE : 0) |
-           (holder->p_flags & PF_X ? code_protection(image, start) : 0);
+           (holder->p_flags & PF_X ? code_protection(object->map) : 0);
 }
 
-static const char *inspect_image(const pin_set *set, const pin_start *start, const pin_image *image,
-                                 pin_object *object)
+static const unsigned char *read_piece(pin_source *source, uint64_t offset, size_t size)
 {
-    const struct link_map *map = object->map;
-    bool same = false, has_code = false;
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const Elf64_Phdr *segment = &image->segments[i];
-        same |=
-            segment->p_type == PT_DYNAMIC && map->l_addr + segment->p_vaddr == (uintptr_t)map->l_ld;
-        has_code |= segment->p_type == PT_LOAD && (segment->p_flags & PF_X);
+    static unsigned char piece[PIN_PIECE_BYTES];
+    file_source *from = (file_source *)source;
+    if (from->file >= 0 && offset < from->offset) {
+        KERNEL(close, from->file);
+        from->file = kernel_open(from->path);
+        from->offset = 0;
     }
-    if (!same)
-        return "it was replaced while it was being loaded";
+    while (from->file >= 0 && from->offset < offset + size) {
+        const uint64_t skipped = offset - from->offset;
+        const size_t wanted = !skipped ? size : skipped < sizeof piece ? skipped : sizeof piece;
+        if (kernel_read(from->file, piece, wanted) != (long)wanted)
+            return NULL;
+        from->offset += wanted;
+    }
+    return from->file >= 0 ? piece : NULL;
+}
+
+/* Gives NULL, or why the file cannot be read. The program's path may be that of its script. */
+static const char *digest_file(const pin_object *object, pin_identity *identity)
+{
+    const bool is_running = !*object->map->l_name && start_value(AT_BASE);
+    file_source from = {{read_piece}, is_running ? "/proc/self/exe" : object->path, -1, 0};
+    if ((from.file = kernel_open(from.path)) == -ENOENT && is_running)
+        from.file = kernel_open(from.path = object->path);
+    const map_segments all = map_all_segments(object->map);
+    const bool whole = pin_identity_of_contents(all.items, all.count, &from.source, identity);
+    if (from.file >= 0)
+        KERNEL(close, from.file);
+    return whole ? NULL : from.file < 0 ? pin_message_cause((int)-from.file) : "it is cut short";
+}
+
+static bool has_digest(const pin_file *file)
+{
+    return string_after(file->identity, "digest:");
+}
+
+/* A build keeps its soname wherever it is copied. One with none shows by its symbols. */
+static bool may_have_listed_digest(const pin_set *set, const pin_object *object)
+{
+    const dynamic_tables *tables = &object->tables;
+    for (const pin_file *file = set->files; file < set->files + set->file_count; file++) {
+        const pin_entry *pin = tables->soname ? NULL : file->first_to_it;
+        if (has_digest(file) &&
+            (pin_object_is_named(object, file) ||
+             (pin && tables_find(tables, pin->symbol, pin->definition_version))))
+            return true;
+    }
+    for (size_t i = 0; !tables->soname && i < tables_reference_count(tables); i++) {
+        const char *name = tables->strings + tables_reference(tables, i)->st_name;
+        for (const pin_entry *pin = NULL; (pin = pin_set_next(set, name, pin));)
+            if (has_digest(pin->referrer))
+                return true;
+    }
+    return false;
+}
+
+static bool has_code(audit_map *map)
+{
+    const map_segments all = map_all_segments(map);
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i].p_type == PT_LOAD && (all.items[i].p_flags & PF_X))
+            return true;
+    return false;
+}
+
+void pin_inspect_object(const pin_set *set, pin_object *object)
+{
     pin_identity identity;
-    pin_identity_read(image, &identity);
-    object->file = pin_set_match(set, object->path, object->tables.soname, identity.text);
-    object->stand_in = !object->file && !has_code && object->space != LM_ID_BASE;
-    object->protection =
-        symbol_protection(image, start, (uintptr_t)object->tables.symbols - map->l_addr);
-    return NULL;
-}
-
-const char *pin_inspect_file(const pin_set *set, const pin_start *start, pin_object *object)
-{
-    pin_contents contents;
-    const int failure = pin_contents_map(object->path, &contents);
-    if (failure)
-        return pin_message_cause(failure);
-    pin_image image;
-    const char *cause = pin_image_read((const unsigned char *)contents.bytes, contents.size, &image)
-                            ? inspect_image(set, start, &image, object)
-                            : "its program headers are damaged";
-    pin_memory_unmap(contents.bytes, contents.size);
-    return cause;
-}
-
-size_t pin_inspect_tls(const pin_object *object)
-{
-    pin_contents contents;
-    if (pin_contents_map(object->path, &contents) != 0)
-        return 0;
-    size_t size = 0;
-    pin_image image;
-    if (pin_image_read((const unsigned char *)contents.bytes, contents.size, &image))
-        for (size_t i = 0; i < image.segment_count; i++)
-            if (image.segments[i].p_type == PT_TLS)
-                size = image.segments[i].p_memsz + image.segments[i].p_align;
-    pin_memory_unmap(contents.bytes, contents.size);
-    return size;
+    if (pin_identity_of_build(map_find_note(object->map, NT_GNU_BUILD_ID), &identity) ||
+        (set->has_digests && may_have_listed_digest(set, object) &&
+         !(object->unreadable = digest_file(object, &identity))))
+        object->file = pin_set_match(set, object->path, object->tables.soname, identity.text);
+    if (object->file)
+        return;
+    object->stand_in = object->space != LM_ID_BASE && !has_code(object->map);
+    for (size_t i = 0; i < set->file_count && !object->stand_in; i++)
+        object->is_namesake |= set->files[i].first && pin_object_is_named(object, &set->files[i]);
 }

@@ -1,16 +1,14 @@
-/* Reads the file of a loaded object, for what its memory cannot tell: ld.so does not say where the
- * program headers are, and they need not follow the ELF header. */
+/* Which build a loaded object is, and how its symbols are mapped. */
 #ifndef PIN_INSPECT_H
 #define PIN_INSPECT_H
 
 #include "pin/objects.h"
-#include "pin/start.h"
 
-/* Sets the object's `file`, `stand_in` and `protection`. Gives NULL, or why the file is unreadable.
- */
-const char *pin_inspect_file(const pin_set *set, const pin_start *start, pin_object *object);
+/* Sets the object's `file`, `is_namesake`, `unreadable` and `stand_in`. Its file is read only if it
+ * has no build id, and could be one that the pins know by a digest. */
+void pin_inspect_object(const pin_set *set, pin_object *object);
 
-/* The most room that its thread-local variables take; 0 if that cannot be read. */
-size_t pin_inspect_tls(const pin_object *object);
+/* The protection of the pages of its symbols; -1 if they must not be touched. */
+int pin_inspect_protection(const pin_object *object);
 
 #endif

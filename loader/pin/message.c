@@ -1,10 +1,14 @@
 #include "pin/message.h"
 
-#include "pin/bytes.h"
-#include "pin/kernel.h"
+#include "audit/client.h"
+#include "audit/kernel.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdarg.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     MOST_STRING_BYTES = 400
@@ -14,6 +18,9 @@ typedef struct line {
     char bytes[1600];
     size_t length;
 } line;
+
+static struct stat first_stream;
+static bool had_stream;
 
 /* Leaves room for the newline. */
 static void add_byte(line *out, char byte)
@@ -38,17 +45,61 @@ static void add_printable(line *out, const char *string)
             continue;
         }
         add_plain(out, "\\x");
-        add_byte(out, pin_hex_digit(byte >> 4U));
-        add_byte(out, pin_hex_digit(byte));
+        add_byte(out, hex_digit(byte >> 4U));
+        add_byte(out, hex_digit(byte));
     }
     add_plain(out, *string ? "..." : "");
 }
 
 static void add_number(line *out, size_t number)
 {
-    char digits[PIN_MOST_DIGITS + 1];
-    pin_number_write(digits, number);
+    char digits[STRING_MOST_DIGITS + 1];
+    string_write_number(digits, number);
     add_plain(out, digits);
+}
+
+/* On these machines the kernel's struct stat is the C library's. */
+static bool identify_stream(struct stat *facts)
+{
+    return KERNEL(newfstatat, STDERR_FILENO, "", facts, AT_EMPTY_PATH) == 0;
+}
+
+void pin_message_start(void)
+{
+    had_stream = identify_stream(&first_stream);
+}
+
+static bool can_take_line(void)
+{
+    struct stat now = {0};
+    struct pollfd stream = {.fd = STDERR_FILENO, .events = POLLOUT};
+    struct timespec at_once = {0};
+    return had_stream && identify_stream(&now) && now.st_dev == first_stream.st_dev &&
+           now.st_ino == first_stream.st_ino && KERNEL(ppoll, &stream, 1, &at_once) == 1 &&
+           stream.revents == POLLOUT;
+}
+
+static uint64_t bit_of(int signal)
+{
+    return UINT64_C(1) << (signal - 1);
+}
+
+/* The reader may have just gone, the file be at its limit, or the job be in the background. A
+ * signal that the write raises is taken back, unless the program had that one coming already. */
+static void write_without_signals(const line *out)
+{
+    static const struct timespec at_once;
+    const uint64_t held = bit_of(SIGPIPE) | bit_of(SIGXFSZ) | bit_of(SIGTTOU);
+    uint64_t mask = 0, pending = 0;
+    KERNEL(rt_sigprocmask, SIG_BLOCK, &held, &mask, sizeof mask);
+    KERNEL(rt_sigpending, &pending, sizeof pending);
+    const long result = KERNEL(write, STDERR_FILENO, out->bytes, out->length);
+    const uint64_t raised = result == -EPIPE   ? bit_of(SIGPIPE)
+                            : result == -EFBIG ? bit_of(SIGXFSZ)
+                                               : 0;
+    if (raised & ~pending)
+        KERNEL(rt_sigtimedwait, &raised, 0, &at_once, sizeof raised);
+    KERNEL(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
 }
 
 void pin_message_print(const char *format, ...)
@@ -60,9 +111,9 @@ void pin_message_print(const char *format, ...)
     va_start(arguments, format);
     while (*format) {
         const char *rest = NULL;
-        if ((rest = pin_string_after(format, "%s")))
+        if ((rest = string_after(format, "%s")))
             add_printable(&out, va_arg(arguments, const char *));
-        else if ((rest = pin_string_after(format, "%zu")))
+        else if ((rest = string_after(format, "%zu")))
             add_number(&out, va_arg(arguments, size_t));
         else
             add_byte(&out, *format);
@@ -70,7 +121,8 @@ void pin_message_print(const char *format, ...)
     }
     va_end(arguments);
     out.bytes[out.length++] = '\n';
-    pin_stderr_write(out.bytes, out.length);
+    if (audit_confinement_now() == AUDIT_FREE && can_take_line())
+        write_without_signals(&out);
 }
 
 const char *pin_message_cause(int failure)

@@ -1,12 +1,11 @@
 #include "pin/objects.h"
 
-#include "pin/bytes.h"
-#include "pin/kernel.h"
+#include "audit/kernel.h"
 
 #include <linux/limits.h>
 
 enum {
-    BLOCK_RECORDS = 256
+    HEAD_BYTES = 1024 /* of a file; they hold its headers, and mostly its build id */
 };
 
 /* Takes a closed record off the list, or else a new one. */
@@ -14,36 +13,24 @@ static pin_object *take_record(pin_objects *objects)
 {
     for (pin_object **link = &objects->first; *link; link = &(*link)->next) {
         pin_object *closed = *link;
-        if (closed->map)
-            continue;
-        *link = closed->next;
-        if (closed->sites)
-            pin_memory_unmap(closed->sites, closed->site_bytes);
-        return closed;
+        if (!closed->map) {
+            *link = closed->next;
+            return closed;
+        }
     }
-    if (!objects->spare_count) {
-        objects->spare = pin_memory_map(BLOCK_RECORDS * sizeof(pin_object));
-        if (!objects->spare)
-            return NULL;
-        objects->spare_count = BLOCK_RECORDS;
-    }
-    objects->spare_count--;
-    return objects->spare++;
+    return kernel_allocate(sizeof(pin_object));
 }
 
-pin_object *pin_objects_add(pin_objects *objects, const struct link_map *map, Lmid_t space,
-                            const char *path)
+pin_object *pin_objects_add(pin_objects *objects, audit_map *map, Lmid_t space, const char *path)
 {
     pin_object *object = take_record(objects);
     if (!object)
         return NULL;
-    *object = (pin_object){.space = space, .path = path, .name = pin_path_name(path)};
-    pin_tables_read(map, &object->tables);
-    object->name_hash = pin_string_hash(object->name);
-    object->soname_hash = object->tables.soname ? pin_string_hash(object->tables.soname) : 0;
-    object->map = map;
-    if (space == LM_ID_BASE && !objects->program)
-        objects->program = object;
+    const pin_sites room = {object->sites.items, 0, object->sites.capacity};
+    *object =
+        (pin_object){.map = map, .space = space, .path = path, .loading = true, .sites = room};
+    tables_read(map, &object->tables);
+    object->soname_hash = object->tables.soname ? string_hash(object->tables.soname) : 0;
     pin_object **end = &objects->first;
     while (*end)
         end = &(*end)->next;
@@ -51,37 +38,39 @@ pin_object *pin_objects_add(pin_objects *objects, const struct link_map *map, Lm
     return object;
 }
 
-void pin_objects_close(const pin_objects *objects, const struct link_map *map)
+pin_object *pin_objects_find(const pin_objects *objects, audit_map *map)
 {
-    for (pin_object *object = objects->first; object; object = object->next)
-        if (object->map == map)
-            object->map = NULL;
+    pin_object *object = objects->first;
+    while (object && object->map != map)
+        object = object->next;
+    return map ? object : NULL;
 }
 
-/* ld.so takes the first object that has the name as its soname or was asked for by it, and else
- * searches. An auditor is not told what an object was asked for by, so a file name has to do. If
- * several have it and none came after the needer, it is not known which, and the answer is NULL. */
+bool pin_object_is_named(const pin_object *object, const pin_file *file)
+{
+    return pin_file_is_named(file, object->path, object->tables.soname) ||
+           pin_file_is_named(file, map_first_name(object->map), NULL);
+}
+
+/* As ld.so does, this takes the first object that has the name as its soname or was asked for by
+ * it.
+ */
 static pin_object *find_needed(const pin_objects *objects, const pin_object *needer,
                                const char *needed)
 {
-    const char *name = pin_path_name(needed);
-    const uint32_t hash = pin_string_hash(needed), name_hash = pin_string_hash(name);
-    pin_object *found = NULL;
-    size_t candidates = 0;
-    bool past_needer = false;
-    for (pin_object *object = objects->first; object; object = object->next) {
-        past_needer |= object == needer;
-        if ((object->soname_hash != hash && object->name_hash != name_hash) || !object->map ||
-            object->space != needer->space)
-            continue;
-        const bool exact = pin_string_equal(object->tables.soname, needed) ||
-                           pin_string_equal(object->path, needed);
-        if (exact && !candidates)
+    const uint32_t hash = string_hash(needed);
+    for (pin_object *object = objects->first; object; object = object->next)
+        if (object->soname_hash == hash && object->map && object->space == needer->space &&
+            string_equal(object->tables.soname, needed))
             return object;
-        if (exact || pin_string_equal(object->name, name))
-            found = !candidates++ || past_needer ? object : NULL;
-    }
-    return found;
+    /* ld.so has replaced a token such as $ORIGIN before it asks. */
+    const char *name = *needed == '$' ? string_file_name(needed) : NULL;
+    for (pin_object *object = objects->first; object; object = object->next)
+        if (object->map && object->space == needer->space &&
+            (map_answers_to(object->map, needed) ||
+             string_equal(name, string_file_name(object->path))))
+            return object;
+    return NULL;
 }
 
 /* A place among the names that a chain of objects needs. Start with only `needer` set. */
@@ -122,25 +111,55 @@ void pin_objects_link_dependencies(pin_objects *objects, pin_object *root)
     }
 }
 
+static long read_head(const char *path, char *head)
+{
+    const long file = kernel_open(path);
+    if (file < 0)
+        return file;
+    const long size = kernel_read(file, head, HEAD_BYTES);
+    KERNEL(close, file);
+    return size;
+}
+
+/* A copy passes too, but only until ld.so has mapped it and it is found by its name. */
+static bool start_alike(const char *first, const char *second)
+{
+    static char heads[2][HEAD_BYTES];
+    long left = read_head(first, heads[0]);
+    if (left <= 0 || read_head(second, heads[1]) != left)
+        return false;
+    while (left && heads[0][left - 1] == heads[1][left - 1])
+        left--;
+    return !left;
+}
+
 /* ld.so does not map a file again under a second name, such as conda's liblapack.so.3 for
- * libblas.so.3, and tells an auditor nothing. Such names are links beside the file. */
+ * libblas.so.3, and no hook follows when it has found that out. Such names are links beside it. */
 static bool is_needed_by_link(const pin_objects *objects, const pin_object *root,
                               const pin_object *object)
 {
     static char path[PATH_MAX + NAME_MAX + 1];
-    if (pin_string_length(object->path) >= PATH_MAX)
+    if (string_length(object->path) >= PATH_MAX)
         return false;
-    pin_string_write(path, object->path);
+    string_write(path, object->path);
+    const char *own_name = string_file_name(object->path);
     for (need at = {.needer = root}; next_need(&at);) {
-        const char *name = pin_path_name(at.name);
-        if (pin_string_length(name) > NAME_MAX || pin_string_equal(name, object->name) ||
+        const char *name = string_file_name(at.name);
+        if (string_length(name) > NAME_MAX || string_equal(name, own_name) ||
             find_needed(objects, at.needer, at.name))
             continue;
-        pin_string_write(path + (object->name - object->path), name);
-        if (pin_paths_meet(path, object->path))
+        string_write(path + (own_name - object->path), name);
+        if (start_alike(path, object->path))
             return true;
     }
     return false;
+}
+
+/* The pins may list one build under two names. */
+static bool is_build(const pin_object *object, const pin_file *file)
+{
+    return object->file &&
+           (object->file == file || string_equal(object->file->identity, file->identity));
 }
 
 const pin_object *pin_objects_find_dependency(const pin_objects *objects, const pin_object *root,
@@ -148,46 +167,33 @@ const pin_object *pin_objects_find_dependency(const pin_objects *objects, const 
 {
     const Lmid_t space = root->space;
     for (const pin_object *object = root; object; object = object->next_dependency)
-        if (object->file == file ||
-            (object->stand_in && pin_file_is_named(file, object->path, object->tables.soname)))
+        if (is_build(object, file) || (object->stand_in && pin_object_is_named(object, file)))
             return object;
     for (const pin_object *object = objects->first; object; object = object->next)
-        if (object->file == file && object->map && object->space == space &&
+        if (object->map && is_build(object, file) && object->space == space &&
             is_needed_by_link(objects, root, object))
             return object;
     return NULL;
-}
-
-bool pin_objects_await(const pin_objects *objects, const pin_object *root, const pin_file *file)
-{
-    for (const pin_object *object = objects->first; object; object = object->next)
-        if (object->map && object->space == root->space &&
-            pin_file_is_named(file, object->path, object->tables.soname))
-            return false;
-    for (need at = {.needer = root}; next_need(&at);)
-        if (pin_file_is_named(file, at.name, NULL))
-            return true;
-    return false;
 }
 
 /* The copy is of the first definition after the program's. */
 bool pin_objects_is_copied(const pin_objects *objects, const pin_object *definer,
                            const Elf64_Sym *variable)
 {
-    const pin_object *program = objects->program;
-    if (definer->space != LM_ID_BASE || definer == program || !program->map)
+    const pin_object *program = objects->first;
+    if (definer->space != LM_ID_BASE || definer == program)
         return false;
     const char *name = definer->tables.strings + variable->st_name;
-    const char *version = pin_tables_version(&definer->tables, variable);
-    const Elf64_Sym *copy = pin_tables_find(&program->tables, name, version);
+    const char *version = tables_version(&definer->tables, variable);
+    const Elf64_Sym *copy = tables_find(&program->tables, name, version);
     if (!copy)
-        copy = pin_tables_find(&program->tables, name, version = NULL);
-    if (!copy || !pin_tables_copy(&program->tables, copy))
+        copy = tables_find(&program->tables, name, version = NULL);
+    if (!copy || !tables_copy(&program->tables, copy))
         return false;
     for (const pin_object *earlier = program->next; earlier != definer; earlier = earlier->next)
         if (earlier->map && earlier->space == LM_ID_BASE &&
-            (pin_tables_find(&earlier->tables, name, version) ||
-             pin_tables_find(&earlier->tables, name, NULL)))
+            (tables_find(&earlier->tables, name, version) ||
+             tables_find(&earlier->tables, name, NULL)))
             return false;
     return true;
 }

@@ -17,6 +17,7 @@ typedef struct reader {
     trace_step *load; /* the latest, which further objects may join */
     const char *asked;
     bool started;
+    size_t whole_steps;         /* how many there were when the last load had all its objects */
     const char *first, *second; /* the text of the event at hand */
 } reader;
 
@@ -157,9 +158,10 @@ static void read_lookup(reader *walk, const watch_event *event)
         walk->load->used = true;
 }
 
-static void read_exit(reader *walk, const watch_event *event)
+static void read_loaded(reader *walk, const watch_event *event)
 {
-    walk->seen->exited |= event->object == (uint64_t)walk->seen->pid;
+    (void)event;
+    walk->whole_steps = walk->seen->steps.count;
 }
 
 static const struct event_row {
@@ -171,13 +173,13 @@ static const struct event_row {
     [WATCH_SETTING] = {sizeof(watch_event), true, read_setting},
     [WATCH_REQUEST] = {sizeof(watch_request), true, read_request},
     [WATCH_OPEN] = {sizeof(watch_open), true, read_open},
+    [WATCH_LOADED] = {sizeof(watch_event), false, read_loaded},
     [WATCH_GLOBAL] = {sizeof(watch_event), false, read_global},
     [WATCH_SLOTS] = {sizeof(watch_event), false, read_slots},
     [WATCH_CALL] = {sizeof(watch_call), false, read_call},
     [WATCH_LOOKUP] = {sizeof(watch_event), false, read_lookup},
     [WATCH_CLOSE] = {sizeof(watch_event), false, read_close},
     [WATCH_ABANDON] = {sizeof(watch_event), false, read_close},
-    [WATCH_EXIT] = {sizeof(watch_event), false, read_exit},
     [WATCH_EXECUTED] = {sizeof(watch_event), true, read_executed},
 };
 
@@ -191,7 +193,7 @@ static bool find_text(reader *walk, const char *start, size_t size)
 
 static void read_part(reader *walk, elf_span part)
 {
-    for (uint64_t at = 0; part.size - at >= sizeof(watch_event) && !walk->seen->incomplete;) {
+    for (uint64_t at = 0; part.size - at >= sizeof(watch_event) && !walk->seen->gap;) {
         const watch_event *event = (const watch_event *)(part.bytes + at);
         if (event->size < sizeof *event || event->size % 8 || event->size > part.size - at)
             return;
@@ -204,7 +206,17 @@ static void read_part(reader *walk, elf_span part)
     }
 }
 
-trace *events_trace(arena *memory, long pid, const elf_span *parts, size_t part_count)
+/* Half a load would seem to lack libraries and symbols. */
+static void drop_cut_load(reader *walk)
+{
+    size_t kept = walk->whole_steps;
+    while (kept < walk->seen->steps.count && walk->seen->steps.items[kept]->kind != TRACE_LOAD)
+        kept++;
+    walk->seen->steps.count = kept;
+}
+
+trace *events_trace(arena *memory, long pid, const elf_span *parts, size_t part_count,
+                    watch_gap gap)
 {
     reader walk = {.memory = memory, .seen = ARENA_NEW(memory, trace)};
     if (!walk.seen)
@@ -212,5 +224,7 @@ trace *events_trace(arena *memory, long pid, const elf_span *parts, size_t part_
     *walk.seen = (trace){.pid = pid, .directory = "", .machine = elf_machine_native()};
     for (size_t i = 0; i < part_count; i++)
         read_part(&walk, parts[i]);
+    if ((walk.seen->gap = walk.seen->gap ? walk.seen->gap : gap))
+        drop_cut_load(&walk);
     return walk.seen->program ? walk.seen : NULL;
 }

@@ -46,10 +46,14 @@ void pinned_learn(link_world *world, const landing_map *layout)
 {
     const trace *seen = layout->seen;
     const char *path = trace_setting(&seen->environment, PIN_VARIABLE);
-    if (!world->pins && path)
+    if (!world->pins && path && *path) {
+        mcaload_error error = {0};
         world->pins = link_pins_in_force(
             world->memory, trace_setting(&seen->environment, "LD_AUDIT"),
-            link_rooted(world, trace_absolute(world->memory, seen->directory, path)));
+            link_rooted(world, trace_absolute(world->memory, seen->directory, path)), &error);
+        if (*error.message)
+            world->pins_trouble = text_copy(world->memory, error.message);
+    }
     if (!seen->memory)
         return;
     VEC_EACH(object, &seen->objects)

@@ -183,7 +183,7 @@ bool self_open(arena *memory, self_origin_fn *origin_of, const void *asker, self
                          .view = live_view_main(memory),
                          .inside.memory = memory};
     self->world.pins =
-        link_pins_in_force(memory, secure_getenv("LD_AUDIT"), secure_getenv(PIN_VARIABLE));
+        link_pins_in_force(memory, secure_getenv("LD_AUDIT"), secure_getenv(PIN_VARIABLE), NULL);
     enrol(self, &self->view);
     const live_object *loader = live_named(&self->view, LD_SO);
     self->world.loader = loader ? &loader->file : NULL;

@@ -8,7 +8,7 @@
 trace_object *trace_add_object(arena *memory, trace *seen)
 {
     const bool full = seen->objects.count >= TRACE_MOST_OBJECTS;
-    seen->incomplete |= full;
+    seen->gap = full ? WATCH_NO_ROOM : seen->gap;
     trace_object *object = full ? NULL : ARENA_NEW(memory, trace_object);
     if (!object || !VEC_PUSH(memory, &seen->objects, object))
         return NULL;
@@ -19,7 +19,7 @@ trace_object *trace_add_object(arena *memory, trace *seen)
 trace_step *trace_add_step(arena *memory, trace *seen, trace_step_kind kind, uint32_t space)
 {
     const bool full = seen->steps.count >= TRACE_MOST_STEPS;
-    seen->incomplete |= full;
+    seen->gap = full ? WATCH_NO_ROOM : seen->gap;
     trace_step *step = full ? NULL : ARENA_NEW(memory, trace_step);
     if (!step || !VEC_PUSH(memory, &seen->steps, step))
         return NULL;

@@ -3,8 +3,8 @@
 #ifndef PROCESS_TRACE_H
 #define PROCESS_TRACE_H
 
+#include "audit/layout.h"
 #include "process/remote.h"
-#include "watch/layout.h"
 #include "watch/record.h"
 
 enum {
@@ -80,9 +80,10 @@ typedef struct trace {
     VEC(trace_step *) steps;
     remote *memory; /* NULL for a recording, whose objects have their slots and calls */
 
-    bool exited;     /* it was seen to call exit */
-    bool incomplete; /* the recorder ran out of room, or the trace is past a limit */
-    int signal;      /* of a core file, with the next two */
+    bool exited;         /* it was seen to call exit */
+    watch_gap gap;       /* why it ends before the process did; WATCH_NO_ROOM past a limit too */
+    watch_gap forks_gap; /* why forks of the process are missing */
+    int signal;          /* of a core file, with the next two */
     uint64_t instruction;
     uint64_t time;
 } trace;

@@ -115,7 +115,7 @@ static bool gives_name(const char *path, const char *name)
  * is enough alone. But env does nothing else than exit or execute. */
 void unseen_follow(unseen_search *search, const trace *last)
 {
-    if (last->exited || last->incomplete || !last->executed || !last->objects.count)
+    if (last->exited || last->gap || !last->executed || !last->objects.count)
         return;
     if (last->pid == search->ended_pid && !gives_name(last->executed, search->ended_name))
         VEC_EACH(word, &search->words)
@@ -174,6 +174,7 @@ unseen_programs unseen_list(const unseen_search *search, const map *recorded)
     VEC_EACH(one, &list)
         explained |= one->ran;
     if (search->starter && !explained)
-        VEC_PUSH(search->memory, &list, (unseen_program){search->starter, true, UNSEEN_BEHIND});
+        VEC_PUSH(search->memory, &list,
+                 (unseen_program){.path = search->starter, .ran = true, .reason = UNSEEN_BEHIND});
     return list;
 }

@@ -17,13 +17,15 @@ typedef enum unseen_reason {
     UNSEEN_FOREIGN, /* built for another machine, or 32-bit */
     UNSEEN_CUT_OFF, /* from the recorder's variables, or from the record */
     UNSEEN_BEHIND,  /* the path is that of the program that started it */
-    UNSEEN_IN_PART  /* the record had no more room, or ld.so is not as the recorder knows it */
+    UNSEEN_IN_PART, /* these two have a `gap` */
+    UNSEEN_FORK     /* the path is that of the program that made it */
 } unseen_reason;
 
 typedef struct unseen_program {
     const char *path; /* with links resolved */
     bool ran;         /* else the command only names it */
     unseen_reason reason;
+    watch_gap gap;
 } unseen_program;
 
 typedef VEC(unseen_program) unseen_programs;

@@ -4,6 +4,10 @@
 
 extern const rule rule_not_seen;
 
+enum {
+    GAP_UNIT = UNSEEN_FORK + 1 /* a case's kind is the reason, plus the gap in these units */
+};
+
 static const struct reason_row {
     const char *cause, *way;
 } rows[] = {
@@ -13,12 +17,25 @@ static const struct reason_row {
                            "as root, read it with --pid while it runs"},
     [UNSEEN_FOREIGN] = {"built for another machine",
                         "use an mcaload that is built for that machine"},
-    [UNSEEN_CUT_OFF] = {"started without mcaload's environment, as another user or in a container",
+    [UNSEEN_CUT_OFF] = {"started without mcaload's environment, as another user, in a container or "
+                        "under the job's own seccomp filter",
                         "put mcaload --run directly before it, or read it with --pid"},
     [UNSEEN_BEHIND] = {"started without mcaload's environment, or static or set-uid",
                        "put mcaload --run directly before it, or read it with --pid"},
-    [UNSEEN_IN_PART] = {"the recorder stopped early",
-                        "run less of the job under one mcaload, or read it with --pid"},
+};
+
+static const struct reason_row gaps[] = {
+    [WATCH_NO_ROOM] = {"the recorder stopped early",
+                       "run less of the job under one mcaload, or read it with --pid"},
+    [WATCH_CONFINED] = {"it confined itself with seccomp", "read it with --pid while it runs"},
+    [WATCH_CUT_OFF] = {"it changed its root or its user", "read it with --pid while it runs"},
+    [WATCH_NO_STATIC_TLS] = {"it was left alone, with all that it started, for its static TLS",
+                             "read it with --pid while it runs"},
+    [WATCH_UNFIT_LOADER] = {"it was left alone, with all that it started, for its ld.so",
+                            "read it with --pid while it runs"},
+    [WATCH_OLD_DLMOPEN] =
+        {"it was left alone, since dlmopen crashes under an auditor before glibc 2.35",
+         "read it with --pid while it runs"},
 };
 
 void not_seen_record(rules_pass *pass, const unseen_program *program)
@@ -32,7 +49,7 @@ void not_seen_record(rules_pass *pass, const unseen_program *program)
                  (rule_case){.object = object,
                              .modes = IN_ANY_MODE,
                              .verdict = program->ran ? VERDICT_USUAL : VERDICT_HARMLESS,
-                             .kind = (unsigned char)program->reason,
+                             .kind = (unsigned char)(program->reason + program->gap * GAP_UNIT),
                              .observed = program->ran});
 }
 
@@ -40,13 +57,18 @@ static void word_not_seen(rules_pass *pass, rule_finding *finding)
 {
     const rule_case *one = finding->cases.items;
     const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline =
-        SAY("%s%s %s not seen%s%s: %s", one->kind == UNSEEN_BEHIND ? "a program run by " : "",
-            phrase_list(pass, &files, 3), files.count == 1 ? "was" : "were",
-            one->kind == UNSEEN_IN_PART ? " in full" : "", one->observed ? "" : ", if run",
-            rows[one->kind].cause);
+    const unseen_reason reason = one->kind % GAP_UNIT;
+    const struct reason_row *row =
+        one->kind >= GAP_UNIT ? &gaps[one->kind / GAP_UNIT] : &rows[reason];
+    finding->headline = SAY("%s%s %s not seen%s%s: %s",
+                            reason == UNSEEN_BEHIND ? "a program run by "
+                            : reason == UNSEEN_FORK ? "a fork of "
+                                                    : "",
+                            phrase_list(pass, &files, 3), files.count == 1 ? "was" : "were",
+                            reason >= UNSEEN_IN_PART ? " in full" : "",
+                            one->observed ? "" : ", if run", row->cause);
     phrase_add_row(pass, finding, "file", "%s", phrase_list(pass, &finding->files, 3));
-    finding->avoid = rows[one->kind].way;
+    finding->avoid = row->way;
     finding->fix = "--check judges a program's files without running it";
 }
 

@@ -1,106 +1,102 @@
 #include "watch/slots.h"
 
-#include "pin/tables.h"
-#include "watch/kernel.h"
-#include "watch/log.h"
-
-#include <time.h>
+#include "audit/tables.h"
 
 enum {
     MOST_WAITING = 4096,
-    MOST_NAPS = 1000
+    MOST_SPINS = 1 << 30 /* about a second */
 };
 
-#if defined __x86_64__
-static const uint64_t got = R_X86_64_GLOB_DAT, plt = R_X86_64_JUMP_SLOT, word = R_X86_64_64;
-#elif defined __aarch64__
-static const uint64_t got = R_AARCH64_GLOB_DAT, plt = R_AARCH64_JUMP_SLOT, word = R_AARCH64_ABS64;
-#else
-static const uint64_t got = R_PPC64_GLOB_DAT, plt = R_PPC64_JMP_SLOT, word = R_PPC64_ADDR64;
-#endif
+/* An object that may not be relocated yet, and the event that is kept for its slots. A fork
+ * inherits both, so whichever process comes first fills the event for all. */
+typedef struct awaited {
+    audit_map *object;
+    watch_event *event;
+} awaited;
 
-static watch_object *waiting[MOST_WAITING];
+static awaited waiting[MOST_WAITING];
 static _Atomic size_t waiting_count;
-static atomic_long holder; /* a process id, so that a forked child can tell that it has no holder */
+static _Atomic bool *locked; /* keeps dlclose from unmapping what another thread is reading */
+
+void slots_start(log_process *process)
+{
+    locked = &process->slots_lock;
+}
 
 static bool try_lock(void)
 {
-    const long self = KERNEL(getpid, 0);
-    return atomic_exchange(&holder, self) != self;
+    return !*locked && !atomic_exchange(locked, true);
 }
 
-/* The wait is bounded, since a signal handler may have jumped out of the holder. */
+/* Sleeping would take a system call. The wait is bounded, since a signal handler may have jumped
+ * out of the holder. */
 static void lock(void)
 {
-    static const struct timespec nap = {.tv_nsec = 1000000};
-    for (int naps = 0; !try_lock() && naps < MOST_NAPS; naps++)
-        KERNEL(nanosleep, &nap);
+    for (int spins = 0; !try_lock() && spins < MOST_SPINS; spins++)
+        continue;
 }
 
 static void unlock(void)
 {
-    holder = 0;
+    *locked = false;
 }
 
-/* A program may change, protect or unmap its own data, so only what ld.so keeps is read. */
-static bool is_steady(const Elf64_Rela *entry, const Elf64_Phdr *sealed)
+static void record_object(awaited one)
 {
-    const uint64_t type = ELF64_R_TYPE(entry->r_info);
-    if (!ELF64_R_SYM(entry->r_info) || entry->r_offset % sizeof(uint64_t))
-        return false;
-    return type == got || type == plt ||
-           (type == word && sealed && entry->r_offset - sealed->p_vaddr < sealed->p_memsz);
-}
-
-static watch_slot *copy_table(watch_object *object, pin_relocations table, watch_slot *slot)
-{
-    const Elf64_Phdr *sealed = object_segment(object, PT_GNU_RELRO);
-    for (const Elf64_Rela *entry = table.items; entry < table.items + table.count; entry++) {
-        const uint64_t address = object->l_addr + entry->r_offset;
-        if (is_steady(entry, sealed))
+    if (one.event->kind != WATCH_UNFINISHED)
+        return;
+    dynamic_tables tables;
+    tables_read(one.object, &tables);
+    watch_slot *slot = (watch_slot *)(one.event + 1);
+    for (size_t i = 0; i < tables_reference_count(&tables); i++) {
+        const Elf64_Rela *relocation = tables_relocation(&tables, i);
+        const uint64_t address = one.object->l_addr + relocation->r_offset;
+        if (map_keeps_slot(one.object, relocation))
             *slot++ = (watch_slot){address, *(const volatile uint64_t *)address};
     }
-    return slot;
-}
-
-static void record_object(watch_object *object)
-{
-    pin_tables tables;
-    pin_tables_read(object, &tables);
-    const size_t most = tables.relocations[0].count + tables.relocations[1].count;
-    watch_event *event = log_begin((uintptr_t)object, sizeof *event + most * sizeof(watch_slot));
-    if (!event)
-        return;
-    copy_table(object, tables.relocations[1],
-               copy_table(object, tables.relocations[0], (watch_slot *)(event + 1)));
-    log_finish(event, WATCH_SLOTS);
+    log_finish(one.event, WATCH_SLOTS);
 }
 
 /* Records those that are ready, and keeps the others except for `leaving`. */
-static void sweep(watch_object *leaving)
+static void sweep(audit_map *leaving)
 {
     size_t kept = 0;
     for (size_t i = 0; i < waiting_count; i++)
-        if (object_is_relocated(waiting[i]))
+        if (map_is_relocated(waiting[i].object))
             record_object(waiting[i]);
-        else if (waiting[i] != leaving)
+        else if (waiting[i].object != leaving)
             waiting[kept++] = waiting[i];
     waiting_count = kept;
 }
 
-void slots_await(watch_object *object)
+static size_t event_size(const dynamic_tables *tables)
 {
-    pin_tables tables;
-    pin_tables_read(object, &tables);
-    log_reserve((tables.relocations[0].count + tables.relocations[1].count) * sizeof(watch_slot) +
-                tables.relocations[1].count * sizeof(watch_call));
+    return sizeof(watch_event) + tables_reference_count(tables) * sizeof(watch_slot);
+}
+
+size_t slots_room(audit_map *object)
+{
+    dynamic_tables tables;
+    tables_read(object, &tables);
+    return event_size(&tables) + tables.relocations[1].count * sizeof(watch_call);
+}
+
+void slots_await(audit_map *object)
+{
+    dynamic_tables tables;
+    tables_read(object, &tables);
+    if (waiting_count == MOST_WAITING)
+        log_give_up(WATCH_NO_ROOM);
+    watch_event *event = log_begin((uintptr_t)object, event_size(&tables));
+    if (!event)
+        return;
     lock();
-    if (waiting_count < MOST_WAITING)
-        waiting[waiting_count++] = object;
+    waiting[waiting_count] = (awaited){object, event};
+    waiting_count++;
     unlock();
 }
 
-void slots_forget(watch_object *object)
+void slots_forget(audit_map *object)
 {
     lock();
     sweep(object);

@@ -3,13 +3,19 @@
 #ifndef WATCH_SLOTS_H
 #define WATCH_SLOTS_H
 
-#include "watch/object.h"
+#include "audit/maps.h"
+#include "watch/log.h"
+
+void slots_start(log_process *process);
+
+/* How much of the record the object's slots and lazy calls can take. */
+size_t slots_room(audit_map *object);
 
 /* These two are for a caller that holds ld.so's lock. */
-void slots_await(watch_object *object);
-void slots_forget(watch_object *object);
+void slots_await(audit_map *object);
+void slots_forget(audit_map *object);
 
-/* Safe in any thread and in a signal handler. */
+/* Safe in any thread, fork or signal handler. */
 void slots_record(void);
 
 #endif

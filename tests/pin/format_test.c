@@ -33,7 +33,7 @@ TEST(a_pin_is_found_by_build_symbol_and_version)
     const pin_file *first = pin_set_match(&set, "/moved/a.so", NULL, ID_A);
     const pin_file *second = pin_set_match(&set, "a.so.1.2", "a.so", ID_B);
     assert_true(first && second && first != second);
-    assert_null(pin_set_match(&set, "b.so", NULL, ID_A));
+    assert_ptr_equal(pin_set_match(&set, "0-cached-copy", NULL, ID_A), first);
     assert_null(pin_set_match(&set, "a.so", NULL, "digest:0123456789abcdee"));
 
     assert_ptr_equal(pin_set_find(&set, first, "f", "V1")->definer, second);

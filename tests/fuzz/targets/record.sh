@@ -2,4 +2,4 @@
 
 # The shell copies its own events: the first slice, which follows the record's header, less its own.
 "$BUILD_DIR/bin/mcaload" --run --output /dev/null -- \
-    sh -c 'head -c 90000 "${MCALOAD_WATCH%%:*}" | tail -c +65577 >seeds/shell'
+    sh -c 'head -c 90000 "${MCALOAD_WATCH%%:*}" | tail -c +65609 >seeds/shell'

@@ -1,13 +1,13 @@
-/* The little of <string.h> that this folder needs. libmcaload-pin.so links no C library. */
-#ifndef PIN_BYTES_H
-#define PIN_BYTES_H
+/* The little of <string.h> that the auditors need. They link no C library. */
+#ifndef AUDIT_STRINGS_H
+#define AUDIT_STRINGS_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* What follows `prefix`, or NULL if the string does not start with it. */
-static inline const char *pin_string_after(const char *string, const char *prefix)
+static inline const char *string_after(const char *string, const char *prefix)
 {
     while (*prefix)
         if (*string++ != *prefix++)
@@ -16,13 +16,13 @@ static inline const char *pin_string_after(const char *string, const char *prefi
 }
 
 /* Either may be NULL. */
-static inline bool pin_string_equal(const char *a, const char *b)
+static inline bool string_equal(const char *a, const char *b)
 {
-    const char *rest = a && b ? pin_string_after(a, b) : NULL;
+    const char *rest = a && b ? string_after(a, b) : NULL;
     return rest ? !*rest : a == b;
 }
 
-static inline size_t pin_string_length(const char *string)
+static inline size_t string_length(const char *string)
 {
     size_t length = 0;
     while (string[length])
@@ -31,7 +31,7 @@ static inline size_t pin_string_length(const char *string)
 }
 
 /* The function of DT_GNU_HASH tables. */
-static inline uint32_t pin_string_hash(const char *string)
+static inline uint32_t string_hash(const char *string)
 {
     uint32_t hash = 5381;
     while (*string)
@@ -39,7 +39,7 @@ static inline uint32_t pin_string_hash(const char *string)
     return hash;
 }
 
-static inline const char *pin_path_name(const char *path)
+static inline const char *string_file_name(const char *path)
 {
     const char *name = path;
     for (; *path; path++)
@@ -48,13 +48,13 @@ static inline const char *pin_path_name(const char *path)
     return name;
 }
 
-static inline char pin_hex_digit(unsigned value)
+static inline char hex_digit(unsigned value)
 {
     return "0123456789abcdef"[value & 15];
 }
 
 /* -1 if it is no digit. */
-static inline int pin_hex_value(char digit)
+static inline int hex_value(char digit)
 {
     if (digit >= '0' && digit <= '9')
         return digit - '0';
@@ -64,18 +64,18 @@ static inline int pin_hex_value(char digit)
 }
 
 enum {
-    PIN_MOST_DIGITS = 20
+    STRING_MOST_DIGITS = 20
 };
 
 /* These two end the string, and give the address of its end. */
-static inline char *pin_string_write(char *at, const char *string)
+static inline char *string_write(char *at, const char *string)
 {
     while ((*at = *string++))
         at++;
     return at;
 }
 
-static inline char *pin_number_write(char *at, size_t number)
+static inline char *string_write_number(char *at, size_t number)
 {
     size_t unit = 1;
     while (number / unit >= 10)

@@ -1,25 +1,22 @@
-#include "pin/tables.h"
+#include "audit/tables.h"
 
-#include "pin/bytes.h"
-#include "pin/kernel.h"
+#include "audit/strings.h"
 
 #if defined(__x86_64__)
 #define COPY_RELOCATION R_X86_64_COPY
-#define STATIC_TLS_RELOCATION R_X86_64_TPOFF64
 #elif defined(__aarch64__)
 #define COPY_RELOCATION R_AARCH64_COPY
-#define STATIC_TLS_RELOCATION R_AARCH64_TLS_TPREL
 #else
 #define COPY_RELOCATION R_PPC64_COPY
-#define STATIC_TLS_RELOCATION R_PPC64_TPREL64
 #endif
 
 enum {
     VERSION_INDEX = 0x7fff /* the bit above marks a version that is not the default */
 };
 
-/* The last, or NULL. */
-static Elf64_Dyn *entry_of(const struct link_map *map, int64_t tag)
+static const char any_version[] = "";
+
+Elf64_Dyn *tables_entry(const struct link_map *map, int64_t tag)
 {
     Elf64_Dyn *found = NULL;
     for (Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
@@ -30,7 +27,7 @@ static Elf64_Dyn *entry_of(const struct link_map *map, int64_t tag)
 
 static uintptr_t value_of(const struct link_map *map, int64_t tag)
 {
-    const Elf64_Dyn *entry = entry_of(map, tag);
+    const Elf64_Dyn *entry = tables_entry(map, tag);
     return entry ? entry->d_un.d_val : 0;
 }
 
@@ -47,10 +44,10 @@ static void *table_at(const struct link_map *map, int64_t tag, uintptr_t base)
     return value ? (void *)(base + value) : NULL;
 }
 
-void pin_tables_read(const struct link_map *map, pin_tables *tables)
+void tables_read(const struct link_map *map, dynamic_tables *tables)
 {
     const uintptr_t base = is_adjusted(map) ? 0 : map->l_addr;
-    *tables = (pin_tables){
+    *tables = (dynamic_tables){
         .strings = table_at(map, DT_STRTAB, base),
         .symbols = table_at(map, DT_SYMTAB, base),
         .symbol_versions = table_at(map, DT_VERSYM, base),
@@ -63,12 +60,15 @@ void pin_tables_read(const struct link_map *map, pin_tables *tables)
 
     const Elf64_Rela *ordinary = table_at(map, DT_RELA, base),
                      *plt = table_at(map, DT_JMPREL, base);
-    const size_t count = value_of(map, DT_RELASZ) / sizeof *ordinary;
+    size_t count = value_of(map, DT_RELASZ) / sizeof *ordinary;
+    /* DT_RELASZ may count the PLT's relocations in too. */
+    if (ordinary && plt >= ordinary && plt < ordinary + count)
+        count = (size_t)(plt - ordinary);
     const size_t relative = value_of(map, DT_RELACOUNT);
     if (ordinary && relative < count)
-        tables->relocations[0] = (pin_relocations){ordinary + relative, count - relative};
+        tables->relocations[0] = (relocation_table){ordinary + relative, count - relative};
     if (plt)
-        tables->relocations[1] = (pin_relocations){plt, value_of(map, DT_PLTRELSZ) / sizeof *plt};
+        tables->relocations[1] = (relocation_table){plt, value_of(map, DT_PLTRELSZ) / sizeof *plt};
 }
 
 /* Version records are chained by offsets, and 0 ends a chain. */
@@ -77,7 +77,7 @@ static const void *follow(const void *record, uint32_t offset)
     return offset ? (const char *)record + offset : NULL;
 }
 
-const char *pin_tables_version(const pin_tables *tables, const Elf64_Sym *symbol)
+const char *tables_version(const dynamic_tables *tables, const Elf64_Sym *symbol)
 {
     const uint16_t *indexes = tables->symbol_versions;
     const unsigned index = indexes ? indexes[symbol - tables->symbols] & VERSION_INDEX : 0;
@@ -98,20 +98,22 @@ const char *pin_tables_version(const pin_tables *tables, const Elf64_Sym *symbol
     return NULL;
 }
 
-static bool defines(const pin_tables *tables, uint32_t index, const char *name, const char *version)
+static bool defines(const dynamic_tables *tables, uint32_t index, const char *name,
+                    const char *version)
 {
     const Elf64_Sym *symbol = &tables->symbols[index];
     const unsigned visibility = ELF64_ST_VISIBILITY(symbol->st_other);
     return symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
            (visibility == STV_DEFAULT || visibility == STV_PROTECTED) &&
-           pin_string_equal(tables->strings + symbol->st_name, name) &&
-           pin_string_equal(pin_tables_version(tables, symbol), version);
+           string_equal(tables->strings + symbol->st_name, name) &&
+           (version == any_version || string_equal(tables_version(tables, symbol), version));
 }
 
-static uint32_t find_by_gnu_hash(const pin_tables *tables, const char *name, const char *version)
+static uint32_t find_by_gnu_hash(const dynamic_tables *tables, const char *name,
+                                 const char *version)
 {
     const uint32_t *header = tables->gnu_hash;
-    const uint32_t bucket_count = header[0], first = header[1], hash = pin_string_hash(name);
+    const uint32_t bucket_count = header[0], first = header[1], hash = string_hash(name);
     const uint32_t *buckets = header + 4 + (size_t)header[2] * 2, *chains = buckets + bucket_count;
     uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
     for (; index; index = chains[index - first] & 1 ? 0 : index + 1)
@@ -120,7 +122,8 @@ static uint32_t find_by_gnu_hash(const pin_tables *tables, const char *name, con
     return index;
 }
 
-static uint32_t find_by_sysv_hash(const pin_tables *tables, const char *name, const char *version)
+static uint32_t find_by_sysv_hash(const dynamic_tables *tables, const char *name,
+                                  const char *version)
 {
     uint32_t hash = 0;
     for (const char *at = name; *at; at++) {
@@ -135,7 +138,7 @@ static uint32_t find_by_sysv_hash(const pin_tables *tables, const char *name, co
     return index;
 }
 
-const Elf64_Sym *pin_tables_find(const pin_tables *tables, const char *name, const char *version)
+const Elf64_Sym *tables_find(const dynamic_tables *tables, const char *name, const char *version)
 {
     const uint32_t index = tables->gnu_hash    ? find_by_gnu_hash(tables, name, version)
                            : tables->sysv_hash ? find_by_sysv_hash(tables, name, version)
@@ -143,45 +146,18 @@ const Elf64_Sym *pin_tables_find(const pin_tables *tables, const char *name, con
     return index ? &tables->symbols[index] : NULL;
 }
 
-bool pin_tables_copy(const pin_tables *program, const Elf64_Sym *symbol)
+const Elf64_Sym *tables_resolve(const dynamic_tables *tables, const char *name, const char *version)
 {
-    const pin_relocations *all = &program->relocations[0];
+    const Elf64_Sym *found = tables_find(tables, name, version ? version : any_version);
+    return found || !version ? found : tables_find(tables, name, NULL);
+}
+
+bool tables_copy(const dynamic_tables *program, const Elf64_Sym *symbol)
+{
+    const relocation_table *all = &program->relocations[0];
     for (size_t i = 0; i < all->count; i++)
         if (ELF64_R_TYPE(all->items[i].r_info) == COPY_RELOCATION &&
             all->items[i].r_offset == symbol->st_value)
             return true;
     return false;
-}
-
-bool pin_tables_use_static_tls(const pin_tables *tables, bool own)
-{
-    const pin_relocations *all = &tables->relocations[0];
-    for (size_t i = 0; i < all->count; i++) {
-        const uint64_t info = all->items[i].r_info, index = ELF64_R_SYM(info);
-        if (ELF64_R_TYPE(info) == STATIC_TLS_RELOCATION &&
-            own == (!index || tables->symbols[index].st_shndx != SHN_UNDEF))
-            return true;
-    }
-    return false;
-}
-
-void pin_tables_demand_static_tls(const struct link_map *map)
-{
-    static uint64_t unused_result;
-    Elf64_Dyn *address = entry_of(map, DT_RELA), *size = entry_of(map, DT_RELASZ);
-    if (!map->l_addr || !is_adjusted(map) || !address || !size)
-        return;
-    /* Some linkers count the PLT's relocations in too, which ld.so sees only by their address. */
-    if (value_of(map, DT_JMPREL) - address->d_un.d_ptr < size->d_un.d_val)
-        size->d_un.d_val = value_of(map, DT_JMPREL) - address->d_un.d_ptr;
-    const size_t count = size->d_un.d_val / sizeof(Elf64_Rela);
-    Elf64_Rela *longer = pin_memory_map((count + 1) * sizeof *longer);
-    if (!longer)
-        return;
-    for (size_t i = 0; i < count; i++)
-        longer[i] = ((const Elf64_Rela *)address->d_un.d_ptr)[i];
-    longer[count] = (Elf64_Rela){.r_offset = (uintptr_t)&unused_result - map->l_addr,
-                                 .r_info = ELF64_R_INFO(0, STATIC_TLS_RELOCATION)};
-    address->d_un.d_ptr = (uintptr_t)longer;
-    size->d_un.d_val += sizeof *longer;
 }

@@ -1,11 +1,15 @@
-/* A system call with no C library. */
-#ifndef PIN_SYSCALL_H
-#define PIN_SYSCALL_H
+/* A system call with no C library, which would cost every process a second libc and its TLS. */
+#ifndef AUDIT_SYSCALL_H
+#define AUDIT_SYSCALL_H
 
 #include <sys/syscall.h>
 
-/* The result is a negated errno on failure. */
-static inline long pin_system_call(long number, long a, long b, long c, long d, long e, long f)
+/* KERNEL(read, file, bytes, size) gives the result, or a negated errno. */
+#define KERNEL(name, ...) KERNEL_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define KERNEL_PADDED(number, a, b, c, d, e, f, ...)                                               \
+    system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+static inline long system_call(long number, long a, long b, long c, long d, long e, long f)
 {
 #if defined(__x86_64__)
     register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
@@ -33,7 +37,7 @@ static inline long pin_system_call(long number, long a, long b, long c, long d, 
                      : "r9", "r10", "r11", "r12", "cr0", "ctr", "xer", "memory");
     return r3;
 #else
-#error "libmcaload-pin.so supports x86-64, aarch64 and ppc64le"
+#error "The auditors support x86-64, aarch64 and ppc64le"
 #endif
 }
 

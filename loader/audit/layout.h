@@ -3,8 +3,8 @@
  *
  * They have kept their order from glibc 2.28 to 2.43, but the table before them grows. So their
  * place is searched for in the program's own map, and is believed only if it holds what it must. */
-#ifndef WATCH_LAYOUT_H
-#define WATCH_LAYOUT_H
+#ifndef AUDIT_LAYOUT_H
+#define AUDIT_LAYOUT_H
 
 #include <stdint.h>
 
@@ -17,7 +17,13 @@ typedef struct layout_head {
     uint64_t base, name, dynamic, next, previous;
     uint64_t real; /* the map itself, unless it stands for ld.so in another namespace */
     uint64_t space;
+    uint64_t names; /* a layout_name, which is stored right behind the map */
 } layout_head;
+
+/* The names that an object has been asked for by. */
+typedef struct layout_name {
+    uint64_t name, next;
+} layout_name;
 
 typedef struct layout_scope {
     uint64_t members;

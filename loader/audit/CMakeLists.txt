@@ -1,0 +1,32 @@
+# add_auditor(NAME SOURCE...) builds libmcaload-NAME.so from this folder's runtime and its client,
+# whose folder has an exports.map. It runs inside ld.so's hooks and links nothing, not even libc, so
+# one build loads under every glibc, and it is never sanitized.
+file(GLOB runtime CONFIGURE_DEPENDS *.c)
+set_property(GLOBAL PROPERTY MCALOAD_AUDIT_RUNTIME ${runtime})
+
+# The command asks whether it is confined as the auditors do.
+target_sources(mcaload_command PRIVATE filters.c)
+
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-mno-outline-atomics MCALOAD_HAS_INLINE_ATOMICS)
+
+function(add_auditor name)
+  set(target mcaload_${name})
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  set(MCALOAD_SANITIZE "")
+  get_property(runtime GLOBAL PROPERTY MCALOAD_AUDIT_RUNTIME)
+  add_library(${target} MODULE ${runtime} ${ARGN})
+  mcaload_strict_rules(${target})
+  target_include_directories(${target} PRIVATE ..)
+  target_compile_options(${target} PRIVATE
+    -ffreestanding -fno-stack-protector -fno-sanitize=all -fno-lto -U_FORTIFY_SOURCE
+    $<$<BOOL:${MCALOAD_HAS_INLINE_ATOMICS}>:-mno-outline-atomics>)
+  # The auditors know each other by their sonames.
+  target_link_options(${target} PRIVATE -nostdlib -fno-sanitize=all
+    LINKER:-z,defs,-z,now,-z,relro,-z,noexecstack,-soname,libmcaload-${name}.so
+    "LINKER:--version-script=${exports}")
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME mcaload-${name} LINK_DEPENDS "${exports}"
+    LIBRARY_OUTPUT_DIRECTORY "${MCALOAD_BUILD_LIBDIR}")
+  add_dependencies(mcaload_command ${target})
+  install(TARGETS ${target} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+endfunction()

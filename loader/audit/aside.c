@@ -1,0 +1,94 @@
+#include "audit/aside.h"
+
+#include "audit/kernel.h"
+#include "audit/start.h"
+#include "audit/strings.h"
+
+#include <elf.h>
+#include <linux/limits.h>
+#include <sys/stat.h>
+
+#define AUDITORS "LD_AUDIT="
+#define SELF "/proc/self/exe"
+
+enum {
+    MOST_ARGUMENT_BYTES = 1 << 30
+};
+
+/* The variable without mcaload's libraries, or NULL. Adds their number to `removed`. */
+static char *without_ours(const char *variable, size_t *removed)
+{
+    char *kept = kernel_allocate(string_length(variable) + 1), *end = kept;
+    if (!kept)
+        return NULL;
+    char *const list = end = string_write(kept, AUDITORS);
+    for (const char *at = string_after(variable, AUDITORS); *at; at += *at == ':') {
+        char *const previous_end = end;
+        if (end != list)
+            *end++ = ':';
+        const char *item = end;
+        while (*at && *at != ':')
+            *end++ = *at++;
+        *end = '\0';
+        if (string_after(string_file_name(item), "libmcaload-")) {
+            *(end = previous_end) = '\0';
+            ++*removed;
+        }
+    }
+    return end == list ? NULL : kept;
+}
+
+/* NULL if it would be the same, since the program would then start again for ever. */
+static char **plain_environment(void)
+{
+    char *const *given = start_environment();
+    size_t count = 0, removed = 0;
+    while (given[count])
+        count++;
+    char **plain = kernel_allocate((count + 1) * sizeof *plain), **next = plain;
+    for (; plain && *given; given++) {
+        *next = string_after(*given, AUDITORS) ? without_ours(*given, &removed) : *given;
+        next += *next != NULL;
+    }
+    return removed ? plain : NULL;
+}
+
+/* When ld.so itself is the command, it has taken its own arguments away. */
+static char *const *first_arguments(void)
+{
+    if (start_value(AT_BASE))
+        return start_arguments();
+    kernel_contents line;
+    if (kernel_read_file("/proc/self/cmdline", MOST_ARGUMENT_BYTES, &line) != 0)
+        return NULL;
+    char **words = kernel_allocate((line.size + 1) * sizeof *words), **next = words;
+    for (char *at = line.bytes; words && at < line.bytes + line.size; at += string_length(at) + 1)
+        *next++ = at;
+    return words;
+}
+
+/* On these machines the kernel's struct stat is the C library's. */
+static bool is_running(const char *path)
+{
+    struct stat named = {0}, running = {0};
+    return path && KERNEL(newfstatat, AT_FDCWD, path, &named) == 0 &&
+           KERNEL(newfstatat, AT_FDCWD, SELF, &running) == 0 && named.st_dev == running.st_dev &&
+           named.st_ino == running.st_ino;
+}
+
+/* The path gives the process its name. That which was executed will do, unless it is a script's:
+ * the arguments are by now those of its interpreter. A program in memory has only the link. */
+static const char *path_to_execute(void)
+{
+    static char target[PATH_MAX];
+    const char *executed = (const char *)start_value(AT_EXECFN);
+    KERNEL(readlinkat, AT_FDCWD, SELF, target, sizeof target - 1);
+    return is_running(executed) ? executed : is_running(target) ? target : SELF;
+}
+
+void aside_start_again(void)
+{
+    char *const *environment = plain_environment(), *const *arguments = first_arguments();
+    if (environment && arguments)
+        KERNEL(execve, path_to_execute(), arguments, environment);
+}

@@ -1,0 +1,209 @@
+/* The calls that ld.so makes to an auditor; see rtld-audit(7). Each gives back what it was given,
+ * and none asks to see the program's own calls, which would put ld.so between caller and callee. */
+#include "audit/aside.h"
+#include "audit/client.h"
+#include "audit/filters.h"
+#include "audit/quirks.h"
+#include "audit/start.h"
+#include "audit/tls.h"
+
+#include <errno.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+enum {
+    NEW_AUDITING = 2 /* the version of the interface from glibc 2.35 */
+};
+
+static audit_map *program;
+static const loader_state *loader; /* NULL before it is known, and after departing */
+static bool has_old_auditing, begun, running;
+static bool serving; /* the client has something to do */
+static bool
+    leading; /* this library mends the process for all of mcaload's, and there is no other */
+
+/* What follows is guarded by ld.so's lock. */
+static bool adding, meets_dlmopen;
+static bool confinement_known;
+static long first_filters;
+
+bool audit_is_running(void)
+{
+    return running;
+}
+
+long audit_first_filters(void)
+{
+    static bool asked;
+    if (!asked)
+        first_filters = filters_count();
+    asked = true;
+    return first_filters;
+}
+
+audit_confinement audit_confinement_now(void)
+{
+    static audit_confinement known;
+    if (running && !confinement_known) {
+        const long filters = filters_count();
+        known = filters == -ENOENT                         ? AUDIT_CUT_OFF
+                : filters >= 0 && filters == first_filters ? AUDIT_FREE
+                                                           : AUDIT_CONFINED;
+        confinement_known = true;
+    }
+    return known;
+}
+
+static void depart(audit_departure cause)
+{
+    if (serving)
+        audit_client.depart(cause);
+    serving = false;
+}
+
+static void stand_aside(audit_departure cause)
+{
+    depart(cause);
+    loader = NULL;
+    aside_start_again();
+}
+
+/* ld.so stops telling auditors of a dlsym at the first that does not listen. */
+static void listen_for_later_auditors(void)
+{
+    for (const loader_auditor *later = loader->own->next; later; later = later->next)
+        if (later->bind)
+            loader->own->bind = (uintptr_t)la_symbind64;
+}
+
+/* Beside another auditor the process has that one's effects anyway, and that one may have a C
+ * library and threads of its own by now. */
+static void begin(audit_map *loader_map)
+{
+    begun = true;
+    if ((serving = audit_client.start()))
+        audit_first_filters();
+    if (!map_learn_layout(program, loader_map) ||
+        !(loader = loader_learn(loader_map, (uintptr_t)la_objopen))) {
+        stand_aside(AUDIT_UNFIT_LOADER);
+        return;
+    }
+    listen_for_later_auditors();
+    leading = !loader->foreign_count && loader->own == loader->auditors;
+    if (leading && !tls_learn(loader, program))
+        stand_aside(AUDIT_UNFIT_LOADER);
+#if defined(__aarch64__)
+    /* There, old auditing loses the register that says where a function is to put its result. */
+    else if (leading && has_old_auditing)
+        stand_aside(AUDIT_UNFIT_LOADER);
+#endif
+}
+
+static void take_in(audit_map *object, Lmid_t space)
+{
+    if (!loader || !map_is_real(object))
+        return;
+    if (leading && !running && object != program && !tls_add(object)) {
+        stand_aside(AUDIT_NO_STATIC_TLS);
+        return;
+    }
+    if (has_old_auditing && !loader->foreign_count && !map_is_relocated(object)) {
+        meets_dlmopen |= quirk_may_call_dlmopen(object);
+        quirk_keep_binding_now(object);
+    }
+    adding = true;
+    if (serving)
+        audit_client.open(object, space);
+}
+
+static void end_load(void)
+{
+    adding = false;
+    if (serving)
+        audit_client.loaded();
+    if (meets_dlmopen)
+        depart(AUDIT_OLD_DLMOPEN);
+    if (meets_dlmopen && !loader->own->next)
+        loader_end_auditing();
+    if (!running)
+        loader_return_namespace();
+    running = true;
+}
+
+/* NOLINTBEGIN(readability-*-parameter*): <link.h> has the prototypes. */
+
+/* 0 makes ld.so unload the library. The hooks here are the same in every version. */
+EXPORTED unsigned la_version(unsigned version)
+{
+    has_old_auditing = version < NEW_AUDITING;
+    return start_value(AT_SECURE) ? 0 : version;
+}
+
+EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
+{
+    if (flag == LA_SER_ORIG && serving && map_is_relocated((audit_map *)*cookie))
+        confinement_known = false;
+    if (serving)
+        audit_client.search((audit_map *)*cookie, name, flag);
+    return (char *)(uintptr_t)name;
+}
+
+/* The first two objects of the main namespace are the program and ld.so. Before them may come those
+ * of other auditors. */
+EXPORTED unsigned la_objopen(struct link_map *object, Lmid_t space, uintptr_t *cookie)
+{
+    *cookie = (uintptr_t)object;
+    if (!program && space == LM_ID_BASE) {
+        program = object;
+    } else if (!begun && space == LM_ID_BASE) {
+        begin(object);
+        take_in(program, space);
+    }
+    if (begun)
+        take_in(object, space);
+    return !loader || loader->own->bind ? LA_FLG_BINDTO | LA_FLG_BINDFROM : 0;
+}
+
+EXPORTED void la_activity(uintptr_t *cookie, unsigned flag)
+{
+    (void)cookie;
+    if (flag == LA_ACT_ADD)
+        confinement_known = false;
+    else if (flag == LA_ACT_CONSISTENT && loader && adding)
+        end_load();
+    else if (flag == LA_ACT_CONSISTENT && serving && audit_client.closed)
+        audit_client.closed();
+}
+
+EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *referrer,
+                                uintptr_t *definer, unsigned *flags, const char *name)
+{
+    (void)name;
+    if (!serving || !audit_client.bind)
+        return symbol->st_value;
+    if (*flags & LA_SYMB_DLSYM)
+        audit_client.look_up((audit_map *)*referrer);
+    else
+        audit_client.bind((audit_map *)*referrer, (audit_map *)*definer, index, symbol->st_value);
+    return symbol->st_value;
+}
+
+/* At exit ld.so holds every object open, and closes the program first. */
+EXPORTED unsigned la_objclose(uintptr_t *cookie)
+{
+    audit_map *object = (audit_map *)*cookie;
+    if (!loader || !map_is_real(object))
+        return 0;
+    if (map_body(object)->open_count) {
+        if (serving && object == program && audit_client.exit)
+            audit_client.exit();
+        return 0;
+    }
+    if (serving)
+        audit_client.close(object);
+    if (running && !loader->foreign_count && !loader->own->next)
+        quirk_free_bindings(program, object);
+    return 0;
+}
+
+/* NOLINTEND(readability-*-parameter*) */

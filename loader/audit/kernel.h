@@ -1,0 +1,37 @@
+/* Memory and files for the auditors. These make only system calls that ld.so makes in any dlopen,
+ * so a program that can load a file at all is not killed for them. Call them under ld.so's lock. */
+#ifndef AUDIT_KERNEL_H
+#define AUDIT_KERNEL_H
+
+#include "audit/syscall.h"
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zeroed memory that is never given back, aligned to 16; or NULL. */
+void *kernel_allocate(size_t size);
+
+/* The same in whole pages of its own. */
+void *kernel_map(size_t size);
+
+/* For a file that ld.so has opened, or one in /proc. A descriptor, or a negated errno. */
+static inline long kernel_open(const char *path)
+{
+    return KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+}
+
+/* Reads until that many bytes have come or the file ends. Their number, or a negated errno. */
+long kernel_read(long file, void *bytes, size_t size);
+
+typedef struct kernel_contents {
+    char *bytes; /* with one byte to spare */
+    size_t size;
+} kernel_contents;
+
+/* A whole file of at most `most` bytes. Gives 0 or an errno. For start-up only: it takes care not
+ * to block on a FIFO, with calls that a filter may forbid. */
+int kernel_read_file(const char *path, size_t most, kernel_contents *contents);
+
+#endif

@@ -1,0 +1,38 @@
+/* ld.so's own variables. It exports two large structs for libc's use, whose members move from one
+ * release to the next. So each member is found by the value that it must have. */
+#ifndef AUDIT_LOADER_H
+#define AUDIT_LOADER_H
+
+#include "audit/maps.h"
+
+typedef struct loader_words {
+    uintptr_t *first, *end;
+} loader_words;
+
+/* The hooks of one auditor, as ld.so keeps them. */
+typedef struct loader_auditor {
+    uintptr_t activity, search, open, preinit, bind, enter, leave, close;
+    struct loader_auditor *next;
+} loader_auditor;
+
+typedef struct loader_state {
+    audit_map *map;
+    loader_words changing; /* _rtld_global */
+    loader_words settled;  /* _rtld_global_ro, which is writable until start-up ends */
+    loader_auditor *auditors, *own;
+    size_t our_count, foreign_count; /* of auditors */
+} loader_state;
+
+/* `own_hook` is this library's la_objopen. NULL if ld.so is not as expected. */
+const loader_state *loader_learn(audit_map *map, uintptr_t own_hook);
+
+/* The address of a symbol of ld.so, or 0. */
+uintptr_t loader_symbol(const char *name);
+
+/* Takes this library out of its namespace, which a program can then use. It stays mapped. */
+void loader_return_namespace(void);
+
+/* ld.so calls no auditor from now on. */
+void loader_end_auditing(void);
+
+#endif

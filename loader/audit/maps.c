@@ -1,0 +1,168 @@
+#include "audit/maps.h"
+
+#include "audit/start.h"
+#include "audit/tables.h"
+
+enum {
+    LARGEST_MAP = 4096
+};
+
+#if defined __x86_64__
+static const uint64_t got = R_X86_64_GLOB_DAT, plt = R_X86_64_JUMP_SLOT, word = R_X86_64_64;
+#elif defined __aarch64__
+static const uint64_t got = R_AARCH64_GLOB_DAT, plt = R_AARCH64_JUMP_SLOT, word = R_AARCH64_ABS64;
+#else
+static const uint64_t got = R_PPC64_GLOB_DAT, plt = R_PPC64_JMP_SLOT, word = R_PPC64_ADDR64;
+#endif
+
+static size_t body_word, scopes_word;
+static uint32_t relocated_flag;
+
+static size_t find_word(audit_map *object, size_t from, uint64_t wanted)
+{
+    const uint64_t *words = (const uint64_t *)object;
+    while (from < LAYOUT_MOST_WORDS && words[from] != wanted)
+        from++;
+    return from;
+}
+
+static const layout_head *head_of(audit_map *object)
+{
+    return (const layout_head *)object;
+}
+
+const layout_body *map_body(audit_map *object)
+{
+    return (const layout_body *)((const uint64_t *)head_of(object)->real + body_word);
+}
+
+bool map_learn_layout(audit_map *program, audit_map *loader)
+{
+    body_word = find_word(program, sizeof(layout_head) / 8, start_value(AT_PHDR));
+    if (body_word == LAYOUT_MOST_WORDS || !map_is_real(program))
+        return false;
+    const layout_body *body = map_body(program);
+    scopes_word = find_word(program, body_word, (uintptr_t)&body->closure);
+    /* ld.so has relocated itself, and has no other flag yet that comes before that one. */
+    const uint32_t flags = map_body(loader)->state & ~3U;
+    relocated_flag = flags & -flags;
+    return scopes_word < LAYOUT_MOST_WORDS && (relocated_flag == 4 || relocated_flag == 8) &&
+           body->segment_count == start_value(AT_PHNUM) && !map_is_relocated(program);
+}
+
+audit_map *map_head(audit_map *object)
+{
+    while (object->l_prev)
+        object = object->l_prev;
+    return object;
+}
+
+bool map_is_relocated(audit_map *object)
+{
+    return __atomic_load_n(&map_body(object)->state, __ATOMIC_ACQUIRE) & relocated_flag;
+}
+
+bool map_is_deepbound(audit_map *object, audit_map *head)
+{
+    const uint64_t *scope = (const uint64_t *)object + scopes_word;
+    scope += *scope == (uintptr_t)&map_body(object)->symbolic;
+    return scope[1] == (uintptr_t)&map_body(head)->closure && scope[0] != scope[1];
+}
+
+bool map_is_real(audit_map *object)
+{
+    return head_of(object)->real == (uintptr_t)object;
+}
+
+const char *map_first_name(audit_map *object)
+{
+    return (const char *)((const layout_name *)head_of(object)->names)->name;
+}
+
+bool map_answers_to(audit_map *object, const char *name)
+{
+    for (const layout_name *known = (const layout_name *)head_of(object)->names; known;
+         known = (const layout_name *)known->next)
+        if (string_equal((const char *)known->name, name))
+            return true;
+    return string_equal(object->l_name, name);
+}
+
+map_segments map_all_segments(audit_map *object)
+{
+    const layout_body *body = map_body(object);
+    return (map_segments){(const Elf64_Phdr *)body->segments,
+                          body->segments ? body->segment_count : 0};
+}
+
+const Elf64_Phdr *map_segment(audit_map *object, uint32_t type)
+{
+    const map_segments all = map_all_segments(object);
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i].p_type == type)
+            return &all.items[i];
+    return NULL;
+}
+
+bool map_keeps_slot(audit_map *object, const Elf64_Rela *relocation)
+{
+    const uint64_t type = ELF64_R_TYPE(relocation->r_info);
+    if (!ELF64_R_SYM(relocation->r_info) || relocation->r_offset % sizeof(uint64_t))
+        return false;
+    const Elf64_Phdr *sealed = type == word ? map_segment(object, PT_GNU_RELRO) : NULL;
+    return type == got || type == plt ||
+           (sealed && relocation->r_offset - sealed->p_vaddr < sealed->p_memsz);
+}
+
+uintptr_t *map_find_words(audit_map *object, const uintptr_t *values, size_t count)
+{
+    const uintptr_t end = head_of(object)->names;
+    if (end - (uintptr_t)object > LARGEST_MAP)
+        return NULL;
+    for (uintptr_t *words = (uintptr_t *)(uintptr_t)(map_body(object) + 1);
+         (uintptr_t)(words + count) <= end; words++) {
+        size_t same = 0;
+        while (same < count && words[same] == values[same])
+            same++;
+        if (same == count)
+            return words;
+    }
+    return NULL;
+}
+
+static bool is_readable(map_segments all, const Elf64_Phdr *part)
+{
+    for (size_t i = 0; i < all.count; i++) {
+        const Elf64_Phdr *segment = &all.items[i];
+        const uint64_t within = part->p_vaddr - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_R) && within < segment->p_filesz &&
+            part->p_filesz <= segment->p_filesz - within)
+            return true;
+    }
+    return false;
+}
+
+note_contents map_find_note(audit_map *object, uint32_t type)
+{
+    const map_segments all = map_all_segments(object);
+    note_contents found = {0};
+    for (size_t i = 0; i < all.count && !found.bytes; i++)
+        if (all.items[i].p_type == PT_NOTE && is_readable(all, &all.items[i]))
+            found = note_find((const unsigned char *)(object->l_addr + all.items[i].p_vaddr),
+                              &all.items[i], type);
+    return found;
+}
+
+map_definition map_look_up(const layout_scope *scope, const char *name, const char *version)
+{
+    audit_map *const *members = (audit_map *const *)scope->members;
+    for (size_t i = 0; members && i < scope->count; i++) {
+        audit_map *member = (audit_map *)head_of(members[i])->real;
+        dynamic_tables tables;
+        tables_read(member, &tables);
+        const Elf64_Sym *symbol = tables_resolve(&tables, name, version);
+        if (symbol)
+            return (map_definition){member, symbol};
+    }
+    return (map_definition){0};
+}

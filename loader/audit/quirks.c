@@ -1,0 +1,69 @@
+#include "audit/quirks.h"
+
+#include "audit/start.h"
+#include "audit/tables.h"
+
+enum {
+    TABLE_BEFORE_RANGE = 3 /* words of a link map, from the table of bindings to the mapped range */
+};
+
+typedef void free_function(uintptr_t block);
+
+static bool has_flag(audit_map *object, int64_t tag, uint64_t flag)
+{
+    const Elf64_Dyn *entry = tables_entry(object, tag);
+    return entry && (entry->d_un.d_val & flag);
+}
+
+/* The PLT's relocations follow the others, which are never lazy. So they are counted among those,
+ * as some linkers do, and ld.so's own index of the dynamic section forgets them. */
+void quirk_keep_binding_now(audit_map *object)
+{
+    const Elf64_Dyn **index = (const Elf64_Dyn **)((uintptr_t)object + sizeof(layout_head));
+    const Elf64_Dyn *start = index[DT_RELA], *plt = index[DT_JMPREL],
+                    *plt_size = index[DT_PLTRELSZ];
+    Elf64_Dyn *size = tables_entry(object, DT_RELASZ);
+    if (!tables_entry(object, DT_BIND_NOW) && !has_flag(object, DT_FLAGS, DF_BIND_NOW) &&
+        !has_flag(object, DT_FLAGS_1, DF_1_NOW))
+        return;
+    if (!start || !plt || !plt_size || !size || index[DT_RELASZ] != size ||
+        plt->d_un.d_ptr - start->d_un.d_ptr > size->d_un.d_val)
+        return;
+    size->d_un.d_val = plt->d_un.d_ptr + plt_size->d_un.d_val - start->d_un.d_ptr;
+    index[DT_JMPREL] = index[DT_PLTREL] = index[DT_PLTRELSZ] = NULL;
+}
+
+bool quirk_may_call_dlmopen(audit_map *object)
+{
+    dynamic_tables tables;
+    tables_read(object, &tables);
+    for (size_t i = 0; i < tables_reference_count(&tables); i++) {
+        const Elf64_Sym *symbol = tables_reference(&tables, i);
+        if (symbol->st_shndx == SHN_UNDEF &&
+            string_equal(tables.strings + symbol->st_name, "dlmopen"))
+            return true;
+    }
+    return false;
+}
+
+/* ld.so has its memory from the program's malloc, and calls the program's free at this point too.
+ */
+void quirk_free_bindings(audit_map *program, audit_map *object)
+{
+    const map_segments all = map_all_segments(object);
+    uintptr_t range[2] = {UINTPTR_MAX, 0};
+    for (const Elf64_Phdr *one = all.items; one < all.items + all.count; one++)
+        if (one->p_type == PT_LOAD) {
+            if (!range[1])
+                range[0] = (object->l_addr + one->p_vaddr) & ~(start_page_size() - 1);
+            range[1] = object->l_addr + one->p_vaddr + one->p_memsz;
+        }
+    uintptr_t *words = map_find_words(object, range, 2);
+    const map_definition release = map_look_up(&map_body(program)->closure, "free", NULL);
+    if (!words || !release.object || ELF64_ST_TYPE(release.symbol->st_info) != STT_FUNC)
+        return;
+    const uintptr_t table = words[-TABLE_BEFORE_RANGE];
+    words[-TABLE_BEFORE_RANGE] = 0;
+    if (table)
+        ((free_function *)(release.object->l_addr + release.symbol->st_value))(table);
+}

@@ -1,0 +1,20 @@
+/* What ld.so does differently once it has an auditor, apart from static TLS, and how that is
+ * undone. "Old auditing" is the interface before glibc 2.35. Enterprise Linux 8 and 9 have the new
+ * one. */
+#ifndef AUDIT_QUIRKS_H
+#define AUDIT_QUIRKS_H
+
+#include "audit/maps.h"
+
+/* Old auditing binds calls lazily even in a file that was linked with -z now. Call this before the
+ * object is relocated. */
+void quirk_keep_binding_now(audit_map *object);
+
+/* Old auditing crashes in dlmopen. */
+bool quirk_may_call_dlmopen(audit_map *object);
+
+/* For an auditor of bindings, ld.so allocates a table for each object, and never frees it. Call
+ * this when dlclose is about to unload the object. */
+void quirk_free_bindings(audit_map *program, audit_map *object);
+
+#endif

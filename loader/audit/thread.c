@@ -1,0 +1,237 @@
+#include "audit/thread.h"
+
+#include "audit/kernel.h"
+#include "audit/machine.h"
+#include "audit/start.h"
+
+#include <linux/prctl.h>
+#include <string.h>
+
+enum {
+    LARGEST_CONTROL_BLOCK = 4096,
+    SPARE_MODULES = 14, /* as ld.so leaves in a dtv */
+    SPECIFIC_ENTRIES = 32,
+    SPECIFIC_BLOCK_BYTES = 512,
+    ROBUST_HEAD_BYTES = 24,
+    RSEQ_LEAST_BYTES = 32,
+    RSEQ_UNREGISTER = 1
+};
+
+/* An entry of a dtv. The thread points at the second; the first holds the number of modules. */
+typedef struct vector_entry {
+    uintptr_t value, allocation;
+} vector_entry;
+
+static const loader_state *loader;
+static uintptr_t origin;
+static size_t before, after; /* the control block's bytes on each side of the origin */
+static size_t room;          /* for static TLS */
+static uintptr_t *first_vector;
+static intptr_t *rseq_offset; /* from the thread pointer; NULL if this glibc has no rseq */
+static uint32_t rseq_size;    /* 0 if the area is not registered */
+
+/* Addresses from `stale` on, as far as the control block reaches, are to be moved by `shift`. They
+ * are kept off the stack, which is searched for such addresses. */
+static uintptr_t stale, shift;
+
+static uintptr_t round_up(uintptr_t value, size_t alignment)
+{
+    return (value + alignment - 1) & ~(alignment - 1);
+}
+
+static uintptr_t *vector_word(void)
+{
+    return (uintptr_t *)origin + MACHINE_VECTOR_WORD;
+}
+
+/* ld.so keeps the address of the whole allocation at the control block's far end, and so shows how
+ * large that block is. */
+static bool measure(size_t static_size, size_t alignment)
+{
+    for (size_t size = sizeof origin; size <= LARGEST_CONTROL_BLOCK; size += sizeof origin) {
+        const uintptr_t whole =
+            *(const uintptr_t *)(MACHINE_TLS_BELOW ? origin + size : origin - size);
+        if (MACHINE_TLS_BELOW ? round_up(whole, alignment) + static_size == origin + size
+                              : round_up(whole + size, alignment) == origin) {
+            before = MACHINE_TLS_BELOW ? 0 : size;
+            after = MACHINE_TLS_BELOW ? size : MACHINE_FIRST_OFFSET;
+            room = static_size - thread_counted_size();
+            return true;
+        }
+    }
+    return false;
+}
+
+bool thread_learn(const loader_state *given, size_t static_size, size_t alignment)
+{
+    loader = given;
+    origin = machine_thread_pointer() - MACHINE_POINTER_BIAS;
+    rseq_offset = (intptr_t *)loader_symbol("__rseq_offset");
+    const uint32_t *size = (const uint32_t *)loader_symbol("__rseq_size");
+    rseq_size = !size || !*size ? 0 : *size < RSEQ_LEAST_BYTES ? RSEQ_LEAST_BYTES : *size;
+    for (uintptr_t *word = loader->changing.first; word < loader->changing.end; word++)
+        if (*word == *vector_word())
+            first_vector = word;
+    return first_vector && measure(static_size, alignment);
+}
+
+size_t thread_counted_size(void)
+{
+    return MACHINE_TLS_BELOW ? after : 0;
+}
+
+uintptr_t *thread_first_vector(void)
+{
+    return first_vector;
+}
+
+bool thread_has_rseq_in_tls(void)
+{
+    return rseq_offset &&
+           (uintptr_t)(*rseq_offset + MACHINE_POINTER_BIAS) + before >= before + after;
+}
+
+/* ld.so would replace a dtv that is too short with memory of its own early allocator, and later
+ * hand that to the program's realloc. No entry is in use yet. */
+static bool provide_vector(size_t modules)
+{
+    static size_t capacity;
+    const size_t length = modules + SPARE_MODULES;
+    if (length > capacity) {
+        vector_entry *entries = kernel_allocate((4 * length + 2) * sizeof *entries);
+        if (!entries)
+            return false;
+        capacity = 4 * length;
+        *first_vector = *vector_word() = (uintptr_t)&entries[1];
+    }
+    ((vector_entry *)*first_vector)[-1].value = length;
+    return true;
+}
+
+static void redirect_words(uintptr_t start, uintptr_t end)
+{
+    for (uintptr_t *word = (uintptr_t *)round_up(start, sizeof *word); (uintptr_t)(word + 1) <= end;
+         word++)
+        if (*word - stale < before + after)
+            *word += shift;
+}
+
+__attribute__((noinline)) static void redirect_callers(void)
+{
+    redirect_words((uintptr_t)__builtin_frame_address(0), (uintptr_t)start_arguments());
+}
+
+/* ld.so's main function holds the control block's address until it fills static TLS, in its frame
+ * or in a register. This function saves every such register in its own frame, and loads them from
+ * there when it returns. Much of the stack has never been written, which Valgrind would report. */
+__attribute__((noinline)) static void redirect_stack(void)
+{
+    __builtin_unwind_init();
+    machine_mute_valgrind(1);
+    redirect_callers();
+    machine_mute_valgrind(-1);
+}
+
+static void move_control_block(void)
+{
+    memcpy((char *)(stale + shift), (const char *)stale, before + after);
+    redirect_words(stale + shift, stale + shift + before + after);
+    const map_segments segments = map_all_segments(loader->map);
+    for (const Elf64_Phdr *one = segments.items; one < segments.items + segments.count; one++)
+        if (one->p_type == PT_LOAD && (one->p_flags & PF_W))
+            redirect_words(loader->map->l_addr + one->p_vaddr,
+                           loader->map->l_addr + one->p_vaddr + one->p_memsz);
+    origin += shift;
+    machine_set_thread_pointer(origin + MACHINE_POINTER_BIAS);
+    redirect_stack();
+}
+
+/* An empty list of robust mutexes is two words that both point at the second. There is none before
+ * glibc 2.34, where libpthread tells the kernel of the thread later. */
+static uintptr_t find_robust_list(void)
+{
+    for (const uintptr_t *word = (const uintptr_t *)(origin - before) + 1;
+         (uintptr_t)word < origin + after; word++)
+        if (word[0] == (uintptr_t)word && word[-1] == (uintptr_t)word)
+            return (uintptr_t)word;
+    return 0;
+}
+
+/* Up to glibc 2.41 the table of thread-specific data is followed by three flags, of which the third
+ * is set. Its first entry points at the block just before it. */
+static bool has_classic_layout(void)
+{
+    for (const uintptr_t *word = (const uintptr_t *)(origin - before);
+         (uintptr_t)(word + SPECIFIC_ENTRIES) < origin + after; word++)
+        if (*word == (uintptr_t)word - SPECIFIC_BLOCK_BYTES)
+            return word[SPECIFIC_ENTRIES] == 1 << 16;
+    return false;
+}
+
+/* The word that the kernel clears when the thread ends, or 0. In the classic layout that is the
+ * thread's id, two words before the robust list. Not every kernel or emulator answers the call. */
+static uintptr_t find_exit_word(uintptr_t robust_list)
+{
+    uintptr_t word = 0;
+    if (has_classic_layout())
+        return robust_list - 2 * sizeof word;
+    return KERNEL(prctl, PR_GET_TID_ADDRESS, &word) == 0 ? word : 0;
+}
+
+/* Chooses the new place, and changes nothing yet. `exit_word` is counted from the block's start. */
+static bool plan_move(const thread_needs *needs, size_t *new_room, size_t *exit_word)
+{
+    const uintptr_t robust_list = find_robust_list();
+    stale = origin - before;
+    if (robust_list && (*exit_word = find_exit_word(robust_list) - stale) >= before + after)
+        return false;
+    /* Pages cost nothing until they are used, and further libraries may then fit. */
+    *new_room = needs->room + 4 * start_page_size();
+    const uintptr_t whole = (uintptr_t)kernel_map(before + after + *new_room + needs->alignment);
+    shift = round_up(whole + (MACHINE_TLS_BELOW ? *new_room : before), needs->alignment) - origin;
+    return whole != 0;
+}
+
+static long register_rseq(int flags)
+{
+    const long number = MACHINE_RSEQ_CALL;
+    return rseq_size ? system_call(number, (long)(origin + MACHINE_POINTER_BIAS) + *rseq_offset,
+                                   rseq_size, flags, MACHINE_RSEQ_SIGNATURE, 0, 0)
+                     : 0;
+}
+
+/* An area that is not registered is all zeroes, but for the word that says so. */
+static void move_rseq(intptr_t offset)
+{
+    char *pointer = (char *)origin + MACHINE_POINTER_BIAS;
+    const int32_t unregistered = -1, refused = -2;
+    memset(pointer + offset, 0, rseq_size ? rseq_size : RSEQ_LEAST_BYTES);
+    ((int32_t *)(pointer + offset))[1] = rseq_size ? unregistered : refused;
+    *rseq_offset = offset;
+}
+
+bool thread_provide(const thread_needs *needs)
+{
+    const bool moves = needs->room > room || origin % needs->alignment;
+    size_t new_room = room, exit_word = 0;
+    if (!provide_vector(needs->modules) || (moves && !plan_move(needs, &new_room, &exit_word)))
+        return false;
+    if (!moves && !needs->rseq_offset)
+        return true;
+    if (register_rseq(RSEQ_UNREGISTER) != 0)
+        return false;
+    if (moves) {
+        move_control_block();
+        room = new_room;
+        const uintptr_t robust_list = find_robust_list();
+        if (robust_list) {
+            KERNEL(set_tid_address, origin - before + exit_word);
+            KERNEL(set_robust_list, robust_list, ROBUST_HEAD_BYTES);
+        }
+    }
+    if (needs->rseq_offset)
+        move_rseq((intptr_t)needs->rseq_offset * (MACHINE_TLS_BELOW ? -1 : 1) -
+                  MACHINE_POINTER_BIAS);
+    register_rseq(0);
+    return true;
+}

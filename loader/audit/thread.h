@@ -1,0 +1,32 @@
+/* The first thread's control block, with the static TLS beside it and its dtv. ld.so has made them
+ * for the program alone. All this is for start-up only, while no other thread exists and no
+ * variable in static TLS has its value yet. */
+#ifndef AUDIT_THREAD_H
+#define AUDIT_THREAD_H
+
+#include "audit/loader.h"
+
+/* From the size and alignment of static TLS that ld.so has chosen. False if the thread is not as
+ * expected; nothing else here may be called then. */
+bool thread_learn(const loader_state *loader, size_t static_size, size_t alignment);
+
+/* How much of ld.so's size of static TLS is the control block's. */
+size_t thread_counted_size(void);
+
+/* The word in which ld.so remembers the first dtv. */
+uintptr_t *thread_first_vector(void);
+
+/* Whether the rseq area lies in static TLS, as from glibc 2.41, and not in the control block. */
+bool thread_has_rseq_in_tls(void);
+
+typedef struct thread_needs {
+    size_t room, alignment; /* of static TLS */
+    size_t modules;
+    size_t rseq_offset; /* from the origin, like a block's; 0 if the area is not in static TLS */
+} thread_needs;
+
+/* Makes all that true, if need be by moving the control block. If it gives false, the thread is
+ * still good for its earlier needs. */
+bool thread_provide(const thread_needs *needs);
+
+#endif

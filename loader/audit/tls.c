@@ -1,0 +1,205 @@
+#include "audit/tls.h"
+
+#include "audit/machine.h"
+#include "audit/start.h"
+#include "audit/thread.h"
+
+enum {
+    USUAL_SURPLUS = 1664,
+    AUDITORS_SHARE = 288, /* what ld.so adds to the surplus for each auditor, from glibc 2.32 */
+    LARGEST_CONTROL_ALIGNMENT = 64,
+    RSEQ_LEAST = 32, /* size and alignment */
+    AUXV_RSEQ_SIZE = 27,
+    AUXV_RSEQ_ALIGNMENT = 28
+};
+
+/* The members of a link map about its TLS. */
+typedef struct tls_members {
+    uintptr_t image_size, size, alignment, skew, offset, module;
+} tls_members;
+
+typedef void static_info_function(size_t *size, size_t *alignment);
+
+typedef struct tls_block {
+    size_t size, alignment;
+    size_t skew; /* its first byte's address, modulo the alignment */
+} tls_block;
+
+/* Distances from the origin. The widest padding so far is kept for a block that fits into it. */
+typedef struct tls_area {
+    size_t end, gap, gap_end, alignment;
+} tls_area;
+
+static tls_area area;
+static tls_block rseq;   /* comes last; empty if it is not in static TLS */
+static size_t surplus;   /* as with no auditor */
+static size_t size_unit; /* where the control block's alignment decides it */
+static uintptr_t *size_word, *used_word, *alignment_word;
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static size_t round_up(size_t value, size_t unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
+
+static tls_block block_of(const Elf64_Phdr *segment)
+{
+    const size_t alignment = larger(segment->p_align, 1);
+    return (tls_block){segment->p_memsz, alignment, segment->p_vaddr & (alignment - 1)};
+}
+
+/* The nearest place for the block that is no nearer than `from`. */
+static size_t first_fit(size_t from, tls_block block)
+{
+    const size_t padding =
+        MACHINE_TLS_BELOW ? -(from + block.size) - block.skew : block.skew - from;
+    return from + (padding & (block.alignment - 1));
+}
+
+/* ld.so's offsets are those of a block's first byte. */
+static size_t offset_at(size_t place, tls_block block)
+{
+    return MACHINE_TLS_BELOW ? place + block.size : place;
+}
+
+static size_t append(tls_area *into, tls_block block)
+{
+    const size_t place = first_fit(into->end, block);
+    if (place - into->end > into->gap_end - into->gap) {
+        into->gap = into->end;
+        into->gap_end = place;
+    }
+    into->end = place + block.size;
+    into->alignment = larger(into->alignment, block.alignment);
+    return offset_at(place, block);
+}
+
+static size_t insert(tls_area *into, tls_block block)
+{
+    const size_t place = first_fit(into->gap, block);
+    if (place + block.size > into->gap_end)
+        return append(into, block);
+    into->gap = place + block.size;
+    into->alignment = larger(into->alignment, block.alignment);
+    return offset_at(place, block);
+}
+
+static size_t room_for(const tls_area *whole, size_t spare)
+{
+    return round_up(whole->end + spare, MACHINE_TLS_BELOW ? whole->alignment : size_unit);
+}
+
+/* Whether ld.so takes the size and alignment from these words, which is seen by changing them. */
+static bool are_figures(static_info_function *ask, uintptr_t *size, uintptr_t *alignment)
+{
+    size_t told[2], told_after[2];
+    ask(&told[0], &told[1]);
+    if (*size != told[0] || *alignment != told[1])
+        return false;
+    ++*size;
+    ++*alignment;
+    ask(&told_after[0], &told_after[1]);
+    --*size;
+    --*alignment;
+    return told_after[0] == told[0] + 1 && told_after[1] == told[1] + 1;
+}
+
+/* Before glibc 2.34 the three figures stand together. From then on the size and alignment are among
+ * the settled variables, and the amount used stands two words before the first dtv. */
+static bool find_figures(const loader_state *loader)
+{
+    static_info_function *ask = (static_info_function *)loader_symbol("_dl_get_tls_static_info");
+    for (uintptr_t *word = loader->changing.first; ask && word + 2 < loader->changing.end; word++)
+        if (are_figures(ask, word, word + 2)) {
+            size_word = word;
+            used_word = word + 1;
+            alignment_word = word + 2;
+        }
+    for (uintptr_t *word = loader->settled.first; ask && word + 1 < loader->settled.end; word++)
+        if (are_figures(ask, word, word + 1)) {
+            size_word = word;
+            alignment_word = word + 1;
+        }
+    if (!size_word || !thread_learn(loader, *size_word, *alignment_word))
+        return false;
+    used_word = used_word ? used_word : thread_first_vector() - 2;
+    return true;
+}
+
+/* The area is as the kernel asks, unless a tunable has turned rseq off. */
+static bool find_rseq(void)
+{
+    const size_t alignment = larger(start_value(AUXV_RSEQ_ALIGNMENT), RSEQ_LEAST);
+    const tls_block shapes[] = {
+        {round_up(larger(start_value(AUXV_RSEQ_SIZE), RSEQ_LEAST), alignment), alignment, 0},
+        {RSEQ_LEAST, RSEQ_LEAST, 0}};
+    for (const tls_block *shape = shapes; shape < shapes + 2 && !rseq.size; shape++)
+        if (first_fit(area.end, *shape) + shape->size == *used_word)
+            rseq = *shape;
+    return rseq.size;
+}
+
+static bool gives_size(size_t spare)
+{
+    const tls_area whole = {.end = *used_word, .alignment = area.alignment};
+    const size_t room = *size_word - thread_counted_size();
+    return MACHINE_TLS_BELOW ? room_for(&whole, spare) == room
+                             : room - (whole.end + spare) < size_unit;
+}
+
+/* Where tunables can change the surplus, it is one of the settled variables. Should several give
+ * the size that ld.so has, the largest is safe. */
+static bool find_surplus(const loader_state *loader)
+{
+    if (gives_size(surplus = USUAL_SURPLUS))
+        return true;
+    size_t found = 0;
+    for (const uintptr_t *word = loader->settled.first; word < loader->settled.end; word++)
+        if (word != size_word && *word <= *size_word && gives_size(*word))
+            found = larger(found, *word);
+    surplus = found - loader->our_count * AUDITORS_SHARE;
+    return found >= loader->our_count * AUDITORS_SHARE;
+}
+
+bool tls_learn(const loader_state *loader, audit_map *program)
+{
+    if (!find_figures(loader))
+        return false;
+    area = (tls_area){.end = MACHINE_FIRST_OFFSET, .alignment = *alignment_word};
+    size_unit =
+        area.alignment < LARGEST_CONTROL_ALIGNMENT ? area.alignment : LARGEST_CONTROL_ALIGNMENT;
+    const Elf64_Phdr *segment = map_segment(program, PT_TLS);
+    if (segment && segment->p_memsz)
+        insert(&area, block_of(segment));
+    return (thread_has_rseq_in_tls() ? find_rseq() : area.end == *used_word) &&
+           find_surplus(loader);
+}
+
+bool tls_add(audit_map *library)
+{
+    const Elf64_Phdr *segment = map_segment(library, PT_TLS);
+    if (!segment || !segment->p_memsz)
+        return true;
+    const uintptr_t known[] = {segment->p_filesz, segment->p_memsz, segment->p_align};
+    tls_members *members = (tls_members *)map_find_words(library, known, 3);
+    if (!members || members->skew != block_of(segment).skew)
+        return false;
+    tls_area grown = area;
+    const size_t offset = insert(&grown, block_of(segment));
+    tls_area whole = grown;
+    const size_t rseq_offset = rseq.size ? append(&whole, rseq) : 0;
+    const thread_needs needs = {room_for(&whole, surplus), whole.alignment, members->module,
+                                rseq_offset};
+    if (!thread_provide(&needs))
+        return false;
+    area = grown;
+    members->offset = offset;
+    *used_word = whole.end;
+    *size_word = needs.room + thread_counted_size();
+    *alignment_word = whole.alignment;
+    return true;
+}
