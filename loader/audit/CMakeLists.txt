@@ -5,7 +5,7 @@ file(GLOB runtime CONFIGURE_DEPENDS *.c)
 set_property(GLOBAL PROPERTY MCALOAD_AUDIT_RUNTIME ${runtime})
 
 # The command asks whether it is confined as the auditors do.
-target_sources(mcaload_command PRIVATE filters.c)
+target_sources(mcaload_internals PRIVATE filters.c)
 
 include(CheckCCompilerFlag)
 check_c_compiler_flag(-mno-outline-atomics MCALOAD_HAS_INLINE_ATOMICS)

@@ -15,16 +15,15 @@ enum {
     MOST_ARGUMENT_BYTES = 1 << 30
 };
 
-/* The variable without mcaload's libraries, or NULL. Adds their number to `removed`. */
-static char *without_ours(const char *variable, size_t *removed)
+/* Copies the list to `kept` without mcaload's libraries, and gives whether it had any. */
+static bool without_ours(const char *list, char *kept)
 {
-    char *kept = kernel_allocate(string_length(variable) + 1), *end = kept;
-    if (!kept)
-        return NULL;
-    char *const list = end = string_write(kept, AUDITORS);
-    for (const char *at = string_after(variable, AUDITORS); *at; at += *at == ':') {
+    bool found = false;
+    char *end = kept;
+    *end = '\0';
+    for (const char *at = list; *at; at += *at == ':') {
         char *const previous_end = end;
-        if (end != list)
+        if (end != kept)
             *end++ = ':';
         const char *item = end;
         while (*at && *at != ':')
@@ -32,25 +31,32 @@ static char *without_ours(const char *variable, size_t *removed)
         *end = '\0';
         if (string_after(string_file_name(item), "libmcaload-")) {
             *(end = previous_end) = '\0';
-            ++*removed;
+            found = true;
         }
     }
-    return end == list ? NULL : kept;
+    return found;
 }
 
 /* NULL if it would be the same, since the program would then start again for ever. */
 static char **plain_environment(void)
 {
     char *const *given = start_environment();
-    size_t count = 0, removed = 0;
+    size_t count = 0;
+    bool changed = false;
     while (given[count])
         count++;
     char **plain = kernel_allocate((count + 1) * sizeof *plain), **next = plain;
     for (; plain && *given; given++) {
-        *next = string_after(*given, AUDITORS) ? without_ours(*given, &removed) : *given;
-        next += *next != NULL;
+        const char *list = string_after(*given, AUDITORS);
+        if (!(*next = list ? kernel_allocate(string_length(*given) + 1) : *given))
+            return NULL;
+        changed |= list && without_ours(list, string_write(*next, AUDITORS));
+        if (string_equal(*next, AUDITORS))
+            *next = NULL;
+        else
+            next++;
     }
-    return removed ? plain : NULL;
+    return changed ? plain : NULL;
 }
 
 /* When ld.so itself is the command, it has taken its own arguments away. */

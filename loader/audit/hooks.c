@@ -1,6 +1,7 @@
 /* The calls that ld.so makes to an auditor; see rtld-audit(7). Each gives back what it was given,
  * and none asks to see the program's own calls, which would put ld.so between caller and callee. */
 #include "audit/aside.h"
+#include "audit/chroot.h"
 #include "audit/client.h"
 #include "audit/filters.h"
 #include "audit/quirks.h"
@@ -68,12 +69,15 @@ static void stand_aside(audit_departure cause)
     aside_start_again();
 }
 
-/* ld.so stops telling auditors of a dlsym at the first that does not listen. */
-static void listen_for_later_auditors(void)
+/* A library may leave la_symbind64 out of its exports, which saves time and memory. But ld.so stops
+ * telling of a dlsym at the first auditor without it, and old auditing needs it for dlmopen. */
+static void listen_if_needed(void)
 {
+    bool needed = has_old_auditing;
     for (const loader_auditor *later = loader->own->next; later; later = later->next)
-        if (later->bind)
-            loader->own->bind = (uintptr_t)la_symbind64;
+        needed |= later->bind != 0;
+    if (needed)
+        loader->own->bind = (uintptr_t)la_symbind64;
 }
 
 /* Beside another auditor the process has that one's effects anyway, and that one may have a C
@@ -88,7 +92,8 @@ static void begin(audit_map *loader_map)
         stand_aside(AUDIT_UNFIT_LOADER);
         return;
     }
-    listen_for_later_auditors();
+    loader_keep_library();
+    listen_if_needed();
     leading = !loader->foreign_count && loader->own == loader->auditors;
     if (leading && !tls_learn(loader, program))
         stand_aside(AUDIT_UNFIT_LOADER);
@@ -99,6 +104,31 @@ static void begin(audit_map *loader_map)
 #endif
 }
 
+static bool mends_old_auditing(void)
+{
+    return has_old_auditing && loader && !loader->foreign_count;
+}
+
+/* A dlopen does not tell whether it binds lazily. A start-up library that lacks a symbol has no
+ * use for -z now: the program would not work. */
+static void mend_binding(audit_map *object)
+{
+    const quirk_dlmopen use = quirk_use_of_dlmopen(object);
+    if (use == QUIRK_LAZY_DLMOPEN && !running && !start_variable("LD_BIND_NOW"))
+        return;
+    meets_dlmopen |= use != QUIRK_NO_DLMOPEN;
+    quirk_keep_binding_now(object);
+}
+
+/* Each of mcaload's auditors comes here in turn, and the last acts for all. */
+static void end_auditing(void)
+{
+    confinement_known = false;
+    depart(AUDIT_OLD_DLMOPEN);
+    if (!loader->own->next)
+        loader_end_auditing();
+}
+
 static void take_in(audit_map *object, Lmid_t space)
 {
     if (!loader || !map_is_real(object))
@@ -107,13 +137,13 @@ static void take_in(audit_map *object, Lmid_t space)
         stand_aside(AUDIT_NO_STATIC_TLS);
         return;
     }
-    if (has_old_auditing && !loader->foreign_count && !map_is_relocated(object)) {
-        meets_dlmopen |= quirk_may_call_dlmopen(object);
-        quirk_keep_binding_now(object);
-    }
+    if (mends_old_auditing() && !map_is_relocated(object))
+        mend_binding(object);
     adding = true;
     if (serving)
         audit_client.open(object, space);
+    if (leading && object == program)
+        chroot_watch(program, loader->own_map);
 }
 
 static void end_load(void)
@@ -122,9 +152,7 @@ static void end_load(void)
     if (serving)
         audit_client.loaded();
     if (meets_dlmopen)
-        depart(AUDIT_OLD_DLMOPEN);
-    if (meets_dlmopen && !loader->own->next)
-        loader_end_auditing();
+        end_auditing();
     if (!running)
         loader_return_namespace();
     running = true;
@@ -178,7 +206,8 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned flag)
 EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *referrer,
                                 uintptr_t *definer, unsigned *flags, const char *name)
 {
-    (void)name;
+    if (mends_old_auditing() && string_equal(name, "dlmopen"))
+        end_auditing();
     if (!serving || !audit_client.bind)
         return symbol->st_value;
     if (*flags & LA_SYMB_DLSYM)

@@ -17,7 +17,6 @@ typedef struct debug_record {
 static loader_state loader;
 static dynamic_tables symbols;
 static uintptr_t *auditor_list; /* the first auditor, and then their number */
-static audit_map *own_map;
 
 uintptr_t loader_symbol(const char *name)
 {
@@ -67,8 +66,15 @@ const loader_state *loader_learn(audit_map *map, uintptr_t own_hook)
             loader.own = auditor;
         auditor = auditor->next;
     }
-    own_map = holder_of(own_hook);
-    return loader.own && own_map ? &loader : NULL;
+    loader.own_map = holder_of(own_hook);
+    return loader.own && loader.own_map ? &loader : NULL;
+}
+
+void loader_keep_library(void)
+{
+    const uint32_t type = 3, start_up_library = 1;
+    layout_body *body = (layout_body *)(uintptr_t)map_body(loader.own_map);
+    body->state = (body->state & ~type) | start_up_library;
 }
 
 /* A namespace starts with its first object and the number of its objects. What is left is what
@@ -77,18 +83,18 @@ const loader_state *loader_learn(audit_map *map, uintptr_t own_hook)
 void loader_return_namespace(void)
 {
     uintptr_t *space = loader.changing.first;
-    while (space + 1 < loader.changing.end && *space != (uintptr_t)own_map)
+    while (space + 1 < loader.changing.end && *space != (uintptr_t)loader.own_map)
         space++;
     if (space + 1 == loader.changing.end || (uint32_t)space[1] != 1)
         return;
     space[0] = space[1] = 0;
     debug_record *record = (debug_record *)loader_symbol("_r_debug");
     for (; record; record = record->shown.r_version > 1 ? record->next : NULL)
-        if (record->shown.r_map == own_map)
+        if (record->shown.r_map == loader.own_map)
             record->shown.r_map = NULL;
     /* Before glibc 2.35 the records for debuggers are not chained. */
     for (; space < loader.changing.end; space++)
-        if (*space == (uintptr_t)own_map)
+        if (*space == (uintptr_t)loader.own_map)
             *space = 0;
 }
 

@@ -33,17 +33,21 @@ void quirk_keep_binding_now(audit_map *object)
     index[DT_JMPREL] = index[DT_PLTREL] = index[DT_PLTRELSZ] = NULL;
 }
 
-bool quirk_may_call_dlmopen(audit_map *object)
+quirk_dlmopen quirk_use_of_dlmopen(audit_map *object)
 {
     dynamic_tables tables;
     tables_read(object, &tables);
+    bool calls = false, needs_binding = false;
     for (size_t i = 0; i < tables_reference_count(&tables); i++) {
         const Elf64_Sym *symbol = tables_reference(&tables, i);
-        if (symbol->st_shndx == SHN_UNDEF &&
-            string_equal(tables.strings + symbol->st_name, "dlmopen"))
-            return true;
+        const bool is_dlmopen = symbol->st_shndx == SHN_UNDEF &&
+                                string_equal(tables.strings + symbol->st_name, "dlmopen");
+        calls |= is_dlmopen;
+        needs_binding |= i < tables.relocations[0].count
+                             ? is_dlmopen
+                             : ELF64_R_TYPE(tables_relocation(&tables, i)->r_info) == R_X86_64_TLSDESC;
     }
-    return false;
+    return !calls ? QUIRK_NO_DLMOPEN : needs_binding ? QUIRK_EAGER_DLMOPEN : QUIRK_LAZY_DLMOPEN;
 }
 
 /* ld.so has its memory from the program's malloc, and calls the program's free at this point too.

@@ -6,12 +6,18 @@
 
 #include "audit/maps.h"
 
-/* Old auditing binds calls lazily even in a file that was linked with -z now. Call this before the
- * object is relocated. */
+/* Old auditing binds calls lazily even in a file that was linked with -z now, and then crashes
+ * if that has TLS descriptors. Call this before the object is relocated. */
 void quirk_keep_binding_now(audit_map *object);
 
-/* Old auditing crashes in dlmopen. */
-bool quirk_may_call_dlmopen(audit_map *object);
+/* Old auditing crashes in dlmopen, so it has to end before the first call. */
+typedef enum quirk_dlmopen {
+    QUIRK_NO_DLMOPEN,
+    QUIRK_LAZY_DLMOPEN, /* if the object is bound lazily, la_symbind64 comes before that call */
+    QUIRK_EAGER_DLMOPEN
+} quirk_dlmopen;
+
+quirk_dlmopen quirk_use_of_dlmopen(audit_map *object);
 
 /* For an auditor of bindings, ld.so allocates a table for each object, and never frees it. Call
  * this when dlclose is about to unload the object. */

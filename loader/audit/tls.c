@@ -6,7 +6,8 @@
 
 enum {
     USUAL_SURPLUS = 1664,
-    AUDITORS_SHARE = 288, /* what ld.so adds to the surplus for each auditor, from glibc 2.32 */
+    USUAL_OPTIONAL = 512,
+    USUAL_SPACES = 4,
     LARGEST_CONTROL_ALIGNMENT = 64,
     RSEQ_LEAST = 32, /* size and alignment */
     AUXV_RSEQ_SIZE = 27,
@@ -151,18 +152,45 @@ static bool gives_size(size_t spare)
                              : room - (whole.end + spare) < size_unit;
 }
 
-/* Where tunables can change the surplus, it is one of the settled variables. Should several give
- * the size that ld.so has, the largest is safe. */
+/* The last setting counts. */
+static size_t read_tunable(const char *prefix, size_t value)
+{
+    for (const char *at = start_variable("GLIBC_TUNABLES"); at && *at; at++) {
+        const char *digits = string_after(at, prefix);
+        if (!digits)
+            continue;
+        const size_t base = string_after(digits, "0x") ? 16 : *digits == '0' ? 8 : 10;
+        for (value = 0, digits += base == 16 ? 2 : 0; hex_value(*digits) >= 0; digits++)
+            value = value * base + (size_t)hex_value(*digits);
+    }
+    return value;
+}
+
+static bool is_settled(const loader_state *loader, uintptr_t value)
+{
+    const uintptr_t *word = loader->settled.first;
+    while (word < loader->settled.end && *word != value)
+        word++;
+    return word < loader->settled.end;
+}
+
+/* From glibc 2.32 two tunables change the surplus, and each auditor adds the share of a namespace,
+ * even one that has failed to load. The share has had two sizes. ld.so keeps the sum. */
 static bool find_surplus(const loader_state *loader)
 {
-    if (gives_size(surplus = USUAL_SURPLUS))
-        return true;
-    size_t found = 0;
-    for (const uintptr_t *word = loader->settled.first; word < loader->settled.end; word++)
-        if (word != size_word && *word <= *size_word && gives_size(*word))
-            found = larger(found, *word);
-    surplus = found - loader->our_count * AUDITORS_SHARE;
-    return found >= loader->our_count * AUDITORS_SHARE;
+    static const size_t shares[] = {288, 336};
+    const size_t optional = read_tunable("glibc.rtld.optional_static_tls=", USUAL_OPTIONAL);
+    const size_t asked = read_tunable("glibc.rtld.nns=", USUAL_SPACES);
+    const size_t spaces = asked && asked <= LAYOUT_MOST_SPACES ? asked : USUAL_SPACES;
+    for (size_t others = 0; others < LAYOUT_MOST_SPACES; others++)
+        for (const size_t *share = shares; share < shares + 2; share++) {
+            surplus = USUAL_SURPLUS + optional - USUAL_OPTIONAL +
+                      (spaces + others - USUAL_SPACES) * *share;
+            const size_t sum = surplus + loader->our_count * *share;
+            if (gives_size(sum) && is_settled(loader, sum))
+                return true;
+        }
+    return gives_size(surplus = USUAL_SURPLUS);
 }
 
 bool tls_learn(const loader_state *loader, audit_map *program)

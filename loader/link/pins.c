@@ -182,7 +182,7 @@ static bool comes_first(link_world *world, link_object *referrer, const elf_quer
     link_object *member;
     for (size_t i = 0; (member = link_closure_member(world, referrer, i)) != pinned.object; i++) {
         const Elf64_Sym *earlier = elf_lookup(&member->file->elf, query);
-        if (earlier && !pin_is_copy(earlier, pinned.symbol))
+        if (earlier && !pin_is_copy(query->name, earlier, pinned.symbol))
             return false;
     }
     return elf_lookup(&member->file->elf, query) == pinned.symbol;
@@ -210,7 +210,7 @@ static link_definition find_shared(link_pins *pins, link_world *world, link_obje
                              .real_only = true};
     for (const pin_entry *pin = NULL; (pin = pin_set_next(&pins->set, name, pin));) {
         const link_definition pinned = find_own(pins, world, referrer, pin);
-        if (pinned.object && pin_is_shared(symbol, pinned.symbol) &&
+        if (pinned.object && pin_is_shared(name, symbol, pinned.symbol) &&
             comes_first(world, referrer, &query, pinned) &&
             links_build(pins, world, referrer, pin->referrer))
             return pinned;

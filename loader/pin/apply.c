@@ -1,13 +1,10 @@
 #include "pin/apply.h"
 
-#include "audit/kernel.h"
-#include "audit/start.h"
+#include "audit/symbols.h"
 #include "pin/inspect.h"
 #include "pin/message.h"
 #include "pin/sharing.h"
 #include "pin/sites.h"
-
-#include <sys/mman.h>
 
 static const char others_use_it[] = "another file uses this thread-local variable too";
 
@@ -25,21 +22,10 @@ static void keep_own(Elf64_Sym *entry)
         entry->st_info = (unsigned char)ELF64_ST_INFO(STB_GLOBAL, ELF64_ST_TYPE(entry->st_info));
 }
 
-/* ld.so takes the value of a hidden absolute symbol as it is, with no lookup. If the referrer
- * exports the name too it must stay visible, and then leads others to the same definition. */
 static void redirect(Elf64_Sym *entry, const pin_object *definer, const Elf64_Sym *definition)
 {
-    const unsigned visibility = entry->st_shndx == SHN_UNDEF ? STV_HIDDEN : STV_PROTECTED;
-    unsigned other = entry->st_other & ~3U;
-#if defined(__powerpc64__)
-    /* ld.so takes the definition for the referrer's own, and would skip the code that sets r2. */
-    other &= ~(unsigned)STO_PPC64_LOCAL_MASK;
-#endif
-    const struct link_map *map = definer->map;
-    entry->st_other = (unsigned char)(other | visibility);
-    entry->st_info = (unsigned char)ELF64_ST_INFO(STB_GLOBAL, ELF64_ST_TYPE(definition->st_info));
-    entry->st_shndx = SHN_ABS;
-    entry->st_value = definition->st_value + (definition->st_shndx == SHN_ABS ? 0 : map->l_addr);
+    const uintptr_t base = definition->st_shndx == SHN_ABS ? 0 : definer->map->l_addr;
+    symbols_redirect(entry, ELF64_ST_TYPE(definition->st_info), base + definition->st_value);
     entry->st_size = definition->st_size;
 }
 
@@ -65,7 +51,7 @@ static const char *edit_entry(pin_process *process, pin_object *referrer, const 
     }
     if (definition != site->entry && (type == STT_TLS || is_thread_local(site)))
         return "another file's thread-local variable cannot be pinned";
-    if (!progress->in_force && pin_is_shared(definition, definition)) {
+    if (!progress->in_force && pin_is_shared(pin->symbol, definition, definition)) {
         progress->in_force = true;
         process->in_force++;
     }
@@ -76,20 +62,15 @@ static const char *edit_entry(pin_process *process, pin_object *referrer, const 
     return NULL;
 }
 
-/* The pages that hold the referrer's sites. They stay executable if they are, because a system
- * that forbids writable code then refuses at once, and not when it is too late to go back. */
 static bool set_writable(const pin_object *referrer, bool writable)
 {
-    uintptr_t start = UINTPTR_MAX, end = 0;
-    for (size_t i = 0; i < referrer->sites.count; i++) {
-        const uintptr_t entry = (uintptr_t)referrer->sites.items[i].entry;
-        start = entry < start ? entry : start;
-        end = entry + sizeof(Elf64_Sym) > end ? entry + sizeof(Elf64_Sym) : end;
+    const Elf64_Sym *first = referrer->sites.items->entry, *last = first;
+    for (size_t i = 1; i < referrer->sites.count; i++) {
+        const Elf64_Sym *entry = referrer->sites.items[i].entry;
+        first = entry < first ? entry : first;
+        last = entry > last ? entry : last;
     }
-    start &= ~(start_page_size() - 1);
-    const int protection = pin_inspect_protection(referrer);
-    return protection >= 0 &&
-           KERNEL(mprotect, start, end - start, protection | (writable ? PROT_WRITE : 0)) == 0;
+    return symbols_set_writable(referrer->map, first, last, writable);
 }
 
 /* A thread-local variable can be pinned for its owner alone. If that is still being loaded, it does

@@ -137,7 +137,7 @@ static void on_depart(audit_departure cause)
                                 "libraries could not be given their static TLS",
         [AUDIT_UNFIT_LOADER] = "this process and those that it starts are not pinned: its ld.so "
                                "cannot be audited without harm",
-        [AUDIT_OLD_DLMOPEN] = "what this process opens from here on is not pinned: it may call "
+        [AUDIT_OLD_DLMOPEN] = "what this process opens from here on is not pinned: it uses "
                               "dlmopen, which crashes under an auditor before glibc 2.35"};
     if (process.set.pin_count)
         pin_message_print("%s", lines[cause]);

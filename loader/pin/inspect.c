@@ -6,7 +6,6 @@
 #include "pin/message.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 
 /* A file that is read from its start on, since ld.so itself does not seek. */
 typedef struct file_source {
@@ -15,49 +14,6 @@ typedef struct file_source {
     long file; /* or a negated errno */
     uint64_t offset;
 } file_source;
-
-/* ld.so guards the code of a file that asks for branch target identification. The values are
- * spelt out because glibc 2.28's headers lack them. */
-static int code_protection(audit_map *map)
-{
-#if defined(__aarch64__)
-    const uint32_t property_note = 5, feature_property = 0xc0000000, feature_bti = 1;
-    const uintptr_t capability_bti = 1U << 17;
-    const int protection_bti = 0x10;
-    const note_contents note = map_find_note(map, property_note);
-    const uint32_t *words = (const uint32_t *)note.bytes;
-    if (!(start_capabilities() & capability_bti))
-        return PROT_EXEC;
-    for (size_t at = 0; at + 2 < note.size / 4; at += 2 + ((size_t)words[at + 1] + 7) / 8 * 2)
-        if (words[at] == feature_property && (words[at + 2] & feature_bti))
-            return PROT_EXEC | protection_bti;
-#else
-    (void)map;
-#endif
-    return PROT_EXEC;
-}
-
-/* -1 if no segment holds the symbols, or one of another kind shares a page with theirs. */
-int pin_inspect_protection(const pin_object *object)
-{
-    const map_segments all = map_all_segments(object->map);
-    const uintptr_t symbols = (uintptr_t)object->tables.symbols - object->map->l_addr;
-    const Elf64_Phdr *holder = NULL;
-    for (const Elf64_Phdr *segment = all.items; segment < all.items + all.count; segment++) {
-        if (segment->p_type != PT_LOAD || !segment->p_memsz)
-            continue;
-        if (symbols - segment->p_vaddr < segment->p_filesz)
-            holder = segment;
-        else if (holder && segment->p_flags != holder->p_flags &&
-                 segment->p_vaddr / start_page_size() ==
-                     (holder->p_vaddr + holder->p_memsz - 1) / start_page_size())
-            return -1;
-    }
-    if (!holder)
-        return -1;
-    return (holder->p_flags & PF_R ? PROT_READ : 0) | (holder->p_flags & PF_W ? PROT_WRITE : 0) |
-           (holder->p_flags & PF_X ? code_protection(object->map) : 0);
-}
 
 static const unsigned char *read_piece(pin_source *source, uint64_t offset, size_t size)
 {

@@ -1,4 +1,4 @@
-/* Which build a loaded object is, and how its symbols are mapped. */
+/* Which build a loaded object is. */
 #ifndef PIN_INSPECT_H
 #define PIN_INSPECT_H
 
@@ -7,8 +7,5 @@
 /* Sets the object's `file`, `is_namesake`, `unreadable` and `stand_in`. Its file is read only if it
  * has no build id, and could be one that the pins know by a digest. */
 void pin_inspect_object(const pin_set *set, pin_object *object);
-
-/* The protection of the pages of its symbols; -1 if they must not be touched. */
-int pin_inspect_protection(const pin_object *object);
 
 #endif

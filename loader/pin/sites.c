@@ -30,7 +30,7 @@ static bool add_site(pin_sites *sites, pin_site site)
 static pin_site site_for(const pin_set *set, const pin_object *referrer, Elf64_Sym *entry)
 {
     const char *name = referrer->tables.strings + entry->st_name;
-    const bool may_share = ELF64_ST_TYPE(entry->st_info) != STT_FUNC || pin_is_inline(entry);
+    const bool may_share = ELF64_ST_TYPE(entry->st_info) != STT_FUNC || pin_is_inline(name, entry);
     pin_site site = {.entry = entry, .original = *entry};
     if (ELF64_ST_BIND(entry->st_info) == STB_LOCAL ||
         !(may_share || referrer->file || referrer->is_namesake))
@@ -95,14 +95,14 @@ static bool would_share(const pin_object *referrer, const pin_site *site, const 
                         const Elf64_Sym *definition)
 {
     const char *version = tables_version(&referrer->tables, site->entry);
-    if (!pin_is_shared(&site->original, definition) ||
+    if (!pin_is_shared(site->pin->symbol, &site->original, definition) ||
         tables_resolve(&definer->tables, site->pin->symbol, version) != definition)
         return false;
     for (const pin_object *member = referrer; member; member = member->next_dependency) {
         if (member == definer)
             return true;
         const Elf64_Sym *earlier = tables_resolve(&member->tables, site->pin->symbol, version);
-        if (earlier && !is_redirected(earlier) && !pin_is_copy(earlier, definition))
+        if (earlier && !is_redirected(earlier) && !pin_is_copy(site->pin->symbol, earlier, definition))
             break;
     }
     return false;

@@ -106,14 +106,14 @@ test_it_works_beside_another_auditor_in_either_order() {
     done
 }
 
-test_it_takes_no_descriptor_no_library_no_tls_and_one_namespace() {
+test_it_takes_no_descriptor_no_library_no_tls_and_no_namespace() {
     library_clash
     expect 0 plain "$HOST" descriptors
     cures "5 $out" "15 $out" "$HOST" +old +new new descriptors
     lacks "$(readelf -Wld --dyn-syms "$PIN_LIBRARY" | grep -v ' 0: ')" NEEDED TLS UND
     need_new_auditing 'crashes in dlmopen'
     plugin bare -nostdlib </dev/null
-    cures 15 14 "$HOST" spaces=bare
+    cures 15 15 "$HOST" spaces=bare
 }
 
 test_a_program_whose_libraries_need_much_static_tls_still_starts() {
@@ -176,4 +176,27 @@ END
     chmod g+s app
     [ "$(./app | cut -c 1)" = 1 ] || skip "a file system that honours set-gid"
     cures "1 5 0" "1 5 0" ./app
+}
+
+# An auditor may serve files from a cache, under names of its own.
+test_a_file_is_known_by_its_build_under_any_name() {
+    lib libcache.so -nostdlib <<'END'
+unsigned la_version(unsigned version) { return version; }
+static int ends(const char *name, const char *end) { while (*name && *name != *end) name++; return *name && (!end[1] || ends(name + 1, end + 1)); }
+char *la_objsearch(const char *name) { return ends(name, "_new.") ? "cache/0" : ends(name, "libnet.") ? "cache/1" : (char *)name; }
+END
+    topo 5
+    plugin old lib/libtopo.so.5 "$RPATH" </dev/null
+    for id in sha1 none; do
+        echo 'int depth(void) { return 15; }' | shared_object lib/libnet.so -Wl,--build-id=$id
+        echo 'int depth(void); int answer(void) { return depth(); }' | plugin new -Llib -lnet "$RPATH" -Wl,--build-id=$id
+        echo 'pin mca_coll_new.so depth -> libnet.so' | pins plugins/mca_coll_new.so lib/libnet.so
+        mkdir -p cache
+        mv plugins/mca_coll_new.so cache/0
+        mv lib/libnet.so cache/1
+        for list in "$PIN_LIBRARY:lib/libcache.so" "lib/libcache.so:$PIN_LIBRARY"; do
+            PIN_LIBRARY=$list expect 0 pinned "$HOST" +old +new new
+            equal "$out$err" 15
+        done
+    done
 }

@@ -102,10 +102,13 @@ test_a_thread_local_variable_can_be_kept_but_not_sent_elsewhere() {
     echo 'extern __thread int depth; int inner(void); int answer(void) { return depth * 100 + inner(); }' >user.c
     for model in global-dynamic initial-exec; do
         echo '__thread int depth = 15; int inner(void) { return depth; }' | lib libtopo.so.15 -ftls-model=$model
-        plugin new lib/libtopo.so.15 "$RPATH" <user.c
+        echo 'int inner(void); int answer(void) { return inner(); }' | plugin caller lib/libtopo.so.15 "$RPATH"
         echo 'pin libtopo.so.15 depth -> libtopo.so.15' | pins lib/libtopo.so.15
-        cures 505 515 "$HOST" +old +new new
+        cures 5 15 "$HOST" +old +caller caller
     done
+    plugin new lib/libtopo.so.15 "$RPATH" <user.c
+    skips 505 "another file uses this thread-local variable too" "$HOST" +old +new new
+    skips 515 "mca_coll_new.so takes the variable depth from" "$HOST" +old +caller +new new
     pin_new
     skips 505 "thread-local" "$HOST" +old +new new
 }

@@ -1,0 +1,68 @@
+#include "audit/chroot.h"
+
+#include "audit/kernel.h"
+#include "audit/start.h"
+#include "audit/symbols.h"
+#include "audit/tables.h"
+
+#include <errno.h>
+
+#define NAME "chroot"
+#define AUDITORS "LD_AUDIT="
+
+typedef int chroot_function(const char *path);
+
+static audit_map *caller;
+static const char *library;
+static char *variable; /* in the first environment, whose strings later ones share */
+
+/* The start-up libraries are listed in the order of the global scope, and libc is one of them. */
+static chroot_function *find_original(void)
+{
+    for (audit_map *object = caller;; object = object->l_next) {
+        dynamic_tables tables;
+        tables_read(object, &tables);
+        const Elf64_Sym *symbol = tables_resolve(&tables, NAME, NULL);
+        if (symbol)
+            return (chroot_function *)(object->l_addr + symbol->st_value);
+    }
+}
+
+/* An empty LD_AUDIT counts as set before glibc 2.32, so the name goes too. */
+static int change_root(const char *path)
+{
+    const int result = find_original()(path);
+    const long file = result == 0 ? kernel_open(library) : -EINVAL;
+    if (file >= 0)
+        KERNEL(close, file);
+    if (file == -ENOENT && string_after(variable, AUDITORS))
+        string_write(variable, "MCALOAD_=");
+    return result;
+}
+
+/* Only libc's has a version. An entry with a value is the function's address for every file. */
+static Elf64_Sym *find_import(audit_map *program)
+{
+    dynamic_tables tables;
+    tables_read(program, &tables);
+    for (size_t i = 0; i < tables_reference_count(&tables); i++) {
+        Elf64_Sym *entry = tables_reference(&tables, i);
+        if (entry->st_shndx == SHN_UNDEF && !entry->st_value && tables_version(&tables, entry) &&
+            string_equal(tables.strings + entry->st_name, NAME))
+            return entry;
+    }
+    return NULL;
+}
+
+void chroot_watch(audit_map *program, audit_map *own)
+{
+    Elf64_Sym *entry = find_import(program);
+    for (char *const *item = start_environment(); entry && *item; item++)
+        variable = string_after(*item, AUDITORS) ? *item : variable;
+    if (!variable || *own->l_name != '/' || !symbols_set_writable(program, entry, entry, true))
+        return;
+    caller = program;
+    library = own->l_name;
+    symbols_redirect(entry, STT_FUNC, (uintptr_t)change_root);
+    symbols_set_writable(program, entry, entry, false);
+}
