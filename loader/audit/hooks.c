@@ -92,7 +92,7 @@ static void begin(audit_map *loader_map)
         stand_aside(AUDIT_UNFIT_LOADER);
         return;
     }
-    loader_keep_library();
+    quirk_forget_early_block(loader);
     listen_if_needed();
     leading = !loader->foreign_count && loader->own == loader->auditors;
     if (leading && !tls_learn(loader, program))

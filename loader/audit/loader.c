@@ -31,6 +31,19 @@ static loader_words words_of(const char *name)
     return (loader_words){first, symbol ? first + symbol->st_size / sizeof *first : NULL};
 }
 
+/* Its last writable segment; an earlier one has only what is sealed after start-up. */
+static loader_words find_data(void)
+{
+    const map_segments all = map_all_segments(loader.map);
+    loader_words found = {0};
+    for (const Elf64_Phdr *one = all.items; one < all.items + all.count; one++)
+        if (one->p_type == PT_LOAD && (one->p_flags & PF_W)) {
+            const uintptr_t start = loader.map->l_addr + one->p_vaddr, mask = ~(sizeof start - 1);
+            found = (loader_words){(uintptr_t *)(start & mask), (uintptr_t *)((start + one->p_memsz) & mask)};
+        }
+    return found;
+}
+
 /* The list is the last member that is a pointer with a small count behind it. */
 static uintptr_t *find_auditor_list(void)
 {
@@ -53,6 +66,7 @@ const loader_state *loader_learn(audit_map *map, uintptr_t own_hook)
 {
     loader.map = map;
     tables_read(map, &symbols);
+    loader.data = find_data();
     loader.changing = words_of("_rtld_global");
     loader.settled = words_of("_rtld_global_ro");
     holder_function *holder_of = (holder_function *)loader_symbol("_dl_find_dso_for_object");
@@ -68,13 +82,6 @@ const loader_state *loader_learn(audit_map *map, uintptr_t own_hook)
     }
     loader.own_map = holder_of(own_hook);
     return loader.own && loader.own_map ? &loader : NULL;
-}
-
-void loader_keep_library(void)
-{
-    const uint32_t type = 3, start_up_library = 1;
-    layout_body *body = (layout_body *)(uintptr_t)map_body(loader.own_map);
-    body->state = (body->state & ~type) | start_up_library;
 }
 
 /* A namespace starts with its first object and the number of its objects. What is left is what

@@ -17,6 +17,7 @@ typedef struct loader_auditor {
 
 typedef struct loader_state {
     audit_map *map, *own_map; /* of ld.so, and of this library */
+    loader_words data;     /* all its variables */
     loader_words changing; /* _rtld_global */
     loader_words settled;  /* _rtld_global_ro, which is writable until start-up ends */
     loader_auditor *auditors, *own;
@@ -28,10 +29,6 @@ const loader_state *loader_learn(audit_map *map, uintptr_t own_hook);
 
 /* The address of a symbol of ld.so, or 0. */
 uintptr_t loader_symbol(const char *name);
-
-/* Marks this library as a start-up library, which is never unloaded. Else ld.so lists it in memory
- * of its early allocator, which libc's clean-up for Valgrind gives to free. */
-void loader_keep_library(void);
 
 /* Takes this library out of its namespace, which a program can then use. It stays mapped. */
 void loader_return_namespace(void);

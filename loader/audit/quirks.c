@@ -4,10 +4,18 @@
 #include "audit/tables.h"
 
 enum {
+    BLOCK_ALIGNMENT = 128,
+    BLOCK_REACH = 4096,
     TABLE_BEFORE_RANGE = 3 /* words of a link map, from the table of bindings to the mapped range */
 };
 
 typedef void free_function(uintptr_t block);
+
+/* The head of a block of _dl_find_object's table. */
+typedef struct unwinding_block {
+    uintptr_t previous, allocation;
+    size_t count, capacity;
+} unwinding_block;
 
 static bool has_flag(audit_map *object, int64_t tag, uint64_t flag)
 {
@@ -48,6 +56,26 @@ quirk_dlmopen quirk_use_of_dlmopen(audit_map *object)
                              : ELF64_R_TYPE(tables_relocation(&tables, i)->r_info) == R_X86_64_TLSDESC;
     }
     return !calls ? QUIRK_NO_DLMOPEN : needs_binding ? QUIRK_EAGER_DLMOPEN : QUIRK_LAZY_DLMOPEN;
+}
+
+/* The block was allocated after the library's map and just before its hooks, so it lies near one of
+ * them. Only such addresses are followed, and not the one that marks the end of a mapping. */
+static bool may_be_early_block(const loader_state *loader, uintptr_t address)
+{
+    const bool is_before_hooks = (uintptr_t)loader->own - address < BLOCK_REACH;
+    const bool is_after_map = address - (uintptr_t)loader->own_map < BLOCK_REACH;
+    return address % BLOCK_ALIGNMENT == 0 &&
+           (is_before_hooks || (is_after_map && address % start_page_size()));
+}
+
+void quirk_forget_early_block(const loader_state *loader)
+{
+    for (const uintptr_t *word = loader->data.first; word < loader->data.end; word++) {
+        unwinding_block *block = (unwinding_block *)*word;
+        if (may_be_early_block(loader, *word) && *word - block->allocation <= BLOCK_ALIGNMENT &&
+            block->count - 1 < LAYOUT_MOST_SPACES && block->count < block->capacity)
+            block->allocation = 0;
+    }
 }
 
 /* ld.so has its memory from the program's malloc, and calls the program's free at this point too.

@@ -4,7 +4,7 @@
 #ifndef AUDIT_QUIRKS_H
 #define AUDIT_QUIRKS_H
 
-#include "audit/maps.h"
+#include "audit/loader.h"
 
 /* Old auditing binds calls lazily even in a file that was linked with -z now, and then crashes
  * if that has TLS descriptors. Call this before the object is relocated. */
@@ -18,6 +18,10 @@ typedef enum quirk_dlmopen {
 } quirk_dlmopen;
 
 quirk_dlmopen quirk_use_of_dlmopen(audit_map *object);
+
+/* From glibc 2.35, ld.so lists an auditor for unwinders in a block of its early allocator. libc's
+ * clean-up, which Valgrind and heap profilers call at exit, would give that block to free. */
+void quirk_forget_early_block(const loader_state *loader);
 
 /* For an auditor of bindings, ld.so allocates a table for each object, and never frees it. Call
  * this when dlclose is about to unload the object. */

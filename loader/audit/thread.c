@@ -136,11 +136,7 @@ static void move_control_block(void)
 {
     memcpy((char *)(stale + shift), (const char *)stale, before + after);
     redirect_words(stale + shift, stale + shift + before + after);
-    const map_segments segments = map_all_segments(loader->map);
-    for (const Elf64_Phdr *one = segments.items; one < segments.items + segments.count; one++)
-        if (one->p_type == PT_LOAD && (one->p_flags & PF_W))
-            redirect_words(loader->map->l_addr + one->p_vaddr,
-                           loader->map->l_addr + one->p_vaddr + one->p_memsz);
+    redirect_words((uintptr_t)loader->data.first, (uintptr_t)loader->data.end);
     origin += shift;
     machine_set_thread_pointer(origin + MACHINE_POINTER_BIAS);
     redirect_stack();
