@@ -8,11 +8,13 @@
 #include <string.h>
 
 enum {
+    LEAST_CONTROL_BLOCK = 1536,
     LARGEST_CONTROL_BLOCK = 4096,
     SPARE_MODULES = 14, /* as ld.so leaves in a dtv */
     SPECIFIC_ENTRIES = 32,
     SPECIFIC_BLOCK_BYTES = 512,
     ROBUST_HEAD_BYTES = 24,
+    ROBUST_MOST_OFFSET = 64,
     RSEQ_LEAST_BYTES = 32,
     RSEQ_UNREGISTER = 1
 };
@@ -30,8 +32,8 @@ static uintptr_t *first_vector;
 static intptr_t *rseq_offset; /* from the thread pointer; NULL if this glibc has no rseq */
 static uint32_t rseq_size;    /* 0 if the area is not registered */
 
-/* Addresses from `stale` on, as far as the control block reaches, are to be moved by `shift`. They
- * are kept off the stack, which is searched for such addresses. */
+/* Addresses from `stale` to the control block's end, which is the origin on ppc64le, are to be moved
+ * by `shift`. These two are kept off the stack, which is searched for such addresses. */
 static uintptr_t stale, shift;
 
 static uintptr_t round_up(uintptr_t value, size_t alignment)
@@ -44,15 +46,20 @@ static uintptr_t *vector_word(void)
     return (uintptr_t *)origin + MACHINE_VECTOR_WORD;
 }
 
+/* An empty list of robust mutexes is a word that points at itself, and a small negative offset. */
+static bool is_robust_list(const uintptr_t *word)
+{
+    return word[0] == (uintptr_t)word && word[1] >= (uintptr_t)-ROBUST_MOST_OFFSET;
+}
+
 /* ld.so keeps the address of the whole allocation at the control block's far end, and so shows how
- * large that block is. */
+ * large that block is. Nearer than the least size, it has pointers into itself that could pass. */
 static bool measure(size_t static_size, size_t alignment)
 {
-    for (size_t size = sizeof origin; size <= LARGEST_CONTROL_BLOCK; size += sizeof origin) {
-        const uintptr_t whole =
-            *(const uintptr_t *)(MACHINE_TLS_BELOW ? origin + size : origin - size);
-        if (MACHINE_TLS_BELOW ? round_up(whole, alignment) + static_size == origin + size
-                              : round_up(whole + size, alignment) == origin) {
+    for (size_t size = LEAST_CONTROL_BLOCK; size <= LARGEST_CONTROL_BLOCK; size += sizeof origin) {
+        const uintptr_t *whole = (const uintptr_t *)(MACHINE_TLS_BELOW ? origin + size : origin - size);
+        if (MACHINE_TLS_BELOW ? round_up(*whole, alignment) + static_size == origin + size
+                              : round_up(*whole + size, alignment) == origin && !is_robust_list(whole)) {
             before = MACHINE_TLS_BELOW ? 0 : size;
             after = MACHINE_TLS_BELOW ? size : MACHINE_FIRST_OFFSET;
             room = static_size - thread_counted_size();
@@ -112,7 +119,7 @@ static void redirect_words(uintptr_t start, uintptr_t end)
 {
     for (uintptr_t *word = (uintptr_t *)round_up(start, sizeof *word); (uintptr_t)(word + 1) <= end;
          word++)
-        if (*word - stale < before + after)
+        if (*word - stale <= before + after)
             *word += shift;
 }
 
@@ -142,13 +149,12 @@ static void move_control_block(void)
     redirect_stack();
 }
 
-/* An empty list of robust mutexes is two words that both point at the second. There is none before
- * glibc 2.34, where libpthread tells the kernel of the thread later. */
+/* There is none before glibc 2.34, where libpthread tells the kernel of the thread later. */
 static uintptr_t find_robust_list(void)
 {
-    for (const uintptr_t *word = (const uintptr_t *)(origin - before) + 1;
-         (uintptr_t)word < origin + after; word++)
-        if (word[0] == (uintptr_t)word && word[-1] == (uintptr_t)word)
+    for (const uintptr_t *word = (const uintptr_t *)(origin - before);
+         (uintptr_t)(word + 1) < origin + after; word++)
+        if (is_robust_list(word))
             return (uintptr_t)word;
     return 0;
 }

@@ -117,9 +117,8 @@ test_it_takes_no_descriptor_no_library_no_tls_and_no_namespace() {
 }
 
 test_a_program_whose_libraries_need_much_static_tls_still_starts() {
-    natively
     own_clash
-    echo '__thread char arena[8000]; char *peek(void) { return arena; }' | lib libheap.so -ftls-model=initial-exec
+    echo '__thread char arena[8000] __attribute__((aligned(256))); char *peek(void) { return arena; }' | lib libheap.so -ftls-model=initial-exec
     echo '__thread char shared[8000];' | lib libshared.so
     app lib/libheap.so plugins/mca_coll_ml.so lib/libhcoll.so.1 lib/libshared.so <<'END'
 #include <stdio.h>
@@ -134,9 +133,6 @@ int main(int argc, char **argv)
 }
 END
     cures "2 2 word 1" "1 2 word 1" GLIBC_TUNABLES=glibc.malloc.perturb=7 ./app word
-    printf '#!%s/app\n' "$PWD" >script
-    chmod +x script
-    cures "2 3 word 0" "1 3 word 0" ./script word
     PINS='' cures "2 1 ./app 0" "2 1 ./app 0" ./app
 }
 

@@ -17,7 +17,7 @@ app() {
 #include <unistd.h>
 int main(void)
 {
-    sigset_t pending;
+    sigset_t pending = {0};
     $1;
     dlopen("plugins/mca_coll_ml.so", RTLD_NOW | RTLD_GLOBAL);
     return !dlopen("plugins/mca_coll_hcoll.so", RTLD_NOW) || sigpending(&pending) || !sigisemptyset(&pending);

@@ -29,7 +29,7 @@ test_a_user_that_was_installed_later_shares_the_pin() {
 }
 
 test_the_command_knows_that_the_pin_is_shared() {
-    natively
+    [ -z "${TARGET_DIR:-}" ] || skip "this system's glibc"
     library_and_captor
     user old lib/libcore.so
     expect 0 mcaload --check plugins --host none --write-pins pins
