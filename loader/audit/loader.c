@@ -39,7 +39,8 @@ static loader_words find_data(void)
     for (const Elf64_Phdr *one = all.items; one < all.items + all.count; one++)
         if (one->p_type == PT_LOAD && (one->p_flags & PF_W)) {
             const uintptr_t start = loader.map->l_addr + one->p_vaddr, mask = ~(sizeof start - 1);
-            found = (loader_words){(uintptr_t *)(start & mask), (uintptr_t *)((start + one->p_memsz) & mask)};
+            found = (loader_words){(uintptr_t *)(start & mask),
+                                   (uintptr_t *)((start + one->p_memsz) & mask)};
         }
     return found;
 }

@@ -17,9 +17,9 @@ typedef struct loader_auditor {
 
 typedef struct loader_state {
     audit_map *map, *own_map; /* of ld.so, and of this library */
-    loader_words data;     /* all its variables */
-    loader_words changing; /* _rtld_global */
-    loader_words settled;  /* _rtld_global_ro, which is writable until start-up ends */
+    loader_words data;        /* all its variables */
+    loader_words changing;    /* _rtld_global */
+    loader_words settled;     /* _rtld_global_ro, which is writable until start-up ends */
     loader_auditor *auditors, *own;
     size_t our_count, foreign_count; /* of auditors */
 } loader_state;

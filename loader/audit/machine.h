@@ -1,4 +1,4 @@
-/* What differs between machines about a thread's control block and its static TLS. */
+/* What differs between machines for the auditors' runtime. */
 #ifndef AUDIT_MACHINE_H
 #define AUDIT_MACHINE_H
 
@@ -13,13 +13,15 @@
 #define MACHINE_FIRST_OFFSET 0 /* where the first block may start */
 #define MACHINE_POINTER_BIAS 0 /* from the origin to the thread pointer */
 #define MACHINE_VECTOR_WORD 1  /* from the origin to the address of the dtv */
-#define MACHINE_RSEQ_CALL 334  /* older headers lack it */
+#define MACHINE_FIRST_VERSION "GLIBC_2.2.5"
+#define MACHINE_RSEQ_CALL 334 /* older headers lack it */
 #define MACHINE_RSEQ_SIGNATURE 0x53053053
 #elif defined(__aarch64__)
 #define MACHINE_TLS_BELOW 0
 #define MACHINE_FIRST_OFFSET 16
 #define MACHINE_POINTER_BIAS 0
 #define MACHINE_VECTOR_WORD 0
+#define MACHINE_FIRST_VERSION "GLIBC_2.17"
 #define MACHINE_RSEQ_CALL 293
 #define MACHINE_RSEQ_SIGNATURE 0xd428bc00
 #else
@@ -27,6 +29,7 @@
 #define MACHINE_FIRST_OFFSET 0
 #define MACHINE_POINTER_BIAS 0x7000
 #define MACHINE_VECTOR_WORD (-1)
+#define MACHINE_FIRST_VERSION "GLIBC_2.17"
 #define MACHINE_RSEQ_CALL 387
 #define MACHINE_RSEQ_SIGNATURE 0x0fe5000b
 #endif

@@ -1,5 +1,6 @@
 #include "audit/quirks.h"
 
+#include "audit/machine.h"
 #include "audit/start.h"
 #include "audit/tables.h"
 
@@ -51,9 +52,10 @@ quirk_dlmopen quirk_use_of_dlmopen(audit_map *object)
         const bool is_dlmopen = symbol->st_shndx == SHN_UNDEF &&
                                 string_equal(tables.strings + symbol->st_name, "dlmopen");
         calls |= is_dlmopen;
-        needs_binding |= i < tables.relocations[0].count
-                             ? is_dlmopen
-                             : ELF64_R_TYPE(tables_relocation(&tables, i)->r_info) == R_X86_64_TLSDESC;
+        needs_binding |=
+            i < tables.relocations[0].count
+                ? is_dlmopen
+                : ELF64_R_TYPE(tables_relocation(&tables, i)->r_info) == R_X86_64_TLSDESC;
     }
     return !calls ? QUIRK_NO_DLMOPEN : needs_binding ? QUIRK_EAGER_DLMOPEN : QUIRK_LAZY_DLMOPEN;
 }
@@ -91,11 +93,13 @@ void quirk_free_bindings(audit_map *program, audit_map *object)
             range[1] = object->l_addr + one->p_vaddr + one->p_memsz;
         }
     uintptr_t *words = map_find_words(object, range, 2);
-    const map_definition release = map_look_up(&map_body(program)->closure, "free", NULL);
-    if (!words || !release.object || ELF64_ST_TYPE(release.symbol->st_info) != STT_FUNC)
+    const uintptr_t table = words ? words[-TABLE_BEFORE_RANGE] : 0;
+    if (!table)
         return;
-    const uintptr_t table = words[-TABLE_BEFORE_RANGE];
+    const map_definition release =
+        map_look_up(&map_body(program)->closure, "free", MACHINE_FIRST_VERSION);
+    if (!release.object || ELF64_ST_TYPE(release.symbol->st_info) != STT_FUNC)
+        return;
     words[-TABLE_BEFORE_RANGE] = 0;
-    if (table)
-        ((free_function *)(release.object->l_addr + release.symbol->st_value))(table);
+    ((free_function *)(release.object->l_addr + release.symbol->st_value))(table);
 }

@@ -48,9 +48,10 @@ static int protection_of(audit_map *object, const Elf64_Sym *entry)
            (holder->p_flags & PF_X ? code_protection(object) : 0);
 }
 
-/* The pages stay executable if they are, because a system that forbids writable code then refuses at
- * once, and not when it is too late to go back. */
-bool symbols_set_writable(audit_map *object, const Elf64_Sym *first, const Elf64_Sym *last, bool writable)
+/* The pages stay executable if they are, because a system that forbids writable code then refuses
+ * at once, and not when it is too late to go back. */
+bool symbols_set_writable(audit_map *object, const Elf64_Sym *first, const Elf64_Sym *last,
+                          bool writable)
 {
     const uintptr_t start = (uintptr_t)first & ~(start_page_size() - 1);
     const int protection = protection_of(object, first);

@@ -32,8 +32,8 @@ static uintptr_t *first_vector;
 static intptr_t *rseq_offset; /* from the thread pointer; NULL if this glibc has no rseq */
 static uint32_t rseq_size;    /* 0 if the area is not registered */
 
-/* Addresses from `stale` to the control block's end, which is the origin on ppc64le, are to be moved
- * by `shift`. These two are kept off the stack, which is searched for such addresses. */
+/* Addresses from `stale` to the control block's end, which is the origin on ppc64le, are to be
+ * moved by `shift`. These two are kept off the stack, which is searched for such addresses. */
 static uintptr_t stale, shift;
 
 static uintptr_t round_up(uintptr_t value, size_t alignment)
@@ -57,9 +57,11 @@ static bool is_robust_list(const uintptr_t *word)
 static bool measure(size_t static_size, size_t alignment)
 {
     for (size_t size = LEAST_CONTROL_BLOCK; size <= LARGEST_CONTROL_BLOCK; size += sizeof origin) {
-        const uintptr_t *whole = (const uintptr_t *)(MACHINE_TLS_BELOW ? origin + size : origin - size);
-        if (MACHINE_TLS_BELOW ? round_up(*whole, alignment) + static_size == origin + size
-                              : round_up(*whole + size, alignment) == origin && !is_robust_list(whole)) {
+        const uintptr_t *whole =
+            (const uintptr_t *)(MACHINE_TLS_BELOW ? origin + size : origin - size);
+        if (MACHINE_TLS_BELOW
+                ? round_up(*whole, alignment) + static_size == origin + size
+                : round_up(*whole + size, alignment) == origin && !is_robust_list(whole)) {
             before = MACHINE_TLS_BELOW ? 0 : size;
             after = MACHINE_TLS_BELOW ? size : MACHINE_FIRST_OFFSET;
             room = static_size - thread_counted_size();

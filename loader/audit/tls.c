@@ -9,7 +9,7 @@ enum {
     USUAL_OPTIONAL = 512,
     USUAL_SPACES = 4,
     LARGEST_CONTROL_ALIGNMENT = 32, /* where the blocks lie above it */
-    RSEQ_LEAST = 32, /* size and alignment */
+    RSEQ_LEAST = 32,                /* size and alignment */
     AUXV_RSEQ_SIZE = 27,
     AUXV_RSEQ_ALIGNMENT = 28
 };

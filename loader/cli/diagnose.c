@@ -148,6 +148,26 @@ exit_status cli_core(arena *memory, const cli_options *options)
     return diagnose_one(memory, options, 0);
 }
 
+/* ld.so refuses to start if this tunable leaves no namespace for one of the auditors. */
+static bool has_room_for(arena *memory, const char *auditors)
+{
+    static const char name[] = "glibc.rtld.nns=";
+    const char *tunables = getenv("GLIBC_TUNABLES");
+    const string_vec items = text_split(memory, tunables ? tunables : "", ":");
+    unsigned long reserved = 0;
+    VEC_EACH(item, &items)
+        if (text_starts(*item, name))
+            reserved = strtoul(*item + strlen(name), NULL, 0);
+    if (reserved > LAYOUT_MOST_SPACES ||
+        reserved + text_split(memory, auditors, ":").count <= LAYOUT_MOST_SPACES)
+        return true;
+    log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, MCALOAD_LOG_WARNING,
+             "%s%lu in GLIBC_TUNABLES leaves no namespace for mcaload, so the job is left alone; "
+             "lower it to 14",
+             name, reserved);
+    return false;
+}
+
 /* The recorder comes first, in place of one that an outer mcaload has put there. */
 static bool add_variables(const session *work, const record *recorded, string_vec *variables)
 {
@@ -169,7 +189,8 @@ static bool add_variables(const session *work, const record *recorded, string_ve
         if (**other && !text_equal(path_name(*other), WATCH_LIBRARY))
             text_add(&auditors, ":%s", *other);
     return cli_pins_add_variables(memory, work->options, &auditors, variables) &&
-           VEC_PUSH(memory, variables, text_string(&auditors)) &&
+           (!has_room_for(memory, text_string(&auditors)) ||
+            VEC_PUSH(memory, variables, text_string(&auditors))) &&
            VEC_PUSH(memory, variables,
                     text_format(memory, WATCH_VARIABLE "=%s", recorded->address));
 }

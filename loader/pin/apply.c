@@ -40,7 +40,8 @@ static const char *edit_entry(pin_process *process, pin_object *referrer, const 
         return "the definition is not there";
     const unsigned type = ELF64_ST_TYPE(definition->st_info);
     /* A variable that the program has copied lives in the copy, which an unpinned lookup finds. */
-    if (type == STT_OBJECT && pin_objects_is_copied(&process->objects, target.definer, definition))
+    if (pin_is_variable(definition) &&
+        pin_objects_is_copied(&process->objects, target.definer, definition))
         return NULL;
     pin_progress *progress = pin_progress_of(process, pin);
     if (type == STT_OBJECT && !progress->in_force && !target.definer->loading) {

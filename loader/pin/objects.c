@@ -1,6 +1,8 @@
 #include "pin/objects.h"
 
+#include "audit/client.h"
 #include "audit/kernel.h"
+#include "pin/sharing.h"
 
 #include <linux/limits.h>
 
@@ -27,8 +29,12 @@ pin_object *pin_objects_add(pin_objects *objects, audit_map *map, Lmid_t space, 
     if (!object)
         return NULL;
     const pin_sites room = {object->sites.items, 0, object->sites.capacity};
-    *object =
-        (pin_object){.map = map, .space = space, .path = path, .loading = true, .sites = room};
+    *object = (pin_object){.map = map,
+                           .space = space,
+                           .path = path,
+                           .is_start_up = !audit_is_running(),
+                           .loading = true,
+                           .sites = room};
     tables_read(map, &object->tables);
     object->soname_hash = object->tables.soname ? string_hash(object->tables.soname) : 0;
     pin_object **end = &objects->first;
@@ -176,7 +182,7 @@ const pin_object *pin_objects_find_dependency(const pin_objects *objects, const 
     return NULL;
 }
 
-/* The copy is of the first definition after the program's. */
+/* A copy relocation is of the first definition after the program's. */
 bool pin_objects_is_copied(const pin_objects *objects, const pin_object *definer,
                            const Elf64_Sym *variable)
 {
@@ -188,8 +194,10 @@ bool pin_objects_is_copied(const pin_objects *objects, const pin_object *definer
     const Elf64_Sym *copy = tables_find(&program->tables, name, version);
     if (!copy)
         copy = tables_find(&program->tables, name, version = NULL);
-    if (!copy || !tables_copy(&program->tables, copy))
+    if (!copy)
         return false;
+    if (!tables_copy(&program->tables, copy))
+        return definer->is_start_up && pin_is_copy(name, copy, variable);
     for (const pin_object *earlier = program->next; earlier != definer; earlier = earlier->next)
         if (earlier->map && earlier->space == LM_ID_BASE &&
             (tables_find(&earlier->tables, name, version) ||

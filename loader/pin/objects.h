@@ -24,6 +24,7 @@ typedef struct pin_object {
     const char *unreadable; /* why that could not be told, or NULL */
     bool stand_in; /* a proxy, which has the name and symbols of another namespace's file */
 
+    bool is_start_up;
     bool loading;  /* ld.so has not relocated it yet */
     bool searched; /* for its sites */
     pin_sites sites;
@@ -55,7 +56,8 @@ void pin_objects_link_dependencies(pin_objects *objects, pin_object *root);
 const pin_object *pin_objects_find_dependency(const pin_objects *objects, const pin_object *root,
                                               const pin_file *file);
 
-/* Whether the program has taken its own copy of this variable of `definer`. */
+/* Whether the program has its own copy of this variable of `definer`: by a copy relocation, or as
+ * C++ makes one from the header of a library that it links. */
 bool pin_objects_is_copied(const pin_objects *objects, const pin_object *definer,
                            const Elf64_Sym *variable);
 

@@ -35,7 +35,8 @@ static inline bool pin_is_shared(const char *name, const Elf64_Sym *reference,
 }
 
 /* Whether a definition that a user comes to first is only a copy of the pinned one. */
-static inline bool pin_is_copy(const char *name, const Elf64_Sym *earlier, const Elf64_Sym *definition)
+static inline bool pin_is_copy(const char *name, const Elf64_Sym *earlier,
+                               const Elf64_Sym *definition)
 {
     return pin_is_inline(name, earlier) &&
            (!pin_is_variable(definition) || earlier->st_size == definition->st_size);

@@ -30,7 +30,10 @@ static bool add_site(pin_sites *sites, pin_site site)
 static pin_site site_for(const pin_set *set, const pin_object *referrer, Elf64_Sym *entry)
 {
     const char *name = referrer->tables.strings + entry->st_name;
-    const bool may_share = ELF64_ST_TYPE(entry->st_info) != STT_FUNC || pin_is_inline(name, entry);
+    /* The program's code reaches its own definitions with no lookup. */
+    const bool is_programs = !*referrer->map->l_name && entry->st_shndx != SHN_UNDEF;
+    const bool may_share =
+        !is_programs && (ELF64_ST_TYPE(entry->st_info) != STT_FUNC || pin_is_inline(name, entry));
     pin_site site = {.entry = entry, .original = *entry};
     if (ELF64_ST_BIND(entry->st_info) == STB_LOCAL ||
         !(may_share || referrer->file || referrer->is_namesake))
@@ -102,7 +105,8 @@ static bool would_share(const pin_object *referrer, const pin_site *site, const 
         if (member == definer)
             return true;
         const Elf64_Sym *earlier = tables_resolve(&member->tables, site->pin->symbol, version);
-        if (earlier && !is_redirected(earlier) && !pin_is_copy(site->pin->symbol, earlier, definition))
+        if (earlier && !is_redirected(earlier) &&
+            !pin_is_copy(site->pin->symbol, earlier, definition))
             break;
     }
     return false;

@@ -84,3 +84,16 @@ test_a_new_copy_of_an_inline_functions_static_is_the_librarys() {
     cures "5 5" "5 1" "$HOST" +captor +new new captor
     cures 5 5 "$HOST" +new new
 }
+
+test_a_program_that_has_the_librarys_inline_variable_keeps_sharing_it() {
+    LANGUAGE=c++
+    echo 'inline int &level() { static int value; return value; }' >level.h
+    echo '#include "level.h"
+          int get() { return level(); }' | lib libcore.so -I.
+    printf 'pin libcore.so %s -> libcore.so\n' _Z5levelv _ZZ5levelvE5value | pins lib/libcore.so
+    echo '#include <stdio.h>
+          #include "level.h"
+          int get(); int main() { level() = 5; printf("%d", get()); }' |
+        $CXX -I. -o app -x c++ - -x none lib/libcore.so "-Wl,-rpath,$PWD/lib"
+    cures 5 5 ./app
+}
