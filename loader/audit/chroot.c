@@ -1,11 +1,12 @@
 #include "audit/chroot.h"
 
-#include "audit/kernel.h"
 #include "audit/start.h"
 #include "audit/symbols.h"
+#include "audit/syscall.h"
 #include "audit/tables.h"
 
 #include <errno.h>
+#include <linux/limits.h>
 
 #define NAME "chroot"
 #define AUDITORS "LD_AUDIT="
@@ -13,7 +14,7 @@
 typedef int chroot_function(const char *path);
 
 static audit_map *caller;
-static const char *library;
+static char below_library[PATH_MAX];
 static char *variable; /* in the first environment, whose strings later ones share */
 
 /* The start-up libraries are listed in the order of the global scope, and libc is one of them. */
@@ -28,14 +29,13 @@ static chroot_function *find_original(void)
     }
 }
 
-/* An empty LD_AUDIT counts as set before glibc 2.32, so the name goes too. */
+/* A filter may forbid any other call, so chroot itself is asked for a name below the library. It
+ * answers ENOTDIR if that file is there. An empty LD_AUDIT counts as set before glibc 2.32, so the
+ * variable's name goes too. */
 static int change_root(const char *path)
 {
     const int result = find_original()(path);
-    const long file = result == 0 ? kernel_open(library) : -EINVAL;
-    if (file >= 0)
-        KERNEL(close, file);
-    if (file == -ENOENT && string_after(variable, AUDITORS))
+    if (result == 0 && KERNEL(chroot, below_library) == -ENOENT && string_after(variable, AUDITORS))
         string_write(variable, "MCALOAD_=");
     return result;
 }
@@ -59,10 +59,11 @@ void chroot_watch(audit_map *program, audit_map *own)
     Elf64_Sym *entry = find_import(program);
     for (char *const *item = start_environment(); entry && *item; item++)
         variable = string_after(*item, AUDITORS) ? *item : variable;
-    if (!variable || *own->l_name != '/' || !symbols_set_writable(program, entry, entry, true))
+    if (!variable || *own->l_name != '/' || string_length(own->l_name) + sizeof "/-" > PATH_MAX ||
+        !symbols_set_writable(program, entry, entry, true))
         return;
     caller = program;
-    library = own->l_name;
+    string_write(string_write(below_library, own->l_name), "/-");
     symbols_redirect(entry, STT_FUNC, (uintptr_t)change_root);
     symbols_set_writable(program, entry, entry, false);
 }

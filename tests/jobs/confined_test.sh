@@ -95,6 +95,12 @@ END
     has "$(cat report)" 'app was not seen in full: it changed its root' '0 errors, 1 warning'
 }
 
+test_chroot_takes_no_other_call() {
+    need_chroot
+    echo 'int main(void) { CONFINE(ALLOW(chroot)); return chroot("."); }' | confined_app
+    alike ./app
+}
+
 # furnish FILE... copies them, and the libraries of the first, to the same paths under ./jail.
 furnish() {
     for file in "$@" $(LD_TRACE_LOADED_OBJECTS=1 "$1" | grep -o '/[^ ]*'); do
