@@ -16,8 +16,9 @@ static inline note_contents note_find(const unsigned char *notes, const Elf64_Ph
                                       uint32_t type)
 {
     const uint64_t mask = segment->p_align == 8 ? 7 : 3;
-    for (uint64_t at = 0;
-         segment->p_offset % 4 == 0 && at + sizeof(Elf64_Nhdr) <= segment->p_filesz;) {
+    if (!notes || segment->p_offset % 4)
+        return (note_contents){0};
+    for (uint64_t at = 0; at + sizeof(Elf64_Nhdr) <= segment->p_filesz;) {
         const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + at);
         const uint64_t contents = (at + sizeof *note + note->n_namesz + mask) & ~mask;
         if (contents + note->n_descsz > segment->p_filesz)

@@ -3,7 +3,7 @@
 # shellcheck source=tests/jobs/alike.sh
 . "$SOURCE_DIR/tests/jobs/alike.sh"
 
-confined_app() { app -include "$SOURCE_DIR/tests/jobs/fixtures/confine.h" -include dlfcn.h -Wl,-z,lazy "$@"; }
+confined_app() { app -include "$SOURCE_DIR/tests/jobs/fixtures/confine.h" -include dlfcn.h -Wl,-z,lazy; }
 
 test_lazy_calls_dlsym_dlclose_and_exit_make_no_system_call() {
     clash

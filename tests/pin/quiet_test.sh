@@ -1,5 +1,5 @@
 # Where the lines of libmcaload-pin.so go, and where there are none.
-# shellcheck shell=sh disable=SC2016,SC2119,SC2154
+# shellcheck shell=sh disable=SC2016,SC2094,SC2119,SC2154
 . "$SOURCE_DIR/tests/pin/prelude.sh"
 
 stale_clash() {

@@ -38,26 +38,25 @@ test_the_command_knows_that_the_pin_is_shared() {
     expect 0 mcaload --check plugins --host none --pins pins --strict
 }
 
-test_the_definer_follows_a_user_that_is_pinned_to_it() {
+only_one_user_is_pinned() {
     library_and_captor
     user old lib/libcore.so
+    user new lib/libcore.so
     echo 'pin mca_coll_old.so level -> libcore.so' | pins lib/libcore.so plugins/mca_coll_old.so
+}
+
+test_the_definer_follows_a_user_that_is_pinned_to_it() {
+    only_one_user_is_pinned
     cures "5 5" "5 1" "$HOST" +captor +old old captor
 }
 
 test_a_pin_whose_referrer_is_absent_moves_nothing() {
-    library_and_captor
-    user old lib/libcore.so
-    user new lib/libcore.so
-    echo 'pin mca_coll_old.so level -> libcore.so' | pins lib/libcore.so plugins/mca_coll_old.so
+    only_one_user_is_pinned
     cures "5 5" "5 5" "$HOST" +captor +new new captor
 }
 
 test_a_pin_that_comes_too_late_for_other_users_is_skipped() {
-    library_and_captor
-    user old lib/libcore.so
-    user new lib/libcore.so
-    echo 'pin mca_coll_old.so level -> libcore.so' | pins lib/libcore.so plugins/mca_coll_old.so
+    only_one_user_is_pinned
     skips 5 "an earlier user of that variable has no pin" "$HOST" +captor +new +old old
     cures 5 5 "$HOST" +new +captor +old old
 }
