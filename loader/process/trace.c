@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 trace_object *trace_add_object(arena *memory, trace *seen)
@@ -34,17 +33,6 @@ const char *trace_setting(const string_vec *environment, const char *name)
         if (text_starts(environment->items[i], name) && environment->items[i][length] == '=')
             return environment->items[i] + length + 1;
     return NULL;
-}
-
-long trace_rank(const string_vec *environment)
-{
-    static const char *const names[] = {WATCH_RANK_VARIABLES};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *value = trace_setting(environment, names[i]);
-        if (value && *value && strlen(value) < 10 && !value[strspn(value, "0123456789")])
-            return strtol(value, NULL, 10);
-    }
-    return -1;
 }
 
 const char *trace_absolute(arena *memory, const char *directory, const char *path)

@@ -95,7 +95,7 @@ trace_step *trace_add_step(arena *memory, trace *seen, trace_step_kind kind, uin
 /* The variable's value, or NULL. */
 const char *trace_setting(const string_vec *environment, const char *name);
 
-/* The rank that a launcher gave, or -1. */
+/* The rank that the innermost launcher gave, as far as the environment shows, or -1. */
 long trace_rank(const string_vec *environment);
 
 /* A relative path as seen from `directory`, if that is known. */

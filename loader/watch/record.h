@@ -10,6 +10,8 @@
 #ifndef WATCH_RECORD_H
 #define WATCH_RECORD_H
 
+#include "watch/ranks.h"
+
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -17,10 +19,6 @@
 /* PATH:NAME:FILTERS. PATH is a link in /proc to the memfd NAME, and FILTERS is what filters_count()
  * gives in mcaload itself. */
 #define WATCH_VARIABLE "MCALOAD_WATCH"
-
-/* An MPI launcher's come first, since it may run inside a step of Slurm. */
-#define WATCH_RANK_VARIABLES                                                                       \
-    "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "FLUX_TASK_RANK", "SLURM_PROCID"
 
 enum {
     WATCH_FORMAT = 2,
