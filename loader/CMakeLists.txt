@@ -48,7 +48,8 @@ file(GLOB command CONFIGURE_DEPENDS cli/*.c)
 add_executable(mcaload_command ${command})
 add_executable(mcaload::command ALIAS mcaload_command)
 mcaload_strict_rules(mcaload_command)
-target_link_libraries(mcaload_command PRIVATE mcaload_internals)
+# librt has timer_create() before glibc 2.34.
+target_link_libraries(mcaload_command PRIVATE mcaload_internals rt)
 set_target_properties(mcaload_command PROPERTIES OUTPUT_NAME mcaload EXPORT_NAME command
   RUNTIME_OUTPUT_DIRECTORY "${MCALOAD_BUILD_BINDIR}")
 set_property(SOURCE cli/version.c APPEND PROPERTY COMPILE_DEFINITIONS

@@ -31,6 +31,7 @@ typedef struct session {
     baseline accepted;
     struct link_pins *pins;
     output place;
+    origin own;       /* of mcaload itself, under --run */
     long pid, rank;   /* for the name of the report */
     const char *told; /* the headlines of a report that was given while the job ran, or NULL */
 } session;
@@ -211,31 +212,52 @@ static exit_status report_run(session *work, record *recorded, unseen_search *se
     return whole.status ? (exit_status)whole.status : ours;
 }
 
+/* Returns 0, or errno. */
+static int start_command(session *work, const string_vec *variables, launch *running)
+{
+    const cli_options *options = work->options;
+    launch_request request = {.command = &options->operands,
+                              .settings = variables,
+                              .reports_on_stderr = work->place.stream == STDERR_FILENO};
+    const char *written[] = {work->place.stream < 0 ? work->place.path : NULL,
+                             options->write_baseline, options->write_pins};
+    for (size_t i = 0; i < COUNT_OF(written); i++)
+        if (written[i])
+            VEC_PUSH(work->memory, &request.written, written[i]);
+    const int failure = launch_prepare(work->memory, &request, running);
+    if (failure)
+        return failure;
+    work->pid = running->child.pid;
+    output_expect(&work->place, work->pid, &work->own);
+    return launch_start(running);
+}
+
 static exit_status watch(session *work, record *recorded, const string_vec *variables)
 {
     const string_vec *command = &work->options->operands;
     unseen_search search = {.memory = work->memory};
     unseen_read_command(&search, command);
-    launch child;
-    const int failure = launch_start(work->memory, command, variables, &child);
+    launch running;
+    const int failure = start_command(work, variables, &running);
     if (failure) {
         cli_trouble("cannot run %s: %s", command->items[0], strerror(failure));
         return (exit_status)(failure == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
     }
-    work->pid = child.pid;
     launch_news news;
-    for (long pause = FIRST_PAUSE_MS; (news = launch_wait(&child, pause)) != LAUNCH_ENDED;
+    for (long pause = FIRST_PAUSE_MS; (news = launch_wait(&running, pause)) != LAUNCH_ENDED;
          pause += pause < LONGEST_PAUSE_MS ? pause / 4 : 0) {
-        unseen_sample(&search, child.pid);
+        unseen_sample(&search, running.child.proc_pid);
         if (news == LAUNCH_STUBBORN)
             report_run(work, recorded, &search, NULL);
     }
-    unseen_note_end(&search, child.pid, child.last_name);
-    const exit_status status = report_run(work, recorded, &search, &child.status);
+    unseen_note_end(&search, work->pid, running.last_name);
+    const exit_status status = report_run(work, recorded, &search, &running.status);
     /* Once one rank has failed, mpirun kills the others, which may still be writing their reports.
      */
     if (status && work->rank >= 0)
         nanosleep(&(struct timespec){.tv_nsec = LINGER_MS * 1000000L}, NULL);
+    if (!work->memory->failed)
+        launch_repeat_signal(&running);
     return status;
 }
 
@@ -246,11 +268,12 @@ exit_status cli_run(arena *memory, const cli_options *options)
         return EXIT_TROUBLE;
     work.pins = NULL; /* they are applied, and not supposed */
     string_vec variables = {0};
-    work.rank = output_own_rank(memory);
+    work.own = origin_find(memory);
+    work.rank = work.own.rank;
     if (work.rank == 1 && work.place.stream < 0 && !strstr(options->output, "%r") &&
         !strstr(options->output, "%p"))
         log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, MCALOAD_LOG_WARNING,
-                 "each rank's report replaces the last in %s; put %%r in --output",
+                 "all ranks have %s as the name of their report; put %%r in --output",
                  options->output);
     record recorded;
     mcaload_error error;

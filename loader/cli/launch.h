@@ -1,23 +1,31 @@
-/* Runs a command as if mcaload were not there: with the same descriptors, process group, signal
- * mask and ignored signals. A signal that is sent to mcaload alone is passed on. */
+/* Runs a command as if mcaload were not there. The command gets the signals that are meant for it,
+ * and mcaload stops, goes on and ends when and as the command does. */
 #ifndef CLI_LAUNCH_H
 #define CLI_LAUNCH_H
 
+#include "cli/inbox.h"
+#include "cli/spawn.h"
 #include "process/unseen.h"
 
-#include <signal.h>
-#include <sys/types.h>
+typedef struct launch_request {
+    const string_vec *command;
+    const string_vec *settings; /* NAME=VALUE, for the command's environment */
+    string_vec written;         /* the paths that mcaload will write to */
+    bool reports_on_stderr;
+} launch_request;
 
 typedef struct launch {
-    pid_t pid;
+    spawned child;
     int status;                             /* as waitpid gives it, once the command has ended */
     char last_name[UNSEEN_NAME_LENGTH + 1]; /* the kernel's name for it then, or "" */
 
-    pid_t witness;
-    int witness_socket;
-    sigset_t caught;
-    int interrupts;        /* from the terminal */
-    long long deadline_ms; /* for ending after an interruption; 0 if none, -1 once it has passed */
+    inbox box;
+    pid_t parent;           /* mcaload's, at the start */
+    bool had_terminal;      /* the command's own group did, when the command last stopped */
+    bool may_close_stderr;  /* mcaload has it open, and needs it only for messages */
+    long long abandoned_ms; /* since when the command has had that closed, or 0 */
+    int interrupts;         /* from the terminal */
+    long long deadline_ms;  /* for ending after an interruption; 0 if none, -1 once it has passed */
 } launch;
 
 typedef enum launch_news {
@@ -26,11 +34,15 @@ typedef enum launch_news {
     LAUNCH_ENDED
 } launch_news;
 
-/* `settings` are NAME=VALUE, for the command's environment. Returns 0, or errno. Most signals stay
- * blocked from then on, so that none cuts the report short. */
-int launch_start(arena *memory, const string_vec *command, const string_vec *settings, launch *job);
+/* These return 0, or errno. The first makes the command's process, and the second lets it run.
+ * Signals stay blocked from then on, so that none cuts the report short. */
+int launch_prepare(arena *memory, const launch_request *request, launch *job);
+int launch_start(launch *job);
 
-/* Waits for at most that long. */
+/* Waits for that long at most, unless the command is stopped. */
 launch_news launch_wait(launch *job, long milliseconds);
+
+/* Ends mcaload by the signal that ended the command. Returns if none did. */
+void launch_repeat_signal(const launch *job);
 
 #endif

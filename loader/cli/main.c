@@ -1,10 +1,13 @@
+#include "cli/descriptors.h"
 #include "cli/options.h"
 #include "cli/probe_child.h"
+#include "cli/witness.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A handler, because SIG_IGN would be inherited by the programs that a child runs. */
 static void let_the_write_fail(int signal_number)
@@ -26,6 +29,9 @@ int main(int argc, char **argv)
 {
     if (argc > 1 && text_equal(argv[1], PROBE_CHILD_FLAG))
         return probe_child(argc - 2, argv + 2);
+    if (argc > 1 && text_equal(argv[1], WITNESS_FLAG))
+        _exit(witness_main());
+    descriptors_reserve_standard();
     survive(SIGPIPE);
     survive(SIGXFSZ);
 

@@ -1,8 +1,8 @@
 #include "cli/output.h"
 
+#include "cli/descriptors.h"
 #include "cli/output_guard.h"
 #include "link/world.h"
-#include "process/trace.h"
 #include "report/baseline.h"
 
 #include <errno.h>
@@ -11,6 +11,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,14 +40,33 @@ static bool refuse(const char *path, int number)
     return false;
 }
 
+static bool names_descriptor(arena *memory, const char *path)
+{
+    const char *directory = path_directory(memory, path);
+    return text_starts(path, "/dev/std") || text_equal(directory, "/dev/fd") ||
+           (text_starts(path, "/proc/") && text_ends(directory, "/fd"));
+}
+
 /* A name such as /dev/stdout means what it means now, even if that is a regular file. */
 static bool is_stream(arena *memory, const char *path)
 {
     struct stat facts;
-    return stat(path, &facts) == 0 &&
-           (!S_ISREG(facts.st_mode) || text_starts(path, "/dev/std") ||
-            text_starts(path, "/dev/fd/") ||
-            (text_starts(path, "/proc/") && text_ends(path_directory(memory, path), "/fd")));
+    return names_descriptor(memory, path) || (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode));
+}
+
+static int copy_descriptor(int descriptor)
+{
+    errno = EBADF;
+    return descriptors_is_placeholder(descriptor) ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+}
+
+/* A socket cannot be opened by name, and nor can a descriptor that is closed. */
+static int open_stream(arena *memory, const char *path)
+{
+    const int stream = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    const bool unopenable = stream < 0 && (errno == ENXIO || errno == EISDIR || errno == ENOENT);
+    return unopenable && names_descriptor(memory, path) ? copy_descriptor(descriptors_find(path))
+                                                        : stream;
 }
 
 /* What a job prints would go on into a file that no longer has a name. */
@@ -78,8 +98,7 @@ static bool prepare_file(output *place, const char *pattern, bool runs_job)
             pattern);
     if (is_stream(memory, path))
         return guard_distinct(memory, place->options, path) &&
-               ((place->stream = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)) >= 0 ||
-                refuse(path, errno));
+               ((place->stream = open_stream(memory, path)) >= 0 || refuse(path, errno));
     place->stream = -1;
     if (!is_safe(place) || (runs_job && !spares_job_output(path)))
         return false;
@@ -104,24 +123,40 @@ bool output_prepare(arena *memory, const cli_options *options, int standard, out
     if (options->output && !text_equal(options->output, "-"))
         return prepare_file(place, options->output, runs_job);
     return guard_distinct(memory, options, NULL) &&
-           (!options->output || (place->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) >= 0 ||
+           (!options->output || (place->stream = copy_descriptor(STDOUT_FILENO)) >= 0 ||
             refuse(place->path, errno));
+}
+
+void output_expect(output *place, long pid, const origin *own)
+{
+    if (place->stream >= 0)
+        return;
+    place->claim = (output_claim){.memory = place->memory, .own = *own};
+    const char *name = expand(place->memory, place->options->output, pid, own->rank);
+    output_claim_begin(&place->claim, link_real_path(place->memory, name));
+}
+
+/* Processes in two containers can have one host name and one pid. */
+static const char *name_draft(arena *memory, const char *path)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    unsigned long long unique = 0;
+    if (getrandom(&unique, sizeof unique, GRND_NONBLOCK) != sizeof unique)
+        unique = (unsigned long long)getpid();
+    return text_format(memory, "%s/.mcaload.%s.%llx", path_directory(memory, path), host, unique);
 }
 
 int output_begin(output *place, long pid, long rank)
 {
     if (place->stream >= 0)
         return place->stream;
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
     /* Only now is the name certain, and a job may have made a file of it meanwhile. */
     place->path = expand(place->memory, place->options->output, pid, rank);
     if (!is_safe(place))
         return -1;
     place->path = link_real_path(place->memory, place->path);
-    place->draft_path =
-        text_format(place->memory, "%s/.mcaload.%s.%ld", path_directory(place->memory, place->path),
-                    host, (long)getpid());
+    place->draft_path = name_draft(place->memory, place->path);
     struct stat old;
     place->draft = open(place->draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (place->draft < 0)
@@ -131,18 +166,39 @@ int output_begin(output *place, long pid, long rank)
     return place->draft;
 }
 
+static bool put_in_place(output *place)
+{
+    output_claim *claim = &place->claim;
+    if (!claim->name)
+        return rename(place->draft_path, place->path) == 0;
+    const size_t number_before = claim->number;
+    const char *taken = output_claim_place(claim, place->draft_path);
+    if (taken && claim->number != number_before)
+        log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, MCALOAD_LOG_WARNING,
+                 "another process has written its report to %s, so this one is in %s", claim->name,
+                 taken);
+    return taken != NULL;
+}
+
+/* A job may run with standard error closed, or outlive its reader, and has not failed for that. */
+static bool is_unheard(const output *place, int number)
+{
+    return place->stream == STDERR_FILENO &&
+           (number == EBADF || number == EPIPE || number == EIO || number == ECONNRESET);
+}
+
 bool output_end(output *place, bool written)
 {
     int number = written ? 0 : errno ? errno : EIO;
     if (place->stream < 0) {
         if (close(place->draft) != 0 && !number)
             number = errno;
-        if (!number && rename(place->draft_path, place->path) != 0)
+        if (!number && !put_in_place(place))
             number = errno;
         if (number)
             unlink(place->draft_path);
     }
-    return !number || refuse(place->path, number);
+    return !number || is_unheard(place, number) || refuse(place->path, number);
 }
 
 bool output_write(output *place, long pid, long rank, const text *report)
@@ -162,8 +218,5 @@ bool output_write(output *place, long pid, long rank, const text *report)
 
 long output_own_rank(arena *memory)
 {
-    string_vec environment = {0};
-    for (char **variable = environ; *variable; variable++)
-        VEC_PUSH(memory, &environment, *variable);
-    return trace_rank(&environment);
+    return origin_find(memory).rank;
 }

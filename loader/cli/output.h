@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/output_claim.h"
 
 typedef struct output {
     arena *memory;
@@ -11,6 +12,7 @@ typedef struct output {
     int stream; /* a descriptor that was open, or a device; -1 for a file */
     int draft;
     const char *path, *draft_path;
+    output_claim claim; /* for the file of --run; else its `name` is NULL */
 } output;
 
 /* These give false or -1 after they have printed what is wrong. */
@@ -18,6 +20,10 @@ typedef struct output {
 /* Finds out, before any work is done, whether the report and the baseline could be written, with
  * nothing lost. It creates no file. `standard` is for a report with no --output. */
 bool output_prepare(arena *memory, const cli_options *options, int standard, output *place);
+
+/* For --run, before the command runs: from now on, a report that appears under this name is another
+ * process's, and stays. */
+void output_expect(output *place, long pid, const origin *own);
 
 /* A descriptor to write to. `pid` and `rank` are for %p and %r; a rank of -1 counts as 0. */
 int output_begin(output *place, long pid, long rank);

@@ -98,7 +98,7 @@ static const char *kind_of(arena *memory, const char *path, const char *head)
                                                                 : NULL;
 }
 
-static bool is_job_report(const char *head)
+bool guard_is_job_report(const char *head)
 {
     return (text_starts(head, "mcaload: ") && strstr(head, "\n  seen ")) ||
            text_starts(head, "{\n  \"schema\": 1,\n  \"action\": ");
@@ -111,7 +111,7 @@ bool guard_report(arena *memory, const cli_options *options, const char *path)
         return true;
     const char *head = store_read_head(memory, path);
     /* So `--output report -- perf report` can be run again. */
-    if (head && is_job_report(head))
+    if (head && guard_is_job_report(head))
         return true;
     const char *what = role_of(memory, options, &file);
     what = what ? what : kind_of(memory, path, head ? head : "");
