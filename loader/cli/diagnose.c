@@ -196,6 +196,17 @@ static bool add_variables(const session *work, const record *recorded, string_ve
                     text_format(memory, WATCH_VARIABLE "=%s", recorded->address));
 }
 
+/* If the job has no ranks but the one that it inherits, mcaload knows best which that is. */
+static void correct_rank(job *whole, const origin *own)
+{
+    if (whole->ranks.count != 1 || whole->ranks.items[0] != own->apparent_rank)
+        return;
+    whole->ranks.items[0] = own->rank;
+    VEC_EACH(group, &whole->groups)
+        VEC_EACH(rank, &(*group)->ranks)
+            *rank = own->rank;
+}
+
 /* `ended` is NULL while the command runs. */
 static exit_status report_run(session *work, record *recorded, unseen_search *search,
                               const int *ended)
@@ -207,6 +218,7 @@ static exit_status report_run(session *work, record *recorded, unseen_search *se
         whole.outcome = whole.status ? JOB_FAILED : JOB_SUCCEEDED;
     }
     job_add_record(&whole, recorded, search);
+    correct_rank(&whole, &work->own);
     const exit_status ours =
         conclude(work, &whole, (diagnose_subject){.action = "run", .signal = signal});
     return whole.status ? (exit_status)whole.status : ours;

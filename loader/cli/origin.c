@@ -111,7 +111,8 @@ origin origin_find(arena *memory)
     string_vec own = {0};
     for (char **variable = environ; *variable; variable++)
         VEC_PUSH(memory, &own, *variable);
-    origin self = {trace_rank(&own), "", "", text_copy(memory, host), ""};
+    const long apparent = trace_rank(&own);
+    origin self = {apparent, apparent, "", "", text_copy(memory, host), ""};
     if (self.rank < 0)
         return self;
     const launcher found = find_launcher(memory, &own);
@@ -144,6 +145,9 @@ origin origin_parse(arena *memory, const char *lines)
     const string_vec parts = text_split(memory, lines, "\n");
     if (parts.count != ORIGIN_LINES)
         return (origin){.rank = -1};
-    return (origin){strtol(parts.items[0], NULL, 10), parts.items[1], parts.items[2],
-                    parts.items[3], parts.items[4]};
+    return (origin){.rank = strtol(parts.items[0], NULL, 10),
+                    .job = parts.items[1],
+                    .member = parts.items[2],
+                    .host = parts.items[3],
+                    .launcher = parts.items[4]};
 }

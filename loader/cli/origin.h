@@ -8,6 +8,7 @@
 /* Each string is one line, to be compared with another process's. */
 typedef struct origin {
     long rank;          /* -1 outside a launcher */
+    long apparent_rank; /* by the environment alone */
     const char *job;    /* the ids that launchers gave the job */
     const char *member; /* tells the processes of one job apart */
     const char *host;

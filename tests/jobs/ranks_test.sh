@@ -88,6 +88,7 @@ test_ancestors_settle_what_the_variables_leave_open() {
     env $open_mpi sh -c 'PMI_RANK=5 MPI_LOCALRANKID=1 mcaload --run --output hydra.%r -- true; :'
     sh -c "exec env $open_mpi SLURM_PROCID=6 SLURM_TASK_PID=\$\$ mcaload --run --output slurm.%r -- true"
     equal "$(echo hydra.* slurm.*)" 'hydra.5 slurm.6'
+    in_order "$(cat hydra.5 slurm.6)" '(rank 5)' '(rank 6)'
 }
 
 test_jobs_that_run_at_once_keep_their_reports_and_a_later_run_replaces_them() {
