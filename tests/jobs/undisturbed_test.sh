@@ -47,7 +47,6 @@ END
 }
 
 test_start_up_libraries_keep_their_static_tls() {
-    need_glibc 32 'for its tunable'
     echo '__thread char big[9000] __attribute__((tls_model("initial-exec"))); int get(void) { return *big; }' | lib libbig.so
     echo 'void *__libc_malloc(unsigned long); static __thread int calls = 1;
           void *malloc(unsigned long size) { return calls++ ? __libc_malloc(size) : 0; }' | lib libheap.so
