@@ -73,7 +73,7 @@ test_a_filter_that_a_program_inherits_is_respected() {
 #define KILL(call) ON(SYS_##call, SECCOMP_RET_KILL_PROCESS)
 int main(int argc, char **argv)
 {
-    FILTER(KILL(getpid), KILL(getcwd), KILL(madvise), KILL(lseek), OTHERWISE(SECCOMP_RET_ALLOW));
+    FILTER(KILL(getpid), KILL(getcwd), KILL(madvise), KILL(readlinkat), OTHERWISE(SECCOMP_RET_ALLOW));
     return execv(argv[1], argv + 1);
 }
 END

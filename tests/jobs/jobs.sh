@@ -17,8 +17,8 @@ need_glibc() {
 
 # app [FLAG...] makes ./app, from the source on standard input.
 app() {
-    $CC -O0 -w -D_GNU_SOURCE -include fcntl.h -include stdio.h -include unistd.h -o app -x c - -x none \
-        -Wl,--no-as-needed "$@" -ldl
+    $CC -O0 -w -D_GNU_SOURCE -include fcntl.h -include stdio.h -include stdlib.h -include sys/wait.h \
+        -include unistd.h -o app -x c - -x none -Wl,--no-as-needed "$@" -ldl
 }
 
 # The vendor library's call to its own function lands in ml, if that is global first.
