@@ -6,6 +6,7 @@
 #include "cli/pins.h"
 #include "config/places.h"
 #include "process/inspect.h"
+#include "process/trace_rank.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/procfs.h"
 #include "process/inspect.h"
+#include "process/trace_rank.h"
 #include "watch/ranks.h"
 
 #include <limits.h>

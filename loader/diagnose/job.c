@@ -1,5 +1,6 @@
 #include "diagnose/job.h"
 
+#include "process/trace_rank.h"
 #include "rules/not_seen.h"
 #include "rules/pass.h"
 #include "rules/rank_mismatch.h"

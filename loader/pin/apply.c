@@ -139,7 +139,7 @@ void pin_apply_object(pin_process *process, pin_object *object)
         for (pin_object *referrer = process->objects.first; referrer; referrer = referrer->next) {
             if (!referrer->loading || !referrer->map)
                 continue;
-            if (!referrer->searched && (referrer->file || referrer->is_namesake || known))
+            if (!referrer->searched && (referrer->file || known))
                 pin_sites_find(process, referrer);
             if (referrer->sites.count)
                 update_referrer(process, referrer);

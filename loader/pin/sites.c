@@ -1,7 +1,6 @@
 #include "pin/sites.h"
 
 #include "audit/kernel.h"
-#include "pin/complain.h"
 #include "pin/message.h"
 #include "pin/sharing.h"
 
@@ -26,7 +25,7 @@ static bool add_site(pin_sites *sites, pin_site site)
     return true;
 }
 
-/* Its own pin, or that of the build whose name it has, or any if it may share one; else no pin. */
+/* Its own pin, or any if it may share one; else no pin. */
 static pin_site site_for(const pin_set *set, const pin_object *referrer, Elf64_Sym *entry)
 {
     const char *name = referrer->tables.strings + entry->st_name;
@@ -35,15 +34,13 @@ static pin_site site_for(const pin_set *set, const pin_object *referrer, Elf64_S
     const bool may_share =
         !is_programs && (ELF64_ST_TYPE(entry->st_info) != STT_FUNC || pin_is_inline(name, entry));
     pin_site site = {.entry = entry, .original = *entry};
-    if (ELF64_ST_BIND(entry->st_info) == STB_LOCAL ||
-        !(may_share || referrer->file || referrer->is_namesake))
+    if (ELF64_ST_BIND(entry->st_info) == STB_LOCAL || !(may_share || referrer->file))
         return site;
     for (const pin_entry *pin = NULL; !site.is_own && (pin = pin_set_next(set, name, pin));) {
         site.is_own =
             pin->referrer == referrer->file &&
             string_equal(pin->reference_version, tables_version(&referrer->tables, entry));
-        if (site.is_own || (may_share && !site.pin && pin->referrer != referrer->file) ||
-            (referrer->is_namesake && pin_object_is_named(referrer, pin->referrer)))
+        if (site.is_own || (may_share && !site.pin && pin->referrer != referrer->file))
             site.pin = pin;
     }
     return site;
@@ -73,9 +70,6 @@ void pin_sites_find(pin_process *process, pin_object *referrer)
             referrer->sites.items[progress->site].slot =
                 (const uintptr_t *)(referrer->map->l_addr + relocation->r_offset);
     }
-    for (const pin_entry *pin = referrer->file ? referrer->file->first : NULL; pin; pin = pin->next)
-        if (pin_progress_of(process, pin)->search != search)
-            pin_complain_of_pin(process, referrer, pin, "the reference is not there");
 }
 
 const pin_entry *pin_sites_pin_to(const pin_process *process, const pin_site *site,

@@ -4,7 +4,7 @@
 
 #include "pin/process.h"
 
-/* Fills the object's `sites`, and reports each of its own pins that has none. */
+/* Fills the object's `sites`. */
 void pin_sites_find(pin_process *process, pin_object *referrer);
 
 typedef struct pin_target {

@@ -95,9 +95,6 @@ trace_step *trace_add_step(arena *memory, trace *seen, trace_step_kind kind, uin
 /* The variable's value, or NULL. */
 const char *trace_setting(const string_vec *environment, const char *name);
 
-/* The rank that the innermost launcher gave, as far as the environment shows, or -1. */
-long trace_rank(const string_vec *environment);
-
 /* A relative path as seen from `directory`, if that is known. */
 const char *trace_absolute(arena *memory, const char *directory, const char *path);
 

@@ -1,5 +1,5 @@
 /* Launchers run inside one another, and each leaves the outer one's variables in place. */
-#include "process/trace.h"
+#include "process/trace_rank.h"
 
 #include "base/text.h"
 

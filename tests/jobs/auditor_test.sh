@@ -8,7 +8,7 @@
 large_app() {
     echo '__thread char large[9000] __attribute__((aligned(256))); char *get(void) { return large; }' |
         lib liblarge.so -ftls-model=initial-exec
-    app lib/liblarge.so "-Wl,-rpath,$PWD/lib" "$@"
+    app lib/liblarge.so "-Wl,-rpath,$PWD/lib"
 }
 
 test_a_program_is_executed_once_however_it_is_started() {

@@ -58,6 +58,13 @@ test_other_builds_are_not_mentioned_where_nothing_is_captured() {
     cures 16 16 "$HOST" +new new
 }
 
+test_a_rebuilt_file_is_mentioned_beside_the_captor_though_the_reference_is_gone() {
+    own_clash
+    echo 'int start(void) { return 3; }' | lib libhcoll.so.1
+    skips 3 'not the build' "$HOST" +ml +hcoll hcoll
+    cures 3 3 "$HOST" +hcoll hcoll
+}
+
 test_a_missing_file_is_mentioned_only_where_a_plugin_is_opened() {
     natively
     own_clash

@@ -38,7 +38,7 @@ test_a_definer_that_is_loaded_but_no_dependency_is_not_used() {
     plugin new <user.c
     pin_new
     skips 5 "not among its dependencies" "$HOST" +old +other +new -other new
-    cures 5 5 "$HOST" lazy +old +new +other -other new
+    skips 5 "not among its dependencies" "$HOST" lazy +old +new +other -other new
 }
 
 test_a_missing_symbol_or_version_skips_only_its_pin() {
