@@ -7,8 +7,10 @@ set_property(GLOBAL PROPERTY MCALOAD_AUDIT_RUNTIME ${runtime})
 # The command asks whether it is confined as the auditors do.
 target_sources(mcaload_internals PRIVATE filters.c)
 
-include(CheckCCompilerFlag)
-check_c_compiler_flag(-mno-outline-atomics MCALOAD_HAS_INLINE_ATOMICS)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" OR CMAKE_C_LIBRARY_ARCHITECTURE MATCHES "^aarch64")
+  include(CheckCCompilerFlag)
+  check_c_compiler_flag(-mno-outline-atomics MCALOAD_HAS_INLINE_ATOMICS)
+endif()
 
 function(add_auditor name)
   set(target mcaload_${name})

@@ -20,8 +20,7 @@ static audit_map *program;
 static const loader_state *loader; /* NULL before it is known, and after departing */
 static bool has_old_auditing, begun, running;
 static bool serving; /* the client has something to do */
-static bool
-    leading; /* this library mends the process for all of mcaload's, and there is no other */
+static bool leading; /* it is the first auditor, and all are mcaload's */
 
 /* What follows is guarded by ld.so's lock. */
 static bool adding, meets_dlmopen;
@@ -133,7 +132,9 @@ static void take_in(audit_map *object, Lmid_t space)
 {
     if (!loader || !map_is_real(object))
         return;
-    if (leading && !running && object != program && !tls_add(object)) {
+    /* The program has its scope before any resolver of an IFUNC can run, and call dlopen. */
+    const bool is_start_up_library = object != program && !map_body(program)->closure.members;
+    if (leading && is_start_up_library && !tls_add(object)) {
         stand_aside(AUDIT_NO_STATIC_TLS);
         return;
     }
