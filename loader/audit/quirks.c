@@ -7,6 +7,7 @@
 enum {
     BLOCK_ALIGNMENT = 128,
     BLOCK_REACH = 4096,
+    SHORT_FUNCTION = 64,   /* bytes */
     TABLE_BEFORE_RANGE = 3 /* words of a link map, from the table of bindings to the mapped range */
 };
 
@@ -79,6 +80,54 @@ void quirk_forget_early_block(const loader_state *loader)
             block->allocation = 0;
     }
 }
+
+/* Other machines reach static TLS with no call of __tls_get_addr. */
+#if defined(__x86_64__)
+
+/* The address that an instruction names by its last four bytes. */
+static const unsigned char *relative_to(const unsigned char *end)
+{
+    int32_t distance;
+    __builtin_memcpy(&distance, end - sizeof distance, sizeof distance);
+    return end + distance;
+}
+
+static bool is_relative_load(const unsigned char *code)
+{
+    return code[0] == 0x8b && (code[1] & 0xc7) == 0x05;
+}
+
+/* __tls_get_addr aligns the stack with an AND, and calls its slow path. That loads the number of
+ * threads in an update, tests it, branches, and loads the count, which is sealed after start-up. */
+uintptr_t *quirk_find_module_count(const loader_state *loader)
+{
+    const unsigned char *code = (const unsigned char *)loader_symbol("__tls_get_addr"),
+                        *slow = NULL;
+    for (const unsigned char *at = code; at && at < code + SHORT_FUNCTION && !slow; at++)
+        if (at[0] == 0x83 && at[1] == 0xe4 && at[2] == 0xf0 && at[3] == 0xe8)
+            slow = relative_to(at + 8);
+    const Elf64_Phdr *sealed = map_segment(loader->map, PT_GNU_RELRO);
+    for (const unsigned char *at = slow; sealed && at && at < slow + SHORT_FUNCTION; at++) {
+        if (!is_relative_load(at) || at[6] != 0x85 || at[8] != 0x74 || at[10] != 0x48 ||
+            !is_relative_load(at + 11))
+            continue;
+        uintptr_t *count = (uintptr_t *)(uintptr_t)relative_to(at + 17);
+        if ((uintptr_t)count - loader->map->l_addr - sealed->p_vaddr < sealed->p_memsz &&
+            *count <= 1)
+            return count;
+    }
+    return NULL;
+}
+
+#else
+
+uintptr_t *quirk_find_module_count(const loader_state *loader)
+{
+    (void)loader;
+    return NULL;
+}
+
+#endif
 
 /* ld.so has its memory from the program's malloc, and calls the program's free at this point too.
  */

@@ -23,6 +23,11 @@ quirk_dlmopen quirk_use_of_dlmopen(audit_map *object);
  * clean-up, which Valgrind and heap profilers call at exit, would give that block to free. */
 void quirk_forget_early_block(const loader_state *loader);
 
+/* glibc 2.40, and earlier releases that have its mend, let malloc use the TLS of a start-up library
+ * while ld.so is updating a dtv. They count those libraries' modules when they lay static TLS out.
+ * This gives the word that holds the count, or NULL. Call it before that has been changed. */
+uintptr_t *quirk_find_module_count(const loader_state *loader);
+
 /* For an auditor of bindings, ld.so allocates a table for each object, and never frees it. Call
  * this when dlclose is about to unload the object. */
 void quirk_free_bindings(audit_map *program, audit_map *object);

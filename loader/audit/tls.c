@@ -1,6 +1,7 @@
 #include "audit/tls.h"
 
 #include "audit/machine.h"
+#include "audit/quirks.h"
 #include "audit/start.h"
 #include "audit/thread.h"
 
@@ -36,6 +37,7 @@ static tls_block rseq;   /* comes last; empty if it is not in static TLS */
 static size_t surplus;   /* as with no auditor */
 static size_t size_unit; /* where the control block's alignment decides it */
 static uintptr_t *size_word, *used_word, *alignment_word;
+static uintptr_t *module_count; /* NULL if ld.so keeps none */
 
 static size_t larger(size_t a, size_t b)
 {
@@ -197,6 +199,7 @@ bool tls_learn(const loader_state *loader, audit_map *program)
 {
     if (!find_figures(loader))
         return false;
+    module_count = quirk_find_module_count(loader);
     area = (tls_area){.end = MACHINE_FIRST_OFFSET, .alignment = *alignment_word};
     size_unit =
         area.alignment < LARGEST_CONTROL_ALIGNMENT ? area.alignment : LARGEST_CONTROL_ALIGNMENT;
@@ -229,5 +232,7 @@ bool tls_add(audit_map *library)
     *used_word = whole.end;
     *size_word = needs.room + thread_counted_size();
     *alignment_word = whole.alignment;
+    if (module_count)
+        *module_count = members->module;
     return true;
 }

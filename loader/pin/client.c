@@ -109,7 +109,7 @@ static void on_open(audit_map *map, Lmid_t space)
     process.set.pin_count = 0;
 }
 
-/* A load that has failed has closed its objects, or has no scope for them. */
+/* A load that has failed ends here too, and its root may have no scope. */
 static void on_loaded(void)
 {
     audit_map *root = NULL;

@@ -94,7 +94,8 @@ static bool is_needed(const review *at, const pin_entry *pin)
                       pin->symbol))
         return false;
     const pin_site *site = site_of(at->referrer, pin);
-    return !site || !site->definer;
+    return (!site || !site->definer) &&
+           !pin_objects_await(&at->process->objects, at->referrer, pin->definer);
 }
 
 static void complain_of_namesake(const review *at, const pin_file *file)

@@ -182,6 +182,14 @@ const pin_object *pin_objects_find_dependency(const pin_objects *objects, const 
     return NULL;
 }
 
+bool pin_objects_await(const pin_objects *objects, const pin_object *root, const pin_file *file)
+{
+    for (need at = {.needer = root}; next_need(&at);)
+        if (pin_file_is_named(file, at.name, NULL) && !find_needed(objects, at.needer, at.name))
+            return true;
+    return false;
+}
+
 /* A copy relocation is of the first definition after the program's. */
 bool pin_objects_is_copied(const pin_objects *objects, const pin_object *definer,
                            const Elf64_Sym *variable)

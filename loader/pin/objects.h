@@ -56,6 +56,10 @@ void pin_objects_link_dependencies(pin_objects *objects, pin_object *root);
 const pin_object *pin_objects_find_dependency(const pin_objects *objects, const pin_object *root,
                                               const pin_file *file);
 
+/* Likewise: whether one of them needs a file of this name, and none has been mapped. At the end of
+ * a load, that load has failed. */
+bool pin_objects_await(const pin_objects *objects, const pin_object *root, const pin_file *file);
+
 /* Whether the program has its own copy of this variable of `definer`: by a copy relocation, or as
  * C++ makes one from the header of a library that it links. */
 bool pin_objects_is_copied(const pin_objects *objects, const pin_object *definer,

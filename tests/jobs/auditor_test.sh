@@ -40,6 +40,20 @@ END
     alike ./app
 }
 
+# The dtv has room for 14 more modules than start-up has, and ld.so calls malloc to enlarge it.
+test_an_allocator_may_use_its_tls_while_the_dtv_grows() {
+    echo 'void *__libc_malloc(unsigned long); static __thread int calls = 1;
+          void *malloc(unsigned long size) { return calls++ ? __libc_malloc(size) : 0; }' | lib libheap.so
+    echo '__thread int own = 1; int entry(void) { return own != 1; }' | shared_object module.so
+    for number in $(seq 20); do
+        cp module.so "$number.so"
+        set -- "$@" "open=./$number.so" "call=./$number.so"
+    done
+    set -- env LD_PRELOAD=lib/libheap.so "$HOST" "$@"
+    (without_core "$@") 2>/dev/null || skip 'a glibc that allows this'
+    alike "$@"
+}
+
 test_ldd_finds_no_fault() {
     echo 'char *get(void); int main(void) { return *get(); }' | large_app
     alike sh -c 'LD_TRACE_LOADED_OBJECTS=1 LD_WARN=1 LD_BIND_NOW=1 ./app | sed "s/(0x.*//"'

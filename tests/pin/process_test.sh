@@ -178,8 +178,9 @@ END
 test_a_file_is_known_by_its_build_under_any_name() {
     lib libcache.so -nostdlib <<'END'
 unsigned la_version(unsigned version) { return version; }
-static int ends(const char *name, const char *end) { while (*name && *name != *end) name++; return *name && (!end[1] || ends(name + 1, end + 1)); }
-char *la_objsearch(const char *name) { return ends(name, "_new.") ? "cache/0" : ends(name, "libnet.") ? "cache/1" : (char *)name; }
+static int is(const char *name, const char *word) { return *name == *word && (!*name || is(name + 1, word + 1)); }
+static int ends(const char *name, const char *end) { return is(name, end) || (*name && ends(name + 1, end)); }
+char *la_objsearch(const char *name) { return ends(name, "_new.so") ? "cache/0" : ends(name, "libnet.so") ? "cache/1" : (char *)name; }
 END
     topo 5
     plugin old lib/libtopo.so.5 "$RPATH" </dev/null
