@@ -8,7 +8,6 @@
 #include <linux/limits.h>
 #include <sys/stat.h>
 
-#define AUDITORS "LD_AUDIT="
 #define SELF "/proc/self/exe"
 
 enum {
@@ -29,7 +28,7 @@ static bool without_ours(const char *list, char *kept)
         while (*at && *at != ':')
             *end++ = *at++;
         *end = '\0';
-        if (string_after(string_file_name(item), "libmcaload-")) {
+        if (string_after(string_file_name(item), OUR_PREFIX)) {
             *(end = previous_end) = '\0';
             found = true;
         }

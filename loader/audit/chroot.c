@@ -9,7 +9,6 @@
 #include <linux/limits.h>
 
 #define NAME "chroot"
-#define AUDITORS "LD_AUDIT="
 
 typedef int chroot_function(const char *path);
 
@@ -47,8 +46,8 @@ static Elf64_Sym *find_import(audit_map *program)
     tables_read(program, &tables);
     for (size_t i = 0; i < tables_reference_count(&tables); i++) {
         Elf64_Sym *entry = tables_reference(&tables, i);
-        if (entry->st_shndx == SHN_UNDEF && !entry->st_value && tables_version(&tables, entry) &&
-            string_equal(tables.strings + entry->st_name, NAME))
+        if (entry->st_shndx == SHN_UNDEF && !entry->st_value &&
+            string_equal(tables.strings + entry->st_name, NAME) && tables_version(&tables, entry))
             return entry;
     }
     return NULL;

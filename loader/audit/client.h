@@ -3,7 +3,7 @@
  * what happens.
  *
  * A program may confine itself with seccomp, and be killed for a call that it would not have made.
- * So a client may make any system call only where audit_confinement() allows. Otherwise it has
+ * So a client may make any system call only where audit_confinement_now() allows. Otherwise it has
  * those of audit/kernel.h during a load, and none at all in the other hooks. */
 #ifndef AUDIT_CLIENT_H
 #define AUDIT_CLIENT_H

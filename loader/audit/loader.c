@@ -60,7 +60,7 @@ static bool is_ours(audit_map *library)
     dynamic_tables tables = {0};
     if (library)
         tables_read(library, &tables);
-    return tables.soname && string_after(tables.soname, "libmcaload-");
+    return tables.soname && string_after(tables.soname, OUR_PREFIX);
 }
 
 const loader_state *loader_learn(audit_map *map, uintptr_t own_hook)

@@ -4,6 +4,11 @@
 
 #include <stdint.h>
 
+#define AUDITORS "LD_AUDIT="
+
+/* Of the file name and the soname of each of mcaload's auditors. */
+#define OUR_PREFIX "libmcaload-"
+
 /* These two are valid until the program's own code runs. */
 char *const *start_arguments(void);
 char *const *start_environment(void);

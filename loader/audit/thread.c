@@ -15,7 +15,6 @@ enum {
     SPECIFIC_BLOCK_BYTES = 512,
     ROBUST_HEAD_BYTES = 24,
     ROBUST_MOST_OFFSET = 64,
-    RSEQ_LEAST_BYTES = 32,
     RSEQ_UNREGISTER = 1
 };
 
@@ -35,11 +34,6 @@ static uint32_t rseq_size;    /* 0 if the area is not registered */
 /* Addresses from `stale` to the control block's end, which is the origin on ppc64le, are to be
  * moved by `shift`. These two are kept off the stack, which is searched for such addresses. */
 static uintptr_t stale, shift;
-
-static uintptr_t round_up(uintptr_t value, size_t alignment)
-{
-    return (value + alignment - 1) & ~(alignment - 1);
-}
 
 static uintptr_t *vector_word(void)
 {

@@ -6,6 +6,16 @@
 
 #include "audit/loader.h"
 
+enum {
+    RSEQ_LEAST_BYTES = 32 /* of an rseq area, and its least alignment */
+};
+
+/* `alignment` is a power of two. */
+static inline uintptr_t round_up(uintptr_t value, size_t alignment)
+{
+    return (value + alignment - 1) & ~(alignment - 1);
+}
+
 /* From the size and alignment of static TLS that ld.so has chosen. False if the thread is not as
  * expected; nothing else here may be called then. */
 bool thread_learn(const loader_state *loader, size_t static_size, size_t alignment);

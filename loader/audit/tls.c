@@ -10,7 +10,6 @@ enum {
     USUAL_OPTIONAL = 512,
     USUAL_SPACES = 4,
     LARGEST_CONTROL_ALIGNMENT = 32, /* where the blocks lie above it */
-    RSEQ_LEAST = 32,                /* size and alignment */
     AUXV_RSEQ_SIZE = 27,
     AUXV_RSEQ_ALIGNMENT = 28
 };
@@ -42,11 +41,6 @@ static uintptr_t *module_count; /* NULL if ld.so keeps none */
 static size_t larger(size_t a, size_t b)
 {
     return a > b ? a : b;
-}
-
-static size_t round_up(size_t value, size_t unit)
-{
-    return (value + unit - 1) / unit * unit;
 }
 
 static tls_block block_of(const Elf64_Phdr *segment)
@@ -97,10 +91,10 @@ static size_t room_for(const tls_area *whole, size_t spare)
 }
 
 /* Whether ld.so takes the size and alignment from these words, which is seen by changing them. */
-static bool are_figures(static_info_function *ask, uintptr_t *size, uintptr_t *alignment)
+static bool are_figures(static_info_function *ask, const size_t told[2], uintptr_t *size,
+                        uintptr_t *alignment)
 {
-    size_t told[2], told_after[2];
-    ask(&told[0], &told[1]);
+    size_t told_after[2];
     if (*size != told[0] || *alignment != told[1])
         return false;
     ++*size;
@@ -116,14 +110,18 @@ static bool are_figures(static_info_function *ask, uintptr_t *size, uintptr_t *a
 static bool find_figures(const loader_state *loader)
 {
     static_info_function *ask = (static_info_function *)loader_symbol("_dl_get_tls_static_info");
-    for (uintptr_t *word = loader->changing.first; ask && word + 2 < loader->changing.end; word++)
-        if (are_figures(ask, word, word + 2)) {
+    if (!ask)
+        return false;
+    size_t told[2];
+    ask(&told[0], &told[1]);
+    for (uintptr_t *word = loader->changing.first; word + 2 < loader->changing.end; word++)
+        if (are_figures(ask, told, word, word + 2)) {
             size_word = word;
             used_word = word + 1;
             alignment_word = word + 2;
         }
-    for (uintptr_t *word = loader->settled.first; ask && word + 1 < loader->settled.end; word++)
-        if (are_figures(ask, word, word + 1)) {
+    for (uintptr_t *word = loader->settled.first; word + 1 < loader->settled.end; word++)
+        if (are_figures(ask, told, word, word + 1)) {
             size_word = word;
             alignment_word = word + 1;
         }
@@ -136,10 +134,10 @@ static bool find_figures(const loader_state *loader)
 /* The area is as the kernel asks, unless a tunable has turned rseq off. */
 static bool find_rseq(void)
 {
-    const size_t alignment = larger(start_value(AUXV_RSEQ_ALIGNMENT), RSEQ_LEAST);
+    const size_t alignment = larger(start_value(AUXV_RSEQ_ALIGNMENT), RSEQ_LEAST_BYTES);
     const tls_block shapes[] = {
-        {round_up(larger(start_value(AUXV_RSEQ_SIZE), RSEQ_LEAST), alignment), alignment, 0},
-        {RSEQ_LEAST, RSEQ_LEAST, 0}};
+        {round_up(larger(start_value(AUXV_RSEQ_SIZE), RSEQ_LEAST_BYTES), alignment), alignment, 0},
+        {RSEQ_LEAST_BYTES, RSEQ_LEAST_BYTES, 0}};
     for (const tls_block *shape = shapes; shape < shapes + 2 && !rseq.size; shape++)
         if (first_fit(area.end, *shape) + shape->size == *used_word)
             rseq = *shape;

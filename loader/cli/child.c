@@ -3,6 +3,7 @@
 #include "cli/child.h"
 
 #include "base/arena.h"
+#include "base/clock.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -29,13 +30,6 @@ typedef struct listener {
     char line[8192];
     size_t length;
 } listener;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 _Noreturn static void be_child(const child_task *task, int pipes[PIPE_COUNT][2])
 {
@@ -95,13 +89,13 @@ static void kill_descendants(pid_t child)
 
 static child_result await_child(pid_t child, double timeout, const sigset_t *wanted)
 {
-    const double deadline = now() + timeout;
+    const double deadline = clock_seconds() + timeout;
     for (;;) {
         int status;
         if (waitpid(child, &status, WNOHANG) == child)
             return WIFEXITED(status) ? (child_result){CHILD_EXITED, WEXITSTATUS(status)}
                                      : (child_result){CHILD_KILLED, WTERMSIG(status)};
-        const double left = deadline - now(), step = left < 0.5 ? left : 0.5;
+        const double left = deadline - clock_seconds(), step = left < 0.5 ? left : 0.5;
         if (left <= 0 ||
             sigtimedwait(wanted, NULL, &(struct timespec){0, (long)(step * 1e9)}) == SIGHUP) {
             kill(child, SIGKILL);

@@ -1,7 +1,7 @@
 #include "cli/descriptors.h"
 
 #include "base/text.h"
-#include "cli/procfs.h"
+#include "process/procfs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -28,7 +28,7 @@ static bool list_descriptors(arena *memory, long pid, descriptor_vec *found)
     return !memory->failed;
 }
 
-static bool is_open_on(int descriptor, const char *path)
+bool descriptors_is_open_on(int descriptor, const char *path)
 {
     struct stat held, named;
     return stat(path, &named) == 0 && fstat(descriptor, &held) == 0 &&
@@ -66,7 +66,7 @@ int descriptors_find(const char *path)
     int found = -1;
     list_descriptors(&scratch, procfs_self(), &all);
     VEC_EACH(descriptor, &all)
-        if (found < 0 && is_open_on(*descriptor, path))
+        if (found < 0 && descriptors_is_open_on(*descriptor, path))
             found = *descriptor;
     arena_free(&scratch);
     return found;
@@ -82,8 +82,8 @@ static bool has_lock(arena *memory, int descriptor, const char *kind)
 static bool leads_to(arena *memory, int descriptor, const string_vec *paths)
 {
     VEC_EACH(path, paths)
-        if (is_open_on(descriptor, *path) ||
-            (**path == '/' && is_open_on(descriptor, path_directory(memory, *path))))
+        if (descriptors_is_open_on(descriptor, *path) ||
+            (**path == '/' && descriptors_is_open_on(descriptor, path_directory(memory, *path))))
             return true;
     return false;
 }
@@ -144,7 +144,7 @@ static bool may_hold_stderr(arena *memory, long pid, int descriptor)
 {
     const char *link = text_format(memory, "/proc/%ld/fd/%d", pid, descriptor);
     errno = 0;
-    return is_open_on(STDERR_FILENO, link) || errno == EACCES;
+    return descriptors_is_open_on(STDERR_FILENO, link) || errno == EACCES;
 }
 
 bool descriptors_stderr_is_abandoned(long pid)

@@ -30,4 +30,7 @@ bool descriptors_stderr_is_abandoned(long pid);
 void descriptors_release_stderr(void);
 void descriptors_regain_stderr(void);
 
+/* Whether the path leads to the file that the descriptor has open. */
+bool descriptors_is_open_on(int descriptor, const char *path);
+
 #endif

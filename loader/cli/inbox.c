@@ -1,8 +1,9 @@
 #include "cli/inbox.h"
 
+#include "base/clock.h"
+
 #include <poll.h>
 #include <signal.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -11,13 +12,6 @@ enum {
     MOST_PER_ROUND = 1024,
     FIRST_QUEUED_SIGNAL = 32 /* the kernel's SIGRTMIN */
 };
-
-long long inbox_now_ms(void)
-{
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-}
 
 static bool is_stop(uint32_t number)
 {
@@ -57,7 +51,7 @@ static bool read_own(inbox *box)
         if (is_internal(box, &info))
             continue;
         cancel_opposites(box, info.ssi_signo);
-        VEC_PUSH(box->memory, &box->received, (inbox_signal){info, inbox_now_ms(), false});
+        VEC_PUSH(box->memory, &box->received, (inbox_signal){info, clock_ms(), false});
     }
     return count > 0;
 }
@@ -66,7 +60,7 @@ static void read_witness(inbox *box)
 {
     witness_ask(&box->helper);
     for (struct signalfd_siginfo info; witness_hear(&box->helper, &info);)
-        VEC_PUSH(box->memory, &box->sighted, (inbox_signal){info, inbox_now_ms(), false});
+        VEC_PUSH(box->memory, &box->sighted, (inbox_signal){info, clock_ms(), false});
 }
 
 /* Marks what mcaload received of the same sending. Standard signals merge while they are pending,
@@ -99,7 +93,7 @@ static long shorten(long milliseconds, const inbox_signals *waiting, size_t firs
 {
     if (first >= waiting->count)
         return milliseconds;
-    const long long left = waiting->items[first].time_ms + SPREAD_MS - inbox_now_ms();
+    const long long left = waiting->items[first].time_ms + SPREAD_MS - clock_ms();
     return left < 0 ? 0 : left < milliseconds ? (long)left : milliseconds;
 }
 
@@ -109,7 +103,7 @@ void inbox_wait(inbox *box, long milliseconds)
         shorten(shorten(milliseconds, &box->received, box->taken), &box->sighted, 0);
     struct pollfd ready[] = {{box->signals, POLLIN, 0}, {box->helper.socket, POLLIN, 0}};
     poll(ready, COUNT_OF(ready), (int)patience);
-    box->checked_ms = inbox_now_ms();
+    box->checked_ms = clock_ms();
     read_own(box);
     if (inbox_is_empty(box) && !ready[1].revents && !box->sighted.count)
         return;

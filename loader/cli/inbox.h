@@ -23,8 +23,6 @@ typedef struct inbox {
     long long checked_ms;   /* both lists have all that was sent before this */
 } inbox;
 
-long long inbox_now_ms(void);
-
 /* Waits at most that long for a signal, or for the answer about one that came earlier. */
 void inbox_wait(inbox *box, long milliseconds);
 

@@ -1,8 +1,9 @@
 #include "cli/launch.h"
 
+#include "base/clock.h"
 #include "cli/descriptors.h"
-#include "cli/procfs.h"
 #include "cli/terminal.h"
+#include "process/procfs.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -146,12 +147,11 @@ static bool has_stopped_child(const launch *job)
 {
     arena scratch = {0};
     const long pid = job->child.proc_pid;
-    const char *list =
-        procfs_read_text(&scratch, pid, text_format(&scratch, "task/%ld/children", pid));
-    const string_vec children = text_split(&scratch, list, " ");
+    procfs_pids children = {0};
+    procfs_add_children(&scratch, pid, pid, &children);
     bool found = false;
     VEC_EACH(child, &children)
-        found = found || procfs_read_status(strtol(*child, NULL, 10)).state == 'T';
+        found = found || procfs_read_status(*child).state == 'T';
     arena_free(&scratch);
     return found;
 }
@@ -170,8 +170,8 @@ static void follow_stderr(launch *job)
     if (!descriptors_stderr_is_abandoned(job->child.proc_pid))
         job->abandoned_ms = 0;
     else if (!job->abandoned_ms)
-        job->abandoned_ms = inbox_now_ms();
-    else if (inbox_now_ms() >= job->abandoned_ms + LOOK_MS && peek(job, WEXITED) < 0) {
+        job->abandoned_ms = clock_ms();
+    else if (clock_ms() >= job->abandoned_ms + LOOK_MS && peek(job, WEXITED) < 0) {
         descriptors_release_stderr();
         job->may_close_stderr = false;
     }
@@ -223,8 +223,8 @@ static void reap(launch *job)
 {
     /* The command's last act may have been a signal to its parent. */
     pass_on_signals(job, 0);
-    for (const long long end = inbox_now_ms() + LOOK_MS;
-         !inbox_is_empty(&job->box) && inbox_now_ms() < end;)
+    for (const long long end = clock_ms() + LOOK_MS;
+         !inbox_is_empty(&job->box) && clock_ms() < end;)
         pass_on_signals(job, LOOK_MS);
     /* The name outlasts the process, until that is reaped. */
     arena scratch = {0};
@@ -238,13 +238,13 @@ static void reap(launch *job)
 
 static long time_until(long long moment_ms)
 {
-    const long long left = moment_ms - inbox_now_ms();
+    const long long left = moment_ms - clock_ms();
     return left < 0 ? 0 : left < LOOK_MS ? (long)left : LOOK_MS;
 }
 
 launch_news launch_wait(launch *job, long milliseconds)
 {
-    const long long end_ms = inbox_now_ms() + milliseconds;
+    const long long end_ms = clock_ms() + milliseconds;
     while (peek(job, WEXITED) < 0) {
         follow_stop(job);
         follow_stderr(job);

@@ -1,8 +1,7 @@
 #include "cli/origin.h"
 
 #include "base/text.h"
-#include "cli/procfs.h"
-#include "process/inspect.h"
+#include "process/procfs.h"
 #include "process/trace_rank.h"
 #include "watch/ranks.h"
 
@@ -23,16 +22,6 @@ typedef struct launcher {
     string_vec environment; /* empty if it is hidden, as that of slurmstepd is */
     bool is_slurm;
 } launcher;
-
-static string_vec environment_of(arena *memory, long pid)
-{
-    const elf_span block = inspect_proc_file(memory, pid, "environ");
-    string_vec settings = {0};
-    for (const char *start = (const char *)block.bytes, *at = start; at && at < start + block.size;
-         at += strlen(at) + 1)
-        VEC_PUSH(memory, &settings, at);
-    return settings;
-}
 
 static bool agree_on(const char *name, const string_vec *a, const string_vec *b)
 {
@@ -55,7 +44,8 @@ static launcher find_launcher(arena *memory, const string_vec *own)
          i++) {
         found.is_slurm = task && strtol(task, NULL, 10) == found.pid;
         found.pid = procfs_read_status(found.pid).parent;
-        found.environment = environment_of(memory, found.pid);
+        found.environment =
+            procfs_split_environment(memory, procfs_read_file(memory, found.pid, "environ"));
     }
     return found;
 }

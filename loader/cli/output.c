@@ -72,10 +72,8 @@ static int open_stream(arena *memory, const char *path)
 /* What a job prints would go on into a file that no longer has a name. */
 static bool spares_job_output(const char *path)
 {
-    struct stat file, stream;
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        if (stat(path, &file) == 0 && fstat(descriptor, &stream) == 0 &&
-            file.st_dev == stream.st_dev && file.st_ino == stream.st_ino)
+        if (descriptors_is_open_on(descriptor, path))
             return !cli_trouble("the job's own output goes to %s, and the report would destroy it; "
                                 "give another --output, or - for standard output",
                                 path);

@@ -1,5 +1,6 @@
 #include "cli/probe.h"
 
+#include "base/clock.h"
 #include "cli/probe_together.h"
 #include "cli/probe_trial.h"
 
@@ -46,13 +47,6 @@ static mcaload_status probe_alone(const probe_setup *setup, process_plugin *plug
                                                         : status;
 }
 
-static double seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 mcaload_status probe_plugins(check_target *target, double timeout, const string_vec *variables,
                              mcaload_error *error)
 {
@@ -74,13 +68,13 @@ mcaload_status probe_plugins(check_target *target, double timeout, const string_
             plugin->probe = previous->probe;
             continue;
         }
-        const double start = seconds();
+        const double start = clock_seconds();
         const mcaload_status status = probe_alone(&setup, plugin, &no_host, error);
         if (status)
             return status;
         if (plugin->probe.end == PROBE_LOADED) {
             VEC_PUSH(target->memory, &sound, probe_file_of(&setup, plugin));
-            spent += seconds() - start;
+            spent += clock_seconds() - start;
         }
         previous = plugin;
     }

@@ -1,6 +1,6 @@
 #include "cli/spawn.h"
 
-#include "cli/procfs.h"
+#include "process/procfs.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "cli/witness.h"
 
 #include "cli/descriptors.h"
-#include "cli/procfs.h"
+#include "process/procfs.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

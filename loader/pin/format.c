@@ -160,8 +160,7 @@ static void add_pin(pin_set *set, pin_file *referrer, pin_file *definer, const p
     pin->referrer = referrer;
     pin->hash = string_hash(pin->symbol);
     pin->definer = definer;
-    pin->next_to_definer = definer->first_to_it;
-    definer->first_to_it = pin;
+    definer->one_to_it = pin;
     *(referrer->last ? &referrer->last->next : &referrer->first) = pin;
     referrer->last = pin;
     const pin_entry **bucket = bucket_of(set, pin->hash);

@@ -29,8 +29,8 @@ typedef struct pin_file {
     const char *suffix;   /* after '#', to tell builds of one name apart; NULL if absent */
     const char *identity; /* as pin_identity_read() spells it */
     uint32_t hash;        /* of the name */
-    struct pin_entry *first, *last;      /* the pins of its references */
-    const struct pin_entry *first_to_it; /* those that lead to it */
+    struct pin_entry *first, *last;    /* the pins of its references */
+    const struct pin_entry *one_to_it; /* one of those that lead to it, or NULL */
 } pin_file;
 
 /* The referrer's reference to a symbol goes to the definer. A version is NULL if there is none. */
@@ -39,7 +39,6 @@ typedef struct pin_entry {
     const char *symbol, *reference_version, *definition_version;
     uint32_t hash;          /* of the symbol */
     struct pin_entry *next; /* the referrer's next */
-    const struct pin_entry *next_to_definer;
     const struct pin_entry *same_bucket;
 } pin_entry;
 

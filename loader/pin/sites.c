@@ -4,8 +4,6 @@
 #include "pin/message.h"
 #include "pin/sharing.h"
 
-#include <string.h>
-
 enum {
     FEWEST_SITES = 8
 };

@@ -1,6 +1,7 @@
 #include "process/inspect.h"
 
 #include "process/linkmaps.h"
+#include "process/procfs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,46 +18,11 @@ enum {
     MOST_ENVIRONMENT = 1 << 21
 };
 
-elf_span inspect_proc_file(arena *memory, long pid, const char *name)
-{
-    const int descriptor =
-        open(text_format(memory, "/proc/%ld/%s", pid, name), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return (elf_span){0};
-    text whole = {.memory = memory};
-    char part[1 << 14];
-    for (ssize_t got; (got = read(descriptor, part, sizeof part)) > 0;)
-        text_append(&whole, part, (size_t)got);
-    close(descriptor);
-    return (elf_span){(const unsigned char *)text_string(&whole), whole.length};
-}
-
-const char *inspect_proc_link(arena *memory, long pid, const char *name)
-{
-    char target[PATH_MAX];
-    const ssize_t length =
-        readlink(text_format(memory, "/proc/%ld/%s", pid, name), target, sizeof target);
-    return text_slice(memory, target, length > 0 ? (size_t)length : 0);
-}
-
-static string_vec split_environment(arena *memory, elf_span block)
-{
-    string_vec settings = {0};
-    for (uint64_t at = 0; at < block.size;) {
-        const char *setting = (const char *)block.bytes + at;
-        const size_t length = strnlen(setting, block.size - at);
-        if (memchr(setting, '=', length))
-            VEC_PUSH(memory, &settings, text_slice(memory, setting, length));
-        at += length + 1;
-    }
-    return settings;
-}
-
 /* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH", and only PATH can hold a slash. */
 static elf_mappings read_mappings(arena *memory, long pid)
 {
     elf_mappings mappings = {0};
-    const elf_span maps = inspect_proc_file(memory, pid, "maps");
+    const elf_span maps = procfs_read_file(memory, pid, "maps");
     const string_vec lines = text_split(memory, maps.bytes ? (const char *)maps.bytes : "", "\n");
     VEC_EACH(line, &lines) {
         elf_mapping one = {.path = strchr(*line, '/')};
@@ -111,7 +77,7 @@ static linkmaps_result read_steadily(arena *memory, trace *seen)
             nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
         *seen = blank;
         seen->memory->pages = (map){0};
-        seen->memory->vector = inspect_proc_file(memory, seen->pid, "auxv");
+        seen->memory->vector = procfs_read_file(memory, seen->pid, "auxv");
         seen->memory->mappings = read_mappings(memory, seen->pid);
         result = linkmaps_read(memory, seen);
     }
@@ -124,7 +90,7 @@ static long find_live_thread(arena *memory, long pid)
     long found = pid;
     DIR *threads = opendir(text_format(memory, "/proc/%ld/task", pid));
     const struct dirent *entry;
-    while (threads && !*inspect_proc_link(memory, found, "exe") && (entry = readdir(threads)))
+    while (threads && !*procfs_read_link(memory, found, "exe") && (entry = readdir(threads)))
         found = strtol(entry->d_name, NULL, 10);
     if (threads)
         closedir(threads);
@@ -139,18 +105,18 @@ mcaload_status inspect_pid(arena *memory, long pid, remote *other, trace *seen,
     *other = (remote){.memory = memory, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
     if (other->descriptor < 0)
         return refuse_process(pid, errno, error);
-    if (!inspect_proc_file(memory, thread, "auxv").size ||
-        !*inspect_proc_link(memory, thread, "exe"))
+    if (!procfs_read_file(memory, thread, "auxv").size || !*procfs_read_link(memory, thread, "exe"))
         return refuse_process(pid, ESRCH, error);
     *seen = (trace){
         .pid = thread,
-        .directory = inspect_proc_link(memory, thread, "cwd"),
-        .environment = split_environment(memory, inspect_proc_file(memory, thread, "environ")),
+        .directory = procfs_read_link(memory, thread, "cwd"),
+        .environment =
+            procfs_split_environment(memory, procfs_read_file(memory, thread, "environ")),
         .machine = elf_machine_native(),
         .memory = other,
     };
-    if (!text_equal(inspect_proc_link(memory, thread, "ns/mnt"),
-                    inspect_proc_link(memory, getpid(), "ns/mnt")))
+    if (!text_equal(procfs_read_link(memory, thread, "ns/mnt"),
+                    procfs_read_link(memory, getpid(), "ns/mnt")))
         seen->root = text_format(memory, "/proc/%ld/root", thread);
     const linkmaps_result result = read_steadily(memory, seen);
     seen->pid = pid;
@@ -172,7 +138,7 @@ static string_vec read_environment(arena *memory, remote *other)
     const size_t size = end - floor <= MOST_ENVIRONMENT ? end - floor : 0;
     unsigned char *bytes = ARENA_ARRAY(memory, unsigned char, size);
     const bool whole = bytes && remote_read(other, floor, bytes, size);
-    return split_environment(memory, (elf_span){bytes, whole ? size : 0});
+    return procfs_split_environment(memory, (elf_span){bytes, whole ? size : 0});
 }
 
 mcaload_status inspect_core(arena *memory, const char *path, remote *other, trace *seen,

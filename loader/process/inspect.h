@@ -16,10 +16,4 @@ bool inspect_is_alive(const remote *other);
 mcaload_status inspect_core(arena *memory, const char *path, remote *other, trace *seen,
                             mcaload_error *error);
 
-/* All of a small file of /proc/PID, with a NUL after it; no bytes, and errno, if that fails. */
-elf_span inspect_proc_file(arena *memory, long pid, const char *name);
-
-/* Where a link of /proc/PID leads, or "". */
-const char *inspect_proc_link(arena *memory, long pid, const char *name);
-
 #endif

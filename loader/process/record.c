@@ -3,6 +3,7 @@
 #include "audit/filters.h"
 #include "base/map.h"
 #include "process/events.h"
+#include "process/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,10 +54,10 @@ mcaload_status record_create(arena *memory, record *job, mcaload_error *error)
         pwrite(job->descriptor, &header, sizeof header, 0) != sizeof header)
         return FAIL(error, MCALOAD_ERR_SYSTEM, "cannot make room to record the job: %s",
                     strerror(errno));
-    char self[32] = "";
-    if (readlink("/proc/self", self, sizeof self - 1) <= 0)
+    const long self = procfs_self();
+    if (!self)
         return FAIL(error, MCALOAD_ERR_SYSTEM, "cannot record a job without /proc; mount it");
-    job->address = text_format(memory, "/proc/%s/fd/%d:%s:%lu", self, job->descriptor, name,
+    job->address = text_format(memory, "/proc/%ld/fd/%d:%s:%lu", self, job->descriptor, name,
                                (unsigned long)filters_count());
     return MCALOAD_OK;
 }

@@ -1,7 +1,7 @@
 #include "process/unseen.h"
 
 #include "link/world.h"
-#include "process/inspect.h"
+#include "process/procfs.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -14,8 +14,6 @@ enum {
     MOST_PROCESSES = 1 << 14,
     MOST_WORDS = 256
 };
-
-typedef VEC(long) pid_vec;
 
 static void add_candidate(unseen_search *search, const char *path, bool ran)
 {
@@ -65,19 +63,12 @@ void unseen_read_command(unseen_search *search, const string_vec *command)
     }
 }
 
-static void add_children(arena *scratch, long pid, pid_vec *found)
+static void add_children(arena *scratch, long pid, procfs_pids *found)
 {
     DIR *threads = opendir(text_format(scratch, "/proc/%ld/task", pid));
     for (const struct dirent *thread; threads && (thread = readdir(threads));) {
-        const elf_span list = inspect_proc_file(
-            scratch, pid, text_format(scratch, "task/%s/children", thread->d_name));
-        char *next;
-        for (const char *at = (const char *)list.bytes; at; at = next) {
-            const long child = strtol(at, &next, 10);
-            if (child <= 0)
-                break;
-            VEC_PUSH(scratch, found, child);
-        }
+        if (thread->d_name[0] != '.')
+            procfs_add_children(scratch, pid, strtol(thread->d_name, NULL, 10), found);
     }
     if (threads)
         closedir(threads);
@@ -86,13 +77,13 @@ static void add_children(arena *scratch, long pid, pid_vec *found)
 void unseen_sample(unseen_search *search, long pid)
 {
     arena scratch = {0};
-    pid_vec found = {0};
+    procfs_pids found = {0};
     VEC_PUSH(&scratch, &found, pid);
     for (size_t i = 0; i < found.count && i < MOST_PROCESSES; i++) {
-        const char *program = inspect_proc_link(&scratch, found.items[i], "exe");
+        const char *program = procfs_read_link(&scratch, found.items[i], "exe");
         /* A privileged process hides that link, but not its arguments. */
         const elf_span words =
-            *program ? (elf_span){0} : inspect_proc_file(&scratch, found.items[i], "cmdline");
+            *program ? (elf_span){0} : procfs_read_file(&scratch, found.items[i], "cmdline");
         add_candidate(
             search, words.size ? find_program(&scratch, (const char *)words.bytes) : program, true);
         add_children(&scratch, found.items[i], &found);

@@ -1,5 +1,5 @@
 /* The variables by which launchers number their processes. The recorder records these, and
- * trace_rank() reads no others. Each name has fewer than 30 bytes. */
+ * trace_rank() reads no others. */
 #ifndef WATCH_RANKS_H
 #define WATCH_RANKS_H
 
