@@ -17,9 +17,9 @@ include(cmake/Components.cmake)
 
 # The internals, compiled once for the library, the command and the unit tests. libelf and Capstone
 # are opened when needed and never linked, which would put them and libz into a host's global scope.
-file(GLOB internals CONFIGURE_DEPENDS
-  base/*.c elf/*.c code/*.c config/*.c link/*.c catalog/*.c process/*.c rules/*.c report/*.c check/*.c
-  isolate/*.c select/*.c)
+file(GLOB_RECURSE internals CONFIGURE_DEPENDS
+  base/*.c elf/*.c disasm/*.c ldso/*.c config/*.c catalog/*.c model/*.c rules/*.c baseline/*.c
+  report/*.c hosts/*.c check/*.c pins/*.c live/*.c isolate/*.c select/*.c)
 add_library(mcaload_internals OBJECT ${internals})
 mcaload_strict_rules(mcaload_internals)
 target_include_directories(mcaload_internals PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -44,21 +44,23 @@ target_link_options(mcaload PRIVATE LINKER:-z,nodelete "LINKER:--version-script=
 set_target_properties(mcaload PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
   LINK_DEPENDS "${exports}" LIBRARY_OUTPUT_DIRECTORY "${MCALOAD_BUILD_LIBDIR}")
 
+# Only the command starts processes, so the library carries none of this.
+file(GLOB_RECURSE jobs CONFIGURE_DEPENDS probe/*.c job/*.c)
+add_library(mcaload_jobs OBJECT ${jobs})
+mcaload_strict_rules(mcaload_jobs)
+# librt has timer_create() before glibc 2.34.
+target_link_libraries(mcaload_jobs PUBLIC mcaload_internals rt)
+
 file(GLOB command CONFIGURE_DEPENDS cli/*.c)
 add_executable(mcaload_command ${command})
 add_executable(mcaload::command ALIAS mcaload_command)
 mcaload_strict_rules(mcaload_command)
-# librt has timer_create() before glibc 2.34.
-target_link_libraries(mcaload_command PRIVATE mcaload_internals rt)
+target_link_libraries(mcaload_command PRIVATE mcaload_jobs mcaload_internals)
 set_target_properties(mcaload_command PROPERTIES OUTPUT_NAME mcaload EXPORT_NAME command
   RUNTIME_OUTPUT_DIRECTORY "${MCALOAD_BUILD_BINDIR}")
 set_property(SOURCE cli/version.c APPEND PROPERTY COMPILE_DEFINITIONS
   BUILD_TYPE="$<CONFIG>" BUILD_SANITIZE="${MCALOAD_SANITIZE}" BUILD_PREFIX="${CMAKE_INSTALL_PREFIX}"
   BUILD_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
 
-# Folders that build or install something of their own.
-file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(list IN LISTS lists)
-  get_filename_component(folder "${list}" DIRECTORY)
-  add_subdirectory("${folder}")
-endforeach()
+add_subdirectory(audit)
+add_subdirectory(hosts/presets)

@@ -5,7 +5,7 @@ file(GLOB runtime CONFIGURE_DEPENDS *.c)
 set_property(GLOBAL PROPERTY MCALOAD_AUDIT_RUNTIME ${runtime})
 
 # The command asks whether it is confined as the auditors do.
-target_sources(mcaload_internals PRIVATE filters.c)
+target_sources(mcaload_jobs PRIVATE filters.c)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" OR CMAKE_C_LIBRARY_ARCHITECTURE MATCHES "^aarch64")
   include(CheckCCompilerFlag)
@@ -19,7 +19,7 @@ function(add_auditor name)
   get_property(runtime GLOBAL PROPERTY MCALOAD_AUDIT_RUNTIME)
   add_library(${target} MODULE ${runtime} ${ARGN})
   mcaload_strict_rules(${target})
-  target_include_directories(${target} PRIVATE ..)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/loader")
   target_compile_options(${target} PRIVATE
     -ffreestanding -fno-stack-protector -fno-sanitize=all -fno-lto -U_FORTIFY_SOURCE
     $<$<BOOL:${MCALOAD_HAS_INLINE_ATOMICS}>:-mno-outline-atomics>)
@@ -32,3 +32,6 @@ function(add_auditor name)
   add_dependencies(mcaload_command ${target})
   install(TARGETS ${target} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 endfunction()
+
+add_subdirectory(pin)
+add_subdirectory(watch)

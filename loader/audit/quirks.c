@@ -1,6 +1,6 @@
 #include "audit/quirks.h"
 
-#include "audit/machine.h"
+#include "audit/arch.h"
 #include "audit/start.h"
 #include "audit/tables.h"
 

@@ -1,6 +1,6 @@
 #include "audit/tls.h"
 
-#include "audit/machine.h"
+#include "audit/arch.h"
 #include "audit/quirks.h"
 #include "audit/start.h"
 #include "audit/thread.h"

@@ -2,7 +2,7 @@
 
 #include "base/shell.h"
 #include "catalog/validate.h"
-#include "elf/machine.h"
+#include "elf/arch.h"
 #include "elf/source.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #define CATALOG_VALIDATE_H
 
 #include "elf/manifest.h"
-#include "elf/problem.h"
+#include "elf/defect.h"
 
 /* Rank agreement sends names in buffers of a fixed size. */
 enum {

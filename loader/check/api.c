@@ -1,6 +1,6 @@
 /* check.h. A finished check keeps only words, and none of the files that it mapped. */
 #include "check/verdict.h"
-#include "report/text.h"
+#include "report/render_text.h"
 
 #include <string.h>
 

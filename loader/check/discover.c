@@ -1,10 +1,10 @@
 #include "check/discover.h"
 
-#include "check/folder.h"
-#include "check/glance.h"
-#include "check/layout.h"
-#include "check/wants.h"
-#include "rules/constants.h"
+#include "ldso/folder.h"
+#include "hosts/preview.h"
+#include "hosts/installation.h"
+#include "hosts/needs.h"
+#include "rules/evidence/constants.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef CHECK_DISCOVER_H
 #define CHECK_DISCOVER_H
 
-#include "check/target.h"
+#include "hosts/target.h"
 
 /* By their names, without opening any. */
 mcaload_status check_gather_plugins(check_target *target, mcaload_error *error);

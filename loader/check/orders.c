@@ -4,11 +4,11 @@
 #include "check/orders.h"
 
 #include "check/siblings.h"
-#include "link/pins.h"
+#include "ldso/pins.h"
 #include "rules/capture.h"
-#include "rules/harmless.h"
-#include "rules/pass.h"
-#include "rules/string_abi.h"
+#include "rules/evidence/harmless.h"
+#include "rules/engine/pass.h"
+#include "rules/evidence/string_abi.h"
 #include "rules/wrong_kind.h"
 
 /* What is left to ask about a file, whichever plugin brings it. */

@@ -1,8 +1,8 @@
 #include "check/parts.h"
 
-#include "check/folder.h"
-#include "check/glance.h"
-#include "check/recognise.h"
+#include "ldso/folder.h"
+#include "hosts/preview.h"
+#include "hosts/recognise.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef CHECK_PARTS_H
 #define CHECK_PARTS_H
 
-#include "check/target.h"
+#include "hosts/target.h"
 
 typedef VEC(check_part *) check_parts;
 

@@ -9,9 +9,9 @@
 #include "check/siblings.h"
 
 #include "rules/capture.h"
-#include "rules/evidence.h"
-#include "rules/harmless.h"
-#include "rules/string_abi.h"
+#include "rules/evidence/evidence.h"
+#include "rules/evidence/harmless.h"
+#include "rules/evidence/string_abi.h"
 
 #include <string.h>
 

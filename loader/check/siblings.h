@@ -2,7 +2,7 @@
 #ifndef CHECK_SIBLINGS_H
 #define CHECK_SIBLINGS_H
 
-#include "process/index.h"
+#include "model/name_index.h"
 #include "rules/rule.h"
 
 /* A name that several files define. */

@@ -1,6 +1,6 @@
 #include "check/stack.h"
 
-#include "check/open.h"
+#include "check/prepare.h"
 #include "check/parts.h"
 #include "config/suggest.h"
 

@@ -2,7 +2,7 @@
 #ifndef CHECK_STACK_H
 #define CHECK_STACK_H
 
-#include "check/target.h"
+#include "hosts/target.h"
 
 typedef struct check_stack {
     arena *memory;

@@ -1,7 +1,7 @@
 #include "check/swaps.h"
 
-#include "check/layout.h"
-#include "link/search.h"
+#include "hosts/installation.h"
+#include "ldso/search.h"
 
 #include <string.h>
 

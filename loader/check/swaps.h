@@ -3,7 +3,7 @@
 #ifndef CHECK_SWAPS_H
 #define CHECK_SWAPS_H
 
-#include "check/target.h"
+#include "hosts/target.h"
 
 /* Fills in the target's `swaps`, once its process is modelled. */
 void swaps_find(check_target *target);

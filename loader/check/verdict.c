@@ -1,8 +1,8 @@
 #include "check/verdict.h"
 
 #include "check/orders.h"
-#include "rules/culprits.h"
-#include "rules/pass.h"
+#include "rules/engine/culprits.h"
+#include "rules/engine/pass.h"
 
 static const char *advise_exclusion(void *target, const rules_pass *pass,
                                     const rule_finding *finding)

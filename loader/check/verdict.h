@@ -2,7 +2,7 @@
 #ifndef CHECK_VERDICT_H
 #define CHECK_VERDICT_H
 
-#include "check/exclusion.h"
+#include "hosts/exclusion.h"
 #include "check/stack.h"
 #include "report/report.h"
 

@@ -1,9 +1,9 @@
 #include "cli/bindings.h"
 
-#include "check/open.h"
+#include "check/prepare.h"
 #include "cli/request.h"
-#include "link/tls.h"
-#include "report/json.h"
+#include "ldso/static_tls.h"
+#include "base/json.h"
 #include "rules/unloadable.h"
 #include "rules/unresolved.h"
 

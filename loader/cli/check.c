@@ -3,10 +3,10 @@
 #include "cli/check_json.h"
 #include "cli/check_text.h"
 #include "cli/output.h"
-#include "cli/pins.h"
-#include "cli/probe.h"
+#include "cli/pin_options.h"
+#include "probe/probe.h"
 #include "cli/request.h"
-#include "diagnose/why_print.h"
+#include "report/why_print.h"
 
 #include <stdio.h>
 #include <stdlib.h>

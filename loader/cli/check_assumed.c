@@ -1,7 +1,7 @@
 #include "cli/check_assumed.h"
 
-#include "report/text.h"
-#include "rules/phrase.h"
+#include "report/render_text.h"
+#include "rules/engine/phrase.h"
 
 enum {
     MOST_NAMES = 8,

@@ -2,7 +2,7 @@
 #ifndef CLI_CHECK_ASSUMED_H
 #define CLI_CHECK_ASSUMED_H
 
-#include "check/target.h"
+#include "hosts/target.h"
 #include "rules/rule.h"
 
 /* Appends a warning for each directory through which LD_LIBRARY_PATH swapped libraries. */

@@ -1,8 +1,8 @@
 #include "cli/check_json.h"
 
-#include "diagnose/why_print.h"
-#include "report/document.h"
-#include "rules/phrase.h"
+#include "report/why_print.h"
+#include "report/render_json.h"
+#include "rules/engine/phrase.h"
 
 static void write_plugin(json *out, rules_pass *pass, const check_plugin *plugin)
 {

@@ -3,7 +3,7 @@
 #define CLI_CHECK_JSON_H
 
 #include "check/verdict.h"
-#include "diagnose/why.h"
+#include "report/why.h"
 
 void print_check_json(const check_stack *stack, const check_verdict *verdict,
                       const why_answer *why);

@@ -1,8 +1,8 @@
 #include "cli/check_text.h"
 
 #include "cli/check_assumed.h"
-#include "cli/probe_text.h"
-#include "report/text.h"
+#include "probe/coverage.h"
+#include "report/render_text.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 
 #include "catalog/catalog.h"
 #include "cli/command.h"
-#include "report/json.h"
+#include "base/json.h"
 
 typedef struct listing {
     settings all;

@@ -3,7 +3,7 @@
  */
 #include "cli/load.h"
 
-#include "cli/child.h"
+#include "probe/child.h"
 #include "cli/listing.h"
 #include "rules/constructors.h"
 #include "select/framework.h"

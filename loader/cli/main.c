@@ -1,7 +1,7 @@
-#include "cli/descriptors.h"
+#include "job/launch/descriptors.h"
 #include "cli/options.h"
-#include "cli/probe_child.h"
-#include "cli/witness.h"
+#include "probe/inside.h"
+#include "job/launch/witness.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,8 +2,8 @@
 
 #include "cli/bindings.h"
 #include "cli/check.h"
-#include "cli/diagnose.h"
-#include "cli/index.h"
+#include "cli/run.h"
+#include "cli/write_index.h"
 #include "cli/list.h"
 #include "cli/load.h"
 #include "cli/params.h"

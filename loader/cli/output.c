@@ -1,9 +1,9 @@
 #include "cli/output.h"
 
-#include "cli/descriptors.h"
+#include "job/launch/descriptors.h"
 #include "cli/output_guard.h"
-#include "link/world.h"
-#include "report/baseline.h"
+#include "ldso/world.h"
+#include "baseline/baseline.h"
 
 #include <errno.h>
 #include <fcntl.h>

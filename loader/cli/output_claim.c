@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "cli/output_guard.h"
-#include "link/world.h"
-#include "report/store.h"
+#include "ldso/world.h"
+#include "base/replace.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 #ifndef CLI_OUTPUT_CLAIM_H
 #define CLI_OUTPUT_CLAIM_H
 
-#include "cli/origin.h"
+#include "job/launch/origin.h"
 
 #include <sys/stat.h>
 

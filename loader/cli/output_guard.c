@@ -1,10 +1,10 @@
 #include "cli/output_guard.h"
 
 #include "catalog/index_format.h"
-#include "link/world.h"
-#include "pin/format.h"
-#include "report/baseline_syntax.h"
-#include "report/store.h"
+#include "ldso/world.h"
+#include "audit/pin/format.h"
+#include "baseline/format.h"
+#include "base/replace.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef CLI_REQUEST_H
 #define CLI_REQUEST_H
 
-#include "check/target.h"
+#include "hosts/target.h"
 #include "cli/command.h"
 
 /* False after it has printed what is wrong. */

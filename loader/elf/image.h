@@ -3,7 +3,7 @@
 #ifndef ELF_IMAGE_H
 #define ELF_IMAGE_H
 
-#include "elf/machine.h"
+#include "elf/arch.h"
 #include "elf/source.h"
 
 #include <link.h>

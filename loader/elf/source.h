@@ -3,7 +3,7 @@
 #ifndef ELF_SOURCE_H
 #define ELF_SOURCE_H
 
-#include "elf/problem.h"
+#include "elf/defect.h"
 
 #include <sys/types.h>
 #include <time.h>

@@ -1,6 +1,6 @@
 #include "isolate/group.h"
 
-#include "isolate/namespace.h"
+#include "isolate/dlmopen.h"
 
 #include <stdatomic.h>
 

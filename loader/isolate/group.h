@@ -3,7 +3,7 @@
 #ifndef ISOLATE_GROUP_H
 #define ISOLATE_GROUP_H
 
-#include "process/live.h"
+#include "live/objects.h"
 
 /* A handle in the group's namespace, or NULL if it has none yet. */
 void *group_find(const char *name);

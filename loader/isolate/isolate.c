@@ -5,7 +5,7 @@
 #include "isolate/plan.h"
 #include "isolate/unload.h"
 #include "isolate/verify.h"
-#include "process/activity.h"
+#include "live/activity.h"
 #include "rules/tls.h"
 
 #include <dlfcn.h>

@@ -3,7 +3,7 @@
 #ifndef ISOLATE_ISOLATE_H
 #define ISOLATE_ISOLATE_H
 
-#include "isolate/vigil.h"
+#include "isolate/monitor.h"
 
 typedef struct isolated_file {
     mcaload_isolation isolation;

@@ -2,9 +2,9 @@
 
 #include "base/fork_gate.h"
 #include "isolate/nested.h"
-#include "process/global.h"
-#include "process/namespace.h"
-#include "process/runtime.h"
+#include "live/global.h"
+#include "model/namespace.h"
+#include "model/runtime.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>

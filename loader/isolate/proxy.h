@@ -4,7 +4,7 @@
 #define ISOLATE_PROXY_H
 
 #include "isolate/stub.h"
-#include "process/live.h"
+#include "live/objects.h"
 
 /* Loads, privately and for good, the parts of the C library that reach into one another's
  * thread-local data. Call it before taking the view that a namespace is planned from. */

@@ -1,11 +1,11 @@
 #include "isolate/sharing.h"
 
-#include "process/namespace.h"
-#include "process/runtime.h"
-#include "rules/evidence.h"
-#include "rules/harmless.h"
+#include "model/namespace.h"
+#include "model/runtime.h"
+#include "rules/evidence/evidence.h"
+#include "rules/evidence/harmless.h"
 #include "rules/namespace_limit.h"
-#include "rules/pass.h"
+#include "rules/engine/pass.h"
 
 PRINTF_LIKE(3, 4) static void add_error(arena *memory, concerns *found, const char *format, ...)
 {

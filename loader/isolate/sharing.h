@@ -4,8 +4,8 @@
 #ifndef ISOLATE_SHARING_H
 #define ISOLATE_SHARING_H
 
-#include "isolate/concern.h"
-#include "isolate/record.h"
+#include "isolate/findings.h"
+#include "isolate/registry.h"
 
 /* What a plain dlopen of the file would do. */
 typedef struct sharing_baseline {

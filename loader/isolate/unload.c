@@ -1,7 +1,7 @@
 #include "isolate/unload.h"
 
-#include "process/activity.h"
-#include "process/self.h"
+#include "live/activity.h"
+#include "live/self.h"
 #include "rules/constructors.h"
 #include "rules/unloading.h"
 

@@ -3,7 +3,7 @@
 #define ISOLATE_UNLOAD_H
 
 #include "isolate/policy.h"
-#include "isolate/record.h"
+#include "isolate/registry.h"
 
 /* Gives up one use of a published record. The last unloads it, or keeps a namespace that could not
  * be given back for the next load of the same file. */

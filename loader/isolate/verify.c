@@ -1,6 +1,6 @@
 #include "isolate/verify.h"
 
-#include "process/global.h"
+#include "live/global.h"
 
 static void note_brought(load_record *record, const live_view *view, const live_object *object)
 {

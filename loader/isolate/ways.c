@@ -2,7 +2,7 @@
 
 #include "isolate/group.h"
 #include "isolate/proxy.h"
-#include "process/runtime.h"
+#include "model/runtime.h"
 #include "rules/namespace_limit.h"
 #include "rules/unresolved.h"
 

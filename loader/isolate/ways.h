@@ -3,8 +3,8 @@
 #define ISOLATE_WAYS_H
 
 #include "isolate/sharing.h"
-#include "isolate/vigil.h"
-#include "process/self.h"
+#include "isolate/monitor.h"
+#include "live/self.h"
 
 typedef struct load_plan {
     mcaload_isolation isolation;

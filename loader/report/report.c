@@ -1,8 +1,8 @@
 #include "report/report.h"
 
-#include "report/describe.h"
-#include "report/pins.h"
-#include "rules/phrase.h"
+#include "rules/engine/describe.h"
+#include "pins/plan.h"
+#include "rules/engine/phrase.h"
 
 report report_make(rules_pass *pass, report_style style)
 {

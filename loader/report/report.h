@@ -2,7 +2,7 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
-#include "report/baseline.h"
+#include "baseline/baseline.h"
 
 typedef struct report_style {
     bool strict; /* warnings fail too */

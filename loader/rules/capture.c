@@ -1,14 +1,14 @@
 #include "rules/capture.h"
 
-#include "process/index.h"
-#include "process/runtime.h"
+#include "model/name_index.h"
+#include "model/runtime.h"
 #include "rules/capture_words.h"
 #include "rules/duplicate.h"
-#include "rules/evidence.h"
-#include "rules/harmless.h"
-#include "rules/phrase.h"
-#include "rules/programs.h"
-#include "rules/string_abi.h"
+#include "rules/evidence/evidence.h"
+#include "rules/evidence/harmless.h"
+#include "rules/engine/phrase.h"
+#include "rules/evidence/programs.h"
+#include "rules/evidence/string_abi.h"
 
 extern const rule rule_host_capture, rule_sibling_capture, rule_tree_capture, rule_shadowed;
 

@@ -1,9 +1,9 @@
 #include "rules/capture_words.h"
 
-#include "process/runtime.h"
-#include "rules/evidence.h"
-#include "rules/phrase.h"
-#include "rules/string_abi.h"
+#include "model/runtime.h"
+#include "rules/evidence/evidence.h"
+#include "rules/engine/phrase.h"
+#include "rules/evidence/string_abi.h"
 
 /* The case to tell: best of all, a library that loses its own function to a plugin. */
 static const rule_case *example_of(const rule_finding *finding)

@@ -1,7 +1,7 @@
 #include "rules/changed_file.h"
 
 #include "elf/notes.h"
-#include "rules/phrase.h"
+#include "rules/engine/phrase.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef RULES_CHANGED_FILE_H
 #define RULES_CHANGED_FILE_H
 
-#include "process/identity.h"
+#include "job/trace/identity.h"
 #include "rules/rule.h"
 
 void changed_file_examine(rules_pass *pass, const trace_object *seen,

@@ -1,6 +1,6 @@
 #include "rules/constructors.h"
 
-#include "rules/phrase.h"
+#include "rules/engine/phrase.h"
 
 typedef enum death_kind {
     DIES_ALONE,

@@ -1,6 +1,6 @@
 /* A program that is not position-independent holds its own copy of the libraries' data that it
  * uses, of the size that they had when it was linked. Every other user is then led to that copy. */
-#include "rules/phrase.h"
+#include "rules/engine/phrase.h"
 
 extern const rule rule_copy_size, rule_split_copy;
 

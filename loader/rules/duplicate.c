@@ -1,10 +1,10 @@
 #include "rules/duplicate.h"
 
-#include "process/index.h"
-#include "process/known.h"
-#include "process/runtime.h"
-#include "rules/evidence.h"
-#include "rules/phrase.h"
+#include "model/name_index.h"
+#include "model/known.h"
+#include "model/runtime.h"
+#include "rules/evidence/evidence.h"
+#include "rules/engine/phrase.h"
 #include "rules/variants.h"
 
 #include <stdio.h>

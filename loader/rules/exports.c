@@ -1,6 +1,6 @@
 /* A plugin that reaches its own code through names that any program could take from it. */
-#include "rules/harmless.h"
-#include "rules/phrase.h"
+#include "rules/evidence/harmless.h"
+#include "rules/engine/phrase.h"
 
 #include <string.h>
 

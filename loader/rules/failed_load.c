@@ -1,6 +1,6 @@
 #include "rules/failed_load.h"
 
-#include "rules/phrase.h"
+#include "rules/engine/phrase.h"
 
 extern const rule rule_failed_load;
 

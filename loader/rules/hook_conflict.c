@@ -1,7 +1,7 @@
 #include "rules/hook_conflict.h"
 
-#include "process/hooks.h"
-#include "rules/phrase.h"
+#include "model/libc_hooks.h"
+#include "rules/engine/phrase.h"
 
 typedef enum conflict {
     CONFLICT_SECOND_COPY, /* `remark` is the path of the first */

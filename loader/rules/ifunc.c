@@ -1,7 +1,7 @@
 /* Binding to an IFUNC runs its resolver. ld.so relocates a library before those that link it, but
  * it cannot know of a user that does not, and may then run a resolver whose own references are
  * unset. */
-#include "rules/phrase.h"
+#include "rules/engine/phrase.h"
 
 extern const rule rule_early_ifunc;
 

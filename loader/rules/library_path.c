@@ -1,7 +1,7 @@
 #include "rules/library_path.h"
 
-#include "link/search.h"
-#include "rules/phrase.h"
+#include "ldso/search.h"
+#include "rules/engine/phrase.h"
 
 #include <string.h>
 

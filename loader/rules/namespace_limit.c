@@ -1,7 +1,7 @@
 #include "rules/namespace_limit.h"
 
-#include "process/runtime.h"
-#include "rules/phrase.h"
+#include "model/runtime.h"
+#include "rules/engine/phrase.h"
 
 typedef enum limit {
     LIMIT_ALLOCATOR, /* the plugin precedes libc there, and would be handed libc's blocks */

@@ -1,6 +1,6 @@
 #include "rules/not_seen.h"
 
-#include "rules/phrase.h"
+#include "rules/engine/phrase.h"
 
 extern const rule rule_not_seen;
 

@@ -2,7 +2,7 @@
 #ifndef RULES_NOT_SEEN_H
 #define RULES_NOT_SEEN_H
 
-#include "process/unseen.h"
+#include "job/trace/unseen.h"
 #include "rules/rule.h"
 
 void not_seen_record(rules_pass *pass, const unseen_program *program);

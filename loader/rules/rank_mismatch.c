@@ -1,6 +1,6 @@
 #include "rules/rank_mismatch.h"
 
-#include "rules/phrase.h"
+#include "rules/engine/phrase.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef RULES_RULE_H
 #define RULES_RULE_H
 
-#include "process/process.h"
+#include "model/process.h"
 
 typedef struct rule rule;
 

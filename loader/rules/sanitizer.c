@@ -1,7 +1,7 @@
 /* The runtimes of AddressSanitizer and its kin must be there from the start of a process. One that
  * comes with a plugin ends the process, or cannot be loaded. */
-#include "process/runtime.h"
-#include "rules/phrase.h"
+#include "model/runtime.h"
+#include "rules/engine/phrase.h"
 
 extern const rule rule_late_sanitizer;
 

@@ -1,7 +1,7 @@
 /* Different files that answer to one name. ld.so keeps the first and never looks for another. */
 #include "elf/notes.h"
-#include "link/search.h"
-#include "rules/phrase.h"
+#include "ldso/search.h"
+#include "rules/engine/phrase.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "base/shell.h"
 #include "catalog/index_audit.h"
 #include "catalog/index_format.h"
-#include "rules/phrase.h"
+#include "rules/engine/phrase.h"
 
 extern const rule rule_stale_index;
 

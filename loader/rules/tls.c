@@ -1,7 +1,7 @@
 #include "rules/tls.h"
 
-#include "link/tls.h"
-#include "rules/phrase.h"
+#include "ldso/static_tls.h"
+#include "rules/engine/phrase.h"
 
 #include <inttypes.h>
 

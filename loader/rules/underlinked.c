@@ -1,7 +1,7 @@
 /* A file uses a library that was not on its link line. */
-#include "process/runtime.h"
-#include "rules/phrase.h"
-#include "rules/programs.h"
+#include "model/runtime.h"
+#include "rules/engine/phrase.h"
+#include "rules/evidence/programs.h"
 
 extern const rule rule_underlinked, rule_old_version;
 

@@ -1,9 +1,9 @@
 #include "rules/unique.h"
 
-#include "link/pins.h"
-#include "process/index.h"
-#include "rules/harmless.h"
-#include "rules/phrase.h"
+#include "ldso/pins.h"
+#include "model/name_index.h"
+#include "rules/evidence/harmless.h"
+#include "rules/engine/phrase.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef RULES_UNIQUE_H
 #define RULES_UNIQUE_H
 
-#include "link/space.h"
+#include "ldso/space.h"
 
 /* Whether two definitions have one size and start with the same value, pointers aside. */
 bool unique_look_alike(link_definition a, link_definition b);

@@ -1,7 +1,7 @@
 #include "rules/unloadable.h"
 
-#include "rules/phrase.h"
-#include "rules/search_steps.h"
+#include "rules/engine/phrase.h"
+#include "rules/engine/search_steps.h"
 
 enum {
     MOST_SEARCH_STEPS = 20

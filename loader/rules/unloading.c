@@ -1,6 +1,6 @@
 #include "rules/unloading.h"
 
-#include "rules/phrase.h"
+#include "rules/engine/phrase.h"
 
 static const char *unique_symbol_of(const elf_object *object)
 {

@@ -2,7 +2,7 @@
 #ifndef RULES_UNLOADING_H
 #define RULES_UNLOADING_H
 
-#include "process/slots.h"
+#include "model/slots.h"
 #include "rules/rule.h"
 
 typedef enum unloading_cause {

@@ -1,10 +1,10 @@
 #include "rules/unresolved.h"
 
 #include "base/shell.h"
-#include "process/index.h"
-#include "process/known.h"
-#include "rules/order.h"
-#include "rules/phrase.h"
+#include "model/name_index.h"
+#include "model/known.h"
+#include "rules/evidence/order.h"
+#include "rules/engine/phrase.h"
 
 extern const rule rule_undefined_symbol, rule_needs_sibling, rule_no_host;
 

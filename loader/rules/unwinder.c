@@ -1,6 +1,6 @@
 /* glibc ends a thread with libgcc_s's unwinder, which it opens by name. If the functions that read
  * an unwinder's context come from another, they are handed a context of the wrong layout. */
-#include "rules/phrase.h"
+#include "rules/engine/phrase.h"
 
 extern const rule rule_second_unwinder;
 

@@ -1,6 +1,6 @@
 #include "rules/variants.h"
 
-#include "rules/evidence.h"
+#include "rules/evidence/evidence.h"
 
 #include <string.h>
 

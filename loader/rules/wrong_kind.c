@@ -2,7 +2,7 @@
  * makes one thread-local, the files that were built before still bind, to nonsense. */
 #include "rules/wrong_kind.h"
 
-#include "rules/phrase.h"
+#include "rules/engine/phrase.h"
 
 extern const rule rule_wrong_kind;
 

@@ -210,7 +210,7 @@ test_a_moved_command_has_our_presets_and_reads_its_sites() {
     echo junk >moved/etc/mcaload-presets/acme.conf.orig
     expect 1 moved/bin/mcaload --check plugins lib/openmpi
     has "$out" '(preset acme)' '(preset openmpi)'
-    sed 's/^mode = global/mode = local/' "$SOURCE_DIR/loader/presets/openmpi.conf" \
+    sed 's/^mode = global/mode = local/' "$SOURCE_DIR/loader/hosts/presets/openmpi.conf" \
         >moved/etc/mcaload-presets/openmpi.conf
     expect 0 moved/bin/mcaload --check lib/openmpi
     echo junk >moved/etc/mcaload-presets/acme.conf
@@ -243,9 +243,9 @@ test_a_bad_preset_is_refused_with_its_line_and_the_way_out() {
 }
 
 test_the_manual_explains_every_key_and_preset() {
-    keys=$(sed -n 's/^ *\(KEY\|HABIT\)(\([a-z_]*\).*/\2/p' "$SOURCE_DIR/loader/check/preset_file.c")
+    keys=$(sed -n 's/^ *\(KEY\|HABIT\)(\([a-z_]*\).*/\2/p' "$SOURCE_DIR/loader/hosts/preset_file.c")
     has "$keys" files lazy
-    for name in $keys "$SOURCE_DIR"/loader/presets/*.conf; do
+    for name in $keys "$SOURCE_DIR"/loader/hosts/presets/*.conf; do
         grep -q "^|.*\`$(basename "$name" .conf)\`" "$SOURCE_DIR/docs/presets.md" ||
             fail "docs/presets.md lacks $name"
     done

@@ -1,7 +1,7 @@
 add_library(fuzz_support OBJECT target.c)
 mcaload_basic_rules(fuzz_support)
 target_link_libraries(fuzz_support PUBLIC mcaload_internals)
-add_tests_in(fuzz fuzz_support mcaload_internals)
+add_tests_in(fuzz fuzz_support mcaload_jobs mcaload_internals)
 
 # A target whose reader is outside the internals links it to ${objects} in targets/<name>.cmake:
 #   target_link_libraries(${objects} PUBLIC <static library>)
@@ -22,7 +22,7 @@ foreach(source IN LISTS sources)
   if(MCALOAD_SANITIZE MATCHES "fuzzer-no-link")
     add_executable(fuzz_${name} entry.c)
     mcaload_basic_rules(fuzz_${name})
-    target_link_libraries(fuzz_${name} PRIVATE ${objects} fuzz_support mcaload_internals)
+    target_link_libraries(fuzz_${name} PRIVATE ${objects} fuzz_support mcaload_jobs mcaload_internals)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   endif()
 endforeach()

@@ -2,7 +2,7 @@
 #include "support.h"
 
 #include "base/arena.h"
-#include "pin/format.h"
+#include "audit/pin/format.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* usage: identify FILE...   Prints the line of a pins file for each. */
-#include "pin/identity.h"
+#include "audit/pin/build.h"
 
 #include <fcntl.h>
 #include <stdio.h>

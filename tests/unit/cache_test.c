@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "link/cache.h"
+#include "ldso/cache.h"
 
 #include <fcntl.h>
 #include <string.h>

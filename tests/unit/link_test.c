@@ -2,9 +2,9 @@
 #include "support.h"
 
 #include "elf/notes.h"
-#include "link/bind.h"
-#include "link/open.h"
-#include "link/search.h"
+#include "ldso/bind.h"
+#include "ldso/dlopen.h"
+#include "ldso/search.h"
 
 #include <string.h>
 

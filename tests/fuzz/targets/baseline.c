@@ -1,6 +1,6 @@
 #include "../target.h"
 
-#include "report/baseline.h"
+#include "baseline/baseline.h"
 #include "rules/table.h"
 
 /* Offers the baseline a finding, and then asks what is left over. */

@@ -1,6 +1,6 @@
 #include "../target.h"
 
-#include "link/cache.h"
+#include "ldso/cache.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "../target.h"
 
-#include "code/calls.h"
-#include "code/twin.h"
+#include "disasm/calls.h"
+#include "disasm/twin.h"
 #include "elf/symbols.h"
 
 #include <stdlib.h>

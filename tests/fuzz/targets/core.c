@@ -1,6 +1,6 @@
 #include "../target.h"
 
-#include "process/inspect.h"
+#include "job/trace/inspect.h"
 
 FUZZ_TARGET(core)
 {

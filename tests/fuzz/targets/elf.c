@@ -1,8 +1,8 @@
 #include "../target.h"
 
 #include "check/verdict.h"
-#include "report/text.h"
-#include "rules/pass.h"
+#include "report/render_text.h"
+#include "rules/engine/pass.h"
 
 #include <sys/stat.h>
 

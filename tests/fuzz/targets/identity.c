@@ -1,6 +1,6 @@
 #include "../target.h"
 
-#include "pin/identity.h"
+#include "audit/pin/build.h"
 
 #include <stdlib.h>
 #include <string.h>

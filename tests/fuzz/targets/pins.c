@@ -1,6 +1,6 @@
 #include "../target.h"
 
-#include "pin/format.h"
+#include "audit/pin/format.h"
 
 #include <stdlib.h>
 #include <string.h>

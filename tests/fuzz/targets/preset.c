@@ -1,6 +1,6 @@
 #include "../target.h"
 
-#include "check/preset_file.h"
+#include "hosts/preset_file.h"
 
 FUZZ_TARGET(preset)
 {

@@ -1,3 +1,3 @@
 # shellcheck shell=sh
 
-cp "$SOURCE_DIR"/loader/presets/*.conf seeds
+cp "$SOURCE_DIR"/loader/hosts/presets/*.conf seeds

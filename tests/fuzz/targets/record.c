@@ -1,6 +1,6 @@
 #include "../target.h"
 
-#include "process/events.h"
+#include "job/trace/events.h"
 
 #include <string.h>
 

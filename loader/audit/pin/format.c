@@ -1,0 +1,317 @@
+#include "audit/pin/format.h"
+
+#include "audit/strings.h"
+
+enum {
+    MOST_WORDS = 5
+};
+
+/* Functions that return a string give the cause of the damage, or NULL if all is well. */
+
+typedef struct parser {
+    pin_set *set;
+    bool started, ended;
+} parser;
+
+typedef struct capacity {
+    size_t files, pins, buckets;
+} capacity;
+
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
+static bool ends_line(char byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+/* Upper bounds, from the first letter of each line. */
+static capacity measure(const char *content, size_t size)
+{
+    capacity most = {.buckets = 1};
+    for (size_t at = 0; at < size; at++) {
+        while (at < size && is_blank(content[at]))
+            at++;
+        most.files += at < size && content[at] == 'f';
+        most.pins += at < size && content[at] == 'p';
+        while (at < size && !ends_line(content[at]))
+            at++;
+    }
+    while (most.buckets < most.pins)
+        most.buckets *= 2;
+    return most;
+}
+
+size_t pin_set_room(const char *content, size_t size)
+{
+    const capacity most = measure(content, size);
+    return most.files * sizeof(pin_file) + most.pins * sizeof(pin_entry) +
+           most.buckets * sizeof(pin_entry *);
+}
+
+/* Ends `word` at its first `mark`, and gives what follows, or NULL. */
+static char *cut_at(char *word, char mark)
+{
+    for (; *word; word++)
+        if (*word == mark) {
+            *word = '\0';
+            return word + 1;
+        }
+    return NULL;
+}
+
+/* `word` is NULL for a part that was left out. */
+static const char *unescape(char *word)
+{
+    if (!word)
+        return NULL;
+    if (!*word)
+        return "a name or version is empty";
+    char *out = word;
+    for (; *word; word++) {
+        if (*word != '\\') {
+            *out++ = *word;
+            continue;
+        }
+        const int high = word[1] == 'x' ? hex_value(word[2]) : -1;
+        const int low = high < 0 ? -1 : hex_value(word[3]);
+        if (low < 0 || (high == 0 && low == 0))
+            return "a backslash must start \\xNN, with two hexadecimal digits that are not 00";
+        *out++ = (char)(high * 16 + low);
+        word += 3;
+    }
+    *out = '\0';
+    return NULL;
+}
+
+/* Splits NAME or NAME<mark>PART, and undoes the escapes in both. */
+static const char *read_pair(char *word, char mark, const char **part)
+{
+    char *rest = cut_at(word, mark);
+    const char *cause = unescape(word);
+    *part = rest;
+    return cause ? cause : unescape(rest);
+}
+
+static pin_file *find_file(const pin_set *set, const char *name, const char *suffix)
+{
+    const uint32_t hash = string_hash(name);
+    for (pin_file *file = set->files; file < set->files + set->file_count; file++)
+        if (file->hash == hash && string_equal(file->name, name) &&
+            string_equal(file->suffix, suffix))
+            return file;
+    return NULL;
+}
+
+static bool is_identity(const char *word)
+{
+    const char *digits = string_after(word, "build-id:");
+    if (!digits)
+        digits = string_after(word, "digest:");
+    size_t count = 0;
+    for (; digits && digits[count]; count++)
+        if (digits[count] != hex_digit((unsigned)hex_value(digits[count])))
+            return false;
+    return count >= 16 && count % 2 == 0;
+}
+
+static const char *read_file(pin_set *set, char **words, size_t count)
+{
+    if (count != 3)
+        return "expected 'file NAME IDENTITY'";
+    pin_file file = {.name = words[1], .identity = words[2]};
+    const char *cause = read_pair(words[1], '#', &file.suffix);
+    if (cause)
+        return cause;
+    if (!is_identity(file.identity))
+        return "an identity is build-id: or digest:, then 16 or more lower-case hexadecimal digits";
+    const pin_file *same = pin_set_match(set, file.name, NULL, file.identity);
+    if (find_file(set, file.name, file.suffix) || (same && string_equal(same->name, file.name)))
+        return "this file is listed twice";
+    if (set->file_count == PIN_MOST_FILES)
+        return "there are more than 4096 files";
+    file.hash = string_hash(file.name);
+    set->files[set->file_count++] = file;
+    set->has_digests |= string_after(file.identity, "digest:") != NULL;
+    return NULL;
+}
+
+static const char *read_label(const pin_set *set, char *word, pin_file **file)
+{
+    const char *suffix = NULL;
+    const char *cause = read_pair(word, '#', &suffix);
+    if (cause)
+        return cause;
+    *file = find_file(set, word, suffix);
+    return *file ? NULL : "a pin names a file that no earlier 'file' line lists";
+}
+
+static const pin_entry **bucket_of(const pin_set *set, uint32_t hash)
+{
+    return &set->buckets[hash & (set->bucket_count - 1)];
+}
+
+static void add_pin(pin_set *set, pin_file *referrer, pin_file *definer, const pin_entry *parsed)
+{
+    pin_entry *pin = &set->pins[set->pin_count++];
+    *pin = *parsed;
+    pin->referrer = referrer;
+    pin->hash = string_hash(pin->symbol);
+    pin->definer = definer;
+    definer->one_to_it = pin;
+    *(referrer->last ? &referrer->last->next : &referrer->first) = pin;
+    referrer->last = pin;
+    const pin_entry **bucket = bucket_of(set, pin->hash);
+    pin->same_bucket = *bucket;
+    *bucket = pin;
+}
+
+static const char *read_pin(pin_set *set, char **words, size_t count)
+{
+    if (count != 5 || !string_equal(words[3], "->"))
+        return "expected 'pin FILE SYMBOL -> FILE'";
+    char *definition_version = cut_at(words[4], '@');
+    pin_entry pin = {.symbol = words[2], .definition_version = definition_version};
+    pin_file *referrer = NULL, *definer = NULL;
+    const char *cause = NULL;
+    if ((cause = read_label(set, words[1], &referrer)) ||
+        (cause = read_pair(words[2], '@', &pin.reference_version)) ||
+        (cause = read_label(set, words[4], &definer)) || (cause = unescape(definition_version)))
+        return cause;
+    if (pin_set_find(set, referrer, pin.symbol, pin.reference_version))
+        return "this reference is pinned twice";
+    add_pin(set, referrer, definer, &pin);
+    return NULL;
+}
+
+static const char *read_heading(char **words, size_t count)
+{
+    if (count != 2 || !string_equal(words[0], PIN_FORMAT_NAME))
+        return "it does not start with '" PIN_FORMAT_NAME " " PIN_FORMAT_VERSION "'";
+    if (!string_equal(words[1], PIN_FORMAT_VERSION))
+        return "its format version is not " PIN_FORMAT_VERSION ", the one that this release reads";
+    return NULL;
+}
+
+/* Counts one word too many if there are more. A word that starts with '#' begins a comment. */
+static size_t split_words(char *line, char *words[MOST_WORDS + 1])
+{
+    size_t count = 0;
+    while (count <= MOST_WORDS) {
+        while (is_blank(*line))
+            *line++ = '\0';
+        if (!*line || *line == '#')
+            break;
+        words[count++] = line;
+        while (*line && !is_blank(*line))
+            line++;
+    }
+    return count;
+}
+
+static const char *read_line(parser *state, char *line)
+{
+    char *words[MOST_WORDS + 1];
+    const size_t count = split_words(line, words);
+    if (!count)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (cut_at(words[i], '\033'))
+            return "the line has a terminal's colour codes";
+    if (!state->started) {
+        state->started = true;
+        return read_heading(words, count);
+    }
+    if (state->ended)
+        return "there is more after 'end'";
+    if (string_equal(words[0], "pin"))
+        return read_pin(state->set, words, count);
+    if (string_equal(words[0], "file"))
+        return read_file(state->set, words, count);
+    state->ended = count == 1 && string_equal(words[0], "end");
+    return state->ended ? NULL : "a line must be 'file ...', 'pin ...', 'end' or a # comment";
+}
+
+static const char *read_lines(pin_set *set, char *content, size_t size, size_t *number)
+{
+    parser state = {.set = set};
+    char *line = content + (string_after(content, "\xef\xbb\xbf") ? 3 : 0);
+    *number = 1;
+    while (line < content + size) {
+        char *end = line;
+        while (*end && !ends_line(*end))
+            end++;
+        if (!*end && end != content + size)
+            return "it holds a zero byte, so it is not UTF-8 text";
+        char *next = end + (string_after(end, "\r\n") ? 2 : 1);
+        *end = '\0';
+        const char *cause = read_line(&state, line);
+        if (cause)
+            return cause;
+        line = next;
+        *number += line < content + size;
+    }
+    if (!state.started)
+        return "it is empty";
+    return state.ended ? NULL : "it is cut short: the last line must be 'end'";
+}
+
+bool pin_set_parse(char *content, size_t size, void *room, pin_set *set, pin_damage *damage)
+{
+    const capacity most = measure(content, size);
+    pin_set parsed = {.files = room, .bucket_count = most.buckets};
+    parsed.pins = (pin_entry *)(parsed.files + most.files);
+    parsed.buckets = (const pin_entry **)(parsed.pins + most.pins);
+    content[size] = '\0';
+    damage->cause = read_lines(&parsed, content, size, &damage->line);
+    damage->before = parsed;
+    *set = damage->cause ? (pin_set){0} : parsed;
+    return !damage->cause;
+}
+
+const pin_entry *pin_set_next(const pin_set *set, const char *symbol, const pin_entry *previous)
+{
+    if (!set->pin_count)
+        return NULL;
+    const uint32_t hash = previous ? previous->hash : string_hash(symbol);
+    const pin_entry *pin = previous ? previous->same_bucket : *bucket_of(set, hash);
+    while (pin && (pin->hash != hash || !string_equal(pin->symbol, symbol)))
+        pin = pin->same_bucket;
+    return pin;
+}
+
+const pin_entry *pin_set_find(const pin_set *set, const pin_file *referrer, const char *symbol,
+                              const char *version)
+{
+    const pin_entry *pin = pin_set_next(set, symbol, NULL);
+    while (pin && (pin->referrer != referrer || !string_equal(pin->reference_version, version)))
+        pin = pin_set_next(set, symbol, pin);
+    return pin;
+}
+
+bool pin_file_is_named(const pin_file *file, const char *path, const char *soname)
+{
+    return string_equal(file->name, soname) || string_equal(file->name, string_file_name(path));
+}
+
+bool pin_set_names(const pin_set *set, const char *path, const char *soname)
+{
+    const char *name = string_file_name(path);
+    for (size_t i = 0; i < set->file_count; i++)
+        if (pin_file_is_named(&set->files[i], name, soname))
+            return true;
+    return false;
+}
+
+const pin_file *pin_set_match(const pin_set *set, const char *path, const char *soname,
+                              const char *identity)
+{
+    const pin_file *found = NULL;
+    for (size_t i = 0; i < set->file_count; i++)
+        if (string_equal(set->files[i].identity, identity) &&
+            (!found || pin_file_is_named(&set->files[i], path, soname)))
+            found = &set->files[i];
+    return found;
+}

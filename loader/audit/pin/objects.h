@@ -1,0 +1,68 @@
+/* The objects of the process in load order, and which of them an object depends on. */
+#ifndef AUDIT_PIN_OBJECTS_H
+#define AUDIT_PIN_OBJECTS_H
+
+#include "audit/maps.h"
+#include "audit/tables.h"
+#include "audit/pin/format.h"
+
+typedef struct pin_sites {
+    struct pin_site *items;
+    size_t count, capacity;
+} pin_sites;
+
+typedef struct pin_object {
+    audit_map *map; /* NULL once it is closed; the record is then used again */
+    Lmid_t space;
+    const char *path;
+    uint32_t soname_hash;
+    dynamic_tables tables;
+    struct pin_object *next;
+
+    const pin_file *file;   /* the build that pins name, or NULL if it is none of them */
+    bool is_namesake;       /* it has the name of one, and is not known to be that build */
+    const char *unreadable; /* why that could not be told, or NULL */
+    bool stand_in; /* a proxy, which has the name and symbols of another namespace's file */
+
+    bool is_start_up;
+    bool loading;  /* ld.so has not relocated it yet */
+    bool searched; /* for its sites */
+    pin_sites sites;
+
+    struct pin_object *next_dependency; /* see pin_objects_link_dependencies() */
+    uint64_t visit;
+} pin_object;
+
+/* All zeroes is an empty list. The program is the first. */
+typedef struct pin_objects {
+    pin_object *first;
+    uint64_t visit;
+} pin_objects;
+
+/* `path` must last as long as the object. NULL if memory ran out. */
+pin_object *pin_objects_add(pin_objects *objects, audit_map *map, Lmid_t space, const char *path);
+
+/* The record of a map, or NULL. */
+pin_object *pin_objects_find(const pin_objects *objects, audit_map *map);
+
+/* Whether the object goes by the name that the pins have for this file, whichever build it is. */
+bool pin_object_is_named(const pin_object *object, const pin_file *file);
+
+/* Chains from `root`, through `next_dependency`, all that it needs directly or not and that is
+ * mapped so far. ld.so keeps exactly these for as long as it keeps `root`. */
+void pin_objects_link_dependencies(pin_objects *objects, pin_object *root);
+
+/* Once that is done: the one that is this build, or a proxy in its place; NULL if none is. */
+const pin_object *pin_objects_find_dependency(const pin_objects *objects, const pin_object *root,
+                                              const pin_file *file);
+
+/* Likewise: whether one of them needs a file of this name, and none has been mapped. At the end of
+ * a load, that load has failed. */
+bool pin_objects_await(const pin_objects *objects, const pin_object *root, const pin_file *file);
+
+/* Whether the program has its own copy of this variable of `definer`: by a copy relocation, or as
+ * C++ makes one from the header of a library that it links. */
+bool pin_objects_is_copied(const pin_objects *objects, const pin_object *definer,
+                           const Elf64_Sym *variable);
+
+#endif

@@ -1,0 +1,264 @@
+/* The recorder: what it notes of each thing that ld.so does. */
+#include "audit/client.h"
+
+#include "audit/kernel.h"
+#include "audit/start.h"
+#include "audit/watch/snapshot.h"
+
+#include <linux/limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MOST_UNRECORDED = 4096
+};
+
+static const char *const recorded_settings[] = {
+    "LD_LIBRARY_PATH", "LD_PRELOAD",     "LD_AUDIT",          "LD_BIND_NOW",
+    "MCALOAD_PINS",    "GLIBC_TUNABLES", WATCH_RANK_VARIABLES};
+
+static log_process *process;
+static struct stat first_root;
+
+/* What follows is guarded by ld.so's lock. */
+static audit_map *heads[LAYOUT_MOST_SPACES];
+static uint32_t global_counts[LAYOUT_MOST_SPACES]; /* as the record has them */
+static uint32_t last_step;
+static bool opened;          /* something, since the last WATCH_LOOKUP */
+static audit_map *last_root; /* of a dlopen; it may be gone */
+
+/* What a fork has closed before it had a slice to say so in. */
+static audit_map *unrecorded[MOST_UNRECORDED];
+static size_t unrecorded_count;
+
+/* A confined process is taken to be where it last was. */
+static const char *working_directory(void)
+{
+    static char directory[PATH_MAX];
+    if (audit_confinement_now() == AUDIT_FREE && KERNEL(getcwd, directory, sizeof directory) <= 0)
+        directory[0] = '\0';
+    return directory;
+}
+
+static void record_program(void)
+{
+    static char running[PATH_MAX];
+    KERNEL(readlinkat, AT_FDCWD, "/proc/self/exe", running, sizeof running - 1);
+    /* If ld.so itself was the command, it has put the program's name first. */
+    const char *named = start_value(AT_BASE) ? NULL : start_arguments()[0];
+    const char *executed = (const char *)start_value(AT_EXECFN);
+    log_finish(log_begin_text(0, sizeof(watch_event), named ? named : running, working_directory()),
+               WATCH_PROGRAM);
+    if (executed)
+        log_finish(log_begin_text(0, sizeof(watch_event), executed, ""), WATCH_EXECUTED);
+    for (size_t i = 0; i < sizeof recorded_settings / sizeof *recorded_settings; i++) {
+        const char *value = start_variable(recorded_settings[i]);
+        if (!value)
+            continue;
+        log_reserve(string_length(value));
+        log_finish(log_begin_text(0, sizeof(watch_event), recorded_settings[i], value),
+                   WATCH_SETTING);
+    }
+}
+
+/* RTLD_GLOBAL takes effect after the last call about a dlopen, so it is noticed at the next. What
+ * dlclose takes out of a scope follows from its own events. */
+static void record_global_scopes(void)
+{
+    for (size_t space = 0; space < LAYOUT_MOST_SPACES && process->owns_slice; space++) {
+        const layout_scope *scope = heads[space] ? &map_body(heads[space])->closure : NULL;
+        if (!scope || !scope->members)
+            continue;
+        const size_t count = scope->count;
+        watch_event *event =
+            count > global_counts[space]
+                ? log_begin((uintptr_t)heads[space], sizeof *event + count * sizeof(uint64_t))
+                : NULL;
+        global_counts[space] = scope->count;
+        for (size_t i = 0; event && i < count; i++)
+            ((uint64_t *)(event + 1))[i] = ((const uint64_t *)scope->members)[i];
+        log_finish(event, WATCH_GLOBAL);
+    }
+}
+
+static void catch_up(void)
+{
+    slots_record();
+    record_global_scopes();
+}
+
+static bool has_first_root(void)
+{
+    struct stat root = {0};
+    KERNEL(newfstatat, AT_FDCWD, "/", &root);
+    return root.st_dev == first_root.st_dev && root.st_ino == first_root.st_ino;
+}
+
+/* Under another root, the names of files would lead mcaload to the wrong ones. */
+static void check_root(void)
+{
+    const audit_confinement confinement = audit_confinement_now();
+    if (confinement == AUDIT_CUT_OFF || (confinement == AUDIT_FREE && !has_first_root()))
+        log_give_up(WATCH_CUT_OFF);
+}
+
+/* Comes before each event of a load. */
+static void make_room(size_t bytes)
+{
+    if (log_reserve(bytes)) {
+        if (unrecorded_count > MOST_UNRECORDED)
+            log_give_up(WATCH_NO_ROOM);
+        for (size_t i = 0; i < unrecorded_count && i < MOST_UNRECORDED; i++)
+            log_finish(log_begin((uintptr_t)unrecorded[i], sizeof(watch_event)), WATCH_CLOSE);
+        unrecorded_count = 0;
+        memset(global_counts, 0, sizeof global_counts);
+    }
+    catch_up();
+}
+
+static void record_file(watch_open *open, const char *name)
+{
+    static struct stat facts;
+    if (audit_confinement_now() != AUDIT_FREE || (!*name && !start_value(AT_BASE)) ||
+        KERNEL(newfstatat, AT_FDCWD, *name ? name : "/proc/self/exe", &facts) != 0)
+        return;
+    open->size = (uint64_t)facts.st_size;
+    open->time = (uint64_t)facts.st_mtim.tv_sec * 1000000000 + (uint64_t)facts.st_mtim.tv_nsec;
+}
+
+static void record_open(audit_map *object, uint32_t space)
+{
+    const char *name = object->l_name;
+    watch_open *open = (watch_open *)log_begin_text((uintptr_t)object, sizeof *open, name,
+                                                    *name == '/' ? "" : working_directory());
+    if (!open)
+        return;
+    record_file(open, name);
+    open->base = object->l_addr;
+    open->loader = map_body(object)->loader;
+    open->space = space;
+    open->step = last_step;
+    open->deepbind = map_is_deepbound(object, heads[space]);
+    const note_contents id = map_find_note(object, NT_GNU_BUILD_ID);
+    open->build_id_size = (uint32_t)(id.size < WATCH_MOST_BUILD_ID ? id.size : WATCH_MOST_BUILD_ID);
+    for (size_t i = 0; i < open->build_id_size; i++)
+        open->build_id[i] = id.bytes[i];
+    log_finish(&open->event, WATCH_OPEN);
+}
+
+/* Then its code may be running as a constructor, inside dlopen. */
+static bool came_with_last_open(audit_map *object)
+{
+    while (object && object != last_root)
+        object = object->l_prev;
+    return object != NULL;
+}
+
+static bool on_start(void)
+{
+    const char *address = start_variable(WATCH_VARIABLE);
+    if (!address || !(process = log_open(address)))
+        return false;
+    KERNEL(newfstatat, AT_FDCWD, "/", &first_root);
+    slots_start(process);
+    record_program();
+    return true;
+}
+
+static void on_search(audit_map *asker, const char *name, unsigned step)
+{
+    last_step = step;
+    if (step != LA_SER_ORIG)
+        return;
+    const bool by_dlopen = map_is_relocated(asker);
+    if (by_dlopen)
+        check_root();
+    make_room(string_length(name));
+    watch_request *request = (watch_request *)log_begin_text(
+        (uintptr_t)asker, sizeof *request, name, *name == '/' ? "" : working_directory());
+    if (request) {
+        request->by_dlopen = by_dlopen;
+        log_finish(&request->event, WATCH_REQUEST);
+    }
+}
+
+static void on_open(audit_map *object, Lmid_t space)
+{
+    if (space >= LAYOUT_MOST_SPACES)
+        return;
+    if (!object->l_prev) {
+        heads[space] = object;
+        global_counts[space] = 0;
+    }
+    if (!heads[space])
+        return;
+    if (audit_is_running() && !map_body(object)->loader) {
+        last_root = object;
+        check_root();
+    }
+    make_room(slots_room(object) + sizeof(watch_event) + global_counts[space] * sizeof(uint64_t));
+    record_open(object, (uint32_t)space);
+    slots_await(object);
+    last_step = 0;
+    opened = true;
+}
+
+static void on_loaded(void)
+{
+    log_finish(log_begin(0, sizeof(watch_event)), WATCH_LOADED);
+    catch_up();
+}
+
+static void on_close(audit_map *object)
+{
+    slots_forget(object);
+    record_global_scopes();
+    log_finish(log_begin((uintptr_t)object, sizeof(watch_event)),
+               map_is_relocated(object) ? WATCH_CLOSE : WATCH_ABANDON);
+    if (!process->owns_slice && unrecorded_count++ < MOST_UNRECORDED)
+        unrecorded[unrecorded_count - 1] = object;
+    for (size_t space = 0; space < LAYOUT_MOST_SPACES; space++)
+        if (heads[space] == object)
+            heads[space] = NULL;
+}
+
+static void on_exit_call(void)
+{
+    catch_up();
+    log_exit();
+}
+
+static void on_bind(audit_map *referrer, audit_map *definer, unsigned symbol, uintptr_t value)
+{
+    if (map_is_relocated(referrer))
+        slots_record();
+    log_call((uintptr_t)referrer, (uintptr_t)definer, symbol, value);
+}
+
+static void on_look_up(audit_map *asker)
+{
+    catch_up();
+    if (opened && !came_with_last_open(asker)) {
+        log_finish(log_begin(0, sizeof(watch_event)), WATCH_LOOKUP);
+        opened = false;
+    }
+}
+
+static void on_depart(audit_departure cause)
+{
+    static const watch_gap gaps[] = {[AUDIT_NO_STATIC_TLS] = WATCH_NO_STATIC_TLS,
+                                     [AUDIT_UNFIT_LOADER] = WATCH_UNFIT_LOADER,
+                                     [AUDIT_OLD_DLMOPEN] = WATCH_OLD_DLMOPEN};
+    log_give_up(gaps[cause]);
+}
+
+const audit_hooks audit_client = {.start = on_start,
+                                  .search = on_search,
+                                  .open = on_open,
+                                  .loaded = on_loaded,
+                                  .depart = on_depart,
+                                  .close = on_close,
+                                  .closed = catch_up,
+                                  .exit = on_exit_call,
+                                  .bind = on_bind,
+                                  .look_up = on_look_up};

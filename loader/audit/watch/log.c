@@ -1,0 +1,218 @@
+#include "audit/watch/log.h"
+
+#include "audit/client.h"
+#include "audit/kernel.h"
+#include "audit/start.h"
+
+#include <sys/mman.h>
+
+enum {
+    MOST_ADDRESS = 128,
+    MOST_BYTES = 1 << 28, /* for one process, which may open and close libraries for ever */
+    TABLE_SHARE = 4,      /* the forks' table is one part in so many of a slice */
+    MOST_PROBES = 256
+};
+
+static char path[MOST_ADDRESS], target[MOST_ADDRESS + sizeof "/memfd:"];
+static log_process *process;
+static _Atomic(watch_slice *) current;
+static uint64_t promised, taken;
+static watch_gap shortage; /* why the last slice that was wanted could not be had */
+
+/* Where this process's own events end in the record. Its forks keep the value that it had then. */
+static _Atomic uint64_t reached;
+
+static void reach(uint64_t offset)
+{
+    for (uint64_t known = reached; known < offset;)
+        atomic_compare_exchange_weak(&reached, &known, offset);
+}
+
+static uint64_t place_in(const watch_slice *slice)
+{
+    const uint64_t offset = reached;
+    return offset > slice->offset ? offset - slice->offset : sizeof *slice;
+}
+
+/* On another machine, or once mcaload has gone, the path may lead to an unrelated file. */
+static long open_record(void)
+{
+    char seen[sizeof target];
+    const long length = KERNEL(readlinkat, AT_FDCWD, path, seen, sizeof seen - 1);
+    seen[length > 0 ? length : 0] = '\0';
+    return string_after(seen, target) ? KERNEL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1;
+}
+
+static uintptr_t map_part(long record, uint64_t offset, uint64_t size)
+{
+    const long start = KERNEL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, record, offset);
+    return start < 0 ? 0 : (uintptr_t)start;
+}
+
+/* The offset of the room, or 0. */
+static uint64_t claim(long record, uint64_t size)
+{
+    watch_job *job = (watch_job *)map_part(record, 0, WATCH_UNIT);
+    if (!job)
+        return 0;
+    const uint64_t offset = job->format == WATCH_FORMAT ? atomic_fetch_add(&job->claimed, size) : 0;
+    const bool fits = offset + size <= job->size;
+    KERNEL(munmap, job, WATCH_UNIT);
+    return fits ? offset : 0;
+}
+
+/* The earlier slice stays mapped, since other threads may be writing to it. */
+static watch_gap take_slice(uint64_t bytes)
+{
+    const uint64_t size = (bytes / (TABLE_SHARE - 1) * TABLE_SHARE / WATCH_UNIT + 1) * WATCH_UNIT;
+    if (taken + size > MOST_BYTES)
+        return WATCH_NO_ROOM;
+    const long record = open_record();
+    if (record < 0)
+        return WATCH_CUT_OFF;
+    const uint64_t offset = claim(record, size);
+    watch_slice *slice = offset ? (watch_slice *)map_part(record, offset, size) : NULL;
+    KERNEL(close, record);
+    if (!slice)
+        return WATCH_NO_ROOM;
+    KERNEL(madvise, slice, size, MADV_DONTDUMP);
+    const watch_slice *earlier = current;
+    *slice = (watch_slice){.offset = offset,
+                           .size = size,
+                           .events_end = size - size / TABLE_SHARE,
+                           .used = sizeof *slice,
+                           .earlier = earlier ? earlier->offset : 0,
+                           .fork_place = earlier && !process->owns_slice ? place_in(earlier) : 0,
+                           .pid = (uint32_t)KERNEL(getpid, 0)};
+    current = slice;
+    process->owns_slice = true;
+    taken += size;
+    return WATCH_NO_GAP;
+}
+
+/* Copies up to the next colon, and gives what follows that, or NULL. */
+static const char *take_field(const char *address, char *field)
+{
+    while (*address && *address != ':')
+        *field++ = *address++;
+    return *address ? address + 1 : NULL;
+}
+
+log_process *log_open(const char *address)
+{
+    const char *name = string_length(address) < MOST_ADDRESS ? take_field(address, path) : NULL;
+    const char *filters = name ? take_field(name, string_write(target, "/memfd:")) : NULL;
+    char own_filters[STRING_MOST_DIGITS + 1];
+    string_write_number(own_filters, (size_t)audit_first_filters());
+    if (!string_equal(filters, own_filters) || !(process = kernel_map(start_page_size())))
+        return NULL;
+    KERNEL(madvise, process, start_page_size(), MADV_WIPEONFORK);
+    return take_slice(WATCH_UNIT) == WATCH_NO_GAP ? process : NULL;
+}
+
+void log_give_up(watch_gap cause)
+{
+    watch_slice *slice = atomic_exchange(&current, NULL);
+    if (slice)
+        *(process->owns_slice ? &slice->gap : &slice->forks_gap) = cause;
+}
+
+bool log_reserve(size_t bytes)
+{
+    watch_slice *slice = current;
+    if (!slice)
+        return false;
+    const bool is_free = audit_confinement_now() == AUDIT_FREE;
+    /* Before Linux 4.14, and under some emulators, fork wipes nothing. */
+    if (is_free && slice->pid != (uint32_t)KERNEL(getpid, 0))
+        process->owns_slice = false;
+    const bool forked = !process->owns_slice;
+    const uint64_t used = place_in(slice), owed = (promised > used ? promised - used : 0) + bytes;
+    promised = used + owed;
+    if (!forked && promised + WATCH_UNIT / 2 <= slice->events_end)
+        return false;
+    shortage = is_free ? take_slice(owed + owed / 2 + taken / 2 + WATCH_UNIT) : WATCH_CONFINED;
+    if (!shortage)
+        promised = owed;
+    /* The owner goes on while its room lasts, since most lazy calls are never made. */
+    else if (forked)
+        log_give_up(shortage);
+    return forked && !shortage;
+}
+
+watch_event *log_begin(uint64_t object, size_t size)
+{
+    watch_slice *slice = current;
+    size = (size + 7) & ~(size_t)7;
+    if (!slice || !process->owns_slice)
+        return NULL;
+    const uint64_t place = atomic_fetch_add(&slice->used, size);
+    if (place + size > slice->events_end) {
+        log_give_up(shortage ? shortage : WATCH_NO_ROOM);
+        return NULL;
+    }
+    watch_event *event = (watch_event *)((char *)slice + place);
+    event->size = (uint32_t)size;
+    event->object = object;
+    reach(slice->offset + place + size);
+    return event;
+}
+
+void log_finish(watch_event *event, watch_kind kind)
+{
+    if (event)
+        atomic_store_explicit(&event->kind, kind, memory_order_release);
+}
+
+watch_event *log_begin_text(uint64_t object, size_t size, const char *first, const char *second)
+{
+    watch_event *event = log_begin(object, size + string_length(first) + string_length(second) + 2);
+    if (event)
+        string_write(string_write((char *)event + size, first) + 1, second);
+    return event;
+}
+
+/* NULL if another fork has noted the call, or if the table is too full. */
+static watch_event *begin_fork_call(watch_slice *slice, uint64_t referrer, uint64_t key)
+{
+    watch_fork_call *table = (watch_fork_call *)((char *)slice + slice->events_end);
+    const uint64_t capacity = (slice->size - slice->events_end) / sizeof *table;
+    for (uint64_t probe = 0; probe < MOST_PROBES; probe++) {
+        watch_fork_call *entry = &table[((key >> 32) + probe) % capacity];
+        uint64_t held = 0;
+        if (atomic_compare_exchange_strong(&entry->key, &held, key)) {
+            slice->fork_calls++;
+            entry->place = place_in(slice);
+            entry->call.event.size = sizeof entry->call;
+            entry->call.event.object = referrer;
+            return &entry->call.event;
+        }
+        if (held == key)
+            return NULL;
+    }
+    slice->forks_gap = WATCH_NO_ROOM;
+    return NULL;
+}
+
+void log_call(uint64_t referrer, uint64_t definer, uint64_t symbol, uint64_t value)
+{
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    const uint64_t key = (((referrer * odd + definer) * odd + value) * odd + symbol) * odd | 1;
+    watch_slice *slice = current;
+    watch_call *call =
+        (watch_call *)(!slice || process->owns_slice ? log_begin(referrer, sizeof *call)
+                                                     : begin_fork_call(slice, referrer, key));
+    if (!call)
+        return;
+    call->definer = definer;
+    call->symbol = symbol;
+    call->value = value;
+    log_finish(&call->event, WATCH_CALL);
+}
+
+void log_exit(void)
+{
+    watch_slice *slice = current;
+    if (slice && process->owns_slice)
+        slice->exited = true;
+}

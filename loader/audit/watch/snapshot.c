@@ -1,0 +1,112 @@
+#include "audit/watch/snapshot.h"
+
+#include "audit/tables.h"
+
+enum {
+    MOST_WAITING = 4096,
+    MOST_SPINS = 1 << 30 /* about a second */
+};
+
+/* An object that may not be relocated yet, and the event that is kept for its slots. A fork
+ * inherits both, so whichever process comes first fills the event for all. */
+typedef struct awaited {
+    audit_map *object;
+    watch_event *event;
+} awaited;
+
+static awaited waiting[MOST_WAITING];
+static _Atomic size_t waiting_count;
+static _Atomic bool *locked; /* keeps dlclose from unmapping what another thread is reading */
+
+void slots_start(log_process *process)
+{
+    locked = &process->slots_lock;
+}
+
+static bool try_lock(void)
+{
+    return !*locked && !atomic_exchange(locked, true);
+}
+
+/* Sleeping would take a system call. The wait is bounded, since a signal handler may have jumped
+ * out of the holder. */
+static void lock(void)
+{
+    for (int spins = 0; !try_lock() && spins < MOST_SPINS; spins++)
+        continue;
+}
+
+static void unlock(void)
+{
+    *locked = false;
+}
+
+static void record_object(awaited one)
+{
+    if (one.event->kind != WATCH_UNFINISHED)
+        return;
+    dynamic_tables tables;
+    tables_read(one.object, &tables);
+    watch_slot *slot = (watch_slot *)(one.event + 1);
+    for (size_t i = 0; i < tables_reference_count(&tables); i++) {
+        const Elf64_Rela *relocation = tables_relocation(&tables, i);
+        const uint64_t address = one.object->l_addr + relocation->r_offset;
+        if (map_keeps_slot(one.object, relocation))
+            *slot++ = (watch_slot){address, *(const volatile uint64_t *)address};
+    }
+    log_finish(one.event, WATCH_SLOTS);
+}
+
+/* Records those that are ready, and keeps the others except for `leaving`. */
+static void sweep(audit_map *leaving)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < waiting_count; i++)
+        if (map_is_relocated(waiting[i].object))
+            record_object(waiting[i]);
+        else if (waiting[i].object != leaving)
+            waiting[kept++] = waiting[i];
+    waiting_count = kept;
+}
+
+static size_t event_size(const dynamic_tables *tables)
+{
+    return sizeof(watch_event) + tables_reference_count(tables) * sizeof(watch_slot);
+}
+
+size_t slots_room(audit_map *object)
+{
+    dynamic_tables tables;
+    tables_read(object, &tables);
+    return event_size(&tables) + tables.relocations[1].count * sizeof(watch_call);
+}
+
+void slots_await(audit_map *object)
+{
+    dynamic_tables tables;
+    tables_read(object, &tables);
+    if (waiting_count == MOST_WAITING)
+        log_give_up(WATCH_NO_ROOM);
+    watch_event *event = log_begin((uintptr_t)object, event_size(&tables));
+    if (!event)
+        return;
+    lock();
+    waiting[waiting_count] = (awaited){object, event};
+    waiting_count++;
+    unlock();
+}
+
+void slots_forget(audit_map *object)
+{
+    lock();
+    sweep(object);
+    unlock();
+}
+
+void slots_record(void)
+{
+    if (waiting_count && try_lock()) {
+        sweep(NULL);
+        unlock();
+    }
+}

@@ -1,0 +1,119 @@
+/* What the recorder writes and `mcaload --run` reads: one file in memory for the whole job.
+ *
+ * The file starts with a watch_job. Each process claims a slice of it, maps that, and appends
+ * events, so whatever it had recorded is there however it ends. An object is known by the address
+ * of its link map.
+ *
+ * A forked child claims a slice when it first loads something, and that goes on from the place
+ * which its parent had reached at the fork. Until then it may make no system call, so it notes its
+ * lazy calls in a table at the end of the slice that it inherited. */
+#ifndef AUDIT_WATCH_WIRE_H
+#define AUDIT_WATCH_WIRE_H
+
+#include "audit/watch/rank_variables.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define WATCH_LIBRARY "libmcaload-watch.so"
+/* PATH:NAME:FILTERS. PATH is a link in /proc to the memfd NAME, and FILTERS is what filters_count()
+ * gives in mcaload itself. */
+#define WATCH_VARIABLE "MCALOAD_WATCH"
+
+enum {
+    WATCH_FORMAT = 2,
+    WATCH_UNIT = 1 << 16, /* slices start and end at multiples; no page is larger */
+    WATCH_MOST_BUILD_ID = 32
+};
+
+typedef struct watch_job {
+    uint64_t format, size;
+    _Atomic uint64_t claimed; /* past `size` if some process found no room */
+} watch_job;
+
+/* Why some of what a process did is missing. */
+typedef enum watch_gap {
+    WATCH_NO_GAP,
+    WATCH_NO_ROOM,
+    WATCH_CONFINED, /* by seccomp, so that it could claim no more room */
+    WATCH_CUT_OFF,  /* from the record, or from the files that mcaload sees, as by chroot */
+    WATCH_NO_STATIC_TLS,
+    WATCH_UNFIT_LOADER,
+    WATCH_OLD_DLMOPEN
+} watch_gap;
+
+typedef struct watch_slice {
+    uint64_t offset, size;
+    uint64_t events_end;   /* the forks' table takes the rest */
+    _Atomic uint64_t used; /* with this header; past `events_end` if events were dropped */
+    uint64_t earlier;      /* the slice that this one goes on from, or 0 */
+    uint64_t fork_place;   /* in that, if it is the parent's; else 0 */
+    uint32_t pid;
+    _Atomic uint32_t exited;         /* the process called exit */
+    _Atomic uint32_t gap, forks_gap; /* watch_gap */
+    _Atomic uint64_t fork_calls;     /* in the table */
+} watch_slice;
+
+typedef enum watch_kind {
+    WATCH_UNFINISHED, /* the process ended while it wrote the event */
+    WATCH_PROGRAM,    /* text: the program's path, and the working directory */
+    WATCH_SETTING,    /* text: a variable of the environment, and its value */
+    WATCH_REQUEST,
+    WATCH_OPEN,
+    WATCH_LOADED, /* a load has mapped all its objects */
+    WATCH_GLOBAL,
+    WATCH_SLOTS,
+    WATCH_CALL,
+    WATCH_LOOKUP, /* an older object's first dlsym after an open, so dlopen has most likely returned
+                   */
+    WATCH_CLOSE,
+    WATCH_ABANDON, /* closed before it was relocated: its dlopen has failed */
+    WATCH_EXECUTED /* text: the path that was given to execve, and "" */
+} watch_kind;
+
+/* Starts each event. Text is two strings, each with its NUL. */
+typedef struct watch_event {
+    uint32_t size; /* of the whole, a multiple of 8 */
+    _Atomic uint32_t kind;
+    uint64_t object;
+} watch_event;
+
+/* The object asks for a name that nothing loaded answers to. Text: the name, the directory. */
+typedef struct watch_request {
+    watch_event event;
+    uint64_t by_dlopen; /* else it is a dependency or a preload */
+} watch_request;
+
+/* Text: the path as opened, and the working directory if that is relative. */
+typedef struct watch_open {
+    watch_event event;
+    uint64_t base;
+    uint64_t loader;     /* 0 for the root of a dlopen */
+    uint64_t size, time; /* of the file; the time in nanoseconds */
+    uint32_t space;
+    uint32_t step; /* the LA_SER_ flag of the path that ended the search; 0 if there was none */
+    uint32_t deepbind, build_id_size;
+    unsigned char build_id[WATCH_MOST_BUILD_ID];
+} watch_open;
+
+/* WATCH_GLOBAL: the object heads a namespace, and the members of its global scope follow.
+ * WATCH_SLOTS: these follow, in the order of the object's relocations. The event comes right after
+ * the object's WATCH_OPEN, and is finished once the object is seen to have been relocated. */
+typedef struct watch_slot {
+    uint64_t address, value;
+} watch_slot;
+
+/* One of the object's PLT slots is given a value. */
+typedef struct watch_call {
+    watch_event event;
+    uint64_t definer, symbol, value; /* the symbol is an index in the definer's table */
+} watch_call;
+
+/* An entry of the forks' table. Forks that make the same call share one. */
+typedef struct watch_fork_call {
+    _Atomic uint64_t key; /* 0 if the entry is free */
+    uint64_t place;       /* in the slice, of the first of those forks */
+    watch_call call;
+} watch_fork_call;
+
+#endif

@@ -1,0 +1,121 @@
+#include "base/json.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+/* Failed writes are found once, by main(), from the stream's error flag. */
+static void put(json *out, const char *bytes)
+{
+    (void)fputs(bytes, out->stream);
+}
+
+static void put_quoted(json *out, const char *string)
+{
+    put(out, "\"");
+    while (*string) {
+        uint32_t character = 0;
+        const size_t length = utf8_decode(string, &character);
+        if (!length)
+            (void)fprintf(out->stream, "\\\\x%02x", (unsigned char)*string);
+        else if (utf8_is_control(character))
+            (void)fprintf(out->stream, "\\u%04" PRIx32, character);
+        else if (character == '"' || character == '\\')
+            (void)fprintf(out->stream, "\\%c", *string);
+        else
+            (void)fwrite(string, 1, length, out->stream);
+        string += length ? length : 1;
+    }
+    put(out, "\"");
+}
+
+static void new_line(json *out)
+{
+    (void)fprintf(out->stream, "\n%*s", out->depth * 2, "");
+}
+
+static void begin_item(json *out, const char *key)
+{
+    if (out->has_items)
+        put(out, ",");
+    if (out->depth)
+        new_line(out);
+    out->has_items = true;
+    if (key) {
+        put_quoted(out, key);
+        put(out, ": ");
+    }
+}
+
+static void begin(json *out, const char *key, const char *bracket)
+{
+    begin_item(out, key);
+    put(out, bracket);
+    out->depth++;
+    out->has_items = false;
+}
+
+static void end(json *out, const char *bracket)
+{
+    out->depth--;
+    if (out->has_items)
+        new_line(out);
+    put(out, bracket);
+    out->has_items = true;
+    if (!out->depth)
+        put(out, "\n");
+}
+
+void json_begin_object(json *out, const char *key)
+{
+    begin(out, key, "{");
+}
+
+void json_end_object(json *out)
+{
+    end(out, "}");
+}
+
+void json_begin_array(json *out, const char *key)
+{
+    begin(out, key, "[");
+}
+
+void json_end_array(json *out)
+{
+    end(out, "]");
+}
+
+void json_string(json *out, const char *key, const char *value)
+{
+    begin_item(out, key);
+    if (value)
+        put_quoted(out, value);
+    else
+        put(out, "null");
+}
+
+void json_integer(json *out, const char *key, int64_t value)
+{
+    begin_item(out, key);
+    (void)fprintf(out->stream, "%" PRId64, value);
+}
+
+void json_bool(json *out, const char *key, bool value)
+{
+    begin_item(out, key);
+    put(out, value ? "true" : "false");
+}
+
+void json_null(json *out, const char *key)
+{
+    json_string(out, key, NULL);
+}
+
+void json_strings(json *out, const char *key, const char *const *values, size_t count)
+{
+    json_begin_array(out, key);
+    for (size_t i = 0; i < count; i++)
+        json_string(out, NULL, values[i]);
+    json_end_array(out);
+}

@@ -1,0 +1,311 @@
+#include "baseline/baseline.h"
+
+#include "elf/stored.h"
+#include "baseline/draft.h"
+#include "base/replace.h"
+
+#include <limits.h>
+
+enum {
+    HEAD_BYTES = 4096,
+    MOST_SCANNED = 8, /* a file in more blocks than this has its answers remembered */
+    MOST_STALE_NAMES = 3
+};
+
+static const store_kind kind = {.noun = "baseline", .magic = BASELINE_MAGIC};
+
+/* One file of one block. */
+typedef struct mention {
+    const baseline_block *block;
+    const baseline_token *file;
+    const map *names, *hashes; /* the block's subjects */
+    unsigned char *found;      /* a bit for each subject; NULL until one is */
+    baseline_entries stale;
+    bool stale_is_current;
+} mention;
+
+typedef VEC(mention *) mentions;
+
+typedef struct baseline_table {
+    arena *memory; /* for what is kept between calls */
+    int format;
+    mentions all;
+    map by_name, by_path; /* mentions: by the name as written, and by the path of a real file */
+    map answers;
+} baseline_table;
+
+typedef struct subject {
+    const char *name;
+    baseline_hash hash;
+} subject;
+
+static mentions *mentions_under(arena *memory, map *table, const char *key)
+{
+    mentions *list = map_get_string(table, key);
+    if (!list && (list = ARENA_NEW(memory, mentions)))
+        map_put_string(memory, table, key, list);
+    return list;
+}
+
+static void add_block(arena *memory, baseline_table *table, baseline_block *block)
+{
+    map *names = ARENA_NEW(memory, map), *hashes = ARENA_NEW(memory, map);
+    if (!names || !hashes)
+        return;
+    size_t distinct = 0;
+    VEC_EACH(token, &block->subjects) {
+        map *known = token->hashed ? hashes : names;
+        if (map_get_string(known, token->text))
+            continue;
+        baseline_token *kept = &block->subjects.items[distinct++];
+        *kept = *token;
+        map_put_string(memory, known, kept->text, kept);
+    }
+    block->subjects.count = distinct;
+    VEC_EACH(file, &block->files) {
+        mention *added = ARENA_NEW(memory, mention);
+        mentions *same_name = mentions_under(memory, &table->by_name, file->text);
+        if (!added || !same_name)
+            return;
+        *added = (mention){.block = block, .file = file, .names = names, .hashes = hashes};
+        VEC_PUSH(memory, same_name, added);
+        VEC_PUSH(memory, &table->all, added);
+    }
+}
+
+baseline_names *baseline_files(arena *memory, baseline *accepted)
+{
+    if (!accepted->names)
+        accepted->names = ARENA_NEW(memory, baseline_names);
+    return accepted->names;
+}
+
+mcaload_status baseline_parse(arena *memory, const char *path, const char *bytes, size_t size,
+                              baseline *parsed, mcaload_error *error)
+{
+    *parsed = (baseline){0};
+    baseline_content content;
+    const mcaload_status status = baseline_syntax_parse(memory, path, bytes, size, &content, error);
+    if (status)
+        return status;
+    if (!baseline_files(memory, parsed) || !(parsed->table = ARENA_NEW(memory, baseline_table)))
+        return FAIL_MEMORY(error);
+    *parsed->table = (baseline_table){.memory = memory, .format = content.format};
+    VEC_EACH(block, &content.blocks)
+        add_block(memory, parsed->table, *block);
+    return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
+}
+
+/* There is no limit to the size, since whatever was written must be read. */
+static mcaload_status read_source(arena *memory, const char *path, const elf_source *source,
+                                  baseline *parsed, mcaload_error *error)
+{
+    const size_t head_size = source->size < HEAD_BYTES ? source->size : HEAD_BYTES;
+    const char *head = (const char *)elf_source_read(memory, source, 0, head_size);
+    const mcaload_status status =
+        head ? baseline_syntax_check_text(path, head, head_size, error) : MCALOAD_OK;
+    if (status)
+        return status;
+    const char *bytes = (const char *)elf_source_read(memory, source, 0, source->size);
+    if (memory->failed)
+        return FAIL_MEMORY(error);
+    if (!bytes)
+        return FAIL(error, MCALOAD_ERR_SYSTEM,
+                    "the baseline %s could not be read to its end; try again", path);
+    return baseline_parse(memory, path, bytes, source->size, parsed, error);
+}
+
+mcaload_status baseline_read(arena *memory, const char *path, baseline *parsed,
+                             mcaload_error *error)
+{
+    elf_source source;
+    mcaload_status status =
+        elf_stored_open(memory, path, kind.noun, "--write-baseline", &source, error);
+    if (status)
+        return status;
+    status = read_source(memory, path, &source, parsed, error);
+    elf_source_close(&source);
+    return status;
+}
+
+/* NULL if there are none, or memory ran out. */
+static const mentions *mentions_of(arena *memory, const baseline *accepted, const char *path)
+{
+    baseline_table *table = accepted->table;
+    if (table->format == 1)
+        return map_get_string(&table->by_name, path_name(path));
+    mentions *all = map_get_string(&table->by_path, path);
+    if (all || !(all = mentions_under(memory, &table->by_path, path)))
+        return all;
+    const string_vec names = baseline_names_of(memory, accepted->names, path);
+    VEC_EACH(name, &names) {
+        const mentions *some = map_get_string(&table->by_name, *name);
+        for (size_t i = 0; some && i < some->count; i++)
+            VEC_PUSH(memory, all, some->items[i]);
+    }
+    return all;
+}
+
+static bool is_found(const mention *one, size_t index)
+{
+    return one->found && one->found[index / CHAR_BIT] >> index % CHAR_BIT & 1;
+}
+
+/* False if `listed` is NULL. */
+static bool mark_found(arena *memory, mention *one, const baseline_token *listed)
+{
+    if (!listed)
+        return false;
+    const baseline_tokens *subjects = &one->block->subjects;
+    const size_t index = (size_t)(listed - subjects->items);
+    if (!one->found)
+        one->found = ARENA_ARRAY(memory, unsigned char, subjects->count / CHAR_BIT + 1);
+    if (one->found && !is_found(one, index)) {
+        one->found[index / CHAR_BIT] |= (unsigned char)(1U << index % CHAR_BIT);
+        one->stale_is_current = false;
+    }
+    return true;
+}
+
+static bool scan(arena *memory, const mentions *list, const rule_finding *finding,
+                 const subject *sought)
+{
+    bool listed = false;
+    VEC_EACH(each, list) {
+        mention *one = *each;
+        if (one->block->broken != finding->broken)
+            continue;
+        const bool named = mark_found(memory, one, map_get_string(one->names, sought->name));
+        const bool hashed = mark_found(memory, one, map_get_string(one->hashes, sought->hash.text));
+        listed |= (named || hashed) && one->block->severity >= finding->severity;
+    }
+    return listed;
+}
+
+static bool lists(const baseline *accepted, const rule_finding *finding, const char *path,
+                  const subject *sought)
+{
+    arena *memory = accepted->table->memory;
+    const mentions *list = mentions_of(memory, accepted, path);
+    if (!list || list->count <= MOST_SCANNED)
+        return list && scan(memory, list, finding, sought);
+    uint64_t key[] = {0, (uintptr_t)list, (uintptr_t)finding->broken, finding->severity};
+    memcpy(key, sought->hash.text, sizeof *key);
+    map *answers = &accepted->table->answers;
+    if (map_get(answers, key, sizeof key))
+        return true;
+    return scan(memory, list, finding, sought) && map_add(memory, answers, key, sizeof key);
+}
+
+typedef struct tally {
+    size_t listed, lacking;
+    string_vec *told; /* gets what is lacking; may be NULL */
+    map seen;
+} tally;
+
+static const char *tell(arena *memory, const rule *broken, const char *file, const char *subjects)
+{
+    return text_format(memory, "%s %s %s", broken->name, baseline_spell(memory, file), subjects);
+}
+
+static void count_pairs(arena *memory, const baseline *accepted, const rule_finding *finding,
+                        tally *counts)
+{
+    string_vec paths = {0};
+    VEC_EACH(one, &finding->cases) {
+        const char *name = one->subject ? one->subject : "";
+        const subject sought = {name, baseline_hash_of(name)};
+        baseline_paths_of(memory, one, &paths);
+        VEC_EACH(path, &paths) {
+            const bool listed = lists(accepted, finding, *path, &sought);
+            ++*(listed ? &counts->listed : &counts->lacking);
+            if (listed || !counts->told)
+                continue;
+            const char *file =
+                accepted->table->format == 1
+                    ? path_name(*path)
+                    : baseline_name_of(accepted->table->memory, accepted->names, *path);
+            const char *pair = tell(memory, finding->broken, file, baseline_spell(memory, name));
+            if (map_add(memory, &counts->seen, pair, strlen(pair)))
+                VEC_PUSH(memory, counts->told, pair);
+        }
+    }
+}
+
+bool baseline_accepts(arena *memory, const baseline *accepted, const rule_finding *finding,
+                      string_vec *novel)
+{
+    if (!accepted->table || finding->severity == MCALOAD_SEVERITY_NOTE)
+        return false;
+    tally counts = {0};
+    count_pairs(memory, accepted, finding, &counts);
+    if (counts.listed && counts.lacking) {
+        *novel = (string_vec){0};
+        count_pairs(memory, accepted, finding, &(tally){.told = novel});
+    }
+    return counts.listed && !counts.lacking;
+}
+
+static void add_stale(arena *memory, mention *one, size_t line, const char *subjects)
+{
+    baseline_entry *entry = ARENA_NEW(memory, baseline_entry);
+    if (entry && VEC_PUSH(memory, &one->stale, entry))
+        *entry =
+            (baseline_entry){tell(memory, one->block->broken, one->file->text, subjects), line};
+}
+
+/* An entry for each line of format 1, and for each file of a block of format 2. */
+static void find_stale(arena *memory, int format, mention *one)
+{
+    const baseline_tokens *subjects = &one->block->subjects;
+    text named = {.memory = memory};
+    size_t shown = 0, others = 0;
+    one->stale.count = 0;
+    one->stale_is_current = true;
+    VEC_EACH(token, subjects) {
+        if (is_found(one, (size_t)(token - subjects->items)))
+            continue;
+        if (format == 1)
+            add_stale(memory, one, token->line, baseline_spell(memory, token->text));
+        else if (token->hashed || shown == MOST_STALE_NAMES)
+            others++;
+        else
+            text_add(&named, "%s%s", shown++ ? " " : "", baseline_spell(memory, token->text));
+    }
+    if (others && shown)
+        text_add(&named, " and %zu more", others);
+    else if (others)
+        text_add(&named, "(%zu of %zu names)", others, subjects->count);
+    if (named.length)
+        add_stale(memory, one, one->file->line, text_string(&named));
+}
+
+baseline_entries baseline_stale(arena *memory, const baseline *accepted, bool probed)
+{
+    baseline_entries stale = {0};
+    for (size_t i = 0; accepted->table && i < accepted->table->all.count; i++) {
+        mention *one = accepted->table->all.items[i];
+        if (one->block->broken->needs_probe && !probed)
+            continue;
+        if (!one->stale_is_current)
+            find_stale(accepted->table->memory, accepted->table->format, one);
+        VEC_EACH(entry, &one->stale)
+            VEC_PUSH(memory, &stale, *entry);
+    }
+    return stale;
+}
+
+mcaload_status baseline_check_place(arena *memory, const char *path, mcaload_error *error)
+{
+    return store_check(memory, &kind, path, error);
+}
+
+mcaload_status baseline_write(arena *memory, const char *path, const baseline *accepted,
+                              const rule_findings *findings, mcaload_error *error)
+{
+    baseline_names none = {0};
+    const baseline_content content =
+        baseline_draft(memory, accepted->names ? accepted->names : &none, findings);
+    const text printed = baseline_syntax_print(memory, &content);
+    return store_write(memory, &kind, path, &printed, error);
+}

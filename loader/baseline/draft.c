@@ -1,0 +1,139 @@
+#include "baseline/draft.h"
+
+#include "rules/engine/cases.h"
+
+typedef struct drafter {
+    arena *memory;
+    baseline_names *names;
+    baseline_content content;
+    string_vec paths;
+    map name_by_path, by_parties, by_files;
+} drafter;
+
+void baseline_paths_of(arena *memory, const rule_case *one, string_vec *paths)
+{
+    paths->count = 0;
+    VEC_PUSH(memory, paths, rule_case_path(one));
+    GROUP_EACH(member, one->plugins)
+        VEC_PUSH(memory, paths, member->newest->path);
+    if (one->meant.object && one->landed.object) {
+        VEC_PUSH(memory, paths, one->meant.object->path);
+        VEC_PUSH(memory, paths, one->landed.object->path);
+    }
+}
+
+static int compare_tokens(const void *a, const void *b)
+{
+    return strcmp(((const baseline_token *)a)->text, ((const baseline_token *)b)->text);
+}
+
+static void sort_distinct(baseline_tokens *tokens)
+{
+    VEC_SORT(tokens, compare_tokens);
+    size_t kept = 0;
+    VEC_EACH(token, tokens)
+        if (!kept || compare_tokens(token, &tokens->items[kept - 1]) != 0)
+            tokens->items[kept++] = *token;
+    tokens->count = kept;
+}
+
+/* The block of this rule and severity that is in `table` under these tokens; else `block`, which
+ * now is. */
+static baseline_block *first_with(arena *memory, map *table, baseline_block *block,
+                                  const baseline_tokens *tokens)
+{
+    text key = {.memory = memory};
+    text_add(&key, "%d %s ", (int)block->severity, block->broken->name);
+    VEC_EACH(token, tokens)
+        text_append(&key, token->text, strlen(token->text) + 1);
+    baseline_block *first = map_get(table, text_string(&key), key.length);
+    if (!first)
+        map_put(memory, table, text_string(&key), key.length, block);
+    return first ? first : block;
+}
+
+static const char *name_of(drafter *work, const char *path)
+{
+    baseline_token *name = map_get_string(&work->name_by_path, path);
+    if (!name && (name = ARENA_NEW(work->memory, baseline_token))) {
+        name->text = baseline_name_of(work->memory, work->names, path);
+        map_put_string(work->memory, &work->name_by_path, path, name);
+    }
+    return name ? name->text : "";
+}
+
+/* The block for the files of a case. NULL if memory ran out. */
+static baseline_block *block_for(drafter *work, const rule_finding *finding, const rule_case *one)
+{
+    /* Thousands of cases may have the same hundreds of plugins, which are then named once. */
+    const void *parties[] = {finding, rule_case_path(one), one->plugins, one->meant.object,
+                             one->landed.object};
+    baseline_block *block = map_get(&work->by_parties, (const void *)parties, sizeof parties);
+    if (block || !(block = ARENA_NEW(work->memory, baseline_block)))
+        return block;
+    *block = (baseline_block){.broken = finding->broken, .severity = finding->severity};
+    baseline_paths_of(work->memory, one, &work->paths);
+    VEC_EACH(path, &work->paths)
+        VEC_PUSH(work->memory, &block->files, (baseline_token){.text = name_of(work, *path)});
+    sort_distinct(&block->files);
+    baseline_block *first = first_with(work->memory, &work->by_files, block, &block->files);
+    if (first == block)
+        VEC_PUSH(work->memory, &work->content.blocks, block);
+    map_put(work->memory, &work->by_parties, (const void *)parties, sizeof parties, first);
+    return first;
+}
+
+static void merge_same_subjects(arena *memory, baseline_content *content)
+{
+    map by_subjects = {0};
+    size_t kept = 0;
+    VEC_EACH(each, &content->blocks) {
+        baseline_block *block = *each;
+        sort_distinct(&block->subjects);
+        baseline_block *first = first_with(memory, &by_subjects, block, &block->subjects);
+        if (first == block)
+            content->blocks.items[kept++] = block;
+        for (size_t i = 0; first != block && i < block->files.count; i++)
+            VEC_PUSH(memory, &first->files, block->files.items[i]);
+    }
+    content->blocks.count = kept;
+    VEC_EACH(block, &content->blocks)
+        sort_distinct(&(*block)->files);
+}
+
+static int compare_lists(const baseline_tokens *a, const baseline_tokens *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++) {
+        const int order = compare_tokens(&a->items[i], &b->items[i]);
+        if (order)
+            return order;
+    }
+    return (a->count > b->count) - (a->count < b->count);
+}
+
+static int compare_blocks(const void *left, const void *right)
+{
+    const baseline_block *a = *(baseline_block *const *)left, *b = *(baseline_block *const *)right;
+    int order = (int)b->severity - (int)a->severity;
+    order = order ? order : strcmp(a->broken->name, b->broken->name);
+    order = order ? order : compare_lists(&a->files, &b->files);
+    return order ? order : compare_lists(&a->subjects, &b->subjects);
+}
+
+baseline_content baseline_draft(arena *memory, baseline_names *names, const rule_findings *findings)
+{
+    drafter work = {.memory = memory, .names = names};
+    VEC_EACH(finding, findings) {
+        if ((*finding)->severity == MCALOAD_SEVERITY_NOTE)
+            continue;
+        VEC_EACH(one, &(*finding)->cases) {
+            baseline_block *block = block_for(&work, *finding, one);
+            if (block)
+                VEC_PUSH(memory, &block->subjects,
+                         (baseline_token){.text = one->subject ? one->subject : ""});
+        }
+    }
+    merge_same_subjects(memory, &work.content);
+    VEC_SORT(&work.content.blocks, compare_blocks);
+    return work.content;
+}

@@ -1,0 +1,143 @@
+#include "baseline/names.h"
+
+#include <sys/stat.h>
+
+/* Directories here are absolute and end with a slash. */
+static const char *real_directory(arena *memory, baseline_names *names, const char *directory)
+{
+    const char *known = map_get_string(&names->real_directories, directory);
+    if (known)
+        return known;
+    const char *path = link_real_path(memory, directory);
+    text real = {.memory = memory};
+    text_add(&real, "%s%s", path, text_ends(path, "/") ? "" : "/");
+    map_put_string(memory, &names->real_directories, directory, real.bytes);
+    return text_string(&real);
+}
+
+/* The last part is not resolved: a soname lasts through upgrades, and the file behind it does not.
+ */
+static const char *full_path(arena *memory, baseline_names *names, const char *path)
+{
+    return text_format(memory, "%s%s", real_directory(memory, names, path_directory(memory, path)),
+                       path_name(path));
+}
+
+/* The length of the directories that both start with. */
+static size_t shared_length(const char *a, const char *b)
+{
+    size_t length = 0;
+    for (size_t at = 0; a[at] && a[at] == b[at]; at++)
+        length = a[at] == '/' ? at + 1 : length;
+    return length;
+}
+
+void baseline_names_add_root(arena *memory, baseline_names *names, const char *path)
+{
+    struct stat facts;
+    const bool is_directory = stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    const char *root =
+        real_directory(memory, names, is_directory ? path : path_directory(memory, path));
+    VEC_PUSH(memory, &names->roots, root);
+    names->common =
+        names->common ? text_slice(memory, root, shared_length(root, names->common)) : root;
+}
+
+void baseline_names_add_file(arena *memory, baseline_names *names, const char *path)
+{
+    if (!map_add(memory, &names->files, path, strlen(path) + 1))
+        return;
+    /* As given, a path is in the set with its NUL; resolved, without. */
+    const char *full = full_path(memory, names, path);
+    if (!map_add(memory, &names->files, full, strlen(full)))
+        return;
+    for (const char *slash = strchr(full, '/'); slash; slash = strchr(slash + 1, '/')) {
+        size_t *count = map_get_string(&names->sharers, slash + 1);
+        if (!count && (count = ARENA_NEW(memory, size_t)))
+            map_put_string(memory, &names->sharers, slash + 1, count);
+        if (count)
+            ++*count;
+    }
+}
+
+void baseline_names_add_process(arena *memory, baseline_names *names, const process *whole)
+{
+    VEC_EACH(object, &whole->host->objects)
+        baseline_names_add_file(memory, names, (*object)->path);
+    VEC_EACH(plugin, &whole->plugins) {
+        baseline_names_add_file(memory, names, (*plugin)->path);
+        VEC_EACH(object, &(*plugin)->load->added)
+            baseline_names_add_file(memory, names, (*object)->path);
+        VEC_EACH(fault, &(*plugin)->load->faults)
+            if (fault->path)
+                baseline_names_add_file(memory, names, fault->path);
+    }
+}
+
+/* The endings of `full` that no other file has and that reach back to `latest`, shortest first. */
+static string_vec own_endings(arena *memory, const baseline_names *names, const char *full,
+                              size_t latest)
+{
+    const size_t itself = map_get(&names->files, full, strlen(full)) ? 1 : 0;
+    string_vec endings = {0};
+    for (size_t at = latest; at > 0; at--) {
+        if (full[at - 1] != '/')
+            continue;
+        const size_t *count = map_get_string(&names->sharers, full + at);
+        if (!count || *count == itself)
+            VEC_PUSH(memory, &endings, full + at);
+    }
+    return endings;
+}
+
+/* "./a.so" or "../lib/a.so", from the common directory. */
+static const char *relative_name(arena *memory, const char *common, const char *full)
+{
+    const size_t shared = shared_length(common, full);
+    text name = {.memory = memory};
+    for (const char *at = common + shared; (at = strchr(at, '/')); at++)
+        text_add(&name, "../");
+    text_add(&name, "%s%s", name.length ? "" : "./", full + shared);
+    return text_string(&name);
+}
+
+/* A job's findings may be about a soname, which is in no directory. */
+static bool is_bare(const baseline_names *names, const char *path)
+{
+    return !names->common && !strchr(path, '/');
+}
+
+const char *baseline_name_of(arena *memory, baseline_names *names, const char *path)
+{
+    if (is_bare(names, path))
+        return path;
+    const char *full = full_path(memory, names, path);
+    const size_t shared = names->common ? shared_length(names->common, full) : 0;
+    const bool near = shared > strlen("/"), inside = near && !names->common[shared];
+    const string_vec endings = own_endings(memory, names, full, inside ? shared : strlen(full));
+    /* An ending that reaches into the shared directories may hold the name of the prefix. */
+    if (near && (!endings.count || endings.items[0] < full + shared))
+        return relative_name(memory, names->common, full);
+    return endings.count ? endings.items[0] : full;
+}
+
+string_vec baseline_names_of(arena *memory, baseline_names *names, const char *path)
+{
+    string_vec all = {0};
+    if (is_bare(names, path)) {
+        VEC_PUSH(memory, &all, path);
+        return all;
+    }
+    const char *full = full_path(memory, names, path);
+    /* Subdirectories of what was checked do not change when the prefix moves, so they count. */
+    size_t below = 0;
+    VEC_EACH(root, &names->roots)
+        if (text_starts(full, *root) && strlen(*root) > below)
+            below = strlen(*root);
+    const bool counts = below > strlen("/") && strlen(names->common) > strlen("/");
+    all = own_endings(memory, names, full, counts ? below : strlen(full));
+    VEC_PUSH(memory, &all, full);
+    if (names->common)
+        VEC_PUSH(memory, &all, relative_name(memory, names->common, full));
+    return all;
+}

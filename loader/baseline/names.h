@@ -1,0 +1,30 @@
+/* How a baseline names a file: by enough of the end of its path to tell it from every other file of
+ * the check, and no more, so that the prefix may move. */
+#ifndef BASELINE_NAMES_H
+#define BASELINE_NAMES_H
+
+#include "model/process.h"
+
+/* All zeroes knows no file. Add everything before asking for a name. */
+typedef struct baseline_names {
+    string_vec roots;   /* the directories that were checked */
+    const char *common; /* the deepest directory that holds them all, or NULL */
+    map files;          /* a set */
+    map sharers;        /* for each ending of a path, how many of the files have it */
+    map real_directories;
+} baseline_names;
+
+/* A path that the user gave: a directory, or a file that stands for its own. */
+void baseline_names_add_root(arena *memory, baseline_names *names, const char *path);
+void baseline_names_add_file(arena *memory, baseline_names *names, const char *path);
+
+/* Its plugins, and every file that it loads or tries to. */
+void baseline_names_add_process(arena *memory, baseline_names *names, const process *whole);
+
+/* The name to write. */
+const char *baseline_name_of(arena *memory, baseline_names *names, const char *path);
+
+/* Every name that means this file and no other. */
+string_vec baseline_names_of(arena *memory, baseline_names *names, const char *path);
+
+#endif

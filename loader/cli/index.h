@@ -1,9 +1,0 @@
-/* mcaload --write-index */
-#ifndef CLI_INDEX_H
-#define CLI_INDEX_H
-
-#include "cli/command.h"
-
-cli_action cli_write_index;
-
-#endif

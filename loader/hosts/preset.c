@@ -1,0 +1,87 @@
+#include "hosts/preset.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+static const char *any_object[] = {"*.so", "*.so.[0-9]*"}, *own_prefix[] = {"mca_"};
+
+const check_preset check_no_preset = {
+    .name = "none",
+    .files = {any_object, COUNT_OF(any_object), COUNT_OF(any_object)},
+    .name_prefixes = {own_prefix, COUNT_OF(own_prefix), COUNT_OF(own_prefix)},
+    .project = "mcaload",
+};
+
+/* What follows the first of the prefixes that `name` has, or NULL. */
+static const char *after_prefix(const char *name, const string_vec *prefixes)
+{
+    VEC_EACH(prefix, prefixes)
+        if (text_starts(name, *prefix))
+            return name + strlen(*prefix);
+    return NULL;
+}
+
+bool check_preset_takes(const check_preset *preset, const char *file_name)
+{
+    /* libx.so.1 is a library; libx.so.1.debug and libx.so.1-gdb.py are not. */
+    const char *version = strstr(file_name, ".so.");
+    if (version && !text_ends(file_name, ".so") && version[4 + strspn(version + 4, "0123456789.")])
+        return false;
+    VEC_EACH(pattern, &preset->files)
+        if (fnmatch(*pattern, file_name, FNM_PERIOD) == 0)
+            return true;
+    return false;
+}
+
+const char *check_preset_stem(arena *memory, const check_preset *preset, const char *file_name)
+{
+    const char *start =
+        preset->name_prefixes.count ? after_prefix(file_name, &preset->name_prefixes) : file_name;
+    const char *end = start && preset->name_end ? strstr(start, preset->name_end) : NULL;
+    end = start && !end ? strstr(start, ".so") : end;
+    return end ? text_slice(memory, start, (size_t)(end - start)) : NULL;
+}
+
+check_component check_preset_component(arena *memory, const check_preset *preset,
+                                       const char *file_name)
+{
+    const char *stem = check_preset_stem(memory, preset, file_name);
+    if (stem && *stem && preset->framework)
+        return (check_component){preset->framework, stem};
+    const char *gap = stem && preset->name_prefixes.count ? strchr(stem, '_') : NULL;
+    if (!gap || gap == stem || !gap[1])
+        return (check_component){0};
+    return (check_component){text_slice(memory, stem, (size_t)(gap - stem)), gap + 1};
+}
+
+bool check_preset_has_entry(arena *memory, const check_preset *preset, const char *stem,
+                            const elf_object *object)
+{
+    VEC_EACH(form, &preset->entry) {
+        const char *mark = strchr(*form, '%');
+        if (mark && !stem)
+            continue;
+        if (elf_lookup_name(object, mark ? text_format(memory, "%.*s%s%s", (int)(mark - *form),
+                                                       *form, stem, mark + 1)
+                                         : *form))
+            return true;
+    }
+    return !preset->entry.count;
+}
+
+bool check_preset_recognises(arena *memory, const check_preset *preset, const char *file_name,
+                             const link_file *file)
+{
+    if (file->problem.fault ||
+        !check_preset_has_entry(memory, preset, check_preset_stem(memory, preset, file_name),
+                                &file->elf))
+        return false;
+    VEC_EACH(dependency, &file->elf.dependencies)
+        if (after_prefix(dependency->name, &preset->needed_libraries))
+            return true;
+    VEC_EACH(reference, &file->references)
+        if (reference->symbol->st_shndx == SHN_UNDEF &&
+            after_prefix(reference->query.name, &preset->used_symbols))
+            return true;
+    return preset->entry.count && !preset->needed_libraries.count && !preset->used_symbols.count;
+}

@@ -1,0 +1,59 @@
+/* A known host: how it names its plugins, opens them and is told to leave one out. The members are
+ * the keys of a preset file, which docs/presets.md explains. */
+#ifndef HOSTS_PRESET_H
+#define HOSTS_PRESET_H
+
+#include "model/process.h"
+
+/* How a host reads its one variable for all frameworks. */
+typedef enum preset_style {
+    PRESET_PLAIN,     /* a,b or ^a,b */
+    PRESET_NESTED,    /* of globs; module a_b is named b, and only module a loads it */
+    PRESET_QUALIFIED, /* of framework_name or name; an include list binds only frameworks it names
+                       */
+    PRESET_SUBSTRING  /* leaves out each plugin whose file name occurs in it */
+} preset_style;
+
+/* A string that is not set is NULL. */
+typedef struct check_preset {
+    const char *name, *title;
+
+    string_vec files, name_prefixes, entry, needed_libraries, used_symbols;
+    const char *name_end, *framework, *user_directory;
+    bool entry_required, recursive;
+
+    const char *library; /* its usual soname; any other major version will do */
+    string_vec programs, global_frameworks;
+    mcaload_mode mode;
+    process_habits habits;
+
+    const char *project, *variable_prefix, *sysconfdir_variable;
+    string_vec tune_parameters, aliases, long_names;
+
+    const char *list_variable, *list_marker;
+    preset_style list_style;
+    string_vec list_files;
+} check_preset;
+
+/* No particular host: any shared object is a plugin, and the settings are mcaload's. */
+extern const check_preset check_no_preset;
+
+bool check_preset_takes(const check_preset *preset, const char *file_name);
+
+/* What stands between the prefix and the end of a plugin's file name, or NULL. */
+const char *check_preset_stem(arena *memory, const check_preset *preset, const char *file_name);
+
+/* Whether the object defines the entry symbol for that stem, or the host looks for none. */
+bool check_preset_has_entry(arena *memory, const check_preset *preset, const char *stem,
+                            const elf_object *object);
+bool check_preset_recognises(arena *memory, const check_preset *preset, const char *file_name,
+                             const link_file *file);
+
+typedef struct check_component {
+    const char *framework, *name; /* NULL if the file's name does not have the host's form */
+} check_component;
+
+check_component check_preset_component(arena *memory, const check_preset *preset,
+                                       const char *file_name);
+
+#endif

@@ -1,0 +1,74 @@
+#include "hosts/preview.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+bool glance_begin(const char *path, const elf_machine *machine, glance *look)
+{
+    elf_problem problem;
+    elf_image image;
+    *look = (glance){.source.descriptor = -1};
+    arena *scratch = &look->scratch;
+    if (!elf_source_open(scratch, path, &look->source, &problem) ||
+        !elf_source_keep(scratch, &look->source, path, &look->trouble, &problem) ||
+        !elf_image_read(scratch, &look->source, machine, &image, &problem))
+        return false;
+    look->image = image;
+    return elf_object_read(scratch, &look->image, &look->elf, &problem);
+}
+
+void glance_end(arena *memory, glance *look)
+{
+    elf_source_close(&look->source);
+    memory->failed |= look->scratch.failed;
+    arena_free(&look->scratch);
+}
+
+bool glance_is_program(const elf_object *object)
+{
+    return object->program || (object->interpreter && !object->soname);
+}
+
+const char *glance_opener_of(const elf_object *object)
+{
+    static const char *const openers[] = {"dlopen",          "lt_dlopen",      "lt_dlopenext",
+                                          "lt_dlopenadvise", "g_module_open",  "g_module_open_full",
+                                          "apr_dso_load",    "PR_LoadLibrary", "uv_dlopen"};
+    const size_t count =
+        object->hash.first > object->hash.end ? object->hash.first : object->hash.end;
+    const char *found = NULL;
+    for (size_t i = 0; i < count && i < object->symbol_room; i++) {
+        if (object->symbols[i].st_shndx != SHN_UNDEF)
+            continue;
+        const char *name = elf_symbol_name(object, &object->symbols[i]);
+        for (size_t j = 0; j < COUNT_OF(openers); j++)
+            if (*name == *openers[j] && text_equal(name, openers[j]) && (j || !found))
+                found = openers[j];
+    }
+    return found;
+}
+
+/* Skips blanks and comments. */
+static const char *next_command(const char *at)
+{
+    while (text_starts(at += strspn(at, " \t\r\n"), "/*") && strstr(at + 2, "*/"))
+        at = strstr(at + 2, "*/") + 2;
+    return at;
+}
+
+bool glance_is_linker_script(arena *memory, const char *path)
+{
+    static const char *const commands[] = {"GROUP",       "INPUT",      "OUTPUT_FORMAT",
+                                           "OUTPUT_ARCH", "SEARCH_DIR", "EXTERN"};
+    unsigned char start[4096] = {0};
+    elf_source source;
+    elf_problem problem;
+    if (!elf_source_peek(memory, AT_FDCWD, path, start, sizeof start - 1, &source, &problem))
+        return false;
+    elf_source_close(&source);
+    const char *first = next_command((const char *)start);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_starts(first, commands[i]) && *next_command(first + strlen(commands[i])) == '(')
+            return true;
+    return false;
+}

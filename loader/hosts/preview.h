@@ -1,0 +1,29 @@
+/* A brief look at a file that will most likely be of no use, so that no world keeps it. */
+#ifndef HOSTS_PREVIEW_H
+#define HOSTS_PREVIEW_H
+
+#include "elf/symbols.h"
+
+/* It points into itself, so it must not move. */
+typedef struct glance {
+    arena scratch;
+    elf_source source;
+    const elf_problem *trouble;
+    elf_image image; /* its machine is NULL unless the headers are sound */
+    elf_object elf;
+} glance;
+
+/* Whether it is a sound dynamic object for the machine, or for any if that is NULL. Call
+ * glance_end() in either case; that passes on to `memory` any lack of it. */
+bool glance_begin(const char *path, const elf_machine *machine, glance *look);
+void glance_end(arena *memory, glance *look);
+
+bool glance_is_program(const elf_object *object);
+
+/* A portable wrapper of dlopen that it imports, or else dlopen itself; NULL if it imports none. */
+const char *glance_opener_of(const elf_object *object);
+
+/* Whether the file is a script for the link editor, as libc.so is. */
+bool glance_is_linker_script(arena *memory, const char *path);
+
+#endif

@@ -1,0 +1,190 @@
+#include "job/job.h"
+
+#include "job/trace/rank.h"
+#include "rules/not_seen.h"
+#include "rules/engine/pass.h"
+#include "rules/rank_mismatch.h"
+
+#include <string.h>
+
+/* What decides which files a search finds, and what they bind to. */
+static const char *setting_of(arena *memory, const trace *seen)
+{
+    static const char *const names[] = {"LD_LIBRARY_PATH", "GLIBC_TUNABLES", "MCALOAD_PINS",
+                                        "LD_AUDIT"};
+    text key = {.memory = memory};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = trace_setting(&seen->environment, names[i]);
+        text_add(&key, "%s\n", value ? value : "");
+    }
+    if (trace_setting(&seen->environment, "LD_LIBRARY_PATH"))
+        text_add(&key, "%s\n", seen->directory);
+    VEC_EACH(object, &seen->objects)
+        if ((*object)->is_loader)
+            text_add(&key, "%s", (*object)->path);
+    return text_string(&key);
+}
+
+static link_world *world_for(job *whole, const char *key, const trace *seen)
+{
+    link_world *world = map_get_string(&whole->world_by_key, key);
+    if (world || !(world = ARENA_NEW(whole->memory, link_world)))
+        return world;
+    *world = (link_world){.memory = whole->memory,
+                          .machine = seen->machine,
+                          .pins = whole->pins,
+                          .sysroot = whole->sysroot ? whole->sysroot : seen->root};
+    map_put_string(whole->memory, &whole->world_by_key, key, world);
+    return VEC_PUSH(whole->memory, &whole->worlds, world) ? world : NULL;
+}
+
+static void add_member(job *whole, job_group *group, const trace *seen)
+{
+    const long rank = trace_rank(&seen->environment);
+    VEC_PUSH(whole->memory, &group->pids, seen->pid);
+    if (rank >= 0) {
+        ranks_add(whole->memory, &group->ranks, rank);
+        ranks_add(whole->memory, &whole->ranks, rank);
+    }
+}
+
+static job_group *add_group(job *whole, const trace *seen)
+{
+    link_world *world = world_for(whole, setting_of(whole->memory, seen), seen);
+    job_group *group = world ? ARENA_NEW(whole->memory, job_group) : NULL;
+    if (!group)
+        return NULL;
+    group->seen = seen;
+    group->examined = examine_trace(world, seen, &whole->why);
+    return group->examined && VEC_PUSH(whole->memory, &whole->groups, group) ? group : NULL;
+}
+
+void job_add_trace(job *whole, const trace *seen)
+{
+    job_group *group = add_group(whole, seen);
+    whole->process_count++;
+    if (group)
+        add_member(whole, group, seen);
+}
+
+/* The same in any order, since threads bind as they come. */
+static uint64_t digest_calls(const trace_object *object)
+{
+    uint64_t digest = 0;
+    VEC_EACH(call, &object->calls) {
+        const uint64_t mixed = (call->definer->number << 32 | call->symbol) * 0x9e3779b97f4a7c15;
+        digest += (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9;
+    }
+    return digest;
+}
+
+/* Equal for processes that differ only in their addresses. */
+static text story_of(arena *memory, const trace *seen)
+{
+    text story = {.memory = memory};
+    text_add(&story, "%s %s %d %d %d", setting_of(memory, seen), seen->program, seen->exited,
+             seen->gap, seen->forks_gap);
+    VEC_EACH(slot, &seen->objects) {
+        const trace_object *one = *slot;
+        const uint64_t facts[] = {one->identity.size, one->identity.time, one->relocated,
+                                  digest_calls(one)};
+        text_append(&story, one->name, strlen(one->name) + 1);
+        text_append(&story, (const char *)facts, sizeof facts);
+    }
+    VEC_EACH(slot, &seen->steps) {
+        const trace_step *step = *slot;
+        text_add(&story, "\n%d %d %d %d %zu %s:", step->kind, step->used, step->deepbind,
+                 step->abandoned, step->opener ? step->opener->number : 0,
+                 step->asked ? step->asked : "");
+        VEC_EACH(object, &step->objects)
+            text_append(&story, (const char *)&(*object)->number, sizeof(size_t));
+    }
+    return story;
+}
+
+typedef struct intake {
+    job *whole;
+    const record *recorded;
+    rules_pass *pass;
+    map stories, programs, pids, gaps;
+} intake;
+
+static void note_gap(intake *work, const char *program, unseen_reason reason, watch_gap gap)
+{
+    const char *key = text_format(work->whole->memory, "%d %d %s", reason, gap, program);
+    if (gap && map_add(work->whole->memory, &work->gaps, key, strlen(key)))
+        not_seen_record(work->pass, &(unseen_program){program, true, reason, gap});
+}
+
+static void take_in(intake *work, arena *scratch, const record_entry *entry, const trace *seen)
+{
+    job *whole = work->whole;
+    arena *memory = whole->memory;
+    const text story = story_of(scratch, seen);
+    job_group *group = map_get(&work->stories, story.bytes, story.length);
+    whole->process_count += map_add(memory, &work->pids, &seen->pid, sizeof seen->pid);
+    if (!group) {
+        const trace *kept = record_trace(memory, work->recorded, entry);
+        const char *program = link_real_path(memory, kept ? kept->program : "");
+        map_put_string(memory, &work->programs, program, work);
+        note_gap(work, program, UNSEEN_IN_PART, seen->gap);
+        note_gap(work, program, UNSEEN_FORK, seen->forks_gap);
+        if (kept && kept->steps.count && (group = add_group(whole, kept)))
+            map_put(memory, &work->stories, story.bytes, story.length, group);
+    }
+    if (group)
+        add_member(whole, group, seen);
+}
+
+static void compare_ranks(job *whole, rules_pass *pass)
+{
+    rank_loads *all = ARENA_ARRAY(whole->memory, rank_loads, whole->groups.count);
+    for (size_t i = 0; all && i < whole->groups.count; i++)
+        all[i] = (rank_loads){whole->groups.items[i]->seen, &whole->groups.items[i]->ranks};
+    if (all && whole->ranks.count > 1)
+        rank_mismatch_examine(pass, all, whole->groups.count);
+}
+
+void job_add_record(job *whole, record *recorded, unseen_search *search)
+{
+    link_world *world = world_for(whole, "", &(trace){.machine = elf_machine_native()});
+    intake work = {whole, recorded, world ? examine_begin_apart(world) : NULL, {0}, {0}, {0}, {0}};
+    if (!work.pass)
+        return;
+    const record_entries entries = record_list(whole->memory, recorded);
+    map last_of = {0};
+    VEC_EACH(entry, &entries)
+        map_put(whole->memory, &last_of, &entry->pid, sizeof entry->pid, entry);
+    VEC_EACH(entry, &entries) {
+        const bool is_last = map_get(&last_of, &entry->pid, sizeof entry->pid) == entry;
+        arena scratch = {0};
+        const trace *seen = record_trace(&scratch, recorded, entry);
+        if (seen)
+            take_in(&work, &scratch, entry, seen);
+        if (seen && is_last)
+            unseen_follow(search, seen);
+        whole->memory->failed |= scratch.failed;
+        arena_free(&scratch);
+    }
+    const unseen_programs unseen = unseen_list(search, &work.programs);
+    VEC_EACH(program, &unseen)
+        not_seen_record(work.pass, program);
+    if (recorded->overflowed && search->candidates.count)
+        note_gap(&work, search->candidates.items->path, UNSEEN_IN_PART, WATCH_NO_ROOM);
+    compare_ranks(whole, work.pass);
+    rules_finish(work.pass);
+    VEC_EACH(finding, &work.pass->findings)
+        VEC_PUSH(whole->memory, &whole->findings,
+                 (examine_finding){*finding, work.pass, BASIS_COVERAGE, NULL});
+}
+
+mcaload_status job_status(const job *whole, mcaload_error *error)
+{
+    if (whole->memory->failed)
+        return FAIL_MEMORY(error);
+    VEC_EACH(world, &whole->worlds)
+        if ((*world)->trouble)
+            return FAIL(error, MCALOAD_ERR_SYSTEM, "a file %s; %s", (*world)->trouble->cause,
+                        (*world)->trouble->cure);
+    return MCALOAD_OK;
+}

@@ -1,0 +1,53 @@
+/* The processes of a job. Those that did the same are examined once. */
+#ifndef JOB_JOB_H
+#define JOB_JOB_H
+
+#include "job/examine.h"
+#include "model/ranks.h"
+#include "job/trace/recording.h"
+#include "job/trace/unseen.h"
+
+typedef struct job_group {
+    const trace *seen; /* of the first of them */
+    examination *examined;
+    VEC(long) pids;
+    rank_set ranks;
+} job_group;
+
+enum {
+    JOB_KILLED = 128 /* plus a signal, in a status */
+};
+
+typedef enum job_outcome {
+    JOB_RUNNING,
+    JOB_SUCCEEDED,
+    JOB_FAILED
+} job_outcome;
+
+/* Set the first group of members and zero the rest. */
+typedef struct job {
+    arena *memory;
+    const char *sysroot;    /* may be NULL */
+    struct link_pins *pins; /* to judge it as if it had them; may be NULL */
+    why_answer why;
+    job_outcome outcome;
+    int status; /* as a shell gives it */
+
+    VEC(job_group *) groups;
+    size_t process_count;
+    rank_set ranks;
+    VEC(examine_finding) findings; /* about the job as a whole */
+    VEC(link_world *) worlds;
+    map world_by_key;
+} job;
+
+/* The trace must outlive the job. */
+void job_add_trace(job *whole, const trace *seen);
+
+/* Every process that has been recorded so far, and the programs that could not be. */
+void job_add_record(job *whole, record *recorded, unseen_search *search);
+
+/* MCALOAD_OK unless memory or descriptors ran out, or a file changed as it was read. */
+mcaload_status job_status(const job *whole, mcaload_error *error);
+
+#endif

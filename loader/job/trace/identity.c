@@ -1,0 +1,78 @@
+#include "job/trace/identity.h"
+
+#include "elf/notes.h"
+
+#include <string.h>
+
+static bool same_bytes(elf_span a, elf_span b)
+{
+    return a.size == b.size && (!a.size || memcmp(a.bytes, b.bytes, a.size) == 0);
+}
+
+static uint64_t time_of(const link_file *file)
+{
+    return (uint64_t)file->source.modified.tv_sec * 1000000000 +
+           (uint64_t)file->source.modified.tv_nsec;
+}
+
+/* patchelf keeps the build id, so the layout must agree too. */
+static identity_doubt compare(const trace *seen, const trace_identity *loaded,
+                              const link_file *file)
+{
+    if (file->problem.fault)
+        return file->problem.fault == ELF_MISSING ? IDENTITY_GONE : IDENTITY_UNREADABLE;
+    const elf_image *image = &file->elf.image;
+    const elf_span segments = {(const unsigned char *)image->segments,
+                               image->segment_count * sizeof *image->segments};
+    if (loaded->segments.size && !same_bytes(loaded->segments, segments))
+        return IDENTITY_REPLACED;
+    if (loaded->build_id.size) {
+        elf_span id = elf_build_id(image);
+        id.size = !seen->memory && id.size > WATCH_MOST_BUILD_ID ? WATCH_MOST_BUILD_ID : id.size;
+        return same_bytes(loaded->build_id, id) ? IDENTITY_SAME : IDENTITY_REPLACED;
+    }
+    if (loaded->size)
+        return loaded->size == file->source.size && loaded->time == time_of(file)
+                   ? IDENTITY_SAME
+                   : IDENTITY_REPLACED;
+    if (loaded->deleted)
+        return IDENTITY_REPLACED;
+    /* A running process's file is the one at its path unless the kernel says otherwise. */
+    return seen->time && (!loaded->segments.size || time_of(file) > seen->time) ? IDENTITY_UNPROVEN
+                                                                                : IDENTITY_SAME;
+}
+
+static bool is_in_memory(const char *path)
+{
+    return text_starts(path, "/memfd:") || (text_starts(path, "/proc/") && strstr(path, "/fd/")) ||
+           text_starts(path, "/dev/fd/");
+}
+
+identity_result identity_find(link_world *world, const trace *seen, const trace_object *object)
+{
+    identity_result result = {.doubt = IDENTITY_IN_MEMORY};
+    if (!is_in_memory(object->path)) {
+        result.found = result.file = link_file_open(world, link_rooted(world, object->path));
+        result.doubt = compare(seen, &object->identity, result.file);
+    }
+    /* A copy of another machine's files may lack the links that led there, or the file itself. */
+    if (result.doubt == IDENTITY_GONE && !text_equal(object->name, object->path)) {
+        link_file *named = link_file_open(world, link_rooted(world, object->name));
+        const identity_result other = {named, compare(seen, &object->identity, named), false,
+                                       named};
+        if (!identity_is_blank(&other))
+            return other;
+    }
+    if (identity_is_blank(&result) && result.doubt != IDENTITY_IN_MEMORY && object->mapped) {
+        result.file = link_file_open(world, object->mapped);
+        result.held = !result.file->problem.fault;
+    }
+    if (!identity_is_blank(&result))
+        return result;
+    result.file = link_file_blank(world, object->name);
+    if (!result.file->problem.fault) {
+        result.file->elf.program = false;
+        result.file->elf.soname = path_name(object->name);
+    }
+    return result;
+}

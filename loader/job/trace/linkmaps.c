@@ -1,0 +1,244 @@
+#include "job/trace/linkmaps.h"
+
+#include "elf/bounds.h"
+#include "elf/notes.h"
+
+#include <string.h>
+
+#define DELETED " (deleted)"
+
+enum {
+    WORD = sizeof(uint64_t),
+    MOST_LOADER_DATA = 1 << 17,
+    MOST_NOTE_BYTES = 1 << 12
+};
+
+typedef struct walk {
+    arena *memory;
+    trace *seen;
+    remote *other;
+    const elf_mapping *loader_data;
+    uint64_t heads[LAYOUT_MOST_SPACES];
+    uint64_t body_offset, scopes_offset; /* in a link map */
+    map objects;                         /* by the address of the link map */
+} walk;
+
+static uint64_t word_at(const walk *lists, uint64_t address)
+{
+    uint64_t word = 0;
+    return remote_read(lists->other, address, &word, sizeof word) ? word : 0;
+}
+
+/* The last mapping of ld.so, which is the program itself if it was run as a command. */
+static const elf_mapping *find_loader_data(const remote *other)
+{
+    const uint64_t base = remote_vector_value(other, AT_BASE);
+    const elf_mapping *last =
+        remote_mapping_at(other, base ? base : remote_vector_value(other, AT_PHDR));
+    const elf_mapping *end = last ? other->mappings.items + other->mappings.count : NULL;
+    /* Other files may be mapped in the gaps between its segments. */
+    for (const elf_mapping *next = last; next && ++next < end;) {
+        if (!text_equal(next->path, last->path))
+            continue;
+        if (!next->range.offset)
+            break;
+        last = next;
+    }
+    return last;
+}
+
+/* r_debug lists namespaces only from glibc 2.35, but ld.so's data points to the head of each. */
+static void find_heads(walk *lists)
+{
+    const elf_region *data = &lists->loader_data->range;
+    for (uint64_t at = 0; at < data->end - data->start && at < MOST_LOADER_DATA; at += WORD) {
+        const uint64_t address = word_at(lists, data->start + at);
+        layout_head head;
+        if (address && address % WORD == 0 &&
+            remote_read(lists->other, address, &head, sizeof head) && head.real == address &&
+            !head.previous && head.space < LAYOUT_MOST_SPACES && !lists->heads[head.space] &&
+            (!head.space || remote_mapping_at(lists->other, head.dynamic)))
+            lists->heads[head.space] = address;
+    }
+}
+
+/* The global scope starts with the program, and is the first scope that the program searches. */
+static bool find_layout(walk *lists)
+{
+    const uint64_t program = lists->heads[0], end = (uint64_t)LAYOUT_MOST_WORDS * WORD;
+    uint64_t global = sizeof(layout_head) + offsetof(layout_body, closure);
+    while (global < end && word_at(lists, word_at(lists, program + global)) != program)
+        global += WORD;
+    lists->body_offset = global - offsetof(layout_body, closure);
+    for (lists->scopes_offset = global; lists->scopes_offset < end; lists->scopes_offset += WORD)
+        if (word_at(lists, program + lists->scopes_offset) == program + global)
+            return true;
+    return false;
+}
+
+static elf_span read_span(const walk *lists, uint64_t address, size_t size)
+{
+    unsigned char *bytes = ARENA_ARRAY(lists->memory, unsigned char, size);
+    return bytes && remote_read(lists->other, address, bytes, size) ? (elf_span){bytes, size}
+                                                                    : (elf_span){0};
+}
+
+static elf_span read_build_id(const walk *lists, uint64_t base, const Elf64_Phdr *note)
+{
+    const elf_span bytes = read_span(lists, base + note->p_vaddr, note->p_filesz);
+    const elf_source source = elf_source_of(bytes.bytes, bytes.size);
+    const Elf64_Phdr segments[] = {
+        {.p_type = PT_LOAD, .p_filesz = bytes.size},
+        {.p_type = PT_NOTE, .p_filesz = bytes.size, .p_align = note->p_align}};
+    return elf_build_id(
+        &(elf_image){.segments = segments, .segment_count = COUNT_OF(segments), .source = &source});
+}
+
+static void read_identity(const walk *lists, const layout_body *body, trace_object *object)
+{
+    trace_identity *identity = &object->identity;
+    if (body->segment_count <= ELF_MOST_SEGMENTS)
+        identity->segments =
+            read_span(lists, body->segments, body->segment_count * sizeof(Elf64_Phdr));
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)identity->segments.bytes;
+    uint64_t budget = MOST_NOTE_BYTES;
+    for (size_t i = 0; i < identity->segments.size / sizeof *segments; i++) {
+        if (segments[i].p_type != PT_NOTE || segments[i].p_filesz > budget ||
+            identity->build_id.size)
+            continue;
+        budget -= segments[i].p_filesz;
+        identity->build_id = read_build_id(lists, object->base, &segments[i]);
+    }
+}
+
+static void name_object(const walk *lists, const layout_head *head, const elf_mapping *mapping,
+                        trace_object *object)
+{
+    const char *name = remote_string(lists->other, head->name);
+    object->identity.deleted = text_ends(mapping->path, DELETED);
+    object->path = object->identity.deleted ? text_slice(lists->memory, mapping->path,
+                                                         strlen(mapping->path) - strlen(DELETED))
+                                            : mapping->path;
+    object->name = name && *name == '/' ? name : object->path;
+    if (!lists->other->ranges.count)
+        object->mapped = text_format(lists->memory, "/proc/%ld/map_files/%llx-%llx",
+                                     lists->seen->pid, (unsigned long long)mapping->range.start,
+                                     (unsigned long long)mapping->range.end);
+}
+
+static bool is_deepbound(const walk *lists, uint64_t address, uint32_t space)
+{
+    const uint64_t global =
+        lists->heads[space] + lists->body_offset + offsetof(layout_body, closure);
+    uint64_t scope = address + lists->scopes_offset;
+    if (word_at(lists, scope) == address + lists->body_offset + offsetof(layout_body, symbolic))
+        scope += WORD;
+    return word_at(lists, scope) != global && word_at(lists, scope + WORD) == global;
+}
+
+/* `*load` is the dlopen that the object before it came with. */
+static bool read_object(walk *lists, uint64_t address, const layout_head *head, trace_step **load)
+{
+    const elf_mapping *mapping = remote_mapping_at(lists->other, head->dynamic);
+    layout_body body;
+    if (head->real != address || !mapping) /* ld.so's stand-in, or the vDSO */
+        return true;
+    if (!remote_read(lists->other, address + lists->body_offset, &body, sizeof body))
+        return false;
+    trace_object *object = trace_add_object(lists->memory, lists->seen);
+    if (!object)
+        return false;
+    object->base = head->base;
+    object->loader = map_get(&lists->objects, &body.loader, sizeof body.loader);
+    object->is_loader = text_equal(mapping->path, lists->loader_data->path);
+    name_object(lists, head, mapping, object);
+    read_identity(lists, &body, object);
+    if (!*load || (!object->loader && !object->is_loader)) {
+        if (!(*load =
+                  trace_add_step(lists->memory, lists->seen, TRACE_LOAD, (uint32_t)head->space)))
+            return false;
+        (*load)->deepbind = is_deepbound(lists, address, (*load)->space);
+    }
+    return VEC_PUSH(lists->memory, &(*load)->objects, object) &&
+           map_put(lists->memory, &lists->objects, &address, sizeof address, object);
+}
+
+static trace_objects read_global_scope(const walk *lists, uint32_t space)
+{
+    trace_objects members = {0};
+    layout_body body = {0};
+    remote_read(lists->other, lists->heads[space] + lists->body_offset, &body, sizeof body);
+    for (uint64_t i = 0; i < body.closure.count && i < TRACE_MOST_OBJECTS; i++) {
+        const uint64_t address = word_at(lists, body.closure.members + i * WORD);
+        trace_object *member = map_get(&lists->objects, &address, sizeof address);
+        if (member)
+            VEC_PUSH(lists->memory, &members, member);
+    }
+    return members;
+}
+
+/* When each member joined is not kept. It is taken to be as soon as it, and all before it, had been
+ * loaded. */
+static void add_global_steps(const walk *lists, uint32_t space, size_t first_step)
+{
+    trace *seen = lists->seen;
+    const trace_objects members = read_global_scope(lists, space);
+    const size_t count = seen->steps.count - first_step;
+    trace_step **loads = ARENA_ARRAY(lists->memory, trace_step *, count);
+    if (!loads || !count)
+        return;
+    memcpy(loads, seen->steps.items + first_step, count * sizeof *loads);
+    seen->steps.count = first_step;
+    for (size_t i = 0, joined = 0; i < count && VEC_PUSH(lists->memory, &seen->steps, loads[i]);
+         i++) {
+        const size_t before = joined;
+        const size_t newest = loads[i]->objects.items[loads[i]->objects.count - 1]->number;
+        while (joined < members.count && members.items[joined]->number <= newest)
+            joined++;
+        trace_step *step =
+            joined > before ? trace_add_step(lists->memory, seen, TRACE_GLOBAL, space) : NULL;
+        if (step)
+            step->objects = (trace_objects){members.items, joined, joined};
+    }
+}
+
+/* Each map must point back to the one before it, so a list that loops is caught as it does. */
+static bool read_space(walk *lists, uint32_t space)
+{
+    const size_t first_step = lists->seen->steps.count;
+    trace_step *load = NULL;
+    layout_head head;
+    size_t count = 0;
+    for (uint64_t address = lists->heads[space], previous = 0; address;
+         previous = address, address = head.next)
+        if (++count > TRACE_MOST_OBJECTS ||
+            !remote_read(lists->other, address, &head, sizeof head) || head.previous != previous ||
+            head.space != space || !read_object(lists, address, &head, &load))
+            return false;
+    add_global_steps(lists, space, first_step);
+    return true;
+}
+
+linkmaps_result linkmaps_read(arena *memory, trace *seen)
+{
+    walk lists = {.memory = memory,
+                  .seen = seen,
+                  .other = seen->memory,
+                  .loader_data = find_loader_data(seen->memory)};
+    if (lists.loader_data)
+        find_heads(&lists);
+    const bool has_loader = remote_vector_value(lists.other, AT_BASE) || !lists.loader_data ||
+                            text_starts(path_name(lists.loader_data->path), "ld");
+    if (!has_loader)
+        return LINKMAPS_STATIC;
+    if (!lists.heads[0] || !find_layout(&lists))
+        return LINKMAPS_ABSENT;
+    for (uint32_t space = 0; space < LAYOUT_MOST_SPACES; space++) {
+        if (!read_space(&lists, space))
+            return LINKMAPS_BROKEN;
+        if (!seen->objects.count)
+            return LINKMAPS_ABSENT;
+    }
+    seen->program = seen->objects.items[0]->name;
+    return LINKMAPS_READ;
+}

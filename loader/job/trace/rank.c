@@ -1,0 +1,79 @@
+/* Launchers run inside one another, and each leaves the outer one's variables in place. */
+#include "job/trace/rank.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+
+/* The variable's value, or -1. */
+static long number_in(const string_vec *environment, const char *name)
+{
+    const char *value = trace_setting(environment, name);
+    return value && *value && strlen(value) < 10 && !value[strspn(value, "0123456789")]
+               ? strtol(value, NULL, 10)
+               : -1;
+}
+
+/* Open MPI sets PMIX_RANK as well, so a different one is from a later launcher. */
+static bool is_open_mpi(const string_vec *environment, long rank)
+{
+    const long pmix_rank = number_in(environment, "PMIX_RANK");
+    return pmix_rank < 0 || pmix_rank == rank || !trace_setting(environment, "PMIX_NAMESPACE");
+}
+
+static bool is_hydra(const string_vec *environment, long rank)
+{
+    (void)rank;
+    return trace_setting(environment, "MPI_LOCALRANKID") != NULL;
+}
+
+static bool is_flux(const string_vec *environment, long rank)
+{
+    (void)rank;
+    return trace_setting(environment, "FLUX_JOB_SIZE") != NULL;
+}
+
+/* Slurm's MPI plugins repeat SLURM_PROCID under the names of PMI, PMIx and PALS. */
+static bool is_not_slurm(const string_vec *environment, long rank)
+{
+    return rank != number_in(environment, "SLURM_PROCID");
+}
+
+static bool is_other_pmix(const string_vec *environment, long rank)
+{
+    const char *space = trace_setting(environment, "PMIX_NAMESPACE");
+    return is_not_slurm(environment, rank) && !(space && text_starts(space, "slurm.pmix.")) &&
+           rank != number_in(environment, "OMPI_COMM_WORLD_RANK");
+}
+
+typedef struct rank_source {
+    const char *rank, *size;                                   /* variables; `size` may be NULL */
+    bool (*applies)(const string_vec *environment, long rank); /* NULL for always */
+} rank_source;
+
+/* The usual nesting, from the inside: an MPI launcher, in Flux, in the machine's own launcher. */
+static const rank_source sources[] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", is_open_mpi},
+                                      {"PMI_ID", NULL, is_hydra}, /* with -pmi-port */
+                                      {"PMI_RANK", "PMI_SIZE", is_hydra},
+                                      {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", is_flux},
+                                      {"PMIX_RANK", NULL, is_other_pmix},
+                                      {"PMI_RANK", "PMI_SIZE", is_not_slurm},
+                                      {"PALS_RANKID", NULL, is_not_slurm},
+                                      {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", NULL},
+                                      {"SLURM_PROCID", NULL, NULL},
+                                      {"PMIX_RANK", NULL, NULL}};
+
+long trace_rank(const string_vec *environment)
+{
+    long fallback = -1;
+    for (const rank_source *source = sources; source < sources + COUNT_OF(sources); source++) {
+        const long rank = number_in(environment, source->rank);
+        if (rank < 0 || (source->applies && !source->applies(environment, rank)))
+            continue;
+        /* A launch of one process is most often of a script, which runs another launcher. */
+        if (rank != 0 || !source->size || number_in(environment, source->size) != 1)
+            return rank;
+        fallback = 0;
+    }
+    return fallback;
+}

@@ -1,0 +1,68 @@
+/* A producer: a real process, from its trace. Its loads are made again in the model, one at a time
+ * and in the order in which they happened, with the files that ld.so really chose. */
+#ifndef JOB_TRACE_REPLAY_H
+#define JOB_TRACE_REPLAY_H
+
+#include "ldso/dlopen.h"
+#include "job/trace/identity.h"
+#include "job/trace/landing.h"
+#include "model/process.h"
+
+/* A namespace, from its first load until it is empty. */
+typedef struct replay_space {
+    process whole;
+    link_space host;
+    size_t number; /* in the replay's `spaces`; the main one is first */
+} replay_space;
+
+typedef struct replay_load replay_load;
+
+/* What became of an object of the trace. */
+typedef struct replay_object {
+    const trace_object *seen;
+    identity_result identity;
+    link_object *object; /* NULL until it is loaded, and in an auditor's namespace */
+    replay_load *load;
+    bool ours;        /* the recorder, or the library that applies pins */
+    string_vec names; /* that it was asked for by */
+    struct replay_object *first_child, *next_sibling;
+} replay_object;
+
+struct replay_load {
+    const trace_step *step;
+    replay_space *space;
+    link_load *load;
+    const replay_object *opener; /* NULL if it is not known */
+    bool first;                  /* of its namespace, so it is the host */
+    bool failed;
+    VEC(replay_object *) added; /* none if it failed */
+};
+
+/* It points into itself, so it must not move. */
+typedef struct replay {
+    link_witness witness;
+    link_world *world;
+    const trace *seen;
+    replay_object *objects; /* by number */
+    map by_link;            /* the same, by link_object */
+    landing_map layout;
+    VEC(replay_space *) spaces;
+    VEC(replay_load *) loads;
+    bool has_blanks; /* some files cannot be read, so a name may be defined unseen */
+
+    replay_space *open[LAYOUT_MOST_SPACES];
+    size_t next, end; /* steps */
+    replay_load *pending;
+} replay;
+
+/* Sets the world's environment to the process's. False if memory ran out or no object was seen. */
+bool replay_begin(link_world *world, const trace *seen, replay *again);
+
+/* Commits the previous load unless it failed, and gives the next, or NULL. What was closed after
+ * the last load stays loaded. */
+replay_load *replay_next(replay *again);
+
+/* NULL if the model only predicts that object. */
+replay_object *replay_object_of(const replay *again, const link_object *object);
+
+#endif

@@ -1,0 +1,101 @@
+/* What was seen of a real process, before any of its files is read: its objects, and the steps by
+ * which they came and went. The recorder, a live process and a core file each give one. */
+#ifndef JOB_TRACE_TRACE_H
+#define JOB_TRACE_TRACE_H
+
+#include "audit/layout.h"
+#include "job/trace/remote.h"
+#include "audit/watch/wire.h"
+
+enum {
+    TRACE_MOST_OBJECTS = 1 << 14,
+    TRACE_MOST_STEPS = 1 << 16
+};
+
+/* What tells the file that was loaded from another at its path. Members not seen are zero. */
+typedef struct trace_identity {
+    elf_span build_id;
+    elf_span segments; /* its program headers */
+    uint64_t size, time;
+    bool deleted;
+} trace_identity;
+
+typedef struct trace_object trace_object;
+
+typedef struct trace_call {
+    const trace_object *definer;
+    uint64_t symbol, value;
+} trace_call;
+
+struct trace_object {
+    size_t number;      /* its place in the trace's `objects` */
+    const char *name;   /* as it was opened, made absolute */
+    const char *path;   /* where to read it */
+    const char *mapped; /* a link in /proc to the very file, which needs privilege; or NULL */
+    uint64_t base;
+    trace_identity identity;
+
+    const trace_object *loader; /* whose dependency it is; NULL for the root of a dlopen */
+    const char *asked;          /* the name that was searched for, if that was seen */
+    unsigned step;              /* the LA_SER_ flag that found it; 0 if that was not seen */
+    bool is_loader;             /* ld.so */
+
+    bool relocated; /* `slots` were taken afterwards */
+    const watch_slot *slots;
+    size_t slot_count;
+    VEC(trace_call) calls;
+};
+
+typedef VEC(trace_object *) trace_objects;
+
+typedef enum trace_step_kind {
+    TRACE_LOAD,   /* the start or a dlopen adds the objects, root first; none if it found no file */
+    TRACE_GLOBAL, /* the objects are now the namespace's global scope */
+    TRACE_CLOSE
+} trace_step_kind;
+
+typedef struct trace_step {
+    trace_step_kind kind;
+    uint32_t space; /* below LAYOUT_MOST_SPACES */
+    trace_objects objects;
+
+    const trace_object *opener; /* who called dlopen, and for which name; NULL if not seen */
+    const char *asked;
+    const char *directory; /* the working directory then */
+    bool deepbind;
+    bool used;      /* an older object called dlsym afterwards */
+    bool abandoned; /* the objects were mapped, and then dlopen failed */
+} trace_step;
+
+typedef struct trace {
+    long pid;
+    const char *program;
+    const char *executed;   /* the path that execve was given, of a link or script too; or NULL */
+    const char *directory;  /* the working directory; "" if it is not known */
+    const char *root;       /* where its files are, if it has a file system of its own */
+    string_vec environment; /* NAME=VALUE; at least what bears on loading, and the rank */
+    const elf_machine *machine;
+
+    trace_objects objects;
+    VEC(trace_step *) steps;
+    remote *memory; /* NULL for a recording, whose objects have their slots and calls */
+
+    bool exited;         /* it was seen to call exit */
+    watch_gap gap;       /* why it ends before the process did; WATCH_NO_ROOM past a limit too */
+    watch_gap forks_gap; /* why forks of the process are missing */
+    int signal;          /* of a core file, with the next two */
+    uint64_t instruction;
+    uint64_t time;
+} trace;
+
+/* These give NULL if memory ran out or the trace is past its limit. */
+trace_object *trace_add_object(arena *memory, trace *seen);
+trace_step *trace_add_step(arena *memory, trace *seen, trace_step_kind kind, uint32_t space);
+
+/* The variable's value, or NULL. */
+const char *trace_setting(const string_vec *environment, const char *name);
+
+/* A relative path as seen from `directory`, if that is known. */
+const char *trace_absolute(arena *memory, const char *directory, const char *path);
+
+#endif

@@ -1,0 +1,23 @@
+/* What a finding counts for once it is known how the job went, and which is the likeliest cause. */
+#ifndef JOB_WEIGH_H
+#define JOB_WEIGH_H
+
+#include "job/job.h"
+
+typedef struct weighed {
+    examine_finding found;
+    const job_group *group; /* NULL if it is about the job as a whole */
+    unsigned suspicion;     /* orders findings of one severity */
+    size_t number;
+} weighed;
+
+typedef VEC(weighed) weighed_list;
+
+/* Sets each finding's severity, and lists them with the likeliest cause first. Those that say
+ * nothing about a process that really ran are left out. */
+weighed_list weigh_job(job *whole);
+
+/* The object in which the process died, if a core file shows it; else NULL. */
+const replay_object *weigh_crash_site(const job_group *group);
+
+#endif

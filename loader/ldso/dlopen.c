@@ -1,0 +1,339 @@
+#include "ldso/dlopen.h"
+
+#include "ldso/refusal.h"
+#include "ldso/search.h"
+#include "ldso/system.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static void add_fault(link_load *load, link_fault fault)
+{
+    load->broken |= fault.kind != LINK_RIVAL;
+    VEC_PUSH(load->space->world->memory, &load->faults, fault);
+}
+
+static link_object *loaded_as(const link_load *load, const char *name)
+{
+    link_object *resident = map_get_string(&load->space->by_name, name);
+    return resident ? resident : map_get_string(&load->by_name, name);
+}
+
+/* An object read from memory has no inode on record; its path is asked only if the headers match.
+ */
+static bool is_live_copy(const link_object *object, const link_file *file)
+{
+    const elf_image *live = &object->file->elf.image, *stored = &file->elf.image;
+    struct stat facts;
+    return live->loaded && live->segment_count == stored->segment_count &&
+           memcmp(live->segments, stored->segments, live->segment_count * sizeof(Elf64_Phdr)) ==
+               0 &&
+           stat(object->path, &facts) == 0 && facts.st_dev == file->source.device &&
+           facts.st_ino == file->source.inode;
+}
+
+static link_object *loaded_from(const link_load *load, const link_file *file)
+{
+    const link_space *space = load->space;
+    link_object *object = map_get(&space->by_file, &file, sizeof file);
+    if (!object)
+        object = map_get(&load->by_file, &file, sizeof file);
+    const bool live = space->objects.count && space->objects.items[0]->file->elf.image.loaded;
+    for (size_t i = 0; live && !object && i < space->objects.count; i++)
+        if (is_live_copy(space->objects.items[i], file))
+            object = space->objects.items[i];
+    return object;
+}
+
+static void add_name(link_load *load, const char *name, link_object *object)
+{
+    if (name && !loaded_as(load, name))
+        map_put_string(load->space->world->memory, &load->by_name, name, object);
+}
+
+static link_object *add_object(link_load *load, const link_object *loader, link_found found)
+{
+    arena *memory = load->space->world->memory;
+    link_object *object = ARENA_NEW(memory, link_object);
+    if (!object || !VEC_PUSH(memory, &load->added, object))
+        return NULL;
+    *object = (link_object){.file = found.file,
+                            .path = found.path,
+                            .loader = loader,
+                            .route = found.route,
+                            .depth = loader ? loader->depth + 1 : 0};
+    map_put(memory, &load->by_file, &found.file, sizeof found.file, object);
+    add_name(load, found.file->elf.soname, object);
+    return object;
+}
+
+static elf_problem why_unloadable(const link_load *load, const link_object *loader,
+                                  const link_file *file)
+{
+    arena *memory = load->space->world->memory;
+    elf_problem problem = link_refusal_to_map(load->space->world, file,
+                                              load->root && load->root == load->space->program);
+    if (problem.fault)
+        return problem;
+    if (loader && loader->depth >= LINK_MOST_DEPTH)
+        elf_refuse_limit(memory, &problem, LINK_MOST_DEPTH, "levels of dependencies");
+    else if (load->added.count >= LINK_MOST_LIBRARIES)
+        elf_refuse_limit(memory, &problem, LINK_MOST_LIBRARIES, "libraries for one plugin");
+    return problem;
+}
+
+static link_object *take(link_load *load, const link_object *loader, const elf_dependency *wanted,
+                         link_found found)
+{
+    link_refuse_unsuited(load->space->world, found.file);
+    link_object *object = found.file->problem.fault ? NULL : loaded_from(load, found.file);
+    /* The kernel mapped the program, so ld.so does not know its inode, and tries to load it. */
+    if (loader && object == load->space->program && found.file->elf.program &&
+        !load->space->witness)
+        object = NULL;
+    const elf_problem problem =
+        object ? (elf_problem){0} : why_unloadable(load, loader, found.file);
+    if (problem.fault) {
+        if (!wanted->optional || problem.cut_short)
+            add_fault(load, (link_fault){.kind = LINK_BAD_FILE,
+                                         .requester = loader,
+                                         .name = wanted->name,
+                                         .path = found.path,
+                                         .problem = problem});
+        return NULL;
+    }
+    if (!object)
+        object = add_object(load, loader, found);
+    /* A name with a token means another file to each requester. */
+    if (object && !strchr(wanted->name, '$'))
+        add_name(load, wanted->name, object);
+    return object;
+}
+
+static void look_for_rival(link_load *load, const link_object *requester, const char *name,
+                           const link_object *provider)
+{
+    const link_found own = link_search_own(load->space, requester, name);
+    if (own.file && !own.file->problem.fault && loaded_from(load, own.file) != provider &&
+        !link_files_alike(own.file, provider->file))
+        add_fault(load, (link_fault){.kind = LINK_RIVAL,
+                                     .requester = requester,
+                                     .name = name,
+                                     .path = own.path,
+                                     .provider = provider,
+                                     .rival = own.file});
+}
+
+static link_object *find_needed(link_load *load, const link_object *requester,
+                                const elf_dependency *wanted)
+{
+    link_object *object = strchr(wanted->name, '$') ? NULL : loaded_as(load, wanted->name);
+    if (object) {
+        if (requester)
+            look_for_rival(load, requester, wanted->name, object);
+        return object;
+    }
+    link_witness *witness = load->space->witness;
+    const link_found found =
+        witness
+            ? witness->search(witness, requester, wanted->name)
+            : link_search(load->space, requester ? requester : load->space->program, wanted->name);
+    if (found.file)
+        return take(load, requester, wanted, found);
+    if (!wanted->optional)
+        add_fault(load, (link_fault){.kind = LINK_MISSING_LIBRARY,
+                                     .requester = requester,
+                                     .name = wanted->name});
+    return NULL;
+}
+
+static void add_edge(link_load *load, link_object *object, const elf_dependency *wanted)
+{
+    const link_edge edge = {wanted, find_needed(load, object, wanted)};
+    VEC_PUSH(load->space->world->memory, &object->needs, edge);
+}
+
+/* A library that defines no version satisfies any. But if it has no version table at all, ld.so
+ * before 2.41 stops the process with a failed assertion when a versioned reference lands in it. */
+static bool may_lack(link_world *world, const link_object *provider, const link_object *requester,
+                     const elf_version *version)
+{
+    enum {
+        FIRST_WITHOUT_ASSERTION = 41
+    };
+    const elf_object *elf = &provider->file->elf;
+    if (elf->defines_versions)
+        return version->weak;
+    const elf_references *references = &requester->file->references;
+    for (size_t i = 0; !elf->symbol_versions && i < references->count; i++)
+        if (references->items[i].query.version == version &&
+            elf_lookup(elf, &references->items[i].query))
+            return link_system_glibc(world) >= FIRST_WITHOUT_ASSERTION;
+    return true;
+}
+
+static void refuse_object(link_load *load, const link_object *object, elf_problem problem)
+{
+    add_fault(load, (link_fault){.kind = LINK_BAD_FILE,
+                                 .requester = object->loader,
+                                 .name = path_name(object->path),
+                                 .path = object->path,
+                                 .problem = problem});
+}
+
+/* ld.so compares the hashes that the files state, so a name that was edited in one never matches.
+ */
+static void check_version_hash(link_load *load, const link_object *requester,
+                               const elf_version *needed, const link_object *provider,
+                               const elf_version *offered)
+{
+    if (needed->hash == offered->hash || needed->weak)
+        return;
+    elf_problem problem;
+    elf_refuse(
+        &problem, ELF_CORRUPT,
+        text_format(load->space->world->memory,
+                    "has a version that was renamed %s without its hash, which ld.so refuses",
+                    needed->name),
+        "use the file as it was built, or rebuild it against the libraries that are installed");
+    refuse_object(load, needed->hash == elf_sysv_hash(needed->name) ? provider : requester,
+                  problem);
+}
+
+static void check_versions(link_load *load, const link_object *object)
+{
+    const elf_object *elf = &object->file->elf;
+    for (size_t i = 0; i < elf->version_count; i++) {
+        const elf_version *version = &elf->versions[i];
+        const link_object *provider = version->library ? loaded_as(load, version->library) : NULL;
+        const elf_version *offered =
+            provider ? elf_find_version(&provider->file->elf, version->name) : NULL;
+        if (offered)
+            check_version_hash(load, object, version, provider, offered);
+        else if (provider && !may_lack(load->space->world, provider, object, version))
+            add_fault(load, (link_fault){.kind = LINK_MISSING_VERSION,
+                                         .requester = object,
+                                         .name = version->library,
+                                         .version = version->name,
+                                         .provider = provider});
+    }
+}
+
+static bool has_edge_named(const link_object *object, const char *name)
+{
+    VEC_EACH(edge, &object->needs)
+        if (text_equal(edge->dependency->name, name))
+            return true;
+    return false;
+}
+
+/* Taking a DT_NEEDED entry out of a file leaves the versions that it asked of that library. */
+static elf_problem find_stray_versions(const link_load *load, const link_object *object)
+{
+    arena *memory = load->space->world->memory;
+    const elf_object *elf = &object->file->elf;
+    elf_problem problem = {0};
+    for (size_t i = 0; i < elf->version_count && !problem.fault; i++) {
+        const char *library = elf->versions[i].library;
+        if (!library || (i && library == elf->versions[i - 1].library))
+            continue;
+        if (link_search_has_token(library))
+            elf_refuse(&problem, ELF_CORRUPT,
+                       text_format(memory,
+                                   "asks for versions of %s, a name that ld.so does not "
+                                   "expand there, and so kills the process",
+                                   library),
+                       "give that library a plain soname, and link with a RUNPATH to it");
+        else if (!loaded_as(load, library) && !has_edge_named(object, library))
+            elf_refuse(
+                &problem, ELF_CORRUPT,
+                text_format(
+                    memory,
+                    "asks for versions of %s without linking it, at which ld.so kills the process",
+                    library),
+                text_format(memory, "link it with %s", library));
+    }
+    return problem;
+}
+
+static void check_relocatable(link_load *load, const link_object *object, const link_object *libc)
+{
+    elf_problem problem = link_refusal_to_relocate(object->file, libc ? libc->file : NULL);
+    if (!problem.fault && !load->broken)
+        problem = find_stray_versions(load, object);
+    if (problem.fault)
+        refuse_object(load, object, problem);
+}
+
+static void build_scope(link_load *load)
+{
+    const link_space *space = load->space;
+    const link_scope *closure = link_closure(space->world, load->root);
+    if (!space->beside.count) {
+        load->scope = *closure;
+        return;
+    }
+    VEC_EACH(object, closure) {
+        if (*object == load->root || !link_scope_has(&space->beside, *object))
+            VEC_PUSH(space->world->memory, &load->scope, *object);
+        for (size_t i = 0; *object == load->root && i < space->beside.count; i++)
+            VEC_PUSH(space->world->memory, &load->scope, space->beside.items[i]);
+    }
+}
+
+static link_load *complete(link_load *load)
+{
+    const arena *memory = load->space->world->memory;
+    for (size_t i = 0; i < load->added.count && !memory->failed; i++) {
+        link_object *object = load->added.items[i];
+        VEC_EACH(wanted, &object->file->elf.dependencies)
+            add_edge(load, object, wanted);
+    }
+    const link_object *libc = loaded_as(load, "libc.so.6");
+    VEC_EACH(object, &load->added) {
+        check_versions(load, *object);
+        check_relocatable(load, *object, libc);
+    }
+    if (load->root)
+        build_scope(load);
+    return memory->failed ? NULL : load;
+}
+
+link_load *link_open(link_space *space, const char *name)
+{
+    link_load *load = ARENA_NEW(space->world->memory, link_load);
+    if (!load)
+        return NULL;
+    load->space = space;
+    const elf_dependency wanted = {.name = text_copy(space->world->memory, name)};
+    if (!strchr(name, '/') || space->witness)
+        load->root = find_needed(load, NULL, &wanted);
+    else if (!(load->root = loaded_as(load, name)))
+        load->root =
+            take(load, NULL, &wanted,
+                 (link_found){.file = link_file_open(space->world, name), .path = wanted.name});
+    return complete(load);
+}
+
+link_load *link_open_program(link_space *space, link_file *program, const string_vec *preloads)
+{
+    arena *memory = space->world->memory;
+    link_load *load = ARENA_NEW(memory, link_load);
+    const string_vec listed = link_system_preloads(space->world);
+    const size_t count = preloads->count + listed.count;
+    elf_dependency *wanted = ARENA_ARRAY(memory, elf_dependency, count);
+    if (!load || !wanted)
+        return NULL;
+    load->space = space;
+    space->program = load->root =
+        add_object(load, NULL, (link_found){.file = program, .path = program->path});
+    for (size_t i = 0; load->root && i < count; i++) {
+        /* ld.so goes on without a preload that it cannot load, but the caller's own must be there.
+         */
+        wanted[i].optional = i >= preloads->count;
+        wanted[i].name =
+            wanted[i].optional ? listed.items[i - preloads->count] : preloads->items[i];
+        add_edge(load, load->root, &wanted[i]);
+    }
+    return complete(load);
+}

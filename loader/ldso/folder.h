@@ -1,0 +1,31 @@
+/* Directories, read in the order of their names. */
+#ifndef LDSO_FOLDER_H
+#define LDSO_FOLDER_H
+
+#include "base/error.h"
+
+typedef struct check_folder {
+    const char *path;
+    string_vec paths;          /* of all that is in it */
+    string_vec subdirectories; /* no links, hidden ones or lost+found */
+    unsigned depth;            /* below the top of a walk */
+} check_folder;
+
+typedef VEC(check_folder) check_folders;
+
+mcaload_status folder_read(arena *memory, const char *path, check_folder *folder,
+                           mcaload_error *error);
+
+typedef struct folder_limits {
+    unsigned depth;
+    size_t count;
+} folder_limits;
+
+/* Appends the directories below `top`, nearest first. It goes on past one that it cannot read, and
+ * stops at a limit; the status tells of the first such gap. */
+mcaload_status folder_walk(arena *memory, const check_folder *top, folder_limits limits,
+                           check_folders *below, mcaload_error *error);
+
+bool folder_exists(const char *path);
+
+#endif

@@ -1,0 +1,176 @@
+#include "ldso/refusal.h"
+
+#include "elf/notes.h"
+#include "ldso/system.h"
+
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/statvfs.h>
+#include <sys/utsname.h>
+
+enum {
+    FIRST_WITH_X86_LEVELS = 33,
+    LAST_WITH_ABI_TAGS = 35
+};
+
+static uint32_t release_number(const uint32_t parts[3])
+{
+    return (parts[0] & 0xff) << 16 | (parts[1] & 0xff) << 8 | (parts[2] & 0xff);
+}
+
+static bool kernel_is_older_than(const uint32_t release[3])
+{
+    /* No glibc that is supported runs on anything older, and most tags ask for just this. */
+    static const uint32_t oldest[3] = {3, 2, 0};
+    struct utsname system;
+    if (release_number(release) <= release_number(oldest) || uname(&system) != 0)
+        return false;
+    uint32_t running[3] = {0};
+    char *at = system.release;
+    for (size_t i = 0; i < COUNT_OF(running) && (i == 0 || *at++ == '.'); i++) {
+        const unsigned long part = strtoul(at, &at, 10);
+        running[i] = part < UINT8_MAX ? (uint32_t)part : UINT8_MAX;
+    }
+    return release_number(running) < release_number(release);
+}
+
+void link_refuse_unsuited(link_world *world, link_file *file)
+{
+    if (file->problem.fault || file->suited || !world->loader)
+        return;
+    const elf_abi_tag tag = elf_abi_tag_of(&file->elf.image);
+    file->suited = (tag.system == ELF_NOTE_OS_LINUX && !kernel_is_older_than(tag.release)) ||
+                   link_system_glibc(world) > LAST_WITH_ABI_TAGS;
+    if (file->suited)
+        return;
+    elf_refuse(&file->problem, ELF_FOREIGN,
+               tag.system == ELF_NOTE_OS_LINUX
+                   ? text_format(world->memory, "is marked for Linux %u.%u.%u or later",
+                                 tag.release[0], tag.release[1], tag.release[2])
+                   : "is marked for another operating system",
+               "use a build for this system, or strip its .note.ABI-tag section");
+}
+
+/* A segment that starts in the last page of the one before gives that page its own permissions. */
+static bool spoils(const Elf64_Phdr *before, const Elf64_Phdr *segment, uint64_t page_size)
+{
+    return before && before->p_memsz && segment->p_filesz &&
+           (before->p_flags & ~segment->p_flags) &&
+           (before->p_vaddr + before->p_memsz - 1) / page_size == segment->p_vaddr / page_size;
+}
+
+static bool fits_pages(const elf_image *image, uint64_t page_size)
+{
+    const Elf64_Phdr *before = NULL;
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if ((segment->p_vaddr - segment->p_offset) % page_size != 0 ||
+            spoils(before, segment, page_size))
+            return false;
+        before = segment;
+    }
+    return true;
+}
+
+/* A network file system may be slow to answer, so it is asked once for a directory. The device
+ * alone would not do, since a bind mount has flags of its own. */
+static bool is_on_noexec_mount(link_world *world, const link_file *file)
+{
+    const size_t length = (size_t)(path_name(file->path) - file->path);
+    dev_t *sound = map_get(&world->runnable, file->path, length);
+    struct statvfs facts;
+    if ((sound && *sound == file->source.device) || statvfs(file->path, &facts) != 0)
+        return false;
+    if (facts.f_flag & ST_NOEXEC)
+        return true;
+    if (!sound && (sound = ARENA_NEW(world->memory, dev_t))) {
+        *sound = file->source.device;
+        map_put(world->memory, &world->runnable, file->path, length, sound);
+    }
+    return false;
+}
+
+static elf_problem refusal_by_machine(link_world *world, const link_file *file)
+{
+    const elf_image *image = &file->elf.image;
+    elf_problem problem = {0};
+    if (world->machine != elf_machine_native())
+        return problem;
+    const unsigned long page_size = getauxval(AT_PAGESZ);
+    const unsigned level = elf_x86_level(image);
+    if (page_size && !fits_pages(image, page_size))
+        elf_refuse(&problem, ELF_FOREIGN,
+                   text_format(world->memory,
+                               "is laid out for pages smaller than this machine's %lu KiB",
+                               page_size / 1024),
+                   text_format(world->memory, "link it with -z max-page-size=%lu", page_size));
+    else if (level > 1 && link_system_glibc(world) >= FIRST_WITH_X86_LEVELS &&
+             level > link_system_x86_level(world))
+        elf_refuse(&problem, ELF_FOREIGN,
+                   text_format(world->memory,
+                               "needs a processor of level x86-64-v%u, and this one is v%u", level,
+                               link_system_x86_level(world)),
+                   "build it with a lower -march, or use it on a newer processor");
+    else if (world->heeds_mounts && is_on_noexec_mount(world, file))
+        elf_refuse(&problem, ELF_CORRUPT,
+                   "is on a file system that is mounted noexec, so ld.so cannot map it",
+                   "move it to another file system");
+    return problem;
+}
+
+elf_problem link_refusal_to_map(link_world *world, const link_file *file, bool at_start)
+{
+    elf_problem problem = file->problem;
+    if (problem.fault)
+        return problem;
+    if (file->elf.program)
+        elf_refuse(&problem, ELF_CORRUPT, "is an executable, which dlopen refuses",
+                   "link it with -shared, or move it away");
+    else if (file->elf.no_open && !at_start)
+        elf_refuse(&problem, ELF_CORRUPT, "is marked as not for dlopen",
+                   "link it without -z nodlopen");
+    else if (file->elf.image.marked_padding)
+        elf_refuse_damaged(world->memory, &problem, "ELF header");
+    else
+        problem = refusal_by_machine(world, file);
+    return problem;
+}
+
+static bool needs_version(const elf_object *elf, const char *name)
+{
+    for (size_t i = 0; i < elf->version_count; i++)
+        if (elf->versions[i].library && text_equal(elf->versions[i].name, name))
+            return true;
+    return false;
+}
+
+static bool links_libc(const elf_object *elf)
+{
+    VEC_EACH(dependency, &elf->dependencies)
+        if (text_starts(dependency->name, "libc.so."))
+            return true;
+    return false;
+}
+
+/* A file that asks libc for this version is refused by an older glibc for the lack of it. One that
+ * does not ask would be left half relocated there, so newer ones insist. */
+elf_problem link_refusal_to_relocate(const link_file *file, const link_file *libc)
+{
+    static const char mark[] = "GLIBC_ABI_DT_RELR";
+    const elf_object *elf = &file->elf;
+    elf_problem problem = {0};
+    if (!libc || !libc->elf.defines_versions || !elf_dynamic_entry(elf, ELF_DT_RELR) ||
+        needs_version(elf, mark))
+        return problem;
+    if (!elf_defines_version(&libc->elf, mark))
+        elf_refuse(&problem, ELF_CORRUPT,
+                   "has packed relocations (DT_RELR), which glibc before 2.36 leaves undone",
+                   "link it without --pack-dyn-relocs=relr or -z pack-relative-relocs");
+    else if (links_libc(elf) && elf_dynamic_entry(elf, DT_VERNEED))
+        elf_refuse(&problem, ELF_CORRUPT,
+                   "has packed relocations (DT_RELR) but does not ask for GLIBC_ABI_DT_RELR",
+                   "link it with -z pack-relative-relocs in place of --pack-dyn-relocs=relr");
+    return problem;
+}

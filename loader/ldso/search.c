@@ -1,0 +1,350 @@
+#include "ldso/search.h"
+
+#include "ldso/refusal.h"
+#include "ldso/system.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct directory {
+    const char *path;
+    bool exists;
+    string_vec variants;
+} directory;
+
+typedef VEC(const directory *) directory_list;
+
+typedef struct search {
+    const link_space *space;
+    link_world *world;
+    const link_object *requester;
+    const char *name;
+    link_steps *steps; /* NULL unless they are wanted */
+    bool losers;       /* go on past the winner */
+    link_route route;  /* the step that is being tried */
+    link_found found;
+} search;
+
+static const char *origin_of(const link_space *space, const link_object *owner)
+{
+    arena *memory = space->world->memory;
+    if (!owner)
+        return ".";
+    return path_directory(memory, owner == space->program ? link_real_path(memory, owner->path)
+                                                          : owner->path);
+}
+
+/* The length of $TOKEN or ${TOKEN} at `at`, or 0. */
+static size_t token_length(const char *at, const char *token)
+{
+    const bool braced = at[0] == '$' && at[1] == '{';
+    if (at[0] != '$' || !text_starts(at + 1 + braced, token))
+        return 0;
+    const size_t end = 1 + braced + strlen(token);
+    if (braced)
+        return at[end] == '}' ? end + 1 : 0;
+    return isalnum((unsigned char)at[end]) || at[end] == '_' ? 0 : end;
+}
+
+bool link_search_has_token(const char *name)
+{
+    for (const char *at = name; (at = strchr(at, '$')); at++)
+        if (token_length(at, "ORIGIN") || token_length(at, "LIB") || token_length(at, "PLATFORM"))
+            return true;
+    return false;
+}
+
+static const char *expand(link_world *world, const char *path, const char *origin)
+{
+    text out = {.memory = world->memory};
+    for (const char *at = path; *at && out.length < PATH_MAX && !world->memory->failed;) {
+        const char *value = NULL;
+        size_t length;
+        if ((length = token_length(at, "ORIGIN")))
+            value = origin;
+        else if ((length = token_length(at, "LIB")))
+            value = link_system_of(world) ? world->system->lib : "";
+        else if ((length = token_length(at, "PLATFORM")))
+            value = link_system_platform(world);
+        else
+            length = 1 + strcspn(at + 1, "$");
+        text_append(&out, value ? value : at, value ? strlen(value) : length);
+        at += length;
+    }
+    return path[0] == '/' ? link_rooted(world, text_string(&out)) : text_string(&out);
+}
+
+static const directory *directory_at(link_world *world, const char *path)
+{
+    directory *known = map_get_string(&world->directories, path);
+    if (known || !(known = ARENA_NEW(world->memory, directory)))
+        return known;
+    known->path = path;
+    known->exists = access(path, F_OK) == 0;
+    if (known->exists)
+        known->variants = link_system_variants(world, path);
+    map_put_string(world->memory, &world->directories, path, known);
+    return known;
+}
+
+static void fill_list(const search *walk, directory_list *filled, const char *list,
+                      const char *separators, const link_object *owner)
+{
+    link_world *world = walk->world;
+    const char *origin = strchr(list, '$') ? origin_of(walk->space, owner) : "";
+    const string_vec items = text_split(world->memory, list, separators);
+    map seen = {0};
+    VEC_EACH(item, &items) {
+        const directory *one = directory_at(world, **item ? expand(world, *item, origin) : ".");
+        if (one && (items.count == 1 || map_add(world->memory, &seen, &one, sizeof one)))
+            VEC_PUSH(world->memory, filled, one);
+    }
+}
+
+/* This is asked for every need of every object of every plugin, so a list that is known costs no
+ * memory. Its key is its text, then what $ORIGIN depends on. */
+static const directory_list *directories_of(const search *walk, const char *list,
+                                            const char *separators, const link_object *owner)
+{
+    link_world *world = walk->world;
+    const char *place = owner && strchr(list, '$') ? owner->path : "";
+    const size_t list_size = strlen(list) + 1;
+    const size_t place_size =
+        owner == walk->space->program ? strlen(place) : (size_t)(path_name(place) - place);
+    char room[1024];
+    const size_t size = list_size + place_size;
+    char *key = size <= sizeof room ? room : arena_alloc_unset(world->memory, size);
+    if (!key)
+        return NULL;
+    (void)mempcpy(mempcpy(key, list, list_size), place, place_size);
+    directory_list *known = map_get(&world->directory_lists, key, size);
+    if (known || !(known = ARENA_NEW(world->memory, directory_list)))
+        return known;
+    fill_list(walk, known, list, separators, owner);
+    map_put(world->memory, &world->directory_lists, key, size, known);
+    return known;
+}
+
+static void note(search *walk, link_step step)
+{
+    step.route = walk->route;
+    if (walk->steps)
+        VEC_PUSH(walk->world->memory, walk->steps, step);
+}
+
+static void note_unused(search *walk, link_route route, link_outcome why)
+{
+    walk->route = route;
+    note(walk, (link_step){.outcome = why});
+}
+
+static bool is_over(const search *walk)
+{
+    return walk->found.file && !walk->losers;
+}
+
+static bool is_listed(const search *walk, const link_file *file)
+{
+    VEC_EACH(step, walk->steps)
+        if (step->file == file)
+            return true;
+    return false;
+}
+
+/* `last` is whether ld.so tries no other path for this directory: it looks at errno only then. */
+static link_outcome outcome_of(const search *walk, const elf_problem *problem, bool last)
+{
+    if (problem->fault == ELF_MISSING)
+        return LINK_ABSENT;
+    if (problem->fault == ELF_DENIED || (problem->fault == ELF_FOREIGN && !problem->ends_search))
+        return LINK_SKIPPED;
+    if (problem->fault == ELF_UNREADABLE && problem->open_error)
+        return last ? LINK_ENDS_LIST : LINK_SKIPPED;
+    return walk->found.file ? LINK_SHADOWED : LINK_CHOSEN;
+}
+
+static link_outcome try_path(search *walk, const char *folder, const char *path, bool last)
+{
+    link_file *file = link_file_open(walk->world, path);
+    link_refuse_unsuited(walk->world, file);
+    const link_outcome outcome = outcome_of(walk, &file->problem, last);
+    if (outcome == LINK_ABSENT || (outcome != LINK_CHOSEN && !walk->steps))
+        return outcome;
+    path = text_equal(path, file->path) ? file->path : text_copy(walk->world->memory, path);
+    if (outcome == LINK_CHOSEN)
+        walk->found = (link_found){file, path, walk->route};
+    if (outcome != LINK_SHADOWED || !is_listed(walk, file))
+        note(walk,
+             (link_step){.outcome = outcome, .directory = folder, .path = path, .file = file});
+    return outcome;
+}
+
+static void try_file(search *walk, link_step_kind kind, const char *path)
+{
+    walk->route = (link_route){kind, NULL};
+    if (!path || try_path(walk, NULL, path, false) == LINK_ABSENT)
+        note(walk, (link_step){.outcome = LINK_ABSENT, .path = path});
+}
+
+static link_outcome try_folder(search *walk, const char *folder, bool last)
+{
+    char path[PATH_MAX];
+    if (strlen(folder) + 1 + strlen(walk->name) >= sizeof path)
+        return LINK_ABSENT;
+    (void)stpcpy(stpcpy(stpcpy(path, folder), text_ends(folder, "/") ? "" : "/"), walk->name);
+    return try_path(walk, folder, path, last);
+}
+
+/* False if ld.so goes no further in the list. */
+static bool try_directory(search *walk, const directory *one)
+{
+    if (!one->exists) {
+        note(walk, (link_step){.outcome = LINK_NO_DIRECTORY, .directory = one->path});
+        return true;
+    }
+    VEC_EACH(variant, &one->variants) {
+        try_folder(walk, *variant, false);
+        if (is_over(walk))
+            return false;
+    }
+    const link_outcome outcome = try_folder(walk, one->path, true);
+    if (outcome == LINK_ABSENT)
+        note(walk, (link_step){.outcome = LINK_ABSENT, .directory = one->path});
+    return outcome != LINK_ENDS_LIST && !is_over(walk);
+}
+
+static void try_list(search *walk, link_route route, const char *list)
+{
+    if (!*list || is_over(walk))
+        return;
+    const directory_list *all = route.owner
+                                    ? directories_of(walk, list, ":", route.owner)
+                                    : directories_of(walk, list, ":;", walk->space->program);
+    walk->route = route;
+    for (size_t i = 0; all && i < all->count && try_directory(walk, all->items[i]); i++)
+        continue;
+}
+
+static bool has_runpath(const search *walk)
+{
+    return walk->requester && walk->requester->file->elf.runpath;
+}
+
+static void try_rpath(search *walk, const link_object *owner)
+{
+    const link_route route = {LINK_BY_RPATH, owner};
+    if (!owner || !owner->file->elf.rpath || is_over(walk))
+        return;
+    if (has_runpath(walk))
+        note_unused(walk, route, LINK_OVERRULED);
+    else
+        try_list(walk, route, owner->file->elf.rpath);
+}
+
+static void try_loaders_rpaths(search *walk)
+{
+    for (const link_object *owner = walk->requester; owner && owner != walk->space->program;
+         owner = owner->loader)
+        try_rpath(walk, owner);
+}
+
+static void try_surroundings(search *walk)
+{
+    const link_route route = {LINK_BY_LIBRARY_PATH, NULL};
+    const char *list = walk->world->library_path;
+    try_rpath(walk, walk->space->program);
+    if (list && *list)
+        try_list(walk, route, list);
+    else if (!is_over(walk))
+        note_unused(walk, route, LINK_UNSET);
+}
+
+static void try_runpath(search *walk)
+{
+    const link_object *requester = walk->requester;
+    if (!requester || is_over(walk))
+        return;
+    for (const link_object *above = requester->loader; above && walk->steps; above = above->loader)
+        if (above->file->elf.runpath)
+            note_unused(walk, (link_route){LINK_BY_RUNPATH, above}, LINK_NOT_INHERITED);
+    if (has_runpath(walk))
+        try_list(walk, (link_route){LINK_BY_RUNPATH, requester}, requester->file->elf.runpath);
+}
+
+static void try_system(search *walk)
+{
+    link_world *world = walk->world;
+    const link_system *system = is_over(walk) ? NULL : link_system_of(world);
+    if (!system)
+        return;
+    const bool barred = walk->requester && walk->requester->file->elf.no_default_libraries;
+    const char *cached = link_system_cached(world, walk->name);
+    VEC_EACH(path, &system->directories)
+        if (barred && cached && text_starts(cached, *path))
+            cached = NULL;
+    try_file(walk, LINK_BY_CACHE, cached ? link_rooted(world, cached) : NULL);
+    if (is_over(walk))
+        return;
+    walk->route = (link_route){LINK_BY_SYSTEM, NULL};
+    if (barred) {
+        note(walk, (link_step){.outcome = LINK_BARRED});
+        return;
+    }
+    VEC_EACH(path, &system->directories) {
+        const directory *one = directory_at(world, link_rooted(world, *path));
+        if (one && !try_directory(walk, one))
+            return;
+    }
+}
+
+static search begin(const link_space *space, const link_object *requester, const char *name)
+{
+    return (search){.space = space, .world = space->world, .requester = requester, .name = name};
+}
+
+static link_found run(search walk)
+{
+    if (strchr(walk.name, '/')) {
+        try_file(&walk, LINK_BY_PATH,
+                 expand(walk.world, walk.name, origin_of(walk.space, walk.requester)));
+        return walk.found;
+    }
+    try_loaders_rpaths(&walk);
+    try_surroundings(&walk);
+    try_runpath(&walk);
+    try_system(&walk);
+    return walk.found;
+}
+
+link_found link_search(const link_space *space, const link_object *requester, const char *name)
+{
+    return run(begin(space, requester, name));
+}
+
+link_found link_search_own(const link_space *space, const link_object *requester, const char *name)
+{
+    search walk = begin(space, requester, name);
+    if (strchr(name, '/'))
+        return walk.found;
+    try_loaders_rpaths(&walk);
+    if (is_over(&walk) || !has_runpath(&walk))
+        return walk.found;
+    try_surroundings(&walk);
+    if (is_over(&walk))
+        return (link_found){0};
+    try_runpath(&walk);
+    return walk.found;
+}
+
+link_steps link_search_steps(const link_space *space, const link_object *requester,
+                             const char *name, bool losers)
+{
+    link_steps steps = {0};
+    search walk = begin(space, requester, name);
+    walk.steps = &steps;
+    walk.losers = losers;
+    run(walk);
+    return steps;
+}

@@ -1,0 +1,142 @@
+#include "ldso/static_tls.h"
+
+#include "ldso/bind.h"
+
+struct link_tls_tenant {
+    const link_object *object;
+    const struct link_tls_tenant *earlier;
+};
+
+uint64_t link_tls_optional(const link_world *world)
+{
+    return link_tunable(world, "glibc.rtld.optional_static_tls", 512);
+}
+
+uint64_t link_tls_spare(const link_world *world)
+{
+    /* ld.so ignores a value that is out of range. */
+    const uint64_t usual = 4, asked = link_tunable(world, "glibc.rtld.nns", usual);
+    return LINK_TLS_PER_NAMESPACE * (asked && asked <= LINK_TLS_MOST_NAMESPACES ? asked : usual) +
+           link_tls_optional(world);
+}
+
+static void add_use(arena *memory, link_tls_uses *all, link_tls_use use)
+{
+    if (!use.uses || !use.definer || !use.definer->file->elf.tls_size)
+        return;
+    for (size_t i = all->count; i-- > 0 && all->items[i].referrer == use.referrer;)
+        if (all->items[i].definer == use.definer) {
+            all->items[i].uses |= use.uses;
+            return;
+        }
+    VEC_PUSH(memory, all, use);
+}
+
+link_tls_uses link_tls_uses_of(const link_load *load, unsigned wanted)
+{
+    arena *memory = load->space->world->memory;
+    link_tls_uses all = {0};
+    unsigned present = 0;
+    VEC_EACH(object, &load->added)
+        present |= (*object)->file->references.uses | (*object)->file->references.own_uses;
+    const link_scope order = present & wanted ? link_relocation_order(load) : (link_scope){0};
+    VEC_EACH(object, &order) {
+        const elf_references *references = &(*object)->file->references;
+        add_use(memory, &all, (link_tls_use){*object, *object, references->own_uses & wanted});
+        for (size_t i = 0; (references->uses & wanted) && i < references->count; i++) {
+            const elf_reference *reference = &references->items[i];
+            if (reference->uses & wanted)
+                add_use(memory, &all,
+                        (link_tls_use){*object,
+                                       link_bind(load, *object, reference, true).landed.object,
+                                       reference->uses & wanted});
+        }
+    }
+    return all;
+}
+
+static uint64_t rounded_up(uint64_t size, uint64_t grain)
+{
+    return grain ? (size + grain - 1) / grain * grain : size;
+}
+
+uint64_t link_tls_alignment(const link_object *object)
+{
+    const Elf64_Phdr *segment = elf_image_segment(&object->file->elf.image, PT_TLS);
+    return segment && segment->p_align
+               ? (segment->p_align < UINT32_MAX ? segment->p_align : UINT32_MAX)
+               : 1;
+}
+
+/* The block grows down from the thread pointer on x86-64, so there it is its end that is aligned.
+ */
+static uint64_t used_after(const link_tls_room *room, const link_object *object)
+{
+    const elf_image *image = &object->file->elf.image;
+    const uint64_t stated = elf_image_segment(image, PT_TLS)->p_memsz;
+    const uint64_t size = stated < UINT32_MAX ? stated : UINT32_MAX;
+    const uint64_t grain = link_tls_alignment(object);
+    return image->machine->number == EM_X86_64 ? rounded_up(room->used + size, grain)
+                                               : rounded_up(room->used, grain) + size;
+}
+
+static void move_in(arena *memory, link_tls_room *room, const link_object *object)
+{
+    struct link_tls_tenant *tenant = ARENA_NEW(memory, struct link_tls_tenant);
+    if (!tenant)
+        return;
+    *tenant = (struct link_tls_tenant){object, room->tenants};
+    room->tenants = tenant;
+    room->used = used_after(room, object);
+}
+
+link_tls_room link_tls_room_of(const link_space *space)
+{
+    link_world *world = space->world;
+    const elf_machine *machine = world->machine;
+    link_tls_room room = {.used = machine->tls_start,
+                          .optional = link_tls_optional(world),
+                          .alignment = machine->tls_alignment};
+    VEC_EACH(object, &space->objects) {
+        if ((*object)->sibling || !(*object)->file->elf.tls_size)
+            continue;
+        move_in(world->memory, &room, *object);
+        if (link_tls_alignment(*object) > room.alignment)
+            room.alignment = link_tls_alignment(*object);
+    }
+    room.size = rounded_up(room.used + link_tls_spare(world),
+                           machine->number == EM_X86_64 ? room.alignment : machine->tls_alignment);
+    return room;
+}
+
+/* Two namespaces may each have a record of one library that they share. */
+static bool is_placed(const link_tls_room *room, const link_object *object)
+{
+    for (const struct link_tls_tenant *tenant = room->tenants; tenant; tenant = tenant->earlier)
+        if (tenant->object == object || (object->resident && tenant->object->file == object->file))
+            return true;
+    return false;
+}
+
+const link_object *link_tls_place(link_tls_room *room, const link_load *load)
+{
+    const link_tls_room before = *room;
+    const link_tls_uses all = link_tls_uses_of(load, ELF_USE_STATIC_TLS | ELF_USE_SPARE_TLS);
+    VEC_EACH(use, &all) {
+        if (is_placed(room, use->definer))
+            continue;
+        const bool needed = use->uses & ELF_USE_STATIC_TLS;
+        const uint64_t used = used_after(room, use->definer), taken = used - room->used;
+        const bool fits = used <= room->size && link_tls_alignment(use->definer) <= room->alignment;
+        if (needed && !fits) {
+            room->used = before.used;
+            room->tenants = before.tenants;
+            return use->definer;
+        }
+        if (needed || (fits && taken <= room->optional)) {
+            room->optional -= needed ? 0 : taken;
+            move_in(load->space->world->memory, room, use->definer);
+        }
+    }
+    return NULL;
+}

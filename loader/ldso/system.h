@@ -1,0 +1,40 @@
+/* What ld.so knows from its build and from the processor. All of it is found on first use. */
+#ifndef LDSO_SYSTEM_H
+#define LDSO_SYSTEM_H
+
+#include "ldso/world.h"
+
+typedef struct link_system {
+    string_vec directories; /* each ends with a slash */
+    const char *lib;        /* $LIB */
+    const char *cache_path, *preload_path;
+    int glibc_minor; /* 36 for 2.36; 0 if it is older than 2.33, which is the first to say */
+
+    elf_span cache;
+    bool cache_opened;
+    map cached; /* earlier answers */
+
+    bool processor_known;
+    string_vec levels;
+    const char *platform;
+} link_system;
+
+/* NULL if memory ran out. */
+link_system *link_system_of(link_world *world);
+
+int link_system_glibc(link_world *world); /* `glibc_minor` */
+const char *link_system_platform(link_world *world);
+
+/* The highest x86-64 level that the processor has, from 1; 0 if the files are another machine's. */
+unsigned link_system_x86_level(link_world *world);
+
+/* The names in /etc/ld.so.preload. */
+string_vec link_system_preloads(link_world *world);
+
+/* The folders under `directory` that exist and that ld.so tries before it, in order. */
+string_vec link_system_variants(link_world *world, const char *directory);
+
+/* What ld.so.cache says, or NULL. */
+const char *link_system_cached(link_world *world, const char *name);
+
+#endif

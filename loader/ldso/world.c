@@ -1,0 +1,202 @@
+#include "ldso/world.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct link_likeness {
+    const link_file *other;
+    bool alike;
+};
+
+/* What every call gives once memory has run out. Nothing writes to a file that has a problem. */
+static link_file no_memory = {
+    .path = "",
+    .problem = {.fault = ELF_NO_RESOURCES,
+                .cause = "could not be read: out of memory",
+                .cure = "allow more memory"},
+};
+
+static link_file *new_file(link_world *world, const char *path)
+{
+    link_file *file = ARENA_NEW(world->memory, link_file);
+    if (!file || !VEC_PUSH(world->memory, &world->files, file))
+        return NULL;
+    file->number = world->files.count - 1;
+    file->path = text_copy(world->memory, path);
+    file->source.descriptor = -1;
+    return file;
+}
+
+static void parse(link_world *world, link_file *file)
+{
+    arena *memory = world->memory;
+    elf_problem *problem = &file->problem;
+    elf_image image;
+    if (elf_source_keep(memory, &file->source, file->path, &world->trouble, problem) &&
+        elf_image_read(memory, &file->source, world->machine, &image, problem) &&
+        elf_object_read(memory, &image, &file->elf, problem) &&
+        elf_read_references(memory, &file->elf, &file->references, problem))
+        file->likeness = ARENA_NEW(memory, struct link_likeness);
+    /* Whatever was made of a file that was being written is beside the point. */
+    elf_source_is_steady(memory, &file->source, problem);
+}
+
+static link_file *open_unseen(link_world *world, const char *path)
+{
+    elf_source source;
+    elf_problem problem = {0};
+    const bool opened = elf_source_open(world->memory, path, &source, &problem);
+    if (problem.fault == ELF_MISSING) {
+        /* Searches meet these by the thousand, so they share one record. */
+        link_file *missing = map_get_string(&world->by_inode, "");
+        if (missing)
+            return missing;
+    }
+    const uint64_t identity[] = {source.device, source.inode};
+    link_file *file = opened ? map_get(&world->by_inode, identity, sizeof identity) : NULL;
+    if (!file && (file = new_file(world, path))) {
+        file->problem = problem;
+        if (opened) {
+            file->source = source;
+            parse(world, file);
+            file->source.descriptor = -1;
+            map_put(world->memory, &world->by_inode, identity, sizeof identity, file);
+        } else if (problem.fault == ELF_MISSING) {
+            map_put_string(world->memory, &world->by_inode, "", file);
+        }
+    }
+    elf_source_close(&source);
+    return file;
+}
+
+link_file *link_file_open(link_world *world, const char *path)
+{
+    link_file *file = map_get_string(&world->by_path, path);
+    if (file)
+        return file;
+    file = open_unseen(world, path);
+    if (!file || !map_put_string(world->memory, &world->by_path, path, file))
+        return &no_memory;
+    if (file->problem.fault == ELF_NO_RESOURCES && !world->trouble)
+        world->trouble = &file->problem;
+    return file;
+}
+
+link_file *link_file_blank(link_world *world, const char *name)
+{
+    link_file *file = new_file(world, name);
+    if (!file)
+        return &no_memory;
+    file->elf.image.machine = world->machine;
+    file->elf.program = true;
+    return file;
+}
+
+/* Reads an image piece by piece, so that comparing large files keeps nothing. */
+typedef struct image_reader {
+    const elf_image *image;
+    elf_source open; /* unless the image is loaded */
+    unsigned char buffer[8192];
+} image_reader;
+
+/* NULL if the file cannot be read. */
+static const unsigned char *read_piece(image_reader *reader, const Elf64_Phdr *segment,
+                                       uint64_t within, uint64_t size)
+{
+    if (reader->image->loaded || !reader->image->source->store)
+        return elf_image_part(reader->image, segment->p_vaddr + within, size).bytes;
+    if (reader->open.descriptor < 0 && !elf_source_reopen(reader->image->source, &reader->open))
+        return NULL;
+    if (elf_source_copy(&reader->open, segment->p_offset + within, size, reader->buffer))
+        return reader->buffer;
+    /* Opening it again notices that it has changed, and says so. */
+    elf_source_close(&reader->open);
+    elf_source_reopen(reader->image->source, &reader->open);
+    return NULL;
+}
+
+/* Relocation changes writable segments, so a loaded object is compared by the others. */
+static bool same_segment(image_reader *a, image_reader *b, const Elf64_Phdr *segment)
+{
+    const bool either_loaded = a->image->loaded || b->image->loaded;
+    if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_R) ||
+        (either_loaded && (segment->p_flags & PF_W)))
+        return true;
+    /* The ELF header locates the section headers, which strip rewrites. */
+    for (uint64_t at = segment->p_offset ? 0 : sizeof(Elf64_Ehdr); at < segment->p_filesz;
+         at += sizeof a->buffer) {
+        const uint64_t rest = segment->p_filesz - at;
+        const uint64_t size = rest < sizeof a->buffer ? rest : sizeof a->buffer;
+        const unsigned char *left = read_piece(a, segment, at, size),
+                            *right = read_piece(b, segment, at, size);
+        if (!left || !right ||
+            (either_loaded ? !elf_image_bytes_equal(left, right, size)
+                           : memcmp(left, right, size) != 0))
+            return false;
+    }
+    return true;
+}
+
+static bool same_content(const elf_image *a, const elf_image *b)
+{
+    image_reader left = {.image = a, .open.descriptor = -1},
+                 right = {.image = b, .open.descriptor = -1};
+    bool same = true;
+    for (size_t i = 0; same && i < a->segment_count; i++)
+        same = same_segment(&left, &right, &a->segments[i]);
+    elf_source_close(&left.open);
+    elf_source_close(&right.open);
+    return same;
+}
+
+bool link_files_alike(const link_file *a, const link_file *b)
+{
+    if (a == b)
+        return true;
+    const elf_image *left = &a->elf.image, *right = &b->elf.image;
+    if (a->problem.fault || b->problem.fault || !left->segment_count ||
+        left->segment_count != right->segment_count ||
+        memcmp(left->segments, right->segments, left->segment_count * sizeof(Elf64_Phdr)) != 0 ||
+        a->elf.string_size != b->elf.string_size ||
+        memcmp(a->elf.strings, b->elf.strings, a->elf.string_size) != 0)
+        return false;
+    if (a->likeness && a->likeness->other == b)
+        return a->likeness->alike;
+    const bool alike = same_content(left, right);
+    if (a->likeness)
+        *a->likeness = (struct link_likeness){b, alike};
+    return alike;
+}
+
+const char *link_rooted(const link_world *world, const char *path)
+{
+    if (!world->sysroot || path[0] != '/')
+        return path;
+    const char *inside = path_join(world->memory, world->sysroot, path + 1);
+    return access(inside, F_OK) == 0 ? inside : path;
+}
+
+uint64_t link_tunable(const link_world *world, const char *name, uint64_t usual)
+{
+    const size_t length = strlen(name);
+    uint64_t value = usual;
+    for (const char *at = world->tunables; at && *at; at += strspn(at, ":")) {
+        if (strncmp(at, name, length) == 0 && at[length] == '=')
+            value = strtoull(at + length + 1, NULL, 0) % UINT32_MAX;
+        at += strcspn(at, ":");
+    }
+    return value;
+}
+
+const char *link_real_path(arena *memory, const char *path)
+{
+    char resolved[PATH_MAX];
+    if (realpath(path, resolved))
+        return text_copy(memory, resolved);
+    memory->failed |= errno == ENOMEM;
+    return path;
+}

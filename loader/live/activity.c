@@ -1,0 +1,28 @@
+#include "live/activity.h"
+
+#include <stdatomic.h>
+
+static atomic_size_t begun, ended;
+
+void activity_begin(void)
+{
+    begun++;
+}
+
+void activity_end(void)
+{
+    ended++;
+}
+
+activity_mark activity_mark_now(void)
+{
+    /* In this order, work that begins or ends between the two reads counts as under way. */
+    const size_t over = ended;
+    const size_t all = begun;
+    return (activity_mark){.begun = all, .alone = all - over == 1};
+}
+
+bool activity_alone_since(const activity_mark *mark)
+{
+    return mark->alone && begun == mark->begun;
+}

@@ -1,0 +1,89 @@
+#include "live/relevance.h"
+
+#include "live/global.h"
+#include "model/libc_hooks.h"
+#include "model/known.h"
+
+static void wish_for_references(const live_view *view, const link_load *load, const link_file *file,
+                                census_wish *wish)
+{
+    VEC_EACH(reference, &file->references) {
+        const elf_query *query = &reference->query;
+        const bool global = global_wish_for(view, reference->symbol, query, wish);
+        /* A local object matters if it holds the unique one, or could lend what is lacking. */
+        if (elf_symbol_is_unique(reference->symbol) ||
+            (!global && !elf_symbol_is_weak(reference->symbol) &&
+             !link_find(&load->scope, query).object))
+            VEC_PUSH(view->memory, &wish->symbols, query->hash);
+    }
+}
+
+static void wish_for_file(arena *memory, const link_object *object, census_wish *wish)
+{
+    const link_file *file = object->file;
+    VEC_PUSH(memory, &wish->copies, &file->elf);
+    VEC_PUSH(memory, &wish->libraries, object->path);
+    VEC_EACH(dependency, &file->elf.dependencies)
+        VEC_PUSH(memory, &wish->libraries, dependency->name);
+    wish->thread_local_data |= ((file->references.uses | file->references.own_uses) &
+                                (ELF_USE_STATIC_TLS | ELF_USE_SPARE_TLS)) != 0;
+}
+
+static void wish_for_slots(const live_view *view, const slots_memory *layout, const elf_object *elf,
+                           census_wish *wish)
+{
+    slots_entry slot;
+    for (size_t cursor = 0; slots_next(layout, elf, elf->image.base, &cursor, &slot);) {
+        if (slot.unbound) {
+            const elf_query query = slots_query(elf, slot.symbol);
+            global_wish_for(view, slot.symbol, &query, wish);
+        } else if (slot.address && !slots_find(layout, slot.address)) {
+            VEC_PUSH(view->memory, &wish->addresses, (uintptr_t)slot.address);
+        }
+    }
+}
+
+/* Of some libraries a second build is a fault, even if no reference leads to it. */
+static void wish_for_builds(arena *memory, const elf_object *elf, census_wish *wish)
+{
+    const known_row *runtime;
+    for (size_t i = 0; (runtime = known_runtime_at(i)); i++)
+        if (elf_lookup_name(elf, runtime->names))
+            VEC_PUSH(memory, &wish->symbols, elf_name_hash(runtime->names));
+    if (hooks_are_placed_by(elf))
+        VEC_PUSH(memory, &wish->symbols, elf_name_hash(HOOKING_SYMBOL));
+}
+
+void relevance_wish_for_load(const live_view *view, const slots_memory *layout,
+                             const link_load *load, census_wish *wish)
+{
+    VEC_EACH(object, &load->scope) {
+        const link_file *file = (*object)->file;
+        const live_object *live = live_of(*object);
+        if (live && live->from_start)
+            continue;
+        if (live)
+            wish_for_slots(view, layout, &file->elf, wish);
+        else
+            wish_for_file(view->memory, *object, wish);
+        wish_for_references(view, load, file, wish);
+        wish->executable_stack |= file->elf.executable_stack;
+        wish_for_builds(view->memory, &file->elf, wish);
+    }
+}
+
+void relevance_wish_for_shares(const live_view *view, const namespace_shares *shares,
+                               census_wish *wish)
+{
+    VEC_EACH(share, shares) {
+        const live_object *library = live_named(view, share->path);
+        if (!library || library->from_start || !global_has(view, library))
+            continue;
+        const elf_object *elf = &library->file.elf;
+        for (size_t i = elf->hash.first; i < elf->hash.end; i++) {
+            const elf_query query = slots_query(elf, &elf->symbols[i]);
+            if (live_has_address(&elf->symbols[i]))
+                global_wish_for(view, &elf->symbols[i], &query, wish);
+        }
+    }
+}

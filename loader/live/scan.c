@@ -1,0 +1,354 @@
+#include "live/scan.h"
+
+#include "base/fork_gate.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+
+/* Pointers in these two are followed only under the lock, and after update(). */
+typedef struct census_name {
+    const char *text; /* NULL if there is none */
+    uint32_t hash;
+} census_name;
+
+typedef struct census_entry {
+    uintptr_t base;
+    const char *path;
+    const Elf64_Phdr *segments;
+    const char *strings;
+    const uint32_t *symbol_hashes; /* DT_GNU_HASH, or NULL */
+    const link_map_name *aliases;
+    census_name file, soname;
+    uint32_t string_size, first_need, need_count;
+    uint16_t segment_count;
+    bool defines_versions;
+    census_choice choice;
+} census_entry;
+
+typedef struct choosing {
+    census *all;
+    const census_wish *wish;
+    census_visit_fn *visit;
+    void *data;
+    size_t listed;
+    VEC(census_entry *) pending; /* chosen, but their relatives are not yet */
+} choosing;
+
+READS_LINK_MAPS bool census_is_name(const char *ours, const volatile char *name)
+{
+    for (; *ours && *ours == *name; name++)
+        ours++;
+    return *ours == *name;
+}
+
+READS_LINK_MAPS static census_name last_part_of(const char *path)
+{
+    census_name name = {path, 0};
+    for (const volatile char *at = path; *at; at++) {
+        if (*at == '/')
+            name = (census_name){path + (at - path) + 1, 0};
+        else
+            name.hash = name.hash * 131 + (unsigned char)*at;
+    }
+    return name;
+}
+
+static bool is_same(census_name a, census_name b)
+{
+    return a.hash == b.hash && a.text && b.text && census_is_name(a.text, b.text);
+}
+
+static struct dl_phdr_info info_of(const census_entry *entry)
+{
+    return (struct dl_phdr_info){.dlpi_addr = entry->base,
+                                 .dlpi_name = entry->path,
+                                 .dlpi_phdr = entry->segments,
+                                 .dlpi_phnum = entry->segment_count};
+}
+
+static elf_image image_of(const census_entry *entry)
+{
+    return (elf_image){.segments = entry->segments,
+                       .segment_count = entry->segment_count,
+                       .loaded = true,
+                       .base = entry->base};
+}
+
+/* ld.so has added the base, unless the dynamic segment is read-only. */
+static const void *table_of(const elf_image *image, const Elf64_Dyn *tag)
+{
+    const uintptr_t address = tag->d_un.d_ptr;
+    return (const void *)(elf_image_holds(image, address) ? address : image->base + address);
+}
+
+static void read_names(census *all, census_entry *entry, const Elf64_Dyn *tag)
+{
+    for (; entry->strings && tag->d_tag != DT_NULL; tag++) {
+        if (tag->d_tag == DT_SONAME)
+            entry->soname = last_part_of(entry->strings + tag->d_un.d_val);
+        else if (tag->d_tag == DT_NEEDED || tag->d_tag == DT_FILTER || tag->d_tag == DT_AUXILIARY)
+            VEC_PUSH(all->memory, &all->needs, last_part_of(entry->strings + tag->d_un.d_val));
+    }
+    entry->need_count = (uint32_t)all->needs.count - entry->first_need;
+}
+
+/* It checks nothing, since ld.so has read all this before. */
+static census_entry glance_at(census *all, const struct dl_phdr_info *info)
+{
+    census_entry entry = {.base = info->dlpi_addr,
+                          .path = info->dlpi_name,
+                          .segments = info->dlpi_phdr,
+                          .segment_count = info->dlpi_phnum,
+                          .file = last_part_of(info->dlpi_name),
+                          .first_need = (uint32_t)all->needs.count};
+    const elf_image image = image_of(&entry);
+    const Elf64_Phdr *segment = elf_image_segment(&image, PT_DYNAMIC);
+    if (!segment)
+        return entry;
+    const Elf64_Dyn *tags = (const Elf64_Dyn *)(entry.base + segment->p_vaddr);
+    for (const Elf64_Dyn *tag = tags; tag->d_tag != DT_NULL; tag++) {
+        if (tag->d_tag == DT_STRTAB)
+            entry.strings = table_of(&image, tag);
+        else if (tag->d_tag == DT_STRSZ)
+            entry.string_size = (uint32_t)tag->d_un.d_val;
+        else if (tag->d_tag == DT_GNU_HASH)
+            entry.symbol_hashes = table_of(&image, tag);
+        entry.defines_versions |= tag->d_tag == DT_VERDEF;
+    }
+    read_names(all, &entry, tags);
+    return entry;
+}
+
+static bool is_vdso(const struct dl_phdr_info *info)
+{
+    return (uintptr_t)info->dlpi_phdr - getauxval(AT_SYSINFO_EHDR) < 2 * sizeof(Elf64_Ehdr);
+}
+
+/* Until something is unloaded, the list only grows at its end. */
+static int update(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    choosing *state = data;
+    census *all = state->all;
+    census_entry *known =
+        state->listed < all->entries.count ? &all->entries.items[state->listed] : NULL;
+    if (known && info->dlpi_subs == all->unloads && known->segments == info->dlpi_phdr &&
+        known->path == info->dlpi_name) {
+        known->choice = (census_choice){0};
+        state->listed++;
+    } else if (!is_vdso(info)) {
+        all->entries.count = state->listed;
+        all->unloads = info->dlpi_subs;
+        VEC_PUSH(all->memory, &all->entries, glance_at(all, info));
+        state->listed = all->entries.count;
+    }
+    return all->memory->failed;
+}
+
+/* An object gains names while it is loaded, so they are read for each choice. */
+READS_LINK_MAPS static void find_aliases(const census *all)
+{
+    const struct link_map *record = all->program;
+    VEC_EACH(entry, &all->entries) {
+        while (record && record->l_name != entry->path)
+            record = record->l_next;
+        entry->aliases = record ? link_map_later_names(record) : NULL;
+    }
+}
+
+READS_LINK_MAPS static bool answers_to(const census_entry *entry, census_name name)
+{
+    for (const link_map_name *alias = entry->aliases; alias; alias = alias->next)
+        if (is_same(last_part_of(alias->name), name))
+            return true;
+    return is_same(entry->soname, name) || is_same(entry->file, name);
+}
+
+static census_entry *find_answering(const census *all, census_name name)
+{
+    VEC_EACH(entry, &all->entries)
+        if (answers_to(entry, name))
+            return entry;
+    return NULL;
+}
+
+static census_entry *find_needer(const census *all, const census_entry *library)
+{
+    for (census_entry *entry = all->entries.items; entry < library; entry++)
+        for (size_t i = 0; i < entry->need_count; i++)
+            if (is_same(all->needs.items[entry->first_need + i], library->file))
+                return entry;
+    return NULL;
+}
+
+/* The program comes first, then what was preloaded, then all that those link. */
+static size_t choose_start(const census *all)
+{
+    size_t count = all->entries.count ? 1 : 0;
+    for (size_t at = 0; at < count; at++) {
+        census_entry *entry = &all->entries.items[at];
+        entry->choice = (census_choice){.chosen = true, .from_start = true};
+        for (size_t i = 0; i < entry->need_count; i++) {
+            const census_entry *needed =
+                find_answering(all, all->needs.items[entry->first_need + i]);
+            if (needed && needed >= all->entries.items + count)
+                count = (size_t)(needed - all->entries.items) + 1;
+        }
+    }
+    return count;
+}
+
+static bool may_define(const census_entry *entry, const census_hashes *names)
+{
+    const uint32_t *table = entry->symbol_hashes;
+    if (!table || !names->count || !table[0])
+        return !table && names->count;
+    const uint32_t bucket_count = table[0], first = table[1], words = table[2];
+    const uint64_t *bloom = (const void *)(table + 4);
+    const uint32_t *buckets = table + 4 + (size_t)2 * words, *chains = buckets + bucket_count;
+    VEC_EACH(hash, names) {
+        if (!(bloom[*hash / 64 & (words - 1)] >> *hash % 64 & 1))
+            continue;
+        for (uint32_t at = buckets[*hash % bucket_count]; at >= first && at; at++) {
+            if ((chains[at - first] | 1) == (*hash | 1))
+                return true;
+            if (chains[at - first] & 1)
+                break;
+        }
+    }
+    return false;
+}
+
+static bool is_wished(const census_entry *entry, const census_wish *wish)
+{
+    const elf_image image = image_of(entry);
+    const Elf64_Phdr *stack =
+        wish->executable_stack ? elf_image_segment(&image, PT_GNU_STACK) : NULL;
+    if ((wish->executable_stack && (!stack || (stack->p_flags & PF_X))) ||
+        (wish->thread_local_data && elf_image_segment(&image, PT_TLS)))
+        return true;
+    VEC_EACH(address, &wish->addresses)
+        if (elf_image_holds(&image, *address))
+            return true;
+    VEC_EACH(copy, &wish->copies)
+        if (entry->string_size == elf_dynamic_value(*copy, DT_STRSZ) &&
+            memcmp(entry->strings, (*copy)->strings, (*copy)->string_size) == 0)
+            return true;
+    return may_define(entry, &wish->symbols) ||
+           (entry->defines_versions && may_define(entry, &wish->old_symbols));
+}
+
+static void choose(choosing *state, census_entry *entry)
+{
+    if (!entry || entry->choice.chosen)
+        return;
+    entry->choice.chosen = true;
+    if (!state->wish->everything)
+        VEC_PUSH(state->all->memory, &state->pending, entry);
+}
+
+static bool is_traced(const census_entry *entry, const census_mark *mark)
+{
+    for (size_t i = 0; i < CENSUS_MARK_LENGTH; i++)
+        if (mark->newest[i].segments == entry->segments && mark->newest[i].name == entry->file.hash)
+            return true;
+    return false;
+}
+
+/* They follow the newest object that was there before. Should all that the mark knows be gone, the
+ * number of loads still bounds them. */
+static void choose_recent(choosing *state, size_t start, unsigned long long loads)
+{
+    const census_mark *mark = state->wish->since;
+    for (size_t at = state->all->entries.count; at-- > start && loads-- > mark->loads;) {
+        census_entry *entry = &state->all->entries.items[at];
+        if (is_traced(entry, mark))
+            return;
+        entry->choice.recent = true;
+        choose(state, entry);
+    }
+}
+
+static void choose_relatives(choosing *state)
+{
+    const census *all = state->all;
+    while (state->pending.count) {
+        const census_entry *entry = state->pending.items[--state->pending.count];
+        choose(state, find_needer(all, entry));
+        for (size_t i = 0; i < entry->need_count; i++)
+            choose(state, find_answering(all, all->needs.items[entry->first_need + i]));
+    }
+}
+
+static void choose_named(choosing *state, census_name name)
+{
+    VEC_EACH(entry, &state->all->entries)
+        if (answers_to(entry, name))
+            choose(state, entry);
+}
+
+/* A callback only for the lock that dl_iterate_phdr holds, under which nothing is unmapped. */
+static int choose_under_lock(struct dl_phdr_info *first, size_t size, void *data)
+{
+    (void)size;
+    choosing *state = data;
+    census *all = state->all;
+    const census_wish *wish = state->wish;
+    dl_iterate_phdr(update, state);
+    all->entries.count = state->listed;
+    find_aliases(all);
+    const size_t start = choose_start(all);
+    for (size_t at = start; at < all->entries.count; at++)
+        if (wish->everything || is_wished(&all->entries.items[at], wish))
+            choose(state, &all->entries.items[at]);
+    VEC_EACH(name, &wish->libraries)
+        choose_named(state, last_part_of(*name));
+    if (wish->since)
+        choose_recent(state, start, first->dlpi_adds);
+    choose_relatives(state);
+    VEC_EACH(entry, &all->entries) {
+        const struct dl_phdr_info info = info_of(entry);
+        state->visit(state->data, &info, entry->aliases, entry->choice);
+    }
+    return 1;
+}
+
+void census_choose(census *all, const census_wish *wish, census_visit_fn *visit, void *data)
+{
+    choosing state = {.all = all, .wish = wish, .visit = visit, .data = data};
+    gated_iterate_phdr(choose_under_lock, &state);
+}
+
+typedef struct marking {
+    census_mark mark;
+    const char *paths[CENSUS_MARK_LENGTH];
+    size_t count;
+} marking;
+
+static int note_newest(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    marking *state = data;
+    const size_t place = state->count++ % CENSUS_MARK_LENGTH;
+    state->mark.newest[place].segments = info->dlpi_phdr;
+    state->paths[place] = info->dlpi_name;
+    return 0;
+}
+
+static int mark_under_lock(struct dl_phdr_info *first, size_t size, void *data)
+{
+    (void)size;
+    marking *state = data;
+    state->mark.loads = first->dlpi_adds;
+    dl_iterate_phdr(note_newest, state);
+    for (size_t i = 0; i < CENSUS_MARK_LENGTH && i < state->count; i++)
+        state->mark.newest[i].name = last_part_of(state->paths[i]).hash;
+    return 1;
+}
+
+census_mark census_mark_now(void)
+{
+    marking state = {0};
+    gated_iterate_phdr(mark_under_lock, &state);
+    return state.mark;
+}

@@ -1,0 +1,38 @@
+/* Hooks: changes that libraries make to the C library's text, to hear of calls such as munmap. Each
+ * function has room for one, and whoever loses it is not told. */
+#ifndef MODEL_LIBC_HOOKS_H
+#define MODEL_LIBC_HOOKS_H
+
+#include "ldso/space.h"
+
+/* What a producer that can see memory knows of them. */
+typedef struct process_hooks {
+    string_vec taken;       /* the functions that had one before the plugin ran */
+    string_vec overwritten; /* those of them whose hook the plugin has replaced */
+    string_vec added;       /* the others that it has hooked */
+    const char *elsewhere;  /* a hooking library in another plugin's namespace, or NULL */
+    bool ucx_is_loaded;     /* so that an added hook may be its doing, whoever links it */
+    bool switched_off;      /* the environment tells hooking libraries to place none */
+} process_hooks;
+
+/* By which UCX's libucm is known, whatever its file is called. It places its hooks only when the
+ * first user asks for them, which is too late to refuse it. */
+#define HOOKING_SYMBOL "ucm_bistro_patch"
+
+static inline bool hooks_are_placed_by(const elf_object *object)
+{
+    return elf_lookup_name(object, HOOKING_SYMBOL) != NULL;
+}
+
+/* The first such library in the list that is not the file of `besides`, which may be NULL. */
+static inline const link_object *hooks_find_library(const link_scope *scope,
+                                                    const link_object *besides)
+{
+    VEC_EACH(object, scope)
+        if ((!besides || (*object)->file != besides->file) &&
+            hooks_are_placed_by(&(*object)->file->elf))
+            return *object;
+    return NULL;
+}
+
+#endif

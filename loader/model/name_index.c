@@ -1,0 +1,246 @@
+/* A GNU hash table already holds each name's hash, so building the index reads no names. That is
+ * why it is a table of its own and not a uthash one. */
+#include "model/name_index.h"
+
+typedef struct entry {
+    uint32_t hash, next; /* `next` counts from 1 */
+    uint32_t file, symbol;
+} entry;
+
+/* All the definitions of one name. */
+typedef struct crowd {
+    process_definers all, unversioned;
+    map by_version;
+    bool mixed;
+} crowd;
+
+struct process_index {
+    arena *memory;
+    link_file *const *files;
+    size_t file_count;
+    process_uses *uses; /* by file number */
+    uint32_t *buckets, mask;
+    entry *entries;
+    uint32_t count;
+    map crowds;
+};
+
+static uint32_t *bucket_of(const process_index *index, uint32_t hash)
+{
+    return &index->buckets[(uint32_t)((hash >> 1) * 0x9e3779b97f4a7c15ULL >> 32) & index->mask];
+}
+
+static void add_file(process_index *index, const link_file *file)
+{
+    const elf_object *elf = &file->elf;
+    for (uint32_t symbol = elf->hash.first; symbol < elf->hash.end; symbol++) {
+        if (!elf->hash.bloom && !elf_symbol_is_offered(&elf->symbols[symbol]))
+            continue;
+        const uint32_t hash = elf_symbol_hash(elf, symbol);
+        uint32_t *bucket = bucket_of(index, hash);
+        index->entries[index->count] = (entry){hash | 1, *bucket, (uint32_t)file->number, symbol};
+        *bucket = ++index->count;
+    }
+}
+
+static void gather_uses(const process *whole, process_index *index, bool *covered)
+{
+    VEC_EACH(object, &whole->host->objects)
+        covered[(*object)->file->number] = true;
+    VEC_EACH(plugin, &whole->plugins)
+        for (size_t i = 0; i < (*plugin)->reach.count; i++) {
+            link_object *object = (*plugin)->reach.items[i];
+            covered[object->file->number] = true;
+            if (!object->resident)
+                VEC_PUSH(index->memory, &index->uses[object->file->number],
+                         (process_use){*plugin, object, i});
+        }
+}
+
+static process_index *build(const process *whole)
+{
+    arena *memory = whole->memory;
+    const link_world *world = whole->world;
+    process_index *index = ARENA_NEW(memory, process_index);
+    bool *covered = ARENA_ARRAY(memory, bool, world->files.count);
+    process_uses *uses = ARENA_ARRAY(memory, process_uses, world->files.count);
+    if (!index || !covered || !uses)
+        return NULL;
+    *index = (process_index){.memory = memory,
+                             .files = world->files.items,
+                             .file_count = world->files.count,
+                             .uses = uses};
+    gather_uses(whole, index, covered);
+
+    size_t total = 0, buckets = 64;
+    VEC_EACH(file, &world->files)
+        total += covered[(*file)->number] ? (*file)->elf.hash.end - (*file)->elf.hash.first : 0;
+    memory->failed |= total > INT32_MAX;
+    while (buckets < total)
+        buckets *= 2;
+    index->mask = (uint32_t)buckets - 1;
+    if (memory->failed || !(index->buckets = ARENA_ARRAY(memory, uint32_t, buckets)) ||
+        !(index->entries = ARENA_ARRAY(memory, entry, total)))
+        return NULL;
+    /* Backwards, so that each chain lists files in the order in which they were met. */
+    for (size_t i = world->files.count; i-- > 0;)
+        if (covered[i])
+            add_file(index, world->files.items[i]);
+    return index;
+}
+
+process_index *process_index_of(process *whole)
+{
+    if (!whole->index)
+        whole->index = build(whole);
+    return whole->index;
+}
+
+const process_uses *process_index_uses(const process_index *index, const link_file *file)
+{
+    static const process_uses none;
+    return file->number < index->file_count ? &index->uses[file->number] : &none;
+}
+
+/* The first entry with this hash from `link` on, or NULL. */
+static const entry *next_match(const process_index *index, uint32_t link, uint32_t hash)
+{
+    for (; link; link = index->entries[link - 1].next)
+        if (index->entries[link - 1].hash == (hash | 1))
+            return &index->entries[link - 1];
+    return NULL;
+}
+
+#define EACH_MATCH(at, index, hash)                                                                \
+    const entry *at = next_match(index, *bucket_of(index, hash), hash);                            \
+    at;                                                                                            \
+    at = next_match(index, at->next, hash)
+
+/* A count follows four pointers, each into memory that is not in the cache. Taking one step for
+ * many names at a time lets those misses overlap. */
+void process_index_prefetch(const process_index *index, const elf_reference *items, size_t count)
+{
+    const entry *found[PROCESS_INDEX_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(bucket_of(index, items[i].query.hash));
+        __builtin_prefetch(items[i].symbol);
+        __builtin_prefetch(items[i].query.name);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t link = *bucket_of(index, items[i].query.hash);
+        if (link)
+            __builtin_prefetch(&index->entries[link - 1]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t hash = items[i].query.hash;
+        if (!(found[i] = next_match(index, *bucket_of(index, hash), hash)))
+            continue;
+        __builtin_prefetch(&index->files[found[i]->file]->elf.symbols[found[i]->symbol]);
+        if (found[i]->next)
+            __builtin_prefetch(&index->entries[found[i]->next - 1]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (found[i]) {
+            const elf_object *elf = &index->files[found[i]->file]->elf;
+            __builtin_prefetch(elf_symbol_name(elf, &elf->symbols[found[i]->symbol]));
+        }
+}
+
+int process_index_count(const process_index *index, const elf_query *query, process_definer *only)
+{
+    enum {
+        PATIENCE = 16
+    };
+    const entry *first = next_match(index, *bucket_of(index, query->hash), query->hash);
+    if (first && !next_match(index, first->next, query->hash)) {
+        const link_file *file = index->files[first->file];
+        *only = (process_definer){file, elf_lookup_sole(&file->elf, first->symbol, query)};
+        return only->symbol != NULL;
+    }
+    int count = 0, steps = 0;
+    for (EACH_MATCH(at, index, query->hash)) {
+        const link_file *file = index->files[at->file];
+        if (++steps > PATIENCE)
+            return 2;
+        const Elf64_Sym *symbol =
+            count && only->file == file ? NULL : elf_lookup(&file->elf, query);
+        if (symbol && count++)
+            return 2;
+        if (symbol)
+            *only = (process_definer){file, symbol};
+    }
+    return count;
+}
+
+static bool is_data(const Elf64_Sym *symbol)
+{
+    return !elf_symbol_is_code(symbol) && ELF64_ST_TYPE(symbol->st_info) != STT_NOTYPE;
+}
+
+bool process_shapes_differ(const Elf64_Sym *a, const Elf64_Sym *b)
+{
+    return (elf_symbol_is_code(a) && is_data(b)) || (is_data(a) && elf_symbol_is_code(b)) ||
+           (is_data(a) && is_data(b) && a->st_size != b->st_size);
+}
+
+static void add_to_crowd(arena *memory, crowd *members, process_definer definer)
+{
+    const elf_version *version = elf_symbol_version(&definer.file->elf, definer.symbol);
+    process_definers *alike =
+        version ? map_get_string(&members->by_version, version->name) : &members->unversioned;
+    if (!alike && (alike = ARENA_NEW(memory, process_definers)))
+        map_put_string(memory, &members->by_version, version->name, alike);
+    if (alike)
+        VEC_PUSH(memory, alike, definer);
+    members->mixed |=
+        members->all.count && process_shapes_differ(members->all.items[0].symbol, definer.symbol);
+    VEC_PUSH(memory, &members->all, definer);
+}
+
+static const crowd *crowd_of(process_index *index, const elf_query *query)
+{
+    static const crowd nobody;
+    crowd *members = map_get_string(&index->crowds, query->name);
+    if (members || !(members = ARENA_NEW(index->memory, crowd)))
+        return members ? members : &nobody;
+    for (EACH_MATCH(at, index, query->hash)) {
+        const link_file *file = index->files[at->file];
+        const Elf64_Sym *symbol = &file->elf.symbols[at->symbol];
+        if (elf_symbol_is_offered(symbol) &&
+            text_equal(elf_symbol_name(&file->elf, symbol), query->name))
+            add_to_crowd(index->memory, members, (process_definer){file, symbol});
+    }
+    map_put_string(index->memory, &index->crowds, query->name, members);
+    return members;
+}
+
+static void add_accepted(arena *memory, process_definers *accepted,
+                         const process_definers *candidates, const elf_query *query, size_t most)
+{
+    for (size_t i = 0; candidates && i < candidates->count && accepted->count < most; i++)
+        if (elf_lookup(&candidates->items[i].file->elf, query) == candidates->items[i].symbol)
+            VEC_PUSH(memory, accepted, candidates->items[i]);
+}
+
+process_definers process_index_definers(process_index *index, const elf_query *query, size_t most)
+{
+    const crowd *members = crowd_of(index, query);
+    process_definers accepted = {0};
+    if (query->version)
+        add_accepted(index->memory, &accepted,
+                     map_get_string(&members->by_version, query->version->name), query, most);
+    add_accepted(index->memory, &accepted, query->version ? &members->unversioned : &members->all,
+                 query, most);
+    return accepted;
+}
+
+process_definers process_index_named(process_index *index, const elf_query *query)
+{
+    return crowd_of(index, query)->all;
+}
+
+bool process_index_is_mixed(process_index *index, const elf_query *query)
+{
+    const entry *first = next_match(index, *bucket_of(index, query->hash), query->hash);
+    return first && next_match(index, first->next, query->hash) && crowd_of(index, query)->mixed;
+}

@@ -1,0 +1,41 @@
+/* The libraries that belong to a language or a tool, and not to the program. */
+#ifndef MODEL_RUNTIME_H
+#define MODEL_RUNTIME_H
+
+#include "elf/symbols.h"
+
+typedef struct runtime_part {
+    const char *soname; /* the start of it, for one that is not `entwined` */
+    bool entwined;      /* it reaches libc's thread-local data, so the two cannot be kept apart */
+    bool merged;        /* into libc from glibc 2.34 on, which leaves an empty file */
+} runtime_part;
+
+/* The files of the C library, libc first; NULL past the last. */
+const runtime_part *runtime_c_part_at(size_t index);
+
+/* Which of them the object is, or NULL. */
+const runtime_part *runtime_c_part_of(const elf_object *object);
+
+static inline bool runtime_is_c(const elf_object *object)
+{
+    return runtime_c_part_of(object) != NULL;
+}
+
+bool runtime_is_libc(const elf_object *object);
+bool runtime_is_loader(const elf_object *object);
+
+/* A C++ standard library, or an unwinder. */
+bool runtime_is_cxx(const elf_object *object);
+
+/* The same, but not an unwinder. */
+bool runtime_is_cxx_library(const elf_object *object);
+
+/* Whether a loaded object has a C++ runtime of its own, exported or not. */
+bool runtime_has_cxx_linked_in(const elf_object *object);
+
+bool runtime_is_sanitizer(const elf_object *object); /* or a program with one linked in */
+
+/* Whether it is of a sanitizer's own interface, as opposed to what a sanitizer intercepts. */
+bool runtime_is_sanitizer_name(const char *name);
+
+#endif

@@ -1,0 +1,155 @@
+#include "pins/compose.h"
+
+#include <string.h>
+
+typedef struct draft_file {
+    const char *name, *identity;
+    const char *label; /* as written; set last */
+} draft_file;
+
+typedef struct draft_pin {
+    draft_file *referrer, *definer;
+    const char *reference, *definition_version; /* as written */
+    const char *remark;
+} draft_pin;
+
+static const char *escaped(arena *memory, const char *mark, const char *name)
+{
+    text out = {.memory = memory};
+    text_add(&out, "%s", name ? mark : "");
+    for (; name && *name; name++)
+        if (pin_byte_is_escaped((unsigned char)*name))
+            text_add(&out, "\\x%02x", (unsigned char)*name);
+        else
+            text_append(&out, name, 1);
+    return text_string(&out);
+}
+
+static draft_file *file_named(pins_draft *draft, const char *name, const char *identity)
+{
+    const char *key = text_format(draft->memory, "%s %s", identity, name);
+    draft_file *file = map_get_string(&draft->file_by_build, key);
+    if (file || !(file = ARENA_NEW(draft->memory, draft_file)))
+        return file;
+    *file = (draft_file){name, identity, NULL};
+    map_put_string(draft->memory, &draft->file_by_build, key, file);
+    return file;
+}
+
+/* NULL if it cannot be read. */
+static draft_file *file_of(pins_draft *draft, const link_object *object)
+{
+    draft_file *file = map_get(&draft->draft_by_file, &object->file, sizeof object->file);
+    const char *identity = file ? NULL : link_pins_identity(draft->memory, object->file);
+    if (identity && (file = file_named(draft, link_pins_name(draft->memory, object), identity)))
+        map_put(draft->memory, &draft->draft_by_file, &object->file, sizeof object->file, file);
+    return file;
+}
+
+/* Gives the pin that the reference has from now on, which may be an earlier one. */
+static const draft_pin *add(pins_draft *draft, draft_file *referrer, draft_file *definer,
+                            const pin_entry *names, const char *remark)
+{
+    arena *memory = draft->memory;
+    const char *reference = text_format(memory, "%s%s", escaped(memory, "", names->symbol),
+                                        escaped(memory, "@", names->reference_version));
+    const char *key =
+        text_format(memory, "%s %s %s", reference, referrer->identity, referrer->name);
+    draft_pin *pin = map_get_string(&draft->pin_by_reference, key);
+    if (pin || !(pin = ARENA_NEW(memory, draft_pin)))
+        return pin;
+    *pin = (draft_pin){referrer, definer, reference,
+                       escaped(memory, "@", names->definition_version), remark};
+    map_put_string(memory, &draft->pin_by_reference, key, pin);
+    VEC_PUSH(memory, &draft->pins, pin);
+    return pin;
+}
+
+const char *pins_draft_add(pins_draft *draft, const pins_wish *wish, const char *remark)
+{
+    draft_file *referrer = file_of(draft, wish->referrer),
+               *definer = file_of(draft, wish->meant.object);
+    if (!referrer || !definer)
+        return "one of the files cannot be read to identify its build";
+    const elf_version *version =
+        elf_symbol_version(&wish->meant.object->file->elf, wish->meant.symbol);
+    const pin_entry names = {.symbol = wish->symbol,
+                             .reference_version = wish->version,
+                             .definition_version = version ? version->name : NULL};
+    const draft_pin *pin = add(draft, referrer, definer, &names, remark);
+    return pin && pin->definer != definer
+               ? "its user gets different builds of the file meant, and a reference has one pin"
+               : NULL;
+}
+
+void pins_draft_keep(pins_draft *draft, const pin_entry *pin)
+{
+    draft_file *referrer = file_named(draft, pin->referrer->name, pin->referrer->identity);
+    draft_file *definer = file_named(draft, pin->definer->name, pin->definer->identity);
+    if (referrer && definer)
+        add(draft, referrer, definer, pin, "kept from earlier pins");
+}
+
+static int compare_builds(const draft_file *left, const draft_file *right)
+{
+    const int order = strcmp(left->name, right->name);
+    return order ? order : strcmp(left->identity, right->identity);
+}
+
+static int compare_files(const void *a, const void *b)
+{
+    return compare_builds(*(draft_file *const *)a, *(draft_file *const *)b);
+}
+
+static int compare_pins(const void *a, const void *b)
+{
+    const draft_pin *left = *(draft_pin *const *)a, *right = *(draft_pin *const *)b;
+    int order = compare_builds(left->referrer, right->referrer);
+    if (!order)
+        order = strcmp(left->remark, right->remark);
+    return order ? order : strcmp(left->reference, right->reference);
+}
+
+static void compose_files(pins_draft *draft, text *out)
+{
+    arena *memory = draft->memory;
+    VEC(draft_file *) files = {0};
+    VEC_EACH(pin, &draft->pins) {
+        VEC_PUSH(memory, &files, (*pin)->referrer);
+        VEC_PUSH(memory, &files, (*pin)->definer);
+    }
+    VEC_SORT(&files, compare_files);
+    size_t builds = 0;
+    for (size_t i = 0; i < files.count; i++) {
+        draft_file *file = files.items[i];
+        if (i && file == files.items[i - 1])
+            continue;
+        builds = i && text_equal(file->name, files.items[i - 1]->name) ? builds + 1 : 1;
+        file->label = escaped(memory, "", file->name);
+        if (builds > 1)
+            file->label = text_format(memory, "%s#%zu", file->label, builds);
+        text_add(out, "%sfile %s %s\n", i ? "" : "\n", file->label, file->identity);
+    }
+}
+
+text pins_draft_compose(pins_draft *draft)
+{
+    text out = {.memory = draft->memory};
+    text_add(
+        &out, PIN_FORMAT_NAME
+        " " PIN_FORMAT_VERSION "\n"
+        "# Each pin sends a file's reference to a symbol to the file after the arrow. They apply\n"
+        "# when " PIN_VARIABLE " names this file and LD_AUDIT has " PIN_LIBRARY ".\n");
+    compose_files(draft, &out);
+    VEC_SORT(&draft->pins, compare_pins);
+    const char *remark = NULL;
+    for (size_t i = 0; i < draft->pins.count && !draft->memory->failed; i++) {
+        const draft_pin *pin = draft->pins.items[i];
+        if (!text_equal(remark, pin->remark))
+            text_add(&out, "\n# %s\n", text_printable(draft->memory, remark = pin->remark));
+        text_add(&out, "pin %s %s -> %s%s\n", pin->referrer->label, pin->reference,
+                 pin->definer->label, pin->definition_version);
+    }
+    text_add(&out, "\nend\n");
+    return out;
+}

@@ -1,0 +1,211 @@
+#include "pins/plan.h"
+
+#include "pins/unique_plan.h"
+#include "rules/duplicate.h"
+#include "rules/evidence/evidence.h"
+
+#include <string.h>
+
+typedef const char *pins_planner(rules_pass *pass, const rule_case *one, link_object *referrer,
+                                 pins_wishes *wishes);
+
+static bool is_allocator(const char *name)
+{
+    static const char *const functions[] = {
+        "malloc", "calloc",   "realloc",           "reallocarray",
+        "free",   "memalign", "aligned_alloc",     "posix_memalign",
+        "valloc", "pvalloc",  "malloc_usable_size"};
+    bool found = evidence_is_allocation(name);
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        found |= strcmp(name, functions[i]) == 0;
+    return found;
+}
+
+/* Two generations of a library each serve their own users. But two builds of a known runtime, or of
+ * one version of an interface, are made to be one in a process. */
+static bool are_one_runtime(rules_pass *pass, link_definition a, link_definition b)
+{
+    const elf_version *left = elf_symbol_version(&a.object->file->elf, a.symbol);
+    const elf_version *right = elf_symbol_version(&b.object->file->elf, b.symbol);
+    bool known;
+    return duplicate_are_related(pass, a.object, b.object, &known) &&
+           (known || (left && right && text_equal(left->name, right->name)));
+}
+
+/* A class's inline members go with its vtable, or another file's constructor would install that
+ * file's. The vtable of a::B is _ZTVN1a1BE, and its members start with _ZN1a1B or _ZNK1a1B. */
+static void wish_for_members(arena *memory, link_object *owner, const char *vtable,
+                             pins_wishes *wishes)
+{
+    const char *name = vtable + strlen("_ZTV");
+    const bool nested = *name == 'N' && name[1];
+    const char *prefix = nested ? text_slice(memory, name + 1, strlen(name) - 2) : name;
+    VEC_EACH(reference, &owner->file->references) {
+        const elf_query *query = &reference->query;
+        if (reference->symbol->st_shndx != SHN_UNDEF && elf_symbol_is_weak(reference->symbol) &&
+            text_starts(query->name, "_ZN") &&
+            text_starts(query->name + 3 + strspn(query->name + 3, "KVRO"), prefix))
+            VEC_PUSH(memory, wishes,
+                     (pins_wish){owner,
+                                 query->name,
+                                 query->version ? query->version->name : NULL,
+                                 {owner, reference->symbol}});
+    }
+}
+
+static const char *plan_capture(rules_pass *pass, const rule_case *one, link_object *referrer,
+                                pins_wishes *wishes)
+{
+    const process *whole = pass->process;
+    const link_definition meant = one->meant;
+    if (process_is_preloaded(whole, one->landed.object))
+        return "the definition that wins is preloaded, and so is taken to be meant to win";
+    if (one->kind == EVIDENCE_PROGRAM)
+        return "the program replaces this part of a library that it links, presumably on purpose";
+    if (is_allocator(one->subject))
+        return "memory from one allocator would be freed by the other";
+    if (are_one_runtime(pass, meant, one->landed))
+        return "kept apart, two builds of a runtime would both start, and be given each other's "
+               "handles";
+    if (whole->habits.overrides_data && !elf_symbol_is_code(meant.symbol) &&
+        process_is_hosts(whole, one->landed.object))
+        return "this host's variables are meant to win";
+    if (!link_closure_has(whole->world, referrer, meant.object->file))
+        return "the file meant is not a dependency of its user, and could be unloaded before it";
+    if (meant.object->file != referrer->file && ELF64_ST_TYPE(meant.symbol->st_info) == STT_TLS)
+        return "a pin cannot lead to another file's thread-local variable";
+    VEC_PUSH(pass->memory, wishes, (pins_wish){referrer, one->subject, one->version, meant});
+    if (meant.object->file == referrer->file && text_starts(one->subject, "_ZTV"))
+        wish_for_members(pass->memory, referrer, one->subject, wishes);
+    return NULL;
+}
+
+#define ONLY_CHOOSES "a pin only chooses among definitions that are loaded"
+
+static const struct {
+    const char *rule;
+    pins_planner *plan;
+    const char *obstacle; /* if there is no plan */
+} treatments[] = {
+    {"host-capture", plan_capture, NULL},
+    {"sibling-capture", plan_capture, NULL},
+    {"tree-capture", plan_capture, NULL},
+    {"shadowed", plan_capture, NULL},
+    {"duplicate-runtime", plan_capture, NULL},
+    {"shared-unique", pins_plan_unique, NULL},
+    {"missing-library", NULL, ONLY_CHOOSES ", and this library is not"},
+    {"missing-version", NULL, ONLY_CHOOSES ", and ld.so refuses this load before any pin counts"},
+    {"undefined-symbol", NULL, ONLY_CHOOSES ", and there is none"},
+    {"needs-sibling", NULL, ONLY_CHOOSES ", and cannot load the sibling"},
+    {"soname-conflict", NULL, ONLY_CHOOSES ", and only one of these files ever is"},
+    {"copy-size", NULL, "the program's own code uses its copy of the variable, with no lookup"},
+    {"split-copy", NULL, "the library reaches its own variable with no lookup for a pin to change"},
+    {"second-unwinder", NULL,
+     "the whole process must agree on one unwinder, as a preload makes it"},
+    {"old-version", NULL, "the files do not say which version was meant"},
+};
+
+/* A case's own pointer is const, and a closure is made on first use. */
+static link_object *referrer_of(rules_pass *pass, const rule_case *one)
+{
+    const link_file *file = one->object->file;
+    link_object *added =
+        one->plugin ? map_get(&one->plugin->load->by_file, &file, sizeof file) : NULL;
+    return added ? added : map_get(&pass->process->host->by_file, &file, sizeof file);
+}
+
+static bool is_accepted(arena *memory, const baseline *accepted, const rule_finding *finding,
+                        rule_case one)
+{
+    const rule_finding alone = {
+        .broken = finding->broken, .severity = finding->severity, .cases = {&one, 1, 1}};
+    string_vec novel;
+    return accepted && baseline_accepts(memory, accepted, &alone, &novel);
+}
+
+/* A variable is pinned in all of its cases or in none, lest it become two. */
+static pins_plan plan_cases(rules_pass *pass, const rule_finding *finding, const baseline *accepted,
+                            pins_planner *plan_case)
+{
+    arena *memory = pass->memory;
+    pins_plan plan = {0};
+    map blocked = {0};
+    VEC(size_t) ends = {0};
+    VEC_EACH(one, &finding->cases) {
+        if (!one->subject || !one->meant.symbol || !one->landed.symbol) {
+            plan.obstacle = "nothing is captured, and a pin cannot keep a file from being loaded";
+            VEC_PUSH(memory, &ends, plan.wishes.count);
+            continue;
+        }
+        link_object *referrer = referrer_of(pass, one);
+        const char *obstacle = is_accepted(memory, accepted, finding, *one) ? NULL
+                               : referrer ? plan_case(pass, one, referrer, &plan.wishes)
+                                          : "its user is not among the files that were loaded";
+        if (obstacle && !elf_symbol_is_code(one->meant.symbol))
+            map_add(memory, &blocked, one->subject, strlen(one->subject));
+        plan.obstacle = plan.obstacle ? plan.obstacle : obstacle;
+        VEC_PUSH(memory, &ends, plan.wishes.count);
+    }
+    size_t kept = 0;
+    for (size_t i = 0, at = 0; i < ends.count && !memory->failed; i++)
+        for (; at < ends.items[i] && at < plan.wishes.count; at++)
+            if (!map_get_string(&blocked, finding->cases.items[i].subject))
+                plan.wishes.items[kept++] = plan.wishes.items[at];
+    plan.wishes.count = kept;
+    return plan;
+}
+
+/* The rule reads no code for these, since they get a warning whatever it would show. */
+static bool is_shadowed_variable(const rule_finding *finding, const rule_case *one)
+{
+    return text_equal(finding->broken->name, "shadowed") && one->kind == EVIDENCE_NONE &&
+           evidence_is_variable(one->meant);
+}
+
+/* One source file that is compiled into both a file and its host, or a library that it links, has
+ * only ever run with one copy of its state. Open MPI dies at exit if its UCX support gets a second.
+ * Two like variables alone, in files that do not link each other, are more often a coincidence. */
+static bool would_split_state(rules_pass *pass, const rule_finding *finding)
+{
+    bool found = false;
+    VEC_EACH(one, &finding->cases) {
+        if (found)
+            break;
+        if (is_shadowed_variable(finding, one))
+            found = !evidence_shows_difference(pass, one->subject, one->meant, one->landed);
+        else if (one->kind == EVIDENCE_TWIN_STATE)
+            found = text_equal(finding->broken->name, "shadowed") ||
+                    (text_equal(finding->broken->name, "host-capture") &&
+                     elf_symbol_is_code(one->meant.symbol));
+    }
+    evidence_close(pass);
+    return found;
+}
+
+pins_plan pins_plan_for(rules_pass *pass, const rule_finding *finding, const baseline *accepted)
+{
+    if (would_split_state(pass, finding))
+        return (pins_plan){.obstacle = "both files hold the same variables, and may rely on there "
+                                       "being one set of them"};
+    for (size_t i = 0; i < COUNT_OF(treatments); i++)
+        if (text_equal(treatments[i].rule, finding->broken->name))
+            return treatments[i].plan ? plan_cases(pass, finding, accepted, treatments[i].plan)
+                                      : (pins_plan){.obstacle = treatments[i].obstacle};
+    return (pins_plan){.obstacle = "it is not a capture that a pin can cure"};
+}
+
+const char *pins_offer(rules_pass *pass, const rule_finding *finding)
+{
+    if (finding->severity == MCALOAD_SEVERITY_NOTE)
+        return NULL;
+    /* An offer is not worth the time that comparing those takes. */
+    VEC_EACH(one, &finding->cases)
+        if (is_shadowed_variable(finding, one))
+            return NULL;
+    const pins_plan plan = pins_plan_for(pass, finding, NULL);
+    if (plan.obstacle || !plan.wishes.count)
+        return NULL;
+    return finding->cases.items->kind == EVIDENCE_TWIN_STATE
+               ? "or, only if each file needs its own state, pin the references: --write-pins FILE"
+               : "or keep everything, and pin the references: --write-pins FILE";
+}

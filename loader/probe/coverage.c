@@ -1,0 +1,49 @@
+#include "probe/coverage.h"
+
+#include "probe/probe.h"
+#include "report/render_text.h"
+#include "rules/engine/phrase.h"
+
+enum {
+    MOST_REMARKS = 8
+};
+
+/* NULL if there is nothing to say. */
+static const char *remark_on(const rules_pass *pass, const process_plugin *plugin)
+{
+    if (plugin->probe.end == PROBE_SKIPPED)
+        return SAY("not %s: %s", path_name(plugin->path), plugin->probe.how);
+    string_vec globals = {0};
+    VEC_EACH(path, &plugin->probe.made_global)
+        VEC_PUSH(pass->memory, &globals, path_name(*path));
+    return globals.count ? SAY("loading %s makes %s global", path_name(plugin->path),
+                               phrase_list(pass, &globals, 3))
+                         : NULL;
+}
+
+void probe_render(text *out, const check_target *target, const rules_pass *pass)
+{
+    size_t judged = 0, tried = 0, together = 0;
+    string_vec remarks = {0};
+    VEC_EACH(each, &target->plugins) {
+        const process_plugin *plugin = (*each)->modelled;
+        if (!plugin)
+            continue;
+        judged++;
+        tried += probe_was_tried(plugin);
+        together += plugin->probe.loads_with_others;
+        const char *remark = remark_on(pass, plugin);
+        if (remark)
+            VEC_PUSH(pass->memory, &remarks, remark);
+    }
+    report_render_row(out, "probed",
+                      SAY("%zu of %zu alone%s, with the host not initialised: this shows what "
+                          "constructors do on this machine, and not that a plugin works",
+                          tried, judged, together > 1 ? SAY(" and %zu together", together) : ""));
+    const size_t shown = phrase_shown(pass, remarks.count, MOST_REMARKS);
+    for (size_t i = 0; i < remarks.count && i < shown; i++)
+        report_render_row(out, "", remarks.items[i]);
+    if (shown < remarks.count)
+        report_render_row(out, "",
+                          SAY("and %zu more, which --verbose shows", remarks.count - shown));
+}

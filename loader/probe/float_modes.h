@@ -1,0 +1,20 @@
+/* The floating-point modes of the calling thread. */
+#ifndef PROBE_FLOAT_MODES_H
+#define PROBE_FLOAT_MODES_H
+
+#include "base/arena.h"
+
+typedef struct float_modes {
+    int rounding, traps;
+    bool flushes_to_zero, short_precision;
+} float_modes;
+
+/* False if libm cannot be loaded; dlerror() then says why. Call it before the next two. */
+bool float_modes_prepare(void);
+
+float_modes float_modes_read(void);
+
+/* How they now differ from `before`, as phrases such as "changes the rounding direction". */
+string_vec float_modes_changes(arena *memory, const float_modes *before);
+
+#endif

@@ -1,0 +1,21 @@
+/* --probe, in the command. */
+#ifndef PROBE_PROBE_H
+#define PROBE_PROBE_H
+
+#include "check/stack.h"
+
+/* Loads the plugins in children, alone and together, and fills in each one's `probe`. The children
+ * also get `variables`, each NAME=VALUE. */
+mcaload_status probe_plugins(check_target *target, double timeout, const string_vec *variables,
+                             mcaload_error *error);
+
+/* Whether any of the plugin's code was put to the test. */
+static inline bool probe_was_tried(const process_plugin *plugin)
+{
+    return plugin->probe.end != PROBE_NOT_RUN && plugin->probe.end != PROBE_SKIPPED;
+}
+
+/* Afterwards: fails, with the reason, if there was something to judge and nothing was probed. */
+mcaload_status probe_status(const check_stack *stack, mcaload_error *error);
+
+#endif

@@ -1,0 +1,35 @@
+/* What a child of --probe is told, worked out from the model of the process. */
+#ifndef PROBE_SETUP_H
+#define PROBE_SETUP_H
+
+#include "hosts/target.h"
+
+/* The part that is the same for every child. */
+typedef struct probe_setup {
+    check_target *target;
+    double timeout;
+    const char *preloads;     /* for LD_PRELOAD; may be empty */
+    const char *library_path; /* for LD_LIBRARY_PATH; may be empty */
+    string_vec variables;     /* more of the environment, as NAME=VALUE */
+    link_scope libraries;     /* of the host, in its global order */
+    link_scope programs;
+} probe_setup;
+
+/* One dlopen. */
+typedef struct probe_file {
+    process_plugin *plugin;
+    const char *path; /* the plugin's, or that of one of its libraries */
+    bool global;
+} probe_file;
+
+typedef VEC(probe_file) probe_files;
+
+probe_setup probe_setup_of(check_target *target, double timeout);
+
+/* The plugin, in the scope that the host gives it. */
+probe_file probe_file_of(const probe_setup *setup, process_plugin *plugin);
+
+/* The plan that probe_protocol.h describes. */
+text probe_plan(arena *memory, const probe_setup *setup, const probe_files *files);
+
+#endif

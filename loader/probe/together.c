@@ -1,0 +1,146 @@
+#include "probe/together.h"
+
+#include "probe/trial.h"
+
+enum {
+    MOST_LEFT_OUT = 32,
+    MOST_SOUGHT = 4 /* members of a group that are found one by one */
+};
+
+/* After a failure every trial seems to survive, so searches end by themselves. */
+typedef struct search {
+    const probe_setup *setup;
+    arena *memory;
+    probe_trial trial; /* the latest */
+    mcaload_status status;
+    mcaload_error *error;
+} search;
+
+static bool ends_early(search *state, const probe_files *files)
+{
+    if (!state->status)
+        state->status =
+            probe_trial_run(state->setup, files, state->setup->target->files.whole.habits.lazy,
+                            &state->trial, state->error);
+    return !state->status && state->trial.ended_early;
+}
+
+static bool dies(search *state, const probe_files *files)
+{
+    return files->count && ends_early(state, files) &&
+           probe_is_fatal(&state->trial.seen[state->trial.last]);
+}
+
+/* The `count` files at `first`, and then `rest`. */
+static probe_files join(arena *memory, const probe_file *first, size_t count,
+                        const probe_files *rest)
+{
+    probe_files all = {0};
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(memory, &all, first[i]);
+    VEC_EACH(file, rest)
+        VEC_PUSH(memory, &all, *file);
+    return all;
+}
+
+/* The first `count` files kill the process when `group` follows them. Gives the fewest that do. */
+static size_t shortest_start(search *state, const probe_files *files, size_t count,
+                             const probe_files *group)
+{
+    for (size_t safe = 0; safe + 1 < count;) {
+        const size_t middle = safe + (count - safe) / 2;
+        const probe_files tried = join(state->memory, files->items, middle, group);
+        *(dies(state, &tried) ? &count : &safe) = middle;
+    }
+    return count;
+}
+
+/* The files have just died in the latest trial. Gives those that it takes, last found first. */
+static probe_files narrow(search *state, const probe_files *files)
+{
+    const size_t last = state->trial.last;
+    /* Later files have had no part in a death during a load. */
+    const bool loading = !state->trial.seen[last].unloading;
+    probe_files group = join(state->memory, files->items + last, loading, &(probe_files){0});
+    size_t count = loading ? last : files->count;
+    while (count && group.count < MOST_SOUGHT) {
+        count = shortest_start(state, files, count, &group) - 1;
+        group = join(state->memory, files->items + count, 1, &group);
+        if (dies(state, &group))
+            return group;
+    }
+    return join(state->memory, files->items, count, &group);
+}
+
+static process_modes modes_of(search *state, probe_files *group)
+{
+    const bool global = state->setup->target->files.whole.mode == MCALOAD_MODE_GLOBAL;
+    VEC_EACH(file, group)
+        file->global = !global;
+    return dies(state, group) ? IN_ONE_NAMESPACE : global ? IN_GLOBAL : IN_LOCAL;
+}
+
+/* The files have just died in the latest trial. Gives the victim. */
+static process_plugin *explain_death(search *state, const probe_files *files)
+{
+    process_plugin *victim = files->items[state->trial.last].plugin;
+    probe_clash *clash = ARENA_NEW(state->memory, probe_clash);
+    if (!clash)
+        return victim;
+    *clash =
+        (probe_clash){.death = state->trial.seen[state->trial.last], .modes = IN_ONE_NAMESPACE};
+    probe_files group = narrow(state, files);
+    /* Once more, since a death by chance would have misled the search. */
+    if (group.count > 1 && dies(state, &group)) {
+        victim = group.items[state->trial.last].plugin;
+        clash->death = state->trial.seen[state->trial.last];
+        VEC_EACH(file, &group)
+            VEC_PUSH(state->memory, &clash->group, file->plugin);
+        clash->modes = modes_of(state, &group);
+    }
+    victim->probe.clash = clash;
+    return victim;
+}
+
+static void leave_out(probe_files *files, const process_plugin *plugin)
+{
+    size_t kept = 0;
+    VEC_EACH(file, files)
+        if (file->plugin != plugin)
+            files->items[kept++] = *file;
+    files->count = kept;
+}
+
+static void reverse(probe_files *files)
+{
+    for (size_t i = 0; i < files->count / 2; i++) {
+        const probe_file first = files->items[i];
+        files->items[i] = files->items[files->count - 1 - i];
+        files->items[files->count - 1 - i] = first;
+    }
+}
+
+mcaload_status probe_together(const probe_setup *setup, probe_files *files, mcaload_error *error)
+{
+    search state = {.setup = setup, .memory = setup->target->memory, .error = error};
+    for (int orders = 0, left_out = 0; files->count > 1 && left_out < MOST_LEFT_OUT;) {
+        if (ends_early(&state, files)) {
+            process_plugin *plugin = probe_is_fatal(&state.trial.seen[state.trial.last])
+                                         ? explain_death(&state, files)
+                                         : files->items[state.trial.last].plugin;
+            plugin->probe.loads_with_others = false;
+            leave_out(files, plugin);
+            left_out++;
+            continue;
+        }
+        if (state.status)
+            break;
+        for (size_t i = 0; i < files->count; i++)
+            files->items[i].plugin->probe.loads_with_others |=
+                state.trial.seen[i].end == PROBE_LOADED;
+        if (++orders == 2)
+            break;
+        reverse(files);
+    }
+    return state.status;
+}

@@ -1,0 +1,261 @@
+/* The child is the command run afresh, so that LD_PRELOAD takes effect and so that LD_DEBUG makes
+ * ld.so announce each file that it relocates or initialises: the last one announced is to blame. */
+#include "probe/trial.h"
+
+#include "probe/child.h"
+#include "probe/protocol.h"
+#include "isolate/stub.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    LOADER_GAVE_UP = 127,
+    MOST_RECORDS = 256
+};
+
+/* What ld.so is doing. */
+typedef struct activity {
+    char path[4096];
+    bool relocating;
+} activity;
+
+typedef struct hearing {
+    arena *memory;
+    const probe_setup *setup;
+    const probe_files *files;
+    text plan;
+    int flags;
+    probe_trial *trial;
+
+    probe_stage stage;
+    activity now;
+    activity outer; /* the constructor that has called dlopen, until that returns */
+    char said[256];
+    const char *trouble, *no_host;
+    bool used_program;
+} hearing;
+
+static int start_child(void *data, int records)
+{
+    const hearing *state = data;
+    arena *memory = state->memory;
+    const int plan =
+        stub_open(&(stub){"probe", (const unsigned char *)state->plan.bytes, state->plan.length});
+    if (plan < 0)
+        return dprintf(records, "%c 0 a memory file cannot be made: %s\n", RECORD_TROUBLE,
+                       strerror(errno)) < 0;
+    fcntl(plan, F_SETFD, 0);
+    fcntl(records, F_SETFD, 0);
+    setenv("LD_DEBUG", "files,reloc", 1);
+    unsetenv("LD_DEBUG_OUTPUT");
+    if (*state->setup->preloads)
+        setenv("LD_PRELOAD", state->setup->preloads, 1);
+    if (*state->setup->library_path)
+        setenv("LD_LIBRARY_PATH", state->setup->library_path, 1);
+    VEC_EACH(variable, &state->setup->variables) {
+        const size_t length = strcspn(*variable, "=");
+        setenv(text_slice(memory, *variable, length), *variable + length + 1, 1);
+    }
+    execl("/proc/self/exe", "mcaload", PROBE_CHILD_FLAG, text_format(memory, "%d", records),
+          text_format(memory, "%d", plan), text_format(memory, "%d", state->flags), NULL);
+    return dprintf(records, "%c 0 /proc/self/exe cannot be run: %s\n", RECORD_TROUBLE,
+                   strerror(errno)) < 0;
+}
+
+static const char *after(const char *line, const char *prefix)
+{
+    return text_starts(line, prefix) ? line + strlen(prefix) : NULL;
+}
+
+static void add_trace(arena *memory, probe_traces *traces, const char *what, const char *library)
+{
+    if (traces->count < MOST_RECORDS)
+        VEC_PUSH(memory, traces,
+                 (probe_trace){text_copy(memory, what), text_copy(memory, library)});
+}
+
+/* A plugin can write to any descriptor, so a line may be anything. */
+static void hear_record(hearing *state, const char *line)
+{
+    arena *memory = state->memory;
+    char *rest;
+    const size_t file = strtoul(line + (*line != '\0'), &rest, 10);
+    if (file >= state->files->count || *rest++ != ' ')
+        return;
+    process_probe *probe = &state->trial->seen[file];
+    switch ((probe_record)*line) {
+    case RECORD_TROUBLE:
+        state->trouble = text_copy(memory, rest);
+        break;
+    case RECORD_NO_HOST:
+        state->no_host = text_copy(memory, rest);
+        break;
+    case RECORD_USED_PROGRAM:
+        state->used_program = true;
+        break;
+    case RECORD_REFUSED:
+        probe->end = PROBE_SKIPPED;
+        probe->how = text_copy(memory, rest);
+        break;
+    case RECORD_GLOBAL:
+        if (probe->made_global.count < MOST_RECORDS)
+            VEC_PUSH(memory, &probe->made_global, text_copy(memory, rest));
+        break;
+    case RECORD_HANDLER: {
+        const char *name = child_signal_name((int)strtol(rest, &rest, 10));
+        add_trace(memory, &probe->handlers, name, rest + (*rest == ' '));
+        break;
+    }
+    case RECORD_FLOAT:
+        add_trace(memory, &probe->float_changes, rest, state->files->items[file].path);
+        break;
+    }
+}
+
+static void begin_activity(hearing *state, const char *path, const char *suffix, bool relocating)
+{
+    const size_t length = strlen(path) - (text_ends(path, suffix) ? strlen(suffix) : 0);
+    if (relocating && !state->now.relocating && !*state->outer.path)
+        state->outer = state->now;
+    (void)snprintf(state->now.path, sizeof state->now.path, "%.*s", (int)length, path);
+    state->now.relocating = relocating;
+}
+
+static void hear_loader(hearing *state, const char *line)
+{
+    const char *path;
+    if (state->stage == STAGE_CLOSE) {
+        if ((path = after(line, "calling fini: ")))
+            begin_activity(state, path, " [0]", false);
+    } else if ((path = after(line, "calling init: "))) {
+        begin_activity(state, path, " [0]", false);
+    } else if ((path = after(line, "relocation processing: "))) {
+        begin_activity(state, path, " (lazy)", true);
+    } else if (after(line, "opening file=") && *state->outer.path) {
+        state->now = state->outer;
+        *state->outer.path = '\0';
+    }
+}
+
+static void hear_stage(hearing *state, const char *numbers)
+{
+    char *rest;
+    state->stage = (probe_stage)(strtoul(numbers, &rest, 10) % (STAGE_DONE + 1));
+    state->trial->last = strtoul(rest, NULL, 10) % state->files->count;
+    state->now.relocating = false;
+    *state->now.path = *state->outer.path = *state->said = '\0';
+}
+
+/* Stages come on the same stream as ld.so's lines, which keeps them in order. Those start with a
+ * process number, a colon and a tab. */
+static void hear_output(hearing *state, const char *line)
+{
+    const char *mark = strstr(line, PROBE_CHILD_FLAG " ");
+    const char *digits = line + strspn(line, " ");
+    const char *body = after(digits + strspn(digits, "0123456789"), ":\t");
+    if (mark)
+        hear_stage(state, mark + strlen(PROBE_CHILD_FLAG " "));
+    else if (body)
+        hear_loader(state, body);
+    else if (*line)
+        (void)snprintf(state->said, sizeof state->said, "%s", line);
+}
+
+static void hear(void *data, child_channel channel, const char *line)
+{
+    (channel == CHILD_RECORD ? hear_record : hear_output)(data, line);
+}
+
+static const char *tell_end(const hearing *state, child_result result)
+{
+    arena *memory = state->memory;
+    if (state->used_program)
+        return "uses the host program, which is not run";
+    if (result.end == CHILD_TIMED_OUT)
+        return text_format(memory, "stalls for over %g s", state->setup->timeout);
+    return result.end == CHILD_KILLED
+               ? text_format(memory, "dies of %s", child_signal_name(result.code))
+               : text_format(memory, "exits with status %d", result.code);
+}
+
+/* Why an early end is no fault of the files, or NULL if it is. */
+static const char *excuse_for(const hearing *state, child_result result)
+{
+    arena *memory = state->memory;
+    const char *running = *state->now.path ? path_name(state->now.path) : "it";
+    if (state->no_host)
+        return text_format(memory, "the host's libraries do not load: %s", state->no_host);
+    if (state->stage == STAGE_HOST)
+        return text_format(memory, "the process %s while the host's libraries load%s%s",
+                           tell_end(state, result), *state->said ? ": " : "", state->said);
+    if (state->used_program)
+        return text_format(memory, "%s %s", running, tell_end(state, result));
+    /* The rules weigh undefined names. This one is of a library that a constructor opened, or of a
+     * sibling that is not loaded. */
+    if (result.end == CHILD_EXITED && result.code == LOADER_GAVE_UP &&
+        strstr(state->said, "undefined symbol"))
+        return text_copy(memory, state->said);
+    return NULL;
+}
+
+static void conclude(const hearing *state, child_result result)
+{
+    probe_trial *trial = state->trial;
+    process_probe *probe = &trial->seen[trial->last];
+    trial->no_host = state->no_host || state->stage == STAGE_HOST;
+    if (state->stage == STAGE_DONE && !trial->no_host)
+        return;
+    const char *excuse = excuse_for(state, result);
+    if (excuse && state->stage == STAGE_CLOSE)
+        return;
+    trial->ended_early = true;
+    if (excuse) {
+        *probe = (process_probe){.end = PROBE_SKIPPED, .how = excuse};
+        return;
+    }
+    probe->end = result.end == CHILD_TIMED_OUT ? PROBE_HUNG : PROBE_CRASHED;
+    probe->how = tell_end(state, result);
+    probe->library = *state->now.path ? text_copy(state->memory, state->now.path) : NULL;
+    probe->said = *state->said ? text_copy(state->memory, state->said) : NULL;
+    probe->relocating = state->now.relocating;
+    probe->unloading = state->stage == STAGE_CLOSE;
+}
+
+mcaload_status probe_trial_run(const probe_setup *setup, const probe_files *files, bool lazy,
+                               probe_trial *trial, mcaload_error *error)
+{
+    arena *memory = setup->target->memory, scratch = {0};
+    const process *whole = &setup->target->files.whole;
+    const bool deep = whole->habits.deepbind && whole->mode != MCALOAD_MODE_NAMESPACE;
+    *trial = (probe_trial){.seen = ARENA_ARRAY(memory, process_probe, files->count)};
+    hearing state = {.memory = memory,
+                     .setup = setup,
+                     .files = files,
+                     .plan = probe_plan(&scratch, setup, files),
+                     .flags = (lazy ? RTLD_LAZY : RTLD_NOW) | (deep ? RTLD_DEEPBIND : 0),
+                     .trial = trial};
+    if (memory->failed || scratch.failed) {
+        arena_free(&scratch);
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < files->count; i++)
+        trial->seen[i].end = PROBE_LOADED;
+    const child_result result = child_run(&(child_task){start_child, hear, &state, setup->timeout});
+    arena_free(&scratch);
+    if (result.end == CHILD_NOT_STARTED)
+        return FAIL(error, MCALOAD_ERR_SYSTEM,
+                    "cannot start a process for --probe: %s; raise the limits (ulimit -u, -n)",
+                    strerror(result.code));
+    if (state.trouble)
+        return FAIL(error, MCALOAD_ERR_SYSTEM,
+                    "--probe could probe nothing, since %s; check that /proc is mounted and the "
+                    "limits (ulimit -a), or leave --probe out",
+                    state.trouble);
+    conclude(&state, result);
+    return MCALOAD_OK;
+}

@@ -1,0 +1,130 @@
+#include "rules/engine/culprits.h"
+
+/* Plugins, each once, from groups that are mostly the same few. */
+typedef struct plugin_set {
+    process_plugins members;
+    map groups;
+} plugin_set;
+
+/* The plugins that want one definition. */
+typedef struct side {
+    const link_object *definer;
+    plugin_set wanting;
+    bool has_host; /* which cannot be left out */
+} side;
+
+static int compare_plugins(const void *a, const void *b)
+{
+    const size_t left = (*(process_plugin *const *)a)->number,
+                 right = (*(process_plugin *const *)b)->number;
+    return (left > right) - (left < right);
+}
+
+static void add_group(arena *memory, plugin_set *set, const process_group *group)
+{
+    for (; group && map_add(memory, &set->groups, &group, sizeof group); group = group->older)
+        VEC_PUSH(memory, &set->members, group->newest);
+}
+
+static process_plugins members_of(plugin_set *set)
+{
+    process_plugins *list = &set->members;
+    VEC_SORT(list, compare_plugins);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (!kept || list->items[i] != list->items[kept - 1])
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+    return *list;
+}
+
+typedef struct sides {
+    map by_file;
+    VEC(side *) all;
+} sides;
+
+static void join_side(arena *memory, sides *known, const process_group *group,
+                      const link_object *definer)
+{
+    side *own = map_get(&known->by_file, &definer->file, sizeof definer->file);
+    if (!own && (own = ARENA_NEW(memory, side)) && VEC_PUSH(memory, &known->all, own)) {
+        own->definer = definer;
+        map_put(memory, &known->by_file, &definer->file, sizeof definer->file, own);
+    }
+    if (!own)
+        return;
+    own->has_host |= !group;
+    add_group(memory, &own->wanting, group);
+}
+
+/* Between equals, keep the library and not the plugin that has borrowed its names. */
+static bool outweighs(const side *a, const side *b)
+{
+    if (a->has_host != b->has_host)
+        return a->has_host;
+    if (a->wanting.members.count != b->wanting.members.count)
+        return a->wanting.members.count > b->wanting.members.count;
+    return a->definer->loader && !b->definer->loader;
+}
+
+/* Where siblings clash, one side may stay. */
+static process_plugins all_but_one_side(arena *memory, const rule_finding *finding)
+{
+    sides known = {0};
+    VEC_EACH(one, &finding->cases) {
+        join_side(memory, &known, one->plugins, one->meant.object);
+        join_side(memory, &known, one->others, one->landed.object);
+    }
+    const side *kept = NULL;
+    VEC_EACH(each, &known.all) {
+        members_of(&(*each)->wanting);
+        kept = !kept || outweighs(*each, kept) ? *each : kept;
+    }
+    plugin_set rest = {0};
+    for (size_t i = 0; kept && !memory->failed && i < finding->cases.count; i++) {
+        const rule_case *one = &finding->cases.items[i];
+        if (one->meant.object->file != kept->definer->file || !one->other)
+            add_group(memory, &rest, one->plugins);
+        if (one->landed.object->file != kept->definer->file)
+            add_group(memory, &rest, one->others);
+    }
+    return members_of(&rest);
+}
+
+void culprits_find(arena *memory, rule_finding *finding)
+{
+    plugin_set plugins = {0}, siblings = {0};
+    VEC_EACH(one, &finding->cases) {
+        add_group(memory, &plugins, one->plugins);
+        add_group(memory, &siblings, one->others);
+    }
+    finding->culprits = finding->plugins = members_of(&plugins);
+    finding->siblings = members_of(&siblings);
+    if (!finding->siblings.count || finding->broken->spares_siblings)
+        return;
+    const process_plugins rest = all_but_one_side(memory, finding);
+    if (rest.count <= finding->plugins.count)
+        finding->culprits = rest;
+    if (finding->broken->names_every_captor && finding->siblings.count < finding->culprits.count)
+        finding->culprits = finding->siblings;
+}
+
+static bool all_marked(const process_plugins *plugins, const bool *left_out)
+{
+    VEC_EACH(plugin, plugins)
+        if (!left_out[(*plugin)->number])
+            return false;
+    return true;
+}
+
+bool culprits_mark(const rule_finding *finding, bool *left_out)
+{
+    if (!finding->culprits.count)
+        return false;
+    if (all_marked(&finding->plugins, left_out) ||
+        (finding->broken->names_every_captor && all_marked(&finding->siblings, left_out)))
+        return true;
+    VEC_EACH(plugin, &finding->culprits)
+        left_out[(*plugin)->number] = true;
+    return true;
+}

@@ -1,0 +1,136 @@
+#include "rules/engine/pass.h"
+
+#include "ldso/pins.h"
+#include "model/namespace.h"
+#include "rules/engine/culprits.h"
+#include "rules/evidence/evidence.h"
+#include "rules/engine/cases.h"
+#include "rules/table.h"
+
+static bool applies(const rules_pass *pass, const rule *one)
+{
+    return !pass->memory->failed && (!pass->loading || one->loading.line);
+}
+
+static link_definition find_meant(const link_load *load, const link_binding *link)
+{
+    elf_query real = link->query;
+    real.real_only = true;
+    if (link->reference->uses & ELF_USE_COPY)
+        return link->landed;
+    const link_definition own = link_find_linked(load->space->world, link->referrer, &real);
+    /* An optional hook that the referrer does not link means whatever is there. */
+    return own.object || elf_symbol_is_weak(link->reference->symbol)
+               ? own
+               : link_find(&load->scope, &real);
+}
+
+rule_binding rules_prepare(const rules_pass *pass, process_plugin *plugin, const link_load *load,
+                           const link_binding *link)
+{
+    const elf_query *query = &link->query;
+    rule_binding binding = {load,
+                            *link,
+                            {.plugin = plugin,
+                             .object = link->referrer,
+                             .subject = query->name,
+                             .version = query->version ? query->version->name : NULL,
+                             .landed = link_behind_program(load->space, link->landed),
+                             .modes = IN_ANY_MODE,
+                             .observed = plugin && plugin->observed}};
+    /* A pin says what is meant. Only one that is supposed overrules what was observed. */
+    link_world *world = load->space->world;
+    const link_definition pinned =
+        link_pins_find(world->pins, world, link->referrer, link->reference->symbol);
+    if (pinned.object && world->pins->supposed)
+        binding.link.landed = binding.facts.landed = pinned;
+    link_object *landed = binding.facts.landed.object;
+    if (!landed)
+        return binding;
+    binding.facts.meant =
+        link_behind_program(load->space, pinned.object ? pinned : find_meant(load, link));
+    if (pass->process->mode != MCALOAD_MODE_NAMESPACE && landed->resident &&
+        (landed->sibling || link_is_global(load->space, landed)))
+        binding.facts.modes = IN_ONE_NAMESPACE;
+    return binding;
+}
+
+void rules_apply_to_binding(rules_pass *pass, const rule_binding *binding)
+{
+    if (pass->process->mode == MCALOAD_MODE_NAMESPACE &&
+        namespace_leaves_to_sanitizer(pass->process, &binding->link, binding->facts.meant))
+        return;
+    const rule *one;
+    for (size_t i = 0; (one = rules_at(i)); i++)
+        if (one->on_binding && applies(pass, one) && one->on_binding(pass, binding))
+            return;
+}
+
+void rules_apply_to_files(rules_pass *pass, process_plugin *plugin)
+{
+    const rule *one;
+    for (size_t i = 0; (one = rules_at(i)); i++) {
+        if (!applies(pass, one))
+            continue;
+        if (one->on_plugin && process_can_load(plugin))
+            one->on_plugin(pass, plugin);
+        for (size_t j = 0; one->on_fault && j < plugin->load->faults.count; j++)
+            one->on_fault(pass, plugin, &plugin->load->faults.items[j]);
+    }
+}
+
+static void apply_to_each(rules_pass *pass, process_plugin *plugin, const link_bindings *links)
+{
+    VEC_EACH(link, links) {
+        const rule_binding binding = rules_prepare(pass, plugin, plugin->load, link);
+        rules_apply_to_binding(pass, &binding);
+    }
+}
+
+void rules_apply_to_plugin(rules_pass *pass, process_plugin *plugin)
+{
+    rules_apply_to_files(pass, plugin);
+    if (!process_can_load(plugin))
+        return;
+    if (!plugin->observed) {
+        const link_bindings predicted = link_relocate(plugin->load);
+        apply_to_each(pass, plugin, &predicted);
+    }
+    apply_to_each(pass, plugin, &plugin->bindings);
+}
+
+int rules_compare_findings(const void *a, const void *b)
+{
+    const rule_finding *left = *(rule_finding *const *)a, *right = *(rule_finding *const *)b;
+    if (left->severity != right->severity)
+        return (int)right->severity - (int)left->severity;
+    if (left->rank != right->rank)
+        return left->rank < right->rank ? -1 : 1;
+    return (left->number > right->number) - (left->number < right->number);
+}
+
+static void complete(const rules_pass *pass, rule_finding *finding)
+{
+    while (rules_at(finding->rank) && rules_at(finding->rank) != finding->broken)
+        finding->rank++;
+    VEC_EACH(one, &finding->cases) {
+        finding->modes |= one->modes;
+        finding->observed |= one->observed;
+    }
+    culprits_find(pass->memory, finding);
+}
+
+void rules_finish(rules_pass *pass)
+{
+    const rule *one;
+    for (size_t i = 0; (one = rules_at(i)); i++)
+        if (one->on_process && applies(pass, one))
+            one->on_process(pass);
+    evidence_close(pass);
+    rules_gather(pass);
+    VEC_EACH(finding, &pass->findings)
+        complete(pass, *finding);
+    if (pass->memory->failed)
+        pass->findings.count = 0;
+    VEC_SORT(&pass->findings, rules_compare_findings);
+}

@@ -1,0 +1,189 @@
+#include "rules/engine/phrase.h"
+
+#include "elf/demangle.h"
+#include "model/name_index.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MOST_SYMBOLS = 3
+};
+
+const char *pick_file(const rule_case *one)
+{
+    return path_name(rule_case_path(one));
+}
+
+const char *pick_plugin(const rule_case *one)
+{
+    return one->plugin ? path_name(one->plugin->path) : NULL;
+}
+
+const char *pick_meant(const rule_case *one)
+{
+    return one->meant.object ? path_name(one->meant.object->path) : NULL;
+}
+
+const char *pick_landed(const rule_case *one)
+{
+    return one->landed.object ? path_name(one->landed.object->path) : NULL;
+}
+
+const char *pick_subject(const rule_case *one)
+{
+    return one->subject;
+}
+
+const char *pick_remark(const rule_case *one)
+{
+    return one->remark;
+}
+
+void phrase_add_distinct(arena *memory, map *seen, string_vec *names, const char *name)
+{
+    if (name && map_add(memory, seen, name, strlen(name)))
+        VEC_PUSH(memory, names, name);
+}
+
+string_vec phrase_pick(const rules_pass *pass, const rule_finding *finding, phrase_picker *pick)
+{
+    string_vec names = {0};
+    map seen = {0};
+    VEC_EACH(one, &finding->cases)
+        phrase_add_distinct(pass->memory, &seen, &names, pick(one));
+    return names;
+}
+
+string_vec phrase_plugins(const rules_pass *pass, const rule_finding *finding)
+{
+    string_vec names = {0};
+    map seen = {0};
+    VEC_EACH(plugin, &finding->plugins)
+        phrase_add_distinct(pass->memory, &seen, &names, path_name((*plugin)->path));
+    return names;
+}
+
+static const char *list_some(arena *memory, const string_vec *names, size_t total)
+{
+    text list = {.memory = memory};
+    for (size_t i = 0; i < names->count; i++)
+        text_add(&list, "%s%s", i == 0 ? "" : i + 1 == total ? " and " : ", ", names->items[i]);
+    if (names->count < total)
+        text_add(&list, " and %zu more", total - names->count);
+    return text_string(&list);
+}
+
+size_t phrase_shown(const rules_pass *pass, size_t count, size_t most)
+{
+    return pass->verbose || count <= most ? count : most;
+}
+
+const char *phrase_list(const rules_pass *pass, const string_vec *names, size_t most)
+{
+    const string_vec shown = {.items = names->items,
+                              .count = phrase_shown(pass, names->count, most)};
+    return list_some(pass->memory, &shown, names->count);
+}
+
+const char *phrase_agree(const rules_pass *pass, const string_vec *names, const char *singular,
+                         const char *plural)
+{
+    if (names->count > 2)
+        return text_format(pass->memory, "%zu files %s", names->count, plural);
+    return text_format(pass->memory, "%s %s", phrase_list(pass, names, 2),
+                       names->count == 1 ? singular : plural);
+}
+
+void phrase_add_row(const rules_pass *pass, rule_finding *finding, const char *label,
+                    const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const rule_row row = {label, text_vformat(pass->memory, format, arguments)};
+    va_end(arguments);
+    VEC_PUSH(pass->memory, &finding->evidence, row);
+}
+
+void phrase_add_symbols(const rules_pass *pass, rule_finding *finding, const char *remark)
+{
+    arena *memory = pass->memory;
+    const size_t total = finding->symbols.count;
+    string_vec shown = {0};
+    /* Where some are left out it is by the dozen: a short list is worth reading whole. */
+    for (size_t i = 0;
+         i < (total <= 2 * (size_t)MOST_SYMBOLS ? total : phrase_shown(pass, total, MOST_SYMBOLS));
+         i++) {
+        const rule_symbol *symbol = &finding->symbols.items[i];
+        text one = {.memory = memory};
+        text_add(&one, "%s", symbol->demangled ? symbol->demangled : symbol->name);
+        if (symbol->version)
+            text_add(&one, "@%s", symbol->version);
+        if (symbol->kind)
+            text_add(&one, " (%s)", symbol->kind);
+        VEC_PUSH(memory, &shown, text_string(&one));
+    }
+    if (total)
+        phrase_add_row(pass, finding, "symbols", "%s%s%s", list_some(memory, &shown, total),
+                       remark ? "; " : "", remark ? remark : "");
+}
+
+const char *phrase_symbol(const rules_pass *pass, const char *symbol)
+{
+    const char *demangled = elf_demangle(pass->memory, symbol, pass->demangle);
+    return demangled ? demangled : symbol;
+}
+
+void phrase_add_files(const rules_pass *pass, rule_finding *finding, const string_vec *names)
+{
+    if (names->count > 2)
+        phrase_add_row(pass, finding, "files", "%s", phrase_list(pass, names, PHRASE_MOST_FILES));
+}
+
+const char *phrase_path(rules_pass *pass, const char *path)
+{
+    arena *memory = pass->memory;
+    const size_t length = (size_t)(path_name(path) - path);
+    const char **real = map_get(&pass->real_directories, path, length);
+    if (!real && (real = ARENA_NEW(memory, const char *))) {
+        *real = link_real_path(memory, path_directory(memory, path));
+        map_put(memory, &pass->real_directories, path, length, real);
+    }
+    return real ? path_join(memory, *real, path_name(path)) : path;
+}
+
+bool phrase_has_room(const rules_pass *pass, rule_finding *finding, const char *label, size_t shown,
+                     size_t most)
+{
+    if (shown == most && !pass->verbose)
+        phrase_add_row(pass, finding, label, "and more, which --verbose shows");
+    return shown < most || pass->verbose;
+}
+
+void phrase_add_affected(const rules_pass *pass, rule_finding *finding)
+{
+    const string_vec plugins = phrase_plugins(pass, finding);
+    if (plugins.count > 1 && finding->cases.items->object && finding->cases.items->object->loader)
+        phrase_add_row(pass, finding, "affects", "%s",
+                       phrase_list(pass, &plugins, PHRASE_MOST_ROWS));
+}
+
+/* A mismatch of type or size turns a wrong answer into a crash. */
+void phrase_add_mismatch(const rules_pass *pass, rule_finding *finding)
+{
+    VEC_EACH(one, &finding->cases) {
+        const Elf64_Sym *meant = one->meant.symbol, *landed = one->landed.symbol;
+        if (!process_shapes_differ(meant, landed))
+            continue;
+        const char *name = phrase_symbol(pass, one->subject);
+        if (elf_symbol_is_code(meant) != elf_symbol_is_code(landed))
+            phrase_add_row(pass, finding, "differs", "%s is %s in %s but %s in %s", name,
+                           elf_symbol_is_code(meant) ? "code" : "data", pick_meant(one),
+                           elf_symbol_is_code(landed) ? "code" : "data", pick_landed(one));
+        else
+            phrase_add_row(pass, finding, "differs",
+                           "%s has %" PRIu64 " bytes in %s but %" PRIu64 " in %s", name,
+                           meant->st_size, pick_meant(one), landed->st_size, pick_landed(one));
+        return;
+    }
+}

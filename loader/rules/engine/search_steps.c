@@ -1,0 +1,68 @@
+#include "rules/engine/search_steps.h"
+
+enum {
+    MOST_IN_A_ROW = 6
+};
+
+const char *search_route_name(arena *memory, link_route route)
+{
+    static const char *const kinds[] = {[LINK_BY_PATH] = "the name is a path",
+                                        [LINK_BY_RPATH] = "RPATH",
+                                        [LINK_BY_LIBRARY_PATH] = "LD_LIBRARY_PATH",
+                                        [LINK_BY_RUNPATH] = "RUNPATH",
+                                        [LINK_BY_CACHE] = "ld.so.cache",
+                                        [LINK_BY_SYSTEM] = "system"};
+    return route.owner
+               ? text_format(memory, "%s of %s", kinds[route.kind], path_name(route.owner->path))
+               : kinds[route.kind];
+}
+
+static const char *tell(arena *memory, const link_step *step, const link_object *requester)
+{
+    const char *asker = requester ? path_name(requester->path) : "";
+    switch (step->outcome) {
+    case LINK_ABSENT:
+        if (step->directory)
+            return text_format(memory, "not in %s", step->directory);
+        if (step->route.kind == LINK_BY_PATH)
+            return text_format(memory, "nothing usable at %s", step->path);
+        return step->path ? "its entry is of no use" : "no entry";
+    case LINK_NO_DIRECTORY:
+        return text_format(memory, "no directory %s", step->directory);
+    case LINK_UNSET:
+        return "not set";
+    case LINK_OVERRULED:
+        return text_format(memory, "not used, since %s has a RUNPATH", asker);
+    case LINK_NOT_INHERITED:
+        return "not used, since a RUNPATH is not inherited";
+    case LINK_BARRED:
+        return text_format(memory, "not used, since %s is linked with -z nodefaultlib", asker);
+    default:
+        return text_format(memory, "skips %s, which %s", step->path, step->file->problem.cause);
+    }
+}
+
+static bool lacks_it(const link_step *step, link_route route)
+{
+    return step->outcome == LINK_ABSENT && step->directory && step->route.kind == route.kind &&
+           step->route.owner == route.owner;
+}
+
+string_vec search_steps_tell(arena *memory, const link_steps *steps, const link_object *requester)
+{
+    string_vec rows = {0};
+    for (size_t i = 0; i < steps->count;) {
+        const link_step *first = &steps->items[i++];
+        if (first->outcome == LINK_CHOSEN || first->outcome == LINK_SHADOWED)
+            continue;
+        text row = {.memory = memory};
+        text_add(&row, "%s: %s", search_route_name(memory, first->route),
+                 tell(memory, first, requester));
+        for (int joined = 1; lacks_it(first, first->route) && joined < MOST_IN_A_ROW &&
+                             i < steps->count && lacks_it(&steps->items[i], first->route);
+             joined++)
+            text_add(&row, ", %s", steps->items[i++].directory);
+        VEC_PUSH(memory, &rows, text_string(&row));
+    }
+    return rows;
+}

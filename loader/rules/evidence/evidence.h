@@ -1,0 +1,57 @@
+/* What the files show about a name that lands where it was not meant. Real software interposes all
+ * the time, so that alone is no fault; but with no evidence of innocence it is one. */
+#ifndef RULES_EVIDENCE_EVIDENCE_H
+#define RULES_EVIDENCE_EVIDENCE_H
+
+#include "rules/rule.h"
+
+/* The `kind` of such a case. */
+typedef enum evidence_kind {
+    EVIDENCE_NONE,
+    EVIDENCE_TWIN,        /* the same code or constants */
+    EVIDENCE_TWIN_STATE,  /* the same, but each copy has writable data of its own */
+    EVIDENCE_KNOWN_NAME,  /* a hook or a common block */
+    EVIDENCE_STAND_IN,    /* a copy of a common function, or another implementation of a standard */
+    EVIDENCE_UNUSED,      /* a known clash, on a path that plugins do not take */
+    EVIDENCE_FAMILY,      /* one of a vendor's layers replaces a part of another */
+    EVIDENCE_WIDTH,       /* a BLAS for 64-bit integers, and one for 32 */
+    EVIDENCE_PLACEHOLDER, /* the host's variable is meant to win */
+    EVIDENCE_ALLOCATOR,   /* operator new is replaced for a part of the process */
+    EVIDENCE_VERSION,     /* a library defines it under the version of one that it links */
+    EVIDENCE_LIKE_DATA,   /* tables that are equal as far as they could be compared */
+    EVIDENCE_PROGRAM,     /* the program replaces a part of a library that it was linked with */
+    EVIDENCE_WEAK_RIVAL,  /* two plugins have weak definitions that differ */
+    EVIDENCE_STRING_ABI /* one name for templates that were built for two layouts of std::string */
+} evidence_kind;
+
+/* Sets the case's kind and verdict, and as its remark the fact that they rest on. */
+void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one);
+
+/* The part of that which reads no code. False if it settles nothing. */
+bool evidence_weigh_name(const process *whole, rule_case *one);
+
+/* For a case that is harmless by nature: true if it is a sibling's weak definition that displaces a
+ * weak one, and the two are shown to differ. Then it sets what evidence_weigh() does. */
+bool evidence_weigh_weak(rules_pass *pass, rule_case *one);
+
+/* Whether two definitions of the name are the same code or data, whatever state they reach. */
+bool evidence_shows_twins(rules_pass *pass, const char *name, link_definition a, link_definition b);
+
+/* Whether they are known to differ. Where code cannot be read, neither holds. */
+bool evidence_shows_difference(rules_pass *pass, const char *name, link_definition a,
+                               link_definition b);
+
+/* Whether no export of the file reaches writable data, so that a second copy of it is as good as
+ * the first. False if that cannot be shown. */
+bool evidence_shows_no_state(rules_pass *pass, const link_file *file);
+
+/* Whether it is data that stays writable. */
+bool evidence_is_variable(link_definition definition);
+
+/* Whether it is a form of operator new or operator delete. */
+bool evidence_is_allocation(const char *name);
+
+/* After comparing. A later comparison opens Capstone again. */
+void evidence_close(rules_pass *pass);
+
+#endif

@@ -1,0 +1,23 @@
+/* Names and definitions that, by their nature, do no harm when one stands in for another. */
+#ifndef RULES_EVIDENCE_HARMLESS_H
+#define RULES_EVIDENCE_HARMLESS_H
+
+#include "ldso/bind.h"
+
+bool harmless_stands_in(const link_object *referrer, const char *name, link_definition meant,
+                        link_definition landed);
+
+/* Whether the referrer's own definition is one that others are meant to override. */
+bool harmless_is_overridable(const elf_reference *reference);
+
+/* Whether both are copies of one C++ entity, emitted wherever it is used. */
+bool harmless_is_vague_linkage(const char *name, const Elf64_Sym *meant, const Elf64_Sym *landed);
+
+/* Whether it is a weak definition whose copies can be held to be equal: a C name, or a C++
+ * variable. What the compiler emits for an inline function or a class varies with its options. */
+bool harmless_only_if_alike(const char *name, const Elf64_Sym *symbol);
+
+bool harmless_is_linker_made(const char *name, const Elf64_Sym *symbol);
+bool harmless_is_standard_cxx(const char *name);
+
+#endif

@@ -1,0 +1,83 @@
+#include "rules/evidence/string_abi.h"
+
+#include "rules/evidence/evidence.h"
+#include "rules/evidence/harmless.h"
+#include "rules/engine/cases.h"
+
+#include <string.h>
+
+typedef enum layout {
+    LAYOUT_NONE,
+    LAYOUT_OLD,
+    LAYOUT_NEW,
+    LAYOUT_BOTH
+} layout;
+
+static const char layouts; /* the owner of memos */
+
+/* By the members of std::string that it takes from libstdc++. */
+static layout find_layout(const elf_object *elf)
+{
+    bool uses_cxx = false;
+    VEC_EACH(dependency, &elf->dependencies)
+        uses_cxx |= text_starts(dependency->name, "libstdc++");
+    unsigned found = LAYOUT_NONE;
+    const size_t end = !uses_cxx ? 0 : elf->hash.bloom ? elf->hash.first : elf->hash.end;
+    for (size_t i = 1; i < end && i < elf->symbol_room; i++) {
+        const char *name = elf_symbol_name(elf, &elf->symbols[i]);
+        if (elf->symbols[i].st_shndx != SHN_UNDEF || !text_starts(name, "_ZN"))
+            continue;
+        name += strlen("_ZN") + (name[3] == 'K');
+        found |= text_starts(name, "Ss")           ? LAYOUT_OLD
+                 : text_starts(name, "St7__cxx11") ? LAYOUT_NEW
+                                                   : LAYOUT_NONE;
+    }
+    return (layout)found;
+}
+
+static layout layout_of(rules_pass *pass, const link_file *file)
+{
+    bool fresh;
+    layout *known = rules_recall(pass, &layouts, &file, sizeof file, sizeof *known, &fresh);
+    if (fresh)
+        *known = find_layout(&file->elf);
+    return known ? *known : LAYOUT_NONE;
+}
+
+bool string_abi_is_mixed(rules_pass *pass)
+{
+    bool fresh, *mixed = rules_recall(pass, &layouts, "", 0, sizeof *mixed, &fresh);
+    bool seen[LAYOUT_BOTH + 1] = {false};
+    for (size_t i = 0; fresh && i < pass->process->world->files.count; i++) {
+        const link_file *file = pass->process->world->files.items[i];
+        if (!file->problem.fault)
+            seen[find_layout(&file->elf)] = true;
+    }
+    if (fresh)
+        *mixed = seen[LAYOUT_OLD] && seen[LAYOUT_NEW];
+    return mixed && *mixed;
+}
+
+/* Of the standard library's own templates, these hold a string and lack its tag. */
+static bool is_of_regex(const char *name)
+{
+    return text_starts(name, "_ZNSt8__detail8_Scanner") ||
+           text_starts(name, "_ZNKSt8__detail8_Scanner");
+}
+
+bool string_abi_clashes(rules_pass *pass, const rule_case *one)
+{
+    const char *name = one->subject;
+    if (!text_starts(name, "_ZN") || !elf_symbol_is_code(one->meant.symbol) ||
+        (harmless_is_standard_cxx(name) ? !is_of_regex(name) : pass->loading != NULL))
+        return false;
+    const layout meant = layout_of(pass, one->meant.object->file),
+                 landed = layout_of(pass, one->landed.object->file);
+    return meant && landed && (meant ^ landed) == LAYOUT_BOTH &&
+           (is_of_regex(name) || !evidence_shows_twins(pass, name, one->meant, one->landed));
+}
+
+const char *string_abi_tell(rules_pass *pass, const link_object *object)
+{
+    return layout_of(pass, object->file) == LAYOUT_OLD ? "the old" : "the C++11";
+}

@@ -1,0 +1,60 @@
+/* A library that asks for an executable stack gets one for the whole process, or is refused. */
+#include "ldso/system.h"
+#include "rules/engine/phrase.h"
+
+extern const rule rule_executable_stack;
+
+/* From glibc 2.41 on, dlopen no longer makes the stack executable for a library that asks. */
+static bool is_refused(const process *whole)
+{
+    const link_object *libc = map_get_string(&whole->host->by_name, "libc.so.6");
+    return libc && elf_defines_version(&libc->file->elf, "GLIBC_2.41") &&
+           link_tunable(whole->world, "glibc.rtld.execstack", 1) != 2;
+}
+
+static bool is_executable_already(const process *whole)
+{
+    VEC_EACH(object, &whole->host->objects)
+        if ((*object)->resident && (*object)->file->elf.executable_stack)
+            return true;
+    return false;
+}
+
+static void detect(rules_pass *pass, process_plugin *plugin)
+{
+    VEC_EACH(object, &plugin->load->added)
+        if ((*object)->file->elf.executable_stack && !(*object)->file->elf.program &&
+            !is_executable_already(pass->process))
+            rules_record(pass, &rule_executable_stack, "",
+                         (rule_case){.plugin = plugin,
+                                     .object = *object,
+                                     .modes = IN_ANY_MODE,
+                                     .verdict = !plugin->observed && is_refused(pass->process)
+                                                    ? VERDICT_CERTAIN
+                                                    : VERDICT_USUAL});
+}
+
+static const char *tell(const rules_pass *pass, const rule_case *one)
+{
+    return SAY("%s asks for an executable stack; link it with -z noexecstack", pick_file(one));
+}
+
+static void word_executable_stack(rules_pass *pass, rule_finding *finding)
+{
+    const string_vec files = phrase_pick(pass, finding, pick_file);
+    finding->headline = SAY("%s an executable stack", phrase_agree(pass, &files, "needs", "need"));
+    phrase_add_row(pass, finding, "effect", "%s",
+                   finding->cases.items->verdict == VERDICT_CERTAIN
+                       ? "this glibc's dlopen refuses that"
+                       : "every thread's stack becomes executable; SELinux "
+                         "may refuse that, and glibc 2.41 does");
+    phrase_add_files(pass, finding, &files);
+    finding->fix =
+        "link with -Wl,-z,noexecstack, and give assembly sources a .note.GNU-stack section";
+}
+
+const rule rule_executable_stack = {.name = "executable-stack",
+                                    .severity = MCALOAD_SEVERITY_WARNING,
+                                    .on_plugin = detect,
+                                    .word = word_executable_stack,
+                                    .loading = {.line = tell, .loader_decides = true}};
