@@ -1,7 +1,7 @@
 #include "audit/thread.h"
 
-#include "audit/kernel.h"
 #include "audit/arch.h"
+#include "audit/kernel.h"
 #include "audit/start.h"
 
 #include <linux/prctl.h>

@@ -59,8 +59,8 @@ static int replace_file(const char *path, const char *draft, const struct stat *
 const char *store_read_head(arena *memory, const char *path)
 {
     elf_source source;
-    elf_problem problem;
-    if (!elf_source_open(memory, path, &source, &problem))
+    elf_defect defect;
+    if (!elf_source_open(memory, path, &source, &defect))
         return NULL;
     const size_t size = source.size < HEAD_BYTES ? source.size : HEAD_BYTES;
     unsigned char *head = ARENA_ARRAY(memory, unsigned char, size + 1);
@@ -121,7 +121,7 @@ mcaload_status store_check(arena *memory, const store_kind *kind, const char *pa
         return S_ISDIR(old.st_mode) ? refuse(kind, path, EISDIR, error) : MCALOAD_OK;
     const bool has_content = exists && old.st_size;
     const char *head = has_content ? store_read_head(memory, path) : "";
-    const char *directory = path_directory(memory, link_real_path(memory, path));
+    const char *directory = path_directory(memory, ldso_real_path(memory, path));
     if (memory->failed)
         return FAIL_MEMORY(error);
     if (has_content && !(head && store_starts_with(head, kind->magic)))
@@ -135,7 +135,7 @@ mcaload_status store_check(arena *memory, const store_kind *kind, const char *pa
 mcaload_status store_write(arena *memory, const store_kind *kind, const char *path,
                            const text *content, mcaload_error *error)
 {
-    const char *real = link_real_path(memory, path); /* a link stays a link */
+    const char *real = ldso_real_path(memory, path); /* a link stays a link */
     const char *draft = text_format(memory, "%s.%ld.tmp", real, (long)getpid());
     const mcaload_status status =
         memory->failed ? FAIL_MEMORY(error) : store_check(memory, kind, path, error);

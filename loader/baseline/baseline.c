@@ -1,8 +1,8 @@
 #include "baseline/baseline.h"
 
-#include "elf/stored.h"
-#include "baseline/draft.h"
 #include "base/replace.h"
+#include "baseline/draft.h"
+#include "elf/stored.h"
 
 #include <limits.h>
 
@@ -173,7 +173,7 @@ static bool scan(arena *memory, const mentions *list, const rule_finding *findin
     bool listed = false;
     VEC_EACH(each, list) {
         mention *one = *each;
-        if (one->block->broken != finding->broken)
+        if (one->block->rule != finding->rule)
             continue;
         const bool named = mark_found(memory, one, map_get_string(one->names, sought->name));
         const bool hashed = mark_found(memory, one, map_get_string(one->hashes, sought->hash.text));
@@ -189,7 +189,7 @@ static bool lists(const baseline *accepted, const rule_finding *finding, const c
     const mentions *list = mentions_of(memory, accepted, path);
     if (!list || list->count <= MOST_SCANNED)
         return list && scan(memory, list, finding, sought);
-    uint64_t key[] = {0, (uintptr_t)list, (uintptr_t)finding->broken, finding->severity};
+    uint64_t key[] = {0, (uintptr_t)list, (uintptr_t)finding->rule, finding->severity};
     memcpy(key, sought->hash.text, sizeof *key);
     map *answers = &accepted->table->answers;
     if (map_get(answers, key, sizeof key))
@@ -225,7 +225,7 @@ static void count_pairs(arena *memory, const baseline *accepted, const rule_find
                 accepted->table->format == 1
                     ? path_name(*path)
                     : baseline_name_of(accepted->table->memory, accepted->names, *path);
-            const char *pair = tell(memory, finding->broken, file, baseline_spell(memory, name));
+            const char *pair = tell(memory, finding->rule, file, baseline_spell(memory, name));
             if (map_add(memory, &counts->seen, pair, strlen(pair)))
                 VEC_PUSH(memory, counts->told, pair);
         }
@@ -250,8 +250,7 @@ static void add_stale(arena *memory, mention *one, size_t line, const char *subj
 {
     baseline_entry *entry = ARENA_NEW(memory, baseline_entry);
     if (entry && VEC_PUSH(memory, &one->stale, entry))
-        *entry =
-            (baseline_entry){tell(memory, one->block->broken, one->file->text, subjects), line};
+        *entry = (baseline_entry){tell(memory, one->block->rule, one->file->text, subjects), line};
 }
 
 /* An entry for each line of format 1, and for each file of a block of format 2. */
@@ -285,7 +284,7 @@ baseline_entries baseline_stale(arena *memory, const baseline *accepted, bool pr
     baseline_entries stale = {0};
     for (size_t i = 0; accepted->table && i < accepted->table->all.count; i++) {
         mention *one = accepted->table->all.items[i];
-        if (one->block->broken->needs_probe && !probed)
+        if (one->block->rule->needs_probe && !probed)
             continue;
         if (!one->stale_is_current)
             find_stale(accepted->table->memory, accepted->table->format, one);

@@ -10,15 +10,15 @@ typedef struct drafter {
     map name_by_path, by_parties, by_files;
 } drafter;
 
-void baseline_paths_of(arena *memory, const rule_case *one, string_vec *paths)
+void baseline_paths_of(arena *memory, const rule_case *the_case, string_vec *paths)
 {
     paths->count = 0;
-    VEC_PUSH(memory, paths, rule_case_path(one));
-    GROUP_EACH(member, one->plugins)
+    VEC_PUSH(memory, paths, rule_case_path(the_case));
+    GROUP_EACH(member, the_case->plugins)
         VEC_PUSH(memory, paths, member->newest->path);
-    if (one->meant.object && one->landed.object) {
-        VEC_PUSH(memory, paths, one->meant.object->path);
-        VEC_PUSH(memory, paths, one->landed.object->path);
+    if (the_case->meant.object && the_case->landed.object) {
+        VEC_PUSH(memory, paths, the_case->meant.object->path);
+        VEC_PUSH(memory, paths, the_case->landed.object->path);
     }
 }
 
@@ -43,7 +43,7 @@ static baseline_block *first_with(arena *memory, map *table, baseline_block *blo
                                   const baseline_tokens *tokens)
 {
     text key = {.memory = memory};
-    text_add(&key, "%d %s ", (int)block->severity, block->broken->name);
+    text_add(&key, "%d %s ", (int)block->severity, block->rule->name);
     VEC_EACH(token, tokens)
         text_append(&key, token->text, strlen(token->text) + 1);
     baseline_block *first = map_get(table, text_string(&key), key.length);
@@ -63,16 +63,17 @@ static const char *name_of(drafter *work, const char *path)
 }
 
 /* The block for the files of a case. NULL if memory ran out. */
-static baseline_block *block_for(drafter *work, const rule_finding *finding, const rule_case *one)
+static baseline_block *block_for(drafter *work, const rule_finding *finding,
+                                 const rule_case *the_case)
 {
     /* Thousands of cases may have the same hundreds of plugins, which are then named once. */
-    const void *parties[] = {finding, rule_case_path(one), one->plugins, one->meant.object,
-                             one->landed.object};
+    const void *parties[] = {finding, rule_case_path(the_case), the_case->plugins,
+                             the_case->meant.object, the_case->landed.object};
     baseline_block *block = map_get(&work->by_parties, (const void *)parties, sizeof parties);
     if (block || !(block = ARENA_NEW(work->memory, baseline_block)))
         return block;
-    *block = (baseline_block){.broken = finding->broken, .severity = finding->severity};
-    baseline_paths_of(work->memory, one, &work->paths);
+    *block = (baseline_block){.rule = finding->rule, .severity = finding->severity};
+    baseline_paths_of(work->memory, the_case, &work->paths);
     VEC_EACH(path, &work->paths)
         VEC_PUSH(work->memory, &block->files, (baseline_token){.text = name_of(work, *path)});
     sort_distinct(&block->files);
@@ -115,7 +116,7 @@ static int compare_blocks(const void *left, const void *right)
 {
     const baseline_block *a = *(baseline_block *const *)left, *b = *(baseline_block *const *)right;
     int order = (int)b->severity - (int)a->severity;
-    order = order ? order : strcmp(a->broken->name, b->broken->name);
+    order = order ? order : strcmp(a->rule->name, b->rule->name);
     order = order ? order : compare_lists(&a->files, &b->files);
     return order ? order : compare_lists(&a->subjects, &b->subjects);
 }
@@ -126,11 +127,11 @@ baseline_content baseline_draft(arena *memory, baseline_names *names, const rule
     VEC_EACH(finding, findings) {
         if ((*finding)->severity == MCALOAD_SEVERITY_NOTE)
             continue;
-        VEC_EACH(one, &(*finding)->cases) {
-            baseline_block *block = block_for(&work, *finding, one);
+        VEC_EACH(the_case, &(*finding)->cases) {
+            baseline_block *block = block_for(&work, *finding, the_case);
             if (block)
                 VEC_PUSH(memory, &block->subjects,
-                         (baseline_token){.text = one->subject ? one->subject : ""});
+                         (baseline_token){.text = the_case->subject ? the_case->subject : ""});
         }
     }
     merge_same_subjects(memory, &work.content);

@@ -2,11 +2,11 @@
 #ifndef BASELINE_DRAFT_H
 #define BASELINE_DRAFT_H
 
-#include "baseline/names.h"
 #include "baseline/format.h"
+#include "baseline/names.h"
 
 /* Empties `paths`, and puts in every file that has a part in the case; some may come twice. */
-void baseline_paths_of(arena *memory, const rule_case *one, string_vec *paths);
+void baseline_paths_of(arena *memory, const rule_case *the_case, string_vec *paths);
 
 /* Of the errors and warnings, in an order that does not depend on theirs. */
 baseline_content baseline_draft(arena *memory, baseline_names *names,

@@ -136,7 +136,7 @@ static mcaload_status open_block(parser *in, size_t end)
                       text_format(in->memory, "there is no rule \"%.100s\"", tokens[1]));
     if (!(in->open = ARENA_NEW(in->memory, baseline_block)))
         return FAIL_MEMORY(in->error);
-    in->open->broken = broken;
+    in->open->rule = broken;
     in->open->severity =
         text_equal(tokens[0], "error") ? MCALOAD_SEVERITY_ERROR : MCALOAD_SEVERITY_WARNING;
     in->opened_at = in->line;
@@ -273,7 +273,7 @@ static void print_block(text *out, const baseline_block *block)
     const string_vec files = spell_all(memory, &block->files, false);
     const string_vec names = spell_all(memory, subjects, hashed);
     print_tokens(
-        out, text_format(memory, "%s %s", rule_severity_name(block->severity), block->broken->name),
+        out, text_format(memory, "%s %s", rule_severity_name(block->severity), block->rule->name),
         "  files", &files);
     if (hashed)
         text_add(out, "  # %zu names, from %.36s to %.36s\n", subjects->count,

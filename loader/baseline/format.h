@@ -16,7 +16,7 @@ typedef VEC(baseline_token) baseline_tokens;
 
 /* Accepts each of its subjects in each of its files. */
 typedef struct baseline_block {
-    const rule *broken;
+    const rule *rule;
     mcaload_severity severity;
     baseline_tokens files, subjects;
 } baseline_block;

@@ -8,7 +8,7 @@ static const char *real_directory(arena *memory, baseline_names *names, const ch
     const char *known = map_get_string(&names->real_directories, directory);
     if (known)
         return known;
-    const char *path = link_real_path(memory, directory);
+    const char *path = ldso_real_path(memory, directory);
     text real = {.memory = memory};
     text_add(&real, "%s%s", path, text_ends(path, "/") ? "" : "/");
     map_put_string(memory, &names->real_directories, directory, real.bytes);
@@ -60,11 +60,11 @@ void baseline_names_add_file(arena *memory, baseline_names *names, const char *p
     }
 }
 
-void baseline_names_add_process(arena *memory, baseline_names *names, const process *whole)
+void baseline_names_add_process(arena *memory, baseline_names *names, const process *model)
 {
-    VEC_EACH(object, &whole->host->objects)
+    VEC_EACH(object, &model->host->objects)
         baseline_names_add_file(memory, names, (*object)->path);
-    VEC_EACH(plugin, &whole->plugins) {
+    VEC_EACH(plugin, &model->plugins) {
         baseline_names_add_file(memory, names, (*plugin)->path);
         VEC_EACH(object, &(*plugin)->load->added)
             baseline_names_add_file(memory, names, (*object)->path);

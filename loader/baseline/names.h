@@ -19,7 +19,7 @@ void baseline_names_add_root(arena *memory, baseline_names *names, const char *p
 void baseline_names_add_file(arena *memory, baseline_names *names, const char *path);
 
 /* Its plugins, and every file that it loads or tries to. */
-void baseline_names_add_process(arena *memory, baseline_names *names, const process *whole);
+void baseline_names_add_process(arena *memory, baseline_names *names, const process *model);
 
 /* The name to write. */
 const char *baseline_name_of(arena *memory, baseline_names *names, const char *path);

@@ -158,8 +158,8 @@ static void read_manifest(const builder *work, catalog_entry *entry)
     if (entry->indexed) {
         /* A host takes nobody's word for a manifest that it could not use. */
         const manifest_result said = {.found = entry->indexed->described};
-        entry->reason = entry->indexed->problem ? entry->indexed->problem
-                                                : manifest_tell_problem(work->memory, &said);
+        entry->reason = entry->indexed->defect ? entry->indexed->defect
+                                               : manifest_tell_problem(work->memory, &said);
         entry->described = entry->reason ? NULL : &entry->indexed->described;
         return;
     }

@@ -14,23 +14,23 @@ static const char *parse_source(arena *memory, const elf_source *source, index_c
     char *bytes = source->size <= INDEX_MOST_BYTES ? arena_alloc_unset(memory, source->size) : NULL;
     if (!bytes || !elf_source_copy(source, 0, source->size, (unsigned char *)bytes))
         return "is damaged";
-    const char *problem = index_format_parse(memory, bytes, source->size, content);
-    return problem || text_equal(content->machine, elf_machine_native()->name)
-               ? problem
+    const char *defect = index_format_parse(memory, bytes, source->size, content);
+    return defect || text_equal(content->arch, elf_arch_native()->name)
+               ? defect
                : "was written on another kind of machine";
 }
 
-bool index_read(arena *memory, const char *directory, index_content *content, const char **problem)
+bool index_read(arena *memory, const char *directory, index_content *content, const char **defect)
 {
     elf_source source;
-    elf_problem trouble;
+    elf_defect trouble;
     *content = (index_content){0};
     if (!elf_source_open(memory, path_join(memory, directory, INDEX_FILE_NAME), &source,
                          &trouble)) {
-        *problem = trouble.fault == ELF_UNREADABLE ? "is not a regular file" : trouble.cause;
-        return trouble.fault != ELF_MISSING && trouble.fault != ELF_NO_RESOURCES;
+        *defect = trouble.kind == ELF_UNREADABLE ? "is not a regular file" : trouble.cause;
+        return trouble.kind != ELF_MISSING && trouble.kind != ELF_NO_RESOURCES;
     }
-    *problem = parse_source(memory, &source, content);
+    *defect = parse_source(memory, &source, content);
     elf_source_close(&source);
     return !memory->failed;
 }
@@ -59,10 +59,10 @@ const char *index_find_staleness(const index_stamp *then, const index_stamp *now
     return current ? NULL : "is stale: the directory has changed since it was written";
 }
 
-const char *index_tell_ignored(arena *memory, const char *directory, const char *problem)
+const char *index_tell_ignored(arena *memory, const char *directory, const char *defect)
 {
     return text_format(memory, "ignoring the index %s, which %s; run mcaload --write-index %s",
-                       path_join(memory, directory, INDEX_FILE_NAME), problem,
+                       path_join(memory, directory, INDEX_FILE_NAME), defect,
                        shell_quote(memory, directory));
 }
 
@@ -86,7 +86,7 @@ index_entry index_describe_file(arena *memory, const char *path, const char *fra
     const manifest_result result = manifest_read_file(memory, path, framework, name);
     index_entry entry = {.described = {.framework = framework, .name = name}};
     entry.unread = memory->failed || (result.state == MANIFEST_UNREADABLE && !can_open(path));
-    if (!entry.unread && !(entry.problem = manifest_tell_problem(memory, &result)))
+    if (!entry.unread && !(entry.defect = manifest_tell_problem(memory, &result)))
         entry.described = result.found;
     return entry;
 }
@@ -99,7 +99,7 @@ bool index_confirm(arena *memory, const char *path, const index_entry *entry)
     if (now.unread)
         return access(path, F_OK) == 0 || errno != ENOENT;
     /* The problems themselves may differ, since releases word them differently. */
-    if (now.problem || entry->problem)
-        return now.problem && entry->problem;
+    if (now.defect || entry->defect)
+        return now.defect && entry->defect;
     return manifest_equal(then, &now.described);
 }

@@ -40,12 +40,12 @@ static void print_string(text *out, const char *string)
 static void print_entry(text *out, const index_entry *entry)
 {
     const manifest *described = &entry->described;
-    text_add(out, "\n%s", entry->unread ? "unread" : entry->problem ? "broken" : "component");
+    text_add(out, "\n%s", entry->unread ? "unread" : entry->defect ? "broken" : "component");
     print_string(out, described->framework);
     print_string(out, described->name);
-    if (entry->problem)
-        print_string(out, entry->problem);
-    if (entry->problem || entry->unread)
+    if (entry->defect)
+        print_string(out, entry->defect);
+    if (entry->defect || entry->unread)
         return;
     text_add(out, "\t%x\t%x\t%zx", (unsigned)described->interface_version,
              (unsigned)described->priority, described->params.count);
@@ -71,7 +71,7 @@ text index_format_print(arena *memory, const index_content *content)
     const index_stamp *stamp = &content->stamp;
     text body = {.memory = memory}, whole = {.memory = memory};
     text_add(&body, "directory");
-    print_string(&body, content->machine);
+    print_string(&body, content->arch);
     text_add(&body, "\t%" PRIx64 "\t%" PRIx64 "\t%" PRIx64 "\t%zx", stamp->inode, stamp->names,
              stamp->inodes, content->entries.count);
     VEC_EACH(entry, &content->entries)
@@ -171,7 +171,7 @@ static void take_entry(arena *memory, reader *in, index_entry *entry)
     if (entry->unread)
         return;
     if (text_equal(kind, "broken")) {
-        entry->problem = take_string(in, '\n');
+        entry->defect = take_string(in, '\n');
         return;
     }
     in->damaged |= !text_equal(kind, "component");
@@ -192,7 +192,7 @@ static void take_entry(arena *memory, reader *in, index_entry *entry)
 static const char *take_body(arena *memory, reader *in, index_content *parsed)
 {
     const bool is_directory = text_equal(take_string(in, '\t'), "directory");
-    parsed->machine = take_string(in, '\t');
+    parsed->arch = take_string(in, '\t');
     parsed->stamp.inode = take_number(in, '\t');
     parsed->stamp.names = take_number(in, '\t');
     parsed->stamp.inodes = take_number(in, '\t');
@@ -225,9 +225,9 @@ static const char *find_format_problem(arena *memory, const char *bytes, size_t 
 const char *index_format_parse(arena *memory, char *bytes, size_t size, index_content *parsed)
 {
     *parsed = (index_content){0};
-    const char *problem = find_format_problem(memory, bytes, size);
-    if (problem || bytes[size - 1] != '\n')
-        return problem ? problem : DAMAGED;
+    const char *defect = find_format_problem(memory, bytes, size);
+    if (defect || bytes[size - 1] != '\n')
+        return defect ? defect : DAMAGED;
     reader in = {bytes, bytes + size, false};
     const bool is_index = text_equal(take_string(&in, '\t'), INDEX_MAGIC " " FORMAT);
     parsed->stamp.modified = take_time(&in);

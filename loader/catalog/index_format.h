@@ -22,13 +22,13 @@ typedef struct index_stamp {
 } index_stamp;
 
 typedef struct index_entry {
-    manifest described;  /* only the framework and the name, unless the file is sound */
-    bool unread;         /* hosts are to try the file themselves */
-    const char *problem; /* why the file is no usable component, or NULL */
+    manifest described; /* only the framework and the name, unless the file is sound */
+    bool unread;        /* hosts are to try the file themselves */
+    const char *defect; /* why the file is no usable component, or NULL */
 } index_entry;
 
 typedef struct index_content {
-    const char *machine;
+    const char *arch;
     index_stamp stamp;
     VEC(index_entry) entries; /* by framework and name */
 } index_content;

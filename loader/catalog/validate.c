@@ -21,38 +21,38 @@ static const char *find_param_problem(arena *memory, const mcaload_param *spec)
     return param_validate(memory, spec);
 }
 
-elf_problem manifest_validate(arena *memory, const manifest *found)
+elf_defect manifest_validate(arena *memory, const manifest *found)
 {
     if (!is_framework_name(found->framework))
-        return (elf_problem){
+        return (elf_defect){
             .cause = text_format(memory, "its manifest names the framework \"%.100s\"",
                                  found->framework),
             .cure =
                 "rebuild it with up to 100 letters and digits there, other than mca and mcaload"};
     if (!is_name(found->name, "_") || strlen(found->name) > LONGEST_NAME ||
         text_equal(found->name, "base"))
-        return (elf_problem){
+        return (elf_defect){
             .cause =
                 text_format(memory, "its manifest names the component \"%.100s\"", found->name),
             .cure =
                 "rebuild it with up to 100 letters, digits and underscores there, other than base"};
     VEC_EACH(spec, &found->params) {
-        const char *problem = find_param_problem(memory, spec);
-        if (problem)
-            return (elf_problem){
+        const char *defect = find_param_problem(memory, spec);
+        if (defect)
+            return (elf_defect){
                 .cause = text_format(memory, "its manifest needs mending: the parameter %.100s %s",
-                                     spec->name, problem),
+                                     spec->name, defect),
                 .cure = "correct the manifest, and rebuild"};
     }
-    return (elf_problem){0};
+    return (elf_defect){0};
 }
 
 const char *manifest_tell_problem(arena *memory, const manifest_result *result)
 {
     if (result->state != MANIFEST_FOUND)
         return text_format(memory, "%s; %s", result->cause, result->cure);
-    const elf_problem problem = manifest_validate(memory, &result->found);
-    return problem.cause ? text_format(memory, "%s; %s", problem.cause, problem.cure) : NULL;
+    const elf_defect defect = manifest_validate(memory, &result->found);
+    return defect.cause ? text_format(memory, "%s; %s", defect.cause, defect.cure) : NULL;
 }
 
 static bool params_equal(const mcaload_param *a, const mcaload_param *b)

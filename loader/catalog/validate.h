@@ -2,8 +2,8 @@
 #ifndef CATALOG_VALIDATE_H
 #define CATALOG_VALIDATE_H
 
-#include "elf/manifest.h"
 #include "elf/defect.h"
+#include "elf/manifest.h"
 
 /* Rank agreement sends names in buffers of a fixed size. */
 enum {
@@ -14,7 +14,7 @@ enum {
 bool is_framework_name(const char *name);
 
 /* It has no cause if the manifest is sound. */
-elf_problem manifest_validate(arena *memory, const manifest *found);
+elf_defect manifest_validate(arena *memory, const manifest *found);
 
 /* NULL if one was found and is sound; else the cause and the way out, without the file's name. */
 const char *manifest_tell_problem(arena *memory, const manifest_result *result);

@@ -63,7 +63,7 @@ static void keep(mcaload_check *check, const rules_pass *pass, const rule_findin
     rule_finding *kept = ARENA_NEW(memory, rule_finding);
     if (!kept || !VEC_PUSH(memory, &check->findings, kept))
         return;
-    kept->broken = found->broken;
+    kept->rule = found->rule;
     kept->severity = found->severity;
     kept->text = text_copy(memory, report_render(pass, found, true));
     VEC_EACH(path, &found->files)
@@ -143,7 +143,7 @@ mcaload_severity mcaload_finding_severity(const mcaload_finding *finding)
 
 const char *mcaload_finding_rule(const mcaload_finding *finding)
 {
-    return finding->broken->name;
+    return finding->rule->name;
 }
 
 const char *mcaload_finding_text(const mcaload_finding *finding)

@@ -1,9 +1,9 @@
 #include "check/discover.h"
 
-#include "ldso/folder.h"
-#include "hosts/preview.h"
 #include "hosts/installation.h"
 #include "hosts/needs.h"
+#include "hosts/preview.h"
+#include "ldso/folder.h"
 #include "rules/evidence/constants.h"
 
 #include <string.h>
@@ -96,12 +96,12 @@ mcaload_status check_gather_plugins(check_target *target, mcaload_error *error)
     return MCALOAD_OK;
 }
 
-static bool is_no_plugin(check_target *target, const check_plugin *plugin, const link_file *file)
+static bool is_no_plugin(check_target *target, const check_plugin *plugin, const ldso_file *file)
 {
     arena *memory = target->memory;
     const check_preset *preset = target->preset;
-    if (file->problem.fault)
-        return file->problem.fault != ELF_MISSING && glance_is_linker_script(memory, plugin->path);
+    if (file->defect.kind)
+        return file->defect.kind != ELF_MISSING && preview_is_linker_script(memory, plugin->path);
     return !plugin->given &&
            (map_get(&target->files.host.by_file, &file, sizeof file) ||
             (preset->entry_required &&
@@ -112,10 +112,10 @@ static bool is_no_plugin(check_target *target, const check_plugin *plugin, const
 
 /* Of several names for one file, its soname stands for it, or else the first. */
 static void merge_names(check_target *target, check_plugin *first, check_plugin *other,
-                        const link_file *file)
+                        const ldso_file *file)
 {
     const bool better =
-        file && !file->problem.fault && text_equal(path_name(other->path), file->elf.soname);
+        file && !file->defect.kind && text_equal(path_name(other->path), file->elf.soname);
     VEC_PUSH(target->memory, &target->passed_over, better ? first->path : other->path);
     other->number = first->number;
     if (better)
@@ -130,8 +130,8 @@ void check_sift_plugins(check_target *target)
     size_t kept = 0;
     VEC_EACH(slot, &target->plugins) {
         check_plugin *plugin = *slot;
-        const link_file *file =
-            plugin->excluded ? NULL : link_file_open(&target->files.world, plugin->path);
+        const ldso_file *file =
+            plugin->excluded ? NULL : ldso_file_open(&target->files.world, plugin->path);
         const char *key = !file
                               ? text_format(memory, "%s %s", plugin->framework->name, plugin->name)
                           : file->source.inode ? text_format(memory, "#%zu", file->number)
@@ -155,7 +155,7 @@ static void add_surrounding(check_target *target, string_vec *paths)
 {
     arena *memory = target->memory;
     const check_layout layout =
-        layout_read(memory, target->files.world.machine, target->part->directories.items[0]);
+        layout_read(memory, target->files.world.arch, target->part->directories.items[0]);
     if (target->preset != &check_no_preset || !layout.package ||
         text_equal(layout.package, layout.directory))
         return;
@@ -171,7 +171,7 @@ static void add_surrounding(check_target *target, string_vec *paths)
 }
 
 /* A plugin that a needy one asks for by name may bring the library that it lacks. */
-static void add_asked_for(arena *memory, const check_wants *wants, const string_vec *paths,
+static void add_asked_for(arena *memory, const host_needs *needs, const string_vec *paths,
                           string_vec *providers)
 {
     enum {
@@ -181,12 +181,12 @@ static void add_asked_for(arena *memory, const check_wants *wants, const string_
     uint64_t budget = MOST_BYTES;
     size_t pairs = 0;
     map asked = {0};
-    VEC_EACH(one, &wants->wanted)
+    VEC_EACH(one, &needs->wanted)
         VEC_EACH(user, &(*one)->users) {
             if ((*one)->library || ((*one)->met && !(*one)->lent) ||
                 !map_add(memory, &asked, user, sizeof *user))
                 continue;
-            const elf_object *elf = &wants->sample.items[*user]->load->root->file->elf;
+            const elf_object *elf = &needs->sample.items[*user]->load->root->file->elf;
             VEC_EACH(path, paths)
                 if (pairs++ < MOST_PAIRS && !is_among(*path, providers) &&
                     constants_name_plugin(memory, elf, *path, &budget))
@@ -204,17 +204,17 @@ string_vec check_find_providers(check_target *target)
     VEC_EACH(path, &target->part->below)
         VEC_PUSH(memory, &paths, *path);
     add_surrounding(target, &paths);
-    const check_wants wants = paths.count ? wants_gather(&target->files.whole) : (check_wants){0};
-    VEC_EACH(one, &wants.wanted)
+    const host_needs needs = paths.count ? needs_gather(&target->files.model) : (host_needs){0};
+    VEC_EACH(one, &needs.wanted)
         (*one)->met = (*one)->library || (*one)->lent;
-    for (size_t i = 0; i < paths.count && i < MOST_EXAMINED && wants_any_left(&wants); i++) {
-        glance look;
-        const bool provides = glance_begin(paths.items[i], target->files.world.machine, &look) &&
-                              wants_meet(&wants, &look.elf);
-        glance_end(memory, &look);
+    for (size_t i = 0; i < paths.count && i < MOST_EXAMINED && needs_any_left(&needs); i++) {
+        preview look;
+        const bool provides = preview_begin(paths.items[i], target->files.world.arch, &look) &&
+                              needs_meet(&needs, &look.elf);
+        preview_end(memory, &look);
         if (provides)
             VEC_PUSH(memory, &providers, paths.items[i]);
     }
-    add_asked_for(memory, &wants, &paths, &providers);
+    add_asked_for(memory, &needs, &paths, &providers);
     return providers;
 }

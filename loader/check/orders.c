@@ -6,23 +6,23 @@
 #include "check/siblings.h"
 #include "ldso/pins.h"
 #include "rules/capture.h"
-#include "rules/evidence/harmless.h"
 #include "rules/engine/pass.h"
+#include "rules/evidence/harmless.h"
 #include "rules/evidence/string_abi.h"
 #include "rules/wrong_kind.h"
 
 /* What is left to ask about a file, whichever plugin brings it. */
 typedef struct file_summary {
     bool made;
-    VEC(const link_file *) providers;
-    const link_file **provider_of; /* by reference; NULL unless it has just one definer */
+    VEC(const ldso_file *) providers;
+    const ldso_file **provider_of; /* by reference; NULL unless it has just one definer */
     VEC(const elf_reference *) disputed;
 } file_summary;
 
 typedef struct enumeration {
     rules_pass *pass;
     arena *memory;
-    process_index *index;
+    name_index *index;
     bool mixes_string_abis;
     file_summary *summaries; /* these two by file number */
     size_t *marks, mark;
@@ -39,35 +39,35 @@ static bool is_plain(const elf_reference *reference, process_definer only)
 }
 
 /* A weak C name may be a hook that two plugins both override, and weak variables may differ. */
-static bool is_settled(const enumeration *state, const link_file *file,
+static bool is_settled(const enumeration *state, const ldso_file *file,
                        const elf_reference *reference)
 {
     const elf_query *query = &reference->query;
-    return link_binds_to_itself(file, reference) ||
+    return ldso_binds_to_itself(file, reference) ||
            (harmless_is_overridable(reference) &&
             !harmless_only_if_alike(query->name, reference->symbol) &&
-            !process_index_is_mixed(state->index, query) && !state->mixes_string_abis);
+            !name_index_is_mixed(state->index, query) && !state->mixes_string_abis);
 }
 
-static const file_summary *summary_of(enumeration *state, const link_file *file)
+static const file_summary *summary_of(enumeration *state, const ldso_file *file)
 {
     arena *memory = state->memory;
     file_summary *summary = &state->summaries[file->number];
     if (summary->made ||
-        !(summary->provider_of = ARENA_ARRAY(memory, const link_file *, file->references.count)))
+        !(summary->provider_of = ARENA_ARRAY(memory, const ldso_file *, file->references.count)))
         return summary;
     summary->made = true;
     const size_t listed = ++state->mark;
     for (size_t i = 0; i < file->references.count; i++) {
         const elf_reference *reference = &file->references.items[i];
         const size_t left = file->references.count - i;
-        if (i % PROCESS_INDEX_BATCH == 0)
-            process_index_prefetch(state->index, reference,
-                                   left < PROCESS_INDEX_BATCH ? left : PROCESS_INDEX_BATCH);
+        if (i % NAME_INDEX_BATCH == 0)
+            name_index_prefetch(state->index, reference,
+                                left < NAME_INDEX_BATCH ? left : NAME_INDEX_BATCH);
         if (is_settled(state, file, reference))
             continue;
         process_definer only = {0};
-        const int count = process_index_count(state->index, &reference->query, &only);
+        const int count = name_index_count(state->index, &reference->query, &only);
         if (count == 1 && is_plain(reference, only)) {
             summary->provider_of[i] = only.file;
             if (state->marks[only.file->number] != listed)
@@ -91,7 +91,7 @@ static siblings_dispute *dispute_over(enumeration *state, const elf_query *query
         return dispute;
     dispute->query = *query;
     dispute->query.real_only = true;
-    dispute->definers = process_index_definers(state->index, &dispute->query, SIZE_MAX);
+    dispute->definers = name_index_definers(state->index, &dispute->query, SIZE_MAX);
     map_put_string(memory, &state->dispute_by_name, key, dispute);
     VEC_PUSH(memory, &state->disputes, dispute);
     return dispute;
@@ -120,27 +120,27 @@ static void add_victim(enumeration *state, const rule_binding *binding)
 /* In a namespace the host cannot capture, but a note says that it would in the other modes. */
 static void try_host(rules_pass *pass, rule_binding binding)
 {
-    const link_space *host = pass->process->host;
+    const ldso_space *host = pass->process->host;
     rule_case *facts = &binding.facts;
-    facts->landed = link_behind_program(host, link_find_global(host, &binding.link.query));
+    facts->landed = ldso_behind_program(host, ldso_find_global(host, &binding.link.query));
     facts->modes = IN_ONE_NAMESPACE;
     if (facts->landed.object && facts->meant.object &&
-        !link_scope_member(&binding.load->scope, facts->landed.object->file) &&
+        !ldso_scope_member(&binding.load->scope, facts->landed.object->file) &&
         !map_get(&host->by_file, &facts->meant.object->file, sizeof facts->meant.object->file))
         capture_try(pass, &binding);
 }
 
-static void bind_alone(enumeration *state, process_plugin *plugin, link_object *object,
+static void bind_alone(enumeration *state, process_plugin *plugin, ldso_object *object,
                        const elf_reference *reference)
 {
-    const link_binding link =
-        link_bind(plugin->load, object, reference, reference->query.real_only);
+    const ldso_binding link =
+        ldso_bind(plugin->load, object, reference, reference->query.real_only);
     const rule_binding binding = rules_prepare(state->pass, plugin, plugin->load, &link);
     rules_apply_to_binding(state->pass, &binding);
-    const link_definition landed = binding.facts.landed;
-    link_world *world = state->pass->process->world;
+    const ldso_definition landed = binding.facts.landed;
+    ldso_world *world = state->pass->process->world;
     if (!landed.object || landed.object->resident ||
-        link_pins_find(world->pins, world, object, reference->symbol).object ||
+        ldso_pins_find(world->pins, world, object, reference->symbol).object ||
         harmless_is_linker_made(reference->query.name, landed.symbol))
         return;
     if (state->pass->process->mode == MCALOAD_MODE_NAMESPACE)
@@ -148,14 +148,14 @@ static void bind_alone(enumeration *state, process_plugin *plugin, link_object *
     add_victim(state, &binding);
 }
 
-static void bind_object(enumeration *state, process_plugin *plugin, link_object *object)
+static void bind_object(enumeration *state, process_plugin *plugin, ldso_object *object)
 {
     const elf_references *references = &object->file->references;
     const file_summary *summary = summary_of(state, object->file);
     const size_t unlinked = ++state->mark;
     bool all_linked = true;
     VEC_EACH(provider, &summary->providers)
-        if (!link_closure_has(state->pass->process->world, object, *provider)) {
+        if (!ldso_closure_has(state->pass->process->world, object, *provider)) {
             state->marks[(*provider)->number] = unlinked;
             all_linked = false;
         }
@@ -169,13 +169,13 @@ static void bind_object(enumeration *state, process_plugin *plugin, link_object 
 /* The host is taken as it is, but for the data that its program copies: plugins are led there. */
 static void bind_copies(rules_pass *pass)
 {
-    const process *whole = pass->process;
-    const link_load start = {.space = whole->host, .scope = whole->host->global};
-    for (size_t i = 0; whole->program && i < whole->program->file->references.count; i++) {
-        const elf_reference *reference = &whole->program->file->references.items[i];
+    const process *model = pass->process;
+    const ldso_load start = {.space = model->host, .scope = model->host->global};
+    for (size_t i = 0; model->program && i < model->program->file->references.count; i++) {
+        const elf_reference *reference = &model->program->file->references.items[i];
         if (!(reference->uses & ELF_USE_COPY))
             continue;
-        const link_binding link = link_bind(&start, whole->program, reference, false);
+        const ldso_binding link = ldso_bind(&start, model->program, reference, false);
         const rule_binding binding = rules_prepare(pass, NULL, &start, &link);
         if (link.landed.object)
             rules_apply_to_binding(pass, &binding);
@@ -184,15 +184,15 @@ static void bind_copies(rules_pass *pass)
 
 static void bind_plugins(rules_pass *pass)
 {
-    process *whole = pass->process;
+    process *model = pass->process;
     arena *memory = pass->memory;
     enumeration state = {.pass = pass,
                          .memory = memory,
-                         .index = process_index_of(whole),
+                         .index = name_index_of(model),
                          .mixes_string_abis = string_abi_is_mixed(pass),
-                         .summaries = ARENA_ARRAY(memory, file_summary, whole->world->files.count),
-                         .marks = ARENA_ARRAY(memory, size_t, whole->world->files.count)};
-    VEC_EACH(plugin, &whole->plugins)
+                         .summaries = ARENA_ARRAY(memory, file_summary, model->world->files.count),
+                         .marks = ARENA_ARRAY(memory, size_t, model->world->files.count)};
+    VEC_EACH(plugin, &model->plugins)
         VEC_EACH(object, &(*plugin)->load->added)
             if (!memory->failed && process_can_load(*plugin))
                 bind_object(&state, *plugin, *object);
@@ -202,10 +202,10 @@ static void bind_plugins(rules_pass *pass)
             siblings_settle(&search, *dispute);
 }
 
-rules_pass orders_apply_rules(process *whole)
+rules_pass orders_apply_rules(process *model)
 {
-    rules_pass pass = rules_begin(whole);
-    VEC_EACH(plugin, &whole->plugins)
+    rules_pass pass = rules_begin(model);
+    VEC_EACH(plugin, &model->plugins)
         rules_apply_to_files(&pass, *plugin);
     bind_copies(&pass);
     bind_plugins(&pass);

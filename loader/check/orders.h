@@ -6,6 +6,6 @@
 
 /* Gives the rules every binding that some order would make and that could be a fault. The pass is
  * finished. */
-rules_pass orders_apply_rules(process *whole);
+rules_pass orders_apply_rules(process *model);
 
 #endif

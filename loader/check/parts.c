@@ -1,8 +1,8 @@
 #include "check/parts.h"
 
-#include "ldso/folder.h"
 #include "hosts/preview.h"
 #include "hosts/recognise.h"
+#include "ldso/folder.h"
 
 #include <errno.h>
 #include <string.h>
@@ -138,7 +138,7 @@ static bool add_prefix(division *state, const char *prefix)
     bool any = false;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *path = path_join(state->memory, prefix, names[i]);
-        const char *real = link_real_path(state->memory, path);
+        const char *real = ldso_real_path(state->memory, path);
         check_folder lib;
         mcaload_error gap;
         if (text_equal(real, previous) || !folder_exists(path))
@@ -202,11 +202,11 @@ static bool is_program(const division *state, const char *path)
 {
     if (check_preset_takes(&check_no_preset, path_name(path)))
         return false;
-    glance look;
-    const bool program = glance_begin(path, NULL, &look)
-                             ? glance_is_program(&look.elf)
-                             : look.image.machine && look.image.fixed_address;
-    glance_end(state->memory, &look);
+    preview look;
+    const bool program = preview_begin(path, NULL, &look)
+                             ? preview_is_program(&look.elf)
+                             : look.image.arch && look.image.fixed_address;
+    preview_end(state->memory, &look);
     return program;
 }
 

@@ -1,19 +1,19 @@
 #include "check/prepare.h"
 
-#include "hosts/deduce.h"
 #include "check/discover.h"
-#include "hosts/start.h"
-#include "hosts/lists.h"
-#include "hosts/other_programs.h"
 #include "check/parts.h"
 #include "check/swaps.h"
+#include "hosts/deduce.h"
 #include "hosts/list_variable.h"
+#include "hosts/lists.h"
+#include "hosts/other_programs.h"
+#include "hosts/start.h"
 
 #include <sys/stat.h>
 
 mcaload_status check_status(const check_target *target, mcaload_error *error)
 {
-    const elf_problem *trouble = target->files.world.trouble;
+    const elf_defect *trouble = target->files.world.trouble;
     if (target->memory->failed)
         return FAIL_MEMORY(error);
     return trouble ? FAIL(error, MCALOAD_ERR_SYSTEM, "a file %s; %s", trouble->cause, trouble->cure)
@@ -34,12 +34,12 @@ static mcaload_status begin(arena *memory, const check_request *request, const c
     const check_preset *preset = part->preset;
     *target = (check_target){.memory = memory, .request = request, .part = part, .preset = preset};
     files_begin(memory, request->sysroot, &target->files);
-    process *whole = &target->files.whole;
-    whole->mode = request->mode && !part->program ? request->mode : preset->mode;
-    whole->mode = whole->mode ? whole->mode : MCALOAD_MODE_GLOBAL;
-    whole->habits = preset->habits;
-    whole->habits.lazy |= request->lazy;
-    whole->habits.deepbind |= request->deepbind && !part->program;
+    process *model = &target->files.model;
+    model->mode = request->mode && !part->program ? request->mode : preset->mode;
+    model->mode = model->mode ? model->mode : MCALOAD_MODE_GLOBAL;
+    model->habits = preset->habits;
+    model->habits.lazy |= request->lazy;
+    model->habits.deepbind |= request->deepbind && !part->program;
     struct stat facts;
     if (request->sysroot && (stat(request->sysroot, &facts) != 0 || !S_ISDIR(facts.st_mode)))
         return FAIL(error, MCALOAD_ERR_SYSTEM,
@@ -50,10 +50,10 @@ static mcaload_status begin(arena *memory, const check_request *request, const c
 
 static void model_load(check_target *target, check_plugin *plugin)
 {
-    process *whole = &target->files.whole;
-    whole->numbered = plugin->number;
+    process *model = &target->files.model;
+    model->numbered = plugin->number;
     process_plugin *modelled = plugin->modelled =
-        process_add_plugin(whole, plugin->path, files_predict(&target->files, plugin->path));
+        process_add_plugin(model, plugin->path, files_predict(&target->files, plugin->path));
     if (!modelled)
         return;
     modelled->name = plugin->name;
@@ -84,12 +84,12 @@ static mcaload_status model(check_target *target, const string_vec *deduced, mca
 static string_vec deduce(check_target *target)
 {
     const check_preset *preset = target->preset;
-    const process *whole = &target->files.whole;
+    const process *model = &target->files.model;
     const bool told = target->request->hosts.count;
-    if (!whole->plugins.count || target->memory->failed)
+    if (!model->plugins.count || target->memory->failed)
         return (string_vec){0};
     if (preset->programs.count)
-        return !told || (whole->program && preset->habits.several_programs)
+        return !told || (model->program && preset->habits.several_programs)
                    ? deduce_programs(target)
                    : (string_vec){0};
     return told || preset->library ? (string_vec){0} : deduce_host(target);
@@ -101,9 +101,9 @@ static mcaload_status model_with_host(check_target *target, mcaload_error *error
     const string_vec deduced = status ? (string_vec){0} : deduce(target);
     if (!deduced.count)
         return status;
-    const process before = target->files.whole;
+    const process before = target->files.model;
     files_forget_process(&target->files);
-    target->files.whole.host_assumed = true;
+    target->files.model.host_assumed = true;
     target->unstartable = NULL;
     if (!model(target, &deduced, error))
         return MCALOAD_OK;
@@ -112,8 +112,8 @@ static mcaload_status model_with_host(check_target *target, mcaload_error *error
                                       deduced.items[0], error->message);
     target->clue = CLUE_NONE;
     files_forget_process(&target->files);
-    target->files.whole.host_assumed = false;
-    target->files.whole.habits = before.habits;
+    target->files.model.host_assumed = false;
+    target->files.model.habits = before.habits;
     return model(target, &(string_vec){0}, error);
 }
 
@@ -144,7 +144,7 @@ static mcaload_status open_plugins(check_target *target, mcaload_error *error)
                     "%s has no plugins: its files are linker scripts, or libraries of the host",
                     target->part->directories.items[0]);
     add_providers(target);
-    others_find(target);
+    other_programs_find(target);
     return MCALOAD_OK;
 }
 
@@ -156,7 +156,7 @@ mcaload_status check_open(arena *memory, const check_request *request, const che
     mcaload_status status = begin(memory, request, part, target, error);
     if (status || memory->failed)
         return finish(target, status, error);
-    check_choose_machine(target, request->sysroot != NULL);
+    check_choose_arch(target, request->sysroot != NULL);
     status = part->program ? check_start_alone(target, error) : open_plugins(target, error);
     if (!status && !memory->failed)
         swaps_find(target);
@@ -173,6 +173,6 @@ mcaload_status check_open_host(arena *memory, const check_request *request, chec
     if (status || (status = begin(memory, request, part, target, error)))
         return status;
     target->files.settles_unique = true;
-    check_choose_machine(target, true);
+    check_choose_arch(target, true);
     return finish(target, check_start_host(target, &part->entries, &(string_vec){0}, error), error);
 }

@@ -17,7 +17,7 @@
 
 typedef struct party {
     process_group *plugins;
-    link_definition definition; /* a leader; or for a victim, the one meant */
+    ldso_definition definition; /* a leader; or for a victim, the one meant */
     const rule_binding *victim;
     size_t other_library;  /* the position of the next party with another library */
     size_t other_referrer; /* or with another referrer */
@@ -32,16 +32,16 @@ siblings_search siblings_begin(rules_pass *pass)
         .firsts = ARENA_ARRAY(pass->memory, const process_use *, pass->process->numbered)};
 }
 
-static bool brings(const process_plugin *plugin, const link_object *object)
+static bool brings(const process_plugin *plugin, const ldso_object *object)
 {
-    const link_load *load = plugin->load;
+    const ldso_load *load = plugin->load;
     return map_get(&load->by_file, &object->file, sizeof object->file) ||
            (object->loader && map_get_string(&load->by_name, process_identity_of(object)));
 }
 
 /* Those of a group that do not bring the object. */
 static process_group *strangers_to(siblings_search *search, process_group *group,
-                                   const link_object *object)
+                                   const ldso_object *object)
 {
     arena *memory = search->pass->memory;
     if (!group->older)
@@ -108,9 +108,9 @@ static bool is_harmless_to_all(const siblings_dispute *dispute, const Elf64_Sym 
 static void mark_firsts(siblings_search *search, const siblings_dispute *dispute, bool exposed_only)
 {
     VEC_EACH(definer, &dispute->definers)
-        VEC_EACH(use, process_index_uses(search->pass->process->index, definer->file)) {
+        VEC_EACH(use, name_index_uses(search->pass->process->index, definer->file)) {
             const process_use **first = &search->firsts[use->plugin->number];
-            if ((!exposed_only || link_scope_has(&use->plugin->exposed, use->object)) &&
+            if ((!exposed_only || ldso_scope_has(&use->plugin->exposed, use->object)) &&
                 (!*first || use->position < (*first)->position))
                 *first = use;
         }
@@ -120,24 +120,24 @@ static party_vec find_leaders(siblings_search *search, const siblings_dispute *d
                               const party_vec *victims, bool exposed_only)
 {
     arena *memory = search->pass->memory;
-    process_index *index = search->pass->process->index;
+    name_index *index = search->pass->process->index;
     const Elf64_Sym *kinds[2] = {0};
     VEC_EACH(victim, victims)
         kinds[ELF64_ST_BIND(victim->definition.symbol->st_info) == STB_GLOBAL] =
             victim->definition.symbol;
     const bool mixed =
-        process_index_is_mixed(index, &dispute->query) || string_abi_is_mixed(search->pass);
+        name_index_is_mixed(index, &dispute->query) || string_abi_is_mixed(search->pass);
     mark_firsts(search, dispute, exposed_only);
     party_vec leaders = {0};
     VEC_EACH(definer, &dispute->definers) {
         party leader = {0};
-        VEC_EACH(use, process_index_uses(index, definer->file)) {
+        VEC_EACH(use, name_index_uses(index, definer->file)) {
             if (search->firsts[use->plugin->number] != use)
                 continue;
             search->firsts[use->plugin->number] = NULL;
             leader.plugins = process_group_add(memory, leader.plugins, use->plugin);
             if (!leader.definition.object)
-                leader.definition = (link_definition){use->object, definer->symbol};
+                leader.definition = (ldso_definition){use->object, definer->symbol};
         }
         if (leader.plugins && (mixed || !is_harmless_to_all(dispute, kinds, definer->symbol)))
             VEC_PUSH(memory, &leaders, leader);
@@ -147,12 +147,12 @@ static party_vec find_leaders(siblings_search *search, const siblings_dispute *d
 }
 
 /* Whether it is an error for the victim to land there, because one of `first` came first. */
-static bool try_landing(rules_pass *pass, const party *victim, link_definition landed,
+static bool try_landing(rules_pass *pass, const party *victim, ldso_definition landed,
                         process_group *first, process_modes modes)
 {
     rule_binding binding = *victim->victim;
-    link_object *theirs = link_scope_member(&first->oldest->reach, landed.object->file);
-    binding.facts.landed = (link_definition){theirs ? theirs : landed.object, landed.symbol};
+    ldso_object *theirs = ldso_scope_member(&first->oldest->reach, landed.object->file);
+    binding.facts.landed = (ldso_definition){theirs ? theirs : landed.object, landed.symbol};
     binding.facts.other = first->oldest;
     binding.facts.others = first;
     binding.facts.modes = modes;
@@ -245,9 +245,9 @@ static void find_shared_callbacks(rules_pass *pass, const party_vec *victims)
     map firsts = {0};
     VEC_EACH(victim, victims) {
         const rule_binding *binding = victim->victim;
-        const link_definition landed = binding->facts.landed;
-        const link_file *library = binding->facts.object->file;
-        if (link_closure_has(pass->process->world, binding->link.referrer, landed.object->file))
+        const ldso_definition landed = binding->facts.landed;
+        const ldso_file *library = binding->facts.object->file;
+        if (ldso_closure_has(pass->process->world, binding->link.referrer, landed.object->file))
             continue;
         const party *first = map_get(&firsts, &library, sizeof library);
         if (!first) {

@@ -1,7 +1,7 @@
 #include "check/stack.h"
 
-#include "check/prepare.h"
 #include "check/parts.h"
+#include "check/prepare.h"
 #include "config/suggest.h"
 
 #include <string.h>
@@ -32,8 +32,8 @@ static const char *host_of(arena *memory, const check_request *request, const ch
                                 .sysroot = request->sysroot,
                                 .mode = MCALOAD_MODE_LOCAL};
     const bool found = check_open(&scratch, &bare, part, &target, NULL) == MCALOAD_OK &&
-                       target.files.whole.host_roots.count;
-    const char *host = found ? text_copy(memory, target.files.whole.host_roots.items[0]->path) : "";
+                       target.files.model.host_roots.count;
+    const char *host = found ? text_copy(memory, target.files.model.host_roots.items[0]->path) : "";
     memory->failed |= scratch.failed;
     arena_free(&scratch);
     return host;

@@ -13,33 +13,33 @@ typedef struct swap_search {
 } swap_search;
 
 /* The copy that a RUNPATH leads to, or else the one that is installed with the plugins. */
-static const char *own_copy(const swap_search *search, const link_object *object, const char *name)
+static const char *own_copy(const swap_search *search, const ldso_object *object, const char *name)
 {
     arena *memory = search->target->memory;
-    const link_steps steps =
-        object->loader ? link_search_steps(&search->target->files.host, object->loader, name, true)
-                       : (link_steps){0};
+    const ldso_steps steps =
+        object->loader ? ldso_search_steps(&search->target->files.host, object->loader, name, true)
+                       : (ldso_steps){0};
     VEC_EACH(step, &steps)
-        if (step->outcome == LINK_SHADOWED && step->route.kind == LINK_BY_RUNPATH)
+        if (step->outcome == LDSO_SHADOWED && step->route.kind == LDSO_BY_RUNPATH)
             return step->path;
     return strpbrk(name, "*?[\\") ? NULL : layout_find_above(memory, search->directory, name);
 }
 
-static void examine(swap_search *search, const link_object *object)
+static void examine(swap_search *search, const ldso_object *object)
 {
     check_target *target = search->target;
     arena *memory = target->memory;
-    const link_file *file = object->file;
+    const ldso_file *file = object->file;
     if (!file->elf.soname || !map_add(memory, &search->seen, &file, sizeof file))
         return;
     const bool by_path =
         !object->loader && object->resident &&
-        is_among(link_real_path(memory, path_directory(memory, file->path)), &search->listed);
-    const char *path = by_path || object->route.kind == LINK_BY_LIBRARY_PATH
+        is_among(ldso_real_path(memory, path_directory(memory, file->path)), &search->listed);
+    const char *path = by_path || object->route.kind == LDSO_BY_LIBRARY_PATH
                            ? own_copy(search, object, file->elf.soname)
                            : NULL;
-    const link_file *own = path ? link_file_open(&target->files.world, path) : NULL;
-    if (own && !own->problem.fault && !link_files_alike(own, file))
+    const ldso_file *own = path ? ldso_file_open(&target->files.world, path) : NULL;
+    if (own && !own->defect.kind && !ldso_files_alike(own, file))
         VEC_PUSH(memory, &target->swaps, (check_swap){object->path, path});
 }
 
@@ -55,15 +55,15 @@ void swaps_find(check_target *target)
             program
                 ? path_join(memory,
                             path_directory(memory,
-                                           path_directory(memory, link_real_path(memory, program))),
+                                           path_directory(memory, ldso_real_path(memory, program))),
                             "lib/plugins")
-                : link_real_path(memory, target->part->directories.items[0]),
+                : ldso_real_path(memory, target->part->directories.items[0]),
         .listed = text_split(memory, variable, ":;")};
     VEC_EACH(directory, &search.listed)
-        *directory = link_real_path(memory, **directory ? *directory : ".");
+        *directory = ldso_real_path(memory, **directory ? *directory : ".");
     VEC_EACH(object, &target->files.host.objects)
         examine(&search, *object);
-    VEC_EACH(plugin, &target->files.whole.plugins)
+    VEC_EACH(plugin, &target->files.model.plugins)
         VEC_EACH(object, &(*plugin)->load->added)
             examine(&search, *object);
 }

@@ -38,15 +38,15 @@ static bool concerns_judged(const check_target *target, const rule_finding *find
     return !finding->plugins.count;
 }
 
-rules_pass verdict_apply_rules(const check_target *target, process *whole)
+rules_pass verdict_apply_rules(const check_target *target, process *model)
 {
     if (target->part->program) {
-        rules_pass pass = rules_begin(whole);
-        rules_apply_to_plugin(&pass, whole->plugins.items[0]);
+        rules_pass pass = rules_begin(model);
+        rules_apply_to_plugin(&pass, model->plugins.items[0]);
         rules_finish(&pass);
         return pass;
     }
-    rules_pass pass = orders_apply_rules(whole);
+    rules_pass pass = orders_apply_rules(model);
     size_t kept = 0;
     VEC_EACH(finding, &pass.findings)
         if (concerns_judged(target, *finding))
@@ -75,7 +75,7 @@ static void add_files(const check_stack *stack, baseline_names *names)
     VEC_EACH(target, &stack->targets) {
         VEC_EACH(path, &(*target)->request->paths)
             baseline_names_add_root(stack->memory, names, *path);
-        baseline_names_add_process(stack->memory, names, &(*target)->files.whole);
+        baseline_names_add_process(stack->memory, names, &(*target)->files.model);
     }
 }
 
@@ -91,7 +91,7 @@ bool verdict_reach(const check_stack *stack, report_style style, check_verdict *
     verdict->shown = (report){.pass = verdict->passes, .style = style};
     for (size_t i = 0; i < stack->targets.count; i++) {
         check_target *target = stack->targets.items[i];
-        verdict->passes[i] = verdict_apply_rules(target, &target->files.whole);
+        verdict->passes[i] = verdict_apply_rules(target, &target->files.model);
         style.avoid = target->part->program ? advise_program : advise_exclusion;
         style.avoid_data = target;
         verdict->reports[i] = report_make(&verdict->passes[i], style);
@@ -135,24 +135,24 @@ static bool find_way_out(const check_target *target, const report *shown, bool m
         MOST_ROUNDS = 4 /* leaving one plugin out can expose a fault of another */
     };
     arena *memory = target->memory;
-    const process *whole = &target->files.whole;
+    const process *model = &target->files.model;
     if (target->part->program || verdict_is_vacuous(target))
         return false;
-    bool *left_out = ARENA_ARRAY(memory, bool, whole->numbered);
+    bool *left_out = ARENA_ARRAY(memory, bool, model->numbered);
     progress state = memory->failed
                          ? HOPELESS
                          : mark_failures(memory, &shown->findings, &shown->style, left_out);
     for (int round = 0; state == MARKED_MORE && round < MOST_ROUNDS; round++) {
         process_plugins marked = {0};
-        VEC_EACH(plugin, &whole->plugins)
+        VEC_EACH(plugin, &model->plugins)
             if (left_out[(*plugin)->number])
                 VEC_PUSH(memory, &marked, *plugin);
         *way_out = exclusion_spell(target, &marked);
         if (way_out->too_long)
             return false;
-        if (marked.count + target->providers.count >= whole->plugins.count)
+        if (marked.count + target->providers.count >= model->plugins.count)
             return may_empty;
-        process rest = process_without(whole, left_out);
+        process rest = process_without(model, left_out);
         const rules_pass again = verdict_apply_rules(target, &rest);
         state = mark_failures(memory, &again.findings, &shown->style, left_out);
     }

@@ -2,8 +2,8 @@
 #ifndef CHECK_VERDICT_H
 #define CHECK_VERDICT_H
 
-#include "hosts/exclusion.h"
 #include "check/stack.h"
+#include "hosts/exclusion.h"
 #include "report/report.h"
 
 typedef struct check_verdict {
@@ -16,7 +16,7 @@ typedef struct check_verdict {
 } check_verdict;
 
 /* A finished pass over the target's process, or over a part of it. */
-rules_pass verdict_apply_rules(const check_target *target, process *whole);
+rules_pass verdict_apply_rules(const check_target *target, process *model);
 
 /* False if memory ran out at once. Test stack_status() afterwards, here and below. */
 bool verdict_reach(const check_stack *stack, report_style style, check_verdict *verdict);
@@ -28,7 +28,7 @@ void verdict_find_way_out(const check_stack *stack, check_verdict *verdict);
 /* Whether the lists leave none of its plugins to be judged. */
 static inline bool verdict_is_vacuous(const check_target *target)
 {
-    return !target->files.whole.plugins.count;
+    return !target->files.model.plugins.count;
 }
 
 #endif

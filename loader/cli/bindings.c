@@ -1,9 +1,9 @@
 #include "cli/bindings.h"
 
+#include "base/json.h"
 #include "check/prepare.h"
 #include "cli/request.h"
 #include "ldso/static_tls.h"
-#include "base/json.h"
 #include "rules/unloadable.h"
 #include "rules/unresolved.h"
 
@@ -15,22 +15,22 @@ typedef struct prediction {
     check_target target;
     json *document; /* NULL for rows of text */
     map real_paths, printed;
-    link_tls_room tls;
+    ldso_tls_room tls;
     VEC(assignment) refusals; /* a file and the reason */
 } prediction;
 
-static const char *real_path_of(prediction *state, const link_object *object)
+static const char *real_path_of(prediction *state, const ldso_object *object)
 {
     arena *memory = state->target.memory;
     const char **known = map_get(&state->real_paths, &object, sizeof object);
     if (!known && (known = ARENA_NEW(memory, const char *))) {
-        *known = link_real_path(memory, object->path);
+        *known = ldso_real_path(memory, object->path);
         map_put(memory, &state->real_paths, &object, sizeof object, known);
     }
     return known ? *known : "";
 }
 
-static void print_binding(prediction *state, const link_binding *binding)
+static void print_binding(prediction *state, const ldso_binding *binding)
 {
     arena *memory = state->target.memory;
     const char *referrer = real_path_of(state, binding->referrer), *name = binding->query.name;
@@ -54,21 +54,21 @@ static void print_binding(prediction *state, const link_binding *binding)
 }
 
 /* Why dlopen would refuse the load; or NULL, and its bindings. */
-static const char *relocate(prediction *state, link_load *load, link_bindings *bindings)
+static const char *relocate(prediction *state, ldso_load *load, ldso_bindings *bindings)
 {
     arena *memory = state->target.memory;
     VEC_EACH(fault, &load->faults)
-        if (fault->kind != LINK_RIVAL)
+        if (fault->kind != LDSO_RIVAL)
             return unloadable_tell(memory, fault);
-    *bindings = link_relocate(load);
+    *bindings = ldso_relocate(load);
     VEC_EACH(binding, bindings)
-        if (link_is_fatal(binding) &&
-            !(state->target.files.whole.habits.lazy && link_is_lazy(binding)))
+        if (ldso_is_fatal(binding) &&
+            !(state->target.files.model.habits.lazy && ldso_is_lazy(binding)))
             return unresolved_tell(memory, binding);
-    const link_object *homeless = link_tls_place(&state->tls, load);
+    const ldso_object *homeless = ldso_tls_place(&state->tls, load);
     if (!homeless)
         return NULL;
-    if (link_tls_alignment(homeless) > state->tls.alignment)
+    if (ldso_tls_alignment(homeless) > state->tls.alignment)
         return text_format(memory, "%s needs static TLS aligned to more than %" PRIu64 " bytes",
                            path_name(homeless->path), state->tls.alignment);
     return text_format(memory, "%s needs %" PRIu64 " bytes of static TLS, and too few are left",
@@ -78,9 +78,9 @@ static const char *relocate(prediction *state, link_load *load, link_bindings *b
 static void predict(prediction *state, const char *path)
 {
     check_target *target = &state->target;
-    const bool isolated = target->files.whole.mode == MCALOAD_MODE_NAMESPACE;
-    link_load *load = files_predict(&target->files, path_explicit(target->memory, path));
-    link_bindings bindings = {0};
+    const bool isolated = target->files.model.mode == MCALOAD_MODE_NAMESPACE;
+    ldso_load *load = files_predict(&target->files, path_explicit(target->memory, path));
+    ldso_bindings bindings = {0};
     const char *refusal = load ? relocate(state, load, &bindings) : NULL;
     if (refusal)
         VEC_PUSH(target->memory, &state->refusals, (assignment){path, refusal});
@@ -90,14 +90,14 @@ static void predict(prediction *state, const char *path)
         if (binding->landed.object)
             print_binding(state, binding);
     if (!isolated)
-        link_commit(load, target->files.whole.mode == MCALOAD_MODE_GLOBAL);
+        ldso_commit(load, target->files.model.mode == MCALOAD_MODE_GLOBAL);
 }
 
 static void print_refusals(const prediction *state)
 {
     json *document = state->document;
     VEC_EACH(refusal, &state->refusals)
-        cli_trouble("dlopen would refuse %s: %s", refusal->name, refusal->value);
+        cli_error("dlopen would refuse %s: %s", refusal->name, refusal->value);
     if (!document)
         return;
     json_end_array(document);
@@ -114,7 +114,7 @@ static void print_refusals(const prediction *state)
 
 static void predict_all(prediction *state, const string_vec *paths)
 {
-    state->tls = link_tls_room_of(&state->target.files.host);
+    state->tls = ldso_tls_room_of(&state->target.files.host);
     if (state->document) {
         json_begin_object(state->document, NULL);
         json_integer(state->document, "schema", 1);
@@ -133,8 +133,8 @@ exit_status cli_bindings(arena *memory, const cli_options *options)
     struct stat facts;
     VEC_EACH(path, &request.paths)
         if (stat(*path, &facts) == 0 && S_ISDIR(facts.st_mode))
-            return cli_trouble("%s is a directory; --bindings takes files, in the order of loading",
-                               *path);
+            return cli_error("%s is a directory; --bindings takes files, in the order of loading",
+                             *path);
     json document = {.stream = stdout};
     prediction state = {.document = options->json ? &document : NULL};
     mcaload_error error;
@@ -144,6 +144,6 @@ exit_status cli_bindings(arena *memory, const cli_options *options)
         status = check_status(&state.target, &error);
     }
     if (status)
-        return cli_trouble("%s", error.message);
+        return cli_error("%s", error.message);
     return state.refusals.count ? EXIT_FINDINGS : EXIT_CLEAN;
 }

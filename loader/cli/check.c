@@ -4,8 +4,8 @@
 #include "cli/check_text.h"
 #include "cli/output.h"
 #include "cli/pin_options.h"
-#include "probe/probe.h"
 #include "cli/request.h"
+#include "probe/probe.h"
 #include "report/why_print.h"
 
 #include <stdio.h>
@@ -53,7 +53,7 @@ static bool print_report(const check_stack *stack, const check_verdict *verdict,
 {
     why_answer why = {.memory = stack->memory, .name = options->why};
     VEC_EACH(target, &stack->targets)
-        why_add_predicted(&why, &(*target)->files.whole);
+        why_add_predicted(&why, &(*target)->files.model);
     const int descriptor = output_begin(place, getpid(), output_own_rank(stack->memory));
     if (descriptor < 0)
         return false;
@@ -91,7 +91,7 @@ exit_status cli_check(arena *memory, const cli_options *options)
 {
     check_request request;
     output place;
-    struct link_pins *pins;
+    struct ldso_pins *pins;
     string_vec probe_variables = {0};
     if (!cli_request(options, &request) || !cli_pins_begin(memory, options, &pins) ||
         !pin_children(memory, options, &probe_variables) ||
@@ -100,7 +100,7 @@ exit_status cli_check(arena *memory, const cli_options *options)
     mcaload_error error;
     baseline accepted = {0};
     if (options->baseline && baseline_read(memory, options->baseline, &accepted, &error))
-        return cli_trouble("%s", error.message);
+        return cli_error("%s", error.message);
     if (options->write_baseline && !baseline_files(memory, &accepted))
         return EXIT_TROUBLE;
     check_stack stack;
@@ -111,7 +111,7 @@ exit_status cli_check(arena *memory, const cli_options *options)
         (*target)->files.world.pins = pins;
     if (!status && options->write_pins &&
         (stack.targets.count > 1 || stack.targets.items[0]->part->program))
-        return cli_trouble("--write-pins takes the plugins of one host at a time");
+        return cli_error("--write-pins takes the plugins of one host at a time");
     if (!status)
         status = reach_verdict(&stack, options, &probe_variables, &accepted, &verdict, &error);
     if (!status && !print_report(&stack, &verdict, options, &place))
@@ -124,7 +124,7 @@ exit_status cli_check(arena *memory, const cli_options *options)
         status = write_baseline(memory, options->write_baseline, &accepted, &verdict.found, &error);
     if (status)
         return status == MCALOAD_ERR_MEMORY && memory->failed ? EXIT_TROUBLE
-                                                              : cli_trouble("%s", error.message);
+                                                              : cli_error("%s", error.message);
     if (!cli_pins_end_check(stack.targets.items[0], options, &accepted))
         return EXIT_TROUBLE;
     const bool written = options->write_baseline || options->write_pins;

@@ -39,18 +39,18 @@ static const char *tell_manner(const check_target *target, const rules_pass *pas
     static const char *const manners[] = {[MCALOAD_MODE_GLOBAL] = "opened RTLD_GLOBAL",
                                           [MCALOAD_MODE_LOCAL] = "opened RTLD_LOCAL",
                                           [MCALOAD_MODE_NAMESPACE] = "each in a namespace"};
-    const process *whole = &target->files.whole;
-    const process_habits *habits = &whole->habits, *usual = &target->preset->habits;
+    const process *model = &target->files.model;
+    const process_habits *habits = &model->habits, *usual = &target->preset->habits;
     const char *flags =
         tell_flags(pass, habits->lazy && !usual->lazy, habits->deepbind && !usual->deepbind);
-    if (whole->mode == MCALOAD_MODE_NAMESPACE && *flags)
-        return SAY("%s with %s", manners[whole->mode], flags + 1);
-    return SAY("%s%s%s", habits->mode_unknown ? "perhaps " : "", manners[whole->mode], flags);
+    if (model->mode == MCALOAD_MODE_NAMESPACE && *flags)
+        return SAY("%s with %s", manners[model->mode], flags + 1);
+    return SAY("%s%s%s", habits->mode_unknown ? "perhaps " : "", manners[model->mode], flags);
 }
 
 static const char *tell_clue(const check_target *target, const rules_pass *pass)
 {
-    const bool several = target->files.whole.host_roots.count > 1;
+    const bool several = target->files.model.host_roots.count > 1;
     switch (target->clue) {
     case CLUE_DEFINES:
         return SAY("assumed: %s %s that the plugins use", several ? "they supply" : "it supplies",
@@ -66,14 +66,14 @@ static const char *tell_clue(const check_target *target, const rules_pass *pass)
     case CLUE_NONE:
         break;
     }
-    return target->files.whole.host_assumed ? "assumed: installed with the plugins" : NULL;
+    return target->files.model.host_assumed ? "assumed: installed with the plugins" : NULL;
 }
 
 static const char *tell_reasons(const check_target *target, const rules_pass *pass)
 {
-    const process *whole = &target->files.whole;
+    const process *model = &target->files.model;
     const char *host = tell_clue(target, pass), *opener = NULL;
-    if (whole->habits.mode_unknown)
+    if (model->habits.mode_unknown)
         opener = target->opener ? SAY("%s opens files in both modes, so give --mode",
                                       path_name(target->opener))
                                 : "its code does not show the mode, so give --mode";
@@ -86,13 +86,13 @@ static const char *tell_reasons(const check_target *target, const rules_pass *pa
 
 static size_t count_judged(const check_target *target)
 {
-    return target->files.whole.plugins.count - target->providers.count;
+    return target->files.model.plugins.count - target->providers.count;
 }
 
 static void add_plugins(text *line, const check_target *target, const rules_pass *pass)
 {
     string_vec hosts = {0};
-    VEC_EACH(root, &target->files.whole.host_roots)
+    VEC_EACH(root, &target->files.model.host_roots)
         VEC_PUSH(pass->memory, &hosts, path_name((*root)->path));
     text_add(line, "%s", report_count(pass->memory, count_judged(target), "plugin"));
     if (target->preset->title)
@@ -106,7 +106,7 @@ static void render_first_line(text *out, const check_target *target, rules_pass 
 {
     text line = {.memory = pass->memory};
     if (target->part->program) {
-        const size_t count = target->files.whole.plugins.items[0]->load->scope.count - 1;
+        const size_t count = target->files.model.plugins.items[0]->load->scope.count - 1;
         text_add(&line, "the program %s and the %zu %s that it starts with",
                  phrase_path(pass, target->part->program), count,
                  count == 1 ? "library" : "libraries");
@@ -117,14 +117,14 @@ static void render_first_line(text *out, const check_target *target, rules_pass 
         text_add(&line, ", preloading %s",
                  phrase_list(pass, &target->request->preloads, MOST_NAMES));
     if (target->files.world.sysroot)
-        text_add(&line, ", for %s under %s", target->files.world.machine->name,
+        text_add(&line, ", for %s under %s", target->files.world.arch->name,
                  target->files.world.sysroot);
     text_add(out, "checked %s\n", text_printable(pass->memory, text_string(&line)));
 }
 
 static void render_host(text *out, const check_target *target, rules_pass *pass)
 {
-    const link_scope *roots = &target->files.whole.host_roots;
+    const ldso_scope *roots = &target->files.model.host_roots;
     const size_t shown = phrase_shown(pass, roots->count, MOST_HOSTS);
     for (size_t i = 0; i < shown; i++)
         report_render_row(out, i ? "" : "host",

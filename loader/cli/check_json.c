@@ -1,7 +1,7 @@
 #include "cli/check_json.h"
 
-#include "report/why_print.h"
 #include "report/render_json.h"
+#include "report/why_print.h"
 #include "rules/engine/phrase.h"
 
 static void write_plugin(json *out, rules_pass *pass, const check_plugin *plugin)
@@ -29,7 +29,7 @@ static void write_plugin(json *out, rules_pass *pass, const check_plugin *plugin
 
 static void write_hosts(json *out, const check_target *target, rules_pass *pass)
 {
-    VEC_EACH(root, &target->files.whole.host_roots)
+    VEC_EACH(root, &target->files.model.host_roots)
         json_string(out, NULL, phrase_path(pass, (*root)->path));
 }
 
@@ -64,16 +64,16 @@ static void write_manner(json *out, const check_target *target, rules_pass *pass
                                         [CLUE_LINKED] = "linked",
                                         [CLUE_ENTRY] = "names-entry",
                                         [CLUE_NAMESAKE] = "namesake"};
-    const process *whole = &target->files.whole;
+    const process *model = &target->files.model;
     json_string(out, "preset", target->preset->name);
-    json_string(out, "mode", process_mode_name(whole->mode));
-    json_string(out, "machine", whole->world->machine->name);
-    json_bool(out, "lazy", whole->habits.lazy);
-    json_bool(out, "deepbind", whole->habits.deepbind);
-    json_bool(out, "mode_guessed", whole->habits.mode_unknown);
+    json_string(out, "mode", process_mode_name(model->mode));
+    json_string(out, "machine", model->world->arch->name);
+    json_bool(out, "lazy", model->habits.lazy);
+    json_bool(out, "deepbind", model->habits.deepbind);
+    json_bool(out, "mode_guessed", model->habits.mode_unknown);
     json_string(out, "flags_from", target->opener ? phrase_path(pass, target->opener) : NULL);
-    json_string(out, "host_assumed", whole->host_assumed ? clues[target->clue] : NULL);
-    json_string(out, "host_refused", whole->host_roots.count ? NULL : target->unstartable);
+    json_string(out, "host_assumed", model->host_assumed ? clues[target->clue] : NULL);
+    json_string(out, "host_refused", model->host_roots.count ? NULL : target->unstartable);
 }
 
 static void write_part(json *out, const check_target *target, const report *shown)

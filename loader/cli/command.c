@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-exit_status cli_trouble(const char *format, ...)
+exit_status cli_error(const char *format, ...)
 {
     char raw[4096], line[sizeof raw - 8];
     va_list arguments;

@@ -26,7 +26,7 @@ typedef struct cli_options {
 typedef exit_status cli_action(arena *memory, const cli_options *options);
 
 /* Prints "mcaload: error: ..." on standard error and returns EXIT_TROUBLE. */
-PRINTF_LIKE(1, 2) exit_status cli_trouble(const char *format, ...);
+PRINTF_LIKE(1, 2) exit_status cli_error(const char *format, ...);
 
 bool cli_wants_colour(int descriptor);
 

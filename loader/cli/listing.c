@@ -77,7 +77,7 @@ bool listing_take(arena *memory, const cli_options *options, listing *taken)
         return false;
     warnings_log(&log, &taken->all.warnings, 0);
     if (status != MCALOAD_OK)
-        cli_trouble("%s", error.message);
+        cli_error("%s", error.message);
     return status == MCALOAD_OK;
 }
 
@@ -88,7 +88,7 @@ mcaload_context *listing_context(const cli_options *options)
     mcaload_context *context;
     mcaload_error error;
     if (context_create(&ours, options->settings.items, options->settings.count, &context, &error))
-        cli_trouble("%s", error.message);
+        cli_error("%s", error.message);
     return context;
 }
 

@@ -2,9 +2,9 @@
 #ifndef CLI_LISTING_H
 #define CLI_LISTING_H
 
+#include "base/json.h"
 #include "catalog/catalog.h"
 #include "cli/command.h"
-#include "base/json.h"
 
 typedef struct listing {
     settings all;

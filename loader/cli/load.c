@@ -3,8 +3,8 @@
  */
 #include "cli/load.h"
 
-#include "probe/child.h"
 #include "cli/listing.h"
+#include "probe/child.h"
 #include "rules/constructors.h"
 #include "select/framework.h"
 #include "select/instance.h"
@@ -322,7 +322,7 @@ exit_status cli_load(arena *memory, const cli_options *options)
     if (!run.trials || memory->failed)
         return EXIT_TROUBLE;
     if (run.trouble)
-        return cli_trouble("%s", run.trouble);
+        return cli_error("%s", run.trouble);
 
     size_t loaded = 0, errors = 0;
     for (size_t i = 0; i < run.built->entries.count; i++) {

@@ -1,7 +1,7 @@
-#include "job/launch/descriptors.h"
 #include "cli/options.h"
-#include "probe/inside.h"
+#include "job/launch/descriptors.h"
 #include "job/launch/witness.h"
+#include "probe/inside.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -40,12 +40,12 @@ int main(int argc, char **argv)
     cli_action *action = options_parse(&memory, argc - 1, argv + 1, &options);
     exit_status status = action && !memory.failed ? action(&memory, &options) : EXIT_TROUBLE;
     if (memory.failed)
-        status = cli_trouble("out of memory");
+        status = cli_error("out of memory");
     arena_free(&memory);
 
     if (fflush(stdout) != 0)
-        status = cli_trouble("cannot write to standard output: %s", strerror(errno));
+        status = cli_error("cannot write to standard output: %s", strerror(errno));
     else if (ferror(stdout))
-        status = cli_trouble("cannot write to standard output; the result is incomplete");
+        status = cli_error("cannot write to standard output; the result is incomplete");
     return (int)status;
 }

@@ -2,12 +2,12 @@
 
 #include "cli/bindings.h"
 #include "cli/check.h"
-#include "cli/run.h"
-#include "cli/write_index.h"
 #include "cli/list.h"
 #include "cli/load.h"
 #include "cli/params.h"
+#include "cli/run.h"
 #include "cli/version.h"
+#include "cli/write_index.h"
 #include "config/spelling.h"
 #include "config/suggest.h"
 
@@ -169,7 +169,7 @@ static exit_status print_help(arena *memory, const cli_options *options)
     return EXIT_CLEAN;
 }
 
-#define REFUSE(...) (cli_trouble(__VA_ARGS__), false)
+#define REFUSE(...) (cli_error(__VA_ARGS__), false)
 
 /* An option in the place of a value is a forgotten value far more often than a file's name. */
 static const char *take_word(parser *state)
@@ -314,7 +314,7 @@ cli_action *options_parse(arena *memory, int count, char *const *words, cli_opti
     if (!take_words(&state))
         return NULL;
     if (!state.action) {
-        cli_trouble("give one of %s", action_flags(memory, ~0U));
+        cli_error("give one of %s", action_flags(memory, ~0U));
         return NULL;
     }
     if (state.action->bit != HELP && !fits_action(&state))

@@ -1,9 +1,9 @@
 #include "cli/output.h"
 
-#include "job/launch/descriptors.h"
-#include "cli/output_guard.h"
-#include "ldso/world.h"
 #include "baseline/baseline.h"
+#include "cli/output_guard.h"
+#include "job/launch/descriptors.h"
+#include "ldso/world.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,7 +36,7 @@ static const char *expand(arena *memory, const char *pattern, long pid, long ran
 
 static bool refuse(const char *path, int number)
 {
-    cli_trouble("cannot write the report to %s: %s; give another --output", path, strerror(number));
+    cli_error("cannot write the report to %s: %s; give another --output", path, strerror(number));
     return false;
 }
 
@@ -74,9 +74,9 @@ static bool spares_job_output(const char *path)
 {
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         if (descriptors_is_open_on(descriptor, path))
-            return !cli_trouble("the job's own output goes to %s, and the report would destroy it; "
-                                "give another --output, or - for standard output",
-                                path);
+            return !cli_error("the job's own output goes to %s, and the report would destroy it; "
+                              "give another --output, or - for standard output",
+                              path);
     return true;
 }
 
@@ -91,7 +91,7 @@ static bool prepare_file(output *place, const char *pattern, bool runs_job)
     arena *memory = place->memory;
     const char *path = place->path = expand(memory, pattern, getpid(), output_own_rank(memory));
     if (!path)
-        return !cli_trouble(
+        return !cli_error(
             "--output %s has an unknown %%; use %%h, %%p, %%r, or %%%% for the sign itself",
             pattern);
     if (is_stream(memory, path))
@@ -100,7 +100,7 @@ static bool prepare_file(output *place, const char *pattern, bool runs_job)
     place->stream = -1;
     if (!is_safe(place) || (runs_job && !spares_job_output(path)))
         return false;
-    const char *directory = path_directory(memory, link_real_path(memory, path));
+    const char *directory = path_directory(memory, ldso_real_path(memory, path));
     /* A directory for each process or rank may be the job's to make. */
     const bool varies = strchr(path_directory(memory, pattern), '%');
     return varies || access(path_join(memory, directory, "."), W_OK | X_OK) == 0 ||
@@ -117,7 +117,7 @@ bool output_prepare(arena *memory, const cli_options *options, int standard, out
                       .path = runs_job && !options->output ? "standard error" : "standard output"};
     mcaload_error error;
     if (options->write_baseline && baseline_check_place(memory, options->write_baseline, &error))
-        return !cli_trouble("%s", error.message);
+        return !cli_error("%s", error.message);
     if (options->output && !text_equal(options->output, "-"))
         return prepare_file(place, options->output, runs_job);
     return guard_distinct(memory, options, NULL) &&
@@ -131,7 +131,7 @@ void output_expect(output *place, long pid, const origin *own)
         return;
     place->claim = (output_claim){.memory = place->memory, .own = *own};
     const char *name = expand(place->memory, place->options->output, pid, own->rank);
-    output_claim_begin(&place->claim, link_real_path(place->memory, name));
+    output_claim_begin(&place->claim, ldso_real_path(place->memory, name));
 }
 
 /* Processes in two containers can have one host name and one pid. */
@@ -153,7 +153,7 @@ int output_begin(output *place, long pid, long rank)
     place->path = expand(place->memory, place->options->output, pid, rank);
     if (!is_safe(place))
         return -1;
-    place->path = link_real_path(place->memory, place->path);
+    place->path = ldso_real_path(place->memory, place->path);
     place->draft_path = name_draft(place->memory, place->path);
     struct stat old;
     place->draft = open(place->draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

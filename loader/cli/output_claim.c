@@ -1,9 +1,9 @@
 #include "cli/output_claim.h"
 
+#include "base/replace.h"
 #include "base/text.h"
 #include "cli/output_guard.h"
 #include "ldso/world.h"
-#include "base/replace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -86,7 +86,7 @@ static bool lock(const char *path)
 /* Returns 0, EEXIST if the name is another's, or some other errno. */
 static int try_name(arena *memory, const output_claim *claim, const char *draft)
 {
-    const char *path = link_real_path(memory, name_at(memory, claim, claim->number));
+    const char *path = ldso_real_path(memory, name_at(memory, claim, claim->number));
     const char *lock_path =
         text_format(memory, "%s/.mcaload.%s.lock", path_directory(memory, path), path_name(path));
     if (!may_take(memory, claim, claim->number, path) || !lock(lock_path))

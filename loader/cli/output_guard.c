@@ -1,10 +1,10 @@
 #include "cli/output_guard.h"
 
+#include "audit/pin/format.h"
+#include "base/replace.h"
+#include "baseline/format.h"
 #include "catalog/index_format.h"
 #include "ldso/world.h"
-#include "audit/pin/format.h"
-#include "baseline/format.h"
-#include "base/replace.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -34,9 +34,9 @@ bool guard_distinct(arena *memory, const cli_options *options, const char *repor
     for (const assignment *a = written; a < written + COUNT_OF(written); a++)
         for (const assignment *b = written; b < a; b++)
             if (a->value && b->value && are_one_file(memory, a->value, b->value))
-                return !cli_trouble("%s and %s both name %s, so one would replace the other; give "
-                                    "each a file of its own",
-                                    b->name, a->name, a->value);
+                return !cli_error("%s and %s both name %s, so one would replace the other; give "
+                                  "each a file of its own",
+                                  b->name, a->name, a->value);
     return true;
 }
 
@@ -91,7 +91,7 @@ static const char *kind_of(arena *memory, const char *path, const char *head)
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (store_starts_with(head, kinds[i].value))
             return kinds[i].name;
-    const char *real = link_real_path(memory, path);
+    const char *real = ldso_real_path(memory, path);
     if (text_ends(path, ".so") || text_ends(real, ".so"))
         return "named like a plugin";
     return text_ends(path, ".conf") || text_ends(real, ".conf") ? "named like a file of settings"
@@ -115,6 +115,6 @@ bool guard_report(arena *memory, const cli_options *options, const char *path)
         return true;
     const char *what = role_of(memory, options, &file);
     what = what ? what : kind_of(memory, path, head ? head : "");
-    return !what || !cli_trouble("%s is %s, and the report would destroy it; give another --output",
-                                 path, what);
+    return !what || !cli_error("%s is %s, and the report would destroy it; give another --output",
+                               path, what);
 }

@@ -1,13 +1,13 @@
 #include "cli/pin_options.h"
 
+#include "base/replace.h"
 #include "base/shell.h"
-#include "check/prepare.h"
 #include "check/orders.h"
+#include "check/prepare.h"
 #include "config/places.h"
 #include "job/weigh.h"
-#include "rules/engine/describe.h"
 #include "pins/proof.h"
-#include "base/replace.h"
+#include "rules/engine/describe.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -27,13 +27,13 @@ static const char *library_path(arena *memory)
     return path_join(memory, path_directory(memory, place_of_components(memory)), PIN_LIBRARY);
 }
 
-bool cli_pins_begin(arena *memory, const cli_options *options, link_pins **supposed)
+bool cli_pins_begin(arena *memory, const cli_options *options, ldso_pins **supposed)
 {
     mcaload_error error;
     *supposed = NULL;
-    if ((options->pins && link_pins_read(memory, options->pins, supposed, &error)) ||
+    if ((options->pins && ldso_pins_read(memory, options->pins, supposed, &error)) ||
         (options->write_pins && store_check(memory, &pins_kind, options->write_pins, &error)))
-        return !cli_trouble("%s", error.message);
+        return !cli_error("%s", error.message);
     if (*supposed)
         (*supposed)->supposed = true;
     return true;
@@ -46,19 +46,19 @@ bool cli_pins_add_variables(arena *memory, const cli_options *options, text *aud
         return true;
     const char *library = library_path(memory);
     if (access(library, R_OK) != 0)
-        return !cli_trouble("cannot read %s, which --pins needs: %s; install mcaload again",
-                            library, strerror(errno));
+        return !cli_error("cannot read %s, which --pins needs: %s; install mcaload again", library,
+                          strerror(errno));
     if (!strstr(text_string(auditors), PIN_LIBRARY))
         text_add(auditors, ":%s", library);
     return VEC_PUSH(memory, variables,
-                    text_format(memory, PIN_VARIABLE "=%s", link_real_path(memory, options->pins)));
+                    text_format(memory, PIN_VARIABLE "=%s", ldso_real_path(memory, options->pins)));
 }
 
-static void warn_of_stale(const char *path, const link_world *world)
+static void warn_of_stale(const char *path, const ldso_world *world)
 {
     const pin_set *set = &world->pins->set;
     for (size_t i = 0; i < set->file_count; i++)
-        if (link_pins_is_stale(world, &set->files[i]))
+        if (ldso_pins_is_stale(world, &set->files[i]))
             log_line(&to_user, MCALOAD_LOG_WARNING,
                      "%s has pins for another build of %s, which are skipped; write it again with "
                      "--write-pins",
@@ -72,7 +72,7 @@ static void tell_uncured(arena *memory, const pins_proof *proof, bool verbose)
     VEC_EACH(one, &proof->uncured) {
         describe_finding(one->judged.pass, one->judged.finding);
         const rule_finding *finding = one->judged.finding;
-        const char *line = text_format(memory, "no pin for [%s] %s: %s", finding->broken->name,
+        const char *line = text_format(memory, "no pin for [%s] %s: %s", finding->rule->name,
                                        finding->headline, one->obstacle);
         if (map_add(memory, &told, line, strlen(line)) && (count++ < MOST_TOLD || verbose))
             log_line(&to_user, MCALOAD_LOG_WARNING, "%s", line);
@@ -89,10 +89,10 @@ static bool write_pins(pins_proof *proof, const cli_options *options)
     mcaload_error error;
     /* Nothing is pinned that nobody could read about. */
     if (fflush(stdout) != 0 || ferror(stdout))
-        return !cli_trouble("the report could not be written, so %s is unchanged", path);
+        return !cli_error("the report could not be written, so %s is unchanged", path);
     if (pins_proof_make(proof, &error) ||
         store_write(memory, &pins_kind, path, &proof->content, &error))
-        return !memory->failed && !cli_trouble("%s", error.message);
+        return !memory->failed && !cli_error("%s", error.message);
     tell_uncured(memory, proof, options->verbose);
     const size_t count = proof->draft.pins.count;
     if (!count) {
@@ -106,11 +106,11 @@ static bool write_pins(pins_proof *proof, const cli_options *options)
                                   : "no error or warning remains");
     log_line(&to_user, MCALOAD_LOG_INFO, "to apply, set LD_AUDIT=%s " PIN_VARIABLE "=%s",
              shell_quote(memory, library_path(memory)),
-             shell_quote(memory, link_real_path(memory, path)));
+             shell_quote(memory, ldso_real_path(memory, path)));
     return true;
 }
 
-static mcaload_status judge_target(void *subject, link_pins *pins, pins_findings *found,
+static mcaload_status judge_target(void *subject, ldso_pins *pins, pins_findings *found,
                                    mcaload_error *error)
 {
     check_target *target = subject;
@@ -118,7 +118,7 @@ static mcaload_status judge_target(void *subject, link_pins *pins, pins_findings
     if (!pass)
         return FAIL_MEMORY(error);
     target->files.world.pins = pins;
-    *pass = orders_apply_rules(&target->files.whole);
+    *pass = orders_apply_rules(&target->files.model);
     VEC_EACH(finding, &pass->findings)
         VEC_PUSH(target->memory, found, (pins_finding){pass, *finding});
     return check_status(target, error);
@@ -126,7 +126,7 @@ static mcaload_status judge_target(void *subject, link_pins *pins, pins_findings
 
 bool cli_pins_end_check(check_target *target, const cli_options *options, const baseline *accepted)
 {
-    link_world *world = &target->files.world;
+    ldso_world *world = &target->files.world;
     if (!options->write_pins) {
         if (world->pins)
             warn_of_stale(options->pins, world);
@@ -140,7 +140,7 @@ bool cli_pins_end_check(check_target *target, const cli_options *options, const 
     return write_pins(&proof, options);
 }
 
-static mcaload_status judge_job(void *subject, link_pins *pins, pins_findings *found,
+static mcaload_status judge_job(void *subject, ldso_pins *pins, pins_findings *found,
                                 mcaload_error *error)
 {
     const job *first = subject;
@@ -163,7 +163,7 @@ static void warn_of_unread(const job *whole)
 {
     map told = {0};
     VEC_EACH(world, &whole->worlds) {
-        const char *trouble = (*world)->pins_trouble;
+        const char *trouble = (*world)->pins_error;
         if (trouble && map_add(whole->memory, &told, trouble, strlen(trouble)))
             log_line(&to_user, MCALOAD_LOG_WARNING,
                      "the job was not pinned, though " PIN_VARIABLE " is set: %s", trouble);

@@ -3,14 +3,14 @@
 #ifndef CLI_PIN_OPTIONS_H
 #define CLI_PIN_OPTIONS_H
 
-#include "hosts/target.h"
-#include "cli/command.h"
-#include "job/job.h"
 #include "baseline/baseline.h"
+#include "cli/command.h"
+#include "hosts/target.h"
+#include "job/job.h"
 
 /* Before any work: reads --pins into `supposed`, and tries whether --write-pins could be written.
  */
-bool cli_pins_begin(arena *memory, const cli_options *options, struct link_pins **supposed);
+bool cli_pins_begin(arena *memory, const cli_options *options, struct ldso_pins **supposed);
 
 /* For --run: extends the value of LD_AUDIT, and adds NAME=VALUE to `variables`. */
 bool cli_pins_add_variables(arena *memory, const cli_options *options, text *auditors,

@@ -2,8 +2,8 @@
 #ifndef CLI_REQUEST_H
 #define CLI_REQUEST_H
 
-#include "hosts/target.h"
 #include "cli/command.h"
+#include "hosts/target.h"
 
 /* False after it has printed what is wrong. */
 static inline bool cli_request(const cli_options *options, check_request *request)
@@ -22,7 +22,7 @@ static inline bool cli_request(const cli_options *options, check_request *reques
         .recursive = options->recursive,
     };
     if (options->mode && !request->mode)
-        cli_trouble("there is no mode \"%s\"; use global, local or namespace", options->mode);
+        cli_error("there is no mode \"%s\"; use global, local or namespace", options->mode);
     return !options->mode || request->mode;
 }
 

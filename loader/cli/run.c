@@ -1,10 +1,10 @@
 #include "cli/run.h"
 
-#include "cli/run_print.h"
-#include "job/launch/launch.h"
 #include "cli/output.h"
 #include "cli/pin_options.h"
+#include "cli/run_print.h"
 #include "config/places.h"
+#include "job/launch/launch.h"
 #include "job/trace/inspect.h"
 #include "job/trace/rank.h"
 
@@ -30,7 +30,7 @@ typedef struct session {
     arena *memory;
     const cli_options *options;
     baseline accepted;
-    struct link_pins *pins;
+    struct ldso_pins *pins;
     output place;
     origin own;       /* of mcaload itself, under --run */
     long pid, rank;   /* for the name of the report */
@@ -43,9 +43,9 @@ static bool begin(arena *memory, const cli_options *options, int standard, sessi
     struct stat facts;
     *work = (session){.memory = memory, .options = options};
     if (options->baseline && baseline_read(memory, options->baseline, &work->accepted, &error))
-        return !cli_trouble("%s", error.message);
+        return !cli_error("%s", error.message);
     if (options->sysroot && (stat(options->sysroot, &facts) != 0 || !S_ISDIR(facts.st_mode)))
-        return !cli_trouble("--sysroot %s is not a directory", options->sysroot);
+        return !cli_error("--sysroot %s is not a directory", options->sysroot);
     return cli_pins_begin(memory, options, &work->pins) &&
            output_prepare(memory, options, standard, &work->place);
 }
@@ -75,7 +75,7 @@ static void add_files(const job *whole, baseline_names *names)
 {
     VEC_EACH(world, &whole->worlds)
         VEC_EACH(file, &(*world)->files)
-            if ((*file)->problem.fault == ELF_SOUND)
+            if ((*file)->defect.kind == ELF_SOUND)
                 baseline_names_add_file(whole->memory, names, (*file)->path);
 }
 
@@ -91,7 +91,7 @@ static exit_status conclude(session *work, job *whole, diagnose_subject subject)
                                                                 .demangle = true,
                                                                 .accepted = &work->accepted});
     if (job_status(whole, &error))
-        return work->memory->failed ? EXIT_TROUBLE : cli_trouble("%s", error.message);
+        return work->memory->failed ? EXIT_TROUBLE : cli_error("%s", error.message);
     subject.colour = work->place.stream >= 0 && cli_wants_colour(work->place.stream);
     const text printed = diagnose_print(whole, &made, options, subject);
     if (work->memory->failed || (!has_been_told(work, &made.shown) &&
@@ -102,7 +102,7 @@ static exit_status conclude(session *work, job *whole, diagnose_subject subject)
     if (!options->write_baseline)
         return made.shown.failed && !options->write_pins ? EXIT_FINDINGS : EXIT_CLEAN;
     if (baseline_write(work->memory, options->write_baseline, &work->accepted, &made.all, &error))
-        return cli_trouble("%s", error.message);
+        return cli_error("%s", error.message);
     log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO}, MCALOAD_LOG_INFO,
              "wrote the baseline %s", options->write_baseline);
     return EXIT_CLEAN;
@@ -119,7 +119,7 @@ static exit_status diagnose_one(arena *memory, const cli_options *options, long 
     exit_status status = EXIT_TROUBLE;
     if (pid ? inspect_pid(memory, pid, &other, &seen, &error)
             : inspect_core(memory, options->operands.items[0], &other, &seen, &error)) {
-        cli_trouble("%s", error.message);
+        cli_error("%s", error.message);
     } else {
         job whole = new_job(&work);
         work.pid = seen.pid;
@@ -127,8 +127,8 @@ static exit_status diagnose_one(arena *memory, const cli_options *options, long 
         job_add_trace(&whole, &seen);
         /* The slots are read last, and a process that has gone has none. */
         if (pid && !inspect_is_alive(&other))
-            cli_trouble("process %ld ended while it was being read; start it under mcaload --run",
-                        pid);
+            cli_error("process %ld ended while it was being read; start it under mcaload --run",
+                      pid);
         else
             status = conclude(&work, &whole, (diagnose_subject){.action = pid ? "pid" : "core"});
     }
@@ -142,7 +142,7 @@ exit_status cli_pid(arena *memory, const cli_options *options)
     const long pid =
         strlen(digits) < 10 && !digits[strspn(digits, "0123456789")] ? strtol(digits, NULL, 10) : 0;
     return pid ? diagnose_one(memory, options, pid)
-               : cli_trouble("--pid takes the number of one process, not \"%s\"", digits);
+               : cli_error("--pid takes the number of one process, not \"%s\"", digits);
 }
 
 exit_status cli_core(arena *memory, const cli_options *options)
@@ -177,12 +177,12 @@ static bool add_variables(const session *work, const record *recorded, string_ve
     const char *library =
         path_join(memory, path_directory(memory, place_of_components(memory)), WATCH_LIBRARY);
     if (access(library, R_OK) != 0)
-        return !cli_trouble("cannot read %s, which --run needs: %s; install mcaload again", library,
-                            strerror(errno));
+        return !cli_error("cannot read %s, which --run needs: %s; install mcaload again", library,
+                          strerror(errno));
     if (strpbrk(library, ":$") || strlen(library) > LONGEST_AUDITOR)
-        return !cli_trouble("ld.so cannot take %s in LD_AUDIT; install mcaload under a shorter "
-                            "path, with no ':' or '$'",
-                            library);
+        return !cli_error("ld.so cannot take %s in LD_AUDIT; install mcaload under a shorter "
+                          "path, with no ':' or '$'",
+                          library);
     text auditors = {.memory = memory};
     text_add(&auditors, "LD_AUDIT=%s", library);
     const char *given = getenv("LD_AUDIT");
@@ -218,7 +218,7 @@ static exit_status report_run(session *work, record *recorded, unseen_search *se
         whole.status = signal ? JOB_KILLED + signal : WEXITSTATUS(*ended);
         whole.outcome = whole.status ? JOB_FAILED : JOB_SUCCEEDED;
     }
-    job_add_record(&whole, recorded, search);
+    job_add_recording(&whole, recorded, search);
     correct_rank(&whole, &work->own);
     const exit_status ours =
         conclude(work, &whole, (diagnose_subject){.action = "run", .signal = signal});
@@ -253,7 +253,7 @@ static exit_status watch(session *work, record *recorded, const string_vec *vari
     launch running;
     const int failure = start_command(work, variables, &running);
     if (failure) {
-        cli_trouble("cannot run %s: %s", command->items[0], strerror(failure));
+        cli_error("cannot run %s: %s", command->items[0], strerror(failure));
         return (exit_status)(failure == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
     }
     launch_news news;
@@ -291,10 +291,10 @@ exit_status cli_run(arena *memory, const cli_options *options)
     record recorded;
     mcaload_error error;
     exit_status status = EXIT_TROUBLE;
-    if (record_create(memory, &recorded, &error))
-        cli_trouble("%s", error.message);
+    if (recording_create(memory, &recorded, &error))
+        cli_error("%s", error.message);
     else if (add_variables(&work, &recorded, &variables))
         status = watch(&work, &recorded, &variables);
-    record_close(&recorded);
+    recording_close(&recorded);
     return status;
 }

@@ -1,10 +1,10 @@
 #include "cli/run_print.h"
 
-#include "probe/child.h"
 #include "job/weigh.h"
-#include "report/why_print.h"
+#include "probe/child.h"
 #include "report/render_json.h"
 #include "report/render_text.h"
+#include "report/why_print.h"
 
 #include <stdlib.h>
 #include <string.h>

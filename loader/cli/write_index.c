@@ -1,11 +1,11 @@
 #include "cli/write_index.h"
 
+#include "base/replace.h"
 #include "catalog/index.h"
 #include "catalog/inventory.h"
 #include "cli/listing.h"
 #include "elf/arch.h"
 #include "elf/source.h"
-#include "base/replace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +22,7 @@ enum {
 static int describe_directory(arena *memory, const char *directory, index_content *content)
 {
     inventory found;
-    *content = (index_content){.machine = elf_machine_native()->name};
+    *content = (index_content){.arch = elf_arch_native()->name};
     const int code = inventory_list_directory(memory, directory, &found, &content->stamp);
     if (code)
         return code;
@@ -110,10 +110,10 @@ static void tell_written(arena *memory, const char *directory, const index_conte
     const log_sink log = {mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING};
     size_t sound = 0;
     VEC_EACH(entry, &content->entries) {
-        sound += !entry->problem && !entry->unread;
-        if (entry->problem)
+        sound += !entry->defect && !entry->unread;
+        if (entry->defect)
             log_line(&log, MCALOAD_LOG_WARNING, "hosts will skip mca_%s_%s.so: %s",
-                     entry->described.framework, entry->described.name, entry->problem);
+                     entry->described.framework, entry->described.name, entry->defect);
     }
     listing_print(memory, "wrote the index %s, of %zu component%s",
                   path_join(memory, directory, INDEX_FILE_NAME), sound, sound == 1 ? "" : "s");
@@ -128,18 +128,18 @@ exit_status cli_write_index(arena *memory, const cli_options *options)
     int code = EAGAIN;
     for (int attempt = 0; code == EAGAIN && attempt < MOST_ATTEMPTS; attempt++) {
         if ((code = describe_directory(memory, directory, &content)))
-            return cli_trouble("cannot list %s: %s; give a directory of components", directory,
-                               strerror(code));
+            return cli_error("cannot list %s: %s; give a directory of components", directory,
+                             strerror(code));
         /* An index that is there is kept true even when the last component has gone. */
         if (!content.entries.count && access(path, F_OK) != 0)
-            return cli_trouble("there is no mca_<framework>_<name>.so in %s to index", directory);
+            return cli_error("there is no mca_<framework>_<name>.so in %s to index", directory);
         if (store_unsealed(memory, path, content, &error))
-            return cli_trouble("%s", error.message);
+            return cli_error("%s", error.message);
         code = open_and_seal(memory, path, directory);
     }
     if (code)
-        return cli_trouble("cannot finish the index %s: %s; hosts ignore it, so write it again",
-                           path, code == EAGAIN ? "the directory keeps changing" : strerror(code));
+        return cli_error("cannot finish the index %s: %s; hosts ignore it, so write it again", path,
+                         code == EAGAIN ? "the directory keeps changing" : strerror(code));
     tell_written(memory, directory, &content);
     return EXIT_CLEAN;
 }

@@ -16,10 +16,10 @@ typedef struct reader {
     const char *at; /* within the line */
     unsigned line;
     unsigned comment_line; /* where the block comment that is still open began, else 0 */
-    const char *problem;   /* with this line */
+    const char *defect;    /* with this line */
 } reader;
 
-#define COMPLAIN(in, ...) ((in)->problem = text_format((in)->memory, __VA_ARGS__))
+#define COMPLAIN(in, ...) ((in)->defect = text_format((in)->memory, __VA_ARGS__))
 
 static bool starts_comment(const char *at)
 {
@@ -29,7 +29,7 @@ static bool starts_comment(const char *at)
 /* Skips blanks and comments; false at the end of the line. */
 static bool find_token(reader *in)
 {
-    while (!in->problem) {
+    while (!in->defect) {
         if (in->comment_line) {
             const char *end = strstr(in->at, "*/");
             if (!end)
@@ -103,7 +103,7 @@ const char *syntax_clean_value(arena *memory, const char *raw)
 {
     reader in = {.memory = memory, .at = raw, .line = 1};
     const char *value = take_value(&in);
-    return in.problem ? NULL : value;
+    return in.defect ? NULL : value;
 }
 
 /* Open MPI takes the rest of the line, less spaces and tabs at its ends. */
@@ -134,7 +134,7 @@ static void complain_of_spelling(reader *in, const char *what, const char *name,
 
 static void add(reader *in, const char *name, const char *value)
 {
-    if (in->problem)
+    if (in->defect)
         return;
     if (name_without_prefix(name) != name)
         complain_of_spelling(in, "that is the name of an environment variable", name, value);
@@ -237,13 +237,13 @@ mcaload_status syntax_parse(arena *memory, settings *all, const settings_file *f
                         in.line, length);
         content[length] = '\0';
         in.at = content;
-        in.problem = NULL;
+        in.defect = NULL;
         parse_line(&in);
-        if (in.problem && !host)
-            return FAIL(error, MCALOAD_ERR_SETTING, "%s:%u: %s", file->path, in.line, in.problem);
-        if (in.problem)
+        if (in.defect && !host)
+            return FAIL(error, MCALOAD_ERR_SETTING, "%s:%u: %s", file->path, in.line, in.defect);
+        if (in.defect)
             warn(memory, &all->warnings, "%s:%u: %s ignores this: %s", file->path, in.line, host,
-                 in.problem);
+                 in.defect);
         content += length + ending;
     }
     if (in.comment_line && !host)

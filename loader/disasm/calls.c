@@ -1,7 +1,7 @@
 #include "disasm/calls.h"
 
-#include "disasm/limits.h"
 #include "disasm/dataflow.h"
+#include "disasm/limits.h"
 #include "elf/symbols.h"
 
 #include <inttypes.h>
@@ -140,10 +140,10 @@ static void read_function(finder *find, uint64_t site)
         return;
     arena scratch = {0};
     const code_listing listing = code_listing_read(&scratch, &find->view, function);
-    if (!listing.problem)
+    if (!listing.defect)
         read_calls(find, &scratch, &listing);
     else if (!find->result.gap)
-        find->result.gap = listing.problem;
+        find->result.gap = listing.defect;
     find->view.memory->failed |= scratch.failed;
     arena_free(&scratch);
 }
@@ -178,7 +178,7 @@ static bool read_stub_callers(finder *find, const code_link *slot, uint64_t site
 static bool is_in_plt(finder *find, const code_link *slot, uint64_t site)
 {
     unwind_function function;
-    return slot->type == find->view.object->image.machine->plt_relocation ||
+    return slot->type == find->view.object->image.arch->plt_relocation ||
            (!exported_around(&find->view, site, &function) &&
             (!unwind_find(&find->view.unwind, site, &function) ||
              code_stub_slot(&find->view, function.start)));

@@ -1,7 +1,7 @@
 #include "disasm/dataflow.h"
 
-#include "disasm/limits.h"
 #include "disasm/frame.h"
+#include "disasm/limits.h"
 
 /* The registers, then the words of the frame. */
 typedef const code_value *cell;

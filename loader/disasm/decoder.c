@@ -29,7 +29,7 @@ const code_architecture *code_architecture_of(const elf_image *image)
 {
     static const code_architecture *const all[] = {&code_x86_64, &code_aarch64, &code_ppc64le};
     for (size_t i = 0; i < COUNT_OF(all); i++)
-        if (all[i]->number == image->machine->number)
+        if (all[i]->number == image->arch->number)
             return all[i];
     return NULL;
 }

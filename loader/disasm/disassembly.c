@@ -72,7 +72,7 @@ static bool never_returns(code_view *view, const code_instruction *call)
 
 static bool refuse(const code_view *view, code_listing *listing, const char *what, uint64_t address)
 {
-    listing->problem = text_format(view->memory, "%s at %#" PRIx64, what, address);
+    listing->defect = text_format(view->memory, "%s at %#" PRIx64, what, address);
     return false;
 }
 
@@ -142,14 +142,14 @@ code_listing code_listing_read(arena *scratch, code_view *view, unwind_function 
 {
     code_listing listing = {.function = function};
     if (!read_instructions(scratch, view, &listing) || scratch->failed) {
-        if (!listing.problem)
+        if (!listing.defect)
             refuse(view, &listing, "there is no code", function.start);
     } else if (!unwind_read_handlers(scratch, &view->object->image, &function, &listing.handlers)) {
         refuse(view, &listing, "an exception table cannot be read,", function.handlers);
     }
     if (function.handlers)
         code_view_spend(view, (listing.handlers.regions.count + listing.handlers.types.count) * 8 +
-                                  listing.handlers.actions.size + (listing.problem ? 1 << 16 : 0));
+                                  listing.handlers.actions.size + (listing.defect ? 1 << 16 : 0));
     view->memory->failed |= scratch->failed;
     return listing;
 }

@@ -8,7 +8,7 @@ typedef struct code_listing {
     unwind_function function;
     VEC(code_instruction) instructions;
     unwind_handlers handlers;
-    const char *problem; /* a clause, in the view's arena, if it could not be decoded whole */
+    const char *defect; /* a clause, in the view's arena, if it could not be decoded whole */
 } code_listing;
 
 /* Decodes a function into `scratch`. If its `end` is 0, its branches decide where it ends. A call

@@ -10,8 +10,8 @@
 typedef struct twin_side {
     code_view view;
     code_extents extents;
-    map routines;        /* by their start and end */
-    const char *problem; /* if it cannot be read at all */
+    map routines;       /* by their start and end */
+    const char *defect; /* if it cannot be read at all */
 } twin_side;
 
 typedef enum twin_reach {

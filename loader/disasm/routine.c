@@ -18,9 +18,8 @@ typedef struct builder {
 
 static void refuse(const builder *build, const char *what, uint64_t address)
 {
-    if (!build->routine->problem)
-        build->routine->problem =
-            text_format(build->view->memory, "%s at %#" PRIx64, what, address);
+    if (!build->routine->defect)
+        build->routine->defect = text_format(build->view->memory, "%s at %#" PRIx64, what, address);
 }
 
 static void lose_address(const builder *build, uint64_t address)
@@ -91,7 +90,7 @@ static void describe_slot(const builder *build, const code_instruction *at, code
         at->operation != CODE_COPY || !code_is_register(at->to))
         return;
     const code_link *link = code_view_link(build->view, step->target);
-    if (link && link->type == build->view->object->image.machine->got_relocation) {
+    if (link && link->type == build->view->object->image.arch->got_relocation) {
         step->use = CODE_USES_SLOT;
         step->shape = shape_of(build, at, true);
     }
@@ -240,8 +239,8 @@ code_routine code_routine_read(arena *memory, code_view *view, unwind_function f
     static const code_trace_request plain = {.watched = {CODE_NOWHERE, CODE_NOWHERE}};
     arena scratch = {0};
     const code_listing listing = code_listing_read(&scratch, view, function);
-    code_routine routine = {.function = listing.function, .problem = listing.problem};
-    routine.whole = !listing.problem;
+    code_routine routine = {.function = listing.function, .defect = listing.defect};
+    routine.whole = !listing.defect;
     builder build = {.memory = memory, .view = view, .routine = &routine, .scratch = &scratch};
     const code_moment *moments =
         listing.instructions.count ? code_trace(&scratch, view, &listing, &plain) : NULL;

@@ -33,7 +33,7 @@ typedef struct code_routine {
     VEC(code_step) steps; /* without padding */
     bool switches;        /* it has a computed jump */
     bool whole;           /* every instruction was decoded */
-    const char *problem;  /* a clause, if it could not be understood whole */
+    const char *defect;   /* a clause, if it could not be understood whole */
 } code_routine;
 
 /* Its steps are put into `memory`, and `function` is as for code_listing_read(). */

@@ -46,7 +46,7 @@ static twin_side *side_of(twin_comparer *comparer, const elf_object *object)
     twin_side *side = map_get(&comparer->sides, &object, sizeof object);
     if (side || !(side = ARENA_NEW(comparer->memory, twin_side)))
         return side;
-    code_view_read(comparer->memory, object, &comparer->work, &side->view, &side->problem);
+    code_view_read(comparer->memory, object, &comparer->work, &side->view, &side->defect);
     side->extents.view = &side->view;
     map_put(comparer->memory, &comparer->sides, &object, sizeof object, side);
     return side;
@@ -119,7 +119,7 @@ static bool has_changed(const code_view *view, uint64_t address)
 static bool is_copy(const code_view *view, const Elf64_Sym *symbol)
 {
     const code_link *link = code_view_link(view, symbol->st_value);
-    return link && elf_relocation_use(view->object->image.machine, link->type) == ELF_USE_COPY;
+    return link && elf_relocation_use(view->object->image.arch, link->type) == ELF_USE_COPY;
 }
 
 static void require_symbols(twin_pairing *pairing, const Elf64_Sym *a, const Elf64_Sym *b)
@@ -157,8 +157,8 @@ static void require_symbols(twin_pairing *pairing, const Elf64_Sym *a, const Elf
 static twin_verdict decide(twin_comparer *comparer, twin_side *first, const Elf64_Sym *first_symbol,
                            twin_side *second, const Elf64_Sym *second_symbol)
 {
-    if (first->problem || second->problem)
-        return (twin_verdict){TWIN_UNKNOWN, first->problem ? first->problem : second->problem};
+    if (first->defect || second->defect)
+        return (twin_verdict){TWIN_UNKNOWN, first->defect ? first->defect : second->defect};
     if (first->view.architecture != second->view.architecture)
         return (twin_verdict){TWIN_DIFFERENT, "they are for different architectures"};
     const uint64_t allowed = comparer->work_in_all < CODE_MOST_QUESTION_WORK

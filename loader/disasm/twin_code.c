@@ -159,7 +159,7 @@ static void compare_routines(twin_pairing *pairing, const code_routine *const ro
 {
     const code_routine *a = routines[0], *b = routines[1];
     const uint64_t starts[2] = {a->function.start, b->function.start};
-    const char *problem = a->problem ? a->problem : b->problem;
+    const char *defect = a->defect ? a->defect : b->defect;
     for (size_t i = 0; i < a->steps.count && i < b->steps.count; i++) {
         const code_step *const steps[2] = {&a->steps.items[i], &b->steps.items[i]};
         if (!code_view_spend(&pairing->sides[0]->view, 2))
@@ -169,15 +169,15 @@ static void compare_routines(twin_pairing *pairing, const code_routine *const ro
             continue;
         }
         /* An address that was lost on the way looks like a difference. */
-        if (!problem || (a->whole && b->whole && a->steps.count != b->steps.count))
+        if (!defect || (a->whole && b->whole && a->steps.count != b->steps.count))
             twin_conclude(pairing, TWIN_DIFFERENT,
                           "one has \"%s\" at %#" PRIx64 " where the other has \"%s\" at %#" PRIx64,
                           text_at(pairing, 0, steps[0]->address), steps[0]->address,
                           text_at(pairing, 1, steps[1]->address), steps[1]->address);
         break;
     }
-    if (problem)
-        twin_conclude(pairing, TWIN_UNKNOWN, "%s", problem);
+    if (defect)
+        twin_conclude(pairing, TWIN_UNKNOWN, "%s", defect);
     else if (a->steps.count != b->steps.count)
         twin_conclude_at(pairing, TWIN_DIFFERENT, "one function is longer than the other", starts);
     else if (!catch_alike(pairing, routines))
@@ -205,7 +205,7 @@ void twin_compare_code(twin_pairing *pairing, const twin_pair *pair)
             return;
     if (map_add(pairing->scratch, &pairing->met, routines, sizeof routines))
         compare_routines(pairing, routines);
-    if (!routines[0]->problem && !routines[1]->problem &&
+    if (!routines[0]->defect && !routines[1]->defect &&
         code_routine_rank(routines[0], pair->at[0]) != code_routine_rank(routines[1], pair->at[1]))
         twin_conclude_at(pairing, TWIN_DIFFERENT, "they branch to different places", pair->at);
 }

@@ -116,7 +116,7 @@ static bool add_link(code_view *view, code_link link)
 static bool add_relocation(code_view *view, const Elf64_Rela *relocation)
 {
     const elf_object *object = view->object;
-    const elf_machine *machine = object->image.machine;
+    const elf_arch *arch = object->image.arch;
     const size_t index = ELF64_R_SYM(relocation->r_info);
     code_link link = {.address = relocation->r_offset,
                       .addend = (uint64_t)relocation->r_addend,
@@ -124,15 +124,14 @@ static bool add_relocation(code_view *view, const Elf64_Rela *relocation)
     if (!link.type || index >= object->symbol_room)
         return !link.type;
     const Elf64_Sym *symbol = &object->symbols[index];
-    const bool threaded =
-        elf_relocation_use(machine, link.type) & (ELF_USE_TLS | ELF_USE_STATIC_TLS);
+    const bool threaded = elf_relocation_use(arch, link.type) & (ELF_USE_TLS | ELF_USE_STATIC_TLS);
     const bool own = !index || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
                      (symbol->st_shndx != SHN_UNDEF &&
                       (object->symbolic || ELF64_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT));
     const bool chosen = link.type == view->architecture->ifunc_relocation ||
                         ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
-    link.slot = threaded || link.type == machine->got_relocation ||
-                link.type == machine->plt_relocation ||
+    link.slot = threaded || link.type == arch->got_relocation ||
+                link.type == arch->plt_relocation ||
                 link.type == view->architecture->ifunc_relocation;
     if (own) {
         link.kind = threaded ? CODE_LINK_THREAD : chosen ? CODE_LINK_IFUNC : CODE_LINK_ADDRESS;

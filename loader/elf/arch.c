@@ -49,7 +49,7 @@ static const elf_relocation_row ppc64_rows[] = {
     {0, UINT8_MAX, ELF_USE_ADDRESS}, /* ld.so takes dozens, which are not told apart here */
 };
 
-static const elf_machine machines[] = {
+static const elf_arch machines[] = {
     {EM_X86_64, "x86-64", "x86_64-linux-gnu", "/lib64/ld-linux-x86-64.so.2", "x86_64", 0x303, true,
      R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT, R_X86_64_64, x86_64_rows, COUNT_OF(x86_64_rows), 0, 64},
     {EM_AARCH64, "aarch64", "aarch64-linux-gnu", "/lib/ld-linux-aarch64.so.1", "aarch64", 0xa03,
@@ -59,7 +59,7 @@ static const elf_machine machines[] = {
      R_PPC64_GLOB_DAT, R_PPC64_JMP_SLOT, R_PPC64_ADDR64, ppc64_rows, COUNT_OF(ppc64_rows), 0, 32},
 };
 
-const elf_machine *elf_machine_find(uint16_t number)
+const elf_arch *elf_arch_find(uint16_t number)
 {
     for (size_t i = 0; i < COUNT_OF(machines); i++)
         if (machines[i].number == number)
@@ -67,29 +67,29 @@ const elf_machine *elf_machine_find(uint16_t number)
     return NULL;
 }
 
-const elf_machine *elf_machine_native(void)
+const elf_arch *elf_arch_native(void)
 {
 #if defined __x86_64__ && defined __LP64__
-    return elf_machine_find(EM_X86_64);
+    return elf_arch_find(EM_X86_64);
 #elif defined __aarch64__ && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    return elf_machine_find(EM_AARCH64);
+    return elf_arch_find(EM_AARCH64);
 #elif defined __powerpc64__ && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    return elf_machine_find(EM_PPC64);
+    return elf_arch_find(EM_PPC64);
 #else
 #error "mcaload runs on x86-64, aarch64 and ppc64le"
 #endif
 }
 
-const elf_relocation_row *elf_relocation_find(const elf_machine *machine, uint32_t type)
+const elf_relocation_row *elf_relocation_find(const elf_arch *arch, uint32_t type)
 {
-    for (size_t i = 0; i < machine->relocation_count; i++)
-        if (type >= machine->relocations[i].first && type <= machine->relocations[i].last)
-            return &machine->relocations[i];
+    for (size_t i = 0; i < arch->relocation_count; i++)
+        if (type >= arch->relocations[i].first && type <= arch->relocations[i].last)
+            return &arch->relocations[i];
     return NULL;
 }
 
-elf_use elf_relocation_use(const elf_machine *machine, uint32_t type)
+elf_use elf_relocation_use(const elf_arch *arch, uint32_t type)
 {
-    const elf_relocation_row *row = elf_relocation_find(machine, type);
+    const elf_relocation_row *row = elf_relocation_find(arch, type);
     return row ? row->use : ELF_USE_ADDRESS;
 }

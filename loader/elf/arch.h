@@ -22,7 +22,7 @@ typedef struct elf_relocation_row {
     elf_use use;
 } elf_relocation_row;
 
-typedef struct elf_machine {
+typedef struct elf_arch {
     uint16_t number; /* e_machine */
     const char *name;
     const char *triplet;     /* Debian's multiarch folder */
@@ -34,12 +34,11 @@ typedef struct elf_machine {
     const elf_relocation_row *relocations; /* ld.so refuses any other type */
     size_t relocation_count;
     uint32_t tls_start, tls_alignment; /* of a thread's fixed block, before any object is in it */
-} elf_machine;
+} elf_arch;
 
-const elf_machine *elf_machine_find(uint16_t number); /* NULL if unsupported */
-const elf_machine *elf_machine_native(void);
-const elf_relocation_row *elf_relocation_find(const elf_machine *machine,
-                                              uint32_t type);          /* or NULL */
-elf_use elf_relocation_use(const elf_machine *machine, uint32_t type); /* an address, if unknown */
+const elf_arch *elf_arch_find(uint16_t number); /* NULL if unsupported */
+const elf_arch *elf_arch_native(void);
+const elf_relocation_row *elf_relocation_find(const elf_arch *arch, uint32_t type); /* or NULL */
+elf_use elf_relocation_use(const elf_arch *arch, uint32_t type); /* an address, if unknown */
 
 #endif

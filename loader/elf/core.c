@@ -34,7 +34,7 @@ typedef struct libelf {
 typedef struct core_file {
     arena *memory;
     uint64_t size;
-    elf_problem *problem;
+    elf_defect *defect;
     libelf library;
     Elf *elf;
     uint64_t note_bytes;
@@ -52,7 +52,7 @@ static bool open_libelf(core_file *file)
         return true;
     }
     const char *why = dlerror();
-    elf_refuse(file->problem, ELF_NO_RESOURCES,
+    elf_refuse(file->defect, ELF_NO_RESOURCES,
                text_format(file->memory, "cannot be read without libelf (%s)", why ? why : "?"),
                "install libelf1 (apt) or elfutils-libelf (dnf)");
     return false;
@@ -60,7 +60,7 @@ static bool open_libelf(core_file *file)
 
 static bool refuse_truncated(const core_file *file, uint64_t offset, uint64_t size)
 {
-    return elf_refuse(file->problem, ELF_CORRUPT,
+    return elf_refuse(file->defect, ELF_CORRUPT,
                       text_format(file->memory,
                                   "is truncated: it has %" PRIu64
                                   " bytes, and its headers describe at least %" PRIu64,
@@ -70,7 +70,7 @@ static bool refuse_truncated(const core_file *file, uint64_t offset, uint64_t si
 
 static bool refuse_damaged(const core_file *file, const char *part)
 {
-    return elf_refuse(file->problem, ELF_CORRUPT,
+    return elf_refuse(file->defect, ELF_CORRUPT,
                       text_format(file->memory, "has a damaged %s", part), AGAIN);
 }
 
@@ -87,9 +87,9 @@ static bool check_start(const core_file *file, int descriptor)
 {
     char magic[SELFMAG];
     if (!file->size)
-        return elf_refuse(file->problem, ELF_NOT_ELF, "is empty", AGAIN);
+        return elf_refuse(file->defect, ELF_NOT_ELF, "is empty", AGAIN);
     if (pread(descriptor, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
-        return elf_refuse(file->problem, ELF_NOT_ELF, "is not an ELF file",
+        return elf_refuse(file->defect, ELF_NOT_ELF, "is not an ELF file",
                           "if it is a packed core, unpack it first (coredumpctl dump, "
                           "apport-unpack or zstd -d)");
     return file->size >= sizeof(Elf64_Ehdr) || refuse_truncated(file, 0, sizeof(Elf64_Ehdr));
@@ -101,12 +101,12 @@ static bool read_header(const core_file *file, elf_core *core, size_t *count)
     if (!file->elf || !file->library.gelf_getehdr(file->elf, &header))
         return refuse_damaged(file, "ELF header");
     if (header.e_type != ET_CORE)
-        return elf_refuse(file->problem, ELF_CORRUPT, "is not a core file",
+        return elf_refuse(file->defect, ELF_CORRUPT, "is not a core file",
                           "use --check for a program or a library");
-    core->machine = elf_machine_find(header.e_machine);
-    if (!core->machine || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+    core->arch = elf_arch_find(header.e_machine);
+    if (!core->arch || header.e_ident[EI_CLASS] != ELFCLASS64 ||
         header.e_ident[EI_DATA] != ELFDATA2LSB)
-        return elf_refuse(file->problem, ELF_FOREIGN, "is of a machine that mcaload does not know",
+        return elf_refuse(file->defect, ELF_FOREIGN, "is of a machine that mcaload does not know",
                           "give a core of x86-64, aarch64 or ppc64le");
     if (!elf_range_fits(header.e_phoff, header.e_phnum * sizeof(GElf_Phdr), file->size))
         return refuse_truncated(file, header.e_phoff, header.e_phnum * sizeof(GElf_Phdr));
@@ -136,7 +136,7 @@ static bool read_mappings(const core_file *file, elf_span note, elf_core *core)
 static bool read_note(core_file *file, uint32_t type, elf_span note, elf_core *core)
 {
     if (type == NT_PRSTATUS && !file->saw_thread) {
-        const uint64_t counter = core->machine->number == EM_X86_64 ? 16 : 32;
+        const uint64_t counter = core->arch->number == EM_X86_64 ? 16 : 32;
         file->saw_thread = true;
         core->signal = (int)number_at(note, STATUS_SIGNAL, sizeof(short));
         core->instruction = number_at(note, STATUS_REGISTERS + 8 * counter, 8);
@@ -160,7 +160,7 @@ static bool read_notes(core_file *file, const GElf_Phdr *segment, elf_core *core
         return refuse_damaged(file, "note");
     unsigned char *kept = ARENA_ARRAY(file->memory, unsigned char, notes->d_size);
     if (!kept)
-        return elf_refuse_memory(file->memory, file->problem);
+        return elf_refuse_memory(file->memory, file->defect);
     memcpy(kept, notes->d_buf, notes->d_size);
     GElf_Nhdr header;
     size_t owner, body;
@@ -200,14 +200,13 @@ static bool read_segments(core_file *file, size_t count, elf_core *core)
     VEC_SORT(&core->ranges, compare_starts);
     VEC_SORT(&core->mappings, compare_starts);
     return core->ranges.count ||
-           elf_refuse(file->problem, ELF_CORRUPT, "has no link map: it holds no memory",
+           elf_refuse(file->defect, ELF_CORRUPT, "has no link map: it holds no memory",
                       "set /proc/PID/coredump_filter to 0x33, and dump it again");
 }
 
-bool elf_core_read(arena *memory, int descriptor, uint64_t size, elf_core *core,
-                   elf_problem *problem)
+bool elf_core_read(arena *memory, int descriptor, uint64_t size, elf_core *core, elf_defect *defect)
 {
-    core_file file = {.memory = memory, .size = size, .problem = problem};
+    core_file file = {.memory = memory, .size = size, .defect = defect};
     *core = (elf_core){0};
     if (!check_start(&file, descriptor) || !open_libelf(&file))
         return false;

@@ -18,7 +18,7 @@ typedef VEC(elf_region) elf_regions;
 typedef VEC(elf_mapping) elf_mappings;
 
 typedef struct elf_core {
-    const elf_machine *machine;
+    const elf_arch *arch;
     elf_regions ranges;    /* what it holds of memory, by address */
     elf_mappings mappings; /* the files that were mapped, by address */
     elf_span vector;       /* the auxiliary vector */
@@ -29,6 +29,6 @@ typedef struct elf_core {
 
 /* Reads the headers and notes of a regular file of `size` bytes, and checks that it is whole. */
 bool elf_core_read(arena *memory, int descriptor, uint64_t size, elf_core *core,
-                   elf_problem *problem);
+                   elf_defect *defect);
 
 #endif

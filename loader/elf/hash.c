@@ -4,31 +4,30 @@
 
 #include <string.h>
 
-static bool refuse_table(arena *memory, elf_problem *problem)
+static bool refuse_table(arena *memory, elf_defect *defect)
 {
-    return elf_refuse_damaged(memory, problem, "symbol hash table");
+    return elf_refuse_damaged(memory, defect, "symbol hash table");
 }
 
-static bool refuse_chain(arena *memory, elf_problem *problem)
+static bool refuse_chain(arena *memory, elf_defect *defect)
 {
-    return elf_refuse_limit(memory, problem, ELF_MOST_CHAIN,
+    return elf_refuse_limit(memory, defect, ELF_MOST_CHAIN,
                             "symbols in a hash chain, or the chain loops");
 }
 
-static bool refuse_count(arena *memory, elf_problem *problem)
+static bool refuse_count(arena *memory, elf_defect *defect)
 {
-    return elf_refuse_limit(memory, problem, ELF_MOST_SYMBOLS, "symbols");
+    return elf_refuse_limit(memory, defect, ELF_MOST_SYMBOLS, "symbols");
 }
 
 /* The table does not state its length: it ends with the chain that starts last. */
-static bool measure_gnu(arena *memory, elf_object *object, uint64_t chain_room,
-                        elf_problem *problem)
+static bool measure_gnu(arena *memory, elf_object *object, uint64_t chain_room, elf_defect *defect)
 {
     elf_hash *hash = &object->hash;
     uint32_t last = 0;
     for (uint32_t i = 0; i < hash->bucket_count; i++) {
         if (hash->buckets[i] && hash->buckets[i] < hash->first)
-            return refuse_table(memory, problem);
+            return refuse_table(memory, defect);
         last = hash->buckets[i] > last ? hash->buckets[i] : last;
     }
     hash->end = hash->first;
@@ -37,13 +36,13 @@ static bool measure_gnu(arena *memory, elf_object *object, uint64_t chain_room,
     uint32_t run = 0;
     for (uint32_t at = object->image.loaded ? last : hash->first;; at++) {
         if (at >= ELF_MOST_SYMBOLS)
-            return refuse_count(memory, problem);
+            return refuse_count(memory, defect);
         if (at - hash->first >= chain_room || at >= object->symbol_room)
-            return refuse_table(memory, problem);
+            return refuse_table(memory, defect);
         const bool ends = hash->chains[at - hash->first] & 1;
         run = ends ? 0 : run + 1;
         if (run > ELF_MOST_CHAIN)
-            return refuse_chain(memory, problem);
+            return refuse_chain(memory, defect);
         if (ends && at >= last) {
             hash->end = at + 1;
             return true;
@@ -51,7 +50,7 @@ static bool measure_gnu(arena *memory, elf_object *object, uint64_t chain_room,
     }
 }
 
-static bool read_gnu(arena *memory, elf_object *object, elf_problem *problem)
+static bool read_gnu(arena *memory, elf_object *object, elf_defect *defect)
 {
     enum {
         HEADER_WORDS = 4
@@ -60,14 +59,14 @@ static bool read_gnu(arena *memory, elf_object *object, elf_problem *problem)
     const uint32_t *words = (const uint32_t *)span.bytes;
     const uint64_t room = span.size / sizeof *words;
     if (room < HEADER_WORDS)
-        return refuse_table(memory, problem);
+        return refuse_table(memory, defect);
     const uint32_t bucket_count = words[0], bloom_count = words[2];
     const uint64_t buckets_at = HEADER_WORDS + 2 * (uint64_t)bloom_count;
     if (!bloom_count || (bloom_count & (bloom_count - 1)) || words[3] >= 32 ||
         !elf_range_fits(buckets_at, bucket_count, room))
-        return refuse_table(memory, problem);
+        return refuse_table(memory, defect);
     if (bucket_count > ELF_MOST_SYMBOLS)
-        return refuse_count(memory, problem);
+        return refuse_count(memory, defect);
     object->hash = (elf_hash){
         .bloom = (const uint64_t *)(words + HEADER_WORDS),
         .buckets = words + buckets_at,
@@ -77,20 +76,20 @@ static bool read_gnu(arena *memory, elf_object *object, elf_problem *problem)
         .bucket_count = bucket_count,
         .first = words[1],
     };
-    return measure_gnu(memory, object, room - buckets_at - bucket_count, problem);
+    return measure_gnu(memory, object, room - buckets_at - bucket_count, defect);
 }
 
-static bool read_sysv(arena *memory, elf_object *object, elf_problem *problem)
+static bool read_sysv(arena *memory, elf_object *object, elf_defect *defect)
 {
     const elf_span span = elf_dynamic_span(object, DT_HASH, _Alignof(uint32_t));
     const uint32_t *words = (const uint32_t *)span.bytes;
     const uint64_t room = span.size / sizeof *words;
     if (room < 2)
-        return refuse_table(memory, problem);
+        return refuse_table(memory, defect);
     if (words[0] > ELF_MOST_SYMBOLS || words[1] > ELF_MOST_SYMBOLS)
-        return refuse_count(memory, problem);
+        return refuse_count(memory, defect);
     if (2 + (uint64_t)words[0] + words[1] > room || words[1] > object->symbol_room)
-        return refuse_table(memory, problem);
+        return refuse_table(memory, defect);
     const elf_hash hash = {.buckets = words + 2,
                            .chains = words + 2 + words[0],
                            .bucket_count = words[0],
@@ -102,9 +101,9 @@ static bool read_sysv(arena *memory, elf_object *object, elf_problem *problem)
         uint32_t run = 0;
         for (uint32_t at = hash.buckets[i]; at; at = hash.chains[at]) {
             if (at >= hash.end || ++visited > hash.end)
-                return refuse_table(memory, problem);
+                return refuse_table(memory, defect);
             if (++run > ELF_MOST_CHAIN)
-                return refuse_chain(memory, problem);
+                return refuse_chain(memory, defect);
         }
     }
     object->hash = hash;
@@ -112,7 +111,7 @@ static bool read_sysv(arena *memory, elf_object *object, elf_problem *problem)
 }
 
 /* Names may overlap in the string table, so their total length is not bounded by its size. */
-static bool check_names(arena *memory, const elf_object *object, elf_problem *problem)
+static bool check_names(arena *memory, const elf_object *object, elf_defect *defect)
 {
     const elf_hash *hash = &object->hash;
     if (object->image.loaded || (uint64_t)(hash->end - hash->first) * object->string_size <=
@@ -122,15 +121,15 @@ static bool check_names(arena *memory, const elf_object *object, elf_problem *pr
     for (uint32_t i = hash->first; i < hash->end; i++) {
         const char *name = elf_string(object, object->symbols[i].st_name);
         if ((total += name ? strlen(name) : 0) > ELF_MOST_NAME_BYTES)
-            return elf_refuse_limit(memory, problem, ELF_MOST_NAME_BYTES, "bytes of symbol names");
+            return elf_refuse_limit(memory, defect, ELF_MOST_NAME_BYTES, "bytes of symbol names");
     }
     return true;
 }
 
-bool elf_read_hash(arena *memory, elf_object *object, elf_problem *problem)
+bool elf_read_hash(arena *memory, elf_object *object, elf_defect *defect)
 {
-    const bool read = elf_dynamic_entry(object, DT_GNU_HASH) ? read_gnu(memory, object, problem)
-                      : elf_dynamic_entry(object, DT_HASH)   ? read_sysv(memory, object, problem)
+    const bool read = elf_dynamic_entry(object, DT_GNU_HASH) ? read_gnu(memory, object, defect)
+                      : elf_dynamic_entry(object, DT_HASH)   ? read_sysv(memory, object, defect)
                                                              : true;
-    return read && check_names(memory, object, problem);
+    return read && check_names(memory, object, defect);
 }

@@ -5,6 +5,6 @@
 #include "elf/dynamic.h"
 
 /* A step of elf_object_read(). */
-bool elf_read_hash(arena *memory, elf_object *object, elf_problem *problem);
+bool elf_read_hash(arena *memory, elf_object *object, elf_defect *defect);
 
 #endif

@@ -5,9 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool refuse_truncated(arena *memory, const elf_source *source, elf_problem *problem)
+static bool refuse_truncated(arena *memory, const elf_source *source, elf_defect *defect)
 {
-    return elf_refuse(problem, ELF_CORRUPT,
+    return elf_refuse(defect, ELF_CORRUPT,
                       text_format(memory,
                                   "is truncated: it ends after %" PRIu64
                                   " bytes, short of what its headers describe",
@@ -15,32 +15,32 @@ static bool refuse_truncated(arena *memory, const elf_source *source, elf_proble
                       "copy or install the file again");
 }
 
-static bool refuse_foreign(arena *memory, const Elf64_Ehdr *header, const elf_machine *wanted,
-                           elf_problem *problem)
+static bool refuse_foreign(arena *memory, const Elf64_Ehdr *header, const elf_arch *wanted,
+                           elf_defect *defect)
 {
-    const elf_machine *known = elf_machine_find(header->e_machine);
+    const elf_arch *known = elf_arch_find(header->e_machine);
     const char *kind = header->e_ident[EI_CLASS] == ELFCLASS32   ? "a 32-bit machine"
                        : header->e_ident[EI_DATA] == ELFDATA2MSB ? "a big-endian machine"
                        : header->e_ident[EI_CLASS] != ELFCLASS64 ? "an unknown kind of machine"
                        : known && known == wanted                ? "the older ELF ABI"
                        : known                                   ? known->name
                                : text_format(memory, "ELF machine %u", header->e_machine);
-    const char *name = (wanted ? wanted : elf_machine_native())->name;
-    return elf_refuse(problem, ELF_FOREIGN,
+    const char *name = (wanted ? wanted : elf_arch_native())->name;
+    return elf_refuse(defect, ELF_FOREIGN,
                       text_format(memory, "is built for %s, not for %s", kind, name),
                       text_format(memory, "install or build it for %s", name));
 }
 
 static bool read_header(arena *memory, const elf_source *source, Elf64_Ehdr *header,
-                        elf_problem *problem)
+                        elf_defect *defect)
 {
     const size_t size = source->size < sizeof *header ? source->size : sizeof *header;
     const unsigned char *bytes = elf_source_read(memory, source, 0, size);
     if (!bytes || size < SELFMAG || memcmp(bytes, ELFMAG, SELFMAG) != 0)
-        return elf_refuse(problem, ELF_NOT_ELF, size ? "is not an ELF file" : "is empty",
+        return elf_refuse(defect, ELF_NOT_ELF, size ? "is not an ELF file" : "is empty",
                           "replace it with the real shared object, or remove it");
     if (size < sizeof *header)
-        return refuse_truncated(memory, source, problem);
+        return refuse_truncated(memory, source, defect);
     /* Every machine that runs this is 64-bit and little-endian, like every file that it accepts. */
     memcpy(header, bytes, sizeof *header);
     return true;
@@ -55,32 +55,32 @@ static bool is_for_linux(const Elf64_Ehdr *header)
     return system == ELFOSABI_GNU ? abi <= NEWEST_GNU_ABI : system == ELFOSABI_SYSV && !abi;
 }
 
-static bool check_header(arena *memory, const Elf64_Ehdr *header, const elf_machine *wanted,
-                         elf_problem *problem)
+static bool check_header(arena *memory, const Elf64_Ehdr *header, const elf_arch *wanted,
+                         elf_defect *defect)
 {
-    const elf_machine *machine = elf_machine_find(header->e_machine);
-    if (header->e_ident[EI_CLASS] != ELFCLASS64 || !machine || (wanted && machine != wanted) ||
-        (machine->number == EM_PPC64 && (header->e_flags & 1)))
-        return refuse_foreign(memory, header, wanted, problem);
+    const elf_arch *arch = elf_arch_find(header->e_machine);
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || !arch || (wanted && arch != wanted) ||
+        (arch->number == EM_PPC64 && (header->e_flags & 1)))
+        return refuse_foreign(memory, header, wanted, defect);
     if (header->e_ident[EI_DATA] != ELFDATA2LSB || header->e_ident[EI_VERSION] != EV_CURRENT)
-        return elf_refuse_damaged(memory, problem, "ELF header");
+        return elf_refuse_damaged(memory, defect, "ELF header");
     if (!is_for_linux(header)) {
-        elf_refuse(problem, ELF_FOREIGN, "is built for another operating system",
+        elf_refuse(defect, ELF_FOREIGN, "is built for another operating system",
                    "install or build it for Linux");
-        problem->ends_search = true;
+        defect->ends_search = true;
         return false;
     }
     if (header->e_type != ET_DYN && header->e_type != ET_EXEC)
-        return elf_refuse(problem, ELF_CORRUPT, "is an object or core file, not a shared object",
+        return elf_refuse(defect, ELF_CORRUPT, "is an object or core file, not a shared object",
                           "link it with -shared");
     if (header->e_version != EV_CURRENT || header->e_phentsize != sizeof(Elf64_Phdr) ||
         header->e_phnum == 0)
-        return elf_refuse_damaged(memory, problem, "ELF header");
+        return elf_refuse_damaged(memory, defect, "ELF header");
     return header->e_phnum <= ELF_MOST_SEGMENTS ||
-           elf_refuse_limit(memory, problem, ELF_MOST_SEGMENTS, "segments");
+           elf_refuse_limit(memory, defect, ELF_MOST_SEGMENTS, "segments");
 }
 
-bool elf_image_check_segments(arena *memory, const elf_image *image, elf_problem *problem)
+bool elf_image_check_segments(arena *memory, const elf_image *image, elf_defect *defect)
 {
     enum {
         SMALLEST_PAGE = 4096
@@ -91,50 +91,50 @@ bool elf_image_check_segments(arena *memory, const elf_image *image, elf_problem
             continue;
         if (segment->p_filesz &&
             !elf_range_fits(segment->p_offset, segment->p_filesz, image->source->size)) {
-            refuse_truncated(memory, image->source, problem);
-            problem->cut_short = true;
+            refuse_truncated(memory, image->source, defect);
+            defect->cut_short = true;
             return false;
         }
         const bool misplaced = (segment->p_vaddr - segment->p_offset) % SMALLEST_PAGE != 0;
         if (misplaced && segment->p_align < SMALLEST_PAGE)
-            return elf_refuse(problem, ELF_CORRUPT, "is laid out for pages smaller than 4 KiB",
+            return elf_refuse(defect, ELF_CORRUPT, "is laid out for pages smaller than 4 KiB",
                               "link it without -n, -N or a small -z max-page-size");
         if (misplaced || segment->p_filesz > segment->p_memsz)
-            return elf_refuse_damaged(memory, problem, "program header");
+            return elf_refuse_damaged(memory, defect, "program header");
     }
     return true;
 }
 
-bool elf_image_read(arena *memory, const elf_source *source, const elf_machine *machine,
-                    elf_image *image, elf_problem *problem)
+bool elf_image_read(arena *memory, const elf_source *source, const elf_arch *arch, elf_image *image,
+                    elf_defect *defect)
 {
     Elf64_Ehdr header;
-    if (!read_header(memory, source, &header, problem) ||
-        !check_header(memory, &header, machine, problem))
+    if (!read_header(memory, source, &header, defect) ||
+        !check_header(memory, &header, arch, defect))
         return false;
     const size_t size = header.e_phnum * sizeof(Elf64_Phdr);
     const unsigned char *table = elf_source_read(memory, source, header.e_phoff, size);
     if (!table)
-        return refuse_truncated(memory, source, problem);
+        return refuse_truncated(memory, source, defect);
     Elf64_Phdr *segments = arena_alloc_unset(memory, size);
     if (!segments)
-        return elf_refuse_memory(memory, problem);
+        return elf_refuse_memory(memory, defect);
     static const unsigned char zeroes[EI_NIDENT - EI_PAD];
     *image = (elf_image){
-        .machine = elf_machine_find(header.e_machine),
+        .arch = elf_arch_find(header.e_machine),
         .segments = memcpy(segments, table, size),
         .segment_count = header.e_phnum,
         .fixed_address = header.e_type == ET_EXEC,
         .marked_padding = memcmp(header.e_ident + EI_PAD, zeroes, sizeof zeroes) != 0,
         .source = source,
     };
-    return elf_image_check_segments(memory, image, problem);
+    return elf_image_check_segments(memory, image, defect);
 }
 
 elf_image elf_image_loaded(const struct dl_phdr_info *info)
 {
     return (elf_image){
-        .machine = elf_machine_native(),
+        .arch = elf_arch_native(),
         .segments = info->dlpi_phdr,
         .segment_count = info->dlpi_phnum,
         .fixed_address = info->dlpi_addr == 0,

@@ -9,7 +9,7 @@
 #include <link.h>
 
 typedef struct elf_image {
-    const elf_machine *machine;
+    const elf_arch *arch;
     const Elf64_Phdr *segments;
     size_t segment_count;
     bool fixed_address;  /* ET_EXEC */
@@ -21,11 +21,11 @@ typedef struct elf_image {
 
 /* Checks all that dlopen checks before it maps a file, and that no segment is cut short. `machine`
  * is the one wanted, or NULL for any that is supported. `source` must outlive the image. */
-bool elf_image_read(arena *memory, const elf_source *source, const elf_machine *machine,
-                    elf_image *image, elf_problem *problem);
+bool elf_image_read(arena *memory, const elf_source *source, const elf_arch *arch, elf_image *image,
+                    elf_defect *defect);
 
 /* The part of that which depends on the size of the source. */
-bool elf_image_check_segments(arena *memory, const elf_image *image, elf_problem *problem);
+bool elf_image_check_segments(arena *memory, const elf_image *image, elf_defect *defect);
 
 /* Valid while the object stays loaded. */
 elf_image elf_image_loaded(const struct dl_phdr_info *info);

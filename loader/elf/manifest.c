@@ -114,7 +114,7 @@ static manifest_result failed(arena *memory, manifest_state state, const char *c
                               const char *cure)
 {
     return (manifest_result){.state = state,
-                             .problem = text_format(memory, "%s; %s", cause, cure),
+                             .defect = text_format(memory, "%s; %s", cause, cure),
                              .cause = text_copy(memory, cause),
                              .cure = text_copy(memory, cure)};
 }
@@ -260,16 +260,16 @@ manifest_result manifest_read_at(arena *memory, int directory, const char *path,
     arena scratch = {0};
     elf_source source;
     elf_image image;
-    elf_problem problem = {0};
+    elf_defect defect = {0};
     manifest_result result = {0};
-    if (elf_source_peek(&scratch, directory, path, head, sizeof head, &source, &problem) &&
-        elf_image_read(&scratch, &source, elf_machine_native(), &image, &problem) &&
-        (!holds_its_notes(&image) || (elf_source_seek_size(&scratch, &source, &problem) &&
-                                      elf_image_check_segments(&scratch, &image, &problem))))
+    if (elf_source_peek(&scratch, directory, path, head, sizeof head, &source, &defect) &&
+        elf_image_read(&scratch, &source, elf_arch_native(), &image, &defect) &&
+        (!holds_its_notes(&image) || (elf_source_seek_size(&scratch, &source, &defect) &&
+                                      elf_image_check_segments(&scratch, &image, &defect))))
         result = manifest_read_image(memory, &image, framework, name);
     elf_source_close(&source);
-    if (problem.fault != ELF_SOUND)
-        result = failed(memory, MANIFEST_UNREADABLE, problem.cause, problem.cure);
+    if (defect.kind != ELF_SOUND)
+        result = failed(memory, MANIFEST_UNREADABLE, defect.cause, defect.cure);
     memory->failed |= scratch.failed;
     arena_free(&scratch);
     return result;

@@ -25,7 +25,7 @@ typedef enum manifest_state {
 typedef struct manifest_result {
     manifest_state state;
     manifest found;
-    const char *problem;      /* unless found: the cause and the way out, without the file's name */
+    const char *defect;       /* unless found: the cause and the way out, without the file's name */
     const char *cause, *cure; /* its two halves */
 } manifest_result;
 

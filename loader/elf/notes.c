@@ -63,7 +63,7 @@ unsigned elf_x86_level(const elf_image *image)
 {
     const uint32_t property_note = 5, levels_needed = 0xc0008002;
     const elf_span body =
-        image->machine->number == EM_X86_64 ? find_note(image, property_note) : (elf_span){0};
+        image->arch->number == EM_X86_64 ? find_note(image, property_note) : (elf_span){0};
     struct {
         uint32_t type, size, bits;
     } property;

@@ -16,12 +16,12 @@ static size_t count_entries(elf_span span)
     return count;
 }
 
-static bool read_dynamic(arena *memory, elf_object *object, elf_problem *problem)
+static bool read_dynamic(arena *memory, elf_object *object, elf_defect *defect)
 {
     const Elf64_Phdr *segment = elf_image_segment(&object->image, PT_DYNAMIC);
     if (!segment || !segment->p_filesz)
         return elf_refuse(
-            problem, ELF_CORRUPT,
+            defect, ELF_CORRUPT,
             "has no dynamic segment: it is linked statically, or is debug information",
             "use the dynamically linked file");
     const elf_image *image = &object->image;
@@ -29,7 +29,7 @@ static bool read_dynamic(arena *memory, elf_object *object, elf_problem *problem
     const uint64_t stated = segment->p_filesz < most ? segment->p_filesz : most;
     const Elf64_Phdr *holder = elf_image_segment_at(image, segment->p_vaddr);
     if (!holder || segment->p_vaddr % _Alignof(Elf64_Dyn) != 0)
-        return elf_refuse_damaged(memory, problem, "dynamic segment");
+        return elf_refuse_damaged(memory, defect, "dynamic segment");
     if (!image->loaded)
         elf_source_prefetch(image->source, holder->p_offset + (segment->p_vaddr - holder->p_vaddr),
                             stated);
@@ -41,31 +41,31 @@ static bool read_dynamic(arena *memory, elf_object *object, elf_problem *problem
     object->dynamic = (const Elf64_Dyn *)span.bytes;
     object->dynamic_count = count_entries(span);
     if (object->dynamic_count > ELF_MOST_DYNAMIC_ENTRIES)
-        return elf_refuse_limit(memory, problem, ELF_MOST_DYNAMIC_ENTRIES, "dynamic entries");
+        return elf_refuse_limit(memory, defect, ELF_MOST_DYNAMIC_ENTRIES, "dynamic entries");
     if (object->dynamic_count == span.size / sizeof(Elf64_Dyn))
-        return elf_refuse_damaged(memory, problem, "dynamic segment");
+        return elf_refuse_damaged(memory, defect, "dynamic segment");
     if (!image->loaded)
         elf_dynamic_prefetch(object);
     return true;
 }
 
-static bool read_tables(arena *memory, elf_object *object, elf_problem *problem)
+static bool read_tables(arena *memory, elf_object *object, elf_defect *defect)
 {
     const uint64_t size = elf_dynamic_value(object, DT_STRSZ);
     if (size > ELF_MOST_READ_BYTES)
-        return elf_refuse_limit(memory, problem, ELF_MOST_READ_BYTES >> 20, "MiB of strings");
+        return elf_refuse_limit(memory, defect, ELF_MOST_READ_BYTES >> 20, "MiB of strings");
     const elf_span strings = elf_dynamic_span(object, DT_STRTAB, 1);
     const unsigned char *last =
         size && size <= strings.size ? memrchr(strings.bytes, 0, size) : NULL;
     if (!last)
-        return elf_refuse_damaged(memory, problem, "string table");
+        return elf_refuse_damaged(memory, defect, "string table");
     object->strings = (const char *)strings.bytes;
     object->string_size = (size_t)(last - strings.bytes) + 1;
 
     const elf_span symbols = elf_dynamic_span(object, DT_SYMTAB, _Alignof(Elf64_Sym));
     object->symbols = (const Elf64_Sym *)symbols.bytes;
     object->symbol_room = symbols.size / sizeof(Elf64_Sym);
-    return object->symbol_room > 0 || elf_refuse_damaged(memory, problem, "symbol table");
+    return object->symbol_room > 0 || elf_refuse_damaged(memory, defect, "symbol table");
 }
 
 static bool names_a_path(int64_t tag)
@@ -74,7 +74,7 @@ static bool names_a_path(int64_t tag)
            tag == DT_RPATH || tag == DT_RUNPATH;
 }
 
-static bool read_names(arena *memory, elf_object *object, elf_problem *problem)
+static bool read_names(arena *memory, elf_object *object, elf_defect *defect)
 {
     for (size_t i = 0; i < object->dynamic_count; i++) {
         const int64_t tag = object->dynamic[i].d_tag;
@@ -82,9 +82,9 @@ static bool read_names(arena *memory, elf_object *object, elf_problem *problem)
             continue;
         const char *name = elf_string(object, object->dynamic[i].d_un.d_val);
         if (!name)
-            return elf_refuse_damaged(memory, problem, "dynamic segment");
+            return elf_refuse_damaged(memory, defect, "dynamic segment");
         if (strnlen(name, ELF_MOST_PATH_BYTES + 1) > ELF_MOST_PATH_BYTES)
-            return elf_refuse_limit(memory, problem, ELF_MOST_PATH_BYTES, "bytes in a search path");
+            return elf_refuse_limit(memory, defect, ELF_MOST_PATH_BYTES, "bytes in a search path");
         const elf_dependency dependency = {name, tag != DT_NEEDED, tag == DT_AUXILIARY};
         if (tag == DT_SONAME)
             object->soname = name;
@@ -94,7 +94,7 @@ static bool read_names(arena *memory, elf_object *object, elf_problem *problem)
             object->runpath = name;
         else if (*name /* an empty one is the program */ &&
                  !VEC_PUSH(memory, &object->dependencies, dependency))
-            return elf_refuse_memory(memory, problem);
+            return elf_refuse_memory(memory, defect);
     }
     if (object->runpath)
         object->rpath = NULL;
@@ -102,7 +102,7 @@ static bool read_names(arena *memory, elf_object *object, elf_problem *problem)
 }
 
 /* ld.so leaves these undone, or fails an assertion on them; either way the process dies. */
-static bool check_relocation_format(arena *memory, const elf_object *object, elf_problem *problem)
+static bool check_relocation_format(arena *memory, const elf_object *object, elf_defect *defect)
 {
     static const struct {
         int64_t tag;
@@ -119,14 +119,14 @@ static bool check_relocation_format(arena *memory, const elf_object *object, elf
         for (size_t i = 0; value && i < COUNT_OF(formats); i++)
             if (formats[i].tag == tag)
                 return elf_refuse(
-                    problem, ELF_CORRUPT,
+                    defect, ELF_CORRUPT,
                     text_format(memory, "has %s relocations, which kill the process that loads it",
                                 formats[i].name),
                     text_format(memory, "link it without %s", formats[i].flag));
         if ((tag == DT_PLTREL && value != DT_RELA) ||
             (tag == DT_RELA && elf_dynamic_value(object, DT_RELAENT) != sizeof(Elf64_Rela)) ||
             (tag == ELF_DT_RELR && elf_dynamic_value(object, ELF_DT_RELRENT) != sizeof(uint64_t)))
-            return elf_refuse_damaged(memory, problem, "relocation table");
+            return elf_refuse_damaged(memory, defect, "relocation table");
     }
     return true;
 }
@@ -142,17 +142,17 @@ static bool find_relocations(const elf_object *object, elf_range range, elf_relo
     return true;
 }
 
-static bool read_relocations(arena *memory, elf_object *object, elf_problem *problem)
+static bool read_relocations(arena *memory, elf_object *object, elf_defect *defect)
 {
     const elf_range ordinary = elf_dynamic_relocations(object, DT_RELA),
                     calls = elf_dynamic_relocations(object, DT_JMPREL);
-    if (!object->image.loaded && !check_relocation_format(memory, object, problem))
+    if (!object->image.loaded && !check_relocation_format(memory, object, defect))
         return false;
     if (ordinary.size / sizeof(Elf64_Rela) + calls.size / sizeof(Elf64_Rela) > ELF_MOST_RELOCATIONS)
-        return elf_refuse_limit(memory, problem, ELF_MOST_RELOCATIONS, "relocations");
+        return elf_refuse_limit(memory, defect, ELF_MOST_RELOCATIONS, "relocations");
     return (find_relocations(object, ordinary, &object->relocations[0]) &&
             find_relocations(object, calls, &object->relocations[1])) ||
-           elf_refuse_damaged(memory, problem, "relocation table");
+           elf_refuse_damaged(memory, defect, "relocation table");
 }
 
 static void read_segments(elf_object *object)
@@ -175,7 +175,7 @@ static void read_segments(elf_object *object)
     }
     const Elf64_Phdr *stack = elf_image_segment(image, PT_GNU_STACK);
     object->executable_stack =
-        stack ? (stack->p_flags & PF_X) != 0 : image->machine->stack_executable_by_default;
+        stack ? (stack->p_flags & PF_X) != 0 : image->arch->stack_executable_by_default;
 }
 
 static void read_flags(elf_object *object)
@@ -191,13 +191,12 @@ static void read_flags(elf_object *object)
     object->program = object->image.fixed_address || (more & DF_1_PIE);
 }
 
-bool elf_object_read(arena *memory, const elf_image *image, elf_object *object,
-                     elf_problem *problem)
+bool elf_object_read(arena *memory, const elf_image *image, elf_object *object, elf_defect *defect)
 {
     *object = (elf_object){.image = *image};
-    if (!read_dynamic(memory, object, problem) || !read_tables(memory, object, problem) ||
-        !read_names(memory, object, problem) || !elf_read_versions(memory, object, problem) ||
-        !elf_read_hash(memory, object, problem) || !read_relocations(memory, object, problem))
+    if (!read_dynamic(memory, object, defect) || !read_tables(memory, object, defect) ||
+        !read_names(memory, object, defect) || !elf_read_versions(memory, object, defect) ||
+        !elf_read_hash(memory, object, defect) || !read_relocations(memory, object, defect))
         return false;
     read_segments(object);
     read_flags(object);

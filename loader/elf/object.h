@@ -5,7 +5,6 @@
 #include "elf/versions.h"
 
 /* Reads a file's image, or a loaded one. */
-bool elf_object_read(arena *memory, const elf_image *image, elf_object *object,
-                     elf_problem *problem);
+bool elf_object_read(arena *memory, const elf_image *image, elf_object *object, elf_defect *defect);
 
 #endif

@@ -24,39 +24,38 @@ typedef struct piece {
 struct elf_store {
     arena *memory;
     const char *path;
-    const elf_problem **trouble;
+    const elf_defect **trouble;
     piece prefetched[MOST_PREFETCHED];
     size_t prefetched_count;
     map by_chunk; /* the longest piece that starts at each multiple of CHUNK_BYTES */
     uint64_t total;
 };
 
-static bool refuse_errno(arena *memory, elf_problem *problem, int number)
+static bool refuse_errno(arena *memory, elf_defect *defect, int number)
 {
     if (number == ENOENT || number == ENOTDIR)
-        return elf_refuse(problem, ELF_MISSING, "does not exist, or is a dangling link",
+        return elf_refuse(defect, ELF_MISSING, "does not exist, or is a dangling link",
                           "install the file, or remove the link");
     if (number == EACCES)
-        return elf_refuse(problem, ELF_DENIED, "cannot be read: permission denied",
+        return elf_refuse(defect, ELF_DENIED, "cannot be read: permission denied",
                           "make it readable (chmod a+r), or exclude it");
     if (number == ENOMEM)
-        return elf_refuse_memory(memory, problem);
+        return elf_refuse_memory(memory, defect);
     char buffer[128];
     const char *cause =
         text_format(memory, "cannot be read: %s", strerror_r(number, buffer, sizeof buffer));
     if (number == EMFILE || number == ENFILE)
-        return elf_refuse(problem, ELF_NO_RESOURCES, cause, "raise the limit (ulimit -n)");
-    return elf_refuse(problem, ELF_UNREADABLE, cause,
-                      "replace it with the real file, or remove it");
+        return elf_refuse(defect, ELF_NO_RESOURCES, cause, "raise the limit (ulimit -n)");
+    return elf_refuse(defect, ELF_UNREADABLE, cause, "replace it with the real file, or remove it");
 }
 
-bool elf_source_measure(arena *memory, elf_source *source, elf_problem *problem)
+bool elf_source_measure(arena *memory, elf_source *source, elf_defect *defect)
 {
     struct stat facts;
     if (fstat(source->descriptor, &facts) != 0)
-        return refuse_errno(memory, problem, errno);
+        return refuse_errno(memory, defect, errno);
     if (!S_ISREG(facts.st_mode))
-        return elf_refuse(problem, ELF_UNREADABLE,
+        return elf_refuse(defect, ELF_UNREADABLE,
                           S_ISDIR(facts.st_mode)    ? "is a directory"
                           : S_ISFIFO(facts.st_mode) ? "is a FIFO, on which dlopen would hang"
                                                     : "is not a regular file",
@@ -66,51 +65,51 @@ bool elf_source_measure(arena *memory, elf_source *source, elf_problem *problem)
     source->inode = facts.st_ino;
     source->modified = facts.st_mtim;
     return source->size <= ELF_MOST_FILE_BYTES ||
-           elf_refuse_limit(memory, problem, ELF_MOST_FILE_BYTES >> 30, "GiB in a file");
+           elf_refuse_limit(memory, defect, ELF_MOST_FILE_BYTES >> 30, "GiB in a file");
 }
 
-bool elf_source_seek_size(arena *memory, elf_source *source, elf_problem *problem)
+bool elf_source_seek_size(arena *memory, elf_source *source, elf_defect *defect)
 {
     const off_t end = lseek(source->descriptor, 0, SEEK_END);
     if (end <= 0 || (uint64_t)end > ELF_MOST_FILE_BYTES)
-        return elf_source_measure(memory, source, problem);
+        return elf_source_measure(memory, source, defect);
     source->size = (uint64_t)end;
     return true;
 }
 
 static bool open_path(arena *memory, int directory, const char *path, elf_source *source,
-                      elf_problem *problem)
+                      elf_defect *defect)
 {
     *source = (elf_source){
         .descriptor = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
     if (source->descriptor >= 0)
         return true;
     const int number = errno;
-    refuse_errno(memory, problem, number);
-    problem->open_error = number;
+    refuse_errno(memory, defect, number);
+    defect->open_error = number;
     return false;
 }
 
-bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_problem *problem)
+bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_defect *defect)
 {
-    if (open_path(memory, AT_FDCWD, path, source, problem) &&
-        elf_source_measure(memory, source, problem))
+    if (open_path(memory, AT_FDCWD, path, source, defect) &&
+        elf_source_measure(memory, source, defect))
         return true;
     elf_source_close(source);
     return false;
 }
 
 bool elf_source_peek(arena *memory, int directory, const char *path, unsigned char *buffer,
-                     size_t size, elf_source *source, elf_problem *problem)
+                     size_t size, elf_source *source, elf_defect *defect)
 {
-    if (!open_path(memory, directory, path, source, problem))
+    if (!open_path(memory, directory, path, source, defect))
         return false;
     const ssize_t got = pread(source->descriptor, buffer, size, 0);
     const int number = errno;
     if (got < 0) {
         /* A directory or a FIFO, most likely, which fstat names better. */
-        if (elf_source_measure(memory, source, problem))
-            refuse_errno(memory, problem, number);
+        if (elf_source_measure(memory, source, defect))
+            refuse_errno(memory, defect, number);
         elf_source_close(source);
         return false;
     }
@@ -141,9 +140,9 @@ bool elf_source_copy(const elf_source *source, uint64_t offset, uint64_t size,
     return true;
 }
 
-static bool refuse_changed(elf_problem *problem)
+static bool refuse_changed(elf_defect *defect)
 {
-    return elf_refuse(problem, ELF_UNREADABLE, "changed while it was being read",
+    return elf_refuse(defect, ELF_UNREADABLE, "changed while it was being read",
                       "try again once it is fully written");
 }
 
@@ -153,37 +152,37 @@ static bool is_same_file(const elf_source *a, const elf_source *b)
            a->modified.tv_sec == b->modified.tv_sec && a->modified.tv_nsec == b->modified.tv_nsec;
 }
 
-bool elf_source_is_steady(arena *memory, const elf_source *source, elf_problem *problem)
+bool elf_source_is_steady(arena *memory, const elf_source *source, elf_defect *defect)
 {
     elf_source now = *source;
-    return elf_source_measure(memory, &now, problem) &&
-           (is_same_file(source, &now) || refuse_changed(problem));
+    return elf_source_measure(memory, &now, defect) &&
+           (is_same_file(source, &now) || refuse_changed(defect));
 }
 
 /* Whoever words the trouble knows no file, so its cause names this one. */
-static void report_trouble(const struct elf_store *store, elf_problem problem)
+static void report_trouble(const struct elf_store *store, elf_defect defect)
 {
-    elf_problem *kept = *store->trouble ? NULL : ARENA_NEW(store->memory, elf_problem);
+    elf_defect *kept = *store->trouble ? NULL : ARENA_NEW(store->memory, elf_defect);
     if (!kept)
         return;
-    *kept = problem;
-    kept->cause = text_format(store->memory, "(%s) %s", store->path, problem.cause);
+    *kept = defect;
+    kept->cause = text_format(store->memory, "(%s) %s", store->path, defect.cause);
     *store->trouble = kept;
 }
 
 bool elf_source_reopen(const elf_source *source, elf_source *open)
 {
     const struct elf_store *store = source->store;
-    elf_problem problem = {0};
+    elf_defect defect = {0};
     *open = (elf_source){.descriptor = -1};
     if (!store)
         return false;
-    if (elf_source_open(store->memory, store->path, open, &problem) && is_same_file(source, open))
+    if (elf_source_open(store->memory, store->path, open, &defect) && is_same_file(source, open))
         return true;
     elf_source_close(open);
-    if (problem.fault != ELF_NO_RESOURCES)
-        refuse_changed(&problem);
-    report_trouble(store, problem);
+    if (defect.kind != ELF_NO_RESOURCES)
+        refuse_changed(&defect);
+    report_trouble(store, defect);
     return false;
 }
 
@@ -191,15 +190,15 @@ static bool copy_after_closing(const elf_source *source, uint64_t offset, uint64
                                unsigned char *buffer)
 {
     elf_source open;
-    elf_problem problem = {0};
+    elf_defect defect = {0};
     if (!elf_source_reopen(source, &open))
         return false;
     const bool copied = elf_source_copy(&open, offset, size, buffer) ||
-                        refuse_errno(source->store->memory, &problem, EIO);
-    const bool steady = elf_source_is_steady(source->store->memory, &open, &problem);
+                        refuse_errno(source->store->memory, &defect, EIO);
+    const bool steady = elf_source_is_steady(source->store->memory, &open, &defect);
     elf_source_close(&open);
     if (!copied || !steady)
-        report_trouble(source->store, problem);
+        report_trouble(source->store, defect);
     return copied && steady;
 }
 
@@ -215,16 +214,16 @@ static piece read_piece(const elf_source *source, uint64_t offset, uint64_t size
 }
 
 bool elf_source_keep(arena *memory, elf_source *source, const char *path,
-                     const elf_problem **trouble, elf_problem *problem)
+                     const elf_defect **trouble, elf_defect *defect)
 {
     if (!(source->store = ARENA_NEW(memory, struct elf_store)))
-        return elf_refuse_memory(memory, problem);
+        return elf_refuse_memory(memory, defect);
     *source->store = (struct elf_store){.memory = memory, .path = path, .trouble = trouble};
     const piece head = read_piece(source, 0, source->size < HEAD_BYTES ? source->size : HEAD_BYTES);
     source->bytes = head.bytes;
     source->held = head.size;
-    return head.bytes || (memory->failed ? elf_refuse_memory(memory, problem)
-                                         : refuse_errno(memory, problem, EIO));
+    return head.bytes ||
+           (memory->failed ? elf_refuse_memory(memory, defect) : refuse_errno(memory, defect, EIO));
 }
 
 static const unsigned char *part_of(const piece *whole, uint64_t offset, uint64_t size)

@@ -29,15 +29,15 @@ static inline elf_source elf_source_of(const unsigned char *bytes, size_t size)
 }
 
 /* Opens a regular file, and never blocks on a FIFO. Holds no bytes yet. */
-bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_problem *problem);
+bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_defect *defect);
 /* Opens a file as openat() does, and holds its first `size` bytes, in `buffer`, in two system
  * calls. If there are more, its size counts as the largest allowed until elf_source_measure() asks.
  */
 bool elf_source_peek(arena *memory, int directory, const char *path, unsigned char *buffer,
-                     size_t size, elf_source *source, elf_problem *problem);
-bool elf_source_measure(arena *memory, elf_source *source, elf_problem *problem);
+                     size_t size, elf_source *source, elf_defect *defect);
+bool elf_source_measure(arena *memory, elf_source *source, elf_defect *defect);
 /* Only the size, and in a third of the time. */
-bool elf_source_seek_size(arena *memory, elf_source *source, elf_problem *problem);
+bool elf_source_seek_size(arena *memory, elf_source *source, elf_defect *defect);
 
 void elf_source_close(elf_source *source);
 
@@ -53,7 +53,7 @@ bool elf_source_copy(const elf_source *source, uint64_t offset, uint64_t size,
  * closed, by opening `path` again. If that fails, or finds the file changed, the read gives NULL
  * and the reason is left in `*trouble`, unless one is there already. */
 bool elf_source_keep(arena *memory, elf_source *source, const char *path,
-                     const elf_problem **trouble, elf_problem *problem);
+                     const elf_defect **trouble, elf_defect *defect);
 
 /* From what is held or kept, reading it if need be; NULL if the range cannot be had. The bytes are
  * aligned as they are in the file, and last as long as the arena. */
@@ -66,6 +66,6 @@ void elf_source_prefetch(const elf_source *source, uint64_t offset, uint64_t siz
 bool elf_source_reopen(const elf_source *source, elf_source *open);
 
 /* Whether an open source's file still has the size and time that it had; a problem if not. */
-bool elf_source_is_steady(arena *memory, const elf_source *source, elf_problem *problem);
+bool elf_source_is_steady(arena *memory, const elf_source *source, elf_defect *defect);
 
 #endif

@@ -183,14 +183,14 @@ static size_t highest_symbol(const elf_object *object)
 /* On ppc64le a linker flag lets ld.so turn any dynamic access into a static one. */
 static unsigned use_in(const elf_object *object, const elf_relocation_row *row)
 {
-    const bool optimised = object->image.machine->number == EM_PPC64 && row->use == ELF_USE_TLS &&
+    const bool optimised = object->image.arch->number == EM_PPC64 && row->use == ELF_USE_TLS &&
                            (elf_dynamic_value(object, DT_PPC64_OPT) & PPC64_OPT_TLS);
     return row->use | (optimised ? ELF_USE_SPARE_TLS : 0);
 }
 
 /* Fills `uses`, by symbol index, and counts in `references` the symbols that have any. */
 static bool gather_uses(arena *memory, const elf_object *object, unsigned char *uses,
-                        elf_references *references, elf_problem *problem)
+                        elf_references *references, elf_defect *defect)
 {
     uint32_t type = 0; /* which does nothing, on every machine */
     unsigned use = ELF_USE_NONE;
@@ -200,10 +200,10 @@ static bool gather_uses(arena *memory, const elf_object *object, unsigned char *
             const size_t index = ELF64_R_SYM(relocation->r_info);
             if (type != ELF64_R_TYPE(relocation->r_info)) {
                 type = ELF64_R_TYPE(relocation->r_info);
-                const elf_relocation_row *row = elf_relocation_find(object->image.machine, type);
+                const elf_relocation_row *row = elf_relocation_find(object->image.arch, type);
                 if (!row)
                     return elf_refuse(
-                        problem, ELF_CORRUPT,
+                        defect, ELF_CORRUPT,
                         text_format(memory,
                                     "has a relocation of type %u, which ld.so does not know", type),
                         "compile all of it with -fPIC, and link it again");
@@ -221,13 +221,13 @@ static bool gather_uses(arena *memory, const elf_object *object, unsigned char *
 }
 
 static bool list_references(arena *memory, const elf_object *object, const unsigned char *uses,
-                            elf_references *references, elf_problem *problem)
+                            elf_references *references, elf_defect *defect)
 {
     const size_t count = references->count;
     elf_reference *items = arena_alloc_unset(memory, count * sizeof *items);
     references->count = 0;
     if (!items)
-        return elf_refuse_memory(memory, problem);
+        return elf_refuse_memory(memory, defect);
     size_t filled = 0, name_bytes = 0;
     for (size_t index = 1; filled < count; index++) {
         if (!uses[index])
@@ -235,10 +235,10 @@ static bool list_references(arena *memory, const elf_object *object, const unsig
         const Elf64_Sym *symbol = &object->symbols[index];
         const char *name = elf_string(object, symbol->st_name);
         if (!name)
-            return elf_refuse_damaged(memory, problem, "symbol table");
+            return elf_refuse_damaged(memory, defect, "symbol table");
         const size_t length = strlen(name);
         if ((name_bytes += length) > ELF_MOST_NAME_BYTES)
-            return elf_refuse_limit(memory, problem, ELF_MOST_NAME_BYTES, "bytes of symbol names");
+            return elf_refuse_limit(memory, defect, ELF_MOST_NAME_BYTES, "bytes of symbol names");
         const elf_query query = {name, elf_symbol_version(object, symbol), hash_bytes(name, length),
                                  !(uses[index] & ELF_USE_ADDRESS), false};
         items[filled++] = (elf_reference){query, symbol, uses[index]};
@@ -251,19 +251,19 @@ static bool list_references(arena *memory, const elf_object *object, const unsig
 }
 
 bool elf_read_references(arena *memory, const elf_object *object, elf_references *references,
-                         elf_problem *problem)
+                         elf_defect *defect)
 {
     *references = (elf_references){0};
     const size_t highest = highest_symbol(object);
     if (highest >= object->symbol_room)
-        return elf_refuse_damaged(memory, problem, "relocation table");
+        return elf_refuse_damaged(memory, defect, "relocation table");
     if (highest >= ELF_MOST_SYMBOLS)
-        return elf_refuse_limit(memory, problem, ELF_MOST_SYMBOLS, "symbols");
+        return elf_refuse_limit(memory, defect, ELF_MOST_SYMBOLS, "symbols");
     unsigned char *uses = ARENA_ARRAY(memory, unsigned char, highest + 1);
     if (!uses)
-        return elf_refuse_memory(memory, problem);
-    return gather_uses(memory, object, uses, references, problem) &&
-           list_references(memory, object, uses, references, problem);
+        return elf_refuse_memory(memory, defect);
+    return gather_uses(memory, object, uses, references, defect) &&
+           list_references(memory, object, uses, references, defect);
 }
 
 /* A GNU hash table leaves the undefined symbols out, ahead of those that it covers. A program's

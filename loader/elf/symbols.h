@@ -46,7 +46,7 @@ bool elf_imports(const elf_object *object, const char *name);
 
 /* One reference for each symbol that a relocation names, in symbol order. */
 bool elf_read_references(arena *memory, const elf_object *object, elf_references *references,
-                         elf_problem *problem);
+                         elf_defect *defect);
 
 /* For a symbol of this object. The name is "" if it is damaged; the version NULL if it has none. */
 const char *elf_symbol_name(const elf_object *object, const Elf64_Sym *symbol);

@@ -105,25 +105,25 @@ static bool names_a_version(const elf_object *object)
     return false;
 }
 
-bool elf_read_versions(arena *memory, elf_object *object, elf_problem *problem)
+bool elf_read_versions(arena *memory, elf_object *object, elf_defect *defect)
 {
     reader from = {.memory = memory, .object = object};
     const bool needs = elf_dynamic_entry(object, DT_VERNEED) != NULL;
     object->defines_versions = elf_dynamic_entry(object, DT_VERDEF) != NULL;
     if ((needs && !read_needs(&from)) || (object->defines_versions && !read_definitions(&from)))
-        return elf_refuse_damaged(memory, problem, "version table");
+        return elf_refuse_damaged(memory, defect, "version table");
     if (!needs && !object->defines_versions)
-        return !names_a_version(object) || elf_refuse_damaged(memory, problem, "version table");
+        return !names_a_version(object) || elf_refuse_damaged(memory, defect, "version table");
 
     const elf_span table = elf_dynamic_span(object, DT_VERSYM, _Alignof(uint16_t));
     if (table.size < sizeof(uint16_t))
-        return elf_refuse_damaged(memory, problem, "version table");
+        return elf_refuse_damaged(memory, defect, "version table");
     object->symbol_versions = (const uint16_t *)table.bytes;
     if (object->symbol_room > table.size / sizeof(uint16_t))
         object->symbol_room = table.size / sizeof(uint16_t);
     object->versions = ARENA_ARRAY(memory, elf_version, object->version_count);
     if (!object->versions)
-        return elf_refuse_memory(memory, problem);
+        return elf_refuse_memory(memory, defect);
     VEC_EACH(node, &from.nodes)
         object->versions[node->index] = node->version;
     return true;

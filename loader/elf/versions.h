@@ -5,7 +5,7 @@
 #include "elf/dynamic.h"
 
 /* A step of elf_object_read(). */
-bool elf_read_versions(arena *memory, elf_object *object, elf_problem *problem);
+bool elf_read_versions(arena *memory, elf_object *object, elf_defect *defect);
 
 /* The node that defines this version, or NULL. */
 const elf_version *elf_find_version(const elf_object *object, const char *name);

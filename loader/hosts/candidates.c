@@ -1,7 +1,7 @@
 #include "hosts/candidates.h"
 
-#include "ldso/folder.h"
 #include "hosts/preview.h"
+#include "ldso/folder.h"
 #include "rules/evidence/constants.h"
 
 #include <fnmatch.h>
@@ -26,10 +26,10 @@ static bool is_new_object(arena *memory, map *seen, const char *path)
     return map_add(memory, seen, identity, sizeof identity);
 }
 
-static bool is_plugin(const check_target *target, const glance *look)
+static bool is_plugin(const check_target *target, const preview *look)
 {
-    VEC_EACH(plugin, &target->files.whole.plugins) {
-        const link_object *root = (*plugin)->load->root;
+    VEC_EACH(plugin, &target->files.model.plugins) {
+        const ldso_object *root = (*plugin)->load->root;
         if (root && root->file->source.inode == look->source.inode &&
             root->file->source.device == look->source.device)
             return true;
@@ -42,21 +42,21 @@ static void examine(candidate_search *search, const char *path, bool near)
     arena *memory = search->target->memory;
     if (!is_new_object(memory, &search->seen, path))
         return;
-    glance look;
-    if (glance_begin(path, search->target->files.world.machine, &look)) {
+    preview look;
+    if (preview_begin(path, search->target->files.world.arch, &look)) {
         candidate one = {.path = path,
-                         .program = glance_is_program(&look.elf),
-                         .opens_files = glance_opener_of(&look.elf) != NULL,
+                         .program = preview_is_program(&look.elf),
+                         .opens_files = preview_opener_of(&look.elf) != NULL,
                          .namesake = layout_is_namesake(&search->layout, path_name(path)),
                          .near = near,
                          .versioned = look.elf.soname && strstr(look.elf.soname, ".so."),
-                         .supply = wants_measure(&look.scratch, search->wants, &look.elf)};
+                         .supply = needs_measure(&look.scratch, search->needs, &look.elf)};
         if (one.opens_files || one.supply.names) {
             one.plugin = is_plugin(search->target, &look);
             VEC_PUSH(memory, &search->found, one);
         }
     }
-    glance_end(memory, &look);
+    preview_end(memory, &look);
 }
 
 /* An excluded plugin is never opened, and the others were already. */
@@ -64,13 +64,13 @@ static void examine_own(candidate_search *search, const check_folder *folder)
 {
     check_target *target = search->target;
     VEC_EACH(plugin, &target->plugins)
-        if ((*plugin)->excluded || !search->wants->wanted.count)
+        if ((*plugin)->excluded || !search->needs->wanted.count)
             is_new_object(target->memory, &search->seen, (*plugin)->path);
     for (size_t i = 0; i < folder->subdirectories.count && i < MOST_SUBDIRECTORIES; i++) {
         check_folder inner;
         folder_read(target->memory, folder->subdirectories.items[i], &inner, NULL);
         VEC_EACH(path, &inner.paths)
-            VEC_EACH(one, &search->wants->wanted)
+            VEC_EACH(one, &search->needs->wanted)
                 if ((*one)->library && text_equal((*one)->query.name, path_name(*path)))
                     examine(search, *path, true);
     }
@@ -128,7 +128,7 @@ void candidates_find_distant(candidate_search *search)
     search->distant.count = 0;
 }
 
-static bool holds_path(const glance *look, const char *path, uint64_t *budget)
+static bool holds_path(const preview *look, const char *path, uint64_t *budget)
 {
     return constants_hold(&look->elf, (constants_pattern){NULL, path, "/:;"}, budget);
 }
@@ -142,13 +142,13 @@ int candidates_naming(candidate_search *search, const char *path)
     const uint64_t allowed = search->bytes_read < MOST_BYTES ? MOST_BYTES_OF_A_FILE : 0;
     uint64_t budget = allowed;
     int degree = 0;
-    glance look;
-    if (glance_begin(path, search->target->files.world.machine, &look) &&
+    preview look;
+    if (preview_begin(path, search->target->files.world.arch, &look) &&
         (!layout->package || holds_path(&look, layout->package + skipped, &budget)))
         degree =
             (layout->package != NULL) + holds_path(&look, layout->directory + skipped, &budget);
     search->bytes_read += allowed - budget;
-    glance_end(search->target->memory, &look);
+    preview_end(search->target->memory, &look);
     return degree;
 }
 
@@ -158,14 +158,14 @@ const char *candidates_looked_up(candidate_search *search, const char *path,
     const uint64_t allowed = search->bytes_read < MOST_BYTES ? MOST_BYTES_OF_A_FILE : 0;
     uint64_t budget = allowed;
     const char *found = NULL;
-    glance look;
-    if (glance_begin(path, search->target->files.world.machine, &look))
+    preview look;
+    if (preview_begin(path, search->target->files.world.arch, &look))
         VEC_EACH(entry, entries)
             if (!found && !elf_lookup_name(&look.elf, *entry) &&
                 constants_hold(&look.elf, (constants_pattern){"", *entry, ""}, &budget))
                 found = *entry;
     search->bytes_read += allowed - budget;
-    glance_end(search->target->memory, &look);
+    preview_end(search->target->memory, &look);
     return found;
 }
 
@@ -184,6 +184,6 @@ string_vec candidates_of_preset(const check_target *target, const check_layout *
     VEC_EACH(pattern, &target->preset->programs)
         VEC_EACH(path, &paths)
             if (fnmatch(*pattern, path_name(*path), 0) == 0 && is_new_object(memory, &seen, *path))
-                VEC_PUSH(memory, &programs, link_real_path(memory, *path));
+                VEC_PUSH(memory, &programs, ldso_real_path(memory, *path));
     return programs;
 }

@@ -3,8 +3,8 @@
 #define HOSTS_CANDIDATES_H
 
 #include "hosts/installation.h"
-#include "hosts/target.h"
 #include "hosts/needs.h"
+#include "hosts/target.h"
 
 typedef struct candidate {
     const char *path;
@@ -12,7 +12,7 @@ typedef struct candidate {
     bool namesake, near; /* named after the directory; in a directory of the same package */
     bool plugin;         /* it is itself among the files that are checked */
     bool versioned;      /* its soname is, as a library's and unlike a plugin's */
-    wants_supply supply;
+    needs_supply supply;
     bool tried;
 } candidate;
 
@@ -20,7 +20,7 @@ typedef struct candidate {
 typedef struct candidate_search {
     check_target *target;
     check_layout layout;
-    const check_wants *wants;
+    const host_needs *needs;
     VEC(candidate) found; /* each supplies something, or opens files */
     string_vec distant;
     map seen;

@@ -17,26 +17,26 @@ enum {
 
 typedef struct deduction {
     check_target *target;
-    check_wants wants;
+    host_needs needs;
     candidate_search search;
     string_vec hosts;
     int tries;
 } deduction;
 
 /* The start of the file as a host by itself; NULL if that would fail. */
-static const link_load *try_start(check_target *target, const char *path)
+static const ldso_load *try_start(check_target *target, const char *path)
 {
-    link_world *world = &target->files.world;
-    link_file *file = link_file_open(world, path);
-    link_space *space = ARENA_NEW(target->memory, link_space);
-    if (!space || file->problem.fault)
+    ldso_world *world = &target->files.world;
+    ldso_file *file = ldso_file_open(world, path);
+    ldso_space *space = ARENA_NEW(target->memory, ldso_space);
+    if (!space || file->defect.kind)
         return NULL;
     space->world = world;
-    const link_load *load = glance_is_program(&file->elf)
-                                ? link_open_program(space, file, &(string_vec){0})
-                                : link_open(space, path);
+    const ldso_load *load = preview_is_program(&file->elf)
+                                ? ldso_start_program(space, file, &(string_vec){0})
+                                : ldso_dlopen(space, path);
     for (size_t i = 0; load && i < load->faults.count && !target->unstartable; i++)
-        if (load->faults.items[i].kind != LINK_RIVAL)
+        if (load->faults.items[i].kind != LDSO_RIVAL)
             target->unstartable =
                 text_format(target->memory, "%s looks like the host, but cannot start: %s", path,
                             unloadable_tell(target->memory, &load->faults.items[i]));
@@ -46,21 +46,21 @@ static const link_load *try_start(check_target *target, const char *path)
 /* A library is taken under its soname, where that leads to it. */
 static const char *proper_path(check_target *target, const char *path)
 {
-    link_world *world = &target->files.world;
-    const char *real = link_real_path(target->memory, path);
-    const link_file *file = link_file_open(world, real);
-    if (file->problem.fault || !file->elf.soname)
+    ldso_world *world = &target->files.world;
+    const char *real = ldso_real_path(target->memory, path);
+    const ldso_file *file = ldso_file_open(world, real);
+    if (file->defect.kind || !file->elf.soname)
         return real;
     const char *named =
         path_join(target->memory, path_directory(target->memory, real), file->elf.soname);
-    return link_file_open(world, named) == file ? named : real;
+    return ldso_file_open(world, named) == file ? named : real;
 }
 
-static size_t meet_wants(const deduction *state, const link_load *load)
+static size_t meet_wants(const deduction *state, const ldso_load *load)
 {
     size_t count = 0;
     VEC_EACH(object, &load->scope)
-        count += wants_meet(&state->wants, &(*object)->file->elf);
+        count += needs_meet(&state->needs, &(*object)->file->elf);
     return count;
 }
 
@@ -68,7 +68,7 @@ static bool accept(deduction *state, const char *path, check_clue clue)
 {
     check_target *target = state->target;
     path = proper_path(target, path);
-    const link_load *load = state->tries++ < MOST_TRIES ? try_start(target, path) : NULL;
+    const ldso_load *load = state->tries++ < MOST_TRIES ? try_start(target, path) : NULL;
     if (!load)
         return false;
     target->names_supplied += meet_wants(state, load);
@@ -78,8 +78,8 @@ static bool accept(deduction *state, const char *path, check_clue clue)
 
 static bool is_credible(deduction *state, const candidate *one)
 {
-    const wants_supply *supply = &one->supply;
-    const size_t plugins = state->wants.sample.count;
+    const needs_supply *supply = &one->supply;
+    const size_t plugins = state->needs.sample.count;
     if (one->plugin)
         return one->opens_files && (supply->is_missed || supply->served * 2 > plugins);
     /* Programs export names for plugins, and for little else. */
@@ -126,11 +126,11 @@ static bool accept_further_definer(deduction *state)
         if (one->tried || one->plugin || !one->supply.names || !(one->namesake || one->near) ||
             !(one->program || one->versioned))
             continue;
-        glance look;
-        one->supply = glance_begin(one->path, state->target->files.world.machine, &look)
-                          ? wants_measure(&look.scratch, &state->wants, &look.elf)
-                          : (wants_supply){0};
-        glance_end(memory, &look);
+        preview look;
+        one->supply = preview_begin(one->path, state->target->files.world.arch, &look)
+                          ? needs_measure(&look.scratch, &state->needs, &look.elf)
+                          : (needs_supply){0};
+        preview_end(memory, &look);
         if (one->supply.own_names && one->supply.names * 2 > one->supply.repeated &&
             (!best || merit_of(one) > merit_of(best)))
             best = one;
@@ -143,7 +143,7 @@ static bool accept_further_definer(deduction *state)
 }
 
 typedef struct linked_library {
-    const link_object *object;
+    const ldso_object *object;
     size_t users;
 } linked_library;
 
@@ -154,9 +154,9 @@ static linked_libraries count_links(const deduction *state)
     arena *memory = state->target->memory;
     linked_libraries all = {0};
     map by_file = {0};
-    VEC_EACH(plugin, &state->wants.sample)
+    VEC_EACH(plugin, &state->needs.sample)
         VEC_EACH(edge, &(*plugin)->load->root->needs) {
-            const link_file *file = edge->object ? edge->object->file : NULL;
+            const ldso_file *file = edge->object ? edge->object->file : NULL;
             linked_library *one = map_get(&by_file, &file, sizeof file);
             if (file && !one && (one = ARENA_NEW(memory, linked_library)) &&
                 VEC_PUSH(memory, &all, one)) {
@@ -170,7 +170,7 @@ static linked_libraries count_links(const deduction *state)
 }
 
 /* How much ties a library that the plugins link to their directory; 0 if nothing does. */
-static size_t count_ties(deduction *state, const link_object *library, bool opens)
+static size_t count_ties(deduction *state, const ldso_object *library, bool opens)
 {
     arena *memory = state->target->memory;
     const check_layout *layout = &state->search.layout;
@@ -178,14 +178,14 @@ static size_t count_ties(deduction *state, const link_object *library, bool open
         return opens ? 2 * (size_t)candidates_naming(&state->search, library->path) : 0;
     const bool akin =
         layout_is_namesake(layout, path_name(library->path)) ||
-        text_starts(link_real_path(memory, library->path), path_join(memory, layout->package, ""));
+        text_starts(ldso_real_path(memory, library->path), path_join(memory, layout->package, ""));
     return 2 * (size_t)candidates_naming(&state->search, library->path) + (opens && akin);
 }
 
 /* With `tied`, half of the plugins will do; without, nearly all must link it. */
 static bool accept_linked(deduction *state, bool tied)
 {
-    const size_t plugins = state->wants.sample.count;
+    const size_t plugins = state->needs.sample.count;
     const linked_libraries all = count_links(state);
     const char *best = NULL;
     check_clue clue = CLUE_NONE;
@@ -248,7 +248,7 @@ static bool holds_word(const char *name, const string_vec *words)
 static bool accept_looker(deduction *state)
 {
     candidate_search *search = &state->search;
-    const string_vec entries = wants_entry_points(state->target->memory, &state->wants);
+    const string_vec entries = needs_entry_points(state->target->memory, &state->needs);
     const char *last = NULL;
     size_t count = 0;
     search->bytes_read = 0;
@@ -271,15 +271,15 @@ static bool accept_any(deduction *state)
 {
     candidate_search *search = &state->search;
     const bool installed = search->layout.package != NULL;
-    if (!state->wants.wanted.count && accept_linked(state, true))
+    if (!state->needs.wanted.count && accept_linked(state, true))
         return true;
-    if (state->wants.wanted.count || installed)
+    if (state->needs.wanted.count || installed)
         candidates_find_near(search);
     if (accept_chief_definer(state))
         return true;
-    if (wants_any_unlent(&state->wants))
+    if (needs_any_unlent(&state->needs))
         candidates_find_distant(search);
-    if (accept_chief_definer(state) || (state->wants.wanted.count && accept_linked(state, true)) ||
+    if (accept_chief_definer(state) || (state->needs.wanted.count && accept_linked(state, true)) ||
         accept_naming(state, 0))
         return true;
     const size_t examined = search->found.count;
@@ -292,19 +292,19 @@ static bool accept_any(deduction *state)
 
 static void begin(check_target *target, deduction *state)
 {
-    *state = (deduction){.target = target, .wants = wants_gather(&target->files.whole)};
+    *state = (deduction){.target = target, .needs = needs_gather(&target->files.model)};
     state->search =
         (candidate_search){.target = target,
-                           .layout = layout_read(target->memory, target->files.world.machine,
+                           .layout = layout_read(target->memory, target->files.world.arch,
                                                  target->part->directories.items[0]),
-                           .wants = &state->wants};
+                           .needs = &state->needs};
 }
 
 string_vec deduce_host(check_target *target)
 {
     deduction state;
     begin(target, &state);
-    if (!state.wants.sample.count || !accept_any(&state))
+    if (!state.needs.sample.count || !accept_any(&state))
         return state.hosts;
     while (state.hosts.count < MOST_HOSTS && accept_further_definer(&state))
         continue;
@@ -320,16 +320,16 @@ string_vec deduce_programs(check_target *target)
     const char *best = NULL;
     size_t fewest_left = SIZE_MAX;
     VEC_EACH(path, &installed) {
-        const link_load *load = try_start(target, *path);
-        if (!load || !glance_is_program(&load->root->file->elf))
+        const ldso_load *load = try_start(target, *path);
+        if (!load || !preview_is_program(&load->root->file->elf))
             continue;
         if (several) {
             VEC_PUSH(target->memory, &state.hosts, *path);
             continue;
         }
-        VEC_EACH(one, &state.wants.wanted)
+        VEC_EACH(one, &state.needs.wanted)
             (*one)->met = false;
-        const size_t left = state.wants.wanted.count - meet_wants(&state, load);
+        const size_t left = state.needs.wanted.count - meet_wants(&state, load);
         if (left < fewest_left) {
             best = *path;
             fewest_left = left;

@@ -1,7 +1,7 @@
 #include "hosts/flags.h"
 
-#include "hosts/preview.h"
 #include "disasm/calls.h"
+#include "hosts/preview.h"
 #include "model/runtime.h"
 
 #include <dlfcn.h>
@@ -15,7 +15,7 @@ static void add_value(flags_seen *seen, uint32_t value)
     *(value & RTLD_DEEPBIND ? &seen->deep : &seen->shallow) = true;
 }
 
-static void add_object(arena *memory, flags_seen *seen, const link_object *object)
+static void add_object(arena *memory, flags_seen *seen, const ldso_object *object)
 {
     if (runtime_is_c(&object->file->elf) || runtime_is_sanitizer(&object->file->elf))
         return;
@@ -38,40 +38,40 @@ static void add_object(arena *memory, flags_seen *seen, const link_object *objec
     arena_free(&scratch);
 }
 
-static const char *wrapper_of(const link_object *object)
+static const char *wrapper_of(const ldso_object *object)
 {
-    const char *name = glance_opener_of(&object->file->elf);
+    const char *name = preview_opener_of(&object->file->elf);
     return text_equal(name, "dlopen") ? NULL : name;
 }
 
-bool flags_may_open_plugins(arena *memory, const link_object *object)
+bool flags_may_open_plugins(arena *memory, const ldso_object *object)
 {
     flags_seen seen = {0};
     add_object(memory, &seen, object);
     return seen.opener || wrapper_of(object);
 }
 
-flags_seen flags_read(const process *whole)
+flags_seen flags_read(const process *model)
 {
     enum {
         LEVELS = 3
     };
     flags_seen seen = {0};
-    link_scope level = whole->host_roots;
+    ldso_scope level = model->host_roots;
     map listed = {0};
     bool wrapped = false;
     for (int depth = 0; depth < LEVELS && !seen.opener; depth++) {
-        link_scope next = {0};
+        ldso_scope next = {0};
         seen.indirect = depth && !wrapped;
         VEC_EACH(object, &level) {
-            add_object(whole->memory, &seen, *object);
+            add_object(model->memory, &seen, *object);
             const char *wrapper = wrapper_of(*object);
             wrapped |= wrapper != NULL;
             VEC_EACH(edge, &(*object)->needs)
                 if (edge->object &&
                     (!wrapper || elf_lookup_name(&edge->object->file->elf, wrapper)) &&
-                    map_add(whole->memory, &listed, &edge->object->file, sizeof edge->object->file))
-                    VEC_PUSH(whole->memory, &next, edge->object);
+                    map_add(model->memory, &listed, &edge->object->file, sizeof edge->object->file))
+                    VEC_PUSH(model->memory, &next, edge->object);
         }
         level = next;
     }

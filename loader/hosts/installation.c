@@ -46,18 +46,18 @@ static void add_place(arena *memory, check_layout *layout, const char *path, boo
     VEC_PUSH(memory, &layout->places, (layout_place){path, shared});
 }
 
-static void add_tree(arena *memory, check_layout *layout, const elf_machine *machine,
-                     const char *top, bool shared)
+static void add_tree(arena *memory, check_layout *layout, const elf_arch *arch, const char *top,
+                     bool shared)
 {
     const char *const folders[] = {"bin", "sbin",  "libexec",
-                                   "lib", "lib64", path_join(memory, "lib", machine->triplet)};
+                                   "lib", "lib64", path_join(memory, "lib", arch->triplet)};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         add_place(memory, layout, path_join(memory, top, folders[i]), shared);
 }
 
 /* Outside any prefix the host may be beside the directory, unless that is among everyone's files.
  */
-static void add_surroundings(arena *memory, check_layout *layout, const elf_machine *machine)
+static void add_surroundings(arena *memory, check_layout *layout, const elf_arch *arch)
 {
     const char *parent = path_directory(memory, layout->directory);
     struct stat facts;
@@ -65,7 +65,7 @@ static void add_surroundings(arena *memory, check_layout *layout, const elf_mach
     if (text_equal(parent, "/") || stat(parent, &facts) != 0 || (facts.st_mode & S_ISVTX))
         return;
     add_place(memory, layout, parent, true);
-    add_tree(memory, layout, machine, parent, true);
+    add_tree(memory, layout, arch, parent, true);
 }
 
 /* Lists the directory and those above it, as far as the outermost lib. */
@@ -81,15 +81,15 @@ static string_vec climb(arena *memory, const char *directory)
     return chain;
 }
 
-check_layout layout_read(arena *memory, const elf_machine *machine, const char *directory)
+check_layout layout_read(arena *memory, const elf_arch *arch, const char *directory)
 {
-    check_layout layout = {.directory = link_real_path(memory, directory)};
+    check_layout layout = {.directory = ldso_real_path(memory, directory)};
     const string_vec chain = climb(memory, layout.directory);
     const char *package = NULL;
     for (size_t i = 0; i < chain.count; i++) {
         const char *at = chain.items[i], *name = path_name(at);
         const char *parent = path_directory(memory, at);
-        const bool outermost = i + 1 == chain.count, multiarch = text_equal(name, machine->triplet);
+        const bool outermost = i + 1 == chain.count, multiarch = text_equal(name, arch->triplet);
         add_place(memory, &layout, at, outermost || multiarch);
         if (is_lib(name)) {
             if (!layout.prefix && (i || outermost)) {
@@ -102,15 +102,15 @@ check_layout layout_read(arena *memory, const elf_machine *machine, const char *
                           false);
                 add_place(memory, &layout, text_format(memory, "%s/lib/%s", parent, own), false);
             }
-            add_tree(memory, &layout, machine, parent, outermost);
+            add_tree(memory, &layout, arch, parent, outermost);
         } else if (!multiarch) {
             package = at;
             add_word(memory, &layout, name);
-            add_tree(memory, &layout, machine, at, false);
+            add_tree(memory, &layout, arch, at, false);
         }
     }
     if (!chain.count)
-        add_surroundings(memory, &layout, machine);
+        add_surroundings(memory, &layout, arch);
     return layout;
 }
 

@@ -18,7 +18,7 @@ typedef struct check_layout {
     VEC(layout_place) places; /* where the host may be, nearest first; not all exist */
 } check_layout;
 
-check_layout layout_read(arena *memory, const elf_machine *machine, const char *directory);
+check_layout layout_read(arena *memory, const elf_arch *arch, const char *directory);
 
 /* Whether a program or library is named after the directory: rsyslogd for lib/rsyslog. */
 bool layout_is_namesake(const check_layout *layout, const char *file_name);

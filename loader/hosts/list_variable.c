@@ -1,7 +1,7 @@
 #include "hosts/list_variable.h"
 
-#include "hosts/installation.h"
 #include "config/spelling.h"
+#include "hosts/installation.h"
 #include "rules/evidence/constants.h"
 
 #include <fnmatch.h>
@@ -23,7 +23,7 @@ bool variable_is_read(const check_target *target)
     const check_preset *preset = target->preset;
     uint64_t budget = UINT64_MAX;
     bool found = !preset->list_marker;
-    VEC_EACH(root, &target->files.whole.host_roots)
+    VEC_EACH(root, &target->files.model.host_roots)
         found =
             found || constants_hold(&(*root)->file->elf,
                                     (constants_pattern){NULL, preset->list_marker, ""}, &budget);
@@ -59,14 +59,13 @@ static const char *expand(const check_target *target, const char *place)
     arena *memory = target->memory;
     const bool local = !target->files.world.sysroot;
     if (*place != '$')
-        return *place == '/' ? link_rooted(&target->files.world, place) : local ? place : NULL;
+        return *place == '/' ? ldso_rooted(&target->files.world, place) : local ? place : NULL;
     const size_t length = name_span(place + 1, "_");
     const char *name = text_slice(memory, place + 1, length), *rest = place + 1 + length;
-    const char *start =
-        text_equal(name, "PREFIX")
-            ? layout_read(memory, target->files.world.machine, target->part->directories.items[0])
-                  .prefix
-            : files_variable(&target->files, name);
+    const char *start = text_equal(name, "PREFIX") ? layout_read(memory, target->files.world.arch,
+                                                                 target->part->directories.items[0])
+                                                         .prefix
+                                                   : files_variable(&target->files, name);
     if (start && text_ends(start, "/usr") && text_starts(rest, "/etc/"))
         start = text_slice(memory, start, strlen(start) - strlen("/usr"));
     return start ? text_format(memory, "%s%s", start, rest) : NULL;
@@ -76,8 +75,8 @@ static void read_file(const check_target *target, const char *path, variable_val
 {
     arena *memory = target->memory;
     elf_source source;
-    elf_problem problem;
-    if (!elf_source_open(memory, path, &source, &problem))
+    elf_defect defect;
+    if (!elf_source_open(memory, path, &source, &defect))
         return;
     const size_t size = source.size < LARGEST_FILE ? (size_t)source.size : LARGEST_FILE;
     unsigned char *content = ARENA_ARRAY(memory, unsigned char, size + 1);
@@ -154,8 +153,8 @@ static string_vec linked_modules(check_target *target, const variable_value *val
         const check_plugin *plugin = *slot;
         if (plugin->excluded || !admits_nested(target->memory, value, &names, plugin->name))
             continue;
-        const link_file *file = link_file_open(&target->files.world, plugin->path);
-        for (size_t i = 0; !file->problem.fault && i < file->elf.dependencies.count; i++) {
+        const ldso_file *file = ldso_file_open(&target->files.world, plugin->path);
+        for (size_t i = 0; !file->defect.kind && i < file->elf.dependencies.count; i++) {
             const char *name = check_preset_component(target->memory, target->preset,
                                                       file->elf.dependencies.items[i].name)
                                    .name;

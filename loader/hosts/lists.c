@@ -1,8 +1,8 @@
 #include "hosts/lists.h"
 
-#include "hosts/synonyms.h"
 #include "config/spelling.h"
 #include "config/suggest.h"
+#include "hosts/synonyms.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -22,7 +22,7 @@ static const char *site_above(const check_target *target, const char *start)
     const char *project = target->preset->project;
     const char *const folders[] = {
         "etc", text_format(memory, "etc/%s", project),
-        text_format(memory, "etc/%s-%s", project, target->files.world.machine->platform)};
+        text_format(memory, "etc/%s-%s", project, target->files.world.arch->platform)};
     for (const char *above = start;;) {
         above = path_directory(memory, above);
         const bool top = text_equal(above, "/") || text_equal(above, ".");
@@ -49,7 +49,7 @@ static const char *site_directory(const check_target *target)
         const char *directory = path_directory(memory, (*plugin)->path);
         const char *found = text_equal(directory, previous)
                                 ? NULL
-                                : site_above(target, link_real_path(memory, directory));
+                                : site_above(target, ldso_real_path(memory, directory));
         if (found)
             return found;
         previous = directory;

@@ -8,7 +8,7 @@
 
 static bool is_of_package(arena *memory, const check_layout *layout, const char *path)
 {
-    const char *directory = path_directory(memory, link_real_path(memory, path));
+    const char *directory = path_directory(memory, ldso_real_path(memory, path));
     VEC_EACH(place, &layout->places)
         if (!place->shared && text_equal(place->path, directory))
             return true;
@@ -16,59 +16,58 @@ static bool is_of_package(arena *memory, const check_layout *layout, const char 
 }
 
 /* A plugin is for the program if that defines most of what it lacks, by at least `margin` names. */
-static void mark_served(arena *memory, const check_wants *wants, const char *path, ptrdiff_t margin,
-                        glance *look)
+static void mark_served(arena *memory, const host_needs *needs, const char *path, ptrdiff_t margin,
+                        preview *look)
 {
-    ptrdiff_t *balances = ARENA_ARRAY(&look->scratch, ptrdiff_t, wants->sample.count);
+    ptrdiff_t *balances = ARENA_ARRAY(&look->scratch, ptrdiff_t, needs->sample.count);
     if (!balances)
         return;
-    VEC_EACH(one, &wants->wanted) {
+    VEC_EACH(one, &needs->wanted) {
         const int weight = elf_lookup(&look->elf, &(*one)->query) ? 1 : (*one)->lent ? 0 : -1;
         VEC_EACH(user, &(*one)->users)
             balances[*user] += weight;
     }
-    for (size_t i = 0; i < wants->sample.count; i++)
-        if (balances[i] >= margin && !wants->sample.items[i]->other_program)
-            wants->sample.items[i]->other_program = link_real_path(memory, path);
+    for (size_t i = 0; i < needs->sample.count; i++)
+        if (balances[i] >= margin && !needs->sample.items[i]->other_program)
+            needs->sample.items[i]->other_program = ldso_real_path(memory, path);
 }
 
 /* Another package's program may embed this host, as Irssi does Perl. One name could be chance. */
-static void find_programs(check_target *target, const check_layout *layout,
-                          const check_wants *wants)
+static void find_programs(check_target *target, const check_layout *layout, const host_needs *needs)
 {
-    candidate_search search = {.target = target, .layout = *layout, .wants = wants};
+    candidate_search search = {.target = target, .layout = *layout, .needs = needs};
     candidates_find_near(&search);
     candidates_find_distant(&search);
     VEC_EACH(one, &search.found) {
         if (!one->program || !one->supply.own_names)
             continue;
-        glance look;
-        if (glance_begin(one->path, target->files.world.machine, &look))
-            mark_served(target->memory, wants, one->path, one->near || one->namesake ? 1 : 3,
+        preview look;
+        if (preview_begin(one->path, target->files.world.arch, &look))
+            mark_served(target->memory, needs, one->path, one->near || one->namesake ? 1 : 3,
                         &look);
-        glance_end(target->memory, &look);
+        preview_end(target->memory, &look);
     }
 }
 
-static bool is_looked_up(const process *whole, const char *entry, uint64_t *budget)
+static bool is_looked_up(const process *model, const char *entry, uint64_t *budget)
 {
-    VEC_EACH(object, &whole->host->global)
+    VEC_EACH(object, &model->host->global)
         if (order_imports_dlopen(*object) && !elf_lookup_name(&(*object)->file->elf, entry) &&
             constants_hold(&(*object)->file->elf, (constants_pattern){"", entry, ""}, budget))
             return true;
     return false;
 }
 
-static void find_strangers(const process *whole, const check_wants *wants)
+static void find_strangers(const process *model, const host_needs *needs)
 {
     uint64_t budget = 32 << 20;
-    const string_vec common = wants_entry_points(whole->memory, wants);
+    const string_vec common = needs_entry_points(model->memory, needs);
     string_vec entries = {0};
     VEC_EACH(name, &common)
-        if (is_looked_up(whole, *name, &budget))
-            VEC_PUSH(whole->memory, &entries, *name);
-    for (size_t i = 0; entries.count && i < wants->sample.count; i++) {
-        process_plugin *plugin = wants->sample.items[i];
+        if (is_looked_up(model, *name, &budget))
+            VEC_PUSH(model->memory, &entries, *name);
+    for (size_t i = 0; entries.count && i < needs->sample.count; i++) {
+        process_plugin *plugin = needs->sample.items[i];
         bool has_entry = false;
         VEC_EACH(name, &entries)
             has_entry = has_entry || elf_lookup_name(&plugin->load->root->file->elf, *name);
@@ -77,34 +76,34 @@ static void find_strangers(const process *whole, const check_wants *wants)
 }
 
 /* Perl and QEMU open a module RTLD_GLOBAL if it asks for that, and all the others local. */
-static void find_global_opens(process *whole, const check_wants *wants)
+static void find_global_opens(process *model, const host_needs *needs)
 {
     bool any_lent = false;
-    VEC_EACH(one, &wants->wanted)
+    VEC_EACH(one, &needs->wanted)
         any_lent |= (*one)->lent;
-    const flags_seen seen = any_lent ? flags_read(whole) : (flags_seen){0};
-    whole->habits.some_global = seen.global || seen.unread;
+    const flags_seen seen = any_lent ? flags_read(model) : (flags_seen){0};
+    model->habits.some_global = seen.global || seen.unread;
 }
 
-void others_find(check_target *target)
+void other_programs_find(check_target *target)
 {
     arena *memory = target->memory;
-    process *whole = &target->files.whole;
-    if (!whole->host_roots.count || whole->host_assumed || target->preset != &check_no_preset ||
-        whole->mode == MCALOAD_MODE_NAMESPACE)
+    process *model = &target->files.model;
+    if (!model->host_roots.count || model->host_assumed || target->preset != &check_no_preset ||
+        model->mode == MCALOAD_MODE_NAMESPACE)
         return;
     const check_layout layout =
-        layout_read(memory, whole->world->machine, target->part->directories.items[0]);
-    const check_wants wants = layout.package ? wants_gather(whole) : (check_wants){0};
-    if (!wants.wanted.count)
+        layout_read(memory, model->world->arch, target->part->directories.items[0]);
+    const host_needs needs = layout.package ? needs_gather(model) : (host_needs){0};
+    if (!needs.wanted.count)
         return;
-    const bool akin = is_of_package(memory, &layout, whole->host_roots.items[0]->path);
-    if (akin && whole->mode == MCALOAD_MODE_LOCAL)
-        find_global_opens(whole, &wants);
-    if (!wants_any_unlent(&wants))
+    const bool akin = is_of_package(memory, &layout, model->host_roots.items[0]->path);
+    if (akin && model->mode == MCALOAD_MODE_LOCAL)
+        find_global_opens(model, &needs);
+    if (!needs_any_unlent(&needs))
         return;
     if (akin)
-        find_programs(target, &layout, &wants);
+        find_programs(target, &layout, &needs);
     if (!target->part->entries.items[0].given)
-        find_strangers(whole, &wants);
+        find_strangers(model, &needs);
 }

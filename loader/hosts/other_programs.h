@@ -7,6 +7,6 @@
 /* Where names are left undefined, marks the plugins that are for another program,
  * and the files that lack the entry point which the host looks up. Where a sibling has them, finds
  * whether a local host may open that sibling global. */
-void others_find(check_target *target);
+void other_programs_find(check_target *target);
 
 #endif

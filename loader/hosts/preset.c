@@ -70,9 +70,9 @@ bool check_preset_has_entry(arena *memory, const check_preset *preset, const cha
 }
 
 bool check_preset_recognises(arena *memory, const check_preset *preset, const char *file_name,
-                             const link_file *file)
+                             const ldso_file *file)
 {
-    if (file->problem.fault ||
+    if (file->defect.kind ||
         !check_preset_has_entry(memory, preset, check_preset_stem(memory, preset, file_name),
                                 &file->elf))
         return false;

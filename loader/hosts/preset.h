@@ -47,7 +47,7 @@ const char *check_preset_stem(arena *memory, const check_preset *preset, const c
 bool check_preset_has_entry(arena *memory, const check_preset *preset, const char *stem,
                             const elf_object *object);
 bool check_preset_recognises(arena *memory, const check_preset *preset, const char *file_name,
-                             const link_file *file);
+                             const ldso_file *file);
 
 typedef struct check_component {
     const char *framework, *name; /* NULL if the file's name does not have the host's form */

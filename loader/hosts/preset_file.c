@@ -1,12 +1,12 @@
 #include "hosts/preset_file.h"
 
-#include "ldso/folder.h"
 #include "config/file.h"
 #include "config/places.h"
 #include "config/spelling.h"
 #include "config/suggest.h"
 #include "config/syntax.h"
 #include "hosts/presets/builtin.h"
+#include "ldso/folder.h"
 
 #include <errno.h>
 #include <string.h>

@@ -3,33 +3,33 @@
 #include <fcntl.h>
 #include <string.h>
 
-bool glance_begin(const char *path, const elf_machine *machine, glance *look)
+bool preview_begin(const char *path, const elf_arch *arch, preview *look)
 {
-    elf_problem problem;
+    elf_defect defect;
     elf_image image;
-    *look = (glance){.source.descriptor = -1};
+    *look = (preview){.source.descriptor = -1};
     arena *scratch = &look->scratch;
-    if (!elf_source_open(scratch, path, &look->source, &problem) ||
-        !elf_source_keep(scratch, &look->source, path, &look->trouble, &problem) ||
-        !elf_image_read(scratch, &look->source, machine, &image, &problem))
+    if (!elf_source_open(scratch, path, &look->source, &defect) ||
+        !elf_source_keep(scratch, &look->source, path, &look->trouble, &defect) ||
+        !elf_image_read(scratch, &look->source, arch, &image, &defect))
         return false;
     look->image = image;
-    return elf_object_read(scratch, &look->image, &look->elf, &problem);
+    return elf_object_read(scratch, &look->image, &look->elf, &defect);
 }
 
-void glance_end(arena *memory, glance *look)
+void preview_end(arena *memory, preview *look)
 {
     elf_source_close(&look->source);
     memory->failed |= look->scratch.failed;
     arena_free(&look->scratch);
 }
 
-bool glance_is_program(const elf_object *object)
+bool preview_is_program(const elf_object *object)
 {
     return object->program || (object->interpreter && !object->soname);
 }
 
-const char *glance_opener_of(const elf_object *object)
+const char *preview_opener_of(const elf_object *object)
 {
     static const char *const openers[] = {"dlopen",          "lt_dlopen",      "lt_dlopenext",
                                           "lt_dlopenadvise", "g_module_open",  "g_module_open_full",
@@ -56,14 +56,14 @@ static const char *next_command(const char *at)
     return at;
 }
 
-bool glance_is_linker_script(arena *memory, const char *path)
+bool preview_is_linker_script(arena *memory, const char *path)
 {
     static const char *const commands[] = {"GROUP",       "INPUT",      "OUTPUT_FORMAT",
                                            "OUTPUT_ARCH", "SEARCH_DIR", "EXTERN"};
     unsigned char start[4096] = {0};
     elf_source source;
-    elf_problem problem;
-    if (!elf_source_peek(memory, AT_FDCWD, path, start, sizeof start - 1, &source, &problem))
+    elf_defect defect;
+    if (!elf_source_peek(memory, AT_FDCWD, path, start, sizeof start - 1, &source, &defect))
         return false;
     elf_source_close(&source);
     const char *first = next_command((const char *)start);

@@ -5,25 +5,25 @@
 #include "elf/symbols.h"
 
 /* It points into itself, so it must not move. */
-typedef struct glance {
+typedef struct preview {
     arena scratch;
     elf_source source;
-    const elf_problem *trouble;
+    const elf_defect *trouble;
     elf_image image; /* its machine is NULL unless the headers are sound */
     elf_object elf;
-} glance;
+} preview;
 
 /* Whether it is a sound dynamic object for the machine, or for any if that is NULL. Call
- * glance_end() in either case; that passes on to `memory` any lack of it. */
-bool glance_begin(const char *path, const elf_machine *machine, glance *look);
-void glance_end(arena *memory, glance *look);
+ * preview_end() in either case; that passes on to `memory` any lack of it. */
+bool preview_begin(const char *path, const elf_arch *arch, preview *look);
+void preview_end(arena *memory, preview *look);
 
-bool glance_is_program(const elf_object *object);
+bool preview_is_program(const elf_object *object);
 
 /* A portable wrapper of dlopen that it imports, or else dlopen itself; NULL if it imports none. */
-const char *glance_opener_of(const elf_object *object);
+const char *preview_opener_of(const elf_object *object);
 
 /* Whether the file is a script for the link editor, as libc.so is. */
-bool glance_is_linker_script(arena *memory, const char *path);
+bool preview_is_linker_script(arena *memory, const char *path);
 
 #endif

@@ -22,7 +22,7 @@ static bool is_excluded_outright(arena *memory, const check_request *request,
 }
 
 /* A preset hides the files that do not fit its pattern, so it must fit most of them. */
-static bool fits(link_world *world, const check_request *request, const check_preset *preset,
+static bool fits(ldso_world *world, const check_request *request, const check_preset *preset,
                  const check_entries *entries, size_t objects)
 {
     string_vec taken = {0};
@@ -34,7 +34,7 @@ static bool fits(link_world *world, const check_request *request, const check_pr
     for (size_t i = 0; i < taken.count; i += taken.count / MOST_OPENED + 1) {
         const char *path = taken.items[i], *name = path_name(path);
         if (!is_excluded_outright(world->memory, request, preset, name) &&
-            check_preset_recognises(world->memory, preset, name, link_file_open(world, path)))
+            check_preset_recognises(world->memory, preset, name, ldso_file_open(world, path)))
             return true;
     }
     return false;
@@ -47,7 +47,7 @@ const check_preset *recognise_preset(arena *memory, const check_request *request
     VEC_EACH(entry, entries)
         objects += entry->given || check_preset_takes(&check_no_preset, path_name(entry->path));
     arena scratch = {0};
-    link_world world = {.memory = &scratch};
+    ldso_world world = {.memory = &scratch};
     const check_preset *found = NULL;
     for (size_t i = 0; !found && i < presets->count; i++)
         if (fits(&world, request, presets->items[i], entries, objects))

@@ -1,17 +1,17 @@
 #include "hosts/start.h"
 
 #include "hosts/flags.h"
-#include "hosts/preview.h"
 #include "hosts/installation.h"
+#include "hosts/preview.h"
 #include "ldso/search.h"
 #include "rules/unloadable.h"
 
 #include <string.h>
 #include <unistd.h>
 
-static bool is_program(const link_file *file)
+static bool is_program(const ldso_file *file)
 {
-    return !file->problem.fault && glance_is_program(&file->elf);
+    return !file->defect.kind && preview_is_program(&file->elf);
 }
 
 /* A bare name is a file if there is one here, and otherwise a soname or a command. */
@@ -28,35 +28,35 @@ static const char *as_given(const check_target *target, const char *name)
     return name;
 }
 
-static const elf_machine *machine_of(arena *memory, const char *path)
+static const elf_arch *machine_of(arena *memory, const char *path)
 {
     elf_source source;
     elf_image image;
-    elf_problem problem;
-    if (!elf_source_open(memory, path, &source, &problem))
+    elf_defect defect;
+    if (!elf_source_open(memory, path, &source, &defect))
         return NULL;
-    const bool read = elf_image_read(memory, &source, NULL, &image, &problem);
+    const bool read = elf_image_read(memory, &source, NULL, &image, &defect);
     elf_source_close(&source);
-    return read ? image.machine : NULL;
+    return read ? image.arch : NULL;
 }
 
-void check_choose_machine(check_target *target, bool follow_files)
+void check_choose_arch(check_target *target, bool follow_files)
 {
-    link_world *world = &target->files.world;
+    ldso_world *world = &target->files.world;
     const check_entries *entries = &target->part->entries;
     if (target->part->program)
-        world->machine = machine_of(target->memory, target->part->program);
+        world->arch = machine_of(target->memory, target->part->program);
     VEC_EACH(host, &target->request->hosts)
-        world->machine = world->machine ? world->machine : machine_of(target->memory, *host);
-    for (size_t i = 0; follow_files && !world->machine && i < entries->count; i++)
-        world->machine = machine_of(target->memory, entries->items[i].path);
-    if (!world->machine)
-        world->machine = elf_machine_native();
-    if (world->sysroot || world->machine == elf_machine_native() ||
-        access(world->machine->interpreter, F_OK) == 0)
+        world->arch = world->arch ? world->arch : machine_of(target->memory, *host);
+    for (size_t i = 0; follow_files && !world->arch && i < entries->count; i++)
+        world->arch = machine_of(target->memory, entries->items[i].path);
+    if (!world->arch)
+        world->arch = elf_arch_native();
+    if (world->sysroot || world->arch == elf_arch_native() ||
+        access(world->arch->interpreter, F_OK) == 0)
         return;
     /* Where Debian's cross compilers keep their C library. */
-    world->sysroot = path_join(target->memory, "/usr", world->machine->triplet);
+    world->sysroot = path_join(target->memory, "/usr", world->arch->triplet);
 }
 
 /* The library that the first plugin to need such a soname would find, or NULL. */
@@ -64,13 +64,13 @@ static const char *as_plugins_find(check_target *target, const check_entries *en
                                    const char *prefix)
 {
     VEC_EACH(entry, entries) {
-        const link_object plugin = {.file = link_file_open(&target->files.world, entry->path),
+        const ldso_object plugin = {.file = ldso_file_open(&target->files.world, entry->path),
                                     .path = entry->path};
-        for (size_t i = 0; !plugin.file->problem.fault && i < plugin.file->elf.dependencies.count;
+        for (size_t i = 0; !plugin.file->defect.kind && i < plugin.file->elf.dependencies.count;
              i++) {
             const char *name = plugin.file->elf.dependencies.items[i].name;
             const char *path = text_starts(name, prefix)
-                                   ? link_search(&target->files.host, &plugin, name).path
+                                   ? ldso_search(&target->files.host, &plugin, name).path
                                    : NULL;
             if (path)
                 return path;
@@ -87,7 +87,7 @@ static void assume_sanitizer(check_target *target, const check_entries *entries,
                                            "liblsan.so."};
     for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
         const char *path = as_plugins_find(target, entries, runtimes[i]);
-        if (path && !link_file_open(&target->files.world, path)->problem.fault)
+        if (path && !ldso_file_open(&target->files.world, path)->defect.kind)
             VEC_PUSH(target->memory, preloads, path);
     }
 }
@@ -95,12 +95,12 @@ static void assume_sanitizer(check_target *target, const check_entries *entries,
 /* The copy that LD_LIBRARY_PATH puts first is the one that the host would get. */
 static const char *as_host_finds(check_target *target, const char *path)
 {
-    const link_file *file = link_file_open(&target->files.world, path);
-    const link_found found =
-        file->problem.fault || !file->elf.soname
-            ? (link_found){0}
-            : link_search(&target->files.host, target->files.host.program, file->elf.soname);
-    return found.path && found.route.kind == LINK_BY_LIBRARY_PATH ? found.path : path;
+    const ldso_file *file = ldso_file_open(&target->files.world, path);
+    const ldso_found found =
+        file->defect.kind || !file->elf.soname
+            ? (ldso_found){0}
+            : ldso_search(&target->files.host, target->files.host.program, file->elf.soname);
+    return found.path && found.route.kind == LDSO_BY_LIBRARY_PATH ? found.path : path;
 }
 
 /* A name or path for the preset's library; NULL if it is nowhere. */
@@ -122,7 +122,7 @@ static const char *find_preset_library(check_target *target, const check_entries
         const char *given = path_directory(target->memory, entries->items[i].path);
         if (text_equal(given, previous))
             continue;
-        const char *directory = link_real_path(target->memory, previous = given);
+        const char *directory = ldso_real_path(target->memory, previous = given);
         const char *parent = path_name(path_directory(target->memory, directory));
         installed |= text_equal(parent, "lib") || text_equal(parent, "lib64");
         path =
@@ -134,32 +134,32 @@ static const char *find_preset_library(check_target *target, const check_entries
      * name, as an embedded PMIx has. The system's would be the wrong one. */
     if (path || (installed && !target->request->preset))
         return path;
-    return link_search(&target->files.host, target->files.host.program, usual).path;
+    return ldso_search(&target->files.host, target->files.host.program, usual).path;
 }
 
-static mcaload_status explain_start(const check_target *target, const link_load *load,
+static mcaload_status explain_start(const check_target *target, const ldso_load *load,
                                     mcaload_error *error)
 {
     const files_process *files = &target->files;
     if (!load)
         return FAIL_MEMORY(error);
     VEC_EACH(fault, &load->faults) {
-        if (fault->kind == LINK_RIVAL)
+        if (fault->kind == LDSO_RIVAL)
             continue;
         const bool named =
-            !fault->requester || (!files->whole.program && fault->requester == files->host.program);
-        if (fault->kind == LINK_MISSING_LIBRARY && named)
+            !fault->requester || (!files->model.program && fault->requester == files->host.program);
+        if (fault->kind == LDSO_MISSING_LIBRARY && named)
             return FAIL(error, MCALOAD_ERR_SYSTEM,
                         "cannot find %s for %s; give its path, or set LD_LIBRARY_PATH or --sysroot",
-                        fault->name, files->world.machine->name);
-        if (fault->kind == LINK_BAD_FILE && named)
+                        fault->name, files->world.arch->name);
+        if (fault->kind == LDSO_BAD_FILE && named)
             return FAIL(error, MCALOAD_ERR_SYSTEM,
                         "%s %s; give the host's ELF program or library, and for a script the "
                         "program that it runs",
-                        fault->path, fault->problem.cause);
+                        fault->path, fault->defect.cause);
         return FAIL(error, MCALOAD_ERR_SYSTEM, "the host cannot start: %s%s",
                     unloadable_tell(target->memory, fault),
-                    fault->kind == LINK_BAD_FILE
+                    fault->kind == LDSO_BAD_FILE
                         ? ""
                         : "; set LD_LIBRARY_PATH as it is when the host runs");
     }
@@ -177,9 +177,9 @@ static string_vec preloads_of(const check_target *target)
 static mcaload_status start_program(check_target *target, const check_entries *entries,
                                     const string_vec *hosts, size_t given, mcaload_error *error)
 {
-    link_file *program = NULL;
+    ldso_file *program = NULL;
     for (size_t i = 0; i < hosts->count; i++) {
-        link_file *file = link_file_open(&target->files.world, hosts->items[i]);
+        ldso_file *file = ldso_file_open(&target->files.world, hosts->items[i]);
         if (is_program(file) && program && program != file && i < given &&
             !target->preset->habits.several_programs)
             return FAIL(error, MCALOAD_ERR_USAGE,
@@ -198,11 +198,11 @@ static mcaload_status add_host(check_target *target, const check_entries *entrie
                                mcaload_error *error)
 {
     files_process *files = &target->files;
-    link_file *file = link_file_open(&files->world, name);
+    ldso_file *file = ldso_file_open(&files->world, name);
     if (is_program(file)) {
-        if (link_scope_member(&files->whole.host_roots, file))
+        if (ldso_scope_member(&files->model.host_roots, file))
             return MCALOAD_OK;
-        files->whole.habits.several_programs = true;
+        files->model.habits.several_programs = true;
         return explain_start(target, files_add_program(files, file), error);
     }
     const bool elsewhere = !strchr(name, '/') && !map_get_string(&files->host.by_name, name);
@@ -231,29 +231,29 @@ mcaload_status check_start_host(check_target *target, const check_entries *entri
 
 void check_read_flags(check_target *target)
 {
-    process *whole = &target->files.whole;
-    if (target->request->mode || target->preset->mode || !whole->host_roots.count)
+    process *model = &target->files.model;
+    if (target->request->mode || target->preset->mode || !model->host_roots.count)
         return;
-    flags_seen seen = flags_read(whole);
+    flags_seen seen = flags_read(model);
     /* A host that is itself a guess is no ground for guessing at its libraries. */
-    if (seen.indirect && whole->host_assumed && target->clue != CLUE_DEFINES)
+    if (seen.indirect && model->host_assumed && target->clue != CLUE_DEFINES)
         seen = (flags_seen){0};
     const bool local = seen.local && !seen.global && !seen.unread;
     target->opener = seen.opener && (local || seen.global) ? seen.opener->path : NULL;
-    whole->mode = local ? MCALOAD_MODE_LOCAL : MCALOAD_MODE_GLOBAL;
+    model->mode = local ? MCALOAD_MODE_LOCAL : MCALOAD_MODE_GLOBAL;
     /* A host that was named is held to the worst case, unless its code rules that out. */
-    whole->habits.mode_unknown = whole->host_assumed && !local && (seen.local || !seen.global);
-    whole->habits.lazy |= seen.lazy && !seen.now && !seen.unread;
-    whole->habits.deepbind |= seen.deep && !seen.shallow && !seen.unread;
+    model->habits.mode_unknown = model->host_assumed && !local && (seen.local || !seen.global);
+    model->habits.lazy |= seen.lazy && !seen.now && !seen.unread;
+    model->habits.deepbind |= seen.deep && !seen.shallow && !seen.unread;
 }
 
 mcaload_status check_start_alone(check_target *target, mcaload_error *error)
 {
     const char *path = target->part->program;
-    link_file *program = link_file_open(&target->files.world, path);
-    if (program->problem.fault)
+    ldso_file *program = ldso_file_open(&target->files.world, path);
+    if (program->defect.kind)
         return FAIL(error, MCALOAD_ERR_SYSTEM, "%s %s; give a program that is dynamically linked",
-                    path, program->problem.cause);
+                    path, program->defect.cause);
     files_find_loader(&target->files, program);
     const string_vec preloads = preloads_of(target);
     return files_predict_start(&target->files, program, &preloads) ? MCALOAD_OK

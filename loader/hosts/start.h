@@ -4,7 +4,7 @@
 
 #include "hosts/target.h"
 
-void check_choose_machine(check_target *target, bool follow_files);
+void check_choose_arch(check_target *target, bool follow_files);
 
 /* `entries` are the plugins that will be opened; `deduced` are hosts besides the request's. */
 mcaload_status check_start_host(check_target *target, const check_entries *entries,

@@ -3,8 +3,8 @@
 #ifndef HOSTS_TARGET_H
 #define HOSTS_TARGET_H
 
-#include "hosts/preset.h"
 #include "config/list.h"
+#include "hosts/preset.h"
 #include "model/from_files.h"
 
 enum {

@@ -17,10 +17,11 @@ isolate_result attempt_go_on(const attempt *load)
                                           : ISOLATE_OPENED;
 }
 
-void attempt_add_warning(attempt *load, const char *prefix, const concern *one)
+void attempt_add_warning(attempt *load, const char *prefix, const load_finding *one)
 {
-    load_record *record = load->record;
+    load_entry *record = load->record;
     if (map_add(load->memory, &load->warned, one->key, strlen(one->key)))
-        VEC_PUSH(&record->memory, &record->warnings,
-                 text_format(&record->memory, "%s%s", prefix, concern_tell(load->memory, one)));
+        VEC_PUSH(
+            &record->memory, &record->warnings,
+            text_format(&record->memory, "%s%s", prefix, load_finding_text(load->memory, one)));
 }

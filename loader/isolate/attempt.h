@@ -8,12 +8,12 @@ typedef struct attempt {
     arena *memory;
     const char *path;
     const isolate_policy *policy;
-    load_record *record;
+    load_entry *record;
     self_model self;
     load_plan plan;
-    vigil watch; /* over its constructors */
+    monitor watch; /* over its constructors */
     map warned;
-    bool is_dependency; /* as in load_record */
+    bool is_dependency; /* as in load_entry */
     bool is_outdated; /* another namespace has a file of the plan, perhaps only since it was made */
     mcaload_error *error;
 } attempt;
@@ -27,6 +27,6 @@ isolate_result attempt_give_up(const attempt *load, isolate_result result, const
 isolate_result attempt_go_on(const attempt *load);
 
 /* Keeps the concern for the log of each user, unless it has been kept already. */
-void attempt_add_warning(attempt *load, const char *prefix, const concern *one);
+void attempt_add_warning(attempt *load, const char *prefix, const load_finding *one);
 
 #endif

@@ -156,7 +156,7 @@ static region_fn *leak_checker(const char *function)
     return found;
 }
 
-void namespace_expose(arena *keep, const link_scope *objects, component_namespace *space)
+void namespace_expose(arena *keep, const ldso_scope *objects, component_namespace *space)
 {
     region_fn *scan = leak_checker("__lsan_register_root_region");
     for (size_t i = 0; scan && i < objects->count; i++) {

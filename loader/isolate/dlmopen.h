@@ -36,7 +36,7 @@ const char *namespace_open(arena *keep, const live_view *view, namespace_order o
 uintptr_t namespace_find(const component_namespace *space, const char *path);
 
 /* Tells LeakSanitizer, if the process has it, where the objects inside keep their pointers. */
-void namespace_expose(arena *keep, const link_scope *objects, component_namespace *space);
+void namespace_expose(arena *keep, const ldso_scope *objects, component_namespace *space);
 
 /* Unloads it. The shared libraries stay held until namespace_let_go(), which is for when nothing is
  * left inside. */

@@ -15,9 +15,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_left_to_loader(const concern *one)
+static bool is_left_to_loader(const load_finding *one)
 {
-    return one->weight == WEIGHT_ERROR && one->broken->loading.loader_decides;
+    return one->weight == WEIGHT_ERROR && one->rule->loading.loader_decides;
 }
 
 static isolate_result accept_plan(attempt *load)
@@ -30,7 +30,8 @@ static isolate_result accept_plan(attempt *load)
             return attempt_give_up(load, ISOLATE_REFUSED, plan->refusal);
     VEC_EACH(one, &plan->found) {
         if (one->weight == WEIGHT_NOTE)
-            journal_say(load->policy->log, MCALOAD_LOG_INFO, "%s", concern_tell(load->memory, one));
+            journal_say(load->policy->log, MCALOAD_LOG_INFO, "%s",
+                        load_finding_text(load->memory, one));
         else if (policy != VERIFY_OFF && !is_left_to_loader(one))
             attempt_add_warning(load, "", one);
     }
@@ -78,12 +79,12 @@ static const char *open_in_namespace(const attempt *load)
     return namespace_open(&load->record->memory, &load->self.view, order, &load->record->space);
 }
 
-static isolate_result acquire_record(attempt request, load_record **record);
+static isolate_result acquire_record(attempt request, load_entry **record);
 
 /* Each library that a namespace is to share is a load of its own, on behalf of the file. */
 static isolate_result open_shared_libraries(attempt *load)
 {
-    load_record *record = load->record;
+    load_entry *record = load->record;
     isolate_policy policy = *load->policy;
     policy.isolation = WISH_LOCAL;
     policy.foreign = true;
@@ -101,7 +102,7 @@ static isolate_result open_shared_libraries(attempt *load)
         if (result != ISOLATE_OPENED)
             return result;
     }
-    self_widen(&load->self, &(census_wish){.libraries = load->plan.first});
+    self_widen(&load->self, &(scan_filter){.libraries = load->plan.first});
     return attempt_go_on(load);
 }
 
@@ -110,7 +111,7 @@ static const char *open_as_planned(attempt *load)
     load->record->isolation = load->plan.isolation;
     load->record->was_loaded = load->plan.is_loaded;
     load->record->powers = load->plan.powers;
-    vigil_begin(&load->watch, load->record, load->policy);
+    monitor_begin(&load->watch, load->record, load->policy);
     return load->plan.isolation == MCALOAD_ISOLATION_NAMESPACE ? open_in_namespace(load)
                                                                : open_locally(load);
 }
@@ -133,9 +134,9 @@ static const char *explain(const attempt *load, const char *failure)
     return load->plan.refusal ? load->plan.refusal : failure;
 }
 
-static isolate_result prepare_namespace(attempt *load, load_record **twin)
+static isolate_result prepare_namespace(attempt *load, load_entry **twin)
 {
-    load_record *record = load->record;
+    load_entry *record = load->record;
     VEC_EACH(file, &load->plan.sole)
         VEC_PUSH(&record->memory, &record->sole, *file);
     if (attempt_is_out_of_memory(load) || (*twin = record_find_or_claim(record)))
@@ -149,10 +150,10 @@ static isolate_result prepare_namespace(attempt *load, load_record **twin)
 }
 
 /* Sets `twin` instead of loading, if another thread has just loaded the same. */
-static isolate_result check_and_open(attempt *load, load_record **twin)
+static isolate_result check_and_open(attempt *load, load_entry **twin)
 {
     load->plan = plan_choose(&load->self, load->record, load->policy);
-    const elf_problem *trouble = load->self.world.trouble;
+    const elf_defect *trouble = load->self.world.trouble;
     if (trouble || attempt_is_out_of_memory(load))
         return attempt_give_up(load, ISOLATE_NOT_NOW,
                                trouble ? text_format(load->memory,
@@ -172,9 +173,9 @@ static isolate_result check_and_open(attempt *load, load_record **twin)
                    : ISOLATE_OPENED;
 }
 
-static isolate_result load_anew(attempt *load, load_record **loaded)
+static isolate_result load_anew(attempt *load, load_entry **loaded)
 {
-    load_record *record = load->record;
+    load_entry *record = load->record;
     record->is_dependency = load->is_dependency;
     record->parameter = text_copy(&record->memory, load->policy->parameter);
     if (load->policy->owner)
@@ -189,8 +190,8 @@ static isolate_result load_anew(attempt *load, load_record **loaded)
         result = verify_load(load);
     self_close(&load->self);
     /* Even a file that is refused already may have taken a hook. */
-    const isolate_result conduct =
-        vigil_end(&load->watch, "its constructors", result == ISOLATE_OPENED ? load->error : NULL);
+    const isolate_result conduct = monitor_end(&load->watch, "its constructors",
+                                               result == ISOLATE_OPENED ? load->error : NULL);
     if (result == ISOLATE_OPENED && !*loaded && (result = conduct) == ISOLATE_OPENED)
         record_publish(*loaded = record);
     if (*loaded != record)
@@ -216,7 +217,7 @@ static const char *key_of(arena *memory, const isolate_policy *policy, const str
     return text_string(&key);
 }
 
-static isolate_result acquire(attempt *load, load_record **loaded)
+static isolate_result acquire(attempt *load, load_entry **loaded)
 {
     struct stat file;
     if (stat(load->path, &file) != 0)
@@ -252,7 +253,7 @@ const char *isolate_locate(arena *memory, const char *name, const char *caller)
 }
 
 /* Plans again if another thread has meanwhile put one of the files into a namespace. */
-static isolate_result acquire_record(attempt request, load_record **record)
+static isolate_result acquire_record(attempt request, load_entry **record)
 {
     enum {
         MOST_PLANS = 4
@@ -275,7 +276,7 @@ static isolate_result acquire_record(attempt request, load_record **record)
 isolate_result isolate_open(const char *path, const isolate_policy *policy, isolated_file *file,
                             mcaload_error *error)
 {
-    load_record *record;
+    load_entry *record;
     const isolate_result result =
         acquire_record((attempt){.path = path, .policy = policy, .error = error}, &record);
     *file = (isolated_file){0};
@@ -287,7 +288,7 @@ isolate_result isolate_open(const char *path, const isolate_policy *policy, isol
 
 void *isolate_find(const isolated_file *file, const char *symbol)
 {
-    const load_record *record = file->record;
+    const load_entry *record = file->record;
     return live_symbol(record->handle ? record->handle : record->space.root, symbol, NULL);
 }
 

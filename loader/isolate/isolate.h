@@ -10,7 +10,7 @@ typedef struct isolated_file {
     const char *reason;
     const elf_image *image; /* of what was really loaded, whatever is at the path by now */
     const isolate_policy *policy;
-    struct load_record *record;
+    struct load_entry *record;
 } isolated_file;
 
 /* The absolute path of the file that dlopen(name) would take in `caller`, which may be NULL for the

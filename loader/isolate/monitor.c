@@ -16,7 +16,7 @@ static void add_power(file_powers *powers, const char *import)
         powers->writes_text = *import == *writers[i] && text_starts(import, writers[i]);
 }
 
-file_powers vigil_powers_of(const link_scope *scope)
+file_powers monitor_powers_of(const ldso_scope *scope)
 {
     file_powers powers = {0};
     VEC_EACH(object, scope) {
@@ -36,25 +36,25 @@ static bool has_powers(file_powers powers)
     return powers.opens_files || powers.writes_text;
 }
 
-static bool is_watched(const load_record *record, const isolate_policy *policy)
+static bool is_watched(const load_entry *record, const isolate_policy *policy)
 {
     return record && policy->verify != VERIFY_OFF;
 }
 
-void vigil_begin(vigil *watch, load_record *record, const isolate_policy *policy)
+void monitor_begin(monitor *watch, load_entry *record, const isolate_policy *policy)
 {
-    *watch = (vigil){0};
+    *watch = (monitor){0};
     if (!is_watched(record, policy))
         return;
-    watch->span = (conduct_span){
+    watch->span = (side_effects_span){
         .record = record, .policy = policy, .is_first = !record->brought.count, .certain = true};
     const file_powers powers = records_join_powers(record);
     if (has_powers(powers))
-        watch->span.before = conduct_look(&watch->memory, powers);
+        watch->span.before = side_effects_snapshot(&watch->memory, powers);
 }
 
 /* A file that was loaded within the span answers only for the time since. */
-static isolate_result judge_file(arena *memory, conduct_span span, load_record *record,
+static isolate_result judge_file(arena *memory, side_effects_span span, load_entry *record,
                                  mcaload_error *error)
 {
     if (!has_powers(record->powers))
@@ -63,15 +63,15 @@ static isolate_result judge_file(arena *memory, conduct_span span, load_record *
     if (!span.certain || last.loaded.loads > span.before.loaded.loads)
         span.before = last;
     span.record = record;
-    return conduct_judge(memory, &span, error);
+    return side_effects_judge(memory, &span, error);
 }
 
 /* The libraries that were opened for a file run when it does. They come first, so that each is
  * blamed for its own doing. */
-static isolate_result judge_all(arena *memory, const conduct_span *span, mcaload_error *error)
+static isolate_result judge_all(arena *memory, const side_effects_span *span, mcaload_error *error)
 {
-    const load_records files =
-        span->is_first ? (load_records){0} : records_use_owned(memory, span->record);
+    const load_entries files =
+        span->is_first ? (load_entries){0} : records_use_owned(memory, span->record);
     bool sound = true;
     VEC_EACH(library, &files) {
         if (judge_file(memory, *span, *library, sound ? error : NULL) != ISOLATE_OPENED)
@@ -85,9 +85,9 @@ static isolate_result judge_all(arena *memory, const conduct_span *span, mcaload
     return ISOLATE_NO_MEMORY;
 }
 
-isolate_result vigil_end(vigil *watch, const char *step, mcaload_error *error)
+isolate_result monitor_end(monitor *watch, const char *step, mcaload_error *error)
 {
-    const load_record *record = watch->span.record;
+    const load_entry *record = watch->span.record;
     watch->span.step = step;
     const isolate_result result = record && record->brought.count
                                       ? judge_all(&watch->memory, &watch->span, error)
@@ -96,11 +96,11 @@ isolate_result vigil_end(vigil *watch, const char *step, mcaload_error *error)
     return result;
 }
 
-isolate_result vigil_catch_up(load_record *record, const isolate_policy *policy,
-                              mcaload_error *error)
+isolate_result monitor_catch_up(load_entry *record, const isolate_policy *policy,
+                                mcaload_error *error)
 {
     arena memory = {0};
-    const conduct_span span = {.record = record, .policy = policy, .step = "calls into it"};
+    const side_effects_span span = {.record = record, .policy = policy, .step = "calls into it"};
     const isolate_result result =
         is_watched(record, policy) ? judge_all(&memory, &span, error) : ISOLATE_OPENED;
     arena_free(&memory);

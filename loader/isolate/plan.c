@@ -6,7 +6,7 @@
 static bool may_cure_by_order(const load_plan *plan)
 {
     VEC_EACH(one, &plan->found)
-        if (one->broken->loading.remedy == REMEDY_DEPENDENCY_FIRST && one->weight >= WEIGHT_ERROR)
+        if (one->rule->loading.remedy == REMEDY_DEPENDENCY_FIRST && one->weight >= WEIGHT_ERROR)
             return !plan->is_loaded;
     return false;
 }
@@ -23,11 +23,11 @@ static const char *offer_own_copy(const planner *state)
                              : "build everything against one copy";
     const load_plan apart = way_namespace(state);
     VEC_EACH(one, &apart.found)
-        if (one->broken == &rule_hook_conflict)
+        if (one->rule == &rule_hook_conflict)
             return text_format(state->memory,
                                "its own copy would not do, since %s; use one copy for the whole "
                                "process, through LD_LIBRARY_PATH or by rebuilding",
-                               concern_tell(state->memory, one));
+                               load_finding_text(state->memory, one));
     return text_format(state->memory, "%s=namespace gives it its own copy", policy->parameter);
 }
 
@@ -52,9 +52,9 @@ static const char *way_out(const planner *state, const rule *broken)
 }
 
 /* Why a way that `auto` tried is no cure, or NULL if it has the same fault. */
-static const concern *find_obstacle(const load_plan *tried, const concern *fault)
+static const load_finding *find_obstacle(const load_plan *tried, const load_finding *fault)
 {
-    const concern *obstacle = concerns_worst(&tried->found, WEIGHT_ERROR);
+    const load_finding *obstacle = load_findings_worst(&tried->found, WEIGHT_ERROR);
     return obstacle && !text_equal(obstacle->text, fault->text) ? obstacle : NULL;
 }
 
@@ -62,10 +62,10 @@ static const concern *find_obstacle(const load_plan *tried, const concern *fault
 static load_plan conclude(const planner *state, load_plan plan, const char *obstacles)
 {
     arena *memory = state->memory;
-    const concern *worst = concerns_worst(&plan.found, WEIGHT_ERROR);
+    const load_finding *worst = load_findings_worst(&plan.found, WEIGHT_ERROR);
     if (!worst)
         return plan;
-    const char *fault = concern_tell(memory, worst), *cure = way_out(state, worst->broken);
+    const char *fault = load_finding_text(memory, worst), *cure = way_out(state, worst->rule);
     plan.refusal =
         text_format(memory, "%s%s%s%s", fault, obstacles, cure ? "; " : "", cure ? cure : "");
     plan.reason = text_format(memory, "mcaload_verify overruled: %s", fault);
@@ -80,11 +80,11 @@ static bool works_if_asked(const planner *state)
 }
 
 /* The record that has a file of the load in a namespace of its own, with one more user; or NULL. */
-static const load_record *use_holder(const planner *state, load_plan *local, load_record *record)
+static const load_entry *use_holder(const planner *state, load_plan *local, load_entry *record)
 {
     VEC_EACH(object, &local->load->added) {
         const char *key = records_find_holder(state->memory, (*object)->file);
-        const load_record *holder = key ? record_add_need(record, key) : NULL;
+        const load_entry *holder = key ? record_add_need(record, key) : NULL;
         if (holder) {
             sharing_add_held(state->memory, *object, holder, &local->found);
             return holder;
@@ -93,21 +93,21 @@ static const load_record *use_holder(const planner *state, load_plan *local, loa
     return NULL;
 }
 
-static load_plan plan_auto(const planner *state, load_record *record)
+static load_plan plan_auto(const planner *state, load_entry *record)
 {
     arena *memory = state->memory;
     load_plan local = way_local(state);
     if (!local.load)
         return local;
-    const load_record *holder = use_holder(state, &local, record);
-    const concern *fault = concerns_worst(&local.found, WEIGHT_ERROR);
-    local.reason = concerns_worst(&local.found, WEIGHT_WARNING)
+    const load_entry *holder = use_holder(state, &local, record);
+    const load_finding *fault = load_findings_worst(&local.found, WEIGHT_ERROR);
+    local.reason = load_findings_worst(&local.found, WEIGHT_WARNING)
                        ? "it has no error, so it is loaded as dlopen would"
                        : "nothing captures its references";
     if (!fault || fault->weight == WEIGHT_FATAL || !local.load->root)
         return conclude(state, local, "");
 
-    const char *reason = text_format(memory, "otherwise %s", concern_tell(memory, fault));
+    const char *reason = text_format(memory, "otherwise %s", load_finding_text(memory, fault));
     const sharing_baseline plain = sharing_make_baseline(local.load, &local.found);
     text obstacles = {.memory = memory};
     if (!holder && may_cure_by_order(&local)) {
@@ -115,7 +115,7 @@ static load_plan plan_auto(const planner *state, load_record *record)
         ordered.reason = reason;
         if (ordered.first.count && !plan_has_error(&ordered))
             return ordered;
-        const concern *obstacle = find_obstacle(&ordered, fault);
+        const load_finding *obstacle = find_obstacle(&ordered, fault);
         if (obstacle)
             text_add(&obstacles, "; opening its libraries first would not do, since %s",
                      obstacle->text);
@@ -124,17 +124,17 @@ static load_plan plan_auto(const planner *state, load_record *record)
     apart.reason = reason;
     if (!plan_has_error(&apart))
         return apart;
-    const concern *obstacle = find_obstacle(&apart, fault);
+    const load_finding *obstacle = find_obstacle(&apart, fault);
     if (obstacle)
         text_add(&obstacles, "; a namespace would not do, since %s",
-                 concern_tell(memory, obstacle));
-    if (obstacle && obstacle->broken == &rule_namespace_limit && works_if_asked(state))
+                 load_finding_text(memory, obstacle));
+    if (obstacle && obstacle->rule == &rule_namespace_limit && works_if_asked(state))
         text_add(&obstacles, " (if that does not matter, set %s=namespace)",
                  state->policy->parameter);
     return conclude(state, local, text_string(&obstacles));
 }
 
-load_plan plan_choose(self_model *self, load_record *record, const isolate_policy *policy)
+load_plan plan_choose(self_model *self, load_entry *record, const isolate_policy *policy)
 {
     const planner state = {self->world.memory, self, record->path, policy};
     /* Where `auto` made the owner's namespace, it also decides who joins it. */

@@ -7,6 +7,6 @@
 /* The first plan that the policy allows and that has no error, or else the least bad. A record
  * whose namespace it may join is added to the `needs` of `record`. Test the arenas' `failed` and
  * the world's `trouble` before trusting it. */
-load_plan plan_choose(self_model *self, load_record *record, const isolate_policy *policy);
+load_plan plan_choose(self_model *self, load_entry *record, const isolate_policy *policy);
 
 #endif

@@ -30,9 +30,9 @@ typedef struct isolate_policy {
     bool from_manifest; /* and not from a user */
     bool foreign;       /* it has no manifest, and may be in use by the host too */
     verify_policy verify;
-    const char *group;               /* whose namespace it gets, if it gets one; NULL for its own */
-    const struct load_record *owner; /* the file on whose behalf it is opened; may be NULL */
-    const char *parameter;           /* by which users set `isolation`, for advice */
+    const char *group;              /* whose namespace it gets, if it gets one; NULL for its own */
+    const struct load_entry *owner; /* the file on whose behalf it is opened; may be NULL */
+    const char *parameter;          /* by which users set `isolation`, for advice */
     const char *const *shared_libraries; /* ends with NULL; may be NULL */
     const journal *log;
 } isolate_policy;

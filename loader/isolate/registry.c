@@ -13,7 +13,7 @@ enum {
 
 /* Never held across a call into the loader, a component or the host. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static load_record *records;
+static load_entry *records;
 
 static void take_lock(void)
 {
@@ -28,7 +28,7 @@ static void give_lock(void)
 /* A child has none of the threads that were loading, so it must not wait for them. */
 static void forget_claims(void)
 {
-    for (load_record **link = &records; *link;)
+    for (load_entry **link = &records; *link;)
         if ((*link)->stage == STAGE_LOADING)
             *link = (*link)->next;
         else
@@ -40,13 +40,13 @@ __attribute__((constructor)) static void prepare_for_fork(void)
     (void)pthread_atfork(NULL, NULL, forget_claims);
 }
 
-load_record *record_new(const char *key, const char *path)
+load_entry *record_new(const char *key, const char *path)
 {
     arena memory = {0};
-    load_record *record = ARENA_NEW(&memory, load_record);
+    load_entry *record = ARENA_NEW(&memory, load_entry);
     if (!record)
         return NULL;
-    *record = (load_record){.memory = memory, .users = 1};
+    *record = (load_entry){.memory = memory, .users = 1};
     record->key = text_copy(&record->memory, key);
     record->path = text_copy(&record->memory, path);
     if (!record->memory.failed)
@@ -55,23 +55,23 @@ load_record *record_new(const char *key, const char *path)
     return NULL;
 }
 
-static void unlist(const load_record *record)
+static void unlist(const load_entry *record)
 {
-    for (load_record **link = &records; *link; link = &(*link)->next)
+    for (load_entry **link = &records; *link; link = &(*link)->next)
         if (*link == record) {
             *link = record->next;
             return;
         }
 }
 
-static void list(load_record *record)
+static void list(load_entry *record)
 {
     unlist(record);
     record->next = records;
     records = record;
 }
 
-void record_free(load_record *record)
+void record_free(load_entry *record)
 {
     take_lock();
     unlist(record);
@@ -81,9 +81,9 @@ void record_free(load_record *record)
     arena_free(&record->memory);
 }
 
-static load_record *listed(const char *key, record_stage stage)
+static load_entry *listed(const char *key, record_stage stage)
 {
-    load_record *record = records;
+    load_entry *record = records;
     while (record && (record->stage != stage || !text_equal(record->key, key)))
         record = record->next;
     if (record && stage == STAGE_PUBLISHED)
@@ -91,28 +91,28 @@ static load_record *listed(const char *key, record_stage stage)
     return record;
 }
 
-load_record *record_find(const char *key)
+load_entry *record_find(const char *key)
 {
     take_lock();
-    load_record *found = listed(key, STAGE_PUBLISHED);
+    load_entry *found = listed(key, STAGE_PUBLISHED);
     give_lock();
     return found;
 }
 
-const load_record *record_add_need(load_record *record, const char *key)
+const load_entry *record_add_need(load_entry *record, const char *key)
 {
     /* The room comes first, so that no user is left over if memory runs out. */
     if (!VEC_PUSH(&record->memory, &record->needs, NULL))
         return NULL;
-    load_record *needed = record_find(key);
+    load_entry *needed = record_find(key);
     record->needs.items[record->needs.count - 1] = needed;
     record->needs.count -= !needed;
     return needed;
 }
 
-static const load_record *find_holder(file_identity file, record_stage stage)
+static const load_entry *find_holder(file_identity file, record_stage stage)
 {
-    for (const load_record *record = records; record; record = record->next)
+    for (const load_entry *record = records; record; record = record->next)
         for (size_t i = 0; record->stage == stage && i < record->sole.count; i++)
             if (record->sole.items[i].device == file.device &&
                 record->sole.items[i].inode == file.inode)
@@ -120,7 +120,7 @@ static const load_record *find_holder(file_identity file, record_stage stage)
     return NULL;
 }
 
-static bool has_rival(const load_record *record, record_stage stage)
+static bool has_rival(const load_entry *record, record_stage stage)
 {
     VEC_EACH(file, &record->sole)
         if (find_holder(*file, stage))
@@ -128,7 +128,7 @@ static bool has_rival(const load_record *record, record_stage stage)
     return false;
 }
 
-bool record_has_rival(const load_record *record)
+bool record_has_rival(const load_entry *record)
 {
     take_lock();
     const bool found = has_rival(record, STAGE_PUBLISHED);
@@ -136,20 +136,20 @@ bool record_has_rival(const load_record *record)
     return found;
 }
 
-const char *records_find_holder(arena *memory, const link_file *file)
+const char *records_find_holder(arena *memory, const ldso_file *file)
 {
     take_lock();
-    const load_record *holder = find_holder(record_identify(file), STAGE_PUBLISHED);
+    const load_entry *holder = find_holder(record_identify(file), STAGE_PUBLISHED);
     const char *key = holder ? text_copy(memory, holder->key) : NULL;
     give_lock();
     return key;
 }
 
-load_record *record_find_or_claim(load_record *record)
+load_entry *record_find_or_claim(load_entry *record)
 {
     for (int waited = 0;; waited++) {
         take_lock();
-        load_record *found = listed(record->key, STAGE_PUBLISHED);
+        load_entry *found = listed(record->key, STAGE_PUBLISHED);
         const bool busy =
             !found && (listed(record->key, STAGE_LOADING) || has_rival(record, STAGE_LOADING));
         const bool claimed = !found && (waited == PATIENCE_MS || !busy);
@@ -162,7 +162,7 @@ load_record *record_find_or_claim(load_record *record)
     }
 }
 
-static void list_at(load_record *record, record_stage stage)
+static void list_at(load_entry *record, record_stage stage)
 {
     take_lock();
     record->stage = stage;
@@ -170,12 +170,12 @@ static void list_at(load_record *record, record_stage stage)
     give_lock();
 }
 
-void record_publish(load_record *record)
+void record_publish(load_entry *record)
 {
     list_at(record, STAGE_PUBLISHED);
 }
 
-void record_mark_stuck(load_record *record)
+void record_mark_stuck(load_entry *record)
 {
     list_at(record, STAGE_STUCK);
 }
@@ -188,7 +188,7 @@ bool record_was_stuck(const char *key)
     return stuck;
 }
 
-bool record_release(load_record *record, bool keep)
+bool record_release(load_entry *record, bool keep)
 {
     take_lock();
     const bool over = --record->users == 0 && !keep;
@@ -198,9 +198,9 @@ bool record_release(load_record *record, bool keep)
     return over;
 }
 
-void record_condemn(const load_record *record, const char *reason)
+void record_condemn(const load_entry *record, const char *reason)
 {
-    load_record *verdict = record_new(record->key, record->path);
+    load_entry *verdict = record_new(record->key, record->path);
     if (verdict)
         verdict->reason = text_copy(&verdict->memory, reason);
     if (verdict && !verdict->memory.failed)
@@ -212,7 +212,7 @@ void record_condemn(const load_record *record, const char *reason)
 const char *record_verdict(const char *key)
 {
     take_lock();
-    const load_record *verdict = listed(key, STAGE_CONDEMNED);
+    const load_entry *verdict = listed(key, STAGE_CONDEMNED);
     give_lock();
     return verdict ? verdict->reason : NULL;
 }
@@ -222,7 +222,7 @@ void records_add_misbound(const char *path)
     take_lock();
     const bool known = listed(path, STAGE_MISBOUND) != NULL;
     give_lock();
-    load_record *mark = known ? NULL : record_new(path, path);
+    load_entry *mark = known ? NULL : record_new(path, path);
     if (mark)
         list_at(mark, STAGE_MISBOUND);
 }
@@ -231,24 +231,24 @@ string_vec records_list_misbound(arena *memory)
 {
     string_vec paths = {0};
     take_lock();
-    for (const load_record *record = records; record; record = record->next)
+    for (const load_entry *record = records; record; record = record->next)
         if (record->stage == STAGE_MISBOUND)
             VEC_PUSH(memory, &paths, record->path);
     give_lock();
     return paths;
 }
 
-static bool is_owned_by(const load_record *record, const load_record *owner)
+static bool is_owned_by(const load_entry *record, const load_entry *owner)
 {
     return record->stage == STAGE_PUBLISHED && record->owner_key &&
            text_equal(record->owner_key, owner->key);
 }
 
-file_powers records_join_powers(const load_record *owner)
+file_powers records_join_powers(const load_entry *owner)
 {
     file_powers all = owner->powers;
     take_lock();
-    for (const load_record *record = records; record; record = record->next) {
+    for (const load_entry *record = records; record; record = record->next) {
         if (!is_owned_by(record, owner))
             continue;
         all.opens_files |= record->powers.opens_files;
@@ -258,18 +258,18 @@ file_powers records_join_powers(const load_record *owner)
     return all;
 }
 
-load_records records_use_owned(arena *memory, const load_record *owner)
+load_entries records_use_owned(arena *memory, const load_entry *owner)
 {
-    load_records owned = {0};
+    load_entries owned = {0};
     take_lock();
-    for (load_record *record = records; record; record = record->next)
+    for (load_entry *record = records; record; record = record->next)
         if (is_owned_by(record, owner) && record->users && VEC_PUSH(memory, &owned, record))
             record->users++;
     give_lock();
     return owned;
 }
 
-process_look record_last_look(load_record *record, arena *memory)
+process_look record_last_look(load_entry *record, arena *memory)
 {
     take_lock();
     const process_look look = {record->look.loaded, record->look.single_threaded,
@@ -278,7 +278,7 @@ process_look record_last_look(load_record *record, arena *memory)
     return look;
 }
 
-void record_set_look(load_record *record, const process_look *look)
+void record_set_look(load_entry *record, const process_look *look)
 {
     arena memory = {0};
     const process_look copy = {look->loaded, look->single_threaded,
@@ -294,18 +294,18 @@ void record_set_look(load_record *record, const process_look *look)
     arena_free(&memory);
 }
 
-patch_list record_hooks(load_record *record, arena *memory)
+patch_list record_hooks(load_entry *record, arena *memory)
 {
     take_lock();
     patch_list hooks = patches_copy(memory, &record->hooks);
-    for (const load_record *library = records; library; library = library->next)
+    for (const load_entry *library = records; library; library = library->next)
         for (size_t i = 0; is_owned_by(library, record) && i < library->hooks.all.count; i++)
             patches_add(memory, &hooks, library->hooks.all.items[i]);
     give_lock();
     return hooks;
 }
 
-void record_add_hook(load_record *record, const patch *hook)
+void record_add_hook(load_entry *record, const patch *hook)
 {
     take_lock();
     patches_add(&record->later_memory, &record->hooks, *hook);
@@ -313,7 +313,7 @@ void record_add_hook(load_record *record, const patch *hook)
     give_lock();
 }
 
-void record_set_hooking(load_record *record, const live_object *library)
+void record_set_hooking(load_entry *record, const live_object *library)
 {
     take_lock();
     if (!record->hooking.dynamic)
@@ -322,7 +322,7 @@ void record_set_hooking(load_record *record, const live_object *library)
     give_lock();
 }
 
-bool record_is_news(load_record *record, const char *line)
+bool record_is_news(load_entry *record, const char *line)
 {
     take_lock();
     const bool news = map_add(&record->later_memory, &record->warned, line, strlen(line)) ||
@@ -331,7 +331,7 @@ bool record_is_news(load_record *record, const char *line)
     return news;
 }
 
-bool record_has_hooks(load_record *record)
+bool record_has_hooks(load_entry *record)
 {
     take_lock();
     const bool hooked = record->is_hooked_into || record->hooking.dynamic;
@@ -343,14 +343,14 @@ const char *records_find_hooking(arena *memory, const void *besides)
 {
     const char *path = NULL;
     take_lock();
-    for (const load_record *record = records; record && !path; record = record->next)
+    for (const load_entry *record = records; record && !path; record = record->next)
         if (record->hooking.dynamic && record->hooking.dynamic != besides)
             path = text_copy(memory, record->hooking.path);
     give_lock();
     return path;
 }
 
-static const brought_object *find_brought(const load_record *record, const void *dynamic)
+static const brought_object *find_brought(const load_entry *record, const void *dynamic)
 {
     VEC_EACH(object, &record->brought)
         if (object->dynamic == dynamic)
@@ -358,7 +358,7 @@ static const brought_object *find_brought(const load_record *record, const void 
     return NULL;
 }
 
-bool record_brought(const load_record *record, const void *dynamic)
+bool record_brought(const load_entry *record, const void *dynamic)
 {
     return find_brought(record, dynamic) != NULL;
 }
@@ -367,7 +367,7 @@ self_origin records_find_origin(const void *dynamic, const void *asker)
 {
     const brought_object *found = NULL;
     take_lock();
-    for (const load_record *record = records; record && !found; record = record->next)
+    for (const load_entry *record = records; record && !found; record = record->next)
         if (record != asker && record->stage == STAGE_PUBLISHED)
             found = find_brought(record, dynamic);
     const self_origin origin = !found                      ? ORIGIN_HOST
@@ -386,7 +386,7 @@ size_t records_in_namespaces(text *names)
 {
     size_t count = 0;
     take_lock();
-    for (const load_record *record = records; record; record = record->next)
+    for (const load_entry *record = records; record; record = record->next)
         if (record->stage != STAGE_LOADING && record->isolation == MCALOAD_ISOLATION_NAMESPACE &&
             !record->space.joined)
             text_add(names, "%s%s%s", count++ ? ", " : "", path_name(record->path),

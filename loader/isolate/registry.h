@@ -30,7 +30,7 @@ typedef struct file_powers {
 
 /* The state of the process at one moment, as far as a file has the power to change it. */
 typedef struct process_look {
-    census_mark loaded;
+    scan_mark loaded;
     bool single_threaded;
     patch_list text;
 } process_look;
@@ -39,16 +39,16 @@ typedef struct file_identity {
     uint64_t device, inode;
 } file_identity;
 
-static inline file_identity record_identify(const link_file *file)
+static inline file_identity record_identify(const ldso_file *file)
 {
     return (file_identity){file->source.device, file->source.inode};
 }
 
 typedef VEC(file_identity) file_identities;
-typedef VEC(struct load_record *) load_records;
+typedef VEC(struct load_entry *) load_entries;
 
 /* Nothing above `users` changes once it is published. */
-typedef struct load_record {
+typedef struct load_entry {
     arena memory;    /* holds the record itself too */
     const char *key; /* the file's identity, and all of the request that affects the result */
     const char *path;
@@ -60,7 +60,7 @@ typedef struct load_record {
     namespace_shares shares;
     const namespace_shares *founders; /* as in namespace_content */
     file_identities sole; /* in a namespace that `auto` made: the files that must not load twice */
-    load_records needs;   /* it is a user of these, which must outlast it */
+    load_entries needs;   /* it is a user of these, which must outlast it */
     bool is_dependency;   /* it was opened only for a namespace to share */
     file_powers powers;
     elf_image image;
@@ -77,43 +77,43 @@ typedef struct load_record {
     bool is_hooked_into;    /* even if there was no memory to list them */
     brought_object hooking; /* a hooking library in its namespace; else zero */
     record_stage stage;
-    struct load_record *next;
-} load_record;
+    struct load_entry *next;
+} load_entry;
 
 /* A record of the caller's own, with one user. NULL if memory ran out. */
-load_record *record_new(const char *key, const char *path);
-void record_free(load_record *record);
+load_entry *record_new(const char *key, const char *path);
+void record_free(load_entry *record);
 
 /* A published record with that key, with one more user; or NULL. */
-load_record *record_find(const char *key);
+load_entry *record_find(const char *key);
 
 /* The same, but if another thread is about to publish one, or one with any of its `sole` files,
  * waits a bounded time for it. If the result is NULL, others now wait likewise for `record`. This
  * keeps threads that start together from taking a namespace each. */
-load_record *record_find_or_claim(load_record *record);
+load_entry *record_find_or_claim(load_entry *record);
 
 /* Whether a record with any of its `sole` files has been published. */
-bool record_has_rival(const load_record *record);
+bool record_has_rival(const load_entry *record);
 
 /* As record_find(), but `record` becomes the user. */
-const load_record *record_add_need(load_record *record, const char *key);
+const load_entry *record_add_need(load_entry *record, const char *key);
 
 /* A copy of the key of the published record that has the file among its `sole` ones, or NULL. */
-const char *records_find_holder(arena *memory, const link_file *file);
+const char *records_find_holder(arena *memory, const ldso_file *file);
 
-void record_publish(load_record *record);
+void record_publish(load_entry *record);
 
 /* Takes away a user. True if it was the last and `keep` is false: the record is then the caller's
  * own again, to unload and free. With `keep` it stays to be found. */
-bool record_release(load_record *record, bool keep);
+bool record_release(load_entry *record, bool keep);
 
 /* Takes over for good a record whose namespace is lost, so that the file loses no second one. */
-void record_mark_stuck(load_record *record);
+void record_mark_stuck(load_entry *record);
 bool record_was_stuck(const char *key);
 
 /* What a file opened or patched may outlast it, and would go unseen at its next load. So a refusal
  * for that stands for good. The verdict is NULL if there is none. */
-void record_condemn(const load_record *record, const char *reason);
+void record_condemn(const load_entry *record, const char *reason);
 const char *record_verdict(const char *key);
 
 /* Files that components opened by themselves, and that were at fault. They may still be loaded. */
@@ -121,28 +121,28 @@ void records_add_misbound(const char *path);
 string_vec records_list_misbound(arena *memory);
 
 /* The powers of a file, with those of the files that were opened for it. */
-file_powers records_join_powers(const load_record *owner);
+file_powers records_join_powers(const load_entry *owner);
 
 /* Those files, as far as they are in use, each with one more user. */
-load_records records_use_owned(arena *memory, const load_record *owner);
+load_entries records_use_owned(arena *memory, const load_entry *owner);
 
 /* These copy. The hooks include those of the files that were opened for the record. */
-process_look record_last_look(load_record *record, arena *memory);
-void record_set_look(load_record *record, const process_look *look);
-patch_list record_hooks(load_record *record, arena *memory);
-void record_add_hook(load_record *record, const patch *hook);
-void record_set_hooking(load_record *record, const live_object *library);
+process_look record_last_look(load_entry *record, arena *memory);
+void record_set_look(load_entry *record, const process_look *look);
+patch_list record_hooks(load_entry *record, arena *memory);
+void record_add_hook(load_entry *record, const patch *hook);
+void record_set_hooking(load_entry *record, const live_object *library);
 
 /* True unless it has been asked about this line before. */
-bool record_is_news(load_record *record, const char *line);
+bool record_is_news(load_entry *record, const char *line);
 
 /* Whether the C library leads into it, or may come to. */
-bool record_has_hooks(load_record *record);
+bool record_has_hooks(load_entry *record);
 
 /* The path of a hooking library in a namespace, other than the one with this dynamic section. */
 const char *records_find_hooking(arena *memory, const void *besides);
 
-bool record_brought(const load_record *record, const void *dynamic);
+bool record_brought(const load_entry *record, const void *dynamic);
 
 /* Whether a published record brought the object with this dynamic section. */
 bool records_brought(const void *dynamic);

@@ -2,27 +2,27 @@
 
 #include "model/namespace.h"
 #include "model/runtime.h"
+#include "rules/engine/pass.h"
 #include "rules/evidence/evidence.h"
 #include "rules/evidence/harmless.h"
 #include "rules/namespace_limit.h"
-#include "rules/engine/pass.h"
 
-PRINTF_LIKE(3, 4) static void add_error(arena *memory, concerns *found, const char *format, ...)
+PRINTF_LIKE(3, 4)
+static void add_error(arena *memory, load_findings *found, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     const char *line = text_vformat(memory, format, arguments);
     va_end(arguments);
-    VEC_PUSH(
-        memory, found,
-        (concern){
-            .broken = &rule_namespace_limit, .weight = WEIGHT_ERROR, .text = line, .key = line});
+    VEC_PUSH(memory, found,
+             (load_finding){
+                 .rule = &rule_namespace_limit, .weight = WEIGHT_ERROR, .text = line, .key = line});
 }
 
-sharing_baseline sharing_make_baseline(link_load *load, const concerns *found)
+sharing_baseline sharing_make_baseline(ldso_load *load, const load_findings *found)
 {
     sharing_baseline plain = {load->space->world->memory, load, found, {0}};
-    const link_bindings all = load->broken ? (link_bindings){0} : link_relocate(load);
+    const ldso_bindings all = load->broken ? (ldso_bindings){0} : ldso_relocate(load);
     VEC_EACH(binding, &all)
         map_put(plain.memory, &plain.landings, &binding->reference, sizeof binding->reference,
                 binding);
@@ -31,42 +31,42 @@ sharing_baseline sharing_make_baseline(link_load *load, const concerns *found)
 
 /* A second copy of a loaded file has no references in the baseline. Only the global scope can have
  * given the first copy something else than it gets. */
-static link_definition find_plain_landing(const sharing_baseline *plain,
-                                          const link_binding *binding)
+static ldso_definition find_plain_landing(const sharing_baseline *plain,
+                                          const ldso_binding *binding)
 {
-    const link_binding *known =
+    const ldso_binding *known =
         map_get(&plain->landings, &binding->reference, sizeof binding->reference);
-    return known ? known->landed : link_find_global(plain->load->space, &binding->query);
+    return known ? known->landed : ldso_find_global(plain->load->space, &binding->query);
 }
 
 /* Whether the object of a load stands for one of the main namespace. */
-static bool is_in_main(const process *whole, const link_object *object)
+static bool is_in_main(const process *model, const ldso_object *object)
 {
-    return object->resident && map_get(&whole->host->by_file, &object->file, sizeof object->file);
+    return object->resident && map_get(&model->host->by_file, &object->file, sizeof object->file);
 }
 
-static bool is_private_runtime(const process *whole, const link_object *object)
+static bool is_private_runtime(const process *model, const ldso_object *object)
 {
-    return whole->mode == MCALOAD_MODE_NAMESPACE && runtime_is_cxx(&object->file->elf) &&
-           !is_in_main(whole, object);
+    return model->mode == MCALOAD_MODE_NAMESPACE && runtime_is_cxx(&object->file->elf) &&
+           !is_in_main(model, object);
 }
 
 /* The proxy of a global library gives each name the address that it has in the global scope. */
-static bool is_proxied_alike(const sharing_baseline *plain, const process *whole,
-                             link_definition before, link_definition after)
+static bool is_proxied_alike(const sharing_baseline *plain, const process *model,
+                             ldso_definition before, ldso_definition after)
 {
-    return whole->mode == MCALOAD_MODE_NAMESPACE && is_in_main(whole, after.object) &&
-           link_is_global(plain->load->space, before.object) &&
-           (runtime_is_c(&after.object->file->elf) || link_is_global(whole->host, after.object));
+    return model->mode == MCALOAD_MODE_NAMESPACE && is_in_main(model, after.object) &&
+           ldso_is_global(plain->load->space, before.object) &&
+           (runtime_is_c(&after.object->file->elf) || ldso_is_global(model->host, after.object));
 }
 
-static bool is_state(link_definition definition)
+static bool is_state(ldso_definition definition)
 {
     return evidence_is_variable(definition) || ELF64_ST_TYPE(definition.symbol->st_info) == STT_TLS;
 }
 
 /* Inline functions, vtables and type information have no state, and no identity that counts. */
-static bool are_interchangeable(const char *name, link_definition a, link_definition b)
+static bool are_interchangeable(const char *name, ldso_definition a, ldso_definition b)
 {
     if (!harmless_is_vague_linkage(name, a.symbol, b.symbol) || evidence_is_allocation(name) ||
         is_state(a))
@@ -75,36 +75,36 @@ static bool are_interchangeable(const char *name, link_definition a, link_defini
            harmless_is_standard_cxx(name);
 }
 
-static bool may_move(const sharing_baseline *plain, const process *whole,
-                     const link_binding *binding, link_definition before)
+static bool may_move(const sharing_baseline *plain, const process *model,
+                     const ldso_binding *binding, ldso_definition before)
 {
     const char *name = binding->query.name;
-    const link_definition after = binding->landed;
+    const ldso_definition after = binding->landed;
     if (!after.object)
         return false;
     /* One table serves all unique objects of a namespace, whichever definition it holds. */
     const bool both_unique =
         elf_symbol_is_unique(before.symbol) && elf_symbol_is_unique(after.symbol);
-    return link_files_alike(after.object->file, before.object->file) || both_unique ||
-           is_proxied_alike(plain, whole, before, after) ||
+    return ldso_files_alike(after.object->file, before.object->file) || both_unique ||
+           is_proxied_alike(plain, model, before, after) ||
            are_interchangeable(name, before, after) ||
            harmless_is_linker_made(name, before.symbol) ||
-           is_private_runtime(whole, after.object) ||
-           concerns_allow_move(plain->memory, plain->found, binding, before.object);
+           is_private_runtime(model, after.object) ||
+           load_findings_allow_move(plain->memory, plain->found, binding, before.object);
 }
 
-void sharing_check_bindings(const sharing_baseline *plain, process *whole, link_load *load,
-                            concerns *found)
+void sharing_check_bindings(const sharing_baseline *plain, process *model, ldso_load *load,
+                            load_findings *found)
 {
-    const link_bindings all = load->broken ? (link_bindings){0} : link_relocate(load);
+    const ldso_bindings all = load->broken ? (ldso_bindings){0} : ldso_relocate(load);
     VEC_EACH(binding, &all) {
         const char *name = binding->query.name;
-        const link_definition before = find_plain_landing(plain, binding);
-        if (!before.object || link_is_fatal(binding) ||
-            is_private_runtime(whole, binding->referrer) ||
-            may_move(plain, whole, binding, before) ||
-            (whole->mode == MCALOAD_MODE_NAMESPACE &&
-             namespace_leaves_to_sanitizer(whole, binding, before)))
+        const ldso_definition before = find_plain_landing(plain, binding);
+        if (!before.object || ldso_is_fatal(binding) ||
+            is_private_runtime(model, binding->referrer) ||
+            may_move(plain, model, binding, before) ||
+            (model->mode == MCALOAD_MODE_NAMESPACE &&
+             namespace_leaves_to_sanitizer(model, binding, before)))
             continue;
         add_error(plain->memory, found, "%s would no longer share %s with %s",
                   process_name_of(binding->referrer), name, process_name_of(before.object));
@@ -114,20 +114,20 @@ void sharing_check_bindings(const sharing_baseline *plain, process *whole, link_
     }
 }
 
-static bool has_state(process *whole, const link_object *object)
+static bool has_state(process *model, const ldso_object *object)
 {
-    rules_pass pass = rules_begin(whole);
+    rules_pass pass = rules_begin(model);
     const bool stateless = evidence_shows_no_state(&pass, object->file);
     evidence_close(&pass);
     return !stateless;
 }
 
 /* ld.so gives a unique object to every file of the main namespace that has it, now or later. */
-static const char *find_singleton(link_object *object, bool own_runtime)
+static const char *find_singleton(ldso_object *object, bool own_runtime)
 {
     VEC_EACH(reference, &object->file->references)
         if (elf_symbol_is_unique(reference->symbol) &&
-            is_state((link_definition){object, reference->symbol}) &&
+            is_state((ldso_definition){object, reference->symbol}) &&
             !(own_runtime && harmless_is_standard_cxx(reference->query.name)))
             return reference->query.name;
     return NULL;
@@ -146,13 +146,13 @@ static const char *find_loader_call(const elf_object *elf)
                : NULL;
 }
 
-static void check_file(const sharing_baseline *plain, process *whole, link_object *object,
-                       bool own_runtime, concerns *found)
+static void check_file(const sharing_baseline *plain, process *model, ldso_object *object,
+                       bool own_runtime, load_findings *found)
 {
     const char *name = process_name_of(object);
     const char *singleton = find_singleton(object, own_runtime);
     const char *call = find_loader_call(&object->file->elf);
-    if (!link_scope_member(&plain->load->added, object->file) && has_state(whole, object))
+    if (!ldso_scope_member(&plain->load->added, object->file) && has_state(model, object))
         add_error(plain->memory, found,
                   "%s is loaded already, and a second copy would have none of its state", name);
     else if (singleton)
@@ -164,11 +164,11 @@ static void check_file(const sharing_baseline *plain, process *whole, link_objec
 }
 
 /* A file that may catch an exception from the namespace, or cancel a thread inside it; or NULL. */
-static const link_object *find_unwinder(const process *whole)
+static const ldso_object *find_unwinder(const process *model)
 {
-    if (whole->program && runtime_has_cxx_linked_in(&whole->program->file->elf))
-        return whole->program;
-    VEC_EACH(object, &whole->host->objects) {
+    if (model->program && runtime_has_cxx_linked_in(&model->program->file->elf))
+        return model->program;
+    VEC_EACH(object, &model->host->objects) {
         const elf_object *elf = &(*object)->file->elf;
         if (runtime_is_cxx_library(elf) || (!runtime_is_c(elf) && !runtime_is_sanitizer(elf) &&
                                             elf_imports(elf, "pthread_cancel")))
@@ -177,26 +177,26 @@ static const link_object *find_unwinder(const process *whole)
     return NULL;
 }
 
-void sharing_check_namespace(const sharing_baseline *plain, process *whole, link_load *load,
-                             concerns *found)
+void sharing_check_namespace(const sharing_baseline *plain, process *model, ldso_load *load,
+                             load_findings *found)
 {
-    const link_object *runtime = NULL;
+    const ldso_object *runtime = NULL;
     VEC_EACH(object, &load->scope)
-        if (is_private_runtime(whole, *object) && runtime_is_cxx_library(&(*object)->file->elf))
+        if (is_private_runtime(model, *object) && runtime_is_cxx_library(&(*object)->file->elf))
             runtime = *object;
-    const link_object *unwinder = runtime ? find_unwinder(whole) : NULL;
+    const ldso_object *unwinder = runtime ? find_unwinder(model) : NULL;
     if (unwinder)
         add_error(plain->memory, found,
                   "it would need a %s of its own, which cannot unwind a stack together with %s",
                   process_name_of(runtime), process_name_of(unwinder));
     VEC_EACH(object, &load->added)
-        if (!is_private_runtime(whole, *object))
-            check_file(plain, whole, *object, runtime != NULL, found);
-    sharing_check_bindings(plain, whole, load, found);
+        if (!is_private_runtime(model, *object))
+            check_file(plain, model, *object, runtime != NULL, found);
+    sharing_check_bindings(plain, model, load, found);
 }
 
-void sharing_add_held(arena *memory, const link_object *file, const load_record *holder,
-                      concerns *found)
+void sharing_add_held(arena *memory, const ldso_object *file, const load_entry *holder,
+                      load_findings *found)
 {
     add_error(memory, found,
               "%s is in the namespace of %s, and a second copy would have none of its state",
@@ -204,19 +204,19 @@ void sharing_add_held(arena *memory, const link_object *file, const load_record 
 }
 
 /* A plugin that is asked for twice is one file, with or without state. */
-file_identities sharing_list_stateful(process *whole, const link_load *load)
+file_identities sharing_list_stateful(process *model, const ldso_load *load)
 {
     file_identities files = {0};
     VEC_EACH(object, &load->added)
         if (!runtime_is_cxx(&(*object)->file->elf) &&
-            (*object == load->root || has_state(whole, *object)))
-            VEC_PUSH(whole->memory, &files, record_identify((*object)->file));
+            (*object == load->root || has_state(model, *object)))
+            VEC_PUSH(model->memory, &files, record_identify((*object)->file));
     return files;
 }
 
 /* Only _dl_find_object finds the frames of every namespace. libc++ tells types apart by the address
  * of their information, of which a namespace may have copies. */
-bool sharing_allows_cxx_runtime(const link_scope *files)
+bool sharing_allows_cxx_runtime(const ldso_scope *files)
 {
     VEC_EACH(object, files) {
         const elf_object *elf = &(*object)->file->elf;

@@ -14,9 +14,9 @@ static bool is_single_threaded(void)
     return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
 }
 
-process_look conduct_look(arena *memory, file_powers powers)
+process_look side_effects_snapshot(arena *memory, file_powers powers)
 {
-    process_look look = {.loaded = census_mark_now(),
+    process_look look = {.loaded = scan_mark_now(),
                          .single_threaded = powers.opens_files && is_single_threaded()};
     if (powers.writes_text)
         look.text = patches_find(memory);
@@ -24,13 +24,13 @@ process_look conduct_look(arena *memory, file_powers powers)
 }
 
 typedef struct inquiry {
-    const conduct_span *span;
+    const side_effects_span *span;
     arena *memory;
     process_look after;
     process_hooks hooks;
     patch_list lost; /* others' hooks, as they were */
     self_model self;
-    concerns found;
+    load_findings found;
     string_vec misbound; /* files that were at fault before, and that it may have opened again */
 } inquiry;
 
@@ -40,7 +40,7 @@ static void compare_text(inquiry *state)
 {
     const patch_list *before = &state->span->before.text, *after = &state->after.text;
     arena *memory = state->memory;
-    load_record *record = state->span->record;
+    load_entry *record = state->span->record;
     if (!before->known || !after->known || before->all.count + after->all.count == 0)
         return;
     const patch_list own = record_hooks(record, memory);
@@ -61,14 +61,14 @@ static void compare_text(inquiry *state)
     }
 }
 
-static process_plugin *observe(inquiry *state, process *whole, const live_object *root)
+static process_plugin *observe(inquiry *state, process *model, const live_object *root)
 {
     if (state->span->record->handle)
-        return self_observe(&state->self, whole, root, &(string_vec){0});
-    return self_observe_inside(&state->self, whole, root, &(namespace_shares){0});
+        return self_observe(&state->self, model, root, &(string_vec){0});
+    return self_observe_inside(&state->self, model, root, &(namespace_shares){0});
 }
 
-static bool names_file(const live_view *view, const load_record *record, const char *path)
+static bool names_file(const live_view *view, const load_entry *record, const char *path)
 {
     const char *name = path_name(path), *ending = strstr(name, ".so");
     const size_t length = ending ? (size_t)(ending - name) + strlen(".so") : strlen(name);
@@ -83,9 +83,9 @@ static bool names_file(const live_view *view, const load_record *record, const c
 /* Nothing records who called dlopen. Where another thread of the host may have, a file is held
  * against the component only if the component names it, or it links one of the component's files.
  */
-static bool is_its_doing(const inquiry *state, const link_load *opened)
+static bool is_its_doing(const inquiry *state, const ldso_load *opened)
 {
-    const conduct_span *span = state->span;
+    const side_effects_span *span = state->span;
     if (!span->record->handle || !span->certain || span->before.single_threaded)
         return true;
     VEC_EACH(object, &opened->scope)
@@ -96,19 +96,19 @@ static bool is_its_doing(const inquiry *state, const link_load *opened)
 
 static void judge_opened(inquiry *state, const live_object *root)
 {
-    process whole;
-    process_plugin *plugin = observe(state, &whole, root);
+    process model;
+    process_plugin *plugin = observe(state, &model, root);
     if (!plugin)
         return;
     self_find_rivals(&state->self, plugin);
-    process_hooks hooks = concerns_know_hooks(state->memory, plugin);
+    process_hooks hooks = load_findings_know_hooks(state->memory, plugin);
     hooks.taken = state->hooks.taken;
-    whole.hooks = &hooks;
+    model.hooks = &hooks;
     const size_t known = state->found.count;
-    concerns_add(&state->found, &whole, plugin,
-                 (concern_subject){.path = state->span->record->path, .foreign = true});
+    load_findings_add(&state->found, &model, plugin,
+                      (load_subject){.path = state->span->record->path, .foreign = true});
     for (size_t i = known; i < state->found.count; i++) {
-        concern *one = &state->found.items[i];
+        load_finding *one = &state->found.items[i];
         if (one->weight < WEIGHT_ERROR)
             continue;
         if (is_its_doing(state, plugin->load)) {
@@ -117,7 +117,7 @@ static void judge_opened(inquiry *state, const live_object *root)
         }
         one->weight = WEIGHT_WARNING;
     }
-    const link_object *hooking = hooks_find_library(&plugin->load->added, NULL);
+    const ldso_object *hooking = hooks_find_library(&plugin->load->added, NULL);
     if (hooking && !state->span->record->handle)
         record_set_hooking(state->span->record, live_of(hooking));
 }
@@ -125,7 +125,7 @@ static void judge_opened(inquiry *state, const live_object *root)
 /* Judges whatever came in the meantime, other than through mcaload. */
 static void judge_all_opened(inquiry *state, const live_view *view)
 {
-    const load_record *record = state->span->record;
+    const load_entry *record = state->span->record;
     const live_objects objects = view->objects;
     const unsigned long long loads = state->after.loaded.loads - state->span->before.loaded.loads;
     for (size_t i = 0; i < objects.count; i++) {
@@ -140,7 +140,7 @@ static void judge_all_opened(inquiry *state, const live_view *view)
 /* Opening a file that is loaded leaves no trace, so to hold its name counts as opening it. */
 static void judge_misbound(inquiry *state, const live_view *view)
 {
-    const load_record *record = state->span->record;
+    const load_entry *record = state->span->record;
     VEC_EACH(path, &state->misbound) {
         const live_object *object = live_named(view, *path);
         if (object && !record_brought(record, object->file.elf.dynamic) &&
@@ -160,26 +160,26 @@ static bool has_ucx(const live_view *view)
 static void judge_text(inquiry *state, const live_view *view, uintptr_t address)
 {
     const live_object *root = live_at(view, address);
-    process whole;
-    process_plugin *plugin = root ? observe(state, &whole, root) : NULL;
+    process model;
+    process_plugin *plugin = root ? observe(state, &model, root) : NULL;
     if (!plugin)
         return;
     const process_hooks hooks = {.overwritten = state->hooks.overwritten,
                                  .added = state->hooks.added,
                                  .ucx_is_loaded = has_ucx(view),
                                  .switched_off = true};
-    concerns all = {0};
-    whole.hooks = &hooks;
-    concerns_add(&all, &whole, plugin, (concern_subject){.path = plugin->path, .foreign = true});
+    load_findings all = {0};
+    model.hooks = &hooks;
+    load_findings_add(&all, &model, plugin, (load_subject){.path = plugin->path, .foreign = true});
     VEC_EACH(one, &all)
-        if (one->broken == &rule_hook_conflict)
+        if (one->rule == &rule_hook_conflict)
             VEC_PUSH(state->memory, &state->found, *one);
 }
 
 static void inquire(inquiry *state)
 {
-    const conduct_span *span = state->span;
-    const load_record *record = span->record;
+    const side_effects_span *span = state->span;
+    const load_entry *record = span->record;
     const bool opened =
         record->powers.opens_files && state->after.loaded.loads != span->before.loaded.loads;
     const bool patched = state->hooks.overwritten.count || state->hooks.added.count;
@@ -188,7 +188,7 @@ static void inquire(inquiry *state)
         !self_open(state->memory, records_find_origin, record, self))
         return;
     const uintptr_t address = (uintptr_t)record->brought.items[0].dynamic;
-    census_wish wish = {.since = opened ? &span->before.loaded : NULL,
+    scan_filter wish = {.since = opened ? &span->before.loaded : NULL,
                         .libraries = state->misbound};
     if (patched)
         VEC_PUSH(state->memory, &wish.symbols, elf_name_hash(HOOKING_SYMBOL));
@@ -204,12 +204,11 @@ static void inquire(inquiry *state)
     judge_misbound(state, view);
 }
 
-static const char *tell(const inquiry *state, const concern *one)
+static const char *tell(const inquiry *state, const load_finding *one)
 {
     return text_format(state->memory, "after %s, %s%s", state->span->step,
-                       one->broken == &rule_hook_conflict ? ""
-                                                          : "in a file that it opened itself, ",
-                       concern_tell(state->memory, one));
+                       one->rule == &rule_hook_conflict ? "" : "in a file that it opened itself, ",
+                       load_finding_text(state->memory, one));
 }
 
 static const char *way_out(const inquiry *state, const rule *broken)
@@ -223,9 +222,9 @@ static const char *way_out(const inquiry *state, const rule *broken)
                        state->span->record->parameter);
 }
 
-static void log_concerns(const inquiry *state)
+static void log_findings(const inquiry *state)
 {
-    const conduct_span *span = state->span;
+    const side_effects_span *span = state->span;
     VEC_EACH(one, &state->found)
         if (record_is_news(span->record, one->key))
             journal_say(span->policy->log,
@@ -248,20 +247,23 @@ static void settle_lost_hooks(const inquiry *state, bool give_back)
     }
 }
 
-isolate_result conduct_judge(arena *memory, const conduct_span *span, mcaload_error *error)
+isolate_result side_effects_judge(arena *memory, const side_effects_span *span,
+                                  mcaload_error *error)
 {
     const bool certain = span->certain;
-    load_record *record = span->record;
+    load_entry *record = span->record;
     const char *verdict = record_verdict(record->key);
-    inquiry state = {.span = span, .memory = memory, .after = conduct_look(memory, record->powers)};
+    inquiry state = {
+        .span = span, .memory = memory, .after = side_effects_snapshot(memory, record->powers)};
     if (record->powers.opens_files && (span->is_first || !certain))
         state.misbound = records_list_misbound(memory);
     compare_text(&state);
     inquire(&state);
-    const concern *worst =
-        span->policy->verify == VERIFY_REFUSE ? concerns_worst(&state.found, WEIGHT_ERROR) : NULL;
+    const load_finding *worst = span->policy->verify == VERIFY_REFUSE
+                                    ? load_findings_worst(&state.found, WEIGHT_ERROR)
+                                    : NULL;
     const char *refusal =
-        worst ? text_format(memory, "%s; %s", tell(&state, worst), way_out(&state, worst->broken))
+        worst ? text_format(memory, "%s; %s", tell(&state, worst), way_out(&state, worst->rule))
               : verdict;
     self_close(&state.self);
     settle_lost_hooks(&state, refusal && certain);
@@ -275,7 +277,7 @@ isolate_result conduct_judge(arena *memory, const conduct_span *span, mcaload_er
             record_condemn(record, refusal);
         return ISOLATE_REFUSED;
     }
-    log_concerns(&state);
+    log_findings(&state);
     if (!certain || span->is_first)
         record_set_look(record, &state.after);
     return ISOLATE_OPENED;

@@ -6,8 +6,8 @@
 #include "isolate/policy.h"
 #include "isolate/registry.h"
 
-typedef struct conduct_span {
-    load_record *record;
+typedef struct side_effects_span {
+    load_entry *record;
     const isolate_policy *policy;
     process_look before;
     const char *step; /* names what ran */
@@ -15,11 +15,12 @@ typedef struct conduct_span {
     /* Nothing else ran on this thread. So a refusal stands for good, and a hook that the file took
      * is given back. */
     bool certain;
-} conduct_span;
+} side_effects_span;
 
-process_look conduct_look(arena *memory, file_powers powers);
+process_look side_effects_snapshot(arena *memory, file_powers powers);
 
 /* A refusal is in `error`. */
-isolate_result conduct_judge(arena *memory, const conduct_span *span, mcaload_error *error);
+isolate_result side_effects_judge(arena *memory, const side_effects_span *span,
+                                  mcaload_error *error);
 
 #endif

@@ -120,7 +120,7 @@ static void write_head(const writer *out)
         .file = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
                              EV_CURRENT},
                  .e_type = ET_DYN,
-                 .e_machine = elf_machine_native()->number,
+                 .e_machine = elf_arch_native()->number,
                  .e_version = EV_CURRENT,
                  .e_phoff = offsetof(stub_head, segments),
                  .e_flags = MACHINE_FLAGS,

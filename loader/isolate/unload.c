@@ -20,7 +20,7 @@ static bool is_mapped(const brought_object *object)
 static unloading_hold find_hold(self_model *self, const brought_object *brought,
                                 const activity_mark *closed)
 {
-    census_wish wish = {0};
+    scan_filter wish = {0};
     VEC_PUSH(self->world.memory, &wish.addresses, (uintptr_t)brought->dynamic);
     self_widen(self, &wish);
     const live_object *live = live_at(&self->view, (uintptr_t)brought->dynamic);
@@ -31,12 +31,12 @@ static unloading_hold find_hold(self_model *self, const brought_object *brought,
     const unloading_hold own = unloading_find_own_hold(&live->file.elf);
     if (own.cause == STAYS_NO_DELETE || own.cause == STAYS_UNIQUE)
         return own;
-    self_widen(self, &(census_wish){.everything = true});
-    const link_space *space = self_main(self);
+    self_widen(self, &(scan_filter){.everything = true});
+    const ldso_space *space = self_main(self);
     if (!space)
         return (unloading_hold){0};
     const unloading_hold hold = unloading_find_hold(
-        space, self_layout(self), link_scope_member(&space->objects, &live->file));
+        space, self_layout(self), ldso_scope_member(&space->objects, &live->file));
     if (hold.cause && hold.cause != STAYS_THREAD_DESTRUCTOR)
         return hold;
     /* The rest is inferred from its being there, which another thread's load would explain too. */
@@ -66,7 +66,7 @@ static void report_stay(const brought_object *brought, const isolate_policy *pol
     arena_free(&memory);
 }
 
-static void report_handlers(const load_record *record, const isolate_policy *policy)
+static void report_handlers(const load_entry *record, const isolate_policy *policy)
 {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
@@ -84,7 +84,7 @@ static void report_handlers(const load_record *record, const isolate_policy *pol
 }
 
 /* True if something is certain to have stayed in it. */
-static bool close_namespace(load_record *record, const isolate_policy *policy)
+static bool close_namespace(load_entry *record, const isolate_policy *policy)
 {
     const activity_mark closed = activity_mark_now();
     namespace_close(&record->space);
@@ -106,7 +106,7 @@ static bool close_namespace(load_record *record, const isolate_policy *policy)
     return false;
 }
 
-static void close_locally(const load_record *record, const isolate_policy *policy)
+static void close_locally(const load_entry *record, const isolate_policy *policy)
 {
     activity_mark closed = activity_mark_now();
     live_close(record->handle);
@@ -120,7 +120,7 @@ static void close_locally(const load_record *record, const isolate_policy *polic
     }
 }
 
-void unload_record(load_record *record, const isolate_policy *policy)
+void unload_record(load_entry *record, const isolate_policy *policy)
 {
     const bool loaded = record->handle || record->space.root;
     if (loaded && record_has_hooks(record)) {
@@ -143,7 +143,7 @@ void unload_record(load_record *record, const isolate_policy *policy)
     record_free(record);
 }
 
-void unload_release(load_record *record, const isolate_policy *policy, bool keep)
+void unload_release(load_entry *record, const isolate_policy *policy, bool keep)
 {
     activity_begin();
     if (record_release(record, keep))
@@ -166,7 +166,7 @@ static const char *why_it_lasts(const live_view *inside)
     return opened ? "a library that it opened itself is still open" : NULL;
 }
 
-static const char *why_to_keep(arena *memory, load_record *record)
+static const char *why_to_keep(arena *memory, load_entry *record)
 {
     if (record_has_hooks(record))
         return "it hooks the C library";
@@ -178,7 +178,7 @@ static const char *why_to_keep(arena *memory, load_record *record)
     return !lasts && record_was_stuck(record->key) ? "its last one did not come back" : lasts;
 }
 
-void unload_user(load_record *record, const isolate_policy *policy)
+void unload_user(load_entry *record, const isolate_policy *policy)
 {
     arena memory = {0};
     const char *why = why_to_keep(&memory, record);

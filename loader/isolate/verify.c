@@ -2,7 +2,7 @@
 
 #include "live/global.h"
 
-static void note_brought(load_record *record, const live_view *view, const live_object *object)
+static void note_brought(load_entry *record, const live_view *view, const live_object *object)
 {
     const elf_image *image = &object->file.elf.image;
     brought_object brought = {text_copy(&record->memory, object->path), object->file.elf.dynamic,
@@ -20,7 +20,7 @@ static void note_brought(load_record *record, const live_view *view, const live_
     VEC_PUSH(&record->memory, &record->brought, brought);
 }
 
-static void note_image(load_record *record, const elf_image *image)
+static void note_image(load_entry *record, const elf_image *image)
 {
     Elf64_Phdr *segments = ARENA_ARRAY(&record->memory, Elf64_Phdr, image->segment_count);
     if (segments)
@@ -29,17 +29,17 @@ static void note_image(load_record *record, const elf_image *image)
     record->image.segments = segments;
 }
 
-static isolate_result weigh_bindings(attempt *load, process *whole, process_plugin *plugin)
+static isolate_result weigh_bindings(attempt *load, process *model, process_plugin *plugin)
 {
     const isolate_policy *policy = load->policy;
-    concerns found = {0};
-    concerns_add(&found, whole, plugin, (concern_subject){plugin->path, policy->foreign, true});
-    const concern *worst = concerns_worst(&found, WEIGHT_ERROR);
+    load_findings found = {0};
+    load_findings_add(&found, model, plugin, (load_subject){plugin->path, policy->foreign, true});
+    const load_finding *worst = load_findings_worst(&found, WEIGHT_ERROR);
     if (worst && policy->verify == VERIFY_REFUSE)
         return attempt_give_up(
             load, ISOLATE_REFUSED,
             text_format(load->memory, "after loading, %s; hide the symbol, or try %s=namespace",
-                        concern_tell(load->memory, worst), policy->parameter));
+                        load_finding_text(load->memory, worst), policy->parameter));
     VEC_EACH(one, &found)
         if (one->weight != WEIGHT_NOTE)
             attempt_add_warning(load, "after loading, ", one);
@@ -49,7 +49,7 @@ static isolate_result weigh_bindings(attempt *load, process *whole, process_plug
     return attempt_go_on(load);
 }
 
-static void note_founders(load_record *record, const namespace_shares *shares)
+static void note_founders(load_entry *record, const namespace_shares *shares)
 {
     VEC_EACH(share, shares)
         VEC_PUSH(&record->memory, &record->shares,
@@ -58,19 +58,19 @@ static void note_founders(load_record *record, const namespace_shares *shares)
     record->founders = &record->shares;
 }
 
-static process_plugin *observe_local(attempt *load, process *whole)
+static process_plugin *observe_local(attempt *load, process *model)
 {
     const uintptr_t address = live_address_of(load->record->handle);
-    census_wish wish = {0};
+    scan_filter wish = {0};
     VEC_PUSH(load->memory, &wish.addresses, address);
     self_widen(&load->self, &wish);
     const live_object *root = live_at(&load->self.view, address);
-    return root ? self_observe(&load->self, whole, root, &load->plan.first) : NULL;
+    return root ? self_observe(&load->self, model, root, &load->plan.first) : NULL;
 }
 
-static process_plugin *observe_in_namespace(attempt *load, process *whole)
+static process_plugin *observe_in_namespace(attempt *load, process *model)
 {
-    load_record *record = load->record;
+    load_entry *record = load->record;
     self_model *self = &load->self;
     const namespace_shares *founders = load->plan.home        ? load->plan.home->founders
                                        : record->space.joined ? NULL
@@ -80,11 +80,11 @@ static process_plugin *observe_in_namespace(attempt *load, process *whole)
     self_enter(self, record->space.root, founders);
     const live_object *root = live_at(&self->inside, namespace_find(&record->space, load->path));
     process_plugin *plugin =
-        root ? self_observe_inside(self, whole, root, &load->plan.shares) : NULL;
+        root ? self_observe_inside(self, model, root, &load->plan.shares) : NULL;
     if (!plugin)
         return NULL;
     namespace_expose(&record->memory, &plugin->load->added, &record->space);
-    const link_object *hooking = hooks_find_library(&plugin->load->added, NULL);
+    const ldso_object *hooking = hooks_find_library(&plugin->load->added, NULL);
     if (hooking)
         record_set_hooking(record, live_of(hooking));
     return plugin;
@@ -92,12 +92,12 @@ static process_plugin *observe_in_namespace(attempt *load, process *whole)
 
 isolate_result verify_load(attempt *load)
 {
-    load_record *record = load->record;
+    load_entry *record = load->record;
     if (load->policy->verify != VERIFY_OFF)
         journal_announce(load->policy->log, "verifying the bindings of %s", load->path);
-    process whole;
+    process model;
     process_plugin *plugin =
-        record->handle ? observe_local(load, &whole) : observe_in_namespace(load, &whole);
+        record->handle ? observe_local(load, &model) : observe_in_namespace(load, &model);
     if (!plugin)
         return attempt_give_up(load, ISOLATE_REFUSED,
                                "it cannot be read back from memory; build or copy the file again");
@@ -107,5 +107,5 @@ isolate_result verify_load(attempt *load)
     record->reason = text_printable(&record->memory, load->plan.reason);
     return load->policy->verify == VERIFY_OFF || load->plan.is_hosts
                ? attempt_go_on(load)
-               : weigh_bindings(load, &whole, plugin);
+               : weigh_bindings(load, &model, plugin);
 }

@@ -6,25 +6,25 @@
 #include "rules/namespace_limit.h"
 #include "rules/unresolved.h"
 
-static void judge(const planner *state, load_plan *plan, process *whole, process_plugin *plugin)
+static void judge(const planner *state, load_plan *plan, process *model, process_plugin *plugin)
 {
     if (!plugin)
         return;
-    concerns_add(&plan->found, whole, plugin,
-                 (concern_subject){state->path, state->policy->foreign, plugin->observed});
-    plan->powers = vigil_powers_of(&plugin->load->scope);
+    load_findings_add(&plan->found, model, plugin,
+                      (load_subject){state->path, state->policy->foreign, plugin->observed});
+    plan->powers = monitor_powers_of(&plugin->load->scope);
 }
 
 load_plan way_local(const planner *state)
 {
     load_plan plan = {.isolation = MCALOAD_ISOLATION_LOCAL};
     self_widen_for_file(state->self, state->path);
-    link_space *space = self_main(state->self);
+    ldso_space *space = self_main(state->self);
     if (!space)
         return plan;
-    process whole = self_describe(state->self, space, MCALOAD_MODE_LOCAL);
-    process_plugin *plugin = self_predict(state->self, &whole, state->path);
-    judge(state, &plan, &whole, plugin);
+    process model = self_describe(state->self, space, MCALOAD_MODE_LOCAL);
+    process_plugin *plugin = self_predict(state->self, &model, state->path);
+    judge(state, &plan, &model, plugin);
     if (!plugin)
         return plan;
     plan.load = plugin->load;
@@ -34,35 +34,35 @@ load_plan way_local(const planner *state)
 }
 
 /* Predicts one dlopen in a copy of the main namespace. NULL if memory ran out. */
-static link_load *try_step(const planner *state, const sharing_baseline *plain, load_plan *plan,
-                           process *whole, const char *path)
+static ldso_load *try_step(const planner *state, const sharing_baseline *plain, load_plan *plan,
+                           process *model, const char *path)
 {
-    process_plugin *plugin = self_predict(state->self, whole, path);
+    process_plugin *plugin = self_predict(state->self, model, path);
     if (!plugin)
         return NULL;
-    judge(state, plan, whole, plugin);
-    sharing_check_bindings(plain, whole, plugin->load, &plan->found);
+    judge(state, plan, model, plugin);
+    sharing_check_bindings(plain, model, plugin->load, &plan->found);
     return state->memory->failed ? NULL : plugin->load;
 }
 
 /* Opened by itself, a library has only its own dependencies in scope. So each one that is captured,
  * or is bound otherwise than under dlopen, goes into `next`, ahead of the file that brought it. */
 static bool add_step(const planner *state, const sharing_baseline *plain, load_plan *plan,
-                     process *whole, const char *path, string_vec *next)
+                     process *model, const char *path, string_vec *next)
 {
     const size_t known = plan->found.count;
-    link_load *load = try_step(state, plain, plan, whole, path);
+    ldso_load *load = try_step(state, plain, plan, model, path);
     if (!load)
         return false;
     for (size_t i = known; i < plan->found.count; i++) {
-        const concern *one = &plan->found.items[i];
-        const bool may_cure = one->broken->loading.remedy == REMEDY_DEPENDENCY_FIRST ||
-                              one->broken == &rule_namespace_limit;
+        const load_finding *one = &plan->found.items[i];
+        const bool may_cure = one->rule->loading.remedy == REMEDY_DEPENDENCY_FIRST ||
+                              one->rule == &rule_namespace_limit;
         if (may_cure && one->weight >= WEIGHT_ERROR && one->referrer &&
             one->referrer != load->root && !is_among(one->referrer->path, next))
             VEC_PUSH(state->memory, next, one->referrer->path);
     }
-    link_commit(load, false);
+    ldso_commit(load, false);
     return !state->memory->failed;
 }
 
@@ -72,17 +72,17 @@ load_plan way_dependency_first(const planner *state, const sharing_baseline *pla
     for (;;) {
         load_plan plan = {.isolation = MCALOAD_ISOLATION_DEPENDENCY_FIRST, .first = first};
         first = (string_vec){0};
-        link_space *space = self_copy_main(state->self);
+        ldso_space *space = self_copy_main(state->self);
         if (!space)
             return plan;
-        process whole = self_describe(state->self, space, MCALOAD_MODE_LOCAL);
+        process model = self_describe(state->self, space, MCALOAD_MODE_LOCAL);
         bool modelled = true;
         for (size_t i = 0; modelled && i < plan.first.count; i++) {
-            modelled = add_step(state, plain, &plan, &whole, plan.first.items[i], &first);
+            modelled = add_step(state, plain, &plan, &model, plan.first.items[i], &first);
             if (!is_among(plan.first.items[i], &first))
                 VEC_PUSH(state->memory, &first, plan.first.items[i]);
         }
-        if (!modelled || !add_step(state, plain, &plan, &whole, state->path, &first) ||
+        if (!modelled || !add_step(state, plain, &plan, &model, state->path, &first) ||
             first.count <= plan.first.count)
             return plan;
     }
@@ -90,16 +90,16 @@ load_plan way_dependency_first(const planner *state, const sharing_baseline *pla
 
 /* A loaded library that calls into a sibling would do so from a namespace too, if it were shared.
  */
-static void keep_captives_apart(const process *whole, const concerns *found, link_scope *apart)
+static void keep_captives_apart(const process *model, const load_findings *found, ldso_scope *apart)
 {
     VEC_EACH(one, found) {
-        const link_object *library = one->weight >= WEIGHT_ERROR ? one->referrer : NULL;
-        link_object *original =
+        const ldso_object *library = one->weight >= WEIGHT_ERROR ? one->referrer : NULL;
+        ldso_object *original =
             library && library->resident
-                ? map_get(&whole->host->by_file, &library->file, sizeof library->file)
+                ? map_get(&model->host->by_file, &library->file, sizeof library->file)
                 : NULL;
-        if (live_of(original) && !link_scope_member(apart, original->file))
-            VEC_PUSH(whole->memory, apart, original);
+        if (live_of(original) && !ldso_scope_member(apart, original->file))
+            VEC_PUSH(model->memory, apart, original);
     }
 }
 
@@ -108,7 +108,7 @@ static void find_shared_libraries(const planner *state)
     if (state->memory->failed)
         return;
     proxy_load_c_library();
-    census_wish wish = {0};
+    scan_filter wish = {0};
     const runtime_part *part;
     for (size_t i = 0; (part = runtime_c_part_at(i)); i++)
         VEC_PUSH(state->memory, &wish.libraries, part->soname);
@@ -118,19 +118,19 @@ static void find_shared_libraries(const planner *state)
 }
 
 /* Fills in the plan, and gives the load that it predicts in `whole`. NULL if memory ran out. */
-static link_load *predict_namespace(const planner *state, namespace_request request, process *whole,
+static ldso_load *predict_namespace(const planner *state, namespace_request request, process *model,
                                     load_plan *plan)
 {
     *plan = (load_plan){.isolation = MCALOAD_ISOLATION_NAMESPACE, .first = request.first};
     request.path = state->path;
     for (size_t before = 0; !state->memory->failed; before = request.apart.count) {
-        plan->found = (concerns){0};
+        plan->found = (load_findings){0};
         process_plugin *plugin =
-            self_predict_namespace(state->self, whole, &request, &plan->shares);
+            self_predict_namespace(state->self, model, &request, &plan->shares);
         if (!plugin)
             break;
-        judge(state, plan, whole, plugin);
-        keep_captives_apart(whole, &plan->found, &request.apart);
+        judge(state, plan, model, plugin);
+        keep_captives_apart(model, &plan->found, &request.apart);
         if (request.apart.count == before)
             return plugin->load;
     }
@@ -138,7 +138,7 @@ static link_load *predict_namespace(const planner *state, namespace_request requ
 }
 
 /* Gives what the namespace to join holds, or NULL if the file is to have a new one. */
-static const namespace_content *enter_home(const planner *state, const load_record *home)
+static const namespace_content *enter_home(const planner *state, const load_entry *home)
 {
     const char *group = state->policy->group;
     find_shared_libraries(state);
@@ -154,9 +154,9 @@ load_plan way_namespace(const planner *state)
     const namespace_request request = {.wanted = state->policy->shared_libraries,
                                        .own_copies = true,
                                        .home = enter_home(state, NULL)};
-    process whole;
+    process model;
     load_plan plan;
-    predict_namespace(state, request, &whole, &plan);
+    predict_namespace(state, request, &model, &plan);
     return plan;
 }
 
@@ -164,29 +164,29 @@ load_plan way_beside_owner(const planner *state)
 {
     const namespace_request request = {.wanted = state->policy->shared_libraries,
                                        .home = enter_home(state, state->policy->owner)};
-    process whole;
+    process model;
     load_plan plan;
-    const link_load *load = predict_namespace(state, request, &whole, &plan);
+    const ldso_load *load = predict_namespace(state, request, &model, &plan);
     for (size_t i = 0; load && load->root && request.home && i < request.home->objects.count; i++)
-        if (link_closure_has(whole.world, load->root, request.home->objects.items[i]->file))
+        if (ldso_closure_has(model.world, load->root, request.home->objects.items[i]->file))
             plan.home = state->policy->owner;
     return plan;
 }
 
-static bool links_any(link_world *world, link_object *object, const link_scope *others)
+static bool links_any(ldso_world *world, ldso_object *object, const ldso_scope *others)
 {
     VEC_EACH(other, others)
-        if (link_closure_has(world, object, (*other)->file))
+        if (ldso_closure_has(world, object, (*other)->file))
             return true;
     return false;
 }
 
 static bool is_in_a_namespace(const planner *state, const namespace_content *home,
-                              const link_object *object)
+                              const ldso_object *object)
 {
     for (size_t i = 0; home && i < home->objects.count; i++) {
-        const link_file *file = home->objects.items[i]->file;
-        if (link_files_alike(object->file, file) ||
+        const ldso_file *file = home->objects.items[i]->file;
+        if (ldso_files_alike(object->file, file) ||
             (file->elf.soname && text_equal(file->elf.soname, object->file->elf.soname)))
             return true;
     }
@@ -197,38 +197,38 @@ static bool is_in_a_namespace(const planner *state, const namespace_content *hom
  * links, with no error and no change to what they share. Later files then get the same copies. One
  * that cannot stand by itself may still come along with a library that links it. */
 static string_vec choose_outside(const planner *state, const sharing_baseline *plain,
-                                 const link_scope *inside)
+                                 const ldso_scope *inside)
 {
     string_vec outside = {0};
-    link_space *space = self_copy_main(state->self);
+    ldso_space *space = self_copy_main(state->self);
     if (!space || plain->load->broken)
         return outside;
-    const link_scope order = link_relocation_order(plain->load);
+    const ldso_scope order = ldso_relocation_order(plain->load);
     VEC_EACH(library, &order) {
         const runtime_part *part = runtime_c_part_of(&(*library)->file->elf);
         if (live_of(*library) || (part && part->entwined) ||
             links_any(space->world, *library, inside))
             continue;
-        process whole = self_describe(state->self, space, MCALOAD_MODE_LOCAL);
+        process model = self_describe(state->self, space, MCALOAD_MODE_LOCAL);
         load_plan step = {0};
-        link_load *load = try_step(state, plain, &step, &whole, (*library)->path);
+        ldso_load *load = try_step(state, plain, &step, &model, (*library)->path);
         if (!load || plan_has_error(&step))
             continue;
-        link_commit(load, false);
+        ldso_commit(load, false);
         VEC_PUSH(state->memory, &outside, (*library)->path);
     }
     return outside;
 }
 
 /* A proxy cannot offer a thread-local variable, so a library whose one is used must come inside. */
-static void add_unshareable(const sharing_baseline *plain, const concerns *found,
-                            link_scope *inside)
+static void add_unshareable(const sharing_baseline *plain, const load_findings *found,
+                            ldso_scope *inside)
 {
     VEC_EACH(one, found) {
-        link_object *library = one->broken->loading.remedy == REMEDY_LOCAL && one->definer
-                                   ? link_scope_member(&plain->load->added, one->definer)
+        ldso_object *library = one->rule->loading.remedy == REMEDY_LOCAL && one->definer
+                                   ? ldso_scope_member(&plain->load->added, one->definer)
                                    : NULL;
-        if (library && !link_scope_has(inside, library))
+        if (library && !ldso_scope_has(inside, library))
             VEC_PUSH(plain->memory, inside, library);
     }
 }
@@ -236,7 +236,7 @@ static void add_unshareable(const sharing_baseline *plain, const concerns *found
 static load_plan try_least_namespace(const planner *state, const sharing_baseline *plain,
                                      const namespace_content *home, bool shares_runtime)
 {
-    link_scope inside = {0};
+    ldso_scope inside = {0};
     string_vec wanted = {0};
     for (const char *const *name = state->policy->shared_libraries; name && *name; name++)
         VEC_PUSH(state->memory, &wanted, *name);
@@ -249,25 +249,25 @@ static load_plan try_least_namespace(const planner *state, const sharing_baselin
             VEC_PUSH(state->memory, &wanted, elf->soname);
     }
     VEC_PUSH(state->memory, &wanted, NULL);
-    process whole;
+    process model;
     load_plan plan;
-    link_load *load;
+    ldso_load *load;
     size_t before;
     do {
         before = inside.count;
         const namespace_request request = {
             .wanted = wanted.items, .first = choose_outside(state, plain, &inside), .home = home};
-        load = predict_namespace(state, request, &whole, &plan);
+        load = predict_namespace(state, request, &model, &plan);
         add_unshareable(plain, &plan.found, &inside);
     } while (load && inside.count > before);
     if (load && !plan_has_error(&plan))
-        sharing_check_namespace(plain, &whole, load, &plan.found);
+        sharing_check_namespace(plain, &model, load, &plan.found);
     if (load && !plan_has_error(&plan))
-        plan.sole = sharing_list_stateful(&whole, load);
+        plan.sole = sharing_list_stateful(&model, load);
     return plan;
 }
 
-static bool has_cxx_runtime(const link_scope *scope)
+static bool has_cxx_runtime(const ldso_scope *scope)
 {
     VEC_EACH(object, scope)
         if (runtime_is_cxx(&(*object)->file->elf))
@@ -277,10 +277,10 @@ static bool has_cxx_runtime(const link_scope *scope)
 
 /* With the one C++ runtime, exceptions cross the boundary. A private one is the second choice. */
 load_plan way_least_namespace(const planner *state, const sharing_baseline *plain,
-                              const load_record *home)
+                              const load_entry *home)
 {
     const namespace_content *content = enter_home(state, home);
-    const link_scope *scope = &plain->load->scope;
+    const ldso_scope *scope = &plain->load->scope;
     const bool shares_runtime = has_cxx_runtime(scope) && sharing_allows_cxx_runtime(scope);
     load_plan plan = try_least_namespace(state, plain, content, shares_runtime);
     if (shares_runtime && plan_has_error(&plan)) {

@@ -2,8 +2,8 @@
 #ifndef ISOLATE_WAYS_H
 #define ISOLATE_WAYS_H
 
-#include "isolate/sharing.h"
 #include "isolate/monitor.h"
+#include "isolate/sharing.h"
 #include "live/self.h"
 
 typedef struct load_plan {
@@ -12,11 +12,11 @@ typedef struct load_plan {
     string_vec first;        /* libraries to open by themselves in the main namespace, in order */
     bool lazy;               /* RTLD_LAZY, for a member of a family that is not complete yet */
     namespace_shares shares; /* with a namespace */
-    const load_record *home; /* whose namespace it joins; may be NULL */
-    file_identities sole;    /* as in load_record */
+    const load_entry *home;  /* whose namespace it joins; may be NULL */
+    file_identities sole;    /* as in load_entry */
     file_powers powers;
-    concerns found;
-    link_load *load;     /* of the local way; NULL if memory ran out */
+    load_findings found;
+    ldso_load *load;     /* of the local way; NULL if memory ran out */
     bool is_loaded;      /* somebody has loaded the file already */
     bool is_hosts;       /* and it is a part of the program, so it is not judged */
     const char *refusal; /* NULL unless it has an error: why, and the way out */
@@ -42,11 +42,11 @@ load_plan way_beside_owner(const planner *state);
 /* A namespace that nobody asked for: it holds only the files that cannot stay in the main one.
  * `home` is the record whose namespace it must join, or NULL. */
 load_plan way_least_namespace(const planner *state, const sharing_baseline *plain,
-                              const load_record *home);
+                              const load_entry *home);
 
 static inline bool plan_has_error(const load_plan *plan)
 {
-    return concerns_worst(&plan->found, WEIGHT_ERROR) != NULL;
+    return load_findings_worst(&plan->found, WEIGHT_ERROR) != NULL;
 }
 
 #endif

@@ -17,19 +17,20 @@ typedef struct merged {
 
 static const char *usual_way_out(void *data, const rules_pass *pass, const rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     if (((const weighed *)data)->found.basis == BASIS_FAILED_LOAD)
         return finding->severity == MCALOAD_SEVERITY_NOTE
                    ? "nothing is needed, if the job can do without it"
-               : one->fault && one->fault->kind == LINK_MISSING_LIBRARY &&
-                       !strchr(one->subject, '/')
-                   ? SAY("add the directory that has %s to LD_LIBRARY_PATH", one->subject)
+               : the_case->fault && the_case->fault->kind == LDSO_MISSING_LIBRARY &&
+                       !strchr(the_case->subject, '/')
+                   ? SAY("add the directory that has %s to LD_LIBRARY_PATH", the_case->subject)
                    : "only by the fix, or by doing without what failed to load";
-    const link_object *root =
-        one->landed.object && one->landed.object->sibling ? one->landed.object : NULL;
+    const ldso_object *root = the_case->landed.object && the_case->landed.object->sibling
+                                  ? the_case->landed.object
+                                  : NULL;
     while (root && root->loader)
         root = root->loader;
-    root = root || !one->plugin ? root : one->plugin->load->root;
+    root = root || !the_case->plugin ? root : the_case->plugin->load->root;
     return root && root != pass->process->program
                ? SAY("keep %s out of the job", process_name_of(root))
                : "only by the fix";
@@ -38,7 +39,7 @@ static const char *usual_way_out(void *data, const rules_pass *pass, const rule_
 static const char *key_of(arena *memory, const rule_finding *finding)
 {
     text key = {.memory = memory};
-    text_add(&key, "%s %d %s", finding->broken->name, finding->severity, finding->headline);
+    text_add(&key, "%s %d %s", finding->rule->name, finding->severity, finding->headline);
     VEC_EACH(file, &finding->files)
         text_add(&key, "\n%s", *file);
     return text_string(&key);
@@ -66,9 +67,9 @@ static const char *where(const rules_pass *pass, const merged *all)
 static const char *observed_part(const rules_pass *pass, const rule_finding *finding)
 {
     size_t observed = 0;
-    VEC_EACH(one, &finding->cases)
-        observed += one->observed;
-    return finding->broken->about_symbols && observed < finding->cases.count
+    VEC_EACH(the_case, &finding->cases)
+        observed += the_case->observed;
+    return finding->rule->about_symbols && observed < finding->cases.count
                ? SAY(", for %zu of %zu references; the rest are predicted", observed,
                      finding->cases.count)
                : "";
@@ -77,7 +78,7 @@ static const char *observed_part(const rules_pass *pass, const rule_finding *fin
 static const char *failure_words(const job *whole, const rules_pass *pass, const merged *all)
 {
     const replay_load *load = all->first->found.load;
-    const link_object *root = load->load->root;
+    const ldso_object *root = load->load->root;
     if (load == all->first->group->examined->again.loads.items[0])
         return SAY("observed in %s, which could not start", where(pass, all));
     return SAY("observed in %s: dlopen of %s failed%s", where(pass, all),
@@ -139,10 +140,11 @@ static const char *mode_words(const job *whole, const trace *seen, const trace_s
     return has_returned(whole, seen, load) ? ", RTLD_LOCAL" : "";
 }
 
-static void tell_opening(const job *whole, const weighed *one, map *told, const link_object *object)
+static void tell_opening(const job *whole, const weighed *the_case, map *told,
+                         const ldso_object *object)
 {
-    const rules_pass *pass = one->found.pass;
-    const replay *again = &one->group->examined->again;
+    const rules_pass *pass = the_case->found.pass;
+    const replay *again = &the_case->group->examined->again;
     const replay_object *known = object ? replay_object_of(again, object) : NULL;
     const replay_load *load = known ? known->load : NULL;
     if (!load || load->failed || load == again->loads.items[0] ||
@@ -159,15 +161,15 @@ static void tell_opening(const job *whole, const weighed *one, map *told, const 
              load->space->number ? ", in a namespace" : "");
     if (!load->first && !global && was_made_global(again->seen, known->seen))
         text_add(&row, "; %s was made global later", process_name_of(object));
-    phrase_add_row(pass, one->found.finding, "opened", "%s", text_string(&row));
+    phrase_add_row(pass, the_case->found.finding, "opened", "%s", text_string(&row));
 }
 
 /* RTLD_LAZY would have put the failure off until the call, but for the way that the file was
  * linked. */
-static void blame_eager_binding(const weighed *one)
+static void blame_eager_binding(const weighed *the_case)
 {
-    rule_finding *finding = one->found.finding;
-    const rules_pass *pass = one->found.pass;
+    rule_finding *finding = the_case->found.finding;
+    const rules_pass *pass = the_case->found.pass;
     VEC_EACH(each, &finding->cases) {
         bool only_called = false;
         VEC_EACH(reference, &each->object->file->references)
@@ -186,28 +188,28 @@ static void blame_eager_binding(const weighed *one)
 
 static void add_circumstances(const job *whole, const merged *all)
 {
-    const weighed *one = all->first;
-    rule_finding *finding = one->found.finding;
+    const weighed *the_case = all->first;
+    rule_finding *finding = the_case->found.finding;
     const rule_case *example = finding->cases.items;
     map told = {0};
-    if (one->group && one->found.basis != BASIS_COVERAGE) {
-        tell_opening(whole, one, &told, example->landed.object);
-        tell_opening(whole, one, &told, example->meant.object);
-        tell_opening(whole, one, &told, example->object);
+    if (the_case->group && the_case->found.basis != BASIS_COVERAGE) {
+        tell_opening(whole, the_case, &told, example->landed.object);
+        tell_opening(whole, the_case, &told, example->meant.object);
+        tell_opening(whole, the_case, &told, example->object);
     }
-    if (one->found.basis == BASIS_FAILED_LOAD && finding->broken->about_symbols)
-        blame_eager_binding(one);
-    finding->when = when_words(whole, one->found.pass, all);
+    if (the_case->found.basis == BASIS_FAILED_LOAD && finding->rule->about_symbols)
+        blame_eager_binding(the_case);
+    finding->when = when_words(whole, the_case->found.pass, all);
 }
 
 /* The baseline and the words are those of --check, for a pass that has this one finding. */
-static bool put_into_words(weighed *one, report_style style, report *shown)
+static bool put_into_words(weighed *the_case, report_style style, report *shown)
 {
-    rule_finding *finding = one->found.finding;
-    style.avoid_data = one;
-    one->found.pass->findings = (rule_findings){&finding, 1, 1};
-    const report alone = report_make(one->found.pass, style);
-    one->found.pass->findings = (rule_findings){0};
+    rule_finding *finding = the_case->found.finding;
+    style.avoid_data = the_case;
+    the_case->found.pass->findings = (rule_findings){&finding, 1, 1};
+    const report alone = report_make(the_case->found.pass, style);
+    the_case->found.pass->findings = (rule_findings){0};
     shown->accepted += alone.accepted;
     return alone.findings.count > 0;
 }
@@ -220,23 +222,23 @@ diagnosis diagnosis_make(job *whole, report_style style)
     const weighed_list list = weigh_job(whole);
     VEC(merged *) distinct = {0};
     map by_key = {0};
-    VEC_EACH(one, &list) {
-        rule_finding *finding = one->found.finding;
+    VEC_EACH(the_case, &list) {
+        rule_finding *finding = the_case->found.finding;
         VEC_PUSH(memory, &made.all, finding);
-        if (!put_into_words(one, style, &made.shown) || memory->failed)
+        if (!put_into_words(the_case, style, &made.shown) || memory->failed)
             continue;
         const char *key = key_of(memory, finding);
         merged *all = map_get_string(&by_key, key);
         if (!all) {
             if (!(all = ARENA_NEW(memory, merged)) || !VEC_PUSH(memory, &distinct, all))
                 break;
-            all->first = one;
+            all->first = the_case;
             map_put_string(memory, &by_key, key, all);
             VEC_PUSH(memory, &made.shown.findings, finding);
             made.shown.counts[finding->severity]++;
             made.shown.failed |= report_is_failed_by(&style, finding);
         }
-        add_group(memory, all, one->group);
+        add_group(memory, all, the_case->group);
     }
     for (size_t i = 0; i < distinct.count && !memory->failed; i++)
         add_circumstances(whole, distinct.items[i]);

@@ -3,17 +3,17 @@
 #include "job/failure.h"
 #include "model/runtime.h"
 #include "rules/changed_file.h"
+#include "rules/engine/cases.h"
+#include "rules/engine/pass.h"
 #include "rules/failed_load.h"
 #include "rules/library_path.h"
-#include "rules/engine/pass.h"
-#include "rules/engine/cases.h"
 #include "rules/table.h"
 
 /* A binding that cannot be judged until the last load. */
 typedef struct postponed {
     const replay_load *load;
     process_plugin *plugin;
-    link_object *referrer;
+    ldso_object *referrer;
     landing where;
 } postponed;
 
@@ -32,7 +32,7 @@ typedef struct examiner {
     VEC(space_passes *) spaces;
     VEC(postponed) later;
     map uncalled; /* the names of lazy calls that were never made, and would go astray */
-    map failures; /* the replay_load of each link_load that failed */
+    map failures; /* the replay_load of each ldso_load that failed */
     failure_tls tls;
 } examiner;
 
@@ -42,16 +42,16 @@ static space_passes *passes_of(examiner *work, replay_space *space)
         space_passes *passes = ARENA_NEW(work->memory, space_passes);
         if (!passes || !VEC_PUSH(work->memory, &work->spaces, passes))
             return NULL;
-        process *whole = &work->again->spaces.items[work->spaces.count - 1]->whole;
-        passes->failed_process = passes->unresolved_process = *whole;
-        passes->loaded = rules_begin(whole);
+        process *model = &work->again->spaces.items[work->spaces.count - 1]->model;
+        passes->failed_process = passes->unresolved_process = *model;
+        passes->loaded = rules_begin(model);
         passes->failed = rules_begin(&passes->failed_process);
         passes->unresolved = rules_begin(&passes->unresolved_process);
     }
     return work->spaces.items[space->number];
 }
 
-static void judge(examiner *work, rules_pass *pass, const postponed *one, const link_binding *link)
+static void judge(examiner *work, rules_pass *pass, const postponed *one, const ldso_binding *link)
 {
     rule_binding binding = rules_prepare(pass, one->plugin, one->load->load, link);
     binding.facts.observed = one->where.basis == LANDING_OBSERVED;
@@ -70,7 +70,7 @@ static bool try_landing(examiner *work, const postponed *one, bool last_chance)
     const bool real_only = where->call || where->reference->query.real_only;
     if (where->basis == LANDING_OBSERVED) {
         const replay_object *definer = &work->again->objects[where->definer];
-        link_binding link = {one->referrer,
+        ldso_binding link = {one->referrer,
                              where->reference,
                              where->reference->query,
                              {definer->object, where->symbol}};
@@ -81,11 +81,11 @@ static bool try_landing(examiner *work, const postponed *one, bool last_chance)
     }
     if (where->basis == LANDING_UNKNOWN)
         return true;
-    const link_binding link =
-        link_bind(one->load->load, one->referrer, where->reference, real_only);
+    const ldso_binding link =
+        ldso_bind(one->load->load, one->referrer, where->reference, real_only);
     if (link.landed.object)
         judge(work, &passes->loaded, one, &link);
-    else if (last_chance && link_is_fatal(&link) && !work->again->has_blanks)
+    else if (last_chance && ldso_is_fatal(&link) && !work->again->has_blanks)
         judge(work, &passes->unresolved, one, &link);
     return link.landed.object || where->basis != LANDING_UNCALLED;
 }
@@ -122,8 +122,8 @@ static bool examine_failure(examiner *work, replay_load *load, space_passes *pas
     if (!load->failed && !(stillborn && failure_is_certain(load->load)))
         return false;
     load->failed = true;
-    passes->failed_process.host_roots = load->space->whole.host_roots;
-    passes->failed_process.program = load->space->whole.program;
+    passes->failed_process.host_roots = load->space->model.host_roots;
+    passes->failed_process.program = load->space->model.program;
     process_plugin *plugin = process_add_plugin(&passes->failed_process, path_of(load), load->load);
     if (plugin) {
         map_put(work->memory, &work->failures, &load->load, sizeof load->load, load);
@@ -146,12 +146,12 @@ static bool may_have_died_in(const trace *seen, const trace_step *load)
 static void examine_load(examiner *work, replay_load *load)
 {
     space_passes *passes = passes_of(work, load->space);
-    const link_object *opener = load->opener ? load->opener->object : NULL;
+    const ldso_object *opener = load->opener ? load->opener->object : NULL;
     why_add_load(work->why, load->load,
                  (why_opening){opener, load->step->asked, load == work->again->loads.items[0]});
     if (!passes || examine_failure(work, load, passes))
         return;
-    process_plugin *plugin = process_add_plugin(&load->space->whole, path_of(load), load->load);
+    process_plugin *plugin = process_add_plugin(&load->space->model, path_of(load), load->load);
     if (!plugin)
         return;
     if (load != work->again->loads.items[0])
@@ -168,7 +168,7 @@ static void examine_load(examiner *work, replay_load *load)
 static examine_basis basis_of(const examiner *work, rule_finding *finding)
 {
     /* Which files were loaded is always seen. */
-    finding->observed |= !finding->broken->about_symbols;
+    finding->observed |= !finding->rule->about_symbols;
     if (finding->observed)
         return BASIS_OBSERVED;
     VEC_EACH(one, &finding->cases)
@@ -180,7 +180,7 @@ static examine_basis basis_of(const examiner *work, rule_finding *finding)
 static const replay_load *failure_of(const examiner *work, const rule_finding *finding)
 {
     const process_plugins *plugins = &finding->plugins;
-    const link_load *latest = plugins->count ? plugins->items[plugins->count - 1]->load : NULL;
+    const ldso_load *latest = plugins->count ? plugins->items[plugins->count - 1]->load : NULL;
     return map_get(&work->failures, &latest, sizeof latest);
 }
 
@@ -193,24 +193,24 @@ static void collect(examiner *work, rules_pass *pass, examine_basis basis)
         examine_finding one = {*slot, pass, basis == BASIS_OBSERVED ? basis_of(work, *slot) : basis,
                                failure_of(work, *slot)};
         if (basis == BASIS_OBSERVED || basis >= BASIS_LAST_LOAD ||
-            (failure_is_cause(one.finding->broken) && (one.load || basis == BASIS_UNRESOLVED)))
+            (failure_is_cause(one.finding->rule) && (one.load || basis == BASIS_UNRESOLVED)))
             VEC_PUSH(work->memory, &work->result->findings, one);
     }
 }
 
-rules_pass *examine_begin_apart(link_world *world)
+rules_pass *examine_begin_apart(ldso_world *world)
 {
     struct apart {
         rules_pass pass;
-        process whole;
-        link_space host;
+        process model;
+        ldso_space host;
     } *all = ARENA_NEW(world->memory, struct apart);
     if (!all)
         return NULL;
     all->host.world = world;
-    all->whole = (process){
+    all->model = (process){
         .memory = world->memory, .world = world, .host = &all->host, .mode = MCALOAD_MODE_LOCAL};
-    all->pass = rules_begin(&all->whole);
+    all->pass = rules_begin(&all->model);
     return &all->pass;
 }
 
@@ -242,7 +242,7 @@ static void examine_last_load(examiner *work)
     collect(work, pass, BASIS_LAST_LOAD);
 }
 
-examination *examine_trace(link_world *world, const trace *seen, why_answer *why)
+examination *examine_trace(ldso_world *world, const trace *seen, why_answer *why)
 {
     arena *memory = world->memory;
     examination *result = ARENA_NEW(memory, examination);
@@ -252,7 +252,7 @@ examination *examine_trace(link_world *world, const trace *seen, why_answer *why
     for (replay_load *load; (load = replay_next(work.again));)
         examine_load(&work, load);
     for (size_t i = 0; i < work.spaces.count; i++)
-        work.spaces.items[i]->unresolved_process = work.again->spaces.items[i]->whole;
+        work.spaces.items[i]->unresolved_process = work.again->spaces.items[i]->model;
     VEC_EACH(one, &work.later)
         try_landing(&work, one, true);
     VEC_EACH(passes, &work.spaces) {

@@ -1,8 +1,8 @@
 #include "job/failure.h"
 
-#include "rules/failed_load.h"
-#include "rules/engine/pass.h"
 #include "rules/engine/cases.h"
+#include "rules/engine/pass.h"
+#include "rules/failed_load.h"
 #include "rules/table.h"
 
 static const char *const causes[] = {"corrupt-file",    "wrong-architecture", "missing-library",
@@ -18,52 +18,52 @@ bool failure_is_cause(const rule *broken)
     return false;
 }
 
-static link_bindings find_unresolved(link_load *load, bool lazy_too)
+static ldso_bindings find_unresolved(ldso_load *load, bool lazy_too)
 {
-    link_bindings all = link_relocate(load);
+    ldso_bindings all = ldso_relocate(load);
     size_t kept = 0;
     VEC_EACH(link, &all)
-        if (link_is_fatal(link) && (lazy_too || !link_is_lazy(link)))
+        if (ldso_is_fatal(link) && (lazy_too || !ldso_is_lazy(link)))
             all.items[kept++] = *link;
     all.count = kept;
     return all;
 }
 
-bool failure_is_certain(link_load *load)
+bool failure_is_certain(ldso_load *load)
 {
     return find_unresolved(load, false).count > 0;
 }
 
-static link_tls_room room_after(const failure_tls *taken, const replay *again)
+static ldso_tls_room room_after(const failure_tls *taken, const replay *again)
 {
-    return taken->room.size ? taken->room : link_tls_room_of(&again->spaces.items[0]->host);
+    return taken->room.size ? taken->room : ldso_tls_room_of(&again->spaces.items[0]->host);
 }
 
 void failure_take_tls(failure_tls *taken, const replay *again, const replay_load *load)
 {
     taken->room = room_after(taken, again);
-    link_tls_place(&taken->room, load->load);
-    const link_tls_uses uses = link_tls_uses_of(load->load, ELF_USE_STATIC_TLS);
+    ldso_tls_place(&taken->room, load->load);
+    const ldso_tls_uses uses = ldso_tls_uses_of(load->load, ELF_USE_STATIC_TLS);
     VEC_EACH(use, &uses)
         if (!use->definer->resident)
             VEC_PUSH(again->world->memory, &taken->takers, use->definer);
 }
 
 /* False if static TLS had room for the load. Those that took the room are named too. */
-static bool blame_tls(rules_pass *pass, link_tls_room room, const link_scope *takers,
+static bool blame_tls(rules_pass *pass, ldso_tls_room room, const ldso_scope *takers,
                       process_plugin *plugin)
 {
-    rule_case one = {.plugin = plugin,
-                     .object = link_tls_place(&room, plugin->load),
-                     .modes = IN_ANY_MODE,
-                     .verdict = VERDICT_CERTAIN,
-                     .observed = true};
-    if (!one.object)
+    rule_case the_case = {.plugin = plugin,
+                          .object = ldso_tls_place(&room, plugin->load),
+                          .modes = IN_ANY_MODE,
+                          .verdict = VERDICT_CERTAIN,
+                          .observed = true};
+    if (!the_case.object)
         return false;
-    rules_record(pass, rules_named("static-tls"), "", one);
+    rules_add_case(pass, rules_named("static-tls"), "", the_case);
     VEC_EACH(taker, takers) {
-        one.object = *taker;
-        rules_record(pass, rules_named("static-tls"), "", one);
+        the_case.object = *taker;
+        rules_add_case(pass, rules_named("static-tls"), "", the_case);
     }
     return true;
 }
@@ -72,21 +72,21 @@ static bool blame_tls(rules_pass *pass, link_tls_room room, const link_scope *ta
 static void name_the_opener(const replay_load *failed)
 {
     VEC_EACH(fault, &failed->load->faults)
-        if (!fault->requester && fault->kind == LINK_MISSING_LIBRARY && failed->opener)
+        if (!fault->requester && fault->kind == LDSO_MISSING_LIBRARY && failed->opener)
             fault->requester = failed->opener->object;
 }
 
 void failure_explain(rules_pass *pass, const replay *again, const failure_tls *taken,
                      const replay_load *failed, process_plugin *plugin)
 {
-    link_load *load = failed->load;
+    ldso_load *load = failed->load;
     plugin->observed = true;
     name_the_opener(failed);
     rules_apply_to_files(pass, plugin);
     if (load->broken)
         return;
-    link_bindings unresolved =
-        again->has_blanks ? (link_bindings){0} : find_unresolved(load, false);
+    ldso_bindings unresolved =
+        again->has_blanks ? (ldso_bindings){0} : find_unresolved(load, false);
     if (!unresolved.count && blame_tls(pass, room_after(taken, again), &taken->takers, plugin))
         return;
     /* Then the program must have asked for RTLD_NOW. */

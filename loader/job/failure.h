@@ -3,17 +3,17 @@
 #ifndef JOB_FAILURE_H
 #define JOB_FAILURE_H
 
-#include "ldso/static_tls.h"
 #include "job/trace/replay.h"
+#include "ldso/static_tls.h"
 #include "rules/rule.h"
 
 /* Whether it needs a symbol that nothing defines, and that lazy binding would not put off. */
-bool failure_is_certain(link_load *load);
+bool failure_is_certain(ldso_load *load);
 
 /* The static TLS that a process's dlopens have taken so far. It starts zeroed. */
 typedef struct failure_tls {
-    link_tls_room room;
-    link_scope takers;
+    ldso_tls_room room;
+    ldso_scope takers;
 } failure_tls;
 
 /* Call it for each dlopen that succeeded, before the load is committed. */

@@ -1,8 +1,8 @@
 #include "job/job.h"
 
 #include "job/trace/rank.h"
-#include "rules/not_seen.h"
 #include "rules/engine/pass.h"
+#include "rules/not_seen.h"
 #include "rules/rank_mismatch.h"
 
 #include <string.h>
@@ -25,13 +25,13 @@ static const char *setting_of(arena *memory, const trace *seen)
     return text_string(&key);
 }
 
-static link_world *world_for(job *whole, const char *key, const trace *seen)
+static ldso_world *world_for(job *whole, const char *key, const trace *seen)
 {
-    link_world *world = map_get_string(&whole->world_by_key, key);
-    if (world || !(world = ARENA_NEW(whole->memory, link_world)))
+    ldso_world *world = map_get_string(&whole->world_by_key, key);
+    if (world || !(world = ARENA_NEW(whole->memory, ldso_world)))
         return world;
-    *world = (link_world){.memory = whole->memory,
-                          .machine = seen->machine,
+    *world = (ldso_world){.memory = whole->memory,
+                          .arch = seen->arch,
                           .pins = whole->pins,
                           .sysroot = whole->sysroot ? whole->sysroot : seen->root};
     map_put_string(whole->memory, &whole->world_by_key, key, world);
@@ -50,7 +50,7 @@ static void add_member(job *whole, job_group *group, const trace *seen)
 
 static job_group *add_group(job *whole, const trace *seen)
 {
-    link_world *world = world_for(whole, setting_of(whole->memory, seen), seen);
+    ldso_world *world = world_for(whole, setting_of(whole->memory, seen), seen);
     job_group *group = world ? ARENA_NEW(whole->memory, job_group) : NULL;
     if (!group)
         return NULL;
@@ -116,7 +116,7 @@ static void note_gap(intake *work, const char *program, unseen_reason reason, wa
         not_seen_record(work->pass, &(unseen_program){program, true, reason, gap});
 }
 
-static void take_in(intake *work, arena *scratch, const record_entry *entry, const trace *seen)
+static void take_in(intake *work, arena *scratch, const recording_entry *entry, const trace *seen)
 {
     job *whole = work->whole;
     arena *memory = whole->memory;
@@ -124,8 +124,8 @@ static void take_in(intake *work, arena *scratch, const record_entry *entry, con
     job_group *group = map_get(&work->stories, story.bytes, story.length);
     whole->process_count += map_add(memory, &work->pids, &seen->pid, sizeof seen->pid);
     if (!group) {
-        const trace *kept = record_trace(memory, work->recorded, entry);
-        const char *program = link_real_path(memory, kept ? kept->program : "");
+        const trace *kept = recording_trace(memory, work->recorded, entry);
+        const char *program = ldso_real_path(memory, kept ? kept->program : "");
         map_put_string(memory, &work->programs, program, work);
         note_gap(work, program, UNSEEN_IN_PART, seen->gap);
         note_gap(work, program, UNSEEN_FORK, seen->forks_gap);
@@ -145,20 +145,20 @@ static void compare_ranks(job *whole, rules_pass *pass)
         rank_mismatch_examine(pass, all, whole->groups.count);
 }
 
-void job_add_record(job *whole, record *recorded, unseen_search *search)
+void job_add_recording(job *whole, record *recorded, unseen_search *search)
 {
-    link_world *world = world_for(whole, "", &(trace){.machine = elf_machine_native()});
+    ldso_world *world = world_for(whole, "", &(trace){.arch = elf_arch_native()});
     intake work = {whole, recorded, world ? examine_begin_apart(world) : NULL, {0}, {0}, {0}, {0}};
     if (!work.pass)
         return;
-    const record_entries entries = record_list(whole->memory, recorded);
+    const recording_entries entries = recording_list(whole->memory, recorded);
     map last_of = {0};
     VEC_EACH(entry, &entries)
         map_put(whole->memory, &last_of, &entry->pid, sizeof entry->pid, entry);
     VEC_EACH(entry, &entries) {
         const bool is_last = map_get(&last_of, &entry->pid, sizeof entry->pid) == entry;
         arena scratch = {0};
-        const trace *seen = record_trace(&scratch, recorded, entry);
+        const trace *seen = recording_trace(&scratch, recorded, entry);
         if (seen)
             take_in(&work, &scratch, entry, seen);
         if (seen && is_last)

@@ -3,9 +3,9 @@
 #define JOB_JOB_H
 
 #include "job/examine.h"
-#include "model/ranks.h"
 #include "job/trace/recording.h"
 #include "job/trace/unseen.h"
+#include "model/ranks.h"
 
 typedef struct job_group {
     const trace *seen; /* of the first of them */
@@ -28,7 +28,7 @@ typedef enum job_outcome {
 typedef struct job {
     arena *memory;
     const char *sysroot;    /* may be NULL */
-    struct link_pins *pins; /* to judge it as if it had them; may be NULL */
+    struct ldso_pins *pins; /* to judge it as if it had them; may be NULL */
     why_answer why;
     job_outcome outcome;
     int status; /* as a shell gives it */
@@ -37,7 +37,7 @@ typedef struct job {
     size_t process_count;
     rank_set ranks;
     VEC(examine_finding) findings; /* about the job as a whole */
-    VEC(link_world *) worlds;
+    VEC(ldso_world *) worlds;
     map world_by_key;
 } job;
 
@@ -45,7 +45,7 @@ typedef struct job {
 void job_add_trace(job *whole, const trace *seen);
 
 /* Every process that has been recorded so far, and the programs that could not be. */
-void job_add_record(job *whole, record *recorded, unseen_search *search);
+void job_add_recording(job *whole, record *recorded, unseen_search *search);
 
 /* MCALOAD_OK unless memory or descriptors ran out, or a file changed as it was read. */
 mcaload_status job_status(const job *whole, mcaload_error *error);

@@ -56,7 +56,7 @@ static bool was_last_load(const weighed *one)
 static bool was_probe(const weighed *one)
 {
     return !one->found.load->step->objects.count &&
-           text_equal(one->found.finding->broken->name, "missing-library");
+           text_equal(one->found.finding->rule->name, "missing-library");
 }
 
 static void weigh_failed_load(const job *whole, weighed *one, bool other_cause)
@@ -97,7 +97,7 @@ static bool has_crashed(const job *whole)
 
 static bool is_name_taken(const rule_finding *finding)
 {
-    return text_equal(finding->broken->name, "soname-conflict");
+    return text_equal(finding->rule->name, "soname-conflict");
 }
 
 /* Another build of a library usually serves as well, so it is blamed only for want of a cause. */
@@ -112,7 +112,7 @@ static void weigh_name_taken(const job *whole, const weighed *one, bool other_ca
 static bool names_a_binding(const rule_finding *finding)
 {
     VEC_EACH(one, &finding->cases)
-        if (finding->broken->about_symbols && one->subject && one->landed.symbol)
+        if (finding->rule->about_symbols && one->subject && one->landed.symbol)
             return true;
     return false;
 }
@@ -122,7 +122,7 @@ static bool weigh_bindings(weighed *one)
 {
     rule_finding *finding = one->found.finding;
     for (size_t i = 0; i < COUNT_OF(hypothetical); i++)
-        if (text_equal(hypothetical[i], finding->broken->name))
+        if (text_equal(hypothetical[i], finding->rule->name))
             return false;
     if (one->found.basis == BASIS_UNCALLED)
         cap(finding, MCALOAD_SEVERITY_WARNING);
@@ -130,7 +130,7 @@ static bool weigh_bindings(weighed *one)
     one->suspicion |=
         (happened ? HAPPENED : 0) | (happened && bound ? MISBOUND : 0) |
         (involves(finding, weigh_crash_site(one->group)) ? AT_THE_CRASH : 0) |
-        (bound && text_equal(finding->broken->name, "duplicate-runtime") ? TWO_RUNTIMES : 0);
+        (bound && text_equal(finding->rule->name, "duplicate-runtime") ? TWO_RUNTIMES : 0);
     return true;
 }
 

@@ -80,7 +80,7 @@ static const char *level_name(elf_span file, elf_span table, uint32_t index)
     return NULL;
 }
 
-bool link_cache_has_levels(elf_span cache)
+bool ldso_cache_has_levels(elf_span cache)
 {
     const elf_span table = new_table(cache);
     return level_name(cache, table, 0) != NULL;
@@ -136,7 +136,7 @@ static uint32_t first_not_above(elf_span table, const char *name)
     return low;
 }
 
-const char *link_cache_find(elf_span cache, const char *name, int32_t flags,
+const char *ldso_cache_find(elf_span cache, const char *name, int32_t flags,
                             const string_vec *levels)
 {
     const elf_span table = new_table(cache);

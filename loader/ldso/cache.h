@@ -6,10 +6,10 @@
 
 /* The path that the cache gives for a library, or NULL; it points into the cache. `levels` are the
  * glibc-hwcaps folders that the processor supports, best first. */
-const char *link_cache_find(elf_span cache, const char *name, int32_t flags,
+const char *ldso_cache_find(elf_span cache, const char *name, int32_t flags,
                             const string_vec *levels);
 
 /* Whether any entry is for a glibc-hwcaps folder; if not, `levels` may be left empty. */
-bool link_cache_has_levels(elf_span cache);
+bool ldso_cache_has_levels(elf_span cache);
 
 #endif

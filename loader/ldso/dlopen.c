@@ -7,21 +7,21 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static void add_fault(link_load *load, link_fault fault)
+static void add_fault(ldso_load *load, ldso_fault fault)
 {
-    load->broken |= fault.kind != LINK_RIVAL;
+    load->broken |= fault.kind != LDSO_RIVAL;
     VEC_PUSH(load->space->world->memory, &load->faults, fault);
 }
 
-static link_object *loaded_as(const link_load *load, const char *name)
+static ldso_object *loaded_as(const ldso_load *load, const char *name)
 {
-    link_object *resident = map_get_string(&load->space->by_name, name);
+    ldso_object *resident = map_get_string(&load->space->by_name, name);
     return resident ? resident : map_get_string(&load->by_name, name);
 }
 
 /* An object read from memory has no inode on record; its path is asked only if the headers match.
  */
-static bool is_live_copy(const link_object *object, const link_file *file)
+static bool is_live_copy(const ldso_object *object, const ldso_file *file)
 {
     const elf_image *live = &object->file->elf.image, *stored = &file->elf.image;
     struct stat facts;
@@ -32,10 +32,10 @@ static bool is_live_copy(const link_object *object, const link_file *file)
            facts.st_ino == file->source.inode;
 }
 
-static link_object *loaded_from(const link_load *load, const link_file *file)
+static ldso_object *loaded_from(const ldso_load *load, const ldso_file *file)
 {
-    const link_space *space = load->space;
-    link_object *object = map_get(&space->by_file, &file, sizeof file);
+    const ldso_space *space = load->space;
+    ldso_object *object = map_get(&space->by_file, &file, sizeof file);
     if (!object)
         object = map_get(&load->by_file, &file, sizeof file);
     const bool live = space->objects.count && space->objects.items[0]->file->elf.image.loaded;
@@ -45,19 +45,19 @@ static link_object *loaded_from(const link_load *load, const link_file *file)
     return object;
 }
 
-static void add_name(link_load *load, const char *name, link_object *object)
+static void add_name(ldso_load *load, const char *name, ldso_object *object)
 {
     if (name && !loaded_as(load, name))
         map_put_string(load->space->world->memory, &load->by_name, name, object);
 }
 
-static link_object *add_object(link_load *load, const link_object *loader, link_found found)
+static ldso_object *add_object(ldso_load *load, const ldso_object *loader, ldso_found found)
 {
     arena *memory = load->space->world->memory;
-    link_object *object = ARENA_NEW(memory, link_object);
+    ldso_object *object = ARENA_NEW(memory, ldso_object);
     if (!object || !VEC_PUSH(memory, &load->added, object))
         return NULL;
-    *object = (link_object){.file = found.file,
+    *object = (ldso_object){.file = found.file,
                             .path = found.path,
                             .loader = loader,
                             .route = found.route,
@@ -67,39 +67,38 @@ static link_object *add_object(link_load *load, const link_object *loader, link_
     return object;
 }
 
-static elf_problem why_unloadable(const link_load *load, const link_object *loader,
-                                  const link_file *file)
+static elf_defect why_unloadable(const ldso_load *load, const ldso_object *loader,
+                                 const ldso_file *file)
 {
     arena *memory = load->space->world->memory;
-    elf_problem problem = link_refusal_to_map(load->space->world, file,
-                                              load->root && load->root == load->space->program);
-    if (problem.fault)
-        return problem;
-    if (loader && loader->depth >= LINK_MOST_DEPTH)
-        elf_refuse_limit(memory, &problem, LINK_MOST_DEPTH, "levels of dependencies");
-    else if (load->added.count >= LINK_MOST_LIBRARIES)
-        elf_refuse_limit(memory, &problem, LINK_MOST_LIBRARIES, "libraries for one plugin");
-    return problem;
+    elf_defect defect = ldso_refusal_to_map(load->space->world, file,
+                                            load->root && load->root == load->space->program);
+    if (defect.kind)
+        return defect;
+    if (loader && loader->depth >= LDSO_MOST_DEPTH)
+        elf_refuse_limit(memory, &defect, LDSO_MOST_DEPTH, "levels of dependencies");
+    else if (load->added.count >= LDSO_MOST_LIBRARIES)
+        elf_refuse_limit(memory, &defect, LDSO_MOST_LIBRARIES, "libraries for one plugin");
+    return defect;
 }
 
-static link_object *take(link_load *load, const link_object *loader, const elf_dependency *wanted,
-                         link_found found)
+static ldso_object *take(ldso_load *load, const ldso_object *loader, const elf_dependency *wanted,
+                         ldso_found found)
 {
-    link_refuse_unsuited(load->space->world, found.file);
-    link_object *object = found.file->problem.fault ? NULL : loaded_from(load, found.file);
+    ldso_refuse_unsuited(load->space->world, found.file);
+    ldso_object *object = found.file->defect.kind ? NULL : loaded_from(load, found.file);
     /* The kernel mapped the program, so ld.so does not know its inode, and tries to load it. */
     if (loader && object == load->space->program && found.file->elf.program &&
         !load->space->witness)
         object = NULL;
-    const elf_problem problem =
-        object ? (elf_problem){0} : why_unloadable(load, loader, found.file);
-    if (problem.fault) {
-        if (!wanted->optional || problem.cut_short)
-            add_fault(load, (link_fault){.kind = LINK_BAD_FILE,
+    const elf_defect defect = object ? (elf_defect){0} : why_unloadable(load, loader, found.file);
+    if (defect.kind) {
+        if (!wanted->optional || defect.cut_short)
+            add_fault(load, (ldso_fault){.kind = LDSO_BAD_FILE,
                                          .requester = loader,
                                          .name = wanted->name,
                                          .path = found.path,
-                                         .problem = problem});
+                                         .defect = defect});
         return NULL;
     }
     if (!object)
@@ -110,13 +109,13 @@ static link_object *take(link_load *load, const link_object *loader, const elf_d
     return object;
 }
 
-static void look_for_rival(link_load *load, const link_object *requester, const char *name,
-                           const link_object *provider)
+static void look_for_rival(ldso_load *load, const ldso_object *requester, const char *name,
+                           const ldso_object *provider)
 {
-    const link_found own = link_search_own(load->space, requester, name);
-    if (own.file && !own.file->problem.fault && loaded_from(load, own.file) != provider &&
-        !link_files_alike(own.file, provider->file))
-        add_fault(load, (link_fault){.kind = LINK_RIVAL,
+    const ldso_found own = ldso_search_own(load->space, requester, name);
+    if (own.file && !own.file->defect.kind && loaded_from(load, own.file) != provider &&
+        !ldso_files_alike(own.file, provider->file))
+        add_fault(load, (ldso_fault){.kind = LDSO_RIVAL,
                                      .requester = requester,
                                      .name = name,
                                      .path = own.path,
@@ -124,38 +123,38 @@ static void look_for_rival(link_load *load, const link_object *requester, const 
                                      .rival = own.file});
 }
 
-static link_object *find_needed(link_load *load, const link_object *requester,
+static ldso_object *find_needed(ldso_load *load, const ldso_object *requester,
                                 const elf_dependency *wanted)
 {
-    link_object *object = strchr(wanted->name, '$') ? NULL : loaded_as(load, wanted->name);
+    ldso_object *object = strchr(wanted->name, '$') ? NULL : loaded_as(load, wanted->name);
     if (object) {
         if (requester)
             look_for_rival(load, requester, wanted->name, object);
         return object;
     }
-    link_witness *witness = load->space->witness;
-    const link_found found =
+    ldso_search_replay *witness = load->space->witness;
+    const ldso_found found =
         witness
             ? witness->search(witness, requester, wanted->name)
-            : link_search(load->space, requester ? requester : load->space->program, wanted->name);
+            : ldso_search(load->space, requester ? requester : load->space->program, wanted->name);
     if (found.file)
         return take(load, requester, wanted, found);
     if (!wanted->optional)
-        add_fault(load, (link_fault){.kind = LINK_MISSING_LIBRARY,
+        add_fault(load, (ldso_fault){.kind = LDSO_MISSING_LIBRARY,
                                      .requester = requester,
                                      .name = wanted->name});
     return NULL;
 }
 
-static void add_edge(link_load *load, link_object *object, const elf_dependency *wanted)
+static void add_edge(ldso_load *load, ldso_object *object, const elf_dependency *wanted)
 {
-    const link_edge edge = {wanted, find_needed(load, object, wanted)};
+    const ldso_edge edge = {wanted, find_needed(load, object, wanted)};
     VEC_PUSH(load->space->world->memory, &object->needs, edge);
 }
 
 /* A library that defines no version satisfies any. But if it has no version table at all, ld.so
  * before 2.41 stops the process with a failed assertion when a versioned reference lands in it. */
-static bool may_lack(link_world *world, const link_object *provider, const link_object *requester,
+static bool may_lack(ldso_world *world, const ldso_object *provider, const ldso_object *requester,
                      const elf_version *version)
 {
     enum {
@@ -168,50 +167,49 @@ static bool may_lack(link_world *world, const link_object *provider, const link_
     for (size_t i = 0; !elf->symbol_versions && i < references->count; i++)
         if (references->items[i].query.version == version &&
             elf_lookup(elf, &references->items[i].query))
-            return link_system_glibc(world) >= FIRST_WITHOUT_ASSERTION;
+            return ldso_system_glibc(world) >= FIRST_WITHOUT_ASSERTION;
     return true;
 }
 
-static void refuse_object(link_load *load, const link_object *object, elf_problem problem)
+static void refuse_object(ldso_load *load, const ldso_object *object, elf_defect defect)
 {
-    add_fault(load, (link_fault){.kind = LINK_BAD_FILE,
+    add_fault(load, (ldso_fault){.kind = LDSO_BAD_FILE,
                                  .requester = object->loader,
                                  .name = path_name(object->path),
                                  .path = object->path,
-                                 .problem = problem});
+                                 .defect = defect});
 }
 
 /* ld.so compares the hashes that the files state, so a name that was edited in one never matches.
  */
-static void check_version_hash(link_load *load, const link_object *requester,
-                               const elf_version *needed, const link_object *provider,
+static void check_version_hash(ldso_load *load, const ldso_object *requester,
+                               const elf_version *needed, const ldso_object *provider,
                                const elf_version *offered)
 {
     if (needed->hash == offered->hash || needed->weak)
         return;
-    elf_problem problem;
+    elf_defect defect;
     elf_refuse(
-        &problem, ELF_CORRUPT,
+        &defect, ELF_CORRUPT,
         text_format(load->space->world->memory,
                     "has a version that was renamed %s without its hash, which ld.so refuses",
                     needed->name),
         "use the file as it was built, or rebuild it against the libraries that are installed");
-    refuse_object(load, needed->hash == elf_sysv_hash(needed->name) ? provider : requester,
-                  problem);
+    refuse_object(load, needed->hash == elf_sysv_hash(needed->name) ? provider : requester, defect);
 }
 
-static void check_versions(link_load *load, const link_object *object)
+static void check_versions(ldso_load *load, const ldso_object *object)
 {
     const elf_object *elf = &object->file->elf;
     for (size_t i = 0; i < elf->version_count; i++) {
         const elf_version *version = &elf->versions[i];
-        const link_object *provider = version->library ? loaded_as(load, version->library) : NULL;
+        const ldso_object *provider = version->library ? loaded_as(load, version->library) : NULL;
         const elf_version *offered =
             provider ? elf_find_version(&provider->file->elf, version->name) : NULL;
         if (offered)
             check_version_hash(load, object, version, provider, offered);
         else if (provider && !may_lack(load->space->world, provider, object, version))
-            add_fault(load, (link_fault){.kind = LINK_MISSING_VERSION,
+            add_fault(load, (ldso_fault){.kind = LDSO_MISSING_VERSION,
                                          .requester = object,
                                          .name = version->library,
                                          .version = version->name,
@@ -219,7 +217,7 @@ static void check_versions(link_load *load, const link_object *object)
     }
 }
 
-static bool has_edge_named(const link_object *object, const char *name)
+static bool has_edge_named(const ldso_object *object, const char *name)
 {
     VEC_EACH(edge, &object->needs)
         if (text_equal(edge->dependency->name, name))
@@ -228,17 +226,17 @@ static bool has_edge_named(const link_object *object, const char *name)
 }
 
 /* Taking a DT_NEEDED entry out of a file leaves the versions that it asked of that library. */
-static elf_problem find_stray_versions(const link_load *load, const link_object *object)
+static elf_defect find_stray_versions(const ldso_load *load, const ldso_object *object)
 {
     arena *memory = load->space->world->memory;
     const elf_object *elf = &object->file->elf;
-    elf_problem problem = {0};
-    for (size_t i = 0; i < elf->version_count && !problem.fault; i++) {
+    elf_defect defect = {0};
+    for (size_t i = 0; i < elf->version_count && !defect.kind; i++) {
         const char *library = elf->versions[i].library;
         if (!library || (i && library == elf->versions[i - 1].library))
             continue;
-        if (link_search_has_token(library))
-            elf_refuse(&problem, ELF_CORRUPT,
+        if (ldso_search_has_token(library))
+            elf_refuse(&defect, ELF_CORRUPT,
                        text_format(memory,
                                    "asks for versions of %s, a name that ld.so does not "
                                    "expand there, and so kills the process",
@@ -246,50 +244,50 @@ static elf_problem find_stray_versions(const link_load *load, const link_object 
                        "give that library a plain soname, and link with a RUNPATH to it");
         else if (!loaded_as(load, library) && !has_edge_named(object, library))
             elf_refuse(
-                &problem, ELF_CORRUPT,
+                &defect, ELF_CORRUPT,
                 text_format(
                     memory,
                     "asks for versions of %s without linking it, at which ld.so kills the process",
                     library),
                 text_format(memory, "link it with %s", library));
     }
-    return problem;
+    return defect;
 }
 
-static void check_relocatable(link_load *load, const link_object *object, const link_object *libc)
+static void check_relocatable(ldso_load *load, const ldso_object *object, const ldso_object *libc)
 {
-    elf_problem problem = link_refusal_to_relocate(object->file, libc ? libc->file : NULL);
-    if (!problem.fault && !load->broken)
-        problem = find_stray_versions(load, object);
-    if (problem.fault)
-        refuse_object(load, object, problem);
+    elf_defect defect = ldso_refusal_to_relocate(object->file, libc ? libc->file : NULL);
+    if (!defect.kind && !load->broken)
+        defect = find_stray_versions(load, object);
+    if (defect.kind)
+        refuse_object(load, object, defect);
 }
 
-static void build_scope(link_load *load)
+static void build_scope(ldso_load *load)
 {
-    const link_space *space = load->space;
-    const link_scope *closure = link_closure(space->world, load->root);
+    const ldso_space *space = load->space;
+    const ldso_scope *closure = ldso_closure(space->world, load->root);
     if (!space->beside.count) {
         load->scope = *closure;
         return;
     }
     VEC_EACH(object, closure) {
-        if (*object == load->root || !link_scope_has(&space->beside, *object))
+        if (*object == load->root || !ldso_scope_has(&space->beside, *object))
             VEC_PUSH(space->world->memory, &load->scope, *object);
         for (size_t i = 0; *object == load->root && i < space->beside.count; i++)
             VEC_PUSH(space->world->memory, &load->scope, space->beside.items[i]);
     }
 }
 
-static link_load *complete(link_load *load)
+static ldso_load *complete(ldso_load *load)
 {
     const arena *memory = load->space->world->memory;
     for (size_t i = 0; i < load->added.count && !memory->failed; i++) {
-        link_object *object = load->added.items[i];
+        ldso_object *object = load->added.items[i];
         VEC_EACH(wanted, &object->file->elf.dependencies)
             add_edge(load, object, wanted);
     }
-    const link_object *libc = loaded_as(load, "libc.so.6");
+    const ldso_object *libc = loaded_as(load, "libc.so.6");
     VEC_EACH(object, &load->added) {
         check_versions(load, *object);
         check_relocatable(load, *object, libc);
@@ -299,9 +297,9 @@ static link_load *complete(link_load *load)
     return memory->failed ? NULL : load;
 }
 
-link_load *link_open(link_space *space, const char *name)
+ldso_load *ldso_dlopen(ldso_space *space, const char *name)
 {
-    link_load *load = ARENA_NEW(space->world->memory, link_load);
+    ldso_load *load = ARENA_NEW(space->world->memory, ldso_load);
     if (!load)
         return NULL;
     load->space = space;
@@ -311,22 +309,22 @@ link_load *link_open(link_space *space, const char *name)
     else if (!(load->root = loaded_as(load, name)))
         load->root =
             take(load, NULL, &wanted,
-                 (link_found){.file = link_file_open(space->world, name), .path = wanted.name});
+                 (ldso_found){.file = ldso_file_open(space->world, name), .path = wanted.name});
     return complete(load);
 }
 
-link_load *link_open_program(link_space *space, link_file *program, const string_vec *preloads)
+ldso_load *ldso_start_program(ldso_space *space, ldso_file *program, const string_vec *preloads)
 {
     arena *memory = space->world->memory;
-    link_load *load = ARENA_NEW(memory, link_load);
-    const string_vec listed = link_system_preloads(space->world);
+    ldso_load *load = ARENA_NEW(memory, ldso_load);
+    const string_vec listed = ldso_system_preloads(space->world);
     const size_t count = preloads->count + listed.count;
     elf_dependency *wanted = ARENA_ARRAY(memory, elf_dependency, count);
     if (!load || !wanted)
         return NULL;
     load->space = space;
     space->program = load->root =
-        add_object(load, NULL, (link_found){.file = program, .path = program->path});
+        add_object(load, NULL, (ldso_found){.file = program, .path = program->path});
     for (size_t i = 0; load->root && i < count; i++) {
         /* ld.so goes on without a preload that it cannot load, but the caller's own must be there.
          */

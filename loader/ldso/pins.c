@@ -1,20 +1,20 @@
 #include "ldso/pins.h"
 
-#include "elf/notes.h"
-#include "elf/stored.h"
 #include "audit/pin/build.h"
 #include "audit/pin/variables.h"
+#include "elf/notes.h"
+#include "elf/stored.h"
 
 #include <string.h>
 
-mcaload_status link_pins_parse(arena *memory, const char *path, const char *content, size_t size,
-                               link_pins **pins, mcaload_error *error)
+mcaload_status ldso_pins_parse(arena *memory, const char *path, const char *content, size_t size,
+                               ldso_pins **pins, mcaload_error *error)
 {
     if (size > PIN_MOST_BYTES)
         return FAIL(error, MCALOAD_ERR_SETTING,
                     "%s is past the limit of %d MiB for pins; is it the right file?", path,
                     PIN_MOST_BYTES >> 20);
-    link_pins *parsed = ARENA_NEW(memory, link_pins);
+    ldso_pins *parsed = ARENA_NEW(memory, ldso_pins);
     char *copy = ARENA_ARRAY(memory, char, size + 1);
     void *room = arena_alloc(memory, pin_set_room(content, size), 1);
     if (!parsed || !copy || !room)
@@ -29,7 +29,7 @@ mcaload_status link_pins_parse(arena *memory, const char *path, const char *cont
     return MCALOAD_OK;
 }
 
-mcaload_status link_pins_read(arena *memory, const char *path, link_pins **pins,
+mcaload_status ldso_pins_read(arena *memory, const char *path, ldso_pins **pins,
                               mcaload_error *error)
 {
     elf_source source;
@@ -46,40 +46,40 @@ mcaload_status link_pins_read(arena *memory, const char *path, link_pins **pins,
                    ? FAIL_MEMORY(error)
                    : FAIL(error, MCALOAD_ERR_SYSTEM,
                           "the pins file %s could not be read to its end; try again", path);
-    return link_pins_parse(memory, path, content, source.size, pins, error);
+    return ldso_pins_parse(memory, path, content, source.size, pins, error);
 }
 
-link_pins *link_pins_in_force(arena *memory, const char *auditors, const char *path,
+ldso_pins *ldso_pins_in_force(arena *memory, const char *auditors, const char *path,
                               mcaload_error *error)
 {
     if (!auditors || !path || !*path)
         return NULL;
-    link_pins *pins = NULL;
+    ldso_pins *pins = NULL;
     const string_vec libraries = text_split(memory, auditors, ":");
     VEC_EACH(library, &libraries)
         if (!pins && text_equal(path_name(*library), PIN_LIBRARY))
-            (void)link_pins_read(memory, path, &pins, error);
+            (void)ldso_pins_read(memory, path, &pins, error);
     return pins;
 }
 
 /* A program may have many links. */
-static const char *path_as_loaded(arena *memory, const link_file *file, const char *path)
+static const char *path_as_loaded(arena *memory, const ldso_file *file, const char *path)
 {
-    return file->elf.program ? link_real_path(memory, path) : path;
+    return file->elf.program ? ldso_real_path(memory, path) : path;
 }
 
-const char *link_pins_name(arena *memory, const link_object *object)
+const char *ldso_pins_name(arena *memory, const ldso_object *object)
 {
     const char *soname = object->file->elf.soname;
     return soname && *soname ? soname
                              : path_name(path_as_loaded(memory, object->file, object->path));
 }
 
-static bool digest_file(arena *scratch, const link_file *file, pin_identity *identity)
+static bool digest_file(arena *scratch, const ldso_file *file, pin_identity *identity)
 {
     elf_source source;
-    elf_problem problem;
-    if (!elf_source_open(scratch, file->path, &source, &problem))
+    elf_defect defect;
+    if (!elf_source_open(scratch, file->path, &source, &defect))
         return false;
     const unsigned char *bytes = elf_source_read(scratch, &source, 0, source.size);
     elf_source_close(&source);
@@ -90,9 +90,9 @@ static bool digest_file(arena *scratch, const link_file *file, pin_identity *ide
     return true;
 }
 
-const char *link_pins_identity(arena *memory, const link_file *file)
+const char *ldso_pins_identity(arena *memory, const ldso_file *file)
 {
-    if (file->problem.fault || !file->elf.image.segment_count)
+    if (file->defect.kind || !file->elf.image.segment_count)
         return NULL;
     const elf_span build_id = elf_build_id(&file->elf.image);
     pin_identity identity;
@@ -105,16 +105,16 @@ const char *link_pins_identity(arena *memory, const link_file *file)
     return known ? text_copy(memory, identity.text) : NULL;
 }
 
-bool link_pins_is_stale(const link_world *world, const pin_file *file)
+bool ldso_pins_is_stale(const ldso_world *world, const pin_file *file)
 {
     bool named = false;
     VEC_EACH(slot, &world->files) {
-        const link_file *candidate = *slot;
-        if (candidate->problem.fault ||
+        const ldso_file *candidate = *slot;
+        if (candidate->defect.kind ||
             !pin_file_is_named(file, path_as_loaded(world->memory, candidate, candidate->path),
                                candidate->elf.soname))
             continue;
-        if (text_equal(link_pins_identity(world->memory, candidate), file->identity))
+        if (text_equal(ldso_pins_identity(world->memory, candidate), file->identity))
             return false;
         named = true;
     }
@@ -122,9 +122,9 @@ bool link_pins_is_stale(const link_world *world, const pin_file *file)
 }
 
 /* NULL if the pins do not list it. */
-static const pin_file *build_of(link_pins *pins, arena *memory, const link_object *object)
+static const pin_file *build_of(ldso_pins *pins, arena *memory, const ldso_object *object)
 {
-    const link_file *file = object->file;
+    const ldso_file *file = object->file;
     const pin_file **known = map_get(&pins->builds, &file, sizeof file);
     if (known || !(known = ARENA_NEW(memory, const pin_file *)))
         return known ? *known : NULL;
@@ -133,7 +133,7 @@ static const pin_file *build_of(link_pins *pins, arena *memory, const link_objec
     if (elf_build_id(&file->elf.image).size || (pins->set.has_digests && !file->elf.soname) ||
         pin_set_names(&pins->set, path, file->elf.soname))
         *known =
-            pin_set_match(&pins->set, path, file->elf.soname, link_pins_identity(memory, file));
+            pin_set_match(&pins->set, path, file->elf.soname, ldso_pins_identity(memory, file));
     map_put(memory, &pins->builds, &file, sizeof file, known);
     return *known;
 }
@@ -156,7 +156,7 @@ static const Elf64_Sym *definition_in(const elf_object *elf, const pin_entry *pi
 }
 
 /* The definition that the pin leads to, if `member` is that build; else NULL. */
-static const Elf64_Sym *pinned_in(link_pins *pins, arena *memory, const link_object *member,
+static const Elf64_Sym *pinned_in(ldso_pins *pins, arena *memory, const ldso_object *member,
                                   const pin_entry *pin)
 {
     const Elf64_Sym *definition = definition_in(&member->file->elf, pin);
@@ -164,23 +164,23 @@ static const Elf64_Sym *pinned_in(link_pins *pins, arena *memory, const link_obj
     return build && text_equal(build->identity, pin->definer->identity) ? definition : NULL;
 }
 
-static link_definition find_own(link_pins *pins, link_world *world, link_object *referrer,
+static ldso_definition find_own(ldso_pins *pins, ldso_world *world, ldso_object *referrer,
                                 const pin_entry *pin)
 {
-    link_object *member;
-    for (size_t i = 0; (member = link_closure_member(world, referrer, i)); i++) {
+    ldso_object *member;
+    for (size_t i = 0; (member = ldso_closure_member(world, referrer, i)); i++) {
         const Elf64_Sym *definition = pinned_in(pins, world->memory, member, pin);
         if (definition)
-            return (link_definition){member, definition};
+            return (ldso_definition){member, definition};
     }
-    return (link_definition){0};
+    return (ldso_definition){0};
 }
 
-static bool comes_first(link_world *world, link_object *referrer, const elf_query *query,
-                        link_definition pinned)
+static bool comes_first(ldso_world *world, ldso_object *referrer, const elf_query *query,
+                        ldso_definition pinned)
 {
-    link_object *member;
-    for (size_t i = 0; (member = link_closure_member(world, referrer, i)) != pinned.object; i++) {
+    ldso_object *member;
+    for (size_t i = 0; (member = ldso_closure_member(world, referrer, i)) != pinned.object; i++) {
         const Elf64_Sym *earlier = elf_lookup(&member->file->elf, query);
         if (earlier && !pin_is_copy(query->name, earlier, pinned.symbol))
             return false;
@@ -188,18 +188,18 @@ static bool comes_first(link_world *world, link_object *referrer, const elf_quer
     return elf_lookup(&member->file->elf, query) == pinned.symbol;
 }
 
-static bool links_build(link_pins *pins, link_world *world, link_object *referrer,
+static bool links_build(ldso_pins *pins, ldso_world *world, ldso_object *referrer,
                         const pin_file *build)
 {
-    link_object *member;
-    for (size_t i = 0; (member = link_closure_member(world, referrer, i)); i++)
+    ldso_object *member;
+    for (size_t i = 0; (member = ldso_closure_member(world, referrer, i)); i++)
         if (build_of(pins, world->memory, member) == build)
             return true;
     return false;
 }
 
 /* Only a pin of one of its dependencies is sure to be in force when a file is loaded. */
-static link_definition find_shared(link_pins *pins, link_world *world, link_object *referrer,
+static ldso_definition find_shared(ldso_pins *pins, ldso_world *world, ldso_object *referrer,
                                    const Elf64_Sym *symbol)
 {
     const elf_object *elf = &referrer->file->elf;
@@ -209,47 +209,47 @@ static link_definition find_shared(link_pins *pins, link_world *world, link_obje
                              .hash = elf_name_hash(name),
                              .real_only = true};
     for (const pin_entry *pin = NULL; (pin = pin_set_next(&pins->set, name, pin));) {
-        const link_definition pinned = find_own(pins, world, referrer, pin);
+        const ldso_definition pinned = find_own(pins, world, referrer, pin);
         if (pinned.object && pin_is_shared(name, symbol, pinned.symbol) &&
             comes_first(world, referrer, &query, pinned) &&
             links_build(pins, world, referrer, pin->referrer))
             return pinned;
     }
-    return (link_definition){0};
+    return (ldso_definition){0};
 }
 
-static link_definition find_in_set(link_pins *pins, link_world *world, link_object *referrer,
+static ldso_definition find_in_set(ldso_pins *pins, ldso_world *world, ldso_object *referrer,
                                    const Elf64_Sym *symbol)
 {
     const elf_object *elf = &referrer->file->elf;
     const char *name = elf_symbol_name(elf, symbol);
     if (!pin_set_next(&pins->set, name, NULL))
-        return (link_definition){0};
+        return (ldso_definition){0};
     const pin_entry *pin = pin_set_find(&pins->set, build_of(pins, world->memory, referrer), name,
                                         version_of(elf, symbol));
-    link_definition found = pin ? find_own(pins, world, referrer, pin) : (link_definition){0};
+    ldso_definition found = pin ? find_own(pins, world, referrer, pin) : (ldso_definition){0};
     if (!found.object)
         found = find_shared(pins, world, referrer, symbol);
     const bool is_others_tls =
         found.object && found.symbol != symbol && ELF64_ST_TYPE(found.symbol->st_info) == STT_TLS;
-    return is_others_tls ? (link_definition){0} : found;
+    return is_others_tls ? (ldso_definition){0} : found;
 }
 
-void link_pins_add_edit(arena *memory, link_pins *pins, const Elf64_Sym *symbol,
-                        link_pins_edit edit)
+void ldso_pins_add_edit(arena *memory, ldso_pins *pins, const Elf64_Sym *symbol,
+                        ldso_pins_edit edit)
 {
-    link_pins_edit *kept = ARENA_NEW(memory, link_pins_edit);
+    ldso_pins_edit *kept = ARENA_NEW(memory, ldso_pins_edit);
     if (kept && map_put(memory, &pins->edits, &symbol, sizeof symbol, kept))
         *kept = edit;
 }
 
-link_definition link_pins_find(link_pins *pins, link_world *world, link_object *referrer,
+ldso_definition ldso_pins_find(ldso_pins *pins, ldso_world *world, ldso_object *referrer,
                                const Elf64_Sym *symbol)
 {
-    const link_pins_edit *edit = pins ? map_get(&pins->edits, &symbol, sizeof symbol) : NULL;
+    const ldso_pins_edit *edit = pins ? map_get(&pins->edits, &symbol, sizeof symbol) : NULL;
     if (!edit)
         return pins && !pins->edits_only ? find_in_set(pins, world, referrer, symbol)
-                                         : (link_definition){0};
-    link_object *definer = link_scope_member(link_closure(world, referrer), edit->definer);
-    return (link_definition){definer, definer ? edit->definition : NULL};
+                                         : (ldso_definition){0};
+    ldso_object *definer = ldso_scope_member(ldso_closure(world, referrer), edit->definer);
+    return (ldso_definition){definer, definer ? edit->definition : NULL};
 }

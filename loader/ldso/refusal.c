@@ -34,16 +34,16 @@ static bool kernel_is_older_than(const uint32_t release[3])
     return release_number(running) < release_number(release);
 }
 
-void link_refuse_unsuited(link_world *world, link_file *file)
+void ldso_refuse_unsuited(ldso_world *world, ldso_file *file)
 {
-    if (file->problem.fault || file->suited || !world->loader)
+    if (file->defect.kind || file->suited || !world->loader)
         return;
     const elf_abi_tag tag = elf_abi_tag_of(&file->elf.image);
     file->suited = (tag.system == ELF_NOTE_OS_LINUX && !kernel_is_older_than(tag.release)) ||
-                   link_system_glibc(world) > LAST_WITH_ABI_TAGS;
+                   ldso_system_glibc(world) > LAST_WITH_ABI_TAGS;
     if (file->suited)
         return;
-    elf_refuse(&file->problem, ELF_FOREIGN,
+    elf_refuse(&file->defect, ELF_FOREIGN,
                tag.system == ELF_NOTE_OS_LINUX
                    ? text_format(world->memory, "is marked for Linux %u.%u.%u or later",
                                  tag.release[0], tag.release[1], tag.release[2])
@@ -76,7 +76,7 @@ static bool fits_pages(const elf_image *image, uint64_t page_size)
 
 /* A network file system may be slow to answer, so it is asked once for a directory. The device
  * alone would not do, since a bind mount has flags of its own. */
-static bool is_on_noexec_mount(link_world *world, const link_file *file)
+static bool is_on_noexec_mount(ldso_world *world, const ldso_file *file)
 {
     const size_t length = (size_t)(path_name(file->path) - file->path);
     dev_t *sound = map_get(&world->runnable, file->path, length);
@@ -92,50 +92,50 @@ static bool is_on_noexec_mount(link_world *world, const link_file *file)
     return false;
 }
 
-static elf_problem refusal_by_machine(link_world *world, const link_file *file)
+static elf_defect refusal_by_machine(ldso_world *world, const ldso_file *file)
 {
     const elf_image *image = &file->elf.image;
-    elf_problem problem = {0};
-    if (world->machine != elf_machine_native())
-        return problem;
+    elf_defect defect = {0};
+    if (world->arch != elf_arch_native())
+        return defect;
     const unsigned long page_size = getauxval(AT_PAGESZ);
     const unsigned level = elf_x86_level(image);
     if (page_size && !fits_pages(image, page_size))
-        elf_refuse(&problem, ELF_FOREIGN,
+        elf_refuse(&defect, ELF_FOREIGN,
                    text_format(world->memory,
                                "is laid out for pages smaller than this machine's %lu KiB",
                                page_size / 1024),
                    text_format(world->memory, "link it with -z max-page-size=%lu", page_size));
-    else if (level > 1 && link_system_glibc(world) >= FIRST_WITH_X86_LEVELS &&
-             level > link_system_x86_level(world))
-        elf_refuse(&problem, ELF_FOREIGN,
+    else if (level > 1 && ldso_system_glibc(world) >= FIRST_WITH_X86_LEVELS &&
+             level > ldso_system_x86_level(world))
+        elf_refuse(&defect, ELF_FOREIGN,
                    text_format(world->memory,
                                "needs a processor of level x86-64-v%u, and this one is v%u", level,
-                               link_system_x86_level(world)),
+                               ldso_system_x86_level(world)),
                    "build it with a lower -march, or use it on a newer processor");
     else if (world->heeds_mounts && is_on_noexec_mount(world, file))
-        elf_refuse(&problem, ELF_CORRUPT,
+        elf_refuse(&defect, ELF_CORRUPT,
                    "is on a file system that is mounted noexec, so ld.so cannot map it",
                    "move it to another file system");
-    return problem;
+    return defect;
 }
 
-elf_problem link_refusal_to_map(link_world *world, const link_file *file, bool at_start)
+elf_defect ldso_refusal_to_map(ldso_world *world, const ldso_file *file, bool at_start)
 {
-    elf_problem problem = file->problem;
-    if (problem.fault)
-        return problem;
+    elf_defect defect = file->defect;
+    if (defect.kind)
+        return defect;
     if (file->elf.program)
-        elf_refuse(&problem, ELF_CORRUPT, "is an executable, which dlopen refuses",
+        elf_refuse(&defect, ELF_CORRUPT, "is an executable, which dlopen refuses",
                    "link it with -shared, or move it away");
     else if (file->elf.no_open && !at_start)
-        elf_refuse(&problem, ELF_CORRUPT, "is marked as not for dlopen",
+        elf_refuse(&defect, ELF_CORRUPT, "is marked as not for dlopen",
                    "link it without -z nodlopen");
     else if (file->elf.image.marked_padding)
-        elf_refuse_damaged(world->memory, &problem, "ELF header");
+        elf_refuse_damaged(world->memory, &defect, "ELF header");
     else
-        problem = refusal_by_machine(world, file);
-    return problem;
+        defect = refusal_by_machine(world, file);
+    return defect;
 }
 
 static bool needs_version(const elf_object *elf, const char *name)
@@ -156,21 +156,21 @@ static bool links_libc(const elf_object *elf)
 
 /* A file that asks libc for this version is refused by an older glibc for the lack of it. One that
  * does not ask would be left half relocated there, so newer ones insist. */
-elf_problem link_refusal_to_relocate(const link_file *file, const link_file *libc)
+elf_defect ldso_refusal_to_relocate(const ldso_file *file, const ldso_file *libc)
 {
     static const char mark[] = "GLIBC_ABI_DT_RELR";
     const elf_object *elf = &file->elf;
-    elf_problem problem = {0};
+    elf_defect defect = {0};
     if (!libc || !libc->elf.defines_versions || !elf_dynamic_entry(elf, ELF_DT_RELR) ||
         needs_version(elf, mark))
-        return problem;
+        return defect;
     if (!elf_defines_version(&libc->elf, mark))
-        elf_refuse(&problem, ELF_CORRUPT,
+        elf_refuse(&defect, ELF_CORRUPT,
                    "has packed relocations (DT_RELR), which glibc before 2.36 leaves undone",
                    "link it without --pack-dyn-relocs=relr or -z pack-relative-relocs");
     else if (links_libc(elf) && elf_dynamic_entry(elf, DT_VERNEED))
-        elf_refuse(&problem, ELF_CORRUPT,
+        elf_refuse(&defect, ELF_CORRUPT,
                    "has packed relocations (DT_RELR) but does not ask for GLIBC_ABI_DT_RELR",
                    "link it with -z pack-relative-relocs in place of --pack-dyn-relocs=relr");
-    return problem;
+    return defect;
 }

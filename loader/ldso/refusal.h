@@ -5,12 +5,12 @@
 #include "ldso/world.h"
 
 /* Gives the file a problem if a search would pass over it on this system. */
-void link_refuse_unsuited(link_world *world, link_file *file);
+void ldso_refuse_unsuited(ldso_world *world, ldso_file *file);
 
 /* Why ld.so would not map it as a library; no fault if it would. */
-elf_problem link_refusal_to_map(link_world *world, const link_file *file, bool at_start);
+elf_defect ldso_refusal_to_map(ldso_world *world, const ldso_file *file, bool at_start);
 
 /* Why ld.so would not relocate it, or would do so in part. `libc` may be NULL. */
-elf_problem link_refusal_to_relocate(const link_file *file, const link_file *libc);
+elf_defect ldso_refusal_to_relocate(const ldso_file *file, const ldso_file *libc);
 
 #endif

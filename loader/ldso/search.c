@@ -17,22 +17,22 @@ typedef struct directory {
 typedef VEC(const directory *) directory_list;
 
 typedef struct search {
-    const link_space *space;
-    link_world *world;
-    const link_object *requester;
+    const ldso_space *space;
+    ldso_world *world;
+    const ldso_object *requester;
     const char *name;
-    link_steps *steps; /* NULL unless they are wanted */
+    ldso_steps *steps; /* NULL unless they are wanted */
     bool losers;       /* go on past the winner */
-    link_route route;  /* the step that is being tried */
-    link_found found;
+    ldso_route route;  /* the step that is being tried */
+    ldso_found found;
 } search;
 
-static const char *origin_of(const link_space *space, const link_object *owner)
+static const char *origin_of(const ldso_space *space, const ldso_object *owner)
 {
     arena *memory = space->world->memory;
     if (!owner)
         return ".";
-    return path_directory(memory, owner == space->program ? link_real_path(memory, owner->path)
+    return path_directory(memory, owner == space->program ? ldso_real_path(memory, owner->path)
                                                           : owner->path);
 }
 
@@ -48,7 +48,7 @@ static size_t token_length(const char *at, const char *token)
     return isalnum((unsigned char)at[end]) || at[end] == '_' ? 0 : end;
 }
 
-bool link_search_has_token(const char *name)
+bool ldso_search_has_token(const char *name)
 {
     for (const char *at = name; (at = strchr(at, '$')); at++)
         if (token_length(at, "ORIGIN") || token_length(at, "LIB") || token_length(at, "PLATFORM"))
@@ -56,7 +56,7 @@ bool link_search_has_token(const char *name)
     return false;
 }
 
-static const char *expand(link_world *world, const char *path, const char *origin)
+static const char *expand(ldso_world *world, const char *path, const char *origin)
 {
     text out = {.memory = world->memory};
     for (const char *at = path; *at && out.length < PATH_MAX && !world->memory->failed;) {
@@ -65,18 +65,18 @@ static const char *expand(link_world *world, const char *path, const char *origi
         if ((length = token_length(at, "ORIGIN")))
             value = origin;
         else if ((length = token_length(at, "LIB")))
-            value = link_system_of(world) ? world->system->lib : "";
+            value = ldso_system_of(world) ? world->system->lib : "";
         else if ((length = token_length(at, "PLATFORM")))
-            value = link_system_platform(world);
+            value = ldso_system_platform(world);
         else
             length = 1 + strcspn(at + 1, "$");
         text_append(&out, value ? value : at, value ? strlen(value) : length);
         at += length;
     }
-    return path[0] == '/' ? link_rooted(world, text_string(&out)) : text_string(&out);
+    return path[0] == '/' ? ldso_rooted(world, text_string(&out)) : text_string(&out);
 }
 
-static const directory *directory_at(link_world *world, const char *path)
+static const directory *directory_at(ldso_world *world, const char *path)
 {
     directory *known = map_get_string(&world->directories, path);
     if (known || !(known = ARENA_NEW(world->memory, directory)))
@@ -84,15 +84,15 @@ static const directory *directory_at(link_world *world, const char *path)
     known->path = path;
     known->exists = access(path, F_OK) == 0;
     if (known->exists)
-        known->variants = link_system_variants(world, path);
+        known->variants = ldso_system_variants(world, path);
     map_put_string(world->memory, &world->directories, path, known);
     return known;
 }
 
 static void fill_list(const search *walk, directory_list *filled, const char *list,
-                      const char *separators, const link_object *owner)
+                      const char *separators, const ldso_object *owner)
 {
-    link_world *world = walk->world;
+    ldso_world *world = walk->world;
     const char *origin = strchr(list, '$') ? origin_of(walk->space, owner) : "";
     const string_vec items = text_split(world->memory, list, separators);
     map seen = {0};
@@ -106,9 +106,9 @@ static void fill_list(const search *walk, directory_list *filled, const char *li
 /* This is asked for every need of every object of every plugin, so a list that is known costs no
  * memory. Its key is its text, then what $ORIGIN depends on. */
 static const directory_list *directories_of(const search *walk, const char *list,
-                                            const char *separators, const link_object *owner)
+                                            const char *separators, const ldso_object *owner)
 {
-    link_world *world = walk->world;
+    ldso_world *world = walk->world;
     const char *place = owner && strchr(list, '$') ? owner->path : "";
     const size_t list_size = strlen(list) + 1;
     const size_t place_size =
@@ -127,17 +127,17 @@ static const directory_list *directories_of(const search *walk, const char *list
     return known;
 }
 
-static void note(search *walk, link_step step)
+static void note(search *walk, ldso_step step)
 {
     step.route = walk->route;
     if (walk->steps)
         VEC_PUSH(walk->world->memory, walk->steps, step);
 }
 
-static void note_unused(search *walk, link_route route, link_outcome why)
+static void note_unused(search *walk, ldso_route route, ldso_outcome why)
 {
     walk->route = route;
-    note(walk, (link_step){.outcome = why});
+    note(walk, (ldso_step){.outcome = why});
 }
 
 static bool is_over(const search *walk)
@@ -145,7 +145,7 @@ static bool is_over(const search *walk)
     return walk->found.file && !walk->losers;
 }
 
-static bool is_listed(const search *walk, const link_file *file)
+static bool is_listed(const search *walk, const ldso_file *file)
 {
     VEC_EACH(step, walk->steps)
         if (step->file == file)
@@ -154,45 +154,45 @@ static bool is_listed(const search *walk, const link_file *file)
 }
 
 /* `last` is whether ld.so tries no other path for this directory: it looks at errno only then. */
-static link_outcome outcome_of(const search *walk, const elf_problem *problem, bool last)
+static ldso_outcome outcome_of(const search *walk, const elf_defect *defect, bool last)
 {
-    if (problem->fault == ELF_MISSING)
-        return LINK_ABSENT;
-    if (problem->fault == ELF_DENIED || (problem->fault == ELF_FOREIGN && !problem->ends_search))
-        return LINK_SKIPPED;
-    if (problem->fault == ELF_UNREADABLE && problem->open_error)
-        return last ? LINK_ENDS_LIST : LINK_SKIPPED;
-    return walk->found.file ? LINK_SHADOWED : LINK_CHOSEN;
+    if (defect->kind == ELF_MISSING)
+        return LDSO_ABSENT;
+    if (defect->kind == ELF_DENIED || (defect->kind == ELF_FOREIGN && !defect->ends_search))
+        return LDSO_SKIPPED;
+    if (defect->kind == ELF_UNREADABLE && defect->open_error)
+        return last ? LDSO_ENDS_LIST : LDSO_SKIPPED;
+    return walk->found.file ? LDSO_SHADOWED : LDSO_CHOSEN;
 }
 
-static link_outcome try_path(search *walk, const char *folder, const char *path, bool last)
+static ldso_outcome try_path(search *walk, const char *folder, const char *path, bool last)
 {
-    link_file *file = link_file_open(walk->world, path);
-    link_refuse_unsuited(walk->world, file);
-    const link_outcome outcome = outcome_of(walk, &file->problem, last);
-    if (outcome == LINK_ABSENT || (outcome != LINK_CHOSEN && !walk->steps))
+    ldso_file *file = ldso_file_open(walk->world, path);
+    ldso_refuse_unsuited(walk->world, file);
+    const ldso_outcome outcome = outcome_of(walk, &file->defect, last);
+    if (outcome == LDSO_ABSENT || (outcome != LDSO_CHOSEN && !walk->steps))
         return outcome;
     path = text_equal(path, file->path) ? file->path : text_copy(walk->world->memory, path);
-    if (outcome == LINK_CHOSEN)
-        walk->found = (link_found){file, path, walk->route};
-    if (outcome != LINK_SHADOWED || !is_listed(walk, file))
+    if (outcome == LDSO_CHOSEN)
+        walk->found = (ldso_found){file, path, walk->route};
+    if (outcome != LDSO_SHADOWED || !is_listed(walk, file))
         note(walk,
-             (link_step){.outcome = outcome, .directory = folder, .path = path, .file = file});
+             (ldso_step){.outcome = outcome, .directory = folder, .path = path, .file = file});
     return outcome;
 }
 
-static void try_file(search *walk, link_step_kind kind, const char *path)
+static void try_file(search *walk, ldso_step_kind kind, const char *path)
 {
-    walk->route = (link_route){kind, NULL};
-    if (!path || try_path(walk, NULL, path, false) == LINK_ABSENT)
-        note(walk, (link_step){.outcome = LINK_ABSENT, .path = path});
+    walk->route = (ldso_route){kind, NULL};
+    if (!path || try_path(walk, NULL, path, false) == LDSO_ABSENT)
+        note(walk, (ldso_step){.outcome = LDSO_ABSENT, .path = path});
 }
 
-static link_outcome try_folder(search *walk, const char *folder, bool last)
+static ldso_outcome try_folder(search *walk, const char *folder, bool last)
 {
     char path[PATH_MAX];
     if (strlen(folder) + 1 + strlen(walk->name) >= sizeof path)
-        return LINK_ABSENT;
+        return LDSO_ABSENT;
     (void)stpcpy(stpcpy(stpcpy(path, folder), text_ends(folder, "/") ? "" : "/"), walk->name);
     return try_path(walk, folder, path, last);
 }
@@ -201,7 +201,7 @@ static link_outcome try_folder(search *walk, const char *folder, bool last)
 static bool try_directory(search *walk, const directory *one)
 {
     if (!one->exists) {
-        note(walk, (link_step){.outcome = LINK_NO_DIRECTORY, .directory = one->path});
+        note(walk, (ldso_step){.outcome = LDSO_NO_DIRECTORY, .directory = one->path});
         return true;
     }
     VEC_EACH(variant, &one->variants) {
@@ -209,13 +209,13 @@ static bool try_directory(search *walk, const directory *one)
         if (is_over(walk))
             return false;
     }
-    const link_outcome outcome = try_folder(walk, one->path, true);
-    if (outcome == LINK_ABSENT)
-        note(walk, (link_step){.outcome = LINK_ABSENT, .directory = one->path});
-    return outcome != LINK_ENDS_LIST && !is_over(walk);
+    const ldso_outcome outcome = try_folder(walk, one->path, true);
+    if (outcome == LDSO_ABSENT)
+        note(walk, (ldso_step){.outcome = LDSO_ABSENT, .directory = one->path});
+    return outcome != LDSO_ENDS_LIST && !is_over(walk);
 }
 
-static void try_list(search *walk, link_route route, const char *list)
+static void try_list(search *walk, ldso_route route, const char *list)
 {
     if (!*list || is_over(walk))
         return;
@@ -232,82 +232,82 @@ static bool has_runpath(const search *walk)
     return walk->requester && walk->requester->file->elf.runpath;
 }
 
-static void try_rpath(search *walk, const link_object *owner)
+static void try_rpath(search *walk, const ldso_object *owner)
 {
-    const link_route route = {LINK_BY_RPATH, owner};
+    const ldso_route route = {LDSO_BY_RPATH, owner};
     if (!owner || !owner->file->elf.rpath || is_over(walk))
         return;
     if (has_runpath(walk))
-        note_unused(walk, route, LINK_OVERRULED);
+        note_unused(walk, route, LDSO_OVERRULED);
     else
         try_list(walk, route, owner->file->elf.rpath);
 }
 
 static void try_loaders_rpaths(search *walk)
 {
-    for (const link_object *owner = walk->requester; owner && owner != walk->space->program;
+    for (const ldso_object *owner = walk->requester; owner && owner != walk->space->program;
          owner = owner->loader)
         try_rpath(walk, owner);
 }
 
 static void try_surroundings(search *walk)
 {
-    const link_route route = {LINK_BY_LIBRARY_PATH, NULL};
+    const ldso_route route = {LDSO_BY_LIBRARY_PATH, NULL};
     const char *list = walk->world->library_path;
     try_rpath(walk, walk->space->program);
     if (list && *list)
         try_list(walk, route, list);
     else if (!is_over(walk))
-        note_unused(walk, route, LINK_UNSET);
+        note_unused(walk, route, LDSO_UNSET);
 }
 
 static void try_runpath(search *walk)
 {
-    const link_object *requester = walk->requester;
+    const ldso_object *requester = walk->requester;
     if (!requester || is_over(walk))
         return;
-    for (const link_object *above = requester->loader; above && walk->steps; above = above->loader)
+    for (const ldso_object *above = requester->loader; above && walk->steps; above = above->loader)
         if (above->file->elf.runpath)
-            note_unused(walk, (link_route){LINK_BY_RUNPATH, above}, LINK_NOT_INHERITED);
+            note_unused(walk, (ldso_route){LDSO_BY_RUNPATH, above}, LDSO_NOT_INHERITED);
     if (has_runpath(walk))
-        try_list(walk, (link_route){LINK_BY_RUNPATH, requester}, requester->file->elf.runpath);
+        try_list(walk, (ldso_route){LDSO_BY_RUNPATH, requester}, requester->file->elf.runpath);
 }
 
 static void try_system(search *walk)
 {
-    link_world *world = walk->world;
-    const link_system *system = is_over(walk) ? NULL : link_system_of(world);
+    ldso_world *world = walk->world;
+    const ldso_system *system = is_over(walk) ? NULL : ldso_system_of(world);
     if (!system)
         return;
     const bool barred = walk->requester && walk->requester->file->elf.no_default_libraries;
-    const char *cached = link_system_cached(world, walk->name);
+    const char *cached = ldso_system_cached(world, walk->name);
     VEC_EACH(path, &system->directories)
         if (barred && cached && text_starts(cached, *path))
             cached = NULL;
-    try_file(walk, LINK_BY_CACHE, cached ? link_rooted(world, cached) : NULL);
+    try_file(walk, LDSO_BY_CACHE, cached ? ldso_rooted(world, cached) : NULL);
     if (is_over(walk))
         return;
-    walk->route = (link_route){LINK_BY_SYSTEM, NULL};
+    walk->route = (ldso_route){LDSO_BY_SYSTEM, NULL};
     if (barred) {
-        note(walk, (link_step){.outcome = LINK_BARRED});
+        note(walk, (ldso_step){.outcome = LDSO_BARRED});
         return;
     }
     VEC_EACH(path, &system->directories) {
-        const directory *one = directory_at(world, link_rooted(world, *path));
+        const directory *one = directory_at(world, ldso_rooted(world, *path));
         if (one && !try_directory(walk, one))
             return;
     }
 }
 
-static search begin(const link_space *space, const link_object *requester, const char *name)
+static search begin(const ldso_space *space, const ldso_object *requester, const char *name)
 {
     return (search){.space = space, .world = space->world, .requester = requester, .name = name};
 }
 
-static link_found run(search walk)
+static ldso_found run(search walk)
 {
     if (strchr(walk.name, '/')) {
-        try_file(&walk, LINK_BY_PATH,
+        try_file(&walk, LDSO_BY_PATH,
                  expand(walk.world, walk.name, origin_of(walk.space, walk.requester)));
         return walk.found;
     }
@@ -318,12 +318,12 @@ static link_found run(search walk)
     return walk.found;
 }
 
-link_found link_search(const link_space *space, const link_object *requester, const char *name)
+ldso_found ldso_search(const ldso_space *space, const ldso_object *requester, const char *name)
 {
     return run(begin(space, requester, name));
 }
 
-link_found link_search_own(const link_space *space, const link_object *requester, const char *name)
+ldso_found ldso_search_own(const ldso_space *space, const ldso_object *requester, const char *name)
 {
     search walk = begin(space, requester, name);
     if (strchr(name, '/'))
@@ -333,15 +333,15 @@ link_found link_search_own(const link_space *space, const link_object *requester
         return walk.found;
     try_surroundings(&walk);
     if (is_over(&walk))
-        return (link_found){0};
+        return (ldso_found){0};
     try_runpath(&walk);
     return walk.found;
 }
 
-link_steps link_search_steps(const link_space *space, const link_object *requester,
+ldso_steps ldso_search_steps(const ldso_space *space, const ldso_object *requester,
                              const char *name, bool losers)
 {
-    link_steps steps = {0};
+    ldso_steps steps = {0};
     search walk = begin(space, requester, name);
     walk.steps = &steps;
     walk.losers = losers;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-bool link_scope_has(const link_scope *scope, const link_object *object)
+bool ldso_scope_has(const ldso_scope *scope, const ldso_object *object)
 {
     VEC_EACH(member, scope)
         if (*member == object)
@@ -10,7 +10,7 @@ bool link_scope_has(const link_scope *scope, const link_object *object)
     return false;
 }
 
-link_object *link_scope_member(const link_scope *scope, const link_file *file)
+ldso_object *ldso_scope_member(const ldso_scope *scope, const ldso_file *file)
 {
     VEC_EACH(member, scope)
         if ((*member)->file == file)
@@ -18,7 +18,7 @@ link_object *link_scope_member(const link_scope *scope, const link_file *file)
     return NULL;
 }
 
-static bool is_listed_global(const link_space *space, const link_object *object)
+static bool is_listed_global(const ldso_space *space, const ldso_object *object)
 {
     for (size_t i = space->global_known; i < space->global.count; i++)
         if (space->global.items[i] == object)
@@ -26,7 +26,7 @@ static bool is_listed_global(const link_space *space, const link_object *object)
     return map_get(&space->global_set, &object, sizeof object) != NULL;
 }
 
-bool link_is_global(const link_space *space, link_object *object)
+bool ldso_is_global(const ldso_space *space, ldso_object *object)
 {
     if (!object->resident)
         return false;
@@ -35,16 +35,16 @@ bool link_is_global(const link_space *space, link_object *object)
 }
 
 /* An object's `walked` is the walk's mark once it is listed, and one more once its needs are. */
-static void add_to_walk(link_world *world, link_object *object)
+static void add_to_walk(ldso_world *world, ldso_object *object)
 {
-    link_walk *walk = &world->walk;
+    ldso_walk *walk = &world->walk;
     if (object->walked < walk->mark && VEC_PUSH(world->memory, &walk->list, object))
         object->walked = object->file->listed = walk->mark;
 }
 
-static link_walk *walk_from(link_world *world, link_object *object)
+static ldso_walk *walk_from(ldso_world *world, ldso_object *object)
 {
-    link_walk *walk = &world->walk;
+    ldso_walk *walk = &world->walk;
     if (walk->from == object && object->walked >= walk->mark)
         return walk;
     walk->from = object;
@@ -55,9 +55,9 @@ static link_walk *walk_from(link_world *world, link_object *object)
 }
 
 /* Moves `filtee` to just before position `at`, unless it stands earlier already. */
-static bool place_before(link_walk *walk, size_t at, link_object *filtee)
+static bool place_before(ldso_walk *walk, size_t at, ldso_object *filtee)
 {
-    link_object **items = walk->list.items;
+    ldso_object **items = walk->list.items;
     size_t from = 0;
     while (from < walk->list.count && items[from] != filtee)
         from++;
@@ -69,12 +69,12 @@ static bool place_before(link_walk *walk, size_t at, link_object *filtee)
 }
 
 /* False once the closure is whole. */
-static bool advance(link_world *world)
+static bool advance(ldso_world *world)
 {
-    link_walk *walk = &world->walk;
+    ldso_walk *walk = &world->walk;
     if (walk->settled == walk->list.count)
         return false;
-    link_object *current = walk->list.items[walk->settled];
+    ldso_object *current = walk->list.items[walk->settled];
     if (current->walked > walk->mark) {
         walk->settled++;
         return true;
@@ -91,49 +91,49 @@ static bool advance(link_world *world)
     return true;
 }
 
-link_object *link_closure_member(link_world *world, link_object *object, size_t index)
+ldso_object *ldso_closure_member(ldso_world *world, ldso_object *object, size_t index)
 {
     if (object->closure.count)
         return index < object->closure.count ? object->closure.items[index] : NULL;
-    const link_walk *walk = walk_from(world, object);
+    const ldso_walk *walk = walk_from(world, object);
     while (walk->settled <= index)
         if (!advance(world))
             return NULL;
     return walk->list.items[index];
 }
 
-bool link_closure_has(link_world *world, link_object *object, const link_file *file)
+bool ldso_closure_has(ldso_world *world, ldso_object *object, const ldso_file *file)
 {
-    const link_walk *walk = walk_from(world, object);
+    const ldso_walk *walk = walk_from(world, object);
     while (file->listed != walk->mark)
         if (!advance(world))
             return false;
     return true;
 }
 
-const link_scope *link_closure(link_world *world, link_object *object)
+const ldso_scope *ldso_closure(ldso_world *world, ldso_object *object)
 {
     if (object->closure.count)
         return &object->closure;
-    const link_walk *walk = walk_from(world, object);
+    const ldso_walk *walk = walk_from(world, object);
     while (advance(world))
         continue;
     const size_t count = walk->list.count;
-    link_object **items = count ? ARENA_ARRAY(world->memory, link_object *, count) : NULL;
+    ldso_object **items = count ? ARENA_ARRAY(world->memory, ldso_object *, count) : NULL;
     if (items)
         object->closure =
-            (link_scope){memcpy(items, walk->list.items, count * sizeof *items), count, count};
+            (ldso_scope){memcpy(items, walk->list.items, count * sizeof *items), count, count};
     return &object->closure;
 }
 
 /* The first to take a name keeps it. */
-static void add_name(link_space *space, const char *name, link_object *object)
+static void add_name(ldso_space *space, const char *name, ldso_object *object)
 {
     if (name && *name && !map_get_string(&space->by_name, name))
         map_put_string(space->world->memory, &space->by_name, name, object);
 }
 
-void link_share(link_space *space, link_object *object)
+void ldso_share(ldso_space *space, ldso_object *object)
 {
     arena *memory = space->world->memory;
     object->resident = true;
@@ -145,21 +145,21 @@ void link_share(link_space *space, link_object *object)
         add_name(space, *alias, object);
 }
 
-link_object *link_adopt(link_space *space, link_file *file, const char *path)
+ldso_object *ldso_adopt(ldso_space *space, ldso_file *file, const char *path)
 {
-    link_object *object = ARENA_NEW(space->world->memory, link_object);
+    ldso_object *object = ARENA_NEW(space->world->memory, ldso_object);
     if (!object)
         return NULL;
-    *object = (link_object){.file = file, .path = text_copy(space->world->memory, path)};
-    link_share(space, object);
+    *object = (ldso_object){.file = file, .path = text_copy(space->world->memory, path)};
+    ldso_share(space, object);
     return object;
 }
 
 /* A library with no soname was asked for by its file's name. `by_file_name` is filled on first use.
  */
-static link_object *resident_named(link_space *space, map *by_file_name, const char *name)
+static ldso_object *resident_named(ldso_space *space, map *by_file_name, const char *name)
 {
-    link_object *found = map_get_string(&space->by_name, name);
+    ldso_object *found = map_get_string(&space->by_name, name);
     if (found)
         return found;
     for (size_t i = by_file_name->entries ? 0 : space->objects.count; i-- > 0;)
@@ -170,27 +170,27 @@ static link_object *resident_named(link_space *space, map *by_file_name, const c
     return found;
 }
 
-void link_connect(link_space *space)
+void ldso_connect(ldso_space *space)
 {
     map by_file_name = {0};
     space->world->walk.from = NULL;
     VEC_EACH(slot, &space->objects) {
-        link_object *object = *slot;
-        if (object->needs.count || object->file->problem.fault)
+        ldso_object *object = *slot;
+        if (object->needs.count || object->file->defect.kind)
             continue;
         VEC_EACH(dependency, &object->file->elf.dependencies)
             VEC_PUSH(
                 space->world->memory, &object->needs,
-                (link_edge){dependency, resident_named(space, &by_file_name, dependency->name)});
+                (ldso_edge){dependency, resident_named(space, &by_file_name, dependency->name)});
     }
 }
 
-void link_commit(link_load *load, bool global)
+void ldso_commit(ldso_load *load, bool global)
 {
-    link_space *space = load->space;
+    ldso_space *space = load->space;
     arena *memory = space->world->memory;
     VEC_EACH(object, &load->added)
-        link_share(space, *object);
+        ldso_share(space, *object);
     VEC_EACH(object, &load->added)
         VEC_EACH(edge, &(*object)->needs)
             if (edge->object)
@@ -199,7 +199,7 @@ void link_commit(link_load *load, bool global)
     if (!global)
         return;
     for (size_t i = space->global_known; i < space->global.count; i++)
-        map_add(memory, &space->global_set, &space->global.items[i], sizeof(link_object *));
+        map_add(memory, &space->global_set, &space->global.items[i], sizeof(ldso_object *));
     VEC_EACH(object, &load->scope)
         if (map_add(memory, &space->global_set, object, sizeof *object))
             VEC_PUSH(memory, &space->global, *object);

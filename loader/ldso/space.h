@@ -5,126 +5,127 @@
 #include "ldso/world.h"
 
 enum {
-    LINK_MOST_LIBRARIES = 2048,
-    LINK_MOST_DEPTH = 256
+    LDSO_MOST_LIBRARIES = 2048,
+    LDSO_MOST_DEPTH = 256
 }; /* of one dlopen */
 
-typedef struct link_object link_object;
-typedef VEC(link_object *) link_scope;
+typedef struct ldso_object ldso_object;
+typedef VEC(ldso_object *) ldso_scope;
 
 /* The steps of the search for a library, in order. */
-typedef enum link_step_kind {
-    LINK_BY_PATH, /* the name has a slash, so there is no search */
-    LINK_BY_RPATH,
-    LINK_BY_LIBRARY_PATH,
-    LINK_BY_RUNPATH,
-    LINK_BY_CACHE,
-    LINK_BY_SYSTEM
-} link_step_kind;
+typedef enum ldso_step_kind {
+    LDSO_BY_PATH, /* the name has a slash, so there is no search */
+    LDSO_BY_RPATH,
+    LDSO_BY_LIBRARY_PATH,
+    LDSO_BY_RUNPATH,
+    LDSO_BY_CACHE,
+    LDSO_BY_SYSTEM
+} ldso_step_kind;
 
-typedef struct link_route {
-    link_step_kind kind;
-    const link_object *owner; /* of the RPATH or RUNPATH; else NULL */
-} link_route;
+typedef struct ldso_route {
+    ldso_step_kind kind;
+    const ldso_object *owner; /* of the RPATH or RUNPATH; else NULL */
+} ldso_route;
 
-typedef struct link_edge {
+typedef struct ldso_edge {
     const elf_dependency *dependency;
-    link_object *object; /* NULL if it could not be loaded */
-} link_edge;
+    ldso_object *object; /* NULL if it could not be loaded */
+} ldso_edge;
 
 /* A file as loaded. One file may be loaded in several ways, with different dependencies. */
-struct link_object {
-    link_file *file;
+struct ldso_object {
+    ldso_file *file;
     const char *path;          /* as opened */
-    const link_object *loader; /* who needed it first; NULL for the root of a dlopen */
-    link_route route;          /* how `loader` found it; unset if it was adopted */
+    const ldso_object *loader; /* who needed it first; NULL for the root of a dlopen */
+    ldso_route route;          /* how `loader` found it; unset if it was adopted */
     size_t depth;
-    VEC(link_edge) needs;
+    VEC(ldso_edge) needs;
     bool resident; /* it is in a space, and was relocated then */
     bool sibling; /* resident, and brought by a plugin and not by the host; for the caller to set */
     bool linked;  /* adopted, and known to have come as another file's library; likewise */
-    link_scope closure;
+    ldso_scope closure;
     size_t visit, walked; /* marks */
 };
 
-typedef struct link_definition {
-    link_object *object; /* NULL if there is none */
+typedef struct ldso_definition {
+    ldso_object *object; /* NULL if there is none */
     const Elf64_Sym *symbol;
-} link_definition;
+} ldso_definition;
 
-typedef struct link_space link_space;
+typedef struct ldso_space ldso_space;
 
 /* Answers for a live process, whose global scope cannot be listed. */
-typedef struct link_oracle {
-    link_definition (*find_global)(const link_space *space, const elf_query *query);
-    bool (*is_global)(const link_space *space, link_object *object);
-} link_oracle;
+typedef struct ldso_oracle {
+    ldso_definition (*find_global)(const ldso_space *space, const elf_query *query);
+    bool (*is_global)(const ldso_space *space, ldso_object *object);
+} ldso_oracle;
 
-/* Start with `link_space space = {.world = world};`. */
-struct link_space {
-    link_world *world;
-    const link_object *program; /* lends its DT_RPATH, even to a space that it is not in */
-    link_scope objects, global;
-    link_scope
+/* Start with `ldso_space space = {.world = world};`. */
+struct ldso_space {
+    ldso_world *world;
+    const ldso_object *program; /* lends its DT_RPATH, even to a space that it is not in */
+    ldso_scope objects, global;
+    ldso_scope
         beside; /* residents that follow the root in each dlopen's scope: a namespace's libc */
-    const link_oracle *oracle;    /* if set, it is asked in place of `global` */
-    struct link_witness *witness; /* if set, it is asked in place of each search; see open.h */
+    const ldso_oracle *oracle; /* if set, it is asked in place of `global` */
+    struct ldso_search_replay
+        *witness; /* if set, it is asked in place of each search; see open.h */
     map by_name, by_file, unique;
     map global_set; /* the first `global_known` of `global` */
     size_t global_known;
 };
 
-typedef enum link_fault_kind {
-    LINK_BAD_FILE,        /* `path` cannot be loaded, because of `problem` */
-    LINK_MISSING_LIBRARY, /* no file answers to `name` */
-    LINK_MISSING_VERSION, /* `provider`, asked for as `name`, lacks `version` */
-    LINK_RIVAL /* `provider` already answers to `name`, but the requester's own search path
+typedef enum ldso_fault_kind {
+    LDSO_BAD_FILE,        /* `path` cannot be loaded, because of `problem` */
+    LDSO_MISSING_LIBRARY, /* no file answers to `name` */
+    LDSO_MISSING_VERSION, /* `provider`, asked for as `name`, lacks `version` */
+    LDSO_RIVAL /* `provider` already answers to `name`, but the requester's own search path
                   leads to `rival`, at `path`; dlopen does not mind */
-} link_fault_kind;
+} ldso_fault_kind;
 
-typedef struct link_fault {
-    link_fault_kind kind;
-    const link_object *requester; /* NULL for the root's own file */
+typedef struct ldso_fault {
+    ldso_fault_kind kind;
+    const ldso_object *requester; /* NULL for the root's own file */
     const char *name, *path, *version;
-    elf_problem problem;
-    const link_object *provider;
-    const link_file *rival;
-} link_fault;
+    elf_defect defect;
+    const ldso_object *provider;
+    const ldso_file *rival;
+} ldso_fault;
 
-typedef struct link_load {
-    link_space *space;
-    link_object *root; /* NULL if its file cannot be mapped */
-    link_scope scope;  /* what its new objects search after the global scope */
-    link_scope added;  /* those that were not resident, in the order of loading */
-    VEC(link_fault) faults;
+typedef struct ldso_load {
+    ldso_space *space;
+    ldso_object *root; /* NULL if its file cannot be mapped */
+    ldso_scope scope;  /* what its new objects search after the global scope */
+    ldso_scope added;  /* those that were not resident, in the order of loading */
+    VEC(ldso_fault) faults;
     bool deepbind; /* RTLD_DEEPBIND; for the caller to set before it asks for bindings */
     bool broken;   /* dlopen would fail before it relocates anything */
     map by_name, by_file, unique;
-} link_load;
+} ldso_load;
 
 /* Makes the load's objects resident, and with `global` puts its scope into the global one. */
-void link_commit(link_load *load, bool global);
+void ldso_commit(ldso_load *load, bool global);
 
 /* Makes a file resident as it is, under `path` and its soname. After the last of them,
- * link_connect() finds their dependencies among the residents. NULL if memory ran out. */
-link_object *link_adopt(link_space *space, link_file *file, const char *path);
-void link_connect(link_space *space);
+ * ldso_connect() finds their dependencies among the residents. NULL if memory ran out. */
+ldso_object *ldso_adopt(ldso_space *space, ldso_file *file, const char *path);
+void ldso_connect(ldso_space *space);
 
 /* Makes an object of another space resident in this one too. */
-void link_share(link_space *space, link_object *object);
+void ldso_share(ldso_space *space, ldso_object *object);
 
 /* The object and all that it needs, breadth first, with filtees just before their filter. The list
  * is kept with the object, so asking for every library's costs memory by the square. */
-const link_scope *link_closure(link_world *world, link_object *object);
+const ldso_scope *ldso_closure(ldso_world *world, ldso_object *object);
 
 /* These two keep nothing, and go only as far into the closure as the answer needs. Questions about
  * one object share their work until another object is asked about. */
-link_object *link_closure_member(link_world *world, link_object *object,
+ldso_object *ldso_closure_member(ldso_world *world, ldso_object *object,
                                  size_t index); /* or NULL */
-bool link_closure_has(link_world *world, link_object *object, const link_file *file);
+bool ldso_closure_has(ldso_world *world, ldso_object *object, const ldso_file *file);
 
-bool link_scope_has(const link_scope *scope, const link_object *object);
-link_object *link_scope_member(const link_scope *scope, const link_file *file); /* or NULL */
-bool link_is_global(const link_space *space, link_object *object);
+bool ldso_scope_has(const ldso_scope *scope, const ldso_object *object);
+ldso_object *ldso_scope_member(const ldso_scope *scope, const ldso_file *file); /* or NULL */
+bool ldso_is_global(const ldso_space *space, ldso_object *object);
 
 #endif

@@ -2,25 +2,25 @@
 
 #include "ldso/bind.h"
 
-struct link_tls_tenant {
-    const link_object *object;
-    const struct link_tls_tenant *earlier;
+struct ldso_tls_tenant {
+    const ldso_object *object;
+    const struct ldso_tls_tenant *earlier;
 };
 
-uint64_t link_tls_optional(const link_world *world)
+uint64_t ldso_tls_optional(const ldso_world *world)
 {
-    return link_tunable(world, "glibc.rtld.optional_static_tls", 512);
+    return ldso_tunable(world, "glibc.rtld.optional_static_tls", 512);
 }
 
-uint64_t link_tls_spare(const link_world *world)
+uint64_t ldso_tls_spare(const ldso_world *world)
 {
     /* ld.so ignores a value that is out of range. */
-    const uint64_t usual = 4, asked = link_tunable(world, "glibc.rtld.nns", usual);
-    return LINK_TLS_PER_NAMESPACE * (asked && asked <= LINK_TLS_MOST_NAMESPACES ? asked : usual) +
-           link_tls_optional(world);
+    const uint64_t usual = 4, asked = ldso_tunable(world, "glibc.rtld.nns", usual);
+    return LDSO_TLS_PER_NAMESPACE * (asked && asked <= LDSO_TLS_MOST_NAMESPACES ? asked : usual) +
+           ldso_tls_optional(world);
 }
 
-static void add_use(arena *memory, link_tls_uses *all, link_tls_use use)
+static void add_use(arena *memory, ldso_tls_uses *all, ldso_tls_use use)
 {
     if (!use.uses || !use.definer || !use.definer->file->elf.tls_size)
         return;
@@ -32,23 +32,23 @@ static void add_use(arena *memory, link_tls_uses *all, link_tls_use use)
     VEC_PUSH(memory, all, use);
 }
 
-link_tls_uses link_tls_uses_of(const link_load *load, unsigned wanted)
+ldso_tls_uses ldso_tls_uses_of(const ldso_load *load, unsigned wanted)
 {
     arena *memory = load->space->world->memory;
-    link_tls_uses all = {0};
+    ldso_tls_uses all = {0};
     unsigned present = 0;
     VEC_EACH(object, &load->added)
         present |= (*object)->file->references.uses | (*object)->file->references.own_uses;
-    const link_scope order = present & wanted ? link_relocation_order(load) : (link_scope){0};
+    const ldso_scope order = present & wanted ? ldso_relocation_order(load) : (ldso_scope){0};
     VEC_EACH(object, &order) {
         const elf_references *references = &(*object)->file->references;
-        add_use(memory, &all, (link_tls_use){*object, *object, references->own_uses & wanted});
+        add_use(memory, &all, (ldso_tls_use){*object, *object, references->own_uses & wanted});
         for (size_t i = 0; (references->uses & wanted) && i < references->count; i++) {
             const elf_reference *reference = &references->items[i];
             if (reference->uses & wanted)
                 add_use(memory, &all,
-                        (link_tls_use){*object,
-                                       link_bind(load, *object, reference, true).landed.object,
+                        (ldso_tls_use){*object,
+                                       ldso_bind(load, *object, reference, true).landed.object,
                                        reference->uses & wanted});
         }
     }
@@ -60,7 +60,7 @@ static uint64_t rounded_up(uint64_t size, uint64_t grain)
     return grain ? (size + grain - 1) / grain * grain : size;
 }
 
-uint64_t link_tls_alignment(const link_object *object)
+uint64_t ldso_tls_alignment(const ldso_object *object)
 {
     const Elf64_Phdr *segment = elf_image_segment(&object->file->elf.image, PT_TLS);
     return segment && segment->p_align
@@ -70,64 +70,64 @@ uint64_t link_tls_alignment(const link_object *object)
 
 /* The block grows down from the thread pointer on x86-64, so there it is its end that is aligned.
  */
-static uint64_t used_after(const link_tls_room *room, const link_object *object)
+static uint64_t used_after(const ldso_tls_room *room, const ldso_object *object)
 {
     const elf_image *image = &object->file->elf.image;
     const uint64_t stated = elf_image_segment(image, PT_TLS)->p_memsz;
     const uint64_t size = stated < UINT32_MAX ? stated : UINT32_MAX;
-    const uint64_t grain = link_tls_alignment(object);
-    return image->machine->number == EM_X86_64 ? rounded_up(room->used + size, grain)
-                                               : rounded_up(room->used, grain) + size;
+    const uint64_t grain = ldso_tls_alignment(object);
+    return image->arch->number == EM_X86_64 ? rounded_up(room->used + size, grain)
+                                            : rounded_up(room->used, grain) + size;
 }
 
-static void move_in(arena *memory, link_tls_room *room, const link_object *object)
+static void move_in(arena *memory, ldso_tls_room *room, const ldso_object *object)
 {
-    struct link_tls_tenant *tenant = ARENA_NEW(memory, struct link_tls_tenant);
+    struct ldso_tls_tenant *tenant = ARENA_NEW(memory, struct ldso_tls_tenant);
     if (!tenant)
         return;
-    *tenant = (struct link_tls_tenant){object, room->tenants};
+    *tenant = (struct ldso_tls_tenant){object, room->tenants};
     room->tenants = tenant;
     room->used = used_after(room, object);
 }
 
-link_tls_room link_tls_room_of(const link_space *space)
+ldso_tls_room ldso_tls_room_of(const ldso_space *space)
 {
-    link_world *world = space->world;
-    const elf_machine *machine = world->machine;
-    link_tls_room room = {.used = machine->tls_start,
-                          .optional = link_tls_optional(world),
-                          .alignment = machine->tls_alignment};
+    ldso_world *world = space->world;
+    const elf_arch *arch = world->arch;
+    ldso_tls_room room = {.used = arch->tls_start,
+                          .optional = ldso_tls_optional(world),
+                          .alignment = arch->tls_alignment};
     VEC_EACH(object, &space->objects) {
         if ((*object)->sibling || !(*object)->file->elf.tls_size)
             continue;
         move_in(world->memory, &room, *object);
-        if (link_tls_alignment(*object) > room.alignment)
-            room.alignment = link_tls_alignment(*object);
+        if (ldso_tls_alignment(*object) > room.alignment)
+            room.alignment = ldso_tls_alignment(*object);
     }
-    room.size = rounded_up(room.used + link_tls_spare(world),
-                           machine->number == EM_X86_64 ? room.alignment : machine->tls_alignment);
+    room.size = rounded_up(room.used + ldso_tls_spare(world),
+                           arch->number == EM_X86_64 ? room.alignment : arch->tls_alignment);
     return room;
 }
 
 /* Two namespaces may each have a record of one library that they share. */
-static bool is_placed(const link_tls_room *room, const link_object *object)
+static bool is_placed(const ldso_tls_room *room, const ldso_object *object)
 {
-    for (const struct link_tls_tenant *tenant = room->tenants; tenant; tenant = tenant->earlier)
+    for (const struct ldso_tls_tenant *tenant = room->tenants; tenant; tenant = tenant->earlier)
         if (tenant->object == object || (object->resident && tenant->object->file == object->file))
             return true;
     return false;
 }
 
-const link_object *link_tls_place(link_tls_room *room, const link_load *load)
+const ldso_object *ldso_tls_place(ldso_tls_room *room, const ldso_load *load)
 {
-    const link_tls_room before = *room;
-    const link_tls_uses all = link_tls_uses_of(load, ELF_USE_STATIC_TLS | ELF_USE_SPARE_TLS);
+    const ldso_tls_room before = *room;
+    const ldso_tls_uses all = ldso_tls_uses_of(load, ELF_USE_STATIC_TLS | ELF_USE_SPARE_TLS);
     VEC_EACH(use, &all) {
         if (is_placed(room, use->definer))
             continue;
         const bool needed = use->uses & ELF_USE_STATIC_TLS;
         const uint64_t used = used_after(room, use->definer), taken = used - room->used;
-        const bool fits = used <= room->size && link_tls_alignment(use->definer) <= room->alignment;
+        const bool fits = used <= room->size && ldso_tls_alignment(use->definer) <= room->alignment;
         if (needed && !fits) {
             room->used = before.used;
             room->tenants = before.tenants;

@@ -44,7 +44,7 @@ static bool is_path(const char *string)
     return string[0] == '/' && !strpbrk(string, " %\n");
 }
 
-static void learn_from(arena *memory, link_system *system, elf_span constants)
+static void learn_from(arena *memory, ldso_system *system, elf_span constants)
 {
     static const char banner[] = "release version 2.";
     const char *string;
@@ -68,7 +68,7 @@ static void learn_from(arena *memory, link_system *system, elf_span constants)
  * prefix. Asking ld.so means running it, so read its constants instead: the directories are its
  * only strings that both start and end with a slash. Constants follow the code, which is best left
  * untouched. */
-static void read_constants(arena *memory, link_system *system, const elf_image *loader)
+static void read_constants(arena *memory, ldso_system *system, const elf_image *loader)
 {
     enum {
         MOST_BYTES = 1 << 22
@@ -81,27 +81,27 @@ static void read_constants(arena *memory, link_system *system, const elf_image *
     }
 }
 
-static void assume_constants(link_world *world, link_system *system)
+static void assume_constants(ldso_world *world, ldso_system *system)
 {
     arena *memory = world->memory;
-    const char *multiarch = text_format(memory, "/lib/%s/", world->machine->triplet);
-    const bool debian = access(link_rooted(world, multiarch), F_OK) == 0;
+    const char *multiarch = text_format(memory, "/lib/%s/", world->arch->triplet);
+    const bool debian = access(ldso_rooted(world, multiarch), F_OK) == 0;
     const char *all = debian
                           ? text_format(memory, "%s:/usr%s:/lib/:/usr/lib/", multiarch, multiarch)
                           : "/lib64/:/usr/lib64/";
     system->directories = text_split(memory, all, ":");
 }
 
-link_system *link_system_of(link_world *world)
+ldso_system *ldso_system_of(ldso_world *world)
 {
     if (world->system)
         return world->system;
-    link_system *system = ARENA_NEW(world->memory, link_system);
+    ldso_system *system = ARENA_NEW(world->memory, ldso_system);
     if (!system)
         return NULL;
     system->cache_path = "/etc/ld.so.cache";
     system->preload_path = "/etc/ld.so.preload";
-    if (world->loader && !world->loader->problem.fault)
+    if (world->loader && !world->loader->defect.kind)
         read_constants(world->memory, system, &world->loader->elf.image);
     if (!system->directories.count)
         assume_constants(world, system);
@@ -114,9 +114,9 @@ link_system *link_system_of(link_world *world)
     return world->system = system;
 }
 
-int link_system_glibc(link_world *world)
+int ldso_system_glibc(ldso_world *world)
 {
-    const link_system *system = link_system_of(world);
+    const ldso_system *system = ldso_system_of(world);
     return system ? system->glibc_minor : 0;
 }
 
@@ -126,7 +126,7 @@ static bool has_all(unsigned word, unsigned bits)
     return (word & bits) == bits;
 }
 
-static void ask_processor(arena *memory, link_system *system)
+static void ask_processor(arena *memory, ldso_system *system)
 {
     unsigned vendor = 0, basic = 0, extended = 0, a, b, c, d;
     __get_cpuid(0, &a, &vendor, &c, &d);
@@ -147,11 +147,10 @@ static void ask_processor(arena *memory, link_system *system)
         system->platform = "haswell";
 }
 #else
-static void ask_processor(arena *memory, link_system *system)
+static void ask_processor(arena *memory, ldso_system *system)
 {
     const unsigned long power9 = 0x00800000, power10 = 0x00040000; /* bits of AT_HWCAP2 */
-    const unsigned long features =
-        elf_machine_native()->number == EM_PPC64 ? getauxval(AT_HWCAP2) : 0;
+    const unsigned long features = elf_arch_native()->number == EM_PPC64 ? getauxval(AT_HWCAP2) : 0;
     if (features & power10)
         VEC_PUSH(memory, &system->levels, "power10");
     if (features & power9)
@@ -163,54 +162,53 @@ static void ask_processor(arena *memory, link_system *system)
 
 /* Put off until it matters: in a virtual machine each CPUID instruction takes tens of microseconds.
  */
-static link_system *with_processor(link_world *world)
+static ldso_system *with_processor(ldso_world *world)
 {
-    link_system *system = link_system_of(world);
+    ldso_system *system = ldso_system_of(world);
     if (system && !system->processor_known) {
         system->processor_known = true;
-        system->platform = world->machine->platform;
-        if (world->machine == elf_machine_native())
+        system->platform = world->arch->platform;
+        if (world->arch == elf_arch_native())
             ask_processor(world->memory, system);
     }
     return system;
 }
 
-const char *link_system_platform(link_world *world)
+const char *ldso_system_platform(ldso_world *world)
 {
-    const link_system *system = with_processor(world);
+    const ldso_system *system = with_processor(world);
     return system ? system->platform : "";
 }
 
-unsigned link_system_x86_level(link_world *world)
+unsigned ldso_system_x86_level(ldso_world *world)
 {
-    const link_system *system = with_processor(world);
-    const bool native =
-        world->machine == elf_machine_native() && world->machine->number == EM_X86_64;
+    const ldso_system *system = with_processor(world);
+    const bool native = world->arch == elf_arch_native() && world->arch->number == EM_X86_64;
     return system && native ? 1 + (unsigned)system->levels.count : 0;
 }
 
-static bool has_folder(link_world *world, const char *directory, const char *name)
+static bool has_folder(ldso_world *world, const char *directory, const char *name)
 {
     return access(path_join(world->memory, directory, name), F_OK) == 0;
 }
 
-static void add_variant(link_world *world, string_vec *variants, const char *directory,
+static void add_variant(ldso_world *world, string_vec *variants, const char *directory,
                         const char *name)
 {
     if (has_folder(world, directory, name))
         VEC_PUSH(world->memory, variants, path_join(world->memory, directory, name));
 }
 
-string_vec link_system_variants(link_world *world, const char *directory)
+string_vec ldso_system_variants(ldso_world *world, const char *directory)
 {
     arena *memory = world->memory;
     string_vec variants = {0};
-    const bool x86 = world->machine->number == EM_X86_64;
+    const bool x86 = world->arch->number == EM_X86_64;
     if (!has_folder(world, directory, "glibc-hwcaps") && !has_folder(world, directory, "tls") &&
-        !has_folder(world, directory, x86 ? "haswell" : link_system_platform(world)) &&
+        !has_folder(world, directory, x86 ? "haswell" : ldso_system_platform(world)) &&
         !(x86 && has_folder(world, directory, "x86_64")))
         return variants;
-    const link_system *system = with_processor(world);
+    const ldso_system *system = with_processor(world);
     if (system && system->glibc_minor >= FIRST_WITH_LEVELS)
         VEC_EACH(level, &system->levels)
             add_variant(world, &variants, directory, path_join(memory, "glibc-hwcaps", *level));
@@ -228,17 +226,17 @@ string_vec link_system_variants(link_world *world, const char *directory)
 }
 
 /* One of ld.so's own files; empty if it cannot be read. Another machine's has no stand-in here. */
-static elf_span read_whole(link_world *world, const char *path)
+static elf_span read_whole(ldso_world *world, const char *path)
 {
     enum {
         MOST_BYTES = 1 << 26
     };
     arena *memory = world->memory;
     elf_source source;
-    elf_problem problem;
+    elf_defect defect;
     if (!elf_source_open(memory,
                          world->sysroot ? path_join(memory, world->sysroot, path + 1) : path,
-                         &source, &problem))
+                         &source, &defect))
         return (elf_span){0};
     const unsigned char *bytes =
         source.size <= MOST_BYTES ? elf_source_read(memory, &source, 0, source.size) : NULL;
@@ -246,9 +244,9 @@ static elf_span read_whole(link_world *world, const char *path)
     return (elf_span){bytes, bytes ? source.size : 0};
 }
 
-string_vec link_system_preloads(link_world *world)
+string_vec ldso_system_preloads(ldso_world *world)
 {
-    const link_system *system = link_system_of(world);
+    const ldso_system *system = ldso_system_of(world);
     const elf_span file = system ? read_whole(world, system->preload_path) : (elf_span){0};
     string_vec names = {0};
     if (!file.size)
@@ -265,25 +263,24 @@ string_vec link_system_preloads(link_world *world)
     return names;
 }
 
-static void open_cache(link_world *world, link_system *system)
+static void open_cache(ldso_world *world, ldso_system *system)
 {
     system->cache_opened = true;
     system->cache = read_whole(world, system->cache_path);
-    if (link_cache_has_levels(system->cache))
+    if (ldso_cache_has_levels(system->cache))
         with_processor(world);
 }
 
-const char *link_system_cached(link_world *world, const char *name)
+const char *ldso_system_cached(ldso_world *world, const char *name)
 {
-    link_system *system = link_system_of(world);
+    ldso_system *system = ldso_system_of(world);
     if (!system)
         return NULL;
     if (!system->cache_opened)
         open_cache(world, system);
     const char **answer = map_get_string(&system->cached, name);
     if (!answer && (answer = ARENA_NEW(world->memory, const char *))) {
-        *answer =
-            link_cache_find(system->cache, name, world->machine->cache_flags, &system->levels);
+        *answer = ldso_cache_find(system->cache, name, world->arch->cache_flags, &system->levels);
         map_put_string(world->memory, &system->cached, name, answer);
     }
     return answer ? *answer : NULL;

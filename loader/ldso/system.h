@@ -4,7 +4,7 @@
 
 #include "ldso/world.h"
 
-typedef struct link_system {
+typedef struct ldso_system {
     string_vec directories; /* each ends with a slash */
     const char *lib;        /* $LIB */
     const char *cache_path, *preload_path;
@@ -17,24 +17,24 @@ typedef struct link_system {
     bool processor_known;
     string_vec levels;
     const char *platform;
-} link_system;
+} ldso_system;
 
 /* NULL if memory ran out. */
-link_system *link_system_of(link_world *world);
+ldso_system *ldso_system_of(ldso_world *world);
 
-int link_system_glibc(link_world *world); /* `glibc_minor` */
-const char *link_system_platform(link_world *world);
+int ldso_system_glibc(ldso_world *world); /* `glibc_minor` */
+const char *ldso_system_platform(ldso_world *world);
 
 /* The highest x86-64 level that the processor has, from 1; 0 if the files are another machine's. */
-unsigned link_system_x86_level(link_world *world);
+unsigned ldso_system_x86_level(ldso_world *world);
 
 /* The names in /etc/ld.so.preload. */
-string_vec link_system_preloads(link_world *world);
+string_vec ldso_system_preloads(ldso_world *world);
 
 /* The folders under `directory` that exist and that ld.so tries before it, in order. */
-string_vec link_system_variants(link_world *world, const char *directory);
+string_vec ldso_system_variants(ldso_world *world, const char *directory);
 
 /* What ld.so.cache says, or NULL. */
-const char *link_system_cached(link_world *world, const char *name);
+const char *ldso_system_cached(ldso_world *world, const char *name);
 
 #endif

@@ -7,22 +7,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct link_likeness {
-    const link_file *other;
+struct ldso_likeness {
+    const ldso_file *other;
     bool alike;
 };
 
 /* What every call gives once memory has run out. Nothing writes to a file that has a problem. */
-static link_file no_memory = {
+static ldso_file no_memory = {
     .path = "",
-    .problem = {.fault = ELF_NO_RESOURCES,
-                .cause = "could not be read: out of memory",
-                .cure = "allow more memory"},
+    .defect = {.kind = ELF_NO_RESOURCES,
+               .cause = "could not be read: out of memory",
+               .cure = "allow more memory"},
 };
 
-static link_file *new_file(link_world *world, const char *path)
+static ldso_file *new_file(ldso_world *world, const char *path)
 {
-    link_file *file = ARENA_NEW(world->memory, link_file);
+    ldso_file *file = ARENA_NEW(world->memory, ldso_file);
     if (!file || !VEC_PUSH(world->memory, &world->files, file))
         return NULL;
     file->number = world->files.count - 1;
@@ -31,41 +31,41 @@ static link_file *new_file(link_world *world, const char *path)
     return file;
 }
 
-static void parse(link_world *world, link_file *file)
+static void parse(ldso_world *world, ldso_file *file)
 {
     arena *memory = world->memory;
-    elf_problem *problem = &file->problem;
+    elf_defect *defect = &file->defect;
     elf_image image;
-    if (elf_source_keep(memory, &file->source, file->path, &world->trouble, problem) &&
-        elf_image_read(memory, &file->source, world->machine, &image, problem) &&
-        elf_object_read(memory, &image, &file->elf, problem) &&
-        elf_read_references(memory, &file->elf, &file->references, problem))
-        file->likeness = ARENA_NEW(memory, struct link_likeness);
+    if (elf_source_keep(memory, &file->source, file->path, &world->trouble, defect) &&
+        elf_image_read(memory, &file->source, world->arch, &image, defect) &&
+        elf_object_read(memory, &image, &file->elf, defect) &&
+        elf_read_references(memory, &file->elf, &file->references, defect))
+        file->likeness = ARENA_NEW(memory, struct ldso_likeness);
     /* Whatever was made of a file that was being written is beside the point. */
-    elf_source_is_steady(memory, &file->source, problem);
+    elf_source_is_steady(memory, &file->source, defect);
 }
 
-static link_file *open_unseen(link_world *world, const char *path)
+static ldso_file *open_unseen(ldso_world *world, const char *path)
 {
     elf_source source;
-    elf_problem problem = {0};
-    const bool opened = elf_source_open(world->memory, path, &source, &problem);
-    if (problem.fault == ELF_MISSING) {
+    elf_defect defect = {0};
+    const bool opened = elf_source_open(world->memory, path, &source, &defect);
+    if (defect.kind == ELF_MISSING) {
         /* Searches meet these by the thousand, so they share one record. */
-        link_file *missing = map_get_string(&world->by_inode, "");
+        ldso_file *missing = map_get_string(&world->by_inode, "");
         if (missing)
             return missing;
     }
     const uint64_t identity[] = {source.device, source.inode};
-    link_file *file = opened ? map_get(&world->by_inode, identity, sizeof identity) : NULL;
+    ldso_file *file = opened ? map_get(&world->by_inode, identity, sizeof identity) : NULL;
     if (!file && (file = new_file(world, path))) {
-        file->problem = problem;
+        file->defect = defect;
         if (opened) {
             file->source = source;
             parse(world, file);
             file->source.descriptor = -1;
             map_put(world->memory, &world->by_inode, identity, sizeof identity, file);
-        } else if (problem.fault == ELF_MISSING) {
+        } else if (defect.kind == ELF_MISSING) {
             map_put_string(world->memory, &world->by_inode, "", file);
         }
     }
@@ -73,25 +73,25 @@ static link_file *open_unseen(link_world *world, const char *path)
     return file;
 }
 
-link_file *link_file_open(link_world *world, const char *path)
+ldso_file *ldso_file_open(ldso_world *world, const char *path)
 {
-    link_file *file = map_get_string(&world->by_path, path);
+    ldso_file *file = map_get_string(&world->by_path, path);
     if (file)
         return file;
     file = open_unseen(world, path);
     if (!file || !map_put_string(world->memory, &world->by_path, path, file))
         return &no_memory;
-    if (file->problem.fault == ELF_NO_RESOURCES && !world->trouble)
-        world->trouble = &file->problem;
+    if (file->defect.kind == ELF_NO_RESOURCES && !world->trouble)
+        world->trouble = &file->defect;
     return file;
 }
 
-link_file *link_file_blank(link_world *world, const char *name)
+ldso_file *ldso_file_blank(ldso_world *world, const char *name)
 {
-    link_file *file = new_file(world, name);
+    ldso_file *file = new_file(world, name);
     if (!file)
         return &no_memory;
-    file->elf.image.machine = world->machine;
+    file->elf.image.arch = world->arch;
     file->elf.program = true;
     return file;
 }
@@ -153,12 +153,12 @@ static bool same_content(const elf_image *a, const elf_image *b)
     return same;
 }
 
-bool link_files_alike(const link_file *a, const link_file *b)
+bool ldso_files_alike(const ldso_file *a, const ldso_file *b)
 {
     if (a == b)
         return true;
     const elf_image *left = &a->elf.image, *right = &b->elf.image;
-    if (a->problem.fault || b->problem.fault || !left->segment_count ||
+    if (a->defect.kind || b->defect.kind || !left->segment_count ||
         left->segment_count != right->segment_count ||
         memcmp(left->segments, right->segments, left->segment_count * sizeof(Elf64_Phdr)) != 0 ||
         a->elf.string_size != b->elf.string_size ||
@@ -168,11 +168,11 @@ bool link_files_alike(const link_file *a, const link_file *b)
         return a->likeness->alike;
     const bool alike = same_content(left, right);
     if (a->likeness)
-        *a->likeness = (struct link_likeness){b, alike};
+        *a->likeness = (struct ldso_likeness){b, alike};
     return alike;
 }
 
-const char *link_rooted(const link_world *world, const char *path)
+const char *ldso_rooted(const ldso_world *world, const char *path)
 {
     if (!world->sysroot || path[0] != '/')
         return path;
@@ -180,7 +180,7 @@ const char *link_rooted(const link_world *world, const char *path)
     return access(inside, F_OK) == 0 ? inside : path;
 }
 
-uint64_t link_tunable(const link_world *world, const char *name, uint64_t usual)
+uint64_t ldso_tunable(const ldso_world *world, const char *name, uint64_t usual)
 {
     const size_t length = strlen(name);
     uint64_t value = usual;
@@ -192,7 +192,7 @@ uint64_t link_tunable(const link_world *world, const char *name, uint64_t usual)
     return value;
 }
 
-const char *link_real_path(arena *memory, const char *path)
+const char *ldso_real_path(arena *memory, const char *path)
 {
     char resolved[PATH_MAX];
     if (realpath(path, resolved))

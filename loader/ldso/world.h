@@ -8,65 +8,65 @@
 #include "base/map.h"
 #include "elf/symbols.h"
 
-typedef struct link_file {
-    size_t number;       /* its place in the world's `files` */
-    const char *path;    /* the first that led to it */
-    elf_problem problem; /* unless that is ELF_SOUND, the rest is unset */
+typedef struct ldso_file {
+    size_t number;     /* its place in the world's `files` */
+    const char *path;  /* the first that led to it */
+    elf_defect defect; /* unless that is ELF_SOUND, the rest is unset */
     elf_source source;
     elf_object elf;
     elf_references references;      /* none for a loaded object, which is relocated already */
     string_vec aliases;             /* of a loaded object: further names that ld.so knows it by */
-    bool suited;                    /* link_refuse_unsuited() has passed it */
+    bool suited;                    /* ldso_refuse_unsuited() has passed it */
     size_t listed;                  /* the mark of the latest closure that has it */
-    struct link_likeness *likeness; /* the latest comparison; may be NULL */
-} link_file;
+    struct ldso_likeness *likeness; /* the latest comparison; may be NULL */
+} ldso_file;
 
 /* The one closure that is being listed, as far as it has been asked for. */
-typedef struct link_walk {
-    VEC(struct link_object *) list;
+typedef struct ldso_walk {
+    VEC(struct ldso_object *) list;
     size_t settled; /* those before it have their needs in the list, and their final place */
-    const struct link_object *from;
+    const struct ldso_object *from;
     size_t mark;
-} link_walk;
+} ldso_walk;
 
 /* Set the first group of members and zero the rest. */
-typedef struct link_world {
+typedef struct ldso_world {
     arena *memory;
-    const elf_machine *machine;
+    const elf_arch *arch;
     const char *sysroot;      /* tried first for absolute paths, as qemu -L does; may be NULL */
     const char *library_path; /* LD_LIBRARY_PATH; may be NULL */
     const char *tunables;     /* GLIBC_TUNABLES; may be NULL */
-    const link_file *loader;  /* ld.so, for its build constants; NULL assumes the usual ones */
-    struct link_pins *pins;   /* may be NULL */
-    const char *pins_trouble; /* why a process did not have the pins that it was given, or NULL */
+    const ldso_file *loader;  /* ld.so, for its build constants; NULL assumes the usual ones */
+    struct ldso_pins *pins;   /* may be NULL */
+    const char *pins_error;   /* why a process did not have the pins that it was given, or NULL */
     bool heeds_mounts; /* the files would run from where they lie, and no dlopen is to be tried */
 
-    VEC(link_file *) files;
+    VEC(ldso_file *) files;
     map by_path, by_inode;
-    const elf_problem *trouble; /* resources ran out, or a file changed: trust no result */
-    struct link_system *system;
+    const elf_defect *trouble; /* resources ran out, or a file changed: trust no result */
+    struct ldso_system *system;
     map directory_lists, directories;
     map runnable; /* directories that are not mounted noexec, with their devices */
     size_t visit; /* the mark of the latest walk over objects */
-    link_walk walk;
-} link_world;
+    ldso_walk walk;
+} ldso_world;
 
 /* Never NULL: a file that cannot be used has a problem. */
-link_file *link_file_open(link_world *world, const char *path);
+ldso_file *ldso_file_open(ldso_world *world, const char *path);
 
 /* A sound file with no content, to stand for a program that is not known. */
-link_file *link_file_blank(link_world *world, const char *name);
+ldso_file *ldso_file_blank(ldso_world *world, const char *name);
 
 /* Whether both are one file, or copies of it. One may be loaded. */
-bool link_files_alike(const link_file *a, const link_file *b);
+bool ldso_files_alike(const ldso_file *a, const ldso_file *b);
 
 /* The path under the sysroot if it is there, else as it is. */
-const char *link_rooted(const link_world *world, const char *path);
+const char *ldso_rooted(const ldso_world *world, const char *path);
 
 /* The number that the world's tunables give `name`, such as "glibc.rtld.nns", or else `usual`. */
-uint64_t link_tunable(const link_world *world, const char *name, uint64_t usual);
+uint64_t ldso_tunable(const ldso_world *world, const char *name, uint64_t usual);
 
 /* With links resolved; the path itself if that fails. */
-const char *link_real_path(arena *memory, const char *path);
+const char *ldso_real_path(arena *memory, const char *path);
 
 #endif

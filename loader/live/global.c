@@ -7,7 +7,7 @@ static bool is_thread_local(const Elf64_Sym *symbol)
 }
 
 bool global_wish_for(const live_view *view, const Elf64_Sym *symbol, const elf_query *query,
-                     census_wish *wish)
+                     scan_filter *wish)
 {
     VEC_EACH(object, &view->objects)
         if ((*object)->from_start && elf_lookup(&(*object)->file.elf, query))

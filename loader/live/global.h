@@ -8,7 +8,7 @@
 /* Wishes for what global_find() needs to answer the query that a referrer's symbol makes. False if
  * the name is certain not to be global. */
 bool global_wish_for(const live_view *view, const Elf64_Sym *symbol, const elf_query *query,
-                     census_wish *wish);
+                     scan_filter *wish);
 
 /* The object in which the global scope of the main namespace finds that name, or NULL. */
 const live_object *global_find(const live_view *view, const elf_query *query);

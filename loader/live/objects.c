@@ -55,8 +55,8 @@ static live_object *read_object(arena *memory, const struct dl_phdr_info *info)
 {
     live_object *object = ARENA_NEW(memory, live_object);
     const elf_image image = elf_image_loaded(info);
-    elf_problem problem;
-    if (!object || !elf_object_read(memory, &image, &object->file.elf, &problem))
+    elf_defect defect;
+    if (!object || !elf_object_read(memory, &image, &object->file.elf, &defect))
         return NULL;
     object->file.path = object->path = copy_name(memory, info->dlpi_name);
     object->file.source.descriptor = -1;
@@ -103,7 +103,7 @@ typedef struct listing {
 } listing;
 
 static void list_object(void *data, const struct dl_phdr_info *info, const link_map_name *aliases,
-                        census_choice choice)
+                        scan_choice choice)
 {
     listing *list = data;
     live_view *view = list->view;
@@ -128,7 +128,7 @@ static int confirm_object(struct dl_phdr_info *info, size_t size, void *data)
     for (size_t i = list->next; i < list->view->objects.count; i++) {
         live_object *object = list->view->objects.items[i];
         if (object->file.elf.image.segments != info->dlpi_phdr ||
-            !census_is_name(object->path, info->dlpi_name))
+            !scan_is_name(object->path, info->dlpi_name))
             continue;
         object->held |= object->handle || (object->needed_by && object->needed_by->held);
         list->next = i + 1;
@@ -155,12 +155,12 @@ static void hold_listed(live_view *view)
     view->objects.count = kept;
 }
 
-bool live_view_widen(live_view *view, const census_wish *wish)
+bool live_view_widen(live_view *view, const scan_filter *wish)
 {
     listing list = {.view = view, .older = view->objects};
     view->objects = (live_objects){0};
     view->unlisted = 0;
-    census_choose(&view->everyone, wish, list_object, &list);
+    scan_objects(&view->everyone, wish, list_object, &list);
     if (view->memory->failed)
         view->objects = list.older;
     else if (list.any_unheld)
@@ -176,7 +176,7 @@ live_view live_view_main(arena *memory)
         activity_begin();
     memory->failed |=
         !view.program || dlinfo(view.program, RTLD_DI_LINKMAP, &view.everyone.program) != 0;
-    live_view_widen(&view, &(census_wish){0});
+    live_view_widen(&view, &(scan_filter){0});
     return view;
 }
 
@@ -234,8 +234,8 @@ static const Elf64_Phdr *find_segments(arena *memory, const Elf64_Ehdr *header, 
     if (elf_range_fits(header->e_phoff, size, (uint64_t)getpagesize()))
         return (const Elf64_Phdr *)((uintptr_t)header + header->e_phoff);
     elf_source source;
-    elf_problem problem;
-    if (!elf_source_open(memory, found->path, &source, &problem))
+    elf_defect defect;
+    if (!elf_source_open(memory, found->path, &source, &defect))
         return NULL;
     const unsigned char *stored = elf_source_read(memory, &source, 0, sizeof *header);
     const unsigned char *table = stored && memcmp(stored, header, sizeof *header) == 0

@@ -8,7 +8,7 @@
 #include "model/slots.h"
 
 typedef struct live_object {
-    link_file file;                      /* first, so that a model's object leads back here */
+    ldso_file file;                      /* first, so that a model's object leads back here */
     const char *path;                    /* as the loader names it; "" for the program */
     const struct live_object *needed_by; /* an earlier object that links it, or NULL */
     bool from_start;                     /* so it is global, and never leaves */
@@ -18,7 +18,7 @@ typedef struct live_object {
 } live_object;
 
 /* NULL if the object is only predicted. */
-static inline const live_object *live_of(const link_object *object)
+static inline const live_object *live_of(const ldso_object *object)
 {
     return object && object->file->elf.image.loaded ? (const live_object *)object->file : NULL;
 }
@@ -30,7 +30,7 @@ typedef struct live_view {
     void *program;        /* the handle of dlopen(NULL); NULL in a view of a namespace */
     live_objects objects; /* in load order */
     size_t unlisted;      /* how many more there were */
-    census everyone;      /* of the main namespace */
+    scan_cache everyone;  /* of the main namespace */
     string_vec proxied;   /* in another: the sonames of its proxies, which are not listed */
 } live_view;
 
@@ -39,7 +39,7 @@ typedef struct live_view {
 /* At first it has only the objects that the process started with. It is one activity. */
 live_view live_view_main(arena *memory);
 /* Adds those that are wished for. True if there were new ones. */
-bool live_view_widen(live_view *view, const census_wish *wish);
+bool live_view_widen(live_view *view, const scan_filter *wish);
 /* The whole namespace of `handle`, which the caller keeps open. */
 live_view live_view_namespace(arena *memory, void *handle);
 void live_view_close(live_view *view);

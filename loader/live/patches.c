@@ -44,11 +44,11 @@ static int find_libc(struct dl_phdr_info *info, size_t size, void *data)
 
 static bool open_file(comparison *state)
 {
-    elf_problem problem;
+    elf_defect defect;
     unsigned char head[IDENTITY_SIZE];
     const elf_span loaded = elf_image_part(&state->image, 0, sizeof head);
     return state->file.descriptor >= 0 ||
-           (elf_source_open(state->memory, state->path, &state->file, &problem) &&
+           (elf_source_open(state->memory, state->path, &state->file, &defect) &&
             loaded.size == sizeof head && elf_source_copy(&state->file, 0, sizeof head, head) &&
             memcmp(head, loaded.bytes, sizeof head) == 0);
 }

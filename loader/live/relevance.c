@@ -1,11 +1,11 @@
 #include "live/relevance.h"
 
 #include "live/global.h"
-#include "model/libc_hooks.h"
 #include "model/known.h"
+#include "model/libc_hooks.h"
 
-static void wish_for_references(const live_view *view, const link_load *load, const link_file *file,
-                                census_wish *wish)
+static void wish_for_references(const live_view *view, const ldso_load *load, const ldso_file *file,
+                                scan_filter *wish)
 {
     VEC_EACH(reference, &file->references) {
         const elf_query *query = &reference->query;
@@ -13,14 +13,14 @@ static void wish_for_references(const live_view *view, const link_load *load, co
         /* A local object matters if it holds the unique one, or could lend what is lacking. */
         if (elf_symbol_is_unique(reference->symbol) ||
             (!global && !elf_symbol_is_weak(reference->symbol) &&
-             !link_find(&load->scope, query).object))
+             !ldso_find(&load->scope, query).object))
             VEC_PUSH(view->memory, &wish->symbols, query->hash);
     }
 }
 
-static void wish_for_file(arena *memory, const link_object *object, census_wish *wish)
+static void wish_for_file(arena *memory, const ldso_object *object, scan_filter *wish)
 {
-    const link_file *file = object->file;
+    const ldso_file *file = object->file;
     VEC_PUSH(memory, &wish->copies, &file->elf);
     VEC_PUSH(memory, &wish->libraries, object->path);
     VEC_EACH(dependency, &file->elf.dependencies)
@@ -30,7 +30,7 @@ static void wish_for_file(arena *memory, const link_object *object, census_wish 
 }
 
 static void wish_for_slots(const live_view *view, const slots_memory *layout, const elf_object *elf,
-                           census_wish *wish)
+                           scan_filter *wish)
 {
     slots_entry slot;
     for (size_t cursor = 0; slots_next(layout, elf, elf->image.base, &cursor, &slot);) {
@@ -44,7 +44,7 @@ static void wish_for_slots(const live_view *view, const slots_memory *layout, co
 }
 
 /* Of some libraries a second build is a fault, even if no reference leads to it. */
-static void wish_for_builds(arena *memory, const elf_object *elf, census_wish *wish)
+static void wish_for_builds(arena *memory, const elf_object *elf, scan_filter *wish)
 {
     const known_row *runtime;
     for (size_t i = 0; (runtime = known_runtime_at(i)); i++)
@@ -55,10 +55,10 @@ static void wish_for_builds(arena *memory, const elf_object *elf, census_wish *w
 }
 
 void relevance_wish_for_load(const live_view *view, const slots_memory *layout,
-                             const link_load *load, census_wish *wish)
+                             const ldso_load *load, scan_filter *wish)
 {
     VEC_EACH(object, &load->scope) {
-        const link_file *file = (*object)->file;
+        const ldso_file *file = (*object)->file;
         const live_object *live = live_of(*object);
         if (live && live->from_start)
             continue;
@@ -73,7 +73,7 @@ void relevance_wish_for_load(const live_view *view, const slots_memory *layout,
 }
 
 void relevance_wish_for_shares(const live_view *view, const namespace_shares *shares,
-                               census_wish *wish)
+                               scan_filter *wish)
 {
     VEC_EACH(share, shares) {
         const live_object *library = live_named(view, share->path);

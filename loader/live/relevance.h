@@ -8,10 +8,10 @@
 /* Those that answer to its names or define its symbols, and those that its loaded libraries are
  * bound to. `layout` is of the objects that are known already. */
 void relevance_wish_for_load(const live_view *view, const slots_memory *layout,
-                             const link_load *load, census_wish *wish);
+                             const ldso_load *load, scan_filter *wish);
 
 /* Those that interpose a library that is to have a proxy. */
 void relevance_wish_for_shares(const live_view *view, const namespace_shares *shares,
-                               census_wish *wish);
+                               scan_filter *wish);
 
 #endif

@@ -6,59 +6,59 @@
 #include <sys/auxv.h>
 
 /* Pointers in these two are followed only under the lock, and after update(). */
-typedef struct census_name {
+typedef struct scan_name {
     const char *text; /* NULL if there is none */
     uint32_t hash;
-} census_name;
+} scan_name;
 
-typedef struct census_entry {
+typedef struct scan_entry {
     uintptr_t base;
     const char *path;
     const Elf64_Phdr *segments;
     const char *strings;
     const uint32_t *symbol_hashes; /* DT_GNU_HASH, or NULL */
     const link_map_name *aliases;
-    census_name file, soname;
+    scan_name file, soname;
     uint32_t string_size, first_need, need_count;
     uint16_t segment_count;
     bool defines_versions;
-    census_choice choice;
-} census_entry;
+    scan_choice choice;
+} scan_entry;
 
 typedef struct choosing {
-    census *all;
-    const census_wish *wish;
-    census_visit_fn *visit;
+    scan_cache *all;
+    const scan_filter *wish;
+    scan_visit_fn *visit;
     void *data;
     size_t listed;
-    VEC(census_entry *) pending; /* chosen, but their relatives are not yet */
+    VEC(scan_entry *) pending; /* chosen, but their relatives are not yet */
 } choosing;
 
-READS_LINK_MAPS bool census_is_name(const char *ours, const volatile char *name)
+READS_LINK_MAPS bool scan_is_name(const char *ours, const volatile char *name)
 {
     for (; *ours && *ours == *name; name++)
         ours++;
     return *ours == *name;
 }
 
-READS_LINK_MAPS static census_name last_part_of(const char *path)
+READS_LINK_MAPS static scan_name last_part_of(const char *path)
 {
-    census_name name = {path, 0};
+    scan_name name = {path, 0};
     for (const volatile char *at = path; *at; at++) {
         if (*at == '/')
-            name = (census_name){path + (at - path) + 1, 0};
+            name = (scan_name){path + (at - path) + 1, 0};
         else
             name.hash = name.hash * 131 + (unsigned char)*at;
     }
     return name;
 }
 
-static bool is_same(census_name a, census_name b)
+static bool is_same(scan_name a, scan_name b)
 {
-    return a.hash == b.hash && a.text && b.text && census_is_name(a.text, b.text);
+    return a.hash == b.hash && a.text && b.text && scan_is_name(a.text, b.text);
 }
 
-static struct dl_phdr_info info_of(const census_entry *entry)
+static struct dl_phdr_info info_of(const scan_entry *entry)
 {
     return (struct dl_phdr_info){.dlpi_addr = entry->base,
                                  .dlpi_name = entry->path,
@@ -66,7 +66,7 @@ static struct dl_phdr_info info_of(const census_entry *entry)
                                  .dlpi_phnum = entry->segment_count};
 }
 
-static elf_image image_of(const census_entry *entry)
+static elf_image image_of(const scan_entry *entry)
 {
     return (elf_image){.segments = entry->segments,
                        .segment_count = entry->segment_count,
@@ -81,7 +81,7 @@ static const void *table_of(const elf_image *image, const Elf64_Dyn *tag)
     return (const void *)(elf_image_holds(image, address) ? address : image->base + address);
 }
 
-static void read_names(census *all, census_entry *entry, const Elf64_Dyn *tag)
+static void read_names(scan_cache *all, scan_entry *entry, const Elf64_Dyn *tag)
 {
     for (; entry->strings && tag->d_tag != DT_NULL; tag++) {
         if (tag->d_tag == DT_SONAME)
@@ -93,14 +93,14 @@ static void read_names(census *all, census_entry *entry, const Elf64_Dyn *tag)
 }
 
 /* It checks nothing, since ld.so has read all this before. */
-static census_entry glance_at(census *all, const struct dl_phdr_info *info)
+static scan_entry preview_file(scan_cache *all, const struct dl_phdr_info *info)
 {
-    census_entry entry = {.base = info->dlpi_addr,
-                          .path = info->dlpi_name,
-                          .segments = info->dlpi_phdr,
-                          .segment_count = info->dlpi_phnum,
-                          .file = last_part_of(info->dlpi_name),
-                          .first_need = (uint32_t)all->needs.count};
+    scan_entry entry = {.base = info->dlpi_addr,
+                        .path = info->dlpi_name,
+                        .segments = info->dlpi_phdr,
+                        .segment_count = info->dlpi_phnum,
+                        .file = last_part_of(info->dlpi_name),
+                        .first_need = (uint32_t)all->needs.count};
     const elf_image image = image_of(&entry);
     const Elf64_Phdr *segment = elf_image_segment(&image, PT_DYNAMIC);
     if (!segment)
@@ -129,24 +129,24 @@ static int update(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     choosing *state = data;
-    census *all = state->all;
-    census_entry *known =
+    scan_cache *all = state->all;
+    scan_entry *known =
         state->listed < all->entries.count ? &all->entries.items[state->listed] : NULL;
     if (known && info->dlpi_subs == all->unloads && known->segments == info->dlpi_phdr &&
         known->path == info->dlpi_name) {
-        known->choice = (census_choice){0};
+        known->choice = (scan_choice){0};
         state->listed++;
     } else if (!is_vdso(info)) {
         all->entries.count = state->listed;
         all->unloads = info->dlpi_subs;
-        VEC_PUSH(all->memory, &all->entries, glance_at(all, info));
+        VEC_PUSH(all->memory, &all->entries, preview_file(all, info));
         state->listed = all->entries.count;
     }
     return all->memory->failed;
 }
 
 /* An object gains names while it is loaded, so they are read for each choice. */
-READS_LINK_MAPS static void find_aliases(const census *all)
+READS_LINK_MAPS static void find_aliases(const scan_cache *all)
 {
     const struct link_map *record = all->program;
     VEC_EACH(entry, &all->entries) {
@@ -156,7 +156,7 @@ READS_LINK_MAPS static void find_aliases(const census *all)
     }
 }
 
-READS_LINK_MAPS static bool answers_to(const census_entry *entry, census_name name)
+READS_LINK_MAPS static bool answers_to(const scan_entry *entry, scan_name name)
 {
     for (const link_map_name *alias = entry->aliases; alias; alias = alias->next)
         if (is_same(last_part_of(alias->name), name))
@@ -164,7 +164,7 @@ READS_LINK_MAPS static bool answers_to(const census_entry *entry, census_name na
     return is_same(entry->soname, name) || is_same(entry->file, name);
 }
 
-static census_entry *find_answering(const census *all, census_name name)
+static scan_entry *find_answering(const scan_cache *all, scan_name name)
 {
     VEC_EACH(entry, &all->entries)
         if (answers_to(entry, name))
@@ -172,9 +172,9 @@ static census_entry *find_answering(const census *all, census_name name)
     return NULL;
 }
 
-static census_entry *find_needer(const census *all, const census_entry *library)
+static scan_entry *find_needer(const scan_cache *all, const scan_entry *library)
 {
-    for (census_entry *entry = all->entries.items; entry < library; entry++)
+    for (scan_entry *entry = all->entries.items; entry < library; entry++)
         for (size_t i = 0; i < entry->need_count; i++)
             if (is_same(all->needs.items[entry->first_need + i], library->file))
                 return entry;
@@ -182,15 +182,14 @@ static census_entry *find_needer(const census *all, const census_entry *library)
 }
 
 /* The program comes first, then what was preloaded, then all that those link. */
-static size_t choose_start(const census *all)
+static size_t choose_start(const scan_cache *all)
 {
     size_t count = all->entries.count ? 1 : 0;
     for (size_t at = 0; at < count; at++) {
-        census_entry *entry = &all->entries.items[at];
-        entry->choice = (census_choice){.chosen = true, .from_start = true};
+        scan_entry *entry = &all->entries.items[at];
+        entry->choice = (scan_choice){.chosen = true, .from_start = true};
         for (size_t i = 0; i < entry->need_count; i++) {
-            const census_entry *needed =
-                find_answering(all, all->needs.items[entry->first_need + i]);
+            const scan_entry *needed = find_answering(all, all->needs.items[entry->first_need + i]);
             if (needed && needed >= all->entries.items + count)
                 count = (size_t)(needed - all->entries.items) + 1;
         }
@@ -198,7 +197,7 @@ static size_t choose_start(const census *all)
     return count;
 }
 
-static bool may_define(const census_entry *entry, const census_hashes *names)
+static bool may_define(const scan_entry *entry, const scan_hashes *names)
 {
     const uint32_t *table = entry->symbol_hashes;
     if (!table || !names->count || !table[0])
@@ -219,7 +218,7 @@ static bool may_define(const census_entry *entry, const census_hashes *names)
     return false;
 }
 
-static bool is_wished(const census_entry *entry, const census_wish *wish)
+static bool is_wished(const scan_entry *entry, const scan_filter *wish)
 {
     const elf_image image = image_of(entry);
     const Elf64_Phdr *stack =
@@ -238,7 +237,7 @@ static bool is_wished(const census_entry *entry, const census_wish *wish)
            (entry->defines_versions && may_define(entry, &wish->old_symbols));
 }
 
-static void choose(choosing *state, census_entry *entry)
+static void choose(choosing *state, scan_entry *entry)
 {
     if (!entry || entry->choice.chosen)
         return;
@@ -247,9 +246,9 @@ static void choose(choosing *state, census_entry *entry)
         VEC_PUSH(state->all->memory, &state->pending, entry);
 }
 
-static bool is_traced(const census_entry *entry, const census_mark *mark)
+static bool is_traced(const scan_entry *entry, const scan_mark *mark)
 {
-    for (size_t i = 0; i < CENSUS_MARK_LENGTH; i++)
+    for (size_t i = 0; i < SCAN_MARK_LENGTH; i++)
         if (mark->newest[i].segments == entry->segments && mark->newest[i].name == entry->file.hash)
             return true;
     return false;
@@ -259,9 +258,9 @@ static bool is_traced(const census_entry *entry, const census_mark *mark)
  * number of loads still bounds them. */
 static void choose_recent(choosing *state, size_t start, unsigned long long loads)
 {
-    const census_mark *mark = state->wish->since;
+    const scan_mark *mark = state->wish->since;
     for (size_t at = state->all->entries.count; at-- > start && loads-- > mark->loads;) {
-        census_entry *entry = &state->all->entries.items[at];
+        scan_entry *entry = &state->all->entries.items[at];
         if (is_traced(entry, mark))
             return;
         entry->choice.recent = true;
@@ -271,16 +270,16 @@ static void choose_recent(choosing *state, size_t start, unsigned long long load
 
 static void choose_relatives(choosing *state)
 {
-    const census *all = state->all;
+    const scan_cache *all = state->all;
     while (state->pending.count) {
-        const census_entry *entry = state->pending.items[--state->pending.count];
+        const scan_entry *entry = state->pending.items[--state->pending.count];
         choose(state, find_needer(all, entry));
         for (size_t i = 0; i < entry->need_count; i++)
             choose(state, find_answering(all, all->needs.items[entry->first_need + i]));
     }
 }
 
-static void choose_named(choosing *state, census_name name)
+static void choose_named(choosing *state, scan_name name)
 {
     VEC_EACH(entry, &state->all->entries)
         if (answers_to(entry, name))
@@ -292,8 +291,8 @@ static int choose_under_lock(struct dl_phdr_info *first, size_t size, void *data
 {
     (void)size;
     choosing *state = data;
-    census *all = state->all;
-    const census_wish *wish = state->wish;
+    scan_cache *all = state->all;
+    const scan_filter *wish = state->wish;
     dl_iterate_phdr(update, state);
     all->entries.count = state->listed;
     find_aliases(all);
@@ -313,15 +312,15 @@ static int choose_under_lock(struct dl_phdr_info *first, size_t size, void *data
     return 1;
 }
 
-void census_choose(census *all, const census_wish *wish, census_visit_fn *visit, void *data)
+void scan_objects(scan_cache *all, const scan_filter *wish, scan_visit_fn *visit, void *data)
 {
     choosing state = {.all = all, .wish = wish, .visit = visit, .data = data};
     gated_iterate_phdr(choose_under_lock, &state);
 }
 
 typedef struct marking {
-    census_mark mark;
-    const char *paths[CENSUS_MARK_LENGTH];
+    scan_mark mark;
+    const char *paths[SCAN_MARK_LENGTH];
     size_t count;
 } marking;
 
@@ -329,7 +328,7 @@ static int note_newest(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     marking *state = data;
-    const size_t place = state->count++ % CENSUS_MARK_LENGTH;
+    const size_t place = state->count++ % SCAN_MARK_LENGTH;
     state->mark.newest[place].segments = info->dlpi_phdr;
     state->paths[place] = info->dlpi_name;
     return 0;
@@ -341,12 +340,12 @@ static int mark_under_lock(struct dl_phdr_info *first, size_t size, void *data)
     marking *state = data;
     state->mark.loads = first->dlpi_adds;
     dl_iterate_phdr(note_newest, state);
-    for (size_t i = 0; i < CENSUS_MARK_LENGTH && i < state->count; i++)
+    for (size_t i = 0; i < SCAN_MARK_LENGTH && i < state->count; i++)
         state->mark.newest[i].name = last_part_of(state->paths[i]).hash;
     return 1;
 }
 
-census_mark census_mark_now(void)
+scan_mark scan_mark_now(void)
 {
     marking state = {0};
     gated_iterate_phdr(mark_under_lock, &state);

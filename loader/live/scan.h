@@ -7,56 +7,56 @@
 #include "live/link_map.h"
 
 enum {
-    CENSUS_MARK_LENGTH = 4
+    SCAN_MARK_LENGTH = 4
 };
 
 /* A moment in the life of the process. */
-typedef struct census_mark {
+typedef struct scan_mark {
     unsigned long long loads; /* of objects so far, in any namespace */
-    struct census_trace {
+    struct scan_marked {
         const void *segments;
         uint32_t name;
-    } newest[CENSUS_MARK_LENGTH]; /* of the main namespace */
-} census_mark;
+    } newest[SCAN_MARK_LENGTH]; /* of the main namespace */
+} scan_mark;
 
-census_mark census_mark_now(void);
+scan_mark scan_mark_now(void);
 
-typedef VEC(uint32_t) census_hashes;
+typedef VEC(uint32_t) scan_hashes;
 
 /* Which objects to choose, besides those that the process started with. Each comes with all that it
  * links, and with whatever brought it. */
-typedef struct census_wish {
+typedef struct scan_filter {
     bool everything;
     bool thread_local_data, executable_stack; /* those that have it */
-    const census_mark *since;                 /* those loaded after it; may be NULL */
+    const scan_mark *since;                   /* those loaded after it; may be NULL */
     string_vec libraries;                     /* by soname or file name */
     VEC(uintptr_t) addresses;
     VEC(const elf_object *) copies; /* those that may be one of these files under another name */
-    census_hashes symbols;          /* those that may define one */
-    census_hashes old_symbols;      /* those that may define one in a version of their own */
-} census_wish;
+    scan_hashes symbols;            /* those that may define one */
+    scan_hashes old_symbols;        /* those that may define one in a version of their own */
+} scan_filter;
 
 /* Set the first two members and zero the rest. It saves work between one choice and the next. */
-typedef struct census {
+typedef struct scan_cache {
     arena *memory;
     const struct link_map *program;
-    VEC(struct census_entry) entries;
-    VEC(struct census_name) needs;
+    VEC(struct scan_entry) entries;
+    VEC(struct scan_name) needs;
     unsigned long long unloads;
-} census;
+} scan_cache;
 
-typedef struct census_choice {
+typedef struct scan_choice {
     bool chosen, from_start, recent;
-} census_choice;
+} scan_choice;
 
-typedef void census_visit_fn(void *data, const struct dl_phdr_info *info,
-                             const link_map_name *aliases, census_choice choice);
+typedef void scan_visit_fn(void *data, const struct dl_phdr_info *info,
+                           const link_map_name *aliases, scan_choice choice);
 
 /* Visits every object but the vDSO in load order, holding a lock of the loader's: `visit` may read
  * the objects, and must not call the loader. */
-void census_choose(census *all, const census_wish *wish, census_visit_fn *visit, void *data);
+void scan_objects(scan_cache *all, const scan_filter *wish, scan_visit_fn *visit, void *data);
 
 /* Whether a name in the loader's records is `ours`. */
-bool census_is_name(const char *ours, const volatile char *name);
+bool scan_is_name(const char *ours, const volatile char *name);
 
 #endif

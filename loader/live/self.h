@@ -18,7 +18,7 @@ typedef self_origin self_origin_fn(const void *dynamic, const void *asker);
 
 /* It points into itself, so it must not move. */
 typedef struct self_model {
-    link_world world;
+    ldso_world world;
     const char *program_path;
     self_origin_fn *origin_of;
     const void *asker;
@@ -27,7 +27,7 @@ typedef struct self_model {
     live_view inside;       /* of the namespace that was entered last */
     namespace_content home; /* the same */
     slots_memory layout;    /* this and the next are made on first use */
-    link_space *main;
+    ldso_space *main;
 } self_model;
 
 /* False if memory ran out. Close it either way. */
@@ -35,18 +35,18 @@ bool self_open(arena *memory, self_origin_fn *origin_of, const void *asker, self
 void self_close(self_model *self);
 
 /* Looks at the process again. True if later descriptions will have more objects. */
-bool self_widen(self_model *self, const census_wish *wish);
+bool self_widen(self_model *self, const scan_filter *wish);
 
 /* Looks into a namespace, and sets `inside` and `home`. `handle` is NULL for a group's that is yet
  * to be made; see namespace_content for `founders`. */
 void self_enter(self_model *self, void *handle, const namespace_shares *founders);
 
 /* The main namespace, and a copy of it for a dlopen to commit to. NULL if memory ran out. */
-link_space *self_main(self_model *self);
-link_space *self_copy_main(self_model *self);
+ldso_space *self_main(self_model *self);
+ldso_space *self_copy_main(self_model *self);
 
 /* The process, with no plugin yet. `host` is the main namespace or a copy of it. */
-process self_describe(self_model *self, link_space *host, mcaload_mode mode);
+process self_describe(self_model *self, ldso_space *host, mcaload_mode mode);
 
 const slots_memory *self_layout(self_model *self);
 
@@ -62,16 +62,16 @@ bool self_started_with(self_model *self, const char *path);
 
 /* Adds a dlopen that is yet to be made, after self_widen_for_file(). If somebody has loaded the
  * file already, it is observed. NULL if memory ran out, here and below. */
-process_plugin *self_predict(self_model *self, process *whole, const char *path);
+process_plugin *self_predict(self_model *self, process *model, const char *path);
 
 /* These describe the process anew, with one plugin. */
-process_plugin *self_predict_namespace(self_model *self, process *whole,
+process_plugin *self_predict_namespace(self_model *self, process *model,
                                        const namespace_request *request, namespace_shares *shares);
 /* A dlopen that has been made, with its bindings. `first` are libraries that were opened for it. */
-process_plugin *self_observe(self_model *self, process *whole, const live_object *root,
+process_plugin *self_observe(self_model *self, process *model, const live_object *root,
                              const string_vec *first);
 /* The same for an object of `inside`. */
-process_plugin *self_observe_inside(self_model *self, process *whole, const live_object *root,
+process_plugin *self_observe_inside(self_model *self, process *model, const live_object *root,
                                     const namespace_shares *shares);
 
 /* Adds to an observed plugin the soname conflicts that a prediction would have found. */

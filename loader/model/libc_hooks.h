@@ -25,8 +25,8 @@ static inline bool hooks_are_placed_by(const elf_object *object)
 }
 
 /* The first such library in the list that is not the file of `besides`, which may be NULL. */
-static inline const link_object *hooks_find_library(const link_scope *scope,
-                                                    const link_object *besides)
+static inline const ldso_object *hooks_find_library(const ldso_scope *scope,
+                                                    const ldso_object *besides)
 {
     VEC_EACH(object, scope)
         if ((!besides || (*object)->file != besides->file) &&

@@ -14,9 +14,9 @@ typedef struct crowd {
     bool mixed;
 } crowd;
 
-struct process_index {
+struct name_index {
     arena *memory;
-    link_file *const *files;
+    ldso_file *const *files;
     size_t file_count;
     process_uses *uses; /* by file number */
     uint32_t *buckets, mask;
@@ -25,12 +25,12 @@ struct process_index {
     map crowds;
 };
 
-static uint32_t *bucket_of(const process_index *index, uint32_t hash)
+static uint32_t *bucket_of(const name_index *index, uint32_t hash)
 {
     return &index->buckets[(uint32_t)((hash >> 1) * 0x9e3779b97f4a7c15ULL >> 32) & index->mask];
 }
 
-static void add_file(process_index *index, const link_file *file)
+static void add_file(name_index *index, const ldso_file *file)
 {
     const elf_object *elf = &file->elf;
     for (uint32_t symbol = elf->hash.first; symbol < elf->hash.end; symbol++) {
@@ -43,13 +43,13 @@ static void add_file(process_index *index, const link_file *file)
     }
 }
 
-static void gather_uses(const process *whole, process_index *index, bool *covered)
+static void gather_uses(const process *model, name_index *index, bool *covered)
 {
-    VEC_EACH(object, &whole->host->objects)
+    VEC_EACH(object, &model->host->objects)
         covered[(*object)->file->number] = true;
-    VEC_EACH(plugin, &whole->plugins)
+    VEC_EACH(plugin, &model->plugins)
         for (size_t i = 0; i < (*plugin)->reach.count; i++) {
-            link_object *object = (*plugin)->reach.items[i];
+            ldso_object *object = (*plugin)->reach.items[i];
             covered[object->file->number] = true;
             if (!object->resident)
                 VEC_PUSH(index->memory, &index->uses[object->file->number],
@@ -57,20 +57,20 @@ static void gather_uses(const process *whole, process_index *index, bool *covere
         }
 }
 
-static process_index *build(const process *whole)
+static name_index *build(const process *model)
 {
-    arena *memory = whole->memory;
-    const link_world *world = whole->world;
-    process_index *index = ARENA_NEW(memory, process_index);
+    arena *memory = model->memory;
+    const ldso_world *world = model->world;
+    name_index *index = ARENA_NEW(memory, name_index);
     bool *covered = ARENA_ARRAY(memory, bool, world->files.count);
     process_uses *uses = ARENA_ARRAY(memory, process_uses, world->files.count);
     if (!index || !covered || !uses)
         return NULL;
-    *index = (process_index){.memory = memory,
-                             .files = world->files.items,
-                             .file_count = world->files.count,
-                             .uses = uses};
-    gather_uses(whole, index, covered);
+    *index = (name_index){.memory = memory,
+                          .files = world->files.items,
+                          .file_count = world->files.count,
+                          .uses = uses};
+    gather_uses(model, index, covered);
 
     size_t total = 0, buckets = 64;
     VEC_EACH(file, &world->files)
@@ -89,21 +89,21 @@ static process_index *build(const process *whole)
     return index;
 }
 
-process_index *process_index_of(process *whole)
+name_index *name_index_of(process *model)
 {
-    if (!whole->index)
-        whole->index = build(whole);
-    return whole->index;
+    if (!model->index)
+        model->index = build(model);
+    return model->index;
 }
 
-const process_uses *process_index_uses(const process_index *index, const link_file *file)
+const process_uses *name_index_uses(const name_index *index, const ldso_file *file)
 {
     static const process_uses none;
     return file->number < index->file_count ? &index->uses[file->number] : &none;
 }
 
 /* The first entry with this hash from `link` on, or NULL. */
-static const entry *next_match(const process_index *index, uint32_t link, uint32_t hash)
+static const entry *next_match(const name_index *index, uint32_t link, uint32_t hash)
 {
     for (; link; link = index->entries[link - 1].next)
         if (index->entries[link - 1].hash == (hash | 1))
@@ -118,9 +118,9 @@ static const entry *next_match(const process_index *index, uint32_t link, uint32
 
 /* A count follows four pointers, each into memory that is not in the cache. Taking one step for
  * many names at a time lets those misses overlap. */
-void process_index_prefetch(const process_index *index, const elf_reference *items, size_t count)
+void name_index_prefetch(const name_index *index, const elf_reference *items, size_t count)
 {
-    const entry *found[PROCESS_INDEX_BATCH];
+    const entry *found[NAME_INDEX_BATCH];
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(bucket_of(index, items[i].query.hash));
         __builtin_prefetch(items[i].symbol);
@@ -146,20 +146,20 @@ void process_index_prefetch(const process_index *index, const elf_reference *ite
         }
 }
 
-int process_index_count(const process_index *index, const elf_query *query, process_definer *only)
+int name_index_count(const name_index *index, const elf_query *query, process_definer *only)
 {
     enum {
         PATIENCE = 16
     };
     const entry *first = next_match(index, *bucket_of(index, query->hash), query->hash);
     if (first && !next_match(index, first->next, query->hash)) {
-        const link_file *file = index->files[first->file];
+        const ldso_file *file = index->files[first->file];
         *only = (process_definer){file, elf_lookup_sole(&file->elf, first->symbol, query)};
         return only->symbol != NULL;
     }
     int count = 0, steps = 0;
     for (EACH_MATCH(at, index, query->hash)) {
-        const link_file *file = index->files[at->file];
+        const ldso_file *file = index->files[at->file];
         if (++steps > PATIENCE)
             return 2;
         const Elf64_Sym *symbol =
@@ -197,14 +197,14 @@ static void add_to_crowd(arena *memory, crowd *members, process_definer definer)
     VEC_PUSH(memory, &members->all, definer);
 }
 
-static const crowd *crowd_of(process_index *index, const elf_query *query)
+static const crowd *crowd_of(name_index *index, const elf_query *query)
 {
     static const crowd nobody;
     crowd *members = map_get_string(&index->crowds, query->name);
     if (members || !(members = ARENA_NEW(index->memory, crowd)))
         return members ? members : &nobody;
     for (EACH_MATCH(at, index, query->hash)) {
-        const link_file *file = index->files[at->file];
+        const ldso_file *file = index->files[at->file];
         const Elf64_Sym *symbol = &file->elf.symbols[at->symbol];
         if (elf_symbol_is_offered(symbol) &&
             text_equal(elf_symbol_name(&file->elf, symbol), query->name))
@@ -222,7 +222,7 @@ static void add_accepted(arena *memory, process_definers *accepted,
             VEC_PUSH(memory, accepted, candidates->items[i]);
 }
 
-process_definers process_index_definers(process_index *index, const elf_query *query, size_t most)
+process_definers name_index_definers(name_index *index, const elf_query *query, size_t most)
 {
     const crowd *members = crowd_of(index, query);
     process_definers accepted = {0};
@@ -234,12 +234,12 @@ process_definers process_index_definers(process_index *index, const elf_query *q
     return accepted;
 }
 
-process_definers process_index_named(process_index *index, const elf_query *query)
+process_definers name_index_named(name_index *index, const elf_query *query)
 {
     return crowd_of(index, query)->all;
 }
 
-bool process_index_is_mixed(process_index *index, const elf_query *query)
+bool name_index_is_mixed(name_index *index, const elf_query *query)
 {
     const entry *first = next_match(index, *bucket_of(index, query->hash), query->hash);
     return first && next_match(index, first->next, query->hash) && crowd_of(index, query)->mixed;

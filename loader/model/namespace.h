@@ -18,7 +18,7 @@ typedef VEC(namespace_share) namespace_shares;
 
 /* What a namespace that is open holds. */
 typedef struct namespace_content {
-    link_scope objects; /* its own, in load order */
+    ldso_scope objects; /* its own, in load order */
     string_vec proxied; /* the names of the libraries that it shares */
     /* The shares of its first object, which with its libraries is the global scope. NULL in the
      * namespace of a group, where only what every namespace shares is global. */
@@ -30,7 +30,7 @@ typedef struct namespace_request {
     const char *const *wanted; /* libraries to share in any case; ends with NULL, and may be NULL */
     string_vec first;          /* libraries that are opened in the main namespace beforehand */
     bool own_copies;           /* a library that its own search path leads to is not shared */
-    link_scope apart; /* of the host's objects: neither are these, nor those that link them */
+    ldso_scope apart; /* of the host's objects: neither are these, nor those that link them */
     const namespace_content *home; /* the namespace to join; NULL for a new one */
 } namespace_request;
 
@@ -38,16 +38,16 @@ typedef struct namespace_request {
 bool namespace_needs_c_part(const elf_object *libc, const elf_object *object);
 
 /* Models the plugin's dlmopen, and fills in what it shares. NULL if memory ran out. */
-link_load *namespace_predict(process *whole, const namespace_request *request,
+ldso_load *namespace_predict(process *model, const namespace_request *request,
                              namespace_shares *shares);
 
 /* Models the load that brought `path` into a namespace that is open. NULL likewise. */
-link_load *namespace_recall(process *whole, const namespace_content *home, const char *path,
+ldso_load *namespace_recall(process *model, const namespace_content *home, const char *path,
                             const namespace_shares *shares);
 
 /* Whether a sanitizer supplies the binding in a way that the model does not show: a namespace gets
  * only the sanitizer's own names, even from a program that has it linked in. */
-bool namespace_leaves_to_sanitizer(const process *whole, const link_binding *binding,
-                                   link_definition meant);
+bool namespace_leaves_to_sanitizer(const process *model, const ldso_binding *binding,
+                                   ldso_definition meant);
 
 #endif

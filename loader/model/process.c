@@ -18,12 +18,12 @@ mcaload_mode process_mode_named(const char *name)
     return MCALOAD_MODE_DEFAULT;
 }
 
-process_plugin *process_add_plugin(process *whole, const char *path, link_load *load)
+process_plugin *process_add_plugin(process *model, const char *path, ldso_load *load)
 {
-    process_plugin *plugin = load ? ARENA_NEW(whole->memory, process_plugin) : NULL;
-    if (!plugin || !VEC_PUSH(whole->memory, &whole->plugins, plugin))
+    process_plugin *plugin = load ? ARENA_NEW(model->memory, process_plugin) : NULL;
+    if (!plugin || !VEC_PUSH(model->memory, &model->plugins, plugin))
         return NULL;
-    *plugin = (process_plugin){.number = whole->numbered++,
+    *plugin = (process_plugin){.number = model->numbered++,
                                .path = path,
                                .name = path_name(path),
                                .load = load,
@@ -33,32 +33,32 @@ process_plugin *process_add_plugin(process *whole, const char *path, link_load *
         plugin->reach = load->scope;
         plugin->reach.capacity = plugin->reach.count;
     }
-    whole->index = NULL;
+    model->index = NULL;
     return plugin;
 }
 
-process process_without(const process *whole, const bool *left_out)
+process process_without(const process *model, const bool *left_out)
 {
-    process rest = *whole;
+    process rest = *model;
     rest.plugins = (process_plugins){0};
     rest.index = NULL;
-    VEC_EACH(plugin, &whole->plugins)
+    VEC_EACH(plugin, &model->plugins)
         if (!left_out[(*plugin)->number])
-            VEC_PUSH(whole->memory, &rest.plugins, *plugin);
+            VEC_PUSH(model->memory, &rest.plugins, *plugin);
     return rest;
 }
 
-bool process_is_hosts(const process *whole, link_object *object)
+bool process_is_hosts(const process *model, ldso_object *object)
 {
     /* An object of another namespace may stand for the same file. */
     return object->resident && !object->sibling &&
-           map_get(&whole->host->by_file, &object->file, sizeof object->file) == object &&
-           link_is_global(whole->host, object);
+           map_get(&model->host->by_file, &object->file, sizeof object->file) == object &&
+           ldso_is_global(model->host, object);
 }
 
-bool process_is_preloaded(const process *whole, const link_object *object)
+bool process_is_preloaded(const process *model, const ldso_object *object)
 {
-    const link_object *program = whole->host->program;
+    const ldso_object *program = model->host->program;
     /* Preloads come first among its needs, ahead of those that its file lists. */
     for (size_t i = 0; program && i + program->file->elf.dependencies.count < program->needs.count;
          i++)
@@ -67,13 +67,13 @@ bool process_is_preloaded(const process *whole, const link_object *object)
     return false;
 }
 
-const char *process_identity_of(const link_object *object)
+const char *process_identity_of(const ldso_object *object)
 {
     return object->loader && object->file->elf.soname ? object->file->elf.soname
                                                       : object->file->path;
 }
 
-const char *process_name_of(const link_object *object)
+const char *process_name_of(const ldso_object *object)
 {
     return object && *object->path ? path_name(object->path) : "the program";
 }

@@ -72,14 +72,14 @@ struct process_plugin {
     const char *path;
     const char *name;          /* the component's, or else the file's */
     const char *framework;     /* may be NULL */
-    link_load *load;           /* its `added` are this plugin's own objects */
-    link_scope reach;          /* what it would put into the global scope under RTLD_GLOBAL */
-    link_scope exposed;        /* what it puts there even under RTLD_LOCAL */
+    ldso_load *load;           /* its `added` are this plugin's own objects */
+    ldso_scope reach;          /* what it would put into the global scope under RTLD_GLOBAL */
+    ldso_scope exposed;        /* what it puts there even under RTLD_LOCAL */
     const char *other_program; /* if the plugin is for that one, and not for the host */
     const char *lacked_entry;  /* which the host looks up, so that this may be no plugin */
 
     bool observed; /* the bindings of its own objects are in `bindings`, and not predicted */
-    link_bindings bindings; /* also those of libraries that it found loaded, where they matter */
+    ldso_bindings bindings; /* also those of libraries that it found loaded, where they matter */
     process_probe probe;
     process_group alone;
 };
@@ -100,10 +100,10 @@ typedef struct process_habits {
 
 typedef struct process {
     arena *memory;
-    link_world *world;     /* its files and environment */
-    link_space *host;      /* its main namespace. A resident that a plugin brought is a `sibling` */
-    link_scope host_roots; /* the program if it is known, then the libraries named or assumed */
-    link_object *program;  /* NULL if it is not known */
+    ldso_world *world;     /* its files and environment */
+    ldso_space *host;      /* its main namespace. A resident that a plugin brought is a `sibling` */
+    ldso_scope host_roots; /* the program if it is known, then the libraries named or assumed */
+    ldso_object *program;  /* NULL if it is not known */
     bool host_assumed;     /* the roots were deduced, so the real host may hold more */
     mcaload_mode mode;
     process_habits habits;
@@ -115,15 +115,15 @@ typedef struct process {
     process_plugins plugins;
     size_t numbered; /* no plugin's number reaches this */
 
-    struct process_index *index; /* these two are made on first use */
-    link_space *shared;
+    struct name_index *index; /* these two are made on first use */
+    ldso_space *shared;
 } process;
 
 /* Gives the plugin the next number. NULL if memory ran out, or if `load` is NULL. */
-process_plugin *process_add_plugin(process *whole, const char *path, link_load *load);
+process_plugin *process_add_plugin(process *model, const char *path, ldso_load *load);
 
 /* The same process without the plugins that are marked, by number. */
-process process_without(const process *whole, const bool *left_out);
+process process_without(const process *model, const bool *left_out);
 
 static inline bool process_can_load(const process_plugin *plugin)
 {
@@ -131,23 +131,23 @@ static inline bool process_can_load(const process_plugin *plugin)
 }
 
 /* Whether it is in the global scope, and no plugin brought it. */
-bool process_is_hosts(const process *whole, link_object *object);
+bool process_is_hosts(const process *model, ldso_object *object);
 
 /* Whether LD_PRELOAD, or /etc/ld.so.preload, has put it right behind the program. */
-bool process_is_preloaded(const process *whole, const link_object *object);
+bool process_is_preloaded(const process *model, const ldso_object *object);
 
 /* Whether it is the start of the program, and no dlopen. */
-static inline bool process_is_start(const link_load *load)
+static inline bool process_is_start(const ldso_load *load)
 {
     return load->root && load->root == load->space->program;
 }
 
 /* Equal for two objects that are never loaded together: that is a soname conflict, and nothing
  * else. A plugin is opened by its path, so its soname keeps no other file out. */
-const char *process_identity_of(const link_object *object);
+const char *process_identity_of(const ldso_object *object);
 
 /* The file's name, or "the program". */
-const char *process_name_of(const link_object *object);
+const char *process_name_of(const ldso_object *object);
 
 /* The list with one more plugin, unless that is its newest. Unchanged if memory ran out. */
 process_group *process_group_add(arena *memory, process_group *group, process_plugin *plugin);

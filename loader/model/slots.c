@@ -1,6 +1,6 @@
 #include "model/slots.h"
 
-void slots_place(arena *memory, slots_memory *layout, const link_file *file, uint64_t base)
+void slots_place(arena *memory, slots_memory *layout, const ldso_file *file, uint64_t base)
 {
     const elf_image *image = &file->elf.image;
     for (size_t i = 0; i < image->segment_count; i++) {
@@ -52,7 +52,7 @@ static bool lies_in(const elf_object *object, uint64_t offset)
 bool slots_next(const slots_memory *layout, const elf_object *object, uint64_t base, size_t *cursor,
                 slots_entry *slot)
 {
-    const elf_machine *machine = object->image.machine;
+    const elf_arch *arch = object->image.arch;
     const elf_relocations *tables = object->relocations;
     while (*cursor < tables[0].count + tables[1].count) {
         const size_t at = (*cursor)++;
@@ -60,10 +60,9 @@ bool slots_next(const slots_memory *layout, const elf_object *object, uint64_t b
             at < tables[0].count ? &tables[0].items[at] : &tables[1].items[at - tables[0].count];
         const uint32_t type = ELF64_R_TYPE(entry->r_info);
         const size_t index = ELF64_R_SYM(entry->r_info);
-        const bool call = type == machine->plt_relocation;
-        const bool steady =
-            call || type == machine->got_relocation ||
-            (type == machine->word_relocation && is_sealed(object, entry->r_offset));
+        const bool call = type == arch->plt_relocation;
+        const bool steady = call || type == arch->got_relocation ||
+                            (type == arch->word_relocation && is_sealed(object, entry->r_offset));
         uint64_t address;
         if (index == 0 || index >= object->symbol_room)
             continue;
@@ -72,7 +71,7 @@ bool slots_next(const slots_memory *layout, const elf_object *object, uint64_t b
             *slot = (slots_entry){.symbol = symbol, .unbound = true};
             return true;
         }
-        const bool writable = layout->thorough && !steady && type == machine->word_relocation;
+        const bool writable = layout->thorough && !steady && type == arch->word_relocation;
         if (!(writable || (steady && !entry->r_addend)) || entry->r_offset % sizeof address ||
             !lies_in(object, entry->r_offset) ||
             !layout->read(layout, base + entry->r_offset, &address))
@@ -95,33 +94,33 @@ elf_query slots_query(const elf_object *object, const Elf64_Sym *symbol)
     return (elf_query){name, elf_symbol_version(object, symbol), elf_name_hash(name), false, false};
 }
 
-static link_definition definition_in(link_object *object, const elf_query *query)
+static ldso_definition definition_in(ldso_object *object, const elf_query *query)
 {
     const Elf64_Sym *symbol = object ? elf_lookup(&object->file->elf, query) : NULL;
-    return (link_definition){symbol ? object : NULL, symbol};
+    return (ldso_definition){symbol ? object : NULL, symbol};
 }
 
-static link_definition find_landing(const slots_memory *layout, const link_load *load,
+static ldso_definition find_landing(const slots_memory *layout, const ldso_load *load,
                                     uint64_t address, const elf_query *query)
 {
     const slots_mapping *holder = slots_find(layout, address);
     if (!holder)
-        return (link_definition){0};
-    link_object *object = map_get(&load->by_file, &holder->file, sizeof holder->file);
+        return (ldso_definition){0};
+    ldso_object *object = map_get(&load->by_file, &holder->file, sizeof holder->file);
     if (object)
         return definition_in(object, query);
-    const link_object *program = load->space->program;
+    const ldso_object *program = load->space->program;
     if (!program || map_get(&load->space->by_file, &program->file, sizeof program->file))
         return definition_in(map_get(&load->space->by_file, &holder->file, sizeof holder->file),
                              query);
     /* An address outside a namespace came from the first proxy that has the name, wherever the main
      * namespace's interposers and copies make it point. */
     VEC_EACH(member, &load->scope) {
-        const link_definition found = definition_in(*member, query);
+        const ldso_definition found = definition_in(*member, query);
         if (found.object && (*member)->resident)
             return found;
     }
-    return (link_definition){0};
+    return (ldso_definition){0};
 }
 
 static bool is_definition_at(const slots_memory *layout, uint64_t address, const elf_query *query)
@@ -136,8 +135,8 @@ static elf_use use_of(const slots_entry *slot)
     return slot->call ? ELF_USE_CALL : slot->unbound ? ELF_USE_TLS : ELF_USE_ADDRESS;
 }
 
-void slots_read_bindings(const slots_memory *layout, const link_load *load, link_object *object,
-                         uint64_t base, link_bindings *bindings)
+void slots_read_bindings(const slots_memory *layout, const ldso_load *load, ldso_object *object,
+                         uint64_t base, ldso_bindings *bindings)
 {
     arena *memory = load->space->world->memory;
     const elf_object *elf = &object->file->elf;
@@ -151,10 +150,10 @@ void slots_read_bindings(const slots_memory *layout, const link_load *load, link
         reference->query.real_only = reference->uses != ELF_USE_ADDRESS;
         if (slot.writable && !is_definition_at(layout, slot.address, &reference->query))
             continue;
-        const link_definition landed =
-            slot.unbound ? link_bind(load, object, reference, true).landed
+        const ldso_definition landed =
+            slot.unbound ? ldso_bind(load, object, reference, true).landed
                          : find_landing(layout, load, slot.address, &reference->query);
         if (landed.object)
-            VEC_PUSH(memory, bindings, (link_binding){object, reference, reference->query, landed});
+            VEC_PUSH(memory, bindings, (ldso_binding){object, reference, reference->query, landed});
     }
 }

@@ -8,7 +8,7 @@
 typedef struct slots_mapping {
     uint64_t start, end;
     uint64_t base;
-    const link_file *file;
+    const ldso_file *file;
 } slots_mapping;
 
 /* Set `read`, place each object, and call slots_arrange(). Embed it to give `read` more to go on.
@@ -19,7 +19,7 @@ typedef struct slots_memory {
     bool thorough; /* pointers in writable data and thread-local references count as slots too */
 } slots_memory;
 
-void slots_place(arena *memory, slots_memory *layout, const link_file *file, uint64_t base);
+void slots_place(arena *memory, slots_memory *layout, const ldso_file *file, uint64_t base);
 void slots_arrange(slots_memory *layout);
 
 /* The segment that holds the address, or NULL. */
@@ -45,7 +45,7 @@ elf_query slots_query(const elf_object *object, const Elf64_Sym *symbol);
  * not bound yet is given the place where it would land. A slot that points into no object, or into
  * one that does not export the name, gives none: a tool has patched it, or an IFUNC chose code
  * elsewhere. A writable pointer gives one only while it holds the very address of a definition. */
-void slots_read_bindings(const slots_memory *layout, const link_load *load, link_object *object,
-                         uint64_t base, link_bindings *bindings);
+void slots_read_bindings(const slots_memory *layout, const ldso_load *load, ldso_object *object,
+                         uint64_t base, ldso_bindings *bindings);
 
 #endif

@@ -37,11 +37,11 @@ static draft_file *file_named(pins_draft *draft, const char *name, const char *i
 }
 
 /* NULL if it cannot be read. */
-static draft_file *file_of(pins_draft *draft, const link_object *object)
+static draft_file *file_of(pins_draft *draft, const ldso_object *object)
 {
     draft_file *file = map_get(&draft->draft_by_file, &object->file, sizeof object->file);
-    const char *identity = file ? NULL : link_pins_identity(draft->memory, object->file);
-    if (identity && (file = file_named(draft, link_pins_name(draft->memory, object), identity)))
+    const char *identity = file ? NULL : ldso_pins_identity(draft->memory, object->file);
+    if (identity && (file = file_named(draft, ldso_pins_name(draft->memory, object), identity)))
         map_put(draft->memory, &draft->draft_by_file, &object->file, sizeof object->file, file);
     return file;
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-typedef const char *pins_planner(rules_pass *pass, const rule_case *one, link_object *referrer,
+typedef const char *pins_planner(rules_pass *pass, const rule_case *the_case, ldso_object *referrer,
                                  pins_wishes *wishes);
 
 static bool is_allocator(const char *name)
@@ -23,7 +23,7 @@ static bool is_allocator(const char *name)
 
 /* Two generations of a library each serve their own users. But two builds of a known runtime, or of
  * one version of an interface, are made to be one in a process. */
-static bool are_one_runtime(rules_pass *pass, link_definition a, link_definition b)
+static bool are_one_runtime(rules_pass *pass, ldso_definition a, ldso_definition b)
 {
     const elf_version *left = elf_symbol_version(&a.object->file->elf, a.symbol);
     const elf_version *right = elf_symbol_version(&b.object->file->elf, b.symbol);
@@ -34,7 +34,7 @@ static bool are_one_runtime(rules_pass *pass, link_definition a, link_definition
 
 /* A class's inline members go with its vtable, or another file's constructor would install that
  * file's. The vtable of a::B is _ZTVN1a1BE, and its members start with _ZN1a1B or _ZNK1a1B. */
-static void wish_for_members(arena *memory, link_object *owner, const char *vtable,
+static void wish_for_members(arena *memory, ldso_object *owner, const char *vtable,
                              pins_wishes *wishes)
 {
     const char *name = vtable + strlen("_ZTV");
@@ -53,30 +53,31 @@ static void wish_for_members(arena *memory, link_object *owner, const char *vtab
     }
 }
 
-static const char *plan_capture(rules_pass *pass, const rule_case *one, link_object *referrer,
+static const char *plan_capture(rules_pass *pass, const rule_case *the_case, ldso_object *referrer,
                                 pins_wishes *wishes)
 {
-    const process *whole = pass->process;
-    const link_definition meant = one->meant;
-    if (process_is_preloaded(whole, one->landed.object))
+    const process *model = pass->process;
+    const ldso_definition meant = the_case->meant;
+    if (process_is_preloaded(model, the_case->landed.object))
         return "the definition that wins is preloaded, and so is taken to be meant to win";
-    if (one->kind == EVIDENCE_PROGRAM)
+    if (the_case->kind == EVIDENCE_PROGRAM)
         return "the program replaces this part of a library that it links, presumably on purpose";
-    if (is_allocator(one->subject))
+    if (is_allocator(the_case->subject))
         return "memory from one allocator would be freed by the other";
-    if (are_one_runtime(pass, meant, one->landed))
+    if (are_one_runtime(pass, meant, the_case->landed))
         return "kept apart, two builds of a runtime would both start, and be given each other's "
                "handles";
-    if (whole->habits.overrides_data && !elf_symbol_is_code(meant.symbol) &&
-        process_is_hosts(whole, one->landed.object))
+    if (model->habits.overrides_data && !elf_symbol_is_code(meant.symbol) &&
+        process_is_hosts(model, the_case->landed.object))
         return "this host's variables are meant to win";
-    if (!link_closure_has(whole->world, referrer, meant.object->file))
+    if (!ldso_closure_has(model->world, referrer, meant.object->file))
         return "the file meant is not a dependency of its user, and could be unloaded before it";
     if (meant.object->file != referrer->file && ELF64_ST_TYPE(meant.symbol->st_info) == STT_TLS)
         return "a pin cannot lead to another file's thread-local variable";
-    VEC_PUSH(pass->memory, wishes, (pins_wish){referrer, one->subject, one->version, meant});
-    if (meant.object->file == referrer->file && text_starts(one->subject, "_ZTV"))
-        wish_for_members(pass->memory, referrer, one->subject, wishes);
+    VEC_PUSH(pass->memory, wishes,
+             (pins_wish){referrer, the_case->subject, the_case->version, meant});
+    if (meant.object->file == referrer->file && text_starts(the_case->subject, "_ZTV"))
+        wish_for_members(pass->memory, referrer, the_case->subject, wishes);
     return NULL;
 }
 
@@ -106,19 +107,19 @@ static const struct {
 };
 
 /* A case's own pointer is const, and a closure is made on first use. */
-static link_object *referrer_of(rules_pass *pass, const rule_case *one)
+static ldso_object *referrer_of(rules_pass *pass, const rule_case *the_case)
 {
-    const link_file *file = one->object->file;
-    link_object *added =
-        one->plugin ? map_get(&one->plugin->load->by_file, &file, sizeof file) : NULL;
+    const ldso_file *file = the_case->object->file;
+    ldso_object *added =
+        the_case->plugin ? map_get(&the_case->plugin->load->by_file, &file, sizeof file) : NULL;
     return added ? added : map_get(&pass->process->host->by_file, &file, sizeof file);
 }
 
 static bool is_accepted(arena *memory, const baseline *accepted, const rule_finding *finding,
-                        rule_case one)
+                        rule_case the_case)
 {
     const rule_finding alone = {
-        .broken = finding->broken, .severity = finding->severity, .cases = {&one, 1, 1}};
+        .rule = finding->rule, .severity = finding->severity, .cases = {&the_case, 1, 1}};
     string_vec novel;
     return accepted && baseline_accepts(memory, accepted, &alone, &novel);
 }
@@ -131,18 +132,18 @@ static pins_plan plan_cases(rules_pass *pass, const rule_finding *finding, const
     pins_plan plan = {0};
     map blocked = {0};
     VEC(size_t) ends = {0};
-    VEC_EACH(one, &finding->cases) {
-        if (!one->subject || !one->meant.symbol || !one->landed.symbol) {
+    VEC_EACH(the_case, &finding->cases) {
+        if (!the_case->subject || !the_case->meant.symbol || !the_case->landed.symbol) {
             plan.obstacle = "nothing is captured, and a pin cannot keep a file from being loaded";
             VEC_PUSH(memory, &ends, plan.wishes.count);
             continue;
         }
-        link_object *referrer = referrer_of(pass, one);
-        const char *obstacle = is_accepted(memory, accepted, finding, *one) ? NULL
-                               : referrer ? plan_case(pass, one, referrer, &plan.wishes)
+        ldso_object *referrer = referrer_of(pass, the_case);
+        const char *obstacle = is_accepted(memory, accepted, finding, *the_case) ? NULL
+                               : referrer ? plan_case(pass, the_case, referrer, &plan.wishes)
                                           : "its user is not among the files that were loaded";
-        if (obstacle && !elf_symbol_is_code(one->meant.symbol))
-            map_add(memory, &blocked, one->subject, strlen(one->subject));
+        if (obstacle && !elf_symbol_is_code(the_case->meant.symbol))
+            map_add(memory, &blocked, the_case->subject, strlen(the_case->subject));
         plan.obstacle = plan.obstacle ? plan.obstacle : obstacle;
         VEC_PUSH(memory, &ends, plan.wishes.count);
     }
@@ -156,10 +157,10 @@ static pins_plan plan_cases(rules_pass *pass, const rule_finding *finding, const
 }
 
 /* The rule reads no code for these, since they get a warning whatever it would show. */
-static bool is_shadowed_variable(const rule_finding *finding, const rule_case *one)
+static bool is_shadowed_variable(const rule_finding *finding, const rule_case *the_case)
 {
-    return text_equal(finding->broken->name, "shadowed") && one->kind == EVIDENCE_NONE &&
-           evidence_is_variable(one->meant);
+    return text_equal(finding->rule->name, "shadowed") && the_case->kind == EVIDENCE_NONE &&
+           evidence_is_variable(the_case->meant);
 }
 
 /* One source file that is compiled into both a file and its host, or a library that it links, has
@@ -168,15 +169,16 @@ static bool is_shadowed_variable(const rule_finding *finding, const rule_case *o
 static bool would_split_state(rules_pass *pass, const rule_finding *finding)
 {
     bool found = false;
-    VEC_EACH(one, &finding->cases) {
+    VEC_EACH(the_case, &finding->cases) {
         if (found)
             break;
-        if (is_shadowed_variable(finding, one))
-            found = !evidence_shows_difference(pass, one->subject, one->meant, one->landed);
-        else if (one->kind == EVIDENCE_TWIN_STATE)
-            found = text_equal(finding->broken->name, "shadowed") ||
-                    (text_equal(finding->broken->name, "host-capture") &&
-                     elf_symbol_is_code(one->meant.symbol));
+        if (is_shadowed_variable(finding, the_case))
+            found = !evidence_shows_difference(pass, the_case->subject, the_case->meant,
+                                               the_case->landed);
+        else if (the_case->kind == EVIDENCE_TWIN_STATE)
+            found = text_equal(finding->rule->name, "shadowed") ||
+                    (text_equal(finding->rule->name, "host-capture") &&
+                     elf_symbol_is_code(the_case->meant.symbol));
     }
     evidence_close(pass);
     return found;
@@ -188,7 +190,7 @@ pins_plan pins_plan_for(rules_pass *pass, const rule_finding *finding, const bas
         return (pins_plan){.obstacle = "both files hold the same variables, and may rely on there "
                                        "being one set of them"};
     for (size_t i = 0; i < COUNT_OF(treatments); i++)
-        if (text_equal(treatments[i].rule, finding->broken->name))
+        if (text_equal(treatments[i].rule, finding->rule->name))
             return treatments[i].plan ? plan_cases(pass, finding, accepted, treatments[i].plan)
                                       : (pins_plan){.obstacle = treatments[i].obstacle};
     return (pins_plan){.obstacle = "it is not a capture that a pin can cure"};
@@ -199,8 +201,8 @@ const char *pins_offer(rules_pass *pass, const rule_finding *finding)
     if (finding->severity == MCALOAD_SEVERITY_NOTE)
         return NULL;
     /* An offer is not worth the time that comparing those takes. */
-    VEC_EACH(one, &finding->cases)
-        if (is_shadowed_variable(finding, one))
+    VEC_EACH(the_case, &finding->cases)
+        if (is_shadowed_variable(finding, the_case))
             return NULL;
     const pins_plan plan = pins_plan_for(pass, finding, NULL);
     if (plan.obstacle || !plan.wishes.count)

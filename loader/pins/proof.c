@@ -1,7 +1,7 @@
 #include "pins/proof.h"
 
-#include "rules/engine/describe.h"
 #include "pins/plan.h"
+#include "rules/engine/describe.h"
 
 enum {
     MOST_ROUNDS = 8 /* curing one capture can expose another */
@@ -13,7 +13,7 @@ static void keep_earlier(pins_proof *proof, const pin_set *set)
     bool *stale = ARENA_ARRAY(draft->memory, bool, set->file_count + 1);
     for (size_t i = 0; stale && i < set->file_count; i++)
         VEC_EACH(world, &proof->worlds)
-            stale[i] |= link_pins_is_stale(*world, &set->files[i]);
+            stale[i] |= ldso_pins_is_stale(*world, &set->files[i]);
     for (size_t i = 0; stale && i < set->pin_count; i++) {
         const pin_entry *pin = &set->pins[i];
         if (!stale[pin->referrer - set->files] && !stale[pin->definer - set->files])
@@ -35,7 +35,7 @@ static const char *pin_finding(pins_proof *proof, const pins_finding *judged)
         return obstacle ? obstacle : "none of its references is one that a pin should move";
     describe_finding(judged->pass, finding);
     const char *remark =
-        text_format(proof->draft.memory, "[%s] %s", finding->broken->name, finding->headline);
+        text_format(proof->draft.memory, "[%s] %s", finding->rule->name, finding->headline);
     VEC_EACH(wish, &plan.wishes) {
         const char *refusal = pins_draft_add(&proof->draft, wish, remark);
         obstacle = obstacle ? obstacle : refusal;
@@ -46,11 +46,11 @@ static const char *pin_finding(pins_proof *proof, const pins_finding *judged)
 static mcaload_status judge_draft(pins_proof *proof, pins_findings *found, mcaload_error *error)
 {
     arena *memory = proof->draft.memory;
-    link_pins *pins = NULL;
+    ldso_pins *pins = NULL;
     proof->content = pins_draft_compose(&proof->draft);
     if (memory->failed)
         return FAIL_MEMORY(error);
-    const mcaload_status status = link_pins_parse(memory, "the new pins file", proof->content.bytes,
+    const mcaload_status status = ldso_pins_parse(memory, "the new pins file", proof->content.bytes,
                                                   proof->content.length, &pins, error);
     if (status)
         return status;

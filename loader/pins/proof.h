@@ -22,11 +22,11 @@ typedef struct pins_uncured {
 typedef struct pins_proof {
     pins_draft draft;
     /* Applies the rules to the subject as if it had these pins. */
-    mcaload_status (*judge)(void *subject, link_pins *pins, pins_findings *found,
+    mcaload_status (*judge)(void *subject, ldso_pins *pins, pins_findings *found,
                             mcaload_error *error);
     void *subject;
     const baseline *accepted;
-    VEC(const link_world *) worlds; /* the subject's; pins that they have are kept unless stale */
+    VEC(const ldso_world *) worlds; /* the subject's; pins that they have are kept unless stale */
 
     text content;
     VEC(pins_uncured) uncured; /* the errors and warnings that remain */

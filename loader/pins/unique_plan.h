@@ -7,7 +7,7 @@
 #include "rules/rule.h"
 
 /* For a case of shared-unique, whose file is `holder`. Gives the obstacle, or NULL. */
-const char *pins_plan_unique(rules_pass *pass, const rule_case *one, link_object *holder,
+const char *pins_plan_unique(rules_pass *pass, const rule_case *the_case, ldso_object *holder,
                              pins_wishes *wishes);
 
 #endif

@@ -6,9 +6,9 @@
 
 /* The referrer's reference to a name should go to `meant`. */
 typedef struct pins_wish {
-    link_object *referrer;
+    ldso_object *referrer;
     const char *symbol, *version; /* the version is NULL if the reference has none */
-    link_definition meant;
+    ldso_definition meant;
 } pins_wish;
 
 typedef VEC(pins_wish) pins_wishes;

@@ -1,8 +1,8 @@
 #include "probe/inside.h"
 
+#include "elf/symbols.h"
 #include "probe/float_modes.h"
 #include "probe/stand_in.h"
-#include "elf/symbols.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -69,8 +69,8 @@ static bool is_global(arena *memory, const struct dl_phdr_info *info)
 {
     const elf_image image = elf_image_loaded(info);
     elf_object object;
-    elf_problem problem;
-    if (!elf_object_read(memory, &image, &object, &problem))
+    elf_defect defect;
+    if (!elf_object_read(memory, &image, &object, &defect))
         return false;
     for (size_t i = object.hash.first; i < object.hash.end; i++) {
         const Elf64_Sym *symbol = &object.symbols[i];
@@ -174,7 +174,10 @@ int probe_child(int count, char *const *arguments)
     records = plan.count ? (int)strtol(arguments[0], NULL, 10) : -1;
     if (fcntl(records, F_SETFD, FD_CLOEXEC) != 0) {
         arena_free(&memory);
-        return (int)cli_trouble(PROBE_CHILD_FLAG " is for mcaload's own use; try --check --probe");
+        fputs("mcaload: error: " PROBE_CHILD_FLAG
+              " is for mcaload's own use; try --check --probe\n",
+              stderr);
+        return 2;
     }
     log_descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     unsetenv("LD_DEBUG");

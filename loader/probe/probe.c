@@ -11,7 +11,7 @@ static mcaload_status trace_float_changes(const probe_setup *setup, process_plug
                                           mcaload_error *error)
 {
     arena *memory = setup->target->memory;
-    const link_scope order = link_relocation_order(plugin->load);
+    const ldso_scope order = ldso_relocation_order(plugin->load);
     probe_files files = {0};
     VEC_EACH(object, &order)
         VEC_PUSH(memory, &files, (probe_file){.plugin = plugin, .path = (*object)->path});
@@ -30,7 +30,7 @@ static mcaload_status trace_float_changes(const probe_setup *setup, process_plug
 static mcaload_status probe_alone(const probe_setup *setup, process_plugin *plugin, bool *no_host,
                                   mcaload_error *error)
 {
-    const bool lazy = setup->target->files.whole.habits.lazy;
+    const bool lazy = setup->target->files.model.habits.lazy;
     probe_file file = probe_file_of(setup, plugin);
     const probe_files files = {&file, 1, 1};
     probe_trial trial;
@@ -50,8 +50,8 @@ static mcaload_status probe_alone(const probe_setup *setup, process_plugin *plug
 mcaload_status probe_plugins(check_target *target, double timeout, const string_vec *variables,
                              mcaload_error *error)
 {
-    const process *whole = &target->files.whole;
-    if (whole->world->machine != elf_machine_native() || whole->world->sysroot)
+    const process *model = &target->files.model;
+    if (model->world->arch != elf_arch_native() || model->world->sysroot)
         return FAIL(error, MCALOAD_ERR_USAGE,
                     "--probe cannot run another machine's files; run it there, or leave it out");
     probe_setup setup = probe_setup_of(target, timeout);
@@ -80,7 +80,7 @@ mcaload_status probe_plugins(check_target *target, double timeout, const string_
     }
     /* Plugins that are slow one by one have not stalled if they are as slow together. */
     setup.timeout += (double)(unsigned long)(2 * spent);
-    return whole->mode == MCALOAD_MODE_NAMESPACE ? MCALOAD_OK
+    return model->mode == MCALOAD_MODE_NAMESPACE ? MCALOAD_OK
                                                  : probe_together(&setup, &sound, error);
 }
 
@@ -93,7 +93,7 @@ mcaload_status probe_status(const check_stack *stack, mcaload_error *error)
             reason = reason ? reason : "it loads plugins, and never runs a program";
             continue;
         }
-        VEC_EACH(plugin, &(*target)->files.whole.plugins) {
+        VEC_EACH(plugin, &(*target)->files.model.plugins) {
             if (probe_was_tried(*plugin))
                 return MCALOAD_OK;
             reason = "ld.so cannot load any of the plugins";

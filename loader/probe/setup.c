@@ -1,35 +1,35 @@
 #include "probe/setup.h"
 
-#include "probe/protocol.h"
 #include "model/runtime.h"
+#include "probe/protocol.h"
 
 /* These work only if they come before libc, which the stand-in's libraries do not. */
-static bool must_come_first(const process *whole, link_object *library)
+static bool must_come_first(const process *model, ldso_object *library)
 {
     const elf_object *object = &library->file->elf;
-    if (process_is_preloaded(whole, library) || runtime_is_sanitizer(object))
+    if (process_is_preloaded(model, library) || runtime_is_sanitizer(object))
         return true;
     const elf_query allocator = {.name = "malloc", .hash = elf_name_hash("malloc"), .newest = true};
-    return !runtime_is_c(object) && link_find_global(whole->host, &allocator).object == library;
+    return !runtime_is_c(object) && ldso_find_global(model->host, &allocator).object == library;
 }
 
 /* The program lends its DT_RPATH to every search, and the child's program is another. */
 static const char *library_path_for(const check_target *target)
 {
     arena *memory = target->memory;
-    const process *whole = &target->files.whole;
+    const process *model = &target->files.model;
     text path = {.memory = memory};
     map seen = {0};
-    VEC_EACH(plugin, &whole->plugins)
+    VEC_EACH(plugin, &model->plugins)
         VEC_EACH(object, &(*plugin)->load->added) {
-            const link_route *route = &(*object)->route;
-            if (route->kind != LINK_BY_RPATH || route->owner != whole->program)
+            const ldso_route *route = &(*object)->route;
+            if (route->kind != LDSO_BY_RPATH || route->owner != model->program)
                 continue;
             const char *directory = path_directory(memory, (*object)->path);
             if (map_add(memory, &seen, directory, strlen(directory)))
                 text_add(&path, "%s%s", path.length ? ":" : "", directory);
         }
-    const char *given = whole->world->library_path;
+    const char *given = model->world->library_path;
     if (path.length && given && *given)
         text_add(&path, ":%s", given);
     return text_string(&path);
@@ -38,18 +38,18 @@ static const char *library_path_for(const check_target *target)
 probe_setup probe_setup_of(check_target *target, double timeout)
 {
     arena *memory = target->memory;
-    const process *whole = &target->files.whole;
+    const process *model = &target->files.model;
     probe_setup setup = {
         .target = target, .timeout = timeout, .library_path = library_path_for(target)};
     text preloads = {.memory = memory};
-    VEC_EACH(slot, &whole->host->global) {
-        link_object *object = *slot;
-        if (object == whole->host->program || object->file->elf.program) {
+    VEC_EACH(slot, &model->host->global) {
+        ldso_object *object = *slot;
+        if (object == model->host->program || object->file->elf.program) {
             VEC_PUSH(memory, &setup.programs, object);
             continue;
         }
         VEC_PUSH(memory, &setup.libraries, object);
-        if (must_come_first(whole, object))
+        if (must_come_first(model, object))
             text_add(&preloads, "%s%s", preloads.length ? ":" : "", object->path);
     }
     setup.preloads = text_string(&preloads);
@@ -59,14 +59,14 @@ probe_setup probe_setup_of(check_target *target, double timeout)
 probe_file probe_file_of(const probe_setup *setup, process_plugin *plugin)
 {
     return (probe_file){plugin, plugin->path,
-                        setup->target->files.whole.mode == MCALOAD_MODE_GLOBAL ||
-                            link_scope_has(&plugin->exposed, plugin->load->root)};
+                        setup->target->files.model.mode == MCALOAD_MODE_GLOBAL ||
+                            ldso_scope_has(&plugin->exposed, plugin->load->root)};
 }
 
 typedef struct draft {
     text plan;
     const probe_setup *setup;
-    link_scope brought; /* by any of the files */
+    ldso_scope brought; /* by any of the files */
     map named;
 } draft;
 
@@ -87,17 +87,17 @@ static void add_name(draft *made, const char *name, const Elf64_Sym *symbol, boo
 
 /* What the object would not find without the program. A name that nothing defines is added too:
  * the rules report that, and the constructors can still be tried. */
-static void add_needs(draft *made, const link_object *object, const link_scope *own)
+static void add_needs(draft *made, const ldso_object *object, const ldso_scope *own)
 {
     const elf_references *references = &object->file->references;
     for (size_t i = 0; i < references->count; i++) {
         const elf_reference *reference = &references->items[i];
         const elf_query *query = &reference->query;
-        if (elf_symbol_is_weak(reference->symbol) || link_find(own, query).object ||
-            link_find(&made->setup->libraries, query).object)
+        if (elf_symbol_is_weak(reference->symbol) || ldso_find(own, query).object ||
+            ldso_find(&made->setup->libraries, query).object)
             continue;
-        const Elf64_Sym *defined = link_find(&made->setup->programs, query).symbol;
-        if (defined || !link_find(&made->brought, query).object)
+        const Elf64_Sym *defined = ldso_find(&made->setup->programs, query).symbol;
+        if (defined || !ldso_find(&made->brought, query).object)
             add_name(made, query->name, defined ? defined : reference->symbol,
                      reference->uses & ELF_USE_CALL);
     }
@@ -115,8 +115,8 @@ static void add_exports(draft *made, const elf_object *program)
             continue;
         const char *name = elf_symbol_name(program, symbol);
         const elf_query query = {.name = name, .hash = elf_name_hash(name), .newest = true};
-        if (!link_find(&made->setup->libraries, &query).object &&
-            !link_find(&made->brought, &query).object)
+        if (!ldso_find(&made->setup->libraries, &query).object &&
+            !ldso_find(&made->brought, &query).object)
             add_name(made, name, symbol, false);
     }
 }

@@ -11,8 +11,8 @@ typedef struct probe_setup {
     const char *preloads;     /* for LD_PRELOAD; may be empty */
     const char *library_path; /* for LD_LIBRARY_PATH; may be empty */
     string_vec variables;     /* more of the environment, as NAME=VALUE */
-    link_scope libraries;     /* of the host, in its global order */
-    link_scope programs;
+    ldso_scope libraries;     /* of the host, in its global order */
+    ldso_scope programs;
 } probe_setup;
 
 /* One dlopen. */

@@ -1,7 +1,7 @@
 #include "probe/stand_in.h"
 
-#include "probe/protocol.h"
 #include "isolate/stub.h"
+#include "probe/protocol.h"
 
 #include <dlfcn.h>
 #include <elf.h>

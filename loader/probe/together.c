@@ -20,7 +20,7 @@ static bool ends_early(search *state, const probe_files *files)
 {
     if (!state->status)
         state->status =
-            probe_trial_run(state->setup, files, state->setup->target->files.whole.habits.lazy,
+            probe_trial_run(state->setup, files, state->setup->target->files.model.habits.lazy,
                             &state->trial, state->error);
     return !state->status && state->trial.ended_early;
 }
@@ -74,7 +74,7 @@ static probe_files narrow(search *state, const probe_files *files)
 
 static process_modes modes_of(search *state, probe_files *group)
 {
-    const bool global = state->setup->target->files.whole.mode == MCALOAD_MODE_GLOBAL;
+    const bool global = state->setup->target->files.model.mode == MCALOAD_MODE_GLOBAL;
     VEC_EACH(file, group)
         file->global = !global;
     return dies(state, group) ? IN_ONE_NAMESPACE : global ? IN_GLOBAL : IN_LOCAL;

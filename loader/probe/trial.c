@@ -2,9 +2,9 @@
  * ld.so announce each file that it relocates or initialises: the last one announced is to blame. */
 #include "probe/trial.h"
 
+#include "isolate/stub.h"
 #include "probe/child.h"
 #include "probe/protocol.h"
-#include "isolate/stub.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -230,8 +230,8 @@ mcaload_status probe_trial_run(const probe_setup *setup, const probe_files *file
                                probe_trial *trial, mcaload_error *error)
 {
     arena *memory = setup->target->memory, scratch = {0};
-    const process *whole = &setup->target->files.whole;
-    const bool deep = whole->habits.deepbind && whole->mode != MCALOAD_MODE_NAMESPACE;
+    const process *model = &setup->target->files.model;
+    const bool deep = model->habits.deepbind && model->mode != MCALOAD_MODE_NAMESPACE;
     *trial = (probe_trial){.seen = ARENA_ARRAY(memory, process_probe, files->count)};
     hearing state = {.memory = memory,
                      .setup = setup,

@@ -40,7 +40,7 @@ static void write_evidence(json *out, const rule_finding *finding)
 void document_write_finding(json *out, rules_pass *pass, const rule_finding *finding)
 {
     json_begin_object(out, NULL);
-    json_string(out, "rule", finding->broken->name);
+    json_string(out, "rule", finding->rule->name);
     json_string(out, "severity", rule_severity_name(finding->severity));
     json_string(out, "message", finding->headline);
     json_strings(out, "files", finding->files.items, finding->files.count);

@@ -38,7 +38,7 @@ const char *report_render(const rules_pass *pass, const rule_finding *finding, b
     arena *memory = pass->memory;
     text out = {.memory = memory};
     text_add(&out, "%s: %s [%s]\n", rule_severity_name(finding->severity),
-             text_printable(memory, finding->headline), finding->broken->name);
+             text_printable(memory, finding->headline), finding->rule->name);
     if (!whole)
         return text_string(&out);
     const char *previous = NULL;
@@ -82,7 +82,7 @@ void report_render_findings(text *out, const report *shown, bool colour)
     bool after_note = false;
     for (size_t start = 0, end = 0; start < findings->count; start = end) {
         const rule_finding *first = findings->items[start];
-        while (end < findings->count && findings->items[end]->broken == first->broken &&
+        while (end < findings->count && findings->items[end]->rule == first->rule &&
                findings->items[end]->severity == first->severity)
             end++;
         const bool whole = shown->style.verbose || first->severity != MCALOAD_SEVERITY_NOTE;
@@ -95,7 +95,7 @@ void report_render_findings(text *out, const report *shown, bool colour)
         }
         if (count < end - start)
             text_add(out, "%sand %zu more of [%s], which --verbose shows\n", whole ? "\n" : "",
-                     end - start - count, first->broken->name);
+                     end - start - count, first->rule->name);
     }
 }
 

@@ -1,7 +1,7 @@
 #include "report/report.h"
 
-#include "rules/engine/describe.h"
 #include "pins/plan.h"
+#include "rules/engine/describe.h"
 #include "rules/engine/phrase.h"
 
 report report_make(rules_pass *pass, report_style style)

@@ -19,20 +19,20 @@ static bool answers_to(const char *file, const char *name)
     return rest && (!*rest || text_starts(rest, ".so") || (*rest == '.' && strstr(name, ".so")));
 }
 
-static bool is_wanted(const why_answer *answer, const link_object *object)
+static bool is_wanted(const why_answer *answer, const ldso_object *object)
 {
     if (strchr(answer->name, '/'))
-        return text_equal(link_real_path(answer->memory, object->path),
-                          link_real_path(answer->memory, answer->name));
+        return text_equal(ldso_real_path(answer->memory, object->path),
+                          ldso_real_path(answer->memory, answer->name));
     return answers_to(path_name(object->path), answer->name) ||
            answers_to(object->file->elf.soname, answer->name);
 }
 
-static string_vec chain_to(const why_answer *answer, const link_object *object)
+static string_vec chain_to(const why_answer *answer, const ldso_object *object)
 {
     string_vec chain = {0};
-    while (object && chain.count < LINK_MOST_LIBRARIES) {
-        const link_object *opener = map_get(&answer->openers, &object, sizeof object);
+    while (object && chain.count < LDSO_MOST_LIBRARIES) {
+        const ldso_object *opener = map_get(&answer->openers, &object, sizeof object);
         const char *name = process_name_of(object);
         if (!VEC_PUSH(answer->memory, &chain, opener ? SAY("dlopen %s", name) : name))
             break;
@@ -52,25 +52,25 @@ static void add_loser(why_answer *answer, why_library *library, const char *path
         VEC_PUSH(answer->memory, &library->losers, (why_loser){path, cause});
 }
 
-static void explain_search(why_answer *answer, why_library *library, const link_load *load,
-                           const link_object *requester, const link_object *object)
+static void explain_search(why_answer *answer, why_library *library, const ldso_load *load,
+                           const ldso_object *requester, const ldso_object *object)
 {
-    const link_steps steps = link_search_steps(load->space, requester, library->asked, true);
+    const ldso_steps steps = ldso_search_steps(load->space, requester, library->asked, true);
     VEC_EACH(step, &steps) {
         const char *route = search_route_name(answer->memory, step->route);
         if (step->file == object->file)
             library->step = route;
-        else if (step->outcome == LINK_SHADOWED)
+        else if (step->outcome == LDSO_SHADOWED)
             add_loser(answer, library, step->path, SAY("%s is searched later", route));
-        else if (step->outcome == LINK_SKIPPED)
+        else if (step->outcome == LDSO_SKIPPED)
             add_loser(answer, library, step->path,
-                      SAY("in %s, but it %s", route, step->file->problem.cause));
-        else if (step->outcome == LINK_CHOSEN)
+                      SAY("in %s, but it %s", route, step->file->defect.cause));
+        else if (step->outcome == LDSO_CHOSEN)
             add_loser(answer, library, step->path, SAY("a search made now finds it, by %s", route));
     }
 }
 
-static const char *name_asked_for(const link_object *object)
+static const char *name_asked_for(const ldso_object *object)
 {
     VEC_EACH(edge, &object->loader->needs)
         if (edge->object == object)
@@ -78,7 +78,7 @@ static const char *name_asked_for(const link_object *object)
     return NULL;
 }
 
-static bool is_preloaded(const link_object *object, const char *asked)
+static bool is_preloaded(const ldso_object *object, const char *asked)
 {
     VEC_EACH(needed, &object->loader->file->elf.dependencies)
         if (text_equal(needed->name, asked))
@@ -86,12 +86,12 @@ static bool is_preloaded(const link_object *object, const char *asked)
     return true;
 }
 
-static why_library *library_at(const why_answer *answer, const link_object *object)
+static why_library *library_at(const why_answer *answer, const ldso_object *object)
 {
     return object ? map_get(&answer->known, &object->file, sizeof object->file) : NULL;
 }
 
-static void add_library(why_answer *answer, const link_load *load, const link_object *object,
+static void add_library(why_answer *answer, const ldso_load *load, const ldso_object *object,
                         why_opening opening)
 {
     why_library *library =
@@ -116,23 +116,23 @@ static void add_library(why_answer *answer, const link_load *load, const link_ob
                             : "the host, which opens it itself";
 }
 
-static void add_missing(why_answer *answer, const link_load *load, const link_fault *fault,
-                        const link_object *requester)
+static void add_missing(why_answer *answer, const ldso_load *load, const ldso_fault *fault,
+                        const ldso_object *requester)
 {
     why_library *library = ARENA_NEW(answer->memory, why_library);
     if (!library || !is_new(answer, SAY("missing %s", fault->name)))
         return;
-    const link_steps steps = link_search_steps(load->space, requester, fault->name, false);
+    const ldso_steps steps = ldso_search_steps(load->space, requester, fault->name, false);
     *library = (why_library){.asked = fault->name,
                              .chain = chain_to(answer, requester),
                              .searched = search_steps_tell(answer->memory, &steps, requester)};
     VEC_PUSH(answer->memory, &library->chain, fault->name);
-    if (fault->kind == LINK_BAD_FILE)
-        add_loser(answer, library, fault->path, SAY("it %s", fault->problem.cause));
+    if (fault->kind == LDSO_BAD_FILE)
+        add_loser(answer, library, fault->path, SAY("it %s", fault->defect.cause));
     VEC_PUSH(answer->memory, &answer->libraries, library);
 }
 
-static void add_definer(why_answer *answer, const link_object *object)
+static void add_definer(why_answer *answer, const ldso_object *object)
 {
     const elf_object *elf = &object->file->elf;
     const elf_query oldest = {
@@ -149,7 +149,7 @@ static void add_definer(why_answer *answer, const link_object *object)
              (why_definer){object->path, version ? version->name : NULL, kind, symbol->st_size});
 }
 
-static void add_users(why_answer *answer, const link_object *object)
+static void add_users(why_answer *answer, const ldso_object *object)
 {
     VEC_EACH(edge, &object->needs) {
         why_library *library = library_at(answer, edge->object);
@@ -158,7 +158,7 @@ static void add_users(why_answer *answer, const link_object *object)
     }
 }
 
-static void add_objects(why_answer *answer, const link_load *load, const link_scope *objects,
+static void add_objects(why_answer *answer, const ldso_load *load, const ldso_scope *objects,
                         why_opening opening)
 {
     VEC_EACH(object, objects) {
@@ -168,7 +168,7 @@ static void add_objects(why_answer *answer, const link_load *load, const link_sc
     }
 }
 
-void why_add_load(why_answer *answer, const link_load *load, why_opening opening)
+void why_add_load(why_answer *answer, const ldso_load *load, why_opening opening)
 {
     if (!answer->name)
         return;
@@ -183,7 +183,7 @@ void why_add_load(why_answer *answer, const link_load *load, why_opening opening
         add_users(answer, *object);
     VEC_EACH(fault, &load->faults) {
         why_library *library = library_at(answer, fault->provider);
-        if (fault->kind == LINK_RIVAL && library)
+        if (fault->kind == LDSO_RIVAL && library)
             add_loser(answer, library, fault->path,
                       SAY("%s would find it, but the name was taken by then",
                           process_name_of(fault->requester)));
@@ -192,7 +192,7 @@ void why_add_load(why_answer *answer, const link_load *load, why_opening opening
     }
 }
 
-static void add_landing(why_answer *answer, const link_object *referrer, const link_object *winner,
+static void add_landing(why_answer *answer, const ldso_object *referrer, const ldso_object *winner,
                         bool observed, const char *condition)
 {
     const char *key =
@@ -207,28 +207,28 @@ static void add_landing(why_answer *answer, const link_object *referrer, const l
         VEC_PUSH(answer->memory, &landing->referrers, referrer->path);
 }
 
-void why_add_binding(why_answer *answer, const link_binding *binding, bool observed)
+void why_add_binding(why_answer *answer, const ldso_binding *binding, bool observed)
 {
     if (answer->name && text_equal(binding->query.name, answer->name))
         add_landing(answer, binding->referrer, binding->landed.object, observed, NULL);
 }
 
 /* A sibling that is loaded first wins unless the host has already. */
-static void add_other_orders(why_answer *answer, const process *whole, const process_plugin *plugin,
-                             const link_binding *alone)
+static void add_other_orders(why_answer *answer, const process *model, const process_plugin *plugin,
+                             const ldso_binding *alone)
 {
-    if (whole->mode == MCALOAD_MODE_NAMESPACE ||
-        link_find_global(whole->host, &alone->query).object ||
-        link_binds_to_itself(alone->referrer->file, alone->reference) ||
+    if (model->mode == MCALOAD_MODE_NAMESPACE ||
+        ldso_find_global(model->host, &alone->query).object ||
+        ldso_binds_to_itself(alone->referrer->file, alone->reference) ||
         (plugin->load->deepbind && alone->landed.object))
         return;
     map told = {0};
-    VEC_EACH(slot, &whole->plugins) {
+    VEC_EACH(slot, &model->plugins) {
         const process_plugin *sibling = *slot;
-        const link_scope *offered =
-            whole->mode == MCALOAD_MODE_GLOBAL ? &sibling->reach : &sibling->exposed;
-        const link_object *winner =
-            sibling == plugin ? NULL : link_find(offered, &alone->query).object;
+        const ldso_scope *offered =
+            model->mode == MCALOAD_MODE_GLOBAL ? &sibling->reach : &sibling->exposed;
+        const ldso_object *winner =
+            sibling == plugin ? NULL : ldso_find(offered, &alone->query).object;
         if (winner && !(alone->landed.object && winner->file == alone->landed.object->file) &&
             map_add(answer->memory, &told, &winner->file, sizeof winner->file))
             add_landing(answer, alone->referrer, winner, false,
@@ -236,33 +236,33 @@ static void add_other_orders(why_answer *answer, const process *whole, const pro
     }
 }
 
-static void predict_bindings(why_answer *answer, const process *whole, const process_plugin *plugin,
-                             const link_load *load)
+static void predict_bindings(why_answer *answer, const process *model, const process_plugin *plugin,
+                             const ldso_load *load)
 {
     VEC_EACH(object, &load->added)
         VEC_EACH(reference, &(*object)->file->references) {
             if (!text_equal(reference->query.name, answer->name))
                 continue;
-            const link_binding binding =
-                link_bind(load, *object, reference, reference->query.real_only);
+            const ldso_binding binding =
+                ldso_bind(load, *object, reference, reference->query.real_only);
             why_add_binding(answer, &binding, false);
             if (plugin)
-                add_other_orders(answer, whole, plugin, &binding);
+                add_other_orders(answer, model, plugin, &binding);
         }
 }
 
-void why_add_predicted(why_answer *answer, process *whole)
+void why_add_predicted(why_answer *answer, process *model)
 {
     if (!answer->name)
         return;
-    const link_load host = {
-        .space = whole->host, .added = whole->host->objects, .scope = whole->host->objects};
+    const ldso_load host = {
+        .space = model->host, .added = model->host->objects, .scope = model->host->objects};
     why_add_load(answer, &host, (why_opening){.is_start = true});
-    predict_bindings(answer, whole, NULL, &host);
-    VEC_EACH(plugin, &whole->plugins) {
+    predict_bindings(answer, model, NULL, &host);
+    VEC_EACH(plugin, &model->plugins) {
         why_add_load(answer, (*plugin)->load,
                      (why_opening){.asked = path_explicit(answer->memory, (*plugin)->path)});
         if (process_can_load(*plugin))
-            predict_bindings(answer, whole, *plugin, (*plugin)->load);
+            predict_bindings(answer, model, *plugin, (*plugin)->load);
     }
 }

@@ -44,16 +44,16 @@ typedef struct why_answer {
 
 /* What is known of the dlopen that made a load. Members that are not known are zero. */
 typedef struct why_opening {
-    const link_object *opener;
+    const ldso_object *opener;
     const char *asked;
     bool is_start; /* so it was no dlopen */
 } why_opening;
 
 /* Call it while the world has the environment of the load's process. */
-void why_add_load(why_answer *answer, const link_load *load, why_opening opening);
-void why_add_binding(why_answer *answer, const link_binding *binding, bool observed);
+void why_add_load(why_answer *answer, const ldso_load *load, why_opening opening);
+void why_add_binding(why_answer *answer, const ldso_binding *binding, bool observed);
 
 /* Everything of a process that was made from files. */
-void why_add_predicted(why_answer *answer, process *whole);
+void why_add_predicted(why_answer *answer, process *model);
 
 #endif

@@ -3,8 +3,8 @@
 #ifndef REPORT_WHY_PRINT_H
 #define REPORT_WHY_PRINT_H
 
-#include "report/why.h"
 #include "base/json.h"
+#include "report/why.h"
 
 void why_render(text *out, const why_answer *answer, bool verbose);
 

@@ -9,7 +9,7 @@
 
 extern const rule rule_bad_manifest;
 
-static elf_problem find_problem(arena *memory, const process_plugin *plugin)
+static elf_defect find_problem(arena *memory, const process_plugin *plugin)
 {
     const elf_object *elf = &plugin->load->root->file->elf;
     const char *file_name = path_name(plugin->path);
@@ -17,45 +17,45 @@ static elf_problem find_problem(arena *memory, const process_plugin *plugin)
     const manifest_result result =
         manifest_read_image(memory, &elf->image, named.framework, named.name);
     if (result.state != MANIFEST_FOUND)
-        return (elf_problem){.cause = result.state == MANIFEST_BAD ? result.cause : NULL,
-                             .cure = result.cure};
-    const elf_problem problem = manifest_validate(memory, &result.found);
+        return (elf_defect){.cause = result.state == MANIFEST_BAD ? result.cause : NULL,
+                            .cure = result.cure};
+    const elf_defect defect = manifest_validate(memory, &result.found);
     const char *proper =
         text_format(memory, "mca_%s_%s.so", result.found.framework, result.found.name);
-    if (!problem.cause && text_starts(file_name, "lib") &&
+    if (!defect.cause && text_starts(file_name, "lib") &&
         text_equal(file_name + strlen("lib"), proper))
-        return (elf_problem){.cause = "is a component that no host will find",
-                             .cure = text_format(memory, "name the file %s", proper)};
+        return (elf_defect){.cause = "is a component that no host will find",
+                            .cure = text_format(memory, "name the file %s", proper)};
     /* Under another name it is a library with components built in, whose entries need no export. */
-    if (problem.cause || !named.name)
-        return problem;
+    if (defect.cause || !named.name)
+        return defect;
     const char *entry = text_format(memory, "mcaload_entry_%s_%s", named.framework, named.name);
     if (elf_lookup_name(elf, entry))
-        return problem;
-    return (elf_problem){.cause =
-                             text_format(memory, "has a manifest but does not export %s", entry),
-                         .cure = "add MCALOAD_ENTRY(), and list it in any version script"};
+        return defect;
+    return (elf_defect){.cause =
+                            text_format(memory, "has a manifest but does not export %s", entry),
+                        .cure = "add MCALOAD_ENTRY(), and list it in any version script"};
 }
 
 static void detect(rules_pass *pass)
 {
     VEC_EACH(slot, &pass->process->plugins) {
         process_plugin *plugin = *slot;
-        const elf_problem problem =
-            plugin->load->root ? find_problem(pass->memory, plugin) : (elf_problem){0};
-        link_fault *fault = problem.cause ? ARENA_NEW(pass->memory, link_fault) : NULL;
+        const elf_defect defect =
+            plugin->load->root ? find_problem(pass->memory, plugin) : (elf_defect){0};
+        ldso_fault *fault = defect.cause ? ARENA_NEW(pass->memory, ldso_fault) : NULL;
         if (!fault)
             continue;
-        *fault = (link_fault){.kind = LINK_BAD_FILE, .path = plugin->path, .problem = problem};
-        rules_record(pass, &rule_bad_manifest, SAY("%s%s", problem.cause, problem.cure),
-                     (rule_case){.plugin = plugin, .fault = fault, .modes = IN_ANY_MODE});
+        *fault = (ldso_fault){.kind = LDSO_BAD_FILE, .path = plugin->path, .defect = defect};
+        rules_add_case(pass, &rule_bad_manifest, SAY("%s%s", defect.cause, defect.cure),
+                       (rule_case){.plugin = plugin, .fault = fault, .modes = IN_ANY_MODE});
     }
 }
 
 static void word(rules_pass *pass, rule_finding *finding)
 {
-    const elf_problem *problem = &finding->cases.items->fault->problem;
-    unloadable_word_files(pass, finding, problem->cause, problem->cure);
+    const elf_defect *defect = &finding->cases.items->fault->defect;
+    unloadable_word_files(pass, finding, defect->cause, defect->cure);
 }
 
 const rule rule_bad_manifest = {

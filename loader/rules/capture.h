@@ -11,10 +11,10 @@ bool capture_try(rules_pass *pass, const rule_binding *binding);
 
 /* Whether the case is a capture of code which its author did not count on, and which holds no state
  * that the two files are meant to share. */
-bool capture_is_stateless(const rule *broken, const rule_case *one);
+bool capture_is_stateless(const rule *broken, const rule_case *the_case);
 
 /* Whether it may be one variable that both files define on purpose, as a header's tentative
  * definition does. A namespace would make it two. */
-bool capture_may_be_shared(const rule *broken, const rule_case *one);
+bool capture_may_be_shared(const rule *broken, const rule_case *the_case);
 
 #endif

@@ -1,8 +1,8 @@
 #include "rules/capture_words.h"
 
 #include "model/runtime.h"
-#include "rules/evidence/evidence.h"
 #include "rules/engine/phrase.h"
+#include "rules/evidence/evidence.h"
 #include "rules/evidence/string_abi.h"
 
 /* The case to tell: best of all, a library that loses its own function to a plugin. */
@@ -10,11 +10,12 @@ static const rule_case *example_of(const rule_finding *finding)
 {
     const rule_case *best = finding->cases.items;
     int best_score = -1;
-    VEC_EACH(one, &finding->cases) {
-        const int score = 4 * ((one->modes & IN_LOCAL) != 0) + 2 * (one->object->loader != NULL) +
-                          (one->landed.object->loader == NULL);
+    VEC_EACH(the_case, &finding->cases) {
+        const int score = 4 * ((the_case->modes & IN_LOCAL) != 0) +
+                          2 * (the_case->object->loader != NULL) +
+                          (the_case->landed.object->loader == NULL);
         if (score > best_score) {
-            best = one;
+            best = the_case;
             best_score = score;
         }
     }
@@ -25,8 +26,8 @@ static string_vec definers_of(const rules_pass *pass, const rule_finding *findin
 {
     string_vec names = {0};
     map seen = {0};
-    VEC_EACH(one, &finding->cases) {
-        const link_object *both[] = {one->meant.object, one->landed.object};
+    VEC_EACH(the_case, &finding->cases) {
+        const ldso_object *both[] = {the_case->meant.object, the_case->landed.object};
         for (size_t i = 0; i < COUNT_OF(both); i++)
             if (map_add(pass->memory, &seen, &both[i]->file, sizeof both[i]->file))
                 VEC_PUSH(pass->memory, &names, path_name(both[i]->path));
@@ -34,27 +35,28 @@ static string_vec definers_of(const rules_pass *pass, const rule_finding *findin
     return names;
 }
 
-static const char *sibling_order(const rules_pass *pass, const rule_case *one)
+static const char *sibling_order(const rules_pass *pass, const rule_case *the_case)
 {
-    const char *order = SAY("with %s loaded before %s", one->other->name, one->plugin->name);
-    if (!(one->modes & IN_LOCAL))
+    const char *order =
+        SAY("with %s loaded before %s", the_case->other->name, the_case->plugin->name);
+    if (!(the_case->modes & IN_LOCAL))
         return SAY("RTLD_GLOBAL, %s; safe under RTLD_LOCAL", order);
-    if (link_scope_has(&one->other->exposed, one->landed.object))
+    if (ldso_scope_has(&the_case->other->exposed, the_case->landed.object))
         return SAY(
             "even under RTLD_LOCAL, %s, since %s is made global as it loads; safe in a namespace",
-            order, pick_landed(one));
+            order, pick_landed(the_case));
     return SAY("even under RTLD_LOCAL, %s, since both share %s; safe in a namespace", order,
-               pick_file(one));
+               pick_file(the_case));
 }
 
 /* Whether some file takes the name from the definer, which therefore cannot hide it. */
-static bool is_needed_from(const rules_pass *pass, const link_object *definer, const char *name)
+static bool is_needed_from(const rules_pass *pass, const ldso_object *definer, const char *name)
 {
     const uint32_t hash = elf_name_hash(name);
     VEC_EACH(slot, &pass->process->world->files) {
-        const link_file *file = *slot;
+        const ldso_file *file = *slot;
         bool links = false;
-        for (size_t i = 0; !file->problem.fault && i < file->elf.dependencies.count; i++)
+        for (size_t i = 0; !file->defect.kind && i < file->elf.dependencies.count; i++)
             links |= text_equal(file->elf.dependencies.items[i].name, definer->file->elf.soname) ||
                      text_equal(file->elf.dependencies.items[i].name, path_name(definer->path));
         for (size_t i = 0; links && i < file->references.count; i++) {
@@ -79,19 +81,20 @@ static clash_shape shape_of(const rules_pass *pass, const rule_finding *finding)
         MOST_ASKED = 64
     };
     clash_shape shape = {true, true, true, finding->cases.count > MOST_ASKED};
-    VEC_EACH(one, &finding->cases) {
-        shape.all_internal &= one->meant.object == one->object;
-        shape.all_plugins &=
-            !one->object->loader && (!one->landed.object->loader || one->landed.object->resident);
-        shape.all_code &= elf_symbol_is_code(one->meant.symbol);
-        shape.needed = shape.needed || is_needed_from(pass, one->meant.object, one->subject) ||
-                       (!one->landed.object->resident &&
-                        is_needed_from(pass, one->landed.object, one->subject));
+    VEC_EACH(the_case, &finding->cases) {
+        shape.all_internal &= the_case->meant.object == the_case->object;
+        shape.all_plugins &= !the_case->object->loader && (!the_case->landed.object->loader ||
+                                                           the_case->landed.object->resident);
+        shape.all_code &= elf_symbol_is_code(the_case->meant.symbol);
+        shape.needed = shape.needed ||
+                       is_needed_from(pass, the_case->meant.object, the_case->subject) ||
+                       (!the_case->landed.object->resident &&
+                        is_needed_from(pass, the_case->landed.object, the_case->subject));
     }
     return shape;
 }
 
-static bool is_versioned(link_definition definition)
+static bool is_versioned(ldso_definition definition)
 {
     return elf_symbol_version(&definition.object->file->elf, definition.symbol) != NULL;
 }
@@ -100,11 +103,11 @@ static bool is_versioned(link_definition definition)
  * already, as libc does, can stay as it is. NULL if no one file can cure it alone. */
 static const char *lone_unversioned(const rule_finding *finding)
 {
-    const link_object *lone = NULL;
-    VEC_EACH(one, &finding->cases) {
-        const link_object *plain =
-            is_versioned(one->meant) ? one->landed.object : one->meant.object;
-        if (is_versioned(one->meant) == is_versioned(one->landed) ||
+    const ldso_object *lone = NULL;
+    VEC_EACH(the_case, &finding->cases) {
+        const ldso_object *plain =
+            is_versioned(the_case->meant) ? the_case->landed.object : the_case->meant.object;
+        if (is_versioned(the_case->meant) == is_versioned(the_case->landed) ||
             (lone && lone->file != plain->file))
             return NULL;
         lone = plain;
@@ -153,17 +156,18 @@ static const char *advise_author(const rules_pass *pass, const rule_finding *fin
     return SAY("hide %s in %s %s", them, where, how);
 }
 
-static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_case *one)
+static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_case *the_case)
 {
-    const char *name = phrase_symbol(pass, one->subject);
-    switch ((evidence_kind)one->kind) {
+    const char *name = phrase_symbol(pass, the_case->subject);
+    switch ((evidence_kind)the_case->kind) {
     case EVIDENCE_NONE:
-        if (one->undecided)
+        if (the_case->undecided)
             phrase_add_row(pass, finding, "settle",
-                           "harmless if the copies of %s are the same, but %s", name, one->remark);
-        else if (one->remark && pass->verbose)
-            phrase_add_row(pass, finding, "compared", "%s: %s", name, one->remark);
-        if (pass->process->habits.mode_unknown && one->modes == IN_GLOBAL)
+                           "harmless if the copies of %s are the same, but %s", name,
+                           the_case->remark);
+        else if (the_case->remark && pass->verbose)
+            phrase_add_row(pass, finding, "compared", "%s: %s", name, the_case->remark);
+        if (pass->process->habits.mode_unknown && the_case->modes == IN_GLOBAL)
             phrase_add_row(pass, finding, "settle",
                            "give --mode: the files do not show whether the host uses RTLD_GLOBAL");
         break;
@@ -171,33 +175,34 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
         phrase_add_row(pass, finding, "harmless", "the copies are the same code and constants");
         break;
     case EVIDENCE_TWIN_STATE:
-        phrase_add_row(pass, finding, "twins", "%s is the same in both, but %s", name, one->remark);
+        phrase_add_row(pass, finding, "twins", "%s is the same in both, but %s", name,
+                       the_case->remark);
         phrase_add_row(pass, finding, "settle",
                        "harmless unless each file needs that state to itself");
         break;
     case EVIDENCE_UNUSED:
         phrase_add_row(pass, finding, "settle", "%s; harmless unless a plugin uses those",
-                       one->remark);
+                       the_case->remark);
         break;
     case EVIDENCE_WIDTH:
         phrase_add_row(pass, finding, "differs", "only one of %s and %s takes 64-bit integers",
-                       pick_meant(one), pick_landed(one));
+                       pick_meant(the_case), pick_landed(the_case));
         break;
     case EVIDENCE_KNOWN_NAME:
     case EVIDENCE_STAND_IN:
     case EVIDENCE_FAMILY:
     case EVIDENCE_PLACEHOLDER:
-        phrase_add_row(pass, finding, one->verdict == VERDICT_HARMLESS ? "harmless" : "hook",
-                       "%s: %s", name, one->remark);
+        phrase_add_row(pass, finding, the_case->verdict == VERDICT_HARMLESS ? "harmless" : "hook",
+                       "%s: %s", name, the_case->remark);
         break;
     case EVIDENCE_ALLOCATOR:
         phrase_add_row(
             pass, finding, "effect",
             "%s keeps this allocator for good, and other plugins free its blocks with their own",
-            pick_meant(one));
-        if (one->landed.object->loader) {
+            pick_meant(the_case));
+        if (the_case->landed.object->loader) {
             finding->avoid = SAY("preload it, so that it serves all: LD_PRELOAD=%s",
-                                 phrase_path(pass, one->landed.object->path));
+                                 phrase_path(pass, the_case->landed.object->path));
             finding->fix =
                 "leave the choice of an allocator to the program, and link no plugin with one";
         }
@@ -205,30 +210,31 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
     case EVIDENCE_VERSION:
         phrase_add_row(pass, finding, "settle",
                        "harmless if %s means to replace %s: it links %s, and takes its version",
-                       pick_landed(one), name, pick_meant(one));
+                       pick_landed(the_case), name, pick_meant(the_case));
         break;
     case EVIDENCE_LIKE_DATA:
         phrase_add_row(pass, finding, "settle",
                        "harmless if the copies of %s are the same; they start alike, but %s", name,
-                       one->remark);
+                       the_case->remark);
         break;
     case EVIDENCE_PROGRAM:
         phrase_add_row(pass, finding, "settle", "harmless if the program means to replace %s",
                        name);
         break;
     case EVIDENCE_WEAK_RIVAL:
-        phrase_add_row(pass, finding, "differs", "%s is weak in both, and %s", name, one->remark);
+        phrase_add_row(pass, finding, "differs", "%s is weak in both, and %s", name,
+                       the_case->remark);
         phrase_add_row(pass, finding, "settle", "harmless if either definition will do for both");
         break;
     case EVIDENCE_STRING_ABI:
         phrase_add_row(pass, finding, "differs", "%s has %s std::string, and %s %s one",
-                       pick_meant(one), string_abi_tell(pass, one->meant.object), pick_landed(one),
-                       string_abi_tell(pass, one->landed.object));
+                       pick_meant(the_case), string_abi_tell(pass, the_case->meant.object),
+                       pick_landed(the_case), string_abi_tell(pass, the_case->landed.object));
         phrase_add_row(pass, finding, "settle",
                        "harmless unless these classes hold a string, as std::regex's do");
         finding->fix = SAY(
             "build both with one _GLIBCXX_USE_CXX11_ABI, or link %s with -Wl,-Bsymbolic-functions",
-            pick_meant(one));
+            pick_meant(the_case));
         break;
     }
 }
@@ -237,40 +243,41 @@ void capture_word(rules_pass *pass, rule_finding *finding)
 {
     static const char *const verbs[2][2] = {{"would use data of", "would call into"},
                                             {"uses data of", "calls into"}};
-    const rule_case *one = example_of(finding);
+    const rule_case *the_case = example_of(finding);
     const string_vec definers = definers_of(pass, finding);
-    link_object *landed = one->landed.object;
+    ldso_object *landed = the_case->landed.object;
     const char *place = landed == pass->process->program
-                            ? SAY("the host program %s", pick_landed(one))
+                            ? SAY("the host program %s", pick_landed(the_case))
                         : process_is_hosts(pass->process, landed) &&
-                                finding->broken->severity == MCALOAD_SEVERITY_ERROR
-                            ? SAY("the host's %s", pick_landed(one))
-                            : pick_landed(one);
-    finding->headline = SAY(
-        "%s %s %s%s", pick_file(one), verbs[one->observed][elf_symbol_is_code(one->meant.symbol)],
-        place, definers.count > 2 ? SAY(", and %zu files clash in all", definers.count) : "");
-    phrase_add_symbols(
-        pass, finding,
-        SAY(one->meant.object == one->object ? "%s defines %s too" : "%s should supply %s",
-            pick_meant(one), finding->symbols.count == 1 ? "it" : "them"));
+                                finding->rule->severity == MCALOAD_SEVERITY_ERROR
+                            ? SAY("the host's %s", pick_landed(the_case))
+                            : pick_landed(the_case);
+    finding->headline =
+        SAY("%s %s %s%s", pick_file(the_case),
+            verbs[the_case->observed][elf_symbol_is_code(the_case->meant.symbol)], place,
+            definers.count > 2 ? SAY(", and %zu files clash in all", definers.count) : "");
+    phrase_add_symbols(pass, finding,
+                       SAY(the_case->meant.object == the_case->object ? "%s defines %s too"
+                                                                      : "%s should supply %s",
+                           pick_meant(the_case), finding->symbols.count == 1 ? "it" : "them"));
     phrase_add_mismatch(pass, finding);
-    add_evidence(pass, finding, one);
+    add_evidence(pass, finding, the_case);
     phrase_add_files(pass, finding, &definers);
     const string_vec plugins = phrase_plugins(pass, finding);
     if (definers.count <= 2 && plugins.count > 2)
         phrase_add_row(pass, finding, "affects", "%s",
                        phrase_list(pass, &plugins, PHRASE_MOST_ROWS));
 
-    if (one->other)
-        finding->when = sibling_order(pass, one);
-    else if (process_is_start(one->plugin->load))
+    if (the_case->other)
+        finding->when = sibling_order(pass, the_case);
+    else if (process_is_start(the_case->plugin->load))
         finding->when = "whenever the program runs";
-    else if (finding->broken->loading.remedy == REMEDY_DEPENDENCY_FIRST && one->object->loader)
+    else if (finding->rule->loading.remedy == REMEDY_DEPENDENCY_FIRST && the_case->object->loader)
         finding->when = SAY("in every mode, when %s is the first to bring %s; siblings that share "
                             "it then suffer too",
-                            one->plugin->name, pick_file(one));
-    if (one->verdict == VERDICT_HARMLESS)
+                            the_case->plugin->name, pick_file(the_case));
+    if (the_case->verdict == VERDICT_HARMLESS)
         finding->avoid = finding->fix = "nothing needs doing";
     if (!finding->fix)
-        finding->fix = advise_author(pass, finding, one, definers.count);
+        finding->fix = advise_author(pass, finding, the_case, definers.count);
 }

@@ -33,23 +33,23 @@ static const char *spell_id(const rules_pass *pass, elf_span id)
 void changed_file_examine(rules_pass *pass, const trace_object *seen,
                           const identity_result *identity)
 {
-    link_object *object = identity->doubt ? ARENA_NEW(pass->memory, link_object) : NULL;
+    ldso_object *object = identity->doubt ? ARENA_NEW(pass->memory, ldso_object) : NULL;
     if (!object || !rules_see_first(pass, &rule_changed_file, seen->name, strlen(seen->name)))
         return;
-    *object = (link_object){.file = identity->file, .path = seen->name};
+    *object = (ldso_object){.file = identity->file, .path = seen->name};
     const char *remark = SAY("had %s", spell_id(pass, seen->identity.build_id));
     if (identity->doubt == IDENTITY_REPLACED)
         remark = SAY("%s, and the file there now has %s", remark,
                      spell_id(pass, elf_build_id(&identity->found->elf.image)));
     else if (identity->doubt == IDENTITY_UNREADABLE)
-        remark = SAY("%s, and now %s", remark, identity->found->problem.cause);
-    rules_record(pass, &rule_changed_file, identity->held ? "held" : "",
-                 (rule_case){.object = object,
-                             .remark = remark,
-                             .modes = IN_ANY_MODE,
-                             .verdict = rows[identity->doubt].verdict,
-                             .kind = (unsigned char)identity->doubt,
-                             .observed = true});
+        remark = SAY("%s, and now %s", remark, identity->found->defect.cause);
+    rules_add_case(pass, &rule_changed_file, identity->held ? "held" : "",
+                   (rule_case){.object = object,
+                               .remark = remark,
+                               .modes = IN_ANY_MODE,
+                               .verdict = rows[identity->doubt].verdict,
+                               .kind = (unsigned char)identity->doubt,
+                               .observed = true});
 }
 
 static void word_changed_file(rules_pass *pass, rule_finding *finding)

@@ -9,16 +9,16 @@ typedef enum death_kind {
 } death_kind;
 
 /* The probe knows a file by the path that ld.so printed, which need not be in the plugin's tree. */
-static const link_object *object_seen(rules_pass *pass, const process_plugin *plugin,
+static const ldso_object *object_seen(rules_pass *pass, const process_plugin *plugin,
                                       const char *path)
 {
-    const char *real = link_real_path(pass->memory, path);
+    const char *real = ldso_real_path(pass->memory, path);
     VEC_EACH(object, &plugin->reach)
-        if (text_equal(link_real_path(pass->memory, (*object)->path), real))
+        if (text_equal(ldso_real_path(pass->memory, (*object)->path), real))
             return *object;
-    link_object *stranger = ARENA_NEW(pass->memory, link_object);
+    ldso_object *stranger = ARENA_NEW(pass->memory, ldso_object);
     if (stranger)
-        *stranger = (link_object){
+        *stranger = (ldso_object){
             .file = plugin->load->root->file, .path = path, .loader = plugin->load->root};
     return stranger;
 }
@@ -35,46 +35,46 @@ static rule_case case_of(rules_pass *pass, process_plugin *plugin, const char *l
                        .modes = IN_ANY_MODE};
 }
 
-static void record_by_path(rules_pass *pass, const rule *broken, rule_case one)
+static void record_by_path(rules_pass *pass, const rule *broken, rule_case the_case)
 {
-    rules_record(pass, broken, link_real_path(pass->memory, one.object->path), one);
+    rules_add_case(pass, broken, ldso_real_path(pass->memory, the_case.object->path), the_case);
 }
 
 static void record_traces(rules_pass *pass, const rule *broken, process_plugin *plugin,
                           const probe_traces *traces)
 {
     VEC_EACH(trace, traces) {
-        rule_case one = case_of(pass, plugin, trace->library);
-        one.subject = trace->what;
-        if (one.object)
-            record_by_path(pass, broken, one);
+        rule_case the_case = case_of(pass, plugin, trace->library);
+        the_case.subject = trace->what;
+        if (the_case.object)
+            record_by_path(pass, broken, the_case);
     }
 }
 
 /* Plugins that die beside the same sibling share a finding. */
 static void record_clash(rules_pass *pass, process_plugin *victim, const probe_clash *clash)
 {
-    rule_case one = case_of(pass, victim, clash->death.library);
-    if (!one.object)
+    rule_case the_case = case_of(pass, victim, clash->death.library);
+    if (!the_case.object)
         return;
     const process_habits *habits = &pass->process->habits;
-    one.kind = clash->group.count ? DIES_IN_GROUP : DIED_ONCE;
-    one.modes = clash->modes;
-    one.meant.object = victim->load->root;
-    if (one.kind == DIED_ONCE || habits->several_programs ||
+    the_case.kind = clash->group.count ? DIES_IN_GROUP : DIED_ONCE;
+    the_case.modes = clash->modes;
+    the_case.meant.object = victim->load->root;
+    if (the_case.kind == DIED_ONCE || habits->several_programs ||
         (habits->mode_unknown && clash->modes == IN_GLOBAL))
-        one.verdict = VERDICT_DOUBTFUL;
-    if (one.kind == DIED_ONCE)
-        record_by_path(pass, rule_of(&clash->death), one);
+        the_case.verdict = VERDICT_DOUBTFUL;
+    if (the_case.kind == DIED_ONCE)
+        record_by_path(pass, rule_of(&clash->death), the_case);
     const char *key = NULL;
     VEC_EACH(member, &clash->group) {
         if (*member == victim)
             continue;
         key = key ? key : (*member)->path;
-        one.other = *member;
-        one.landed.object = (*member)->load->root;
-        one.subject = path_name((*member)->path);
-        rules_record(pass, rule_of(&clash->death), key, one);
+        the_case.other = *member;
+        the_case.landed.object = (*member)->load->root;
+        the_case.subject = path_name((*member)->path);
+        rules_add_case(pass, rule_of(&clash->death), key, the_case);
     }
 }
 
@@ -82,9 +82,9 @@ static void detect(rules_pass *pass, process_plugin *plugin)
 {
     const process_probe *probe = &plugin->probe;
     if (probe->end == PROBE_CRASHED || probe->end == PROBE_HUNG) {
-        const rule_case one = case_of(pass, plugin, probe->library);
-        if (one.object)
-            record_by_path(pass, rule_of(probe), one);
+        const rule_case the_case = case_of(pass, plugin, probe->library);
+        if (the_case.object)
+            record_by_path(pass, rule_of(probe), the_case);
     }
     if (probe->clash)
         record_clash(pass, plugin, probe->clash);
@@ -108,15 +108,15 @@ static void add_death_rows(rules_pass *pass, rule_finding *finding, const proces
 
 static void word_death_alone(rules_pass *pass, rule_finding *finding, const process_probe *death)
 {
-    const rule_case *one = finding->cases.items;
-    finding->headline = SAY("the process %s while %s is %s", death->how, pick_plugin(one),
+    const rule_case *the_case = finding->cases.items;
+    finding->headline = SAY("the process %s while %s is %s", death->how, pick_plugin(the_case),
                             death->unloading ? "unloaded" : "loaded");
     add_death_rows(pass, finding, death);
     finding->when =
         death->loads_lazily
             ? "with RTLD_NOW or LD_BIND_NOW; it loads with RTLD_LAZY, so give --lazy if the host "
               "uses that"
-        : one->kind == DIED_ONCE
+        : the_case->kind == DIED_ONCE
             ? "once, among the other plugins, and not when that was tried again; it may depend on "
               "timing, such as a thread that outlives its library"
             : "on this machine, with the host's libraries loaded but not initialised; a plugin "
@@ -125,22 +125,22 @@ static void word_death_alone(rules_pass *pass, rule_finding *finding, const proc
         death->relocating
             ? SAY("let each IFUNC resolver that %s reaches use only static or hidden names: it "
                   "runs before the others are bound",
-                  pick_file(one))
+                  pick_file(the_case))
             : SAY("move work that can fail or block out of the %s of %s",
-                  death->unloading ? "destructors" : "constructors", pick_file(one));
+                  death->unloading ? "destructors" : "constructors", pick_file(the_case));
 }
 
 static void word_death_in_group(rules_pass *pass, rule_finding *finding, const probe_clash *clash)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     string_vec all = {0}, others = {0};
     VEC_EACH(member, &clash->group) {
         VEC_PUSH(pass->memory, &all, path_name((*member)->path));
-        if (*member != one->plugin)
+        if (*member != the_case->plugin)
             VEC_PUSH(pass->memory, &others, path_name((*member)->path));
     }
     finding->headline =
-        SAY("the process %s while %s is %s %s", clash->death.how, pick_plugin(one),
+        SAY("the process %s while %s is %s %s", clash->death.how, pick_plugin(the_case),
             clash->death.unloading ? "unloaded, having been loaded with" : "loaded after",
             phrase_list(pass, &others, 3));
     phrase_add_row(pass, finding, "loaded", "%s, in that order; each is fine alone",
@@ -162,20 +162,21 @@ static void word_death_in_group(rules_pass *pass, rule_finding *finding, const p
 
 static void word_load_failure(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
-    const process_probe *probe = &one->plugin->probe;
-    if (one->kind == DIES_IN_GROUP)
+    const rule_case *the_case = finding->cases.items;
+    const process_probe *probe = &the_case->plugin->probe;
+    if (the_case->kind == DIES_IN_GROUP)
         word_death_in_group(pass, finding, probe->clash);
     else
-        word_death_alone(pass, finding, one->kind == DIED_ONCE ? &probe->clash->death : probe);
+        word_death_alone(pass, finding, the_case->kind == DIED_ONCE ? &probe->clash->death : probe);
 }
 
 static void word_float_state(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     const string_vec changes = phrase_pick(pass, finding, pick_subject);
-    finding->headline = SAY("%s changes the process's floating-point arithmetic when %s is loaded",
-                            pick_file(one), one->object->loader ? pick_plugin(one) : "it");
+    finding->headline =
+        SAY("%s changes the process's floating-point arithmetic when %s is loaded",
+            pick_file(the_case), the_case->object->loader ? pick_plugin(the_case) : "it");
     phrase_add_row(pass, finding, "change", "it %s", phrase_list(pass, &changes, changes.count));
     phrase_add_affected(pass, finding);
     finding->when = "in every mode, for all code in the thread that loads it and in threads that "
@@ -184,21 +185,21 @@ static void word_float_state(rules_pass *pass, rule_finding *finding)
         SAY("link %s without -ffast-math, -Ofast, -funsafe-math-optimizations, -mdaz-ftz "
             "and -mpc32 or -mpc64; if a constructor sets the mode, set and restore it "
             "around the library's own work",
-            pick_file(one));
+            pick_file(the_case));
 }
 
 static void word_signal_handler(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     const string_vec signals = phrase_pick(pass, finding, pick_subject);
-    finding->headline = SAY("%s leaves a signal handler behind when %s is unloaded", pick_file(one),
-                            pick_plugin(one));
+    finding->headline = SAY("%s leaves a signal handler behind when %s is unloaded",
+                            pick_file(the_case), pick_plugin(the_case));
     phrase_add_row(pass, finding, "signals", "%s; the handler then points at unmapped code",
                    phrase_list(pass, &signals, 8));
     phrase_add_affected(pass, finding);
     finding->when = "in every mode, if the signal comes after the host has closed the plugin";
     finding->fix = SAY("restore the old handler in a destructor of %s, or link it with -z nodelete",
-                       pick_file(one));
+                       pick_file(the_case));
 }
 
 /* Only the plugins that are left without the victims were seen to load together. */

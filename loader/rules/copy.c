@@ -6,25 +6,25 @@ extern const rule rule_copy_size, rule_split_copy;
 
 /* The program is not in a namespace, but the addresses that are shared with one are its copies'. So
  * the question is put to the main namespace, wherever the binding is. */
-static link_definition find_copy(const process *whole, const rule_binding *binding)
+static ldso_definition find_copy(const process *model, const rule_binding *binding)
 {
-    const link_definition data = binding->facts.landed;
-    if (!whole->program || (!data.object->resident && !process_is_start(binding->load)) ||
+    const ldso_definition data = binding->facts.landed;
+    if (!model->program || (!data.object->resident && !process_is_start(binding->load)) ||
         ELF64_ST_TYPE(data.symbol->st_info) != STT_OBJECT)
-        return (link_definition){0};
-    const link_definition copy = {whole->program,
-                                  elf_lookup(&whole->program->file->elf, &binding->link.query)};
+        return (ldso_definition){0};
+    const ldso_definition copy = {model->program,
+                                  elf_lookup(&model->program->file->elf, &binding->link.query)};
     return copy.symbol && copy.symbol != data.symbol &&
-                   link_behind_program(whole->host, copy).symbol == data.symbol
+                   ldso_behind_program(model->host, copy).symbol == data.symbol
                ? copy
-               : (link_definition){0};
+               : (ldso_definition){0};
 }
 
 /* Whoever goes on using the library's own variable, which the others have left; or NULL. The
  * standard streams are variables too, but hardly ever change. */
-static const link_object *find_deserter(const rule_binding *binding, link_definition copy)
+static const ldso_object *find_deserter(const rule_binding *binding, ldso_definition copy)
 {
-    const link_definition data = binding->facts.landed;
+    const ldso_definition data = binding->facts.landed;
     const char *name = binding->facts.subject;
     if (!elf_image_is_writable(&data.object->file->elf.image, data.symbol->st_value) ||
         text_equal(name, "stdin") || text_equal(name, "stdout") || text_equal(name, "stderr"))
@@ -39,50 +39,51 @@ static const link_object *find_deserter(const rule_binding *binding, link_defini
 
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
-    const link_definition data = binding->facts.landed, copy = find_copy(pass->process, binding);
+    const ldso_definition data = binding->facts.landed, copy = find_copy(pass->process, binding);
     if (!copy.object)
         return false;
-    rule_case one = {.object = copy.object,
-                     .user = binding->link.referrer,
-                     .subject = binding->facts.subject,
-                     .meant = data,
-                     .landed = copy,
-                     .modes = IN_ANY_MODE,
-                     .observed = binding->facts.observed};
-    const link_object *deserter = find_deserter(binding, copy);
+    rule_case the_case = {.object = copy.object,
+                          .user = binding->link.referrer,
+                          .subject = binding->facts.subject,
+                          .meant = data,
+                          .landed = copy,
+                          .modes = IN_ANY_MODE,
+                          .observed = binding->facts.observed};
+    const ldso_object *deserter = find_deserter(binding, copy);
     if (deserter && deserter != data.object) {
-        one.plugin = binding->facts.plugin;
-        one.object = deserter;
-        one.modes = IN_ONE_NAMESPACE;
-        rules_record(pass, &rule_split_copy, "", one);
+        the_case.plugin = binding->facts.plugin;
+        the_case.object = deserter;
+        the_case.modes = IN_ONE_NAMESPACE;
+        rules_add_case(pass, &rule_split_copy, "", the_case);
     } else if (!rules_see_first(pass, &rule_copy_size, &copy.symbol, sizeof copy.symbol)) {
         return false;
     } else if (copy.symbol->st_size != data.symbol->st_size) {
         /* With a copy that is too large, only the program can read past the data. */
-        one.verdict =
+        the_case.verdict =
             copy.symbol->st_size > data.symbol->st_size ? VERDICT_DOUBTFUL : VERDICT_USUAL;
-        rules_record_by_file(pass, &rule_copy_size, data.object, one);
+        rules_add_by_file(pass, &rule_copy_size, data.object, the_case);
     } else if (deserter) {
-        one.object = deserter;
-        rules_record_by_file(pass, &rule_split_copy, data.object, one);
+        the_case.object = deserter;
+        rules_add_by_file(pass, &rule_split_copy, data.object, the_case);
     }
     return false;
 }
 
-static const char *tell_split(const rules_pass *pass, const rule_case *one)
+static const char *tell_split(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s uses the copy of %s that %s holds, while %s uses its own",
-               process_name_of(one->user), one->subject, pick_landed(one), pick_file(one));
+               process_name_of(the_case->user), the_case->subject, pick_landed(the_case),
+               pick_file(the_case));
 }
 
 static void word_split(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     const string_vec files = phrase_pick(pass, finding, pick_file);
-    const bool by_deepbind = one->object != one->meant.object;
+    const bool by_deepbind = the_case->object != the_case->meant.object;
     finding->headline =
         SAY("%s data in %s of which %s has its own copy", phrase_agree(pass, &files, "uses", "use"),
-            by_deepbind ? pick_meant(one) : "itself", pick_landed(one));
+            by_deepbind ? pick_meant(the_case) : "itself", pick_landed(the_case));
     phrase_add_symbols(pass, finding,
                        "the rest of the process uses the copy, so neither sees the other's writes");
     phrase_add_files(pass, finding, &files);
@@ -92,12 +93,13 @@ static void word_split(rules_pass *pass, rule_finding *finding)
     finding->when = "once the variable is written after start-up";
     if (!by_deepbind)
         finding->avoid = SAY("run a build of %s that is compiled with -fPIC, which copies nothing",
-                             pick_landed(one));
+                             pick_landed(the_case));
     finding->fix =
         by_deepbind
-            ? SAY("open plugins without RTLD_DEEPBIND, or compile %s with -fPIC", pick_landed(one))
+            ? SAY("open plugins without RTLD_DEEPBIND, or compile %s with -fPIC",
+                  pick_landed(the_case))
             : SAY("link %s with -Bsymbolic-functions instead, and leave its data unprotected",
-                  pick_file(one));
+                  pick_file(the_case));
 }
 
 const rule rule_split_copy = {.name = "split-copy",
@@ -106,25 +108,26 @@ const rule rule_split_copy = {.name = "split-copy",
                               .about_symbols = true,
                               .loading = {.line = tell_split}};
 
-static const char *tell_copy_size(const rules_pass *pass, const rule_case *one)
+static const char *tell_copy_size(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s uses %s, which has %zu bytes in %s but %zu in the copy that %s holds; link the "
                "program again",
-               process_name_of(one->user), one->subject, (size_t)one->meant.symbol->st_size,
-               pick_meant(one), (size_t)one->landed.symbol->st_size, pick_file(one));
+               process_name_of(the_case->user), the_case->subject,
+               (size_t)the_case->meant.symbol->st_size, pick_meant(the_case),
+               (size_t)the_case->landed.symbol->st_size, pick_file(the_case));
 }
 
 static void word_copy_size(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     finding->headline = SAY("the host program %s has a copy of the wrong size of data in %s",
-                            pick_file(one), pick_meant(one));
+                            pick_file(the_case), pick_meant(the_case));
     phrase_add_symbols(pass, finding, "the library and every plugin use the program's copy");
     phrase_add_mismatch(pass, finding);
-    finding->avoid =
-        SAY("run %s with the %s that it was linked against", pick_file(one), pick_meant(one));
-    finding->fix =
-        SAY("relink %s; give a library a new soname when its data changes size", pick_file(one));
+    finding->avoid = SAY("run %s with the %s that it was linked against", pick_file(the_case),
+                         pick_meant(the_case));
+    finding->fix = SAY("relink %s; give a library a new soname when its data changes size",
+                       pick_file(the_case));
 }
 
 const rule rule_copy_size = {.name = "copy-size",

@@ -1,10 +1,10 @@
 #include "rules/duplicate.h"
 
-#include "model/name_index.h"
 #include "model/known.h"
+#include "model/name_index.h"
 #include "model/runtime.h"
-#include "rules/evidence/evidence.h"
 #include "rules/engine/phrase.h"
+#include "rules/evidence/evidence.h"
 #include "rules/variants.h"
 
 #include <stdio.h>
@@ -68,14 +68,14 @@ static const known_row *known_as(const elf_object *a, const elf_object *b)
 }
 
 /* Plugins have one interface by design. */
-static bool is_library(const link_object *object)
+static bool is_library(const ldso_object *object)
 {
     return (object->loader || object->linked || (object->resident && !object->sibling) ||
             object->file->elf.program) &&
            !runtime_is_c(&object->file->elf) && !runtime_is_sanitizer(&object->file->elf);
 }
 
-static kinship find_kinship(const link_object *a, const link_object *b)
+static kinship find_kinship(const ldso_object *a, const ldso_object *b)
 {
     const elf_object *left = &a->file->elf, *right = &b->file->elf;
     if (known_are_relatives(left, right))
@@ -94,10 +94,10 @@ static kinship find_kinship(const link_object *a, const link_object *b)
     return found;
 }
 
-static kinship *kinship_of(rules_pass *pass, const link_object *a, const link_object *b)
+static kinship *kinship_of(rules_pass *pass, const ldso_object *a, const ldso_object *b)
 {
     const bool in_order = a->file->number < b->file->number;
-    const link_file *const key[] = {in_order ? a->file : b->file, in_order ? b->file : a->file};
+    const ldso_file *const key[] = {in_order ? a->file : b->file, in_order ? b->file : a->file};
     bool fresh;
     kinship *known =
         rules_recall(pass, &rule_duplicate_runtime, key, sizeof key, sizeof *known, &fresh);
@@ -106,7 +106,7 @@ static kinship *kinship_of(rules_pass *pass, const link_object *a, const link_ob
     return known;
 }
 
-bool duplicate_are_related(rules_pass *pass, const link_object *a, const link_object *b,
+bool duplicate_are_related(rules_pass *pass, const ldso_object *a, const ldso_object *b,
                            bool *known)
 {
     const kinship *kin = kinship_of(pass, a, b);
@@ -114,46 +114,47 @@ bool duplicate_are_related(rules_pass *pass, const link_object *a, const link_ob
     return kin && kin->related;
 }
 
-static void record(rules_pass *pass, rule_case one)
+static void record(rules_pass *pass, rule_case the_case)
 {
-    const size_t a = one.meant.object->file->number, b = one.landed.object->file->number;
+    const size_t a = the_case.meant.object->file->number, b = the_case.landed.object->file->number;
     char key[48];
     (void)snprintf(key, sizeof key, "%zu %zu", a < b ? a : b, a < b ? b : a);
-    one.kind = 0;
-    rules_record(pass, &rule_duplicate_runtime, key, one);
+    the_case.kind = 0;
+    rules_add_case(pass, &rule_duplicate_runtime, key, the_case);
 }
 
-bool duplicate_takes(rules_pass *pass, rule_case *one)
+bool duplicate_takes(rules_pass *pass, rule_case *the_case)
 {
-    link_object *meant = one->meant.object, *landed = one->landed.object;
+    ldso_object *meant = the_case->meant.object, *landed = the_case->landed.object;
     const bool may_be = (is_library(meant) && is_library(landed)) ||
                         known_as(&meant->file->elf, &landed->file->elf);
     kinship *kin = may_be ? kinship_of(pass, meant, landed) : NULL;
     if (!kin || !kin->related)
         return false;
-    const bool bites = one->modes & 1U << pass->process->mode && one->verdict != VERDICT_HARMLESS;
+    const bool bites =
+        the_case->modes & 1U << pass->process->mode && the_case->verdict != VERDICT_HARMLESS;
     kin->is_reported |= bites;
     if (!kin->known && kin->shared < FEWEST_FUNCTIONS)
         return false;
-    if (bites && one->verdict == VERDICT_CERTAIN && !kin->known && !kin->is_compared) {
+    if (bites && the_case->verdict == VERDICT_CERTAIN && !kin->known && !kin->is_compared) {
         kin->is_compared = true;
         kin->are_variants = variants_of_one_release(pass, meant, landed);
     }
-    if (one->verdict == VERDICT_CERTAIN && one->kind != EVIDENCE_WIDTH &&
+    if (the_case->verdict == VERDICT_CERTAIN && the_case->kind != EVIDENCE_WIDTH &&
         (kin->known ? kin->known->kind == KNOWN_INTERFACE : kin->are_variants))
-        one->verdict = VERDICT_DOUBTFUL;
+        the_case->verdict = VERDICT_DOUBTFUL;
     /* The loader needs each capture, to choose a way round it. */
     if (pass->loading)
         return false;
     /* Where the captures do no harm, having both is the only thing left to say. */
     if (bites)
-        record(pass, *one);
+        record(pass, *the_case);
     return true;
 }
 
 /* A file with those that bring it. */
 typedef struct holding {
-    link_object *object;
+    ldso_object *object;
     process_group *plugins; /* NULL for the host's */
 } holding;
 
@@ -162,27 +163,27 @@ typedef struct census {
     size_t count;
 } census;
 
-static census take_census(const process *whole)
+static census take_census(const process *model)
 {
-    census all = {ARENA_ARRAY(whole->memory, holding, whole->world->files.count),
-                  whole->world->files.count};
+    census all = {ARENA_ARRAY(model->memory, holding, model->world->files.count),
+                  model->world->files.count};
     if (!all.by_file)
         return (census){0};
-    VEC_EACH(plugin, &whole->plugins)
+    VEC_EACH(plugin, &model->plugins)
         for (size_t i = 0; process_can_load(*plugin) && i < (*plugin)->load->added.count; i++) {
-            link_object *object = (*plugin)->load->added.items[i];
+            ldso_object *object = (*plugin)->load->added.items[i];
             holding *held = &all.by_file[object->file->number];
             held->object = held->object && held->object->loader ? held->object : object;
-            held->plugins = process_group_add(whole->memory, held->plugins, *plugin);
+            held->plugins = process_group_add(model->memory, held->plugins, *plugin);
         }
-    VEC_EACH(object, &whole->host->objects)
+    VEC_EACH(object, &model->host->objects)
         if (!all.by_file[(*object)->file->number].object)
             all.by_file[(*object)->file->number].object = *object;
     return all;
 }
 
 /* Thin libraries over one dispatcher, as libGL and libOpenGL are, hold nothing twice. */
-static bool are_stateless_twins(rules_pass *pass, link_object *a, link_object *b,
+static bool are_stateless_twins(rules_pass *pass, ldso_object *a, ldso_object *b,
                                 const kinship *kin)
 {
     const elf_object *elf = &a->file->elf;
@@ -191,24 +192,24 @@ static bool are_stateless_twins(rules_pass *pass, link_object *a, link_object *b
         if (!is_own_function(&elf->symbols[i]))
             continue;
         const elf_query query = query_for(elf, &elf->symbols[i]);
-        rule_case one = {.subject = query.name,
-                         .meant = {a, &elf->symbols[i]},
-                         .landed = {b, elf_lookup(&b->file->elf, &query)}};
-        if (!one.landed.symbol || seen++ % (1 + kin->shared / 32))
+        rule_case the_case = {.subject = query.name,
+                              .meant = {a, &elf->symbols[i]},
+                              .landed = {b, elf_lookup(&b->file->elf, &query)}};
+        if (!the_case.landed.symbol || seen++ % (1 + kin->shared / 32))
             continue;
-        evidence_weigh(pass, &(link_load){.space = pass->process->host}, &one);
-        if (one.verdict != VERDICT_HARMLESS)
+        evidence_weigh(pass, &(ldso_load){.space = pass->process->host}, &the_case);
+        if (the_case.verdict != VERDICT_HARMLESS)
             return false;
     }
     return seen > 0;
 }
 
 /* A profiler, or a thin front, has the interface of the library behind it on purpose. */
-static bool wraps(const process *whole, link_object *front, const link_object *behind)
+static bool wraps(const process *model, ldso_object *front, const ldso_object *behind)
 {
-    return process_is_preloaded(whole, front) ||
+    return process_is_preloaded(model, front) ||
            (is_library(front) && !front->file->elf.program &&
-            link_closure_has(whole->world, front, behind->file));
+            ldso_closure_has(model->world, front, behind->file));
 }
 
 static void record_presence(rules_pass *pass, const holding *a, const holding *b)
@@ -223,7 +224,7 @@ static void record_presence(rules_pass *pass, const holding *a, const holding *b
     kin->is_reported = true;
     const holding *later = a->plugins ? a : b, *earlier = a->plugins ? b : a;
     const bool together =
-        later->plugins && link_scope_member(&later->plugins->oldest->reach, earlier->object->file);
+        later->plugins && ldso_scope_member(&later->plugins->oldest->reach, earlier->object->file);
     if (!kin->known && are_stateless_twins(pass, a->object, b->object, kin))
         return;
     record(pass, (rule_case){.plugin = later->plugins ? later->plugins->oldest : NULL,
@@ -238,12 +239,12 @@ static void record_presence(rules_pass *pass, const holding *a, const holding *b
                              .observed = later->plugins && later->plugins->oldest->observed});
 }
 
-static void find_known(rules_pass *pass, process_index *index, const census *all)
+static void find_known(rules_pass *pass, name_index *index, const census *all)
 {
     const known_row *runtime;
     for (size_t i = 0; (runtime = known_runtime_at(i)); i++) {
         const elf_query query = query_for_mark(runtime);
-        const process_definers definers = process_index_definers(index, &query, MOST_CANDIDATES);
+        const process_definers definers = name_index_definers(index, &query, MOST_CANDIDATES);
         for (size_t j = 1; j < definers.count; j++)
             if (all->by_file[definers.items[0].file->number].object)
                 record_presence(pass, &all->by_file[definers.items[0].file->number],
@@ -252,8 +253,7 @@ static void find_known(rules_pass *pass, process_index *index, const census *all
 }
 
 /* A library that shares most of its functions with another shares one of a few samples. */
-static void find_others(rules_pass *pass, process_index *index, const census *all,
-                        const holding *held)
+static void find_others(rules_pass *pass, name_index *index, const census *all, const holding *held)
 {
     const elf_object *elf = &held->object->file->elf;
     const size_t stride = 1 + (elf->hash.end - elf->hash.first) / SAMPLES;
@@ -263,9 +263,9 @@ static void find_others(rules_pass *pass, process_index *index, const census *al
             continue;
         const elf_query query = query_for(elf, &elf->symbols[i]);
         process_definer only;
-        if (process_index_count(index, &query, &only) < 2)
+        if (name_index_count(index, &query, &only) < 2)
             continue;
-        const process_definers definers = process_index_definers(index, &query, MOST_CANDIDATES);
+        const process_definers definers = name_index_definers(index, &query, MOST_CANDIDATES);
         VEC_EACH(definer, &definers)
             if (held->plugins || all->by_file[definer->file->number].plugins)
                 record_presence(pass, held, &all->by_file[definer->file->number]);
@@ -275,12 +275,12 @@ static void find_others(rules_pass *pass, process_index *index, const census *al
 /* A load is no occasion to index the whole process, so only the known runtimes are looked for. */
 static void detect_when_loading(rules_pass *pass, process_plugin *plugin)
 {
-    const link_load *load = plugin->load;
+    const ldso_load *load = plugin->load;
     const known_row *runtime;
     for (size_t i = 0; pass->loading && !plugin->observed && (runtime = known_runtime_at(i)); i++) {
         const elf_query query = query_for_mark(runtime);
-        link_object *own = link_find(&load->added, &query).object;
-        link_object *other = own ? link_find(&load->space->objects, &query).object : NULL;
+        ldso_object *own = ldso_find(&load->added, &query).object;
+        ldso_object *other = own ? ldso_find(&load->space->objects, &query).object : NULL;
         if (other && other->resident && other != own && !wraps(pass->process, own, other) &&
             !known_are_relatives(&own->file->elf, &other->file->elf))
             record(pass, (rule_case){.plugin = plugin,
@@ -291,19 +291,19 @@ static void detect_when_loading(rules_pass *pass, process_plugin *plugin)
     }
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *one)
+static const char *tell(const rules_pass *pass, const rule_case *the_case)
 {
     const known_row *known =
-        known_as(&one->meant.object->file->elf, &one->landed.object->file->elf);
-    return SAY("%s is a second build of %s, beside %s: %s", pick_meant(one), known->title,
-               pick_landed(one), known->reason);
+        known_as(&the_case->meant.object->file->elf, &the_case->landed.object->file->elf);
+    return SAY("%s is a second build of %s, beside %s: %s", pick_meant(the_case), known->title,
+               pick_landed(the_case), known->reason);
 }
 
 static void detect(rules_pass *pass)
 {
     if (pass->loading)
         return;
-    process_index *index = process_index_of(pass->process);
+    name_index *index = name_index_of(pass->process);
     const census all = take_census(pass->process);
     if (!index || !all.by_file)
         return;
@@ -313,9 +313,9 @@ static void detect(rules_pass *pass)
             find_others(pass, index, &all, &all.by_file[i]);
 }
 
-static void add_holder(rules_pass *pass, rule_finding *finding, const link_object *object)
+static void add_holder(rules_pass *pass, rule_finding *finding, const ldso_object *object)
 {
-    const link_object *first = object;
+    const ldso_object *first = object;
     text chain = {.memory = pass->memory};
     for (; first->loader; first = first->loader)
         text_add(&chain, "%s%s", chain.length ? " <- " : "", process_name_of(first->loader));
@@ -329,8 +329,8 @@ static void add_holder(rules_pass *pass, rule_finding *finding, const link_objec
 
 static void word(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
-    const link_object *meant = one->meant.object, *landed = one->landed.object;
+    const rule_case *the_case = finding->cases.items;
+    const ldso_object *meant = the_case->meant.object, *landed = the_case->landed.object;
     const known_row *known = known_as(&meant->file->elf, &landed->file->elf);
     const string_vec users = phrase_pick(pass, finding, pick_file);
     finding->headline = SAY(
@@ -352,9 +352,9 @@ static void word(rules_pass *pass, rule_finding *finding)
     if (!finding->symbols.count)
         finding->when =
             "once both are in use, even under RTLD_LOCAL; harmless if nothing passes between them";
-    else if (one->other && !(one->modes & IN_LOCAL))
-        finding->when =
-            SAY("RTLD_GLOBAL, with %s loaded before %s", one->other->name, one->plugin->name);
+    else if (the_case->other && !(the_case->modes & IN_LOCAL))
+        finding->when = SAY("RTLD_GLOBAL, with %s loaded before %s", the_case->other->name,
+                            the_case->plugin->name);
     if (!finding->plugins.count || process_is_start(finding->plugins.items[0]->load))
         finding->avoid = SAY("install builds of the files above that use the same %s",
                              known ? known->title : "library");

@@ -5,16 +5,16 @@
 extern const rule rule_executable_stack;
 
 /* From glibc 2.41 on, dlopen no longer makes the stack executable for a library that asks. */
-static bool is_refused(const process *whole)
+static bool is_refused(const process *model)
 {
-    const link_object *libc = map_get_string(&whole->host->by_name, "libc.so.6");
+    const ldso_object *libc = map_get_string(&model->host->by_name, "libc.so.6");
     return libc && elf_defines_version(&libc->file->elf, "GLIBC_2.41") &&
-           link_tunable(whole->world, "glibc.rtld.execstack", 1) != 2;
+           ldso_tunable(model->world, "glibc.rtld.execstack", 1) != 2;
 }
 
-static bool is_executable_already(const process *whole)
+static bool is_executable_already(const process *model)
 {
-    VEC_EACH(object, &whole->host->objects)
+    VEC_EACH(object, &model->host->objects)
         if ((*object)->resident && (*object)->file->elf.executable_stack)
             return true;
     return false;
@@ -25,18 +25,18 @@ static void detect(rules_pass *pass, process_plugin *plugin)
     VEC_EACH(object, &plugin->load->added)
         if ((*object)->file->elf.executable_stack && !(*object)->file->elf.program &&
             !is_executable_already(pass->process))
-            rules_record(pass, &rule_executable_stack, "",
-                         (rule_case){.plugin = plugin,
-                                     .object = *object,
-                                     .modes = IN_ANY_MODE,
-                                     .verdict = !plugin->observed && is_refused(pass->process)
-                                                    ? VERDICT_CERTAIN
-                                                    : VERDICT_USUAL});
+            rules_add_case(pass, &rule_executable_stack, "",
+                           (rule_case){.plugin = plugin,
+                                       .object = *object,
+                                       .modes = IN_ANY_MODE,
+                                       .verdict = !plugin->observed && is_refused(pass->process)
+                                                      ? VERDICT_CERTAIN
+                                                      : VERDICT_USUAL});
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *one)
+static const char *tell(const rules_pass *pass, const rule_case *the_case)
 {
-    return SAY("%s asks for an executable stack; link it with -z noexecstack", pick_file(one));
+    return SAY("%s asks for an executable stack; link it with -z noexecstack", pick_file(the_case));
 }
 
 static void word_executable_stack(rules_pass *pass, rule_finding *finding)

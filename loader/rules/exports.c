@@ -1,6 +1,6 @@
 /* A plugin that reaches its own code through names that any program could take from it. */
-#include "rules/evidence/harmless.h"
 #include "rules/engine/phrase.h"
+#include "rules/evidence/harmless.h"
 
 #include <string.h>
 
@@ -8,7 +8,7 @@ extern const rule rule_loose_exports;
 
 static void detect(rules_pass *pass, process_plugin *plugin)
 {
-    link_object *root = plugin->load->root;
+    ldso_object *root = plugin->load->root;
     if (root->resident || root->file->elf.program)
         return;
     /* A name with the component's own in it is unlikely to be an application's too. */
@@ -18,13 +18,13 @@ static void detect(rules_pass *pass, process_plugin *plugin)
         if (reference->symbol->st_shndx != SHN_UNDEF && !harmless_is_overridable(reference) &&
             !elf_symbol_is_unique(reference->symbol) &&
             (elf_symbol_is_code(reference->symbol) || !pass->process->habits.overrides_data) &&
-            !link_binds_to_itself(root->file, reference) && !(own && strstr(name, own)))
-            rules_record(pass, &rule_loose_exports, "",
-                         (rule_case){.plugin = plugin,
-                                     .object = root,
-                                     .subject = name,
-                                     .meant = {root, reference->symbol},
-                                     .modes = IN_ANY_MODE});
+            !ldso_binds_to_itself(root->file, reference) && !(own && strstr(name, own)))
+            rules_add_case(pass, &rule_loose_exports, "",
+                           (rule_case){.plugin = plugin,
+                                       .object = root,
+                                       .subject = name,
+                                       .meant = {root, reference->symbol},
+                                       .modes = IN_ANY_MODE});
     }
 }
 

@@ -4,10 +4,10 @@
 
 extern const rule rule_failed_load;
 
-void failed_load_record(rules_pass *pass, process_plugin *plugin, const link_object *root,
+void failed_load_record(rules_pass *pass, process_plugin *plugin, const ldso_object *root,
                         failed_load_kind kind)
 {
-    rules_record_by_file(
+    rules_add_by_file(
         pass, &rule_failed_load, root,
         (rule_case){.plugin = plugin,
                     .object = root,
@@ -19,16 +19,17 @@ void failed_load_record(rules_pass *pass, process_plugin *plugin, const link_obj
 
 static void word_failed_load(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
-    if (one->kind == FAILED_LOAD_LAST) {
-        finding->headline = SAY("a process may have died while loading %s", pick_file(one));
+    const rule_case *the_case = finding->cases.items;
+    if (the_case->kind == FAILED_LOAD_LAST) {
+        finding->headline = SAY("a process may have died while loading %s", pick_file(the_case));
         phrase_add_row(pass, finding, "cause", "that was its last dlopen, and no dlsym followed");
         finding->avoid = SAY("keep %s out of the job; --check --probe shows whether it loads alone",
-                             pick_file(one));
+                             pick_file(the_case));
         finding->fix = "look at its constructors and IFUNC resolvers, and those of its libraries";
         return;
     }
-    finding->headline = SAY("dlopen of %s failed, though its files look sound", pick_file(one));
+    finding->headline =
+        SAY("dlopen of %s failed, though its files look sound", pick_file(the_case));
     phrase_add_row(pass, finding, "cause",
                    "perhaps a lack of memory, descriptors or namespaces, or a security policy");
     finding->avoid = "run the job with LD_DEBUG=files, which shows how far ld.so gets";

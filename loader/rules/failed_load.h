@@ -9,7 +9,7 @@ typedef enum failed_load_kind {
     FAILED_LOAD_LAST /* nothing shows that it returned */
 } failed_load_kind;
 
-void failed_load_record(rules_pass *pass, process_plugin *plugin, const link_object *root,
+void failed_load_record(rules_pass *pass, process_plugin *plugin, const ldso_object *root,
                         failed_load_kind kind);
 
 #endif

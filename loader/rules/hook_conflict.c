@@ -27,69 +27,70 @@ static const char *find_wanted_by_ucx(const string_vec *functions)
     return NULL;
 }
 
-static void predict(rules_pass *pass, rule_case one)
+static void predict(rules_pass *pass, rule_case the_case)
 {
     const process_hooks *hooks = hooks_of(pass);
-    const link_load *load = one.plugin->load;
-    if (hooks->switched_off || !(one.object = hooks_find_library(&load->added, NULL)))
+    const ldso_load *load = the_case.plugin->load;
+    if (hooks->switched_off || !(the_case.object = hooks_find_library(&load->added, NULL)))
         return;
-    const link_object *first = hooks_find_library(&pass->process->host->objects, one.object);
-    first = first ? first : hooks_find_library(&load->scope, one.object);
-    one.remark = first ? first->path : hooks->elsewhere;
-    one.subject = one.remark ? NULL : find_wanted_by_ucx(&hooks->taken);
-    one.kind = one.remark ? CONFLICT_SECOND_COPY : CONFLICT_TAKEN;
-    if (one.remark || one.subject)
-        rules_record(pass, &rule_hook_conflict, "", one);
+    const ldso_object *first = hooks_find_library(&pass->process->host->objects, the_case.object);
+    first = first ? first : hooks_find_library(&load->scope, the_case.object);
+    the_case.remark = first ? first->path : hooks->elsewhere;
+    the_case.subject = the_case.remark ? NULL : find_wanted_by_ucx(&hooks->taken);
+    the_case.kind = the_case.remark ? CONFLICT_SECOND_COPY : CONFLICT_TAKEN;
+    if (the_case.remark || the_case.subject)
+        rules_add_case(pass, &rule_hook_conflict, "", the_case);
 }
 
-static void record_each(rules_pass *pass, rule_case one, const string_vec *functions)
+static void record_each(rules_pass *pass, rule_case the_case, const string_vec *functions)
 {
     VEC_EACH(function, functions) {
-        one.subject = *function;
-        rules_record(pass, &rule_hook_conflict, "", one);
+        the_case.subject = *function;
+        rules_add_case(pass, &rule_hook_conflict, "", the_case);
     }
 }
 
 static void detect(rules_pass *pass, process_plugin *plugin)
 {
-    rule_case one = {.plugin = plugin, .object = plugin->load->root, .modes = IN_ANY_MODE};
-    predict(pass, one);
-    one.observed = true;
-    one.kind = CONFLICT_OVERWRITTEN;
-    record_each(pass, one, &hooks_of(pass)->overwritten);
-    one.kind = CONFLICT_NONE_YET;
+    rule_case the_case = {.plugin = plugin, .object = plugin->load->root, .modes = IN_ANY_MODE};
+    predict(pass, the_case);
+    the_case.observed = true;
+    the_case.kind = CONFLICT_OVERWRITTEN;
+    record_each(pass, the_case, &hooks_of(pass)->overwritten);
+    the_case.kind = CONFLICT_NONE_YET;
     const bool by_ucx =
         hooks_of(pass)->added.count &&
         (hooks_find_library(&plugin->load->scope, NULL) ||
          (hooks_of(pass)->ucx_is_loaded && find_wanted_by_ucx(&hooks_of(pass)->added)));
-    one.verdict = by_ucx ? VERDICT_HARMLESS : VERDICT_DOUBTFUL;
-    record_each(pass, one, &hooks_of(pass)->added);
+    the_case.verdict = by_ucx ? VERDICT_HARMLESS : VERDICT_DOUBTFUL;
+    record_each(pass, the_case, &hooks_of(pass)->added);
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *one)
+static const char *tell(const rules_pass *pass, const rule_case *the_case)
 {
-    switch ((conflict)one->kind) {
+    switch ((conflict)the_case->kind) {
     case CONFLICT_SECOND_COPY:
         return SAY("%s would be a second UCX beside %s, and only one can hook munmap",
-                   one->object->path, one->remark);
+                   the_case->object->path, the_case->remark);
     case CONFLICT_TAKEN:
         return SAY("%s would take the hook that another library has placed on %s",
-                   one->object->path, one->subject);
+                   the_case->object->path, the_case->subject);
     case CONFLICT_OVERWRITTEN:
-        return SAY("%s took the hook that another library had placed on %s", pick_file(one),
-                   one->subject);
+        return SAY("%s took the hook that another library had placed on %s", pick_file(the_case),
+                   the_case->subject);
     case CONFLICT_NONE_YET:
         break;
     }
-    return SAY("%s changed %s in the C library's text, so it will stay loaded", pick_file(one),
-               one->subject);
+    return SAY("%s changed %s in the C library's text, so it will stay loaded", pick_file(the_case),
+               the_case->subject);
 }
 
 /* Open MPI hooks these functions itself, and then tells UCX to do without. A host that is built for
  * dlopen may do the like, so only the hook that is really taken proves a fault. */
-static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
-    return one->verdict == VERDICT_DOUBTFUL || (pass->foreign && one->kind == CONFLICT_TAKEN)
+    return the_case->verdict == VERDICT_DOUBTFUL ||
+                   (pass->foreign && the_case->kind == CONFLICT_TAKEN)
                ? WEIGHT_WARNING
                : WEIGHT_ERROR;
 }

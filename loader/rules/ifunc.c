@@ -5,14 +5,14 @@
 
 extern const rule rule_early_ifunc;
 
-static bool comes_first(rules_pass *pass, const link_load *load, const link_object *a,
-                        const link_object *b)
+static bool comes_first(rules_pass *pass, const ldso_load *load, const ldso_object *a,
+                        const ldso_object *b)
 {
     bool fresh;
-    link_scope *order = rules_recall(pass, &rule_early_ifunc, &load->root, sizeof load->root,
+    ldso_scope *order = rules_recall(pass, &rule_early_ifunc, &load->root, sizeof load->root,
                                      sizeof *order, &fresh);
     if (fresh)
-        *order = link_relocation_order(load);
+        *order = ldso_relocation_order(load);
     for (size_t i = 0; order && i < order->count; i++)
         if (order->items[i] == a || order->items[i] == b)
             return order->items[i] == a;
@@ -21,43 +21,45 @@ static bool comes_first(rules_pass *pass, const link_load *load, const link_obje
 
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
-    const rule_case *one = &binding->facts;
-    const link_object *library = one->landed.object;
+    const rule_case *the_case = &binding->facts;
+    const ldso_object *library = the_case->landed.object;
     const bool is_lazy = pass->process->habits.lazy || process_is_start(binding->load);
-    if (ELF64_ST_TYPE(one->landed.symbol->st_info) == STT_GNU_IFUNC && !library->resident &&
-        !one->observed && !(is_lazy && link_is_lazy(&binding->link)) &&
-        !link_closure_has(pass->process->world, binding->link.referrer, library->file) &&
-        comes_first(pass, binding->load, one->object, library))
-        rules_record_by_file(pass, &rule_early_ifunc, library, *one);
+    if (ELF64_ST_TYPE(the_case->landed.symbol->st_info) == STT_GNU_IFUNC && !library->resident &&
+        !the_case->observed && !(is_lazy && ldso_is_lazy(&binding->link)) &&
+        !ldso_closure_has(pass->process->world, binding->link.referrer, library->file) &&
+        comes_first(pass, binding->load, the_case->object, library))
+        rules_add_by_file(pass, &rule_early_ifunc, library, *the_case);
     return false;
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *one)
+static const char *tell(const rules_pass *pass, const rule_case *the_case)
 {
-    return SAY("%s uses the IFUNC %s before %s is relocated", pick_file(one), one->subject,
-               pick_landed(one));
+    return SAY("%s uses the IFUNC %s before %s is relocated", pick_file(the_case),
+               the_case->subject, pick_landed(the_case));
 }
 
 /* The resolver may do without relocations, but if not the host dies inside dlopen. A file that was
  * built for dlopen has been run so by its author. */
-static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
-    (void)one;
+    (void)the_case;
     return pass->foreign ? WEIGHT_WARNING : WEIGHT_ERROR;
 }
 
 static void word(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline = SAY("%s an IFUNC of %s before that is relocated",
-                            phrase_agree(pass, &files, "resolves", "resolve"), pick_landed(one));
+    finding->headline =
+        SAY("%s an IFUNC of %s before that is relocated",
+            phrase_agree(pass, &files, "resolves", "resolve"), pick_landed(the_case));
     phrase_add_symbols(pass, finding, "a resolver that needs its library's relocations crashes");
     phrase_add_files(pass, finding, &files);
-    finding->when = SAY("unless %s is loaded already", pick_landed(one));
-    finding->avoid = SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, one->landed.object->path));
-    finding->fix =
-        SAY("link %s against %s", files.count == 1 ? files.items[0] : "each", pick_landed(one));
+    finding->when = SAY("unless %s is loaded already", pick_landed(the_case));
+    finding->avoid =
+        SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, the_case->landed.object->path));
+    finding->fix = SAY("link %s against %s", files.count == 1 ? files.items[0] : "each",
+                       pick_landed(the_case));
 }
 
 const rule rule_early_ifunc = {

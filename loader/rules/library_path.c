@@ -7,42 +7,42 @@
 
 extern const rule rule_library_path;
 
-static void examine_one(rules_pass *pass, process_plugin *plugin, const link_object *requester,
-                        const char *name, link_object *object)
+static void examine_one(rules_pass *pass, process_plugin *plugin, const ldso_object *requester,
+                        const char *name, ldso_object *object)
 {
     if (!requester->file->elf.runpath || strchr(name, '/'))
         return;
-    const link_steps steps = link_search_steps(plugin->load->space, requester, name, true);
-    const link_step *chosen = NULL, *own = NULL;
+    const ldso_steps steps = ldso_search_steps(plugin->load->space, requester, name, true);
+    const ldso_step *chosen = NULL, *own = NULL;
     VEC_EACH(step, &steps) {
-        if (step->outcome == LINK_CHOSEN)
+        if (step->outcome == LDSO_CHOSEN)
             chosen = step;
-        if (!own && step->outcome == LINK_SHADOWED && step->route.kind == LINK_BY_RUNPATH)
+        if (!own && step->outcome == LDSO_SHADOWED && step->route.kind == LDSO_BY_RUNPATH)
             own = step;
     }
-    if (!chosen || !own || chosen->route.kind != LINK_BY_LIBRARY_PATH ||
-        chosen->file != object->file || own->file->problem.fault ||
-        link_files_alike(own->file, object->file))
+    if (!chosen || !own || chosen->route.kind != LDSO_BY_LIBRARY_PATH ||
+        chosen->file != object->file || own->file->defect.kind ||
+        ldso_files_alike(own->file, object->file))
         return;
-    link_object *lost = ARENA_NEW(pass->memory, link_object);
+    ldso_object *lost = ARENA_NEW(pass->memory, ldso_object);
     if (!lost)
         return;
     *lost =
-        (link_object){.file = link_file_open(pass->process->world, own->path), .path = own->path};
-    rules_record(pass, &rule_library_path, path_directory(pass->memory, chosen->path),
-                 (rule_case){.plugin = plugin,
-                             .object = requester,
-                             .subject = name,
-                             .meant = {lost, NULL},
-                             .landed = {object, NULL},
-                             .modes = IN_ANY_MODE,
-                             .observed = plugin->observed});
+        (ldso_object){.file = ldso_file_open(pass->process->world, own->path), .path = own->path};
+    rules_add_case(pass, &rule_library_path, path_directory(pass->memory, chosen->path),
+                   (rule_case){.plugin = plugin,
+                               .object = requester,
+                               .subject = name,
+                               .meant = {lost, NULL},
+                               .landed = {object, NULL},
+                               .modes = IN_ANY_MODE,
+                               .observed = plugin->observed});
 }
 
-void library_path_examine(rules_pass *pass, process_plugin *plugin, const link_object *opener,
+void library_path_examine(rules_pass *pass, process_plugin *plugin, const ldso_object *opener,
                           const char *asked)
 {
-    const link_load *load = plugin->load;
+    const ldso_load *load = plugin->load;
     if (!pass->process->world->library_path)
         return;
     if (opener && asked && load->added.count)

@@ -6,7 +6,7 @@
 
 /* Looks at each library that the plugin adds. `opener` called dlopen for the name `asked`; both are
  * NULL if that is not known. */
-void library_path_examine(rules_pass *pass, process_plugin *plugin, const link_object *opener,
+void library_path_examine(rules_pass *pass, process_plugin *plugin, const ldso_object *opener,
                           const char *asked);
 
 #endif

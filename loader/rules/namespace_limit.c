@@ -11,64 +11,64 @@ typedef enum limit {
 static void detect_allocator(rules_pass *pass, process_plugin *plugin)
 {
     static const char *const names[] = {"malloc", "free", "calloc", "realloc"};
-    link_object *root = plugin->load->root;
+    ldso_object *root = plugin->load->root;
     for (size_t i = 0; pass->process->mode == MCALOAD_MODE_NAMESPACE && i < COUNT_OF(names); i++) {
         const Elf64_Sym *symbol = elf_lookup_name(&root->file->elf, names[i]);
         if (symbol)
-            rules_record(pass, &rule_namespace_limit, "",
-                         (rule_case){.plugin = plugin,
-                                     .object = root,
-                                     .subject = names[i],
-                                     .meant = {root, symbol},
-                                     .modes = IN_NAMESPACE,
-                                     .kind = LIMIT_ALLOCATOR});
+            rules_add_case(pass, &rule_namespace_limit, "",
+                           (rule_case){.plugin = plugin,
+                                       .object = root,
+                                       .subject = names[i],
+                                       .meant = {root, symbol},
+                                       .modes = IN_NAMESPACE,
+                                       .kind = LIMIT_ALLOCATOR});
     }
 }
 
 static bool detect_shared_tls(rules_pass *pass, const rule_binding *binding)
 {
-    rule_case one = binding->facts;
-    const runtime_part *part = runtime_c_part_of(&one.object->file->elf);
+    rule_case the_case = binding->facts;
+    const runtime_part *part = runtime_c_part_of(&the_case.object->file->elf);
     /* The loader brings the entwined parts into the main namespace first, and shares those too. */
-    if (pass->process->mode != MCALOAD_MODE_NAMESPACE || !one.landed.object->resident ||
-        ELF64_ST_TYPE(one.landed.symbol->st_info) != STT_TLS || (part && part->entwined))
+    if (pass->process->mode != MCALOAD_MODE_NAMESPACE || !the_case.landed.object->resident ||
+        ELF64_ST_TYPE(the_case.landed.symbol->st_info) != STT_TLS || (part && part->entwined))
         return false;
     /* It is no proxy, if another plugin of the namespace brought it. */
-    const link_file *file = one.landed.object->file;
+    const ldso_file *file = the_case.landed.object->file;
     if (!map_get(&pass->process->host->by_file, &file, sizeof file))
         return false;
-    one.modes = IN_NAMESPACE;
-    one.kind = LIMIT_SHARED_TLS;
-    rules_record_by_file(pass, &rule_namespace_limit, one.landed.object, one);
+    the_case.modes = IN_NAMESPACE;
+    the_case.kind = LIMIT_SHARED_TLS;
+    rules_add_by_file(pass, &rule_namespace_limit, the_case.landed.object, the_case);
     return true;
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *one)
+static const char *tell(const rules_pass *pass, const rule_case *the_case)
 {
-    if (one->kind == LIMIT_ALLOCATOR)
+    if (the_case->kind == LIMIT_ALLOCATOR)
         return SAY("%s defines %s, which in a namespace would be mixed with the host's allocator",
-                   pick_file(one), one->subject);
+                   pick_file(the_case), the_case->subject);
     return SAY("%s uses the thread-local %s of %s, which cannot be shared with a namespace",
-               pick_file(one), one->subject, pick_landed(one));
+               pick_file(the_case), the_case->subject, pick_landed(the_case));
 }
 
-static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
     (void)pass;
-    return one->kind == LIMIT_ALLOCATOR ? WEIGHT_FATAL : WEIGHT_ERROR;
+    return the_case->kind == LIMIT_ALLOCATOR ? WEIGHT_FATAL : WEIGHT_ERROR;
 }
 
 static void word(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline = tell(pass, one);
+    finding->headline = tell(pass, the_case);
     phrase_add_symbols(pass, finding, NULL);
     phrase_add_files(pass, finding, &files);
     finding->when = "in a namespace, which shares the host's libraries; safe under RTLD_LOCAL";
-    finding->fix = one->kind == LIMIT_ALLOCATOR
+    finding->fix = the_case->kind == LIMIT_ALLOCATOR
                        ? "hide the allocator, or have the whole process preload it"
-                       : SAY("reach the variable through a function of %s", pick_landed(one));
+                       : SAY("reach the variable through a function of %s", pick_landed(the_case));
 }
 
 const rule rule_namespace_limit = {

@@ -40,33 +40,33 @@ static const struct reason_row gaps[] = {
 
 void not_seen_record(rules_pass *pass, const unseen_program *program)
 {
-    link_object *object = ARENA_NEW(pass->memory, link_object);
+    ldso_object *object = ARENA_NEW(pass->memory, ldso_object);
     if (!object)
         return;
-    *object = (link_object){.file = link_file_blank(pass->process->world, program->path),
+    *object = (ldso_object){.file = ldso_file_blank(pass->process->world, program->path),
                             .path = program->path};
-    rules_record(pass, &rule_not_seen, "",
-                 (rule_case){.object = object,
-                             .modes = IN_ANY_MODE,
-                             .verdict = program->ran ? VERDICT_USUAL : VERDICT_HARMLESS,
-                             .kind = (unsigned char)(program->reason + program->gap * GAP_UNIT),
-                             .observed = program->ran});
+    rules_add_case(pass, &rule_not_seen, "",
+                   (rule_case){.object = object,
+                               .modes = IN_ANY_MODE,
+                               .verdict = program->ran ? VERDICT_USUAL : VERDICT_HARMLESS,
+                               .kind = (unsigned char)(program->reason + program->gap * GAP_UNIT),
+                               .observed = program->ran});
 }
 
 static void word_not_seen(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     const string_vec files = phrase_pick(pass, finding, pick_file);
-    const unseen_reason reason = one->kind % GAP_UNIT;
+    const unseen_reason reason = the_case->kind % GAP_UNIT;
     const struct reason_row *row =
-        one->kind >= GAP_UNIT ? &gaps[one->kind / GAP_UNIT] : &rows[reason];
+        the_case->kind >= GAP_UNIT ? &gaps[the_case->kind / GAP_UNIT] : &rows[reason];
     finding->headline = SAY("%s%s %s not seen%s%s: %s",
                             reason == UNSEEN_BEHIND ? "a program run by "
                             : reason == UNSEEN_FORK ? "a fork of "
                                                     : "",
                             phrase_list(pass, &files, 3), files.count == 1 ? "was" : "were",
                             reason >= UNSEEN_IN_PART ? " in full" : "",
-                            one->observed ? "" : ", if run", row->cause);
+                            the_case->observed ? "" : ", if run", row->cause);
     phrase_add_row(pass, finding, "file", "%s", phrase_list(pass, &finding->files, 3));
     finding->avoid = row->way;
     finding->fix = "--check judges a program's files without running it";

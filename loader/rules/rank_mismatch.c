@@ -72,21 +72,21 @@ static void record_library(rules_pass *pass, const library *named)
 {
     const bool several = named->copies.count > 1;
     VEC_EACH(one, &named->copies) {
-        link_object *object = one->ranks.count < named->program_ranks->count
-                                  ? ARENA_NEW(pass->memory, link_object)
+        ldso_object *object = one->ranks.count < named->program_ranks->count
+                                  ? ARENA_NEW(pass->memory, ldso_object)
                                   : NULL;
         if (!object)
             continue;
-        *object = (link_object){.file = link_file_blank(pass->process->world, one->seen->name),
+        *object = (ldso_object){.file = ldso_file_blank(pass->process->world, one->seen->name),
                                 .path = one->seen->name};
         const char *ranks = ranks_phrase(pass->memory, &one->ranks);
-        rules_record(pass, &rule_rank_mismatch, several ? "" : ranks,
-                     (rule_case){.object = object,
-                                 .remark = ranks,
-                                 .modes = IN_ANY_MODE,
-                                 .verdict = several ? VERDICT_USUAL : VERDICT_HARMLESS,
-                                 .kind = several ? OTHER_FILE : NOT_IN_ALL,
-                                 .observed = true});
+        rules_add_case(pass, &rule_rank_mismatch, several ? "" : ranks,
+                       (rule_case){.object = object,
+                                   .remark = ranks,
+                                   .modes = IN_ANY_MODE,
+                                   .verdict = several ? VERDICT_USUAL : VERDICT_HARMLESS,
+                                   .kind = several ? OTHER_FILE : NOT_IN_ALL,
+                                   .observed = true});
     }
 }
 

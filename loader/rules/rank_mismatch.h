@@ -2,8 +2,8 @@
 #ifndef RULES_RANK_MISMATCH_H
 #define RULES_RANK_MISMATCH_H
 
-#include "model/ranks.h"
 #include "job/trace/trace.h"
+#include "model/ranks.h"
 #include "rules/rule.h"
 
 /* What some ranks, all alike, loaded. */

@@ -20,13 +20,13 @@ typedef struct rule_case {
     process_plugin *plugin;          /* whose load suffers; NULL if the fault is the host's */
     process_plugin *other;           /* the sibling that has a part in it */
     process_group *plugins, *others; /* those two, with all that fare the same */
-    const link_object *object;       /* the referrer, or the file at fault */
-    const link_object *user;         /* who meets a fault of the host's */
+    const ldso_object *object;       /* the referrer, or the file at fault */
+    const ldso_object *user;         /* who meets a fault of the host's */
     const char *subject;             /* a symbol, library, version or signal */
     const char *version;
     const char *remark;
-    link_definition meant, landed;
-    const link_fault *fault;
+    ldso_definition meant, landed;
+    const ldso_fault *fault;
     process_modes modes; /* in which it bites */
     rule_verdict verdict;
     unsigned char kind; /* the rule's own finer distinction; each kind has findings of its own */
@@ -47,7 +47,7 @@ typedef struct rule_row {
 } rule_row;
 
 typedef struct mcaload_finding {
-    const rule *broken;
+    const rule *rule;
     mcaload_severity severity;
     process_modes modes;
     rule_cases cases;
@@ -92,8 +92,8 @@ typedef struct rules_pass {
 
 /* A reference and where it lands, as detectors are given it. */
 typedef struct rule_binding {
-    const link_load *load;
-    link_binding link; /* as ld.so makes it */
+    const ldso_load *load;
+    ldso_binding link; /* as ld.so makes it */
     /* Ready to be recorded. Its `landed` is seen through a program's copy or PLT entry. Its `meant`
      * is what the referrer gets from itself and its dependencies, or failing that from the tree
      * that brings it. Either may be none. */
@@ -125,7 +125,7 @@ struct rule {
     /* Detectors, any of which may be NULL. A family's are in the row of its first rule. */
     bool (*on_binding)(rules_pass *pass, const rule_binding *binding); /* true if that settles it */
     void (*on_plugin)(rules_pass *pass, process_plugin *plugin);       /* one that can load */
-    void (*on_fault)(rules_pass *pass, process_plugin *plugin, const link_fault *fault);
+    void (*on_fault)(rules_pass *pass, process_plugin *plugin, const ldso_fault *fault);
     void (*on_process)(rules_pass *pass);
 
     /* Sets the headline, evidence and fix, and `when` and `avoid` where the usual will not do. */
@@ -137,9 +137,9 @@ struct rule {
 
     struct {
         /* A case as one line for the log. NULL if the rule is not applied when loading. */
-        const char *(*line)(const rules_pass *pass, const rule_case *one);
+        const char *(*line)(const rules_pass *pass, const rule_case *the_case);
         /* NULL if it weighs as its severity says. docs/isolation.md lists the others. */
-        rule_weight (*weigh)(const rules_pass *pass, const rule_case *one);
+        rule_weight (*weigh)(const rules_pass *pass, const rule_case *the_case);
         bool loader_decides; /* dlopen would fail cleanly, so it is tried, and this explains why */
         rule_remedy remedy;
         const char *cure; /* where no way of loading is one */

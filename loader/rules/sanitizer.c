@@ -17,41 +17,42 @@ static bool must_come_first(const elf_object *library)
 
 static void detect(rules_pass *pass, process_plugin *plugin)
 {
-    const process *whole = pass->process;
+    const process *model = pass->process;
     if (plugin->observed || process_is_start(plugin->load))
         return;
     VEC_EACH(object, &plugin->load->added)
         if ((*object)->loader && must_come_first(&(*object)->file->elf))
-            rules_record_by_file(pass, &rule_late_sanitizer, *object,
-                                 (rule_case){.plugin = plugin,
-                                             .object = plugin->load->root,
-                                             .landed = {*object, NULL},
-                                             .modes = IN_ANY_MODE,
-                                             .verdict = whole->program && !whole->host_assumed
-                                                            ? VERDICT_USUAL
-                                                            : VERDICT_DOUBTFUL});
+            rules_add_by_file(pass, &rule_late_sanitizer, *object,
+                              (rule_case){.plugin = plugin,
+                                          .object = plugin->load->root,
+                                          .landed = {*object, NULL},
+                                          .modes = IN_ANY_MODE,
+                                          .verdict = model->program && !model->host_assumed
+                                                         ? VERDICT_USUAL
+                                                         : VERDICT_DOUBTFUL});
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *one)
+static const char *tell(const rules_pass *pass, const rule_case *the_case)
 {
-    return SAY("%s needs %s, which the program did not start with", pick_file(one),
-               pick_landed(one));
+    return SAY("%s needs %s, which the program did not start with", pick_file(the_case),
+               pick_landed(the_case));
 }
 
-static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
-    (void)pass, (void)one;
+    (void)pass, (void)the_case;
     return WEIGHT_FATAL;
 }
 
 static void word(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     const string_vec files = phrase_pick(pass, finding, pick_file);
     finding->headline = SAY("%s %s, which the program does not start with",
-                            phrase_agree(pass, &files, "needs", "need"), pick_landed(one));
+                            phrase_agree(pass, &files, "needs", "need"), pick_landed(the_case));
     phrase_add_files(pass, finding, &files);
-    finding->avoid = SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, one->landed.object->path));
+    finding->avoid =
+        SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, the_case->landed.object->path));
     finding->fix = "build the program with the same sanitizer, or the plugin with none";
 }
 

@@ -9,8 +9,8 @@ extern const rule rule_soname_conflict;
 
 typedef struct claim {
     process_plugin *plugin;
-    link_object *object;
-    const link_object *requester; /* NULL if it answers by its soname, unasked */
+    ldso_object *object;
+    const ldso_object *requester; /* NULL if it answers by its soname, unasked */
 } claim;
 
 typedef struct claims {
@@ -24,12 +24,12 @@ typedef struct register_of_names {
 } register_of_names;
 
 /* Tools such as patchelf change a file's bytes, but not its build id. */
-static bool is_one_build(const link_file *a, const link_file *b)
+static bool is_one_build(const ldso_file *a, const ldso_file *b)
 {
-    return link_files_alike(a, b) || elf_same_build(&a->elf.image, &b->elf.image);
+    return ldso_files_alike(a, b) || elf_same_build(&a->elf.image, &b->elf.image);
 }
 
-static void add_claim(arena *memory, register_of_names *known, const char *name, claim one)
+static void add_claim(arena *memory, register_of_names *known, const char *name, claim the_case)
 {
     claims *list = map_get_string(&known->by_name, name);
     if (!list && (list = ARENA_NEW(memory, claims))) {
@@ -38,17 +38,17 @@ static void add_claim(arena *memory, register_of_names *known, const char *name,
         VEC_PUSH(memory, &known->names, list);
     }
     if (list)
-        VEC_PUSH(memory, &list->all, one);
+        VEC_PUSH(memory, &list->all, the_case);
 }
 
 static void gather_claims(arena *memory, register_of_names *known, process_plugin *plugin)
 {
     VEC_EACH(slot, &plugin->load->added) {
-        link_object *object = *slot;
+        ldso_object *object = *slot;
         const char *soname = object->file->elf.soname;
         bool claimed = false;
         for (size_t i = 0; object->loader && i < object->loader->needs.count; i++) {
-            const link_edge *edge = &object->loader->needs.items[i];
+            const ldso_edge *edge = &object->loader->needs.items[i];
             if (edge->object != object || strchr(edge->dependency->name, '$'))
                 continue;
             add_claim(memory, known, edge->dependency->name,
@@ -63,22 +63,23 @@ static void gather_claims(arena *memory, register_of_names *known, process_plugi
 static void record_claims(rules_pass *pass, const claims *list)
 {
     const claim *first = list->all.items, *second = NULL;
-    VEC_EACH(one, &list->all)
-        if (!second && one->plugin != first->plugin &&
-            !is_one_build(one->object->file, first->object->file))
-            second = one;
+    VEC_EACH(the_case, &list->all)
+        if (!second && the_case->plugin != first->plugin &&
+            !is_one_build(the_case->object->file, first->object->file))
+            second = the_case;
     for (size_t i = 0; second && i < list->all.count; i++) {
-        const claim *one = &list->all.items[i];
-        const claim *other = is_one_build(one->object->file, first->object->file) ? second : first;
-        if (one->requester)
-            rules_record(pass, &rule_soname_conflict, list->name,
-                         (rule_case){.plugin = one->plugin,
-                                     .other = other->plugin,
-                                     .object = one->requester,
-                                     .subject = list->name,
-                                     .meant = {one->object, NULL},
-                                     .landed = {other->object, NULL},
-                                     .modes = IN_ONE_NAMESPACE});
+        const claim *the_case = &list->all.items[i];
+        const claim *other =
+            is_one_build(the_case->object->file, first->object->file) ? second : first;
+        if (the_case->requester)
+            rules_add_case(pass, &rule_soname_conflict, list->name,
+                           (rule_case){.plugin = the_case->plugin,
+                                       .other = other->plugin,
+                                       .object = the_case->requester,
+                                       .subject = list->name,
+                                       .meant = {the_case->object, NULL},
+                                       .landed = {other->object, NULL},
+                                       .modes = IN_ONE_NAMESPACE});
     }
 }
 
@@ -94,75 +95,75 @@ static void detect_in_any_order(rules_pass *pass)
 }
 
 /* A symbol or version that the wanted copy of a library has and the loaded one lacks, or NULL. */
-static const char *find_lacked(const link_load *load, const link_fault *conflict)
+static const char *find_lacked(const ldso_load *load, const ldso_fault *conflict)
 {
     VEC_EACH(fault, &load->faults)
-        if (fault->kind == LINK_MISSING_VERSION && fault->provider == conflict->provider)
+        if (fault->kind == LDSO_MISSING_VERSION && fault->provider == conflict->provider)
             return fault->version;
     VEC_EACH(object, &load->added)
         VEC_EACH(reference, &(*object)->file->references) {
             if (!elf_lookup(&conflict->rival->elf, &reference->query))
                 continue;
-            const link_binding binding = link_bind(load, *object, reference, true);
-            if (link_is_fatal(&binding))
+            const ldso_binding binding = ldso_bind(load, *object, reference, true);
+            if (ldso_is_fatal(&binding))
                 return reference->query.name;
         }
     return NULL;
 }
 
 /* The host, or another branch of the same tree, always comes first. */
-static void detect_rival(rules_pass *pass, process_plugin *plugin, const link_fault *fault)
+static void detect_rival(rules_pass *pass, process_plugin *plugin, const ldso_fault *fault)
 {
-    if (fault->kind != LINK_RIVAL || is_one_build(fault->rival, fault->provider->file))
+    if (fault->kind != LDSO_RIVAL || is_one_build(fault->rival, fault->provider->file))
         return;
-    link_object *wanted = ARENA_NEW(pass->memory, link_object);
-    link_object *loaded = map_get_string(&plugin->load->space->by_name, fault->name);
+    ldso_object *wanted = ARENA_NEW(pass->memory, ldso_object);
+    ldso_object *loaded = map_get_string(&plugin->load->space->by_name, fault->name);
     loaded = loaded ? loaded : map_get_string(&plugin->load->by_name, fault->name);
     if (!wanted || !loaded)
         return;
-    *wanted = (link_object){.file = link_file_open(pass->process->world, fault->path),
+    *wanted = (ldso_object){.file = ldso_file_open(pass->process->world, fault->path),
                             .path = fault->path,
                             .loader = fault->requester};
     const bool own_namespace_cures = loaded->resident && plugin->load->space == pass->process->host;
-    rules_record(pass, &rule_soname_conflict, fault->name,
-                 (rule_case){.plugin = plugin,
-                             .object = fault->requester,
-                             .subject = fault->name,
-                             .meant = {wanted, NULL},
-                             .landed = {loaded, NULL},
-                             .remark = find_lacked(plugin->load, fault),
-                             .fault = fault,
-                             .modes = own_namespace_cures ? IN_ONE_NAMESPACE : IN_ANY_MODE});
+    rules_add_case(pass, &rule_soname_conflict, fault->name,
+                   (rule_case){.plugin = plugin,
+                               .object = fault->requester,
+                               .subject = fault->name,
+                               .meant = {wanted, NULL},
+                               .landed = {loaded, NULL},
+                               .remark = find_lacked(plugin->load, fault),
+                               .fault = fault,
+                               .modes = own_namespace_cures ? IN_ONE_NAMESPACE : IN_ANY_MODE});
 }
 
 /* The host's copy of a library, or the system's, routinely stands in for a bundled one. But where a
  * sibling has brought a private copy, the order of loading would decide whose code both run. */
-static bool is_siblings_own_copy(const rule_case *one)
+static bool is_siblings_own_copy(const rule_case *the_case)
 {
-    const link_space *space = one->plugin->load->space;
-    if (!one->landed.object->sibling)
+    const ldso_space *space = the_case->plugin->load->space;
+    if (!the_case->landed.object->sibling)
         return false;
-    const link_file *usual = link_search(space, space->program, one->subject).file;
-    return !usual || !is_one_build(usual, one->landed.object->file);
+    const ldso_file *usual = ldso_search(space, space->program, the_case->subject).file;
+    return !usual || !is_one_build(usual, the_case->landed.object->file);
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *one)
+static const char *tell(const rules_pass *pass, const rule_case *the_case)
 {
-    return SAY("%s asks for %s at %s, but would get %s%s", process_name_of(one->object),
-               one->subject, one->meant.object->path, one->landed.object->path,
-               one->remark                 ? SAY(", which lacks %s", one->remark)
-               : is_siblings_own_copy(one) ? ", which another component brought"
-                                           : "");
+    return SAY("%s asks for %s at %s, but would get %s%s", process_name_of(the_case->object),
+               the_case->subject, the_case->meant.object->path, the_case->landed.object->path,
+               the_case->remark                 ? SAY(", which lacks %s", the_case->remark)
+               : is_siblings_own_copy(the_case) ? ", which another component brought"
+                                                : "");
 }
 
-static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
-    return one->remark || (!pass->foreign && is_siblings_own_copy(one)) ? WEIGHT_ERROR
-                                                                        : WEIGHT_WARNING;
+    return the_case->remark || (!pass->foreign && is_siblings_own_copy(the_case)) ? WEIGHT_ERROR
+                                                                                  : WEIGHT_WARNING;
 }
 
 static void add_answer(rules_pass *pass, rule_finding *finding, map *seen, size_t *shown,
-                       const link_object *object, const char *whose)
+                       const ldso_object *object, const char *whose)
 {
     if (map_add(pass->memory, seen, &object->file, sizeof object->file) &&
         phrase_has_room(pass, finding, "files", (*shown)++, PHRASE_MOST_ROWS))
@@ -175,9 +176,9 @@ static void word_soname_conflict(rules_pass *pass, rule_finding *finding)
     const rule_case *first = finding->cases.items;
     map seen = {0};
     size_t count = 0;
-    VEC_EACH(one, &finding->cases) {
-        const link_object *loaded = one->landed.object;
-        add_answer(pass, finding, &seen, &count, one->meant.object, pick_file(one));
+    VEC_EACH(the_case, &finding->cases) {
+        const ldso_object *loaded = the_case->landed.object;
+        add_answer(pass, finding, &seen, &count, the_case->meant.object, pick_file(the_case));
         add_answer(pass, finding, &seen, &count, loaded,
                    loaded->resident && !loaded->sibling
                        ? "the host"

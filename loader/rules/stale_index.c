@@ -8,22 +8,22 @@ extern const rule rule_stale_index;
 
 static void record(rules_pass *pass, process_plugin *plugin, const char *path, const char *cause)
 {
-    link_fault *fault = ARENA_NEW(pass->memory, link_fault);
+    ldso_fault *fault = ARENA_NEW(pass->memory, ldso_fault);
     if (!fault)
         return;
-    *fault = (link_fault){.kind = LINK_BAD_FILE, .path = path, .problem = {.cause = cause}};
-    rules_record(pass, &rule_stale_index, path_directory(pass->memory, path),
-                 (rule_case){.plugin = plugin,
-                             .fault = fault,
-                             .modes = IN_ANY_MODE,
-                             .verdict = plugin ? VERDICT_CERTAIN : VERDICT_USUAL,
-                             .kind = plugin != NULL});
+    *fault = (ldso_fault){.kind = LDSO_BAD_FILE, .path = path, .defect = {.cause = cause}};
+    rules_add_case(pass, &rule_stale_index, path_directory(pass->memory, path),
+                   (rule_case){.plugin = plugin,
+                               .fault = fault,
+                               .modes = IN_ANY_MODE,
+                               .verdict = plugin ? VERDICT_CERTAIN : VERDICT_USUAL,
+                               .kind = plugin != NULL});
 }
 
 static void detect(rules_pass *pass)
 {
     /* Only a host's own kind of machine reads manifests as the host does. */
-    if (pass->process->world->machine != elf_machine_native())
+    if (pass->process->world->arch != elf_arch_native())
         return;
     VEC_EACH(each, &pass->process->plugins) {
         const char *path = (*each)->path, *name = path_name(path);
@@ -49,10 +49,10 @@ static void detect(rules_pass *pass)
 
 static void word(rules_pass *pass, rule_finding *finding)
 {
-    const link_fault *fault = finding->cases.items->fault;
+    const ldso_fault *fault = finding->cases.items->fault;
     const char *directory = path_directory(pass->memory, fault->path);
-    if (fault->problem.cause) {
-        finding->headline = SAY("the index %s", fault->problem.cause);
+    if (fault->defect.cause) {
+        finding->headline = SAY("the index %s", fault->defect.cause);
         finding->when = "at every start: hosts ignore it with a warning, and read each manifest";
     } else {
         const string_vec files = phrase_pick(pass, finding, pick_file);

@@ -6,7 +6,7 @@
 extern const rule rule_underlinked, rule_old_version;
 
 /* An alias that is kept only for old programs has the default version's address, and is as good. */
-static bool is_outdated(const link_binding *binding, link_definition landed)
+static bool is_outdated(const ldso_binding *binding, ldso_definition landed)
 {
     const elf_object *elf = &landed.object->file->elf;
     if (binding->query.version || !elf_symbol_is_compat(elf, landed.symbol))
@@ -17,64 +17,67 @@ static bool is_outdated(const link_binding *binding, link_definition landed)
     return current && current->st_value != landed.symbol->st_value;
 }
 
-static bool is_borrowed_from_host(const process *whole, const rule_binding *binding)
+static bool is_borrowed_from_host(const process *model, const rule_binding *binding)
 {
-    const link_object *landed = binding->facts.landed.object;
+    const ldso_object *landed = binding->facts.landed.object;
     return !binding->facts.meant.object && !elf_symbol_is_weak(binding->link.reference->symbol) &&
            landed != binding->load->space->program && !runtime_is_libc(&landed->file->elf) &&
-           !runtime_is_loader(&landed->file->elf) && !programs_include(whole, landed);
+           !runtime_is_loader(&landed->file->elf) && !programs_include(model, landed);
 }
 
 /* What a program links is global whenever that program is the host. */
-static bool is_always_global(const process *whole, const link_object *library)
+static bool is_always_global(const process *model, const ldso_object *library)
 {
-    return whole->habits.stays_global || programs_link(whole, library);
+    return model->habits.stays_global || programs_link(model, library);
 }
 
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
-    rule_case one = binding->facts;
-    if (is_outdated(&binding->link, one.landed) && !runtime_is_sanitizer(&one.object->file->elf)) {
-        one.modes = IN_ANY_MODE;
+    rule_case the_case = binding->facts;
+    if (is_outdated(&binding->link, the_case.landed) &&
+        !runtime_is_sanitizer(&the_case.object->file->elf)) {
+        the_case.modes = IN_ANY_MODE;
         /* libm's old versions differ only in calling matherr, which nothing defines any more. */
-        if (text_equal(one.landed.object->file->elf.soname, "libm.so.6"))
-            one.verdict = VERDICT_HARMLESS;
-        rules_record_by_file(pass, &rule_old_version, one.landed.object, one);
+        if (text_equal(the_case.landed.object->file->elf.soname, "libm.so.6"))
+            the_case.verdict = VERDICT_HARMLESS;
+        rules_add_by_file(pass, &rule_old_version, the_case.landed.object, the_case);
     } else if (is_borrowed_from_host(pass->process, binding)) {
-        one.verdict =
-            is_always_global(pass->process, one.landed.object) ? VERDICT_HARMLESS : VERDICT_USUAL;
-        rules_record(pass, &rule_underlinked, "", one);
+        the_case.verdict = is_always_global(pass->process, the_case.landed.object)
+                               ? VERDICT_HARMLESS
+                               : VERDICT_USUAL;
+        rules_add_case(pass, &rule_underlinked, "", the_case);
     }
     return false;
 }
 
-static const char *tell_underlinked(const rules_pass *pass, const rule_case *one)
+static const char *tell_underlinked(const rules_pass *pass, const rule_case *the_case)
 {
-    return SAY("%s uses %s from %s, which it does not link", pick_file(one), one->subject,
-               pick_landed(one));
+    return SAY("%s uses %s from %s, which it does not link", pick_file(the_case), the_case->subject,
+               pick_landed(the_case));
 }
 
 /* In this process the library is there, which is all that matters now. */
-static rule_weight weigh_underlinked(const rules_pass *pass, const rule_case *one)
+static rule_weight weigh_underlinked(const rules_pass *pass, const rule_case *the_case)
 {
-    (void)pass, (void)one;
+    (void)pass, (void)the_case;
     return WEIGHT_NOTE;
 }
 
-static const char *tell_old_version(const rules_pass *pass, const rule_case *one)
+static const char *tell_old_version(const rules_pass *pass, const rule_case *the_case)
 {
-    return SAY("%s gets an outdated %s from %s", pick_file(one), one->subject, pick_landed(one));
+    return SAY("%s gets an outdated %s from %s", pick_file(the_case), the_case->subject,
+               pick_landed(the_case));
 }
 
 /* A file that links the library may date from before it had versions, and want the oldest. A
  * component that does not was compiled against today's headers. */
-static rule_weight weigh_old_version(const rules_pass *pass, const rule_case *one)
+static rule_weight weigh_old_version(const rules_pass *pass, const rule_case *the_case)
 {
-    const link_object *library = one->landed.object;
-    VEC_EACH(edge, &one->object->needs)
+    const ldso_object *library = the_case->landed.object;
+    VEC_EACH(edge, &the_case->object->needs)
         if (edge->object == library)
             return WEIGHT_WARNING;
-    return !pass->foreign && text_equal(one->object->path, pass->loading) &&
+    return !pass->foreign && text_equal(the_case->object->path, pass->loading) &&
                    !runtime_is_c(&library->file->elf)
                ? WEIGHT_ERROR
                : WEIGHT_WARNING;
@@ -101,8 +104,8 @@ static void word_underlinked(rules_pass *pass, rule_finding *finding)
             ? "only where the host's libraries are not global: under Python or Java, or in a "
               "namespace"
             : "only where the host's libraries are themselves opened RTLD_LOCAL, or in a namespace";
-    const link_scope *roots = &pass->process->host_roots;
-    const link_object *last = roots->count ? roots->items[roots->count - 1] : NULL;
+    const ldso_scope *roots = &pass->process->host_roots;
+    const ldso_object *last = roots->count ? roots->items[roots->count - 1] : NULL;
     finding->avoid =
         is_safe ? "nothing needs doing"
                 : SAY("there, open %s with RTLD_GLOBAL first, or put it in LD_PRELOAD",
@@ -113,20 +116,21 @@ static void word_underlinked(rules_pass *pass, rule_finding *finding)
 
 static void word_old_version(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
-    const elf_object *elf = &one->landed.object->file->elf;
+    const rule_case *the_case = finding->cases.items;
+    const elf_object *elf = &the_case->landed.object->file->elf;
     const string_vec files = phrase_pick(pass, finding, pick_file);
-    const Elf64_Sym *current = elf_lookup_name(elf, one->subject);
-    const elf_version *old = elf_symbol_version(elf, one->landed.symbol);
+    const Elf64_Sym *current = elf_lookup_name(elf, the_case->subject);
+    const elf_version *old = elf_symbol_version(elf, the_case->landed.symbol);
     const elf_version *latest = current ? elf_symbol_version(elf, current) : NULL;
     finding->headline = SAY("%s an outdated version from %s",
-                            phrase_agree(pass, &files, "gets", "get"), pick_landed(one));
+                            phrase_agree(pass, &files, "gets", "get"), pick_landed(the_case));
     phrase_add_symbols(pass, finding,
-                       SAY("with no version asked for, %s binds to %s and not to %s", one->subject,
-                           old ? old->name : "the oldest", latest ? latest->name : "the default"));
+                       SAY("with no version asked for, %s binds to %s and not to %s",
+                           the_case->subject, old ? old->name : "the oldest",
+                           latest ? latest->name : "the default"));
     phrase_add_files(pass, finding, &files);
-    finding->fix =
-        SAY("put %s on the link line, so that the reference records its version", pick_landed(one));
+    finding->fix = SAY("put %s on the link line, so that the reference records its version",
+                       pick_landed(the_case));
 }
 
 const rule rule_underlinked = {.name = "underlinked",

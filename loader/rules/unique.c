@@ -2,8 +2,8 @@
 
 #include "ldso/pins.h"
 #include "model/name_index.h"
-#include "rules/evidence/harmless.h"
 #include "rules/engine/phrase.h"
+#include "rules/evidence/harmless.h"
 
 #include <string.h>
 
@@ -12,29 +12,29 @@ extern const rule rule_shared_unique;
 /* A case for each place where a definition is loaded; `landed` is filled in later. */
 static rule_cases find_holders(rules_pass *pass, const elf_query *query)
 {
-    const link_space *host = pass->process->host;
-    process_index *index = process_index_of(pass->process);
+    const ldso_space *host = pass->process->host;
+    name_index *index = name_index_of(pass->process);
     const process_definers definers =
-        index ? process_index_named(index, query) : (process_definers){0};
+        index ? name_index_named(index, query) : (process_definers){0};
     rule_cases holders = {0};
     VEC_EACH(definer, &definers) {
         if (!elf_symbol_is_unique(definer->symbol))
             continue;
-        link_object *loaded = map_get(&host->by_file, &definer->file, sizeof definer->file);
+        ldso_object *loaded = map_get(&host->by_file, &definer->file, sizeof definer->file);
         if (loaded && loaded->resident && pass->process->mode != MCALOAD_MODE_NAMESPACE)
             VEC_PUSH(pass->memory, &holders,
                      (rule_case){.object = loaded, .meant = {loaded, definer->symbol}});
-        VEC_EACH(use, process_index_uses(index, definer->file))
+        VEC_EACH(use, name_index_uses(index, definer->file))
             VEC_PUSH(pass->memory, &holders,
                      (rule_case){.plugin = use->plugin,
                                  .object = use->object,
                                  .meant = {use->object, definer->symbol}});
     }
     /* A pinned definition is no longer unique. */
-    link_world *world = pass->process->world;
+    ldso_world *world = pass->process->world;
     size_t kept = 0;
     VEC_EACH(holder, &holders)
-        if (!link_pins_find(world->pins, world, holder->meant.object, holder->meant.symbol).object)
+        if (!ldso_pins_find(world->pins, world, holder->meant.object, holder->meant.symbol).object)
             holders.items[kept++] = *holder;
     holders.count = kept;
     return holders;
@@ -45,7 +45,7 @@ static bool is_address(const elf_image *image, uint64_t word)
     return word >= 4096 && elf_image_part(image, word, 1).size;
 }
 
-bool unique_look_alike(link_definition a, link_definition b)
+bool unique_look_alike(ldso_definition a, ldso_definition b)
 {
     enum {
         MOST_COMPARED = 4096
@@ -77,15 +77,15 @@ bool unique_look_alike(link_definition a, link_definition b)
  */
 static bool is_meant_to_be_shared(rules_pass *pass, const rule_cases *holders)
 {
-    link_world *world = pass->process->world;
-    link_definition owner = holders->items[0].meant;
+    ldso_world *world = pass->process->world;
+    ldso_definition owner = holders->items[0].meant;
     VEC_EACH(holder, holders)
-        if (link_closure(world, holder->meant.object)->count <
-            link_closure(world, owner.object)->count)
+        if (ldso_closure(world, holder->meant.object)->count <
+            ldso_closure(world, owner.object)->count)
             owner = holder->meant;
     VEC_EACH(holder, holders)
         if (!unique_look_alike(holder->meant, owner) ||
-            !link_closure_has(world, holder->meant.object, owner.object->file))
+            !ldso_closure_has(world, holder->meant.object, owner.object->file))
             return false;
     return true;
 }
@@ -113,19 +113,19 @@ static void detect_name(rules_pass *pass, const elf_query *query)
         is_held_twice_by_a_plugin(pass->memory, &holders) ? IN_ANY_MODE : IN_ONE_NAMESPACE;
     VEC_EACH(holder, &holders) {
         const rule_case *other = holder->object->file == first->object->file ? second : first;
-        rule_case one = *holder;
-        one.subject = query->name;
-        one.other = other->plugin;
-        one.landed = other->meant;
-        one.modes = modes;
-        rules_record_clash(pass, &rule_shared_unique, one);
+        rule_case the_case = *holder;
+        the_case.subject = query->name;
+        the_case.other = other->plugin;
+        the_case.landed = other->meant;
+        the_case.modes = modes;
+        rules_add_clash(pass, &rule_shared_unique, the_case);
     }
 }
 
 static void detect(rules_pass *pass, process_plugin *plugin)
 {
     VEC_EACH(object, &plugin->load->added) {
-        const link_file *file = (*object)->file;
+        const ldso_file *file = (*object)->file;
         if (!file->references.any_unique ||
             !rules_see_first(pass, &rule_shared_unique, &file, sizeof file))
             continue;
@@ -140,16 +140,16 @@ static void detect(rules_pass *pass, process_plugin *plugin)
     }
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *one)
+static const char *tell(const rules_pass *pass, const rule_case *the_case)
 {
-    return SAY("%s shares the unique object %s with %s", pick_file(one), one->subject,
-               pick_landed(one));
+    return SAY("%s shares the unique object %s with %s", pick_file(the_case), the_case->subject,
+               pick_landed(the_case));
 }
 
-static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
     (void)pass;
-    return one->plugin ? WEIGHT_WARNING : WEIGHT_NONE;
+    return the_case->plugin ? WEIGHT_WARNING : WEIGHT_NONE;
 }
 
 static void word_shared_unique(rules_pass *pass, rule_finding *finding)

@@ -5,6 +5,6 @@
 #include "ldso/space.h"
 
 /* Whether two definitions have one size and start with the same value, pointers aside. */
-bool unique_look_alike(link_definition a, link_definition b);
+bool unique_look_alike(ldso_definition a, ldso_definition b);
 
 #endif

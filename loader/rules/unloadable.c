@@ -10,45 +10,45 @@ enum {
 extern const rule rule_corrupt_file, rule_wrong_architecture, rule_missing_library,
     rule_missing_version;
 
-static void detect(rules_pass *pass, process_plugin *plugin, const link_fault *fault)
+static void detect(rules_pass *pass, process_plugin *plugin, const ldso_fault *fault)
 {
-    rule_case one = {
+    rule_case the_case = {
         .plugin = plugin, .object = fault->requester, .fault = fault, .modes = IN_ANY_MODE};
-    if (fault->kind == LINK_MISSING_LIBRARY) {
-        one.subject = fault->name;
-        rules_record(pass, &rule_missing_library, fault->name, one);
-    } else if (fault->kind == LINK_MISSING_VERSION) {
-        one.subject = fault->version;
-        rules_record_by_file(pass, &rule_missing_version, fault->provider, one);
-    } else if (fault->kind == LINK_BAD_FILE) {
-        rules_record(pass,
-                     fault->problem.fault == ELF_FOREIGN ? &rule_wrong_architecture
-                                                         : &rule_corrupt_file,
-                     fault->problem.cause, one);
+    if (fault->kind == LDSO_MISSING_LIBRARY) {
+        the_case.subject = fault->name;
+        rules_add_case(pass, &rule_missing_library, fault->name, the_case);
+    } else if (fault->kind == LDSO_MISSING_VERSION) {
+        the_case.subject = fault->version;
+        rules_add_by_file(pass, &rule_missing_version, fault->provider, the_case);
+    } else if (fault->kind == LDSO_BAD_FILE) {
+        rules_add_case(
+            pass, fault->defect.kind == ELF_FOREIGN ? &rule_wrong_architecture : &rule_corrupt_file,
+            fault->defect.cause, the_case);
     }
 }
 
-const char *unloadable_tell(arena *memory, const link_fault *fault)
+const char *unloadable_tell(arena *memory, const ldso_fault *fault)
 {
     const char *requester = process_name_of(fault->requester);
-    if (fault->kind == LINK_MISSING_LIBRARY)
+    if (fault->kind == LDSO_MISSING_LIBRARY)
         return text_format(memory, "%s needs %s, which cannot be found", requester, fault->name);
-    if (fault->kind == LINK_MISSING_VERSION)
+    if (fault->kind == LDSO_MISSING_VERSION)
         return text_format(memory, "%s needs version %s of %s, which %s lacks", requester,
                            fault->version, fault->name, fault->provider->path);
-    return text_format(memory, "%s %s; %s", fault->path, fault->problem.cause, fault->problem.cure);
+    return text_format(memory, "%s %s; %s", fault->path, fault->defect.cause, fault->defect.cure);
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *one)
+static const char *tell(const rules_pass *pass, const rule_case *the_case)
 {
-    return unloadable_tell(pass->memory, one->fault);
+    return unloadable_tell(pass->memory, the_case->fault);
 }
 
 /* A truncated file raises SIGBUS, and a library with no version table fails an assertion. */
-static rule_weight weigh(const rules_pass *pass, const rule_case *one)
+static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
     (void)pass;
-    return one->fault->kind == LINK_BAD_FILE || !one->fault->provider->file->elf.symbol_versions
+    return the_case->fault->kind == LDSO_BAD_FILE ||
+                   !the_case->fault->provider->file->elf.symbol_versions
                ? WEIGHT_FATAL
                : WEIGHT_ERROR;
 }
@@ -71,9 +71,9 @@ void unloadable_word_files(rules_pass *pass, rule_finding *finding, const char *
 
 static void word_bad_file(rules_pass *pass, rule_finding *finding)
 {
-    const elf_problem *problem = &finding->cases.items->fault->problem;
-    unloadable_word_files(pass, finding, problem->cause, problem->cure);
-    if (finding->broken == &rule_wrong_architecture &&
+    const elf_defect *defect = &finding->cases.items->fault->defect;
+    unloadable_word_files(pass, finding, defect->cause, defect->cure);
+    if (finding->rule == &rule_wrong_architecture &&
         phrase_pick(pass, finding, pick_file).count == pass->process->plugins.count)
         phrase_add_row(pass, finding, "hint",
                        "to check another machine's files, give --sysroot or that machine's --host");
@@ -81,31 +81,31 @@ static void word_bad_file(rules_pass *pass, rule_finding *finding)
 
 static void word_missing_library(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     const string_vec files = phrase_pick(pass, finding, pick_file);
     finding->headline = SAY("%s %s, which cannot be found",
-                            phrase_agree(pass, &files, "needs", "need"), one->subject);
+                            phrase_agree(pass, &files, "needs", "need"), the_case->subject);
     phrase_add_files(pass, finding, &files);
     phrase_add_affected(pass, finding);
-    const link_steps steps =
-        link_search_steps(one->plugin->load->space, one->object, one->subject, false);
-    const string_vec rows = search_steps_tell(pass->memory, &steps, one->object);
+    const ldso_steps steps = ldso_search_steps(the_case->plugin->load->space, the_case->object,
+                                               the_case->subject, false);
+    const string_vec rows = search_steps_tell(pass->memory, &steps, the_case->object);
     for (size_t i = 0;
          i < rows.count && phrase_has_room(pass, finding, "searched", i, MOST_SEARCH_STEPS); i++)
         phrase_add_row(pass, finding, "searched", "%s", rows.items[i]);
     VEC_EACH(sibling, &pass->process->plugins) {
-        const link_object *brought = map_get_string(&(*sibling)->load->by_name, one->subject);
+        const ldso_object *brought = map_get_string(&(*sibling)->load->by_name, the_case->subject);
         if (brought && process_can_load(*sibling) && !finding->when)
             finding->when = SAY("unless a sibling such as %s was loaded before, which brings %s",
                                 (*sibling)->name, phrase_path(pass, brought->path));
     }
     finding->fix = SAY("install %s, or link %s with a RUNPATH to its directory (-Wl,-rpath,DIR)",
-                       one->subject, files.count == 1 ? files.items[0] : "each");
+                       the_case->subject, files.count == 1 ? files.items[0] : "each");
 }
 
 static void word_missing_version(rules_pass *pass, rule_finding *finding)
 {
-    const link_fault *fault = finding->cases.items->fault;
+    const ldso_fault *fault = finding->cases.items->fault;
     const elf_object *elf = &fault->provider->file->elf;
     const string_vec files = phrase_pick(pass, finding, pick_file);
     const string_vec versions = phrase_pick(pass, finding, pick_subject);

@@ -4,8 +4,8 @@
 
 #include "rules/rule.h"
 
-/* As one line, for any fault but LINK_RIVAL. */
-const char *unloadable_tell(arena *memory, const link_fault *fault);
+/* As one line, for any fault but LDSO_RIVAL. */
+const char *unloadable_tell(arena *memory, const ldso_fault *fault);
 
 /* For a finding whose files all have one thing wrong; `cause` reads on from a file's name. */
 void unloadable_word_files(rules_pass *pass, rule_finding *finding, const char *cause,

@@ -42,8 +42,8 @@ unloading_hold unloading_find_own_hold(const elf_object *object)
     return hold;
 }
 
-static unloading_hold find_hold_by(const slots_memory *layout, const link_object *holder,
-                                   const link_object *object)
+static unloading_hold find_hold_by(const slots_memory *layout, const ldso_object *holder,
+                                   const ldso_object *object)
 {
     const elf_object *elf = &holder->file->elf;
     VEC_EACH(edge, &holder->needs)
@@ -58,15 +58,15 @@ static unloading_hold find_hold_by(const slots_memory *layout, const link_object
     return (unloading_hold){0};
 }
 
-unloading_hold unloading_find_hold(const link_space *space, const slots_memory *layout,
-                                   link_object *object)
+unloading_hold unloading_find_hold(const ldso_space *space, const slots_memory *layout,
+                                   ldso_object *object)
 {
     const elf_object *elf = &object->file->elf;
-    const link_scope *own = link_closure(space->world, object);
+    const ldso_scope *own = ldso_closure(space->world, object);
     unloading_hold hold = find_lasting_hold(elf, unique_symbol_of(elf));
     /* What it links may be there only because it is, so the others are asked first. */
     VEC_EACH(other, &space->objects)
-        if (!hold.cause && !link_scope_has(own, *other))
+        if (!hold.cause && !ldso_scope_has(own, *other))
             hold = find_hold_by(layout, *other, object);
     if (!hold.cause && has_thread_destructors(elf))
         hold.cause = STAYS_THREAD_DESTRUCTOR;
@@ -96,29 +96,29 @@ const char *unloading_tell_hold(arena *memory, unloading_hold hold)
 }
 
 /* A unique symbol keeps the file that supplies it, which need not be every file that defines it. */
-static const char *find_unique_supplied(const link_load *load)
+static const char *find_unique_supplied(const ldso_load *load)
 {
     const elf_references *references = &load->root->file->references;
     for (size_t i = 0; references->any_unique && i < references->count; i++)
         if (elf_symbol_is_unique(references->items[i].symbol) &&
-            link_bind(load, load->root, &references->items[i], false).landed.object == load->root)
+            ldso_bind(load, load->root, &references->items[i], false).landed.object == load->root)
             return references->items[i].query.name;
     return NULL;
 }
 
 /* A library that never unloads keeps whatever it has bound to. */
-static unloading_hold predict_hold(const link_load *load)
+static unloading_hold predict_hold(const ldso_load *load)
 {
     const elf_object *elf = &load->root->file->elf;
     const unloading_hold lasting = find_lasting_hold(elf, find_unique_supplied(load));
     for (size_t i = 1; !lasting.cause && i < load->added.count; i++) {
-        link_object *library = load->added.items[i];
-        const link_file *file = library->file;
+        ldso_object *library = load->added.items[i];
+        const ldso_file *file = library->file;
         if (!file->elf.no_delete && !file->references.any_unique)
             continue;
         VEC_EACH(reference, &file->references)
             if (elf_lookup(elf, &reference->query) &&
-                link_bind(load, library, reference, false).landed.object == load->root)
+                ldso_bind(load, library, reference, false).landed.object == load->root)
                 return (unloading_hold){STAYS_BOUND, reference->query.name, library};
     }
     return lasting;
@@ -126,12 +126,12 @@ static unloading_hold predict_hold(const link_load *load)
 
 static void detect(rules_pass *pass, process_plugin *plugin)
 {
-    link_object *root = plugin->load->root;
+    ldso_object *root = plugin->load->root;
     const unloading_hold hold = root->resident || root->file->elf.program
                                     ? (unloading_hold){0}
                                     : predict_hold(plugin->load);
     if (hold.cause)
-        rules_record(
+        rules_add_case(
             pass, &rule_never_unloads, "",
             (rule_case){.plugin = plugin,
                         .object = root,
@@ -149,13 +149,13 @@ static void word_never_unloads(rules_pass *pass, rule_finding *finding)
     for (size_t i = 0;
          i < finding->cases.count && phrase_has_room(pass, finding, "cause", i, PHRASE_MOST_ROWS);
          i++) {
-        const rule_case *one = &finding->cases.items[i];
-        const char *name = one->subject ? phrase_symbol(pass, one->subject) : NULL;
-        phrase_add_row(pass, finding, "cause", "%s %s", pick_file(one),
-                       one->user ? SAY("supplies %s to %s, which never unloads", name,
-                                       process_name_of(one->user))
-                       : name    ? SAY("supplies the STB_GNU_UNIQUE object %s", name)
-                                 : "has DF_1_NODELETE");
+        const rule_case *the_case = &finding->cases.items[i];
+        const char *name = the_case->subject ? phrase_symbol(pass, the_case->subject) : NULL;
+        phrase_add_row(pass, finding, "cause", "%s %s", pick_file(the_case),
+                       the_case->user ? SAY("supplies %s to %s, which never unloads", name,
+                                            process_name_of(the_case->user))
+                       : name         ? SAY("supplies the STB_GNU_UNIQUE object %s", name)
+                                      : "has DF_1_NODELETE");
     }
     finding->fix =
         "build with -fvisibility=hidden and -fno-gnu-unique, and link without -z nodelete";

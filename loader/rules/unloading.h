@@ -20,7 +20,7 @@ typedef enum unloading_cause {
 typedef struct unloading_hold {
     unloading_cause cause;
     const char *symbol;
-    const link_object *holder;
+    const ldso_object *holder;
 } unloading_hold;
 
 /* Whatever in the file itself may keep a namespace from being given back. */
@@ -28,8 +28,8 @@ unloading_hold unloading_find_own_hold(const elf_object *object);
 
 /* Why an object that was closed is still in the space; STAYS_NOT if nothing to be seen from outside
  * ld.so explains it. */
-unloading_hold unloading_find_hold(const link_space *space, const slots_memory *layout,
-                                   link_object *object);
+unloading_hold unloading_find_hold(const ldso_space *space, const slots_memory *layout,
+                                   ldso_object *object);
 
 /* The cause, to follow the file's name or "it". */
 const char *unloading_tell_hold(arena *memory, unloading_hold hold);

@@ -1,10 +1,10 @@
 #include "rules/unresolved.h"
 
 #include "base/shell.h"
-#include "model/name_index.h"
 #include "model/known.h"
-#include "rules/evidence/order.h"
+#include "model/name_index.h"
 #include "rules/engine/phrase.h"
+#include "rules/evidence/order.h"
 
 extern const rule rule_undefined_symbol, rule_needs_sibling, rule_no_host;
 
@@ -21,30 +21,30 @@ typedef enum lack {
     LACK_UNPROVEN     /* the real host may hold more than is known */
 } lack;
 
-static const char *tell(arena *memory, const link_object *referrer, const char *name,
+static const char *tell(arena *memory, const ldso_object *referrer, const char *name,
                         const char *version)
 {
     return text_format(memory, "%s uses %s%s%s, which nothing defines", process_name_of(referrer),
                        name, version ? "@" : "", version ? version : "");
 }
 
-const char *unresolved_tell(arena *memory, const link_binding *binding)
+const char *unresolved_tell(arena *memory, const ldso_binding *binding)
 {
     const elf_version *version = binding->query.version;
     return tell(memory, binding->referrer, binding->query.name, version ? version->name : NULL);
 }
 
-static bool awaits_family(const link_load *load, const link_binding *binding)
+static bool awaits_family(const ldso_load *load, const ldso_binding *binding)
 {
-    return link_is_fatal(binding) && link_is_lazy(binding) &&
+    return ldso_is_fatal(binding) && ldso_is_lazy(binding) &&
            known_family(&load->root->file->elf) && known_family(&binding->referrer->file->elf);
 }
 
-bool unresolved_awaits_family(link_load *load)
+bool unresolved_awaits_family(ldso_load *load)
 {
-    const link_bindings all = !load->broken && known_family(&load->root->file->elf)
-                                  ? link_relocate(load)
-                                  : (link_bindings){0};
+    const ldso_bindings all = !load->broken && known_family(&load->root->file->elf)
+                                  ? ldso_relocate(load)
+                                  : (ldso_bindings){0};
     VEC_EACH(binding, &all)
         if (awaits_family(load, binding))
             return true;
@@ -52,38 +52,39 @@ bool unresolved_awaits_family(link_load *load)
 }
 
 /* Of the first few definers, takes the one that most siblings bring. False if none brings any. */
-static bool find_lender(const rules_pass *pass, const elf_query *query, rule_case *one)
+static bool find_lender(const rules_pass *pass, const elf_query *query, rule_case *the_case)
 {
     enum {
         ENOUGH = 16
     };
-    process_index *index = process_index_of(pass->process);
+    name_index *index = name_index_of(pass->process);
     elf_query real = *query;
     real.real_only = true;
     const process_definers definers =
-        index ? process_index_definers(index, &real, ENOUGH) : (process_definers){0};
+        index ? name_index_definers(index, &real, ENOUGH) : (process_definers){0};
     size_t most = 0;
     VEC_EACH(definer, &definers) {
-        const process_uses *uses = process_index_uses(index, definer->file);
-        link_object *loaded =
+        const process_uses *uses = name_index_uses(index, definer->file);
+        ldso_object *loaded =
             map_get(&pass->process->host->by_file, &definer->file, sizeof definer->file);
-        if (uses->count > most && uses->items->plugin != one->plugin) {
+        if (uses->count > most && uses->items->plugin != the_case->plugin) {
             most = uses->count;
-            one->other = uses->items->plugin;
-            one->landed = (link_definition){uses->items->object, definer->symbol};
+            the_case->other = uses->items->plugin;
+            the_case->landed = (ldso_definition){uses->items->object, definer->symbol};
         } else if (!most && loaded && loaded->sibling) {
-            one->landed = (link_definition){loaded, definer->symbol};
+            the_case->landed = (ldso_definition){loaded, definer->symbol};
         }
     }
-    return one->landed.object != NULL;
+    return the_case->landed.object != NULL;
 }
 
-static bool opens_libraries(rules_pass *pass, const rule_case *one)
+static bool opens_libraries(rules_pass *pass, const rule_case *the_case)
 {
-    bool fresh, *opens = rules_recall(pass, &rule_undefined_symbol, &one->object,
-                                      sizeof one->object, sizeof *opens, &fresh);
+    bool fresh, *opens = rules_recall(pass, &rule_undefined_symbol, &the_case->object,
+                                      sizeof the_case->object, sizeof *opens, &fresh);
     if (fresh)
-        *opens = order_imports_dlopen(one->object) || order_imports_dlopen(one->plugin->load->root);
+        *opens = order_imports_dlopen(the_case->object) ||
+                 order_imports_dlopen(the_case->plugin->load->root);
     return opens && *opens;
 }
 
@@ -96,7 +97,7 @@ static lack weigh_binding_time(rules_pass *pass, const rule_binding *binding)
         return LACK_ELSEWHERE;
     if (!lazy || binding->link.reference->uses != ELF_USE_CALL)
         return LACK_AT_OPEN;
-    if (!link_is_lazy(&binding->link))
+    if (!ldso_is_lazy(&binding->link))
         return LACK_BY_NOW;
     return opens_libraries(pass, &binding->facts) ? LACK_SELF_SERVED : LACK_AT_CALL;
 }
@@ -104,102 +105,102 @@ static lack weigh_binding_time(rules_pass *pass, const rule_binding *binding)
 /* Names that nothing here defines show that there is a host, which may well have this one too. */
 static bool is_host_in_doubt(rules_pass *pass)
 {
-    process *whole = pass->process;
-    if (whole->host_roots.count)
-        return whole->host_assumed;
+    process *model = pass->process;
+    if (model->host_roots.count)
+        return model->host_assumed;
     bool fresh, *evident = rules_recall(pass, &rule_no_host, "", 0, sizeof *evident, &fresh);
-    const process_index *index = fresh ? process_index_of(whole) : NULL;
-    for (size_t i = 0; index && !*evident && i < whole->plugins.count; i++) {
-        const process_plugin *plugin = whole->plugins.items[i];
+    const name_index *index = fresh ? name_index_of(model) : NULL;
+    for (size_t i = 0; index && !*evident && i < model->plugins.count; i++) {
+        const process_plugin *plugin = model->plugins.items[i];
         process_definer only;
         if (process_can_load(plugin))
             VEC_EACH(reference, &plugin->load->root->file->references)
                 *evident = *evident || (!elf_symbol_is_weak(reference->symbol) &&
-                                        !process_index_count(index, &reference->query, &only));
+                                        !name_index_count(index, &reference->query, &only));
     }
     return evident && *evident;
 }
 
 /* A file among the plugins may be only a library of one of them, which then supplies the name. */
-static bool is_siblings_library(const process *whole, const rule_binding *binding)
+static bool is_siblings_library(const process *model, const rule_binding *binding)
 {
     const process_plugin *plugin = binding->facts.plugin;
-    VEC_EACH(use, process_index_uses(whole->index, plugin->load->root->file))
-        if (use->position > 0 && link_find(&use->plugin->reach, &binding->link.query).object)
+    VEC_EACH(use, name_index_uses(model->index, plugin->load->root->file))
+        if (use->position > 0 && ldso_find(&use->plugin->reach, &binding->link.query).object)
             return true;
     return false;
 }
 
 static void record_unresolved(rules_pass *pass, const rule_binding *binding)
 {
-    const process *whole = pass->process;
+    const process *model = pass->process;
     const elf_query *query = &binding->link.query;
-    const link_definition hosts = link_find_global(whole->host, query);
-    const bool is_hosts = hosts.object && process_is_hosts(whole, hosts.object);
-    rule_case one = binding->facts;
-    if (!is_hosts && one.plugin->other_program) {
-        one.kind = LACK_OTHER_HOST;
-        one.verdict = VERDICT_DOUBTFUL;
-        rules_record(pass, &rule_undefined_symbol, one.plugin->other_program, one);
+    const ldso_definition hosts = ldso_find_global(model->host, query);
+    const bool is_hosts = hosts.object && process_is_hosts(model, hosts.object);
+    rule_case the_case = binding->facts;
+    if (!is_hosts && the_case.plugin->other_program) {
+        the_case.kind = LACK_OTHER_HOST;
+        the_case.verdict = VERDICT_DOUBTFUL;
+        rules_add_case(pass, &rule_undefined_symbol, the_case.plugin->other_program, the_case);
         return;
     }
-    lack kind = one.plugin->lacked_entry ? LACK_NO_ENTRY : weigh_binding_time(pass, binding);
-    const bool borrowed = !is_hosts && find_lender(pass, query, &one);
-    if (borrowed && whole->any_order && is_siblings_library(whole, binding))
+    lack kind = the_case.plugin->lacked_entry ? LACK_NO_ENTRY : weigh_binding_time(pass, binding);
+    const bool borrowed = !is_hosts && find_lender(pass, query, &the_case);
+    if (borrowed && model->any_order && is_siblings_library(model, binding))
         return;
-    if (borrowed && order_may_be_kept(pass, &one, kind == LACK_AT_CALL))
+    if (borrowed && order_may_be_kept(pass, &the_case, kind == LACK_AT_CALL))
         kind = LACK_IN_ORDER;
     /* A version ties the name to a library, so no host is expected to supply it. */
     else if (!is_hosts && !query->version && kind < LACK_SELF_SERVED && is_host_in_doubt(pass))
         kind = LACK_UNPROVEN;
-    one.kind = (unsigned char)kind;
-    one.verdict = kind >= LACK_SELF_SERVED ? VERDICT_DOUBTFUL : VERDICT_USUAL;
+    the_case.kind = (unsigned char)kind;
+    the_case.verdict = kind >= LACK_SELF_SERVED ? VERDICT_DOUBTFUL : VERDICT_USUAL;
     if (borrowed) {
-        rules_record_by_file(pass, &rule_needs_sibling,
-                             kind == LACK_IN_ORDER ? one.other->load->root : one.landed.object,
-                             one);
+        rules_add_by_file(
+            pass, &rule_needs_sibling,
+            kind == LACK_IN_ORDER ? the_case.other->load->root : the_case.landed.object, the_case);
         return;
     }
     if (is_hosts) {
-        one.landed = hosts;
-        one.modes = IN_NAMESPACE;
+        the_case.landed = hosts;
+        the_case.modes = IN_NAMESPACE;
     }
-    one.remark = query->version ? query->version->library : NULL;
-    if (!query->version && (!whole->host_roots.count || kind == LACK_UNPROVEN)) {
-        one.kind = LACK_UNPROVEN;
-        rules_record(pass, &rule_no_host, "", one);
+    the_case.remark = query->version ? query->version->library : NULL;
+    if (!query->version && (!model->host_roots.count || kind == LACK_UNPROVEN)) {
+        the_case.kind = LACK_UNPROVEN;
+        rules_add_case(pass, &rule_no_host, "", the_case);
     } else if (kind == LACK_ELSEWHERE) {
-        rules_record(pass, &rule_undefined_symbol, "", one);
+        rules_add_case(pass, &rule_undefined_symbol, "", the_case);
     } else {
-        rules_record_lack(pass, &rule_undefined_symbol, one);
+        rules_add_lack(pass, &rule_undefined_symbol, the_case);
     }
 }
 
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
-    const rule_case *one = &binding->facts;
+    const rule_case *the_case = &binding->facts;
     /* In a job, a call that is still undefined may be why it ended. */
     const bool may_come = (pass->foreign || pass->process->any_order) &&
                           pass->process->mode != MCALOAD_MODE_NAMESPACE &&
                           awaits_family(binding->load, &binding->link);
-    if (link_is_fatal(&binding->link) && !may_come)
+    if (ldso_is_fatal(&binding->link) && !may_come)
         record_unresolved(pass, binding);
-    if (!one->landed.object)
+    if (!the_case->landed.object)
         return true;
     /* The sibling happens to have come first. */
-    const bool borrowed = !one->meant.object && one->landed.object->sibling &&
+    const bool borrowed = !the_case->meant.object && the_case->landed.object->sibling &&
                           !elf_symbol_is_weak(binding->link.reference->symbol) &&
-                          !link_scope_member(&binding->load->scope, one->landed.object->file);
+                          !ldso_scope_member(&binding->load->scope, the_case->landed.object->file);
     if (borrowed)
-        rules_record_by_file(pass, &rule_needs_sibling, one->landed.object, *one);
+        rules_add_by_file(pass, &rule_needs_sibling, the_case->landed.object, *the_case);
     return borrowed;
 }
 
 /* Says how it fails, and what would settle a doubt. */
 static const char *tell_failure(const rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
-    switch ((lack)one->kind) {
+    const rule_case *the_case = finding->cases.items;
+    switch ((lack)the_case->kind) {
     case LACK_SELF_SERVED:
         phrase_add_row(
             pass, finding, "settle",
@@ -217,12 +218,12 @@ static const char *tell_failure(const rules_pass *pass, rule_finding *finding)
                    : "dlopen fails";
     case LACK_BY_NOW:
         phrase_add_row(pass, finding, "cause",
-                       "the host binds lazily, but %s is linked with -z now", pick_file(one));
+                       "the host binds lazily, but %s is linked with -z now", pick_file(the_case));
         break;
     case LACK_NO_ENTRY:
         phrase_add_row(pass, finding, "settle",
                        "harmless if it is no plugin: it lacks %s, which the host looks up",
-                       one->plugin->lacked_entry);
+                       the_case->plugin->lacked_entry);
         break;
     case LACK_UNPROVEN:
         phrase_add_row(pass, finding, "settle",
@@ -233,25 +234,26 @@ static const char *tell_failure(const rules_pass *pass, rule_finding *finding)
     case LACK_AT_OPEN:
         break;
     }
-    return process_is_start(one->plugin->load) ? "the program does not start" : "dlopen fails";
+    return process_is_start(the_case->plugin->load) ? "the program does not start" : "dlopen fails";
 }
 
 static void word_needs_sibling(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     const string_vec files = phrase_pick(pass, finding, pick_file);
-    const char *lender = one->other ? one->other->name : pick_landed(one);
-    const bool in_order = one->kind == LACK_IN_ORDER && one->other;
-    const char *provider = in_order ? path_name(one->other->path) : pick_landed(one);
-    const bool is_plugin = !one->landed.object->loader;
-    finding->headline = in_order ? SAY("%s %s, which must be loaded first",
-                                       phrase_agree(pass, &files, "extends", "extend"), provider)
-                                 : SAY(is_plugin ? "%s the sibling %s without linking it"
-                                                 : "%s %s, which only a sibling brings",
-                                       phrase_agree(pass, &files, "uses", "use"), pick_landed(one));
+    const char *lender = the_case->other ? the_case->other->name : pick_landed(the_case);
+    const bool in_order = the_case->kind == LACK_IN_ORDER && the_case->other;
+    const char *provider = in_order ? path_name(the_case->other->path) : pick_landed(the_case);
+    const bool is_plugin = !the_case->landed.object->loader;
+    finding->headline = in_order
+                            ? SAY("%s %s, which must be loaded first",
+                                  phrase_agree(pass, &files, "extends", "extend"), provider)
+                            : SAY(is_plugin ? "%s the sibling %s without linking it"
+                                            : "%s %s, which only a sibling brings",
+                                  phrase_agree(pass, &files, "uses", "use"), pick_landed(the_case));
     phrase_add_symbols(pass, finding, NULL);
     phrase_add_files(pass, finding, &files);
-    if (!pass->process->host_roots.count && one->kind == LACK_AT_OPEN)
+    if (!pass->process->host_roots.count && the_case->kind == LACK_AT_OPEN)
         phrase_add_row(pass, finding, "host",
                        "none was given; if the host supplies these symbols, name it with --host");
     finding->when =
@@ -260,13 +262,14 @@ static void word_needs_sibling(rules_pass *pass, rule_finding *finding)
     if (in_order)
         finding->avoid = SAY("have the host load %s before %s", provider,
                              files.count == 1 ? files.items[0] : "these");
-    else if (one->landed.object->loader)
+    else if (the_case->landed.object->loader)
         phrase_add_row(pass, finding, "or else", "to keep %s, preload the library: LD_PRELOAD=%s",
                        files.count == 1 ? "it" : "them",
-                       phrase_path(pass, one->landed.object->path));
-    finding->fix = in_order ? "declare the order, in the host's way"
-                            : SAY("link %s against %s, and with -z defs",
-                                  files.count == 1 ? files.items[0] : "each", pick_landed(one));
+                       phrase_path(pass, the_case->landed.object->path));
+    finding->fix = in_order
+                       ? "declare the order, in the host's way"
+                       : SAY("link %s against %s, and with -z defs",
+                             files.count == 1 ? files.items[0] : "each", pick_landed(the_case));
 }
 
 static void word_other_host(rules_pass *pass, rule_finding *finding)
@@ -311,21 +314,21 @@ static void word_undefined(rules_pass *pass, rule_finding *finding)
                        : "rebuild against the libraries that are installed, and link with -z defs";
 }
 
-static const char *tell_undefined(const rules_pass *pass, const rule_case *one)
+static const char *tell_undefined(const rules_pass *pass, const rule_case *the_case)
 {
-    return tell(pass->memory, one->object, one->subject, one->version);
+    return tell(pass->memory, the_case->object, the_case->subject, the_case->version);
 }
 
-static const char *tell_needs_sibling(const rules_pass *pass, const rule_case *one)
+static const char *tell_needs_sibling(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s uses %s from %s, which it does not link and which another component brought",
-               pick_file(one), one->subject, pick_landed(one));
+               pick_file(the_case), the_case->subject, pick_landed(the_case));
 }
 
 /* A sibling that has made itself global serves a file under dlopen too. */
-static rule_weight weigh_needs_sibling(const rules_pass *pass, const rule_case *one)
+static rule_weight weigh_needs_sibling(const rules_pass *pass, const rule_case *the_case)
 {
-    return pass->foreign && link_is_global(pass->process->host, one->landed.object) &&
+    return pass->foreign && ldso_is_global(pass->process->host, the_case->landed.object) &&
                    pass->process->mode != MCALOAD_MODE_NAMESPACE
                ? WEIGHT_WARNING
                : WEIGHT_ERROR;

@@ -5,10 +5,10 @@
 #include "rules/rule.h"
 
 /* As one line, for a binding that has not landed. */
-const char *unresolved_tell(arena *memory, const link_binding *binding);
+const char *unresolved_tell(arena *memory, const ldso_binding *binding);
 
 /* Whether the load's root is one of a family, and calls functions that nothing defines yet. Its
  * vendor opens such a file with RTLD_LAZY, and the other members after it. */
-bool unresolved_awaits_family(link_load *load);
+bool unresolved_awaits_family(ldso_load *load);
 
 #endif

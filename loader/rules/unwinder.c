@@ -10,38 +10,38 @@ static bool reads_context(const char *name)
            text_equal(name, "_Unwind_Resume");
 }
 
-static bool is_named(const link_object *object, const char *start)
+static bool is_named(const ldso_object *object, const char *start)
 {
     return object && object->file->elf.soname && text_starts(object->file->elf.soname, start);
 }
 
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
-    const rule_case *one = &binding->facts;
-    if (!reads_context(one->subject) || !is_named(one->meant.object, "libgcc_s.so.") ||
-        !is_named(one->landed.object, "libunwind.so."))
+    const rule_case *the_case = &binding->facts;
+    if (!reads_context(the_case->subject) || !is_named(the_case->meant.object, "libgcc_s.so.") ||
+        !is_named(the_case->landed.object, "libunwind.so."))
         return false;
-    rules_record_by_file(pass, &rule_second_unwinder, one->landed.object, *one);
+    rules_add_by_file(pass, &rule_second_unwinder, the_case->landed.object, *the_case);
     return true;
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *one)
+static const char *tell(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s gets %s from %s and not from %s, so pthread_exit and cancellation may crash",
-               pick_file(one), one->subject, pick_landed(one), pick_meant(one));
+               pick_file(the_case), the_case->subject, pick_landed(the_case), pick_meant(the_case));
 }
 
 static void word(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
-    finding->headline =
-        SAY("%s comes before %s, so there are two unwinders", pick_landed(one), pick_meant(one));
+    const rule_case *the_case = finding->cases.items;
+    finding->headline = SAY("%s comes before %s, so there are two unwinders", pick_landed(the_case),
+                            pick_meant(the_case));
     phrase_add_symbols(pass, finding, NULL);
     finding->when =
         "if a thread with cleanups to run calls pthread_exit or is cancelled; exceptions are safe";
-    finding->avoid =
-        SAY("preload the usual one: LD_PRELOAD=%s", phrase_path(pass, one->meant.object->path));
-    finding->fix = SAY("link -lgcc_s ahead of %s", pick_landed(one));
+    finding->avoid = SAY("preload the usual one: LD_PRELOAD=%s",
+                         phrase_path(pass, the_case->meant.object->path));
+    finding->fix = SAY("link -lgcc_s ahead of %s", pick_landed(the_case));
 }
 
 const rule rule_second_unwinder = {.name = "second-unwinder",

@@ -17,7 +17,7 @@ static bool is_marked(const char *soname, const char *plain)
            text_ends(soname, version);
 }
 
-static bool are_mostly_twins(rules_pass *pass, link_object *a, link_object *b)
+static bool are_mostly_twins(rules_pass *pass, ldso_object *a, ldso_object *b)
 {
     const elf_object *elf = &a->file->elf;
     const size_t stride = 1 + (elf->hash.end - elf->hash.first) / SAMPLES;
@@ -31,13 +31,13 @@ static bool are_mostly_twins(rules_pass *pass, link_object *a, link_object *b)
         if (!theirs)
             continue;
         compared++;
-        twins += evidence_shows_twins(pass, name, (link_definition){a, ours},
-                                      (link_definition){b, theirs});
+        twins += evidence_shows_twins(pass, name, (ldso_definition){a, ours},
+                                      (ldso_definition){b, theirs});
     }
     return 4 * twins > 3 * compared;
 }
 
-bool variants_of_one_release(rules_pass *pass, link_object *a, link_object *b)
+bool variants_of_one_release(rules_pass *pass, ldso_object *a, ldso_object *b)
 {
     const char *left = a->file->elf.soname, *right = b->file->elf.soname;
     return (is_marked(left, right) || is_marked(right, left)) && are_mostly_twins(pass, a, b);

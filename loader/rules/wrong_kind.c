@@ -35,37 +35,38 @@ bool wrong_kind_for(const elf_reference *reference, const elf_object *definer,
 /* Where another file than the one meant wins, the rules of capture tell of the kinds. */
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
-    rule_case one = binding->facts;
+    rule_case the_case = binding->facts;
     const elf_reference *reference = binding->link.reference;
-    if ((one.meant.object && one.meant.object->file != one.landed.object->file) ||
-        !wrong_kind_for(reference, &one.landed.object->file->elf, one.landed.symbol))
+    if ((the_case.meant.object && the_case.meant.object->file != the_case.landed.object->file) ||
+        !wrong_kind_for(reference, &the_case.landed.object->file->elf, the_case.landed.symbol))
         return false;
-    one.remark = is_thread_local(one.landed.symbol)   ? "is thread-local, but is not used so"
-                 : is_used_as_thread_local(reference) ? "is not thread-local, but is used so"
-                                                      : "is a variable, but is called";
-    rules_record_by_file(pass, &rule_wrong_kind, one.landed.object, one);
+    the_case.remark = is_thread_local(the_case.landed.symbol)
+                          ? "is thread-local, but is not used so"
+                      : is_used_as_thread_local(reference) ? "is not thread-local, but is used so"
+                                                           : "is a variable, but is called";
+    rules_add_by_file(pass, &rule_wrong_kind, the_case.landed.object, the_case);
     return true;
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *one)
+static const char *tell(const rules_pass *pass, const rule_case *the_case)
 {
-    return SAY("%s takes %s from %s, where it %s", pick_file(one), one->subject, pick_landed(one),
-               one->remark);
+    return SAY("%s takes %s from %s, where it %s", pick_file(the_case), the_case->subject,
+               pick_landed(the_case), the_case->remark);
 }
 
 static void word(rules_pass *pass, rule_finding *finding)
 {
-    const rule_case *one = finding->cases.items;
+    const rule_case *the_case = finding->cases.items;
     const string_vec files = phrase_pick(pass, finding, pick_file);
     finding->headline = SAY("%s a symbol of %s for another kind of thing",
-                            phrase_agree(pass, &files, "takes", "take"), pick_landed(one));
+                            phrase_agree(pass, &files, "takes", "take"), pick_landed(the_case));
     phrase_add_symbols(pass, finding, NULL);
-    phrase_add_row(pass, finding, "differs", "%s %s", phrase_symbol(pass, one->subject),
-                   one->remark);
+    phrase_add_row(pass, finding, "differs", "%s %s", phrase_symbol(pass, the_case->subject),
+                   the_case->remark);
     phrase_add_files(pass, finding, &files);
     finding->when = "the process dies or reads nonsense, at the first use if not in dlopen";
     finding->fix = SAY("rebuild %s with the headers of this %s",
-                       files.count == 1 ? files.items[0] : "each", pick_landed(one));
+                       files.count == 1 ? files.items[0] : "each", pick_landed(the_case));
 }
 
 const rule rule_wrong_kind = {

@@ -136,11 +136,11 @@ static isolate_result call_open(instance *made)
         return ISOLATE_OPENED;
     }
     mcaload_reason reason = {{0}};
-    vigil watch;
+    monitor watch;
     journal_announce(&made->place->log, "calling open");
-    vigil_begin(&watch, made->file.record, &made->policy);
+    monitor_begin(&watch, made->file.record, &made->policy);
     const mcaload_result result = made->entry->open(&made->host.table, &made->state, &reason);
-    const isolate_result conduct = vigil_end(&watch, "open", &made->reason);
+    const isolate_result conduct = monitor_end(&watch, "open", &made->reason);
     made->is_open = result == MCALOAD_ACCEPT;
     made->outcome = conduct != ISOLATE_OPENED || made->is_open
                         ? MCALOAD_OUTCOME_REFUSED

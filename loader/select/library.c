@@ -138,7 +138,7 @@ mcaload_status library_verify_file(const isolated_file *file, const char *name,
                                    mcaload_error *error)
 {
     mcaload_error reason;
-    const isolate_result result = vigil_catch_up(file->record, file->policy, &reason);
+    const isolate_result result = monitor_catch_up(file->record, file->policy, &reason);
     return result == ISOLATE_OPENED
                ? MCALOAD_OK
                : FAIL(error, status_of(result), "%s: %s", name, reason.message);

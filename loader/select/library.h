@@ -9,7 +9,7 @@ typedef struct library_request {
     const char *name;
     const char *caller;                  /* the file whose search path counts; may be NULL */
     const char *const *shared_libraries; /* may be NULL */
-    const struct load_record *owner;     /* the component that asks; may be NULL */
+    const struct load_entry *owner;      /* the component that asks; may be NULL */
     const journal *log;                  /* copied; NULL for the context's */
 } library_request;
 
@@ -17,7 +17,7 @@ typedef struct library_request {
 mcaload_status library_open(const context_view *view, const library_request *request,
                             mcaload_library **library, mcaload_error *error);
 
-/* vigil_catch_up(), for a caller of the public interface. `name` starts the message. */
+/* monitor_catch_up(), for a caller of the public interface. `name` starts the message. */
 mcaload_status library_verify_file(const isolated_file *file, const char *name,
                                    mcaload_error *error);
 

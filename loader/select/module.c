@@ -35,11 +35,11 @@ static isolate_result query(const instance *owner, const void *request, mcaload_
                             offer *answer)
 {
     mcaload_reason reason = {{0}};
-    vigil watch;
+    monitor watch;
     journal_announce(&owner->place->log, "calling query");
-    vigil_begin(&watch, owner->file.record, &owner->policy);
+    monitor_begin(&watch, owner->file.record, &owner->policy);
     const mcaload_result result = owner->entry->query(owner->state, request, given, &reason);
-    const isolate_result conduct = vigil_end(&watch, "query", &answer->reason);
+    const isolate_result conduct = monitor_end(&watch, "query", &answer->reason);
     if (conduct != ISOLATE_OPENED) {
         answer->outcome = MCALOAD_OUTCOME_REFUSED;
     } else if (result != MCALOAD_ACCEPT) {

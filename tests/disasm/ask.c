@@ -1,8 +1,8 @@
 /* Puts the questions of loader/disasm to real files, for the tests and for trying it on packages:
  *
- *   disasm_ask twins FILE FILE [NAME...]   a verdict for each name; by default, all that both define
- *   disasm_ask loaded FILE FILE [NAME...]  the same, after loading both
- *   disasm_ask dlopen|dlmopen FILE         each call, with its flags and its file */
+ *   disasm_ask twins FILE FILE [NAME...]   a verdict for each name; by default, all that both
+ * define disasm_ask loaded FILE FILE [NAME...]  the same, after loading both disasm_ask
+ * dlopen|dlmopen FILE         each call, with its flags and its file */
 #include "disasm/calls.h"
 #include "disasm/twin.h"
 #include "elf/symbols.h"
@@ -18,7 +18,7 @@ static arena memory;
 typedef struct input {
     const char *path;
     elf_source source;
-    const elf_problem *trouble;
+    const elf_defect *trouble;
     elf_image image;
     elf_object object;
 } input;
@@ -33,16 +33,16 @@ static int find_image(struct dl_phdr_info *info, size_t size, void *data)
 
 static void read_input(input *file, const char *path, bool loaded)
 {
-    elf_problem problem;
+    elf_defect defect;
     file->path = path;
     if (loaded && (!dlopen(path, RTLD_NOW) || !dl_iterate_phdr(find_image, file)))
         errx(2, "%s cannot be loaded", path);
-    if (!loaded && (!elf_source_open(&memory, path, &file->source, &problem) ||
-                    !elf_source_keep(&memory, &file->source, path, &file->trouble, &problem) ||
-                    !elf_image_read(&memory, &file->source, NULL, &file->image, &problem)))
-        errx(2, "%s %s", path, problem.cause);
-    if (!elf_object_read(&memory, &file->image, &file->object, &problem))
-        errx(2, "%s %s", path, problem.cause);
+    if (!loaded && (!elf_source_open(&memory, path, &file->source, &defect) ||
+                    !elf_source_keep(&memory, &file->source, path, &file->trouble, &defect) ||
+                    !elf_image_read(&memory, &file->source, NULL, &file->image, &defect)))
+        errx(2, "%s %s", path, defect.cause);
+    if (!elf_object_read(&memory, &file->image, &file->object, &defect))
+        errx(2, "%s %s", path, defect.cause);
 }
 
 static bool print_verdict(twin_comparer *comparer, const input files[2], const char *name)

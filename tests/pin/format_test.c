@@ -1,8 +1,8 @@
 /* The parser of pins files. */
 #include "support.h"
 
-#include "base/arena.h"
 #include "audit/pin/format.h"
+#include "base/arena.h"
 
 #include <string.h>
 

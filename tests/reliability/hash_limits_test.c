@@ -32,9 +32,9 @@ static elf_object open_for_damage(void)
     close(descriptor);
     elf_image image;
     elf_object object;
-    elf_problem problem;
-    if (!elf_image_read(&memory, &source, NULL, &image, &problem) ||
-        !elf_object_read(&memory, &image, &object, &problem))
+    elf_defect defect;
+    if (!elf_image_read(&memory, &source, NULL, &image, &defect) ||
+        !elf_object_read(&memory, &image, &object, &defect))
         abort();
     return object;
 }

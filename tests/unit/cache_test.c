@@ -18,7 +18,7 @@ static elf_span load(const char *path)
 
 static const char *find(elf_span cache, const char *name, string_vec levels)
 {
-    const char *path = link_cache_find(cache, name, elf_machine_native()->cache_flags, &levels);
+    const char *path = ldso_cache_find(cache, name, elf_arch_native()->cache_flags, &levels);
     return path ? path : "";
 }
 
@@ -43,7 +43,7 @@ TEST(the_best_supported_level_wins_in_both_formats)
     const char *levels[] = {"best", "better", "good"};
     assert_string_equal(find(load("compat"), "libv.so.1", (string_vec){0}), "/lib/libv.so.1");
     const elf_span cache = load("new");
-    if (!link_cache_has_levels(cache))
+    if (!ldso_cache_has_levels(cache))
         skip(); /* before glibc 2.33 */
     assert_string_equal(find(cache, "libv.so.1", (string_vec){levels, 3, 3}),
                         "/lib/glibc-hwcaps/better/libv.so.1");

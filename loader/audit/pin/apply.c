@@ -1,10 +1,10 @@
 #include "audit/pin/apply.h"
 
-#include "audit/symbols.h"
 #include "audit/pin/examine_file.h"
 #include "audit/pin/message.h"
-#include "audit/pin/variables.h"
 #include "audit/pin/sites.h"
+#include "audit/pin/variables.h"
+#include "audit/symbols.h"
 
 static const char others_use_it[] = "another file uses this thread-local variable too";
 

@@ -2,10 +2,10 @@
 #include "audit/client.h"
 
 #include "audit/kernel.h"
-#include "audit/start.h"
 #include "audit/pin/apply.h"
 #include "audit/pin/complain.h"
 #include "audit/pin/message.h"
+#include "audit/start.h"
 
 #include <errno.h>
 

@@ -1,8 +1,8 @@
 #include "audit/pin/complain.h"
 
 #include "audit/pin/message.h"
-#include "audit/pin/variables.h"
 #include "audit/pin/sites.h"
+#include "audit/pin/variables.h"
 
 #define WAY_OUT "; write %s again with mcaload --write-pins"
 

@@ -1,9 +1,9 @@
 #include "audit/pin/examine_file.h"
 
 #include "audit/kernel.h"
-#include "audit/start.h"
 #include "audit/pin/build.h"
 #include "audit/pin/message.h"
+#include "audit/start.h"
 
 #include <errno.h>
 

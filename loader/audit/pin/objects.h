@@ -3,8 +3,8 @@
 #define AUDIT_PIN_OBJECTS_H
 
 #include "audit/maps.h"
-#include "audit/tables.h"
 #include "audit/pin/format.h"
+#include "audit/tables.h"
 
 typedef struct pin_sites {
     struct pin_site *items;

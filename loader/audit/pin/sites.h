@@ -12,8 +12,8 @@ typedef struct pin_target {
     const pin_object *definer;
 } pin_target;
 
-/* Another file's pin that the site shares, as audit/pin/variables.h says, or all zeroes. The referrer's
- * dependencies must have been linked. */
+/* Another file's pin that the site shares, as audit/pin/variables.h says, or all zeroes. The
+ * referrer's dependencies must have been linked. */
 pin_target pin_sites_share(const pin_process *process, const pin_object *referrer,
                            const pin_site *site);
 

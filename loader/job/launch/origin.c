@@ -1,9 +1,9 @@
 #include "job/launch/origin.h"
 
+#include "audit/watch/rank_variables.h"
 #include "base/text.h"
 #include "job/trace/procfs.h"
 #include "job/trace/rank.h"
-#include "audit/watch/rank_variables.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -221,7 +221,7 @@ trace *events_trace(arena *memory, long pid, const elf_span *parts, size_t part_
     reader walk = {.memory = memory, .seen = ARENA_NEW(memory, trace)};
     if (!walk.seen)
         return NULL;
-    *walk.seen = (trace){.pid = pid, .directory = "", .machine = elf_machine_native()};
+    *walk.seen = (trace){.pid = pid, .directory = "", .arch = elf_arch_native()};
     for (size_t i = 0; i < part_count; i++)
         read_part(&walk, parts[i]);
     if ((walk.seen->gap = walk.seen->gap ? walk.seen->gap : gap))

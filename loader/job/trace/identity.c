@@ -9,7 +9,7 @@ static bool same_bytes(elf_span a, elf_span b)
     return a.size == b.size && (!a.size || memcmp(a.bytes, b.bytes, a.size) == 0);
 }
 
-static uint64_t time_of(const link_file *file)
+static uint64_t time_of(const ldso_file *file)
 {
     return (uint64_t)file->source.modified.tv_sec * 1000000000 +
            (uint64_t)file->source.modified.tv_nsec;
@@ -17,10 +17,10 @@ static uint64_t time_of(const link_file *file)
 
 /* patchelf keeps the build id, so the layout must agree too. */
 static identity_doubt compare(const trace *seen, const trace_identity *loaded,
-                              const link_file *file)
+                              const ldso_file *file)
 {
-    if (file->problem.fault)
-        return file->problem.fault == ELF_MISSING ? IDENTITY_GONE : IDENTITY_UNREADABLE;
+    if (file->defect.kind)
+        return file->defect.kind == ELF_MISSING ? IDENTITY_GONE : IDENTITY_UNREADABLE;
     const elf_image *image = &file->elf.image;
     const elf_span segments = {(const unsigned char *)image->segments,
                                image->segment_count * sizeof *image->segments};
@@ -48,29 +48,29 @@ static bool is_in_memory(const char *path)
            text_starts(path, "/dev/fd/");
 }
 
-identity_result identity_find(link_world *world, const trace *seen, const trace_object *object)
+identity_result identity_find(ldso_world *world, const trace *seen, const trace_object *object)
 {
     identity_result result = {.doubt = IDENTITY_IN_MEMORY};
     if (!is_in_memory(object->path)) {
-        result.found = result.file = link_file_open(world, link_rooted(world, object->path));
+        result.found = result.file = ldso_file_open(world, ldso_rooted(world, object->path));
         result.doubt = compare(seen, &object->identity, result.file);
     }
     /* A copy of another machine's files may lack the links that led there, or the file itself. */
     if (result.doubt == IDENTITY_GONE && !text_equal(object->name, object->path)) {
-        link_file *named = link_file_open(world, link_rooted(world, object->name));
+        ldso_file *named = ldso_file_open(world, ldso_rooted(world, object->name));
         const identity_result other = {named, compare(seen, &object->identity, named), false,
                                        named};
         if (!identity_is_blank(&other))
             return other;
     }
     if (identity_is_blank(&result) && result.doubt != IDENTITY_IN_MEMORY && object->mapped) {
-        result.file = link_file_open(world, object->mapped);
-        result.held = !result.file->problem.fault;
+        result.file = ldso_file_open(world, object->mapped);
+        result.held = !result.file->defect.kind;
     }
     if (!identity_is_blank(&result))
         return result;
-    result.file = link_file_blank(world, object->name);
-    if (!result.file->problem.fault) {
+    result.file = ldso_file_blank(world, object->name);
+    if (!result.file->defect.kind) {
         result.file->elf.program = false;
         result.file->elf.soname = path_name(object->name);
     }

@@ -2,8 +2,8 @@
 #ifndef JOB_TRACE_IDENTITY_H
 #define JOB_TRACE_IDENTITY_H
 
-#include "ldso/world.h"
 #include "job/trace/trace.h"
+#include "ldso/world.h"
 
 typedef enum identity_doubt {
     IDENTITY_SAME,
@@ -15,13 +15,13 @@ typedef enum identity_doubt {
 } identity_doubt;
 
 typedef struct identity_result {
-    link_file *file; /* a blank one if the real one cannot be had */
+    ldso_file *file; /* a blank one if the real one cannot be had */
     identity_doubt doubt;
     bool held;              /* `file` is the old one, which the process keeps alive */
-    const link_file *found; /* what is at the path now */
+    const ldso_file *found; /* what is at the path now */
 } identity_result;
 
-identity_result identity_find(link_world *world, const trace *seen, const trace_object *object);
+identity_result identity_find(ldso_world *world, const trace *seen, const trace_object *object);
 
 static inline bool identity_is_blank(const identity_result *identity)
 {

@@ -112,7 +112,7 @@ mcaload_status inspect_pid(arena *memory, long pid, remote *other, trace *seen,
         .directory = procfs_read_link(memory, thread, "cwd"),
         .environment =
             procfs_split_environment(memory, procfs_read_file(memory, thread, "environ")),
-        .machine = elf_machine_native(),
+        .arch = elf_arch_native(),
         .memory = other,
     };
     if (!text_equal(procfs_read_link(memory, thread, "ns/mnt"),
@@ -154,16 +154,16 @@ mcaload_status inspect_core(arena *memory, const char *path, remote *other, trac
         return FAIL(error, MCALOAD_ERR_USAGE, "%s is not a regular file; save the core in one",
                     path);
     elf_core core;
-    elf_problem problem;
-    if (!elf_core_read(memory, other->descriptor, (uint64_t)facts.st_size, &core, &problem))
-        return FAIL(error, MCALOAD_ERR_SYSTEM, "%s %s; %s", path, problem.cause, problem.cure);
+    elf_defect defect;
+    if (!elf_core_read(memory, other->descriptor, (uint64_t)facts.st_size, &core, &defect))
+        return FAIL(error, MCALOAD_ERR_SYSTEM, "%s %s; %s", path, defect.cause, defect.cure);
     other->ranges = core.ranges;
     other->mappings = core.mappings;
     other->vector = core.vector;
     *seen = (trace){
         .pid = core.pid,
         .environment = read_environment(memory, other),
-        .machine = core.machine,
+        .arch = core.arch,
         .memory = other,
         .signal = core.signal,
         .instruction = core.instruction,

@@ -96,7 +96,7 @@ static int compare_with_reference(const void *key, const void *member)
 
 static void read_slots(const landing_map *layout, const trace_object *object, landing_pair *pairs)
 {
-    const link_file *file = layout->files[object->number];
+    const ldso_file *file = layout->files[object->number];
     const elf_references *references = &file->references;
     size_t next = 0;
     const slot_reader reader = {{.read = read_slot}, layout->seen, object, &next};
@@ -132,7 +132,7 @@ static void read_calls(arena *scratch, const landing_map *layout, const trace_ob
     }
     for (const trace_call *call = object->calls.items;
          table && call < object->calls.items + object->calls.count; call++) {
-        const link_file *definer = layout->files[call->definer->number];
+        const ldso_file *definer = layout->files[call->definer->number];
         if (call->symbol >= definer->elf.symbol_room)
             continue;
         const char *name = elf_symbol_name(&definer->elf, &definer->elf.symbols[call->symbol]);
@@ -148,7 +148,7 @@ static void read_calls(arena *scratch, const landing_map *layout, const trace_ob
 
 landings landing_read(arena *scratch, const landing_map *layout, const trace_object *object)
 {
-    const link_file *file = layout->files[object->number];
+    const ldso_file *file = layout->files[object->number];
     const elf_references *references = &file->references;
     landing_pair *pairs = ARENA_ARRAY(scratch, landing_pair, references->count);
     if (!pairs || !references->count)

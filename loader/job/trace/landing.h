@@ -2,8 +2,8 @@
 #ifndef JOB_TRACE_LANDING_H
 #define JOB_TRACE_LANDING_H
 
-#include "model/slots.h"
 #include "job/trace/trace.h"
+#include "model/slots.h"
 
 /* What is known of a reference. */
 typedef enum landing_basis {
@@ -32,7 +32,7 @@ typedef struct landing_extent {
 typedef struct landing_map {
     arena *memory;
     const trace *seen;
-    link_file *const *files;     /* by the number of each object */
+    ldso_file *const *files;     /* by the number of each object */
     VEC(landing_extent) extents; /* of the objects that are mapped, by address */
 } landing_map;
 

@@ -2,7 +2,7 @@
 
 #include "ldso/pins.h"
 
-static void learn_edit(link_world *world, const landing_map *layout, const link_file *file,
+static void learn_edit(ldso_world *world, const landing_map *layout, const ldso_file *file,
                        const elf_reference *reference, const Elf64_Sym *edited)
 {
     const unsigned visibility = ELF64_ST_VISIBILITY(edited->st_other);
@@ -10,21 +10,21 @@ static void learn_edit(link_world *world, const landing_map *layout, const link_
         (edited->st_other == reference->symbol->st_other &&
          edited->st_shndx == reference->symbol->st_shndx))
         return;
-    link_pins_edit edit = {file, reference->symbol};
+    ldso_pins_edit edit = {file, reference->symbol};
     if (edited->st_shndx == SHN_ABS) {
         const trace_object *holder = landing_map_find(layout, edited->st_value);
         edit.definer = holder ? layout->files[holder->number] : NULL;
         edit.definition = holder ? elf_lookup(&edit.definer->elf, &reference->query) : NULL;
     }
     if (!edit.definition || visibility == STV_DEFAULT ||
-        (!world->pins && !(world->pins = ARENA_NEW(world->memory, link_pins))))
+        (!world->pins && !(world->pins = ARENA_NEW(world->memory, ldso_pins))))
         return;
-    link_pins_add_edit(world->memory, world->pins, reference->symbol, edit);
+    ldso_pins_add_edit(world->memory, world->pins, reference->symbol, edit);
 }
 
-static void learn_object(link_world *world, const landing_map *layout, const trace_object *object)
+static void learn_object(ldso_world *world, const landing_map *layout, const trace_object *object)
 {
-    const link_file *file = layout->files[object->number];
+    const ldso_file *file = layout->files[object->number];
     const elf_references *references = &file->references;
     const Elf64_Dyn *table = references->count ? elf_dynamic_entry(&file->elf, DT_SYMTAB) : NULL;
     if (!table)
@@ -42,17 +42,17 @@ static void learn_object(link_world *world, const landing_map *layout, const tra
     arena_free(&scratch);
 }
 
-void pinned_learn(link_world *world, const landing_map *layout)
+void pinned_learn(ldso_world *world, const landing_map *layout)
 {
     const trace *seen = layout->seen;
     const char *path = trace_setting(&seen->environment, PIN_VARIABLE);
     if (!world->pins && path && *path) {
         mcaload_error error = {0};
-        world->pins = link_pins_in_force(
+        world->pins = ldso_pins_in_force(
             world->memory, trace_setting(&seen->environment, "LD_AUDIT"),
-            link_rooted(world, trace_absolute(world->memory, seen->directory, path)), &error);
+            ldso_rooted(world, trace_absolute(world->memory, seen->directory, path)), &error);
         if (*error.message)
-            world->pins_trouble = text_copy(world->memory, error.message);
+            world->pins_error = text_copy(world->memory, error.message);
     }
     if (!seen->memory)
         return;

@@ -8,6 +8,6 @@
 /* Gives the world the pins of the layout's process. A live one or a core file is asked itself, and
  * every object must be in the layout; for a recording, its environment has to do. Pins that the
  * world is supposed to have stay. */
-void pinned_learn(link_world *world, const landing_map *layout);
+void pinned_learn(ldso_world *world, const landing_map *layout);
 
 #endif

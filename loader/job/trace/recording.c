@@ -36,7 +36,7 @@ static uint64_t allowed_size(void)
     return limit.rlim_cur < FULL_SIZE ? limit.rlim_cur : FULL_SIZE;
 }
 
-mcaload_status record_create(arena *memory, record *job, mcaload_error *error)
+mcaload_status recording_create(arena *memory, record *job, mcaload_error *error)
 {
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
@@ -62,7 +62,7 @@ mcaload_status record_create(arena *memory, record *job, mcaload_error *error)
     return MCALOAD_OK;
 }
 
-void record_close(record *job)
+void recording_close(record *job)
 {
     if (job->descriptor >= 0)
         close(job->descriptor);
@@ -78,9 +78,9 @@ static bool read_slice(const record *job, uint64_t offset, watch_slice *slice)
            slice->events_end % 8 == 0;
 }
 
-static record_entries list_slices(arena *memory, record *job)
+static recording_entries list_slices(arena *memory, record *job)
 {
-    record_entries entries = {0};
+    recording_entries entries = {0};
     watch_job header;
     if (pread(job->descriptor, &header, sizeof header, 0) != sizeof header)
         return entries;
@@ -90,21 +90,21 @@ static record_entries list_slices(arena *memory, record *job)
         watch_slice slice;
         const bool sound = read_slice(job, offset, &slice);
         if (sound)
-            VEC_PUSH(memory, &entries, (record_entry){offset, slice.pid});
+            VEC_PUSH(memory, &entries, (recording_entry){offset, slice.pid});
         offset += sound ? slice.size : WATCH_UNIT;
     }
     return entries;
 }
 
-record_entries record_list(arena *memory, record *job)
+recording_entries recording_list(arena *memory, record *job)
 {
-    record_entries slices = list_slices(memory, job), entries = {0};
+    recording_entries slices = list_slices(memory, job), entries = {0};
     map first_of = {0}; /* from the offset of a slice to the first slice of its process */
     VEC_EACH(one, &slices) {
         watch_slice slice = {0};
         read_slice(job, one->offset, &slice);
         const uint64_t offset = one->offset;
-        record_entry *first = map_get(&first_of, &slice.earlier, sizeof slice.earlier);
+        recording_entry *first = map_get(&first_of, &slice.earlier, sizeof slice.earlier);
         if (first && !slice.fork_place) {
             first->offset = offset;
             one->offset = 0;
@@ -168,7 +168,7 @@ static watch_gap known_gap(uint32_t gap)
     return gap <= WATCH_OLD_DLMOPEN ? (watch_gap)gap : WATCH_NO_ROOM;
 }
 
-trace *record_trace(arena *memory, const record *job, const record_entry *entry)
+trace *recording_trace(arena *memory, const record *job, const recording_entry *entry)
 {
     VEC(slice_part) parts = {0}; /* the last first */
     bool own = true, exited = false;

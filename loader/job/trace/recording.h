@@ -1,5 +1,5 @@
-/* The record of a job, from the side of `mcaload --run`; audit/watch/wire.h gives its format. It lives
- * in memory, so it needs no disk and leaves nothing behind. */
+/* The record of a job, from the side of `mcaload --run`; audit/watch/wire.h gives its format. It
+ * lives in memory, so it needs no disk and leaves nothing behind. */
 #ifndef JOB_TRACE_RECORDING_H
 #define JOB_TRACE_RECORDING_H
 
@@ -9,25 +9,25 @@
 typedef struct record {
     int descriptor;
     const char *address; /* for WATCH_VARIABLE */
-    bool overflowed;     /* some processes found no room; set by record_list() */
+    bool overflowed;     /* some processes found no room; set by recording_list() */
 } record;
 
 /* One program that one process ran. A child that is forked counts once it loads or unloads. */
-typedef struct record_entry {
+typedef struct recording_entry {
     uint64_t offset; /* of its last slice */
     long pid;
-} record_entry;
+} recording_entry;
 
-typedef VEC(record_entry) record_entries;
+typedef VEC(recording_entry) recording_entries;
 
-mcaload_status record_create(arena *memory, record *job, mcaload_error *error);
-void record_close(record *job);
+mcaload_status recording_create(arena *memory, record *job, mcaload_error *error);
+void recording_close(record *job);
 
 /* In the order in which they started. The job may still be running. */
-record_entries record_list(arena *memory, record *job);
+recording_entries recording_list(arena *memory, record *job);
 
 /* NULL if the program never got as far as loading. Any process of the job can write to the record,
  * so nothing in it is trusted. */
-trace *record_trace(arena *memory, const record *job, const record_entry *entry);
+trace *recording_trace(arena *memory, const record *job, const recording_entry *entry);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-replay_object *replay_object_of(const replay *again, const link_object *object)
+replay_object *replay_object_of(const replay *again, const ldso_object *object)
 {
     replay_object *known = map_get(&again->by_link, &object, sizeof object);
     if (known || !again->pending)
@@ -31,23 +31,23 @@ static replay_object *child_named(const replay_object *parent, const char *name)
     return child;
 }
 
-static link_found search_as_predicted(const replay *again, const link_object *requester,
+static ldso_found search_as_predicted(const replay *again, const ldso_object *requester,
                                       const char *name)
 {
     const replay_load *load = again->pending;
     if (!requester && load->opener)
         requester = load->opener->object;
     if (!strchr(name, '/') || strchr(name, '$'))
-        return link_search(&load->space->host, requester, name);
+        return ldso_search(&load->space->host, requester, name);
     /* A search would pass over a file that is denied or foreign, and lose the cause. */
-    const char *path = link_rooted(
+    const char *path = ldso_rooted(
         again->world, trace_absolute(again->world->memory, load->step->directory, name));
-    link_file *file = link_file_open(again->world, path);
-    return (link_found){.file = file->problem.fault == ELF_MISSING ? NULL : file, .path = path};
+    ldso_file *file = ldso_file_open(again->world, path);
+    return (ldso_found){.file = file->defect.kind == ELF_MISSING ? NULL : file, .path = path};
 }
 
 /* A search that opened nothing new either failed or came upon a file that was loaded already. */
-static link_found answer_search(link_witness *witness, const link_object *requester,
+static ldso_found answer_search(ldso_search_replay *witness, const ldso_object *requester,
                                 const char *name)
 {
     replay *again = (replay *)witness;
@@ -61,20 +61,20 @@ static link_found answer_search(link_witness *witness, const link_object *reques
         chosen->load = load;
         VEC_PUSH(memory, &load->added, chosen);
         VEC_PUSH(memory, &chosen->names, name);
-        return (link_found){.file = chosen->identity.file,
-                            .path = link_rooted(again->world, chosen->seen->name)};
+        return (ldso_found){.file = chosen->identity.file,
+                            .path = ldso_rooted(again->world, chosen->seen->name)};
     }
-    const link_found found = search_as_predicted(again, requester, name);
-    const link_object *resident =
+    const ldso_found found = search_as_predicted(again, requester, name);
+    const ldso_object *resident =
         map_get(&load->space->host.by_file, &found.file, sizeof found.file);
     replay_object *same = resident ? replay_object_of(again, resident)
-                                   : replay_object_of(again, &(link_object){.file = found.file});
+                                   : replay_object_of(again, &(ldso_object){.file = found.file});
     if (same)
         VEC_PUSH(memory, &same->names, name);
-    return same || is_unfinished(again->seen, load->step) || load->failed ? found : (link_found){0};
+    return same || is_unfinished(again->seen, load->step) || load->failed ? found : (ldso_found){0};
 }
 
-static void bind_object(replay *again, replay_object *known, link_object *object)
+static void bind_object(replay *again, replay_object *known, ldso_object *object)
 {
     known->object = object;
     map_put(again->world->memory, &again->by_link, &object, sizeof object, known);
@@ -88,11 +88,11 @@ static void share_loader(replay *again, replay_space *space)
         if (!known->seen->is_loader)
             continue;
         if (known->object)
-            link_share(&space->host, known->object);
+            ldso_share(&space->host, known->object);
         else
             bind_object(again, known,
-                        link_adopt(&space->host, known->identity.file,
-                                   link_rooted(again->world, known->seen->name)));
+                        ldso_adopt(&space->host, known->identity.file,
+                                   ldso_rooted(again->world, known->seen->name)));
         if (!space->number && !again->seen->memory)
             landing_map_add(&again->layout, known->seen);
         return;
@@ -107,15 +107,15 @@ static replay_space *new_space(replay *again)
         return NULL;
     space->number = again->spaces.count - 1;
     space->host =
-        (link_space){.world = again->world, .program = again->spaces.items[0]->host.program};
-    space->whole = (process){
+        (ldso_space){.world = again->world, .program = again->spaces.items[0]->host.program};
+    space->model = (process){
         .memory = memory, .world = again->world, .host = &space->host, .mode = MCALOAD_MODE_LOCAL};
     share_loader(again, space);
     return space;
 }
 
 /* The program's libraries that it does not link are its preloads. */
-static link_load *start_program(replay *again, replay_load *load)
+static ldso_load *start_program(replay *again, replay_load *load)
 {
     replay_object *program = &again->objects[0];
     string_vec preloads = {0};
@@ -129,17 +129,17 @@ static link_load *start_program(replay *again, replay_load *load)
     }
     program->load = load;
     VEC_PUSH(again->world->memory, &load->added, program);
-    link_load *made = link_open_program(&load->space->host, program->identity.file, &preloads);
-    load->space->whole.program = made ? made->root : NULL;
+    ldso_load *made = ldso_start_program(&load->space->host, program->identity.file, &preloads);
+    load->space->model.program = made ? made->root : NULL;
     return made;
 }
 
 /* The load happened, whatever the model holds against it. */
-static void overrule_faults(link_load *load)
+static void overrule_faults(ldso_load *load)
 {
     size_t kept = 0;
     VEC_EACH(fault, &load->faults)
-        if (fault->kind == LINK_RIVAL)
+        if (fault->kind == LDSO_RIVAL)
             load->faults.items[kept++] = *fault;
     load->faults.count = kept;
     load->broken = false;
@@ -150,7 +150,7 @@ static void take_objects(replay *again, replay_load *load)
     size_t kept = 0;
     VEC_EACH(slot, &load->added) {
         replay_object *known = *slot;
-        link_object *object =
+        ldso_object *object =
             map_get(&load->load->by_file, &known->identity.file, sizeof known->identity.file);
         if (!object)
             continue;
@@ -171,13 +171,13 @@ static replay_load *make_load(replay *again, const trace_step *step, replay_spac
     *load = (replay_load){.step = step,
                           .space = space,
                           .opener = step->opener ? &again->objects[step->opener->number] : NULL,
-                          .first = !space->whole.host_roots.count,
+                          .first = !space->model.host_roots.count,
                           .failed = step->abandoned};
     space->host.witness = &again->witness;
     load->load =
         !again->loads.count
             ? start_program(again, load)
-            : link_open(&space->host, step->asked ? step->asked : step->objects.items[0]->name);
+            : ldso_dlopen(&space->host, step->asked ? step->asked : step->objects.items[0]->name);
     space->host.witness = NULL;
     /* RTLD_NOLOAD looks like a dlopen that stops at the file. */
     const bool found_nothing_new = !step->objects.count && load->load && load->load->root;
@@ -191,28 +191,28 @@ static replay_load *make_load(replay *again, const trace_step *step, replay_spac
     if (!load->failed && !load->load->root)
         return again->pending = NULL;
     if (load->first && !load->failed)
-        VEC_PUSH(memory, &space->whole.host_roots, load->load->root);
+        VEC_PUSH(memory, &space->model.host_roots, load->load->root);
     return VEC_PUSH(memory, &again->loads, load) ? load : NULL;
 }
 
 static void commit(replay_load *load)
 {
-    link_commit(load->load, load->first);
+    ldso_commit(load->load, load->first);
     VEC_EACH(object, &load->load->added)
         (*object)->sibling = !load->first;
 }
 
-static void set_global(const replay *again, const trace_step *step, link_space *host)
+static void set_global(const replay *again, const trace_step *step, ldso_space *host)
 {
-    host->global = (link_scope){0};
+    host->global = (ldso_scope){0};
     VEC_EACH(member, &step->objects) {
-        link_object *object = again->objects[(*member)->number].object;
+        ldso_object *object = again->objects[(*member)->number].object;
         if (object && object->resident)
             VEC_PUSH(again->world->memory, &host->global, object);
     }
 }
 
-static void remove_from(link_scope *scope, const link_object *object)
+static void remove_from(ldso_scope *scope, const ldso_object *object)
 {
     size_t kept = 0;
     VEC_EACH(member, scope)
@@ -221,15 +221,15 @@ static void remove_from(link_scope *scope, const link_object *object)
     scope->count = kept;
 }
 
-static void forget_name(link_space *host, const char *name, const link_object *object)
+static void forget_name(ldso_space *host, const char *name, const ldso_object *object)
 {
     if (name && map_get_string(&host->by_name, name) == object)
         map_put_string(host->world->memory, &host->by_name, name, NULL);
 }
 
-static void close_object(replay *again, const replay_object *known, link_space *host)
+static void close_object(replay *again, const replay_object *known, ldso_space *host)
 {
-    const link_object *object = known->object;
+    const ldso_object *object = known->object;
     if (!object || !object->resident)
         return;
     landing_map_remove(&again->layout, known->seen);
@@ -302,12 +302,12 @@ static const char *library_path_of(arena *memory, const trace *seen)
     return text_string(&list);
 }
 
-static void identify(replay *again, const trace_object *object, link_file **files)
+static void identify(replay *again, const trace_object *object, ldso_file **files)
 {
     replay_object *known = &again->objects[object->number];
     known->seen = object;
     known->identity = identity_find(again->world, again->seen, object);
-    link_file *file = files[object->number] = known->identity.file;
+    ldso_file *file = files[object->number] = known->identity.file;
     if (object->is_loader && !again->world->loader && !identity_is_blank(&known->identity))
         again->world->loader = file;
     if (object->loader) {
@@ -318,7 +318,7 @@ static void identify(replay *again, const trace_object *object, link_file **file
     /* By name, since a core file may be read where they are missing or newer. */
     known->ours = text_equal(path_name(object->name), WATCH_LIBRARY) ||
                   text_equal(path_name(object->name), PIN_LIBRARY);
-    if (known->ours || !identity_is_blank(&known->identity) || file->problem.fault)
+    if (known->ours || !identity_is_blank(&known->identity) || file->defect.kind)
         return;
     again->has_blanks = true;
     for (const replay_object *child = known->first_child; child; child = child->next_sibling)
@@ -326,11 +326,11 @@ static void identify(replay *again, const trace_object *object, link_file **file
                  (elf_dependency){.name = child->seen->name});
 }
 
-bool replay_begin(link_world *world, const trace *seen, replay *again)
+bool replay_begin(ldso_world *world, const trace *seen, replay *again)
 {
     arena *memory = world->memory;
     const size_t count = seen->objects.count;
-    link_file **files = ARENA_ARRAY(memory, link_file *, count);
+    ldso_file **files = ARENA_ARRAY(memory, ldso_file *, count);
     *again = (replay){.witness = {answer_search},
                       .world = world,
                       .seen = seen,

@@ -3,15 +3,15 @@
 #ifndef JOB_TRACE_REPLAY_H
 #define JOB_TRACE_REPLAY_H
 
-#include "ldso/dlopen.h"
 #include "job/trace/identity.h"
 #include "job/trace/landing.h"
+#include "ldso/dlopen.h"
 #include "model/process.h"
 
 /* A namespace, from its first load until it is empty. */
 typedef struct replay_space {
-    process whole;
-    link_space host;
+    process model;
+    ldso_space host;
     size_t number; /* in the replay's `spaces`; the main one is first */
 } replay_space;
 
@@ -21,7 +21,7 @@ typedef struct replay_load replay_load;
 typedef struct replay_object {
     const trace_object *seen;
     identity_result identity;
-    link_object *object; /* NULL until it is loaded, and in an auditor's namespace */
+    ldso_object *object; /* NULL until it is loaded, and in an auditor's namespace */
     replay_load *load;
     bool ours;        /* the recorder, or the library that applies pins */
     string_vec names; /* that it was asked for by */
@@ -31,7 +31,7 @@ typedef struct replay_object {
 struct replay_load {
     const trace_step *step;
     replay_space *space;
-    link_load *load;
+    ldso_load *load;
     const replay_object *opener; /* NULL if it is not known */
     bool first;                  /* of its namespace, so it is the host */
     bool failed;
@@ -40,11 +40,11 @@ struct replay_load {
 
 /* It points into itself, so it must not move. */
 typedef struct replay {
-    link_witness witness;
-    link_world *world;
+    ldso_search_replay witness;
+    ldso_world *world;
     const trace *seen;
     replay_object *objects; /* by number */
-    map by_link;            /* the same, by link_object */
+    map by_link;            /* the same, by ldso_object */
     landing_map layout;
     VEC(replay_space *) spaces;
     VEC(replay_load *) loads;
@@ -56,13 +56,13 @@ typedef struct replay {
 } replay;
 
 /* Sets the world's environment to the process's. False if memory ran out or no object was seen. */
-bool replay_begin(link_world *world, const trace *seen, replay *again);
+bool replay_begin(ldso_world *world, const trace *seen, replay *again);
 
 /* Commits the previous load unless it failed, and gives the next, or NULL. What was closed after
  * the last load stays loaded. */
 replay_load *replay_next(replay *again);
 
 /* NULL if the model only predicts that object. */
-replay_object *replay_object_of(const replay *again, const link_object *object);
+replay_object *replay_object_of(const replay *again, const ldso_object *object);
 
 #endif

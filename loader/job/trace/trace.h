@@ -4,8 +4,8 @@
 #define JOB_TRACE_TRACE_H
 
 #include "audit/layout.h"
-#include "job/trace/remote.h"
 #include "audit/watch/wire.h"
+#include "job/trace/remote.h"
 
 enum {
     TRACE_MOST_OBJECTS = 1 << 14,
@@ -74,7 +74,7 @@ typedef struct trace {
     const char *directory;  /* the working directory; "" if it is not known */
     const char *root;       /* where its files are, if it has a file system of its own */
     string_vec environment; /* NAME=VALUE; at least what bears on loading, and the rank */
-    const elf_machine *machine;
+    const elf_arch *arch;
 
     trace_objects objects;
     VEC(trace_step *) steps;

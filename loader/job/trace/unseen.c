@@ -1,7 +1,7 @@
 #include "job/trace/unseen.h"
 
-#include "ldso/world.h"
 #include "job/trace/procfs.h"
+#include "ldso/world.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -36,13 +36,13 @@ static bool is_program(const char *path)
 static const char *find_program(arena *memory, const char *word)
 {
     if (strchr(word, '/'))
-        return is_program(word) ? link_real_path(memory, word) : "";
+        return is_program(word) ? ldso_real_path(memory, word) : "";
     const char *list = getenv("PATH");
     const string_vec directories = text_split(memory, list && *word ? list : "", ":");
     VEC_EACH(directory, &directories) {
         const char *path = path_join(memory, **directory ? *directory : ".", word);
         if (is_program(path))
-            return link_real_path(memory, path);
+            return ldso_real_path(memory, path);
     }
     return "";
 }
@@ -133,19 +133,19 @@ static bool find_reason(arena *memory, unseen_program *program)
 {
     elf_source source;
     elf_image image;
-    elf_problem problem = {0};
-    const bool sound = elf_source_open(memory, program->path, &source, &problem) &&
-                       elf_image_read(memory, &source, elf_machine_native(), &image, &problem);
+    elf_defect defect = {0};
+    const bool sound = elf_source_open(memory, program->path, &source, &defect) &&
+                       elf_image_read(memory, &source, elf_arch_native(), &image, &defect);
     elf_source_close(&source);
     const char *name = path_name(program->path);
-    if (problem.fault == ELF_NOT_ELF || problem.fault == ELF_MISSING ||
+    if (defect.kind == ELF_NOT_ELF || defect.kind == ELF_MISSING ||
         ((text_starts(name, "ld-") || text_starts(name, "ld64")) && strstr(name, ".so")))
         return false;
     const bool is_static = sound && !elf_image_segment(&image, PT_INTERP);
-    program->reason = is_privileged(program->path)   ? UNSEEN_PRIVILEGED
-                      : problem.fault == ELF_FOREIGN ? UNSEEN_FOREIGN
-                      : is_static                    ? UNSEEN_STATIC
-                                                     : UNSEEN_CUT_OFF;
+    program->reason = is_privileged(program->path) ? UNSEEN_PRIVILEGED
+                      : defect.kind == ELF_FOREIGN ? UNSEEN_FOREIGN
+                      : is_static                  ? UNSEEN_STATIC
+                                                   : UNSEEN_CUT_OFF;
     return program->ran || (program->reason != UNSEEN_CUT_OFF && !strstr(name, ".so"));
 }
 

@@ -6,19 +6,19 @@ typedef const char *pool_key_fn(arena *memory, const rule_cases *cases);
 
 /* Cases that are sure to share a finding, though it is not known yet which. */
 typedef struct rules_pool {
-    const rule *broken;
+    const rule *rule;
     rule_cases cases;
     pool_key_fn *finding_key;
 } rules_pool;
 
 typedef VEC(size_t) number_vec;
 
-mcaload_severity rule_case_severity(const rule *broken, const rule_case *one)
+mcaload_severity rule_case_severity(const rule *broken, const rule_case *the_case)
 {
     static const mcaload_severity severities[] = {[VERDICT_CERTAIN] = MCALOAD_SEVERITY_ERROR,
                                                   [VERDICT_DOUBTFUL] = MCALOAD_SEVERITY_WARNING,
                                                   [VERDICT_HARMLESS] = MCALOAD_SEVERITY_NOTE};
-    return one->verdict == VERDICT_USUAL ? broken->severity : severities[one->verdict];
+    return the_case->verdict == VERDICT_USUAL ? broken->severity : severities[the_case->verdict];
 }
 
 const char *rule_severity_name(mcaload_severity severity)
@@ -28,18 +28,18 @@ const char *rule_severity_name(mcaload_severity severity)
                                                   : "note";
 }
 
-const char *rule_case_path(const rule_case *one)
+const char *rule_case_path(const rule_case *the_case)
 {
-    if (one->fault && one->fault->kind == LINK_BAD_FILE)
-        return one->fault->path;
-    return one->object ? one->object->path : one->plugin->path;
+    if (the_case->fault && the_case->fault->kind == LDSO_BAD_FILE)
+        return the_case->fault->path;
+    return the_case->object ? the_case->object->path : the_case->plugin->path;
 }
 
 static mcaload_severity severity_in_mode(const rules_pass *pass, const rule *broken,
-                                         const rule_case *one)
+                                         const rule_case *the_case)
 {
-    return one->modes & 1U << pass->process->mode ? rule_case_severity(broken, one)
-                                                  : MCALOAD_SEVERITY_NOTE;
+    return the_case->modes & 1U << pass->process->mode ? rule_case_severity(broken, the_case)
+                                                       : MCALOAD_SEVERITY_NOTE;
 }
 
 /* Keys are made for every case, so with no formatting and nearly always with no allocation. */
@@ -64,10 +64,11 @@ static void make_key(arena *memory, map_key *made, uintptr_t first, uintptr_t se
 }
 
 static void make_case_key(const rules_pass *pass, map_key *made, const rule *broken,
-                          const rule_case *one, const void *rest, size_t length)
+                          const rule_case *the_case, const void *rest, size_t length)
 {
     make_key(pass->memory, made, (uintptr_t)broken,
-             (uintptr_t)one->kind << 8 | severity_in_mode(pass, broken, one), rest, length);
+             (uintptr_t)the_case->kind << 8 | severity_in_mode(pass, broken, the_case), rest,
+             length);
 }
 
 bool rules_see_first(rules_pass *pass, const rule *asking, const void *key, size_t length)
@@ -89,79 +90,85 @@ void *rules_recall(rules_pass *pass, const void *owner, const void *key, size_t 
     return memo;
 }
 
-static rule_finding *finding_for(rules_pass *pass, const rule *broken, const rule_case *one,
+static rule_finding *finding_for(rules_pass *pass, const rule *broken, const rule_case *the_case,
                                  const void *bytes, size_t length)
 {
     map_key whole;
-    make_case_key(pass, &whole, broken, one, bytes, length);
+    make_case_key(pass, &whole, broken, the_case, bytes, length);
     rule_finding *finding = map_get(&pass->by_key, whole.bytes, whole.length);
     if (finding || !(finding = ARENA_NEW(pass->memory, rule_finding)))
         return finding;
-    *finding = (rule_finding){.broken = broken,
-                              .severity = severity_in_mode(pass, broken, one),
+    *finding = (rule_finding){.rule = broken,
+                              .severity = severity_in_mode(pass, broken, the_case),
                               .number = pass->findings.count};
     map_put(pass->memory, &pass->by_key, whole.bytes, whole.length, finding);
     VEC_PUSH(pass->memory, &pass->findings, finding);
     return finding;
 }
 
-static uintptr_t file_of(const link_object *object)
+static uintptr_t file_of(const ldso_object *object)
 {
     return object ? (uintptr_t)object->file : 0;
 }
 
 /* Only a library's case can come again, from the next plugin that brings it. */
-static void add_case(rules_pass *pass, rule_cases *cases, rule_case one)
+static void add_case(rules_pass *pass, rule_cases *cases, rule_case the_case)
 {
-    const bool may_recur = one.plugin && !one.plugins && one.object && one.object->loader;
-    one.plugins = one.plugins || !one.plugin ? one.plugins : &one.plugin->alone;
-    one.others = one.others || !one.other ? one.others : &one.other->alone;
-    const uintptr_t facts[] = {(uintptr_t)cases,           file_of(one.object),
-                               (uintptr_t)one.subject,     file_of(one.meant.object),
-                               file_of(one.landed.object), (uintptr_t)one.fault,
-                               (uintptr_t)one.others,      one.modes};
+    const bool may_recur =
+        the_case.plugin && !the_case.plugins && the_case.object && the_case.object->loader;
+    the_case.plugins =
+        the_case.plugins || !the_case.plugin ? the_case.plugins : &the_case.plugin->alone;
+    the_case.others = the_case.others || !the_case.other ? the_case.others : &the_case.other->alone;
+    const uintptr_t facts[] = {(uintptr_t)cases,
+                               file_of(the_case.object),
+                               (uintptr_t)the_case.subject,
+                               file_of(the_case.meant.object),
+                               file_of(the_case.landed.object),
+                               (uintptr_t)the_case.fault,
+                               (uintptr_t)the_case.others,
+                               the_case.modes};
     /* It counts from 1. */
     const uintptr_t place = may_recur ? (uintptr_t)map_get(&pass->by_case, facts, sizeof facts) : 0;
     if (place) {
         rule_case *earlier = &cases->items[place - 1];
-        earlier->plugins = process_group_add(pass->memory, earlier->plugins, one.plugin);
-    } else if (VEC_PUSH(pass->memory, cases, one) && may_recur) {
+        earlier->plugins = process_group_add(pass->memory, earlier->plugins, the_case.plugin);
+    } else if (VEC_PUSH(pass->memory, cases, the_case) && may_recur) {
         map_put(pass->memory, &pass->by_case, facts, sizeof facts, (void *)(uintptr_t)cases->count);
     }
 }
 
 static void record(rules_pass *pass, const rule *broken, const void *bytes, size_t length,
-                   const rule_case *one)
+                   const rule_case *the_case)
 {
-    rule_finding *finding = finding_for(pass, broken, one, bytes, length);
+    rule_finding *finding = finding_for(pass, broken, the_case, bytes, length);
     if (finding)
-        add_case(pass, &finding->cases, *one);
+        add_case(pass, &finding->cases, *the_case);
 }
 
-void rules_record(rules_pass *pass, const rule *broken, const char *key, rule_case one)
+void rules_add_case(rules_pass *pass, const rule *broken, const char *key, rule_case the_case)
 {
-    record(pass, broken, key, strlen(key), &one);
+    record(pass, broken, key, strlen(key), &the_case);
 }
 
-void rules_record_by_file(rules_pass *pass, const rule *broken, const link_object *object,
-                          rule_case one)
+void rules_add_by_file(rules_pass *pass, const rule *broken, const ldso_object *object,
+                       rule_case the_case)
 {
-    record(pass, broken, &object->file, sizeof object->file, &one);
+    record(pass, broken, &object->file, sizeof object->file, &the_case);
 }
 
 static void add_to_pool(rules_pass *pass, const rule *broken, const void *bytes, size_t length,
-                        pool_key_fn *finding_key, const rule_case *one)
+                        pool_key_fn *finding_key, const rule_case *the_case)
 {
     map_key whole;
-    make_case_key(pass, &whole, broken, one, bytes, length);
+    make_case_key(pass, &whole, broken, the_case, bytes, length);
     rules_pool *pool = map_get(&pass->pool_by_key, whole.bytes, whole.length);
     if (!pool && (pool = ARENA_NEW(pass->memory, rules_pool))) {
-        *pool = (rules_pool){.broken = broken, .finding_key = finding_key};
+        *pool = (rules_pool){.rule = broken, .finding_key = finding_key};
         map_put(pass->memory, &pass->pool_by_key, whole.bytes, whole.length, pool);
         VEC_PUSH(pass->memory, &pass->pools, pool);
     }
     if (pool)
-        add_case(pass, &pool->cases, *one);
+        add_case(pass, &pool->cases, *the_case);
 }
 
 static int compare_numbers(const void *a, const void *b)
@@ -173,9 +180,9 @@ static int compare_numbers(const void *a, const void *b)
 static const char *files_key(arena *memory, const rule_cases *cases)
 {
     number_vec numbers = {0};
-    VEC_EACH(one, cases) {
-        VEC_PUSH(memory, &numbers, one->meant.object->file->number);
-        VEC_PUSH(memory, &numbers, one->landed.object->file->number);
+    VEC_EACH(the_case, cases) {
+        VEC_PUSH(memory, &numbers, the_case->meant.object->file->number);
+        VEC_PUSH(memory, &numbers, the_case->landed.object->file->number);
     }
     VEC_SORT(&numbers, compare_numbers);
     text list = {.memory = memory};
@@ -188,22 +195,23 @@ static const char *files_key(arena *memory, const rule_cases *cases)
 static const char *names_key(arena *memory, const rule_cases *cases)
 {
     text list = {.memory = memory};
-    VEC_EACH(one, cases)
-        text_append(&list, one->subject, strlen(one->subject) + 1);
+    VEC_EACH(the_case, cases)
+        text_append(&list, the_case->subject, strlen(the_case->subject) + 1);
     uint64_t digest = 0;
     for (size_t i = 0; i < list.length; i++)
         digest = digest * 131 + (unsigned char)list.bytes[i];
     return text_format(memory, "%zu %jx", list.length, (uintmax_t)digest);
 }
 
-void rules_record_clash(rules_pass *pass, const rule *broken, rule_case one)
+void rules_add_clash(rules_pass *pass, const rule *broken, rule_case the_case)
 {
-    add_to_pool(pass, broken, one.subject, strlen(one.subject), files_key, &one);
+    add_to_pool(pass, broken, the_case.subject, strlen(the_case.subject), files_key, &the_case);
 }
 
-void rules_record_lack(rules_pass *pass, const rule *broken, rule_case one)
+void rules_add_lack(rules_pass *pass, const rule *broken, rule_case the_case)
 {
-    add_to_pool(pass, broken, &one.object->file, sizeof one.object->file, names_key, &one);
+    add_to_pool(pass, broken, &the_case.object->file, sizeof the_case.object->file, names_key,
+                &the_case);
 }
 
 void rules_gather(rules_pass *pass)
@@ -212,9 +220,8 @@ void rules_gather(rules_pass *pass)
         const rules_pool *pool = *slot;
         const char *name = pool->finding_key(pass->memory, &pool->cases);
         rule_finding *finding =
-            pool->cases.count
-                ? finding_for(pass, pool->broken, pool->cases.items, name, strlen(name))
-                : NULL;
+            pool->cases.count ? finding_for(pass, pool->rule, pool->cases.items, name, strlen(name))
+                              : NULL;
         for (size_t i = 0; finding && i < pool->cases.count; i++)
             VEC_PUSH(pass->memory, &finding->cases, pool->cases.items[i]);
     }

@@ -8,7 +8,7 @@ typedef struct plugin_set {
 
 /* The plugins that want one definition. */
 typedef struct side {
-    const link_object *definer;
+    const ldso_object *definer;
     plugin_set wanting;
     bool has_host; /* which cannot be left out */
 } side;
@@ -44,7 +44,7 @@ typedef struct sides {
 } sides;
 
 static void join_side(arena *memory, sides *known, const process_group *group,
-                      const link_object *definer)
+                      const ldso_object *definer)
 {
     side *own = map_get(&known->by_file, &definer->file, sizeof definer->file);
     if (!own && (own = ARENA_NEW(memory, side)) && VEC_PUSH(memory, &known->all, own)) {
@@ -71,9 +71,9 @@ static bool outweighs(const side *a, const side *b)
 static process_plugins all_but_one_side(arena *memory, const rule_finding *finding)
 {
     sides known = {0};
-    VEC_EACH(one, &finding->cases) {
-        join_side(memory, &known, one->plugins, one->meant.object);
-        join_side(memory, &known, one->others, one->landed.object);
+    VEC_EACH(the_case, &finding->cases) {
+        join_side(memory, &known, the_case->plugins, the_case->meant.object);
+        join_side(memory, &known, the_case->others, the_case->landed.object);
     }
     const side *kept = NULL;
     VEC_EACH(each, &known.all) {
@@ -82,11 +82,11 @@ static process_plugins all_but_one_side(arena *memory, const rule_finding *findi
     }
     plugin_set rest = {0};
     for (size_t i = 0; kept && !memory->failed && i < finding->cases.count; i++) {
-        const rule_case *one = &finding->cases.items[i];
-        if (one->meant.object->file != kept->definer->file || !one->other)
-            add_group(memory, &rest, one->plugins);
-        if (one->landed.object->file != kept->definer->file)
-            add_group(memory, &rest, one->others);
+        const rule_case *the_case = &finding->cases.items[i];
+        if (the_case->meant.object->file != kept->definer->file || !the_case->other)
+            add_group(memory, &rest, the_case->plugins);
+        if (the_case->landed.object->file != kept->definer->file)
+            add_group(memory, &rest, the_case->others);
     }
     return members_of(&rest);
 }
@@ -94,18 +94,18 @@ static process_plugins all_but_one_side(arena *memory, const rule_finding *findi
 void culprits_find(arena *memory, rule_finding *finding)
 {
     plugin_set plugins = {0}, siblings = {0};
-    VEC_EACH(one, &finding->cases) {
-        add_group(memory, &plugins, one->plugins);
-        add_group(memory, &siblings, one->others);
+    VEC_EACH(the_case, &finding->cases) {
+        add_group(memory, &plugins, the_case->plugins);
+        add_group(memory, &siblings, the_case->others);
     }
     finding->culprits = finding->plugins = members_of(&plugins);
     finding->siblings = members_of(&siblings);
-    if (!finding->siblings.count || finding->broken->spares_siblings)
+    if (!finding->siblings.count || finding->rule->spares_siblings)
         return;
     const process_plugins rest = all_but_one_side(memory, finding);
     if (rest.count <= finding->plugins.count)
         finding->culprits = rest;
-    if (finding->broken->names_every_captor && finding->siblings.count < finding->culprits.count)
+    if (finding->rule->names_every_captor && finding->siblings.count < finding->culprits.count)
         finding->culprits = finding->siblings;
 }
 
@@ -122,7 +122,7 @@ bool culprits_mark(const rule_finding *finding, bool *left_out)
     if (!finding->culprits.count)
         return false;
     if (all_marked(&finding->plugins, left_out) ||
-        (finding->broken->names_every_captor && all_marked(&finding->siblings, left_out)))
+        (finding->rule->names_every_captor && all_marked(&finding->siblings, left_out)))
         return true;
     VEC_EACH(plugin, &finding->culprits)
         left_out[(*plugin)->number] = true;

@@ -22,23 +22,25 @@ static void gather_symbols(const rules_pass *pass, rule_finding *finding)
 {
     arena *memory = pass->memory;
     map seen = {0};
-    VEC_EACH(one, &finding->cases)
-        if (one->subject && map_add(memory, &seen, one->subject, strlen(one->subject)))
-            VEC_PUSH(
-                memory, &finding->symbols,
-                (rule_symbol){one->subject, one->version,
-                              kind_of(one->meant.symbol ? one->meant.symbol : one->landed.symbol),
-                              elf_demangle(memory, one->subject, pass->demangle)});
+    VEC_EACH(the_case, &finding->cases)
+        if (the_case->subject &&
+            map_add(memory, &seen, the_case->subject, strlen(the_case->subject)))
+            VEC_PUSH(memory, &finding->symbols,
+                     (rule_symbol){the_case->subject, the_case->version,
+                                   kind_of(the_case->meant.symbol ? the_case->meant.symbol
+                                                                  : the_case->landed.symbol),
+                                   elf_demangle(memory, the_case->subject, pass->demangle)});
     VEC_SORT(&finding->symbols, compare_symbols);
 }
 
 /* A file's cases come together, by the hundred, and mostly differ only in their symbol. */
-static bool repeats_files(const rule_finding *finding, const rule_case *one)
+static bool repeats_files(const rule_finding *finding, const rule_case *the_case)
 {
-    const rule_case *last = one == finding->cases.items ? NULL : one - 1;
-    return last && last->plugin == one->plugin && last->object == one->object &&
-           last->meant.object == one->meant.object && last->landed.object == one->landed.object &&
-           last->fault == one->fault && rule_case_path(last) == rule_case_path(one);
+    const rule_case *last = the_case == finding->cases.items ? NULL : the_case - 1;
+    return last && last->plugin == the_case->plugin && last->object == the_case->object &&
+           last->meant.object == the_case->meant.object &&
+           last->landed.object == the_case->landed.object && last->fault == the_case->fault &&
+           rule_case_path(last) == rule_case_path(the_case);
 }
 
 static void gather_files(rules_pass *pass, rule_finding *finding)
@@ -46,16 +48,17 @@ static void gather_files(rules_pass *pass, rule_finding *finding)
     arena *memory = pass->memory;
     map seen = {0}, seen_real = {0};
     string_vec opened = {0};
-    VEC_EACH(one, &finding->cases) {
-        if (repeats_files(finding, one))
+    VEC_EACH(the_case, &finding->cases) {
+        if (repeats_files(finding, the_case))
             continue;
-        phrase_add_distinct(memory, &seen, &opened, rule_case_path(one));
+        phrase_add_distinct(memory, &seen, &opened, rule_case_path(the_case));
         phrase_add_distinct(memory, &seen, &opened,
-                            one->meant.object ? one->meant.object->path : NULL);
+                            the_case->meant.object ? the_case->meant.object->path : NULL);
         phrase_add_distinct(memory, &seen, &opened,
-                            one->landed.object ? one->landed.object->path : NULL);
-        phrase_add_distinct(memory, &seen, &opened,
-                            one->fault && one->fault->provider ? one->fault->provider->path : NULL);
+                            the_case->landed.object ? the_case->landed.object->path : NULL);
+        phrase_add_distinct(
+            memory, &seen, &opened,
+            the_case->fault && the_case->fault->provider ? the_case->fault->provider->path : NULL);
     }
     VEC_EACH(path, &opened)
         phrase_add_distinct(memory, &seen_real, &finding->files, phrase_path(pass, *path));
@@ -63,7 +66,7 @@ static void gather_files(rules_pass *pass, rule_finding *finding)
 
 /* One chain for each library, from the first plugin that was seen to bring it. Paths differ by how
  * a file was found, so it goes by the name that is shown. */
-static void add_chain(arena *memory, rule_finding *finding, map *seen, const link_object *object,
+static void add_chain(arena *memory, rule_finding *finding, map *seen, const ldso_object *object,
                       const char *end)
 {
     if (!object || (object->resident && !object->sibling) || (!object->loader && !end))
@@ -76,7 +79,7 @@ static void add_chain(arena *memory, rule_finding *finding, map *seen, const lin
     if ((request && map_get_string(seen, request)) || !map_add(memory, seen, last, strlen(last)))
         return;
     size_t length = end != NULL;
-    for (const link_object *link = object; link; link = link->loader)
+    for (const ldso_object *link = object; link; link = link->loader)
         length++;
     const string_vec chain = {ARENA_ARRAY(memory, const char *, length), length, length};
     if (!chain.items)
@@ -91,24 +94,25 @@ static void add_chain(arena *memory, rule_finding *finding, map *seen, const lin
 static void gather_chains(arena *memory, rule_finding *finding)
 {
     map seen = {0};
-    VEC_EACH(one, &finding->cases) {
-        if (repeats_files(finding, one))
+    VEC_EACH(the_case, &finding->cases) {
+        if (repeats_files(finding, the_case))
             continue;
-        add_chain(memory, finding, &seen, one->object, one->fault ? one->fault->name : NULL);
-        add_chain(memory, finding, &seen, one->meant.object, NULL);
-        add_chain(memory, finding, &seen, one->landed.object, NULL);
+        add_chain(memory, finding, &seen, the_case->object,
+                  the_case->fault ? the_case->fault->name : NULL);
+        add_chain(memory, finding, &seen, the_case->meant.object, NULL);
+        add_chain(memory, finding, &seen, the_case->landed.object, NULL);
     }
 }
 
 void describe_finding(rules_pass *pass, rule_finding *finding)
 {
-    if (finding->broken->about_symbols)
+    if (finding->rule->about_symbols)
         gather_symbols(pass, finding);
     gather_files(pass, finding);
     gather_chains(pass->memory, finding);
     if (pass->memory->failed)
         return;
-    finding->broken->word(pass, finding);
+    finding->rule->word(pass, finding);
     if (!finding->when)
         finding->when = finding->modes == IN_NAMESPACE
                             ? "in a namespace, which sees only the libraries that it links"

@@ -2,9 +2,9 @@
 
 #include "ldso/pins.h"
 #include "model/namespace.h"
+#include "rules/engine/cases.h"
 #include "rules/engine/culprits.h"
 #include "rules/evidence/evidence.h"
-#include "rules/engine/cases.h"
 #include "rules/table.h"
 
 static bool applies(const rules_pass *pass, const rule *one)
@@ -12,21 +12,21 @@ static bool applies(const rules_pass *pass, const rule *one)
     return !pass->memory->failed && (!pass->loading || one->loading.line);
 }
 
-static link_definition find_meant(const link_load *load, const link_binding *link)
+static ldso_definition find_meant(const ldso_load *load, const ldso_binding *link)
 {
     elf_query real = link->query;
     real.real_only = true;
     if (link->reference->uses & ELF_USE_COPY)
         return link->landed;
-    const link_definition own = link_find_linked(load->space->world, link->referrer, &real);
+    const ldso_definition own = ldso_find_linked(load->space->world, link->referrer, &real);
     /* An optional hook that the referrer does not link means whatever is there. */
     return own.object || elf_symbol_is_weak(link->reference->symbol)
                ? own
-               : link_find(&load->scope, &real);
+               : ldso_find(&load->scope, &real);
 }
 
-rule_binding rules_prepare(const rules_pass *pass, process_plugin *plugin, const link_load *load,
-                           const link_binding *link)
+rule_binding rules_prepare(const rules_pass *pass, process_plugin *plugin, const ldso_load *load,
+                           const ldso_binding *link)
 {
     const elf_query *query = &link->query;
     rule_binding binding = {load,
@@ -35,22 +35,22 @@ rule_binding rules_prepare(const rules_pass *pass, process_plugin *plugin, const
                              .object = link->referrer,
                              .subject = query->name,
                              .version = query->version ? query->version->name : NULL,
-                             .landed = link_behind_program(load->space, link->landed),
+                             .landed = ldso_behind_program(load->space, link->landed),
                              .modes = IN_ANY_MODE,
                              .observed = plugin && plugin->observed}};
     /* A pin says what is meant. Only one that is supposed overrules what was observed. */
-    link_world *world = load->space->world;
-    const link_definition pinned =
-        link_pins_find(world->pins, world, link->referrer, link->reference->symbol);
+    ldso_world *world = load->space->world;
+    const ldso_definition pinned =
+        ldso_pins_find(world->pins, world, link->referrer, link->reference->symbol);
     if (pinned.object && world->pins->supposed)
         binding.link.landed = binding.facts.landed = pinned;
-    link_object *landed = binding.facts.landed.object;
+    ldso_object *landed = binding.facts.landed.object;
     if (!landed)
         return binding;
     binding.facts.meant =
-        link_behind_program(load->space, pinned.object ? pinned : find_meant(load, link));
+        ldso_behind_program(load->space, pinned.object ? pinned : find_meant(load, link));
     if (pass->process->mode != MCALOAD_MODE_NAMESPACE && landed->resident &&
-        (landed->sibling || link_is_global(load->space, landed)))
+        (landed->sibling || ldso_is_global(load->space, landed)))
         binding.facts.modes = IN_ONE_NAMESPACE;
     return binding;
 }
@@ -79,7 +79,7 @@ void rules_apply_to_files(rules_pass *pass, process_plugin *plugin)
     }
 }
 
-static void apply_to_each(rules_pass *pass, process_plugin *plugin, const link_bindings *links)
+static void apply_to_each(rules_pass *pass, process_plugin *plugin, const ldso_bindings *links)
 {
     VEC_EACH(link, links) {
         const rule_binding binding = rules_prepare(pass, plugin, plugin->load, link);
@@ -93,7 +93,7 @@ void rules_apply_to_plugin(rules_pass *pass, process_plugin *plugin)
     if (!process_can_load(plugin))
         return;
     if (!plugin->observed) {
-        const link_bindings predicted = link_relocate(plugin->load);
+        const ldso_bindings predicted = ldso_relocate(plugin->load);
         apply_to_each(pass, plugin, &predicted);
     }
     apply_to_each(pass, plugin, &plugin->bindings);
@@ -111,7 +111,7 @@ int rules_compare_findings(const void *a, const void *b)
 
 static void complete(const rules_pass *pass, rule_finding *finding)
 {
-    while (rules_at(finding->rank) && rules_at(finding->rank) != finding->broken)
+    while (rules_at(finding->rank) && rules_at(finding->rank) != finding->rule)
         finding->rank++;
     VEC_EACH(one, &finding->cases) {
         finding->modes |= one->modes;

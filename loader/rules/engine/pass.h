@@ -5,14 +5,14 @@
 
 #include "rules/rule.h"
 
-static inline rules_pass rules_begin(process *whole)
+static inline rules_pass rules_begin(process *model)
 {
-    return (rules_pass){.process = whole, .memory = whole->memory};
+    return (rules_pass){.process = model, .memory = model->memory};
 }
 
 /* What the detectors are told of a binding. `plugin` is NULL for one of the host's own. */
-rule_binding rules_prepare(const rules_pass *pass, process_plugin *plugin, const link_load *load,
-                           const link_binding *link);
+rule_binding rules_prepare(const rules_pass *pass, process_plugin *plugin, const ldso_load *load,
+                           const ldso_binding *link);
 
 void rules_apply_to_binding(rules_pass *pass, const rule_binding *binding);
 

@@ -10,34 +10,34 @@ enum {
     MOST_SYMBOLS = 3
 };
 
-const char *pick_file(const rule_case *one)
+const char *pick_file(const rule_case *the_case)
 {
-    return path_name(rule_case_path(one));
+    return path_name(rule_case_path(the_case));
 }
 
-const char *pick_plugin(const rule_case *one)
+const char *pick_plugin(const rule_case *the_case)
 {
-    return one->plugin ? path_name(one->plugin->path) : NULL;
+    return the_case->plugin ? path_name(the_case->plugin->path) : NULL;
 }
 
-const char *pick_meant(const rule_case *one)
+const char *pick_meant(const rule_case *the_case)
 {
-    return one->meant.object ? path_name(one->meant.object->path) : NULL;
+    return the_case->meant.object ? path_name(the_case->meant.object->path) : NULL;
 }
 
-const char *pick_landed(const rule_case *one)
+const char *pick_landed(const rule_case *the_case)
 {
-    return one->landed.object ? path_name(one->landed.object->path) : NULL;
+    return the_case->landed.object ? path_name(the_case->landed.object->path) : NULL;
 }
 
-const char *pick_subject(const rule_case *one)
+const char *pick_subject(const rule_case *the_case)
 {
-    return one->subject;
+    return the_case->subject;
 }
 
-const char *pick_remark(const rule_case *one)
+const char *pick_remark(const rule_case *the_case)
 {
-    return one->remark;
+    return the_case->remark;
 }
 
 void phrase_add_distinct(arena *memory, map *seen, string_vec *names, const char *name)
@@ -50,8 +50,8 @@ string_vec phrase_pick(const rules_pass *pass, const rule_finding *finding, phra
 {
     string_vec names = {0};
     map seen = {0};
-    VEC_EACH(one, &finding->cases)
-        phrase_add_distinct(pass->memory, &seen, &names, pick(one));
+    VEC_EACH(the_case, &finding->cases)
+        phrase_add_distinct(pass->memory, &seen, &names, pick(the_case));
     return names;
 }
 
@@ -115,13 +115,13 @@ void phrase_add_symbols(const rules_pass *pass, rule_finding *finding, const cha
          i < (total <= 2 * (size_t)MOST_SYMBOLS ? total : phrase_shown(pass, total, MOST_SYMBOLS));
          i++) {
         const rule_symbol *symbol = &finding->symbols.items[i];
-        text one = {.memory = memory};
-        text_add(&one, "%s", symbol->demangled ? symbol->demangled : symbol->name);
+        text the_case = {.memory = memory};
+        text_add(&the_case, "%s", symbol->demangled ? symbol->demangled : symbol->name);
         if (symbol->version)
-            text_add(&one, "@%s", symbol->version);
+            text_add(&the_case, "@%s", symbol->version);
         if (symbol->kind)
-            text_add(&one, " (%s)", symbol->kind);
-        VEC_PUSH(memory, &shown, text_string(&one));
+            text_add(&the_case, " (%s)", symbol->kind);
+        VEC_PUSH(memory, &shown, text_string(&the_case));
     }
     if (total)
         phrase_add_row(pass, finding, "symbols", "%s%s%s", list_some(memory, &shown, total),
@@ -146,7 +146,7 @@ const char *phrase_path(rules_pass *pass, const char *path)
     const size_t length = (size_t)(path_name(path) - path);
     const char **real = map_get(&pass->real_directories, path, length);
     if (!real && (real = ARENA_NEW(memory, const char *))) {
-        *real = link_real_path(memory, path_directory(memory, path));
+        *real = ldso_real_path(memory, path_directory(memory, path));
         map_put(memory, &pass->real_directories, path, length, real);
     }
     return real ? path_join(memory, *real, path_name(path)) : path;
@@ -171,19 +171,19 @@ void phrase_add_affected(const rules_pass *pass, rule_finding *finding)
 /* A mismatch of type or size turns a wrong answer into a crash. */
 void phrase_add_mismatch(const rules_pass *pass, rule_finding *finding)
 {
-    VEC_EACH(one, &finding->cases) {
-        const Elf64_Sym *meant = one->meant.symbol, *landed = one->landed.symbol;
+    VEC_EACH(the_case, &finding->cases) {
+        const Elf64_Sym *meant = the_case->meant.symbol, *landed = the_case->landed.symbol;
         if (!process_shapes_differ(meant, landed))
             continue;
-        const char *name = phrase_symbol(pass, one->subject);
+        const char *name = phrase_symbol(pass, the_case->subject);
         if (elf_symbol_is_code(meant) != elf_symbol_is_code(landed))
             phrase_add_row(pass, finding, "differs", "%s is %s in %s but %s in %s", name,
-                           elf_symbol_is_code(meant) ? "code" : "data", pick_meant(one),
-                           elf_symbol_is_code(landed) ? "code" : "data", pick_landed(one));
+                           elf_symbol_is_code(meant) ? "code" : "data", pick_meant(the_case),
+                           elf_symbol_is_code(landed) ? "code" : "data", pick_landed(the_case));
         else
-            phrase_add_row(pass, finding, "differs",
-                           "%s has %" PRIu64 " bytes in %s but %" PRIu64 " in %s", name,
-                           meant->st_size, pick_meant(one), landed->st_size, pick_landed(one));
+            phrase_add_row(
+                pass, finding, "differs", "%s has %" PRIu64 " bytes in %s but %" PRIu64 " in %s",
+                name, meant->st_size, pick_meant(the_case), landed->st_size, pick_landed(the_case));
         return;
     }
 }

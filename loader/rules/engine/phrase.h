@@ -12,7 +12,7 @@ enum {
 };
 
 /* Distinct names from the cases; `pick` may give NULL to pass one over. */
-typedef const char *phrase_picker(const rule_case *one);
+typedef const char *phrase_picker(const rule_case *the_case);
 string_vec phrase_pick(const rules_pass *pass, const rule_finding *finding, phrase_picker *pick);
 phrase_picker pick_file, pick_plugin, pick_meant, pick_landed, pick_subject, pick_remark;
 

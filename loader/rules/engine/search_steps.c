@@ -4,56 +4,56 @@ enum {
     MOST_IN_A_ROW = 6
 };
 
-const char *search_route_name(arena *memory, link_route route)
+const char *search_route_name(arena *memory, ldso_route route)
 {
-    static const char *const kinds[] = {[LINK_BY_PATH] = "the name is a path",
-                                        [LINK_BY_RPATH] = "RPATH",
-                                        [LINK_BY_LIBRARY_PATH] = "LD_LIBRARY_PATH",
-                                        [LINK_BY_RUNPATH] = "RUNPATH",
-                                        [LINK_BY_CACHE] = "ld.so.cache",
-                                        [LINK_BY_SYSTEM] = "system"};
+    static const char *const kinds[] = {[LDSO_BY_PATH] = "the name is a path",
+                                        [LDSO_BY_RPATH] = "RPATH",
+                                        [LDSO_BY_LIBRARY_PATH] = "LD_LIBRARY_PATH",
+                                        [LDSO_BY_RUNPATH] = "RUNPATH",
+                                        [LDSO_BY_CACHE] = "ld.so.cache",
+                                        [LDSO_BY_SYSTEM] = "system"};
     return route.owner
                ? text_format(memory, "%s of %s", kinds[route.kind], path_name(route.owner->path))
                : kinds[route.kind];
 }
 
-static const char *tell(arena *memory, const link_step *step, const link_object *requester)
+static const char *tell(arena *memory, const ldso_step *step, const ldso_object *requester)
 {
     const char *asker = requester ? path_name(requester->path) : "";
     switch (step->outcome) {
-    case LINK_ABSENT:
+    case LDSO_ABSENT:
         if (step->directory)
             return text_format(memory, "not in %s", step->directory);
-        if (step->route.kind == LINK_BY_PATH)
+        if (step->route.kind == LDSO_BY_PATH)
             return text_format(memory, "nothing usable at %s", step->path);
         return step->path ? "its entry is of no use" : "no entry";
-    case LINK_NO_DIRECTORY:
+    case LDSO_NO_DIRECTORY:
         return text_format(memory, "no directory %s", step->directory);
-    case LINK_UNSET:
+    case LDSO_UNSET:
         return "not set";
-    case LINK_OVERRULED:
+    case LDSO_OVERRULED:
         return text_format(memory, "not used, since %s has a RUNPATH", asker);
-    case LINK_NOT_INHERITED:
+    case LDSO_NOT_INHERITED:
         return "not used, since a RUNPATH is not inherited";
-    case LINK_BARRED:
+    case LDSO_BARRED:
         return text_format(memory, "not used, since %s is linked with -z nodefaultlib", asker);
     default:
-        return text_format(memory, "skips %s, which %s", step->path, step->file->problem.cause);
+        return text_format(memory, "skips %s, which %s", step->path, step->file->defect.cause);
     }
 }
 
-static bool lacks_it(const link_step *step, link_route route)
+static bool lacks_it(const ldso_step *step, ldso_route route)
 {
-    return step->outcome == LINK_ABSENT && step->directory && step->route.kind == route.kind &&
+    return step->outcome == LDSO_ABSENT && step->directory && step->route.kind == route.kind &&
            step->route.owner == route.owner;
 }
 
-string_vec search_steps_tell(arena *memory, const link_steps *steps, const link_object *requester)
+string_vec search_steps_tell(arena *memory, const ldso_steps *steps, const ldso_object *requester)
 {
     string_vec rows = {0};
     for (size_t i = 0; i < steps->count;) {
-        const link_step *first = &steps->items[i++];
-        if (first->outcome == LINK_CHOSEN || first->outcome == LINK_SHADOWED)
+        const ldso_step *first = &steps->items[i++];
+        if (first->outcome == LDSO_CHOSEN || first->outcome == LDSO_SHADOWED)
             continue;
         text row = {.memory = memory};
         text_add(&row, "%s: %s", search_route_name(memory, first->route),

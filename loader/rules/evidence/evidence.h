@@ -25,28 +25,28 @@ typedef enum evidence_kind {
 } evidence_kind;
 
 /* Sets the case's kind and verdict, and as its remark the fact that they rest on. */
-void evidence_weigh(rules_pass *pass, const link_load *load, rule_case *one);
+void evidence_weigh(rules_pass *pass, const ldso_load *load, rule_case *the_case);
 
 /* The part of that which reads no code. False if it settles nothing. */
-bool evidence_weigh_name(const process *whole, rule_case *one);
+bool evidence_weigh_name(const process *model, rule_case *the_case);
 
 /* For a case that is harmless by nature: true if it is a sibling's weak definition that displaces a
  * weak one, and the two are shown to differ. Then it sets what evidence_weigh() does. */
-bool evidence_weigh_weak(rules_pass *pass, rule_case *one);
+bool evidence_weigh_weak(rules_pass *pass, rule_case *the_case);
 
 /* Whether two definitions of the name are the same code or data, whatever state they reach. */
-bool evidence_shows_twins(rules_pass *pass, const char *name, link_definition a, link_definition b);
+bool evidence_shows_twins(rules_pass *pass, const char *name, ldso_definition a, ldso_definition b);
 
 /* Whether they are known to differ. Where code cannot be read, neither holds. */
-bool evidence_shows_difference(rules_pass *pass, const char *name, link_definition a,
-                               link_definition b);
+bool evidence_shows_difference(rules_pass *pass, const char *name, ldso_definition a,
+                               ldso_definition b);
 
 /* Whether no export of the file reaches writable data, so that a second copy of it is as good as
  * the first. False if that cannot be shown. */
-bool evidence_shows_no_state(rules_pass *pass, const link_file *file);
+bool evidence_shows_no_state(rules_pass *pass, const ldso_file *file);
 
 /* Whether it is data that stays writable. */
-bool evidence_is_variable(link_definition definition);
+bool evidence_is_variable(ldso_definition definition);
 
 /* Whether it is a form of operator new or operator delete. */
 bool evidence_is_allocation(const char *name);

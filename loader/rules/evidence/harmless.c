@@ -101,16 +101,16 @@ static bool is_misfit(const char *name, const Elf64_Sym *meant, const Elf64_Sym 
 }
 
 /* libunwind is made to stand in for the compiler's own unwinder. */
-static bool is_unwinder(const link_file *file)
+static bool is_unwinder(const ldso_file *file)
 {
     const char *soname = file->elf.soname;
     return soname && (text_starts(soname, "libgcc_s.so.") || text_starts(soname, "libunwind.so."));
 }
 
-bool harmless_stands_in(const link_object *referrer, const char *name, link_definition meant,
-                        link_definition landed)
+bool harmless_stands_in(const ldso_object *referrer, const char *name, ldso_definition meant,
+                        ldso_definition landed)
 {
-    const link_file *from = meant.object->file, *to = landed.object->file;
+    const ldso_file *from = meant.object->file, *to = landed.object->file;
     if (from == to || harmless_is_linker_made(name, meant.symbol) ||
         (runtime_is_c(&from->elf) && runtime_is_c(&to->elf)) ||
         (is_unwinder(from) && is_unwinder(to)))

@@ -4,8 +4,8 @@
 
 #include "ldso/bind.h"
 
-bool harmless_stands_in(const link_object *referrer, const char *name, link_definition meant,
-                        link_definition landed);
+bool harmless_stands_in(const ldso_object *referrer, const char *name, ldso_definition meant,
+                        ldso_definition landed);
 
 /* Whether the referrer's own definition is one that others are meant to override. */
 bool harmless_is_overridable(const elf_reference *reference);

@@ -1,8 +1,8 @@
 #include "rules/evidence/order.h"
 
 #include "model/name_index.h"
-#include "rules/evidence/constants.h"
 #include "rules/engine/phrase.h"
+#include "rules/evidence/constants.h"
 
 enum {
     MOST_ASKED = 16,
@@ -11,7 +11,7 @@ enum {
 
 static const char budgets, askers; /* owners of memos */
 
-bool order_imports_dlopen(const link_object *object)
+bool order_imports_dlopen(const ldso_object *object)
 {
     VEC_EACH(reference, &object->file->references)
         if (reference->symbol->st_shndx == SHN_UNDEF && text_equal(reference->query.name, "dlopen"))
@@ -39,7 +39,7 @@ static bool extends(const process_plugin *plugin, const process_plugin *base)
     VEC_EACH(reference, &plugin->load->root->file->references)
         if (reference->symbol->st_shndx == SHN_UNDEF &&
             elf_lookup(&base->load->root->file->elf, &reference->query) &&
-            !link_bind(plugin->load, plugin->load->root, reference, true).landed.object)
+            !ldso_bind(plugin->load, plugin->load->root, reference, true).landed.object)
             return true;
     return false;
 }
@@ -72,21 +72,22 @@ static bool asks_for(rules_pass *pass, const process_plugin *plugin, const proce
     return *asks;
 }
 
-bool order_may_be_kept(rules_pass *pass, rule_case *one, bool at_call)
+bool order_may_be_kept(rules_pass *pass, rule_case *the_case, bool at_call)
 {
-    const process *whole = pass->process;
-    if (whole->habits.keeps_no_order || has_manifest(pass, one->plugin))
+    const process *model = pass->process;
+    if (model->habits.keeps_no_order || has_manifest(pass, the_case->plugin))
         return false;
-    const bool global = whole->mode == MCALOAD_MODE_GLOBAL || whole->habits.some_global ||
-                        (at_call && brings_an_opener(one->plugin));
-    const process_uses *uses = process_index_uses(whole->index, one->landed.object->file);
+    const bool global = model->mode == MCALOAD_MODE_GLOBAL || model->habits.some_global ||
+                        (at_call && brings_an_opener(the_case->plugin));
+    const process_uses *uses = name_index_uses(model->index, the_case->landed.object->file);
     for (size_t i = 0; i < uses->count; i++) {
         const process_use *use = &uses->items[i];
         const bool asked = i < MOST_ASKED;
-        const bool is_base = use->position == 0 || (asked && extends(one->plugin, use->plugin));
-        if ((is_base && global) || (asked && asks_for(pass, one->plugin, use->plugin))) {
-            one->other = use->plugin;
-            one->landed.object = use->object;
+        const bool is_base =
+            use->position == 0 || (asked && extends(the_case->plugin, use->plugin));
+        if ((is_base && global) || (asked && asks_for(pass, the_case->plugin, use->plugin))) {
+            the_case->other = use->plugin;
+            the_case->landed.object = use->object;
             return true;
         }
     }

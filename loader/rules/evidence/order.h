@@ -6,8 +6,8 @@
 
 /* `one->landed` is the definition. If true, `one->other` is the plugin to be loaded first. A lack
  * that bites only `at_call` leaves the plugin time to open things. */
-bool order_may_be_kept(rules_pass *pass, rule_case *one, bool at_call);
+bool order_may_be_kept(rules_pass *pass, rule_case *the_case, bool at_call);
 
-bool order_imports_dlopen(const link_object *object);
+bool order_imports_dlopen(const ldso_object *object);
 
 #endif

@@ -6,10 +6,10 @@
 #include "rules/rule.h"
 
 /* Whether the object is one of the host's programs. */
-bool programs_include(const process *whole, const link_object *object);
+bool programs_include(const process *model, const ldso_object *object);
 
 /* Whether one of them links the library, directly or not. */
-bool programs_link(const process *whole, const link_object *library);
+bool programs_link(const process *model, const ldso_object *library);
 
 /* Whether the plugin cannot load into any of those that define the name. */
 bool programs_never_meet(rules_pass *pass, const process_plugin *plugin, const elf_query *query);

@@ -1,8 +1,8 @@
 #include "rules/evidence/string_abi.h"
 
+#include "rules/engine/cases.h"
 #include "rules/evidence/evidence.h"
 #include "rules/evidence/harmless.h"
-#include "rules/engine/cases.h"
 
 #include <string.h>
 
@@ -35,7 +35,7 @@ static layout find_layout(const elf_object *elf)
     return (layout)found;
 }
 
-static layout layout_of(rules_pass *pass, const link_file *file)
+static layout layout_of(rules_pass *pass, const ldso_file *file)
 {
     bool fresh;
     layout *known = rules_recall(pass, &layouts, &file, sizeof file, sizeof *known, &fresh);
@@ -49,8 +49,8 @@ bool string_abi_is_mixed(rules_pass *pass)
     bool fresh, *mixed = rules_recall(pass, &layouts, "", 0, sizeof *mixed, &fresh);
     bool seen[LAYOUT_BOTH + 1] = {false};
     for (size_t i = 0; fresh && i < pass->process->world->files.count; i++) {
-        const link_file *file = pass->process->world->files.items[i];
-        if (!file->problem.fault)
+        const ldso_file *file = pass->process->world->files.items[i];
+        if (!file->defect.kind)
             seen[find_layout(&file->elf)] = true;
     }
     if (fresh)
@@ -65,19 +65,20 @@ static bool is_of_regex(const char *name)
            text_starts(name, "_ZNKSt8__detail8_Scanner");
 }
 
-bool string_abi_clashes(rules_pass *pass, const rule_case *one)
+bool string_abi_clashes(rules_pass *pass, const rule_case *the_case)
 {
-    const char *name = one->subject;
-    if (!text_starts(name, "_ZN") || !elf_symbol_is_code(one->meant.symbol) ||
+    const char *name = the_case->subject;
+    if (!text_starts(name, "_ZN") || !elf_symbol_is_code(the_case->meant.symbol) ||
         (harmless_is_standard_cxx(name) ? !is_of_regex(name) : pass->loading != NULL))
         return false;
-    const layout meant = layout_of(pass, one->meant.object->file),
-                 landed = layout_of(pass, one->landed.object->file);
+    const layout meant = layout_of(pass, the_case->meant.object->file),
+                 landed = layout_of(pass, the_case->landed.object->file);
     return meant && landed && (meant ^ landed) == LAYOUT_BOTH &&
-           (is_of_regex(name) || !evidence_shows_twins(pass, name, one->meant, one->landed));
+           (is_of_regex(name) ||
+            !evidence_shows_twins(pass, name, the_case->meant, the_case->landed));
 }
 
-const char *string_abi_tell(rules_pass *pass, const link_object *object)
+const char *string_abi_tell(rules_pass *pass, const ldso_object *object)
 {
     return layout_of(pass, object->file) == LAYOUT_OLD ? "the old" : "the C++11";
 }

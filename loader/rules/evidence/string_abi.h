@@ -10,9 +10,9 @@
 bool string_abi_is_mixed(rules_pass *pass);
 
 /* For two copies of a template or inline function: whether they assume different layouts. */
-bool string_abi_clashes(rules_pass *pass, const rule_case *one);
+bool string_abi_clashes(rules_pass *pass, const rule_case *the_case);
 
 /* "the old" or "the C++11", of a file in such a case. */
-const char *string_abi_tell(rules_pass *pass, const link_object *object);
+const char *string_abi_tell(rules_pass *pass, const ldso_object *object);
 
 #endif

@@ -6,9 +6,9 @@
 /* Offers the baseline a finding, and then asks what is left over. */
 static void match(arena *memory, const baseline *parsed)
 {
-    const link_object object = {.path = "plugins/mca_coll_ml.so"};
+    const ldso_object object = {.path = "plugins/mca_coll_ml.so"};
     rule_case cases[] = {{.object = &object, .subject = "ml_barrier_setup"}, {.object = &object}};
-    const rule_finding finding = {.broken = rules_named("sibling-capture"),
+    const rule_finding finding = {.rule = rules_named("sibling-capture"),
                                   .severity = MCALOAD_SEVERITY_ERROR,
                                   .cases = {cases, COUNT_OF(cases), COUNT_OF(cases)}};
     string_vec novel = {0};

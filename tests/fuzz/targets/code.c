@@ -34,9 +34,9 @@ FUZZ_TARGET(code)
     const elf_source source = elf_source_of(bytes, size);
     elf_image image;
     elf_object object;
-    elf_problem problem;
-    const bool sound = elf_image_read(&memory, &source, NULL, &image, &problem) &&
-                       elf_object_read(&memory, &image, &object, &problem);
+    elf_defect defect;
+    const bool sound = elf_image_read(&memory, &source, NULL, &image, &defect) &&
+                       elf_object_read(&memory, &image, &object, &defect);
     if (sound) {
         compare_all(&memory, &object);
         calls_find(&memory, &object, CALLS_DLOPEN);

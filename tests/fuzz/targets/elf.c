@@ -13,10 +13,10 @@ static bool read_object(arena *memory, const uint8_t *bytes, size_t size, bool *
     elf_image image;
     elf_object object;
     elf_references references;
-    elf_problem problem;
-    if (!elf_image_read(memory, &source, NULL, &image, &problem) ||
-        !elf_object_read(memory, &image, &object, &problem) ||
-        !elf_read_references(memory, &object, &references, &problem))
+    elf_defect defect;
+    if (!elf_image_read(memory, &source, NULL, &image, &defect) ||
+        !elf_object_read(memory, &image, &object, &defect) ||
+        !elf_read_references(memory, &object, &references, &defect))
         return false;
     VEC_EACH(reference, &references)
         elf_lookup(&object, &reference->query);
@@ -41,10 +41,10 @@ static void run_check(arena *memory, const check_request *request)
     VEC_EACH(finding, &verdict.shown.findings)
         fuzz_require_printable(report_render(verdict.shown.pass, *finding, true));
     verdict_find_way_out(&stack, &verdict);
-    process *whole = &stack.targets.items[0]->files.whole;
+    process *model = &stack.targets.items[0]->files.model;
     /* Every binding too, as when loading. */
-    rules_pass pass = rules_begin(whole);
-    rules_apply_to_plugin(&pass, whole->plugins.items[0]);
+    rules_pass pass = rules_begin(model);
+    rules_apply_to_plugin(&pass, model->plugins.items[0]);
     rules_finish(&pass);
 }
 

@@ -8,9 +8,9 @@ FUZZ_TARGET(manifest)
     arena memory = {0};
     const elf_source source = elf_source_of(bytes, size);
     elf_image image;
-    elf_problem problem;
+    elf_defect defect;
     bool sound = false;
-    if (elf_image_read(&memory, &source, NULL, &image, &problem)) {
+    if (elf_image_read(&memory, &source, NULL, &image, &defect)) {
         const manifest_result result = manifest_read_image(&memory, &image, NULL, NULL);
         sound = result.state == MANIFEST_FOUND && !manifest_validate(&memory, &result.found).cause;
     }
