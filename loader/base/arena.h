@@ -52,6 +52,17 @@ void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, siz
     for (__typeof__(&*(vec)->items) item = (vec)->items;                                           \
          item && item < (vec)->items + (vec)->count; item++)
 
+/* Keeps, in order, the items for which `condition` holds. It sees `item` as VEC_EACH declares it.
+ */
+#define VEC_KEEP(item, vec, condition)                                                             \
+    do {                                                                                           \
+        size_t kept_ = 0;                                                                          \
+        VEC_EACH(item, vec)                                                                        \
+            if (condition)                                                                         \
+                (vec)->items[kept_++] = *(item);                                                   \
+        (vec)->count = kept_;                                                                      \
+    } while (0)
+
 #define VEC_SORT(vec, compare) sort_items((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 

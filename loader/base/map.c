@@ -1,24 +1,9 @@
 #include "base/map.h"
 
-#include <stdint.h>
-#include <string.h>
+#include "base/hash.h"
 
 /* Keys are pointers and long paths, for which uthash's own function, a byte at a time, is slow. */
-static unsigned hash_of(const char *key, size_t length)
-{
-    uint64_t hash = length, word = 0;
-    for (; length >= sizeof word; key += sizeof word, length -= sizeof word) {
-        memcpy(&word, key, sizeof word);
-        hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-        hash ^= hash >> 32;
-    }
-    for (word = 0; length; length--)
-        word = word << 8 | (unsigned char)key[length - 1];
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-    return (unsigned)((hash ^ hash >> 32) * 0x9e3779b97f4a7c15ULL >> 32);
-}
-
-#define HASH_FUNCTION(key, length, hash) ((hash) = hash_of((const char *)(key), length))
+#define HASH_FUNCTION(key, length, hash) ((hash) = (unsigned)hash_bytes(key, length))
 #define HASH_NONFATAL_OOM 1
 #define uthash_malloc(size) arena_alloc(memory, 1, size)
 #define uthash_free(pointer, size) ((void)0)

@@ -1,25 +1,25 @@
-/* Files that mcaload writes to read again later. The old one stays unless the new one is whole on
- * disk, and a file of another kind is never replaced. */
+/* Replaces a file atomically: readers see the old content, or all of the new. */
 #ifndef BASE_REPLACE_H
 #define BASE_REPLACE_H
 
-#include "base/error.h"
+#include "base/text.h"
 
-typedef struct store_kind {
-    const char *noun;  /* "baseline" */
-    const char *magic; /* the first word of each such file, comments aside */
-    bool fixed_name;   /* the user cannot choose another */
-} store_kind;
+#include <signal.h>
 
-/* The text that a file starts with, up to any NUL. NULL if it cannot be read. */
-const char *store_read_head(arena *memory, const char *path);
-bool store_starts_with(const char *head, const char *magic);
+/* The new content, complete on disk under a name that no other process has. */
+typedef struct replace_draft {
+    const char *path;
+    sigset_t old_mask;
+} replace_draft;
 
-/* Whether `path` may be written, as far as can be told without writing it. */
-mcaload_status store_check(arena *memory, const store_kind *kind, const char *path,
-                           mcaload_error *error);
+/* Writes a draft beside `path`, with the permissions of any file there. Returns 0, or errno.
+ * Signals wait until replace_end(), which must follow in either case. */
+int replace_begin(arena *memory, const char *path, const text *content, replace_draft *draft);
 
-mcaload_status store_write(arena *memory, const store_kind *kind, const char *path,
-                           const text *content, mcaload_error *error);
+/* Removes the draft, unless the caller has renamed it. */
+void replace_end(const replace_draft *draft);
+
+/* Writes a draft and renames it to `path`. A link stays a link. Returns 0, or errno. */
+int replace_file(arena *memory, const char *path, const text *content);
 
 #endif

@@ -1,18 +1,20 @@
 #include "baseline/baseline.h"
 
-#include "base/replace.h"
+#include "base/stored.h"
 #include "baseline/draft.h"
-#include "elf/stored.h"
 
 #include <limits.h>
 
 enum {
-    HEAD_BYTES = 4096,
     MOST_SCANNED = 8, /* a file in more blocks than this has its answers remembered */
     MOST_STALE_NAMES = 3
 };
 
-static const store_kind kind = {.noun = "baseline", .magic = BASELINE_MAGIC};
+/* There is no limit to the size, since whatever was written must be read. */
+static const stored_kind kind = {.noun = "baseline",
+                                 .magic = BASELINE_MAGIC,
+                                 .option = "--write-baseline",
+                                 .most_bytes = SIZE_MAX};
 
 /* One file of one block. */
 typedef struct mention {
@@ -96,36 +98,13 @@ mcaload_status baseline_parse(arena *memory, const char *path, const char *bytes
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }
 
-/* There is no limit to the size, since whatever was written must be read. */
-static mcaload_status read_source(arena *memory, const char *path, const elf_source *source,
-                                  baseline *parsed, mcaload_error *error)
-{
-    const size_t head_size = source->size < HEAD_BYTES ? source->size : HEAD_BYTES;
-    const char *head = (const char *)elf_source_read(memory, source, 0, head_size);
-    const mcaload_status status =
-        head ? baseline_syntax_check_text(path, head, head_size, error) : MCALOAD_OK;
-    if (status)
-        return status;
-    const char *bytes = (const char *)elf_source_read(memory, source, 0, source->size);
-    if (memory->failed)
-        return FAIL_MEMORY(error);
-    if (!bytes)
-        return FAIL(error, MCALOAD_ERR_SYSTEM,
-                    "the baseline %s could not be read to its end; try again", path);
-    return baseline_parse(memory, path, bytes, source->size, parsed, error);
-}
-
 mcaload_status baseline_read(arena *memory, const char *path, baseline *parsed,
                              mcaload_error *error)
 {
-    elf_source source;
-    mcaload_status status =
-        elf_stored_open(memory, path, kind.noun, "--write-baseline", &source, error);
-    if (status)
-        return status;
-    status = read_source(memory, path, &source, parsed, error);
-    elf_source_close(&source);
-    return status;
+    file_content content;
+    const mcaload_status status = stored_read(memory, &kind, path, &content, error);
+    return status ? status
+                  : baseline_parse(memory, path, content.bytes, content.size, parsed, error);
 }
 
 /* NULL if there are none, or memory ran out. */
@@ -296,7 +275,7 @@ baseline_entries baseline_stale(arena *memory, const baseline *accepted, bool pr
 
 mcaload_status baseline_check_place(arena *memory, const char *path, mcaload_error *error)
 {
-    return store_check(memory, &kind, path, error);
+    return stored_check(memory, &kind, path, error);
 }
 
 mcaload_status baseline_write(arena *memory, const char *path, const baseline *accepted,
@@ -306,5 +285,5 @@ mcaload_status baseline_write(arena *memory, const char *path, const baseline *a
     const baseline_content content =
         baseline_draft(memory, accepted->names ? accepted->names : &none, findings);
     const text printed = baseline_syntax_print(memory, &content);
-    return store_write(memory, &kind, path, &printed, error);
+    return stored_write(memory, &kind, path, &printed, error);
 }

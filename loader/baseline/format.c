@@ -1,7 +1,8 @@
 #include "baseline/format.h"
 
 #include "base/error.h"
-#include "config/spelling.h"
+#include "base/hash.h"
+#include "base/spelling.h"
 #include "rules/engine/cases.h"
 #include "rules/table.h"
 
@@ -22,9 +23,7 @@ enum {
 /* FNV-1a, folded to 48 bits. */
 baseline_hash baseline_hash_of(const char *subject)
 {
-    uint64_t sum = 0xcbf29ce484222325ULL;
-    for (; *subject; subject++)
-        sum = (sum ^ (unsigned char)*subject) * 0x100000001b3ULL;
+    uint64_t sum = hash_fnv(HASH_FNV_START, subject, strlen(subject));
     sum ^= sum >> 48;
     baseline_hash hash = {""};
     for (size_t i = 0; i < HASH_LENGTH; i++, sum >>= 6)
@@ -196,26 +195,9 @@ static mcaload_status parse_format_2(parser *in)
 
 static mcaload_status parse_line(parser *in)
 {
-    VEC_EACH(token, &in->tokens)
-        if (strchr(*token, '\033'))
-            return FAIL(
-                in->error, MCALOAD_ERR_SETTING,
-                "%s:%zu: the line has a terminal's colour codes; take them out, or " WRITE_ANOTHER,
-                in->path, in->line);
     return !in->parsed->format       ? parse_format(in)
            : in->parsed->format == 1 ? parse_format_1(in)
                                      : parse_format_2(in);
-}
-
-mcaload_status baseline_syntax_check_text(const char *path, const char *bytes, size_t size,
-                                          mcaload_error *error)
-{
-    if (size && memchr(bytes, 0, size))
-        return FAIL(
-            error, MCALOAD_ERR_SETTING,
-            "%s has NUL bytes, so it is UTF-16 or not text; save it as UTF-8, or " WRITE_ANOTHER,
-            path);
-    return MCALOAD_OK;
 }
 
 mcaload_status baseline_syntax_parse(arena *memory, const char *path, const char *bytes,
@@ -223,7 +205,7 @@ mcaload_status baseline_syntax_parse(arena *memory, const char *path, const char
 {
     *parsed = (baseline_content){0};
     parser in = {.memory = memory, .path = path, .parsed = parsed, .error = error};
-    mcaload_status status = baseline_syntax_check_text(path, bytes, size, error);
+    mcaload_status status = MCALOAD_OK;
     for (size_t at = 0; !status && !memory->failed && at < size;) {
         size_t end = at;
         while (end < size && bytes[end] != '\n' && bytes[end] != '\r')

@@ -39,10 +39,6 @@ const char *baseline_spell(arena *memory, const char *token);
 mcaload_status baseline_syntax_parse(arena *memory, const char *path, const char *bytes,
                                      size_t size, baseline_content *parsed, mcaload_error *error);
 
-/* Fails on what cannot be the start of a baseline, so that the rest need not be read. */
-mcaload_status baseline_syntax_check_text(const char *path, const char *bytes, size_t size,
-                                          mcaload_error *error);
-
 /* In the latest format. No subject is hashed yet. */
 text baseline_syntax_print(arena *memory, const baseline_content *content);
 

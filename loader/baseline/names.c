@@ -1,5 +1,7 @@
 #include "baseline/names.h"
 
+#include "base/file.h"
+
 #include <sys/stat.h>
 
 /* Directories here are absolute and end with a slash. */
@@ -8,7 +10,7 @@ static const char *real_directory(arena *memory, baseline_names *names, const ch
     const char *known = map_get_string(&names->real_directories, directory);
     if (known)
         return known;
-    const char *path = ldso_real_path(memory, directory);
+    const char *path = file_real_path(memory, directory);
     text real = {.memory = memory};
     text_add(&real, "%s%s", path, text_ends(path, "/") ? "" : "/");
     map_put_string(memory, &names->real_directories, directory, real.bytes);

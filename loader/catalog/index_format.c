@@ -1,5 +1,6 @@
 #include "catalog/index_format.h"
 
+#include "base/hash.h"
 #include "catalog/validate.h"
 
 #include <inttypes.h>
@@ -11,21 +12,6 @@
 enum {
     SHORTEST_LINE = 8
 };
-
-uint64_t index_hash(const char *bytes, size_t size)
-{
-    uint64_t hash = size;
-    for (size_t at = 0; at < size; at += sizeof hash) {
-        uint64_t piece = 0;
-        if (size - at >= sizeof piece)
-            memcpy(&piece, bytes + at, sizeof piece);
-        else
-            memcpy(&piece, bytes + at, size - at);
-        hash = (hash ^ piece) * 0xff51afd7ed558ccdULL;
-        hash ^= hash >> 29;
-    }
-    return hash;
-}
 
 static void print_string(text *out, const char *string)
 {
@@ -80,7 +66,7 @@ text index_format_print(arena *memory, const index_content *content)
     text_add(&whole, INDEX_MAGIC " " FORMAT);
     print_time(&whole, stamp->modified);
     print_time(&whole, stamp->changed);
-    text_add(&whole, "\t%016" PRIx64 "\n", index_hash(text_string(&body), body.length));
+    text_add(&whole, "\t%016" PRIx64 "\n", hash_bytes(text_string(&body), body.length));
     text_append(&whole, text_string(&body), body.length);
     return whole;
 }
@@ -233,7 +219,7 @@ const char *index_format_parse(arena *memory, char *bytes, size_t size, index_co
     parsed->stamp.modified = take_time(&in);
     parsed->stamp.changed = take_time(&in);
     const uint64_t checksum = take_number(&in, '\n');
-    if (!is_index || in.damaged || checksum != index_hash(in.at, (size_t)(in.end - in.at)))
+    if (!is_index || in.damaged || checksum != hash_bytes(in.at, (size_t)(in.end - in.at)))
         return DAMAGED;
     return take_body(memory, &in, parsed);
 }

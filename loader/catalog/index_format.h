@@ -33,8 +33,6 @@ typedef struct index_content {
     VEC(index_entry) entries; /* by framework and name */
 } index_content;
 
-uint64_t index_hash(const char *bytes, size_t size);
-
 /* The checksum leaves out the times, which are known only once the file is in its directory: texts
  * that differ only in those differ only in their first line, whose length is fixed. */
 text index_format_print(arena *memory, const index_content *content);

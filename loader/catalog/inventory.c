@@ -1,10 +1,11 @@
 #include "catalog/inventory.h"
 
+#include "base/hash.h"
+#include "base/spelling.h"
 #include "catalog/index.h"
 #include "catalog/joined.h"
 #include "catalog/validate.h"
 #include "config/places.h"
-#include "config/spelling.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -61,10 +62,10 @@ static int add_listed(arena *memory, inventory *found, const char *directory, DI
         add_file(memory, found, directory, named);
         if (!stamp)
             continue;
-        const uint64_t identity[] = {index_hash(entry->d_name, strlen(entry->d_name)),
+        const uint64_t identity[] = {hash_bytes(entry->d_name, strlen(entry->d_name)),
                                      entry->d_ino};
         stamp->names += identity[0];
-        stamp->inodes += index_hash((const char *)identity, sizeof identity);
+        stamp->inodes += hash_bytes((const char *)identity, sizeof identity);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "catalog/unknown_settings.h"
 
-#include "config/spelling.h"
+#include "base/spelling.h"
 #include "config/suggest.h"
 
 #include <string.h>

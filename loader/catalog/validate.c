@@ -1,7 +1,7 @@
 #include "catalog/validate.h"
 
+#include "base/spelling.h"
 #include "config/param.h"
-#include "config/spelling.h"
 
 #include <string.h>
 

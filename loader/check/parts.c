@@ -1,5 +1,6 @@
 #include "check/parts.h"
 
+#include "base/file.h"
 #include "hosts/preview.h"
 #include "hosts/recognise.h"
 #include "ldso/folder.h"
@@ -138,7 +139,7 @@ static bool add_prefix(division *state, const char *prefix)
     bool any = false;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *path = path_join(state->memory, prefix, names[i]);
-        const char *real = ldso_real_path(state->memory, path);
+        const char *real = file_real_path(state->memory, path);
         check_folder lib;
         mcaload_error gap;
         if (text_equal(real, previous) || !folder_exists(path))

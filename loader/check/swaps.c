@@ -1,5 +1,6 @@
 #include "check/swaps.h"
 
+#include "base/file.h"
 #include "hosts/installation.h"
 #include "ldso/search.h"
 
@@ -34,7 +35,7 @@ static void examine(swap_search *search, const ldso_object *object)
         return;
     const bool by_path =
         !object->loader && object->resident &&
-        is_among(ldso_real_path(memory, path_directory(memory, file->path)), &search->listed);
+        is_among(file_real_path(memory, path_directory(memory, file->path)), &search->listed);
     const char *path = by_path || object->route.kind == LDSO_BY_LIBRARY_PATH
                            ? own_copy(search, object, file->elf.soname)
                            : NULL;
@@ -55,12 +56,12 @@ void swaps_find(check_target *target)
             program
                 ? path_join(memory,
                             path_directory(memory,
-                                           path_directory(memory, ldso_real_path(memory, program))),
+                                           path_directory(memory, file_real_path(memory, program))),
                             "lib/plugins")
-                : ldso_real_path(memory, target->part->directories.items[0]),
+                : file_real_path(memory, target->part->directories.items[0]),
         .listed = text_split(memory, variable, ":;")};
     VEC_EACH(directory, &search.listed)
-        *directory = ldso_real_path(memory, **directory ? *directory : ".");
+        *directory = file_real_path(memory, **directory ? *directory : ".");
     VEC_EACH(object, &target->files.host.objects)
         examine(&search, *object);
     VEC_EACH(plugin, &target->files.model.plugins)

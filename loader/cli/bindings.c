@@ -1,5 +1,6 @@
 #include "cli/bindings.h"
 
+#include "base/file.h"
 #include "base/json.h"
 #include "check/prepare.h"
 #include "cli/request.h"
@@ -24,7 +25,7 @@ static const char *real_path_of(prediction *state, const ldso_object *object)
     arena *memory = state->target.memory;
     const char **known = map_get(&state->real_paths, &object, sizeof object);
     if (!known && (known = ARENA_NEW(memory, const char *))) {
-        *known = ldso_real_path(memory, object->path);
+        *known = file_real_path(memory, object->path);
         map_put(memory, &state->real_paths, &object, sizeof object, known);
     }
     return known ? *known : "";

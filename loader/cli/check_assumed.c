@@ -1,5 +1,6 @@
 #include "cli/check_assumed.h"
 
+#include "base/words.h"
 #include "report/render_text.h"
 #include "rules/engine/phrase.h"
 
@@ -54,7 +55,7 @@ static const char *tell_clue(const check_target *target, const rules_pass *pass)
     switch (target->clue) {
     case CLUE_DEFINES:
         return SAY("assumed: %s %s that the plugins use", several ? "they supply" : "it supplies",
-                   report_count(pass->memory, target->names_supplied, "name"));
+                   words_count(pass->memory, target->names_supplied, "name"));
     case CLUE_DIRECTORY:
         return "assumed: it names the directory";
     case CLUE_LINKED:
@@ -94,7 +95,7 @@ static void add_plugins(text *line, const check_target *target, const rules_pass
     string_vec hosts = {0};
     VEC_EACH(root, &target->files.model.host_roots)
         VEC_PUSH(pass->memory, &hosts, path_name((*root)->path));
-    text_add(line, "%s", report_count(pass->memory, count_judged(target), "plugin"));
+    text_add(line, "%s", words_count(pass->memory, count_judged(target), "plugin"));
     if (target->preset->title)
         text_add(line, " of %s (preset %s)", target->preset->title, target->preset->name);
     text_add(line, ", %s in any order, %s%s%s", tell_manner(target, pass),
@@ -175,7 +176,7 @@ static void render_passed_over(text *out, const check_target *target, const rule
     if (pass->verbose && others.count)
         report_render_row(out, "ignored",
                           SAY("%s passed over, as no plugin or another name of one: %s",
-                              report_count(pass->memory, others.count, "file"),
+                              words_count(pass->memory, others.count, "file"),
                               phrase_list(pass, &others, MOST_NAMES)));
 }
 
@@ -187,7 +188,7 @@ static void render_unjudged(text *out, const check_target *target, const rules_p
     if (target->part->below.count)
         report_render_row(out, "below",
                           SAY("%s in subdirectories, not judged without --recursive",
-                              report_count(pass->memory, target->part->below.count, "plugin")));
+                              words_count(pass->memory, target->part->below.count, "plugin")));
     if (providers.count)
         report_render_row(
             out, "beside",

@@ -1,8 +1,8 @@
 #include "cli/listing.h"
 
+#include "base/spelling.h"
 #include "catalog/index.h"
 #include "catalog/unknown_settings.h"
-#include "config/spelling.h"
 #include "config/suggest.h"
 #include "select/context.h"
 

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/spelling.h"
 #include "cli/bindings.h"
 #include "cli/check.h"
 #include "cli/list.h"
@@ -8,7 +9,6 @@
 #include "cli/run.h"
 #include "cli/version.h"
 #include "cli/write_index.h"
-#include "config/spelling.h"
 #include "config/suggest.h"
 
 #include <stdio.h>

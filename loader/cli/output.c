@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "base/file.h"
 #include "baseline/baseline.h"
 #include "cli/output_guard.h"
 #include "job/launch/descriptors.h"
@@ -100,7 +101,7 @@ static bool prepare_file(output *place, const char *pattern, bool runs_job)
     place->stream = -1;
     if (!is_safe(place) || (runs_job && !spares_job_output(path)))
         return false;
-    const char *directory = path_directory(memory, ldso_real_path(memory, path));
+    const char *directory = path_directory(memory, file_real_path(memory, path));
     /* A directory for each process or rank may be the job's to make. */
     const bool varies = strchr(path_directory(memory, pattern), '%');
     return varies || access(path_join(memory, directory, "."), W_OK | X_OK) == 0 ||
@@ -131,7 +132,7 @@ void output_expect(output *place, long pid, const origin *own)
         return;
     place->claim = (output_claim){.memory = place->memory, .own = *own};
     const char *name = expand(place->memory, place->options->output, pid, own->rank);
-    output_claim_begin(&place->claim, ldso_real_path(place->memory, name));
+    output_claim_begin(&place->claim, file_real_path(place->memory, name));
 }
 
 /* Processes in two containers can have one host name and one pid. */
@@ -153,7 +154,7 @@ int output_begin(output *place, long pid, long rank)
     place->path = expand(place->memory, place->options->output, pid, rank);
     if (!is_safe(place))
         return -1;
-    place->path = ldso_real_path(place->memory, place->path);
+    place->path = file_real_path(place->memory, place->path);
     place->draft_path = name_draft(place->memory, place->path);
     struct stat old;
     place->draft = open(place->draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

@@ -1,6 +1,7 @@
 #include "cli/output_claim.h"
 
-#include "base/replace.h"
+#include "base/file.h"
+#include "base/stored.h"
 #include "base/text.h"
 #include "cli/output_guard.h"
 #include "ldso/world.h"
@@ -60,7 +61,7 @@ static bool may_take(arena *memory, const output_claim *claim, size_t number, co
     struct stat file;
     if (stat(path, &file) != 0 || (claim->written.st_ino && is_unchanged(&claim->written, &file)))
         return true;
-    const char *head = S_ISREG(file.st_mode) ? store_read_head(memory, path) : "";
+    const char *head = S_ISREG(file.st_mode) ? stored_head(memory, path) : "";
     /* The user gave up whatever else has NAME itself, and knows nothing of the other names. */
     if (!head || !guard_is_job_report(head))
         return number == 0;
@@ -86,7 +87,7 @@ static bool lock(const char *path)
 /* Returns 0, EEXIST if the name is another's, or some other errno. */
 static int try_name(arena *memory, const output_claim *claim, const char *draft)
 {
-    const char *path = ldso_real_path(memory, name_at(memory, claim, claim->number));
+    const char *path = file_real_path(memory, name_at(memory, claim, claim->number));
     const char *lock_path =
         text_format(memory, "%s/.mcaload.%s.lock", path_directory(memory, path), path_name(path));
     if (!may_take(memory, claim, claim->number, path) || !lock(lock_path))

@@ -1,7 +1,8 @@
 #include "cli/output_guard.h"
 
 #include "audit/pin/format.h"
-#include "base/replace.h"
+#include "base/file.h"
+#include "base/stored.h"
 #include "baseline/format.h"
 #include "catalog/index_format.h"
 #include "ldso/world.h"
@@ -89,9 +90,9 @@ static const char *kind_of(arena *memory, const char *path, const char *head)
     if (text_starts(head, ELFMAG))
         return "a program, library or core file";
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (store_starts_with(head, kinds[i].value))
+        if (stored_has_magic(head, kinds[i].value))
             return kinds[i].name;
-    const char *real = ldso_real_path(memory, path);
+    const char *real = file_real_path(memory, path);
     if (text_ends(path, ".so") || text_ends(real, ".so"))
         return "named like a plugin";
     return text_ends(path, ".conf") || text_ends(real, ".conf") ? "named like a file of settings"
@@ -109,7 +110,7 @@ bool guard_report(arena *memory, const cli_options *options, const char *path)
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size)
         return true;
-    const char *head = store_read_head(memory, path);
+    const char *head = stored_head(memory, path);
     /* So `--output report -- perf report` can be run again. */
     if (head && guard_is_job_report(head))
         return true;

@@ -2,8 +2,8 @@
 #include "cli/params.h"
 #include "catalog/unknown_settings.h"
 
+#include "base/spelling.h"
 #include "cli/listing.h"
-#include "config/spelling.h"
 
 typedef struct row {
     param value; /* `spec` is NULL if the declaration is out of the command's sight */

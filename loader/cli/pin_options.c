@@ -1,7 +1,8 @@
 #include "cli/pin_options.h"
 
-#include "base/replace.h"
+#include "base/file.h"
 #include "base/shell.h"
+#include "base/stored.h"
 #include "check/orders.h"
 #include "check/prepare.h"
 #include "config/places.h"
@@ -19,20 +20,19 @@ enum {
     MOST_TOLD = 10
 };
 
-static const store_kind pins_kind = {.noun = "pins file", .magic = PIN_FORMAT_NAME};
-static const log_sink to_user = {mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO};
-
 static const char *library_path(arena *memory)
 {
     return path_join(memory, path_directory(memory, place_of_components(memory)), PIN_LIBRARY);
 }
+
+static const log_sink to_user = {mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO};
 
 bool cli_pins_begin(arena *memory, const cli_options *options, ldso_pins **supposed)
 {
     mcaload_error error;
     *supposed = NULL;
     if ((options->pins && ldso_pins_read(memory, options->pins, supposed, &error)) ||
-        (options->write_pins && store_check(memory, &pins_kind, options->write_pins, &error)))
+        (options->write_pins && stored_check(memory, &pins_kind, options->write_pins, &error)))
         return !cli_error("%s", error.message);
     if (*supposed)
         (*supposed)->supposed = true;
@@ -51,7 +51,7 @@ bool cli_pins_add_variables(arena *memory, const cli_options *options, text *aud
     if (!strstr(text_string(auditors), PIN_LIBRARY))
         text_add(auditors, ":%s", library);
     return VEC_PUSH(memory, variables,
-                    text_format(memory, PIN_VARIABLE "=%s", ldso_real_path(memory, options->pins)));
+                    text_format(memory, PIN_VARIABLE "=%s", file_real_path(memory, options->pins)));
 }
 
 static void warn_of_stale(const char *path, const ldso_world *world)
@@ -91,7 +91,7 @@ static bool write_pins(pins_proof *proof, const cli_options *options)
     if (fflush(stdout) != 0 || ferror(stdout))
         return !cli_error("the report could not be written, so %s is unchanged", path);
     if (pins_proof_make(proof, &error) ||
-        store_write(memory, &pins_kind, path, &proof->content, &error))
+        stored_write(memory, &pins_kind, path, &proof->content, &error))
         return !memory->failed && !cli_error("%s", error.message);
     tell_uncured(memory, proof, options->verbose);
     const size_t count = proof->draft.pins.count;
@@ -106,7 +106,7 @@ static bool write_pins(pins_proof *proof, const cli_options *options)
                                   : "no error or warning remains");
     log_line(&to_user, MCALOAD_LOG_INFO, "to apply, set LD_AUDIT=%s " PIN_VARIABLE "=%s",
              shell_quote(memory, library_path(memory)),
-             shell_quote(memory, ldso_real_path(memory, path)));
+             shell_quote(memory, file_real_path(memory, path)));
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/run_print.h"
 
+#include "base/words.h"
 #include "job/weigh.h"
 #include "probe/child.h"
 #include "report/render_json.h"
@@ -54,7 +55,7 @@ static void render_coverage(text *out, const job *whole)
                     whole->ranks.count
                         ? text_format(memory, " (%s)", ranks_phrase(memory, &whole->ranks))
                         : "",
-                    report_count(memory, files, "file"), report_count(memory, observed, "binding"),
+                    words_count(memory, files, "file"), words_count(memory, observed, "binding"),
                     predicted));
 }
 

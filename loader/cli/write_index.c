@@ -1,6 +1,6 @@
 #include "cli/write_index.h"
 
-#include "base/replace.h"
+#include "base/stored.h"
 #include "catalog/index.h"
 #include "catalog/inventory.h"
 #include "cli/listing.h"
@@ -91,18 +91,18 @@ static void clear_the_way(const char *path)
 static mcaload_status store_unsealed(arena *memory, const char *path, index_content content,
                                      mcaload_error *error)
 {
-    static const store_kind kind = {"index", INDEX_MAGIC, .fixed_name = true};
+    static const stored_kind kind = {.noun = "index", .magic = INDEX_MAGIC, .fixed_name = true};
     content.stamp.modified = (struct timespec){.tv_nsec = UINT32_MAX}; /* no directory's time */
     const text printed = index_format_print(memory, &content);
     if (printed.length > INDEX_MOST_BYTES)
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "%s would be past the limit of %d MiB; split the directory", path,
                     INDEX_MOST_BYTES >> 20);
-    const mcaload_status status = store_check(memory, &kind, path, error);
+    const mcaload_status status = stored_check(memory, &kind, path, error);
     if (status)
         return status;
     clear_the_way(path);
-    return store_write(memory, &kind, path, &printed, error);
+    return stored_write(memory, &kind, path, &printed, error);
 }
 
 static void tell_written(arena *memory, const char *directory, const index_content *content)

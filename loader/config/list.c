@@ -1,6 +1,6 @@
 #include "config/list.h"
 
-#include "config/spelling.h"
+#include "base/spelling.h"
 #include "config/suggest.h"
 #include "config/syntax.h"
 

@@ -1,6 +1,6 @@
 #include "config/param.h"
 
-#include "config/spelling.h"
+#include "base/spelling.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "config/settings.h"
 
+#include "base/spelling.h"
 #include "config/file.h"
 #include "config/places.h"
-#include "config/spelling.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "config/suggest.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
-#include "config/spelling.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "config/syntax.h"
 
-#include "config/spelling.h"
+#include "base/spelling.h"
 
 #include <string.h>
 

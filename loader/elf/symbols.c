@@ -11,7 +11,7 @@ enum {
 };
 
 /* Each byte multiplies the hash by 33 and is added to it. This takes eight at a time. */
-static uint32_t hash_bytes(const char *name, size_t length)
+static uint32_t gnu_hash_of(const char *name, size_t length)
 {
     const uint64_t even_bytes = 0x00ff00ff00ff00ff, even_pairs = 0x0000ffff0000ffff;
     const uint32_t square = 33 * 33, fourth = square * square;
@@ -29,7 +29,7 @@ static uint32_t hash_bytes(const char *name, size_t length)
 
 uint32_t elf_name_hash(const char *name)
 {
-    return hash_bytes(name, strlen(name));
+    return gnu_hash_of(name, strlen(name));
 }
 
 uint32_t elf_sysv_hash(const char *name)
@@ -239,8 +239,9 @@ static bool list_references(arena *memory, const elf_object *object, const unsig
         const size_t length = strlen(name);
         if ((name_bytes += length) > ELF_MOST_NAME_BYTES)
             return elf_refuse_limit(memory, defect, ELF_MOST_NAME_BYTES, "bytes of symbol names");
-        const elf_query query = {name, elf_symbol_version(object, symbol), hash_bytes(name, length),
-                                 !(uses[index] & ELF_USE_ADDRESS), false};
+        const elf_query query = {name, elf_symbol_version(object, symbol),
+                                 gnu_hash_of(name, length), !(uses[index] & ELF_USE_ADDRESS),
+                                 false};
         items[filled++] = (elf_reference){query, symbol, uses[index]};
         references->uses |= uses[index];
         references->any_unique |= elf_symbol_is_unique(symbol);

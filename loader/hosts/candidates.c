@@ -1,5 +1,6 @@
 #include "hosts/candidates.h"
 
+#include "base/file.h"
 #include "hosts/preview.h"
 #include "ldso/folder.h"
 #include "rules/evidence/constants.h"
@@ -184,6 +185,6 @@ string_vec candidates_of_preset(const check_target *target, const check_layout *
     VEC_EACH(pattern, &target->preset->programs)
         VEC_EACH(path, &paths)
             if (fnmatch(*pattern, path_name(*path), 0) == 0 && is_new_object(memory, &seen, *path))
-                VEC_PUSH(memory, &programs, ldso_real_path(memory, *path));
+                VEC_PUSH(memory, &programs, file_real_path(memory, *path));
     return programs;
 }

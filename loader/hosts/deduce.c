@@ -2,6 +2,7 @@
  * the plugins would not give. */
 #include "hosts/deduce.h"
 
+#include "base/file.h"
 #include "hosts/candidates.h"
 #include "hosts/flags.h"
 #include "hosts/preview.h"
@@ -47,7 +48,7 @@ static const ldso_load *try_start(check_target *target, const char *path)
 static const char *proper_path(check_target *target, const char *path)
 {
     ldso_world *world = &target->files.world;
-    const char *real = ldso_real_path(target->memory, path);
+    const char *real = file_real_path(target->memory, path);
     const ldso_file *file = ldso_file_open(world, real);
     if (file->defect.kind || !file->elf.soname)
         return real;
@@ -178,7 +179,7 @@ static size_t count_ties(deduction *state, const ldso_object *library, bool open
         return opens ? 2 * (size_t)candidates_naming(&state->search, library->path) : 0;
     const bool akin =
         layout_is_namesake(layout, path_name(library->path)) ||
-        text_starts(ldso_real_path(memory, library->path), path_join(memory, layout->package, ""));
+        text_starts(file_real_path(memory, library->path), path_join(memory, layout->package, ""));
     return 2 * (size_t)candidates_naming(&state->search, library->path) + (opens && akin);
 }
 

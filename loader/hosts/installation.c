@@ -1,6 +1,7 @@
 #include "hosts/installation.h"
 
-#include "config/spelling.h"
+#include "base/file.h"
+#include "base/spelling.h"
 #include "ldso/world.h"
 
 #include <glob.h>
@@ -83,7 +84,7 @@ static string_vec climb(arena *memory, const char *directory)
 
 check_layout layout_read(arena *memory, const elf_arch *arch, const char *directory)
 {
-    check_layout layout = {.directory = ldso_real_path(memory, directory)};
+    check_layout layout = {.directory = file_real_path(memory, directory)};
     const string_vec chain = climb(memory, layout.directory);
     const char *package = NULL;
     for (size_t i = 0; i < chain.count; i++) {

@@ -1,6 +1,6 @@
 #include "hosts/list_variable.h"
 
-#include "config/spelling.h"
+#include "base/spelling.h"
 #include "hosts/installation.h"
 #include "rules/evidence/constants.h"
 

@@ -1,6 +1,7 @@
 #include "hosts/lists.h"
 
-#include "config/spelling.h"
+#include "base/file.h"
+#include "base/spelling.h"
 #include "config/suggest.h"
 #include "hosts/synonyms.h"
 
@@ -49,7 +50,7 @@ static const char *site_directory(const check_target *target)
         const char *directory = path_directory(memory, (*plugin)->path);
         const char *found = text_equal(directory, previous)
                                 ? NULL
-                                : site_above(target, ldso_real_path(memory, directory));
+                                : site_above(target, file_real_path(memory, directory));
         if (found)
             return found;
         previous = directory;

@@ -1,5 +1,6 @@
 #include "hosts/other_programs.h"
 
+#include "base/file.h"
 #include "hosts/candidates.h"
 #include "hosts/flags.h"
 #include "hosts/preview.h"
@@ -8,7 +9,7 @@
 
 static bool is_of_package(arena *memory, const check_layout *layout, const char *path)
 {
-    const char *directory = path_directory(memory, ldso_real_path(memory, path));
+    const char *directory = path_directory(memory, file_real_path(memory, path));
     VEC_EACH(place, &layout->places)
         if (!place->shared && text_equal(place->path, directory))
             return true;
@@ -29,7 +30,7 @@ static void mark_served(arena *memory, const host_needs *needs, const char *path
     }
     for (size_t i = 0; i < needs->sample.count; i++)
         if (balances[i] >= margin && !needs->sample.items[i]->other_program)
-            needs->sample.items[i]->other_program = ldso_real_path(memory, path);
+            needs->sample.items[i]->other_program = file_real_path(memory, path);
 }
 
 /* Another package's program may embed this host, as Irssi does Perl. One name could be chance. */

@@ -1,8 +1,8 @@
 #include "hosts/preset_file.h"
 
+#include "base/spelling.h"
 #include "config/file.h"
 #include "config/places.h"
-#include "config/spelling.h"
 #include "config/suggest.h"
 #include "config/syntax.h"
 #include "hosts/presets/builtin.h"

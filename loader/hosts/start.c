@@ -1,5 +1,6 @@
 #include "hosts/start.h"
 
+#include "base/file.h"
 #include "hosts/flags.h"
 #include "hosts/installation.h"
 #include "hosts/preview.h"
@@ -122,7 +123,7 @@ static const char *find_preset_library(check_target *target, const check_entries
         const char *given = path_directory(target->memory, entries->items[i].path);
         if (text_equal(given, previous))
             continue;
-        const char *directory = ldso_real_path(target->memory, previous = given);
+        const char *directory = file_real_path(target->memory, previous = given);
         const char *parent = path_name(path_directory(target->memory, directory));
         installed |= text_equal(parent, "lib") || text_equal(parent, "lib64");
         path =

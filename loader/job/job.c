@@ -1,5 +1,7 @@
 #include "job/job.h"
 
+#include "base/file.h"
+#include "base/hash.h"
 #include "job/trace/rank.h"
 #include "rules/engine/pass.h"
 #include "rules/not_seen.h"
@@ -71,10 +73,8 @@ void job_add_trace(job *whole, const trace *seen)
 static uint64_t digest_calls(const trace_object *object)
 {
     uint64_t digest = 0;
-    VEC_EACH(call, &object->calls) {
-        const uint64_t mixed = (call->definer->number << 32 | call->symbol) * 0x9e3779b97f4a7c15;
-        digest += (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9;
-    }
+    VEC_EACH(call, &object->calls)
+        digest += hash_bytes((uint64_t[]){call->definer->number, call->symbol}, 2 * sizeof digest);
     return digest;
 }
 
@@ -125,7 +125,7 @@ static void take_in(intake *work, arena *scratch, const recording_entry *entry, 
     whole->process_count += map_add(memory, &work->pids, &seen->pid, sizeof seen->pid);
     if (!group) {
         const trace *kept = recording_trace(memory, work->recorded, entry);
-        const char *program = ldso_real_path(memory, kept ? kept->program : "");
+        const char *program = file_real_path(memory, kept ? kept->program : "");
         map_put_string(memory, &work->programs, program, work);
         note_gap(work, program, UNSEEN_IN_PART, seen->gap);
         note_gap(work, program, UNSEEN_FORK, seen->forks_gap);

@@ -2,10 +2,16 @@
 
 #include "audit/pin/build.h"
 #include "audit/pin/variables.h"
+#include "base/file.h"
+#include "base/stored.h"
 #include "elf/notes.h"
-#include "elf/stored.h"
 
 #include <string.h>
+
+const stored_kind pins_kind = {.noun = "pins file",
+                               .magic = PIN_FORMAT_NAME,
+                               .option = "--write-pins",
+                               .most_bytes = PIN_MOST_BYTES};
 
 mcaload_status ldso_pins_parse(arena *memory, const char *path, const char *content, size_t size,
                                ldso_pins **pins, mcaload_error *error)
@@ -32,21 +38,10 @@ mcaload_status ldso_pins_parse(arena *memory, const char *path, const char *cont
 mcaload_status ldso_pins_read(arena *memory, const char *path, ldso_pins **pins,
                               mcaload_error *error)
 {
-    elf_source source;
-    const mcaload_status status =
-        elf_stored_open(memory, path, "pins file", "--write-pins", &source, error);
-    if (status)
-        return status;
-    const bool wanted = source.size && source.size <= PIN_MOST_BYTES;
-    const char *content =
-        wanted ? (const char *)elf_source_read(memory, &source, 0, source.size) : "";
-    elf_source_close(&source);
-    if (!content)
-        return memory->failed
-                   ? FAIL_MEMORY(error)
-                   : FAIL(error, MCALOAD_ERR_SYSTEM,
-                          "the pins file %s could not be read to its end; try again", path);
-    return ldso_pins_parse(memory, path, content, source.size, pins, error);
+    file_content content;
+    const mcaload_status status = stored_read(memory, &pins_kind, path, &content, error);
+    return status ? status
+                  : ldso_pins_parse(memory, path, content.bytes, content.size, pins, error);
 }
 
 ldso_pins *ldso_pins_in_force(arena *memory, const char *auditors, const char *path,
@@ -65,7 +60,7 @@ ldso_pins *ldso_pins_in_force(arena *memory, const char *auditors, const char *p
 /* A program may have many links. */
 static const char *path_as_loaded(arena *memory, const ldso_file *file, const char *path)
 {
-    return file->elf.program ? ldso_real_path(memory, path) : path;
+    return file->elf.program ? file_real_path(memory, path) : path;
 }
 
 const char *ldso_pins_name(arena *memory, const ldso_object *object)

@@ -3,8 +3,10 @@
 #define LDSO_PINS_H
 
 #include "audit/pin/format.h"
-#include "base/error.h"
+#include "base/stored.h"
 #include "ldso/space.h"
+
+extern const stored_kind pins_kind;
 
 /* It may serve several worlds, which share its arena. */
 typedef struct ldso_pins {

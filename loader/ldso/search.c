@@ -1,5 +1,6 @@
 #include "ldso/search.h"
 
+#include "base/file.h"
 #include "ldso/refusal.h"
 #include "ldso/system.h"
 
@@ -32,7 +33,7 @@ static const char *origin_of(const ldso_space *space, const ldso_object *owner)
     arena *memory = space->world->memory;
     if (!owner)
         return ".";
-    return path_directory(memory, owner == space->program ? ldso_real_path(memory, owner->path)
+    return path_directory(memory, owner == space->program ? file_real_path(memory, owner->path)
                                                           : owner->path);
 }
 

@@ -191,12 +191,3 @@ uint64_t ldso_tunable(const ldso_world *world, const char *name, uint64_t usual)
     }
     return value;
 }
-
-const char *ldso_real_path(arena *memory, const char *path)
-{
-    char resolved[PATH_MAX];
-    if (realpath(path, resolved))
-        return text_copy(memory, resolved);
-    memory->failed |= errno == ENOMEM;
-    return path;
-}

@@ -66,7 +66,4 @@ const char *ldso_rooted(const ldso_world *world, const char *path);
 /* The number that the world's tunables give `name`, such as "glibc.rtld.nns", or else `usual`. */
 uint64_t ldso_tunable(const ldso_world *world, const char *name, uint64_t usual);
 
-/* With links resolved; the path itself if that fails. */
-const char *ldso_real_path(arena *memory, const char *path);
-
 #endif

@@ -1,5 +1,6 @@
 #include "model/from_files.h"
 
+#include "base/file.h"
 #include "ldso/dlopen.h"
 #include "model/namespace.h"
 
@@ -73,7 +74,7 @@ ldso_load *files_open_library(files_process *made, const char *name)
     VEC_PUSH(made->model.memory, &made->model.host_roots, load->root);
     /* Reports should name the library, and not some link to it. */
     if (!text_equal(path_name(load->root->path), load->root->file->elf.soname))
-        load->root->path = ldso_real_path(made->model.memory, load->root->path);
+        load->root->path = file_real_path(made->model.memory, load->root->path);
     return load;
 }
 

@@ -1,5 +1,6 @@
 #include "report/render_text.h"
 
+#include "base/words.h"
 #include "rules/engine/phrase.h"
 
 #include <string.h>
@@ -9,11 +10,6 @@ enum {
     MOST_OF_A_RULE = 8,
     MOST_STALE = 8
 };
-
-const char *report_count(arena *memory, size_t count, const char *noun)
-{
-    return text_format(memory, "%zu %s%s", count, noun, count == 1 ? "" : "s");
-}
 
 void report_render_row(text *out, const char *label, const char *words)
 {
@@ -117,9 +113,9 @@ void report_render_summary(text *out, const report *shown, const char *baseline_
     const size_t *counts = shown->counts;
     if (shown->stale.count)
         render_stale(out, shown, baseline_path);
-    text_add(out, "\n%s, %s, %s", report_count(memory, counts[MCALOAD_SEVERITY_ERROR], "error"),
-             report_count(memory, counts[MCALOAD_SEVERITY_WARNING], "warning"),
-             report_count(memory, counts[MCALOAD_SEVERITY_NOTE], "note"));
+    text_add(out, "\n%s, %s, %s", words_count(memory, counts[MCALOAD_SEVERITY_ERROR], "error"),
+             words_count(memory, counts[MCALOAD_SEVERITY_WARNING], "warning"),
+             words_count(memory, counts[MCALOAD_SEVERITY_NOTE], "note"));
     if (counts[MCALOAD_SEVERITY_NOTE] && !shown->style.verbose)
         text_add(out, " (--verbose explains notes)");
     if (shown->accepted)

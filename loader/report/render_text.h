@@ -10,9 +10,6 @@ const char *report_render(const rules_pass *pass, const rule_finding *finding, b
 /* Appends an indented, labelled and wrapped row; `words` is made printable. */
 void report_render_row(text *out, const char *label, const char *words);
 
-/* "1 plugin", "2 plugins". */
-const char *report_count(arena *memory, size_t count, const char *noun);
-
 void report_render_findings(text *out, const report *shown, bool colour);
 
 /* The baseline's stale entries, and the line of counts. */

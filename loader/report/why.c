@@ -1,5 +1,6 @@
 #include "report/why.h"
 
+#include "base/file.h"
 #include "ldso/search.h"
 #include "rules/engine/search_steps.h"
 
@@ -22,8 +23,8 @@ static bool answers_to(const char *file, const char *name)
 static bool is_wanted(const why_answer *answer, const ldso_object *object)
 {
     if (strchr(answer->name, '/'))
-        return text_equal(ldso_real_path(answer->memory, object->path),
-                          ldso_real_path(answer->memory, answer->name));
+        return text_equal(file_real_path(answer->memory, object->path),
+                          file_real_path(answer->memory, answer->name));
     return answers_to(path_name(object->path), answer->name) ||
            answers_to(object->file->elf.soname, answer->name);
 }

@@ -1,9 +1,9 @@
 #include "select/context.h"
 
 #include "base/fork_gate.h"
+#include "base/spelling.h"
 #include "catalog/unknown_settings.h"
 #include "catalog/validate.h"
-#include "config/spelling.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -148,10 +148,10 @@ test_a_bad_baseline_is_refused_with_its_line() {
     is_refused 'mcaload-baseline 2\n<<<<<<< HEAD\n' 'bad:2: an entry is'
     is_refused 'mcaload-baseline 1\n\nerror shadowed a.so\n' 'bad:3: an entry is'
     is_refused 'mcaload-baseline 1\nerror shadow a.so x\n' 'bad:2: there is no rule "shadow"'
-    is_refused 'm\0c\0' UTF-16
+    is_refused 'm\0c\0' 'save it as UTF-8'
     refuses 'absent does not exist' mcaload --check plugins --baseline absent
     truncate -s 1G bad
-    refuses 'has NUL bytes' mcaload --check plugins --baseline bad
+    refuses 'holds NUL bytes' mcaload --check plugins --baseline bad
 }
 
 test_a_failed_write_keeps_the_old_file() {

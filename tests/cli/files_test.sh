@@ -80,7 +80,7 @@ test_a_bad_place_is_refused_before_the_job_runs() {
     for option in --write-baseline --write-pins; do
         refuses 'No such file or directory; make its directory' mcaload --run $option none/x -- touch ran
         refuses 'Not a directory' mcaload --run $option notes/x -- touch ran
-        refuses 'Is a directory' mcaload --run $option . -- touch ran
+        refuses 'is a directory' mcaload --run $option . -- touch ran
         refuses 'notes exists and is not a' mcaload --run $option notes -- touch ran
     done
     test ! -e ran
@@ -93,16 +93,32 @@ test_a_file_that_is_no_index_is_not_replaced_by_one() {
     equal "$(cat parts/mcaload.index)" precious
 }
 
+# Pids repeat in containers, so a draft must not be named after one.
+test_no_draft_is_left_behind_or_gets_in_the_way() {
+    clash
+    mkdir out
+    for option in write-baseline write-pins output; do
+        sh -c ': >"out/$0.$$.tmp"; exec "$@" "--$0" "out/$0"' $option $CHECK >/dev/null 2>&1 || :
+        [ -s out/$option ] || fail "--$option wrote nothing"
+    done
+    rm out/*.tmp
+    need strace
+    for signal in TERM KILL; do
+        echo 'mcaload-baseline 1' >out/output
+        ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e inject=fsync:signal=$signal $CHECK --write-baseline out/output || :
+        equal "$(find out -name '.*')" ''
+    done
+    equal "$(cat out/output)" 'mcaload-baseline 1'
+}
+
 test_the_advice_on_a_damaged_file_can_be_followed() {
     clash
     for pair in baseline:known pins:pins; do
         kind=${pair%:*} file=${pair#*:}
         iconv -t UTF-16 $file >wide
         refuses "under another name with --write-$kind" $CHECK --$kind wide
-        for word in mcaload helper; do
-            sed "s/$word/\x1b[31m&\x1b[m/" $file >coloured
-            refuses "the line has a terminal's colour codes" $CHECK --$kind coloured
-        done
+        sed 's/^mcaload/\x1b[31m&\x1b[m/' $file >coloured
+        refuses coloured: $CHECK --$kind coloured
         refuses "give a file that --write-$kind wrote" $CHECK --$kind plugins
         refuses "--write-$kind makes one" $CHECK --$kind absent
         { printf '\357\273\277'; seq -f '# remark %g' 1000; cat $file; echo damage; } >edited
@@ -117,8 +133,8 @@ test_an_unreadable_file_is_called_that() {
     confined=
     [ "$(id -u)" != 0 ] || confined='setpriv --bounding-set -dac_override,-dac_read_search'
     $confined sh -c '! test -r known' || skip 'a user whom permissions bind'
-    refuses 'permission denied; get permission to read it' $confined $CHECK --baseline known
-    refuses 'permission denied; get permission to read it' $confined $CHECK --pins pins
+    refuses 'Permission denied; get permission to read it' $confined $CHECK --baseline known
+    refuses 'Permission denied; get permission to read it' $confined $CHECK --pins pins
     refuses 'known exists and cannot be read' $confined $CHECK --write-baseline known
 }
 

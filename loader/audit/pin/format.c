@@ -217,9 +217,6 @@ static const char *read_line(parser *state, char *line)
     const size_t count = split_words(line, words);
     if (!count)
         return NULL;
-    for (size_t i = 0; i < count; i++)
-        if (cut_at(words[i], '\033'))
-            return "the line has a terminal's colour codes";
     if (!state->started) {
         state->started = true;
         return read_heading(words, count);
@@ -244,7 +241,7 @@ static const char *read_lines(pin_set *set, char *content, size_t size, size_t *
         while (*end && !ends_line(*end))
             end++;
         if (!*end && end != content + size)
-            return "it holds a zero byte, so it is not UTF-8 text";
+            return "it holds NUL bytes; save it as UTF-8";
         char *next = end + (string_after(end, "\r\n") ? 2 : 1);
         *end = '\0';
         const char *cause = read_line(&state, line);

@@ -1,5 +1,6 @@
 #include "job/trace/unseen.h"
 
+#include "base/file.h"
 #include "job/trace/procfs.h"
 #include "ldso/world.h"
 
@@ -36,13 +37,13 @@ static bool is_program(const char *path)
 static const char *find_program(arena *memory, const char *word)
 {
     if (strchr(word, '/'))
-        return is_program(word) ? ldso_real_path(memory, word) : "";
+        return is_program(word) ? file_real_path(memory, word) : "";
     const char *list = getenv("PATH");
     const string_vec directories = text_split(memory, list && *word ? list : "", ":");
     VEC_EACH(directory, &directories) {
         const char *path = path_join(memory, **directory ? *directory : ".", word);
         if (is_program(path))
-            return ldso_real_path(memory, path);
+            return file_real_path(memory, path);
     }
     return "";
 }

@@ -1,5 +1,6 @@
 #include "../target.h"
 
+#include "base/hash.h"
 #include "catalog/index_format.h"
 #include "catalog/validate.h"
 
@@ -16,7 +17,7 @@ static void mend_checksum(char *bytes, size_t size)
     if (!end || (size_t)(end - bytes) < length)
         return;
     (void)snprintf(digits, sizeof digits, "%016" PRIx64,
-                   index_hash(end + 1, size - (size_t)(end + 1 - bytes)));
+                   hash_bytes(end + 1, size - (size_t)(end + 1 - bytes)));
     memcpy(end - length, digits, length);
 }
 

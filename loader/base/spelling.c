@@ -1,4 +1,4 @@
-#include "config/spelling.h"
+#include "base/spelling.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Names, blanks and quotes as users type them. Nothing here depends on the host's locale. */
-#ifndef CONFIG_SPELLING_H
-#define CONFIG_SPELLING_H
+#ifndef BASE_SPELLING_H
+#define BASE_SPELLING_H
 
 #include "base/text.h"
 

@@ -1,0 +1,19 @@
+/* Words: splitting a string into them, and counting and listing things in English. */
+#ifndef BASE_WORDS_H
+#define BASE_WORDS_H
+
+#include "base/text.h"
+
+/* Returns the pieces between any of `separators`, without the empty ones. */
+string_vec words_split(arena *memory, const char *string, const char *separators);
+
+/* Returns the words with `separator` between them. */
+const char *words_join(arena *memory, const string_vec *words, const char *separator);
+
+/* Returns "1 plugin" or "2 plugins". */
+const char *words_count(arena *memory, size_t count, const char *noun);
+
+/* Returns "a, b and c", or "a, b and 3 more" if there are more than `most`. */
+const char *words_list(arena *memory, const string_vec *words, size_t most);
+
+#endif
