@@ -1,16 +1,12 @@
 #include "baseline/names.h"
 
-#include "base/file.h"
-
-#include <sys/stat.h>
-
 /* Directories here are absolute and end with a slash. */
 static const char *real_directory(arena *memory, baseline_names *names, const char *directory)
 {
     const char *known = map_get_string(&names->real_directories, directory);
     if (known)
         return known;
-    const char *path = file_real_path(memory, directory);
+    const char *path = machine_real_path(memory, &names->machine, directory);
     text real = {.memory = memory};
     text_add(&real, "%s%s", path, text_ends(path, "/") ? "" : "/");
     map_put_string(memory, &names->real_directories, directory, real.bytes);
@@ -36,8 +32,7 @@ static size_t shared_length(const char *a, const char *b)
 
 void baseline_names_add_root(arena *memory, baseline_names *names, const char *path)
 {
-    struct stat facts;
-    const bool is_directory = stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    const bool is_directory = machine_has_directory(&names->machine, path);
     const char *root =
         real_directory(memory, names, is_directory ? path : path_directory(memory, path));
     VEC_PUSH(memory, &names->roots, root);

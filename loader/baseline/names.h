@@ -7,6 +7,7 @@
 
 /* All zeroes knows no file. Add everything before asking for a name. */
 typedef struct baseline_names {
+    machine machine;
     string_vec roots;   /* the directories that were checked */
     const char *common; /* the deepest directory that holds them all, or NULL */
     map files;          /* a set */

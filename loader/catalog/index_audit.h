@@ -2,7 +2,7 @@
 #ifndef CATALOG_INDEX_AUDIT_H
 #define CATALOG_INDEX_AUDIT_H
 
-#include "base/arena.h"
+#include "ldso/world.h"
 
 typedef struct index_audit {
     const char *ignored; /* why hosts ignore it, reading on from its name; or NULL */
@@ -10,6 +10,6 @@ typedef struct index_audit {
 } index_audit;
 
 /* All zeroes if there is no index. */
-index_audit index_audit_directory(arena *memory, const char *directory);
+index_audit index_audit_directory(const ldso_world *world, const char *directory);
 
 #endif

@@ -1,4 +1,5 @@
 /* check.h. A finished check keeps only words, and none of the files that it mapped. */
+#include "check/prepare.h"
 #include "check/verdict.h"
 #include "report/render_text.h"
 
@@ -48,13 +49,12 @@ static mcaload_status make_request(arena *memory, const mcaload_check_options *o
         .settings = given.items,
         .setting_count = given.count,
         .preset = options->preset,
-        .sysroot = options->sysroot,
         .mode = options->mode,
         .lazy = options->flags & MCALOAD_CHECK_LAZY,
         .deepbind = options->flags & MCALOAD_CHECK_DEEPBIND,
         .recursive = options->flags & MCALOAD_CHECK_RECURSIVE,
     };
-    return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
+    return check_choose_machine(memory, options->sysroot, request, error);
 }
 
 static void keep(mcaload_check *check, const rules_pass *pass, const rule_finding *found)

@@ -53,15 +53,18 @@ static void add_users_plugins(check_target *target, map *frameworks)
 {
     arena *memory = target->memory;
     const check_preset *preset = target->preset;
-    const char *home = preset->user_directory ? files_variable(&target->files, "HOME") : NULL;
+    const char *home =
+        preset->user_directory ? machine_variable(&target->files.world.machine, "HOME") : NULL;
     if (!home || !*home || target->part->entries.items[0].given ||
         (preset->variable_prefix &&
-         files_variable(&target->files, text_format(memory, "%s_MCA_mca_base_component_path",
-                                                    preset->variable_prefix))))
+         machine_variable(
+             &target->files.world.machine,
+             text_format(memory, "%s_MCA_mca_base_component_path", preset->variable_prefix))))
         return;
     check_folder folder;
     string_vec names = {0};
-    folder_read(memory, path_join(memory, home, preset->user_directory), &folder, NULL);
+    folder_read(memory, &target->files.world.machine,
+                path_join(memory, home, preset->user_directory), &folder, NULL);
     for (size_t i = 0; folder.paths.count && i < target->plugins.count; i++)
         VEC_PUSH(memory, &names, path_name(target->plugins.items[i]->path));
     const size_t before = target->plugins.count;
@@ -101,7 +104,8 @@ static bool is_no_plugin(check_target *target, const check_plugin *plugin, const
     arena *memory = target->memory;
     const check_preset *preset = target->preset;
     if (file->defect.kind)
-        return file->defect.kind != ELF_MISSING && preview_is_linker_script(memory, plugin->path);
+        return file->defect.kind != ELF_MISSING &&
+               preview_is_linker_script(memory, &target->files.world.machine, plugin->path);
     return !plugin->given &&
            (map_get(&target->files.host.by_file, &file, sizeof file) ||
             (preset->entry_required &&
@@ -155,14 +159,16 @@ static void add_surrounding(check_target *target, string_vec *paths)
 {
     arena *memory = target->memory;
     const check_layout layout =
-        layout_read(memory, target->files.world.arch, target->part->directories.items[0]);
+        layout_read(&target->files.world, target->part->directories.items[0]);
     if (target->preset != &check_no_preset || !layout.package ||
         text_equal(layout.package, layout.directory))
         return;
     check_folder parent;
     check_folders around = {0};
-    folder_read(memory, path_directory(memory, layout.directory), &parent, NULL);
-    folder_walk(memory, &parent, (folder_limits){.depth = 2, .count = 64}, &around, NULL);
+    folder_read(memory, &target->files.world.machine, path_directory(memory, layout.directory),
+                &parent, NULL);
+    folder_walk(memory, &target->files.world.machine, &parent,
+                (folder_limits){.depth = 2, .count = 64}, &around, NULL);
     VEC_PUSH(memory, &around, parent);
     VEC_EACH(folder, &around)
         VEC_EACH(path, &folder->paths)
@@ -209,7 +215,8 @@ string_vec check_find_providers(check_target *target)
         (*one)->met = (*one)->library || (*one)->lent;
     for (size_t i = 0; i < paths.count && i < MOST_EXAMINED && needs_any_left(&needs); i++) {
         preview look;
-        const bool provides = preview_begin(paths.items[i], target->files.world.arch, &look) &&
+        const bool provides = preview_begin(&target->files.world.machine, paths.items[i],
+                                            target->files.world.arch, &look) &&
                               needs_meet(&needs, &look.elf);
         preview_end(memory, &look);
         if (provides)

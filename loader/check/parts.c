@@ -1,13 +1,8 @@
 #include "check/parts.h"
 
-#include "base/file.h"
 #include "hosts/preview.h"
 #include "hosts/recognise.h"
 #include "ldso/folder.h"
-
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
 
 static const folder_limits judged_limits = {.depth = 32, .count = 200000},
                            counted_limits = {.depth = 4, .count = 1000};
@@ -85,7 +80,7 @@ static check_folders walk(division *state, const check_folder *top)
 {
     check_folders below = {0};
     mcaload_error gap;
-    if (folder_walk(state->memory, top, judged_limits, &below, &gap))
+    if (folder_walk(state->memory, &state->request->machine, top, judged_limits, &below, &gap))
         VEC_PUSH(state->memory, state->gaps, text_copy(state->memory, gap.message));
     return below;
 }
@@ -123,7 +118,7 @@ static void add_plugin_directory(division *state, const check_folder *top)
         add_folders(state, &below, part, top->path);
         return;
     }
-    folder_walk(state->memory, top, counted_limits, &below, NULL);
+    folder_walk(state->memory, &state->request->machine, top, counted_limits, &below, NULL);
     VEC_EACH(folder, &below)
         VEC_EACH(path, &folder->paths)
             if (check_preset_takes(part.preset, path_name(*path)))
@@ -139,12 +134,12 @@ static bool add_prefix(division *state, const char *prefix)
     bool any = false;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *path = path_join(state->memory, prefix, names[i]);
-        const char *real = file_real_path(state->memory, path);
+        const char *real = machine_real_path(state->memory, &state->request->machine, path);
         check_folder lib;
         mcaload_error gap;
-        if (text_equal(real, previous) || !folder_exists(path))
+        if (text_equal(real, previous) || !machine_has_directory(&state->request->machine, path))
             continue;
-        if (folder_read(state->memory, path, &lib, &gap))
+        if (folder_read(state->memory, &state->request->machine, path, &lib, &gap))
             VEC_PUSH(state->memory, state->gaps, text_copy(state->memory, gap.message));
         previous = real;
         check_folders below = walk(state, &lib);
@@ -167,15 +162,16 @@ static mcaload_status add_directory(division *state, const char *path)
 {
     arena *memory = state->memory;
     check_folder top;
-    const mcaload_status status = folder_read(memory, path, &top, state->error);
+    const mcaload_status status =
+        folder_read(memory, &state->request->machine, path, &top, state->error);
     if (status)
         return status;
     if (has_plugins(state, &top)) {
         add_plugin_directory(state, &top);
         return MCALOAD_OK;
     }
-    if (folder_exists(path_join(memory, path, "lib")) ||
-        folder_exists(path_join(memory, path, "lib64")))
+    if (machine_has_directory(&state->request->machine, path_join(memory, path, "lib")) ||
+        machine_has_directory(&state->request->machine, path_join(memory, path, "lib64")))
         return add_prefix(state, path)
                    ? MCALOAD_OK
                    : FAIL(state->error, MCALOAD_ERR_SYSTEM,
@@ -204,7 +200,7 @@ static bool is_program(const division *state, const char *path)
     if (check_preset_takes(&check_no_preset, path_name(path)))
         return false;
     preview look;
-    const bool program = preview_begin(path, NULL, &look)
+    const bool program = preview_begin(&state->request->machine, path, NULL, &look)
                              ? preview_is_program(&look.elf)
                              : look.image.arch && look.image.fixed_address;
     preview_end(state->memory, &look);
@@ -239,18 +235,19 @@ static void add_files(division *state, check_part *files)
 
 static mcaload_status add_path(division *state, const char *path, check_part *files)
 {
-    struct stat facts;
-    char buffer[128];
-    if (folder_exists(path)) {
+    const machine *on = &state->request->machine;
+    if (machine_has_directory(&state->request->machine, path)) {
         add_files(state, files);
         *files = (check_part){0};
         return add_directory(state, path);
     }
-    if (lstat(path, &facts) != 0)
-        return FAIL(state->error, MCALOAD_ERR_SYSTEM,
-                    "%s: %s; give a directory of plugins that you can read, plugin files or a "
-                    "program",
-                    path, strerror_r(errno, buffer, sizeof buffer));
+    if (!machine_has_entry(state->memory, on, path))
+        return FAIL(
+            state->error, MCALOAD_ERR_SYSTEM, "%s: %s; %s", path,
+            file_error_text(state->memory, errno),
+            on->root ? "under --sysroot an absolute path is the image's, so give a file of this "
+                       "machine by a relative one"
+                     : "give a directory of plugins that you can read, plugin files or a program");
     if (is_program(state, path))
         add_part(state, &(check_part){.preset = &check_no_preset,
                                       .program = path_explicit(state->memory, path)});

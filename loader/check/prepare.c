@@ -9,8 +9,6 @@
 #include "hosts/other_programs.h"
 #include "hosts/start.h"
 
-#include <sys/stat.h>
-
 mcaload_status check_status(const check_target *target, mcaload_error *error)
 {
     const elf_defect *trouble = target->files.world.trouble;
@@ -28,24 +26,29 @@ static mcaload_status finish(const check_target *target, mcaload_status status,
     return ran_out ? ran_out : status;
 }
 
-static mcaload_status begin(arena *memory, const check_request *request, const check_part *part,
-                            check_target *target, mcaload_error *error)
+mcaload_status check_choose_machine(arena *memory, const char *sysroot, check_request *request,
+                                    mcaload_error *error)
+{
+    const mcaload_status status = machine_at(memory, sysroot, &request->machine, error);
+    const string_vec given = request->paths;
+    request->paths = (string_vec){0};
+    VEC_EACH(path, &given)
+        VEC_PUSH(memory, &request->paths, machine_operand(memory, &request->machine, *path));
+    return memory->failed ? FAIL_MEMORY(error) : status;
+}
+
+static void begin(arena *memory, const check_request *request, const check_part *part,
+                  check_target *target)
 {
     const check_preset *preset = part->preset;
     *target = (check_target){.memory = memory, .request = request, .part = part, .preset = preset};
-    files_begin(memory, request->sysroot, &target->files);
+    files_begin(memory, &request->machine, &target->files);
     process *model = &target->files.model;
     model->mode = request->mode && !part->program ? request->mode : preset->mode;
     model->mode = model->mode ? model->mode : MCALOAD_MODE_GLOBAL;
     model->habits = preset->habits;
     model->habits.lazy |= request->lazy;
     model->habits.deepbind |= request->deepbind && !part->program;
-    struct stat facts;
-    if (request->sysroot && (stat(request->sysroot, &facts) != 0 || !S_ISDIR(facts.st_mode)))
-        return FAIL(error, MCALOAD_ERR_SYSTEM,
-                    "%s is not a directory; --sysroot takes the root of the other machine's files",
-                    request->sysroot);
-    return MCALOAD_OK;
 }
 
 static void model_load(check_target *target, check_plugin *plugin)
@@ -153,11 +156,10 @@ mcaload_status check_open(arena *memory, const check_request *request, const che
 {
     mcaload_error own = {""};
     error = error ? error : &own;
-    mcaload_status status = begin(memory, request, part, target, error);
-    if (status || memory->failed)
-        return finish(target, status, error);
-    check_choose_arch(target, request->sysroot != NULL);
-    status = part->program ? check_start_alone(target, error) : open_plugins(target, error);
+    begin(memory, request, part, target);
+    check_choose_arch(target, request->machine.root != NULL);
+    const mcaload_status status =
+        part->program ? check_start_alone(target, error) : open_plugins(target, error);
     if (!status && !memory->failed)
         swaps_find(target);
     return finish(target, status, error);
@@ -170,8 +172,9 @@ mcaload_status check_open_host(arena *memory, const check_request *request, chec
     *target = (check_target){.memory = memory};
     mcaload_status status =
         part ? parts_of_files(memory, request, part, error) : FAIL_MEMORY(error);
-    if (status || (status = begin(memory, request, part, target, error)))
+    if (status)
         return status;
+    begin(memory, request, part, target);
     target->files.settles_unique = true;
     check_choose_arch(target, true);
     return finish(target, check_start_host(target, &part->entries, &(string_vec){0}, error), error);

@@ -4,6 +4,10 @@
 
 #include "hosts/target.h"
 
+/* Sets the machine of the request, and respells its paths for it. `sysroot` may be NULL. */
+mcaload_status check_choose_machine(arena *memory, const char *sysroot, check_request *request,
+                                    mcaload_error *error);
+
 /* Finds the plugins and their host, applies the lists and models each load. The request and the
  * part must outlive the target, and the target must not move. */
 mcaload_status check_open(arena *memory, const check_request *request, const check_part *part,

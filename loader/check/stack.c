@@ -29,7 +29,7 @@ static const char *host_of(arena *memory, const check_request *request, const ch
     const check_request bare = {.preloads = request->preloads,
                                 .settings = request->settings,
                                 .setting_count = request->setting_count,
-                                .sysroot = request->sysroot,
+                                .machine = request->machine,
                                 .mode = MCALOAD_MODE_LOCAL};
     const bool found = check_open(&scratch, &bare, part, &target, NULL) == MCALOAD_OK &&
                        target.files.model.host_roots.count;

@@ -1,6 +1,5 @@
 #include "check/swaps.h"
 
-#include "base/file.h"
 #include "hosts/installation.h"
 #include "ldso/search.h"
 
@@ -16,14 +15,15 @@ typedef struct swap_search {
 /* The copy that a RUNPATH leads to, or else the one that is installed with the plugins. */
 static const char *own_copy(const swap_search *search, const ldso_object *object, const char *name)
 {
-    arena *memory = search->target->memory;
     const ldso_steps steps =
         object->loader ? ldso_search_steps(&search->target->files.host, object->loader, name, true)
                        : (ldso_steps){0};
     VEC_EACH(step, &steps)
         if (step->outcome == LDSO_SHADOWED && step->route.kind == LDSO_BY_RUNPATH)
             return step->path;
-    return strpbrk(name, "*?[\\") ? NULL : layout_find_above(memory, search->directory, name);
+    return strpbrk(name, "*?[\\")
+               ? NULL
+               : layout_find_above(&search->target->files.world, search->directory, name);
 }
 
 static void examine(swap_search *search, const ldso_object *object)
@@ -35,7 +35,8 @@ static void examine(swap_search *search, const ldso_object *object)
         return;
     const bool by_path =
         !object->loader && object->resident &&
-        is_among(file_real_path(memory, path_directory(memory, file->path)), &search->listed);
+        is_among(ldso_real_path(&target->files.world, path_directory(memory, file->path)),
+                 &search->listed);
     const char *path = by_path || object->route.kind == LDSO_BY_LIBRARY_PATH
                            ? own_copy(search, object, file->elf.soname)
                            : NULL;
@@ -55,13 +56,14 @@ void swaps_find(check_target *target)
         .directory =
             program
                 ? path_join(memory,
-                            path_directory(memory,
-                                           path_directory(memory, file_real_path(memory, program))),
+                            path_directory(
+                                memory, path_directory(
+                                            memory, ldso_real_path(&target->files.world, program))),
                             "lib/plugins")
-                : file_real_path(memory, target->part->directories.items[0]),
+                : ldso_real_path(&target->files.world, target->part->directories.items[0]),
         .listed = text_split(memory, variable, ":;")};
     VEC_EACH(directory, &search.listed)
-        *directory = file_real_path(memory, **directory ? *directory : ".");
+        *directory = ldso_real_path(&target->files.world, **directory ? *directory : ".");
     VEC_EACH(object, &target->files.host.objects)
         examine(&search, *object);
     VEC_EACH(plugin, &target->files.model.plugins)

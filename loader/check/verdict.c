@@ -73,6 +73,7 @@ static void merge(arena *memory, const report *one, check_verdict *verdict)
 static void add_files(const check_stack *stack, baseline_names *names)
 {
     VEC_EACH(target, &stack->targets) {
+        names->machine = (*target)->request->machine;
         VEC_EACH(path, &(*target)->request->paths)
             baseline_names_add_root(stack->memory, names, *path);
         baseline_names_add_process(stack->memory, names, &(*target)->files.model);

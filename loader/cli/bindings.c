@@ -1,6 +1,5 @@
 #include "cli/bindings.h"
 
-#include "base/file.h"
 #include "base/json.h"
 #include "check/prepare.h"
 #include "cli/request.h"
@@ -10,7 +9,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct prediction {
     check_target target;
@@ -25,7 +23,7 @@ static const char *real_path_of(prediction *state, const ldso_object *object)
     arena *memory = state->target.memory;
     const char **known = map_get(&state->real_paths, &object, sizeof object);
     if (!known && (known = ARENA_NEW(memory, const char *))) {
-        *known = file_real_path(memory, object->path);
+        *known = ldso_real_path(&state->target.files.world, object->path);
         map_put(memory, &state->real_paths, &object, sizeof object, known);
     }
     return known ? *known : "";
@@ -129,11 +127,10 @@ static void predict_all(prediction *state, const string_vec *paths)
 exit_status cli_bindings(arena *memory, const cli_options *options)
 {
     check_request request;
-    if (!cli_request(options, &request))
+    if (!cli_request(memory, options, &request))
         return EXIT_TROUBLE;
-    struct stat facts;
     VEC_EACH(path, &request.paths)
-        if (stat(*path, &facts) == 0 && S_ISDIR(facts.st_mode))
+        if (machine_has_directory(&request.machine, *path))
             return cli_error("%s is a directory; --bindings takes files, in the order of loading",
                              *path);
     json document = {.stream = stdout};

@@ -93,7 +93,7 @@ exit_status cli_check(arena *memory, const cli_options *options)
     output place;
     struct ldso_pins *pins;
     string_vec probe_variables = {0};
-    if (!cli_request(options, &request) || !cli_pins_begin(memory, options, &pins) ||
+    if (!cli_request(memory, options, &request) || !cli_pins_begin(memory, options, &pins) ||
         !pin_children(memory, options, &probe_variables) ||
         !output_prepare(memory, options, STDOUT_FILENO, &place))
         return EXIT_TROUBLE;

@@ -117,9 +117,9 @@ static void render_first_line(text *out, const check_target *target, rules_pass 
     if (target->request->preloads.count)
         text_add(&line, ", preloading %s",
                  phrase_list(pass, &target->request->preloads, MOST_NAMES));
-    if (target->files.world.sysroot)
+    if (target->files.world.machine.root)
         text_add(&line, ", for %s under %s", target->files.world.arch->name,
-                 target->files.world.sysroot);
+                 target->files.world.machine.root);
     text_add(out, "checked %s\n", text_printable(pass->memory, text_string(&line)));
 }
 

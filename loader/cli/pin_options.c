@@ -145,7 +145,7 @@ static mcaload_status judge_job(void *subject, ldso_pins *pins, pins_findings *f
 {
     const job *first = subject;
     job again = {.memory = first->memory,
-                 .sysroot = first->sysroot,
+                 .machine = first->machine,
                  .why = {.memory = first->memory},
                  .outcome = first->outcome,
                  .status = first->status,

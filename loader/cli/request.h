@@ -2,11 +2,11 @@
 #ifndef CLI_REQUEST_H
 #define CLI_REQUEST_H
 
+#include "check/prepare.h"
 #include "cli/command.h"
-#include "hosts/target.h"
 
 /* False after it has printed what is wrong. */
-static inline bool cli_request(const cli_options *options, check_request *request)
+static inline bool cli_request(arena *memory, const cli_options *options, check_request *request)
 {
     *request = (check_request){
         .paths = options->operands,
@@ -15,15 +15,16 @@ static inline bool cli_request(const cli_options *options, check_request *reques
         .settings = options->settings.items,
         .setting_count = options->settings.count,
         .preset = options->preset,
-        .sysroot = options->sysroot,
         .mode = process_mode_named(options->mode),
         .lazy = options->lazy,
         .deepbind = options->deepbind,
         .recursive = options->recursive,
     };
     if (options->mode && !request->mode)
-        cli_error("there is no mode \"%s\"; use global, local or namespace", options->mode);
-    return !options->mode || request->mode;
+        return !cli_error("there is no mode \"%s\"; use global, local or namespace", options->mode);
+    mcaload_error error;
+    return !check_choose_machine(memory, options->sysroot, request, &error) ||
+           !cli_error("%s", error.message);
 }
 
 #endif

@@ -35,17 +35,17 @@ typedef struct session {
     origin own;       /* of mcaload itself, under --run */
     long pid, rank;   /* for the name of the report */
     const char *told; /* the headlines of a report that was given while the job ran, or NULL */
+    machine machine;
 } session;
 
 static bool begin(arena *memory, const cli_options *options, int standard, session *work)
 {
     mcaload_error error;
-    struct stat facts;
     *work = (session){.memory = memory, .options = options};
     if (options->baseline && baseline_read(memory, options->baseline, &work->accepted, &error))
         return !cli_error("%s", error.message);
-    if (options->sysroot && (stat(options->sysroot, &facts) != 0 || !S_ISDIR(facts.st_mode)))
-        return !cli_error("--sysroot %s is not a directory", options->sysroot);
+    if (machine_at(memory, options->sysroot, &work->machine, &error))
+        return !cli_error("%s", error.message);
     return cli_pins_begin(memory, options, &work->pins) &&
            output_prepare(memory, options, standard, &work->place);
 }
@@ -53,7 +53,7 @@ static bool begin(arena *memory, const cli_options *options, int standard, sessi
 static job new_job(const session *work)
 {
     return (job){.memory = work->memory,
-                 .sysroot = work->options->sysroot,
+                 .machine = work->machine,
                  .pins = work->pins,
                  .why = {.memory = work->memory, .name = work->options->why}};
 }
@@ -73,6 +73,7 @@ static bool has_been_told(session *work, const report *shown)
 
 static void add_files(const job *whole, baseline_names *names)
 {
+    names->machine = whole->machine;
     VEC_EACH(world, &whole->worlds)
         VEC_EACH(file, &(*world)->files)
             if ((*file)->defect.kind == ELF_SOUND)

@@ -16,7 +16,7 @@ static void print_fact(arena *memory, const char *label, const char *fact)
 
 static void print_build(arena *memory)
 {
-    struct utsname machine;
+    struct utsname system;
     char program[PATH_MAX];
     print_fact(memory, "build",
                text_format(memory, "type %s, sanitizers %s, prefix %s",
@@ -26,9 +26,9 @@ static void print_build(arena *memory)
     print_fact(memory, "glibc",
                text_format(memory, "%s, built with %d.%d", gnu_get_libc_version(), __GLIBC__,
                            __GLIBC_MINOR__));
-    if (uname(&machine) == 0)
+    if (uname(&system) == 0)
         print_fact(memory, "system",
-                   text_format(memory, "%s %s %s", machine.sysname, machine.release, machine.machine));
+                   text_format(memory, "%s %s %s", system.sysname, system.release, system.machine));
     if (realpath("/proc/self/exe", program))
         print_fact(memory, "program", program);
 }

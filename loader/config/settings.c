@@ -87,7 +87,9 @@ static mcaload_status read_named_files(arena *memory, settings *all, const setti
         const char *path =
             settings_expand_home(memory, all->home, trim_blanks(memory, paths.items[i]));
         const mcaload_status status =
-            *path ? file_read_settings(memory, all, path, SOURCE_NAMED_FILE, error) : MCALOAD_OK;
+            *path ? file_read_settings(memory, all, settings_named_path(memory, all, choice, path),
+                                       SOURCE_NAMED_FILE, error)
+                  : MCALOAD_OK;
         if (status != MCALOAD_OK)
             return FAIL(error, status, "%s (%s names this file in " PARAM_FILES_NAME ")",
                         error ? error->message : "", choice->source);
@@ -179,7 +181,9 @@ static settings begin(arena *memory, const settings_origin *origin, const char *
                    .prefix = origin->prefix ? text_copy(memory, origin->prefix)
                                             : in_capitals(memory, project, strlen(project)),
                    .sysconfdir = origin->sysconfdir ? text_copy(memory, origin->sysconfdir)
-                                                    : place_of_site_files(memory),
+                                                    : machine_path(memory, &origin->machine,
+                                                                   place_of_site_files(memory)),
+                   .machine = origin->machine,
                    .foreign_host = copy_or_null(memory, origin->foreign_host),
                    .site_only = origin->site_only},
         .home = copy_or_null(memory, home)};

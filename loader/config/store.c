@@ -63,3 +63,10 @@ void settings_add(arena *memory, settings *all, setting added)
         added.source = added.kind == SOURCE_PROGRAM ? "the program" : "the command line";
     VEC_PUSH(memory, &all->layers[added.kind], added);
 }
+
+const char *settings_named_path(arena *memory, const settings *all, const setting *set,
+                                const char *path)
+{
+    return set->kind == SOURCE_COMMAND_LINE ? machine_operand(memory, &all->origin.machine, path)
+                                            : machine_path(memory, &all->origin.machine, path);
+}

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "ldso/machine.h"
 
 #define PARAM_FILES_NAME "mca_base_param_files"
 
@@ -41,7 +42,8 @@ typedef struct settings_origin {
     /* NULL, or the name of another host, such as "Open MPI". Files and lists are then read as that
      * host reads them, and what it would misread or refuse is a warning. */
     const char *foreign_host;
-    bool site_only; /* ignore the environment and the user's files; implied when set-uid */
+    machine machine; /* whose files are read */
+    bool site_only;  /* ignore the environment and the user's files; implied when set-uid */
 } settings_origin;
 
 typedef struct settings_file {
@@ -65,6 +67,10 @@ const setting *settings_find(const settings *all, const char *name);
 
 /* A tilde at the start, or after a colon, becomes `home`. */
 const char *settings_expand_home(arena *memory, const char *home, const char *value);
+
+/* Returns our spelling of a path that the setting names. */
+const char *settings_named_path(arena *memory, const settings *all, const setting *set,
+                                const char *path);
 
 /* For the readers of files and variables. Copies the name and the value. */
 void settings_add(arena *memory, settings *all, setting added);

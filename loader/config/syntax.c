@@ -222,8 +222,8 @@ static void parse_line(reader *in)
     }
 }
 
-mcaload_status syntax_parse(arena *memory, settings *all, const settings_file *file, char *content,
-                            mcaload_error *error)
+mcaload_status syntax_parse(arena *memory, settings *all, const settings_file *file,
+                            const char *content, mcaload_error *error)
 {
     const char *host = all->origin.foreign_host;
     reader in = {.memory = memory, .all = all, .file = file, .foreign = host != NULL};
@@ -235,8 +235,7 @@ mcaload_status syntax_parse(arena *memory, settings *all, const settings_file *f
             return FAIL(error, MCALOAD_ERR_SETTING,
                         "%s:%u: this line has %zu bytes, and the limit is 64 KiB", file->path,
                         in.line, length);
-        content[length] = '\0';
-        in.at = content;
+        in.at = text_slice(memory, content, length);
         in.defect = NULL;
         parse_line(&in);
         if (in.defect && !host)

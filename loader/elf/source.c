@@ -77,17 +77,21 @@ bool elf_source_seek_size(arena *memory, elf_source *source, elf_defect *defect)
     return true;
 }
 
+bool elf_source_refuse_open(arena *memory, int error, elf_source *source, elf_defect *defect)
+{
+    *source = (elf_source){.descriptor = -1};
+    refuse_errno(memory, defect, error);
+    defect->open_error = error;
+    return false;
+}
+
 static bool open_path(arena *memory, int directory, const char *path, elf_source *source,
                       elf_defect *defect)
 {
     *source = (elf_source){
+        .path = path,
         .descriptor = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
-    if (source->descriptor >= 0)
-        return true;
-    const int number = errno;
-    refuse_errno(memory, defect, number);
-    defect->open_error = number;
-    return false;
+    return source->descriptor >= 0 || elf_source_refuse_open(memory, errno, source, defect);
 }
 
 bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_defect *defect)

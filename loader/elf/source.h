@@ -11,7 +11,8 @@
 typedef struct elf_source {
     const unsigned char *bytes; /* the first `held` bytes of the file */
     uint64_t held, size;
-    int descriptor; /* for the rest; -1 once closed */
+    const char *path; /* as it was opened; not a copy */
+    int descriptor;   /* for the rest; -1 once closed */
     dev_t device;
     ino_t inode;
     struct timespec modified;
@@ -30,6 +31,8 @@ static inline elf_source elf_source_of(const unsigned char *bytes, size_t size)
 
 /* Opens a regular file, and never blocks on a FIFO. Holds no bytes yet. */
 bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_defect *defect);
+/* Fails as elf_source_open() does when open() gives that errno. */
+bool elf_source_refuse_open(arena *memory, int error, elf_source *source, elf_defect *defect);
 /* Opens a file as openat() does, and holds its first `size` bytes, in `buffer`, in two system
  * calls. If there are more, its size counts as the largest allowed until elf_source_measure() asks.
  */

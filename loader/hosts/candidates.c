@@ -1,13 +1,11 @@
 #include "hosts/candidates.h"
 
-#include "base/file.h"
 #include "hosts/preview.h"
 #include "ldso/folder.h"
 #include "rules/evidence/constants.h"
 
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     MOST_FILES = 8000,
@@ -17,14 +15,14 @@ enum {
 };
 
 /* True the first time that any path leads to a file which could be run or loaded. */
-static bool is_new_object(arena *memory, map *seen, const char *path)
+static bool is_new_object(const ldso_world *world, map *seen, const char *path)
 {
     struct stat facts;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) ||
+    if (!machine_stat(&world->machine, path, &facts) || !S_ISREG(facts.st_mode) ||
         !((facts.st_mode & S_IXUSR) || strstr(path_name(path), ".so")))
         return false;
     const uint64_t identity[] = {facts.st_dev, facts.st_ino};
-    return map_add(memory, seen, identity, sizeof identity);
+    return map_add(world->memory, seen, identity, sizeof identity);
 }
 
 static bool is_plugin(const check_target *target, const preview *look)
@@ -41,10 +39,11 @@ static bool is_plugin(const check_target *target, const preview *look)
 static void examine(candidate_search *search, const char *path, bool near)
 {
     arena *memory = search->target->memory;
-    if (!is_new_object(memory, &search->seen, path))
+    if (!is_new_object(&search->target->files.world, &search->seen, path))
         return;
     preview look;
-    if (preview_begin(path, search->target->files.world.arch, &look)) {
+    if (preview_begin(&search->target->files.world.machine, path, search->target->files.world.arch,
+                      &look)) {
         candidate one = {.path = path,
                          .program = preview_is_program(&look.elf),
                          .opens_files = preview_opener_of(&look.elf) != NULL,
@@ -66,10 +65,11 @@ static void examine_own(candidate_search *search, const check_folder *folder)
     check_target *target = search->target;
     VEC_EACH(plugin, &target->plugins)
         if ((*plugin)->excluded || !search->needs->wanted.count)
-            is_new_object(target->memory, &search->seen, (*plugin)->path);
+            is_new_object(&target->files.world, &search->seen, (*plugin)->path);
     for (size_t i = 0; i < folder->subdirectories.count && i < MOST_SUBDIRECTORIES; i++) {
         check_folder inner;
-        folder_read(target->memory, folder->subdirectories.items[i], &inner, NULL);
+        folder_read(target->memory, &target->files.world.machine, folder->subdirectories.items[i],
+                    &inner, NULL);
         VEC_EACH(path, &inner.paths)
             VEC_EACH(one, &search->needs->wanted)
                 if ((*one)->library && text_equal((*one)->query.name, path_name(*path)))
@@ -83,7 +83,8 @@ static void examine_inner_bins(candidate_search *search, const check_folder *fol
     arena *memory = search->target->memory;
     for (size_t i = 0; i < folder->subdirectories.count && i < MOST_SUBDIRECTORIES; i++) {
         check_folder bin;
-        folder_read(memory, path_join(memory, folder->subdirectories.items[i], "bin"), &bin, NULL);
+        folder_read(memory, &search->target->files.world.machine,
+                    path_join(memory, folder->subdirectories.items[i], "bin"), &bin, NULL);
         for (size_t j = 0; j < bin.paths.count && j < MOST_FILES / MOST_SUBDIRECTORIES; j++)
             examine(search, bin.paths.items[j], true);
     }
@@ -102,7 +103,7 @@ void candidates_find_near(candidate_search *search)
     size_t count = 0;
     VEC_EACH(place, &search->layout.places) {
         check_folder folder;
-        folder_read(memory, place->path, &folder, NULL);
+        folder_read(memory, &search->target->files.world.machine, place->path, &folder, NULL);
         if (place == search->layout.places.items)
             examine_own(search, &folder);
         if (!place->shared && (text_equal(place->path, search->layout.package) ||
@@ -144,7 +145,8 @@ int candidates_naming(candidate_search *search, const char *path)
     uint64_t budget = allowed;
     int degree = 0;
     preview look;
-    if (preview_begin(path, search->target->files.world.arch, &look) &&
+    if (preview_begin(&search->target->files.world.machine, path, search->target->files.world.arch,
+                      &look) &&
         (!layout->package || holds_path(&look, layout->package + skipped, &budget)))
         degree =
             (layout->package != NULL) + holds_path(&look, layout->directory + skipped, &budget);
@@ -160,7 +162,8 @@ const char *candidates_looked_up(candidate_search *search, const char *path,
     uint64_t budget = allowed;
     const char *found = NULL;
     preview look;
-    if (preview_begin(path, search->target->files.world.arch, &look))
+    if (preview_begin(&search->target->files.world.machine, path, search->target->files.world.arch,
+                      &look))
         VEC_EACH(entry, entries)
             if (!found && !elf_lookup_name(&look.elf, *entry) &&
                 constants_hold(&look.elf, (constants_pattern){"", *entry, ""}, &budget))
@@ -178,13 +181,14 @@ string_vec candidates_of_preset(const check_target *target, const check_layout *
     VEC_EACH(place, &layout->places) {
         check_folder folder = {0};
         if (text_ends(place->path, "bin"))
-            folder_read(memory, place->path, &folder, NULL);
+            folder_read(memory, &target->files.world.machine, place->path, &folder, NULL);
         VEC_EACH(path, &folder.paths)
             VEC_PUSH(memory, &paths, *path);
     }
     VEC_EACH(pattern, &target->preset->programs)
         VEC_EACH(path, &paths)
-            if (fnmatch(*pattern, path_name(*path), 0) == 0 && is_new_object(memory, &seen, *path))
-                VEC_PUSH(memory, &programs, file_real_path(memory, *path));
+            if (fnmatch(*pattern, path_name(*path), 0) == 0 &&
+                is_new_object(&target->files.world, &seen, *path))
+                VEC_PUSH(memory, &programs, ldso_real_path(&target->files.world, *path));
     return programs;
 }

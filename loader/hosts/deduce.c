@@ -2,7 +2,6 @@
  * the plugins would not give. */
 #include "hosts/deduce.h"
 
-#include "base/file.h"
 #include "hosts/candidates.h"
 #include "hosts/flags.h"
 #include "hosts/preview.h"
@@ -48,7 +47,7 @@ static const ldso_load *try_start(check_target *target, const char *path)
 static const char *proper_path(check_target *target, const char *path)
 {
     ldso_world *world = &target->files.world;
-    const char *real = file_real_path(target->memory, path);
+    const char *real = ldso_real_path(&target->files.world, path);
     const ldso_file *file = ldso_file_open(world, real);
     if (file->defect.kind || !file->elf.soname)
         return real;
@@ -128,7 +127,8 @@ static bool accept_further_definer(deduction *state)
             !(one->program || one->versioned))
             continue;
         preview look;
-        one->supply = preview_begin(one->path, state->target->files.world.arch, &look)
+        one->supply = preview_begin(&state->target->files.world.machine, one->path,
+                                    state->target->files.world.arch, &look)
                           ? needs_measure(&look.scratch, &state->needs, &look.elf)
                           : (needs_supply){0};
         preview_end(memory, &look);
@@ -177,9 +177,9 @@ static size_t count_ties(deduction *state, const ldso_object *library, bool open
     const check_layout *layout = &state->search.layout;
     if (!layout->package)
         return opens ? 2 * (size_t)candidates_naming(&state->search, library->path) : 0;
-    const bool akin =
-        layout_is_namesake(layout, path_name(library->path)) ||
-        text_starts(file_real_path(memory, library->path), path_join(memory, layout->package, ""));
+    const bool akin = layout_is_namesake(layout, path_name(library->path)) ||
+                      text_starts(ldso_real_path(&state->target->files.world, library->path),
+                                  path_join(memory, layout->package, ""));
     return 2 * (size_t)candidates_naming(&state->search, library->path) + (opens && akin);
 }
 
@@ -294,11 +294,10 @@ static bool accept_any(deduction *state)
 static void begin(check_target *target, deduction *state)
 {
     *state = (deduction){.target = target, .needs = needs_gather(&target->files.model)};
-    state->search =
-        (candidate_search){.target = target,
-                           .layout = layout_read(target->memory, target->files.world.arch,
-                                                 target->part->directories.items[0]),
-                           .needs = &state->needs};
+    state->search = (candidate_search){
+        .target = target,
+        .layout = layout_read(&target->files.world, target->part->directories.items[0]),
+        .needs = &state->needs};
 }
 
 string_vec deduce_host(check_target *target)

@@ -1,13 +1,11 @@
 #include "hosts/installation.h"
 
-#include "base/file.h"
 #include "base/spelling.h"
-#include "ldso/world.h"
+#include "ldso/folder.h"
 
-#include <glob.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 enum {
     SHORTEST_WORD = 3
@@ -56,25 +54,34 @@ static void add_tree(arena *memory, check_layout *layout, const elf_arch *arch, 
         add_place(memory, layout, path_join(memory, top, folders[i]), shared);
 }
 
+static bool is_top(const ldso_world *world, const char *directory)
+{
+    return text_equal(machine_inner_path(&world->machine, directory), "/");
+}
+
 /* Outside any prefix the host may be beside the directory, unless that is among everyone's files.
  */
-static void add_surroundings(arena *memory, check_layout *layout, const elf_arch *arch)
+static void add_surroundings(const ldso_world *world, check_layout *layout)
 {
+    arena *memory = world->memory;
     const char *parent = path_directory(memory, layout->directory);
     struct stat facts;
     add_place(memory, layout, layout->directory, true);
-    if (text_equal(parent, "/") || stat(parent, &facts) != 0 || (facts.st_mode & S_ISVTX))
+    if (is_top(world, layout->directory) || is_top(world, parent) ||
+        !machine_stat(&world->machine, parent, &facts) || (facts.st_mode & S_ISVTX))
         return;
     add_place(memory, layout, parent, true);
-    add_tree(memory, layout, arch, parent, true);
+    add_tree(memory, layout, world->arch, parent, true);
 }
 
 /* Lists the directory and those above it, as far as the outermost lib. */
-static string_vec climb(arena *memory, const char *directory)
+static string_vec climb(const ldso_world *world, const char *directory)
 {
+    arena *memory = world->memory;
     string_vec chain = {0};
     size_t kept = 0;
-    for (const char *at = directory; *path_name(at) && strchr(at, '/') && !memory->failed;
+    for (const char *at = directory;
+         !is_top(world, at) && *path_name(at) && strchr(at, '/') && !memory->failed;
          at = path_directory(memory, at))
         if (VEC_PUSH(memory, &chain, at) && is_lib(path_name(at)))
             kept = chain.count;
@@ -82,10 +89,12 @@ static string_vec climb(arena *memory, const char *directory)
     return chain;
 }
 
-check_layout layout_read(arena *memory, const elf_arch *arch, const char *directory)
+check_layout layout_read(const ldso_world *world, const char *directory)
 {
-    check_layout layout = {.directory = file_real_path(memory, directory)};
-    const string_vec chain = climb(memory, layout.directory);
+    arena *memory = world->memory;
+    const elf_arch *arch = world->arch;
+    check_layout layout = {.directory = ldso_real_path(world, directory)};
+    const string_vec chain = climb(world, layout.directory);
     const char *package = NULL;
     for (size_t i = 0; i < chain.count; i++) {
         const char *at = chain.items[i], *name = path_name(at);
@@ -111,7 +120,7 @@ check_layout layout_read(arena *memory, const elf_arch *arch, const char *direct
         }
     }
     if (!chain.count)
-        add_surroundings(memory, &layout, arch);
+        add_surroundings(world, &layout);
     return layout;
 }
 
@@ -126,20 +135,18 @@ bool layout_is_namesake(const check_layout *layout, const char *file_name)
     return false;
 }
 
-const char *layout_find_above(arena *memory, const char *directory, const char *pattern)
+const char *layout_find_above(const ldso_world *world, const char *directory, const char *pattern)
 {
     enum {
         LEVELS = 3
     };
-    const char *path = NULL;
-    for (int level = 0; !path && level < LEVELS && !strpbrk(directory, "*?[\\"); level++) {
-        directory = path_directory(memory, directory);
-        glob_t found;
-        const int result = glob(path_join(memory, directory, pattern), 0, NULL, &found);
-        memory->failed |= result == GLOB_NOSPACE;
-        if (result == 0)
-            path = text_copy(memory, found.gl_pathv[0]);
-        globfree(&found);
+    for (int level = 0; level < LEVELS && !is_top(world, directory); level++) {
+        check_folder folder;
+        directory = path_directory(world->memory, directory);
+        folder_read(world->memory, &world->machine, directory, &folder, NULL);
+        VEC_EACH(path, &folder.paths)
+            if (fnmatch(pattern, path_name(*path), 0) == 0)
+                return *path;
     }
-    return path;
+    return NULL;
 }

@@ -2,8 +2,7 @@
 #ifndef HOSTS_INSTALLATION_H
 #define HOSTS_INSTALLATION_H
 
-#include "base/text.h"
-#include "elf/arch.h"
+#include "ldso/world.h"
 
 typedef struct layout_place {
     const char *path;
@@ -18,13 +17,13 @@ typedef struct check_layout {
     VEC(layout_place) places; /* where the host may be, nearest first; not all exist */
 } check_layout;
 
-check_layout layout_read(arena *memory, const elf_arch *arch, const char *directory);
+check_layout layout_read(const ldso_world *world, const char *directory);
 
 /* Whether a program or library is named after the directory: rsyslogd for lib/rsyslog. */
 bool layout_is_namesake(const check_layout *layout, const char *file_name);
 
 /* The first file that matches the glob in a directory a few levels above `directory`, or NULL.
  * Plugins are installed below their host's library. */
-const char *layout_find_above(arena *memory, const char *directory, const char *pattern);
+const char *layout_find_above(const ldso_world *world, const char *directory, const char *pattern);
 
 #endif

@@ -57,32 +57,18 @@ static void read_lines(arena *memory, const char *path, const char *content, con
 static const char *expand(const check_target *target, const char *place)
 {
     arena *memory = target->memory;
-    const bool local = !target->files.world.sysroot;
+    const bool local = !target->files.world.machine.root;
     if (*place != '$')
-        return *place == '/' ? ldso_rooted(&target->files.world, place) : local ? place : NULL;
+        return *place == '/' ? ldso_path(&target->files.world, place) : local ? place : NULL;
     const size_t length = name_span(place + 1, "_");
     const char *name = text_slice(memory, place + 1, length), *rest = place + 1 + length;
-    const char *start = text_equal(name, "PREFIX") ? layout_read(memory, target->files.world.arch,
-                                                                 target->part->directories.items[0])
-                                                         .prefix
-                                                   : files_variable(&target->files, name);
+    const char *start =
+        text_equal(name, "PREFIX")
+            ? layout_read(&target->files.world, target->part->directories.items[0]).prefix
+            : machine_variable(&target->files.world.machine, name);
     if (start && text_ends(start, "/usr") && text_starts(rest, "/etc/"))
         start = text_slice(memory, start, strlen(start) - strlen("/usr"));
     return start ? text_format(memory, "%s%s", start, rest) : NULL;
-}
-
-static void read_file(const check_target *target, const char *path, variable_value *value)
-{
-    arena *memory = target->memory;
-    elf_source source;
-    elf_defect defect;
-    if (!elf_source_open(memory, path, &source, &defect))
-        return;
-    const size_t size = source.size < LARGEST_FILE ? (size_t)source.size : LARGEST_FILE;
-    unsigned char *content = ARENA_ARRAY(memory, unsigned char, size + 1);
-    if (content && elf_source_copy(&source, 0, size, content))
-        read_lines(memory, path, (const char *)content, target->preset->list_variable, value);
-    elf_source_close(&source);
 }
 
 static variable_value read_value(const check_target *target)
@@ -92,10 +78,15 @@ static variable_value read_value(const check_target *target)
     VEC_EACH(place, &target->preset->list_files) {
         const char *path = expand(target, *place);
         if (path)
-            read_file(target, path, &value);
+            read_lines(
+                target->memory, path,
+                machine_read(target->memory, &target->files.world.machine, path, LARGEST_FILE)
+                    .bytes,
+                name, &value);
     }
-    if (files_variable(&target->files, name))
-        value = (variable_value){.text = files_variable(&target->files, name), .source = name};
+    if (machine_variable(&target->files.world.machine, name))
+        value = (variable_value){.text = machine_variable(&target->files.world.machine, name),
+                                 .source = name};
     for (size_t i = 0; i < target->request->setting_count; i++)
         if (text_equal(target->request->settings[i].name, name))
             value = (variable_value){.text = target->request->settings[i].value,

@@ -1,18 +1,17 @@
 #include "hosts/lists.h"
 
-#include "base/file.h"
 #include "base/spelling.h"
 #include "config/suggest.h"
 #include "hosts/synonyms.h"
 
 #include <string.h>
-#include <unistd.h>
 
-static bool has_site_file(arena *memory, const char *directory, const char *project)
+static bool has_site_file(const check_target *target, const char *directory)
 {
-    return access(text_format(memory, "%s/%s-mca-params.conf", directory, project), F_OK) == 0 ||
-           access(text_format(memory, "%s/%s-mca-params-override.conf", directory, project),
-                  F_OK) == 0;
+    const machine *on = &target->files.world.machine;
+    const char *stem = path_join(target->memory, directory, target->preset->project);
+    return machine_has(on, text_format(target->memory, "%s-mca-params.conf", stem)) ||
+           machine_has(on, text_format(target->memory, "%s-mca-params-override.conf", stem));
 }
 
 /* <prefix>/etc, for the nearest directory above `start` that has the host's site files there; or
@@ -24,14 +23,17 @@ static const char *site_above(const check_target *target, const char *start)
     const char *const folders[] = {
         "etc", text_format(memory, "etc/%s", project),
         text_format(memory, "etc/%s-%s", project, target->files.world.arch->platform)};
+    const machine *on = &target->files.world.machine;
+    const char *inner = machine_inner_path(on, start);
     for (const char *above = start;;) {
         above = path_directory(memory, above);
-        const bool top = text_equal(above, "/") || text_equal(above, ".");
+        const bool top = text_equal(inner, "/") || text_equal(machine_inner_path(on, above), "/") ||
+                         text_equal(above, ".");
         /* The system's files are for the system's installation alone. */
-        if (top && (!text_starts(start, "/usr/") || text_starts(start, "/usr/local/")))
+        if (top && (!text_starts(inner, "/usr/") || text_starts(inner, "/usr/local/")))
             return NULL;
         for (size_t i = 0; i < COUNT_OF(folders); i++)
-            if (has_site_file(memory, path_join(memory, above, folders[i]), project))
+            if (has_site_file(target, path_join(memory, above, folders[i])))
                 return path_join(memory, above, folders[i]);
         if (top)
             return NULL;
@@ -42,15 +44,16 @@ static const char *site_directory(const check_target *target)
 {
     arena *memory = target->memory;
     const char *variable = target->preset->sysconfdir_variable;
-    const char *moved = variable ? files_variable(&target->files, variable) : NULL;
+    const char *moved = variable ? machine_variable(&target->files.world.machine, variable) : NULL;
     if (moved && *moved)
         return moved;
     const char *previous = NULL;
     VEC_EACH(plugin, &target->plugins) {
         const char *directory = path_directory(memory, (*plugin)->path);
-        const char *found = text_equal(directory, previous)
-                                ? NULL
-                                : site_above(target, file_real_path(memory, directory));
+        const char *found =
+            text_equal(directory, previous)
+                ? NULL
+                : site_above(target, ldso_real_path(&target->files.world, directory));
         if (found)
             return found;
         previous = directory;
@@ -80,7 +83,8 @@ static mcaload_status load_settings(check_target *target, settings *all, mcaload
 {
     const check_preset *preset = target->preset;
     settings_origin origin = {.project = check_no_preset.project,
-                              .site_only = target->files.world.sysroot != NULL};
+                              .machine = target->request->machine,
+                              .site_only = target->files.world.machine.root != NULL};
     if (preset->variable_prefix) {
         origin.project = preset->project;
         origin.prefix = preset->variable_prefix;

@@ -1,15 +1,15 @@
 #include "hosts/other_programs.h"
 
-#include "base/file.h"
 #include "hosts/candidates.h"
 #include "hosts/flags.h"
 #include "hosts/preview.h"
 #include "rules/evidence/constants.h"
 #include "rules/evidence/order.h"
 
-static bool is_of_package(arena *memory, const check_layout *layout, const char *path)
+static bool is_of_package(const check_target *target, const check_layout *layout, const char *path)
 {
-    const char *directory = path_directory(memory, file_real_path(memory, path));
+    const char *directory =
+        path_directory(target->memory, ldso_real_path(&target->files.world, path));
     VEC_EACH(place, &layout->places)
         if (!place->shared && text_equal(place->path, directory))
             return true;
@@ -17,8 +17,8 @@ static bool is_of_package(arena *memory, const check_layout *layout, const char 
 }
 
 /* A plugin is for the program if that defines most of what it lacks, by at least `margin` names. */
-static void mark_served(arena *memory, const host_needs *needs, const char *path, ptrdiff_t margin,
-                        preview *look)
+static void mark_served(const check_target *target, const host_needs *needs, const char *path,
+                        ptrdiff_t margin, preview *look)
 {
     ptrdiff_t *balances = ARENA_ARRAY(&look->scratch, ptrdiff_t, needs->sample.count);
     if (!balances)
@@ -30,7 +30,7 @@ static void mark_served(arena *memory, const host_needs *needs, const char *path
     }
     for (size_t i = 0; i < needs->sample.count; i++)
         if (balances[i] >= margin && !needs->sample.items[i]->other_program)
-            needs->sample.items[i]->other_program = file_real_path(memory, path);
+            needs->sample.items[i]->other_program = ldso_real_path(&target->files.world, path);
 }
 
 /* Another package's program may embed this host, as Irssi does Perl. One name could be chance. */
@@ -43,9 +43,8 @@ static void find_programs(check_target *target, const check_layout *layout, cons
         if (!one->program || !one->supply.own_names)
             continue;
         preview look;
-        if (preview_begin(one->path, target->files.world.arch, &look))
-            mark_served(target->memory, needs, one->path, one->near || one->namesake ? 1 : 3,
-                        &look);
+        if (preview_begin(&target->files.world.machine, one->path, target->files.world.arch, &look))
+            mark_served(target, needs, one->path, one->near || one->namesake ? 1 : 3, &look);
         preview_end(target->memory, &look);
     }
 }
@@ -88,17 +87,16 @@ static void find_global_opens(process *model, const host_needs *needs)
 
 void other_programs_find(check_target *target)
 {
-    arena *memory = target->memory;
     process *model = &target->files.model;
     if (!model->host_roots.count || model->host_assumed || target->preset != &check_no_preset ||
         model->mode == MCALOAD_MODE_NAMESPACE)
         return;
     const check_layout layout =
-        layout_read(memory, model->world->arch, target->part->directories.items[0]);
+        layout_read(&target->files.world, target->part->directories.items[0]);
     const host_needs needs = layout.package ? needs_gather(model) : (host_needs){0};
     if (!needs.wanted.count)
         return;
-    const bool akin = is_of_package(memory, &layout, model->host_roots.items[0]->path);
+    const bool akin = is_of_package(target, &layout, model->host_roots.items[0]->path);
     if (akin && model->mode == MCALOAD_MODE_LOCAL)
         find_global_opens(model, &needs);
     if (!needs_any_unlent(&needs))

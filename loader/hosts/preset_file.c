@@ -263,8 +263,9 @@ static mcaload_status add_known(arena *memory, const char *wanted, string_vec *n
 {
     const char *site = path_join(memory, place_of_site_files(memory), "mcaload-presets");
     check_folder folder = {0};
-    mcaload_status status =
-        access(site, F_OK) == 0 ? folder_read(memory, site, &folder, error) : MCALOAD_OK;
+    mcaload_status status = access(site, F_OK) == 0
+                                ? folder_read(memory, &(machine){0}, site, &folder, error)
+                                : MCALOAD_OK;
     VEC_EACH(path, &folder.paths) {
         const char *name = name_of(memory, *path);
         if (!status && text_ends(*path, SUFFIX) && *path_name(*path) != '.' &&

@@ -1,16 +1,15 @@
 #include "hosts/preview.h"
 
-#include <fcntl.h>
 #include <string.h>
 
-bool preview_begin(const char *path, const elf_arch *arch, preview *look)
+bool preview_begin(const machine *on, const char *path, const elf_arch *arch, preview *look)
 {
     elf_defect defect;
     elf_image image;
     *look = (preview){.source.descriptor = -1};
     arena *scratch = &look->scratch;
-    if (!elf_source_open(scratch, path, &look->source, &defect) ||
-        !elf_source_keep(scratch, &look->source, path, &look->trouble, &defect) ||
+    if (!machine_open(scratch, on, path, &look->source, &defect) ||
+        !elf_source_keep(scratch, &look->source, look->source.path, &look->trouble, &defect) ||
         !elf_image_read(scratch, &look->source, arch, &image, &defect))
         return false;
     look->image = image;
@@ -56,17 +55,11 @@ static const char *next_command(const char *at)
     return at;
 }
 
-bool preview_is_linker_script(arena *memory, const char *path)
+bool preview_is_linker_script(arena *memory, const machine *on, const char *path)
 {
     static const char *const commands[] = {"GROUP",       "INPUT",      "OUTPUT_FORMAT",
                                            "OUTPUT_ARCH", "SEARCH_DIR", "EXTERN"};
-    unsigned char start[4096] = {0};
-    elf_source source;
-    elf_defect defect;
-    if (!elf_source_peek(memory, AT_FDCWD, path, start, sizeof start - 1, &source, &defect))
-        return false;
-    elf_source_close(&source);
-    const char *first = next_command((const char *)start);
+    const char *first = next_command(machine_read(memory, on, path, 4096).bytes);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (text_starts(first, commands[i]) && *next_command(first + strlen(commands[i])) == '(')
             return true;

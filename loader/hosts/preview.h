@@ -3,6 +3,7 @@
 #define HOSTS_PREVIEW_H
 
 #include "elf/symbols.h"
+#include "ldso/machine.h"
 
 /* It points into itself, so it must not move. */
 typedef struct preview {
@@ -15,7 +16,7 @@ typedef struct preview {
 
 /* Whether it is a sound dynamic object for the machine, or for any if that is NULL. Call
  * preview_end() in either case; that passes on to `memory` any lack of it. */
-bool preview_begin(const char *path, const elf_arch *arch, preview *look);
+bool preview_begin(const machine *on, const char *path, const elf_arch *arch, preview *look);
 void preview_end(arena *memory, preview *look);
 
 bool preview_is_program(const elf_object *object);
@@ -24,6 +25,6 @@ bool preview_is_program(const elf_object *object);
 const char *preview_opener_of(const elf_object *object);
 
 /* Whether the file is a script for the link editor, as libc.so is. */
-bool preview_is_linker_script(arena *memory, const char *path);
+bool preview_is_linker_script(arena *memory, const machine *on, const char *path);
 
 #endif

@@ -47,7 +47,7 @@ const check_preset *recognise_preset(arena *memory, const check_request *request
     VEC_EACH(entry, entries)
         objects += entry->given || check_preset_takes(&check_no_preset, path_name(entry->path));
     arena scratch = {0};
-    ldso_world world = {.memory = &scratch};
+    ldso_world world = {.memory = &scratch, .machine = request->machine};
     const check_preset *found = NULL;
     for (size_t i = 0; !found && i < presets->count; i++)
         if (fits(&world, request, presets->items[i], entries, objects))

@@ -1,6 +1,5 @@
 #include "hosts/start.h"
 
-#include "base/file.h"
 #include "hosts/flags.h"
 #include "hosts/installation.h"
 #include "hosts/preview.h"
@@ -8,7 +7,6 @@
 #include "rules/unloadable.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static bool is_program(const ldso_file *file)
 {
@@ -19,22 +17,26 @@ static bool is_program(const ldso_file *file)
 static const char *as_given(const check_target *target, const char *name)
 {
     arena *memory = target->memory;
-    if (strchr(name, '/') || access(name, F_OK) == 0)
-        return path_explicit(memory, name);
-    const char *commands = strstr(name, ".so") ? NULL : files_variable(&target->files, "PATH");
+    const machine *on = &target->request->machine;
+    if (strchr(name, '/') || machine_has(on, name))
+        return machine_operand(memory, on, path_explicit(memory, name));
+    const char *commands = strstr(name, ".so") ? NULL : machine_variable(on, "PATH");
     const string_vec directories = commands ? text_split(memory, commands, ":") : (string_vec){0};
+    struct stat facts;
     VEC_EACH(directory, &directories)
-        if (**directory && access(path_join(memory, *directory, name), X_OK) == 0)
+        if (**directory && machine_stat(on, path_join(memory, *directory, name), &facts) &&
+            (facts.st_mode & 0111))
             return path_join(memory, *directory, name);
     return name;
 }
 
-static const elf_arch *machine_of(arena *memory, const char *path)
+static const elf_arch *arch_of(const check_target *target, const char *path)
 {
+    arena *memory = target->memory;
     elf_source source;
     elf_image image;
     elf_defect defect;
-    if (!elf_source_open(memory, path, &source, &defect))
+    if (!machine_open(memory, &target->request->machine, path, &source, &defect))
         return NULL;
     const bool read = elf_image_read(memory, &source, NULL, &image, &defect);
     elf_source_close(&source);
@@ -46,18 +48,21 @@ void check_choose_arch(check_target *target, bool follow_files)
     ldso_world *world = &target->files.world;
     const check_entries *entries = &target->part->entries;
     if (target->part->program)
-        world->arch = machine_of(target->memory, target->part->program);
+        world->arch = arch_of(target, target->part->program);
     VEC_EACH(host, &target->request->hosts)
-        world->arch = world->arch ? world->arch : machine_of(target->memory, *host);
+        world->arch =
+            world->arch ? world->arch
+                        : arch_of(target, machine_operand(target->memory, &world->machine, *host));
     for (size_t i = 0; follow_files && !world->arch && i < entries->count; i++)
-        world->arch = machine_of(target->memory, entries->items[i].path);
+        world->arch = arch_of(target, entries->items[i].path);
     if (!world->arch)
         world->arch = elf_arch_native();
-    if (world->sysroot || world->arch == elf_arch_native() ||
-        access(world->arch->interpreter, F_OK) == 0)
+    if (world->machine.root || world->arch == elf_arch_native() ||
+        machine_has(&world->machine, world->arch->interpreter))
         return;
     /* Where Debian's cross compilers keep their C library. */
-    world->sysroot = path_join(target->memory, "/usr", world->arch->triplet);
+    const char *root = path_join(target->memory, "/usr", world->arch->triplet);
+    world->machine = (machine){.root = root, .real_root = root, .is_overlay = true};
 }
 
 /* The library that the first plugin to need such a soname would find, or NULL. */
@@ -123,11 +128,11 @@ static const char *find_preset_library(check_target *target, const check_entries
         const char *given = path_directory(target->memory, entries->items[i].path);
         if (text_equal(given, previous))
             continue;
-        const char *directory = file_real_path(target->memory, previous = given);
+        const char *directory = ldso_real_path(&target->files.world, previous = given);
         const char *parent = path_name(path_directory(target->memory, directory));
         installed |= text_equal(parent, "lib") || text_equal(parent, "lib64");
         path =
-            layout_find_above(target->memory, directory,
+            layout_find_above(&target->files.world, directory,
                               text_format(target->memory, "%s%s", prefix, version ? "[0-9]*" : ""));
         path = path ? as_host_finds(target, path) : NULL;
     }
@@ -216,7 +221,7 @@ mcaload_status check_start_host(check_target *target, const check_entries *entri
 {
     string_vec hosts = {0};
     VEC_EACH(host, &target->request->hosts)
-        if (!text_equal(*host, "none") || access(*host, F_OK) == 0)
+        if (!text_equal(*host, "none") || machine_has(&target->request->machine, *host))
             VEC_PUSH(target->memory, &hosts, as_given(target, *host));
     const size_t given = hosts.count;
     VEC_EACH(host, deduced)

@@ -13,8 +13,9 @@ mcaload_status synonyms_read_tune_files(arena *memory, const check_preset *prese
         /* The first file wins, so it is read last. */
         for (size_t i = paths.count; !status && i-- > 0;)
             if (*paths.items[i])
-                status =
-                    file_read_settings(memory, tuned, paths.items[i], SOURCE_NAMED_FILE, error);
+                status = file_read_settings(memory, tuned,
+                                            settings_named_path(memory, all, set, paths.items[i]),
+                                            SOURCE_NAMED_FILE, error);
     }
     return status;
 }

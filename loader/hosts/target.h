@@ -15,7 +15,8 @@ typedef struct check_request {
     string_vec paths, hosts, preloads;
     const assignment *settings;
     size_t setting_count;
-    const char *preset, *sysroot; /* may be NULL */
+    const char *preset; /* may be NULL */
+    machine machine;
     mcaload_mode mode;
     bool lazy, deepbind, recursive;
 } check_request;

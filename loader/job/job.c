@@ -35,7 +35,9 @@ static ldso_world *world_for(job *whole, const char *key, const trace *seen)
     *world = (ldso_world){.memory = whole->memory,
                           .arch = seen->arch,
                           .pins = whole->pins,
-                          .sysroot = whole->sysroot ? whole->sysroot : seen->root};
+                          .machine = whole->machine.root
+                                         ? whole->machine
+                                         : (machine){.root = seen->root, .real_root = seen->root}};
     map_put_string(whole->memory, &whole->world_by_key, key, world);
     return VEC_PUSH(whole->memory, &whole->worlds, world) ? world : NULL;
 }

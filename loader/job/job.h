@@ -27,7 +27,7 @@ typedef enum job_outcome {
 /* Set the first group of members and zero the rest. */
 typedef struct job {
     arena *memory;
-    const char *sysroot;    /* may be NULL */
+    machine machine;
     struct ldso_pins *pins; /* to judge it as if it had them; may be NULL */
     why_answer why;
     job_outcome outcome;

@@ -5,7 +5,6 @@
 #include "ldso/system.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 static void add_fault(ldso_load *load, ldso_fault fault)
 {
@@ -28,8 +27,8 @@ static bool is_live_copy(const ldso_object *object, const ldso_file *file)
     return live->loaded && live->segment_count == stored->segment_count &&
            memcmp(live->segments, stored->segments, live->segment_count * sizeof(Elf64_Phdr)) ==
                0 &&
-           stat(object->path, &facts) == 0 && facts.st_dev == file->source.device &&
-           facts.st_ino == file->source.inode;
+           machine_stat(&(machine){0}, object->path, &facts) &&
+           facts.st_dev == file->source.device && facts.st_ino == file->source.inode;
 }
 
 static ldso_object *loaded_from(const ldso_load *load, const ldso_file *file)
@@ -144,6 +143,17 @@ static ldso_object *find_needed(ldso_load *load, const ldso_object *requester,
                                      .requester = requester,
                                      .name = wanted->name});
     return NULL;
+}
+
+/* Opens a path that is in our own spelling, with no search. */
+static ldso_object *take_path(ldso_load *load, const ldso_object *loader,
+                              const elf_dependency *wanted)
+{
+    ldso_object *loaded = loaded_as(load, wanted->name);
+    return loaded ? loaded
+                  : take(load, loader, wanted,
+                         (ldso_found){.file = ldso_file_open(load->space->world, wanted->name),
+                                      .path = wanted->name});
 }
 
 static void add_edge(ldso_load *load, ldso_object *object, const elf_dependency *wanted)
@@ -304,12 +314,8 @@ ldso_load *ldso_dlopen(ldso_space *space, const char *name)
         return NULL;
     load->space = space;
     const elf_dependency wanted = {.name = text_copy(space->world->memory, name)};
-    if (!strchr(name, '/') || space->witness)
-        load->root = find_needed(load, NULL, &wanted);
-    else if (!(load->root = loaded_as(load, name)))
-        load->root =
-            take(load, NULL, &wanted,
-                 (ldso_found){.file = ldso_file_open(space->world, name), .path = wanted.name});
+    load->root = !strchr(name, '/') || space->witness ? find_needed(load, NULL, &wanted)
+                                                      : take_path(load, NULL, &wanted);
     return complete(load);
 }
 
@@ -331,7 +337,12 @@ ldso_load *ldso_start_program(ldso_space *space, ldso_file *program, const strin
         wanted[i].optional = i >= preloads->count;
         wanted[i].name =
             wanted[i].optional ? listed.items[i - preloads->count] : preloads->items[i];
-        add_edge(load, load->root, &wanted[i]);
+        if (!wanted[i].optional && space->world->machine.root && !space->witness &&
+            strchr(wanted[i].name, '/'))
+            VEC_PUSH(memory, &load->root->needs,
+                     (ldso_edge){&wanted[i], take_path(load, load->root, &wanted[i])});
+        else
+            add_edge(load, load->root, &wanted[i]);
     }
     return complete(load);
 }

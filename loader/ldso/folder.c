@@ -1,54 +1,56 @@
 #include "ldso/folder.h"
 
 #include <dirent.h>
-#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static mcaload_status refuse(const char *path, mcaload_error *error)
+static mcaload_status refuse(arena *memory, const char *path, mcaload_error *error)
 {
-    char buffer[128];
+    memory->failed |= errno == ENOMEM;
     if (errno == ENOMEM)
         return FAIL_MEMORY(error);
     return FAIL(error, MCALOAD_ERR_SYSTEM, "%s: %s; give a directory that you can read", path,
-                strerror_r(errno, buffer, sizeof buffer));
+                file_error_text(memory, errno));
 }
 
-static bool is_subdirectory(const struct dirent *entry, const char *path)
+static bool is_subdirectory(DIR *directory, const struct dirent *entry)
 {
     struct stat facts;
     return entry->d_name[0] != '.' && !text_equal(entry->d_name, "lost+found") &&
            (entry->d_type == DT_DIR ||
-            (entry->d_type == DT_UNKNOWN && lstat(path, &facts) == 0 && S_ISDIR(facts.st_mode)));
+            (entry->d_type == DT_UNKNOWN &&
+             fstatat(dirfd(directory), entry->d_name, &facts, AT_SYMLINK_NOFOLLOW) == 0 &&
+             S_ISDIR(facts.st_mode)));
 }
 
-mcaload_status folder_read(arena *memory, const char *path, check_folder *folder,
+mcaload_status folder_read(arena *memory, const machine *on, const char *path, check_folder *folder,
                            mcaload_error *error)
 {
     *folder = (check_folder){.path = path};
-    DIR *directory = opendir(path);
-    if (!directory) {
-        memory->failed |= errno == ENOMEM;
-        return refuse(path, error);
-    }
+    char room[PATH_MAX];
+    const char *located = machine_locate(on, path, room);
+    DIR *directory = located ? opendir(located) : NULL;
+    if (!directory)
+        return refuse(memory, path, error);
     const struct dirent *entry;
     while ((errno = 0, entry = readdir(directory))) {
         if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))
             continue;
         const char *inner = path_join(memory, path, entry->d_name);
         VEC_PUSH(memory, &folder->paths, inner);
-        if (is_subdirectory(entry, inner))
+        if (is_subdirectory(directory, entry))
             VEC_PUSH(memory, &folder->subdirectories, inner);
     }
-    const mcaload_status status = errno ? refuse(path, error) : MCALOAD_OK;
+    const mcaload_status status = errno ? refuse(memory, path, error) : MCALOAD_OK;
     closedir(directory);
     VEC_SORT(&folder->paths, text_compare);
     VEC_SORT(&folder->subdirectories, text_compare);
     return status;
 }
 
-mcaload_status folder_walk(arena *memory, const check_folder *top, folder_limits limits,
-                           check_folders *below, mcaload_error *error)
+mcaload_status folder_walk(arena *memory, const machine *on, const check_folder *top,
+                           folder_limits limits, check_folders *below, mcaload_error *error)
 {
     mcaload_status gap = MCALOAD_OK;
     const size_t first = below->count;
@@ -62,7 +64,8 @@ mcaload_status folder_walk(arena *memory, const check_folder *top, folder_limits
                                   "the directories that hold plugins",
                                   top->path, limits.count, limits.depth);
             check_folder folder;
-            const mcaload_status status = folder_read(memory, *path, &folder, gap ? NULL : error);
+            const mcaload_status status =
+                folder_read(memory, on, *path, &folder, gap ? NULL : error);
             gap = gap ? gap : status;
             folder.depth = parent.depth + 1;
             VEC_PUSH(memory, below, folder);
@@ -70,10 +73,4 @@ mcaload_status folder_walk(arena *memory, const check_folder *top, folder_limits
         if (next == below->count)
             return gap;
     }
-}
-
-bool folder_exists(const char *path)
-{
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
 }

@@ -2,7 +2,7 @@
 #ifndef LDSO_FOLDER_H
 #define LDSO_FOLDER_H
 
-#include "base/error.h"
+#include "ldso/machine.h"
 
 typedef struct check_folder {
     const char *path;
@@ -13,7 +13,7 @@ typedef struct check_folder {
 
 typedef VEC(check_folder) check_folders;
 
-mcaload_status folder_read(arena *memory, const char *path, check_folder *folder,
+mcaload_status folder_read(arena *memory, const machine *on, const char *path, check_folder *folder,
                            mcaload_error *error);
 
 typedef struct folder_limits {
@@ -23,9 +23,7 @@ typedef struct folder_limits {
 
 /* Appends the directories below `top`, nearest first. It goes on past one that it cannot read, and
  * stops at a limit; the status tells of the first such gap. */
-mcaload_status folder_walk(arena *memory, const check_folder *top, folder_limits limits,
-                           check_folders *below, mcaload_error *error);
-
-bool folder_exists(const char *path);
+mcaload_status folder_walk(arena *memory, const machine *on, const check_folder *top,
+                           folder_limits limits, check_folders *below, mcaload_error *error);
 
 #endif

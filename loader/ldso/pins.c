@@ -60,7 +60,8 @@ ldso_pins *ldso_pins_in_force(arena *memory, const char *auditors, const char *p
 /* A program may have many links. */
 static const char *path_as_loaded(arena *memory, const ldso_file *file, const char *path)
 {
-    return file->elf.program ? file_real_path(memory, path) : path;
+    return file->elf.program ? file_real_path(memory, file->source.path ? file->source.path : path)
+                             : path;
 }
 
 const char *ldso_pins_name(arena *memory, const ldso_object *object)
@@ -74,7 +75,8 @@ static bool digest_file(arena *scratch, const ldso_file *file, pin_identity *ide
 {
     elf_source source;
     elf_defect defect;
-    if (!elf_source_open(scratch, file->path, &source, &defect))
+    if (!elf_source_open(scratch, file->source.path ? file->source.path : file->path, &source,
+                         &defect))
         return false;
     const unsigned char *bytes = elf_source_read(scratch, &source, 0, source.size);
     elf_source_close(&source);

@@ -3,44 +3,21 @@
 #include "elf/notes.h"
 #include "ldso/system.h"
 
-#include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/statvfs.h>
-#include <sys/utsname.h>
 
 enum {
     FIRST_WITH_X86_LEVELS = 33,
     LAST_WITH_ABI_TAGS = 35
 };
 
-static uint32_t release_number(const uint32_t parts[3])
-{
-    return (parts[0] & 0xff) << 16 | (parts[1] & 0xff) << 8 | (parts[2] & 0xff);
-}
-
-static bool kernel_is_older_than(const uint32_t release[3])
-{
-    /* No glibc that is supported runs on anything older, and most tags ask for just this. */
-    static const uint32_t oldest[3] = {3, 2, 0};
-    struct utsname system;
-    if (release_number(release) <= release_number(oldest) || uname(&system) != 0)
-        return false;
-    uint32_t running[3] = {0};
-    char *at = system.release;
-    for (size_t i = 0; i < COUNT_OF(running) && (i == 0 || *at++ == '.'); i++) {
-        const unsigned long part = strtoul(at, &at, 10);
-        running[i] = part < UINT8_MAX ? (uint32_t)part : UINT8_MAX;
-    }
-    return release_number(running) < release_number(release);
-}
-
 void ldso_refuse_unsuited(ldso_world *world, ldso_file *file)
 {
     if (file->defect.kind || file->suited || !world->loader)
         return;
     const elf_abi_tag tag = elf_abi_tag_of(&file->elf.image);
-    file->suited = (tag.system == ELF_NOTE_OS_LINUX && !kernel_is_older_than(tag.release)) ||
-                   ldso_system_glibc(world) > LAST_WITH_ABI_TAGS;
+    file->suited =
+        (tag.system == ELF_NOTE_OS_LINUX && !processor_kernel_is_older_than(tag.release)) ||
+        ldso_system_glibc(world) > LAST_WITH_ABI_TAGS;
     if (file->suited)
         return;
     elf_refuse(&file->defect, ELF_FOREIGN,
@@ -98,7 +75,7 @@ static elf_defect refusal_by_machine(ldso_world *world, const ldso_file *file)
     elf_defect defect = {0};
     if (world->arch != elf_arch_native())
         return defect;
-    const unsigned long page_size = getauxval(AT_PAGESZ);
+    const unsigned long page_size = processor_page_size(world->arch);
     const unsigned level = elf_x86_level(image);
     if (page_size && !fits_pages(image, page_size))
         elf_refuse(&defect, ELF_FOREIGN,

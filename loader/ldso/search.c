@@ -1,13 +1,11 @@
 #include "ldso/search.h"
 
-#include "base/file.h"
 #include "ldso/refusal.h"
 #include "ldso/system.h"
 
 #include <ctype.h>
 #include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct directory {
     const char *path;
@@ -32,9 +30,9 @@ static const char *origin_of(const ldso_space *space, const ldso_object *owner)
 {
     arena *memory = space->world->memory;
     if (!owner)
-        return ".";
-    return path_directory(memory, owner == space->program ? file_real_path(memory, owner->path)
-                                                          : owner->path);
+        return ldso_path(space->world, ".");
+    return path_directory(
+        memory, owner == space->program ? ldso_real_path(space->world, owner->path) : owner->path);
 }
 
 /* The length of $TOKEN or ${TOKEN} at `at`, or 0. */
@@ -74,7 +72,7 @@ static const char *expand(ldso_world *world, const char *path, const char *origi
         text_append(&out, value ? value : at, value ? strlen(value) : length);
         at += length;
     }
-    return path[0] == '/' ? ldso_rooted(world, text_string(&out)) : text_string(&out);
+    return token_length(path, "ORIGIN") ? text_string(&out) : ldso_path(world, text_string(&out));
 }
 
 static const directory *directory_at(ldso_world *world, const char *path)
@@ -83,7 +81,7 @@ static const directory *directory_at(ldso_world *world, const char *path)
     if (known || !(known = ARENA_NEW(world->memory, directory)))
         return known;
     known->path = path;
-    known->exists = access(path, F_OK) == 0;
+    known->exists = machine_has(&world->machine, path);
     if (known->exists)
         known->variants = ldso_system_variants(world, path);
     map_put_string(world->memory, &world->directories, path, known);
@@ -98,7 +96,7 @@ static void fill_list(const search *walk, directory_list *filled, const char *li
     const string_vec items = text_split(world->memory, list, separators);
     map seen = {0};
     VEC_EACH(item, &items) {
-        const directory *one = directory_at(world, **item ? expand(world, *item, origin) : ".");
+        const directory *one = directory_at(world, expand(world, **item ? *item : ".", origin));
         if (one && (items.count == 1 || map_add(world->memory, &seen, &one, sizeof one)))
             VEC_PUSH(world->memory, filled, one);
     }
@@ -285,7 +283,7 @@ static void try_system(search *walk)
     VEC_EACH(path, &system->directories)
         if (barred && cached && text_starts(cached, *path))
             cached = NULL;
-    try_file(walk, LDSO_BY_CACHE, cached ? ldso_rooted(world, cached) : NULL);
+    try_file(walk, LDSO_BY_CACHE, cached ? ldso_path(world, cached) : NULL);
     if (is_over(walk))
         return;
     walk->route = (ldso_route){LDSO_BY_SYSTEM, NULL};
@@ -294,7 +292,7 @@ static void try_system(search *walk)
         return;
     }
     VEC_EACH(path, &system->directories) {
-        const directory *one = directory_at(world, ldso_rooted(world, *path));
+        const directory *one = directory_at(world, ldso_path(world, *path));
         if (one && !try_directory(walk, one))
             return;
     }

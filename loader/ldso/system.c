@@ -1,15 +1,10 @@
 #include "ldso/system.h"
 
+#include "base/words.h"
 #include "ldso/cache.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <unistd.h>
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 enum {
     FIRST_WITH_LEVELS = 33,
@@ -85,7 +80,7 @@ static void assume_constants(ldso_world *world, ldso_system *system)
 {
     arena *memory = world->memory;
     const char *multiarch = text_format(memory, "/lib/%s/", world->arch->triplet);
-    const bool debian = access(ldso_rooted(world, multiarch), F_OK) == 0;
+    const bool debian = machine_has(&world->machine, ldso_path(world, multiarch));
     const char *all = debian
                           ? text_format(memory, "%s:/usr%s:/lib/:/usr/lib/", multiarch, multiarch)
                           : "/lib64/:/usr/lib64/";
@@ -120,76 +115,30 @@ int ldso_system_glibc(ldso_world *world)
     return system ? system->glibc_minor : 0;
 }
 
-#if defined __x86_64__
-static bool has_all(unsigned word, unsigned bits)
-{
-    return (word & bits) == bits;
-}
-
-static void ask_processor(arena *memory, ldso_system *system)
-{
-    unsigned vendor = 0, basic = 0, extended = 0, a, b, c, d;
-    __get_cpuid(0, &a, &vendor, &c, &d);
-    __get_cpuid(1, &a, &b, &basic, &d);
-    __get_cpuid_count(7, 0, &a, &extended, &c, &d);
-    const bool v2 = has_all(basic, bit_SSSE3 | bit_SSE4_2 | bit_POPCNT | bit_CMPXCHG16B);
-    const bool v3 = v2 && has_all(basic, bit_FMA | bit_MOVBE | bit_F16C | bit_OSXSAVE) &&
-                    has_all(extended, bit_AVX2 | bit_BMI | bit_BMI2);
-    const bool v4 = v3 && has_all(extended, bit_AVX512F | bit_AVX512BW | bit_AVX512CD |
-                                                bit_AVX512DQ | bit_AVX512VL);
-    if (v4)
-        VEC_PUSH(memory, &system->levels, "x86-64-v4");
-    if (v3)
-        VEC_PUSH(memory, &system->levels, "x86-64-v3");
-    if (v2)
-        VEC_PUSH(memory, &system->levels, "x86-64-v2");
-    if (v3 && vendor == signature_INTEL_ebx)
-        system->platform = "haswell";
-}
-#else
-static void ask_processor(arena *memory, ldso_system *system)
-{
-    const unsigned long power9 = 0x00800000, power10 = 0x00040000; /* bits of AT_HWCAP2 */
-    const unsigned long features = elf_arch_native()->number == EM_PPC64 ? getauxval(AT_HWCAP2) : 0;
-    if (features & power10)
-        VEC_PUSH(memory, &system->levels, "power10");
-    if (features & power9)
-        VEC_PUSH(memory, &system->levels, "power9");
-    if (getauxval(AT_PLATFORM))
-        system->platform = (const char *)getauxval(AT_PLATFORM);
-}
-#endif
-
-/* Put off until it matters: in a virtual machine each CPUID instruction takes tens of microseconds.
- */
 static ldso_system *with_processor(ldso_world *world)
 {
     ldso_system *system = ldso_system_of(world);
-    if (system && !system->processor_known) {
-        system->processor_known = true;
-        system->platform = world->arch->platform;
-        if (world->arch == elf_arch_native())
-            ask_processor(world->memory, system);
-    }
+    if (system && !system->cpu.platform)
+        system->cpu = processor_describe(world->memory, world->arch);
     return system;
 }
 
 const char *ldso_system_platform(ldso_world *world)
 {
     const ldso_system *system = with_processor(world);
-    return system ? system->platform : "";
+    return system ? system->cpu.platform : "";
 }
 
 unsigned ldso_system_x86_level(ldso_world *world)
 {
     const ldso_system *system = with_processor(world);
     const bool native = world->arch == elf_arch_native() && world->arch->number == EM_X86_64;
-    return system && native ? 1 + (unsigned)system->levels.count : 0;
+    return system && native ? 1 + (unsigned)system->cpu.levels.count : 0;
 }
 
 static bool has_folder(ldso_world *world, const char *directory, const char *name)
 {
-    return access(path_join(world->memory, directory, name), F_OK) == 0;
+    return machine_has(&world->machine, path_join(world->memory, directory, name));
 }
 
 static void add_variant(ldso_world *world, string_vec *variants, const char *directory,
@@ -210,7 +159,7 @@ string_vec ldso_system_variants(ldso_world *world, const char *directory)
         return variants;
     const ldso_system *system = with_processor(world);
     if (system && system->glibc_minor >= FIRST_WITH_LEVELS)
-        VEC_EACH(level, &system->levels)
+        VEC_EACH(level, &system->cpu.levels)
             add_variant(world, &variants, directory, path_join(memory, "glibc-hwcaps", *level));
     if (!system || system->glibc_minor > LAST_WITH_LEGACY_FOLDERS)
         return variants;
@@ -220,53 +169,45 @@ string_vec ldso_system_variants(ldso_world *world, const char *directory)
         if (x86 || !(subset & 1))
             add_variant(world, &variants, directory,
                         text_format(memory, "%s%s%s%s", subset & 4 ? "tls/" : "",
-                                    subset & 2 ? system->platform : "", subset & 2 ? "/" : "",
+                                    subset & 2 ? system->cpu.platform : "", subset & 2 ? "/" : "",
                                     subset & 1 ? "x86_64" : ""));
     return variants;
 }
 
-/* One of ld.so's own files; empty if it cannot be read. Another machine's has no stand-in here. */
-static elf_span read_whole(ldso_world *world, const char *path)
+/* Reads one of ld.so's own files; empty if that fails. An overlay does not borrow this machine's.
+ */
+static file_content read_own_file(ldso_world *world, const char *inner)
 {
     enum {
         MOST_BYTES = 1 << 26
     };
-    arena *memory = world->memory;
-    elf_source source;
-    elf_defect defect;
-    if (!elf_source_open(memory,
-                         world->sysroot ? path_join(memory, world->sysroot, path + 1) : path,
-                         &source, &defect))
-        return (elf_span){0};
-    const unsigned char *bytes =
-        source.size <= MOST_BYTES ? elf_source_read(memory, &source, 0, source.size) : NULL;
-    elf_source_close(&source);
-    return (elf_span){bytes, bytes ? source.size : 0};
+    const machine own = {.root = world->machine.root, .real_root = world->machine.real_root};
+    const file_content content =
+        machine_read(world->memory, &own, machine_path(world->memory, &own, inner), MOST_BYTES);
+    return content.error ? (file_content){.bytes = ""} : content;
 }
 
 string_vec ldso_system_preloads(ldso_world *world)
 {
+    arena *memory = world->memory;
     const ldso_system *system = ldso_system_of(world);
-    const elf_span file = system ? read_whole(world, system->preload_path) : (elf_span){0};
+    const string_vec lines =
+        words_split(memory, system ? read_own_file(world, system->preload_path).bytes : "", "\n");
     string_vec names = {0};
-    if (!file.size)
-        return names;
-    const string_vec lines = text_split(
-        world->memory, text_slice(world->memory, (const char *)file.bytes, file.size), "\n");
     VEC_EACH(line, &lines) {
-        const string_vec words = text_split(
-            world->memory, text_slice(world->memory, *line, strcspn(*line, "#")), ": \t");
+        const string_vec words =
+            words_split(memory, text_slice(memory, *line, strcspn(*line, "#")), ": \t");
         VEC_EACH(word, &words)
-            if (**word)
-                VEC_PUSH(world->memory, &names, *word);
+            VEC_PUSH(memory, &names, *word);
     }
     return names;
 }
 
 static void open_cache(ldso_world *world, ldso_system *system)
 {
+    const file_content cache = read_own_file(world, system->cache_path);
     system->cache_opened = true;
-    system->cache = read_whole(world, system->cache_path);
+    system->cache = (elf_span){(const unsigned char *)cache.bytes, cache.size};
     if (ldso_cache_has_levels(system->cache))
         with_processor(world);
 }
@@ -280,7 +221,8 @@ const char *ldso_system_cached(ldso_world *world, const char *name)
         open_cache(world, system);
     const char **answer = map_get_string(&system->cached, name);
     if (!answer && (answer = ARENA_NEW(world->memory, const char *))) {
-        *answer = ldso_cache_find(system->cache, name, world->arch->cache_flags, &system->levels);
+        *answer =
+            ldso_cache_find(system->cache, name, world->arch->cache_flags, &system->cpu.levels);
         map_put_string(world->memory, &system->cached, name, answer);
     }
     return answer ? *answer : NULL;

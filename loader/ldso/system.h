@@ -2,6 +2,7 @@
 #ifndef LDSO_SYSTEM_H
 #define LDSO_SYSTEM_H
 
+#include "ldso/processor.h"
 #include "ldso/world.h"
 
 typedef struct ldso_system {
@@ -14,9 +15,7 @@ typedef struct ldso_system {
     bool cache_opened;
     map cached; /* earlier answers */
 
-    bool processor_known;
-    string_vec levels;
-    const char *platform;
+    processor cpu;
 } ldso_system;
 
 /* NULL if memory ran out. */

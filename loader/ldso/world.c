@@ -1,11 +1,7 @@
 #include "ldso/world.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 struct ldso_likeness {
     const ldso_file *other;
@@ -36,7 +32,7 @@ static void parse(ldso_world *world, ldso_file *file)
     arena *memory = world->memory;
     elf_defect *defect = &file->defect;
     elf_image image;
-    if (elf_source_keep(memory, &file->source, file->path, &world->trouble, defect) &&
+    if (elf_source_keep(memory, &file->source, file->source.path, &world->trouble, defect) &&
         elf_image_read(memory, &file->source, world->arch, &image, defect) &&
         elf_object_read(memory, &image, &file->elf, defect) &&
         elf_read_references(memory, &file->elf, &file->references, defect))
@@ -49,7 +45,7 @@ static ldso_file *open_unseen(ldso_world *world, const char *path)
 {
     elf_source source;
     elf_defect defect = {0};
-    const bool opened = elf_source_open(world->memory, path, &source, &defect);
+    const bool opened = machine_open(world->memory, &world->machine, path, &source, &defect);
     if (defect.kind == ELF_MISSING) {
         /* Searches meet these by the thousand, so they share one record. */
         ldso_file *missing = map_get_string(&world->by_inode, "");
@@ -62,6 +58,7 @@ static ldso_file *open_unseen(ldso_world *world, const char *path)
         file->defect = defect;
         if (opened) {
             file->source = source;
+            file->source.path = source.path == path ? file->path : source.path;
             parse(world, file);
             file->source.descriptor = -1;
             map_put(world->memory, &world->by_inode, identity, sizeof identity, file);
@@ -172,12 +169,14 @@ bool ldso_files_alike(const ldso_file *a, const ldso_file *b)
     return alike;
 }
 
-const char *ldso_rooted(const ldso_world *world, const char *path)
+const char *ldso_path(const ldso_world *world, const char *inner)
 {
-    if (!world->sysroot || path[0] != '/')
-        return path;
-    const char *inside = path_join(world->memory, world->sysroot, path + 1);
-    return access(inside, F_OK) == 0 ? inside : path;
+    return machine_path(world->memory, &world->machine, inner);
+}
+
+const char *ldso_real_path(const ldso_world *world, const char *path)
+{
+    return machine_real_path(world->memory, &world->machine, path);
 }
 
 uint64_t ldso_tunable(const ldso_world *world, const char *name, uint64_t usual)

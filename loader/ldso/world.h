@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "elf/symbols.h"
+#include "ldso/machine.h"
 
 typedef struct ldso_file {
     size_t number;     /* its place in the world's `files` */
@@ -33,7 +34,7 @@ typedef struct ldso_walk {
 typedef struct ldso_world {
     arena *memory;
     const elf_arch *arch;
-    const char *sysroot;      /* tried first for absolute paths, as qemu -L does; may be NULL */
+    machine machine;
     const char *library_path; /* LD_LIBRARY_PATH; may be NULL */
     const char *tunables;     /* GLIBC_TUNABLES; may be NULL */
     const ldso_file *loader;  /* ld.so, for its build constants; NULL assumes the usual ones */
@@ -60,8 +61,9 @@ ldso_file *ldso_file_blank(ldso_world *world, const char *name);
 /* Whether both are one file, or copies of it. One may be loaded. */
 bool ldso_files_alike(const ldso_file *a, const ldso_file *b);
 
-/* The path under the sysroot if it is there, else as it is. */
-const char *ldso_rooted(const ldso_world *world, const char *path);
+/* These are machine_path() and machine_real_path() for the world's machine. */
+const char *ldso_path(const ldso_world *world, const char *inner);
+const char *ldso_real_path(const ldso_world *world, const char *path);
 
 /* The number that the world's tunables give `name`, such as "glibc.rtld.nns", or else `usual`. */
 uint64_t ldso_tunable(const ldso_world *world, const char *name, uint64_t usual);

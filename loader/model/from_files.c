@@ -1,20 +1,17 @@
 #include "model/from_files.h"
 
-#include "base/file.h"
 #include "ldso/dlopen.h"
 #include "model/namespace.h"
 
-#include <stdlib.h>
-
-void files_begin(arena *memory, const char *sysroot, files_process *made)
+void files_begin(arena *memory, const machine *on, files_process *made)
 {
     *made = (files_process){
         .model = {.memory = memory, .world = &made->world, .host = &made->host, .any_order = true},
         .world = {.memory = memory,
-                  .sysroot = sysroot,
-                  .heeds_mounts = !sysroot,
-                  .library_path = secure_getenv("LD_LIBRARY_PATH"),
-                  .tunables = secure_getenv("GLIBC_TUNABLES")},
+                  .machine = *on,
+                  .heeds_mounts = !on->root,
+                  .library_path = machine_variable(on, "LD_LIBRARY_PATH"),
+                  .tunables = machine_variable(on, "GLIBC_TUNABLES")},
         .host = {.world = &made->world}};
 }
 
@@ -32,9 +29,9 @@ void files_find_loader(files_process *made, const ldso_file *program)
 {
     ldso_world *world = &made->world;
     const char *path = program ? program->elf.interpreter : NULL;
-    if (!path && !world->sysroot && world->arch == elf_arch_native())
+    if (!path && !world->machine.root && world->arch == elf_arch_native())
         dl_iterate_phdr(find_own_interpreter, &path);
-    path = ldso_rooted(world, path ? path : world->arch->interpreter);
+    path = ldso_path(world, path ? path : world->arch->interpreter);
     ldso_file *file = ldso_file_open(world, path);
     if (!file->defect.kind && ldso_adopt(&made->host, file, path))
         world->loader = file;
@@ -74,7 +71,7 @@ ldso_load *files_open_library(files_process *made, const char *name)
     VEC_PUSH(made->model.memory, &made->model.host_roots, load->root);
     /* Reports should name the library, and not some link to it. */
     if (!text_equal(path_name(load->root->path), load->root->file->elf.soname))
-        load->root->path = file_real_path(made->model.memory, load->root->path);
+        load->root->path = ldso_real_path(&made->world, load->root->path);
     return load;
 }
 
@@ -110,11 +107,6 @@ void files_forget_process(files_process *made)
                             .habits = old.habits,
                             .any_order = true};
     made->host = (ldso_space){.world = &made->world};
-}
-
-const char *files_variable(const files_process *made, const char *name)
-{
-    return made->world.sysroot ? NULL : secure_getenv(name);
 }
 
 ldso_load *files_predict(files_process *made, const char *path)

@@ -13,7 +13,7 @@ typedef struct files_process {
 } files_process;
 
 /* An empty one, in this process's environment. Set the world's machine and the mode next. */
-void files_begin(arena *memory, const char *sysroot, files_process *made);
+void files_begin(arena *memory, const machine *on, files_process *made);
 
 /* Finds ld.so, before any library is searched for. A NULL `program` stands for a bare C program,
  * here and below. */
@@ -34,9 +34,6 @@ process_plugin *files_predict_start(files_process *made, ldso_file *program,
 /* Back to before files_find_loader(), but with the files that were read, the mode and the habits.
  */
 void files_forget_process(files_process *made);
-
-/* A variable of the process's environment, or NULL. Another machine's is not known. */
-const char *files_variable(const files_process *made, const char *name);
 
 /* Models the dlopen of a plugin, in the process's mode, and leaves the host as it was. NULL if
  * memory ran out. */

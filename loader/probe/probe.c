@@ -51,7 +51,7 @@ mcaload_status probe_plugins(check_target *target, double timeout, const string_
                              mcaload_error *error)
 {
     const process *model = &target->files.model;
-    if (model->world->arch != elf_arch_native() || model->world->sysroot)
+    if (model->world->arch != elf_arch_native() || model->world->machine.root)
         return FAIL(error, MCALOAD_ERR_USAGE,
                     "--probe cannot run another machine's files; run it there, or leave it out");
     probe_setup setup = probe_setup_of(target, timeout);

@@ -1,6 +1,5 @@
 #include "report/why.h"
 
-#include "base/file.h"
 #include "ldso/search.h"
 #include "rules/engine/search_steps.h"
 
@@ -20,11 +19,12 @@ static bool answers_to(const char *file, const char *name)
     return rest && (!*rest || text_starts(rest, ".so") || (*rest == '.' && strstr(name, ".so")));
 }
 
-static bool is_wanted(const why_answer *answer, const ldso_object *object)
+static bool is_wanted(const why_answer *answer, const ldso_world *world, const ldso_object *object)
 {
     if (strchr(answer->name, '/'))
-        return text_equal(file_real_path(answer->memory, object->path),
-                          file_real_path(answer->memory, answer->name));
+        return text_equal(
+            ldso_real_path(world, object->path),
+            ldso_real_path(world, machine_operand(answer->memory, &world->machine, answer->name)));
     return answers_to(path_name(object->path), answer->name) ||
            answers_to(object->file->elf.soname, answer->name);
 }
@@ -164,7 +164,7 @@ static void add_objects(why_answer *answer, const ldso_load *load, const ldso_sc
 {
     VEC_EACH(object, objects) {
         add_definer(answer, *object);
-        if (is_wanted(answer, *object))
+        if (is_wanted(answer, load->space->world, *object))
             add_library(answer, load, *object, opening);
     }
 }

@@ -1,6 +1,5 @@
 #include "rules/constructors.h"
 
-#include "base/file.h"
 #include "rules/engine/phrase.h"
 
 typedef enum death_kind {
@@ -13,9 +12,9 @@ typedef enum death_kind {
 static const ldso_object *object_seen(rules_pass *pass, const process_plugin *plugin,
                                       const char *path)
 {
-    const char *real = file_real_path(pass->memory, path);
+    const char *real = ldso_real_path(pass->process->world, path);
     VEC_EACH(object, &plugin->reach)
-        if (text_equal(file_real_path(pass->memory, (*object)->path), real))
+        if (text_equal(ldso_real_path(pass->process->world, (*object)->path), real))
             return *object;
     ldso_object *stranger = ARENA_NEW(pass->memory, ldso_object);
     if (stranger)
@@ -38,7 +37,8 @@ static rule_case case_of(rules_pass *pass, process_plugin *plugin, const char *l
 
 static void record_by_path(rules_pass *pass, const rule *broken, rule_case the_case)
 {
-    rules_add_case(pass, broken, file_real_path(pass->memory, the_case.object->path), the_case);
+    rules_add_case(pass, broken, ldso_real_path(pass->process->world, the_case.object->path),
+                   the_case);
 }
 
 static void record_traces(rules_pass *pass, const rule *broken, process_plugin *plugin,

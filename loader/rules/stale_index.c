@@ -36,7 +36,7 @@ static void detect(rules_pass *pass)
             return;
         if (fresh) {
             const char *directory = path_directory(pass->memory, path);
-            *audit = index_audit_directory(pass->memory, directory);
+            *audit = index_audit_directory(pass->process->world, directory);
             if (audit->ignored)
                 record(pass, NULL, path_join(pass->memory, directory, INDEX_FILE_NAME),
                        audit->ignored);

@@ -37,6 +37,7 @@ safe() { ! both_orders "$1" | grep . || { echo "not safe in $1 mode"; false; }; 
 # subject ACTION [OPTION...] runs mcaload with the same host.
 subject() {
     [ ! -e host ] || set -- "$@" --host ./host
-    [ -z "${TARGET_SYSROOT:-}" ] || set -- "$@" --sysroot "$TARGET_SYSROOT"
+    # Another arch's program shows mcaload where that C library is.
+    [ -e host ] || [ -z "${TARGET_SYSROOT:-}" ] || set -- "$@" --host "$NAIVE"
     mcaload "$@" --preset none
 }

@@ -161,12 +161,12 @@ test_ld_so_preload_is_read_under_the_sysroot() {
     value | lib libv.so
     user | plugin p lib/libv.so "$RPATH"
     echo | host
+    ldd host | grep -o '/[^ ]*' | xargs cp -L --parents -t .
     printf '# /lib/libv.so\n/lib/absent.so:/lib/libfirst.so\t/lib/libsecond.so' >etc/ld.so.preload
     expect 0 mcaload --bindings "$P" --host ./host --sysroot "$PWD"
     has "$out" "$(printf 'value\t-\t%s' "$(pwd -P)/lib/libfirst.so")"
 
     unshare -r true 2>/dev/null || skip "user namespaces"
-    ldd host | grep -o '/[^ ]*' | xargs cp -L --parents -t .
     TRACE=1 unshare -r -R . /host local "/$P" 2>plain.log
     has "$(cat plain.log)" "'/lib/absent.so' from /etc/ld.so.preload cannot be preloaded"
     TRACE=1 LD_DEBUG=bindings unshare -r -R . /host local "/$P" 2>loader.log

@@ -64,7 +64,7 @@ test_smart_quotes_and_non_breaking_spaces_are_read() {
 test_other_encodings_are_refused_with_the_cause() {
     for encoding in UTF-16 UTF-16BE; do
         echo coll=^han | iconv -t $encoding >"$USER_FILE"
-        refuses 'is UTF-16' wanted
+        refuses 'save it as UTF-8' wanted
     done
     user_file 'coll=^han\0,sm'
     refuses 'NUL bytes' wanted
@@ -84,9 +84,9 @@ test_a_file_or_line_past_its_limit_is_refused() {
     { yes '# 16 bytes each' | head -n 65535; printf 'coll = ^han    \n'; } >"$USER_FILE"
     prints 'tuned sm basic ' wanted
     echo >>"$USER_FILE"
-    refuses 'has 1048577 bytes, and the limit' wanted
+    refuses 'past the limit of 1 MiB' wanted
     truncate -s 8G "$USER_FILE"
-    refuses 'the limit for a parameter file is 1 MiB' wanted
+    refuses 'holds NUL bytes' wanted
     printf 'coll=%65531s\n' ^han >"$USER_FILE"
     prints 'tuned sm basic ' wanted
     printf '\ncoll=%65532s\n' ^han >"$USER_FILE"
@@ -103,9 +103,9 @@ test_a_flood_of_misspellings_is_cut_short() {
 
 test_what_is_not_a_file_is_reported_and_never_waited_for() {
     mkfifo pipe
-    refuses 'must be a regular file' wanted mca_base_param_files=pipe
-    refuses 'must be a regular file' wanted mca_base_param_files=/dev/zero
-    refuses 'etc: this is a directory' wanted mca_base_param_files=etc
+    refuses 'not a regular file' wanted mca_base_param_files=pipe
+    refuses 'not a regular file' wanted mca_base_param_files=/dev/zero
+    refuses 'it is a directory' wanted mca_base_param_files=etc
     refuses 'No such file or directory (the command line names this file' wanted mca_base_param_files=gone
     ln -s /dev/null "$SITE_FILE"
     prints "$ALL" wanted

@@ -52,12 +52,12 @@ identity_result identity_find(ldso_world *world, const trace *seen, const trace_
 {
     identity_result result = {.doubt = IDENTITY_IN_MEMORY};
     if (!is_in_memory(object->path)) {
-        result.found = result.file = ldso_file_open(world, ldso_rooted(world, object->path));
+        result.found = result.file = ldso_file_open(world, ldso_path(world, object->path));
         result.doubt = compare(seen, &object->identity, result.file);
     }
     /* A copy of another machine's files may lack the links that led there, or the file itself. */
     if (result.doubt == IDENTITY_GONE && !text_equal(object->name, object->path)) {
-        ldso_file *named = ldso_file_open(world, ldso_rooted(world, object->name));
+        ldso_file *named = ldso_file_open(world, ldso_path(world, object->name));
         const identity_result other = {named, compare(seen, &object->identity, named), false,
                                        named};
         if (!identity_is_blank(&other))

@@ -50,7 +50,9 @@ void pinned_learn(ldso_world *world, const landing_map *layout)
         mcaload_error error = {0};
         world->pins = ldso_pins_in_force(
             world->memory, trace_setting(&seen->environment, "LD_AUDIT"),
-            ldso_rooted(world, trace_absolute(world->memory, seen->directory, path)), &error);
+            ldso_real_path(world,
+                           ldso_path(world, trace_absolute(world->memory, seen->directory, path))),
+            &error);
         if (*error.message)
             world->pins_error = text_copy(world->memory, error.message);
     }

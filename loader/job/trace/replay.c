@@ -40,8 +40,8 @@ static ldso_found search_as_predicted(const replay *again, const ldso_object *re
     if (!strchr(name, '/') || strchr(name, '$'))
         return ldso_search(&load->space->host, requester, name);
     /* A search would pass over a file that is denied or foreign, and lose the cause. */
-    const char *path = ldso_rooted(
-        again->world, trace_absolute(again->world->memory, load->step->directory, name));
+    const char *path =
+        ldso_path(again->world, trace_absolute(again->world->memory, load->step->directory, name));
     ldso_file *file = ldso_file_open(again->world, path);
     return (ldso_found){.file = file->defect.kind == ELF_MISSING ? NULL : file, .path = path};
 }
@@ -62,7 +62,7 @@ static ldso_found answer_search(ldso_search_replay *witness, const ldso_object *
         VEC_PUSH(memory, &load->added, chosen);
         VEC_PUSH(memory, &chosen->names, name);
         return (ldso_found){.file = chosen->identity.file,
-                            .path = ldso_rooted(again->world, chosen->seen->name)};
+                            .path = ldso_path(again->world, chosen->seen->name)};
     }
     const ldso_found found = search_as_predicted(again, requester, name);
     const ldso_object *resident =
@@ -92,7 +92,7 @@ static void share_loader(replay *again, replay_space *space)
         else
             bind_object(again, known,
                         ldso_adopt(&space->host, known->identity.file,
-                                   ldso_rooted(again->world, known->seen->name)));
+                                   ldso_path(again->world, known->seen->name)));
         if (!space->number && !again->seen->memory)
             landing_map_add(&again->layout, known->seen);
         return;

@@ -1,6 +1,5 @@
 #include "rules/engine/phrase.h"
 
-#include "base/file.h"
 #include "elf/demangle.h"
 #include "model/name_index.h"
 
@@ -147,7 +146,7 @@ const char *phrase_path(rules_pass *pass, const char *path)
     const size_t length = (size_t)(path_name(path) - path);
     const char **real = map_get(&pass->real_directories, path, length);
     if (!real && (real = ARENA_NEW(memory, const char *))) {
-        *real = file_real_path(memory, path_directory(memory, path));
+        *real = ldso_real_path(pass->process->world, path_directory(memory, path));
         map_put(memory, &pass->real_directories, path, length, real);
     }
     return real ? path_join(memory, *real, path_name(path)) : path;

@@ -1,0 +1,62 @@
+/* The one interface to the machine that is judged: its files, its environment and its processor.
+ *
+ * That is this machine, or an image under a root directory. Every path here is spelt as mcaload
+ * sees it, so it starts with the root; machine_path() makes one from a path that a file of the
+ * image holds. Links and ".." below the root never lead out of it. */
+#ifndef LDSO_MACHINE_H
+#define LDSO_MACHINE_H
+
+#include "base/error.h"
+#include "base/file.h"
+#include "elf/arch.h"
+#include "elf/source.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+
+/* All zeroes is this machine. */
+typedef struct machine {
+    const char *root;      /* as the user gave it; NULL for this machine */
+    const char *real_root; /* with its links resolved */
+    bool is_overlay; /* the root holds only another arch's C library, and the rest is this machine's
+                      */
+} machine;
+
+/* Makes the machine whose files are under `root`, or this one if that is NULL. */
+mcaload_status machine_at(arena *memory, const char *root, machine *made, mcaload_error *error);
+
+/* Returns our spelling of a path that a process there uses. In an image, a relative one starts at
+ * the root. */
+const char *machine_path(arena *memory, const machine *on, const char *inner);
+
+/* Returns the path as a process there spells it. */
+const char *machine_inner_path(const machine *on, const char *path);
+
+/* Returns our spelling of a path from the user. An absolute one is the image's. A relative one is
+ * this machine's, so that a plugin which was built here can be tried against an image. */
+const char *machine_operand(arena *memory, const machine *on, const char *given);
+
+/* Returns a path that the kernel can be given, in `room` if it is not `path` itself. Returns NULL,
+ * with errno set, if the image has no such file. */
+const char *machine_locate(const machine *on, const char *path, char room[PATH_MAX]);
+
+/* Returns the path with its links resolved, or unchanged if that fails. */
+const char *machine_real_path(arena *memory, const machine *on, const char *path);
+
+bool machine_stat(const machine *on, const char *path, struct stat *facts);
+bool machine_has(const machine *on, const char *path);
+bool machine_has_directory(const machine *on, const char *path);
+/* A link counts here even if it leads nowhere. Sets errno if there is nothing. */
+bool machine_has_entry(arena *memory, const machine *on, const char *path);
+
+/* As file_read(), file_read_text() and elf_source_open(). ldso/folder.h lists directories. */
+file_content machine_read(arena *memory, const machine *on, const char *path, size_t most);
+file_content machine_read_text(arena *memory, const machine *on, const char *path, size_t most);
+bool machine_open(arena *memory, const machine *on, const char *path, elf_source *source,
+                  elf_defect *defect);
+
+/* Returns a variable of the environment, or NULL. An image has none but ld.so's own, which it takes
+ * from this process. */
+const char *machine_variable(const machine *on, const char *name);
+
+#endif
