@@ -24,10 +24,15 @@ set(label_release
   "^(abi/(abidiff|coll)|check/(probe|report)|coll/(mpi|results|sm)|isolation/(hosts|namespace|nested|unload)|reliability/limits|demo)$")
 set(label_slow "^install/(packages|readme)$")
 # A first run knows no timings, and would otherwise end with one of these running alone.
-set(started_first "^(check/(cases|packages|property)|coll/mpi|reliability/allocation)$")
+set(started_first "^(check/(cases|packages|property)|coll/mpi|parity/parity|reliability/allocation)$")
+
+# Tests log their skips, and ctest ends by reporting them.
+set(skip_log "${PROJECT_BINARY_DIR}/skips.log")
+configure_file(support/CTestCustom.cmake.in "${PROJECT_BINARY_DIR}/CTestCustom.cmake" @ONLY)
 
 function(finish_test name)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300
+    ENVIRONMENT "SKIP_LOG=${skip_log};TEST_SUITE=${name}")
   if(name MATCHES "${started_first}")
     set_tests_properties(${name} PROPERTIES COST 100)
   endif()
@@ -77,6 +82,16 @@ file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list IN LISTS lists)
   get_filename_component(folder "${list}" DIRECTORY)
   add_subdirectory("${folder}")
+endforeach()
+
+# A test that lacks a package must still be added, and skip, or nothing would count it.
+file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_test.c */*_test.sh)
+foreach(source IN LISTS sources)
+  string(REGEX REPLACE "(.*)/(.*)\\.(c|sh)$" "\\1_\\2" target "${source}")
+  if(NOT TARGET ${target})
+    message(FATAL_ERROR "tests/${source} would not run. Call add_tests_in() for its folder, "
+                        "whatever packages are installed.")
+  endif()
 endforeach()
 
 add_custom_target(demo_for_tests ALL)

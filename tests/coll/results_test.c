@@ -306,10 +306,10 @@ const char *__lsan_default_suppressions(void)
 /* What it declines goes to basic. */
 TEST(ucc_equals_the_reference)
 {
-    if (access(BUILD_DIR "/lib/mcaload/mca_coll_ucc.so", F_OK) || strstr(SANITIZE, "thread")) {
-        print_message("skipped: this needs UCC, whose memory hooks crash ThreadSanitizer\n");
-        skip();
-    }
+    if (access(BUILD_DIR "/lib/mcaload/mca_coll_ucc.so", F_OK))
+        skip_without("UCC; configure with -DUCC_ROOT");
+    if (strstr(SANITIZE, "thread"))
+        skip_without("a build without ThreadSanitizer, which UCC's memory hooks crash");
     setenv("UCX_TLS", "self,sm", 1);
     check_component("ucc", "coll=ucc,basic coll_ucc_priority=50", NULL, 6);
 }

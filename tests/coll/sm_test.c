@@ -301,11 +301,10 @@ static void crash_after_a_bcast(void)
 TEST(the_segment_is_in_a_core_file)
 {
     const char *pattern = must("cat /proc/sys/kernel/core_pattern");
-    if (*SANITIZE || strpbrk(pattern, "|/@") ||
-        !WCOREDUMP(run_processes(2, "coll=sm", crash_after_a_bcast))) {
-        print_message("no core files here: a sanitizer, core_pattern or ulimit prevents them\n");
-        skip();
-    }
+    if (*SANITIZE)
+        skip_without("a build with no sanitizer, which turns core files off");
+    if (strpbrk(pattern, "|/@") || !WCOREDUMP(run_processes(2, "coll=sm", crash_after_a_bcast)))
+        skip_without("a kernel that writes cores to the working directory");
     glob_t found;
     struct stat facts;
     assert_int_equal(glob("*", 0, NULL, &found), 0);

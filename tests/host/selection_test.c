@@ -139,10 +139,8 @@ TEST(an_excluded_file_is_never_opened_and_priority_0_is_never_mapped)
 
 TEST(a_component_that_is_not_loaded_costs_four_system_calls_and_an_excluded_one_none)
 {
-    if (sh("strace -o /dev/null true").status != 0) {
-        print_message("strace is missing, or may not trace here\n");
-        skip();
-    }
+    if (sh("strace -o /dev/null true").status != 0)
+        skip_without(sh("command -v strace").status ? "strace" : "ptrace");
     must("program host <$FIXTURES/host/pick.c\n"
          "export ASAN_OPTIONS=detect_leaks=0 MCALOAD_MCA_coll=^han\n"
          "MCALOAD_MCA_mca_base_component_path=" STOCK " strace -fy -o calls ./host");

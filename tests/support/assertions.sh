@@ -13,9 +13,11 @@ command -v shared_object >/dev/null || . "$SOURCE_DIR/tests/support/prelude.sh"
 NL='
 '
 
-# `exit` may end only a subshell, so script.c takes the verdict from these files.
+# `exit` may end only a subshell, so support.c takes the verdict from these files.
 fail() { printf '%s\n' "$*" >>"$_scratch/.failed"; exit 1; }
-skip() { echo "skipped: this needs $*" >"$_scratch/.skipped"; exit 77; }
+
+# skip WHAT ends a test that needs WHAT. CI fails unless .ci/skips allows it.
+skip() { printf %s "$*" >"$_scratch/.skipped"; exit 77; }
 
 # need COMMAND... skips the test unless all are installed.
 need() {

@@ -3,21 +3,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static void run_function(void)
 {
     const ran result = sh("set -e\n. \"$SOURCE_DIR/tests/support/assertions.sh\"\n. '%s'\ntest_%s",
                           SCRIPT, test_name());
-    if (access(".failed", F_OK) == 0) {
-        fprintf(stderr, "%s%s%s", result.out, result.err, read_file(".failed"));
-        _fail(SCRIPT, test_line());
-    }
-    if (access(".skipped", F_OK) == 0) {
-        fputs(read_file(".skipped"), stdout);
-        skip();
-    }
-    assert_status_at(SCRIPT, test_line(), result, 0);
+    assert_script_at(SCRIPT, test_line(), result);
 }
 
 __attribute__((constructor)) static void add_functions(void)

@@ -206,6 +206,28 @@ int test_line(void)
     return running->line;
 }
 
+/* Under ctest, all test programs append their skips to one file. */
+static int skip_log = -1;
+
+void skip_without(const char *what)
+{
+    printf("skipped: this needs %s\n", what);
+    if (skip_log >= 0)
+        assert_true(dprintf(skip_log, "%s/%s %s\n", getenv("TEST_SUITE"), running->name, what) > 0);
+    _skip(__FILE__, __LINE__);
+}
+
+void assert_script_at(const char *file, int line, ran result)
+{
+    if (access(".failed", F_OK) == 0) {
+        fprintf(stderr, "%s%s%s", result.out, result.err, read_file(".failed"));
+        _fail(file, line);
+    }
+    if (access(".skipped", F_OK) == 0)
+        skip_without(read_file(".skipped"));
+    assert_status_at(file, line, result, 0);
+}
+
 static void run_body(void **state)
 {
     running = *state;
@@ -219,6 +241,11 @@ int main(int argc, char **argv)
     setenv("CC", TEST_CC, 1);
     setenv("CXX", TEST_CXX, 1);
     setenv("SANITIZE", SANITIZE, 1);
+    const char *log = getenv("SKIP_LOG");
+    if (log && (skip_log = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0) {
+        perror(log);
+        return 1;
+    }
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
 

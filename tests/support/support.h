@@ -28,9 +28,14 @@ enum {
 
 void add_test(const char *name, void (*body)(void), int line);
 
-/* Of the test that is running. */
+/* The name and the line of the test that is running. */
 const char *test_name(void);
 int test_line(void);
+
+/* Skips the test, which needs `what`, and logs that for report-skips. cmocka's own skip() would
+ * not be counted. */
+void skip_without(const char *what);
+#undef skip
 
 /* Strings from these functions live until the test ends. */
 typedef struct ran {
@@ -46,6 +51,10 @@ __attribute__((format(printf, 1, 2))) ran sh(const char *format, ...);
 #define must(...) must_at(__FILE__, __LINE__, __VA_ARGS__)
 __attribute__((format(printf, 3, 4))) const char *must_at(const char *file, int line,
                                                           const char *format, ...);
+
+/* Fails or skips the test if the script that gave `result` did so through assertions.sh, and fails
+ * it if the script's status is not 0. */
+void assert_script_at(const char *file, int line, ran result);
 
 __attribute__((format(printf, 1, 2))) const char *formatted(const char *format, ...);
 const char *scratch(void); /* the test's directory, as a real path */

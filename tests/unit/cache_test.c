@@ -44,7 +44,7 @@ TEST(the_best_supported_level_wins_in_both_formats)
     assert_string_equal(find(load("compat"), "libv.so.1", (string_vec){0}), "/lib/libv.so.1");
     const elf_span cache = load("new");
     if (!ldso_cache_has_levels(cache))
-        skip(); /* before glibc 2.33 */
+        skip_without("the ldconfig of glibc 2.33");
     assert_string_equal(find(cache, "libv.so.1", (string_vec){levels, 3, 3}),
                         "/lib/glibc-hwcaps/better/libv.so.1");
     assert_string_equal(find(cache, "libv.so.1", (string_vec){levels, 1, 1}), "/lib/libv.so.1");

@@ -67,10 +67,8 @@ TEST(what_open_mpi_would_misread_excludes_nothing_and_gets_the_right_spelling)
 
 TEST(each_value_is_the_one_that_ompi_info_reports)
 {
-    if (sh("ompi_info --version | grep -q 'v4[.]'").status != 0) {
-        print_message("Open MPI 4 is not installed\n");
-        skip();
-    }
+    if (sh("ompi_info --version | grep -q 'v4[.]'").status != 0)
+        skip_without("Open MPI 4");
     must("mkdir .openmpi none");
     for (size_t i = 0; i < FILES; i++) {
         write_file(".openmpi/mca-params.conf", files[i].content);
