@@ -1,23 +1,20 @@
-/* Every case of the checker goes through the loader too; see parity.sh. */
+/* Every case of the checker goes through the loader too, and every rule has a case; see parity.sh.
+ */
+#include "rules/table.h"
 #include "support.h"
 
 #include <glob.h>
 #include <string.h>
-#include <unistd.h>
+
+static ran call(const char *command)
+{
+    return sh("set -e; LIBRARY_DIR='%s'; . \"$SOURCE_DIR/tests/parity/parity.sh\"\n%s", LIBRARY_DIR,
+              command);
+}
 
 static void compare_case(void)
 {
-    /* A sanitized library needs a sanitized host, which several cases cannot have. */
-    if (*SANITIZE)
-        skip();
-    const ran result = sh("set -e; . \"$SOURCE_DIR/tests/support/assertions.sh\"\n"
-                          ". \"$SOURCE_DIR/tests/parity/parity.sh\"\n"
-                          "compare \"$SOURCE_DIR/tests/check/cases/%s\"",
-                          test_name());
-    if (result.status == 77)
-        skip();
-    if (result.status || access(".failed", F_OK) == 0)
-        fail_msg("%s%s", sh("cat .failed").out, result.err);
+    assert_script_at(__FILE__, __LINE__, call(formatted("compare %s", test_name())));
 }
 
 __attribute__((constructor)) static void add_cases(void)
@@ -26,4 +23,16 @@ __attribute__((constructor)) static void add_cases(void)
     glob(SOURCE_DIR "/tests/check/cases/*.sh", 0, NULL, &files);
     for (size_t i = 0; i < files.gl_pathc; i++)
         add_test(strrchr(files.gl_pathv[i], '/') + 1, compare_case, 0);
+}
+
+TEST(every_rule_has_a_case)
+{
+    const char *named =
+        must("sed -nE 's/^# (rules|job):(.*)/\\2 /p' \"$SOURCE_DIR\"/tests/check/cases/*.sh");
+    size_t count = 0;
+    for (const rule *each; (each = rules_at(count)); count++)
+        if (!strstr(named, formatted(" %s ", each->name)))
+            fail_msg("no file in tests/check/cases has %s after `# rules:` or `# job:`",
+                     each->name);
+    assert_true(count > 0);
 }

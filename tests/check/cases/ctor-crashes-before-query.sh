@@ -6,6 +6,8 @@
 # global: error
 # local: error
 # options: --probe
+# loader: died with status
+# job: failed-load
 
 lib libwide.so.1 <<'EOF'
 __attribute__((constructor)) static void up(void) { __builtin_trap(); }

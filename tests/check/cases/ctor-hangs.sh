@@ -4,6 +4,7 @@
 # names: libwait.so.1 mca_coll_wait.so
 # global: error
 # options: --probe --timeout 1
+# loader: died with status 124
 
 lib libwait.so.1 <<'EOF'
 #include <unistd.h>

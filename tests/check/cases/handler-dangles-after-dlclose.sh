@@ -6,6 +6,7 @@
 # global: warning
 # local: warning
 # options: --probe
+# loader: right path
 
 lib libpath.so.4 <<'EOF'
 #include <signal.h>

@@ -6,6 +6,7 @@
 # global: error
 # local: error
 # options: --probe
+# loader: died with status
 
 lib libpick.so.1 -Wl,-z,lazy <<'EOF'
 static int generic(void) { return 0; }

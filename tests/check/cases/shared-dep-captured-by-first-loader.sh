@@ -2,7 +2,7 @@
 # loads it first, so that plugin's export captures the library's internal call for both, even
 # under RTLD_LOCAL.
 #
-# rules: sibling-capture tree-capture
+# rules: tree-capture
 # names: ml_barrier_setup libhcoll.so.1 mca_coll_ml.so
 # global: error
 # local: error
