@@ -6,7 +6,8 @@
  * MCALOAD_ERR_USAGE has not taken part, so the others still wait for it.
  *
  * A member marked "since" a release is missing from a struct whose `size` ends before it. The
- * framework takes it as zero; a component tests with MCALOAD_COLL_HAS before it reads one. */
+ * framework takes it as zero; a component tests with MCALOAD_COLL_HAS before it reads one. A module
+ * that was built for a release before 0.2 is refused. */
 #ifndef MCALOAD_COLL_H
 #define MCALOAD_COLL_H
 

@@ -50,7 +50,7 @@ typedef struct mcaload_library_info mcaload_library_info; /* in mcaload.h */
  * name from the manifest ("chunk"); any other name logs an error and gives 0 or "". */
 typedef struct mcaload_services mcaload_services;
 struct mcaload_services {
-    size_t size; /* of the host's table: test it before using a member added after 0.1 */
+    size_t size; /* of the host's table: test it before using a member added after 0.2 */
     int64_t (*number)(const mcaload_services *host, const char *param);
     const char *(*text)(const mcaload_services *host, const char *param);
     void (*log)(const mcaload_services *host, mcaload_log_level level, const char *line);
@@ -159,7 +159,7 @@ mcaload_explain_(mcaload_result result, mcaload_reason *reason, const char *form
 /* At most once per component. `isolation` is one of the bare words auto, local and namespace, and
  * holds unless a user sets <framework>_<name>_isolation or mcaload_isolation. Components that get a
  * namespace and name the same `group` get the same one, and so one copy of each library; "" names
- * none. It is the default of <framework>_<name>_isolation_group. A 0.1 host heeds neither. */
+ * none. It is the default of <framework>_<name>_isolation_group. */
 #define MCALOAD_ISOLATE(framework, name, isolation, group)                                         \
     MCALOAD_NOTE_(mcaload_isolate_##framework##_##name, 4, MCALOAD_WISH_##isolation##_, 0,         \
                   #framework "\0" #name);                                                          \

@@ -42,7 +42,7 @@ typedef struct mcaload_error {
     char message[1024];
 } mcaload_error;
 
-/* The release of the library in use, as "0.1.0". Static; any thread. */
+/* The release of the library in use, as "0.2.0". Static; any thread. */
 MCALOAD_API_ const char *mcaload_version(void);
 
 /* ---- Contexts: settings, built-in components and a log ---- */

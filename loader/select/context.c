@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <string.h>
 
-/* The entry table as release 0.1 had it; later members are optional. */
+/* The size of release 0.2's entry table. Members that a later release adds are optional. */
 #define SMALLEST_ENTRY (offsetof(mcaload_component, close) + sizeof(void (*)(void *)))
 
 typedef struct owned_builtin {

@@ -1,12 +1,12 @@
-# What was made for release 0.1 keeps its meaning.
+# Format 1 of manifest notes, parameter files and baselines keeps its meaning.
 # shellcheck shell=sh disable=SC2154
 FROZEN=$SOURCE_DIR/tests/abi/frozen
 HOST=$BUILD_DIR/tests/abi/abi_host
 
 build_old_component() {
-    expect 0 "$CC" -H -fPIC -shared -I"$FROZEN" -o mca_pin_reference.so \
+    expect 0 "$CC" -H -fPIC -shared -I"$FROZEN-0.2" -o mca_pin_reference.so \
         "$SOURCE_DIR/tests/abi/reference.c"
-    has "$err" frozen/mcaload/component.h
+    has "$err" frozen-0.2/mcaload/component.h
 }
 
 test_a_component_built_from_the_frozen_header_loads_and_runs() {

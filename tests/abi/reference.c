@@ -1,4 +1,4 @@
-/* A component that uses all of release 0.1's component.h, in C that is also C++. */
+/* A component that has each type of parameter and each callback, in C that is also C++. */
 #include <mcaload/component.h>
 
 #include <inttypes.h>

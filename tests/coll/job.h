@@ -30,7 +30,7 @@ struct job {
     uint64_t (*node_of)(int rank); /* NULL puts all on one node */
     void (*prepare)(member *self); /* may change the transport; may be NULL */
     void (*body)(member *self);    /* runs where the communicator was made; may be NULL */
-    bool only_frees;               /* as a host of release 0.1, which cannot disable */
+    bool only_frees;               /* the host does not disable the communicator first */
     member members[MOST_RANKS];
     char log[32768];
 };

@@ -26,15 +26,12 @@ test_a_long_message_that_one_rank_would_have_to_pack_goes_to_the_library() {
 # It gets the sums, as sums of reals, and the library gets the products.
 test_a_component_of_an_older_release_gets_no_complex_type() {
     need_mpi
-    abi=$SOURCE_DIR/tests/abi
-    for headers in frozen-0.1-coll frozen-0.2; do
-        expect 0 "$CC" -H -fPIC -shared -I"$abi/$headers" -I"$abi/frozen" \
-            "$abi/frozen-0.1-coll/component.c" -o mca_coll_old.so
-        has "$err" "$headers/mcaload/coll.h"
-        finishes 2 MCALOAD_MCA_mca_base_component_path="$PWD:$BUILD_DIR/lib/mcaload" $COUNTS \
-            "$PROGRAM" short_complex
-        has "$err" "old served allreduce: 1 call" "old served reduce: 1 call"
-    done
+    frozen=$SOURCE_DIR/tests/abi/frozen-0.2
+    expect 0 "$CC" -H -fPIC -shared -I"$frozen" "$frozen/coll_component.c" -o mca_coll_old.so
+    has "$err" frozen-0.2/mcaload/coll.h
+    finishes 2 MCALOAD_MCA_mca_base_component_path="$PWD:$BUILD_DIR/lib/mcaload" $COUNTS \
+        "$PROGRAM" short_complex
+    has "$err" "old served allreduce: 1 call" "old served reduce: 1 call"
 }
 
 test_a_bcast_of_another_size_fails_as_it_does_in_the_library() {

@@ -42,7 +42,7 @@ follow() {
 # project LANGUAGES builds a project on the installed mcaload, from CMake lines on standard input.
 project() {
     printf '%s\n' 'cmake_minimum_required(VERSION 3.20)' "project(trial $*)" \
-        'find_package(mcaload 0.1 REQUIRED)' "$(cat)" >CMakeLists.txt
+        'find_package(mcaload 0.2 REQUIRED)' "$(cat)" >CMakeLists.txt
     cmake -S . -B build >&2 && cmake --build build >&2
 }
 

@@ -7,10 +7,6 @@
 
 #define MODULE_HAS(module, member) MCALOAD_COLL_HAS(mcaload_coll_module, module, member)
 
-enum {
-    FUNCTIONS_OF_0_1 = MCALOAD_COLL_BIT(MCALOAD_COLL_ALLTOALL) - 1
-};
-
 typedef struct builder {
     mcaload_coll_comm *comm;
     layer **end;
@@ -35,9 +31,7 @@ typedef struct abilities {
 
 static offer own_offer(const mcaload_coll_module *module, unsigned bit)
 {
-    /* A module of release 0.1 that set every bit meant the functions of its day. */
-    const unsigned own = module->offers & (MODULE_HAS(module, disable) ? ~0U : FUNCTIONS_OF_0_1);
-    if (!(own & bit))
+    if (!(module->offers & bit))
         return OFFER_NONE;
     if (module->may_decline & bit)
         return OFFER_SOME_CALLS;
@@ -73,15 +67,23 @@ static verdict judge(const builder *build, const mcaload_module *handle, mcaload
                          *reason->text ? reason->text : "it gave no reason");
 }
 
+/* Returns why the module cannot be used, or NULL. Release 0.2's modules end with `progress`. */
+static const char *module_defect(const mcaload_coll_module *module)
+{
+    if (!module || !MODULE_HAS(module, run) || !module->run)
+        return "its module lacks `size` or `run`";
+    return MODULE_HAS(module, progress) ? NULL : "it was built for mcaload 0.1, so rebuild it";
+}
+
 /* Collective. Puts the module on the stack, which then owns `handle`, if the verdict is fine. */
 static verdict try_module(builder *build, mcaload_module *handle)
 {
     mcaload_coll_module *module = mcaload_module_get(handle);
     mcaload_reason reason = {{0}};
-    const bool whole = module && MODULE_HAS(module, run) && module->run;
-    layer *added = whole ? calloc(1, sizeof *added) : NULL;
+    const char *defect = module_defect(module);
+    layer *added = defect ? NULL : calloc(1, sizeof *added);
     if (!added) {
-        (void)mcaload_fail(&reason, whole ? "out of memory" : "its module lacks `size` or `run`");
+        (void)mcaload_fail(&reason, "%s", defect ? defect : "out of memory");
         return judge(build, handle, MCALOAD_FAIL, &reason);
     }
     verdict found = judge(build, handle, MCALOAD_ACCEPT, &reason);
@@ -154,15 +156,10 @@ static mcaload_status explain_empty_stack(builder *build, const mcaload_selectio
                                            : "; none was found, so check mca_base_component_path");
 }
 
-static bool has_progress(const layer *at)
-{
-    return MODULE_HAS(at->module, progress) && at->module->progress;
-}
-
 void stack_progress(const mcaload_coll_comm *comm)
 {
     for (const layer *at = comm->top; at && comm->state == COMM_WORKING; at = at->beneath)
-        if (at != comm->running && has_progress(at))
+        if (at != comm->running && at->module->progress)
             at->module->progress(at->module);
 }
 
@@ -185,7 +182,7 @@ static void progress_everything(void *data)
 static void share_progress(mcaload_coll_comm *comm)
 {
     for (const layer *at = comm->top; at; at = at->beneath) {
-        if (!has_progress(at))
+        if (!at->module->progress)
             continue;
         comm->transport.data = comm;
         comm->transport.exchange = exchange_through_host;
@@ -219,15 +216,10 @@ mcaload_status stack_build(mcaload_coll_comm *comm, mcaload_framework *framework
     return status;
 }
 
-static bool has_disable(const layer *at)
-{
-    return MODULE_HAS(at->module, disable) && at->module->disable;
-}
-
 bool stack_needs_disable(const mcaload_coll_comm *comm)
 {
     const layer *at = comm->top;
-    while (at && !has_disable(at))
+    while (at && !at->module->disable)
         at = at->beneath;
     return at != NULL;
 }
@@ -238,7 +230,7 @@ void stack_disable(mcaload_coll_comm *comm)
         return;
     comm->state = COMM_DISABLED;
     for (const layer *at = comm->top; at; at = at->beneath)
-        if (has_disable(at))
+        if (at->module->disable)
             at->module->disable(at->module);
 }
 

@@ -1,14 +1,14 @@
-/* A coll component as release 0.1 had them written. Never edit it.
+/* A coll component as release 0.2 had them written. Never edit it.
  *
- * It offers "everything", and takes any function that it does not know for an allgather. Its module
- * ends where an inaccessible page begins, so reading a later release's members is a crash. */
+ * It offers every function but alltoall. Its module ends where an inaccessible page begins, so
+ * reading a later release's members is a crash. */
 #include <mcaload/coll.h>
 
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-MCALOAD_MANIFEST(coll, old, "0.1", MCALOAD_COLL_INTERFACE, 90, "For two ranks, in small calls");
+MCALOAD_MANIFEST(coll, old, "0.2", MCALOAD_COLL_INTERFACE, 90, "For two ranks, in small calls");
 
 typedef struct old_module {
     const mcaload_coll_transport *link;
@@ -64,7 +64,9 @@ static mcaload_result query(void *state, const void *request, mcaload_answer *an
     if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_NONE))
         return mcaload_fail(reason, "out of memory");
     old_module *self = (old_module *)(pages + page) - 1;
-    *self = (old_module){asked->transport, {sizeof self->interface, ~0U, 0, NULL, run}};
+    const unsigned offers = MCALOAD_COLL_BIT(MCALOAD_COLL_ALLTOALL) - 1;
+    *self = (old_module){asked->transport,
+                         {.size = sizeof self->interface, .offers = offers, .run = run}};
     answer->module = &self->interface;
     return MCALOAD_ACCEPT;
 }

@@ -1,7 +1,7 @@
-/* A host of release 0.1 with a transport of its own, on two processes. Never edit it.
+/* A host of release 0.2 with a transport of its own, on two processes. Never edit it.
  *
  * The transport ends where an inaccessible page begins, so reading a later release's members is a
- * crash. Rank 0 prints who served each of the five collectives, and the results. */
+ * crash. Rank 0 prints who served each of five collectives, and the results. */
 #include <mcaload/coll.h>
 
 #include <stdlib.h>
@@ -63,8 +63,8 @@ int main(void)
     close(wires[!rank]);
     alarm(60);
     mcaload_coll_transport *transport = (mcaload_coll_transport *)(pages + page) - 1;
-    *transport =
-        (mcaload_coll_transport){sizeof *transport, rank, 2, 0, &wires[rank], exchange, NULL};
+    *transport = (mcaload_coll_transport){
+        .size = sizeof *transport, .rank = rank, .ranks = 2, .data = &wires[rank], .exchange = exchange};
 
     const mcaload_context_options options = {.size = sizeof options, .log = mcaload_log_to_stderr};
     mcaload_context *context;
