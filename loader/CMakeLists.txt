@@ -8,6 +8,19 @@ if(NOT MCALOAD_LIBELF_INCLUDE_DIR OR NOT MCALOAD_UTHASH_INCLUDE_DIR OR NOT MCALO
                       "and capstone-devel (dnf).")
 endif()
 
+# Capstone 3 cannot list the registers that an instruction writes. Capstone 6 renames the interface
+# for aarch64.
+set(capstone_header "${MCALOAD_CAPSTONE_INCLUDE_DIR}/capstone/capstone.h")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${capstone_header}")
+file(STRINGS "${capstone_header}" capstone_major REGEX "^#define CS_API_MAJOR ")
+string(REGEX MATCH "[0-9]+" capstone_major "${capstone_major}")
+if(NOT capstone_major MATCHES "^[45]$")
+  message(FATAL_ERROR "mcaload builds against Capstone 4 or 5, but ${capstone_header} is of version "
+                      "\"${capstone_major}\". Install one of those, and configure with "
+                      "-DMCALOAD_CAPSTONE_INCLUDE_DIR=<its prefix>/include.")
+endif()
+set(MCALOAD_CAPSTONE_MAJOR ${capstone_major} PARENT_SCOPE)
+
 add_library(mcaload_component INTERFACE)
 add_library(mcaload::component ALIAS mcaload_component)
 set_target_properties(mcaload_component PROPERTIES EXPORT_NAME component)

@@ -22,10 +22,7 @@ set(CPACK_DEBIAN_MCALOAD_PACKAGE_NAME mcaload)
 set(CPACK_DEBIAN_MCALOAD_DESCRIPTION
   "The mcaload command, the libraries, pins, the coll components, headers and CMake files.")
 # libelf and Capstone are opened at run time, where dpkg-shlibdeps cannot see them.
-file(STRINGS "${MCALOAD_CAPSTONE_INCLUDE_DIR}/capstone/capstone.h" capstone_major
-  REGEX "^#define CS_API_MAJOR ")
-string(REGEX MATCH "[0-9]+" capstone_major "${capstone_major}")
-set(CPACK_DEBIAN_MCALOAD_PACKAGE_DEPENDS "libelf1 | libelf1t64, libcapstone${capstone_major}")
+set(CPACK_DEBIAN_MCALOAD_PACKAGE_DEPENDS "libelf1 | libelf1t64, libcapstone${MCALOAD_CAPSTONE_MAJOR}")
 
 set(CPACK_DEBIAN_MCALOAD-MPI_PACKAGE_NAME mcaload-mpi)
 set(CPACK_DEBIAN_MCALOAD-MPI_DESCRIPTION

@@ -6,13 +6,15 @@
 #include <pthread.h>
 #include <stdio.h>
 
-/* Capstone's structs change with its major version, so only that of the headers will do. */
+/* Capstone's structs change with its major version, so only that of the headers will do. The
+ * file's name does not prove its version: it may be a link that someone made to another. */
 #define SPELL(number) #number
 #define LIBRARY_OF(major) "libcapstone.so." SPELL(major)
 #define LIBRARY LIBRARY_OF(CS_API_MAJOR)
 
 struct code_decoder {
     const code_architecture *architecture;
+    __typeof__(cs_version) *version;
     __typeof__(cs_open) *open;
     __typeof__(cs_option) *option;
     __typeof__(cs_malloc) *allocate;
@@ -41,9 +43,9 @@ const code_architecture *code_architecture_of(const elf_image *image)
 static bool find_functions(code_decoder *decoder)
 {
     void *library = gated_dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
-    return library && FIND(open, cs_open) && FIND(option, cs_option) && FIND(allocate, cs_malloc) &&
-           FIND(next, cs_disasm_iter) && FIND(registers, cs_regs_access) &&
-           FIND(release, cs_free) && FIND(close, cs_close);
+    return library && FIND(version, cs_version) && FIND(open, cs_open) && FIND(option, cs_option) &&
+           FIND(allocate, cs_malloc) && FIND(next, cs_disasm_iter) &&
+           FIND(registers, cs_regs_access) && FIND(release, cs_free) && FIND(close, cs_close);
 }
 
 /* Capstone 4 fills and sorts global tables on first use, with no lock of its own. */
@@ -77,6 +79,15 @@ code_decoder *code_decoder_open(arena *memory, const code_architecture *architec
                            "code cannot be read without Capstone (%s); install libcapstone%d (apt) "
                            "or capstone (dnf)",
                            error ? error : LIBRARY, CS_API_MAJOR);
+        return NULL;
+    }
+    int major, minor;
+    decoder->version(&major, &minor);
+    if (major != CS_API_MAJOR) {
+        *why = text_format(memory,
+                           "code cannot be read, since " LIBRARY
+                           " is really Capstone %d; install Capstone %d",
+                           major, CS_API_MAJOR);
         return NULL;
     }
     if (start(decoder))

@@ -30,7 +30,7 @@ judges_fixtures() {
     build_both "$TWINS.c" -O2
     expect 0 "$ASK" twins a.so b.so
     equal "$(echo "$out" | grep '^different_' | grep -v '^[a-z_]* different:')" ""
-    command -v "$CXX" >/dev/null || skip "$CXX"
+    need "$CXX"
     build_both "$TWINS.cc" -O2
     verdicts_match_names 3
 }
@@ -124,7 +124,7 @@ END
 
 test_clang_hides_no_difference_and_its_relative_tables_are_followed() {
     CC=clang
-    command -v $CC >/dev/null || skip $CC
+    need $CC
     build_both "$TWINS.c" -O2
     expect 0 "$ASK" twins a.so b.so
     equal "$(echo "$out" | grep '^different_' | grep -v '^[a-z_]* different:')" ""
@@ -182,6 +182,18 @@ test_without_capstone_code_is_unknown_and_data_is_still_compared() {
     expect 0 env LD_LIBRARY_PATH=broken "$ASK" twins a.so b.so same_leaf different_constant
     has "$out" "same_leaf unknown: code cannot be read without Capstone" "install libcapstone" \
         "different_constant different"
+}
+
+test_a_capstone_of_another_major_version_is_not_used() {
+    build_both "$TWINS.c"
+    # Calling any of these but the first would crash.
+    shared_object other/libcapstone.so.4 <<'END'
+unsigned cs_version(int *major, int *minor) { *major = 6; *minor = 0; return 6 << 8; }
+int cs_open, cs_option, cs_malloc, cs_disasm_iter, cs_regs_access, cs_free, cs_close;
+END
+    ln -s libcapstone.so.4 other/libcapstone.so.5
+    expect 0 env LD_LIBRARY_PATH=other "$ASK" twins a.so b.so same_leaf
+    has "$out" "same_leaf unknown: code cannot be read" "is really Capstone 6; install Capstone"
 }
 
 test_functions_that_only_return_are_compared_without_capstone() {
