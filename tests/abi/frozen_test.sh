@@ -66,3 +66,34 @@ test_the_header_the_build_and_the_command_name_one_release() {
     equal "$(mcaload --version)" "mcaload $release"
     equal "$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$BUILD_DIR/CMakeCache.txt")" "$release"
 }
+
+# Release 0.2 printed these numbers. Its ranks may select together with those of a later one.
+test_ranks_compare_the_fingerprint_that_release_0_2_did() {
+    build_old_component
+    program rank <<'END'
+#include <mcaload/mcaload.h>
+static bool print(void *data, int64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) printf("%lld ", (long long)values[i]);
+    return true;
+}
+int main(void)
+{
+    const mcaload_context_options where = {.size = sizeof where, .component_path = "."};
+    const mcaload_framework_options pin = {.size = sizeof pin, .name = "pin", .interface_version = 3};
+    const mcaload_selection_options together = {.size = sizeof together, .agree = print};
+    mcaload_context *context = NULL;
+    mcaload_framework *framework = NULL;
+    mcaload_selection *selection = NULL;
+    const int failed = mcaload_context_new(&where, &context, NULL) ||
+        mcaload_framework_open(context, &pin, &framework, NULL) ||
+        mcaload_selection_new(framework, &together, &selection, NULL);
+    mcaload_selection_free(selection);
+    mcaload_framework_close(framework);
+    mcaload_context_free(context);
+    return failed;
+}
+END
+    expect 0 ./rank
+    equal "$out" '1 1687105665470442223 -1687105665470442223 '
+}
