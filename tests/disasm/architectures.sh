@@ -18,6 +18,6 @@ target() {
 build() {
     output=$1
     shift
-    command -v "$CC" >/dev/null || skip "$CC"
+    need "$CC"
     $CC -fPIC -shared -s -Wl,-z,relro -o "$output" "$@"
 }
