@@ -1,3 +1,4 @@
+/* Translates Capstone's aarch64 instructions into code_instruction, and sweeps aarch64 code. */
 #include "disasm/architecture.h"
 
 #include "base/text.h"
@@ -44,19 +45,13 @@ static code_place source_in(const cs_arm64_op *operand, code_instruction *out)
                                                                           : register_in(operand);
 }
 
-static void mark_written(code_place place, code_instruction *out)
-{
-    if (code_is_register(place))
-        out->written |= CODE_BIT(place);
-}
-
 static void cut_from(const char *at, code_instruction *out)
 {
     if (at)
         out->cut_start = (uint8_t)(at - out->text);
 }
 
-/* Of one register's worth of a load or store; 0 for a list of vectors. */
+/* Returns the bytes that a load or store moves for each register; 0 for a list of vectors. */
 static uint8_t width_of(const cs_insn *insn)
 {
     static const char letters[] = "bhswdxq";
@@ -83,18 +78,18 @@ static void lift_access(const cs_insn *insn, size_t at, code_instruction *out)
     /* An exclusive store and the atomic operations write registers too. */
     if (!text_starts(insn->mnemonic, "st") || strchr(insn->mnemonic, 'x'))
         for (size_t i = 0; i < at; i++)
-            mark_written(register_in(operands + i), out);
+            code_mark_written(register_in(operands + i), out);
     if (arm->writeback || at + 1 < arm->op_count) {
-        mark_written(out->access.base, out);
+        code_mark_written(out->access.base, out);
         /* A step down after the access is taken as one before it, so that its direction shows. */
         if (at + 1 < arm->op_count && operands[at + 1].type == ARM64_OP_IMM &&
             operands[at + 1].imm < 0)
             out->access.offset = operands[at + 1].imm;
         return;
     }
-    const bool whole = id == ARM64_INS_LDR || id == ARM64_INS_LDUR || id == ARM64_INS_STR ||
-                       id == ARM64_INS_STUR || id == ARM64_INS_LDP || id == ARM64_INS_STP;
-    if (!whole || width < 4 || width > 8)
+    const bool copies = id == ARM64_INS_LDR || id == ARM64_INS_LDUR || id == ARM64_INS_STR ||
+                        id == ARM64_INS_STUR || id == ARM64_INS_LDP || id == ARM64_INS_STP;
+    if (!copies || width < 4 || width > 8)
         return;
     out->narrow = width == 4;
     out->second = pair ? register_in(operands + 1) : CODE_NOWHERE;
@@ -134,9 +129,9 @@ static void lift_address(const cs_insn *insn, code_place to, code_instruction *o
 {
     out->number = (uint64_t)insn->detail->arm64.operands[1].imm;
     /* Against an erratum of the Cortex-A53, linkers turn an adrp at the end of a page into adr. */
-    const bool mended =
+    const bool was_adrp =
         out->number % PAGE_BYTES == 0 && out->address % PAGE_BYTES >= PAGE_BYTES - 8;
-    code_set_operation(out, insn->id == ARM64_INS_ADRP || mended ? CODE_PAGE : CODE_ADDRESS, to,
+    code_set_operation(out, insn->id == ARM64_INS_ADRP || was_adrp ? CODE_PAGE : CODE_ADDRESS, to,
                        CODE_NOWHERE, CODE_NOWHERE);
 }
 
@@ -170,7 +165,7 @@ static void lift_arithmetic(const cs_insn *insn, code_instruction *out)
     if (!strcmp(name, "cmp") || !strcmp(name, "cmn") || !strcmp(name, "tst") ||
         text_starts(name, "ccm"))
         return;
-    mark_written(to, out);
+    code_mark_written(to, out);
     out->narrow = to != CODE_NOWHERE && is_narrow(operands->reg);
     cut_from(strchr(out->text, ','), out);
     if (insn->id == ARM64_INS_ADRP || insn->id == ARM64_INS_ADR) {
@@ -214,7 +209,8 @@ static void lift(const code_decoded *decoded, code_instruction *out)
         lift_arithmetic(insn, out);
 }
 
-/* Whatever holds part of an address is as old as the architecture, except among the branches. */
+/* Every instruction that holds part of an address is in the base architecture, which Capstone
+ * knows, unless it is in the group of branches. */
 static bool is_plain(uint32_t word)
 {
     return (word >> 26 & 7) != 5;

@@ -1,4 +1,4 @@
-/* What differs between architectures: each has one of these, in a file of its name. */
+/* What differs between architectures. Each defines a code_architecture in a file of its name. */
 #ifndef DISASM_ARCHITECTURE_H
 #define DISASM_ARCHITECTURE_H
 
@@ -8,10 +8,10 @@
 #include <capstone/capstone.h>
 #include <string.h>
 
-/* A place whose bits look like a use of `target`. Only decoding its function can confirm it. */
-typedef struct code_guess {
+/* An address whose bytes look like a use of `target`. Only decoding can confirm that. */
+typedef struct code_candidate {
     uint64_t site, target;
-} code_guess;
+} code_candidate;
 
 typedef enum code_sought {
     CODE_SEEK_BRANCHES,  /* calls and jumps into the range */
@@ -25,14 +25,14 @@ typedef struct code_sweep {
     uint64_t low, high;
     uint64_t toc;
     arena *memory;
-    VEC(code_guess) guesses;
-    size_t room; /* for more guesses; 0 afterwards if some may be missing */
+    VEC(code_candidate) candidates;
+    size_t room; /* for more candidates; 0 afterwards if some may be missing */
 } code_sweep;
 
 static inline void code_sweep_offer(code_sweep *sweep, uint64_t site, uint64_t target)
 {
     if (target >= sweep->low && target < sweep->high && sweep->room &&
-        VEC_PUSH(sweep->memory, &sweep->guesses, (code_guess){site, target}))
+        VEC_PUSH(sweep->memory, &sweep->candidates, (code_candidate){site, target}))
         sweep->room--;
 }
 
@@ -49,7 +49,7 @@ static inline uint64_t code_extend_sign(uint64_t value, unsigned bits)
     return ((value & (sign * 2 - 1)) ^ sign) - sign;
 }
 
-/* Capstone's account of one instruction. */
+/* Capstone's description of one instruction. */
 typedef struct code_decoded {
     const cs_insn *insn;
     cs_regs written; /* only if the architecture has `lists_writes` */
@@ -71,10 +71,11 @@ typedef struct code_architecture {
 
     /* Fills in an instruction that has its address, size and text, and is otherwise blank. */
     void (*lift)(const code_decoded *decoded, code_instruction *instruction);
-    /* Whether a word that Capstone does not know is sure to hold no address. May be NULL. */
+    /* Returns true if a word that Capstone does not know surely holds no address. May be NULL. */
     bool (*is_plain)(uint32_t word);
-    /* The length of the code if it only returns, at most with a constant; else 0. May be NULL. */
-    uint64_t (*stub_size)(const unsigned char *bytes, uint64_t size);
+    /* Returns the length of a function that only returns, at most with a constant; otherwise 0. May
+     * be NULL. */
+    uint64_t (*trivial_size)(const unsigned char *bytes, uint64_t size);
     void (*sweep)(code_sweep *sweep, const unsigned char *bytes, uint64_t size, uint64_t address);
 } code_architecture;
 

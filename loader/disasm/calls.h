@@ -11,26 +11,25 @@ typedef struct calls_query {
 } calls_query;
 
 #define CALLS_DLOPEN ((calls_query){"dlopen", 1, 0})
-#define CALLS_DLMOPEN ((calls_query){"dlmopen", 2, 1})
 
 /* A call or a tail call. */
 typedef struct calls_site {
     uint64_t address;
-    VEC(uint32_t) values; /* that the integer can have, in rising order */
-    bool constant;        /* it can have no others; `values` is then not empty */
+    VEC(uint32_t) values; /* that the integer argument can have, in rising order */
+    bool constant;        /* the argument has no other values; `values` is then not empty */
     const char *string;   /* in the image; NULL unless that argument is always this string */
     bool null_string;     /* that argument is always NULL */
 } calls_site;
 
 typedef struct calls_result {
     VEC(calls_site) sites; /* by address */
-    size_t not_constant;   /* how many of them */
     /* A clause that says why there may be more calls than these, or NULL: no Capstone, code that
      * could not be read, or the function's address is kept for later. */
     const char *gap;
 } calls_result;
 
-/* Opens Capstone only if the object imports the function. Test `memory->failed` afterwards. */
+/* Finds the object's calls to `query.function`. Opens Capstone only if the object imports that
+ * function. Test `memory->failed` afterwards. */
 calls_result calls_find(arena *memory, const elf_object *object, calls_query query);
 
 #endif

@@ -29,17 +29,19 @@ struct code_decoder {
 
 const code_architecture *code_architecture_of(const elf_image *image)
 {
-    static const code_architecture *const all[] = {&code_x86_64, &code_aarch64, &code_ppc64le};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        if (all[i]->number == image->arch->number)
-            return all[i];
+    static const code_architecture *const supported[] = {&code_x86_64, &code_aarch64,
+                                                         &code_ppc64le};
+    for (size_t i = 0; i < COUNT_OF(supported); i++)
+        if (supported[i]->number == image->arch->number)
+            return supported[i];
     return NULL;
 }
 
 #define FIND(member, name)                                                                         \
     (decoder->member = __extension__(__typeof__(name) *) dlsym(library, #name))
 
-/* Local, so that its names capture nobody's; and never closed, since it is large. */
+/* Opens Capstone with RTLD_LOCAL, so that it captures no names, and never closes it, since it is
+ * large. */
 static bool find_functions(code_decoder *decoder)
 {
     void *library = gated_dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
@@ -110,7 +112,7 @@ void code_decoder_close(code_decoder *decoder)
 
 /* Capstone lags behind the hardware. Where all instructions have one width, one that it does not
  * know can still be stepped over and compared as bytes. */
-static bool pass_over(code_decoder *decoder, elf_span bytes, code_instruction *instruction)
+static bool step_over_unknown(code_decoder *decoder, elf_span bytes, code_instruction *instruction)
 {
     const code_architecture *architecture = decoder->architecture;
     if (!architecture->is_plain || bytes.size < architecture->width)
@@ -138,7 +140,7 @@ bool code_decode(code_decoder *decoder, elf_span bytes, uint64_t address,
     size_t left = bytes.size;
     cs_insn *insn = decoder->insn;
     if (!left || !decoder->next(decoder->handle, &at, &left, &address, insn))
-        return pass_over(decoder, bytes, instruction);
+        return step_over_unknown(decoder, bytes, instruction);
 
     _Static_assert(sizeof decoder->text >= sizeof insn->mnemonic + sizeof insn->op_str, "room");
     char *end = stpcpy(decoder->text, insn->mnemonic);

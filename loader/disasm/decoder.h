@@ -1,4 +1,4 @@
-/* Capstone, which turns bytes into instructions. */
+/* Decodes instructions with Capstone, which is opened on first use. */
 #ifndef DISASM_DECODER_H
 #define DISASM_DECODER_H
 
@@ -9,7 +9,7 @@ const code_architecture *code_architecture_of(const elf_image *image);
 
 typedef struct code_decoder code_decoder;
 
-/* NULL, with a clause in `why`, if Capstone is missing or memory ran out. */
+/* Returns NULL, with a clause in `why`, if Capstone is missing or unusable, or memory ran out. */
 code_decoder *code_decoder_open(arena *memory, const code_architecture *architecture,
                                 const char **why);
 void code_decoder_close(code_decoder *decoder);

@@ -11,7 +11,7 @@ enum {
 };
 
 /* A stub builds the slot's address in scratch registers, loads from it and jumps. */
-static const code_link *follow_stub(const code_view *view, uint64_t address)
+static const code_reloc *follow_stub(const code_view *view, uint64_t address)
 {
     const code_architecture *architecture = view->architecture;
     uint64_t held[CODE_NOWHERE + 1] = {0}, loaded[CODE_NOWHERE + 1] = {0};
@@ -22,11 +22,11 @@ static const code_link *follow_stub(const code_view *view, uint64_t address)
         address += at.size;
         if (at.operation == CODE_PADDING)
             continue;
-        const bool known = at.access.base == CODE_PC || held[at.access.base];
-        loaded[CODE_MEMORY] = known ? held[at.access.base] + (uint64_t)at.access.offset : 0;
+        const bool has_base = at.access.base == CODE_PC || held[at.access.base];
+        loaded[CODE_MEMORY] = has_base ? held[at.access.base] + (uint64_t)at.access.offset : 0;
         if (at.flow == CODE_JUMP && loaded[at.from]) {
-            const code_link *link = code_view_link(view, loaded[at.from]);
-            return link && link->slot ? link : NULL;
+            const code_reloc *reloc = code_view_reloc(view, loaded[at.from]);
+            return reloc && reloc->slot ? reloc : NULL;
         }
         if (at.flow != CODE_NEXT || at.written & ~architecture->scratch || !code_is_register(at.to))
             return NULL;
@@ -37,15 +37,15 @@ static const code_link *follow_stub(const code_view *view, uint64_t address)
     return NULL;
 }
 
-const code_link *code_stub_slot(code_view *view, uint64_t address)
+const code_reloc *code_stub_slot(code_view *view, uint64_t address)
 {
-    const code_link **known = map_get(&view->stubs, &address, sizeof address);
-    if (known)
-        return *known;
-    const code_link *slot = follow_stub(view, address);
-    if (code_view_spend(view, 1) && (known = ARENA_NEW(view->memory, const code_link *))) {
-        *known = slot;
-        map_put(view->memory, &view->stubs, &address, sizeof address, known);
+    const code_reloc **cached = map_get(&view->stubs, &address, sizeof address);
+    if (cached)
+        return *cached;
+    const code_reloc *slot = follow_stub(view, address);
+    if (code_view_spend(view, 1) && (cached = ARENA_NEW(view->memory, const code_reloc *))) {
+        *cached = slot;
+        map_put(view->memory, &view->stubs, &address, sizeof address, cached);
     }
     return slot;
 }
@@ -56,10 +56,10 @@ static bool never_returns(code_view *view, const code_instruction *call)
         "abort",          "exit",        "_exit",         "__assert_fail",  "__stack_chk_fail",
         "__chk_fail",     "longjmp",     "siglongjmp",    "__longjmp_chk",  "pthread_exit",
         "_Unwind_Resume", "__cxa_throw", "__cxa_rethrow", "__cxa_bad_cast", "_ZSt9terminatev"};
-    const code_link *slot = call->target ? code_stub_slot(view, call->target)
-                            : call->access.base == CODE_PC
-                                ? code_view_link(view, (uint64_t)call->access.offset)
-                                : NULL;
+    const code_reloc *slot = call->target ? code_stub_slot(view, call->target)
+                             : call->access.base == CODE_PC
+                                 ? code_view_reloc(view, (uint64_t)call->access.offset)
+                                 : NULL;
     if (!slot || !slot->symbol)
         return false;
     const char *name = elf_symbol_name(view->object, slot->symbol);
@@ -70,9 +70,10 @@ static bool never_returns(code_view *view, const code_instruction *call)
     return !strncmp(name, "_ZSt", 4) && strnlen(name, 6) == 6 && !strncmp(name + 6, "__throw_", 8);
 }
 
-static bool refuse(const code_view *view, code_listing *listing, const char *what, uint64_t address)
+static bool fail_at(const code_view *view, code_listing *listing, const char *what,
+                    uint64_t address)
 {
-    listing->defect = text_format(view->memory, "%s at %#" PRIx64, what, address);
+    listing->failure = text_format(view->memory, "%s at %#" PRIx64, what, address);
     return false;
 }
 
@@ -81,29 +82,29 @@ static bool add_instruction(arena *scratch, code_view *view, code_listing *listi
 {
     code_instruction next;
     if (listing->instructions.count >= CODE_MOST_FUNCTION_INSTRUCTIONS)
-        return refuse(view, listing, "a function is too long to follow,", listing->function.start);
+        return fail_at(view, listing, "a function is too long to follow,", listing->function.start);
     if (!code_view_decode(view, address, &next))
-        return refuse(view, listing, "Capstone does not know the instruction", address);
+        return fail_at(view, listing, "Capstone does not know the instruction", address);
     next.text = text_copy(scratch, next.text);
     if (code_is_register(view->architecture->toc) &&
         next.written & CODE_BIT(view->architecture->toc)) {
         const uint64_t start = listing->function.start;
         if (address - start >= 2U * (uint64_t)next.size ||
             code_view_toc_at(view, start) != view->toc)
-            return refuse(view, listing, "a second TOC is used", address);
+            return fail_at(view, listing, "a second TOC is used", address);
         next.operation = CODE_PADDING;
     }
     if (!VEC_PUSH(scratch, &listing->instructions, next))
         return false;
     if (next.flow != CODE_CALL || !never_returns(view, &next))
         return true;
-    /* Shares the call's address, so that no branch lands on it. */
+    /* The added stop shares the call's address, so that no branch lands on it. */
     next = (code_instruction){
         .address = address, .flow = CODE_STOP, .operation = CODE_PADDING, .text = ""};
     return VEC_PUSH(scratch, &listing->instructions, next);
 }
 
-/* Where code that has no unwind entry must end at the latest. */
+/* Returns the address at which code with no unwind entry must end, at the latest. */
 static uint64_t next_function(const code_view *view, uint64_t address)
 {
     unwind_function around;
@@ -142,14 +143,14 @@ code_listing code_listing_read(arena *scratch, code_view *view, unwind_function 
 {
     code_listing listing = {.function = function};
     if (!read_instructions(scratch, view, &listing) || scratch->failed) {
-        if (!listing.defect)
-            refuse(view, &listing, "there is no code", function.start);
+        if (!listing.failure)
+            fail_at(view, &listing, "there is no code", function.start);
     } else if (!unwind_read_handlers(scratch, &view->object->image, &function, &listing.handlers)) {
-        refuse(view, &listing, "an exception table cannot be read,", function.handlers);
+        fail_at(view, &listing, "an exception table cannot be read,", function.handlers);
     }
     if (function.handlers)
         code_view_spend(view, (listing.handlers.regions.count + listing.handlers.types.count) * 8 +
-                                  listing.handlers.actions.size + (listing.defect ? 1 << 16 : 0));
+                                  listing.handlers.actions.size + (listing.failure ? 1 << 16 : 0));
     view->memory->failed |= scratch->failed;
     return listing;
 }

@@ -27,7 +27,7 @@ static void mark_data(code_extents *extents, uint64_t address)
 
 static int compare_targets(const void *a, const void *b)
 {
-    const code_guess *first = a, *second = b;
+    const code_candidate *first = a, *second = b;
     return (first->target > second->target) - (first->target < second->target);
 }
 
@@ -39,11 +39,11 @@ static void prepare(code_extents *extents)
         return;
     extents->ready = true;
     extents->sizes = code_sizes_read(view->memory, &object->image);
-    VEC_EACH(link, &view->links) {
-        if (link->kind == CODE_LINK_ADDRESS)
-            mark_data(extents, link->addend);
-        if (link->slot)
-            mark_start(extents, link->address);
+    VEC_EACH(reloc, &view->relocs) {
+        if (reloc->kind == CODE_RELOC_ADDRESS)
+            mark_data(extents, reloc->addend);
+        if (reloc->slot)
+            mark_start(extents, reloc->address);
     }
     for (size_t i = object->hash.first; i < object->hash.end; i++) {
         const Elf64_Sym *symbol = &object->symbols[i];
@@ -62,7 +62,7 @@ static void prepare(code_extents *extents)
     extents->sweep = (code_sweep){.sought = CODE_SEEK_ADDRESSES, .memory = view->memory};
     extents->sweep.high = end + view->architecture->slack;
     code_view_sweep(view, &extents->sweep);
-    VEC_SORT(&extents->sweep.guesses, compare_targets);
+    VEC_SORT(&extents->sweep.candidates, compare_targets);
 }
 
 /* A loop may begin with a pointer just before a table, or at the start of one whose first entry it
@@ -86,12 +86,12 @@ static void mark_step(code_extents *extents, const code_routine *routine, const 
         }
 }
 
-static void survey_function(code_extents *extents, uint64_t site)
+static void scan_function(code_extents *extents, uint64_t site)
 {
     code_view *view = extents->view;
     unwind_function function;
     if (!unwind_find(&view->unwind, site, &function) ||
-        !map_add(view->memory, &extents->surveyed, &function.start, sizeof function.start))
+        !map_add(view->memory, &extents->scanned, &function.start, sizeof function.start))
         return;
     arena scratch = {0};
     const code_routine routine = code_routine_read(&scratch, view, function);
@@ -101,37 +101,37 @@ static void survey_function(code_extents *extents, uint64_t site)
     arena_free(&scratch);
 }
 
-/* Decodes each function that may name one of the 64 addresses. */
-static void survey_window(code_extents *extents, uint64_t key)
+/* Decodes each function that may name one of the 64 addresses from `key` * 64. */
+static void scan_block(code_extents *extents, uint64_t key)
 {
     code_view *view = extents->view;
-    if (map_get(&extents->windows, &key, sizeof key))
+    if (map_get(&extents->blocks, &key, sizeof key))
         return;
     const uint64_t slack = view->architecture->slack, start = key * WORD_BITS;
-    const code_guess *guesses = extents->sweep.guesses.items;
-    const size_t count = extents->sweep.guesses.count;
+    const code_candidate *candidates = extents->sweep.candidates.items;
+    const size_t count = extents->sweep.candidates.count;
     size_t low = 0;
     for (size_t high = count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (guesses[middle].target + slack < start)
+        if (candidates[middle].target + slack < start)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; low < count && guesses[low].target < start + WORD_BITS + slack; low++) {
+    for (; low < count && candidates[low].target < start + WORD_BITS + slack; low++) {
         if (!code_view_spend(view, 1))
             return;
-        if (guesses[low].site)
-            survey_function(extents, guesses[low].site);
-        extents->sweep.guesses.items[low].site = 0;
+        if (candidates[low].site)
+            scan_function(extents, candidates[low].site);
+        extents->sweep.candidates.items[low].site = 0;
     }
-    map_add(view->memory, &extents->windows, &key, sizeof key);
+    map_add(view->memory, &extents->blocks, &key, sizeof key);
 }
 
-/* A bit for each start among the 64 addresses. */
+/* Returns a bit for each start of data among the 64 addresses from `key` * 64. */
 static uint64_t starts_in(code_extents *extents, uint64_t key)
 {
-    survey_window(extents, key);
+    scan_block(extents, key);
     const uint64_t *bits = map_get(&extents->starts, &key, sizeof key);
     return bits ? *bits : 0;
 }

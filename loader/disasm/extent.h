@@ -9,22 +9,23 @@
 typedef struct code_extents {
     code_view *view;
     bool ready;
-    code_sweep sweep; /* its guesses by target */
+    code_sweep sweep; /* with its candidates sorted by target */
     map starts;       /* a word of bits for each 64 addresses */
     map sizes;        /* see code_sizes_read() */
-    map surveyed;     /* the functions whose addresses are in `starts` */
-    map windows;      /* the ranges of addresses for which all such functions are */
+    map scanned;      /* the functions whose addresses are in `starts` */
+    map blocks;       /* the blocks of 64 addresses whose users have all been scanned */
 } code_extents;
 
-/* The size of what is at the address, up to CODE_MOST_TABLE_BYTES. It is no less than a symbol
- * states, and may be more, since code can reach several variables from the address of the first. */
+/* Returns the size of the data at the address, up to CODE_MOST_TABLE_BYTES. That is no less than a
+ * symbol states, and may be more, since code can reach several variables from the address of the
+ * first. */
 uint64_t code_extent_size(code_extents *extents, uint64_t address);
 
-/* Whether a symbol states that size. */
+/* Returns true if a symbol states the size of the data at the address. */
 bool code_extent_is_stated(code_extents *extents, uint64_t address);
 
-/* How far it is back to the nearest start before the address, past those that the same loop may
- * name. */
+/* Returns the distance back to the nearest start of data. Starts within CODE_MOST_BIAS are passed
+ * over, since the same loop may name them. */
 uint64_t code_extent_before(code_extents *extents, uint64_t address);
 
 #endif

@@ -19,10 +19,12 @@ typedef struct code_frame {
     size_t count;
 } code_frame;
 
+/* Finds the words that the function stores in its frame, and which of them pointers may reach. */
 void code_frame_read(const code_architecture *architecture, const code_listing *listing,
                      code_frame *frame);
 
-/* The word of the frame that a copy reads or writes first (0) or second (1); else the count. */
+/* Returns the index of the first (`which` is 0) or second (1) word of the frame that a copy reads
+ * or writes, or the count if that is no such word. */
 size_t code_frame_find(const code_frame *frame, const code_instruction *instruction,
                        unsigned which);
 

@@ -5,12 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A general register by its number, or one of these. */
+/* Where an operand is: a general register by its number, or one of the constants below. */
 typedef uint8_t code_place;
 enum {
     CODE_REGISTERS = 33,
     CODE_MEMORY = CODE_REGISTERS, /* the instruction's memory operand */
-    CODE_NUMBER,                  /* its `number` */
+    CODE_NUMBER,                  /* the instruction's `number` */
     CODE_ZERO,
     CODE_PC, /* as a base: the offset is a whole address */
     CODE_NOWHERE
@@ -70,6 +70,12 @@ typedef struct code_instruction {
 static inline bool code_is_register(code_place place)
 {
     return place < CODE_REGISTERS;
+}
+
+static inline void code_mark_written(code_place place, code_instruction *instruction)
+{
+    if (code_is_register(place))
+        instruction->written |= CODE_BIT(place);
 }
 
 static inline void code_set_operation(code_instruction *instruction, code_operation operation,

@@ -6,7 +6,7 @@ enum {
     CODE_MOST_FUNCTION_INSTRUCTIONS = 1 << 17,
     CODE_MOST_TABLE_BYTES = 1 << 22,
     CODE_MOST_STRING_BYTES = 1 << 16,
-    CODE_MOST_GUESSES = 1 << 22,
+    CODE_MOST_CANDIDATES = 1 << 22,
 
     /* Work is counted in units of roughly the cost of looking at one decoded instruction. */
     CODE_DECODING_WORK = 32,

@@ -6,19 +6,19 @@
 #include "disasm/extent.h"
 #include "disasm/twin_verdict.h"
 
-/* What is remembered of an object from one comparison to the next. */
+/* One of the two objects, with what is cached of it from one comparison to the next. */
 typedef struct twin_side {
     code_view view;
     code_extents extents;
-    map routines;       /* by their start and end */
-    const char *defect; /* if it cannot be read at all */
+    map routines;        /* by their start and end */
+    const char *failure; /* why the object cannot be read at all, or NULL */
 } twin_side;
 
 typedef enum twin_reach {
     TWIN_ENTRY,   /* code that is called; `size` is its symbol's, or 0 */
     TWIN_LABEL,   /* code that is jumped to */
     TWIN_POINTEE, /* code, or data of unknown size */
-    TWIN_CASES,   /* the same, or the jump table of a switch */
+    TWIN_CASES,   /* as TWIN_POINTEE, or the jump table of a switch */
 
     TWIN_EARLIER, /* the data that ends there */
     TWIN_BYTES    /* `size` bytes of data */
@@ -31,7 +31,7 @@ typedef enum twin_handling {
     TWIN_INDEXED
 } twin_handling;
 
-/* Has no padding, since it is hashed as bytes. */
+/* Two things to compare. The struct has no padding, since it is hashed as bytes. */
 typedef struct twin_pair {
     uint64_t at[2], size[2];
     twin_reach reach;
@@ -42,21 +42,22 @@ typedef struct twin_pairing {
     arena *scratch;
     twin_side *sides[2];
     VEC(twin_pair) pairs;
-    map met;
+    map visited;
     twin_verdict verdict; /* the worst so far */
 } twin_pairing;
 
+/* Queues the pair for comparison, unless it was queued before. */
 void twin_require(twin_pairing *pairing, twin_pair pair);
 
-/* Keeps the first fact of the gravest kind. Doubt is less grave than a difference. */
+/* Sets the verdict if it is worse. From worst to best: different, unknown, stateful, same. */
 PRINTF_LIKE(3, 4)
 void twin_conclude(twin_pairing *pairing, twin_kind kind, const char *format, ...);
 
-/* The same for a fact that ends with where the two things are. */
+/* Calls twin_conclude() with `what`, followed by the two addresses. */
 void twin_conclude_at(twin_pairing *pairing, twin_kind kind, const char *what,
                       const uint64_t at[2]);
 
 /* Requires that two relocations lead to like things. */
-void twin_require_links(twin_pairing *pairing, const code_link *first, const code_link *second);
+void twin_require_relocs(twin_pairing *pairing, const code_reloc *first, const code_reloc *second);
 
 #endif

@@ -1,3 +1,4 @@
+/* Translates Capstone's ppc64le instructions into code_instruction, and sweeps ppc64le code. */
 #include "disasm/architecture.h"
 
 #include "base/text.h"
@@ -21,12 +22,6 @@ static code_place register_of(unsigned name)
 static code_place register_in(const cs_ppc_op *operand)
 {
     return operand->type == PPC_OP_REG ? register_of(operand->reg) : CODE_NOWHERE;
-}
-
-static void mark_written(code_place place, code_instruction *out)
-{
-    if (code_is_register(place))
-        out->written |= CODE_BIT(place);
 }
 
 /* `kind` is the mnemonic without its leading "l" or "st". */
@@ -69,12 +64,11 @@ static void lift_access(const cs_insn *insn, bool loads, code_instruction *out)
         return;
     }
     out->written = loads ? 0 : CODE_BIT(CODE_MEMORY);
-    mark_written(loads ? value : CODE_NOWHERE, out);
+    code_mark_written(loads ? value : CODE_NOWHERE, out);
 
     out->narrow = access->width == 4;
     if (text_ends(kind, "u") || text_ends(kind, "ux"))
-        mark_written(access->base, out);
-
+        code_mark_written(access->base, out);
     else if (last->type == PPC_OP_MEM && access->width >= 4)
         code_set_operation(out, CODE_COPY, loads ? value : CODE_MEMORY, loads ? CODE_MEMORY : value,
                            CODE_NOWHERE);
@@ -121,7 +115,7 @@ static void lift_arithmetic(const cs_insn *insn, code_instruction *out)
     const cs_ppc *ppc = &insn->detail->ppc;
     const code_place to = register_in(ppc->operands);
     const char *comma = strchr(out->text, ',');
-    mark_written(to, out);
+    code_mark_written(to, out);
     for (size_t row = 0; row < COUNT_OF(operations) && comma; row++) {
         if (strcmp(insn->mnemonic, operations[row].name) != 0)
             continue;
@@ -170,7 +164,8 @@ static void lift(const code_decoded *decoded, code_instruction *out)
         lift_arithmetic(insn, out);
 }
 
-/* Primary opcode 0 is data: a jump table or a traceback table. The rest work on registers alone. */
+/* Primary opcode 0 is data: a jump table or a traceback table. The other opcodes here work on
+ * registers alone. */
 static bool is_plain(uint32_t word)
 {
     const uint32_t opcode = word >> 26;

@@ -16,15 +16,16 @@ typedef struct builder {
     arena *scratch;
 } builder;
 
-static void refuse(const builder *build, const char *what, uint64_t address)
+static void fail_at(const builder *build, const char *what, uint64_t address)
 {
-    if (!build->routine->defect)
-        build->routine->defect = text_format(build->view->memory, "%s at %#" PRIx64, what, address);
+    if (!build->routine->failure)
+        build->routine->failure =
+            text_format(build->view->memory, "%s at %#" PRIx64, what, address);
 }
 
-static void lose_address(const builder *build, uint64_t address)
+static void fail_lost_address(const builder *build, uint64_t address)
 {
-    refuse(build, "an address could not be followed,", address);
+    fail_at(build, "an address could not be followed,", address);
 }
 
 static const char *shape_of(const builder *build, const code_instruction *at, bool takes_address)
@@ -37,8 +38,8 @@ static const char *shape_of(const builder *build, const code_instruction *at, bo
 
 static void describe_branch(const builder *build, const code_instruction *at, code_step *step)
 {
-    const code_link *slot = at->target ? code_stub_slot(build->view, at->target)
-                                       : code_view_link(build->view, (uint64_t)at->access.offset);
+    const code_reloc *slot = at->target ? code_stub_slot(build->view, at->target)
+                                        : code_view_reloc(build->view, (uint64_t)at->access.offset);
     if (!at->target && !(slot && slot->slot))
         return;
     step->use = slot ? CODE_USES_SLOT : CODE_USES_CODE;
@@ -59,7 +60,7 @@ static bool overreads_text(const builder *build, const code_instruction *at, con
            code_view_text_size(build->view, base->numbers[0]) > 1;
 }
 
-/* An instruction that adds an offset to `base`, to make an address or to use one. */
+/* Describes an instruction that adds an offset to `base`, to make an address or to use one. */
 static void describe_offset(builder *build, const code_instruction *at, const code_value *base,
                             bool takes_address, code_step *step)
 {
@@ -70,8 +71,8 @@ static void describe_offset(builder *build, const code_instruction *at, const co
     if (code_value_is(base, CODE_IS_PAGE) && !indexed) {
         map_add(build->scratch, &build->completed, base->numbers, sizeof *base->numbers);
         step->shape = shape_of(build, at, takes_address);
-    } else if (base->paged) {
-        lose_address(build, at->address);
+    } else if (base->has_page) {
+        fail_lost_address(build, at->address);
         return;
     } else if ((!code_value_is(base, CODE_IS_ADDRESS) && !code_value_is(base, CODE_IS_INDEXED)) ||
                overreads_text(build, at, base)) {
@@ -89,8 +90,8 @@ static void describe_slot(const builder *build, const code_instruction *at, code
     if (!step->shape || step->use != CODE_USES_BYTES || step->width != sizeof step->target ||
         at->operation != CODE_COPY || !code_is_register(at->to))
         return;
-    const code_link *link = code_view_link(build->view, step->target);
-    if (link && link->type == build->view->object->image.arch->got_relocation) {
+    const code_reloc *reloc = code_view_reloc(build->view, step->target);
+    if (reloc && reloc->type == build->view->object->image.arch->got_relocation) {
         step->use = CODE_USES_SLOT;
         step->shape = shape_of(build, at, true);
     }
@@ -108,8 +109,8 @@ static void describe_walk(const builder *build, const code_instruction *at, cons
 {
     const code_routine *routine = build->routine;
     const int64_t offset = at->access.offset;
-    if (!base || !(base->open || steps_base(at)) || !base->count ||
-        base->sorts[0] != CODE_IS_ADDRESS || offset <= 0 ||
+    if (!base || !(base->has_unknown || steps_base(at)) || !base->count ||
+        base->kinds[0] != CODE_IS_ADDRESS || offset <= 0 ||
         base->numbers[base->count - 1] - base->numbers[0] > NEARBY)
         return;
 
@@ -128,34 +129,35 @@ static void describe_walk(const builder *build, const code_instruction *at, cons
     }
 }
 
-static void describe_access(builder *build, const code_instruction *at, const code_moment *moment,
-                            code_step *step)
+static void describe_access(builder *build, const code_instruction *at,
+                            const code_operands *operands, code_step *step)
 {
-    const bool swapped = !moment->base && code_value_is(moment->index, CODE_IS_ADDRESS);
+    const bool swapped = !operands->base && code_value_is(operands->index, CODE_IS_ADDRESS);
     code_instruction plain = *at;
-    if (at->access.unscaled && code_value_is(moment->index, CODE_IS_NUMBER) &&
-        code_value_is(moment->base, CODE_IS_ADDRESS)) {
+    if (at->access.unscaled && code_value_is(operands->index, CODE_IS_NUMBER) &&
+        code_value_is(operands->base, CODE_IS_ADDRESS)) {
         plain.access.index = CODE_NOWHERE;
-        plain.access.offset = (int64_t)moment->index->numbers[0];
+        plain.access.offset = (int64_t)operands->index->numbers[0];
     }
-    describe_offset(build, &plain, swapped ? moment->index : moment->base, false, step);
-    describe_walk(build, &plain, moment->base, step);
+    describe_offset(build, &plain, swapped ? operands->index : operands->base, false, step);
+    describe_walk(build, &plain, operands->base, step);
 }
 
 /* A loop that steps a pointer down needs no address but that of the table's end. */
-static void describe_descent(const code_instruction *at, const code_moment *moment, code_step *step)
+static void describe_descent(const code_instruction *at, const code_operands *operands,
+                             code_step *step)
 {
     const bool adds = at->operation == CODE_ADD && at->other == CODE_NUMBER;
-    const code_value *pointer = adds ? moment->from : moment->base;
+    const code_value *pointer = adds ? operands->from : operands->base;
     const bool descends = adds ? (int64_t)at->number < 0 : at->access.offset < 0 && steps_base(at);
     if (descends && (!step->use || !adds) && pointer && pointer->count &&
-        pointer->sorts[pointer->count - 1] == CODE_IS_ADDRESS) {
+        pointer->kinds[pointer->count - 1] == CODE_IS_ADDRESS) {
         step->use = CODE_USES_EARLIER;
         step->target = pointer->numbers[pointer->count - 1];
     }
 }
 
-static code_step describe(builder *build, const code_instruction *at, const code_moment *moment)
+static code_step describe(builder *build, const code_instruction *at, const code_operands *operands)
 {
     code_step step = {.address = at->address, .size = at->size};
     if (at->target || (at->flow != CODE_NEXT && at->access.base == CODE_PC))
@@ -169,26 +171,26 @@ static code_step describe(builder *build, const code_instruction *at, const code
         step.use = step.width ? CODE_USES_BYTES : CODE_USES_ADDRESS;
         step.shape = shape_of(build, at, takes_address);
     } else if (at->access.base != CODE_NOWHERE) {
-        describe_access(build, at, moment, &step);
+        describe_access(build, at, operands, &step);
     } else if (at->operation == CODE_ADD && at->other == CODE_NUMBER && !at->narrow) {
-        describe_offset(build, at, moment->from, true, &step);
+        describe_offset(build, at, operands->from, true, &step);
     }
-    describe_descent(at, moment, &step);
+    describe_descent(at, operands, &step);
     describe_slot(build, at, &step);
     return step;
 }
 
-/* Whether it makes the upper part of an address. That differs between twins, and a linker may drop
- * it; the instruction that adds the lower part stands for both. */
-static bool makes_page(const code_instruction *at, const code_moment *moment, uint64_t *page)
+/* Returns true if the instruction makes the upper part of an address. That part differs between
+ * twins, and a linker may drop it, so the instruction that adds the lower part stands for both. */
+static bool makes_page(const code_instruction *at, const code_operands *operands, uint64_t *page)
 {
     const bool from_toc =
-        at->upper && at->operation == CODE_ADD && code_value_is(moment->from, CODE_IS_PAGE);
-    *page = at->number + (from_toc ? moment->from->numbers[0] : 0);
+        at->upper && at->operation == CODE_ADD && code_value_is(operands->from, CODE_IS_PAGE);
+    *page = at->number + (from_toc ? operands->from->numbers[0] : 0);
     return from_toc || at->operation == CODE_PAGE;
 }
 
-static void add_steps(builder *build, const code_listing *listing, const code_moment *moments)
+static void add_steps(builder *build, const code_listing *listing, const code_operands *operands_at)
 {
     code_routine *routine = build->routine;
     const code_instruction *items = listing->instructions.items;
@@ -197,32 +199,32 @@ static void add_steps(builder *build, const code_listing *listing, const code_mo
     if (!(routine->steps.items = ARENA_ARRAY(build->memory, code_step, count)))
         return;
     for (size_t i = 0; i < count; i++) {
-        if (items[i].operation == CODE_PADDING || makes_page(items + i, moments + i, &page))
+        if (items[i].operation == CODE_PADDING || makes_page(items + i, operands_at + i, &page))
             continue;
-        const code_step step = describe(build, items + i, moments + i);
+        const code_step step = describe(build, items + i, operands_at + i);
         routine->steps.items[routine->steps.count++] = step;
-        routine->switches |= code_is_computed_jump(items + i, moments + i);
-        if (moments[i].loses_page)
-            lose_address(build, items[i].address);
+        routine->switches |= code_is_computed_jump(items + i, operands_at + i);
+        if (operands_at[i].loses_page)
+            fail_lost_address(build, items[i].address);
     }
     for (size_t i = 0; i < count; i++)
-        if (makes_page(items + i, moments + i, &page) &&
+        if (makes_page(items + i, operands_at + i, &page) &&
             !map_get(&build->completed, &page, sizeof page))
-            lose_address(build, items[i].address);
+            fail_lost_address(build, items[i].address);
 }
 
 static bool may_have_jump_table(const code_view *view, const code_routine *routine)
 {
     VEC_EACH(step, &routine->steps) {
-        const code_link *link = step->use ? code_view_link(view, step->target) : NULL;
-        if (step->use == CODE_USES_ADDRESS || (link && link->kind == CODE_LINK_ADDRESS))
+        const code_reloc *reloc = step->use ? code_view_reloc(view, step->target) : NULL;
+        if (step->use == CODE_USES_ADDRESS || (reloc && reloc->kind == CODE_RELOC_ADDRESS))
             return true;
     }
     return false;
 }
 
 /* Handwritten code may run on into the next function. */
-static bool runs_on(const code_listing *listing)
+static bool falls_through(const code_listing *listing)
 {
     for (size_t i = listing->instructions.count; i-- > 0;) {
         const code_instruction *at = &listing->instructions.items[i];
@@ -236,23 +238,23 @@ static bool runs_on(const code_listing *listing)
 
 code_routine code_routine_read(arena *memory, code_view *view, unwind_function function)
 {
-    static const code_trace_request plain = {.watched = {CODE_NOWHERE, CODE_NOWHERE}};
+    static const code_dataflow_request plain = {.watched = {CODE_NOWHERE, CODE_NOWHERE}};
     arena scratch = {0};
     const code_listing listing = code_listing_read(&scratch, view, function);
-    code_routine routine = {.function = listing.function, .defect = listing.defect};
-    routine.whole = !listing.defect;
+    code_routine routine = {.function = listing.function, .failure = listing.failure};
+    routine.fully_decoded = !listing.failure;
     builder build = {.memory = memory, .view = view, .routine = &routine, .scratch = &scratch};
-    const code_moment *moments =
-        listing.instructions.count ? code_trace(&scratch, view, &listing, &plain) : NULL;
-    if (moments)
-        add_steps(&build, &listing, moments);
-    if (!view->toc && runs_on(&listing)) /* with a TOC, a traceback table comes last */
-        refuse(&build, "code runs past the end of the function", function.start);
-    const code_link *link = code_view_next_link(view, function.start);
-    if (link && link->address < routine.function.end)
-        refuse(&build, "code is changed by a relocation", link->address);
+    const code_operands *operands_at =
+        listing.instructions.count ? code_dataflow_run(&scratch, view, &listing, &plain) : NULL;
+    if (operands_at)
+        add_steps(&build, &listing, operands_at);
+    if (!view->toc && falls_through(&listing)) /* with a TOC, a traceback table comes last */
+        fail_at(&build, "code runs past the end of the function", function.start);
+    const code_reloc *reloc = code_view_next_reloc(view, function.start);
+    if (reloc && reloc->address < routine.function.end)
+        fail_at(&build, "code is changed by a relocation", reloc->address);
     if (routine.switches && !function.end && may_have_jump_table(view, &routine))
-        refuse(&build, "no unwind table gives the end of the function", function.start);
+        fail_at(&build, "no unwind table gives the end of the function", function.start);
     view->memory->failed |= scratch.failed || memory->failed;
     arena_free(&scratch);
     return routine;

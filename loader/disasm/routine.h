@@ -1,5 +1,5 @@
-/* A function with all that depends on its place taken out: what is left can be compared, and the
- * addresses can be followed. */
+/* A routine is a function with everything that depends on its address taken out, so that the rest
+ * can be compared and the addresses followed. */
 #ifndef DISASM_ROUTINE_H
 #define DISASM_ROUTINE_H
 
@@ -9,6 +9,7 @@ enum {
     CODE_MOST_BIAS = 16 /* how far before a table a compiler may start a pointer into it */
 };
 
+/* What an instruction does with its target. */
 typedef enum code_use {
     CODE_USES_NOTHING,
     CODE_USES_CODE,    /* calls it or jumps to it */
@@ -18,6 +19,7 @@ typedef enum code_use {
     CODE_USES_EARLIER  /* walks down from there */
 } code_use;
 
+/* One instruction of a routine. */
 typedef struct code_step {
     uint64_t address, target;
     const char *shape; /* its text without the address; NULL if its bytes hold none */
@@ -31,15 +33,15 @@ typedef struct code_step {
 typedef struct code_routine {
     unwind_function function;
     VEC(code_step) steps; /* without padding */
-    bool switches;        /* it has a computed jump */
-    bool whole;           /* every instruction was decoded */
-    const char *defect;   /* a clause, if it could not be understood whole */
+    bool switches;        /* the routine has a computed jump */
+    bool fully_decoded;   /* even if `failure` is set for another reason */
+    const char *failure;  /* why it could not be fully understood: a clause, or NULL */
 } code_routine;
 
-/* Its steps are put into `memory`, and `function` is as for code_listing_read(). */
+/* Reads a routine, with its steps in `memory`. `function` is as for code_listing_read(). */
 code_routine code_routine_read(arena *memory, code_view *view, unwind_function function);
 
-/* How many steps come before the address. */
+/* Returns how many steps come before the address. */
 size_t code_routine_rank(const code_routine *routine, uint64_t address);
 
 #endif

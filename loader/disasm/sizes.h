@@ -5,10 +5,11 @@
 #include "base/map.h"
 #include "elf/image.h"
 
-/* By address. Empty for a loaded image, and if the table is missing, damaged or very large. */
+/* Returns the sizes by address. The map is empty for a loaded image, and if the table is missing,
+ * damaged or very large. */
 map code_sizes_read(arena *memory, const elf_image *image);
 
-/* 0 if no symbol starts at the address. */
+/* Returns 0 if no symbol starts at the address. */
 uint64_t code_size_at(const map *sizes, uint64_t address);
 
 #endif

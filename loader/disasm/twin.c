@@ -19,7 +19,7 @@ struct twin_comparer {
     VEC(opened_decoder) decoders;
     map sides;    /* by the address of the object */
     map verdicts; /* by the addresses of the symbols */
-    uint64_t work, work_in_all;
+    uint64_t work, total_work;
 };
 
 static const twin_verdict no_memory = {TWIN_UNKNOWN, "memory ran out"};
@@ -28,7 +28,7 @@ twin_comparer *twin_comparer_new(arena *memory)
 {
     twin_comparer *comparer = ARENA_NEW(memory, twin_comparer);
     if (comparer)
-        *comparer = (twin_comparer){.memory = memory, .work_in_all = CODE_MOST_COMPARER_WORK};
+        *comparer = (twin_comparer){.memory = memory, .total_work = CODE_MOST_COMPARER_WORK};
     return comparer;
 }
 
@@ -46,7 +46,7 @@ static twin_side *side_of(twin_comparer *comparer, const elf_object *object)
     twin_side *side = map_get(&comparer->sides, &object, sizeof object);
     if (side || !(side = ARENA_NEW(comparer->memory, twin_side)))
         return side;
-    code_view_read(comparer->memory, object, &comparer->work, &side->view, &side->defect);
+    code_view_read(comparer->memory, object, &comparer->work, &side->view, &side->failure);
     side->extents.view = &side->view;
     map_put(comparer->memory, &comparer->sides, &object, sizeof object, side);
     return side;
@@ -54,9 +54,9 @@ static twin_side *side_of(twin_comparer *comparer, const elf_object *object)
 
 static opened_decoder decoder_for(twin_comparer *comparer, const code_architecture *architecture)
 {
-    VEC_EACH(known, &comparer->decoders)
-        if (known->architecture == architecture)
-            return *known;
+    VEC_EACH(opened_before, &comparer->decoders)
+        if (opened_before->architecture == architecture)
+            return *opened_before;
     opened_decoder opened = {.architecture = architecture};
     opened.decoder = code_decoder_open(comparer->memory, architecture, &opened.why);
     if (VEC_PUSH(comparer->memory, &comparer->decoders, opened))
@@ -118,8 +118,8 @@ static bool has_changed(const code_view *view, uint64_t address)
 
 static bool is_copy(const code_view *view, const Elf64_Sym *symbol)
 {
-    const code_link *link = code_view_link(view, symbol->st_value);
-    return link && elf_relocation_use(view->object->image.arch, link->type) == ELF_USE_COPY;
+    const code_reloc *reloc = code_view_reloc(view, symbol->st_value);
+    return reloc && elf_relocation_use(view->object->image.arch, reloc->type) == ELF_USE_COPY;
 }
 
 static void require_symbols(twin_pairing *pairing, const Elf64_Sym *a, const Elf64_Sym *b)
@@ -157,12 +157,12 @@ static void require_symbols(twin_pairing *pairing, const Elf64_Sym *a, const Elf
 static twin_verdict decide(twin_comparer *comparer, twin_side *first, const Elf64_Sym *first_symbol,
                            twin_side *second, const Elf64_Sym *second_symbol)
 {
-    if (first->defect || second->defect)
-        return (twin_verdict){TWIN_UNKNOWN, first->defect ? first->defect : second->defect};
+    if (first->failure || second->failure)
+        return (twin_verdict){TWIN_UNKNOWN, first->failure ? first->failure : second->failure};
     if (first->view.architecture != second->view.architecture)
         return (twin_verdict){TWIN_DIFFERENT, "they are for different architectures"};
-    const uint64_t allowed = comparer->work_in_all < CODE_MOST_QUESTION_WORK
-                                 ? comparer->work_in_all
+    const uint64_t allowed = comparer->total_work < CODE_MOST_QUESTION_WORK
+                                 ? comparer->total_work
                                  : CODE_MOST_QUESTION_WORK;
     comparer->work = allowed;
 
@@ -177,33 +177,33 @@ static twin_verdict decide(twin_comparer *comparer, twin_side *first, const Elf6
     }
     comparer->memory->failed |= scratch.failed;
     arena_free(&scratch);
-    comparer->work_in_all -= allowed - comparer->work;
+    comparer->total_work -= allowed - comparer->work;
     return comparer->work
                ? pairing.verdict
                : (twin_verdict){TWIN_UNKNOWN,
                                 "there is too much to compare, or part of a file cannot be read"};
 }
 
-/* Empty unless the function only returns a constant, which is no address in a file that can move.
- */
-static elf_span stub_of(const elf_object *object, const Elf64_Sym *symbol)
+/* Returns the code of a function that only returns a constant, or an empty span. In a file that can
+ * move, such a constant is no address. */
+static elf_span trivial_body(const elf_object *object, const Elf64_Sym *symbol)
 {
     enum {
         LONGEST = 16
     };
     const elf_image *image = &object->image;
     const code_architecture *architecture = code_architecture_of(image);
-    if (!architecture || !architecture->stub_size || image->fixed_address ||
+    if (!architecture || !architecture->trivial_size || image->fixed_address ||
         symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
         symbol->st_size > LONGEST || elf_dynamic_entry(object, DT_TEXTREL) ||
         elf_dynamic_value(object, DT_FLAGS) & DF_TEXTREL)
         return (elf_span){0};
     const elf_span code = elf_image_part(image, symbol->st_value, symbol->st_size);
-    return (elf_span){code.bytes, architecture->stub_size(code.bytes, code.size)};
+    return (elf_span){code.bytes, architecture->trivial_size(code.bytes, code.size)};
 }
 
-/* Such defaults are common twins, and opening Capstone takes a fifth of the time of a check. */
-static bool are_equal_stubs(elf_span a, elf_span b)
+/* Trivial functions are common twins, and opening Capstone takes a fifth of the time of a check. */
+static bool are_equal_bodies(elf_span a, elf_span b)
 {
     return a.size && a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
 }
@@ -218,7 +218,7 @@ twin_verdict twin_compare(twin_comparer *comparer, const elf_object *first,
     twin_verdict *verdict = map_get(&comparer->verdicts, key, sizeof key);
     if (verdict)
         return *verdict;
-    if (are_equal_stubs(stub_of(first, first_symbol), stub_of(second, second_symbol)))
+    if (are_equal_bodies(trivial_body(first, first_symbol), trivial_body(second, second_symbol)))
         return (twin_verdict){TWIN_SAME, NULL};
     twin_side *a = side_of(comparer, first), *b = side_of(comparer, second);
     if (!a || !b || !(verdict = ARENA_NEW(comparer->memory, twin_verdict)))

@@ -18,8 +18,8 @@ static const code_routine *routine_of(twin_side *side, unwind_function function)
     return routine;
 }
 
-/* The function around an address. A linker gives all of its stubs one unwind entry, so a call into
- * the middle of an entry starts a function of its own. */
+/* Returns the routine around an address. A linker gives all of its stubs one unwind entry, so a
+ * call into the middle of an entry starts a routine of its own. */
 static const code_routine *routine_at(twin_side *side, uint64_t address, uint64_t size, bool called)
 {
     enum {
@@ -41,7 +41,7 @@ static const char *text_at(twin_pairing *pairing, size_t side, uint64_t address)
                : "?";
 }
 
-static bool have_one_shape(const twin_pairing *pairing, const code_step *a, const code_step *b)
+static bool have_same_shape(const twin_pairing *pairing, const code_step *a, const code_step *b)
 {
     if (a->shape || b->shape)
         return text_equal(a->shape, b->shape) &&
@@ -57,18 +57,18 @@ static bool holds(const code_routine *routine, uint64_t address)
     return address >= routine->function.start && address < routine->function.end;
 }
 
-/* One or both go through a slot. */
+/* Compares the targets of two steps, of which one or both go through a GOT slot. */
 static void require_slots(twin_pairing *pairing, const code_step *const steps[2])
 {
-    code_link direct[2];
-    const code_link *links[2];
+    code_reloc direct[2];
+    const code_reloc *relocs[2];
     for (size_t i = 0; i < 2; i++) {
-        direct[i] = (code_link){.address = steps[i]->address, .addend = steps[i]->target};
-        links[i] = steps[i]->use == CODE_USES_SLOT
-                       ? code_view_link(&pairing->sides[i]->view, steps[i]->target)
-                       : &direct[i];
+        direct[i] = (code_reloc){.address = steps[i]->address, .addend = steps[i]->target};
+        relocs[i] = steps[i]->use == CODE_USES_SLOT
+                        ? code_view_reloc(&pairing->sides[i]->view, steps[i]->target)
+                        : &direct[i];
     }
-    twin_require_links(pairing, links[0], links[1]);
+    twin_require_relocs(pairing, relocs[0], relocs[1]);
 }
 
 static twin_handling handling_of(const code_routine *routine, const code_step *step)
@@ -115,8 +115,8 @@ static void require_targets(twin_pairing *pairing, const code_routine *const rou
     twin_require(pairing, pair);
 }
 
-static bool have_one_region(const code_routine *const routines[2], const unwind_region *a,
-                            const unwind_region *b)
+static bool have_same_region(const code_routine *const routines[2], const unwind_region *a,
+                             const unwind_region *b)
 {
     const uint64_t first[] = {a->start, a->end, a->pad}, second[] = {b->start, b->end, b->pad};
     for (size_t i = 0; i < COUNT_OF(first); i++)
@@ -125,7 +125,7 @@ static bool have_one_region(const code_routine *const routines[2], const unwind_
     return a->action == b->action;
 }
 
-/* The instructions do not say which exceptions a function catches. */
+/* Compares the exception tables, since the instructions do not say what a function catches. */
 static bool catch_alike(twin_pairing *pairing, const code_routine *const routines[2])
 {
     unwind_handlers both[2];
@@ -142,13 +142,13 @@ static bool catch_alike(twin_pairing *pairing, const code_routine *const routine
         (a->actions.size && memcmp(a->actions.bytes, b->actions.bytes, a->actions.size) != 0))
         return false;
     for (size_t i = 0; i < a->regions.count; i++)
-        if (!have_one_region(routines, &a->regions.items[i], &b->regions.items[i]))
+        if (!have_same_region(routines, &a->regions.items[i], &b->regions.items[i]))
             return false;
     for (size_t i = 0; i < a->types.count; i++) {
-        const code_link *first = code_view_link(&pairing->sides[0]->view, a->types.items[i]);
-        const code_link *second = code_view_link(&pairing->sides[1]->view, b->types.items[i]);
+        const code_reloc *first = code_view_reloc(&pairing->sides[0]->view, a->types.items[i]);
+        const code_reloc *second = code_view_reloc(&pairing->sides[1]->view, b->types.items[i]);
         if (first && second)
-            twin_require_links(pairing, first, second);
+            twin_require_relocs(pairing, first, second);
         else if (a->types.items[i] || b->types.items[i])
             return false;
     }
@@ -159,25 +159,25 @@ static void compare_routines(twin_pairing *pairing, const code_routine *const ro
 {
     const code_routine *a = routines[0], *b = routines[1];
     const uint64_t starts[2] = {a->function.start, b->function.start};
-    const char *defect = a->defect ? a->defect : b->defect;
+    const char *failure = a->failure ? a->failure : b->failure;
     for (size_t i = 0; i < a->steps.count && i < b->steps.count; i++) {
         const code_step *const steps[2] = {&a->steps.items[i], &b->steps.items[i]};
         if (!code_view_spend(&pairing->sides[0]->view, 2))
             return;
-        if (have_one_shape(pairing, steps[0], steps[1])) {
+        if (have_same_shape(pairing, steps[0], steps[1])) {
             require_targets(pairing, routines, steps);
             continue;
         }
         /* An address that was lost on the way looks like a difference. */
-        if (!defect || (a->whole && b->whole && a->steps.count != b->steps.count))
+        if (!failure || (a->fully_decoded && b->fully_decoded && a->steps.count != b->steps.count))
             twin_conclude(pairing, TWIN_DIFFERENT,
                           "one has \"%s\" at %#" PRIx64 " where the other has \"%s\" at %#" PRIx64,
                           text_at(pairing, 0, steps[0]->address), steps[0]->address,
                           text_at(pairing, 1, steps[1]->address), steps[1]->address);
         break;
     }
-    if (defect)
-        twin_conclude(pairing, TWIN_UNKNOWN, "%s", defect);
+    if (failure)
+        twin_conclude(pairing, TWIN_UNKNOWN, "%s", failure);
     else if (a->steps.count != b->steps.count)
         twin_conclude_at(pairing, TWIN_DIFFERENT, "one function is longer than the other", starts);
     else if (!catch_alike(pairing, routines))
@@ -187,10 +187,10 @@ static void compare_routines(twin_pairing *pairing, const code_routine *const ro
 /* A pointer to a function may lead to a PLT entry. */
 static bool compare_stubs(twin_pairing *pairing, const twin_pair *pair)
 {
-    const code_link *first = code_stub_slot(&pairing->sides[0]->view, pair->at[0]);
-    const code_link *second = code_stub_slot(&pairing->sides[1]->view, pair->at[1]);
+    const code_reloc *first = code_stub_slot(&pairing->sides[0]->view, pair->at[0]);
+    const code_reloc *second = code_stub_slot(&pairing->sides[1]->view, pair->at[1]);
     if (first && second)
-        twin_require_links(pairing, first, second);
+        twin_require_relocs(pairing, first, second);
     return first && second;
 }
 
@@ -203,9 +203,9 @@ void twin_compare_code(twin_pairing *pairing, const twin_pair *pair)
         if (!(routines[i] = routine_at(pairing->sides[i], pair->at[i], pair->size[i],
                                        pair->reach == TWIN_ENTRY)))
             return;
-    if (map_add(pairing->scratch, &pairing->met, routines, sizeof routines))
+    if (map_add(pairing->scratch, &pairing->visited, routines, sizeof routines))
         compare_routines(pairing, routines);
-    if (!routines[0]->defect && !routines[1]->defect &&
+    if (!routines[0]->failure && !routines[1]->failure &&
         code_routine_rank(routines[0], pair->at[0]) != code_routine_rank(routines[1], pair->at[1]))
         twin_conclude_at(pairing, TWIN_DIFFERENT, "they branch to different places", pair->at);
 }

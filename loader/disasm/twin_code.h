@@ -4,7 +4,7 @@
 
 #include "disasm/pairing.h"
 
-/* Both sides need a decoder. What the functions use is added to the pairing. */
+/* Compares the pair, and queues what the functions use. Both sides need a decoder. */
 void twin_compare_code(twin_pairing *pairing, const twin_pair *pair);
 
 #endif

@@ -16,44 +16,43 @@ typedef struct datum {
     elf_span bytes;
 } datum;
 
-/* A size of 0 is one that is not known. */
+/* A `size` of 0 means that the size is not known. */
 static datum datum_at(twin_side *side, uint64_t address, uint64_t size)
 {
     return (datum){side, address, code_view_bytes(&side->view, address, size ? size : UINT64_MAX)};
 }
 
-static datum datum_after(const datum *it, uint64_t offset)
+static datum datum_after(const datum *data, uint64_t offset)
 {
-    return datum_at(it->side, it->address + offset, 0);
+    return datum_at(data->side, data->address + offset, 0);
 }
 
-static unsigned char byte_of(const datum *it, uint64_t offset)
+static unsigned char byte_of(const datum *data, uint64_t offset)
 {
-    return offset < it->bytes.size ? it->bytes.bytes[offset] : 0;
+    return offset < data->bytes.size ? data->bytes.bytes[offset] : 0;
 }
 
-/* How far past `offset` the next relocated word is. */
-static uint64_t distance_to_link(const datum *it, uint64_t offset, const code_link **link)
+/* Returns how far past `offset` the next relocated word is. */
+static uint64_t distance_to_reloc(const datum *data, uint64_t offset, const code_reloc **reloc)
 {
-    *link = code_view_next_link(&it->side->view, it->address + offset);
-    return *link ? (*link)->address - it->address - offset : UINT64_MAX;
+    *reloc = code_view_next_reloc(&data->side->view, data->address + offset);
+    return *reloc ? (*reloc)->address - data->address - offset : UINT64_MAX;
 }
 
-static uint64_t text_size(const datum *it)
+static uint64_t text_size(const datum *data)
 {
-    return code_view_text_size(&it->side->view, it->address);
+    return code_view_text_size(&data->side->view, data->address);
 }
 
-/* The offset of the first difference, or `size`. Pointers are followed only if there is a pairing.
- */
+/* Returns the offset of the first difference, or `size`. With a `pairing`, follows pointers. */
 static uint64_t first_difference(twin_pairing *pairing, const datum both[2], uint64_t size)
 {
     const code_view *view = &both->side->view;
     const uint64_t stored = both[both[1].bytes.size > both[0].bytes.size].bytes.size;
     for (uint64_t offset = 0; offset < size && code_view_spend(view, 4); offset += WORD) {
-        const code_link *links[2];
-        const uint64_t first = distance_to_link(both, offset, links),
-                       second = distance_to_link(both + 1, offset, links + 1);
+        const code_reloc *relocs[2];
+        const uint64_t first = distance_to_reloc(both, offset, relocs),
+                       second = distance_to_reloc(both + 1, offset, relocs + 1);
         uint64_t plain = first < second ? first : second;
         plain = plain < size - offset ? plain : size - offset;
         const uint64_t end = offset + plain, start = offset;
@@ -67,18 +66,18 @@ static uint64_t first_difference(twin_pairing *pairing, const datum both[2], uin
         if (offset == size || first != second)
             return offset;
         if (pairing)
-            twin_require_links(pairing, links[0], links[1]);
+            twin_require_relocs(pairing, relocs[0], relocs[1]);
     }
     return size;
 }
 
-static bool is_blank(const datum *it, uint64_t from, uint64_t to)
+static bool is_blank(const datum *data, uint64_t from, uint64_t to)
 {
-    const code_link *link;
-    if (from < to && distance_to_link(it, from, &link) < to - from)
+    const code_reloc *reloc;
+    if (from < to && distance_to_reloc(data, from, &reloc) < to - from)
         return false;
-    for (; from < to && from < it->bytes.size; from++)
-        if (it->bytes.bytes[from])
+    for (; from < to && from < data->bytes.size; from++)
+        if (data->bytes.bytes[from])
             return false;
     return true;
 }
@@ -114,8 +113,8 @@ static bool case_at(const datum *table, uint64_t offset, uint64_t *target)
     return code_view_is_code(&table->side->view, *target);
 }
 
-/* A jump table holds the distance from itself to each case. Gives the bytes that were of that kind.
- */
+/* Queues the cases of two jump tables, and returns how many bytes they took. A jump table holds the
+ * distance from itself to each case. */
 static uint64_t require_cases(twin_pairing *pairing, const datum both[2], uint64_t size)
 {
     twin_pair pair = {.reach = TWIN_LABEL};
@@ -138,7 +137,7 @@ static void doubt_neighbours(twin_pairing *pairing, const datum both[2], uint64_
         const uint64_t size = code_extent_size(&next[0].side->extents, next[0].address);
         uint64_t target;
         if (!size || size != code_extent_size(&next[1].side->extents, next[1].address) ||
-            code_view_is_seam(&next->side->view, next->address) || case_at(next, 0, &target) ||
+            code_view_is_boundary(&next->side->view, next->address) || case_at(next, 0, &target) ||
             (text_size(next) > 2 && text_size(next + 1) > 2))
             return;
         if (first_difference(NULL, next, size) < size) {
@@ -151,9 +150,9 @@ static void doubt_neighbours(twin_pairing *pairing, const datum both[2], uint64_
     }
 }
 
-static bool is_stated(const datum *it)
+static bool is_stated(const datum *data)
 {
-    return code_extent_is_stated(&it->side->extents, it->address);
+    return code_extent_is_stated(&data->side->extents, data->address);
 }
 
 static bool compare_cases(twin_pairing *pairing, const datum both[2], uint64_t size)
@@ -194,10 +193,10 @@ static bool compare_string_table(twin_pairing *pairing, const datum both[2], uin
     return true;
 }
 
-/* The offset of what follows a string and its padding, or 0 if nothing does. */
-static uint64_t offset_of_sequel(const datum *it, uint64_t length, uint64_t size)
+/* Returns the offset of what follows a string and its padding, or 0 if nothing does. */
+static uint64_t offset_after_padding(const datum *data, uint64_t length, uint64_t size)
 {
-    while (length < size && is_blank(it, length, length + 1))
+    while (length < size && is_blank(data, length, length + 1))
         length++;
     return length < size ? length : 0;
 }
@@ -213,14 +212,14 @@ static bool is_string_before_stray(const datum both[2], const uint64_t sizes[2])
     const uint64_t length = text_size(both);
     if (length < SHORTEST || is_stated(both) || is_stated(both + 1))
         return false;
-    uint64_t sequels[2];
+    uint64_t next_offsets[2];
     for (size_t i = 0; i < 2; i++) {
-        sequels[i] = offset_of_sequel(
+        next_offsets[i] = offset_after_padding(
             both + i, length, sizes[i] < length + MOST_PADDING ? sizes[i] : length + MOST_PADDING);
-        if (sequels[i] && (both[i].address + sequels[i]) % WORD)
+        if (next_offsets[i] && (both[i].address + next_offsets[i]) % WORD)
             return false;
     }
-    return sequels[0] != sequels[1];
+    return next_offsets[0] != next_offsets[1];
 }
 
 static void compare_unsized(twin_pairing *pairing, const datum both[2], const twin_pair *pair)
@@ -280,10 +279,10 @@ void twin_compare_data(twin_pairing *pairing, const twin_pair *pair)
     const code_view *first = &pairing->sides[0]->view, *second = &pairing->sides[1]->view;
     const datum both[2] = {datum_at(pairing->sides[0], pair->at[0], pair->size[0]),
                            datum_at(pairing->sides[1], pair->at[1], pair->size[1])};
-    const code_link *a = code_view_link(first, pair->at[0]),
-                    *b = code_view_link(second, pair->at[1]);
+    const code_reloc *a = code_view_reloc(first, pair->at[0]),
+                     *b = code_view_reloc(second, pair->at[1]);
     if (a && b && (a->slot || b->slot) && pair->size[0] <= WORD) {
-        twin_require_links(pairing, a, b);
+        twin_require_relocs(pairing, a, b);
         return;
     }
     if (!code_view_segment(first, pair->at[0]) || !code_view_segment(second, pair->at[1])) {

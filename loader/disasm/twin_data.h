@@ -4,7 +4,7 @@
 
 #include "disasm/pairing.h"
 
-/* What they point to is added to the pairing. */
+/* Compares the pair, and queues what the data points to. */
 void twin_compare_data(twin_pairing *pairing, const twin_pair *pair);
 
 #endif

@@ -23,7 +23,7 @@ enum {
     MOST_TYPES = 1 << 10
 };
 
-/* Past the end it reads zeroes, and is `broken` for good. */
+/* A position in the image. Past the end, a cursor reads zeroes and stays `broken`. */
 typedef struct cursor {
     elf_span rest;
     uint64_t address;
@@ -122,8 +122,8 @@ typedef struct encodings {
     unsigned function, handlers;
 } encodings;
 
-/* Reads the entry that several functions' descriptions share. */
-static bool read_common(cursor at, encodings *found)
+/* Reads the encodings from a CIE, the entry that several functions' FDEs share. */
+static bool read_cie(cursor at, encodings *found)
 {
     *found = (encodings){.handlers = OMITTED};
     take_fixed(&at, 8);
@@ -158,7 +158,7 @@ bool unwind_find(const unwind_index *index, uint64_t address, unwind_function *f
     cursor at = cursor_at(index->image, table_entry(index, rank * 2 - 1) + 4);
     const uint64_t here = at.address;
     encodings used;
-    if (!read_common(cursor_at(index->image, here - take_fixed(&at, 4)), &used))
+    if (!read_cie(cursor_at(index->image, here - take_fixed(&at, 4)), &used))
         return false;
     *function = (unwind_function){.start = take_address(&at, used.function)};
     function->end = function->start + take_number(&at, used.function & FORM_MASK);
@@ -174,14 +174,14 @@ static bool measure_actions(const elf_image *image, uint64_t table, unwind_handl
                             uint64_t *type_count)
 {
     size_t room = MOST_ACTIONS;
-    const elf_span all = cursor_at(image, table).rest;
-    handlers->actions = (elf_span){all.bytes, 0};
+    const elf_span rest = cursor_at(image, table).rest;
+    handlers->actions = (elf_span){rest.bytes, 0};
     VEC_EACH(region, &handlers->regions) {
         for (uint64_t next = region->action ? table + region->action - 1 : 0; next;) {
             cursor at = cursor_at(image, next);
             const int64_t type = (int64_t)take_number(&at, FORM_SLEB);
             const uint64_t link = at.address, distance = take_number(&at, FORM_SLEB);
-            if (at.broken || !room-- || at.address - table > all.size)
+            if (at.broken || !room-- || at.address - table > rest.size)
                 return false;
             if (type > 0 && (uint64_t)type > *type_count)
                 *type_count = (uint64_t)type;

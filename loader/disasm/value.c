@@ -2,31 +2,31 @@
 
 #include <string.h>
 
-static void add_choice(code_value *value, code_sort sort, uint64_t number)
+static void add_choice(code_value *value, code_value_kind kind, uint64_t number)
 {
-    value->paged |= sort == CODE_IS_PAGE;
+    value->has_page |= kind == CODE_IS_PAGE;
     size_t at = 0;
     while (at < value->count && (value->numbers[at] < number ||
-                                 (value->numbers[at] == number && value->sorts[at] < sort)))
+                                 (value->numbers[at] == number && value->kinds[at] < kind)))
         at++;
-    if (value->full ||
-        (at < value->count && value->numbers[at] == number && value->sorts[at] == sort))
+    if (value->overflowed ||
+        (at < value->count && value->numbers[at] == number && value->kinds[at] == kind))
         return;
     if (value->count == CODE_MOST_CHOICES) {
-        *value = (code_value){.open = true, .full = true, .paged = value->paged};
+        *value = (code_value){.has_unknown = true, .overflowed = true, .has_page = value->has_page};
         return;
     }
     for (size_t i = value->count++; i > at; i--) {
         value->numbers[i] = value->numbers[i - 1];
-        value->sorts[i] = value->sorts[i - 1];
+        value->kinds[i] = value->kinds[i - 1];
     }
     value->numbers[at] = number;
-    value->sorts[at] = (uint8_t)sort;
+    value->kinds[at] = (uint8_t)kind;
 }
 
 static const code_value *keep(code_values *values, const code_value *value)
 {
-    if (!value->count && !value->full)
+    if (!value->count && !value->overflowed)
         return NULL;
     code_value *kept = map_get(&values->kept, value, sizeof *value);
     if (!kept && (kept = ARENA_NEW(values->memory, code_value))) {
@@ -36,10 +36,10 @@ static const code_value *keep(code_values *values, const code_value *value)
     return kept;
 }
 
-const code_value *code_value_of(code_values *values, code_sort sort, uint64_t number)
+const code_value *code_value_of(code_values *values, code_value_kind kind, uint64_t number)
 {
     code_value value = {0};
-    add_choice(&value, sort, number);
+    add_choice(&value, kind, number);
     return keep(values, &value);
 }
 
@@ -47,18 +47,18 @@ const code_value *code_value_join(code_values *values, const code_value *a, cons
 {
     if (a == b)
         return a;
-    if (!a || (b && b->full)) {
+    if (!a || (b && b->overflowed)) {
         const code_value *swapped = a;
         a = b;
         b = swapped;
     }
-    if (!b && a->open)
+    if (!b && a->has_unknown)
         return a;
     code_value joined = *a;
-    joined.open |= !b || b->open;
-    joined.paged |= b && b->paged;
+    joined.has_unknown |= !b || b->has_unknown;
+    joined.has_page |= b && b->has_page;
     for (size_t i = 0; b && i < b->count; i++)
-        add_choice(&joined, b->sorts[i], b->numbers[i]);
+        add_choice(&joined, b->kinds[i], b->numbers[i]);
     return memcmp(&joined, a, sizeof joined) ? keep(values, &joined) : a;
 }
 
@@ -76,17 +76,17 @@ static uint64_t apply(code_operation operation, uint64_t a, uint64_t b)
     return operation == CODE_OR ? a | b : operation == CODE_AND ? a & b : a + b;
 }
 
-static void add_result(code_value *result, const code_instruction *instruction, code_sort sort,
-                       uint64_t a, uint64_t b)
+static void add_result(code_value *result, const code_instruction *instruction,
+                       code_value_kind kind, uint64_t a, uint64_t b)
 {
     const code_operation operation = instruction->operation;
     const uint64_t number = apply(operation, a, b);
-    if (sort == CODE_IS_NUMBER)
-        add_choice(result, sort, instruction->narrow ? (uint32_t)number : number);
-    else if (operation != CODE_ADD || instruction->narrow || sort == CODE_IS_LOADED)
-        result->open = true;
+    if (kind == CODE_IS_NUMBER)
+        add_choice(result, kind, instruction->narrow ? (uint32_t)number : number);
+    else if (operation != CODE_ADD || instruction->narrow || kind == CODE_IS_LOADED)
+        result->has_unknown = true;
     else
-        add_choice(result, sort == CODE_IS_PAGE && !instruction->upper ? CODE_IS_ADDRESS : sort,
+        add_choice(result, kind == CODE_IS_PAGE && !instruction->upper ? CODE_IS_ADDRESS : kind,
                    number);
 }
 
@@ -95,17 +95,17 @@ static const code_value *combine(code_values *values, const code_instruction *in
 {
     if (!from || !other)
         return NULL;
-    code_value result = {.open = from->open || other->open};
+    code_value result = {.has_unknown = from->has_unknown || other->has_unknown};
     for (size_t i = 0; i < from->count; i++)
         for (size_t j = 0; j < other->count; j++) {
             /* An address that a loop steps is not listed further, which keeps where it began. */
             const bool stepped =
-                from->sorts[i] == CODE_IS_ADDRESS && (from->open || from->count > 1);
-            if (other->sorts[j] == CODE_IS_NUMBER && !stepped)
-                add_result(&result, instruction, from->sorts[i], from->numbers[i],
+                from->kinds[i] == CODE_IS_ADDRESS && (from->has_unknown || from->count > 1);
+            if (other->kinds[j] == CODE_IS_NUMBER && !stepped)
+                add_result(&result, instruction, from->kinds[i], from->numbers[i],
                            other->numbers[j]);
             else
-                result.open = true;
+                result.has_unknown = true;
         }
     return keep(values, &result);
 }
@@ -133,7 +133,7 @@ const code_value *code_value_compute(code_values *values, const code_instruction
         return instruction->operation == CODE_ADD ? combine(values, instruction, from, other)
                                                   : NULL;
     case CODE_AND:
-        /* Whatever it was, one bit of it is either set or clear. */
+        /* An unknown value that is masked with one bit is either that bit or 0. */
         if (!from && code_value_is(other, CODE_IS_NUMBER) &&
             __builtin_popcountll(other->numbers[0]) == 1)
             return code_value_join(values, other, code_value_of(values, CODE_IS_NUMBER, 0));

@@ -54,7 +54,7 @@ bool code_view_is_code(const code_view *view, uint64_t address)
     return rank && (rank < view->unwind.count || unwind_find(&view->unwind, address, &function));
 }
 
-bool code_view_is_seam(const code_view *view, uint64_t address)
+bool code_view_is_boundary(const code_view *view, uint64_t address)
 {
     const elf_image *image = &view->object->image;
     for (size_t i = 0; i < image->segment_count; i++) {
@@ -62,8 +62,8 @@ bool code_view_is_seam(const code_view *view, uint64_t address)
         if (address == segment->p_vaddr || address == segment->p_vaddr + segment->p_memsz)
             return true;
     }
-    const code_link *link = code_view_link(view, address);
-    return link && link->slot;
+    const code_reloc *reloc = code_view_reloc(view, address);
+    return reloc && reloc->slot;
 }
 
 const char *code_view_string(const code_view *view, uint64_t address)
@@ -75,31 +75,31 @@ const char *code_view_string(const code_view *view, uint64_t address)
                : NULL;
 }
 
-const code_link *code_view_next_link(const code_view *view, uint64_t address)
+const code_reloc *code_view_next_reloc(const code_view *view, uint64_t address)
 {
-    size_t low = 0, high = view->links.count;
+    size_t low = 0, high = view->relocs.count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (view->links.items[middle].address < address)
+        if (view->relocs.items[middle].address < address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < view->links.count ? &view->links.items[low] : NULL;
+    return low < view->relocs.count ? &view->relocs.items[low] : NULL;
 }
 
-const code_link *code_view_link(const code_view *view, uint64_t address)
+const code_reloc *code_view_reloc(const code_view *view, uint64_t address)
 {
-    const code_link *link = code_view_next_link(view, address);
-    return link && link->address == address ? link : NULL;
+    const code_reloc *reloc = code_view_next_reloc(view, address);
+    return reloc && reloc->address == address ? reloc : NULL;
 }
 
 uint64_t code_view_text_size(const code_view *view, uint64_t address)
 {
     const elf_span span = code_view_bytes(view, address, CODE_MOST_STRING_BYTES);
-    const code_link *link = code_view_next_link(view, address);
+    const code_reloc *reloc = code_view_next_reloc(view, address);
     uint64_t most = span.size < CODE_MOST_STRING_BYTES ? span.size : CODE_MOST_STRING_BYTES;
-    most = link && link->address - address < most ? link->address - address : most;
+    most = reloc && reloc->address - address < most ? reloc->address - address : most;
     uint64_t length = 0;
     while (length < most && (span.bytes[length] >= ' ' || span.bytes[length] == '\033' ||
                              (span.bytes[length] >= '\a' && span.bytes[length] <= '\r')))
@@ -108,48 +108,50 @@ uint64_t code_view_text_size(const code_view *view, uint64_t address)
     return length < most && !span.bytes[length] ? length + 1 : 0;
 }
 
-static bool add_link(code_view *view, code_link link)
+static bool add_reloc(code_view *view, code_reloc reloc)
 {
-    return view->links.count < ELF_MOST_RELOCATIONS && VEC_PUSH(view->memory, &view->links, link);
+    return view->relocs.count < ELF_MOST_RELOCATIONS &&
+           VEC_PUSH(view->memory, &view->relocs, reloc);
 }
 
-static bool add_relocation(code_view *view, const Elf64_Rela *relocation)
+static bool add_rela(code_view *view, const Elf64_Rela *relocation)
 {
     const elf_object *object = view->object;
     const elf_arch *arch = object->image.arch;
     const size_t index = ELF64_R_SYM(relocation->r_info);
-    code_link link = {.address = relocation->r_offset,
-                      .addend = (uint64_t)relocation->r_addend,
-                      .type = (uint32_t)ELF64_R_TYPE(relocation->r_info)};
-    if (!link.type || index >= object->symbol_room)
-        return !link.type;
+    code_reloc reloc = {.address = relocation->r_offset,
+                        .addend = (uint64_t)relocation->r_addend,
+                        .type = (uint32_t)ELF64_R_TYPE(relocation->r_info)};
+    if (!reloc.type || index >= object->symbol_room)
+        return !reloc.type;
     const Elf64_Sym *symbol = &object->symbols[index];
-    const bool threaded = elf_relocation_use(arch, link.type) & (ELF_USE_TLS | ELF_USE_STATIC_TLS);
-    const bool own = !index || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
-                     (symbol->st_shndx != SHN_UNDEF &&
-                      (object->symbolic || ELF64_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT));
-    const bool chosen = link.type == view->architecture->ifunc_relocation ||
-                        ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
-    link.slot = threaded || link.type == arch->got_relocation ||
-                link.type == arch->plt_relocation ||
-                link.type == view->architecture->ifunc_relocation;
-    if (own) {
-        link.kind = threaded ? CODE_LINK_THREAD : chosen ? CODE_LINK_IFUNC : CODE_LINK_ADDRESS;
-        link.addend += symbol->st_value;
+    const bool is_tls = elf_relocation_use(arch, reloc.type) & (ELF_USE_TLS | ELF_USE_STATIC_TLS);
+    const bool binds_locally =
+        !index || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
+        (symbol->st_shndx != SHN_UNDEF &&
+         (object->symbolic || ELF64_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT));
+    const bool is_ifunc = reloc.type == view->architecture->ifunc_relocation ||
+                          ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+    reloc.slot = is_tls || reloc.type == arch->got_relocation ||
+                 reloc.type == arch->plt_relocation ||
+                 reloc.type == view->architecture->ifunc_relocation;
+    if (binds_locally) {
+        reloc.kind = is_tls ? CODE_RELOC_TLS : is_ifunc ? CODE_RELOC_IFUNC : CODE_RELOC_ADDRESS;
+        reloc.addend += symbol->st_value;
     } else {
-        link.kind = CODE_LINK_NAME;
-        link.symbol = symbol;
+        reloc.kind = CODE_RELOC_NAME;
+        reloc.symbol = symbol;
     }
-    return add_link(view, link);
+    return add_reloc(view, reloc);
 }
 
-static elf_span table_of(const elf_object *object, int64_t tag, int64_t size_tag, bool *sound)
+static elf_span table_of(const elf_object *object, int64_t tag, int64_t size_tag, bool *valid)
 {
     const Elf64_Dyn *size = elf_dynamic_entry(object, size_tag);
     elf_span table = elf_dynamic_span(object, tag, sizeof(uint64_t));
     const uint64_t stated = size && elf_dynamic_entry(object, tag) ? size->d_un.d_val : 0;
-    *sound = *sound && stated <= table.size;
-    table.size = *sound ? stated : 0;
+    *valid = *valid && stated <= table.size;
+    table.size = *valid ? stated : 0;
     return table;
 }
 
@@ -158,43 +160,43 @@ static bool add_packed(code_view *view, uint64_t address)
 {
     const elf_image *image = &view->object->image;
     const elf_span span = code_view_bytes(view, address, sizeof address);
-    code_link link = {.address = address, .type = view->architecture->relative_relocation};
-    if (span.size < sizeof link.addend)
+    code_reloc reloc = {.address = address, .type = view->architecture->relative_relocation};
+    if (span.size < sizeof reloc.addend)
         return false;
-    memcpy(&link.addend, span.bytes, sizeof link.addend);
-    link.addend -= image->loaded ? image->base : 0;
-    return add_link(view, link);
+    memcpy(&reloc.addend, span.bytes, sizeof reloc.addend);
+    reloc.addend -= image->loaded ? image->base : 0;
+    return add_reloc(view, reloc);
 }
 
-static bool read_links(code_view *view)
+static bool read_relocs(code_view *view)
 {
     const elf_object *object = view->object;
-    bool sound = true;
-    const elf_span all = table_of(object, DT_RELA, DT_RELASZ, &sound);
+    bool valid = true;
+    const elf_span rela = table_of(object, DT_RELA, DT_RELASZ, &valid);
     const elf_relocations tables[] = {
-        {(const Elf64_Rela *)all.bytes, all.size / sizeof(Elf64_Rela)}, object->relocations[1]};
+        {(const Elf64_Rela *)rela.bytes, rela.size / sizeof(Elf64_Rela)}, object->relocations[1]};
     for (size_t t = 0; t < COUNT_OF(tables); t++)
-        for (size_t i = 0; i < tables[t].count && sound; i++)
-            sound = add_relocation(view, &tables[t].items[i]);
+        for (size_t i = 0; i < tables[t].count && valid; i++)
+            valid = add_rela(view, &tables[t].items[i]);
 
-    const elf_span packed = table_of(object, TAG_RELR, TAG_RELR_SIZE, &sound);
+    const elf_span packed = table_of(object, TAG_RELR, TAG_RELR_SIZE, &valid);
     uint64_t next = 0;
-    for (size_t i = 0; i < packed.size / sizeof next && sound; i++) {
+    for (size_t i = 0; i < packed.size / sizeof next && valid; i++) {
         const uint64_t entry = ((const uint64_t *)packed.bytes)[i];
         if (entry % 2 == 0) {
-            sound = add_packed(view, entry);
+            valid = add_packed(view, entry);
             next = entry + sizeof next;
             continue;
         }
-        for (unsigned bit = 1; bit < 64 && sound; bit++, next += sizeof next)
-            sound = !(entry >> bit & 1) || add_packed(view, next);
+        for (unsigned bit = 1; bit < 64 && valid; bit++, next += sizeof next)
+            valid = !(entry >> bit & 1) || add_packed(view, next);
     }
-    return sound;
+    return valid;
 }
 
-static int compare_links(const void *a, const void *b)
+static int compare_relocs(const void *a, const void *b)
 {
-    const code_link *first = a, *second = b;
+    const code_reloc *first = a, *second = b;
     return (first->address > second->address) - (first->address < second->address);
 }
 
@@ -208,11 +210,11 @@ bool code_view_read(arena *memory, const elf_object *object, uint64_t *work, cod
         .unwind = unwind_index_read(&object->image),
     };
     view->work = work;
-    if (!read_links(view)) {
+    if (!read_relocs(view)) {
         *why = "the relocations are damaged, or too many";
         return false;
     }
-    VEC_SORT(&view->links, compare_links);
+    VEC_SORT(&view->relocs, compare_relocs);
     return true;
 }
 
@@ -256,7 +258,7 @@ bool code_view_sweep(const code_view *view, code_sweep *sweep)
 {
     const elf_image *image = &view->object->image;
     sweep->toc = view->toc;
-    sweep->room = CODE_MOST_GUESSES;
+    sweep->room = CODE_MOST_CANDIDATES;
     for (size_t i = 0; i < image->segment_count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))

@@ -9,7 +9,7 @@ enum {
     CODE_WINDOW_BYTES = 1 << 17
 };
 
-/* At least `least` bytes from the address, if its segment has that many in the file. */
+/* Returns at least `least` bytes from the address, if its segment has that many in the file. */
 elf_span code_window(const elf_image *image, uint64_t address, uint64_t least);
 
 #endif

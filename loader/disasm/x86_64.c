@@ -1,3 +1,4 @@
+/* Translates Capstone's x86-64 instructions into code_instruction, and sweeps x86-64 code. */
 #include "disasm/architecture.h"
 
 #include "base/text.h"
@@ -23,7 +24,7 @@ enum {
     R15
 };
 
-/* One more than the register's number, so that 0 is any other register. */
+/* `registers` holds each register's number plus 1, so that 0 stands for any other register. */
 #define NAMED(n, q, d, w, b)                                                                       \
     [X86_REG_##q] = (n) + 1, [X86_REG_##d] = (n) + 1, [X86_REG_##w] = (n) + 1,                     \
     [X86_REG_##b] = (n) + 1
@@ -185,8 +186,7 @@ static void lift(const code_decoded *decoded, code_instruction *out)
         return;
     }
     for (size_t i = 0; i < decoded->written_count; i++)
-        if (code_is_register(register_of(decoded->written[i])))
-            out->written |= CODE_BIT(register_of(decoded->written[i]));
+        code_mark_written(register_of(decoded->written[i]), out);
     for (size_t i = 0; i < x86->op_count; i++)
         if (x86->operands[i].type == X86_OP_MEM)
             lift_access(insn, &x86->operands[i], out);
@@ -225,7 +225,7 @@ static void sweep_bytes(code_sweep *sweep, const unsigned char *bytes, uint64_t 
     }
 }
 
-static uint64_t stub_size(const unsigned char *bytes, uint64_t size)
+static uint64_t trivial_size(const unsigned char *bytes, uint64_t size)
 {
     static const unsigned char landing_pad[] = {0xf3, 0x0f, 0x1e, 0xfa}, clear_eax[] = {0x31, 0xc0};
     enum {
@@ -259,6 +259,6 @@ const code_architecture code_x86_64 = {
     .ifunc_relocation = R_X86_64_IRELATIVE,
     .slack = 4, /* an immediate may follow the displacement */
     .lift = lift,
-    .stub_size = stub_size,
+    .trivial_size = trivial_size,
     .sweep = sweep_bytes,
 };

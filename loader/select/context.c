@@ -30,18 +30,18 @@ struct mcaload_context {
 static snapshot *snapshot_new(void)
 {
     arena memory = {0};
-    snapshot *made = ARENA_NEW(&memory, snapshot);
-    if (made) {
-        made->memory = memory;
-        atomic_init(&made->references, 1);
+    snapshot *created = ARENA_NEW(&memory, snapshot);
+    if (created) {
+        created->memory = memory;
+        atomic_init(&created->references, 1);
     }
-    return made;
+    return created;
 }
 
-static void snapshot_release(snapshot *held)
+static void snapshot_release(snapshot *self)
 {
-    if (held && atomic_fetch_sub(&held->references, 1) == 1)
-        arena_free(&held->memory);
+    if (self && atomic_fetch_sub(&self->references, 1) == 1)
+        arena_free(&self->memory);
 }
 
 void mcaload_context_free(mcaload_context *context)
@@ -83,30 +83,30 @@ static mcaload_status read_first_snapshot(mcaload_context *context,
 mcaload_status context_create(const mcaload_context_options *options, const assignment *given,
                               size_t given_count, mcaload_context **context, mcaload_error *error)
 {
-    mcaload_context_options ours;
+    mcaload_context_options copy;
     if (!context)
         return FAIL(error, MCALOAD_ERR_USAGE, "mcaload_context_new needs a place for the context");
     *context = NULL;
     mcaload_status status =
-        options_copy(&ours, sizeof ours, options, "mcaload_context_options", error);
+        options_copy(&copy, sizeof copy, options, "mcaload_context_options", error);
     if (status != MCALOAD_OK)
         return status;
 
     arena memory = {0};
-    mcaload_context *made = ARENA_NEW(&memory, mcaload_context);
-    if (!made)
+    mcaload_context *created = ARENA_NEW(&memory, mcaload_context);
+    if (!created)
         return FAIL_MEMORY(error);
-    made->memory = memory;
-    made->log = (log_sink){ours.log, ours.log_data, MCALOAD_LOG_WARNING};
-    atomic_init(&made->references, 1);
-    pthread_mutex_init(&made->lock, NULL);
-    status = read_first_snapshot(made, &ours, given, given_count, error);
+    created->memory = memory;
+    created->log = (log_sink){copy.log, copy.log_data, MCALOAD_LOG_WARNING};
+    atomic_init(&created->references, 1);
+    pthread_mutex_init(&created->lock, NULL);
+    status = read_first_snapshot(created, &copy, given, given_count, error);
     if (status != MCALOAD_OK) {
-        mcaload_context_free(made);
+        mcaload_context_free(created);
         return status;
     }
-    warnings_log(&made->log, &made->settings->all.warnings, 0);
-    *context = made;
+    warnings_log(&created->log, &created->settings->all.warnings, 0);
+    *context = created;
     return MCALOAD_OK;
 }
 
@@ -140,17 +140,17 @@ void context_drop_view(context_view view)
     mcaload_context_free(view.context);
 }
 
-/* The declaration of `name`, where that is certain before any framework opens; else NULL. */
-static const mcaload_param *known_spec(const builtin *builtins, const char *name)
+/* Returns the declaration of `name` if that is certain before any framework opens, or NULL. */
+static const mcaload_param *early_spec(const builtin *builtins, const char *name)
 {
-    const char *owner = strchr(name, '_'), *own = owner ? strchr(owner + 1, '_') : NULL;
-    if (!own || globals_claim(name))
+    const char *owner = strchr(name, '_'), *last = owner ? strchr(owner + 1, '_') : NULL;
+    if (!last || globals_claim(name))
         return NULL;
     if (text_starts(owner, "_base_"))
-        return text_equal(own + 1, spec_verbose.name) ? &spec_verbose : NULL;
-    if (text_equal(own + 1, spec_priority.name))
+        return text_equal(last + 1, spec_verbose.name) ? &spec_verbose : NULL;
+    if (text_equal(last + 1, spec_priority.name))
         return &spec_priority;
-    if (text_equal(own + 1, spec_component_isolation.name))
+    if (text_equal(last + 1, spec_component_isolation.name))
         return &spec_component_isolation;
     for (const builtin *each = builtins; each; each = each->older) {
         const char *rest = name_after(name, each->described.framework);
@@ -166,7 +166,7 @@ static mcaload_status check_early(arena *memory, const builtin *builtins, assign
                                   mcaload_error *error)
 {
     const setting set = {.name = change.name, .value = change.value, .source = "the program"};
-    const mcaload_param *spec = known_spec(builtins, change.name);
+    const mcaload_param *spec = early_spec(builtins, change.name);
     component_list list;
     param value;
     if (is_framework_name(change.name))
@@ -174,8 +174,8 @@ static mcaload_status check_early(arena *memory, const builtin *builtins, assign
     return spec ? param_resolve(memory, &set, change.name, spec, "", &value, error) : MCALOAD_OK;
 }
 
-static mcaload_status derive(const context_view *view, assignment change, snapshot *next,
-                             mcaload_error *error)
+static mcaload_status apply_change(const context_view *view, assignment change, snapshot *next,
+                                   mcaload_error *error)
 {
     mcaload_status status =
         change.value ? check_early(&next->memory, view->builtins, change, error) : MCALOAD_OK;
@@ -187,7 +187,8 @@ static mcaload_status derive(const context_view *view, assignment change, snapsh
     return status;
 }
 
-/* False if another thread has changed the settings since the view was taken. */
+/* Makes `next` the context's settings. Returns false if another thread has changed them since the
+ * view was taken. */
 static bool publish(const context_view *view, snapshot *next)
 {
     mcaload_context *context = view->context;
@@ -210,7 +211,7 @@ static mcaload_status change_setting(mcaload_context *context, assignment change
     for (bool done = false; !done && status == MCALOAD_OK;) {
         const context_view view = context_take_view(context);
         snapshot *next = snapshot_new();
-        status = next ? derive(&view, change, next, error) : FAIL_MEMORY(error);
+        status = next ? apply_change(&view, change, next, error) : FAIL_MEMORY(error);
         done = status == MCALOAD_OK && publish(&view, next);
         if (done)
             warnings_log(&view.log, &next->all.warnings, view.settings->all.warnings.count);
@@ -237,7 +238,7 @@ mcaload_status mcaload_context_unset(mcaload_context *context, const char *name,
     return change_setting(context, (assignment){name, NULL}, error);
 }
 
-const char *entry_problem(const mcaload_component *entry, const char *framework, const char *name)
+const char *entry_defect(const mcaload_component *entry, const char *framework, const char *name)
 {
     if (entry->size < SMALLEST_ENTRY || !entry->framework || !entry->name)
         return "its entry table is damaged; define it with MCALOAD_ENTRY";
@@ -253,32 +254,32 @@ static mcaload_status describe_builtin(owned_builtin *added, const mcaload_compo
         manifest_read_loaded(&added->memory, entry, entry->framework, entry->name);
     if (added->memory.failed)
         return FAIL_MEMORY(error);
-    const char *problem = manifest_tell_problem(&added->memory, &result);
+    const char *defect = manifest_tell_problem(&added->memory, &result);
     if (added->memory.failed)
         return FAIL_MEMORY(error);
-    if (problem)
+    if (defect)
         return FAIL(error, MCALOAD_ERR_USAGE, "%s/%s cannot be built in: %s", entry->framework,
-                    entry->name, problem);
+                    entry->name, defect);
     added->linked = (builtin){.entry = entry, .described = result.found};
     return MCALOAD_OK;
 }
 
-/* Gives the entry table that has this name already, or NULL after adding it. */
-static const mcaload_component *enlist(mcaload_context *context, owned_builtin *added)
+/* Adds the built-in and returns NULL, or returns the entry table that has its name already. */
+static const mcaload_component *add_if_new(mcaload_context *context, owned_builtin *added)
 {
     const mcaload_component *entry = added->linked.entry;
     gated_lock(&context->lock);
-    const owned_builtin *twin = context->builtins;
-    while (twin && !(text_equal(twin->linked.entry->framework, entry->framework) &&
-                     text_equal(twin->linked.entry->name, entry->name)))
-        twin = twin->older;
-    if (!twin) {
+    const owned_builtin *existing = context->builtins;
+    while (existing && !(text_equal(existing->linked.entry->framework, entry->framework) &&
+                         text_equal(existing->linked.entry->name, entry->name)))
+        existing = existing->older;
+    if (!existing) {
         added->older = context->builtins;
         added->linked.older = added->older ? &added->older->linked : NULL;
         context->builtins = added;
     }
     gated_unlock(&context->lock);
-    return twin ? twin->linked.entry : NULL;
+    return existing ? existing->linked.entry : NULL;
 }
 
 mcaload_status mcaload_context_add_builtin(mcaload_context *context, const mcaload_component *entry,
@@ -287,19 +288,19 @@ mcaload_status mcaload_context_add_builtin(mcaload_context *context, const mcalo
     if (!context || !entry)
         return FAIL(error, MCALOAD_ERR_USAGE,
                     "mcaload_context_add_builtin needs a context and an entry table");
-    const char *problem = entry_problem(entry, NULL, NULL);
-    if (problem)
-        return FAIL(error, MCALOAD_ERR_USAGE, "this component cannot be built in: %s", problem);
+    const char *defect = entry_defect(entry, NULL, NULL);
+    if (defect)
+        return FAIL(error, MCALOAD_ERR_USAGE, "this component cannot be built in: %s", defect);
     arena memory = {0};
     owned_builtin *added = ARENA_NEW(&memory, owned_builtin);
     if (!added)
         return FAIL_MEMORY(error);
     added->memory = memory;
     const mcaload_status status = describe_builtin(added, entry, error);
-    const mcaload_component *twin = status == MCALOAD_OK ? enlist(context, added) : NULL;
-    if (status != MCALOAD_OK || twin)
+    const mcaload_component *existing = status == MCALOAD_OK ? add_if_new(context, added) : NULL;
+    if (status != MCALOAD_OK || existing)
         arena_free(&added->memory);
-    if (twin && twin != entry)
+    if (existing && existing != entry)
         return FAIL(error, MCALOAD_ERR_USAGE, "this context already has another built-in %s/%s",
                     entry->framework, entry->name);
     return status;

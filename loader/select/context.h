@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-/* The settings at one moment. Never changed: mcaload_context_set() makes a new one. */
+/* The settings at one moment. A snapshot never changes: mcaload_context_set() makes a new one. */
 typedef struct snapshot {
     atomic_size_t references;
     arena memory;
@@ -15,7 +15,8 @@ typedef struct snapshot {
     globals global;
 } snapshot;
 
-/* What a framework holds of its context. It keeps the context alive until it is dropped. */
+/* A reference to a context, with its settings and built-ins of one moment. A view keeps the context
+ * alive until it is dropped. */
 typedef struct context_view {
     mcaload_context *context;
     snapshot *settings;
@@ -23,15 +24,18 @@ typedef struct context_view {
     log_sink log;
 } context_view;
 
-/* mcaload_context_new(), with settings from a command line. */
+/* Does what mcaload_context_new() does, with further settings from a command line. */
 mcaload_status context_create(const mcaload_context_options *options, const assignment *given,
                               size_t given_count, mcaload_context **context, mcaload_error *error);
 
+/* Returns a view of the context as it is now. */
 context_view context_take_view(mcaload_context *context);
+/* Returns another reference to the same view, which must be dropped too. */
 context_view context_share_view(const context_view *view);
 void context_drop_view(context_view view);
 
-/* NULL if `entry` is a usable table for that component, else what is wrong with it. */
-const char *entry_problem(const mcaload_component *entry, const char *framework, const char *name);
+/* Returns why `entry` is no usable table for that component, or NULL. A NULL `framework` accepts
+ * any name. */
+const char *entry_defect(const mcaload_component *entry, const char *framework, const char *name);
 
 #endif

@@ -24,25 +24,25 @@ void mcaload_framework_close(mcaload_framework *framework)
     instances_close(&framework->instances);
     pthread_mutex_destroy(&framework->instances.lock);
     context_drop_view(framework->view);
-    arena_free(&framework->print_memory);
+    arena_free(&framework->fingerprint_memory);
     arena_free(&framework->params_memory);
     arena_free(&framework->memory);
 }
 
 const fingerprint *framework_fingerprint(mcaload_framework *framework)
 {
-    arena *memory = &framework->print_memory;
+    arena *memory = &framework->fingerprint_memory;
     gated_lock(&framework->instances.lock);
-    if (!framework->print.components)
-        framework->print =
+    if (!framework->fingerprint.components)
+        framework->fingerprint =
             fingerprint_take(memory, &framework->components, framework->interface_version);
     const bool failed = memory->failed;
     if (failed) {
         arena_free(memory);
-        framework->print = (fingerprint){0};
+        framework->fingerprint = (fingerprint){0};
     }
     gated_unlock(&framework->instances.lock);
-    return failed ? NULL : &framework->print;
+    return failed ? NULL : &framework->fingerprint;
 }
 
 const mcaload_services *mcaload_framework_services(const mcaload_framework *framework)
@@ -50,12 +50,12 @@ const mcaload_services *mcaload_framework_services(const mcaload_framework *fram
     return framework ? &framework->own.table : NULL;
 }
 
-static const char *declaration_problem(arena *memory, const mcaload_param *params, size_t index)
+static const char *declaration_defect(arena *memory, const mcaload_param *params, size_t index)
 {
     const mcaload_param *spec = &params[index];
-    const char *problem = param_validate(memory, spec);
-    if (problem)
-        return problem;
+    const char *defect = param_validate(memory, spec);
+    if (defect)
+        return defect;
     if (strlen(spec->name) > LONGEST_NAME)
         return "has a name of over 100 characters";
     if (text_equal(spec->name, spec_verbose.name))
@@ -67,7 +67,8 @@ static const char *declaration_problem(arena *memory, const mcaload_param *param
 }
 
 /* Replaces what `options` points to with checked copies. */
-static mcaload_status adopt(arena *memory, mcaload_framework_options *options, mcaload_error *error)
+static mcaload_status copy_options(arena *memory, mcaload_framework_options *options,
+                                   mcaload_error *error)
 {
     if (options->oldest_interface_version > options->interface_version)
         return FAIL(error, MCALOAD_ERR_USAGE,
@@ -79,10 +80,10 @@ static mcaload_status adopt(arena *memory, mcaload_framework_options *options, m
     mcaload_param *params = ARENA_ARRAY(memory, mcaload_param, options->param_count);
     for (size_t i = 0; params && i < options->param_count; i++) {
         const mcaload_param *spec = &options->params[i];
-        const char *problem = declaration_problem(memory, options->params, i);
-        if (problem)
+        const char *defect = declaration_defect(memory, options->params, i);
+        if (defect)
             return FAIL(error, MCALOAD_ERR_USAGE, "the parameter %s_base_%s %s", options->name,
-                        spec->name ? spec->name : "", problem);
+                        spec->name ? spec->name : "", defect);
         params[i] = *spec;
         params[i].name = text_copy(memory, spec->name);
         params[i].default_value = text_copy(memory, spec->default_value);
@@ -96,7 +97,8 @@ static mcaload_status adopt(arena *memory, mcaload_framework_options *options, m
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }
 
-/* Without printf, since every start of every rank does this for every component. */
+/* Returns "framework/name". Avoids printf, since every start of every rank does this for every
+ * component. */
 static const char *label_of(arena *memory, const char *framework, const char *name)
 {
     char *label = ARENA_ARRAY(memory, char, strlen(framework) + strlen(name) + 2);
@@ -122,10 +124,12 @@ static void make_members(mcaload_framework *framework, const char *const *shared
     }
 }
 
-/* Known early, so that reading the directories is logged before it can hang. */
-static mcaload_log_level most_detailed_level(arena *memory, const settings *all, const char *name)
+/* Reads the verbosity ahead of the other parameters, so that reading the directories is logged
+ * before it can hang. */
+static mcaload_log_level most_detailed_level(arena *memory, const settings *values,
+                                             const char *name)
 {
-    const setting *set = settings_find(all, text_format(memory, "%s_base_verbose", name));
+    const setting *set = settings_find(values, text_format(memory, "%s_base_verbose", name));
     param verbose;
     if (!set || param_parse(memory, &spec_verbose, set->value, &verbose) || verbose.number < 1)
         return MCALOAD_LOG_WARNING;
@@ -152,22 +156,22 @@ static mcaload_status fill(mcaload_framework *framework, mcaload_framework_optio
                            bool any_interface, mcaload_error *error)
 {
     arena *memory = &framework->memory;
-    const snapshot *now = framework->view.settings;
-    mcaload_status status = adopt(memory, options, error);
+    const snapshot *current = framework->view.settings;
+    mcaload_status status = copy_options(memory, options, error);
     if (status != MCALOAD_OK)
         return status;
-    framework->log.most = most_detailed_level(memory, &now->all, options->name);
+    framework->log.most = most_detailed_level(memory, &current->all, options->name);
     log_line(&framework->log, MCALOAD_LOG_INFO, "%s: reading manifests in %s", options->name,
-             now->global.component_path.text);
+             current->global.component_path.text);
     string_vec warnings = {0};
-    const inventory found =
-        inventory_scan(memory, &now->global.component_path, framework->view.builtins, &warnings);
-    const catalog_request request = {options->name, &now->all, &now->global, &found,
+    const inventory found = inventory_scan(memory, &current->global.component_path,
+                                           framework->view.builtins, &warnings);
+    const catalog_request request = {options->name, &current->all, &current->global, &found,
                                      any_interface ? NULL : options};
     status = catalog_build(memory, &request, &framework->components, &warnings, error);
     if (status == MCALOAD_OK) {
-        unknown_settings_warn_within(memory, &now->all, &framework->components, &warnings);
-        unknown_settings_warn_outside(memory, &now->all, &found,
+        unknown_settings_warn_within(memory, &current->all, &framework->components, &warnings);
+        unknown_settings_warn_outside(memory, &current->all, &found,
                                       any_interface ? NULL : options->name, &warnings);
         make_members(framework, options->shared_libraries);
         framework->own_log = (journal){.sink = &framework->log, .label = options->name};
@@ -190,23 +194,23 @@ static mcaload_status create(mcaload_context *context, mcaload_framework_options
                     "mca and mcaload",
                     options.name ? options.name : "");
     arena memory = {0};
-    mcaload_framework *made = ARENA_NEW(&memory, mcaload_framework);
-    if (!made)
+    mcaload_framework *created = ARENA_NEW(&memory, mcaload_framework);
+    if (!created)
         return FAIL_MEMORY(error);
-    made->memory = memory;
-    made->view = context_take_view(context);
-    made->log = made->view.log;
-    atomic_init(&made->references, 1);
-    pthread_mutex_init(&made->instances.lock, NULL);
-    mcaload_status status = fill(made, &options, any_interface, error);
-    if (made->memory.failed)
+    created->memory = memory;
+    created->view = context_take_view(context);
+    created->log = created->view.log;
+    atomic_init(&created->references, 1);
+    pthread_mutex_init(&created->instances.lock, NULL);
+    mcaload_status status = fill(created, &options, any_interface, error);
+    if (created->memory.failed)
         status = FAIL_MEMORY(error);
     if (status != MCALOAD_OK) {
-        mcaload_framework_close(made);
+        mcaload_framework_close(created);
         return status;
     }
-    log_catalog(made);
-    *framework = made;
+    log_catalog(created);
+    *framework = created;
     return MCALOAD_OK;
 }
 
@@ -214,15 +218,15 @@ mcaload_status mcaload_framework_open(mcaload_context *context,
                                       const mcaload_framework_options *options,
                                       mcaload_framework **framework, mcaload_error *error)
 {
-    mcaload_framework_options ours;
+    mcaload_framework_options copy;
     if (framework)
         *framework = NULL;
     if (!context || !options || !framework)
         return FAIL(error, MCALOAD_ERR_USAGE,
                     "mcaload_framework_open needs a context, options and a place for the result");
     const mcaload_status status =
-        options_copy(&ours, sizeof ours, options, "mcaload_framework_options", error);
-    return status == MCALOAD_OK ? create(context, ours, false, framework, error) : status;
+        options_copy(&copy, sizeof copy, options, "mcaload_framework_options", error);
+    return status == MCALOAD_OK ? create(context, copy, false, framework, error) : status;
 }
 
 mcaload_status framework_open_any(mcaload_context *context, const char *name,

@@ -1,4 +1,4 @@
-/* An open framework, as selections and the command see it.  */
+/* An open framework, as selections and the command see it. */
 #ifndef SELECT_FRAMEWORK_H
 #define SELECT_FRAMEWORK_H
 
@@ -21,21 +21,22 @@ struct mcaload_framework {
     services own;
     member *members; /* one for each of the first `components.wanted_count` entries */
 
-    instance_list instances; /* its lock guards all below too */
-    arena print_memory;
-    fingerprint print;
+    instance_list instances; /* its lock guards the members below too */
+    arena fingerprint_memory;
+    fingerprint fingerprint;
     arena params_memory;
     param_infos params; /* made when the host first asks */
 };
 
-/* For the command, which knows no interface: takes every version, and declares no parameters. */
+/* Opens a framework for the command, which knows no interface: every version is accepted, and no
+ * parameters are declared. */
 mcaload_status framework_open_any(mcaload_context *context, const char *name,
                                   mcaload_framework **framework, mcaload_error *error);
 
-/* Taken when ranks first need it. NULL if memory ran out. */
+/* Returns the fingerprint, which is computed on first use; NULL if memory ran out. */
 const fingerprint *framework_fingerprint(mcaload_framework *framework);
 
-/* mcaload_framework_close() lets go again. */
+/* Adds a reference, which mcaload_framework_close() drops. */
 mcaload_framework *framework_hold(mcaload_framework *framework);
 
 #endif

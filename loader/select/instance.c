@@ -6,11 +6,11 @@
 
 #include <stdlib.h>
 
-void log_skipped(const member *place, mcaload_outcome outcome, const char *reason)
+void log_skipped(const member *component, mcaload_outcome outcome, const char *reason)
 {
-    const bool quiet = outcome == MCALOAD_OUTCOME_DECLINED || place->listed->requested;
-    log_line(place->log.sink, quiet ? MCALOAD_LOG_INFO : MCALOAD_LOG_WARNING, "%s: skipping it: %s",
-             place->log.label, reason);
+    const bool quiet = outcome == MCALOAD_OUTCOME_DECLINED || component->listed->requested;
+    log_line(component->log.sink, quiet ? MCALOAD_LOG_INFO : MCALOAD_LOG_WARNING,
+             "%s: skipping it: %s", component->log.label, reason);
 }
 
 mcaload_outcome outcome_of_result(mcaload_result result, const char *step,
@@ -25,15 +25,15 @@ mcaload_outcome outcome_of_result(mcaload_result result, const char *step,
     return declined ? MCALOAD_OUTCOME_DECLINED : MCALOAD_OUTCOME_FAILED;
 }
 
-/* An upgrade may have replaced the file since its manifest was read, or an earlier file of that
- * name may still be loaded. Calling it through the wrong interface would be far worse than failing.
- */
-static const char *find_replacement(arena *memory, const instance *made)
+/* Returns a message if the loaded file's manifest is not the one that was read, or NULL. An upgrade
+ * may have replaced the file, or an earlier file of that name may still be loaded. Calling it
+ * through the wrong interface would be far worse than failing. */
+static const char *find_replacement(arena *memory, const instance *self)
 {
-    const catalog_entry *listed = made->place->listed;
+    const catalog_entry *listed = self->component->listed;
     const manifest *expected = listed->described;
     const manifest_result now =
-        manifest_read_image(memory, made->file.image, made->place->framework, listed->name);
+        manifest_read_image(memory, self->file.image, self->component->framework, listed->name);
     if (now.state == MANIFEST_FOUND && manifest_equal(&now.found, expected))
         return NULL;
     return text_format(
@@ -49,155 +49,155 @@ static const char *find_replacement(arena *memory, const instance *made)
                           now.found.release, now.found.interface_version));
 }
 
-static isolate_result find_entry(instance *made)
+static isolate_result find_entry(instance *self)
 {
-    const member *place = made->place;
+    const member *component = self->component;
     arena memory = {0};
     const char *symbol =
-        text_format(&memory, "mcaload_entry_%s_%s", place->framework, place->listed->name);
-    const char *problem = find_replacement(&memory, made);
-    made->outcome = MCALOAD_OUTCOME_FAILED;
-    if (!problem && !(made->entry = isolate_find(&made->file, symbol))) {
-        problem = text_format(&memory, "%s does not export %s; add MCALOAD_ENTRY to it",
-                              place->listed->path, symbol);
-        made->outcome = MCALOAD_OUTCOME_REFUSED;
+        text_format(&memory, "mcaload_entry_%s_%s", component->framework, component->listed->name);
+    const char *defect = find_replacement(&memory, self);
+    self->outcome = MCALOAD_OUTCOME_FAILED;
+    if (!defect && !(self->entry = isolate_find(&self->file, symbol))) {
+        defect = text_format(&memory, "%s does not export %s; add MCALOAD_ENTRY to it",
+                             component->listed->path, symbol);
+        self->outcome = MCALOAD_OUTCOME_REFUSED;
     }
-    if (!problem)
-        problem = entry_problem(made->entry, place->framework, place->listed->name);
-    if (problem)
-        error_write(&made->reason, "%s", problem);
+    if (!defect)
+        defect = entry_defect(self->entry, component->framework, component->listed->name);
+    if (defect)
+        error_write(&self->reason, "%s", defect);
     const isolate_result result = memory.failed ? ISOLATE_NO_MEMORY
-                                  : problem     ? ISOLATE_REFUSED
+                                  : defect      ? ISOLATE_REFUSED
                                                 : ISOLATE_OPENED;
     arena_free(&memory);
     return result;
 }
 
-static void prepare(instance *made, const member *place)
+static void prepare(instance *self, const member *component)
 {
-    const catalog_entry *listed = place->listed;
-    const globals *global = &place->view->settings->global;
+    const catalog_entry *listed = component->listed;
+    const globals *global = &component->view->settings->global;
     const param *isolation = param_find(&listed->params, spec_component_isolation.name);
     /* Without MCALOAD_ISOLATE, a parameter of this name is the component's own. */
     const param *group =
         listed->described->isolation ? param_find(&listed->params, "isolation_group") : NULL;
-    made->place = place;
-    made->policy = (isolate_policy){.isolation = (isolation_wish)isolation->number,
+    self->component = component;
+    self->policy = (isolate_policy){.isolation = (isolation_wish)isolation->number,
                                     .from_manifest = listed->described->isolation &&
                                                      !isolation->set && !global->isolation.set,
                                     .verify = (verify_policy)global->verify.number,
                                     .group = group && *group->text ? group->text : NULL,
                                     .parameter = isolation->name,
-                                    .shared_libraries = place->shared_libraries,
-                                    .log = &place->log};
-    made->host = services_make(&listed->params, &place->log, place->view);
-    made->host.opener.caller = listed->path;
-    made->host.opener.shared_libraries = place->shared_libraries;
+                                    .shared_libraries = component->shared_libraries,
+                                    .log = &component->log};
+    self->host = services_make(&listed->params, &component->log, component->view);
+    self->host.opener.caller = listed->path;
+    self->host.opener.shared_libraries = component->shared_libraries;
 }
 
-static isolate_result load(instance *made)
+static isolate_result load(instance *self)
 {
-    const member *place = made->place;
-    if (place->listed->linked) {
-        made->entry = place->listed->linked->entry;
-        made->file = (isolated_file){.isolation = MCALOAD_ISOLATION_BUILTIN,
+    const member *component = self->component;
+    if (component->listed->linked) {
+        self->entry = component->listed->linked->entry;
+        self->file = (isolated_file){.isolation = MCALOAD_ISOLATION_BUILTIN,
                                      .reason = "it is linked into the host"};
         return ISOLATE_OPENED;
     }
-    made->outcome = MCALOAD_OUTCOME_FAILED;
-    const mcaload_status status = catalog_confirm(place->listed, &made->reason);
+    self->outcome = MCALOAD_OUTCOME_FAILED;
+    const mcaload_status status = catalog_confirm(component->listed, &self->reason);
     if (status != MCALOAD_OK)
         return status == MCALOAD_ERR_MEMORY ? ISOLATE_NO_MEMORY : ISOLATE_REFUSED;
-    made->outcome = MCALOAD_OUTCOME_REFUSED;
+    self->outcome = MCALOAD_OUTCOME_REFUSED;
     isolate_result result =
-        isolate_open(place->listed->path, &made->policy, &made->file, &made->reason);
-    if (result == ISOLATE_OPENED && (result = find_entry(made)) != ISOLATE_OPENED)
-        isolate_close(&made->file);
+        isolate_open(component->listed->path, &self->policy, &self->file, &self->reason);
+    if (result == ISOLATE_OPENED && (result = find_entry(self)) != ISOLATE_OPENED)
+        isolate_close(&self->file);
     return result;
 }
 
-static void shut(instance *made)
+static void close_component(instance *self)
 {
-    if (made->is_open && made->entry->close) {
-        journal_announce(&made->place->log, "calling close");
-        made->entry->close(made->state);
+    if (self->is_open && self->entry->close) {
+        journal_announce(&self->component->log, "calling close");
+        self->entry->close(self->state);
     }
-    made->is_open = false;
-    isolate_close(&made->file);
+    self->is_open = false;
+    isolate_close(&self->file);
 }
 
-/* ISOLATE_OPENED even if it declines or fails. */
-static isolate_result call_open(instance *made)
+/* Calls the component's `open`. Returns ISOLATE_OPENED even if that declines or fails. */
+static isolate_result call_open(instance *self)
 {
-    made->host.opener.owner = made->file.record;
-    if (!made->entry->open) {
-        made->state = &made->host.table;
-        made->is_open = true;
+    self->host.opener.owner = self->file.record;
+    if (!self->entry->open) {
+        self->state = &self->host.table;
+        self->is_open = true;
         return ISOLATE_OPENED;
     }
     mcaload_reason reason = {{0}};
-    monitor watch;
-    journal_announce(&made->place->log, "calling open");
-    monitor_begin(&watch, made->file.record, &made->policy);
-    const mcaload_result result = made->entry->open(&made->host.table, &made->state, &reason);
-    const isolate_result conduct = monitor_end(&watch, "open", &made->reason);
-    made->is_open = result == MCALOAD_ACCEPT;
-    made->outcome = conduct != ISOLATE_OPENED || made->is_open
+    monitor monitoring;
+    journal_announce(&self->component->log, "calling open");
+    monitor_begin(&monitoring, self->file.record, &self->policy);
+    const mcaload_result result = self->entry->open(&self->host.table, &self->state, &reason);
+    const isolate_result monitored = monitor_end(&monitoring, "open", &self->reason);
+    self->is_open = result == MCALOAD_ACCEPT;
+    self->outcome = monitored != ISOLATE_OPENED || self->is_open
                         ? MCALOAD_OUTCOME_REFUSED
-                        : outcome_of_result(result, "open", &reason, &made->reason);
-    if (conduct != ISOLATE_OPENED || !made->is_open)
-        shut(made);
-    return conduct;
+                        : outcome_of_result(result, "open", &reason, &self->reason);
+    if (monitored != ISOLATE_OPENED || !self->is_open)
+        close_component(self);
+    return monitored;
 }
 
-static void destroy(instance *made)
+static void destroy(instance *self)
 {
-    shut(made);
-    free(made);
+    close_component(self);
+    free(self);
 }
 
 /* Threads do not wait for each other's dlopen() or `open`, which may need a lock that the waiter
  * holds: the loader's, or the host's. Each makes its own attempt and the first success is kept. A
  * failure gives way to a success, since the rival attempt may have been its cause. */
-static const instance *keep(instance_list *list, member *place, instance *made)
+static const instance *publish_or_discard(instance_list *list, member *component, instance *self)
 {
     gated_lock(&list->lock);
-    if (!place->opened || (made->is_open && !place->opened->is_open)) {
-        made->older = list->newest;
-        place->opened = list->newest = made;
+    if (!component->opened || (self->is_open && !component->opened->is_open)) {
+        self->older = list->newest;
+        component->opened = list->newest = self;
     }
-    const instance *kept = place->opened;
+    const instance *kept = component->opened;
     gated_unlock(&list->lock);
-    if (kept != made)
-        destroy(made);
+    if (kept != self)
+        destroy(self);
     else if (!kept->is_open)
-        log_skipped(place, kept->outcome, kept->reason.message);
+        log_skipped(component, kept->outcome, kept->reason.message);
     return kept;
 }
 
-const instance *instance_get(instance_list *list, member *place, instance *passing)
+const instance *instance_get(instance_list *list, member *component, instance *transient)
 {
     gated_lock(&list->lock);
-    const instance *kept = place->opened;
+    const instance *kept = component->opened;
     gated_unlock(&list->lock);
-    instance *made = kept ? NULL : calloc(1, sizeof *made);
-    if (!made)
+    instance *self = kept ? NULL : calloc(1, sizeof *self);
+    if (!self)
         return kept;
-    prepare(made, place);
-    isolate_result result = load(made);
+    prepare(self, component);
+    isolate_result result = load(self);
     if (result == ISOLATE_OPENED)
-        result = call_open(made);
+        result = call_open(self);
     if (result == ISOLATE_OPENED || result == ISOLATE_REFUSED)
-        return keep(list, place, made);
-    *passing = *made;
-    free(made);
+        return publish_or_discard(list, component, self);
+    *transient = *self;
+    free(self);
     if (result == ISOLATE_NO_MEMORY)
         return NULL;
-    log_skipped(place, passing->outcome, passing->reason.message);
-    return passing;
+    log_skipped(component, transient->outcome, transient->reason.message);
+    return transient;
 }
 
-/* Newest first, since glibc takes static TLS back only in that order. */
+/* Closes the newest first, since glibc takes static TLS back only in that order. */
 void instances_close(instance_list *list)
 {
     while (list->newest) {

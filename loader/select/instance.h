@@ -6,34 +6,34 @@
 #include "select/member.h"
 #include "select/services.h"
 
-/* Does not change once instance_get() has given it out. */
+/* An instance does not change once instance_get() has returned it. */
 typedef struct instance {
-    const member *place;
+    const member *component;
     isolate_policy policy;
     services host;
     bool is_open;
-    const mcaload_component *entry; /* these three if it is open */
+    const mcaload_component *entry; /* `entry`, `file` and `state` are set if `is_open` */
     isolated_file file;
     void *state;
-    mcaload_outcome outcome; /* if it is not: declined, failed or refused */
+    mcaload_outcome outcome; /* unless `is_open`: declined, failed or refused */
     mcaload_error reason;
     struct instance *older;
 } instance;
 
 /* Loads and opens the component unless that has been tried. The result lasts as long as the list,
- * except a failure that may pass, which is written to `passing` and tried again next time. NULL
- * means that memory ran out. Any thread may call. */
-const instance *instance_get(instance_list *list, member *place, instance *passing);
+ * except for a transient failure, which is written to `transient` and tried again next time.
+ * Returns NULL if memory ran out. Any thread may call. */
+const instance *instance_get(instance_list *list, member *component, instance *transient);
 
-/* When the last reference to the framework has gone. */
+/* Closes every instance, once the last reference to the framework has gone. */
 void instances_close(instance_list *list);
 
-/* What a result other than MCALOAD_ACCEPT amounts to; writes `step`'s reason into `out`. */
+/* Returns the outcome of a result other than MCALOAD_ACCEPT, and writes the reason to `out`. */
 mcaload_outcome outcome_of_result(mcaload_result result, const char *step,
                                   const mcaload_reason *reason, mcaload_error *out);
 
-/* A warning, unless the component only declined or its failure is about to be an error. An observer
- * is not told, since it has the outcome itself. */
-void log_skipped(const member *place, mcaload_outcome outcome, const char *reason);
+/* Logs that a component is skipped: as a warning, unless it only declined or its failure is about
+ * to be an error. The journal's observer is not told, since it has the outcome itself. */
+void log_skipped(const member *component, mcaload_outcome outcome, const char *reason);
 
 #endif

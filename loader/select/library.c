@@ -82,17 +82,17 @@ mcaload_status library_open(const context_view *view, const library_request *req
         return FAIL(error, MCALOAD_ERR_USAGE,
                     "opening a library needs its name; for the program itself, use dlopen(NULL)");
     arena memory = {0};
-    mcaload_library *made = ARENA_NEW(&memory, mcaload_library);
-    if (!made)
+    mcaload_library *created = ARENA_NEW(&memory, mcaload_library);
+    if (!created)
         return FAIL_MEMORY(error);
-    made->memory = memory;
-    made->view = context_share_view(view);
-    set_policy(made, request);
-    const mcaload_status status = load(made, request, error);
+    created->memory = memory;
+    created->view = context_share_view(view);
+    set_policy(created, request);
+    const mcaload_status status = load(created, request, error);
     if (status == MCALOAD_OK)
-        *library = made;
+        *library = created;
     else
-        mcaload_library_close(made);
+        mcaload_library_close(created);
     return status;
 }
 
@@ -103,10 +103,10 @@ mcaload_status mcaload_library_open(mcaload_context *context, const char *name,
     if (!library)
         return FAIL(error, MCALOAD_ERR_USAGE, "mcaload_library_open needs a place for the library");
     *library = NULL;
-    mcaload_library_options ours;
+    mcaload_library_options copy;
     mcaload_context *own = NULL;
     mcaload_status status =
-        options_copy(&ours, sizeof ours, options, "mcaload_library_options", error);
+        options_copy(&copy, sizeof copy, options, "mcaload_library_options", error);
     if (status == MCALOAD_OK && !context)
         status = mcaload_context_new(NULL, &own, error);
     if (status != MCALOAD_OK)
@@ -116,7 +116,7 @@ mcaload_status mcaload_library_open(mcaload_context *context, const char *name,
     const library_request request = {
         .name = name,
         .caller = dladdr(__builtin_return_address(0), &caller) ? caller.dli_fname : NULL,
-        .shared_libraries = ours.shared_libraries};
+        .shared_libraries = copy.shared_libraries};
     const context_view view = context_take_view(context ? context : own);
     status = library_open(&view, &request, library, error);
     context_drop_view(view);

@@ -13,11 +13,11 @@ typedef struct library_request {
     const journal *log;                  /* copied; NULL for the context's */
 } library_request;
 
-/* Copies the request. The library shares the view's settings. */
+/* Opens a library under the view's settings. Copies the request. */
 mcaload_status library_open(const context_view *view, const library_request *request,
                             mcaload_library **library, mcaload_error *error);
 
-/* monitor_catch_up(), for a caller of the public interface. `name` starts the message. */
+/* Calls monitor_catch_up(), and turns its result into a status. `name` starts the message. */
 mcaload_status library_verify_file(const isolated_file *file, const char *name,
                                    mcaload_error *error);
 

@@ -11,7 +11,7 @@ struct mcaload_module {
 
 static mcaload_module_info describe(const instance *owner, int priority)
 {
-    const catalog_entry *listed = owner->place->listed;
+    const catalog_entry *listed = owner->component->listed;
     return (mcaload_module_info){.name = listed->name,
                                  .release = listed->described->release,
                                  .isolation_reason = owner->file.reason,
@@ -22,25 +22,26 @@ static mcaload_module_info describe(const instance *owner, int priority)
                                  .required = listed->requested};
 }
 
-static void give_back(const instance *owner, void *interface)
+static void release_interface(const instance *owner, void *interface)
 {
     if (!owner->entry->release)
         return;
-    journal_announce(&owner->place->log, "calling release");
+    journal_announce(&owner->component->log, "calling release");
     owner->entry->release(owner->state, interface);
 }
 
-/* ISOLATE_OPENED if there is a module in `given`; else `answer` says why not. */
+/* Calls the component's `query`. Returns ISOLATE_OPENED if there is a module in `given`; otherwise
+ * `answer` says why not. */
 static isolate_result query(const instance *owner, const void *request, mcaload_answer *given,
                             offer *answer)
 {
     mcaload_reason reason = {{0}};
-    monitor watch;
-    journal_announce(&owner->place->log, "calling query");
-    monitor_begin(&watch, owner->file.record, &owner->policy);
+    monitor monitoring;
+    journal_announce(&owner->component->log, "calling query");
+    monitor_begin(&monitoring, owner->file.record, &owner->policy);
     const mcaload_result result = owner->entry->query(owner->state, request, given, &reason);
-    const isolate_result conduct = monitor_end(&watch, "query", &answer->reason);
-    if (conduct != ISOLATE_OPENED) {
+    const isolate_result monitored = monitor_end(&monitoring, "query", &answer->reason);
+    if (monitored != ISOLATE_OPENED) {
         answer->outcome = MCALOAD_OUTCOME_REFUSED;
     } else if (result != MCALOAD_ACCEPT) {
         answer->outcome = outcome_of_result(result, "query", &reason, &answer->reason);
@@ -51,15 +52,15 @@ static isolate_result query(const instance *owner, const void *request, mcaload_
         return ISOLATE_OPENED;
     }
     if (result == MCALOAD_ACCEPT)
-        give_back(owner, given->module);
-    return conduct == ISOLATE_NO_MEMORY ? conduct : ISOLATE_REFUSED;
+        release_interface(owner, given->module);
+    return monitored == ISOLATE_NO_MEMORY ? monitored : ISOLATE_REFUSED;
 }
 
 static bool make_offer(mcaload_framework *framework, const instance *owner, const void *request,
                        offer *answer)
 {
     mcaload_module *module = malloc(sizeof *module);
-    mcaload_answer given = {.size = sizeof given, .priority = owner->place->listed->priority};
+    mcaload_answer given = {.size = sizeof given, .priority = owner->component->listed->priority};
     const isolate_result result =
         module ? query(owner, request, &given, answer) : ISOLATE_NO_MEMORY;
     if (result != ISOLATE_OPENED) {
@@ -72,11 +73,11 @@ static bool make_offer(mcaload_framework *framework, const instance *owner, cons
     return true;
 }
 
-bool module_ask(mcaload_framework *framework, member *place, const void *request, offer *answer)
+bool module_ask(mcaload_framework *framework, member *component, const void *request, offer *answer)
 {
     answer->module = NULL;
-    instance passing;
-    const instance *owner = instance_get(&framework->instances, place, &passing);
+    instance transient;
+    const instance *owner = instance_get(&framework->instances, component, &transient);
     if (!owner)
         return false;
     if (!owner->is_open) {
@@ -87,7 +88,7 @@ bool module_ask(mcaload_framework *framework, member *place, const void *request
     if (!make_offer(framework, owner, request, answer))
         return false;
     if (!answer->module)
-        log_skipped(place, answer->outcome, answer->reason.message);
+        log_skipped(component, answer->outcome, answer->reason.message);
     return true;
 }
 
@@ -111,14 +112,14 @@ mcaload_status mcaload_module_verify(const mcaload_module *module, mcaload_error
     if (!module)
         return FAIL(error, MCALOAD_ERR_USAGE, "mcaload_module_verify needs a module");
     const instance *owner = module->owner;
-    return library_verify_file(&owner->file, owner->place->log.label, error);
+    return library_verify_file(&owner->file, owner->component->log.label, error);
 }
 
 void mcaload_module_release(mcaload_module *module)
 {
     if (!module)
         return;
-    give_back(module->owner, module->interface);
+    release_interface(module->owner, module->interface);
     mcaload_framework_close(module->framework);
     free(module);
 }

@@ -7,14 +7,15 @@
 
 typedef struct offer {
     mcaload_module *module;  /* NULL if there is none */
-    mcaload_outcome outcome; /* then: declined, failed or refused */
+    mcaload_outcome outcome; /* without a module: declined, failed or refused */
     mcaload_error reason;
 } offer;
 
-/* Loads the component if need be and queries it. False if memory ran out. */
-bool module_ask(mcaload_framework *framework, member *place, const void *request, offer *answer);
+/* Loads the component if need be, and queries it. Returns false if memory ran out. */
+bool module_ask(mcaload_framework *framework, member *component, const void *request,
+                offer *answer);
 
-/* To the minimum over all ranks, before the module is given out. */
+/* Sets the priority to the minimum over all ranks, before the module is given out. */
 void module_lower_priority(mcaload_module *module, int priority);
 
 #endif

@@ -1,6 +1,5 @@
+/* Lists a framework's parameters for the host. */
 #include "base/fork_gate.h"
-
-/* A framework's parameters, as a host lists them. */
 #include "select/framework.h"
 
 static void add_param(mcaload_framework *framework, const param *value, const char *component)

@@ -1,3 +1,4 @@
+/* Asks a framework's components in order of priority, and gives out the best module left. */
 #include "select/module.h"
 
 #include <stdio.h>
@@ -12,7 +13,7 @@ struct mcaload_selection {
     arena memory;
     mcaload_framework *framework;
     const void *request;
-    ranks all;
+    ranks peers;
     candidate *candidates; /* in the catalog's order */
     size_t reached;        /* how many of them have been asked */
     mcaload_status status; /* once it is not MCALOAD_OK, the selection is over */
@@ -48,22 +49,22 @@ static mcaload_selection *create(mcaload_framework *framework)
 {
     const catalog *components = &framework->components;
     arena memory = {0};
-    mcaload_selection *made = ARENA_NEW(&memory, mcaload_selection);
+    mcaload_selection *created = ARENA_NEW(&memory, mcaload_selection);
     candidate *candidates = ARENA_ARRAY(&memory, candidate, components->entries.count);
     for (size_t i = 0; candidates && i < components->entries.count; i++)
         candidates[i] = before_asking(&memory, &components->entries.items[i]);
-    if (!made || memory.failed) {
+    if (!created || memory.failed) {
         arena_free(&memory);
         return NULL;
     }
-    made->memory = memory;
-    made->framework = framework_hold(framework);
-    made->candidates = candidates;
-    return made;
+    created->memory = memory;
+    created->framework = framework_hold(framework);
+    created->candidates = candidates;
+    return created;
 }
 
-/* Whatever goes wrong here, the other ranks must hear of it; so even options that are refused are
- * searched for their `agree`. */
+/* Returns the options' `agree`, even from options that are refused, since the other ranks must hear
+ * of any failure. */
 static ranks ranks_in(const mcaload_selection_options *options)
 {
     const size_t needed = offsetof(mcaload_selection_options, agree_data) + sizeof(void *);
@@ -75,43 +76,43 @@ mcaload_status mcaload_selection_new(mcaload_framework *framework,
                                      const mcaload_selection_options *options,
                                      mcaload_selection **selection, mcaload_error *error)
 {
-    mcaload_selection_options ours;
-    mcaload_selection *made = NULL;
+    mcaload_selection_options copy;
+    mcaload_selection *created = NULL;
     mcaload_error failure;
     mcaload_status status =
-        options_copy(&ours, sizeof ours, options, "mcaload_selection_options", &failure);
-    const ranks all = ranks_in(options);
+        options_copy(&copy, sizeof copy, options, "mcaload_selection_options", &failure);
+    const ranks peers = ranks_in(options);
     if (status == MCALOAD_OK && !framework)
         status = FAIL(&failure, MCALOAD_ERR_USAGE, "there is no open framework to select from");
     if (status == MCALOAD_OK && !selection)
         status = FAIL(&failure, MCALOAD_ERR_USAGE, "there is no place for the result of selecting");
     if (status == MCALOAD_OK)
         status = catalog_check_requested(&framework->components, &failure);
-    if (status == MCALOAD_OK && !(made = create(framework)))
+    if (status == MCALOAD_OK && !(created = create(framework)))
         status = FAIL_MEMORY(&failure);
-    const fingerprint *print = made && all.agree ? framework_fingerprint(framework) : NULL;
-    if (made && all.agree && !print)
+    const fingerprint *local = created && peers.agree ? framework_fingerprint(framework) : NULL;
+    if (created && peers.agree && !local)
         status = FAIL_MEMORY(&failure);
-    if (print)
+    if (local)
         log_line(&framework->log, MCALOAD_LOG_INFO, "%s: comparing components with the other ranks",
                  framework->components.framework);
-    status = agree_on_fingerprint(&all, print, status, &failure);
+    status = agree_on_fingerprint(&peers, local, status, &failure);
     if (selection)
-        *selection = status == MCALOAD_OK ? made : NULL;
-    if (status != MCALOAD_OK || !made) {
-        mcaload_selection_free(made);
+        *selection = status == MCALOAD_OK ? created : NULL;
+    if (status != MCALOAD_OK || !created) {
+        mcaload_selection_free(created);
         return FAIL(error, status, "%s", failure.message);
     }
-    made->request = ours.request;
-    made->all = all;
+    created->request = copy.request;
+    created->peers = peers;
     return MCALOAD_OK;
 }
 
-/* This rank's own answer. */
-static mcaload_status ask(mcaload_selection *selection, member *place, candidate *asked)
+/* Asks one component on this rank, and keeps its module or its reason in `asked`. */
+static mcaload_status ask(mcaload_selection *selection, member *component, candidate *asked)
 {
     offer answer;
-    if (!module_ask(selection->framework, place, selection->request, &answer))
+    if (!module_ask(selection->framework, component, selection->request, &answer))
         return FAIL_MEMORY(&selection->failure);
     asked->held = answer.module;
     if (answer.module)
@@ -120,7 +121,7 @@ static mcaload_status ask(mcaload_selection *selection, member *place, candidate
     asked->shown.reason = text_copy(&selection->memory, answer.reason.message);
     if (selection->memory.failed)
         return FAIL_MEMORY(&selection->failure);
-    if (!place->listed->requested || answer.outcome == MCALOAD_OUTCOME_DECLINED)
+    if (!component->listed->requested || answer.outcome == MCALOAD_OUTCOME_DECLINED)
         return MCALOAD_OK;
     const setting *list = selection->framework->components.list.set;
     return FAIL(&selection->failure, MCALOAD_ERR_COMPONENT,
@@ -130,13 +131,14 @@ static mcaload_status ask(mcaload_selection *selection, member *place, candidate
 
 static void reach_next(mcaload_selection *selection)
 {
-    member *place = &selection->framework->members[selection->reached];
+    member *component = &selection->framework->members[selection->reached];
     candidate *asked = &selection->candidates[selection->reached++];
-    const mcaload_status status = ask(selection, place, asked);
+    const mcaload_status status = ask(selection, component, asked);
     int priority = asked->held ? mcaload_module_describe(asked->held)->priority : 0;
-    if (selection->all.agree)
-        journal_announce(&place->log, "agreeing with the other ranks");
-    selection->status = agree_on_priority(&selection->all, &priority, status, &selection->failure);
+    if (selection->peers.agree)
+        journal_announce(&component->log, "agreeing with the other ranks");
+    selection->status =
+        agree_on_priority(&selection->peers, &priority, status, &selection->failure);
     if (!asked->held)
         return;
     if (priority > 0) {
@@ -148,7 +150,7 @@ static void reach_next(mcaload_selection *selection)
     }
     asked->shown.outcome = MCALOAD_OUTCOME_DECLINED;
     asked->shown.reason = "another rank cannot use it";
-    log_skipped(place, asked->shown.outcome, asked->shown.reason);
+    log_skipped(component, asked->shown.outcome, asked->shown.reason);
     mcaload_module_release(asked->held);
     asked->held = NULL;
 }

@@ -5,7 +5,7 @@ static const services *owner_of(const mcaload_services *table)
     return (const services *)table; /* its first member */
 }
 
-static const param *look_up(const mcaload_services *table, const char *name)
+static const param *find_param(const mcaload_services *table, const char *name)
 {
     const services *owner = owner_of(table);
     const param *found = param_find(owner->params, name);
@@ -16,15 +16,15 @@ static const param *look_up(const mcaload_services *table, const char *name)
     return found;
 }
 
-static int64_t give_number(const mcaload_services *table, const char *name)
+static int64_t get_number(const mcaload_services *table, const char *name)
 {
-    const param *found = look_up(table, name);
+    const param *found = find_param(table, name);
     return found ? found->number : 0;
 }
 
-static const char *give_text(const mcaload_services *table, const char *name)
+static const char *get_text(const mcaload_services *table, const char *name)
 {
-    const param *found = look_up(table, name);
+    const param *found = find_param(table, name);
     return found ? found->text : "";
 }
 
@@ -51,7 +51,7 @@ static mcaload_library *open_library(const mcaload_services *table, const char *
 
 services services_make(const param_vec *params, const journal *log, const context_view *view)
 {
-    return (services){.table = {sizeof(mcaload_services), give_number, give_text, write_line,
+    return (services){.table = {sizeof(mcaload_services), get_number, get_text, write_line,
                                 open_library, mcaload_library_symbol, mcaload_library_describe,
                                 mcaload_library_close},
                       .params = params,

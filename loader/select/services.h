@@ -10,10 +10,11 @@ typedef struct services {
     const param_vec *params;
     const journal *log;
     const context_view *view;
-    library_request opener; /* all but the name, for the libraries that are opened through it */
+    library_request
+        opener; /* for the libraries that are opened through the table; lacks the name */
 } services;
 
-/* Copies nothing. */
+/* The result points to its arguments, which must outlive it. */
 services services_make(const param_vec *params, const journal *log, const context_view *view);
 
 #endif

@@ -1,8 +1,9 @@
 /* Puts the questions of loader/disasm to real files, for the tests and for trying it on packages:
  *
- *   disasm_ask twins FILE FILE [NAME...]   a verdict for each name; by default, all that both
- * define disasm_ask loaded FILE FILE [NAME...]  the same, after loading both disasm_ask
- * dlopen|dlmopen FILE         each call, with its flags and its file */
+ *   disasm_ask twins FILE FILE [NAME...]   a verdict for each name, or for all that both define
+ *   disasm_ask loaded FILE FILE [NAME...]  the same, after loading both
+ *   disasm_ask dlopen|dlmopen FILE         each call, with its flags and its file
+ */
 #include "disasm/calls.h"
 #include "disasm/twin.h"
 #include "elf/symbols.h"
@@ -12,6 +13,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+
+#define CALLS_DLMOPEN ((calls_query){"dlmopen", 2, 1})
 
 static arena memory;
 
@@ -77,7 +80,9 @@ static void print_twins(const input files[2], char *const *names)
 static void print_calls(const input *file, calls_query query)
 {
     const calls_result result = calls_find(&memory, &file->object, query);
+    size_t not_constant = 0;
     VEC_EACH(site, &result.sites) {
+        not_constant += !site->constant;
         printf("%#" PRIx64 " %s", site->address,
                site->string        ? site->string
                : site->null_string ? "NULL"
@@ -86,7 +91,7 @@ static void print_calls(const input *file, calls_query query)
             printf(" %#" PRIx32, *value);
         puts(site->constant ? "" : " ?");
     }
-    printf("%zu calls, %zu not constant%s%s\n", result.sites.count, result.not_constant,
+    printf("%zu calls, %zu not constant%s%s\n", result.sites.count, not_constant,
            result.gap ? "; " : "", result.gap ? result.gap : "");
 }
 
