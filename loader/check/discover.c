@@ -4,7 +4,6 @@
 #include "hosts/needs.h"
 #include "hosts/preview.h"
 #include "ldso/folder.h"
-#include "rules/evidence/constants.h"
 
 #include <string.h>
 
@@ -176,30 +175,6 @@ static void add_surrounding(check_target *target, string_vec *paths)
                 VEC_PUSH(memory, paths, *path);
 }
 
-/* A plugin that a needy one asks for by name may bring the library that it lacks. */
-static void add_asked_for(arena *memory, const host_needs *needs, const string_vec *paths,
-                          string_vec *providers)
-{
-    enum {
-        MOST_BYTES = 32 << 20,
-        MOST_PAIRS = 4096
-    };
-    uint64_t budget = MOST_BYTES;
-    size_t pairs = 0;
-    map asked = {0};
-    VEC_EACH(one, &needs->wanted)
-        VEC_EACH(user, &(*one)->users) {
-            if ((*one)->library || ((*one)->met && !(*one)->lent) ||
-                !map_add(memory, &asked, user, sizeof *user))
-                continue;
-            const elf_object *elf = &needs->sample.items[*user]->load->root->file->elf;
-            VEC_EACH(path, paths)
-                if (pairs++ < MOST_PAIRS && !is_among(*path, providers) &&
-                    constants_name_plugin(memory, elf, *path, &budget))
-                    VEC_PUSH(memory, providers, *path);
-        }
-}
-
 string_vec check_find_providers(check_target *target)
 {
     enum {
@@ -222,6 +197,5 @@ string_vec check_find_providers(check_target *target)
         if (provides)
             VEC_PUSH(memory, &providers, paths.items[i]);
     }
-    add_asked_for(memory, &needs, &paths, &providers);
     return providers;
 }

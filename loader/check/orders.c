@@ -9,7 +9,7 @@
 #include "rules/engine/pass.h"
 #include "rules/evidence/harmless.h"
 #include "rules/evidence/string_abi.h"
-#include "rules/wrong_kind.h"
+#include "rules/kinds.h"
 
 /* What is left to ask about a file, whichever plugin brings it. */
 typedef struct file_summary {
@@ -34,7 +34,7 @@ typedef struct enumeration {
 static bool is_plain(const elf_reference *reference, process_definer only)
 {
     return ELF64_ST_TYPE(only.symbol->st_info) != STT_TLS &&
-           !wrong_kind_for(reference, &only.file->elf, only.symbol) &&
+           !kinds_clash(reference, &only.file->elf, only.symbol) &&
            (reference->query.version || !elf_symbol_is_compat(&only.file->elf, only.symbol));
 }
 

@@ -2,7 +2,6 @@
 
 #include "check/discover.h"
 #include "check/parts.h"
-#include "check/swaps.h"
 #include "hosts/deduce.h"
 #include "hosts/list_variable.h"
 #include "hosts/lists.h"
@@ -160,8 +159,7 @@ mcaload_status check_open(arena *memory, const check_request *request, const che
     check_choose_arch(target, request->machine.root != NULL);
     const mcaload_status status =
         part->program ? check_start_alone(target, error) : open_plugins(target, error);
-    if (!status && !memory->failed)
-        swaps_find(target);
+
     return finish(target, status, error);
 }
 

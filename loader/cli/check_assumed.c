@@ -9,27 +9,6 @@ enum {
     MOST_HOSTS = 3
 };
 
-void assumed_render_swaps(text *out, const check_target *target, rules_pass *pass)
-{
-    if (!target->swaps.count)
-        return;
-    const check_swap *first = target->swaps.items;
-    string_vec others = {0};
-    for (size_t i = 1; i < target->swaps.count; i++)
-        VEC_PUSH(pass->memory, &others, path_name(target->swaps.items[i].loaded));
-    text_add(
-        out, "%s\n",
-        text_printable(pass->memory,
-                       SAY("LD_LIBRARY_PATH has swapped in another installation: %s, and not %s",
-                           phrase_path(pass, first->loaded), phrase_path(pass, first->own))));
-    if (others.count)
-        report_render_row(out, "also", phrase_list(pass, &others, MOST_NAMES));
-    report_render_row(out, "avoid",
-                      SAY("unless that is meant, take %s out of LD_LIBRARY_PATH and check again; "
-                          "the findings below may be mere effects of it",
-                          path_directory(pass->memory, phrase_path(pass, first->loaded))));
-}
-
 static const char *tell_flags(const rules_pass *pass, bool lazy, bool deepbind)
 {
     return SAY("%s%s", lazy ? "|RTLD_LAZY" : "", deepbind ? "|RTLD_DEEPBIND" : "");
@@ -60,10 +39,6 @@ static const char *tell_clue(const check_target *target, const rules_pass *pass)
         return "assumed: it names the directory";
     case CLUE_LINKED:
         return "assumed: the plugins link it, and it opens files";
-    case CLUE_ENTRY:
-        return "assumed: it names their entry point, and opens files";
-    case CLUE_NAMESAKE:
-        return "assumed: it is named like the directory, and opens files";
     case CLUE_NONE:
         break;
     }

@@ -5,9 +5,6 @@
 #include "hosts/target.h"
 #include "rules/rule.h"
 
-/* Appends a warning for each directory through which LD_LIBRARY_PATH swapped libraries. */
-void assumed_render_swaps(text *out, const check_target *target, rules_pass *pass);
-
 /* Appends the first line, and the rows about the host and the files that were left out. */
 void assumed_render(text *out, const check_target *target, rules_pass *pass, bool one_of_several);
 

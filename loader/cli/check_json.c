@@ -48,12 +48,7 @@ static void write_passed_over(json *out, const check_target *target, rules_pass 
 
 static void write_swaps(json *out, const check_target *target, rules_pass *pass)
 {
-    VEC_EACH(swap, &target->swaps) {
-        json_begin_object(out, NULL);
-        json_string(out, "loaded", phrase_path(pass, swap->loaded));
-        json_string(out, "own", phrase_path(pass, swap->own));
-        json_end_object(out);
-    }
+    (void)out, (void)target, (void)pass;
 }
 
 static void write_manner(json *out, const check_target *target, rules_pass *pass)
@@ -61,9 +56,7 @@ static void write_manner(json *out, const check_target *target, rules_pass *pass
     static const char *const clues[] = {[CLUE_NONE] = "preset",
                                         [CLUE_DEFINES] = "defines-names",
                                         [CLUE_DIRECTORY] = "names-directory",
-                                        [CLUE_LINKED] = "linked",
-                                        [CLUE_ENTRY] = "names-entry",
-                                        [CLUE_NAMESAKE] = "namesake"};
+                                        [CLUE_LINKED] = "linked"};
     const process *model = &target->files.model;
     json_string(out, "preset", target->preset->name);
     json_string(out, "mode", process_mode_name(model->mode));

@@ -45,8 +45,7 @@ static const char *render(const check_stack *stack, const check_verdict *verdict
                           const cli_options *options, bool brief)
 {
     text out = {.memory = stack->memory};
-    for (size_t i = 0; i < stack->targets.count; i++)
-        assumed_render_swaps(&out, stack->targets.items[i], &verdict->passes[i]);
+
     for (size_t i = 0; i < stack->targets.count; i++) {
         const check_target *target = stack->targets.items[i];
         assumed_render(&out, target, &verdict->passes[i], stack->targets.count > 1);

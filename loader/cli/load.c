@@ -5,7 +5,7 @@
 
 #include "cli/listing.h"
 #include "probe/child.h"
-#include "rules/constructors.h"
+#include "rules/table.h"
 #include "select/framework.h"
 #include "select/instance.h"
 
@@ -216,7 +216,7 @@ static void blame(session *run, child_result result)
     }
     one->state = late ? STATE_TIMED_OUT : STATE_CRASHED;
     one->reason = text_format(run->memory, "%s while %s [%s]; avoid it with %s=^%s", what,
-                              one->doing, (late ? &rule_load_timeout : &rule_load_crash)->name,
+                              one->doing, rules_for_event(late ? EVENT_TIMEOUT : EVENT_CRASH)->name,
                               run->built->framework, one->entry->name);
 }
 

@@ -3,11 +3,12 @@
 #include "base/file.h"
 #include "base/shell.h"
 #include "base/stored.h"
-#include "check/orders.h"
 #include "check/prepare.h"
+#include "check/verdict.h"
 #include "config/places.h"
 #include "job/weigh.h"
 #include "pins/proof.h"
+#include "pins/read.h"
 #include "rules/engine/describe.h"
 
 #include <errno.h>
@@ -31,7 +32,7 @@ bool cli_pins_begin(arena *memory, const cli_options *options, ldso_pins **suppo
 {
     mcaload_error error;
     *supposed = NULL;
-    if ((options->pins && ldso_pins_read(memory, options->pins, supposed, &error)) ||
+    if ((options->pins && pins_read(memory, options->pins, supposed, &error)) ||
         (options->write_pins && stored_check(memory, &pins_kind, options->write_pins, &error)))
         return !cli_error("%s", error.message);
     if (*supposed)
@@ -118,7 +119,7 @@ static mcaload_status judge_target(void *subject, ldso_pins *pins, pins_findings
     if (!pass)
         return FAIL_MEMORY(error);
     target->files.world.pins = pins;
-    *pass = orders_apply_rules(&target->files.model);
+    *pass = verdict_apply_rules(target, &target->files.model);
     VEC_EACH(finding, &pass->findings)
         VEC_PUSH(target->memory, found, (pins_finding){pass, *finding});
     return check_status(target, error);

@@ -249,8 +249,7 @@ static int start_command(session *work, const string_vec *variables, launch *run
 static exit_status watch(session *work, record *recorded, const string_vec *variables)
 {
     const string_vec *command = &work->options->operands;
-    unseen_search search = {.memory = work->memory};
-    unseen_read_command(&search, command);
+    unseen_search search = unseen_begin(work->memory, command);
     launch running;
     const int failure = start_command(work, variables, &running);
     if (failure) {
@@ -264,7 +263,8 @@ static exit_status watch(session *work, record *recorded, const string_vec *vari
         if (news == LAUNCH_STUBBORN)
             report_run(work, recorded, &search, NULL);
     }
-    unseen_note_end(&search, work->pid, running.last_name);
+    search.pid = work->pid;
+    search.last_name = running.last_name;
     const exit_status status = report_run(work, recorded, &search, &running.status);
     /* Once one rank has failed, mpirun kills the others, which may still be writing their reports.
      */

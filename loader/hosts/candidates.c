@@ -1,8 +1,8 @@
 #include "hosts/candidates.h"
 
+#include "hosts/constants.h"
 #include "hosts/preview.h"
 #include "ldso/folder.h"
-#include "rules/evidence/constants.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -153,24 +153,6 @@ int candidates_naming(candidate_search *search, const char *path)
     search->bytes_read += allowed - budget;
     preview_end(search->target->memory, &look);
     return degree;
-}
-
-const char *candidates_looked_up(candidate_search *search, const char *path,
-                                 const string_vec *entries)
-{
-    const uint64_t allowed = search->bytes_read < MOST_BYTES ? MOST_BYTES_OF_A_FILE : 0;
-    uint64_t budget = allowed;
-    const char *found = NULL;
-    preview look;
-    if (preview_begin(&search->target->files.world.machine, path, search->target->files.world.arch,
-                      &look))
-        VEC_EACH(entry, entries)
-            if (!found && !elf_lookup_name(&look.elf, *entry) &&
-                constants_hold(&look.elf, (constants_pattern){"", *entry, ""}, &budget))
-                found = *entry;
-    search->bytes_read += allowed - budget;
-    preview_end(search->target->memory, &look);
-    return found;
 }
 
 string_vec candidates_of_preset(const check_target *target, const check_layout *layout)

@@ -36,10 +36,6 @@ void candidates_find_distant(candidate_search *search);
 /* 2 if the file's strings name the directory, 1 if they name the package's, else 0. */
 int candidates_naming(candidate_search *search, const char *path);
 
-/* The first of `entries` that is among the file's strings and that it does not define, or NULL. */
-const char *candidates_looked_up(candidate_search *search, const char *path,
-                                 const string_vec *entries);
-
 /* The prefix's programs that match the preset's patterns, in their order. */
 string_vec candidates_of_preset(const check_target *target, const check_layout *layout);
 

@@ -207,17 +207,6 @@ static bool accept_linked(deduction *state, bool tied)
     return best && accept(state, best, clue);
 }
 
-/* The last resort. The shortest name is the chief program of a suite. */
-static bool accept_namesake(deduction *state)
-{
-    const char *best = NULL;
-    VEC_EACH(one, &state->search.found)
-        if (one->namesake && one->opens_files && !one->plugin && (one->program || one->versioned) &&
-            (!best || strlen(path_name(one->path)) < strlen(path_name(best))))
-            best = one->path;
-    return best && accept(state, best, CLUE_NAMESAKE);
-}
-
 static bool accept_naming(deduction *state, size_t first)
 {
     const candidate *best = NULL;
@@ -235,37 +224,6 @@ static bool accept_naming(deduction *state, size_t first)
         }
     }
     return best && accept(state, best->path, CLUE_DIRECTORY);
-}
-
-static bool holds_word(const char *name, const string_vec *words)
-{
-    VEC_EACH(word, words)
-        if (strcasestr(name, *word))
-            return true;
-    return false;
-}
-
-/* Unrelated programs may all look up a plugin_init, so something more must single one out. */
-static bool accept_looker(deduction *state)
-{
-    candidate_search *search = &state->search;
-    const string_vec entries = needs_entry_points(state->target->memory, &state->needs);
-    const char *last = NULL;
-    size_t count = 0;
-    search->bytes_read = 0;
-    VEC_EACH(one, &search->found) {
-        const char *entry = entries.count && one->opens_files && !one->plugin
-                                ? candidates_looked_up(search, one->path, &entries)
-                                : NULL;
-        if (!entry)
-            continue;
-        if ((one->near || one->namesake || holds_word(entry, &search->layout.words)) &&
-            accept(state, one->path, CLUE_ENTRY))
-            return true;
-        last = one->path;
-        count++;
-    }
-    return count == 1 && accept(state, last, CLUE_ENTRY);
 }
 
 static bool accept_any(deduction *state)
@@ -287,8 +245,7 @@ static bool accept_any(deduction *state)
     if (installed)
         candidates_find_distant(search);
     return accept_chief_definer(state) || accept_naming(state, examined) ||
-           accept_linked(state, false) || (installed && accept_looker(state)) ||
-           accept_namesake(state);
+           accept_linked(state, false);
 }
 
 static void begin(check_target *target, deduction *state)

@@ -1,8 +1,8 @@
 #include "hosts/list_variable.h"
 
 #include "base/spelling.h"
+#include "hosts/constants.h"
 #include "hosts/installation.h"
-#include "rules/evidence/constants.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -1,10 +1,9 @@
 #include "hosts/other_programs.h"
 
 #include "hosts/candidates.h"
+#include "hosts/constants.h"
 #include "hosts/flags.h"
 #include "hosts/preview.h"
-#include "rules/evidence/constants.h"
-#include "rules/evidence/order.h"
 
 static bool is_of_package(const check_target *target, const check_layout *layout, const char *path)
 {
@@ -52,7 +51,8 @@ static void find_programs(check_target *target, const check_layout *layout, cons
 static bool is_looked_up(const process *model, const char *entry, uint64_t *budget)
 {
     VEC_EACH(object, &model->host->global)
-        if (order_imports_dlopen(*object) && !elf_lookup_name(&(*object)->file->elf, entry) &&
+        if (elf_imports(&(*object)->file->elf, "dlopen") &&
+            !elf_lookup_name(&(*object)->file->elf, entry) &&
             constants_hold(&(*object)->file->elf, (constants_pattern){"", entry, ""}, budget))
             return true;
     return false;

@@ -1,9 +1,11 @@
 #include "hosts/start.h"
 
+#include "base/words.h"
 #include "hosts/flags.h"
 #include "hosts/installation.h"
 #include "hosts/preview.h"
 #include "ldso/search.h"
+#include "model/known.h"
 #include "rules/unloadable.h"
 
 #include <string.h>
@@ -20,14 +22,8 @@ static const char *as_given(const check_target *target, const char *name)
     const machine *on = &target->request->machine;
     if (strchr(name, '/') || machine_has(on, name))
         return machine_operand(memory, on, path_explicit(memory, name));
-    const char *commands = strstr(name, ".so") ? NULL : machine_variable(on, "PATH");
-    const string_vec directories = commands ? text_split(memory, commands, ":") : (string_vec){0};
-    struct stat facts;
-    VEC_EACH(directory, &directories)
-        if (**directory && machine_stat(on, path_join(memory, *directory, name), &facts) &&
-            (facts.st_mode & 0111))
-            return path_join(memory, *directory, name);
-    return name;
+    const char *command = strstr(name, ".so") ? NULL : machine_find_command(memory, on, name);
+    return command ? command : name;
 }
 
 static const elf_arch *arch_of(const check_target *target, const char *path)
@@ -89,10 +85,11 @@ static const char *as_plugins_find(check_target *target, const check_entries *en
 static void assume_sanitizer(check_target *target, const check_entries *entries,
                              string_vec *preloads)
 {
-    static const char *const runtimes[] = {"libasan.so.", "libtsan.so.", "libhwasan.so.",
-                                           "liblsan.so."};
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
-        const char *path = as_plugins_find(target, entries, runtimes[i]);
+    const string_vec names =
+        words_split(target->memory, known_first(KNOWN_EARLY_RUNTIME)->names, " *");
+    VEC_EACH(name, &names) {
+        const char *path =
+            text_starts(*name, "lib") ? as_plugins_find(target, entries, *name) : NULL;
         if (path && !ldso_file_open(&target->files.world, path)->defect.kind)
             VEC_PUSH(target->memory, preloads, path);
     }

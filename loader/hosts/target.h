@@ -65,14 +65,7 @@ typedef enum check_clue {
     CLUE_DEFINES,   /* what the plugins use and do not bring */
     CLUE_DIRECTORY, /* its strings name their directory */
     CLUE_LINKED,    /* the plugins link it, and it calls dlopen */
-    CLUE_ENTRY,     /* its strings name their entry point, and it calls dlopen */
-    CLUE_NAMESAKE   /* it is named like their directory, and calls dlopen */
 } check_clue;
-
-/* A library that LD_LIBRARY_PATH puts in the place of the installation's own. */
-typedef struct check_swap {
-    const char *loaded, *own;
-} check_swap;
 
 typedef struct check_target {
     arena *memory;
@@ -96,7 +89,6 @@ typedef struct check_target {
     size_t names_supplied;   /* for CLUE_DEFINES */
     const char *unstartable; /* why a likely host was not assumed, or NULL */
     const char *opener;      /* the file whose call of dlopen was read, or NULL */
-    VEC(check_swap) swaps;
 } check_target;
 
 #endif

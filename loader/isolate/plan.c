@@ -1,8 +1,5 @@
 #include "isolate/plan.h"
 
-#include "rules/hook_conflict.h"
-#include "rules/namespace_limit.h"
-
 static bool may_cure_by_order(const load_plan *plan)
 {
     VEC_EACH(one, &plan->found)
@@ -23,7 +20,7 @@ static const char *offer_own_copy(const planner *state)
                              : "build everything against one copy";
     const load_plan apart = way_namespace(state);
     VEC_EACH(one, &apart.found)
-        if (one->rule == &rule_hook_conflict)
+        if (one->rule->loading.about_hooks)
             return text_format(state->memory,
                                "its own copy would not do, since %s; use one copy for the whole "
                                "process, through LD_LIBRARY_PATH or by rebuilding",
@@ -128,7 +125,7 @@ static load_plan plan_auto(const planner *state, load_entry *record)
     if (obstacle)
         text_add(&obstacles, "; a namespace would not do, since %s",
                  load_finding_text(memory, obstacle));
-    if (obstacle && obstacle->rule == &rule_namespace_limit && works_if_asked(state))
+    if (obstacle && obstacle->rule->loading.remedy == REMEDY_LOCAL && works_if_asked(state))
         text_add(&obstacles, " (if that does not matter, set %s=namespace)",
                  state->policy->parameter);
     return conclude(state, local, text_string(&obstacles));

@@ -5,7 +5,7 @@
 #include "rules/engine/pass.h"
 #include "rules/evidence/evidence.h"
 #include "rules/evidence/harmless.h"
-#include "rules/namespace_limit.h"
+#include "rules/table.h"
 
 PRINTF_LIKE(3, 4)
 static void add_error(arena *memory, load_findings *found, const char *format, ...)
@@ -15,8 +15,10 @@ static void add_error(arena *memory, load_findings *found, const char *format, .
     const char *line = text_vformat(memory, format, arguments);
     va_end(arguments);
     VEC_PUSH(memory, found,
-             (load_finding){
-                 .rule = &rule_namespace_limit, .weight = WEIGHT_ERROR, .text = line, .key = line});
+             (load_finding){.rule = rules_for_event(EVENT_SHARING_BROKEN),
+                            .weight = WEIGHT_ERROR,
+                            .text = line,
+                            .key = line});
 }
 
 sharing_baseline sharing_make_baseline(ldso_load *load, const load_findings *found)

@@ -2,7 +2,6 @@
 
 #include "isolate/findings.h"
 #include "live/self.h"
-#include "rules/hook_conflict.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -172,7 +171,7 @@ static void judge_text(inquiry *state, const live_view *view, uintptr_t address)
     model.hooks = &hooks;
     load_findings_add(&all, &model, plugin, (load_subject){.path = plugin->path, .foreign = true});
     VEC_EACH(one, &all)
-        if (one->rule == &rule_hook_conflict)
+        if (one->rule->loading.about_hooks)
             VEC_PUSH(state->memory, &state->found, *one);
 }
 
@@ -191,7 +190,7 @@ static void inquire(inquiry *state)
     scan_filter wish = {.since = opened ? &span->before.loaded : NULL,
                         .libraries = state->misbound};
     if (patched)
-        VEC_PUSH(state->memory, &wish.symbols, elf_name_hash(HOOKING_SYMBOL));
+        VEC_PUSH(state->memory, &wish.symbols, elf_name_hash(known_first(KNOWN_HOOKER)->names));
     if (record->handle && VEC_PUSH(state->memory, &wish.addresses, address))
         self_widen(self, &wish);
     else if (!record->handle)
@@ -207,7 +206,7 @@ static void inquire(inquiry *state)
 static const char *tell(const inquiry *state, const load_finding *one)
 {
     return text_format(state->memory, "after %s, %s%s", state->span->step,
-                       one->rule == &rule_hook_conflict ? "" : "in a file that it opened itself, ",
+                       one->rule->loading.about_hooks ? "" : "in a file that it opened itself, ",
                        load_finding_text(state->memory, one));
 }
 

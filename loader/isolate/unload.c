@@ -2,7 +2,7 @@
 
 #include "live/activity.h"
 #include "live/self.h"
-#include "rules/constructors.h"
+#include "rules/table.h"
 #include "rules/unloading.h"
 
 #include <dlfcn.h>
@@ -62,7 +62,7 @@ static void report_stay(const brought_object *brought, const isolate_policy *pol
         journal_say(
             policy->log, level, "%s stays mapped after dlclose: it %s%s [%s]", brought->path, why,
             hold.cause == STAYS_UNIQUE ? "; hide that, or compile with -fno-gnu-unique" : "",
-            rule_never_unloads.name);
+            rules_for_event(EVENT_STAYS_MAPPED)->name);
     arena_free(&memory);
 }
 
@@ -79,7 +79,7 @@ static void report_handlers(const load_entry *record, const isolate_policy *poli
                     policy->log, MCALOAD_LOG_WARNING,
                     "%s is unloaded but still handles signal %d, which would now crash the "
                     "process; link it with -z nodelete, or have it restore the handler [%s]",
-                    object->path, number, rule_signal_handler.name);
+                    object->path, number, rules_for_event(EVENT_DANGLING_HANDLER)->name);
     }
 }
 
@@ -99,7 +99,7 @@ static bool close_namespace(load_entry *record, const isolate_policy *policy)
         journal_say(policy->log, MCALOAD_LOG_WARNING,
                     "%s stays mapped after dlclose, probably because it has opened itself; that "
                     "namespace is lost, and the component's next one will be kept for reuse [%s]",
-                    object->path, rule_never_unloads.name);
+                    object->path, rules_for_event(EVENT_STAYS_MAPPED)->name);
         return true;
     }
     namespace_let_go(&record->space);
@@ -185,7 +185,8 @@ void unload_user(load_entry *record, const isolate_policy *policy)
     if (why)
         journal_say(policy->log, MCALOAD_LOG_INFO,
                     "%s stays mapped, and %s kept for its next use: %s [%s]", record->path,
-                    record->handle ? "is" : "its namespace is", why, rule_never_unloads.name);
+                    record->handle ? "is" : "its namespace is", why,
+                    rules_for_event(EVENT_STAYS_MAPPED)->name);
     arena_free(&memory);
     unload_release(record, policy, why != NULL);
 }

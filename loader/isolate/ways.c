@@ -3,7 +3,6 @@
 #include "isolate/group.h"
 #include "isolate/proxy.h"
 #include "model/runtime.h"
-#include "rules/namespace_limit.h"
 #include "rules/unresolved.h"
 
 static void judge(const planner *state, load_plan *plan, process *model, process_plugin *plugin)
@@ -57,7 +56,7 @@ static bool add_step(const planner *state, const sharing_baseline *plain, load_p
     for (size_t i = known; i < plan->found.count; i++) {
         const load_finding *one = &plan->found.items[i];
         const bool may_cure = one->rule->loading.remedy == REMEDY_DEPENDENCY_FIRST ||
-                              one->rule == &rule_namespace_limit;
+                              one->rule->loading.remedy == REMEDY_LOCAL;
         if (may_cure && one->weight >= WEIGHT_ERROR && one->referrer &&
             one->referrer != load->root && !is_among(one->referrer->path, next))
             VEC_PUSH(state->memory, next, one->referrer->path);

@@ -242,7 +242,9 @@ diagnosis diagnosis_make(job *whole, report_style style)
     }
     for (size_t i = 0; i < distinct.count && !memory->failed; i++)
         add_circumstances(whole, distinct.items[i]);
-    made.shown.pass = whole->worlds.count ? examine_begin_apart(whole->worlds.items[0]) : NULL;
+    made.shown.pass = whole->worlds.count
+                          ? examine_begin_apart(whole->worlds.items[0], (process_observed){0})
+                          : NULL;
     if (made.shown.pass)
         made.shown.stale = report_make(made.shown.pass, style).stale;
     return made;

@@ -2,12 +2,7 @@
 
 #include "job/failure.h"
 #include "model/runtime.h"
-#include "rules/changed_file.h"
-#include "rules/engine/cases.h"
 #include "rules/engine/pass.h"
-#include "rules/failed_load.h"
-#include "rules/library_path.h"
-#include "rules/table.h"
 
 /* A binding that cannot be judged until the last load. */
 typedef struct postponed {
@@ -156,12 +151,12 @@ static void examine_load(examiner *work, replay_load *load)
         return;
     if (load != work->again->loads.items[0])
         failure_take_tls(&work->tls, work->again, load);
-    /* A sanitizer that comes late ends the process in its constructor, unless told not to. */
-    if (may_have_died_in(work->again->seen, load->step))
-        rules_named("late-sanitizer")->on_plugin(&passes->loaded, plugin);
     plugin->observed = true;
+    plugin->seen =
+        (observed_load){.opener = opener,
+                        .asked = load->step->asked,
+                        .may_have_died = may_have_died_in(work->again->seen, load->step)};
     rules_apply_to_files(&passes->loaded, plugin);
-    library_path_examine(&passes->loaded, plugin, opener, load->step->asked);
     examine_bindings(work, load, plugin);
 }
 
@@ -186,41 +181,52 @@ static const replay_load *failure_of(const examiner *work, const rule_finding *f
 
 static void collect(examiner *work, rules_pass *pass, examine_basis basis)
 {
-    if (basis != BASIS_OBSERVED && !pass->findings.count && !pass->pools.count)
+    if (basis != BASIS_OBSERVED && !pass->process->observed && !pass->findings.count &&
+        !pass->pools.count)
         return;
     rules_finish(pass);
     VEC_EACH(slot, &pass->findings) {
         examine_finding one = {*slot, pass, basis == BASIS_OBSERVED ? basis_of(work, *slot) : basis,
                                failure_of(work, *slot)};
         if (basis == BASIS_OBSERVED || basis >= BASIS_LAST_LOAD ||
-            (failure_is_cause(one.finding->rule) && (one.load || basis == BASIS_UNRESOLVED)))
+            (one.finding->rule->job.explains_failure && (one.load || basis == BASIS_UNRESOLVED)))
             VEC_PUSH(work->memory, &work->result->findings, one);
     }
 }
 
-rules_pass *examine_begin_apart(ldso_world *world)
+rules_pass *examine_begin_apart(ldso_world *world, process_observed observed)
 {
     struct apart {
         rules_pass pass;
         process model;
         ldso_space host;
+        process_observed observed;
     } *all = ARENA_NEW(world->memory, struct apart);
     if (!all)
         return NULL;
     all->host.world = world;
-    all->model = (process){
-        .memory = world->memory, .world = world, .host = &all->host, .mode = MCALOAD_MODE_LOCAL};
+    all->observed = observed;
+    all->model = (process){.memory = world->memory,
+                           .world = world,
+                           .host = &all->host,
+                           .mode = MCALOAD_MODE_LOCAL,
+                           .observed = &all->observed};
     all->pass = rules_begin(&all->model);
     return &all->pass;
 }
 
 static void examine_identities(examiner *work)
 {
-    rules_pass *pass = examine_begin_apart(work->again->world);
-    for (size_t i = 0; pass && i < work->again->seen->objects.count; i++)
-        if (!work->again->objects[i].ours)
-            changed_file_examine(pass, work->again->objects[i].seen,
-                                 &work->again->objects[i].identity);
+    process_observed observed = {0};
+    for (size_t i = 0; i < work->again->seen->objects.count; i++) {
+        const replay_object *object = &work->again->objects[i];
+        if (!object->ours && object->identity.doubt)
+            VEC_PUSH(work->memory, &observed.changed,
+                     (observed_file){object->seen->name, object->seen->identity.build_id,
+                                     object->identity});
+    }
+    rules_pass *pass =
+        observed.changed.count ? examine_begin_apart(work->again->world, observed) : NULL;
     if (pass)
         collect(work, pass, BASIS_COVERAGE);
 }
@@ -235,11 +241,10 @@ static void examine_last_load(examiner *work)
     /* libc opens libgcc_s for a crash handler's backtrace, and looks up names unaudited. */
     if (last->opener && runtime_is_libc(&last->opener->identity.file->elf))
         return;
-    rules_pass *pass = examine_begin_apart(work->again->world);
-    if (!pass)
-        return;
-    failed_load_record(pass, NULL, last->load->root, FAILED_LOAD_LAST);
-    collect(work, pass, BASIS_LAST_LOAD);
+    rules_pass *pass =
+        examine_begin_apart(work->again->world, (process_observed){.last_load = last->load->root});
+    if (pass)
+        collect(work, pass, BASIS_LAST_LOAD);
 }
 
 examination *examine_trace(ldso_world *world, const trace *seen, why_answer *why)

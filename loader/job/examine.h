@@ -34,6 +34,6 @@ typedef struct examination {
 examination *examine_trace(ldso_world *world, const trace *seen, why_answer *why);
 
 /* A pass over an empty process, for findings that are about no binding. NULL if memory ran out. */
-rules_pass *examine_begin_apart(ldso_world *world);
+rules_pass *examine_begin_apart(ldso_world *world, process_observed observed);
 
 #endif

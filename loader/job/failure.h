@@ -23,7 +23,4 @@ void failure_take_tls(failure_tls *taken, const replay *again, const replay_load
 void failure_explain(rules_pass *pass, const replay *again, const failure_tls *taken,
                      const replay_load *failed, process_plugin *plugin);
 
-/* Whether a finding of this rule can be the cause. */
-bool failure_is_cause(const rule *broken);
-
 #endif

@@ -4,8 +4,6 @@
 #include "base/hash.h"
 #include "job/trace/rank.h"
 #include "rules/engine/pass.h"
-#include "rules/not_seen.h"
-#include "rules/rank_mismatch.h"
 
 #include <string.h>
 
@@ -107,7 +105,7 @@ static text story_of(arena *memory, const trace *seen)
 typedef struct intake {
     job *whole;
     const record *recorded;
-    rules_pass *pass;
+    process_observed observed;
     map stories, programs, pids, gaps;
 } intake;
 
@@ -115,7 +113,8 @@ static void note_gap(intake *work, const char *program, unseen_reason reason, wa
 {
     const char *key = text_format(work->whole->memory, "%d %d %s", reason, gap, program);
     if (gap && map_add(work->whole->memory, &work->gaps, key, strlen(key)))
-        not_seen_record(work->pass, &(unseen_program){program, true, reason, gap});
+        VEC_PUSH(work->whole->memory, &work->observed.unseen,
+                 (unseen_program){program, reason, gap});
 }
 
 static void take_in(intake *work, arena *scratch, const recording_entry *entry, const trace *seen)
@@ -138,46 +137,50 @@ static void take_in(intake *work, arena *scratch, const recording_entry *entry, 
         add_member(whole, group, seen);
 }
 
-static void compare_ranks(job *whole, rules_pass *pass)
+static void list_ranks(const job *whole, process_observed *observed)
 {
-    rank_loads *all = ARENA_ARRAY(whole->memory, rank_loads, whole->groups.count);
-    for (size_t i = 0; all && i < whole->groups.count; i++)
-        all[i] = (rank_loads){whole->groups.items[i]->seen, &whole->groups.items[i]->ranks};
-    if (all && whole->ranks.count > 1)
-        rank_mismatch_examine(pass, all, whole->groups.count);
+    VEC_EACH(group, &whole->groups) {
+        observed_ranks loaded = {.program = (*group)->seen->program, .ranks = &(*group)->ranks};
+        if (whole->ranks.count < 2 || !loaded.ranks->count)
+            continue;
+        VEC_EACH(object, &(*group)->seen->objects)
+            VEC_PUSH(
+                whole->memory, &loaded.files,
+                (observed_file){.path = (*object)->name, .build_id = (*object)->identity.build_id});
+        VEC_PUSH(whole->memory, &observed->ranks, loaded);
+    }
 }
 
 void job_add_recording(job *whole, record *recorded, unseen_search *search)
 {
     ldso_world *world = world_for(whole, "", &(trace){.arch = elf_arch_native()});
-    intake work = {whole, recorded, world ? examine_begin_apart(world) : NULL, {0}, {0}, {0}, {0}};
-    if (!work.pass)
-        return;
+    intake work = {.whole = whole, .recorded = recorded};
     const recording_entries entries = recording_list(whole->memory, recorded);
-    map last_of = {0};
-    VEC_EACH(entry, &entries)
-        map_put(whole->memory, &last_of, &entry->pid, sizeof entry->pid, entry);
+    const char *executor = NULL;
     VEC_EACH(entry, &entries) {
-        const bool is_last = map_get(&last_of, &entry->pid, sizeof entry->pid) == entry;
         arena scratch = {0};
         const trace *seen = recording_trace(&scratch, recorded, entry);
         if (seen)
             take_in(&work, &scratch, entry, seen);
-        if (seen && is_last)
-            unseen_follow(search, seen);
+        if (seen && seen->pid == search->pid)
+            executor =
+                unseen_was_replaced(search, seen) ? text_copy(whole->memory, seen->program) : NULL;
         whole->memory->failed |= scratch.failed;
         arena_free(&scratch);
     }
-    const unseen_programs unseen = unseen_list(search, &work.programs);
-    VEC_EACH(program, &unseen)
-        not_seen_record(work.pass, program);
-    if (recorded->overflowed && search->candidates.count)
-        note_gap(&work, search->candidates.items->path, UNSEEN_IN_PART, WATCH_NO_ROOM);
-    compare_ranks(whole, work.pass);
-    rules_finish(work.pass);
-    VEC_EACH(finding, &work.pass->findings)
+    if (!unseen_list(search, &work.programs, &work.observed.unseen) && executor)
+        VEC_PUSH(whole->memory, &work.observed.unseen,
+                 (unseen_program){.path = executor, .reason = UNSEEN_BEHIND});
+    if (recorded->overflowed && search->programs.count)
+        note_gap(&work, search->programs.items[0], UNSEEN_IN_PART, WATCH_NO_ROOM);
+    list_ranks(whole, &work.observed);
+    rules_pass *pass = world ? examine_begin_apart(world, work.observed) : NULL;
+    if (!pass)
+        return;
+    rules_finish(pass);
+    VEC_EACH(finding, &pass->findings)
         VEC_PUSH(whole->memory, &whole->findings,
-                 (examine_finding){*finding, work.pass, BASIS_COVERAGE, NULL});
+                 (examine_finding){*finding, pass, BASIS_COVERAGE, NULL});
 }
 
 mcaload_status job_status(const job *whole, mcaload_error *error)

@@ -11,13 +11,9 @@ typedef enum suspicion_bit {
     HAPPENED = 1 << 1,
     MISBOUND = 1 << 2,
     AT_THE_CRASH = 1 << 3,
-    TWO_RUNTIMES = 1 << 4,
+    FIRST_SUSPECT = 1 << 4,
     AT_THE_END = 1 << 5
 } suspicion_bit;
-
-/* These speak of other hosts and other orders. In this process, what was needed was there. */
-static const char *const hypothetical[] = {"needs-sibling", "underlinked",   "no-host",
-                                           "never-unloads", "loose-exports", "executable-stack"};
 
 static void cap(rule_finding *finding, mcaload_severity most)
 {
@@ -56,7 +52,7 @@ static bool was_last_load(const weighed *one)
 static bool was_probe(const weighed *one)
 {
     return !one->found.load->step->objects.count &&
-           text_equal(one->found.finding->rule->name, "missing-library");
+           one->found.finding->rule->job.weight == JOB_OFTEN_OPTIONAL;
 }
 
 static void weigh_failed_load(const job *whole, weighed *one, bool other_cause)
@@ -95,13 +91,13 @@ static bool has_crashed(const job *whole)
     return false;
 }
 
-static bool is_name_taken(const rule_finding *finding)
+static bool is_last_suspect(const rule_finding *finding)
 {
-    return text_equal(finding->rule->name, "soname-conflict");
+    return finding->rule->job.weight == JOB_LAST_SUSPECT;
 }
 
 /* Another build of a library usually serves as well, so it is blamed only for want of a cause. */
-static void weigh_name_taken(const job *whole, const weighed *one, bool other_cause)
+static void weigh_last_suspect(const job *whole, const weighed *one, bool other_cause)
 {
     const bool went_wrong = whole->outcome == JOB_FAILED || one->group->seen->signal;
     if (other_cause || !went_wrong)
@@ -121,16 +117,14 @@ static bool names_a_binding(const rule_finding *finding)
 static bool weigh_bindings(weighed *one)
 {
     rule_finding *finding = one->found.finding;
-    for (size_t i = 0; i < COUNT_OF(hypothetical); i++)
-        if (text_equal(hypothetical[i], finding->rule->name))
-            return false;
+    if (finding->rule->job.weight == JOB_LEFT_OUT)
+        return false;
     if (one->found.basis == BASIS_UNCALLED)
         cap(finding, MCALOAD_SEVERITY_WARNING);
     const bool happened = one->found.basis != BASIS_UNCALLED, bound = names_a_binding(finding);
-    one->suspicion |=
-        (happened ? HAPPENED : 0) | (happened && bound ? MISBOUND : 0) |
-        (involves(finding, weigh_crash_site(one->group)) ? AT_THE_CRASH : 0) |
-        (bound && text_equal(finding->rule->name, "duplicate-runtime") ? TWO_RUNTIMES : 0);
+    one->suspicion |= (happened ? HAPPENED : 0) | (happened && bound ? MISBOUND : 0) |
+                      (involves(finding, weigh_crash_site(one->group)) ? AT_THE_CRASH : 0) |
+                      (bound && finding->rule->job.weight == JOB_FIRST_SUSPECT ? FIRST_SUSPECT : 0);
     return true;
 }
 
@@ -156,7 +150,7 @@ weighed_list weigh_job(job *whole)
             if (of_bindings ? weigh_bindings(&one)
                             : found->basis != BASIS_LAST_LOAD || has_crashed(whole))
                 VEC_PUSH(whole->memory, &all, one);
-            misbound |= of_bindings && !is_name_taken(found->finding) &&
+            misbound |= of_bindings && !is_last_suspect(found->finding) &&
                         found->finding->severity == MCALOAD_SEVERITY_ERROR;
         }
     VEC_EACH(one, &all) {
@@ -164,8 +158,8 @@ weighed_list weigh_job(job *whole)
             weigh_failed_load(whole, one, misbound);
         else if (one->found.basis == BASIS_UNRESOLVED)
             weigh_unresolved(whole, one);
-        else if (is_name_taken(one->found.finding))
-            weigh_name_taken(whole, one, misbound);
+        else if (is_last_suspect(one->found.finding))
+            weigh_last_suspect(whole, one, misbound);
     }
     VEC_EACH(found, &whole->findings)
         VEC_PUSH(whole->memory, &all, (weighed){*found, NULL, 0, all.count});

@@ -185,3 +185,16 @@ const char *machine_variable(const machine *on, const char *name)
     const bool is_ldsos = text_equal(name, "LD_LIBRARY_PATH") || text_equal(name, "GLIBC_TUNABLES");
     return is_ldsos || !on->root ? secure_getenv(name) : NULL;
 }
+
+const char *machine_find_command(arena *memory, const machine *on, const char *word)
+{
+    const char *list = strchr(word, '/') ? "" : machine_variable(on, "PATH");
+    const string_vec directories = list ? text_split(memory, list, ":") : (string_vec){0};
+    VEC_EACH(directory, &directories) {
+        const char *path = **directory ? path_join(memory, *directory, word) : word;
+        struct stat facts;
+        if (machine_stat(on, path, &facts) && S_ISREG(facts.st_mode) && (facts.st_mode & 0111))
+            return path;
+    }
+    return NULL;
+}

@@ -55,6 +55,9 @@ file_content machine_read_text(arena *memory, const machine *on, const char *pat
 bool machine_open(arena *memory, const machine *on, const char *path, elf_source *source,
                   elf_defect *defect);
 
+/* Returns the executable file that a shell would run for the word, or NULL. */
+const char *machine_find_command(arena *memory, const machine *on, const char *word);
+
 /* Returns a variable of the environment, or NULL. An image has none but ld.so's own, which it takes
  * from this process. */
 const char *machine_variable(const machine *on, const char *name);

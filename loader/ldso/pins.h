@@ -3,10 +3,7 @@
 #define LDSO_PINS_H
 
 #include "audit/pin/format.h"
-#include "base/stored.h"
 #include "ldso/space.h"
-
-extern const stored_kind pins_kind;
 
 /* It may serve several worlds, which share its arena. */
 typedef struct ldso_pins {
@@ -25,18 +22,6 @@ typedef struct ldso_pins_edit {
 
 void ldso_pins_add_edit(arena *memory, ldso_pins *pins, const Elf64_Sym *symbol,
                         ldso_pins_edit edit);
-
-/* `path` only names the text in messages. */
-mcaload_status ldso_pins_parse(arena *memory, const char *path, const char *content, size_t size,
-                               ldso_pins **pins, mcaload_error *error);
-mcaload_status ldso_pins_read(arena *memory, const char *path, ldso_pins **pins,
-                              mcaload_error *error);
-
-/* Those of a process that started with these values of LD_AUDIT and MCALOAD_PINS, either of which
- * may be NULL. NULL if it has none, or the library would refuse the file; only that sets
- * `error`, which may be NULL. */
-ldso_pins *ldso_pins_in_force(arena *memory, const char *auditors, const char *path,
-                              mcaload_error *error);
 
 /* Where the reference through this symbol of the referrer goes. None if `pins` is NULL, if it has
  * no pin, or if the library would skip the pin. */

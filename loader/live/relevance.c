@@ -51,7 +51,7 @@ static void wish_for_builds(arena *memory, const elf_object *elf, scan_filter *w
         if (elf_lookup_name(elf, runtime->names))
             VEC_PUSH(memory, &wish->symbols, elf_name_hash(runtime->names));
     if (hooks_are_placed_by(elf))
-        VEC_PUSH(memory, &wish->symbols, elf_name_hash(HOOKING_SYMBOL));
+        VEC_PUSH(memory, &wish->symbols, elf_name_hash(known_first(KNOWN_HOOKER)->names));
 }
 
 void relevance_wish_for_load(const live_view *view, const slots_memory *layout,

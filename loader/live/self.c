@@ -1,10 +1,10 @@
 #include "live/self.h"
 
 #include "ldso/dlopen.h"
-#include "ldso/pins.h"
 #include "live/global.h"
 #include "live/inherited.h"
 #include "live/relevance.h"
+#include "pins/read.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -183,7 +183,7 @@ bool self_open(arena *memory, self_origin_fn *origin_of, const void *asker, self
                          .view = live_view_main(memory),
                          .inside.memory = memory};
     self->world.pins =
-        ldso_pins_in_force(memory, secure_getenv("LD_AUDIT"), secure_getenv(PIN_VARIABLE), NULL);
+        pins_in_force(memory, secure_getenv("LD_AUDIT"), secure_getenv(PIN_VARIABLE), NULL);
     enrol(self, &self->view);
     const live_object *loader = live_named(&self->view, LD_SO);
     self->world.loader = loader ? &loader->file : NULL;

@@ -1,33 +1,18 @@
-/* What is known of real software and cannot be read from its files: names that are defined twice on
- * purpose, families of libraries, and runtimes. Checking, loading and watching all use this table.
- */
+/* Looks things up in the table of known software. */
 #ifndef MODEL_KNOWN_H
 #define MODEL_KNOWN_H
 
 #include "elf/symbols.h"
+#include "model/known_table.h"
 
-typedef enum known_kind {
-    /* Rows of symbol names: */
-    KNOWN_PROGRAM_HOOK, /* the program's definition is meant to win, and no other */
-    KNOWN_LIBRARY_HOOK, /* a library invites whatever links it to replace its default */
-    KNOWN_STAND_IN,     /* programs carry their own copy, for systems that lack it */
-    KNOWN_UNUSED_CLASH, /* the program's is another function, but plugins do not reach the call */
-    KNOWN_STANDARD,     /* a file that defines one of these implements that standard */
-    /* Rows of sonames: */
-    KNOWN_FAMILY,       /* a vendor's files, which override each other and call each other lazily */
-    KNOWN_WIDE,         /* it has BLAS's usual names, but takes 64-bit integers */
-    KNOWN_EITHER_WIDTH, /* it forwards to whichever of the two the program asks for */
-    /* Rows of one symbol, which only that runtime defines: */
-    KNOWN_RUNTIME,  /* the users of one build cannot use another */
-    KNOWN_INTERFACE /* one build can serve the users of another */
-} known_kind;
+/* Returns the first row of that kind. Every kind has one. */
+const known_row *known_first(known_kind kind);
 
-typedef struct known_row {
-    known_kind kind;
-    const char *title;  /* NULL where the names say it */
-    const char *names;  /* separated by blanks; each may have one * */
-    const char *reason; /* for a runtime: what two builds in one process do */
-} known_row;
+/* Whether a row of that kind lists the name. */
+bool known_lists(known_kind kind, const char *name);
+
+/* Whether the library defines one of the row's names. */
+bool known_is_defined_by(const known_row *row, const elf_object *library);
 
 /* The row of a name that is defined twice on purpose or without harm, or NULL. */
 const known_row *known_name(const char *name);

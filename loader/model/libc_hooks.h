@@ -4,6 +4,7 @@
 #define MODEL_LIBC_HOOKS_H
 
 #include "ldso/space.h"
+#include "model/known.h"
 
 /* What a producer that can see memory knows of them. */
 typedef struct process_hooks {
@@ -15,13 +16,9 @@ typedef struct process_hooks {
     bool switched_off;      /* the environment tells hooking libraries to place none */
 } process_hooks;
 
-/* By which UCX's libucm is known, whatever its file is called. It places its hooks only when the
- * first user asks for them, which is too late to refuse it. */
-#define HOOKING_SYMBOL "ucm_bistro_patch"
-
 static inline bool hooks_are_placed_by(const elf_object *object)
 {
-    return elf_lookup_name(object, HOOKING_SYMBOL) != NULL;
+    return elf_lookup_name(object, known_first(KNOWN_HOOKER)->names) != NULL;
 }
 
 /* The first such library in the list that is not the file of `besides`, which may be NULL. */

@@ -5,6 +5,7 @@
 #define MODEL_PROCESS_H
 
 #include "ldso/bind.h"
+#include "model/observed.h"
 
 #include <mcaload/check.h>
 
@@ -80,6 +81,7 @@ struct process_plugin {
 
     bool observed; /* the bindings of its own objects are in `bindings`, and not predicted */
     ldso_bindings bindings; /* also those of libraries that it found loaded, where they matter */
+    observed_load seen;
     process_probe probe;
     process_group alone;
 };
@@ -108,6 +110,8 @@ typedef struct process {
     mcaload_mode mode;
     process_habits habits;
     const struct process_hooks *hooks; /* what is known of the C library's text; may be NULL */
+
+    const process_observed *observed; /* NULL unless the pass is about these facts alone */
 
     /* With `any_order` each plugin's load starts from the host alone, and any of them may come
      * first. Otherwise each starts from what was loaded before it. */

@@ -1,5 +1,6 @@
 #include "pins/plan.h"
 
+#include "model/known.h"
 #include "pins/unique_plan.h"
 #include "rules/duplicate.h"
 #include "rules/evidence/evidence.h"
@@ -8,18 +9,6 @@
 
 typedef const char *pins_planner(rules_pass *pass, const rule_case *the_case, ldso_object *referrer,
                                  pins_wishes *wishes);
-
-static bool is_allocator(const char *name)
-{
-    static const char *const functions[] = {
-        "malloc", "calloc",   "realloc",           "reallocarray",
-        "free",   "memalign", "aligned_alloc",     "posix_memalign",
-        "valloc", "pvalloc",  "malloc_usable_size"};
-    bool found = evidence_is_allocation(name);
-    for (size_t i = 0; i < COUNT_OF(functions); i++)
-        found |= strcmp(name, functions[i]) == 0;
-    return found;
-}
 
 /* Two generations of a library each serve their own users. But two builds of a known runtime, or of
  * one version of an interface, are made to be one in a process. */
@@ -62,7 +51,8 @@ static const char *plan_capture(rules_pass *pass, const rule_case *the_case, lds
         return "the definition that wins is preloaded, and so is taken to be meant to win";
     if (the_case->kind == EVIDENCE_PROGRAM)
         return "the program replaces this part of a library that it links, presumably on purpose";
-    if (is_allocator(the_case->subject))
+    if (evidence_is_allocation(the_case->subject) ||
+        known_lists(KNOWN_ALLOCATOR, the_case->subject))
         return "memory from one allocator would be freed by the other";
     if (are_one_runtime(pass, meant, the_case->landed))
         return "kept apart, two builds of a runtime would both start, and be given each other's "
@@ -80,31 +70,6 @@ static const char *plan_capture(rules_pass *pass, const rule_case *the_case, lds
         wish_for_members(pass->memory, referrer, the_case->subject, wishes);
     return NULL;
 }
-
-#define ONLY_CHOOSES "a pin only chooses among definitions that are loaded"
-
-static const struct {
-    const char *rule;
-    pins_planner *plan;
-    const char *obstacle; /* if there is no plan */
-} treatments[] = {
-    {"host-capture", plan_capture, NULL},
-    {"sibling-capture", plan_capture, NULL},
-    {"tree-capture", plan_capture, NULL},
-    {"shadowed", plan_capture, NULL},
-    {"duplicate-runtime", plan_capture, NULL},
-    {"shared-unique", pins_plan_unique, NULL},
-    {"missing-library", NULL, ONLY_CHOOSES ", and this library is not"},
-    {"missing-version", NULL, ONLY_CHOOSES ", and ld.so refuses this load before any pin counts"},
-    {"undefined-symbol", NULL, ONLY_CHOOSES ", and there is none"},
-    {"needs-sibling", NULL, ONLY_CHOOSES ", and cannot load the sibling"},
-    {"soname-conflict", NULL, ONLY_CHOOSES ", and only one of these files ever is"},
-    {"copy-size", NULL, "the program's own code uses its copy of the variable, with no lookup"},
-    {"split-copy", NULL, "the library reaches its own variable with no lookup for a pin to change"},
-    {"second-unwinder", NULL,
-     "the whole process must agree on one unwinder, as a preload makes it"},
-    {"old-version", NULL, "the files do not say which version was meant"},
-};
 
 /* A case's own pointer is const, and a closure is made on first use. */
 static ldso_object *referrer_of(rules_pass *pass, const rule_case *the_case)
@@ -159,7 +124,7 @@ static pins_plan plan_cases(rules_pass *pass, const rule_finding *finding, const
 /* The rule reads no code for these, since they get a warning whatever it would show. */
 static bool is_shadowed_variable(const rule_finding *finding, const rule_case *the_case)
 {
-    return text_equal(finding->rule->name, "shadowed") && the_case->kind == EVIDENCE_NONE &&
+    return finding->rule->pins.method == PINS_UNLESS_ALIKE && the_case->kind == EVIDENCE_NONE &&
            evidence_is_variable(the_case->meant);
 }
 
@@ -176,8 +141,8 @@ static bool would_split_state(rules_pass *pass, const rule_finding *finding)
             found = !evidence_shows_difference(pass, the_case->subject, the_case->meant,
                                                the_case->landed);
         else if (the_case->kind == EVIDENCE_TWIN_STATE)
-            found = text_equal(finding->rule->name, "shadowed") ||
-                    (text_equal(finding->rule->name, "host-capture") &&
+            found = finding->rule->pins.method == PINS_UNLESS_ALIKE ||
+                    (finding->rule->pins.method == PINS_UNLESS_STATE &&
                      elf_symbol_is_code(the_case->meant.symbol));
     }
     evidence_close(pass);
@@ -189,11 +154,13 @@ pins_plan pins_plan_for(rules_pass *pass, const rule_finding *finding, const bas
     if (would_split_state(pass, finding))
         return (pins_plan){.obstacle = "both files hold the same variables, and may rely on there "
                                        "being one set of them"};
-    for (size_t i = 0; i < COUNT_OF(treatments); i++)
-        if (text_equal(treatments[i].rule, finding->rule->name))
-            return treatments[i].plan ? plan_cases(pass, finding, accepted, treatments[i].plan)
-                                      : (pins_plan){.obstacle = treatments[i].obstacle};
-    return (pins_plan){.obstacle = "it is not a capture that a pin can cure"};
+    const rule_pinning method = finding->rule->pins.method;
+    const char *obstacle = finding->rule->pins.obstacle;
+    if (method == PINS_NONE)
+        return (pins_plan){.obstacle =
+                               obstacle ? obstacle : "it is not a capture that a pin can cure"};
+    return plan_cases(pass, finding, accepted,
+                      method == PINS_PER_OWNER ? pins_plan_unique : plan_capture);
 }
 
 const char *pins_offer(rules_pass *pass, const rule_finding *finding)

@@ -1,6 +1,7 @@
 #include "pins/proof.h"
 
 #include "pins/plan.h"
+#include "pins/read.h"
 #include "rules/engine/describe.h"
 
 enum {
@@ -50,8 +51,8 @@ static mcaload_status judge_draft(pins_proof *proof, pins_findings *found, mcalo
     proof->content = pins_draft_compose(&proof->draft);
     if (memory->failed)
         return FAIL_MEMORY(error);
-    const mcaload_status status = ldso_pins_parse(memory, "the new pins file", proof->content.bytes,
-                                                  proof->content.length, &pins, error);
+    const mcaload_status status = pins_parse(memory, "the new pins file", proof->content.bytes,
+                                             proof->content.length, &pins, error);
     if (status)
         return status;
     pins->supposed = true;

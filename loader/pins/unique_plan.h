@@ -6,7 +6,7 @@
 #include "pins/wish.h"
 #include "rules/rule.h"
 
-/* For a case of shared-unique, whose file is `holder`. Gives the obstacle, or NULL. */
+/* Adds the pins for a case whose file is `holder`. Returns the obstacle, or NULL. */
 const char *pins_plan_unique(rules_pass *pass, const rule_case *the_case, ldso_object *holder,
                              pins_wishes *wishes);
 

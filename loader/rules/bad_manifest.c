@@ -58,5 +58,8 @@ static void word(rules_pass *pass, rule_finding *finding)
     unloadable_word_files(pass, finding, defect->cause, defect->cure);
 }
 
-const rule rule_bad_manifest = {
-    .name = "bad-manifest", .severity = MCALOAD_SEVERITY_ERROR, .on_process = detect, .word = word};
+const rule rule_bad_manifest = {.name = "bad-manifest",
+                                .summary = "A component's manifest would make hosts pass it over.",
+                                .severity = MCALOAD_SEVERITY_ERROR,
+                                .on_process = detect,
+                                .word = word};

@@ -212,29 +212,39 @@ static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 
 const rule rule_host_capture = {
     .name = "host-capture",
+    .summary = "A plugin's reference lands in the host, in place of the definition that was meant.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_binding = detect_capture,
     .word = capture_word,
     .about_symbols = true,
-    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_NAMESPACE}};
+    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_NAMESPACE},
+    .pins = {.method = PINS_UNLESS_STATE}};
 
 const rule rule_sibling_capture = {
     .name = "sibling-capture",
+    .summary = "A plugin's reference lands in another plugin's files.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .word = capture_word,
     .about_symbols = true,
     .names_every_captor = true,
-    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_NAMESPACE}};
+    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_NAMESPACE},
+    .pins = {.method = PINS_TO_MEANT}};
 
 const rule rule_tree_capture = {
     .name = "tree-capture",
+    .summary = "A library's reference lands in another file of the same load.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .word = capture_word,
     .about_symbols = true,
-    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_DEPENDENCY_FIRST}};
+    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_DEPENDENCY_FIRST},
+    .pins = {.method = PINS_TO_MEANT}};
 
-const rule rule_shadowed = {.name = "shadowed",
-                            .severity = MCALOAD_SEVERITY_WARNING,
-                            .word = capture_word,
-                            .about_symbols = true,
-                            .loading = {.line = tell_capture}};
+const rule rule_shadowed = {
+    .name = "shadowed",
+    .summary =
+        "A reference lands in one of the referrer's own dependencies, and not where it was meant.",
+    .severity = MCALOAD_SEVERITY_WARNING,
+    .word = capture_word,
+    .about_symbols = true,
+    .loading = {.line = tell_capture},
+    .pins = {.method = PINS_UNLESS_ALIKE}};

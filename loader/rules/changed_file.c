@@ -1,5 +1,4 @@
-#include "rules/changed_file.h"
-
+/* Files that are no longer the ones that a real process loaded. */
 #include "elf/notes.h"
 #include "rules/engine/phrase.h"
 
@@ -30,14 +29,14 @@ static const char *spell_id(const rules_pass *pass, elf_span id)
     return id.size ? SAY("build id %s", text_string(&digits)) : "no build id";
 }
 
-void changed_file_examine(rules_pass *pass, const trace_object *seen,
-                          const identity_result *identity)
+static void add_file(rules_pass *pass, const observed_file *seen)
 {
-    ldso_object *object = identity->doubt ? ARENA_NEW(pass->memory, ldso_object) : NULL;
-    if (!object || !rules_see_first(pass, &rule_changed_file, seen->name, strlen(seen->name)))
+    const identity_result *identity = &seen->identity;
+    ldso_object *object = ARENA_NEW(pass->memory, ldso_object);
+    if (!object || !rules_see_first(pass, &rule_changed_file, seen->path, strlen(seen->path)))
         return;
-    *object = (ldso_object){.file = identity->file, .path = seen->name};
-    const char *remark = SAY("had %s", spell_id(pass, seen->identity.build_id));
+    *object = (ldso_object){.file = identity->file, .path = seen->path};
+    const char *remark = SAY("had %s", spell_id(pass, seen->build_id));
     if (identity->doubt == IDENTITY_REPLACED)
         remark = SAY("%s, and the file there now has %s", remark,
                      spell_id(pass, elf_build_id(&identity->found->elf.image)));
@@ -52,6 +51,13 @@ void changed_file_examine(rules_pass *pass, const trace_object *seen,
                                .observed = true});
 }
 
+static void detect(rules_pass *pass)
+{
+    if (pass->process->observed)
+        VEC_EACH(file, &pass->process->observed->changed)
+            add_file(pass, file);
+}
+
 static void word_changed_file(rules_pass *pass, rule_finding *finding)
 {
     const rule_case *cases = finding->cases.items;
@@ -64,9 +70,14 @@ static void word_changed_file(rules_pass *pass, rule_finding *finding)
                                    : SAY("%zu files %s; %s", count, row->many, outcome);
     for (size_t i = 0; i < count && phrase_has_room(pass, finding, "file", i, 3); i++)
         phrase_add_row(pass, finding, "file", "%s %s", cases[i].object->path, cases[i].remark);
-    finding->avoid = "put the files that were loaded under a directory, and name it with --sysroot";
+    finding->avoid =
+        "put all the files that were loaded under a directory, and name it with --sysroot";
     finding->fix = "restart a job after its libraries have changed";
 }
 
-const rule rule_changed_file = {
-    .name = "changed-file", .severity = MCALOAD_SEVERITY_WARNING, .word = word_changed_file};
+const rule rule_changed_file = {.name = "changed-file",
+                                .summary =
+                                    "A file was replaced or deleted after a process loaded it.",
+                                .severity = MCALOAD_SEVERITY_WARNING,
+                                .on_process = detect,
+                                .word = word_changed_file};

@@ -1,6 +1,7 @@
-#include "rules/constructors.h"
-
+/* What constructors and destructors were seen to do. Only running them can show it. */
 #include "rules/engine/phrase.h"
+
+extern const rule rule_load_crash, rule_load_timeout, rule_signal_handler, rule_float_state;
 
 typedef enum death_kind {
     DIES_ALONE,
@@ -204,25 +205,35 @@ static void word_signal_handler(rules_pass *pass, rule_finding *finding)
 }
 
 /* Only the plugins that are left without the victims were seen to load together. */
-const rule rule_load_crash = {.name = "load-crash",
-                              .severity = MCALOAD_SEVERITY_ERROR,
-                              .on_plugin = detect,
-                              .word = word_load_failure,
-                              .spares_siblings = true,
-                              .needs_probe = true};
+const rule rule_load_crash = {
+    .name = "load-crash",
+    .summary = "The process dies in a constructor, a destructor or an IFUNC resolver.",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .on_plugin = detect,
+    .word = word_load_failure,
+    .spares_siblings = true,
+    .needs_probe = true,
+    .loading = {.event = EVENT_CRASH}};
 
 const rule rule_load_timeout = {.name = "load-timeout",
+                                .summary = "A constructor or destructor does not return in time.",
                                 .severity = MCALOAD_SEVERITY_ERROR,
                                 .word = word_load_failure,
                                 .spares_siblings = true,
-                                .needs_probe = true};
+                                .needs_probe = true,
+                                .loading = {.event = EVENT_TIMEOUT}};
 
 const rule rule_signal_handler = {.name = "signal-handler",
+                                  .summary =
+                                      "A signal handler points into a file that has been unloaded.",
                                   .severity = MCALOAD_SEVERITY_WARNING,
                                   .word = word_signal_handler,
-                                  .needs_probe = true};
+                                  .needs_probe = true,
+                                  .loading = {.event = EVENT_DANGLING_HANDLER}};
 
 const rule rule_float_state = {.name = "float-state",
+                               .summary =
+                                   "Loading a file changes the process's floating-point modes.",
                                .severity = MCALOAD_SEVERITY_WARNING,
                                .word = word_float_state,
                                .needs_probe = true};

@@ -102,11 +102,15 @@ static void word_split(rules_pass *pass, rule_finding *finding)
                   pick_file(the_case));
 }
 
-const rule rule_split_copy = {.name = "split-copy",
-                              .severity = MCALOAD_SEVERITY_WARNING,
-                              .word = word_split,
-                              .about_symbols = true,
-                              .loading = {.line = tell_split}};
+const rule rule_split_copy = {
+    .name = "split-copy",
+    .summary = "A program and a library each use their own copy of one variable.",
+    .severity = MCALOAD_SEVERITY_WARNING,
+    .word = word_split,
+    .about_symbols = true,
+    .loading = {.line = tell_split},
+    .pins = {.obstacle =
+                 "the library reaches its own variable with no lookup for a pin to change"}};
 
 static const char *tell_copy_size(const rules_pass *pass, const rule_case *the_case)
 {
@@ -130,9 +134,12 @@ static void word_copy_size(rules_pass *pass, rule_finding *finding)
                        pick_file(the_case));
 }
 
-const rule rule_copy_size = {.name = "copy-size",
-                             .severity = MCALOAD_SEVERITY_ERROR,
-                             .on_binding = detect,
-                             .word = word_copy_size,
-                             .about_symbols = true,
-                             .loading = {.line = tell_copy_size}};
+const rule rule_copy_size = {
+    .name = "copy-size",
+    .summary = "A program's copy of a library's variable has another size than the variable.",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .on_binding = detect,
+    .word = word_copy_size,
+    .about_symbols = true,
+    .loading = {.line = tell_copy_size},
+    .pins = {.obstacle = "the program's own code uses its copy of the variable, with no lookup"}};

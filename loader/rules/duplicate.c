@@ -5,7 +5,6 @@
 #include "model/runtime.h"
 #include "rules/engine/phrase.h"
 #include "rules/evidence/evidence.h"
-#include "rules/variants.h"
 
 #include <stdio.h>
 
@@ -25,7 +24,6 @@ typedef struct kinship {
     size_t shared; /* functions that both export */
     bool related;  /* they export much the same interface */
     bool is_reported;
-    bool is_compared, are_variants; /* asked only once a capture would be an error */
 } kinship;
 
 static bool is_own_function(const Elf64_Sym *symbol)
@@ -136,12 +134,8 @@ bool duplicate_takes(rules_pass *pass, rule_case *the_case)
     kin->is_reported |= bites;
     if (!kin->known && kin->shared < FEWEST_FUNCTIONS)
         return false;
-    if (bites && the_case->verdict == VERDICT_CERTAIN && !kin->known && !kin->is_compared) {
-        kin->is_compared = true;
-        kin->are_variants = variants_of_one_release(pass, meant, landed);
-    }
-    if (the_case->verdict == VERDICT_CERTAIN && the_case->kind != EVIDENCE_WIDTH &&
-        (kin->known ? kin->known->kind == KNOWN_INTERFACE : kin->are_variants))
+    if (the_case->verdict == VERDICT_CERTAIN && the_case->kind != EVIDENCE_WIDTH && kin->known &&
+        kin->known->kind == KNOWN_INTERFACE)
         the_case->verdict = VERDICT_DOUBTFUL;
     /* The loader needs each capture, to choose a way round it. */
     if (pass->loading)
@@ -342,12 +336,6 @@ static void word(rules_pass *pass, rule_finding *finding)
                        SAY("%s %s the one that was not meant", phrase_list(pass, &users, 3),
                            users.count == 1 ? "gets" : "get"));
     phrase_add_row(pass, finding, "effect", "%s", known ? known->reason : any_harm);
-    const kinship *kin = kinship_of(pass, meant, landed);
-    if (kin && kin->are_variants)
-        phrase_add_row(pass, finding, "settle",
-                       "they look like one release built with different options; harmless if %s "
-                       "will do for the users of both",
-                       process_name_of(landed));
     finding->chains.count = 0;
     if (!finding->symbols.count)
         finding->when =
@@ -365,9 +353,12 @@ static void word(rules_pass *pass, rule_finding *finding)
 }
 
 const rule rule_duplicate_runtime = {.name = "duplicate-runtime",
+                                     .summary = "Two builds of one library are in one process.",
                                      .severity = MCALOAD_SEVERITY_WARNING,
                                      .on_plugin = detect_when_loading,
                                      .on_process = detect,
                                      .word = word,
                                      .about_symbols = true,
-                                     .loading = {.line = tell}};
+                                     .loading = {.line = tell},
+                                     .job = {.weight = JOB_FIRST_SUSPECT},
+                                     .pins = {.method = PINS_TO_MEANT}};

@@ -54,7 +54,9 @@ static void word_executable_stack(rules_pass *pass, rule_finding *finding)
 }
 
 const rule rule_executable_stack = {.name = "executable-stack",
+                                    .summary = "A file asks for an executable stack.",
                                     .severity = MCALOAD_SEVERITY_WARNING,
                                     .on_plugin = detect,
                                     .word = word_executable_stack,
-                                    .loading = {.line = tell, .loader_decides = true}};
+                                    .loading = {.line = tell, .loader_decides = true},
+                                    .job = {.weight = JOB_LEFT_OUT, .explains_failure = true}};

@@ -44,8 +44,11 @@ static void word_loose_exports(rules_pass *pass, rule_finding *finding)
             : "build with -fvisibility=hidden, and export only what the host and other plugins use";
 }
 
-const rule rule_loose_exports = {.name = "loose-exports",
-                                 .severity = MCALOAD_SEVERITY_NOTE,
-                                 .on_plugin = detect,
-                                 .word = word_loose_exports,
-                                 .about_symbols = true};
+const rule rule_loose_exports = {
+    .name = "loose-exports",
+    .summary = "A plugin reaches its own code through exports that a program could capture.",
+    .severity = MCALOAD_SEVERITY_NOTE,
+    .on_plugin = detect,
+    .word = word_loose_exports,
+    .about_symbols = true,
+    .job = {.weight = JOB_LEFT_OUT}};

@@ -1,11 +1,15 @@
-#include "rules/failed_load.h"
-
+/* A dlopen of a real process that went wrong for a reason that the files do not show. */
 #include "rules/engine/phrase.h"
 
 extern const rule rule_failed_load;
 
-void failed_load_record(rules_pass *pass, process_plugin *plugin, const ldso_object *root,
-                        failed_load_kind kind)
+typedef enum failed_load_kind {
+    FAILED_LOAD_UNEXPLAINED,
+    FAILED_LOAD_LAST /* nothing shows that it returned */
+} failed_load_kind;
+
+static void add_load(rules_pass *pass, process_plugin *plugin, const ldso_object *root,
+                     failed_load_kind kind)
 {
     rules_add_by_file(
         pass, &rule_failed_load, root,
@@ -15,6 +19,19 @@ void failed_load_record(rules_pass *pass, process_plugin *plugin, const ldso_obj
                     .verdict = kind == FAILED_LOAD_LAST ? VERDICT_DOUBTFUL : VERDICT_USUAL,
                     .kind = (unsigned char)kind,
                     .observed = true});
+}
+
+static void detect_unexplained(rules_pass *pass, process_plugin *plugin)
+{
+    if (plugin->seen.failed_unexplained)
+        add_load(pass, plugin, plugin->load->root, FAILED_LOAD_UNEXPLAINED);
+}
+
+static void detect_last(rules_pass *pass)
+{
+    const process_observed *observed = pass->process->observed;
+    if (observed && observed->last_load)
+        add_load(pass, NULL, observed->last_load, FAILED_LOAD_LAST);
 }
 
 static void word_failed_load(rules_pass *pass, rule_finding *finding)
@@ -37,4 +54,10 @@ static void word_failed_load(rules_pass *pass, rule_finding *finding)
 }
 
 const rule rule_failed_load = {
-    .name = "failed-load", .severity = MCALOAD_SEVERITY_ERROR, .word = word_failed_load};
+    .name = "failed-load",
+    .summary = "A dlopen failed or never returned, and the files show no reason.",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .on_plugin = detect_unexplained,
+    .on_process = detect_last,
+    .word = word_failed_load,
+    .job = {.explains_failure = true}};

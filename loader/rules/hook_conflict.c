@@ -1,7 +1,9 @@
-#include "rules/hook_conflict.h"
-
+/* Two libraries that would both hook a function of the C library. The second takes the hook, and
+ * the first goes on trusting memory that has been unmapped. */
 #include "model/libc_hooks.h"
 #include "rules/engine/phrase.h"
+
+extern const rule rule_hook_conflict;
 
 typedef enum conflict {
     CONFLICT_SECOND_COPY, /* `remark` is the path of the first */
@@ -16,14 +18,12 @@ static const process_hooks *hooks_of(const rules_pass *pass)
     return pass->process->hooks ? pass->process->hooks : &none;
 }
 
-/* The first of the functions that UCX hooks. */
+/* Returns the first of the functions that UCX hooks too, or NULL. */
 static const char *find_wanted_by_ucx(const string_vec *functions)
 {
-    static const char *const wanted[] = {"munmap", "mmap",  "mmap64", "mremap", "madvise",
-                                         "shmat",  "shmdt", "brk",    "sbrk"};
-    for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        if (is_among(wanted[i], functions))
-            return wanted[i];
+    VEC_EACH(function, functions)
+        if (known_lists(KNOWN_HOOKED, *function))
+            return *function;
     return NULL;
 }
 
@@ -109,9 +109,11 @@ static void word(rules_pass *pass, rule_finding *finding)
     finding->fix = cure;
 }
 
-const rule rule_hook_conflict = {.name = "hook-conflict",
-                                 .severity = MCALOAD_SEVERITY_ERROR,
-                                 .on_plugin = detect,
-                                 .word = word,
-                                 .about_symbols = true,
-                                 .loading = {.line = tell, .weigh = weigh, .cure = cure}};
+const rule rule_hook_conflict = {
+    .name = "hook-conflict",
+    .summary = "Two libraries hook one function of the C library.",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .on_plugin = detect,
+    .word = word,
+    .about_symbols = true,
+    .loading = {.line = tell, .weigh = weigh, .cure = cure, .about_hooks = true}};

@@ -64,6 +64,8 @@ static void word(rules_pass *pass, rule_finding *finding)
 
 const rule rule_early_ifunc = {
     .name = "early-ifunc",
+    .summary = "A file runs the IFUNC resolver of a library that it does not link, before that is "
+               "relocated.",
     .severity = MCALOAD_SEVERITY_WARNING,
     .on_binding = detect,
     .word = word,

@@ -1,5 +1,5 @@
-#include "rules/library_path.h"
-
+/* LD_LIBRARY_PATH outranks a RUNPATH, so it can replace the libraries that a file was built with.
+ */
 #include "ldso/search.h"
 #include "rules/engine/phrase.h"
 
@@ -12,7 +12,8 @@ static void examine_one(rules_pass *pass, process_plugin *plugin, const ldso_obj
 {
     if (!requester->file->elf.runpath || strchr(name, '/'))
         return;
-    const ldso_steps steps = ldso_search_steps(plugin->load->space, requester, name, true);
+    const ldso_steps steps = ldso_search_steps(plugin ? plugin->load->space : pass->process->host,
+                                               requester, name, true);
     const ldso_step *chosen = NULL, *own = NULL;
     VEC_EACH(step, &steps) {
         if (step->outcome == LDSO_CHOSEN)
@@ -36,21 +37,51 @@ static void examine_one(rules_pass *pass, process_plugin *plugin, const ldso_obj
                                .meant = {lost, NULL},
                                .landed = {object, NULL},
                                .modes = IN_ANY_MODE,
-                               .observed = plugin->observed});
+                               .observed = plugin && plugin->observed});
 }
 
-void library_path_examine(rules_pass *pass, process_plugin *plugin, const ldso_object *opener,
-                          const char *asked)
+static void examine_needs(rules_pass *pass, process_plugin *plugin, const ldso_object *requester)
+{
+    const bool observed = plugin && plugin->observed;
+    VEC_EACH(edge, &requester->needs) {
+        ldso_object *library = edge->object;
+        /* A replayed load has no routes. A host's library that a check assumed has no loader. */
+        const bool may_be =
+            library &&
+            (library->loader == requester ? observed || library->route.kind == LDSO_BY_LIBRARY_PATH
+                                          : !observed && !library->loader);
+        if (may_be)
+            examine_one(pass, plugin, requester, edge->dependency->name, library);
+    }
+}
+
+/* A broken load counts too, since the wrong library may be why. */
+static void examine_load(rules_pass *pass, process_plugin *plugin)
 {
     const ldso_load *load = plugin->load;
     if (!pass->process->world->library_path)
         return;
-    if (opener && asked && load->added.count)
-        examine_one(pass, plugin, opener, asked, load->root);
+    if (plugin->seen.opener && plugin->seen.asked && load->added.count)
+        examine_one(pass, plugin, plugin->seen.opener, plugin->seen.asked, load->root);
     VEC_EACH(object, &load->added)
-        VEC_EACH(edge, &(*object)->needs)
-            if (edge->object && edge->object->loader == *object)
-                examine_one(pass, plugin, *object, edge->dependency->name, edge->object);
+        examine_needs(pass, plugin, *object);
+}
+
+static void detect(rules_pass *pass, process_plugin *plugin)
+{
+    if (plugin->observed)
+        examine_load(pass, plugin);
+}
+
+static void detect_predicted(rules_pass *pass)
+{
+    const process *model = pass->process;
+    if (model->any_order && model->world->library_path)
+        VEC_EACH(object, &model->host->objects)
+            examine_needs(pass, NULL, *object);
+    VEC_EACH(plugin, &model->plugins)
+        if (!(*plugin)->observed)
+            examine_load(pass, *plugin);
 }
 
 static void word_library_path(rules_pass *pass, rule_finding *finding)
@@ -59,11 +90,12 @@ static void word_library_path(rules_pass *pass, rule_finding *finding)
     const string_vec names = phrase_pick(pass, finding, pick_subject);
     const char *directory =
         path_directory(pass->memory, phrase_path(pass, first->landed.object->path));
+    const char *verb = finding->observed ? "overrode" : "overrides";
     finding->headline =
         names.count == 1
-            ? SAY("LD_LIBRARY_PATH overrode the %s that the RUNPATH of %s leads to", first->subject,
+            ? SAY("LD_LIBRARY_PATH %s the %s that the RUNPATH of %s leads to", verb, first->subject,
                   pick_file(first))
-            : SAY("LD_LIBRARY_PATH overrode %zu libraries that a RUNPATH leads to", names.count);
+            : SAY("LD_LIBRARY_PATH %s %zu libraries that a RUNPATH leads to", verb, names.count);
     for (size_t i = 0; i < finding->cases.count && phrase_has_room(pass, finding, "loaded", i, 3);
          i++)
         phrase_add_row(pass, finding, "loaded", "%s, where %s would find %s",
@@ -74,4 +106,10 @@ static void word_library_path(rules_pass *pass, rule_finding *finding)
 }
 
 const rule rule_library_path = {
-    .name = "library-path", .severity = MCALOAD_SEVERITY_WARNING, .word = word_library_path};
+    .name = "library-path",
+    .summary = "LD_LIBRARY_PATH supplies a library in place of the one that a RUNPATH leads to.",
+    .severity = MCALOAD_SEVERITY_WARNING,
+    .on_plugin = detect,
+    .on_process = detect_predicted,
+    .word = word_library_path,
+    .is_swap = true};

@@ -1,7 +1,8 @@
-#include "rules/namespace_limit.h"
-
+/* What a namespace that shares the host's libraries cannot hold. */
 #include "model/runtime.h"
 #include "rules/engine/phrase.h"
+
+extern const rule rule_namespace_limit;
 
 typedef enum limit {
     LIMIT_ALLOCATOR, /* the plugin precedes libc there, and would be handed libc's blocks */
@@ -73,9 +74,11 @@ static void word(rules_pass *pass, rule_finding *finding)
 
 const rule rule_namespace_limit = {
     .name = "namespace-limit",
+    .summary = "A plugin needs something that a namespace cannot give it.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_binding = detect_shared_tls,
     .on_plugin = detect_allocator,
     .word = word,
     .about_symbols = true,
-    .loading = {.line = tell, .weigh = weigh, .remedy = REMEDY_LOCAL}};
+    .loading = {
+        .line = tell, .weigh = weigh, .remedy = REMEDY_LOCAL, .event = EVENT_SHARING_BROKEN}};

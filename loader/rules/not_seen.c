@@ -1,5 +1,4 @@
-#include "rules/not_seen.h"
-
+/* Programs of a job that the recorder could not enter, or had to leave. */
 #include "rules/engine/phrase.h"
 
 extern const rule rule_not_seen;
@@ -20,7 +19,8 @@ static const struct reason_row {
     [UNSEEN_CUT_OFF] = {"started without mcaload's environment, as another user, in a container or "
                         "under the job's own seccomp filter",
                         "put mcaload --run directly before it, or read it with --pid"},
-    [UNSEEN_BEHIND] = {"started without mcaload's environment, or static or set-uid",
+    [UNSEEN_BEHIND] = {"started without mcaload's environment or under the job's own seccomp "
+                       "filter, or static or set-uid",
                        "put mcaload --run directly before it, or read it with --pid"},
 };
 
@@ -38,7 +38,7 @@ static const struct reason_row gaps[] = {
          "read it with --pid while it runs"},
 };
 
-void not_seen_record(rules_pass *pass, const unseen_program *program)
+static void add_program(rules_pass *pass, const unseen_program *program)
 {
     ldso_object *object = ARENA_NEW(pass->memory, ldso_object);
     if (!object)
@@ -48,9 +48,16 @@ void not_seen_record(rules_pass *pass, const unseen_program *program)
     rules_add_case(pass, &rule_not_seen, "",
                    (rule_case){.object = object,
                                .modes = IN_ANY_MODE,
-                               .verdict = program->ran ? VERDICT_USUAL : VERDICT_HARMLESS,
+
                                .kind = (unsigned char)(program->reason + program->gap * GAP_UNIT),
-                               .observed = program->ran});
+                               .observed = true});
+}
+
+static void detect(rules_pass *pass)
+{
+    if (pass->process->observed)
+        VEC_EACH(program, &pass->process->observed->unseen)
+            add_program(pass, program);
 }
 
 static void word_not_seen(rules_pass *pass, rule_finding *finding)
@@ -60,17 +67,20 @@ static void word_not_seen(rules_pass *pass, rule_finding *finding)
     const unseen_reason reason = the_case->kind % GAP_UNIT;
     const struct reason_row *row =
         the_case->kind >= GAP_UNIT ? &gaps[the_case->kind / GAP_UNIT] : &rows[reason];
-    finding->headline = SAY("%s%s %s not seen%s%s: %s",
+    finding->headline = SAY("%s%s %s not seen%s: %s",
                             reason == UNSEEN_BEHIND ? "a program run by "
                             : reason == UNSEEN_FORK ? "a fork of "
                                                     : "",
                             phrase_list(pass, &files, 3), files.count == 1 ? "was" : "were",
-                            reason >= UNSEEN_IN_PART ? " in full" : "",
-                            the_case->observed ? "" : ", if run", row->cause);
+                            reason >= UNSEEN_IN_PART ? " in full" : "", row->cause);
     phrase_add_row(pass, finding, "file", "%s", phrase_list(pass, &finding->files, 3));
     finding->avoid = row->way;
     finding->fix = "--check judges a program's files without running it";
 }
 
-const rule rule_not_seen = {
-    .name = "not-seen", .severity = MCALOAD_SEVERITY_WARNING, .word = word_not_seen};
+const rule rule_not_seen = {.name = "not-seen",
+                            .summary =
+                                "A program of the job could not be recorded, or only in part.",
+                            .severity = MCALOAD_SEVERITY_WARNING,
+                            .on_process = detect,
+                            .word = word_not_seen};

@@ -1,5 +1,4 @@
-#include "rules/rank_mismatch.h"
-
+/* Ranks of one program that loaded different files. */
 #include "rules/engine/phrase.h"
 
 #include <string.h>
@@ -12,7 +11,7 @@ enum {
 };
 
 typedef struct copy {
-    const trace_object *seen;
+    const observed_file *seen;
     rank_set ranks;
 } copy;
 
@@ -28,19 +27,19 @@ typedef struct census {
     VEC(library *) libraries;
 } census;
 
-static bool is_same_file(const trace_object *a, const trace_object *b)
+static bool is_same_file(const observed_file *a, const observed_file *b)
 {
-    const elf_span left = a->identity.build_id, right = b->identity.build_id;
+    const elf_span left = a->build_id, right = b->build_id;
     if (!left.size || left.size != right.size)
-        return left.size == right.size && text_equal(a->name, b->name);
+        return left.size == right.size && text_equal(a->path, b->path);
     return memcmp(left.bytes, right.bytes, left.size) == 0;
 }
 
-static void count_object(census *all, const rank_loads *loads, const rank_set *program_ranks,
-                         const trace_object *object)
+static void count_object(census *all, const observed_ranks *loads, const rank_set *program_ranks,
+                         const observed_file *object)
 {
     const char *key =
-        text_format(all->memory, "%s/%s", path_name(loads->seen->program), path_name(object->name));
+        text_format(all->memory, "%s/%s", path_name(loads->program), path_name(object->path));
     library *named = map_get_string(&all->by_name, key);
     if (!named) {
         if (!(named = ARENA_NEW(all->memory, library)) ||
@@ -56,16 +55,16 @@ static void count_object(census *all, const rank_loads *loads, const rank_set *p
         ranks_merge(all->memory, &named->copies.items[at].ranks, loads->ranks);
 }
 
-static void count_loads(census *all, const rank_loads *loads)
+static void count_loads(census *all, const observed_ranks *loads)
 {
-    const char *program = path_name(loads->seen->program);
+    const char *program = path_name(loads->program);
     rank_set *ranks = map_get_string(&all->programs, program);
     if (!ranks && !(ranks = ARENA_NEW(all->memory, rank_set)))
         return;
     map_put_string(all->memory, &all->programs, program, ranks);
     ranks_merge(all->memory, ranks, loads->ranks);
-    VEC_EACH(object, &loads->seen->objects)
-        count_object(all, loads, ranks, *object);
+    VEC_EACH(object, &loads->files)
+        count_object(all, loads, ranks, object);
 }
 
 static void record_library(rules_pass *pass, const library *named)
@@ -77,8 +76,8 @@ static void record_library(rules_pass *pass, const library *named)
                                   : NULL;
         if (!object)
             continue;
-        *object = (ldso_object){.file = ldso_file_blank(pass->process->world, one->seen->name),
-                                .path = one->seen->name};
+        *object = (ldso_object){.file = ldso_file_blank(pass->process->world, one->seen->path),
+                                .path = one->seen->path};
         const char *ranks = ranks_phrase(pass->memory, &one->ranks);
         rules_add_case(pass, &rule_rank_mismatch, several ? "" : ranks,
                        (rule_case){.object = object,
@@ -90,12 +89,12 @@ static void record_library(rules_pass *pass, const library *named)
     }
 }
 
-void rank_mismatch_examine(rules_pass *pass, const rank_loads *all, size_t count)
+static void detect(rules_pass *pass)
 {
     census counted = {.memory = pass->memory};
-    for (size_t i = 0; i < count; i++)
-        if (all[i].ranks->count)
-            count_loads(&counted, &all[i]);
+    if (pass->process->observed)
+        VEC_EACH(loads, &pass->process->observed->ranks)
+            count_loads(&counted, loads);
     VEC_EACH(named, &counted.libraries)
         record_library(pass, *named);
 }
@@ -119,5 +118,8 @@ static void word_rank_mismatch(rules_pass *pass, rule_finding *finding)
     finding->fix = "link the program with a RUNPATH to the libraries that it is built for";
 }
 
-const rule rule_rank_mismatch = {
-    .name = "rank-mismatch", .severity = MCALOAD_SEVERITY_WARNING, .word = word_rank_mismatch};
+const rule rule_rank_mismatch = {.name = "rank-mismatch",
+                                 .summary = "Ranks of one program loaded different files.",
+                                 .severity = MCALOAD_SEVERITY_WARNING,
+                                 .on_process = detect,
+                                 .word = word_rank_mismatch};

@@ -109,20 +109,52 @@ typedef enum rule_weight {
     WEIGHT_FATAL    /* dlopen would kill the process, so nothing overrules it */
 } rule_weight;
 
-/* Which way of loading may cure it. */
+/* Which way of loading may cure a case. */
 typedef enum rule_remedy {
     REMEDY_NONE,
     REMEDY_DEPENDENCY_FIRST,
     REMEDY_NAMESPACE,
     REMEDY_OWN_COPY, /* a namespace that was asked for by name */
-    REMEDY_LOCAL
+    REMEDY_LOCAL     /* a namespace is the cause */
 } rule_remedy;
 
-struct rule {
-    const char *name; /* part of the command's contract */
-    mcaload_severity severity;
+/* What the loader or --load sees for itself, with no model, and logs under the rule that claims it.
+ */
+typedef enum rule_event {
+    EVENT_NONE,
+    EVENT_CRASH,
+    EVENT_TIMEOUT,
+    EVENT_STAYS_MAPPED,
+    EVENT_DANGLING_HANDLER,
+    EVENT_SHARING_BROKEN /* another way of loading would make two of something */
+} rule_event;
 
-    /* Detectors, any of which may be NULL. A family's are in the row of its first rule. */
+/* How a finding counts in a real job. */
+typedef enum rule_job_weight {
+    JOB_AS_CHECKED,
+    JOB_LEFT_OUT,      /* it is about other hosts or orders, unless it explains a failed load */
+    JOB_FIRST_SUSPECT, /* it leads its severity if a reference was misbound */
+    JOB_LAST_SUSPECT,  /* it is an error only in a failed job that has no other */
+    JOB_OFTEN_OPTIONAL /* programs try for files that they can do without */
+} rule_job_weight;
+
+/* How --write-pins treats a finding. */
+typedef enum rule_pinning {
+    PINS_NONE,
+    PINS_TO_MEANT,     /* each reference is pinned to the definition that was meant */
+    PINS_UNLESS_STATE, /* the same, unless twin functions reach variables of their own */
+    PINS_UNLESS_ALIKE, /* the same, unless variables are alike, or any twins have state */
+    PINS_PER_OWNER     /* files that link each other keep one unique object among them */
+} rule_pinning;
+
+/* A rule's row holds all that it means. Members that are left out are zero, which is always valid;
+ * a rule needs only the first three, a detector and `word`. */
+struct rule {
+    const char *name;          /* part of the command's contract */
+    const char *summary;       /* one sentence */
+    mcaload_severity severity; /* when checking, unless a case's verdict says otherwise */
+
+    /* Detectors, which add cases. One detector may serve several rules of a family. */
     bool (*on_binding)(rules_pass *pass, const rule_binding *binding); /* true if that settles it */
     void (*on_plugin)(rules_pass *pass, process_plugin *plugin);       /* one that can load */
     void (*on_fault)(rules_pass *pass, process_plugin *plugin, const ldso_fault *fault);
@@ -130,20 +162,33 @@ struct rule {
 
     /* Sets the headline, evidence and fix, and `when` and `avoid` where the usual will not do. */
     void (*word)(rules_pass *pass, rule_finding *finding);
-    bool about_symbols;
-    bool needs_probe;
+    bool about_symbols;      /* a case's subject is a symbol */
+    bool is_swap;            /* a case is a whole library, `landed`, in the place of `meant` */
+    bool needs_probe;        /* only --probe can find it */
     bool spares_siblings;    /* leaving out the sibling in a case would cure nothing */
-    bool names_every_captor; /* where other rules record a sibling only as an example */
+    bool names_every_captor; /* other rules name a sibling only as an example */
 
     struct {
-        /* A case as one line for the log. NULL if the rule is not applied when loading. */
+        /* Returns a case as one line for the log. If NULL, the rule is not applied when loading. */
         const char *(*line)(const rules_pass *pass, const rule_case *the_case);
-        /* NULL if it weighs as its severity says. docs/isolation.md lists the others. */
+        /* If NULL, a case weighs as its severity says. docs/isolation.md lists the others. */
         rule_weight (*weigh)(const rules_pass *pass, const rule_case *the_case);
         bool loader_decides; /* dlopen would fail cleanly, so it is tried, and this explains why */
+        bool about_hooks;    /* it judges changes to the C library's text, in any namespace */
         rule_remedy remedy;
         const char *cure; /* where no way of loading is one */
+        rule_event event;
     } loading;
+
+    struct {
+        rule_job_weight weight;
+        bool explains_failure; /* it can be why a dlopen, or the start of a program, failed */
+    } job;
+
+    struct {
+        rule_pinning method;
+        const char *obstacle; /* with PINS_NONE: why no pin helps, if a user might expect one to */
+    } pins;
 };
 
 #endif

@@ -1,5 +1,6 @@
 /* The runtimes of AddressSanitizer and its kin must be there from the start of a process. One that
  * comes with a plugin ends the process, or cannot be loaded. */
+#include "model/known.h"
 #include "model/runtime.h"
 #include "rules/engine/phrase.h"
 
@@ -7,18 +8,15 @@ extern const rule rule_late_sanitizer;
 
 static bool must_come_first(const elf_object *library)
 {
-    static const char *const starts[] = {"__asan_init", "__hwasan_init", "__tsan_init",
-                                         "__lsan_init"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (elf_lookup_name(library, starts[i]))
-            return runtime_is_sanitizer(library);
-    return false;
+    return runtime_is_sanitizer(library) &&
+           known_is_defined_by(known_first(KNOWN_EARLY_RUNTIME), library);
 }
 
 static void detect(rules_pass *pass, process_plugin *plugin)
 {
     const process *model = pass->process;
-    if (plugin->observed || process_is_start(plugin->load))
+    /* A sanitizer that comes late ends the process in its constructor, unless told not to. */
+    if ((plugin->observed && !plugin->seen.may_have_died) || process_is_start(plugin->load))
         return;
     VEC_EACH(object, &plugin->load->added)
         if ((*object)->loader && must_come_first(&(*object)->file->elf))
@@ -58,6 +56,7 @@ static void word(rules_pass *pass, rule_finding *finding)
 
 const rule rule_late_sanitizer = {
     .name = "late-sanitizer",
+    .summary = "A plugin needs a sanitizer's runtime that the program did not start with.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_plugin = detect,
     .word = word,

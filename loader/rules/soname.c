@@ -196,8 +196,12 @@ static void word_soname_conflict(rules_pass *pass, rule_finding *finding)
 
 const rule rule_soname_conflict = {
     .name = "soname-conflict",
+    .summary = "Different files have one soname, so only one of them is loaded.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_fault = detect_rival,
     .on_process = detect_in_any_order,
     .word = word_soname_conflict,
-    .loading = {.line = tell, .weigh = weigh, .remedy = REMEDY_OWN_COPY}};
+    .loading = {.line = tell, .weigh = weigh, .remedy = REMEDY_OWN_COPY},
+    .job = {.weight = JOB_LAST_SUSPECT, .explains_failure = true},
+    .pins = {.obstacle = "a pin only chooses among definitions that are loaded, and only one of "
+                         "these files ever is"}};

@@ -68,6 +68,7 @@ static void word(rules_pass *pass, rule_finding *finding)
 }
 
 const rule rule_stale_index = {.name = "stale-index",
+                               .summary = "A directory's index no longer matches its components.",
                                .severity = MCALOAD_SEVERITY_WARNING,
                                .on_process = detect,
                                .word = word};

@@ -59,3 +59,11 @@ const rule *rules_named(const char *name)
             return rules[i];
     return NULL;
 }
+
+const rule *rules_for_event(rule_event event)
+{
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(rules) && rules[i]->loading.event != event)
+        i++;
+    return rules[i];
+}

@@ -7,4 +7,7 @@
 const rule *rules_at(size_t index); /* NULL past the last */
 const rule *rules_named(const char *name);
 
+/* Returns the rule whose row claims the event. */
+const rule *rules_for_event(rule_event event);
+
 #endif

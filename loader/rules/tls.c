@@ -153,6 +153,23 @@ static void append(arena *memory, rule_cases *to, const rule_cases *more)
         VEC_PUSH(memory, to, *the_case);
 }
 
+/* A real dlopen found no room. The objects that took it are named too. */
+static void detect_failure(rules_pass *pass, process_plugin *plugin)
+{
+    rule_case the_case = {.plugin = plugin,
+                          .object = plugin->seen.lacks_tls,
+                          .modes = IN_ANY_MODE,
+                          .verdict = VERDICT_CERTAIN,
+                          .observed = true};
+    if (!the_case.object)
+        return;
+    rules_add_case(pass, &rule_static_tls, "", the_case);
+    VEC_EACH(taker, &plugin->seen.tls_takers) {
+        the_case.object = *taker;
+        rules_add_case(pass, &rule_static_tls, "", the_case);
+    }
+}
+
 static void detect(rules_pass *pass)
 {
     const process *model = pass->process;
@@ -273,8 +290,12 @@ static void word_static_tls(rules_pass *pass, rule_finding *finding)
     by_kind[finding->cases.items->kind](pass, finding);
 }
 
-const rule rule_static_tls = {.name = "static-tls",
-                              .severity = MCALOAD_SEVERITY_WARNING,
-                              .on_process = detect,
-                              .word = word_static_tls,
-                              .spares_siblings = true};
+const rule rule_static_tls = {
+    .name = "static-tls",
+    .summary = "Files need more initial-exec thread-local storage than ld.so keeps spare.",
+    .severity = MCALOAD_SEVERITY_WARNING,
+    .on_process = detect,
+    .on_plugin = detect_failure,
+    .word = word_static_tls,
+    .spares_siblings = true,
+    .job = {.explains_failure = true}};

@@ -134,17 +134,21 @@ static void word_old_version(rules_pass *pass, rule_finding *finding)
 }
 
 const rule rule_underlinked = {.name = "underlinked",
+                               .summary = "A file uses a library that it does not link.",
                                .severity = MCALOAD_SEVERITY_WARNING,
                                .on_binding = detect,
                                .word = word_underlinked,
                                .about_symbols = true,
-                               .loading = {.line = tell_underlinked, .weigh = weigh_underlinked}};
+                               .loading = {.line = tell_underlinked, .weigh = weigh_underlinked},
+                               .job = {.weight = JOB_LEFT_OUT}};
 
 const rule rule_old_version = {
     .name = "old-version",
+    .summary = "A reference with no version gets an old version of a library's symbol.",
     .severity = MCALOAD_SEVERITY_WARNING,
     .word = word_old_version,
     .about_symbols = true,
     .loading = {.line = tell_old_version,
                 .weigh = weigh_old_version,
-                .cure = "link it with the library that defines the symbol"}};
+                .cure = "link it with the library that defines the symbol"},
+    .pins = {.obstacle = "the files do not say which version was meant"}};

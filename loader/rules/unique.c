@@ -167,9 +167,12 @@ static void word_shared_unique(rules_pass *pass, rule_finding *finding)
         "build each with -fvisibility=hidden, or with -fno-gnu-unique and -Wl,-Bsymbolic";
 }
 
-const rule rule_shared_unique = {.name = "shared-unique",
-                                 .severity = MCALOAD_SEVERITY_WARNING,
-                                 .on_plugin = detect,
-                                 .word = word_shared_unique,
-                                 .about_symbols = true,
-                                 .loading = {.line = tell, .weigh = weigh}};
+const rule rule_shared_unique = {
+    .name = "shared-unique",
+    .summary = "Files share a unique C++ object that they do not mean to share.",
+    .severity = MCALOAD_SEVERITY_WARNING,
+    .on_plugin = detect,
+    .word = word_shared_unique,
+    .about_symbols = true,
+    .loading = {.line = tell, .weigh = weigh},
+    .pins = {.method = PINS_PER_OWNER}};

@@ -122,30 +122,43 @@ static void word_missing_version(rules_pass *pass, rule_finding *finding)
     finding->fix = SAY("install a newer %s, or rebuild against this one", fault->name);
 }
 
-const rule rule_corrupt_file = {.name = "corrupt-file",
-                                .severity = MCALOAD_SEVERITY_ERROR,
-                                .on_fault = detect,
-                                .word = word_bad_file,
-                                .loading = {.line = tell, .weigh = weigh}};
+const rule rule_corrupt_file = {
+    .name = "corrupt-file",
+    .summary = "A file is truncated, unreadable, or not one that ld.so can map and relocate.",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .on_fault = detect,
+    .word = word_bad_file,
+    .loading = {.line = tell, .weigh = weigh},
+    .job = {.explains_failure = true}};
 
-const rule rule_wrong_architecture = {.name = "wrong-architecture",
-                                      .severity = MCALOAD_SEVERITY_ERROR,
-                                      .word = word_bad_file,
-                                      .loading = {.line = tell, .weigh = weigh}};
+const rule rule_wrong_architecture = {
+    .name = "wrong-architecture",
+    .summary = "A file is built for another processor, system or kernel.",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .word = word_bad_file,
+    .loading = {.line = tell, .weigh = weigh},
+    .job = {.explains_failure = true}};
 
 /* The model may not know every place where ld.so looks. */
 const rule rule_missing_library = {
     .name = "missing-library",
+    .summary = "A library that a file needs cannot be found.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .word = word_missing_library,
     .loading = {.line = tell,
                 .loader_decides = true,
-                .cure = "install it, or add its directory to LD_LIBRARY_PATH"}};
+                .cure = "install it, or add its directory to LD_LIBRARY_PATH"},
+    .job = {.weight = JOB_OFTEN_OPTIONAL, .explains_failure = true},
+    .pins = {.obstacle =
+                 "a pin only chooses among definitions that are loaded, and this library is not"}};
 
 const rule rule_missing_version = {
     .name = "missing-version",
+    .summary = "A library lacks a symbol version that its user needs.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .word = word_missing_version,
     .loading = {.line = tell,
                 .weigh = weigh,
-                .cure = "install a newer library, or build against this one"}};
+                .cure = "install a newer library, or build against this one"},
+    .job = {.explains_failure = true},
+    .pins = {.obstacle = "ld.so refuses this load before any pin counts"}};

@@ -2,6 +2,8 @@
 
 #include "rules/engine/phrase.h"
 
+extern const rule rule_never_unloads;
+
 static const char *unique_symbol_of(const elf_object *object)
 {
     for (size_t i = object->hash.first; i < object->hash.end; i++)
@@ -162,7 +164,10 @@ static void word_never_unloads(rules_pass *pass, rule_finding *finding)
 }
 
 const rule rule_never_unloads = {.name = "never-unloads",
+                                 .summary = "A plugin stays mapped after dlclose.",
                                  .severity = MCALOAD_SEVERITY_NOTE,
                                  .on_plugin = detect,
                                  .word = word_never_unloads,
-                                 .about_symbols = true};
+                                 .about_symbols = true,
+                                 .loading = {.event = EVENT_STAYS_MAPPED},
+                                 .job = {.weight = JOB_LEFT_OUT}};

@@ -34,6 +34,4 @@ unloading_hold unloading_find_hold(const ldso_space *space, const slots_memory *
 /* The cause, to follow the file's name or "it". */
 const char *unloading_tell_hold(arena *memory, unloading_hold hold);
 
-extern const rule rule_never_unloads;
-
 #endif

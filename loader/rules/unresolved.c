@@ -83,8 +83,8 @@ static bool opens_libraries(rules_pass *pass, const rule_case *the_case)
     bool fresh, *opens = rules_recall(pass, &rule_undefined_symbol, &the_case->object,
                                       sizeof the_case->object, sizeof *opens, &fresh);
     if (fresh)
-        *opens = order_imports_dlopen(the_case->object) ||
-                 order_imports_dlopen(the_case->plugin->load->root);
+        *opens = elf_imports(&the_case->object->file->elf, "dlopen") ||
+                 elf_imports(&the_case->plugin->load->root->file->elf, "dlopen");
     return opens && *opens;
 }
 
@@ -350,22 +350,35 @@ static void word_no_host(rules_pass *pass, rule_finding *finding)
 
 static const char link_it[] = "link it with the library that defines the symbol";
 
-const rule rule_undefined_symbol = {.name = "undefined-symbol",
-                                    .severity = MCALOAD_SEVERITY_ERROR,
-                                    .on_binding = detect,
-                                    .word = word_undefined,
-                                    .about_symbols = true,
-                                    .loading = {.line = tell_undefined, .cure = link_it}};
+const rule rule_undefined_symbol = {
+    .name = "undefined-symbol",
+    .summary = "A file uses a symbol that nothing defines.",
+    .severity = MCALOAD_SEVERITY_ERROR,
+    .on_binding = detect,
+    .word = word_undefined,
+    .about_symbols = true,
+    .loading = {.line = tell_undefined, .cure = link_it},
+    .job = {.explains_failure = true},
+    .pins = {.obstacle =
+                 "a pin only chooses among definitions that are loaded, and there is none"}};
 
 const rule rule_needs_sibling = {
     .name = "needs-sibling",
+    .summary = "A plugin uses a symbol that only another plugin brings.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .word = word_needs_sibling,
     .about_symbols = true,
     .spares_siblings = true,
-    .loading = {.line = tell_needs_sibling, .weigh = weigh_needs_sibling, .cure = link_it}};
+    .loading = {.line = tell_needs_sibling, .weigh = weigh_needs_sibling, .cure = link_it},
+    .job = {.weight = JOB_LEFT_OUT, .explains_failure = true},
+    .pins = {
+        .obstacle =
+            "a pin only chooses among definitions that are loaded, and cannot load the sibling"}};
 
-const rule rule_no_host = {.name = "no-host",
-                           .severity = MCALOAD_SEVERITY_WARNING,
-                           .word = word_no_host,
-                           .about_symbols = true};
+const rule rule_no_host = {
+    .name = "no-host",
+    .summary = "Plugins use symbols that only a host could supply, and no known host does.",
+    .severity = MCALOAD_SEVERITY_WARNING,
+    .word = word_no_host,
+    .about_symbols = true,
+    .job = {.weight = JOB_LEFT_OUT}};

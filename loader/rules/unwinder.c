@@ -44,9 +44,12 @@ static void word(rules_pass *pass, rule_finding *finding)
     finding->fix = SAY("link -lgcc_s ahead of %s", pick_landed(the_case));
 }
 
-const rule rule_second_unwinder = {.name = "second-unwinder",
-                                   .severity = MCALOAD_SEVERITY_WARNING,
-                                   .on_binding = detect,
-                                   .word = word,
-                                   .about_symbols = true,
-                                   .loading = {.line = tell}};
+const rule rule_second_unwinder = {
+    .name = "second-unwinder",
+    .summary = "The process has two unwinders, so exceptions can get lost.",
+    .severity = MCALOAD_SEVERITY_WARNING,
+    .on_binding = detect,
+    .word = word,
+    .about_symbols = true,
+    .loading = {.line = tell},
+    .pins = {.obstacle = "the whole process must agree on one unwinder, as a preload makes it"}};

@@ -183,22 +183,10 @@ test_no_chain_is_shown_twice() {
     equal "$(field '.via | length')" 1
 }
 
-test_a_plugin_that_asks_for_a_sibling_by_name_may_use_its_library() {
+test_a_siblings_name_in_a_string_excuses_nothing() {
     extension 'tls_hello()'
     echo 'int tls_hello(void); char *helper = "mca_coll_base"; int f(void) { return tls_hello(); }' | plugin more
-    equal "$(verdict --mode global)" 'warning needs-sibling'
-    has "$(field .avoid)" 'load mca_coll_base.so before mca_coll_more.so'
-    echo 'int tls_hello(void); char *helper = "no mca_coll_base"; int f(void) { return tls_hello(); }' | plugin more
     equal "$(verdict --mode global)" 'error needs-sibling'
-}
-
-test_a_plugins_library_may_open_the_sibling_that_it_names() {
-    extension 'base_send()'
-    echo 'void *dlopen(const char *, int); void *start(void) { return dlopen("plugins/mca_coll_base.so", 0x102); }' |
-        lib libtoolkit.so.1 -ldl
-    echo 'int base_send(void); int f(void) { return base_send(); }' | plugin more lib/libtoolkit.so.1 "$RPATH"
-    equal "$(verdict --mode local)" 'warning needs-sibling'
-    equal "$(verdict --mode namespace)" 'error needs-sibling'
 }
 
 test_a_library_may_mean_to_replace_what_it_defines_under_anothers_version() {
@@ -291,23 +279,3 @@ test_a_definition_of_another_kind_is_an_error() {
     changed 'int x(void) { return 0; }' 'int x = 7;' 'int x(void); int mca_coll_x_probe(void) { return x(); }'
 }
 
-# builds SONAME CHANGED: the host links libnet.so.1, and the plugin that library, in which so many of
-# the twelve functions are different.
-builds() {
-    for file in "libnet.so.1 0" "$1 $2"; do
-        for n in $(seq 12); do
-            echo "int net$n(void) { return $((n <= ${file#* } ? -n : n)); }"
-        done | lib "${file% *}"
-    done
-    host lib/libnet.so.1 -Wl,-rpath,"$PWD/lib" </dev/null
-    echo 'int net1(void); int use(void) { return net1(); }' | plugin x "lib/$1" "$RPATH"
-    verdict --mode local
-}
-
-test_one_release_built_with_other_options_is_a_warning() {
-    equal "$(builds libnet-tls.so.1 1)" 'warning duplicate-runtime'
-    has "$(field '.evidence[].text')" 'different options'
-    equal "$(builds libnet-tls.so.2 1)" 'error duplicate-runtime'
-    equal "$(builds libother.so.1 1)" 'error duplicate-runtime'
-    equal "$(builds libnet-int64.so.1 6)" 'error duplicate-runtime'
-}

@@ -56,9 +56,7 @@ test_a_host_that_supplies_nothing_is_known_by_other_signs() {
     opener RTLD_NOW | executable bin/stranger
     equal "$(assumed 1)" ' null global false'
     opener RTLD_NOW | executable bin/acmed
-    equal "$(assumed 0)" 'acmed namesake local false'
-    echo "$(opener RTLD_NOW) char *entry = \"acme_descriptor\";" | executable bin/player
-    equal "$(assumed 0)" 'player names-entry local false'
+    equal "$(assumed 1)" ' null global false'
     echo "$(opener RTLD_NOW) char *place = \"$PWD/lib/acme\";" | executable bin/viewer
     equal "$(assumed 0)" 'viewer names-directory local false'
     opener RTLD_NOW | lib libacme.so.1 -ldl
@@ -127,12 +125,10 @@ test_providers_may_be_below_or_above_the_directory() {
     opener 'RTLD_LAZY | RTLD_GLOBAL' | executable bin/acmed
     echo 'void draw(void) {}' | shared_object lib/acme/drivers/net/socket.so
     echo 'void blit(void) {}' | shared_object lib/acme/libshadow.so
-    echo 'void allocate(void) {}' | lib libbuffers.so.1
-    echo | shared_object lib/acme/libglamor.so lib/libbuffers.so.1 '-Wl,-rpath,$ORIGIN/..'
-    echo 'void draw(void), blit(void), allocate(void); char *wants = "glamor"; void f(void) { draw(); blit(); allocate(); }' |
+    echo 'void draw(void), blit(void); void f(void) { draw(); blit(); }' |
         shared_object lib/acme/drivers/video.so
     expect 0 mcaload --check lib/acme/drivers --host bin/acmed --json
-    equal "$(query '[.parts[0] | .judged, (.providers | length)]')" '[1,3]'
+    equal "$(query '[.parts[0] | .judged, (.providers | length)]')" '[1,2]'
     equal "$(query '[.findings[] | select(.severity == "warning") | .rule] | unique')" '["needs-sibling"]'
 }
 

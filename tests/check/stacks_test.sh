@@ -84,13 +84,24 @@ test_a_long_report_on_a_stack_is_told_in_brief() {
     occurs 8 "$out" '  searched '
 }
 
-test_a_swapped_installation_is_told_first() {
-    prefix
-    echo 'int other;' | shared_object other/libmpi.so.40 -Wl,-soname,libmpi.so.40
-    expect 1 env LD_LIBRARY_PATH="$PWD/other" mcaload --check lib/openmpi
-    has "${out%%"$NL"*}" LD_LIBRARY_PATH "$PWD/other/libmpi.so.40, and not $PWD/lib/libmpi.so.40"
-    expect 1 env LD_LIBRARY_PATH="$PWD/lib" mcaload --check lib/openmpi
-    lacks "$out" swapped
+test_a_library_that_the_library_path_replaces_is_a_finding() {
+    echo 'int v(void) { return 1; }' | shared_object lib/libv.so -Wl,-soname,libv.so
+    echo 'int v(void) { return 2; }' | shared_object other/libv.so -Wl,-soname,libv.so
+    set -- lib/libv.so "-Wl,--enable-new-dtags,-rpath,$PWD/lib"
+    echo 'int v(void); int run(void) { return v(); }' | shared_object plugins/a.so "$@"
+    echo 'int v(void); int main(void) { return v(); }' | $CC -x c - -x none -o app "$@"
+    echo | shared_object plain/b.so
+    expect 0 mcaload --check plugins app --strict
+    export LD_LIBRARY_PATH="$PWD/other"
+    expect 2 ./app
+    for subject in plugins app 'plain --host ./app' 'plugins --host libv.so'; do
+        # shellcheck disable=SC2086
+        expect 1 mcaload --check $subject --strict --json
+        equal "$(echo "$out" | jq -c '[[.findings[] | select(.severity != "note") | .rule], .swapped]')" \
+            "[[\"library-path\"],[{\"loaded\":\"$PWD/other/libv.so\",\"own\":\"$PWD/lib/libv.so\"}]]"
+    done
+    expect 0 mcaload --check plugins --write-baseline known
+    expect 0 mcaload --check plugins --strict --baseline known
 }
 
 test_excluding_everything_is_said_loudly_and_fails_under_strict() {

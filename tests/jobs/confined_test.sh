@@ -78,7 +78,7 @@ int main(int argc, char **argv)
 }
 END
     alike ./app ./inner
-    has "$(cat report)" 'inner was not seen' 'seccomp'
+    has "$(cat report)" 'was not seen' 'seccomp'
 }
 
 need_chroot() { chroot / true 2>/dev/null || skip 'root, to call chroot'; }
@@ -115,7 +115,7 @@ test_a_program_starts_in_a_root_that_lacks_the_auditors() {
     echo 'char *get(void); int main(void) { return *get(); }' | app lib/liblarge.so "-Wl,-rpath,$PWD/lib"
     furnish "$PWD/app"
     alike chroot jail "$PWD/app"
-    has "$(cat report)" 'app was not seen'
+    has "$(cat report)" 'was not seen'
 }
 
 test_pins_apply_in_a_root_that_has_them_and_no_proc() {

@@ -273,6 +273,7 @@ test_a_static_program_is_named_as_not_seen() {
     echo 'int main(void) { return 0; }' | gcc -static -o fixed -x c -
     run 0 -- ./fixed
     has "$err" 'warning: fixed was not seen: linked statically [not-seen]'
+    echo 'unsigned sleep(unsigned); int main(void) { return sleep(1); }' | gcc -static -o fixed -x c -
     run 0 -- sh -c './fixed; true'
     has "$err" 'fixed was not seen'
 }
@@ -287,12 +288,10 @@ test_a_brief_program_that_lost_the_environment_is_not_missed() {
     mv app a-program-with-a-long-name
     set -- ./a-program-with-a-long-name
     run 1 --strict -- env -i "$1"
-    has "$err" 'long-name was not seen: started without' '1 warning'
+    has "$err" 'a program run by env was not seen: started without' '1 warning'
     run 1 --strict -- sh -c "unset LD_AUDIT; exec $1"
-    has "$err" 'long-name was not seen: started without'
-    echo "env -i $1; true" >script
-    run 1 --strict -- sh script
-    has "$err" 'not seen: started without'
+    has "$err" 'was not seen: started without'
+    run 0 --strict -- sh -c "$1; true"
 }
 
 test_a_record_that_only_breaks_off_is_no_unseen_program() {

@@ -66,7 +66,7 @@ test_a_damaged_or_unreadable_file_applies_nothing() {
 short short:4: it is cut short
 later later:1: its format version is not 1
 empty it is empty
-lib/libtopo.so.5 zero byte
+lib/libtopo.so.5 save it as UTF-8
 missing cannot read missing, which MCALOAD_PINS names: no such file
 lib it is a directory
 fifo not a regular file

@@ -192,3 +192,16 @@ test_state_that_a_plugin_has_always_shared_with_its_host_is_not_split() {
     echo "$registry int answer(void) { return enrol(); }" | plugin user
     refused "one set of them" --host lib/libcore.so
 }
+
+test_a_plugin_that_is_not_judged_gets_no_pin() {
+    mkdir -p plugins/sub
+    echo 'int f(void) { return 1; } int g(void) { return f(); }' | shared_object libv.so -Wl,-soname,libv.so
+    echo 'int g(void); int f(void) { return 2; } int base(void) { return g(); }' |
+        shared_object plugins/sub/base.so libv.so "-Wl,-rpath,$PWD"
+    echo 'int base(void); int run(void) { return base(); }' | shared_object plugins/top.so
+    check 0 --write-pins pins --recursive
+    has "$(pin_lines)" 'pin libv.so f '
+    check 0 --write-pins other
+    lacks "$out" libv.so
+    equal "$(pin_lines other)" ''
+}

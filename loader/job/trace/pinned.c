@@ -1,6 +1,6 @@
 #include "job/trace/pinned.h"
 
-#include "ldso/pins.h"
+#include "pins/read.h"
 
 static void learn_edit(ldso_world *world, const landing_map *layout, const ldso_file *file,
                        const elf_reference *reference, const Elf64_Sym *edited)
@@ -48,7 +48,7 @@ void pinned_learn(ldso_world *world, const landing_map *layout)
     const char *path = trace_setting(&seen->environment, PIN_VARIABLE);
     if (!world->pins && path && *path) {
         mcaload_error error = {0};
-        world->pins = ldso_pins_in_force(
+        world->pins = pins_in_force(
             world->memory, trace_setting(&seen->environment, "LD_AUDIT"),
             ldso_real_path(world,
                            ldso_path(world, trace_absolute(world->memory, seen->directory, path))),

@@ -12,56 +12,26 @@
 #include <unistd.h>
 
 enum {
-    MOST_PROCESSES = 1 << 14,
-    MOST_WORDS = 256
+    MOST_PROCESSES = 1 << 14
 };
 
-static void add_candidate(unseen_search *search, const char *path, bool ran)
+static void add_program(unseen_search *search, const char *path)
 {
-    if (!*path || map_get_string(&search->known, path))
-        return;
-    /* One that was only named is added again when it is seen to run. */
-    if (ran)
-        map_put_string(search->memory, &search->known, path, search);
-    VEC_PUSH(search->memory, &search->candidates,
-             (unseen_program){.path = text_copy(search->memory, path), .ran = ran});
+    if (*path && map_add(search->memory, &search->known, path, strlen(path)))
+        VEC_PUSH(search->memory, &search->programs, text_copy(search->memory, path));
 }
 
-static bool is_program(const char *path)
-{
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0;
-}
-
-/* What a shell would run for the word, or "". */
 static const char *find_program(arena *memory, const char *word)
 {
-    if (strchr(word, '/'))
-        return is_program(word) ? file_real_path(memory, word) : "";
-    const char *list = getenv("PATH");
-    const string_vec directories = text_split(memory, list && *word ? list : "", ":");
-    VEC_EACH(directory, &directories) {
-        const char *path = path_join(memory, **directory ? *directory : ".", word);
-        if (is_program(path))
-            return file_real_path(memory, path);
-    }
-    return "";
+    const char *path = machine_find_command(memory, &(machine){0}, word);
+    return path ? file_real_path(memory, path) : "";
 }
 
-void unseen_read_command(unseen_search *search, const string_vec *command)
+unseen_search unseen_begin(arena *memory, const string_vec *command)
 {
-    size_t count = 0;
-    add_candidate(search, find_program(search->memory, command->items[0]), true);
-    for (size_t i = 1; i < command->count; i++) {
-        const string_vec words = text_split(search->memory, command->items[i], " \t\n;&|()");
-        VEC_EACH(word, &words) {
-            const char *path =
-                **word && ++count <= MOST_WORDS ? find_program(search->memory, *word) : "";
-            if (*path)
-                VEC_PUSH(search->memory, &search->words, *word);
-            add_candidate(search, path, false);
-        }
-    }
+    unseen_search search = {.memory = memory, .command = command};
+    add_program(&search, find_program(memory, command->items[0]));
+    return search;
 }
 
 static void add_children(arena *scratch, long pid, procfs_pids *found)
@@ -85,39 +55,25 @@ void unseen_sample(unseen_search *search, long pid)
         /* A privileged process hides that link, but not its arguments. */
         const elf_span words =
             *program ? (elf_span){0} : procfs_read_file(&scratch, found.items[i], "cmdline");
-        add_candidate(
-            search, words.size ? find_program(&scratch, (const char *)words.bytes) : program, true);
+        add_program(search,
+                    words.size ? find_program(&scratch, (const char *)words.bytes) : program);
         add_children(&scratch, found.items[i], &found);
     }
     arena_free(&scratch);
 }
 
-void unseen_note_end(unseen_search *search, long pid, const char *name)
+/* A recording also breaks off at _exit or a signal, and a process may rename itself, so neither
+ * sign is enough alone. */
+bool unseen_was_replaced(const unseen_search *search, const trace *seen)
 {
-    search->ended_pid = pid;
-    search->ended_name = text_copy(search->memory, name);
-}
-
-static bool gives_name(const char *path, const char *name)
-{
-    return strncmp(path_name(path), name, UNSEEN_NAME_LENGTH) == 0;
-}
-
-/* A record also breaks off at _exit or a signal, and a process may rename itself, so neither sign
- * is enough alone. But env does nothing else than exit or execute. */
-void unseen_follow(unseen_search *search, const trace *last)
-{
-    if (last->exited || last->gap || !last->executed || !last->objects.count)
-        return;
-    if (last->pid == search->ended_pid && !gives_name(last->executed, search->ended_name))
-        VEC_EACH(word, &search->words)
-            if (gives_name(*word, search->ended_name)) {
-                add_candidate(search, find_program(search->memory, *word), true);
-                break;
-            }
-    if (search->ended_pid &&
-        (text_ends(last->program, "/bin/env") || text_ends(last->executed, "/bin/env")))
-        search->starter = text_copy(search->memory, last->program);
+    const char *name = search->last_name;
+    if (!name || !*name || seen->exited || seen->gap || !seen->executed ||
+        strncmp(path_name(seen->executed), name, UNSEEN_NAME_LENGTH) == 0)
+        return false;
+    VEC_EACH(word, search->command)
+        if (word != search->command->items && strstr(*word, name))
+            return true;
+    return false;
 }
 
 static bool is_privileged(const char *path)
@@ -147,26 +103,16 @@ static bool find_reason(arena *memory, unseen_program *program)
                       : defect.kind == ELF_FOREIGN ? UNSEEN_FOREIGN
                       : is_static                  ? UNSEEN_STATIC
                                                    : UNSEEN_CUT_OFF;
-    return program->ran || (program->reason != UNSEEN_CUT_OFF && !strstr(name, ".so"));
+    return true;
 }
 
-unseen_programs unseen_list(const unseen_search *search, const map *recorded)
+bool unseen_list(const unseen_search *search, const map *recorded, unseen_programs *list)
 {
-    unseen_programs list = {0};
-    map named = {0};
-    VEC_EACH(candidate, &search->candidates) {
-        unseen_program one = *candidate;
-        const bool repeated =
-            !one.ran && (map_get_string(&search->known, one.path) ||
-                         !map_add(search->memory, &named, one.path, strlen(one.path)));
-        if (!repeated && !map_get_string(recorded, one.path) && find_reason(search->memory, &one))
-            VEC_PUSH(search->memory, &list, one);
+    const size_t before = list->count;
+    VEC_EACH(path, &search->programs) {
+        unseen_program program = {.path = *path};
+        if (!map_get_string(recorded, *path) && find_reason(search->memory, &program))
+            VEC_PUSH(search->memory, list, program);
     }
-    bool explained = false;
-    VEC_EACH(one, &list)
-        explained |= one->ran;
-    if (search->starter && !explained)
-        VEC_PUSH(search->memory, &list,
-                 (unseen_program){.path = search->starter, .ran = true, .reason = UNSEEN_BEHIND});
-    return list;
+    return list->count > before;
 }

@@ -2,22 +2,10 @@
 
 #include "model/name_index.h"
 #include "rules/engine/phrase.h"
-#include "rules/evidence/constants.h"
 
 enum {
-    MOST_ASKED = 16,
-    MOST_BYTES = 256 << 20
+    MOST_ASKED = 16
 };
-
-static const char budgets, askers; /* owners of memos */
-
-bool order_imports_dlopen(const ldso_object *object)
-{
-    VEC_EACH(reference, &object->file->references)
-        if (reference->symbol->st_shndx == SHN_UNDEF && text_equal(reference->query.name, "dlopen"))
-            return true;
-    return false;
-}
 
 static bool has_manifest(const rules_pass *pass, const process_plugin *plugin)
 {
@@ -29,7 +17,7 @@ static bool has_manifest(const rules_pass *pass, const process_plugin *plugin)
 static bool brings_an_opener(const process_plugin *plugin)
 {
     VEC_EACH(object, &plugin->load->added)
-        if (order_imports_dlopen(*object))
+        if (elf_imports(&(*object)->file->elf, "dlopen"))
             return true;
     return false;
 }
@@ -44,34 +32,6 @@ static bool extends(const process_plugin *plugin, const process_plugin *base)
     return false;
 }
 
-/* NULL where no file's strings are to be read. */
-static uint64_t *budget_of(rules_pass *pass)
-{
-    if (!pass->process->any_order || pass->process->mode == MCALOAD_MODE_NAMESPACE)
-        return NULL;
-    bool fresh;
-    uint64_t *budget = rules_recall(pass, &budgets, "", 0, sizeof *budget, &fresh);
-    if (fresh)
-        *budget = MOST_BYTES;
-    return budget;
-}
-
-/* An X driver asks the server for "glamoregl"; Java's libawt opens its back end by the file's name.
- */
-static bool asks_for(rules_pass *pass, const process_plugin *plugin, const process_plugin *base)
-{
-    const process_plugin *const key[] = {plugin, base};
-    uint64_t *budget = budget_of(pass);
-    bool fresh, *asks = rules_recall(pass, &askers, key, sizeof key, sizeof *asks, &fresh);
-    if (!fresh || !budget)
-        return asks && *asks;
-    *asks = constants_name_plugin(pass->memory, &plugin->load->root->file->elf, base->path, budget);
-    VEC_EACH(object, &plugin->load->added)
-        *asks = *asks || (order_imports_dlopen(*object) &&
-                          constants_name_file(&(*object)->file->elf, base->path, budget));
-    return *asks;
-}
-
 bool order_may_be_kept(rules_pass *pass, rule_case *the_case, bool at_call)
 {
     const process *model = pass->process;
@@ -82,10 +42,8 @@ bool order_may_be_kept(rules_pass *pass, rule_case *the_case, bool at_call)
     const process_uses *uses = name_index_uses(model->index, the_case->landed.object->file);
     for (size_t i = 0; i < uses->count; i++) {
         const process_use *use = &uses->items[i];
-        const bool asked = i < MOST_ASKED;
-        const bool is_base =
-            use->position == 0 || (asked && extends(the_case->plugin, use->plugin));
-        if ((is_base && global) || (asked && asks_for(pass, the_case->plugin, use->plugin))) {
+        if (global &&
+            (use->position == 0 || (i < MOST_ASKED && extends(the_case->plugin, use->plugin)))) {
             the_case->other = use->plugin;
             the_case->landed.object = use->object;
             return true;

@@ -8,6 +8,4 @@
  * that bites only `at_call` leaves the plugin time to open things. */
 bool order_may_be_kept(rules_pass *pass, rule_case *the_case, bool at_call);
 
-bool order_imports_dlopen(const ldso_object *object);
-
 #endif

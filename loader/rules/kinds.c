@@ -1,6 +1,6 @@
 /* ld.so matches a name and never its kind. So once a library turns a function into a variable, or
  * makes one thread-local, the files that were built before still bind, to nonsense. */
-#include "rules/wrong_kind.h"
+#include "rules/kinds.h"
 
 #include "rules/engine/phrase.h"
 
@@ -25,8 +25,7 @@ static bool cannot_run(const elf_image *image, const Elf64_Sym *symbol)
     return !segment || !(segment->p_flags & PF_X);
 }
 
-bool wrong_kind_for(const elf_reference *reference, const elf_object *definer,
-                    const Elf64_Sym *symbol)
+bool kinds_clash(const elf_reference *reference, const elf_object *definer, const Elf64_Sym *symbol)
 {
     return is_used_as_thread_local(reference) != is_thread_local(symbol) ||
            ((reference->uses & ELF_USE_CALL) && cannot_run(&definer->image, symbol));
@@ -38,7 +37,7 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
     rule_case the_case = binding->facts;
     const elf_reference *reference = binding->link.reference;
     if ((the_case.meant.object && the_case.meant.object->file != the_case.landed.object->file) ||
-        !wrong_kind_for(reference, &the_case.landed.object->file->elf, the_case.landed.symbol))
+        !kinds_clash(reference, &the_case.landed.object->file->elf, the_case.landed.symbol))
         return false;
     the_case.remark = is_thread_local(the_case.landed.symbol)
                           ? "is thread-local, but is not used so"
@@ -71,6 +70,8 @@ static void word(rules_pass *pass, rule_finding *finding)
 
 const rule rule_wrong_kind = {
     .name = "wrong-kind",
+    .summary =
+        "A reference binds to another kind of symbol: code for data, or thread-local for plain.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_binding = detect,
     .word = word,

@@ -1,4 +1,4 @@
-#include "rules/evidence/constants.h"
+#include "hosts/constants.h"
 
 #include "base/text.h"
 
@@ -54,22 +54,4 @@ bool constants_hold(const elf_object *object, constants_pattern pattern, uint64_
     }
     elf_source_close(&open);
     return found;
-}
-
-bool constants_name_plugin(arena *memory, const elf_object *object, const char *path,
-                           uint64_t *budget)
-{
-    enum {
-        SHORTEST = 3 /* any file may hold a shorter one by chance */
-    };
-    const char *name = path_name(path);
-    name += text_starts(name, "lib") ? strlen("lib") : 0;
-    const char *stem = text_slice(memory, name, strcspn(name, "."));
-    return strlen(stem) >= SHORTEST &&
-           constants_hold(object, (constants_pattern){"", stem, ""}, budget);
-}
-
-bool constants_name_file(const elf_object *object, const char *path, uint64_t *budget)
-{
-    return constants_hold(object, (constants_pattern){"/", path_name(path), ""}, budget);
 }

@@ -1,0 +1,11 @@
+/* References that bind to a definition of another kind. */
+#ifndef RULES_KINDS_H
+#define RULES_KINDS_H
+
+#include "elf/symbols.h"
+
+/* Whether the reference cannot work with this symbol of the definer. */
+bool kinds_clash(const elf_reference *reference, const elf_object *definer,
+                 const Elf64_Sym *symbol);
+
+#endif
