@@ -46,6 +46,7 @@ _mcaload() {
 
     case $previous in
     --mode) _mcaload_offer -W 'global local namespace' ;;
+    --format) _mcaload_offer -W 'text json' ;;
     --preset) _mcaload_offer -W 'openmpi pmix prrte ucc ucx libibverbs hwloc slurm cpython none' ;;
     --path | --sysroot | --write-index) _mcaload_files -d ;;
     --host | --preload | --core | --baseline | --write-baseline | --pins | --write-pins | --output)

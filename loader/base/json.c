@@ -112,10 +112,10 @@ void json_null(json *out, const char *key)
     json_string(out, key, NULL);
 }
 
-void json_strings(json *out, const char *key, const char *const *values, size_t count)
+void json_strings(json *out, const char *key, const string_vec *values)
 {
     json_begin_array(out, key);
-    for (size_t i = 0; i < count; i++)
-        json_string(out, NULL, values[i]);
+    VEC_EACH(value, values)
+        json_string(out, NULL, *value);
     json_end_array(out);
 }

@@ -9,6 +9,8 @@
 #ifndef BASE_JSON_H
 #define BASE_JSON_H
 
+#include "base/arena.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -30,6 +32,6 @@ void json_string(json *out, const char *key, const char *value);
 void json_integer(json *out, const char *key, int64_t value);
 void json_bool(json *out, const char *key, bool value);
 void json_null(json *out, const char *key);
-void json_strings(json *out, const char *key, const char *const *values, size_t count);
+void json_strings(json *out, const char *key, const string_vec *values);
 
 #endif

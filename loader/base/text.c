@@ -38,6 +38,14 @@ const char *text_format(arena *memory, const char *format, ...)
     return result;
 }
 
+const char *text_hex(arena *memory, const unsigned char *bytes, size_t size)
+{
+    char *digits = ARENA_ARRAY(memory, char, 2 * size + 1);
+    for (size_t i = 0; digits && i < 2 * size; i++)
+        digits[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return digits ? digits : "";
+}
+
 string_vec text_split(arena *memory, const char *string, const char *separators)
 {
     string_vec pieces = {0};

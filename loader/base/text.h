@@ -16,6 +16,8 @@ const char *text_slice(arena *memory, const char *start, size_t length);
 PRINTF_LIKE(2, 3) const char *text_format(arena *memory, const char *format, ...);
 PRINTF_LIKE(2, 0) const char *text_vformat(arena *memory, const char *format, va_list arguments);
 
+const char *text_hex(arena *memory, const unsigned char *bytes, size_t size);
+
 /* The pieces between any of `separators`, empty ones too. */
 string_vec text_split(arena *memory, const char *string, const char *separators);
 

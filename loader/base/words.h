@@ -13,7 +13,7 @@ const char *words_join(arena *memory, const string_vec *words, const char *separ
 /* Returns "1 plugin" or "2 plugins". */
 const char *words_count(arena *memory, size_t count, const char *noun);
 
-/* Returns "a, b and c", or "a, b and 3 more" if there are more than `most`. */
+/* Returns "a, b and c", or "a, b and 3 more" if there are more than `most`. Only those that are shown are read. */
 const char *words_list(arena *memory, const string_vec *words, size_t most);
 
 #endif

@@ -1,13 +1,13 @@
 /* check.h. A finished check keeps only words, and none of the files that it mapped. */
 #include "check/prepare.h"
-#include "check/verdict.h"
+#include "check/summary.h"
 #include "report/render_text.h"
 
 #include <string.h>
 
 struct mcaload_check {
     arena memory;
-    rule_findings findings;
+    VEC(report_finding) findings;
 };
 
 static string_vec list_of(arena *memory, const char *const *strings)
@@ -57,19 +57,17 @@ static mcaload_status make_request(arena *memory, const mcaload_check_options *o
     return check_choose_machine(memory, options->sysroot, request, error);
 }
 
-static void keep(mcaload_check *check, const rules_pass *pass, const rule_finding *found)
+static void keep(mcaload_check *check, const report *shown, const report_finding *found)
 {
     arena *memory = &check->memory;
-    rule_finding *kept = ARENA_NEW(memory, rule_finding);
-    if (!kept || !VEC_PUSH(memory, &check->findings, kept))
-        return;
-    kept->rule = found->rule;
-    kept->severity = found->severity;
-    kept->text = text_copy(memory, report_render(pass, found, true));
+    report_finding kept = {.rule = found->rule,
+                           .severity = found->severity,
+                           .text = text_copy(memory, render_text_finding(shown, found))};
     VEC_EACH(path, &found->files)
-        VEC_PUSH(memory, &kept->files, text_copy(memory, *path));
+        VEC_PUSH(memory, &kept.files, text_copy(memory, *path));
     VEC_EACH(symbol, &found->symbols)
-        VEC_PUSH(memory, &kept->symbols, (rule_symbol){.name = text_copy(memory, symbol->name)});
+        VEC_PUSH(memory, &kept.symbols, (report_symbol){.name = text_copy(memory, symbol->name)});
+    VEC_PUSH(memory, &check->findings, kept);
 }
 
 static mcaload_status run(arena *scratch, const mcaload_check_options *options,
@@ -86,9 +84,11 @@ static mcaload_status run(arena *scratch, const mcaload_check_options *options,
         (status = stack_coverage(&stack, error)))
         return status;
     check_verdict verdict;
-    verdict_reach(&stack, (report_style){.accepted = &accepted}, &verdict);
-    for (size_t i = 0; i < verdict.shown.findings.count && !scratch->failed; i++)
-        keep(check, verdict.shown.pass, verdict.shown.findings.items[i]);
+    const report shown = verdict_reach(&stack, (review_style){.accepted = &accepted}, &verdict)
+                             ? check_summarise(&stack, &verdict)
+                             : (report){0};
+    for (size_t i = 0; i < shown.findings.count && !scratch->failed; i++)
+        keep(check, &shown, &shown.findings.items[i]);
     VEC_EACH(target, &stack.targets)
         if (verdict_is_vacuous(*target))
             warn(scratch, &stack.warnings, "nothing was judged: every plugin of %s is excluded",
@@ -133,7 +133,7 @@ void mcaload_check_free(mcaload_check *check)
 
 const mcaload_finding *mcaload_check_finding(const mcaload_check *check, size_t index)
 {
-    return index < check->findings.count ? check->findings.items[index] : NULL;
+    return index < check->findings.count ? &check->findings.items[index] : NULL;
 }
 
 mcaload_severity mcaload_finding_severity(const mcaload_finding *finding)
@@ -143,7 +143,7 @@ mcaload_severity mcaload_finding_severity(const mcaload_finding *finding)
 
 const char *mcaload_finding_rule(const mcaload_finding *finding)
 {
-    return finding->rule->name;
+    return finding->rule;
 }
 
 const char *mcaload_finding_text(const mcaload_finding *finding)

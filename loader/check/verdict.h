@@ -4,14 +4,21 @@
 
 #include "check/stack.h"
 #include "hosts/exclusion.h"
-#include "report/report.h"
+#include "report/build/review.h"
+
+/* The outcome for one target. */
+typedef struct target_verdict {
+    rules_pass pass;
+    rule_findings shown; /* in words, and without those that the baseline accepts */
+    bool failed;
+} target_verdict;
 
 typedef struct check_verdict {
-    rules_pass *passes; /* one for each target */
-    report *reports;
-    report shown;        /* all of those in one */
-    rule_findings found; /* with those that the baseline accepts */
-    bool has_way_out;
+    review_style style;
+    target_verdict *targets; /* as in the stack */
+    rule_findings found;     /* of all targets, with those that the baseline accepts */
+    size_t accepted;
+    bool failed, has_way_out;
     check_exclusion way_out;
 } check_verdict;
 
@@ -19,7 +26,7 @@ typedef struct check_verdict {
 rules_pass verdict_apply_rules(const check_target *target, process *model);
 
 /* False if memory ran out at once. Test stack_status() afterwards, here and below. */
-bool verdict_reach(const check_stack *stack, report_style style, check_verdict *verdict);
+bool verdict_reach(const check_stack *stack, review_style style, check_verdict *verdict);
 
 /* Looks for a short list whose exclusion makes a failed check pass, by running the rules again
  * without those plugins. */

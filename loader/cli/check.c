@@ -1,14 +1,14 @@
 #include "cli/check.h"
 
-#include "cli/check_json.h"
-#include "cli/check_text.h"
+#include "check/summary.h"
+#include "cli/judging.h"
 #include "cli/output.h"
 #include "cli/pin_options.h"
 #include "cli/request.h"
+#include "probe/coverage.h"
 #include "probe/probe.h"
-#include "report/why_print.h"
+#include "report/build/why.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -37,54 +37,25 @@ static mcaload_status reach_verdict(const check_stack *stack, const cli_options 
             return status;
         files_learn(&(*target)->files);
     }
-    const report_style style = {.strict = options->strict,
-                                .verbose = options->verbose,
-                                .demangle = true,
-                                .probed = options->probe,
-                                .accepted = accepted};
-    if (verdict_reach(stack, style, verdict))
+    if (verdict_reach(stack, cli_review_style(options, accepted), verdict))
         verdict_find_way_out(stack, verdict);
     return stack_status(stack, error);
 }
 
-/* False after it has printed what is wrong with --output. */
+/* Returns false after printing why the report could not be written. */
 static bool print_report(const check_stack *stack, const check_verdict *verdict,
                          const cli_options *options, output *place)
 {
-    why_answer why = {.memory = stack->memory, .name = options->why};
-    VEC_EACH(target, &stack->targets)
-        why_add_predicted(&why, &(*target)->files.model);
-    const int descriptor = output_begin(place, getpid(), output_own_rank(stack->memory));
-    if (descriptor < 0)
-        return false;
-    const bool redirected = dup2(descriptor, STDOUT_FILENO) >= 0;
-    text answer = {.memory = stack->memory};
-    if (options->json) {
-        print_check_json(stack, verdict, &why);
-    } else {
-        print_check_text(stack, verdict, options);
-        why_render(&answer, &why, options->verbose);
-        (void)fputs(text_string(&answer), stdout);
+    report shown = check_summarise(stack, verdict);
+    why_search why = {.memory = stack->memory, .answer.name = options->why};
+    for (size_t i = 0; i < shown.headings.count; i++) {
+        check_target *target = stack->targets.items[i];
+        why_add_predicted(&why, &target->files.model);
+        if (options->probe && !target->part->program)
+            probe_add_coverage(&shown.headings.items[i].rows, target, &verdict->targets[i].pass);
     }
-    if (!options->output)
-        return true;
-    const bool written = output_end(place, redirected && fflush(stdout) == 0 && !ferror(stdout));
-    clearerr(stdout); /* else main() would blame standard output too */
-    return written;
-}
-
-static mcaload_status write_baseline(arena *memory, const char *path, const baseline *accepted,
-                                     const rule_findings *findings, mcaload_error *error)
-{
-    /* Nothing is accepted that nobody could read. */
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return FAIL(error, MCALOAD_ERR_SYSTEM,
-                    "the report could not be written, so %s is unchanged", path);
-    const mcaload_status status = baseline_write(memory, path, accepted, findings, error);
-    if (!status)
-        log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO}, MCALOAD_LOG_INFO,
-                 "wrote the baseline %s", path);
-    return status;
+    shown.why = why.answer;
+    return output_report(place, getpid(), output_own_rank(stack->memory), &shown);
 }
 
 exit_status cli_check(arena *memory, const cli_options *options)
@@ -120,13 +91,10 @@ exit_status cli_check(arena *memory, const cli_options *options)
         status = stack_coverage(&stack, &error);
     if (!status && options->probe)
         status = probe_status(&stack, &error);
-    if (!status && options->write_baseline)
-        status = write_baseline(memory, options->write_baseline, &accepted, &verdict.found, &error);
     if (status)
         return status == MCALOAD_ERR_MEMORY && memory->failed ? EXIT_TROUBLE
                                                               : cli_error("%s", error.message);
     if (!cli_pins_end_check(stack.targets.items[0], options, &accepted))
         return EXIT_TROUBLE;
-    const bool written = options->write_baseline || options->write_pins;
-    return verdict.shown.failed && !written ? EXIT_FINDINGS : EXIT_CLEAN;
+    return cli_conclude(memory, options, &accepted, &verdict.found, verdict.failed);
 }

@@ -1,8 +1,6 @@
 #include "cli/command.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 exit_status cli_error(const char *format, ...)
 {
@@ -14,10 +12,4 @@ exit_status cli_error(const char *format, ...)
     text_escape_into(line, sizeof line, raw);
     mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, line);
     return EXIT_TROUBLE;
-}
-
-bool cli_wants_colour(int descriptor)
-{
-    const char *refusal = getenv("NO_COLOR");
-    return isatty(descriptor) && !(refusal && *refusal) && !text_equal(getenv("TERM"), "dumb");
 }

@@ -3,6 +3,7 @@
 #define CLI_COMMAND_H
 
 #include "config/settings.h"
+#include "base/error.h"
 
 typedef enum exit_status {
     EXIT_CLEAN = 0,
@@ -17,7 +18,9 @@ typedef struct cli_options {
     /* NULL if not given. */
     const char *project, *mode, *preset, *sysroot, *baseline, *write_baseline, *output, *why, *pins,
         *write_pins;
-    double timeout; /* seconds */
+    const char *format_name;
+    const struct report_format *format; /* of the actions that judge; never NULL */
+    double timeout;                     /* seconds */
     bool json, strict, probe, verbose, lazy, deepbind, recursive;
 } cli_options;
 
@@ -28,6 +31,8 @@ typedef exit_status cli_action(arena *memory, const cli_options *options);
 /* Prints "mcaload: error: ..." on standard error and returns EXIT_TROUBLE. */
 PRINTF_LIKE(1, 2) exit_status cli_error(const char *format, ...);
 
-bool cli_wants_colour(int descriptor);
+/* Prints a message on standard error. */
+#define cli_say(level, ...)                                                                        \
+    log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO}, level, __VA_ARGS__)
 
 #endif

@@ -78,7 +78,7 @@ static void write_entry(json *out, const catalog *built, const catalog_entry *en
     json_string(out, "state", standings[entry->standing]);
     json_string(out, "reason", entry->reason);
     listing_json_source(out, cause_of(built, entry));
-    json_strings(out, "hides", entry->hides.items, entry->hides.count);
+    json_strings(out, "hides", &entry->hides);
     json_end_object(out);
 }
 

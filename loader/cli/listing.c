@@ -127,12 +127,12 @@ void listing_json_begin(json *out, const listing *taken)
 {
     json_begin_object(out, NULL);
     json_integer(out, "schema", LISTING_SCHEMA);
-    json_strings(out, "path", taken->found.directories.items, taken->found.directories.count);
+    json_strings(out, "path", &taken->found.directories);
 }
 
 void listing_json_end(json *out, const listing *taken)
 {
-    json_strings(out, "warnings", taken->all.warnings.items, taken->all.warnings.count);
+    json_strings(out, "warnings", &taken->all.warnings);
     json_end_object(out);
 }
 

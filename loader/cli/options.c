@@ -10,6 +10,8 @@
 #include "cli/version.h"
 #include "cli/write_index.h"
 #include "config/suggest.h"
+#include "report/formats.h"
+#include "base/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,6 +119,8 @@ static const option_row options_table[] = {
      "write the report there; %h host, %p process, %r rank"},
     {"--timeout", "SECONDS", SECONDS, CHECK | LOAD, AT(timeout),
      "how long a child may take over one plugin (30)"},
+    {"--format", "NAME", ONCE, JUDGING, AT(format_name),
+     "the format of the report; text by default"},
     {"--json", "", SWITCH, JUDGING | BINDINGS | LIST | PARAMS | LOAD, AT(json),
      "print one JSON document"},
     {"--verbose", "", SWITCH, JUDGING | BINDINGS | LIST | PARAMS | LOAD | VERSION, AT(verbose),
@@ -303,6 +307,21 @@ static bool fits_action(const parser *state)
     return true;
 }
 
+/* Returns false after printing a usage error. */
+static bool choose_format(arena *memory, cli_options *options)
+{
+    const char *name = options->format_name ? options->format_name : options->json ? "json" : "text";
+    if (options->json && !text_equal(name, "json"))
+        return !cli_error("--json is --format json, so give only one of the two");
+    string_vec names = {0};
+    for (size_t i = 0; (options->format = report_format_at(i)); i++) {
+        if (text_equal(options->format->name, name))
+            return true;
+        VEC_PUSH(memory, &names, options->format->name);
+    }
+    return !cli_error("there is no format \"%s\"; use one of %s", name, words_join(memory, &names, ", "));
+}
+
 cli_action *options_parse(arena *memory, int count, char *const *words, cli_options *options)
 {
     *options = (cli_options){.timeout = DEFAULT_TIMEOUT};
@@ -317,7 +336,7 @@ cli_action *options_parse(arena *memory, int count, char *const *words, cli_opti
         cli_error("give one of %s", action_flags(memory, ~0U));
         return NULL;
     }
-    if (state.action->bit != HELP && !fits_action(&state))
+    if (state.action->bit != HELP && (!fits_action(&state) || !choose_format(memory, options)))
         return NULL;
     if (state.path.length)
         VEC_PUSH(memory, &options->settings,

@@ -1,18 +1,17 @@
 #include "cli/output.h"
 
 #include "base/file.h"
+#include "base/replace.h"
 #include "baseline/baseline.h"
 #include "cli/output_guard.h"
 #include "job/launch/descriptors.h"
-#include "ldso/world.h"
+#include "report/formats.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -135,50 +134,6 @@ void output_expect(output *place, long pid, const origin *own)
     output_claim_begin(&place->claim, file_real_path(place->memory, name));
 }
 
-/* Processes in two containers can have one host name and one pid. */
-static const char *name_draft(arena *memory, const char *path)
-{
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    unsigned long long unique = 0;
-    if (getrandom(&unique, sizeof unique, GRND_NONBLOCK) != sizeof unique)
-        unique = (unsigned long long)getpid();
-    return text_format(memory, "%s/.mcaload.%s.%llx", path_directory(memory, path), host, unique);
-}
-
-int output_begin(output *place, long pid, long rank)
-{
-    if (place->stream >= 0)
-        return place->stream;
-    /* Only now is the name certain, and a job may have made a file of it meanwhile. */
-    place->path = expand(place->memory, place->options->output, pid, rank);
-    if (!is_safe(place))
-        return -1;
-    place->path = file_real_path(place->memory, place->path);
-    place->draft_path = name_draft(place->memory, place->path);
-    struct stat old;
-    place->draft = open(place->draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (place->draft < 0)
-        refuse(place->path, errno);
-    else if (stat(place->path, &old) == 0)
-        fchmod(place->draft, old.st_mode & 0777);
-    return place->draft;
-}
-
-static bool put_in_place(output *place)
-{
-    output_claim *claim = &place->claim;
-    if (!claim->name)
-        return rename(place->draft_path, place->path) == 0;
-    const size_t number_before = claim->number;
-    const char *taken = output_claim_place(claim, place->draft_path);
-    if (taken && claim->number != number_before)
-        log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, MCALOAD_LOG_WARNING,
-                 "another process has written its report to %s, so this one is in %s", claim->name,
-                 taken);
-    return taken != NULL;
-}
-
 /* A job may run with standard error closed, or outlive its reader, and has not failed for that. */
 static bool is_unheard(const output *place, int number)
 {
@@ -186,33 +141,56 @@ static bool is_unheard(const output *place, int number)
            (number == EBADF || number == EPIPE || number == EIO || number == ECONNRESET);
 }
 
-bool output_end(output *place, bool written)
+static bool wants_colour(int descriptor)
 {
-    int number = written ? 0 : errno ? errno : EIO;
-    if (place->stream < 0) {
-        if (close(place->draft) != 0 && !number)
-            number = errno;
-        if (!number && !put_in_place(place))
-            number = errno;
-        if (number)
-            unlink(place->draft_path);
-    }
-    return !number || is_unheard(place, number) || refuse(place->path, number);
+    const char *refusal = getenv("NO_COLOR");
+    return isatty(descriptor) && !(refusal && *refusal) && !text_equal(getenv("TERM"), "dumb");
+}
+/* Returns 0, or errno. */
+static int write_claimed(output *place, const text *content)
+{
+    output_claim *claim = &place->claim;
+    const size_t number_before = claim->number;
+    replace_draft draft;
+    int error = replace_begin(place->memory, claim->name, content, &draft);
+    const char *taken = error ? NULL : output_claim_place(claim, draft.path);
+    error = error || taken ? error : errno;
+    replace_end(&draft);
+    if (taken && claim->number != number_before)
+        cli_say(MCALOAD_LOG_WARNING,
+                "another process has written its report to %s, so this one is in %s", claim->name,
+                taken);
+    return error;
 }
 
-bool output_write(output *place, long pid, long rank, const text *report)
+static bool write_rendered(output *place, long pid, long rank, const text *content)
 {
-    const int descriptor = output_begin(place, pid, rank);
-    size_t done = 0;
-    while (descriptor >= 0 && done < report->length) {
-        const ssize_t count = write(descriptor, report->bytes + done, report->length - done);
-        if (count < 0 && errno == EAGAIN)
-            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
-        else if (count < 0)
-            break;
-        done += count > 0 ? (size_t)count : 0;
+    int error;
+    if (place->stream >= 0) {
+        error = file_write(place->stream, content);
+    } else {
+        /* Only now is the name certain, and a job may have made a file of it meanwhile. */
+        place->path = expand(place->memory, place->options->output, pid, rank);
+        if (!is_safe(place))
+            return false;
+        error = place->claim.name ? write_claimed(place, content)
+                                  : replace_file(place->memory, place->path, content);
     }
-    return descriptor >= 0 && output_end(place, done == report->length);
+    return !error || is_unheard(place, error) || refuse(place->path, error);
+}
+
+bool output_report(output *place, long pid, long rank, report *shown)
+{
+    text content = {0};
+    shown->colour = place->stream >= 0 && wants_colour(place->stream);
+    FILE *stream = place->memory->failed ? NULL : open_memstream(&content.bytes, &content.length);
+    if (stream)
+        place->options->format->render(shown, stream);
+    place->memory->failed |= !stream || ferror(stream);
+    place->memory->failed |= (stream && fclose(stream) != 0) || !content.bytes;
+    const bool written = !place->memory->failed && write_rendered(place, pid, rank, &content);
+    free(content.bytes);
+    return written;
 }
 
 long output_own_rank(arena *memory)

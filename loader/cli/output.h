@@ -5,17 +5,17 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output_claim.h"
+#include "report/report.h"
 
 typedef struct output {
     arena *memory;
     const cli_options *options;
     int stream; /* a descriptor that was open, or a device; -1 for a file */
-    int draft;
-    const char *path, *draft_path;
+    const char *path;
     output_claim claim; /* for the file of --run; else its `name` is NULL */
 } output;
 
-/* These give false or -1 after they have printed what is wrong. */
+/* These return false after they have printed what is wrong. */
 
 /* Finds out, before any work is done, whether the report and the baseline could be written, with
  * nothing lost. It creates no file. `standard` is for a report with no --output. */
@@ -25,13 +25,9 @@ bool output_prepare(arena *memory, const cli_options *options, int standard, out
  * process's, and stays. */
 void output_expect(output *place, long pid, const origin *own);
 
-/* A descriptor to write to. `pid` and `rank` are for %p and %r; a rank of -1 counts as 0. */
-int output_begin(output *place, long pid, long rank);
-/* Puts the file in place if `written`; else says why not, from errno. */
-bool output_end(output *place, bool written);
-
-/* Both of those, with the text in between in one piece, so that ranks do not interleave. */
-bool output_write(output *place, long pid, long rank, const text *report);
+/* Renders the report in the chosen format and writes it in one piece, so that ranks do not
+ * interleave. `pid` and `rank` are for %p and %r; a rank of -1 counts as 0. */
+bool output_report(output *place, long pid, long rank, report *shown);
 
 /* The rank that a launcher gave mcaload itself, or -1. */
 long output_own_rank(arena *memory);

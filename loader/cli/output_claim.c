@@ -1,10 +1,7 @@
 #include "cli/output_claim.h"
 
 #include "base/file.h"
-#include "base/stored.h"
 #include "base/text.h"
-#include "cli/output_guard.h"
-#include "ldso/world.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,15 +53,19 @@ static origin origin_of(arena *memory, const char *path)
     return origin_parse(memory, lines);
 }
 
+bool output_claim_is_report(const char *path)
+{
+    return getxattr(path, ORIGIN_ATTRIBUTE, NULL, 0) >= 0;
+}
+
 static bool may_take(arena *memory, const output_claim *claim, size_t number, const char *path)
 {
     struct stat file;
     if (stat(path, &file) != 0 || (claim->written.st_ino && is_unchanged(&claim->written, &file)))
         return true;
-    const char *head = S_ISREG(file.st_mode) ? stored_head(memory, path) : "";
-    /* The user gave up whatever else has NAME itself, and knows nothing of the other names. */
-    if (!head || !guard_is_job_report(head))
-        return number == 0;
+    /* The user gave up NAME itself, and knows nothing of the other names. */
+    if (number > 0 && !output_claim_is_report(path))
+        return false;
     const origin writer = origin_of(memory, path);
     return number < claim->earlier.count && is_unchanged(&claim->earlier.items[number], &file) &&
            !origin_is_other_member(&claim->own, &writer);
@@ -103,8 +104,7 @@ static int try_name(arena *memory, const output_claim *claim, const char *draft)
 const char *output_claim_place(output_claim *claim, const char *draft)
 {
     const char *lines = origin_format(claim->memory, &claim->own);
-    if (claim->own.rank >= 0)
-        setxattr(draft, ORIGIN_ATTRIBUTE, lines, strlen(lines), 0);
+    setxattr(draft, ORIGIN_ATTRIBUTE, lines, strlen(lines), 0);
     struct stat written = {0};
     stat(draft, &written);
     int failure = EEXIST;

@@ -1,5 +1,5 @@
 /* Finds a name for a job's report when other processes may want the same one: NAME, or else
- * NAME.other1, NAME.other2 and so on. A report is replaced only if it is an earlier run's.
+ * NAME.other1, NAME.other2 and so on. A file is replaced only if it is an earlier run's.
  *
  * It is not an earlier run's if it appeared while this process ran, or if its origin, which is kept
  * in an extended attribute, is another process of the same job. */
@@ -22,6 +22,9 @@ typedef struct output_claim {
 
 /* Notes which files have the names now. It creates none. */
 void output_claim_begin(output_claim *claim, const char *name);
+
+/* Whether the file has the extended attribute that marks a report of --run. */
+bool output_claim_is_report(const char *path);
 
 /* Renames the draft. Returns its new name, or NULL with errno set. */
 const char *output_claim_place(output_claim *claim, const char *draft);

@@ -5,7 +5,7 @@
 #include "base/stored.h"
 #include "baseline/format.h"
 #include "catalog/index_format.h"
-#include "ldso/world.h"
+#include "cli/output_claim.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -99,21 +99,15 @@ static const char *kind_of(arena *memory, const char *path, const char *head)
                                                                 : NULL;
 }
 
-bool guard_is_job_report(const char *head)
-{
-    return (text_starts(head, "mcaload: ") && strstr(head, "\n  seen ")) ||
-           text_starts(head, "{\n  \"schema\": 1,\n  \"action\": ");
-}
-
 bool guard_report(arena *memory, const cli_options *options, const char *path)
 {
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size)
         return true;
-    const char *head = stored_head(memory, path);
     /* So `--output report -- perf report` can be run again. */
-    if (head && guard_is_job_report(head))
+    if (output_claim_is_report(path))
         return true;
+    const char *head = stored_head(memory, path);
     const char *what = role_of(memory, options, &file);
     what = what ? what : kind_of(memory, path, head ? head : "");
     return !what || !cli_error("%s is %s, and the report would destroy it; give another --output",

@@ -12,7 +12,4 @@ bool guard_distinct(arena *memory, const cli_options *options, const char *repor
 /* Whether a report may replace what is at `path`. */
 bool guard_report(arena *memory, const cli_options *options, const char *path);
 
-/* Whether a file that starts with `head` is a report of --run, --pid or --core. */
-bool guard_is_job_report(const char *head);
-
 #endif

@@ -109,7 +109,7 @@ static void write_declaration(arena *memory, json *out, const param *value)
     const string_vec choices = text_split(memory, spec->choices, ",");
     VEC_EACH(choice, &choices)
         *choice = trim_blanks(memory, *choice);
-    json_strings(out, "choices", choices.items, choices.count);
+    json_strings(out, "choices", &choices);
 }
 
 static void write_row(arena *memory, json *out, const row *each)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/shell.h"
 #include "base/stored.h"
+#include "base/words.h"
 #include "check/prepare.h"
 #include "check/verdict.h"
 #include "config/places.h"
@@ -12,8 +13,6 @@
 #include "rules/engine/describe.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -25,8 +24,6 @@ static const char *library_path(arena *memory)
 {
     return path_join(memory, path_directory(memory, place_of_components(memory)), PIN_LIBRARY);
 }
-
-static const log_sink to_user = {mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO};
 
 bool cli_pins_begin(arena *memory, const cli_options *options, ldso_pins **supposed)
 {
@@ -60,10 +57,10 @@ static void warn_of_stale(const char *path, const ldso_world *world)
     const pin_set *set = &world->pins->set;
     for (size_t i = 0; i < set->file_count; i++)
         if (ldso_pins_is_stale(world, &set->files[i]))
-            log_line(&to_user, MCALOAD_LOG_WARNING,
-                     "%s has pins for another build of %s, which are skipped; write it again with "
-                     "--write-pins",
-                     path, set->files[i].name);
+            cli_say(MCALOAD_LOG_WARNING,
+                    "%s has pins for another build of %s, which are skipped; write it again with "
+                    "--write-pins",
+                    path, set->files[i].name);
 }
 
 static void tell_uncured(arena *memory, const pins_proof *proof, bool verbose)
@@ -76,11 +73,11 @@ static void tell_uncured(arena *memory, const pins_proof *proof, bool verbose)
         const char *line = text_format(memory, "no pin for [%s] %s: %s", finding->rule->name,
                                        finding->headline, one->obstacle);
         if (map_add(memory, &told, line, strlen(line)) && (count++ < MOST_TOLD || verbose))
-            log_line(&to_user, MCALOAD_LOG_WARNING, "%s", line);
+            cli_say(MCALOAD_LOG_WARNING, "%s", line);
     }
     if (count > MOST_TOLD && !verbose)
-        log_line(&to_user, MCALOAD_LOG_WARNING,
-                 "no pin for %zu more findings, which --verbose lists", count - MOST_TOLD);
+        cli_say(MCALOAD_LOG_WARNING, "no pin for %zu more findings, which --verbose lists",
+                count - MOST_TOLD);
 }
 
 static bool write_pins(pins_proof *proof, const cli_options *options)
@@ -88,26 +85,23 @@ static bool write_pins(pins_proof *proof, const cli_options *options)
     arena *memory = proof->draft.memory;
     const char *path = options->write_pins;
     mcaload_error error;
-    /* Nothing is pinned that nobody could read about. */
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return !cli_error("the report could not be written, so %s is unchanged", path);
     if (pins_proof_make(proof, &error) ||
         stored_write(memory, &pins_kind, path, &proof->content, &error))
         return !memory->failed && !cli_error("%s", error.message);
     tell_uncured(memory, proof, options->verbose);
     const size_t count = proof->draft.pins.count;
     if (!count) {
-        log_line(&to_user, MCALOAD_LOG_INFO, "wrote %s with no pins, since %s", path,
-                 proof->uncured.count ? "they cure none of this" : "nothing needs one");
+        cli_say(MCALOAD_LOG_INFO, "wrote %s with no pins, since %s", path,
+                proof->uncured.count ? "they cure none of this" : "nothing needs one");
         return true;
     }
-    log_line(&to_user, MCALOAD_LOG_INFO, "wrote %zu pin%s to %s; judged again with %s, %s", count,
-             count == 1 ? "" : "s", path, count == 1 ? "it" : "them",
-             proof->uncured.count ? "only the findings with no pin remain"
-                                  : "no error or warning remains");
-    log_line(&to_user, MCALOAD_LOG_INFO, "to apply, set LD_AUDIT=%s " PIN_VARIABLE "=%s",
-             shell_quote(memory, library_path(memory)),
-             shell_quote(memory, file_real_path(memory, path)));
+    cli_say(MCALOAD_LOG_INFO, "wrote %s to %s; judged again with %s, %s",
+            words_count(memory, count, "pin"), path, count == 1 ? "it" : "them",
+            proof->uncured.count ? "only the findings with no pin remain"
+                                 : "no error or warning remains");
+    cli_say(MCALOAD_LOG_INFO, "to apply, set LD_AUDIT=%s " PIN_VARIABLE "=%s",
+            shell_quote(memory, library_path(memory)),
+            shell_quote(memory, file_real_path(memory, path)));
     return true;
 }
 
@@ -166,8 +160,8 @@ static void warn_of_unread(const job *whole)
     VEC_EACH(world, &whole->worlds) {
         const char *trouble = (*world)->pins_error;
         if (trouble && map_add(whole->memory, &told, trouble, strlen(trouble)))
-            log_line(&to_user, MCALOAD_LOG_WARNING,
-                     "the job was not pinned, though " PIN_VARIABLE " is set: %s", trouble);
+            cli_say(MCALOAD_LOG_WARNING,
+                    "the job was not pinned, though " PIN_VARIABLE " is set: %s", trouble);
     }
 }
 

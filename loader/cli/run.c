@@ -1,12 +1,14 @@
 #include "cli/run.h"
 
+#include "cli/judging.h"
 #include "cli/output.h"
 #include "cli/pin_options.h"
-#include "cli/run_print.h"
 #include "config/places.h"
 #include "job/launch/launch.h"
+#include "job/summary.h"
 #include "job/trace/inspect.h"
 #include "job/trace/rank.h"
+#include "report/formats.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -34,7 +36,7 @@ typedef struct session {
     output place;
     origin own;       /* of mcaload itself, under --run */
     long pid, rank;   /* for the name of the report */
-    const char *told; /* the headlines of a report that was given while the job ran, or NULL */
+    const char *told; /* the keys of a report that was given while the job ran, or NULL */
     machine machine;
 } session;
 
@@ -55,19 +57,20 @@ static job new_job(const session *work)
     return (job){.memory = work->memory,
                  .machine = work->machine,
                  .pins = work->pins,
-                 .why = {.memory = work->memory, .name = work->options->why}};
+                 .why = {.memory = work->memory, .answer.name = work->options->why}};
 }
 
-/* A file is written again, but a stream is not told the same twice. */
+/* A file is written again, but a stream is not given the same report twice, nor two documents. */
 static bool has_been_told(session *work, const report *shown)
 {
-    text headlines = {.memory = work->memory};
+    text keys = {.memory = work->memory};
     VEC_EACH(finding, &shown->findings)
-        if ((*finding)->severity != MCALOAD_SEVERITY_NOTE)
-            text_add(&headlines, "%s\n", (*finding)->headline);
+        if (finding->severity != MCALOAD_SEVERITY_NOTE)
+            text_add(&keys, "%s\n", finding->key);
     const bool told = work->told && work->place.stream >= 0 &&
-                      (work->options->json || text_equal(work->told, text_string(&headlines)));
-    work->told = text_string(&headlines);
+                      (work->options->format != report_format_at(0) ||
+                       text_equal(work->told, text_string(&keys)));
+    work->told = text_string(&keys);
     return told;
 }
 
@@ -80,33 +83,24 @@ static void add_files(const job *whole, baseline_names *names)
                 baseline_names_add_file(whole->memory, names, (*file)->path);
 }
 
-static exit_status conclude(session *work, job *whole, diagnose_subject subject)
+static exit_status conclude(session *work, job *whole, job_subject subject)
 {
     const cli_options *options = work->options;
     mcaload_error error;
     if ((options->baseline || options->write_baseline) &&
         baseline_files(work->memory, &work->accepted))
         add_files(whole, work->accepted.names);
-    const diagnosis made = diagnosis_make(whole, (report_style){.strict = options->strict,
-                                                                .verbose = options->verbose,
-                                                                .demangle = true,
-                                                                .accepted = &work->accepted});
+    rule_findings every;
+    subject.operand = options->operands.items[0];
+    report shown =
+        job_summarise(whole, subject, cli_review_style(options, &work->accepted), &every);
     if (job_status(whole, &error))
         return work->memory->failed ? EXIT_TROUBLE : cli_error("%s", error.message);
-    subject.colour = work->place.stream >= 0 && cli_wants_colour(work->place.stream);
-    const text printed = diagnose_print(whole, &made, options, subject);
-    if (work->memory->failed || (!has_been_told(work, &made.shown) &&
-                                 !output_write(&work->place, work->pid, work->rank, &printed)))
+    if (!has_been_told(work, &shown) && !output_report(&work->place, work->pid, work->rank, &shown))
         return EXIT_TROUBLE;
     if (!cli_pins_end_job(whole, options, &work->accepted))
         return EXIT_TROUBLE;
-    if (!options->write_baseline)
-        return made.shown.failed && !options->write_pins ? EXIT_FINDINGS : EXIT_CLEAN;
-    if (baseline_write(work->memory, options->write_baseline, &work->accepted, &made.all, &error))
-        return cli_error("%s", error.message);
-    log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO}, MCALOAD_LOG_INFO,
-             "wrote the baseline %s", options->write_baseline);
-    return EXIT_CLEAN;
+    return cli_conclude(work->memory, options, &work->accepted, &every, shown.failed);
 }
 
 static exit_status diagnose_one(arena *memory, const cli_options *options, long pid)
@@ -131,7 +125,7 @@ static exit_status diagnose_one(arena *memory, const cli_options *options, long 
             cli_error("process %ld ended while it was being read; start it under mcaload --run",
                       pid);
         else
-            status = conclude(&work, &whole, (diagnose_subject){.action = pid ? "pid" : "core"});
+            status = conclude(&work, &whole, (job_subject){.action = pid ? "pid" : "core"});
     }
     remote_close(&other);
     return status;
@@ -164,10 +158,10 @@ static bool has_room_for(arena *memory, const char *auditors)
     if (reserved > LAYOUT_MOST_SPACES ||
         reserved + text_split(memory, auditors, ":").count <= LAYOUT_MOST_SPACES)
         return true;
-    log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, MCALOAD_LOG_WARNING,
-             "%s%lu in GLIBC_TUNABLES leaves no namespace for mcaload, so the job is left alone; "
-             "lower it to 14",
-             name, reserved);
+    cli_say(MCALOAD_LOG_WARNING,
+            "%s%lu in GLIBC_TUNABLES leaves no namespace for mcaload, so the job is left alone; "
+            "lower it to 14",
+            name, reserved);
     return false;
 }
 
@@ -222,7 +216,7 @@ static exit_status report_run(session *work, record *recorded, unseen_search *se
     job_add_recording(&whole, recorded, search);
     correct_rank(&whole, &work->own);
     const exit_status ours =
-        conclude(work, &whole, (diagnose_subject){.action = "run", .signal = signal});
+        conclude(work, &whole, (job_subject){.action = "run", .signal = signal});
     return whole.status ? (exit_status)whole.status : ours;
 }
 
@@ -286,9 +280,9 @@ exit_status cli_run(arena *memory, const cli_options *options)
     work.rank = work.own.rank;
     if (work.rank == 1 && work.place.stream < 0 && !strstr(options->output, "%r") &&
         !strstr(options->output, "%p"))
-        log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, MCALOAD_LOG_WARNING,
-                 "all ranks have %s as the name of their report; put %%r in --output",
-                 options->output);
+        cli_say(MCALOAD_LOG_WARNING,
+                "all ranks have %s as the name of their report; put %%r in --output",
+                options->output);
     record recorded;
     mcaload_error error;
     exit_status status = EXIT_TROUBLE;

@@ -1,7 +1,6 @@
 #include "job/diagnosis.h"
 
 #include "job/weigh.h"
-#include "report/render_text.h"
 #include "rules/engine/phrase.h"
 
 #include <string.h>
@@ -15,10 +14,12 @@ typedef struct merged {
     map seen;
 } merged;
 
-static const char *usual_way_out(void *data, const rules_pass *pass, const rule_finding *finding)
+static const char *usual_way_out(const examine_finding *found)
 {
+    const rules_pass *pass = found->pass;
+    const rule_finding *finding = found->finding;
     const rule_case *the_case = finding->cases.items;
-    if (((const weighed *)data)->found.basis == BASIS_FAILED_LOAD)
+    if (found->basis == BASIS_FAILED_LOAD)
         return finding->severity == MCALOAD_SEVERITY_NOTE
                    ? "nothing is needed, if the job can do without it"
                : the_case->fault && the_case->fault->kind == LDSO_MISSING_LIBRARY &&
@@ -36,10 +37,11 @@ static const char *usual_way_out(void *data, const rules_pass *pass, const rule_
                : "only by the fix";
 }
 
-static const char *key_of(arena *memory, const rule_finding *finding)
+static const char *merge_key(const rules_pass *pass, const rule_finding *finding)
 {
-    text key = {.memory = memory};
-    text_add(&key, "%s %d %s", finding->rule->name, finding->severity, finding->headline);
+    text key = {.memory = pass->memory};
+    text_add(&key, "%s %d %d", builder_key_of(pass, finding), finding->severity,
+             finding->cases.items->kind);
     VEC_EACH(file, &finding->files)
         text_add(&key, "\n%s", *file);
     return text_string(&key);
@@ -202,50 +204,36 @@ static void add_circumstances(const job *whole, const merged *all)
     finding->when = when_words(whole, the_case->found.pass, all);
 }
 
-/* The baseline and the words are those of --check, for a pass that has this one finding. */
-static bool put_into_words(weighed *the_case, report_style style, report *shown)
-{
-    rule_finding *finding = the_case->found.finding;
-    style.avoid_data = the_case;
-    the_case->found.pass->findings = (rule_findings){&finding, 1, 1};
-    const report alone = report_make(the_case->found.pass, style);
-    the_case->found.pass->findings = (rule_findings){0};
-    shown->accepted += alone.accepted;
-    return alone.findings.count > 0;
-}
-
-diagnosis diagnosis_make(job *whole, report_style style)
+rule_findings diagnosis_add_findings(job *whole, report_builder *builder)
 {
     arena *memory = whole->memory;
-    style.avoid = usual_way_out;
-    diagnosis made = {.shown = {.style = style}};
     const weighed_list list = weigh_job(whole);
+    rule_findings every = {0};
     VEC(merged *) distinct = {0};
     map by_key = {0};
-    VEC_EACH(the_case, &list) {
-        rule_finding *finding = the_case->found.finding;
-        VEC_PUSH(memory, &made.all, finding);
-        if (!put_into_words(the_case, style, &made.shown) || memory->failed)
+    VEC_EACH(item, &list) {
+        rule_finding *finding = item->found.finding;
+        VEC_PUSH(memory, &every, finding);
+        if (!review_finding(item->found.pass, &builder->style, finding) || memory->failed) {
+            builder->made.accepted++;
             continue;
-        const char *key = key_of(memory, finding);
+        }
+        const char *key = merge_key(item->found.pass, finding);
         merged *all = map_get_string(&by_key, key);
         if (!all) {
             if (!(all = ARENA_NEW(memory, merged)) || !VEC_PUSH(memory, &distinct, all))
                 break;
-            all->first = the_case;
+            all->first = item;
             map_put_string(memory, &by_key, key, all);
-            VEC_PUSH(memory, &made.shown.findings, finding);
-            made.shown.counts[finding->severity]++;
-            made.shown.failed |= report_is_failed_by(&style, finding);
         }
-        add_group(memory, all, the_case->group);
+        add_group(memory, all, item->group);
     }
-    for (size_t i = 0; i < distinct.count && !memory->failed; i++)
+    for (size_t i = 0; i < distinct.count && !memory->failed; i++) {
+        const examine_finding *found = &distinct.items[i]->first->found;
+        if (!found->finding->avoid)
+            found->finding->avoid = usual_way_out(found);
         add_circumstances(whole, distinct.items[i]);
-    made.shown.pass = whole->worlds.count
-                          ? examine_begin_apart(whole->worlds.items[0], (process_observed){0})
-                          : NULL;
-    if (made.shown.pass)
-        made.shown.stale = report_make(made.shown.pass, style).stale;
-    return made;
+        builder_add_finding(builder, found->pass, found->finding);
+    }
+    return every;
 }

@@ -1,16 +1,12 @@
-/* A job's findings as one report: in words, and each once however many processes have it. */
+/* Adds a job's findings to a report: in words, and each once however many processes have it. */
 #ifndef JOB_DIAGNOSIS_H
 #define JOB_DIAGNOSIS_H
 
 #include "job/job.h"
-#include "report/report.h"
+#include "report/build/builder.h"
 
-typedef struct diagnosis {
-    report shown;
-    rule_findings all; /* with those that the baseline accepts, and those that are repeated */
-} diagnosis;
-
-/* Test job_status() afterwards. */
-diagnosis diagnosis_make(job *whole, report_style style);
+/* Returns every finding, with those that the baseline accepts and those that are repeated. Test
+ * job_status() afterwards. */
+rule_findings diagnosis_add_findings(job *whole, report_builder *builder);
 
 #endif

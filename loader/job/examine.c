@@ -23,7 +23,7 @@ typedef struct examiner {
     arena *memory;
     examination *result;
     replay *again;
-    why_answer *why;
+    why_search *why;
     VEC(space_passes *) spaces;
     VEC(postponed) later;
     map uncalled; /* the names of lazy calls that were never made, and would go astray */
@@ -247,7 +247,7 @@ static void examine_last_load(examiner *work)
         collect(work, pass, BASIS_LAST_LOAD);
 }
 
-examination *examine_trace(ldso_world *world, const trace *seen, why_answer *why)
+examination *examine_trace(ldso_world *world, const trace *seen, why_search *why)
 {
     arena *memory = world->memory;
     examination *result = ARENA_NEW(memory, examination);

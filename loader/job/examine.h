@@ -3,7 +3,7 @@
 #define JOB_EXAMINE_H
 
 #include "job/trace/replay.h"
-#include "report/why.h"
+#include "report/build/why.h"
 #include "rules/rule.h"
 
 /* What a finding rests on. */
@@ -31,7 +31,7 @@ typedef struct examination {
 } examination;
 
 /* The trace must outlive the result. NULL if memory ran out or the trace has no object. */
-examination *examine_trace(ldso_world *world, const trace *seen, why_answer *why);
+examination *examine_trace(ldso_world *world, const trace *seen, why_search *why);
 
 /* A pass over an empty process, for findings that are about no binding. NULL if memory ran out. */
 rules_pass *examine_begin_apart(ldso_world *world, process_observed observed);

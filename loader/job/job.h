@@ -29,7 +29,7 @@ typedef struct job {
     arena *memory;
     machine machine;
     struct ldso_pins *pins; /* to judge it as if it had them; may be NULL */
-    why_answer why;
+    why_search why;
     job_outcome outcome;
     int status; /* as a shell gives it */
 

@@ -1,7 +1,6 @@
 #include "probe/coverage.h"
 
 #include "probe/probe.h"
-#include "report/render_text.h"
 #include "rules/engine/phrase.h"
 
 enum {
@@ -21,7 +20,7 @@ static const char *remark_on(const rules_pass *pass, const process_plugin *plugi
                          : NULL;
 }
 
-void probe_render(text *out, const check_target *target, const rules_pass *pass)
+void probe_add_coverage(report_rows *rows, const check_target *target, const rules_pass *pass)
 {
     size_t judged = 0, tried = 0, together = 0;
     string_vec remarks = {0};
@@ -36,14 +35,17 @@ void probe_render(text *out, const check_target *target, const rules_pass *pass)
         if (remark)
             VEC_PUSH(pass->memory, &remarks, remark);
     }
-    report_render_row(out, "probed",
-                      SAY("%zu of %zu alone%s, with the host not initialised: this shows what "
-                          "constructors do on this machine, and not that a plugin works",
-                          tried, judged, together > 1 ? SAY(" and %zu together", together) : ""));
+    VEC_PUSH(
+        pass->memory, rows,
+        (report_row){"probed",
+                     SAY("%zu of %zu alone%s, with the host not initialised: this shows what "
+                         "constructors do on this machine, and not that a plugin works",
+                         tried, judged, together > 1 ? SAY(" and %zu together", together) : "")});
     const size_t shown = phrase_shown(pass, remarks.count, MOST_REMARKS);
     for (size_t i = 0; i < remarks.count && i < shown; i++)
-        report_render_row(out, "", remarks.items[i]);
+        VEC_PUSH(pass->memory, rows, (report_row){"", remarks.items[i]});
     if (shown < remarks.count)
-        report_render_row(out, "",
-                          SAY("and %zu more, which --verbose shows", remarks.count - shown));
+        VEC_PUSH(
+            pass->memory, rows,
+            (report_row){"", SAY("and %zu more, which --verbose shows", remarks.count - shown)});
 }

@@ -3,8 +3,9 @@
 #define PROBE_COVERAGE_H
 
 #include "hosts/target.h"
+#include "report/report.h"
 #include "rules/rule.h"
 
-void probe_render(text *out, const check_target *target, const rules_pass *pass);
+void probe_add_coverage(report_rows *rows, const check_target *target, const rules_pass *pass);
 
 #endif

@@ -1,17 +1,9 @@
 #include "report/render_json.h"
 
-#include "rules/engine/phrase.h"
+#include "base/json.h"
+#include "base/map.h"
 
-static void write_plugins(json *out, const char *key, rules_pass *pass,
-                          const process_plugins *plugins)
-{
-    json_begin_array(out, key);
-    VEC_EACH(plugin, plugins)
-        json_string(out, NULL, phrase_path(pass, (*plugin)->path));
-    json_end_array(out);
-}
-
-static void write_evidence(json *out, const rule_finding *finding)
+static void write_evidence(json *out, const report_finding *finding)
 {
     json_begin_array(out, "symbols");
     VEC_EACH(symbol, &finding->symbols) {
@@ -33,45 +25,54 @@ static void write_evidence(json *out, const rule_finding *finding)
     json_end_array(out);
     json_begin_array(out, "via");
     VEC_EACH(chain, &finding->chains)
-        json_strings(out, NULL, chain->items, chain->count);
+        json_strings(out, NULL, chain);
     json_end_array(out);
 }
 
-void document_write_finding(json *out, rules_pass *pass, const rule_finding *finding)
+static void write_finding(json *out, const report *shown, const report_finding *finding)
 {
     json_begin_object(out, NULL);
-    json_string(out, "rule", finding->rule->name);
-    json_string(out, "severity", rule_severity_name(finding->severity));
+    json_string(out, "rule", finding->rule);
+    json_string(out, "severity", report_severity_name(finding->severity));
     json_string(out, "message", finding->headline);
-    json_strings(out, "files", finding->files.items, finding->files.count);
-    write_plugins(out, "plugins", pass, &finding->plugins);
-    write_plugins(out, "culprits", pass, &finding->culprits);
-    write_evidence(out, finding);
-    json_begin_array(out, "modes");
-    for (mcaload_mode mode = MCALOAD_MODE_GLOBAL; mode <= MCALOAD_MODE_NAMESPACE; mode++)
-        if (finding->modes & 1U << mode)
-            json_string(out, NULL, process_mode_name(mode));
+    json_string(out, "key", finding->key);
+    json_string(out, "about", finding->summary);
+    json_strings(out, "files", &finding->files);
+    json_strings(out, "plugins", &finding->plugins);
+    json_strings(out, "culprits", &finding->culprits);
+    json_begin_array(out, "relations");
+    VEC_EACH(relation, &finding->relations) {
+        json_begin_object(out, NULL);
+        json_string(out, "user", relation->user);
+        json_string(out, "meant", relation->meant);
+        json_string(out, "landed", relation->landed);
+        json_end_object(out);
+    }
     json_end_array(out);
+    write_evidence(out, finding);
+    json_strings(out, "modes", &finding->modes);
     json_bool(out, "observed", finding->observed);
     json_string(out, "when", finding->when);
     /* As a comment, so that a setting can still be pasted into a shell. */
     json_string(out, "avoid",
-                finding->or_pin ? SAY("%s # %s", finding->avoid, finding->or_pin) : finding->avoid);
+                finding->or_pin
+                    ? text_format(shown->memory, "%s # %s", finding->avoid, finding->or_pin)
+                    : finding->avoid);
     json_string(out, "fix", finding->fix);
     json_end_object(out);
 }
 
-void document_write_report(json *out, const report *shown)
+static void write_verdict(json *out, const report *shown)
 {
     json_begin_array(out, "findings");
     VEC_EACH(finding, &shown->findings)
-        document_write_finding(out, shown->pass, *finding);
+        write_finding(out, shown, finding);
     json_end_array(out);
     json_begin_array(out, "stale");
-    VEC_EACH(entry, &shown->stale) {
+    VEC_EACH(stale, &shown->stale) {
         json_begin_object(out, NULL);
-        json_integer(out, "line", (int64_t)(*entry)->line);
-        json_string(out, "entry", (*entry)->key);
+        json_integer(out, "line", (int64_t)stale->line);
+        json_string(out, "entry", stale->entry);
         json_end_object(out);
     }
     json_end_array(out);
@@ -82,4 +83,218 @@ void document_write_report(json *out, const report *shown)
     json_integer(out, "accepted", (int64_t)shown->accepted);
     json_bool(out, "passed", !shown->failed);
     json_end_object(out);
+}
+
+static void write_files(json *out, const report *shown)
+{
+    json_begin_array(out, "files");
+    VEC_EACH(file, &shown->files) {
+        json_begin_object(out, NULL);
+        json_string(out, "path", file->path);
+        json_string(out, "soname", file->soname);
+        json_string(out, "build_id", file->build_id);
+        json_integer(out, "size", (int64_t)file->size);
+        json_string(out, "loaded_by", file->loaded_by);
+        json_strings(out, "needs", &file->needs);
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
+static void write_plugin(json *out, const report_plugin *plugin)
+{
+    json_begin_object(out, NULL);
+    json_string(out, "path", plugin->path);
+    json_string(out, "framework", plugin->framework);
+    json_string(out, "name", plugin->name);
+    json_string(out, "excluded_by", plugin->excluded_by);
+    if (plugin->probe_result) {
+        json_begin_object(out, "probe");
+        json_string(out, "result", plugin->probe_result);
+        json_string(out, "reason", plugin->probe_reason);
+        json_strings(out, "made_global", &plugin->made_global);
+        json_end_object(out);
+    }
+    json_end_object(out);
+}
+
+static void write_assumptions(json *out, const report_part *part)
+{
+    json_string(out, "preset", part->preset);
+    json_string(out, "mode", part->mode);
+    json_string(out, "machine", part->arch);
+    json_bool(out, "lazy", part->lazy);
+    json_bool(out, "deepbind", part->deepbind);
+    json_bool(out, "mode_guessed", part->mode_guessed);
+    json_string(out, "flags_from", part->flags_from);
+    json_string(out, "host_assumed", part->host_assumed);
+    json_string(out, "host_refused", part->host_refused);
+}
+
+static void write_part(json *out, const report_part *part)
+{
+    json_begin_object(out, NULL);
+    json_string(out, "program", part->program);
+    json_strings(out, "directories", &part->directories);
+    write_assumptions(out, part);
+    json_strings(out, "hosts", &part->hosts);
+    json_integer(out, "judged", (int64_t)part->judged);
+    json_strings(out, "below", &part->below);
+    json_strings(out, "providers", &part->providers);
+    json_bool(out, "passed", part->passed);
+    json_end_object(out);
+}
+
+static void write_swapped(json *out, const report *shown)
+{
+    map written = {0};
+    json_begin_array(out, "swapped");
+    VEC_EACH(finding, &shown->findings)
+        VEC_EACH(swap, &finding->relations) {
+            if (!finding->is_swap ||
+                !map_add(shown->memory, &written, swap->landed, strlen(swap->landed)))
+                continue;
+            json_begin_object(out, NULL);
+            json_string(out, "loaded", swap->landed);
+            json_string(out, "own", swap->meant);
+            json_end_object(out);
+        }
+    json_end_array(out);
+}
+
+/* With several parts, a single value is the first part's, and a list holds the items of all. */
+static void write_check(json *out, const report *shown)
+{
+    write_assumptions(out, shown->parts.items);
+    json_strings(out, "preloads", &shown->preloads);
+    json_begin_array(out, "hosts");
+    VEC_EACH(part, &shown->parts)
+        VEC_EACH(host, &part->hosts)
+            json_string(out, NULL, *host);
+    json_end_array(out);
+    json_begin_array(out, "plugins");
+    VEC_EACH(part, &shown->parts)
+        VEC_EACH(plugin, &part->plugins)
+            write_plugin(out, plugin);
+    json_end_array(out);
+    json_begin_array(out, "passed_over");
+    VEC_EACH(part, &shown->parts)
+        VEC_EACH(path, &part->passed_over)
+            json_string(out, NULL, *path);
+    json_end_array(out);
+    write_swapped(out, shown);
+    json_strings(out, "incomplete", &shown->incomplete);
+    json_begin_array(out, "parts");
+    VEC_EACH(part, &shown->parts)
+        write_part(out, part);
+    json_end_array(out);
+    write_verdict(out, shown);
+    if (!shown->would_pass.words) {
+        json_null(out, "would_pass");
+        return;
+    }
+    json_begin_object(out, "would_pass");
+    json_strings(out, "settings", &shown->would_pass.settings);
+    json_strings(out, "move", &shown->would_pass.move);
+    json_end_object(out);
+}
+
+static void write_group(json *out, const report_group *group)
+{
+    json_begin_object(out, NULL);
+    json_string(out, "program", group->program);
+    json_begin_array(out, "pids");
+    VEC_EACH(pid, &group->pids)
+        json_integer(out, NULL, *pid);
+    json_end_array(out);
+    json_begin_array(out, "ranks");
+    VEC_EACH(rank, &group->ranks)
+        json_integer(out, NULL, *rank);
+    json_end_array(out);
+    json_strings(out, "files", &group->files);
+    json_integer(out, "observed", (int64_t)group->observed);
+    json_integer(out, "predicted", (int64_t)group->predicted);
+    json_end_object(out);
+}
+
+static void write_job(json *out, const report *shown)
+{
+    json_string(out, "action", shown->action);
+    if (shown->status >= 0)
+        json_integer(out, "status", shown->status);
+    else
+        json_null(out, "status");
+    json_string(out, "signal", shown->signal);
+    json_begin_array(out, "processes");
+    VEC_EACH(group, &shown->groups)
+        write_group(out, group);
+    json_end_array(out);
+    write_verdict(out, shown);
+}
+
+static void write_library(json *out, const why_library *library)
+{
+    json_begin_object(out, NULL);
+    json_string(out, "path", library->path);
+    json_string(out, "asked", library->asked);
+    json_strings(out, "via", &library->chain);
+    json_string(out, "step", library->step);
+    json_strings(out, "searched", &library->searched);
+    json_begin_array(out, "lost");
+    VEC_EACH(loser, &library->losers) {
+        json_begin_object(out, NULL);
+        json_string(out, "path", loser->path);
+        json_string(out, "cause", loser->cause);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_strings(out, "users", &library->users);
+    json_end_object(out);
+}
+
+static void write_why(json *out, const why_answer *answer)
+{
+    if (!answer->name)
+        return;
+    json_begin_object(out, "why");
+    json_string(out, "name", answer->name);
+    json_begin_array(out, "libraries");
+    VEC_EACH(library, &answer->libraries)
+        write_library(out, *library);
+    json_end_array(out);
+    json_begin_array(out, "definers");
+    VEC_EACH(one, &answer->definers) {
+        json_begin_object(out, NULL);
+        json_string(out, "path", one->path);
+        json_string(out, "version", one->version);
+        json_string(out, "kind", one->kind);
+        json_integer(out, "size", (int64_t)one->size);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_begin_array(out, "bindings");
+    VEC_EACH(landing, &answer->landings) {
+        json_begin_object(out, NULL);
+        json_string(out, "winner", (*landing)->winner);
+        json_strings(out, "referrers", &(*landing)->referrers);
+        json_bool(out, "observed", (*landing)->observed);
+        json_string(out, "condition", (*landing)->condition);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_end_object(out);
+}
+
+void render_json(const report *shown, FILE *stream)
+{
+    json out = {.stream = stream};
+    json_begin_object(&out, NULL);
+    json_integer(&out, "schema", 1);
+    if (shown->parts.count)
+        write_check(&out, shown);
+    else
+        write_job(&out, shown);
+    write_why(&out, &shown->why);
+    write_files(&out, shown);
+    json_end_object(&out);
 }

@@ -2,12 +2,10 @@
 #ifndef REPORT_RENDER_JSON_H
 #define REPORT_RENDER_JSON_H
 
-#include "base/json.h"
 #include "report/report.h"
 
-void document_write_finding(json *out, rules_pass *pass, const rule_finding *finding);
+#include <stdio.h>
 
-/* The members "findings", "stale" and "summary". */
-void document_write_report(json *out, const report *shown);
+void render_json(const report *shown, FILE *stream);
 
 #endif

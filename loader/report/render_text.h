@@ -4,15 +4,11 @@
 
 #include "report/report.h"
 
-/* The finding as lines of printable text: the headline alone, or with all that follows it. */
-const char *report_render(const rules_pass *pass, const rule_finding *finding, bool whole);
+#include <stdio.h>
 
-/* Appends an indented, labelled and wrapped row; `words` is made printable. */
-void report_render_row(text *out, const char *label, const char *words);
+void render_text(const report *shown, FILE *stream);
 
-void report_render_findings(text *out, const report *shown, bool colour);
-
-/* The baseline's stale entries, and the line of counts. */
-void report_render_summary(text *out, const report *shown, const char *baseline_path);
+/* Returns one finding in full, as lines of printable text. */
+const char *render_text_finding(const report *shown, const report_finding *finding);
 
 #endif

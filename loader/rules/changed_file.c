@@ -23,10 +23,7 @@ static const struct doubt_row {
 
 static const char *spell_id(const rules_pass *pass, elf_span id)
 {
-    text digits = {.memory = pass->memory};
-    for (uint64_t i = 0; i < id.size; i++)
-        text_add(&digits, "%02x", id.bytes[i]);
-    return id.size ? SAY("build id %s", text_string(&digits)) : "no build id";
+    return id.size ? SAY("build id %s", text_hex(pass->memory, id.bytes, id.size)) : "no build id";
 }
 
 static void add_file(rules_pass *pass, const observed_file *seen)

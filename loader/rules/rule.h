@@ -46,7 +46,7 @@ typedef struct rule_row {
     const char *label, *text;
 } rule_row;
 
-typedef struct mcaload_finding {
+typedef struct rule_finding {
     const rule *rule;
     mcaload_severity severity;
     process_modes modes;
@@ -66,7 +66,6 @@ typedef struct mcaload_finding {
     VEC(rule_row) evidence;
     const char *when, *avoid, *fix;
     const char *or_pin; /* goes with `avoid`; NULL unless pins cure it */
-    const char *text;
 } rule_finding;
 
 typedef VEC(rule_finding *) rule_findings;

@@ -281,3 +281,36 @@ test_hundreds_that_clash_over_one_name_are_one_short_finding() {
     check 1 --json
     check 0 $(query '.would_pass.settings[]')
 }
+
+# tree DIRECTORY CODE: two plugins, of which one links a library that the other can capture.
+tree() {
+    echo "int setup(void) { return 1; } int init(void) { return setup(); } $2" |
+        shared_object "$1/libv.so.1" -Wl,-soname,libv.so.1 -Wl,--build-id=0xabcd
+    echo 'int init(void); int run(void) { return init(); }' |
+        shared_object "$1/plugins/a.so" "$1/libv.so.1" '-Wl,-rpath,$ORIGIN/..'
+    echo "int setup(void) { return 2; } int more(void) { return 3; }" | shared_object "$1/plugins/b.so"
+}
+
+test_a_finding_keeps_its_key_when_its_prefix_or_severity_changes() {
+    tree here ''
+    tree elsewhere 'int more(void) { return 4; } int again(void) { return more(); }'
+    key() { mcaload --check "$@" --json | jq -r '.findings[] | select(.rule == "sibling-capture") | .key'; }
+    first=$(key here/plugins)
+    [ ${#first} = 16 ] || fail "the key is $first"
+    equal "$(key elsewhere/plugins)" "$first"
+    equal "$(key here/plugins --mode local)" "$first"
+    mv here/plugins/b.so here/plugins/c.so
+    [ "$(key here/plugins)" != "$first" ] || fail 'another captor has the same key'
+}
+
+test_the_report_holds_each_files_identity_and_relations() {
+    tree t ''
+    expect 1 mcaload --check t/plugins --format json
+    echo "$out" | sed "s|$PWD/t/||g" >report
+    equal "$(jq -c '.findings[0].relations' report)" '[{"user":"libv.so.1","meant":"libv.so.1","landed":"plugins/b.so"}]'
+    equal "$(jq -c '.files[] | select(.path == "libv.so.1") | [.soname, .build_id, .size, .loaded_by]' report)" \
+        "[\"libv.so.1\",\"abcd\",$(wc -c <t/libv.so.1),\"plugins/a.so\"]"
+    equal "$(jq -r '.files[] | select(.path == "plugins/a.so") | .needs[0]' report)" libv.so.1
+    refuses 'there is no format "xml"; use one of text, json' mcaload --check t/plugins --format xml
+    refuses 'give only one' mcaload --check t/plugins --format text --json
+}

@@ -7,10 +7,22 @@ rule_names() {
     echo "$names"
 }
 
-test_every_rule_has_a_case() {
+test_no_rule_is_named_outside_its_folder() {
+    cd "$SOURCE_DIR/loader" || exit
     for rule in $(rule_names); do
-        grep -qE "^# rules:.* $rule( |$)" "$SOURCE_DIR"/tests/check/cases/*.sh ||
-            grep -rqF "[$rule]" "$SOURCE_DIR"/tests/*/*_test.sh || fail "no case is about $rule"
+        # One word is also plain English, so it counts only as a whole string or in brackets.
+        case $rule in *-*) spelt="\\b$rule\\b" ;; *) spelt="name, \"$rule\"|\\[$rule\\]" ;; esac
+        expect 1 grep -rnE --exclude-dir=rules "$spelt|\\brule_$(echo "$rule" | tr - _)\\b" .
+        expect 0 grep -rqF ".name = \"$rule\"" rules
+    done
+    equal "$(grep -rl --exclude-dir=rules 'rules_named(' .)" ./baseline/format.c
+}
+
+test_every_rule_has_a_summary_and_each_event_one_rule() {
+    cd "$SOURCE_DIR/loader/rules" || exit
+    equal "$(cat ./*.c | grep -c '[.]summary =')" "$(rule_names | wc -l)"
+    grep -oE 'EVENT_[A-Z_]+' rule.h | grep -v EVENT_NONE | while read -r event; do
+        equal "$event $(cat ./*.c | grep -c "[.]event = $event")" "$event 1"
     done
 }
 
@@ -41,9 +53,16 @@ test_no_folder_depends_on_itself_through_others() {
     includes '/[^ ]*' | tsort >/dev/null
 }
 
-test_rules_and_reports_touch_neither_the_loader_nor_the_environment() {
+test_only_the_machine_reaches_files_and_the_environment() {
     cd "$SOURCE_DIR/loader" || exit
-    expect 1 grep -rnE '\b(dl(v?sym|m?open|addr|info|_iterate_phdr)|(secure_)?getenv)\(|process/(live|self)\.h' rules report
+    calls='dl(v?sym|m?open|addr|info)|(secure_)?getenv|f?open|opendir|l?stat|access|readlink|realpath|glob'
+    expect 1 grep -rnE "\\b($calls|file_read|file_read_text|file_real_path|elf_source_open)\\([^)]" \
+        model rules baseline report pins check hosts --include='*.c' --exclude=preset_file.c
+}
+
+test_a_renderer_sees_only_plain_data() {
+    cd "$SOURCE_DIR/loader/report" || exit
+    equal "$(grep -hE '^#include "' ./*.[ch] | grep -vE '"(base/|report/[a-z_]*[.]h)' || true)" ''
 }
 
 test_a_header_fronts_only_its_own_source() {

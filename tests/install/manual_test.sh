@@ -39,7 +39,7 @@ test_completion_and_the_man_page_have_the_presets_and_modes_of_the_command() {
         grep -oE '[a-z]+' | grep -vx or | sort)
     has "$presets$NL" "openmpi$NL"
     equal "$(offers --check --preset '')" "$presets"
-    { echo "$presets"; offers --check --mode ''; } | sort >values
+    { echo "$presets"; offers --check --mode ''; offers --check --format ''; } | sort >values
     awk '/^[.]Cm/ { print $2 }' "$PAGE" | sort -u | diff values -
     equal "$(offers --check --mode = l)" local
 }

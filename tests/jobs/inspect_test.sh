@@ -73,7 +73,8 @@ test_a_replaced_or_deleted_file_is_known_by_its_build_id() {
     echo 'int setup(void) { return 1; } int entry(void) { return 0; }' | shared_object ml.so -Wl,--build-id
     capture mcaload --pid "$pid" --verbose
     has "$out" 'ml.so has been replaced' "$id"
-    [ "$(id -u)" != 0 ] || has "$out" 'as the process holds it' sibling-capture
+    set -- "/proc/$pid"/map_files/*
+    ! head -c 1 "$1" >/dev/null 2>&1 || has "$out" 'as the process holds it' sibling-capture
     rm ml.so
     capture mcaload --pid "$pid"
     has "$out" 'ml.so has been deleted'

@@ -97,7 +97,7 @@ test_jobs_that_run_at_once_keep_their_reports_and_a_later_run_replaces_them() {
     for n in 1 2 3 4 5 6 7; do
         occurs 1 "$(cat said)" "so this one is in report.other$n"
     done
-    sed -i 's/with status/with an earlier status/' report*
+    for file in report*; do echo earlier >"$file"; done
     together 8 mcaload --run --output report --
     equal "$(statuses report*)" '1 2 3 4 5 6 7 8'
     equal "$(find . -name '*report*' -o -name '.mcaload*' | wc -l)" 8

@@ -306,7 +306,7 @@ test_a_record_that_only_breaks_off_is_no_unseen_program() {
 test_a_set_uid_program_is_named_as_not_seen() {
     [ "$(id -u)" = 0 ] || skip 'root, to make a set-uid program'
     echo 'int main(void) { return geteuid() == getuid(); }' | app
-    chown 1 app
+    chown 1 app || skip 'root, to make a set-uid program'
     chmod 4755 app
     ./app || skip 'a file system that honours set-uid'
     run 0 -- ./app

@@ -168,7 +168,7 @@ END
     cp "$PIN_LIBRARY" pin.so
     echo 'pin libsecond.so depth -> libsecond.so' | pins lib/libsecond.so
     cures "0 5 1" "0 15 1" ./app
-    chgrp 65534 app
+    chgrp 65534 app || skip 'root, to make a set-uid program'
     chmod g+s app
     [ "$(./app | cut -c 1)" = 1 ] || skip "a file system that honours set-gid"
     cures "1 5 0" "1 5 0" ./app

@@ -1,5 +1,6 @@
 #include "rules/engine/phrase.h"
 
+#include "base/words.h"
 #include "elf/demangle.h"
 #include "model/name_index.h"
 
@@ -64,16 +65,6 @@ string_vec phrase_plugins(const rules_pass *pass, const rule_finding *finding)
     return names;
 }
 
-static const char *list_some(arena *memory, const string_vec *names, size_t total)
-{
-    text list = {.memory = memory};
-    for (size_t i = 0; i < names->count; i++)
-        text_add(&list, "%s%s", i == 0 ? "" : i + 1 == total ? " and " : ", ", names->items[i]);
-    if (names->count < total)
-        text_add(&list, " and %zu more", total - names->count);
-    return text_string(&list);
-}
-
 size_t phrase_shown(const rules_pass *pass, size_t count, size_t most)
 {
     return pass->verbose || count <= most ? count : most;
@@ -81,9 +72,7 @@ size_t phrase_shown(const rules_pass *pass, size_t count, size_t most)
 
 const char *phrase_list(const rules_pass *pass, const string_vec *names, size_t most)
 {
-    const string_vec shown = {.items = names->items,
-                              .count = phrase_shown(pass, names->count, most)};
-    return list_some(pass->memory, &shown, names->count);
+    return words_list(pass->memory, names, phrase_shown(pass, names->count, most));
 }
 
 const char *phrase_agree(const rules_pass *pass, const string_vec *names, const char *singular,
@@ -124,7 +113,7 @@ void phrase_add_symbols(const rules_pass *pass, rule_finding *finding, const cha
         VEC_PUSH(memory, &shown, text_string(&the_case));
     }
     if (total)
-        phrase_add_row(pass, finding, "symbols", "%s%s%s", list_some(memory, &shown, total),
+        phrase_add_row(pass, finding, "symbols", "%s%s%s", words_list(memory, &(string_vec){.items = shown.items, .count = total}, shown.count),
                        remark ? "; " : "", remark ? remark : "");
 }
 

@@ -5,6 +5,6 @@
 # job: not-seen
 
 echo 'int mca_coll_basic_probe(void) { return 0; }' | plugin basic
-echo 'env -i "$@"' >job
+echo 'exec env -i "$@"' >job
 
 safe local

@@ -1,6 +1,6 @@
 #include "../target.h"
 
-#include "check/verdict.h"
+#include "check/summary.h"
 #include "report/render_text.h"
 #include "rules/engine/pass.h"
 
@@ -36,11 +36,12 @@ static void run_check(arena *memory, const check_request *request)
     const baseline none = {0};
     check_verdict verdict;
     if (stack_open(memory, request, &stack, NULL) != MCALOAD_OK ||
-        !verdict_reach(&stack, (report_style){.strict = true, .accepted = &none}, &verdict))
+        !verdict_reach(&stack, (review_style){.strict = true, .accepted = &none}, &verdict))
         return;
-    VEC_EACH(finding, &verdict.shown.findings)
-        fuzz_require_printable(report_render(verdict.shown.pass, *finding, true));
     verdict_find_way_out(&stack, &verdict);
+    const report shown = check_summarise(&stack, &verdict);
+    VEC_EACH(finding, &shown.findings)
+        fuzz_require_printable(render_text_finding(&shown, finding));
     process *model = &stack.targets.items[0]->files.model;
     /* Every binding too, as when loading. */
     rules_pass pass = rules_begin(model);

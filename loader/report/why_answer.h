@@ -1,9 +1,11 @@
-/* The answer to --why: why a library is here and why this copy, or who defines a symbol and who
- * wins. It is gathered from the objects and bindings of any number of processes. */
-#ifndef REPORT_WHY_H
-#define REPORT_WHY_H
+/* The answer to --why, as plain data: why a library is here and why this copy, or who defines a
+ * symbol and who wins. */
+#ifndef REPORT_WHY_ANSWER_H
+#define REPORT_WHY_ANSWER_H
 
-#include "model/process.h"
+#include "base/arena.h"
+
+#include <stdint.h>
 
 typedef struct why_loser {
     const char *path, *cause;
@@ -32,28 +34,11 @@ typedef struct why_landing {
     string_vec referrers;
 } why_landing;
 
-/* Set the first two members and zero the rest. With no name, nothing is gathered. */
 typedef struct why_answer {
-    arena *memory;
-    const char *name;
+    const char *name; /* NULL if nothing was asked */
     VEC(why_library *) libraries;
     VEC(why_definer) definers;
     VEC(why_landing *) landings;
-    map known, openers;
 } why_answer;
-
-/* What is known of the dlopen that made a load. Members that are not known are zero. */
-typedef struct why_opening {
-    const ldso_object *opener;
-    const char *asked;
-    bool is_start; /* so it was no dlopen */
-} why_opening;
-
-/* Call it while the world has the environment of the load's process. */
-void why_add_load(why_answer *answer, const ldso_load *load, why_opening opening);
-void why_add_binding(why_answer *answer, const ldso_binding *binding, bool observed);
-
-/* Everything of a process that was made from files. */
-void why_add_predicted(why_answer *answer, process *model);
 
 #endif

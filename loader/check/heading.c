@@ -1,13 +1,18 @@
-#include "cli/check_assumed.h"
+#include "check/heading.h"
 
 #include "base/words.h"
-#include "report/render_text.h"
 #include "rules/engine/phrase.h"
 
 enum {
     MOST_NAMES = 8,
     MOST_HOSTS = 3
 };
+
+static void add_row(const rules_pass *pass, report_heading *heading, const char *label,
+                    const char *words)
+{
+    VEC_PUSH(pass->memory, &heading->rows, (report_row){label, words});
+}
 
 static const char *tell_flags(const rules_pass *pass, bool lazy, bool deepbind)
 {
@@ -78,7 +83,7 @@ static void add_plugins(text *line, const check_target *target, const rules_pass
              tell_reasons(target, pass));
 }
 
-static void render_first_line(text *out, const check_target *target, rules_pass *pass)
+static void add_first_line(report_heading *out, const check_target *target, rules_pass *pass)
 {
     text line = {.memory = pass->memory};
     if (target->part->program) {
@@ -95,29 +100,28 @@ static void render_first_line(text *out, const check_target *target, rules_pass 
     if (target->files.world.machine.root)
         text_add(&line, ", for %s under %s", target->files.world.arch->name,
                  target->files.world.machine.root);
-    text_add(out, "checked %s\n", text_printable(pass->memory, text_string(&line)));
+    out->line = SAY("checked %s", text_string(&line));
 }
 
-static void render_host(text *out, const check_target *target, rules_pass *pass)
+static void add_host(report_heading *out, const check_target *target, rules_pass *pass)
 {
     const ldso_scope *roots = &target->files.model.host_roots;
     const size_t shown = phrase_shown(pass, roots->count, MOST_HOSTS);
     for (size_t i = 0; i < shown; i++)
-        report_render_row(out, i ? "" : "host",
-                          SAY("%s%s", phrase_path(pass, roots->items[i]->path),
-                              i + 1 == shown && shown < roots->count
-                                  ? SAY(", and %zu more", roots->count - shown)
-                                  : ""));
+        add_row(pass, out, i ? "" : "host",
+                SAY("%s%s", phrase_path(pass, roots->items[i]->path),
+                    i + 1 == shown && shown < roots->count
+                        ? SAY(", and %zu more", roots->count - shown)
+                        : ""));
     if (target->unstartable && !roots->count)
-        report_render_row(out, "host", SAY("none was assumed: %s", target->unstartable));
+        add_row(pass, out, "host", SAY("none was assumed: %s", target->unstartable));
     const process_habits *usual = &target->preset->habits;
     if (pass->verbose && (usual->lazy || usual->deepbind))
-        report_render_row(
-            out, "flags",
-            SAY("%s, as the preset says", tell_flags(pass, usual->lazy, usual->deepbind) + 1));
+        add_row(pass, out, "flags",
+                SAY("%s, as the preset says", tell_flags(pass, usual->lazy, usual->deepbind) + 1));
 }
 
-static void render_excluded(text *out, const check_target *target, const rules_pass *pass)
+static void add_excluded(report_heading *out, const check_target *target, const rules_pass *pass)
 {
     const char *label = "excluded";
     VEC_EACH(framework, &target->frameworks) {
@@ -128,14 +132,14 @@ static void render_excluded(text *out, const check_target *target, const rules_p
                 VEC_PUSH(pass->memory, &names, target->plugins.items[i]->name);
         if (!names.count)
             continue;
-        report_render_row(out, label,
-                          SAY("%s: %s, by %s", (*framework)->name,
-                              phrase_list(pass, &names, MOST_NAMES), (*framework)->source));
+        add_row(pass, out, label,
+                SAY("%s: %s, by %s", (*framework)->name, phrase_list(pass, &names, MOST_NAMES),
+                    (*framework)->source));
         label = "";
     }
 }
 
-static void render_passed_over(text *out, const check_target *target, const rules_pass *pass)
+static void add_passed_over(report_heading *out, const check_target *target, const rules_pass *pass)
 {
     string_vec others = {0}, hidden = {0};
     VEC_EACH(path, &target->passed_over) {
@@ -145,44 +149,44 @@ static void render_passed_over(text *out, const check_target *target, const rule
             VEC_PUSH(pass->memory, &hidden, name);
     }
     if (hidden.count)
-        report_render_row(out, "skipped",
-                          SAY("%s: not named like a plugin of %s", phrase_list(pass, &hidden, 3),
-                              target->preset->title));
+        add_row(pass, out, "skipped",
+                SAY("%s: not named like a plugin of %s", phrase_list(pass, &hidden, 3),
+                    target->preset->title));
     if (pass->verbose && others.count)
-        report_render_row(out, "ignored",
-                          SAY("%s passed over, as no plugin or another name of one: %s",
-                              words_count(pass->memory, others.count, "file"),
-                              phrase_list(pass, &others, MOST_NAMES)));
+        add_row(pass, out, "ignored",
+                SAY("%s passed over, as no plugin or another name of one: %s",
+                    words_count(pass->memory, others.count, "file"),
+                    phrase_list(pass, &others, MOST_NAMES)));
 }
 
-static void render_unjudged(text *out, const check_target *target, const rules_pass *pass)
+static void add_unjudged(report_heading *out, const check_target *target, const rules_pass *pass)
 {
     string_vec providers = {0};
     VEC_EACH(plugin, &target->providers)
         VEC_PUSH(pass->memory, &providers, (*plugin)->name);
     if (target->part->below.count)
-        report_render_row(out, "below",
-                          SAY("%s in subdirectories, not judged without --recursive",
-                              words_count(pass->memory, target->part->below.count, "plugin")));
+        add_row(pass, out, "below",
+                SAY("%s in subdirectories, not judged without --recursive",
+                    words_count(pass->memory, target->part->below.count, "plugin")));
     if (providers.count)
-        report_render_row(
-            out, "beside",
-            SAY("%s: not judged, but known to supply names", phrase_list(pass, &providers, 3)));
+        add_row(pass, out, "beside",
+                SAY("%s: not judged, but known to supply names", phrase_list(pass, &providers, 3)));
 }
 
-void assumed_render(text *out, const check_target *target, rules_pass *pass, bool one_of_several)
+report_heading check_heading(const check_target *target, rules_pass *pass, bool one_of_several)
 {
-    render_first_line(out, target, pass);
+    report_heading heading = {0}, *out = &heading;
+    add_first_line(out, target, pass);
     if (target->part->program)
-        return;
+        return heading;
     if (one_of_several)
-        report_render_row(out, "in", phrase_list(pass, &target->part->directories, 2));
+        add_row(pass, out, "in", phrase_list(pass, &target->part->directories, 2));
     if (target->user_directory)
-        report_render_row(
-            out, "with",
-            SAY("%s, where %s looks too", target->user_directory, target->preset->title));
-    render_host(out, target, pass);
-    render_excluded(out, target, pass);
-    render_passed_over(out, target, pass);
-    render_unjudged(out, target, pass);
+        add_row(pass, out, "with",
+                SAY("%s, where %s looks too", target->user_directory, target->preset->title));
+    add_host(out, target, pass);
+    add_excluded(out, target, pass);
+    add_passed_over(out, target, pass);
+    add_unjudged(out, target, pass);
+    return heading;
 }

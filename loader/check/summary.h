@@ -1,0 +1,11 @@
+/* Makes the report of --check: what was checked, on which assumptions, and what was found. */
+#ifndef CHECK_SUMMARY_H
+#define CHECK_SUMMARY_H
+
+#include "check/verdict.h"
+#include "report/report.h"
+
+/* The report has one heading and one part for each target, in the order of the stack. */
+report check_summarise(const check_stack *stack, const check_verdict *verdict);
+
+#endif

@@ -1,0 +1,28 @@
+/* Copies findings and files out of the model into a report. */
+#ifndef REPORT_BUILD_BUILDER_H
+#define REPORT_BUILD_BUILDER_H
+
+#include "report/build/review.h"
+#include "report/report.h"
+
+typedef struct report_builder {
+    report made;
+    review_style style;
+    map keys, files; /* that are in it */
+} report_builder;
+
+report_builder builder_begin(arena *memory, const char *action, review_style style);
+
+/* Returns the key of a finding that has been put into words. It is not yet unique. */
+const char *builder_key_of(const rules_pass *pass, const rule_finding *finding);
+
+void builder_add_finding(report_builder *builder, rules_pass *pass, const rule_finding *finding);
+
+/* Adds the object's file, unless it is there. `opener` is who called dlopen for it, or NULL. */
+void builder_add_file(report_builder *builder, rules_pass *pass, const ldso_object *object,
+                      const ldso_object *opener);
+
+/* Adds the baseline's stale entries, so it comes after every finding has been reviewed. */
+report builder_end(report_builder *builder);
+
+#endif

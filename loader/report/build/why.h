@@ -1,0 +1,29 @@
+/* Gathers the answer to --why from the objects and bindings of any number of processes. */
+#ifndef REPORT_BUILD_WHY_H
+#define REPORT_BUILD_WHY_H
+
+#include "model/process.h"
+#include "report/why_answer.h"
+
+/* Set `memory` and the answer's name, and zero the rest. With no name, nothing is gathered. */
+typedef struct why_search {
+    arena *memory;
+    why_answer answer;
+    map known, openers;
+} why_search;
+
+/* What is known of the dlopen that made a load. Members that are not known are zero. */
+typedef struct why_opening {
+    const ldso_object *opener;
+    const char *asked;
+    bool is_start; /* so it was no dlopen */
+} why_opening;
+
+/* Call it while the world has the environment of the load's process. */
+void why_add_load(why_search *search, const ldso_load *load, why_opening opening);
+void why_add_binding(why_search *search, const ldso_binding *binding, bool observed);
+
+/* Everything of a process that was made from files. */
+void why_add_predicted(why_search *search, process *model);
+
+#endif
