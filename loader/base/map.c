@@ -58,6 +58,23 @@ bool map_put_string(arena *memory, map *table, const char *key, void *value)
     return map_put(memory, table, key, strlen(key), value);
 }
 
+void *map_obtain(arena *memory, map *table, const void *key, size_t length, size_t size,
+                 bool *fresh)
+{
+    void *value = map_get(table, key, length);
+    const bool is_new = !value && (value = arena_alloc(memory, 1, size));
+    if (is_new)
+        map_put(memory, table, key, length, value);
+    if (fresh)
+        *fresh = is_new;
+    return value;
+}
+
+bool map_add_string(arena *memory, map *table, const char *key)
+{
+    return map_add(memory, table, key, strlen(key));
+}
+
 bool map_add(arena *memory, map *table, const void *key, size_t length)
 {
     return !find(table, key, length) && insert(memory, table, key, length, table);

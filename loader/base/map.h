@@ -17,8 +17,14 @@ void *map_get_string(const map *table, const char *key);
 bool map_put(arena *memory, map *table, const void *key, size_t length, void *value);
 bool map_put_string(arena *memory, map *table, const char *key, void *value);
 
+/* Returns the key's value, which is `size` zeroed bytes if the key is new; NULL if memory ran out.
+ * `fresh` may be NULL, and says whether it is new. */
+void *map_obtain(arena *memory, map *table, const void *key, size_t length, size_t size,
+                 bool *fresh);
+
 /* Uses the map as a set: true if the key was not in it, and now is. */
 bool map_add(arena *memory, map *table, const void *key, size_t length);
+bool map_add_string(arena *memory, map *table, const char *key);
 
 /* Puts every entry of `from` into `table`. */
 void map_merge(arena *memory, map *table, const map *from);

@@ -205,7 +205,7 @@ static void count_pairs(arena *memory, const baseline *accepted, const rule_find
                     ? path_name(*path)
                     : baseline_name_of(accepted->table->memory, accepted->names, *path);
             const char *pair = tell(memory, finding->rule, file, baseline_spell(memory, name));
-            if (map_add(memory, &counts->seen, pair, strlen(pair)))
+            if (map_add_string(memory, &counts->seen, pair))
                 VEC_PUSH(memory, counts->told, pair);
         }
     }

@@ -46,7 +46,7 @@ void baseline_names_add_file(arena *memory, baseline_names *names, const char *p
         return;
     /* As given, a path is in the set with its NUL; resolved, without. */
     const char *full = full_path(memory, names, path);
-    if (!map_add(memory, &names->files, full, strlen(full)))
+    if (!map_add_string(memory, &names->files, full))
         return;
     for (const char *slash = strchr(full, '/'); slash; slash = strchr(slash + 1, '/')) {
         size_t *count = map_get_string(&names->sharers, slash + 1);

@@ -38,7 +38,7 @@ static void print_binding(prediction *state, const ldso_binding *binding)
     const char *row = text_format(
         memory, "%s\t%s\t%s\t%s", text_printable(memory, referrer), text_printable(memory, name),
         version ? text_printable(memory, version) : "-", text_printable(memory, definer));
-    if (!map_add(memory, &state->printed, row, strlen(row)))
+    if (!map_add_string(memory, &state->printed, row))
         return;
     if (!state->document) {
         puts(row);

@@ -72,7 +72,7 @@ static void tell_uncured(arena *memory, const pins_proof *proof, bool verbose)
         const rule_finding *finding = one->judged.finding;
         const char *line = text_format(memory, "no pin for [%s] %s: %s", finding->rule->name,
                                        finding->headline, one->obstacle);
-        if (map_add(memory, &told, line, strlen(line)) && (count++ < MOST_TOLD || verbose))
+        if (map_add_string(memory, &told, line) && (count++ < MOST_TOLD || verbose))
             cli_say(MCALOAD_LOG_WARNING, "%s", line);
     }
     if (count > MOST_TOLD && !verbose)
@@ -159,7 +159,7 @@ static void warn_of_unread(const job *whole)
     map told = {0};
     VEC_EACH(world, &whole->worlds) {
         const char *trouble = (*world)->pins_error;
-        if (trouble && map_add(whole->memory, &told, trouble, strlen(trouble)))
+        if (trouble && map_add_string(whole->memory, &told, trouble))
             cli_say(MCALOAD_LOG_WARNING,
                     "the job was not pinned, though " PIN_VARIABLE " is set: %s", trouble);
     }

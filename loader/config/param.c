@@ -208,7 +208,7 @@ static const char *find_choices_problem(arena *memory, const char *choices)
     const string_vec names = text_split(memory, choices ? choices : "", ",");
     VEC_EACH(each, &names) {
         const char *lower = in_lower_case(memory, trim_blanks(memory, *each));
-        if (!*lower || !map_add(memory, &seen, lower, strlen(lower)))
+        if (!*lower || !map_add_string(memory, &seen, lower))
             return "needs choices that differ and are not empty, as in \"auto,ring,tree\"";
     }
     return NULL;

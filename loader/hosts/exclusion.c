@@ -119,7 +119,7 @@ check_exclusion exclusion_spell(const check_target *target, const process_plugin
             one->framework = plugin->framework;
             map_put_string(memory, &by_name, key, one);
         }
-        if (one && map_add(memory, &one->dropped, plugin->name, strlen(plugin->name)))
+        if (one && map_add_string(memory, &one->dropped, plugin->name))
             VEC_PUSH(memory, &one->out, plugin->name);
     }
     if (by_variable.count)

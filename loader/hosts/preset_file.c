@@ -189,7 +189,7 @@ static mcaload_status interpret(arena *memory, const settings *all, const char *
                     path, format->line, format->value);
     map seen = {0};
     VEC_EACH(set, &all->layers[SOURCE_NAMED_FILE]) {
-        if (!map_add(memory, &seen, set->name, strlen(set->name)))
+        if (!map_add_string(memory, &seen, set->name))
             return FAIL(error, MCALOAD_ERR_SETTING,
                         "%s:%u: %s is set twice; keep one line, with blanks between a list's items",
                         path, set->line, set->name);

@@ -20,7 +20,7 @@ isolate_result attempt_go_on(const attempt *load)
 void attempt_add_warning(attempt *load, const char *prefix, const load_finding *one)
 {
     load_entry *record = load->record;
-    if (map_add(load->memory, &load->warned, one->key, strlen(one->key)))
+    if (map_add_string(load->memory, &load->warned, one->key))
         VEC_PUSH(
             &record->memory, &record->warnings,
             text_format(&record->memory, "%s%s", prefix, load_finding_text(load->memory, one)));

@@ -325,8 +325,8 @@ void record_set_hooking(load_entry *record, const live_object *library)
 bool record_is_news(load_entry *record, const char *line)
 {
     take_lock();
-    const bool news = map_add(&record->later_memory, &record->warned, line, strlen(line)) ||
-                      record->later_memory.failed;
+    const bool news =
+        map_add_string(&record->later_memory, &record->warned, line) || record->later_memory.failed;
     give_lock();
     return news;
 }

@@ -112,7 +112,7 @@ typedef struct intake {
 static void note_gap(intake *work, const char *program, unseen_reason reason, watch_gap gap)
 {
     const char *key = text_format(work->whole->memory, "%d %d %s", reason, gap, program);
-    if (gap && map_add(work->whole->memory, &work->gaps, key, strlen(key)))
+    if (gap && map_add_string(work->whole->memory, &work->gaps, key))
         VEC_PUSH(work->whole->memory, &work->observed.unseen,
                  (unseen_program){program, reason, gap});
 }

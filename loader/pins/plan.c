@@ -108,7 +108,7 @@ static pins_plan plan_cases(rules_pass *pass, const rule_finding *finding, const
                                : referrer ? plan_case(pass, the_case, referrer, &plan.wishes)
                                           : "its user is not among the files that were loaded";
         if (obstacle && !elf_symbol_is_code(the_case->meant.symbol))
-            map_add(memory, &blocked, the_case->subject, strlen(the_case->subject));
+            map_add_string(memory, &blocked, the_case->subject);
         plan.obstacle = plan.obstacle ? plan.obstacle : obstacle;
         VEC_PUSH(memory, &ends, plan.wishes.count);
     }

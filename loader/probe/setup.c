@@ -26,7 +26,7 @@ static const char *library_path_for(const check_target *target)
             if (route->kind != LDSO_BY_RPATH || route->owner != model->program)
                 continue;
             const char *directory = path_directory(memory, (*object)->path);
-            if (map_add(memory, &seen, directory, strlen(directory)))
+            if (map_add_string(memory, &seen, directory))
                 text_add(&path, "%s%s", path.length ? ":" : "", directory);
         }
     const char *given = model->world->library_path;
@@ -80,7 +80,7 @@ static void add_item(text *plan, probe_item kind, const char *words)
 static void add_name(draft *made, const char *name, const Elf64_Sym *symbol, bool called)
 {
     if (ELF64_ST_TYPE(symbol->st_info) != STT_TLS &&
-        map_add(made->plan.memory, &made->named, name, strlen(name)))
+        map_add_string(made->plan.memory, &made->named, name))
         add_item(&made->plan, called || elf_symbol_is_code(symbol) ? ITEM_FUNCTION : ITEM_VARIABLE,
                  name);
 }

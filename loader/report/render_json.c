@@ -151,8 +151,7 @@ static void write_swapped(json *out, const report *shown)
     json_begin_array(out, "swapped");
     VEC_EACH(finding, &shown->findings)
         VEC_EACH(swap, &finding->relations) {
-            if (!finding->is_swap ||
-                !map_add(shown->memory, &written, swap->landed, strlen(swap->landed)))
+            if (!finding->is_swap || !map_add_string(shown->memory, &written, swap->landed))
                 continue;
             json_begin_object(out, NULL);
             json_string(out, "loaded", swap->landed);

@@ -17,7 +17,7 @@ enum {
 
 static void add_program(unseen_search *search, const char *path)
 {
-    if (*path && map_add(search->memory, &search->known, path, strlen(path)))
+    if (*path && map_add_string(search->memory, &search->known, path))
         VEC_PUSH(search->memory, &search->programs, text_copy(search->memory, path));
 }
 

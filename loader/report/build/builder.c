@@ -103,7 +103,7 @@ void builder_add_finding(report_builder *builder, rules_pass *pass, const rule_f
         VEC_PUSH(memory, &copy.evidence, (report_row){row->label, row->text});
     add_relations(pass, finding, &copy);
     if (VEC_PUSH(memory, &builder->made.findings, copy))
-builder->made.counts[finding->severity]++;
+        builder->made.counts[finding->severity]++;
     builder->made.failed |= review_fails(&builder->style, finding);
 }
 
@@ -112,10 +112,10 @@ void builder_add_file(report_builder *builder, rules_pass *pass, const ldso_obje
 {
     arena *memory = builder->made.memory;
     const ldso_file *file = object->file;
-    if (!*object->path || !map_add(memory, &builder->files, object->path, strlen(object->path)))
+    if (!*object->path || !map_add_string(memory, &builder->files, object->path))
         return;
     const char *path = phrase_path(pass, object->path);
-    if (!text_equal(path, object->path) && !map_add(memory, &builder->files, path, strlen(path)))
+    if (!text_equal(path, object->path) && !map_add_string(memory, &builder->files, path))
         return;
     const ldso_object *parent = object->loader ? object->loader : opener;
     const elf_span id = elf_build_id(&file->elf.image);

@@ -9,7 +9,7 @@
 
 static bool is_new(why_search *search, const char *key)
 {
-    return map_add(search->memory, &search->known, key, strlen(key));
+    return map_add_string(search->memory, &search->known, key);
 }
 
 /* "libmpi" and "libmpi.so" both mean libmpi.so.40. */

@@ -23,8 +23,7 @@ static void gather_symbols(const rules_pass *pass, rule_finding *finding)
     arena *memory = pass->memory;
     map seen = {0};
     VEC_EACH(the_case, &finding->cases)
-        if (the_case->subject &&
-            map_add(memory, &seen, the_case->subject, strlen(the_case->subject)))
+        if (the_case->subject && map_add_string(memory, &seen, the_case->subject))
             VEC_PUSH(memory, &finding->symbols,
                      (rule_symbol){the_case->subject, the_case->version,
                                    kind_of(the_case->meant.symbol ? the_case->meant.symbol
@@ -76,7 +75,7 @@ static void add_chain(arena *memory, rule_finding *finding, map *seen, const lds
     const char *request = end ? NULL
                               : text_format(memory, "%s/%s", path_name(object->loader->path),
                                             path_name(object->path));
-    if ((request && map_get_string(seen, request)) || !map_add(memory, seen, last, strlen(last)))
+    if ((request && map_get_string(seen, request)) || !map_add_string(memory, seen, last))
         return;
     size_t length = end != NULL;
     for (const ldso_object *link = object; link; link = link->loader)

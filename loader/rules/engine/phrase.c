@@ -43,7 +43,7 @@ const char *pick_remark(const rule_case *the_case)
 
 void phrase_add_distinct(arena *memory, map *seen, string_vec *names, const char *name)
 {
-    if (name && map_add(memory, seen, name, strlen(name)))
+    if (name && map_add_string(memory, seen, name))
         VEC_PUSH(memory, names, name);
 }
 
@@ -113,8 +113,10 @@ void phrase_add_symbols(const rules_pass *pass, rule_finding *finding, const cha
         VEC_PUSH(memory, &shown, text_string(&the_case));
     }
     if (total)
-        phrase_add_row(pass, finding, "symbols", "%s%s%s", words_list(memory, &(string_vec){.items = shown.items, .count = total}, shown.count),
-                       remark ? "; " : "", remark ? remark : "");
+        phrase_add_row(
+            pass, finding, "symbols", "%s%s%s",
+            words_list(memory, &(string_vec){.items = shown.items, .count = total}, shown.count),
+            remark ? "; " : "", remark ? remark : "");
 }
 
 const char *phrase_symbol(const rules_pass *pass, const char *symbol)
