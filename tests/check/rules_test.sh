@@ -49,8 +49,13 @@ test_no_file_depends_on_itself_through_others() {
     includes '\.[ch]' | tsort >/dev/null
 }
 
-test_no_folder_depends_on_itself_through_others() {
-    includes '/[^ ]*' | tsort >/dev/null
+test_each_folder_uses_only_those_above_it_in_the_manual() {
+    # shellcheck disable=SC2016
+    order=$(sed -n '/^## Folders/,/^## Adding/s/^| `\([a-z]*\)` |.*/\1/p' "$SOURCE_DIR/docs/architecture.md")
+    equal "$(echo "$order" | sort)" "$(cd "$SOURCE_DIR/loader" && printf '%s\n' */ | tr -d / | grep -vx cmake | sort)"
+    includes '/[^ ]*' | sort -u | while read -r user used; do
+        [ "$user" = "$used" ] || in_order "$NL$(echo "$order" | sed 's/.*/<&>/')" "<$used>" "<$user>"
+    done
 }
 
 test_only_the_machine_reaches_files_and_the_environment() {
