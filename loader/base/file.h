@@ -16,13 +16,14 @@ enum {
 typedef struct file_content {
     const char *bytes; /* never NULL, and followed by a NUL */
     size_t size;
-    int error; /* 0, or errno. Only with FILE_TOO_LARGE are there bytes too: the first `most`. */
+    int error;    /* 0, or errno. Only with FILE_TOO_LARGE are there bytes too: the first `most`. */
+    bool is_link; /* the path names a symbolic link; only file_read_text() sets this */
 } file_content;
 
 /* Reads a regular file or one of /proc, up to `most` bytes. It never blocks on a FIFO. */
 file_content file_read(arena *memory, const char *path, size_t most);
 
-/* Reads as file_read() does, but stops with FILE_NOT_TEXT at a NUL byte. */
+/* Reads as file_read() does, but skips a byte-order mark, and fails with FILE_NOT_TEXT at a NUL. */
 file_content file_read_text(arena *memory, const char *path, size_t most);
 
 /* Returns strerror()'s words for the error, or plainer ones for those of reading. */

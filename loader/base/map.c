@@ -62,11 +62,12 @@ void *map_obtain(arena *memory, map *table, const void *key, size_t length, size
                  bool *fresh)
 {
     void *value = map_get(table, key, length);
-    const bool is_new = !value && (value = arena_alloc(memory, 1, size));
-    if (is_new)
-        map_put(memory, table, key, length, value);
+    const bool is_new = !value;
+    if (is_new && (value = arena_alloc(memory, 1, size)) &&
+        !map_put(memory, table, key, length, value))
+        value = NULL;
     if (fresh)
-        *fresh = is_new;
+        *fresh = is_new && value;
     return value;
 }
 

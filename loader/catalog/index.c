@@ -1,37 +1,28 @@
 #include "catalog/index.h"
 
+#include "base/file.h"
 #include "base/shell.h"
 #include "catalog/validate.h"
 #include "elf/arch.h"
-#include "elf/source.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-static const char *parse_source(arena *memory, const elf_source *source, index_content *content)
-{
-    char *bytes = source->size <= INDEX_MOST_BYTES ? arena_alloc_unset(memory, source->size) : NULL;
-    if (!bytes || !elf_source_copy(source, 0, source->size, (unsigned char *)bytes))
-        return "is damaged";
-    const char *defect = index_format_parse(memory, bytes, source->size, content);
-    return defect || text_equal(content->arch, elf_arch_native()->name)
-               ? defect
-               : "was written on another kind of machine";
-}
-
 bool index_read(arena *memory, const char *directory, index_content *content, const char **defect)
 {
-    elf_source source;
-    elf_defect trouble;
+    const file_content file =
+        file_read(memory, path_join(memory, directory, INDEX_FILE_NAME), INDEX_MOST_BYTES);
+    const int code = file.error;
     *content = (index_content){0};
-    if (!elf_source_open(memory, path_join(memory, directory, INDEX_FILE_NAME), &source,
-                         &trouble)) {
-        *defect = trouble.kind == ELF_UNREADABLE ? "is not a regular file" : trouble.cause;
-        return trouble.kind != ELF_MISSING && trouble.kind != ELF_NO_RESOURCES;
-    }
-    *defect = parse_source(memory, &source, content);
-    elf_source_close(&source);
+    if (code == ENOENT || code == ENOTDIR || code == EMFILE || code == ENFILE)
+        return false;
+    /* The bytes are a copy in the arena, so the parser may write to them. */
+    *defect = !code ? index_format_parse(memory, (char *)(uintptr_t)file.bytes, file.size, content)
+              : code == EACCES                        ? "cannot be read: permission denied"
+              : code == FILE_TOO_LARGE || code == EIO ? "is damaged"
+                                                      : "is not a regular file";
+    if (!*defect && !text_equal(content->arch, elf_arch_native()->name))
+        *defect = "was written on another kind of machine";
     return !memory->failed;
 }
 

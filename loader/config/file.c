@@ -29,17 +29,14 @@ mcaload_status file_read_settings(arena *memory, settings *all, const char *path
 {
     const machine *on = &all->origin.machine;
     settings_file file = {.path = path, .kind = kind};
-    /* Most of these files are absent, and then this is the only system call. */
-    const bool has_entry = machine_has_entry(memory, on, path);
-    const file_content content = has_entry ? machine_read_text(memory, on, path, LARGEST_FILE)
-                                           : (file_content){.error = errno};
+    const file_content content = machine_read_text(memory, on, path, LARGEST_FILE);
     file.found = !is_absent(on, &file, content.error);
     if (!VEC_PUSH(memory, &all->files, file) || memory->failed)
         return FAIL_MEMORY(error);
     if (!content.error)
         return syntax_parse(memory, all, &file, content.bytes, error);
     /* A link to /dev/null is the usual way to blank a file out. */
-    if (has_entry &&
+    if (content.error == FILE_NOT_REGULAR &&
         text_equal(machine_inner_path(on, machine_real_path(memory, on, path)), "/dev/null"))
         return MCALOAD_OK;
     if (content.error == FILE_TOO_LARGE)
@@ -52,7 +49,8 @@ mcaload_status file_read_settings(arena *memory, settings *all, const char *path
                         text_format(memory, "cannot read this parameter file: %s",
                                     file_error_text(memory, content.error)),
                         error);
-    if (has_entry)
+    /* In an image the machine has followed the links already. */
+    if (on->root ? machine_has_entry(memory, on, path) : content.is_link)
         warn(memory, &all->warnings, "%s: skipping this parameter file, a link that leads nowhere",
              path);
     return MCALOAD_OK;
