@@ -21,12 +21,12 @@ typedef struct prediction {
 static const char *real_path_of(prediction *state, const ldso_object *object)
 {
     arena *memory = state->target.memory;
-    const char **known = map_get(&state->real_paths, &object, sizeof object);
-    if (!known && (known = ARENA_NEW(memory, const char *))) {
-        *known = ldso_real_path(&state->target.files.world, object->path);
-        map_put(memory, &state->real_paths, &object, sizeof object, known);
-    }
-    return known ? *known : "";
+    bool fresh;
+    const char **path =
+        map_obtain(memory, &state->real_paths, &object, sizeof object, sizeof *path, &fresh);
+    if (fresh)
+        *path = ldso_real_path(&state->target.files.world, object->path);
+    return path ? *path : "";
 }
 
 static void print_binding(prediction *state, const ldso_binding *binding)
@@ -52,7 +52,7 @@ static void print_binding(prediction *state, const ldso_binding *binding)
     json_end_object(state->document);
 }
 
-/* Why dlopen would refuse the load; or NULL, and its bindings. */
+/* Returns why dlopen would refuse the load; or returns NULL and sets `bindings`. */
 static const char *relocate(prediction *state, ldso_load *load, ldso_bindings *bindings)
 {
     arena *memory = state->target.memory;
@@ -64,14 +64,14 @@ static const char *relocate(prediction *state, ldso_load *load, ldso_bindings *b
         if (ldso_is_fatal(binding) &&
             !(state->target.files.model.habits.lazy && ldso_is_lazy(binding)))
             return unresolved_tell(memory, binding);
-    const ldso_object *homeless = ldso_tls_place(&state->tls, load);
-    if (!homeless)
+    const ldso_object *unplaced = ldso_tls_place(&state->tls, load);
+    if (!unplaced)
         return NULL;
-    if (ldso_tls_alignment(homeless) > state->tls.alignment)
+    if (ldso_tls_alignment(unplaced) > state->tls.alignment)
         return text_format(memory, "%s needs static TLS aligned to more than %" PRIu64 " bytes",
-                           path_name(homeless->path), state->tls.alignment);
+                           path_name(unplaced->path), state->tls.alignment);
     return text_format(memory, "%s needs %" PRIu64 " bytes of static TLS, and too few are left",
-                       path_name(homeless->path), homeless->file->elf.tls_size);
+                       path_name(unplaced->path), unplaced->file->elf.tls_size);
 }
 
 static void predict(prediction *state, const char *path)

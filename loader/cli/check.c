@@ -2,49 +2,50 @@
 
 #include "check/summary.h"
 #include "cli/judging.h"
-#include "cli/output.h"
-#include "cli/pin_options.h"
 #include "cli/request.h"
+#include "job/runner.h"
 #include "probe/coverage.h"
 #include "probe/probe.h"
 #include "report/build/why.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-/* What makes a child of --probe apply --pins. False after it has printed what is wrong. */
-static bool pin_children(arena *memory, const cli_options *options, string_vec *variables)
+/* Adds the settings with which a child of --probe applies --pins. */
+static mcaload_status pin_children(const judging *action, string_vec *variables,
+                                   mcaload_error *error)
 {
-    if (!options->probe || !options->pins)
-        return true;
+    if (!action->options->probe || !action->pins)
+        return MCALOAD_OK;
     const char *given = getenv("LD_AUDIT");
-    text auditors = {.memory = memory};
+    text auditors = {.memory = action->memory};
     text_add(&auditors, "LD_AUDIT=%s", given ? given : "");
-    return cli_pins_add_variables(memory, options, &auditors, variables) &&
-           VEC_PUSH(memory, variables, text_string(&auditors));
+    const mcaload_status status =
+        runner_add_pins(action->options->pins, &auditors, variables, error);
+    return VEC_PUSH(action->memory, variables, text_string(&auditors)) ? status
+                                                                       : FAIL_MEMORY(error);
 }
 
-static mcaload_status reach_verdict(const check_stack *stack, const cli_options *options,
-                                    const string_vec *probe_variables, const baseline *accepted,
+static mcaload_status reach_verdict(const judging *action, const check_stack *stack,
                                     check_verdict *verdict, mcaload_error *error)
 {
+    const cli_options *options = action->options;
+    string_vec variables = {0};
+    mcaload_status status = pin_children(action, &variables, error);
     VEC_EACH(target, &stack->targets) {
-        const bool probes =
-            options->probe && !(*target)->part->program && !verdict_is_vacuous(*target);
-        const mcaload_status status =
-            probes ? probe_plugins(*target, options->timeout, probe_variables, error) : MCALOAD_OK;
+        (*target)->files.world.pins = action->pins;
+        if (!status && options->probe && !(*target)->part->program && !verdict_is_vacuous(*target))
+            status = probe_plugins(*target, options->timeout, &variables, error);
         if (status)
             return status;
         files_learn(&(*target)->files);
     }
-    if (verdict_reach(stack, cli_review_style(options, accepted), verdict))
+    if (verdict_reach(stack, judging_style(action), verdict))
         verdict_find_way_out(stack, verdict);
     return stack_status(stack, error);
 }
 
-/* Returns false after printing why the report could not be written. */
-static bool print_report(const check_stack *stack, const check_verdict *verdict,
-                         const cli_options *options, output *place)
+static report make_report(const check_stack *stack, const check_verdict *verdict,
+                          const cli_options *options)
 {
     report shown = check_summarise(stack, verdict);
     why_search why = {.memory = stack->memory, .answer.name = options->why};
@@ -55,46 +56,47 @@ static bool print_report(const check_stack *stack, const check_verdict *verdict,
             probe_add_coverage(&shown.headings.items[i].rows, target, &verdict->targets[i].pass);
     }
     shown.why = why.answer;
-    return output_report(place, getpid(), output_own_rank(stack->memory), &shown);
+    return shown;
+}
+
+static mcaload_status judge_with_pins(void *subject, ldso_pins *pins, pins_findings *found,
+                                      mcaload_error *error)
+{
+    check_target *target = subject;
+    rules_pass *pass = ARENA_NEW(target->memory, rules_pass);
+    if (!pass)
+        return FAIL_MEMORY(error);
+    target->files.world.pins = pins;
+    *pass = verdict_apply_rules(target, &target->files.model);
+    VEC_EACH(finding, &pass->findings)
+        VEC_PUSH(target->memory, found, (pins_finding){pass, *finding});
+    return check_status(target, error);
 }
 
 exit_status cli_check(arena *memory, const cli_options *options)
 {
     check_request request;
-    output place;
-    struct ldso_pins *pins;
-    string_vec probe_variables = {0};
-    if (!cli_request(memory, options, &request) || !cli_pins_begin(memory, options, &pins) ||
-        !pin_children(memory, options, &probe_variables) ||
-        !output_prepare(memory, options, STDOUT_FILENO, &place))
+    judging action;
+    if (!cli_request(memory, options, &request) ||
+        !judging_begin(memory, options, false, &action) ||
+        (options->write_baseline && !baseline_files(memory, &action.accepted)))
         return EXIT_TROUBLE;
     mcaload_error error;
-    baseline accepted = {0};
-    if (options->baseline && baseline_read(memory, options->baseline, &accepted, &error))
-        return cli_error("%s", error.message);
-    if (options->write_baseline && !baseline_files(memory, &accepted))
-        return EXIT_TROUBLE;
     check_stack stack;
     check_verdict verdict = {0};
-    mcaload_status status = stack_open(memory, &request, &stack, &error);
+    const mcaload_status status = stack_open(memory, &request, &stack, &error);
     warnings_log(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, &stack.warnings, 0);
-    VEC_EACH(target, &stack.targets)
-        (*target)->files.world.pins = pins;
     if (!status && options->write_pins &&
         (stack.targets.count > 1 || stack.targets.items[0]->part->program))
         return cli_error("--write-pins takes the plugins of one host at a time");
-    if (!status)
-        status = reach_verdict(&stack, options, &probe_variables, &accepted, &verdict, &error);
-    if (!status && !print_report(&stack, &verdict, options, &place))
+    if (status || reach_verdict(&action, &stack, &verdict, &error))
+        return cli_fail(memory, &error);
+    if (!output_report(&action.place, make_report(&stack, &verdict, options)))
         return EXIT_TROUBLE;
-    if (!status)
-        status = stack_coverage(&stack, &error);
-    if (!status && options->probe)
-        status = probe_status(&stack, &error);
-    if (status)
-        return status == MCALOAD_ERR_MEMORY && memory->failed ? EXIT_TROUBLE
-                                                              : cli_error("%s", error.message);
-    if (!cli_pins_end_check(stack.targets.items[0], options, &accepted))
-        return EXIT_TROUBLE;
-    return cli_conclude(memory, options, &accepted, &verdict.found, verdict.failed);
+    if (stack_coverage(&stack, &error) || (options->probe && probe_status(&stack, &error)))
+        return cli_fail(memory, &error);
+    check_target *target = stack.targets.items[0];
+    pins_proof proof = {.draft.memory = memory, .judge = judge_with_pins, .subject = target};
+    VEC_PUSH(memory, &proof.worlds, &target->files.world);
+    return judging_end(&action, proof, &verdict.found, verdict.failed);
 }

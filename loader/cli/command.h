@@ -2,8 +2,8 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "config/settings.h"
 #include "base/error.h"
+#include "config/settings.h"
 
 typedef enum exit_status {
     EXIT_CLEAN = 0,
@@ -31,8 +31,13 @@ typedef exit_status cli_action(arena *memory, const cli_options *options);
 /* Prints "mcaload: error: ..." on standard error and returns EXIT_TROUBLE. */
 PRINTF_LIKE(1, 2) exit_status cli_error(const char *format, ...);
 
-/* Prints a message on standard error. */
-#define cli_say(level, ...)                                                                        \
-    log_line(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_INFO}, level, __VA_ARGS__)
+#define REFUSE(...) (cli_error(__VA_ARGS__), false)
+
+/* Prints the error, unless memory ran out, which main() reports. Returns EXIT_TROUBLE. */
+exit_status cli_fail(const arena *memory, const mcaload_error *error);
+
+/* Prints on standard error. */
+extern const log_sink cli_log;
+#define cli_say(level, ...) log_line(&cli_log, level, __VA_ARGS__)
 
 #endif

@@ -1,23 +1,108 @@
 #include "cli/judging.h"
 
-review_style cli_review_style(const cli_options *options, const baseline *accepted)
-{
-    return (review_style){.strict = options->strict,
-                          .verbose = options->verbose,
-                          .demangle = true,
-                          .probed = options->probe,
-                          .accepted = accepted,
-                          .baseline_path = options->baseline};
-}
+#include "base/shell.h"
+#include "base/words.h"
+#include "job/runner.h"
+#include "pins/read.h"
+#include "rules/engine/describe.h"
 
-exit_status cli_conclude(arena *memory, const cli_options *options, const baseline *accepted,
-                         const rule_findings *every, bool failed)
+enum {
+    MOST_UNCURED = 10 /* that are listed without --verbose */
+};
+
+bool judging_begin(arena *memory, const cli_options *options, bool runs_job, judging *action)
 {
     mcaload_error error;
+    *action = (judging){.memory = memory, .options = options};
+    if ((options->baseline &&
+         baseline_read(memory, options->baseline, &action->accepted, &error)) ||
+        (options->pins && pins_read(memory, options->pins, &action->pins, &error)) ||
+        (options->write_pins && stored_check(memory, &pins_kind, options->write_pins, &error)) ||
+        (options->write_baseline && baseline_check_place(memory, options->write_baseline, &error)))
+        return REFUSE("%s", error.message);
+    if (action->pins)
+        action->pins->supposed = true;
+    return output_prepare(memory, options, runs_job, &action->place);
+}
+
+review_style judging_style(const judging *action)
+{
+    return (review_style){.strict = action->options->strict,
+                          .verbose = action->options->verbose,
+                          .demangle = true,
+                          .probed = action->options->probe,
+                          .accepted = &action->accepted,
+                          .baseline_path = action->options->baseline};
+}
+
+static void warn_of_stale(const char *path, const ldso_world *world)
+{
+    const pin_set *set = &world->pins->set;
+    for (size_t i = 0; i < set->file_count; i++)
+        if (ldso_pins_is_stale(world, &set->files[i]))
+            cli_say(MCALOAD_LOG_WARNING,
+                    "%s has pins for another build of %s, which are skipped; write it again with "
+                    "--write-pins",
+                    path, set->files[i].name);
+}
+
+static void warn_of_uncured(arena *memory, const pins_proof *proof, bool verbose)
+{
+    map printed = {0};
+    size_t count = 0;
+    VEC_EACH(uncured, &proof->uncured) {
+        describe_finding(uncured->judged.pass, uncured->judged.finding);
+        const rule_finding *finding = uncured->judged.finding;
+        const char *line = text_format(memory, "no pin for [%s] %s: %s", finding->rule->name,
+                                       finding->headline, uncured->obstacle);
+        if (map_add_string(memory, &printed, line) && (count++ < MOST_UNCURED || verbose))
+            cli_say(MCALOAD_LOG_WARNING, "%s", line);
+    }
+    if (count > MOST_UNCURED && !verbose)
+        cli_say(MCALOAD_LOG_WARNING, "no pin for %zu more findings, which --verbose lists",
+                count - MOST_UNCURED);
+}
+
+static bool write_pins(pins_proof *proof, const cli_options *options)
+{
+    arena *memory = proof->draft.memory;
+    const char *path = options->write_pins;
+    mcaload_error error;
+    if (pins_proof_make(proof, &error) ||
+        stored_write(memory, &pins_kind, path, &proof->content, &error))
+        return !cli_fail(memory, &error);
+    warn_of_uncured(memory, proof, options->verbose);
+    const size_t count = proof->draft.pins.count;
+    if (!count) {
+        cli_say(MCALOAD_LOG_INFO, "wrote %s with no pins, since %s", path,
+                proof->uncured.count ? "they cure none of this" : "nothing needs one");
+        return true;
+    }
+    cli_say(MCALOAD_LOG_INFO, "wrote %s to %s; judged again with %s, %s",
+            words_count(memory, count, "pin"), path, count == 1 ? "it" : "them",
+            proof->uncured.count ? "only the findings with no pin remain"
+                                 : "no error or warning remains");
+    cli_say(MCALOAD_LOG_INFO, "to apply, set LD_AUDIT=%s " PIN_VARIABLE "=%s",
+            shell_quote(memory, runner_auditor_path(memory, PIN_LIBRARY)),
+            shell_quote(memory, file_real_path(memory, path)));
+    return true;
+}
+
+exit_status judging_end(judging *action, pins_proof proof, const rule_findings *findings,
+                        bool failed)
+{
+    const cli_options *options = action->options;
+    proof.accepted = &action->accepted;
+    if (options->write_pins && !write_pins(&proof, options))
+        return EXIT_TROUBLE;
+    if (!options->write_pins && action->pins && proof.worlds.count)
+        warn_of_stale(options->pins, proof.worlds.items[0]);
     if (!options->write_baseline)
         return failed && !options->write_pins ? EXIT_FINDINGS : EXIT_CLEAN;
-    if (baseline_write(memory, options->write_baseline, accepted, every, &error))
-        return memory->failed ? EXIT_TROUBLE : cli_error("%s", error.message);
+    mcaload_error error;
+    if (baseline_write(action->memory, options->write_baseline, &action->accepted, findings,
+                       &error))
+        return cli_fail(action->memory, &error);
     cli_say(MCALOAD_LOG_INFO, "wrote the baseline %s", options->write_baseline);
     return EXIT_CLEAN;
 }

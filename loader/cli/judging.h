@@ -1,14 +1,29 @@
-/* What the four actions that judge have in common: --check, --run, --pid and --core. */
+/* What the four actions that judge have in common: --check, --run, --pid and --core. That is where
+ * the report goes, and the options for baselines and pins. */
 #ifndef CLI_JUDGING_H
 #define CLI_JUDGING_H
 
-#include "cli/command.h"
+#include "cli/output.h"
+#include "pins/proof.h"
 #include "report/build/review.h"
 
-review_style cli_review_style(const cli_options *options, const baseline *accepted);
+typedef struct judging {
+    arena *memory;
+    const cli_options *options;
+    baseline accepted;
+    ldso_pins *pins; /* of --pins, or NULL */
+    output place;
+} judging;
 
-/* Writes the baseline if one was asked for, and returns the action's status. */
-exit_status cli_conclude(arena *memory, const cli_options *options, const baseline *accepted,
-                         const rule_findings *every, bool failed);
+/* Reads --baseline and --pins, and tests every file that is to be written. `runs_job` is for --run.
+ * Returns false after printing what is wrong. */
+bool judging_begin(arena *memory, const cli_options *options, bool runs_job, judging *action);
+
+review_style judging_style(const judging *action);
+
+/* After the report: warns of stale pins, writes the pins and the baseline if they were asked for,
+ * and returns the exit status. `proof` has what was judged. */
+exit_status judging_end(judging *action, pins_proof proof, const rule_findings *findings,
+                        bool failed);
 
 #endif

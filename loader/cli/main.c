@@ -15,7 +15,7 @@ static void let_the_write_fail(int signal_number)
     (void)signal_number;
 }
 
-/* One that is ignored stays so, for the command of --run to inherit. */
+/* Keeps the signal from ending mcaload. An ignored one stays so, for a command to inherit. */
 static void survive(int signal_number)
 {
     struct sigaction action;

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/spelling.h"
+#include "base/words.h"
 #include "cli/bindings.h"
 #include "cli/check.h"
 #include "cli/list.h"
@@ -11,7 +12,6 @@
 #include "cli/write_index.h"
 #include "config/suggest.h"
 #include "report/formats.h"
-#include "base/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -173,9 +173,8 @@ static exit_status print_help(arena *memory, const cli_options *options)
     return EXIT_CLEAN;
 }
 
-#define REFUSE(...) (cli_error(__VA_ARGS__), false)
-
-/* An option in the place of a value is a forgotten value far more often than a file's name. */
+/* Takes the next word, unless it is an option: that is far more often a forgotten value than a
+ * file's name. */
 static const char *take_word(parser *state)
 {
     return state->next < state->end && !text_starts(*state->next, "--") ? *state->next++ : NULL;
@@ -206,7 +205,7 @@ static bool take_seconds(const char *flag, const char *value, double *seconds)
 static bool take_option(parser *state, const option_row *row, const char *value)
 {
     void *member = (char *)state->options + row->member;
-    const bool again = state->given[row - options_table];
+    const bool repeated = state->given[row - options_table];
     state->given[row - options_table] = true;
     if (row->kind == SWITCH) {
         *(bool *)member = true;
@@ -215,7 +214,7 @@ static bool take_option(parser *state, const option_row *row, const char *value)
     value = value ? value : take_word(state);
     if (!value || !*value)
         return REFUSE("%s lacks a value; write %s %s", row->flag, row->flag, row->operands);
-    if (again && (row->kind == ONCE || row->kind == SECONDS))
+    if (repeated && (row->kind == ONCE || row->kind == SECONDS))
         return REFUSE("%s is given twice; keep one", row->flag);
     if (row->kind == SETTING)
         return take_setting(state, value);
@@ -226,7 +225,7 @@ static bool take_option(parser *state, const option_row *row, const char *value)
     else if (row->kind == REPEATED)
         VEC_PUSH(state->memory, (string_vec *)member, value);
     else
-        text_add(&state->path, "%s%s", again ? ":" : "", value);
+        text_add(&state->path, "%s%s", repeated ? ":" : "", value);
     return true;
 }
 
@@ -245,21 +244,21 @@ static bool take_flag(parser *state, const char *word)
     const size_t length = strcspn(word, "=");
     const char *flag = text_slice(state->memory, word, length);
     const char *value = word[length] ? word + length + 1 : NULL;
-    string_vec known = {0};
+    string_vec flags = {0};
     for (size_t i = 0; i < COUNT_OF(aliases); i++)
         if (text_equal(flag, aliases[i].typed))
             flag = aliases[i].flag;
     for (size_t i = 0; i < COUNT_OF(actions); i++) {
         if (text_equal(flag, actions[i].flag))
             return take_action(state, &actions[i], value);
-        VEC_PUSH(state->memory, &known, actions[i].flag);
+        VEC_PUSH(state->memory, &flags, actions[i].flag);
     }
     for (size_t i = 0; i < COUNT_OF(options_table); i++) {
         if (text_equal(flag, options_table[i].flag))
             return take_option(state, &options_table[i], value);
-        VEC_PUSH(state->memory, &known, options_table[i].flag);
+        VEC_PUSH(state->memory, &flags, options_table[i].flag);
     }
-    const char *hint = suggest_phrase(state->memory, flag, &known);
+    const char *hint = suggest_phrase(state->memory, flag, &flags);
     return REFUSE("there is no option %s%s", flag, *hint ? hint : "; see mcaload --help");
 }
 
@@ -310,16 +309,19 @@ static bool fits_action(const parser *state)
 /* Returns false after printing a usage error. */
 static bool choose_format(arena *memory, cli_options *options)
 {
-    const char *name = options->format_name ? options->format_name : options->json ? "json" : "text";
+    const char *name = options->format_name ? options->format_name
+                       : options->json      ? "json"
+                                            : "text";
     if (options->json && !text_equal(name, "json"))
-        return !cli_error("--json is --format json, so give only one of the two");
+        return REFUSE("--json is --format json, so give only one of the two");
     string_vec names = {0};
     for (size_t i = 0; (options->format = report_format_at(i)); i++) {
         if (text_equal(options->format->name, name))
             return true;
         VEC_PUSH(memory, &names, options->format->name);
     }
-    return !cli_error("there is no format \"%s\"; use one of %s", name, words_join(memory, &names, ", "));
+    return REFUSE("there is no format \"%s\"; use one of %s", name,
+                  words_join(memory, &names, ", "));
 }
 
 cli_action *options_parse(arena *memory, int count, char *const *words, cli_options *options)

@@ -2,32 +2,28 @@
 
 #include "base/file.h"
 #include "base/replace.h"
-#include "baseline/baseline.h"
 #include "cli/output_guard.h"
 #include "job/launch/descriptors.h"
 #include "report/formats.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* NULL if the pattern is bad. */
-static const char *expand(arena *memory, const char *pattern, long pid, long rank)
+/* Returns --output with each % replaced, or NULL if one is unknown. */
+static const char *expand(const output *place)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    text path = {.memory = memory};
-    for (const char *at = pattern; *at; at++) {
+    text path = {.memory = place->memory};
+    for (const char *at = place->options->output; *at; at++) {
         if (*at != '%' || *++at == '%')
             text_append(&path, at, 1);
         else if (*at == 'h')
-            text_add(&path, "%s", host);
+            text_add(&path, "%s", place->claim.own.host);
         else if (*at == 'p' || *at == 'r')
-            text_add(&path, "%ld", *at == 'p' ? pid : rank < 0 ? 0 : rank);
+            text_add(&path, "%ld", *at == 'p' ? place->pid : place->rank < 0 ? 0 : place->rank);
         else
             return NULL;
     }
@@ -36,8 +32,8 @@ static const char *expand(arena *memory, const char *pattern, long pid, long ran
 
 static bool refuse(const char *path, int number)
 {
-    cli_error("cannot write the report to %s: %s; give another --output", path, strerror(number));
-    return false;
+    return REFUSE("cannot write the report to %s: %s; give another --output", path,
+                  strerror(number));
 }
 
 static bool names_descriptor(arena *memory, const char *path)
@@ -47,7 +43,7 @@ static bool names_descriptor(arena *memory, const char *path)
            (text_starts(path, "/proc/") && text_ends(directory, "/fd"));
 }
 
-/* A name such as /dev/stdout means what it means now, even if that is a regular file. */
+/* Returns whether to write in place. /dev/stdout is a stream even if it leads to a regular file. */
 static bool is_stream(arena *memory, const char *path)
 {
     struct stat facts;
@@ -69,14 +65,14 @@ static int open_stream(arena *memory, const char *path)
                                                         : stream;
 }
 
-/* What a job prints would go on into a file that no longer has a name. */
+/* Refuses the file of the job's own output, which would go on into a file that has no name. */
 static bool spares_job_output(const char *path)
 {
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         if (descriptors_is_open_on(descriptor, path))
-            return !cli_error("the job's own output goes to %s, and the report would destroy it; "
-                              "give another --output, or - for standard output",
-                              path);
+            return REFUSE("the job's own output goes to %s, and the report would destroy it; "
+                          "give another --output, or - for standard output",
+                          path);
     return true;
 }
 
@@ -89,9 +85,9 @@ static bool is_safe(const output *place)
 static bool prepare_file(output *place, const char *pattern, bool runs_job)
 {
     arena *memory = place->memory;
-    const char *path = place->path = expand(memory, pattern, getpid(), output_own_rank(memory));
+    const char *path = place->path = expand(place);
     if (!path)
-        return !cli_error(
+        return REFUSE(
             "--output %s has an unknown %%; use %%h, %%p, %%r, or %%%% for the sign itself",
             pattern);
     if (is_stream(memory, path))
@@ -103,21 +99,25 @@ static bool prepare_file(output *place, const char *pattern, bool runs_job)
     const char *directory = path_directory(memory, file_real_path(memory, path));
     /* A directory for each process or rank may be the job's to make. */
     const bool varies = strchr(path_directory(memory, pattern), '%');
-    return varies || access(path_join(memory, directory, "."), W_OK | X_OK) == 0 ||
-           refuse(path, errno);
+    if (!varies && access(path_join(memory, directory, "."), W_OK | X_OK) != 0)
+        return refuse(path, errno);
+    if (runs_job && place->rank == 1 && !strstr(pattern, "%r") && !strstr(pattern, "%p"))
+        cli_say(MCALOAD_LOG_WARNING,
+                "all ranks have %s as the name of their report; put %%r in --output", pattern);
+    return true;
 }
 
-bool output_prepare(arena *memory, const cli_options *options, int standard, output *place)
+bool output_prepare(arena *memory, const cli_options *options, bool runs_job, output *place)
 {
-    /* Only a job's report goes to standard error, since the job has standard output. */
-    const bool runs_job = standard == STDERR_FILENO;
+    const origin own = origin_find(memory);
+    /* A job's report goes to standard error, since the job has standard output. */
     *place = (output){.memory = memory,
                       .options = options,
-                      .stream = standard,
-                      .path = runs_job && !options->output ? "standard error" : "standard output"};
-    mcaload_error error;
-    if (options->write_baseline && baseline_check_place(memory, options->write_baseline, &error))
-        return !cli_error("%s", error.message);
+                      .stream = runs_job ? STDERR_FILENO : STDOUT_FILENO,
+                      .path = runs_job && !options->output ? "standard error" : "standard output",
+                      .pid = getpid(),
+                      .rank = own.rank,
+                      .claim = {.memory = memory, .own = own}};
     if (options->output && !text_equal(options->output, "-"))
         return prepare_file(place, options->output, runs_job);
     return guard_distinct(memory, options, NULL) &&
@@ -125,13 +125,11 @@ bool output_prepare(arena *memory, const cli_options *options, int standard, out
             refuse(place->path, errno));
 }
 
-void output_expect(output *place, long pid, const origin *own)
+void output_expect(output *place, long pid)
 {
-    if (place->stream >= 0)
-        return;
-    place->claim = (output_claim){.memory = place->memory, .own = *own};
-    const char *name = expand(place->memory, place->options->output, pid, own->rank);
-    output_claim_begin(&place->claim, file_real_path(place->memory, name));
+    place->pid = pid;
+    if (place->stream < 0)
+        output_claim_begin(&place->claim, file_real_path(place->memory, expand(place)));
 }
 
 /* A job may run with standard error closed, or outlive its reader, and has not failed for that. */
@@ -146,7 +144,8 @@ static bool wants_colour(int descriptor)
     const char *refusal = getenv("NO_COLOR");
     return isatty(descriptor) && !(refusal && *refusal) && !text_equal(getenv("TERM"), "dumb");
 }
-/* Returns 0, or errno. */
+
+/* Writes the report of --run under the first name that is free. Returns 0, or errno. */
 static int write_claimed(output *place, const text *content)
 {
     output_claim *claim = &place->claim;
@@ -163,14 +162,14 @@ static int write_claimed(output *place, const text *content)
     return error;
 }
 
-static bool write_rendered(output *place, long pid, long rank, const text *content)
+static bool write_rendered(output *place, const text *content)
 {
     int error;
     if (place->stream >= 0) {
         error = file_write(place->stream, content);
     } else {
         /* Only now is the name certain, and a job may have made a file of it meanwhile. */
-        place->path = expand(place->memory, place->options->output, pid, rank);
+        place->path = expand(place);
         if (!is_safe(place))
             return false;
         error = place->claim.name ? write_claimed(place, content)
@@ -179,21 +178,31 @@ static bool write_rendered(output *place, long pid, long rank, const text *conte
     return !error || is_unheard(place, error) || refuse(place->path, error);
 }
 
-bool output_report(output *place, long pid, long rank, report *shown)
+/* A file is written again, but a stream is not given the same report twice, nor two documents. */
+static bool is_repeat(output *place, const report *shown)
 {
-    text content = {0};
-    shown->colour = place->stream >= 0 && wants_colour(place->stream);
-    FILE *stream = place->memory->failed ? NULL : open_memstream(&content.bytes, &content.length);
-    if (stream)
-        place->options->format->render(shown, stream);
-    place->memory->failed |= !stream || ferror(stream);
-    place->memory->failed |= (stream && fclose(stream) != 0) || !content.bytes;
-    const bool written = !place->memory->failed && write_rendered(place, pid, rank, &content);
-    free(content.bytes);
-    return written;
+    text keys = {.memory = place->memory};
+    VEC_EACH(finding, &shown->findings)
+        if (finding->severity != MCALOAD_SEVERITY_NOTE)
+            text_add(&keys, "%s\n", finding->key);
+    const char *before = place->last_keys;
+    place->last_keys = text_string(&keys);
+    return before && place->stream >= 0 &&
+           (place->options->format->is_document || text_equal(before, place->last_keys));
 }
 
-long output_own_rank(arena *memory)
+bool output_report(output *place, report shown)
 {
-    return origin_find(memory).rank;
+    if (is_repeat(place, &shown))
+        return true;
+    text content = {0};
+    shown.colour = place->stream >= 0 && wants_colour(place->stream);
+    FILE *stream = place->memory->failed ? NULL : open_memstream(&content.bytes, &content.length);
+    if (stream)
+        place->options->format->render(&shown, stream);
+    place->memory->failed |= !stream || ferror(stream);
+    place->memory->failed |= (stream && fclose(stream) != 0) || !content.bytes;
+    const bool written = !place->memory->failed && write_rendered(place, &content);
+    free(content.bytes);
+    return written;
 }

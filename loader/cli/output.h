@@ -2,7 +2,6 @@
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
-#include "base/text.h"
 #include "cli/command.h"
 #include "cli/output_claim.h"
 #include "report/report.h"
@@ -12,24 +11,21 @@ typedef struct output {
     const cli_options *options;
     int stream; /* a descriptor that was open, or a device; -1 for a file */
     const char *path;
-    output_claim claim; /* for the file of --run; else its `name` is NULL */
+    long pid, rank;        /* for %p and %r, at first mcaload's own; a rank of -1 counts as 0 */
+    output_claim claim;    /* its `name` is NULL except for the file of --run */
+    const char *last_keys; /* of the errors and warnings of an interim report, or NULL */
 } output;
 
-/* These return false after they have printed what is wrong. */
+/* Tests, before any work is done, that the report could be written with nothing lost, and creates
+ * no file. Returns false after printing what is wrong. */
+bool output_prepare(arena *memory, const cli_options *options, bool runs_job, output *place);
 
-/* Finds out, before any work is done, whether the report and the baseline could be written, with
- * nothing lost. It creates no file. `standard` is for a report with no --output. */
-bool output_prepare(arena *memory, const cli_options *options, int standard, output *place);
+/* Notes the pid of the command of --run before it executes. From now on, a file that appears under
+ * the report's name is another process's, and stays. */
+void output_expect(output *place, long pid);
 
-/* For --run, before the command runs: from now on, a report that appears under this name is another
- * process's, and stays. */
-void output_expect(output *place, long pid, const origin *own);
-
-/* Renders the report in the chosen format and writes it in one piece, so that ranks do not
- * interleave. `pid` and `rank` are for %p and %r; a rank of -1 counts as 0. */
-bool output_report(output *place, long pid, long rank, report *shown);
-
-/* The rank that a launcher gave mcaload itself, or -1. */
-long output_own_rank(arena *memory);
+/* Renders the report and writes it in one piece, so that ranks do not interleave. Returns false
+ * after printing what is wrong. */
+bool output_report(output *place, report shown);
 
 #endif

@@ -1,7 +1,6 @@
 #include "cli/output_claim.h"
 
 #include "base/file.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +26,6 @@ void output_claim_begin(output_claim *claim, const char *name)
 {
     arena scratch = {0};
     claim->name = name;
-    claim->earlier.count = 0;
     struct stat file;
     for (size_t number = 0; number < MOST_NAMES; number++) {
         const bool exists = stat(name_at(&scratch, claim, number), &file) == 0;
@@ -38,7 +36,7 @@ void output_claim_begin(output_claim *claim, const char *name)
     arena_free(&scratch);
 }
 
-/* An inode's number is soon used again. */
+/* Compares size and time too, since an inode's number is soon used again. */
 static bool is_unchanged(const struct stat *then, const struct stat *now)
 {
     return then->st_ino == now->st_ino && then->st_size == now->st_size &&
@@ -71,8 +69,8 @@ static bool may_take(arena *memory, const output_claim *claim, size_t number, co
            !origin_is_other_member(&claim->own, &writer);
 }
 
-/* False if another process is taking the name at this moment. Not every shared file system has
- * flock, but each has O_EXCL. If no lock can be made at all, the rename is left to say why. */
+/* Creates a lock file; false if another process holds it. Not every shared file system has flock,
+ * but each has O_EXCL. If no lock can be made at all, the rename is left to say why. */
 static bool lock(const char *path)
 {
     struct stat old;

@@ -26,7 +26,7 @@ void output_claim_begin(output_claim *claim, const char *name);
 /* Whether the file has the extended attribute that marks a report of --run. */
 bool output_claim_is_report(const char *path);
 
-/* Renames the draft. Returns its new name, or NULL with errno set. */
+/* Renames the draft to the first free name. Returns that name, or NULL with errno set. */
 const char *output_claim_place(output_claim *claim, const char *draft);
 
 #endif

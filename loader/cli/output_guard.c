@@ -17,7 +17,7 @@ static bool is_at(const struct stat *file, const char *path)
            other.st_ino == file->st_ino;
 }
 
-/* Neither need exist yet. A device may be written twice. */
+/* Compares two paths, neither of which need exist yet. A device may be written twice. */
 static bool are_one_file(arena *memory, const char *a, const char *b)
 {
     struct stat facts;
@@ -35,9 +35,9 @@ bool guard_distinct(arena *memory, const cli_options *options, const char *repor
     for (const assignment *a = written; a < written + COUNT_OF(written); a++)
         for (const assignment *b = written; b < a; b++)
             if (a->value && b->value && are_one_file(memory, a->value, b->value))
-                return !cli_error("%s and %s both name %s, so one would replace the other; give "
-                                  "each a file of its own",
-                                  b->name, a->name, a->value);
+                return REFUSE("%s and %s both name %s, so one would replace the other; give "
+                              "each a file of its own",
+                              b->name, a->name, a->value);
     return true;
 }
 
@@ -62,8 +62,7 @@ static bool holds_settings(arena *memory, const cli_options *options, const stru
     return false;
 }
 
-/* These two give what the file is, or NULL if it is nothing that they know. */
-
+/* Returns the part that the file has in this command, or NULL. */
 static const char *role_of(arena *memory, const cli_options *options, const struct stat *file)
 {
     const assignment read[] = {{"the file of --baseline", options->baseline},
@@ -81,7 +80,7 @@ static const char *role_of(arena *memory, const cli_options *options, const stru
     return holds_settings(memory, options, file) ? "named in a parameter" : NULL;
 }
 
-/* Plugins, libraries and files of settings are read without being named. */
+/* Returns the kind of the file, or NULL. Plugins and files of settings are read unnamed. */
 static const char *kind_of(arena *memory, const char *path, const char *head)
 {
     static const assignment kinds[] = {{"a baseline", BASELINE_MAGIC},
@@ -110,6 +109,6 @@ bool guard_report(arena *memory, const cli_options *options, const char *path)
     const char *head = stored_head(memory, path);
     const char *what = role_of(memory, options, &file);
     what = what ? what : kind_of(memory, path, head ? head : "");
-    return !what || !cli_error("%s is %s, and the report would destroy it; give another --output",
-                               path, what);
+    return !what ||
+           REFUSE("%s is %s, and the report would destroy it; give another --output", path, what);
 }

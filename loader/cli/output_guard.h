@@ -4,12 +4,11 @@
 
 #include "cli/command.h"
 
-/* These give false after they have printed what would be lost. */
-
-/* `report` is the file of --output, or NULL. */
+/* Returns false, after printing why, if two of the files to be written are one. `report` is the
+ * file of --output, or NULL. */
 bool guard_distinct(arena *memory, const cli_options *options, const char *report);
 
-/* Whether a report may replace what is at `path`. */
+/* Returns false, after printing why, if the file at `path` is one that no report may replace. */
 bool guard_report(arena *memory, const cli_options *options, const char *path);
 
 #endif

@@ -5,7 +5,7 @@
 #include "check/prepare.h"
 #include "cli/command.h"
 
-/* False after it has printed what is wrong. */
+/* Fills in the request. Returns false after printing what is wrong. */
 static inline bool cli_request(arena *memory, const cli_options *options, check_request *request)
 {
     *request = (check_request){
@@ -21,10 +21,10 @@ static inline bool cli_request(arena *memory, const cli_options *options, check_
         .recursive = options->recursive,
     };
     if (options->mode && !request->mode)
-        return !cli_error("there is no mode \"%s\"; use global, local or namespace", options->mode);
+        return REFUSE("there is no mode \"%s\"; use global, local or namespace", options->mode);
     mcaload_error error;
     return !check_choose_machine(memory, options->sysroot, request, &error) ||
-           !cli_error("%s", error.message);
+           REFUSE("%s", error.message);
 }
 
 #endif

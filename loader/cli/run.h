@@ -1,10 +1,10 @@
-/* --run, --pid and --core. */
+/* The actions that judge real processes: --run, --pid and --core. */
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
 #include "cli/command.h"
 
-/* The first also gives the command's own status, which is none of the three. */
+/* cli_run() returns the command's own status, unless that is 0. */
 cli_action cli_run, cli_pid, cli_core;
 
 #endif

@@ -5,16 +5,16 @@
 
 #include <string.h>
 
-/* A finding, and all who have it. */
-typedef struct merged {
+/* A finding, and all the processes that have it. */
+typedef struct merged_finding {
     const weighed *first;
     rank_set ranks;
     string_vec programs;
     size_t processes;
-    map seen;
-} merged;
+    map counted; /* the programs and pids */
+} merged_finding;
 
-static const char *usual_way_out(const examine_finding *found)
+static const char *default_avoid(const examine_finding *found)
 {
     const rules_pass *pass = found->pass;
     const rule_finding *finding = found->finding;
@@ -47,23 +47,23 @@ static const char *merge_key(const rules_pass *pass, const rule_finding *finding
     return text_string(&key);
 }
 
-static void add_group(arena *memory, merged *all, const job_group *group)
+static void add_group(arena *memory, merged_finding *merge, const job_group *group)
 {
-    if (!group)
-        return;
-    ranks_merge(memory, &all->ranks, &group->ranks);
-    phrase_add_distinct(memory, &all->seen, &all->programs, path_name(group->seen->program));
+    ranks_merge(memory, &merge->ranks, &group->ranks);
+    phrase_add_distinct(memory, &merge->counted, &merge->programs,
+                        path_name(group->trace->program));
     VEC_EACH(pid, &group->pids)
-        all->processes += map_add(memory, &all->seen, pid, sizeof *pid);
+        merge->processes += map_add(memory, &merge->counted, pid, sizeof *pid);
 }
 
-static const char *where(const rules_pass *pass, const merged *all)
+static const char *where(const rules_pass *pass, const merged_finding *merge)
 {
-    const char *programs = phrase_list(pass, &all->programs, 3);
-    if (all->ranks.count)
-        return SAY("%s of %s", ranks_phrase(pass->memory, &all->ranks), programs);
-    return all->processes > 1 ? SAY("%zu processes of %s", all->processes, programs)
-                              : SAY("%s (process %ld)", programs, all->first->group->seen->pid);
+    const char *programs = phrase_list(pass, &merge->programs, 3);
+    if (merge->ranks.count)
+        return SAY("%s of %s", ranks_phrase(pass->memory, &merge->ranks), programs);
+    return merge->processes > 1
+               ? SAY("%zu processes of %s", merge->processes, programs)
+               : SAY("%s (process %ld)", programs, merge->first->group->trace->pid);
 }
 
 static const char *observed_part(const rules_pass *pass, const rule_finding *finding)
@@ -77,107 +77,109 @@ static const char *observed_part(const rules_pass *pass, const rule_finding *fin
                : "";
 }
 
-static const char *failure_words(const job *whole, const rules_pass *pass, const merged *all)
+static const char *failure_words(const job *the_job, const rules_pass *pass,
+                                 const merged_finding *merge)
 {
-    const replay_load *load = all->first->found.load;
+    const replay_load *load = merge->first->found.load;
     const ldso_object *root = load->load->root;
-    if (load == all->first->group->examined->again.loads.items[0])
-        return SAY("observed in %s, which could not start", where(pass, all));
-    return SAY("observed in %s: dlopen of %s failed%s", where(pass, all),
+    if (load->is_start)
+        return SAY("observed in %s, which could not start", where(pass, merge));
+    return SAY("observed in %s: dlopen of %s failed%s", where(pass, merge),
                path_name(root                ? root->path
                          : load->step->asked ? load->step->asked
                                              : "it"),
-               whole->outcome == JOB_SUCCEEDED ? ", and the job succeeded without it" : "");
+               the_job->outcome == JOB_SUCCEEDED ? ", and the job succeeded without it" : "");
 }
 
-static const char *when_words(const job *whole, const rules_pass *pass, const merged *all)
+static const char *when_words(const job *the_job, const rules_pass *pass,
+                              const merged_finding *merge)
 {
-    const examine_finding *found = &all->first->found;
-    if (!all->first->group)
+    const examine_finding *found = &merge->first->found;
+    if (!merge->first->group)
         return "observed in this job";
     switch (found->basis) {
     case BASIS_INFERRED:
-        return SAY("predicted from what was loaded in %s", where(pass, all));
+        return SAY("predicted from what was loaded in %s", where(pass, merge));
     case BASIS_UNCALLED:
         return SAY("predicted for %s: the calls are bound lazily, and none was made",
-                   where(pass, all));
+                   where(pass, merge));
     case BASIS_UNRESOLVED:
         return SAY("predicted for %s: the first such call ends it with status 127%s",
-                   where(pass, all),
+                   where(pass, merge),
                    found->finding->severity == MCALOAD_SEVERITY_ERROR ? ", as this job ended" : "");
     case BASIS_FAILED_LOAD:
-        return failure_words(whole, pass, all);
+        return failure_words(the_job, pass, merge);
     default:
-        return SAY("observed in %s%s", where(pass, all), observed_part(pass, found->finding));
+        return SAY("observed in %s%s", where(pass, merge), observed_part(pass, found->finding));
     }
 }
 
-static bool was_made_global(const trace *seen, const trace_object *object)
+static bool was_made_global(const trace *traced, const trace_object *object)
 {
-    VEC_EACH(step, &seen->steps)
+    VEC_EACH(step, &traced->steps)
         for (size_t i = 0; (*step)->kind == TRACE_GLOBAL && i < (*step)->objects.count; i++)
             if ((*step)->objects.items[i] == object)
                 return true;
     return false;
 }
 
-/* RTLD_GLOBAL takes effect after the constructors, so its absence shows only once dlopen is back.
- */
-static bool has_returned(const job *whole, const trace *seen, const trace_step *load)
+/* Returns whether the dlopen is known to have returned. RTLD_GLOBAL takes effect after the
+ * constructors, so its absence shows only then. */
+static bool has_returned(const job *the_job, const trace *traced, const trace_step *load)
 {
-    if (load->used || (seen->exited && !whole->status))
+    if (load->used || (traced->exited && !the_job->status))
         return true;
-    for (size_t i = seen->steps.count; seen->steps.items[--i] != load;)
-        if (load->opener && seen->steps.items[i]->opener == load->opener)
+    for (size_t i = traced->steps.count; traced->steps.items[--i] != load;)
+        if (load->opener && traced->steps.items[i]->opener == load->opener)
             return true;
     return false;
 }
 
-static const char *mode_words(const job *whole, const trace *seen, const trace_step *load)
+static const char *mode_words(const job *the_job, const trace *traced, const trace_step *load)
 {
-    if (was_made_global(seen, load->objects.items[0]))
+    if (was_made_global(traced, load->objects.items[0]))
         return ", RTLD_GLOBAL";
-    if (seen->memory)
+    if (traced->remote)
         return ", not in the global scope";
-    return has_returned(whole, seen, load) ? ", RTLD_LOCAL" : "";
+    return has_returned(the_job, traced, load) ? ", RTLD_LOCAL" : "";
 }
 
-static void tell_opening(const job *whole, const weighed *the_case, map *told,
-                         const ldso_object *object)
+/* Adds a row on the dlopen that brought the object, unless `described` holds that load. */
+static void add_opening_row(const job *the_job, const weighed *item, map *described,
+                            const ldso_object *object)
 {
-    const rules_pass *pass = the_case->found.pass;
-    const replay *again = &the_case->group->examined->again;
-    const replay_object *known = object ? replay_object_of(again, object) : NULL;
-    const replay_load *load = known ? known->load : NULL;
-    if (!load || load->failed || load == again->loads.items[0] ||
-        !map_add(pass->memory, told, &load, sizeof load))
+    const rules_pass *pass = item->found.pass;
+    const replay *replayed = &item->group->examined->replay;
+    const replay_object *entry = object ? replay_object_of(replayed, object) : NULL;
+    const replay_load *load = entry ? entry->load : NULL;
+    if (!load || load->failed || load->is_start ||
+        !map_add(pass->memory, described, &load, sizeof load))
         return;
-    const bool global = was_made_global(again->seen, load->step->objects.items[0]);
+    const bool global = was_made_global(replayed->trace, load->step->objects.items[0]);
     text row = {.memory = pass->memory};
     text_add(&row, "%s", process_name_of(load->load->root));
     if (load->opener)
-        text_add(&row, ", by %s", path_name(load->opener->seen->name));
+        text_add(&row, ", by %s", path_name(load->opener->traced->name));
     if (!load->first)
-        text_add(&row, "%s", mode_words(whole, again->seen, load->step));
+        text_add(&row, "%s", mode_words(the_job, replayed->trace, load->step));
     text_add(&row, "%s%s", load->load->deepbind ? ", RTLD_DEEPBIND" : "",
              load->space->number ? ", in a namespace" : "");
-    if (!load->first && !global && was_made_global(again->seen, known->seen))
+    if (!load->first && !global && was_made_global(replayed->trace, entry->traced))
         text_add(&row, "; %s was made global later", process_name_of(object));
-    phrase_add_row(pass, the_case->found.finding, "opened", "%s", text_string(&row));
+    phrase_add_row(pass, item->found.finding, "opened", "%s", text_string(&row));
 }
 
-/* RTLD_LAZY would have put the failure off until the call, but for the way that the file was
- * linked. */
-static void blame_eager_binding(const weighed *the_case)
+/* Blames -z now for a failed load, if RTLD_LAZY would otherwise have put the failure off. */
+static void blame_eager_binding(const weighed *item)
 {
-    rule_finding *finding = the_case->found.finding;
-    const rules_pass *pass = the_case->found.pass;
-    VEC_EACH(each, &finding->cases) {
+    rule_finding *finding = item->found.finding;
+    const rules_pass *pass = item->found.pass;
+    VEC_EACH(the_case, &finding->cases) {
         bool only_called = false;
-        VEC_EACH(reference, &each->object->file->references)
+        VEC_EACH(reference, &the_case->object->file->references)
             only_called |=
-                reference->query.name == each->subject && reference->uses == ELF_USE_CALL;
-        if (!only_called || !each->object->file->elf.bind_now)
+                reference->query.name == the_case->subject && reference->uses == ELF_USE_CALL;
+        if (!only_called || !the_case->object->file->elf.bind_now)
             return;
     }
     const char *file = pick_file(finding->cases.items);
@@ -188,52 +190,51 @@ static void blame_eager_binding(const weighed *the_case)
                        file);
 }
 
-static void add_circumstances(const job *whole, const merged *all)
+static void add_circumstances(const job *the_job, const merged_finding *merge)
 {
-    const weighed *the_case = all->first;
-    rule_finding *finding = the_case->found.finding;
+    const weighed *item = merge->first;
+    rule_finding *finding = item->found.finding;
     const rule_case *example = finding->cases.items;
-    map told = {0};
-    if (the_case->group && the_case->found.basis != BASIS_COVERAGE) {
-        tell_opening(whole, the_case, &told, example->landed.object);
-        tell_opening(whole, the_case, &told, example->meant.object);
-        tell_opening(whole, the_case, &told, example->object);
+    map described = {0};
+    if (item->group && item->found.basis != BASIS_COVERAGE) {
+        add_opening_row(the_job, item, &described, example->landed.object);
+        add_opening_row(the_job, item, &described, example->meant.object);
+        add_opening_row(the_job, item, &described, example->object);
     }
-    if (the_case->found.basis == BASIS_FAILED_LOAD && finding->rule->about_symbols)
-        blame_eager_binding(the_case);
-    finding->when = when_words(whole, the_case->found.pass, all);
+    if (item->found.basis == BASIS_FAILED_LOAD && finding->rule->about_symbols)
+        blame_eager_binding(item);
+    finding->when = when_words(the_job, item->found.pass, merge);
 }
 
-rule_findings diagnosis_add_findings(job *whole, report_builder *builder)
+rule_findings diagnosis_add_findings(job *the_job, report_builder *builder)
 {
-    arena *memory = whole->memory;
-    const weighed_list list = weigh_job(whole);
-    rule_findings every = {0};
-    VEC(merged *) distinct = {0};
+    arena *memory = the_job->memory;
+    const weighed_list list = weigh_job(the_job);
+    rule_findings findings = {0};
+    VEC(merged_finding *) distinct = {0};
     map by_key = {0};
     VEC_EACH(item, &list) {
         rule_finding *finding = item->found.finding;
-        VEC_PUSH(memory, &every, finding);
+        VEC_PUSH(memory, &findings, finding);
         if (!review_finding(item->found.pass, &builder->style, finding) || memory->failed) {
             builder->made.accepted++;
             continue;
         }
         const char *key = merge_key(item->found.pass, finding);
-        merged *all = map_get_string(&by_key, key);
-        if (!all) {
-            if (!(all = ARENA_NEW(memory, merged)) || !VEC_PUSH(memory, &distinct, all))
-                break;
-            all->first = item;
-            map_put_string(memory, &by_key, key, all);
-        }
-        add_group(memory, all, item->group);
+        bool fresh;
+        merged_finding *merge =
+            map_obtain(memory, &by_key, key, strlen(key), sizeof *merge, &fresh);
+        if (fresh && VEC_PUSH(memory, &distinct, merge))
+            merge->first = item;
+        if (merge && item->group)
+            add_group(memory, merge, item->group);
     }
     for (size_t i = 0; i < distinct.count && !memory->failed; i++) {
         const examine_finding *found = &distinct.items[i]->first->found;
         if (!found->finding->avoid)
-            found->finding->avoid = usual_way_out(found);
-        add_circumstances(whole, distinct.items[i]);
+            found->finding->avoid = default_avoid(found);
+        add_circumstances(the_job, distinct.items[i]);
         builder_add_finding(builder, found->pass, found->finding);
     }
-    return every;
+    return findings;
 }

@@ -5,8 +5,7 @@
 #include "job/job.h"
 #include "report/build/builder.h"
 
-/* Returns every finding, with those that the baseline accepts and those that are repeated. Test
- * job_status() afterwards. */
-rule_findings diagnosis_add_findings(job *whole, report_builder *builder);
+/* Returns every finding, even those that the baseline accepts and those that are repeated. */
+rule_findings diagnosis_add_findings(job *the_job, report_builder *builder);
 
 #endif

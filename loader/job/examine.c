@@ -1,16 +1,16 @@
 #include "job/examine.h"
 
-#include "job/failure.h"
+#include "ldso/static_tls.h"
 #include "model/runtime.h"
 #include "rules/engine/pass.h"
 
-/* A binding that cannot be judged until the last load. */
-typedef struct postponed {
+/* A reference of a loaded object, and what is known of where it landed. */
+typedef struct object_use {
     const replay_load *load;
     process_plugin *plugin;
     ldso_object *referrer;
     landing where;
-} postponed;
+} object_use;
 
 /* A namespace has a pass for what it loaded, one for what it failed to, and one for the calls that
  * nothing defines. Kept apart, their cases are never gathered into one finding. */
@@ -22,80 +22,81 @@ typedef struct space_passes {
 typedef struct examiner {
     arena *memory;
     examination *result;
-    replay *again;
+    replay *replay;
     why_search *why;
     VEC(space_passes *) spaces;
-    VEC(postponed) later;
-    map uncalled; /* the names of lazy calls that were never made, and would go astray */
-    map failures; /* the replay_load of each ldso_load that failed */
-    failure_tls tls;
+    VEC(object_use) postponed; /* references that cannot be judged until the last load */
+    map uncalled;           /* the names of lazy calls that were never made, and would go astray */
+    map failures;           /* the replay_load of each ldso_load that failed */
+    ldso_tls_room tls_room; /* after the dlopens so far; zero until it is first needed */
+    ldso_scope tls_takers;  /* the objects that they put there */
 } examiner;
 
-static space_passes *passes_of(examiner *work, replay_space *space)
+static space_passes *passes_of(examiner *exam, replay_space *space)
 {
-    while (work->spaces.count <= space->number) {
-        space_passes *passes = ARENA_NEW(work->memory, space_passes);
-        if (!passes || !VEC_PUSH(work->memory, &work->spaces, passes))
+    while (exam->spaces.count <= space->number) {
+        space_passes *passes = ARENA_NEW(exam->memory, space_passes);
+        if (!passes || !VEC_PUSH(exam->memory, &exam->spaces, passes))
             return NULL;
-        process *model = &work->again->spaces.items[work->spaces.count - 1]->model;
+        process *model = &exam->replay->spaces.items[exam->spaces.count - 1]->model;
         passes->failed_process = passes->unresolved_process = *model;
         passes->loaded = rules_begin(model);
         passes->failed = rules_begin(&passes->failed_process);
         passes->unresolved = rules_begin(&passes->unresolved_process);
     }
-    return work->spaces.items[space->number];
+    return exam->spaces.items[space->number];
 }
 
-static void judge(examiner *work, rules_pass *pass, const postponed *one, const ldso_binding *link)
+static void judge(examiner *exam, rules_pass *pass, const object_use *use, const ldso_binding *link)
 {
-    rule_binding binding = rules_prepare(pass, one->plugin, one->load->load, link);
-    binding.facts.observed = one->where.basis == LANDING_OBSERVED;
-    *(binding.facts.observed ? &work->result->observed : &work->result->predicted) += 1;
+    rule_binding binding = rules_prepare(pass, use->plugin, use->load->load, link);
+    binding.facts.observed = use->where.basis == LANDING_OBSERVED;
+    *(binding.facts.observed ? &exam->result->observed : &exam->result->predicted) += 1;
     rules_apply_to_binding(pass, &binding);
-    if (one->where.basis == LANDING_UNCALLED && link->landed.object != binding.facts.meant.object)
-        map_add(work->memory, &work->uncalled, &link->query.name, sizeof link->query.name);
-    why_add_binding(work->why, link, binding.facts.observed);
+    if (use->where.basis == LANDING_UNCALLED && link->landed.object != binding.facts.meant.object)
+        map_add(exam->memory, &exam->uncalled, &link->query.name, sizeof link->query.name);
+    why_add_binding(exam->why, link, binding.facts.observed);
 }
 
-/* False if it must wait for a later load. */
-static bool try_landing(examiner *work, const postponed *one, bool last_chance)
+/* Judges a reference. Returns false if that must wait for a later load. */
+static bool try_to_judge(examiner *exam, const object_use *use, bool last_chance)
 {
-    const landing *where = &one->where;
-    space_passes *passes = work->spaces.items[one->load->space->number];
+    const landing *where = &use->where;
+    space_passes *passes = exam->spaces.items[use->load->space->number];
     const bool real_only = where->call || where->reference->query.real_only;
     if (where->basis == LANDING_OBSERVED) {
-        const replay_object *definer = &work->again->objects[where->definer];
-        ldso_binding link = {one->referrer,
+        const replay_object *definer = &exam->replay->objects[where->definer];
+        ldso_binding link = {use->referrer,
                              where->reference,
                              where->reference->query,
                              {definer->object, where->symbol}};
         link.query.real_only = real_only;
-        if (definer->object && (!definer->load || definer->load->space == one->load->space))
-            judge(work, &passes->loaded, one, &link);
+        if (definer->object && (!definer->load || definer->load->space == use->load->space))
+            judge(exam, &passes->loaded, use, &link);
         return definer->object != NULL;
     }
     if (where->basis == LANDING_UNKNOWN)
         return true;
     const ldso_binding link =
-        ldso_bind(one->load->load, one->referrer, where->reference, real_only);
+        ldso_bind(use->load->load, use->referrer, where->reference, real_only);
     if (link.landed.object)
-        judge(work, &passes->loaded, one, &link);
-    else if (last_chance && ldso_is_fatal(&link) && !work->again->has_blanks)
-        judge(work, &passes->unresolved, one, &link);
+        judge(exam, &passes->loaded, use, &link);
+    else if (last_chance && ldso_is_fatal(&link) && !exam->replay->has_blanks)
+        judge(exam, &passes->unresolved, use, &link);
     return link.landed.object || where->basis != LANDING_UNCALLED;
 }
 
-static void examine_bindings(examiner *work, const replay_load *load, process_plugin *plugin)
+static void examine_bindings(examiner *exam, const replay_load *load, process_plugin *plugin)
 {
-    VEC_EACH(known, &load->added) {
+    VEC_EACH(added, &load->added) {
         arena scratch = {0};
-        const landings all = landing_read(&scratch, &work->again->layout, (*known)->seen);
-        VEC_EACH(where, &all) {
-            const postponed one = {load, plugin, (*known)->object, *where};
-            if (!try_landing(work, &one, false))
-                VEC_PUSH(work->memory, &work->later, one);
+        const landings list = landing_read(&scratch, &exam->replay->layout, (*added)->traced);
+        VEC_EACH(where, &list) {
+            const object_use use = {load, plugin, (*added)->object, *where};
+            if (!try_to_judge(exam, &use, false))
+                VEC_PUSH(exam->memory, &exam->postponed, use);
         }
-        work->memory->failed |= scratch.failed;
+        exam->memory->failed |= scratch.failed;
         arena_free(&scratch);
     }
 }
@@ -107,165 +108,229 @@ static const char *path_of(const replay_load *load)
                                : load->step->objects.items[0]->name;
 }
 
-/* True if the load did fail, and the files show why. A recording that merely ends before an object
- * was seen relocated may be of a crash in a constructor. */
-static bool examine_failure(examiner *work, replay_load *load, space_passes *passes)
+static ldso_bindings find_unresolved(const examiner *exam, ldso_load *load, bool lazy_too)
 {
-    const trace_objects *objects = &load->step->objects;
-    const bool stillborn = load == work->again->loads.items[0] && !work->again->seen->memory &&
-                           !objects->items[0]->relocated && !work->again->has_blanks;
-    if (!load->failed && !(stillborn && failure_is_certain(load->load)))
-        return false;
-    load->failed = true;
+    ldso_bindings bindings = exam->replay->has_blanks ? (ldso_bindings){0} : ldso_relocate(load);
+    VEC_KEEP(link, &bindings, ldso_is_fatal(link) && (lazy_too || !ldso_is_lazy(link)));
+    return bindings;
+}
+
+static ldso_tls_room *tls_room(examiner *exam)
+{
+    if (!exam->tls_room.size)
+        exam->tls_room = ldso_tls_room_of(&exam->replay->spaces.items[0]->host);
+    return &exam->tls_room;
+}
+
+/* Takes the static TLS of a dlopen that succeeded, and is not committed yet. */
+static void take_tls(examiner *exam, ldso_load *load)
+{
+    ldso_tls_place(tls_room(exam), load);
+    const ldso_tls_uses uses = ldso_tls_uses_of(load, ELF_USE_STATIC_TLS);
+    VEC_EACH(use, &uses)
+        if (!use->definer->resident)
+            VEC_PUSH(exam->memory, &exam->tls_takers, use->definer);
+}
+
+/* Returns the unresolved references that made the load fail, or else sets another cause. ld.so
+ * tells an auditor only that a load failed, so the cause is found in the files. */
+static ldso_bindings find_cause(examiner *exam, process_plugin *plugin)
+{
+    ldso_bindings unresolved = find_unresolved(exam, plugin->load, false);
+    if (unresolved.count)
+        return unresolved;
+    ldso_tls_room room = *tls_room(exam);
+    plugin->seen.lacks_tls = ldso_tls_place(&room, plugin->load);
+    plugin->seen.tls_takers = exam->tls_takers;
+    if (plugin->seen.lacks_tls)
+        return unresolved;
+    /* Then the program must have asked for RTLD_NOW. */
+    unresolved = find_unresolved(exam, plugin->load, true);
+    plugin->seen.failed_unexplained = !unresolved.count;
+    return unresolved;
+}
+
+/* Adds at least one case that says why the load failed. */
+static void examine_failure(examiner *exam, replay_load *load, space_passes *passes)
+{
     passes->failed_process.host_roots = load->space->model.host_roots;
     passes->failed_process.program = load->space->model.program;
     process_plugin *plugin = process_add_plugin(&passes->failed_process, path_of(load), load->load);
-    if (plugin) {
-        map_put(work->memory, &work->failures, &load->load, sizeof load->load, load);
-        failure_explain(&passes->failed, work->again, &work->tls, load, plugin);
+    if (!plugin)
+        return;
+    plugin->observed = true;
+    map_put(exam->memory, &exam->failures, &load->load, sizeof load->load, load);
+    /* A name that dlopen was given is looked for as its caller would. */
+    VEC_EACH(fault, &load->load->faults)
+        if (!fault->requester && fault->kind == LDSO_MISSING_LIBRARY && load->opener)
+            fault->requester = load->opener->object;
+    const ldso_bindings unresolved =
+        load->load->broken ? (ldso_bindings){0} : find_cause(exam, plugin);
+    rules_apply_to_files(&passes->failed, plugin);
+    VEC_EACH(link, &unresolved) {
+        const rule_binding binding = rules_prepare(&passes->failed, plugin, load->load, link);
+        rules_apply_to_binding(&passes->failed, &binding);
     }
-    return true;
 }
 
-static bool may_have_died_in(const trace *seen, const trace_step *load)
+/* Returns whether the program failed to start for want of a symbol. The files must show that: a
+ * recording that merely ends before relocation was seen may be of a crash in a constructor. */
+static bool failed_to_start(const examiner *exam, const replay_load *load)
 {
-    if (seen->memory || seen->exited || seen->gap || load->used)
+    return load->is_start && !exam->replay->trace->remote &&
+           !load->step->objects.items[0]->relocated &&
+           find_unresolved(exam, load->load, false).count;
+}
+
+static bool may_have_died_in(const trace *traced, const trace_step *load)
+{
+    if (traced->remote || traced->exited || traced->gap || load->used)
         return false;
-    for (size_t i = seen->steps.count; seen->steps.items[--i] != load;)
-        if (seen->steps.items[i]->kind == TRACE_CLOSE ||
-            (seen->steps.items[i]->kind == TRACE_LOAD && seen->steps.items[i]->objects.count))
+    for (size_t i = traced->steps.count; traced->steps.items[--i] != load;)
+        if (traced->steps.items[i]->kind == TRACE_CLOSE ||
+            (traced->steps.items[i]->kind == TRACE_LOAD && traced->steps.items[i]->objects.count))
             return false;
     return true;
 }
 
-static void examine_load(examiner *work, replay_load *load)
+static void examine_load(examiner *exam, replay_load *load)
 {
-    space_passes *passes = passes_of(work, load->space);
+    space_passes *passes = passes_of(exam, load->space);
     const ldso_object *opener = load->opener ? load->opener->object : NULL;
-    why_add_load(work->why, load->load,
-                 (why_opening){opener, load->step->asked, load == work->again->loads.items[0]});
-    if (!passes || examine_failure(work, load, passes))
-        return;
-    process_plugin *plugin = process_add_plugin(&load->space->model, path_of(load), load->load);
+    why_add_load(exam->why, load->load, (why_opening){opener, load->step->asked, load->is_start});
+    load->failed = load->failed || failed_to_start(exam, load);
+    if (passes && load->failed)
+        examine_failure(exam, load, passes);
+    process_plugin *plugin =
+        passes && !load->failed ? process_add_plugin(&load->space->model, path_of(load), load->load)
+                                : NULL;
     if (!plugin)
         return;
-    if (load != work->again->loads.items[0])
-        failure_take_tls(&work->tls, work->again, load);
+    if (!load->is_start)
+        take_tls(exam, load->load);
     plugin->observed = true;
     plugin->seen =
         (observed_load){.opener = opener,
                         .asked = load->step->asked,
-                        .may_have_died = may_have_died_in(work->again->seen, load->step)};
+                        .may_have_died = may_have_died_in(exam->replay->trace, load->step)};
     rules_apply_to_files(&passes->loaded, plugin);
-    examine_bindings(work, load, plugin);
+    examine_bindings(exam, load, plugin);
 }
 
-static examine_basis basis_of(const examiner *work, rule_finding *finding)
+static examine_basis basis_of(const examiner *exam, rule_finding *finding)
 {
     /* Which files were loaded is always seen. */
     finding->observed |= !finding->rule->about_symbols;
     if (finding->observed)
         return BASIS_OBSERVED;
-    VEC_EACH(one, &finding->cases)
-        if (!map_get(&work->uncalled, &one->subject, sizeof one->subject))
+    VEC_EACH(the_case, &finding->cases)
+        if (!map_get(&exam->uncalled, &the_case->subject, sizeof the_case->subject))
             return BASIS_INFERRED;
     return BASIS_UNCALLED;
 }
 
-static const replay_load *failure_of(const examiner *work, const rule_finding *finding)
+static const replay_load *failure_of(const examiner *exam, const rule_finding *finding)
 {
     const process_plugins *plugins = &finding->plugins;
     const ldso_load *latest = plugins->count ? plugins->items[plugins->count - 1]->load : NULL;
-    return map_get(&work->failures, &latest, sizeof latest);
+    return map_get(&exam->failures, &latest, sizeof latest);
 }
 
-static void collect(examiner *work, rules_pass *pass, examine_basis basis)
+/* Finishes a pass over a namespace, and keeps the findings that suit its basis. */
+static void collect(examiner *exam, rules_pass *pass, examine_basis basis)
 {
-    if (basis != BASIS_OBSERVED && !pass->process->observed && !pass->findings.count &&
-        !pass->pools.count)
+    if (basis != BASIS_OBSERVED && !pass->findings.count && !pass->pools.count)
         return;
     rules_finish(pass);
     VEC_EACH(slot, &pass->findings) {
-        examine_finding one = {*slot, pass, basis == BASIS_OBSERVED ? basis_of(work, *slot) : basis,
-                               failure_of(work, *slot)};
-        if (basis == BASIS_OBSERVED || basis >= BASIS_LAST_LOAD ||
-            (one.finding->rule->job.explains_failure && (one.load || basis == BASIS_UNRESOLVED)))
-            VEC_PUSH(work->memory, &work->result->findings, one);
+        examine_finding found = {*slot, pass,
+                                 basis == BASIS_OBSERVED ? basis_of(exam, *slot) : basis,
+                                 failure_of(exam, *slot)};
+        if (basis == BASIS_OBSERVED || (found.finding->rule->job.explains_failure &&
+                                        (found.load || basis == BASIS_UNRESOLVED)))
+            VEC_PUSH(exam->memory, &exam->result->findings, found);
     }
 }
 
 rules_pass *examine_begin_apart(ldso_world *world, process_observed observed)
 {
-    struct apart {
+    struct {
         rules_pass pass;
         process model;
         ldso_space host;
         process_observed observed;
-    } *all = ARENA_NEW(world->memory, struct apart);
-    if (!all)
+    } *apart = arena_alloc(world->memory, 1, sizeof *apart);
+    if (!apart)
         return NULL;
-    all->host.world = world;
-    all->observed = observed;
-    all->model = (process){.memory = world->memory,
-                           .world = world,
-                           .host = &all->host,
-                           .mode = MCALOAD_MODE_LOCAL,
-                           .observed = &all->observed};
-    all->pass = rules_begin(&all->model);
-    return &all->pass;
+    apart->host.world = world;
+    apart->observed = observed;
+    apart->model = (process){.memory = world->memory,
+                             .world = world,
+                             .host = &apart->host,
+                             .mode = MCALOAD_MODE_LOCAL,
+                             .observed = &apart->observed};
+    apart->pass = rules_begin(&apart->model);
+    return &apart->pass;
 }
 
-static void examine_identities(examiner *work)
+void examine_facts(ldso_world *world, process_observed facts, examine_basis basis,
+                   examine_findings *findings)
+{
+    rules_pass *pass = examine_begin_apart(world, facts);
+    if (!pass)
+        return;
+    rules_finish(pass);
+    VEC_EACH(finding, &pass->findings)
+        VEC_PUSH(world->memory, findings, (examine_finding){*finding, pass, basis, NULL});
+}
+
+static void examine_identities(examiner *exam)
 {
     process_observed observed = {0};
-    for (size_t i = 0; i < work->again->seen->objects.count; i++) {
-        const replay_object *object = &work->again->objects[i];
+    for (size_t i = 0; i < exam->replay->trace->objects.count; i++) {
+        const replay_object *object = &exam->replay->objects[i];
         if (!object->ours && object->identity.doubt)
-            VEC_PUSH(work->memory, &observed.changed,
-                     (observed_file){object->seen->name, object->seen->identity.build_id,
+            VEC_PUSH(exam->memory, &observed.changed,
+                     (observed_file){object->traced->name, object->traced->identity.build_id,
                                      object->identity});
     }
-    rules_pass *pass =
-        observed.changed.count ? examine_begin_apart(work->again->world, observed) : NULL;
-    if (pass)
-        collect(work, pass, BASIS_COVERAGE);
+    if (observed.changed.count)
+        examine_facts(exam->replay->world, observed, BASIS_COVERAGE, &exam->result->findings);
 }
 
-static void examine_last_load(examiner *work)
+static void examine_last_load(examiner *exam)
 {
-    const replay_load *last = work->again->loads.count > 1
-                                  ? work->again->loads.items[work->again->loads.count - 1]
+    const replay_load *last = exam->replay->loads.count > 1
+                                  ? exam->replay->loads.items[exam->replay->loads.count - 1]
                                   : NULL;
-    if (!last || last->failed || !may_have_died_in(work->again->seen, last->step))
+    if (!last || last->failed || !may_have_died_in(exam->replay->trace, last->step))
         return;
     /* libc opens libgcc_s for a crash handler's backtrace, and looks up names unaudited. */
     if (last->opener && runtime_is_libc(&last->opener->identity.file->elf))
         return;
-    rules_pass *pass =
-        examine_begin_apart(work->again->world, (process_observed){.last_load = last->load->root});
-    if (pass)
-        collect(work, pass, BASIS_LAST_LOAD);
+    examine_facts(exam->replay->world, (process_observed){.last_load = last->load->root},
+                  BASIS_LAST_LOAD, &exam->result->findings);
 }
 
-examination *examine_trace(ldso_world *world, const trace *seen, why_search *why)
+examination *examine_trace(ldso_world *world, const trace *traced, why_search *why)
 {
     arena *memory = world->memory;
     examination *result = ARENA_NEW(memory, examination);
-    if (!result || !replay_begin(world, seen, &result->again))
+    if (!result || !replay_begin(world, traced, &result->replay))
         return NULL;
-    examiner work = {.memory = memory, .result = result, .again = &result->again, .why = why};
-    for (replay_load *load; (load = replay_next(work.again));)
-        examine_load(&work, load);
-    for (size_t i = 0; i < work.spaces.count; i++)
-        work.spaces.items[i]->unresolved_process = work.again->spaces.items[i]->model;
-    VEC_EACH(one, &work.later)
-        try_landing(&work, one, true);
-    VEC_EACH(passes, &work.spaces) {
-        collect(&work, &(*passes)->loaded, BASIS_OBSERVED);
-        collect(&work, &(*passes)->failed, BASIS_FAILED_LOAD);
-        collect(&work, &(*passes)->unresolved, BASIS_UNRESOLVED);
+    examiner exam = {.memory = memory, .result = result, .replay = &result->replay, .why = why};
+    for (replay_load *load; (load = replay_next(exam.replay));)
+        examine_load(&exam, load);
+    for (size_t i = 0; i < exam.spaces.count; i++)
+        exam.spaces.items[i]->unresolved_process = exam.replay->spaces.items[i]->model;
+    VEC_EACH(use, &exam.postponed)
+        try_to_judge(&exam, use, true);
+    VEC_EACH(passes, &exam.spaces) {
+        collect(&exam, &(*passes)->loaded, BASIS_OBSERVED);
+        collect(&exam, &(*passes)->failed, BASIS_FAILED_LOAD);
+        collect(&exam, &(*passes)->unresolved, BASIS_UNRESOLVED);
     }
-    examine_last_load(&work);
-    examine_identities(&work);
+    examine_last_load(&exam);
+    examine_identities(&exam);
     return memory->failed ? NULL : result;
 }

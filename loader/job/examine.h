@@ -11,29 +11,35 @@ typedef enum examine_basis {
     BASIS_OBSERVED,
     BASIS_INFERRED,    /* ld.so made the bindings, but they could not be read */
     BASIS_UNCALLED,    /* lazy calls that were never made */
-    BASIS_UNRESOLVED,  /* the same, and nothing defines them */
+    BASIS_UNRESOLVED,  /* lazy calls that were never made, and that nothing defines */
     BASIS_FAILED_LOAD, /* a dlopen, or the start, failed */
     BASIS_LAST_LOAD,   /* the process was not heard of after a dlopen */
-    BASIS_COVERAGE     /* it is about what mcaload could see */
+    BASIS_COVERAGE     /* the limits of what mcaload could see */
 } examine_basis;
 
 typedef struct examine_finding {
     rule_finding *finding; /* not in words yet */
     rules_pass *pass;
     examine_basis basis;
-    const replay_load *load; /* the latest that failed so */
+    const replay_load *load; /* the latest load that failed for this cause, or NULL */
 } examine_finding;
 
+typedef VEC(examine_finding) examine_findings;
+
 typedef struct examination {
-    replay again;
-    VEC(examine_finding) findings;
+    replay replay;
+    examine_findings findings;
     size_t observed, predicted; /* bindings */
 } examination;
 
-/* The trace must outlive the result. NULL if memory ran out or the trace has no object. */
-examination *examine_trace(ldso_world *world, const trace *seen, why_search *why);
+/* Returns NULL if memory ran out or the trace has no object. The trace must outlive the result. */
+examination *examine_trace(ldso_world *world, const trace *traced, why_search *why);
 
-/* A pass over an empty process, for findings that are about no binding. NULL if memory ran out. */
+/* Returns a pass over a process with no objects, or NULL if memory ran out. */
 rules_pass *examine_begin_apart(ldso_world *world, process_observed observed);
+
+/* Applies the rules to facts that are about no binding, and appends to `findings`. */
+void examine_facts(ldso_world *world, process_observed facts, examine_basis basis,
+                   examine_findings *findings);
 
 #endif

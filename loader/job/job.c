@@ -3,73 +3,73 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "job/trace/rank.h"
-#include "rules/engine/pass.h"
 
 #include <string.h>
 
-/* What decides which files a search finds, and what they bind to. */
-static const char *setting_of(arena *memory, const trace *seen)
+/* Returns a key for what decides which files a search finds, and what they bind to. */
+static const char *world_key(arena *memory, const trace *traced)
 {
     static const char *const names[] = {"LD_LIBRARY_PATH", "GLIBC_TUNABLES", "MCALOAD_PINS",
                                         "LD_AUDIT"};
     text key = {.memory = memory};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *value = trace_setting(&seen->environment, names[i]);
+        const char *value = trace_setting(&traced->environment, names[i]);
         text_add(&key, "%s\n", value ? value : "");
     }
-    if (trace_setting(&seen->environment, "LD_LIBRARY_PATH"))
-        text_add(&key, "%s\n", seen->directory);
-    VEC_EACH(object, &seen->objects)
+    if (trace_setting(&traced->environment, "LD_LIBRARY_PATH"))
+        text_add(&key, "%s\n", traced->directory);
+    VEC_EACH(object, &traced->objects)
         if ((*object)->is_loader)
             text_add(&key, "%s", (*object)->path);
     return text_string(&key);
 }
 
-static ldso_world *world_for(job *whole, const char *key, const trace *seen)
+static ldso_world *world_for(job *the_job, const char *key, const trace *traced)
 {
-    ldso_world *world = map_get_string(&whole->world_by_key, key);
-    if (world || !(world = ARENA_NEW(whole->memory, ldso_world)))
+    bool fresh;
+    ldso_world *world = map_obtain(the_job->memory, &the_job->world_by_key, key, strlen(key),
+                                   sizeof *world, &fresh);
+    if (!fresh)
         return world;
-    *world = (ldso_world){.memory = whole->memory,
-                          .arch = seen->arch,
-                          .pins = whole->pins,
-                          .machine = whole->machine.root
-                                         ? whole->machine
-                                         : (machine){.root = seen->root, .real_root = seen->root}};
-    map_put_string(whole->memory, &whole->world_by_key, key, world);
-    return VEC_PUSH(whole->memory, &whole->worlds, world) ? world : NULL;
+    *world = (ldso_world){.memory = the_job->memory,
+                          .arch = traced->arch,
+                          .pins = the_job->pins,
+                          .machine = the_job->machine.root ? the_job->machine
+                                                           : (machine){.root = traced->root,
+                                                                       .real_root = traced->root}};
+    return VEC_PUSH(the_job->memory, &the_job->worlds, world) ? world : NULL;
 }
 
-static void add_member(job *whole, job_group *group, const trace *seen)
+static void add_member(job *the_job, job_group *group, const trace *traced)
 {
-    const long rank = trace_rank(&seen->environment);
-    VEC_PUSH(whole->memory, &group->pids, seen->pid);
+    const long rank = trace_rank(&traced->environment);
+    VEC_PUSH(the_job->memory, &group->pids, traced->pid);
     if (rank >= 0) {
-        ranks_add(whole->memory, &group->ranks, rank);
-        ranks_add(whole->memory, &whole->ranks, rank);
+        ranks_add(the_job->memory, &group->ranks, rank);
+        ranks_add(the_job->memory, &the_job->ranks, rank);
     }
 }
 
-static job_group *add_group(job *whole, const trace *seen)
+static job_group *add_group(job *the_job, const trace *traced)
 {
-    ldso_world *world = world_for(whole, setting_of(whole->memory, seen), seen);
-    job_group *group = world ? ARENA_NEW(whole->memory, job_group) : NULL;
+    ldso_world *world = world_for(the_job, world_key(the_job->memory, traced), traced);
+    job_group *group = world ? ARENA_NEW(the_job->memory, job_group) : NULL;
     if (!group)
         return NULL;
-    group->seen = seen;
-    group->examined = examine_trace(world, seen, &whole->why);
-    return group->examined && VEC_PUSH(whole->memory, &whole->groups, group) ? group : NULL;
+    group->trace = traced;
+    group->examined = examine_trace(world, traced, &the_job->why);
+    return group->examined && VEC_PUSH(the_job->memory, &the_job->groups, group) ? group : NULL;
 }
 
-void job_add_trace(job *whole, const trace *seen)
+void job_add_trace(job *the_job, const trace *traced)
 {
-    job_group *group = add_group(whole, seen);
-    whole->process_count++;
+    job_group *group = add_group(the_job, traced);
+    the_job->process_count++;
     if (group)
-        add_member(whole, group, seen);
+        add_member(the_job, group, traced);
 }
 
-/* The same in any order, since threads bind as they come. */
+/* Hashes the object's calls regardless of their order, since threads bind as they come. */
 static uint64_t digest_calls(const trace_object *object)
 {
     uint64_t digest = 0;
@@ -78,116 +78,114 @@ static uint64_t digest_calls(const trace_object *object)
     return digest;
 }
 
-/* Equal for processes that differ only in their addresses. */
-static text story_of(arena *memory, const trace *seen)
+/* Returns a key that is equal for processes that differ only in their addresses. */
+static text group_key(arena *memory, const trace *traced)
 {
-    text story = {.memory = memory};
-    text_add(&story, "%s %s %d %d %d", setting_of(memory, seen), seen->program, seen->exited,
-             seen->gap, seen->forks_gap);
-    VEC_EACH(slot, &seen->objects) {
-        const trace_object *one = *slot;
-        const uint64_t facts[] = {one->identity.size, one->identity.time, one->relocated,
-                                  digest_calls(one)};
-        text_append(&story, one->name, strlen(one->name) + 1);
-        text_append(&story, (const char *)facts, sizeof facts);
+    text key = {.memory = memory};
+    text_add(&key, "%s %s %d %d %d", world_key(memory, traced), traced->program, traced->exited,
+             traced->gap, traced->forks_gap);
+    VEC_EACH(slot, &traced->objects) {
+        const trace_object *object = *slot;
+        const uint64_t facts[] = {object->identity.size, object->identity.time, object->relocated,
+                                  digest_calls(object)};
+        text_append(&key, object->name, strlen(object->name) + 1);
+        text_append(&key, (const char *)facts, sizeof facts);
     }
-    VEC_EACH(slot, &seen->steps) {
+    VEC_EACH(slot, &traced->steps) {
         const trace_step *step = *slot;
-        text_add(&story, "\n%d %d %d %d %zu %s:", step->kind, step->used, step->deepbind,
+        text_add(&key, "\n%d %d %d %d %zu %s:", step->kind, step->used, step->deepbind,
                  step->abandoned, step->opener ? step->opener->number : 0,
                  step->asked ? step->asked : "");
         VEC_EACH(object, &step->objects)
-            text_append(&story, (const char *)&(*object)->number, sizeof(size_t));
+            text_append(&key, (const char *)&(*object)->number, sizeof(size_t));
     }
-    return story;
+    return key;
 }
 
-typedef struct intake {
-    job *whole;
-    const record *recorded;
+/* The state of reading a recording. */
+typedef struct job_reader {
+    job *the_job;
+    const recording *recorded;
     process_observed observed;
-    map stories, programs, pids, gaps;
-} intake;
+    map groups, programs, pids, gaps;
+} job_reader;
 
-static void note_gap(intake *work, const char *program, unseen_reason reason, watch_gap gap)
+static void note_gap(job_reader *reader, const char *program, unseen_reason reason, watch_gap gap)
 {
-    const char *key = text_format(work->whole->memory, "%d %d %s", reason, gap, program);
-    if (gap && map_add_string(work->whole->memory, &work->gaps, key))
-        VEC_PUSH(work->whole->memory, &work->observed.unseen,
+    const char *key = text_format(reader->the_job->memory, "%d %d %s", reason, gap, program);
+    if (gap && map_add_string(reader->the_job->memory, &reader->gaps, key))
+        VEC_PUSH(reader->the_job->memory, &reader->observed.unseen,
                  (unseen_program){program, reason, gap});
 }
 
-static void take_in(intake *work, arena *scratch, const recording_entry *entry, const trace *seen)
+static void add_entry(job_reader *reader, arena *scratch, const recording_entry *entry,
+                      const trace *traced)
 {
-    job *whole = work->whole;
-    arena *memory = whole->memory;
-    const text story = story_of(scratch, seen);
-    job_group *group = map_get(&work->stories, story.bytes, story.length);
-    whole->process_count += map_add(memory, &work->pids, &seen->pid, sizeof seen->pid);
+    job *the_job = reader->the_job;
+    arena *memory = the_job->memory;
+    const text key = group_key(scratch, traced);
+    job_group *group = map_get(&reader->groups, key.bytes, key.length);
+    the_job->process_count += map_add(memory, &reader->pids, &traced->pid, sizeof traced->pid);
     if (!group) {
-        const trace *kept = recording_trace(memory, work->recorded, entry);
+        const trace *kept = recording_trace(memory, reader->recorded, entry);
         const char *program = file_real_path(memory, kept ? kept->program : "");
-        map_put_string(memory, &work->programs, program, work);
-        note_gap(work, program, UNSEEN_IN_PART, seen->gap);
-        note_gap(work, program, UNSEEN_FORK, seen->forks_gap);
-        if (kept && kept->steps.count && (group = add_group(whole, kept)))
-            map_put(memory, &work->stories, story.bytes, story.length, group);
+        map_add_string(memory, &reader->programs, program);
+        note_gap(reader, program, UNSEEN_IN_PART, traced->gap);
+        note_gap(reader, program, UNSEEN_FORK, traced->forks_gap);
+        if (kept && kept->steps.count && (group = add_group(the_job, kept)))
+            map_put(memory, &reader->groups, key.bytes, key.length, group);
     }
     if (group)
-        add_member(whole, group, seen);
+        add_member(the_job, group, traced);
 }
 
-static void list_ranks(const job *whole, process_observed *observed)
+static void list_ranks(const job *the_job, process_observed *observed)
 {
-    VEC_EACH(group, &whole->groups) {
-        observed_ranks loaded = {.program = (*group)->seen->program, .ranks = &(*group)->ranks};
-        if (whole->ranks.count < 2 || !loaded.ranks->count)
+    VEC_EACH(group, &the_job->groups) {
+        observed_ranks loaded = {.program = (*group)->trace->program, .ranks = &(*group)->ranks};
+        if (the_job->ranks.count < 2 || !loaded.ranks->count)
             continue;
-        VEC_EACH(object, &(*group)->seen->objects)
+        VEC_EACH(object, &(*group)->trace->objects)
             VEC_PUSH(
-                whole->memory, &loaded.files,
+                the_job->memory, &loaded.files,
                 (observed_file){.path = (*object)->name, .build_id = (*object)->identity.build_id});
-        VEC_PUSH(whole->memory, &observed->ranks, loaded);
+        VEC_PUSH(the_job->memory, &observed->ranks, loaded);
     }
 }
 
-void job_add_recording(job *whole, record *recorded, unseen_search *search)
+void job_add_recording(job *the_job, recording *recorded, unseen_search *search)
 {
-    ldso_world *world = world_for(whole, "", &(trace){.arch = elf_arch_native()});
-    intake work = {.whole = whole, .recorded = recorded};
-    const recording_entries entries = recording_list(whole->memory, recorded);
-    const char *executor = NULL;
+    ldso_world *world = world_for(the_job, "", &(trace){.arch = elf_arch_native()});
+    job_reader reader = {.the_job = the_job, .recorded = recorded};
+    const recording_entries entries = recording_list(the_job->memory, recorded);
+    const char *last_recorded = NULL;
     VEC_EACH(entry, &entries) {
         arena scratch = {0};
-        const trace *seen = recording_trace(&scratch, recorded, entry);
-        if (seen)
-            take_in(&work, &scratch, entry, seen);
-        if (seen && seen->pid == search->pid)
-            executor =
-                unseen_was_replaced(search, seen) ? text_copy(whole->memory, seen->program) : NULL;
-        whole->memory->failed |= scratch.failed;
+        const trace *traced = recording_trace(&scratch, recorded, entry);
+        if (traced)
+            add_entry(&reader, &scratch, entry, traced);
+        if (traced && traced->pid == search->pid)
+            last_recorded = unseen_was_replaced(search, traced)
+                                ? text_copy(the_job->memory, traced->program)
+                                : NULL;
+        the_job->memory->failed |= scratch.failed;
         arena_free(&scratch);
     }
-    if (!unseen_list(search, &work.programs, &work.observed.unseen) && executor)
-        VEC_PUSH(whole->memory, &work.observed.unseen,
-                 (unseen_program){.path = executor, .reason = UNSEEN_BEHIND});
+    if (!unseen_list(search, &reader.programs, &reader.observed.unseen) && last_recorded)
+        VEC_PUSH(the_job->memory, &reader.observed.unseen,
+                 (unseen_program){.path = last_recorded, .reason = UNSEEN_BEHIND});
     if (recorded->overflowed && search->programs.count)
-        note_gap(&work, search->programs.items[0], UNSEEN_IN_PART, WATCH_NO_ROOM);
-    list_ranks(whole, &work.observed);
-    rules_pass *pass = world ? examine_begin_apart(world, work.observed) : NULL;
-    if (!pass)
-        return;
-    rules_finish(pass);
-    VEC_EACH(finding, &pass->findings)
-        VEC_PUSH(whole->memory, &whole->findings,
-                 (examine_finding){*finding, pass, BASIS_COVERAGE, NULL});
+        note_gap(&reader, search->programs.items[0], UNSEEN_IN_PART, WATCH_NO_ROOM);
+    list_ranks(the_job, &reader.observed);
+    if (world)
+        examine_facts(world, reader.observed, BASIS_COVERAGE, &the_job->findings);
 }
 
-mcaload_status job_status(const job *whole, mcaload_error *error)
+mcaload_status job_status(const job *the_job, mcaload_error *error)
 {
-    if (whole->memory->failed)
+    if (the_job->memory->failed)
         return FAIL_MEMORY(error);
-    VEC_EACH(world, &whole->worlds)
+    VEC_EACH(world, &the_job->worlds)
         if ((*world)->trouble)
             return FAIL(error, MCALOAD_ERR_SYSTEM, "a file %s; %s", (*world)->trouble->cause,
                         (*world)->trouble->cure);

@@ -1,4 +1,5 @@
-/* The processes of a job. Those that did the same are examined once. */
+/* The processes of a job, with what the rules found in them. Processes that did the same are one
+ * group, which is examined once. */
 #ifndef JOB_JOB_H
 #define JOB_JOB_H
 
@@ -8,7 +9,7 @@
 #include "model/ranks.h"
 
 typedef struct job_group {
-    const trace *seen; /* of the first of them */
+    const trace *trace; /* of the first process */
     examination *examined;
     VEC(long) pids;
     rank_set ranks;
@@ -32,22 +33,23 @@ typedef struct job {
     why_search why;
     job_outcome outcome;
     int status; /* as a shell gives it */
+    int signal; /* that ended the command, or 0 */
 
     VEC(job_group *) groups;
     size_t process_count;
     rank_set ranks;
-    VEC(examine_finding) findings; /* about the job as a whole */
+    examine_findings findings; /* about the job as a whole */
     VEC(ldso_world *) worlds;
     map world_by_key;
 } job;
 
-/* The trace must outlive the job. */
-void job_add_trace(job *whole, const trace *seen);
+/* Adds and examines one process. The trace must outlive the job. */
+void job_add_trace(job *the_job, const trace *traced);
 
-/* Every process that has been recorded so far, and the programs that could not be. */
-void job_add_recording(job *whole, record *recorded, unseen_search *search);
+/* Adds every process that has been recorded so far, and the programs that could not be. */
+void job_add_recording(job *the_job, recording *recorded, unseen_search *search);
 
-/* MCALOAD_OK unless memory or descriptors ran out, or a file changed as it was read. */
-mcaload_status job_status(const job *whole, mcaload_error *error);
+/* Fails if memory or descriptors ran out, or if a file changed as it was read. */
+mcaload_status job_status(const job *the_job, mcaload_error *error);
 
 #endif

@@ -5,42 +5,42 @@
 #include "job/weigh.h"
 #include "probe/child.h"
 
-static const char *tell_subject(const job *whole, job_subject subject)
+static const char *subject_words(const job *the_job, const char *action, const char *operand)
 {
-    arena *memory = whole->memory;
-    const char *operand = subject.operand;
-    if (text_equal(subject.action, "run"))
+    arena *memory = the_job->memory;
+    if (text_equal(action, "run"))
         return text_format(
             memory, "%s %s", operand,
-            whole->outcome == JOB_RUNNING ? "was told to end, and is still running"
-            : subject.signal
-                ? text_format(memory, "was killed by %s", child_signal_name(subject.signal))
-                : text_format(memory, "exited with status %d", whole->status));
-    const trace *seen = whole->groups.items[0]->seen;
-    if (text_equal(subject.action, "pid"))
-        return text_format(memory, "process %ld runs %s", seen->pid, seen->program);
-    const replay_object *site = weigh_crash_site(whole->groups.items[0]);
-    return text_format(memory, "%s is of process %ld, %s%s%s%s%s", operand, seen->pid,
-                       seen->program, seen->signal ? ", which got " : "",
-                       seen->signal ? child_signal_name(seen->signal) : "", site ? " in " : "",
-                       site ? path_name(site->seen->name) : "");
+            the_job->outcome == JOB_RUNNING ? "was told to end, and is still running"
+            : the_job->signal
+                ? text_format(memory, "was killed by %s", child_signal_name(the_job->signal))
+                : text_format(memory, "exited with status %d", the_job->status));
+    const trace *traced = the_job->groups.items[0]->trace;
+    if (text_equal(action, "pid"))
+        return text_format(memory, "process %ld runs %s", traced->pid, traced->program);
+    const replay_object *site = weigh_crash_site(the_job->groups.items[0]);
+    return text_format(memory, "%s is of process %ld, %s%s%s%s%s", operand, traced->pid,
+                       traced->program, traced->signal ? ", which got " : "",
+                       traced->signal ? child_signal_name(traced->signal) : "", site ? " in " : "",
+                       site ? path_name(site->traced->name) : "");
 }
 
-static const char *tell_coverage(const job *whole)
+static const char *coverage_words(const job *the_job)
 {
-    arena *memory = whole->memory;
+    arena *memory = the_job->memory;
     size_t files = 0, observed = 0, predicted = 0;
     map counted = {0};
-    VEC_EACH(group, &whole->groups) {
+    VEC_EACH(group, &the_job->groups) {
         observed += (*group)->examined->observed * (*group)->pids.count;
         predicted += (*group)->examined->predicted * (*group)->pids.count;
-        VEC_EACH(object, &(*group)->seen->objects)
-            files += map_add(memory, &counted, (*object)->name, strlen((*object)->name));
+        VEC_EACH(object, &(*group)->trace->objects)
+            files += map_add_string(memory, &counted, (*object)->name);
     }
     return text_format(
-        memory, "%zu process%s%s, %s; %s observed, and %zu predicted", whole->process_count,
-        whole->process_count == 1 ? "" : "es",
-        whole->ranks.count ? text_format(memory, " (%s)", ranks_phrase(memory, &whole->ranks)) : "",
+        memory, "%zu process%s%s, %s; %s observed, and %zu predicted", the_job->process_count,
+        the_job->process_count == 1 ? "" : "es",
+        the_job->ranks.count ? text_format(memory, " (%s)", ranks_phrase(memory, &the_job->ranks))
+                             : "",
         words_count(memory, files, "file"), words_count(memory, observed, "binding"), predicted);
 }
 
@@ -48,15 +48,15 @@ static void add_group(report_builder *builder, const job_group *group)
 {
     arena *memory = builder->made.memory;
     const examination *examined = group->examined;
-    report_group copy = {.program = group->seen->program,
+    report_group copy = {.program = group->trace->program,
                          .pids = {group->pids.items, group->pids.count, group->pids.count},
                          .ranks = {group->ranks.items, group->ranks.count, group->ranks.count},
                          .observed = examined->observed,
                          .predicted = examined->predicted};
-    rules_pass *pass = examine_begin_apart(examined->again.world, (process_observed){0});
-    VEC_EACH(load, &examined->again.loads)
+    rules_pass *pass = examine_begin_apart(examined->replay.world, (process_observed){0});
+    VEC_EACH(load, &examined->replay.loads)
         VEC_EACH(object, &(*load)->added) {
-            VEC_PUSH(memory, &copy.files, (*object)->seen->name);
+            VEC_PUSH(memory, &copy.files, (*object)->traced->name);
             if (pass && (*object)->object)
                 builder_add_file(builder, pass, (*object)->object,
                                  (*load)->opener ? (*load)->opener->object : NULL);
@@ -64,25 +64,26 @@ static void add_group(report_builder *builder, const job_group *group)
     VEC_PUSH(memory, &builder->made.groups, copy);
 }
 
-report job_summarise(job *whole, job_subject subject, review_style style, rule_findings *every)
+report job_summarise(job *the_job, const char *action, const char *operand, review_style style,
+                     rule_findings *findings)
 {
-    arena *memory = whole->memory;
-    report_builder builder = builder_begin(memory, subject.action, style);
-    report *made = &builder.made;
-    *every = diagnosis_add_findings(whole, &builder);
+    arena *memory = the_job->memory;
+    report_builder builder = builder_begin(memory, action, style);
+    report *result = &builder.made;
+    *findings = diagnosis_add_findings(the_job, &builder);
     if (memory->failed)
-        return *made;
-    report_heading heading = {.line =
-                                  text_format(memory, "mcaload: %s", tell_subject(whole, subject))};
-    VEC_PUSH(memory, &heading.rows, (report_row){"seen", tell_coverage(whole)});
-    VEC_PUSH(memory, &made->headings, heading);
-    VEC_EACH(group, &whole->groups)
+        return *result;
+    report_heading heading = {
+        .line = text_format(memory, "mcaload: %s", subject_words(the_job, action, operand))};
+    VEC_PUSH(memory, &heading.rows, (report_row){"seen", coverage_words(the_job)});
+    VEC_PUSH(memory, &result->headings, heading);
+    VEC_EACH(group, &the_job->groups)
         add_group(&builder, *group);
-    const int signal = subject.signal || !whole->groups.count
-                           ? subject.signal
-                           : whole->groups.items[0]->seen->signal;
-    made->signal = signal ? text_copy(memory, child_signal_name(signal)) : NULL;
-    made->status = whole->outcome == JOB_RUNNING ? -1 : whole->status;
-    made->why = whole->why.answer;
+    const int signal = the_job->signal || !the_job->groups.count
+                           ? the_job->signal
+                           : the_job->groups.items[0]->trace->signal;
+    result->signal = signal ? text_copy(memory, child_signal_name(signal)) : NULL;
+    result->status = the_job->outcome == JOB_RUNNING ? -1 : the_job->status;
+    result->why = the_job->why.answer;
     return builder_end(&builder);
 }

@@ -6,13 +6,9 @@
 #include "report/build/review.h"
 #include "report/report.h"
 
-typedef struct job_subject {
-    const char *action;  /* "run", "pid" or "core" */
-    const char *operand; /* the command's name, or the core file */
-    int signal;          /* that ended the command; else 0 */
-} job_subject;
-
-/* Sets `every` to all the findings, for a baseline. Test job_status() afterwards. */
-report job_summarise(job *whole, job_subject subject, review_style style, rule_findings *every);
+/* `action` is "run", "pid" or "core", and `operand` the command's name or the core file. Sets
+ * `findings` to all that there are, for a baseline. Test job_status() afterwards. */
+report job_summarise(job *the_job, const char *action, const char *operand, review_style style,
+                     rule_findings *findings);
 
 #endif

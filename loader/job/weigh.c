@@ -6,8 +6,9 @@ enum {
     LOADER_FAILED = 127 /* the status with which ld.so ends a process */
 };
 
+/* Reasons to suspect a finding. A higher bit outweighs all lower ones. */
 typedef enum suspicion_bit {
-    ABOUT_THE_JOB = 1 << 0, /* and not about what could be seen of it */
+    ABOUT_THE_JOB = 1 << 0, /* and not about what mcaload could see of it */
     HAPPENED = 1 << 1,
     MISBOUND = 1 << 2,
     AT_THE_CRASH = 1 << 3,
@@ -23,70 +24,70 @@ static void cap(rule_finding *finding, mcaload_severity most)
 
 const replay_object *weigh_crash_site(const job_group *group)
 {
-    const replay *again = &group->examined->again;
-    const trace_object *site =
-        group->seen->signal ? landing_map_find(&again->layout, group->seen->instruction) : NULL;
-    return site ? &again->objects[site->number] : NULL;
+    const replay *replayed = &group->examined->replay;
+    const trace_object *site = group->trace->signal
+                                   ? landing_map_find(&replayed->layout, group->trace->instruction)
+                                   : NULL;
+    return site ? &replayed->objects[site->number] : NULL;
 }
 
 static bool involves(const rule_finding *finding, const replay_object *site)
 {
-    VEC_EACH(one, &finding->cases)
+    VEC_EACH(the_case, &finding->cases)
         if (site && site->object &&
-            (one->object == site->object || one->landed.object == site->object))
+            (the_case->object == site->object || the_case->landed.object == site->object))
             return true;
     return false;
 }
 
-static bool was_last_load(const weighed *one)
+static bool was_last_load(const weighed *item)
 {
-    const replay *again = &one->group->examined->again;
-    for (size_t i = again->loads.count; i-- > 0 && again->loads.items[i]->failed;)
-        if (again->loads.items[i] == one->found.load)
+    const replay *replayed = &item->group->examined->replay;
+    for (size_t i = replayed->loads.count; i-- > 0 && replayed->loads.items[i]->failed;)
+        if (replayed->loads.items[i] == item->found.load)
             return true;
     return false;
 }
 
-/* A program that tries several names, or looks for something optional, asks for what is not there.
- */
-static bool was_probe(const weighed *one)
+/* Returns whether the program only tried for a file, as one of several names or as an option. */
+static bool was_optional(const weighed *item)
 {
-    return !one->found.load->step->objects.count &&
-           one->found.finding->rule->job.weight == JOB_OFTEN_OPTIONAL;
+    return !item->found.load->step->objects.count &&
+           item->found.finding->rule->job.weight == JOB_OFTEN_OPTIONAL;
 }
 
-static void weigh_failed_load(const job *whole, weighed *one, bool other_cause)
+static void weigh_failed_load(const job *the_job, weighed *item, bool other_cause)
 {
-    const bool at_start = one->found.load == one->group->examined->again.loads.items[0];
-    const bool at_end = was_last_load(one);
-    if (whole->outcome == JOB_SUCCEEDED)
-        cap(one->found.finding, at_start ? MCALOAD_SEVERITY_WARNING : MCALOAD_SEVERITY_NOTE);
-    else if (was_probe(one) && (other_cause || !at_end))
-        cap(one->found.finding, other_cause ? MCALOAD_SEVERITY_NOTE : MCALOAD_SEVERITY_WARNING);
+    const bool at_start = item->found.load->is_start;
+    const bool at_end = was_last_load(item);
+    if (the_job->outcome == JOB_SUCCEEDED)
+        cap(item->found.finding, at_start ? MCALOAD_SEVERITY_WARNING : MCALOAD_SEVERITY_NOTE);
+    else if (was_optional(item) && (other_cause || !at_end))
+        cap(item->found.finding, other_cause ? MCALOAD_SEVERITY_NOTE : MCALOAD_SEVERITY_WARNING);
     else if (!at_end && other_cause)
-        cap(one->found.finding, MCALOAD_SEVERITY_WARNING);
+        cap(item->found.finding, MCALOAD_SEVERITY_WARNING);
     else if (at_end)
-        one->suspicion |= AT_THE_END;
+        item->suspicion |= AT_THE_END;
 }
 
 /* Had the call been made, ld.so would have ended the process there. */
-static void weigh_unresolved(const job *whole, weighed *one)
+static void weigh_unresolved(const job *the_job, weighed *item)
 {
-    const trace *seen = one->group->seen;
-    if (seen->exited || seen->memory || whole->outcome != JOB_FAILED)
-        cap(one->found.finding, seen->exited ? MCALOAD_SEVERITY_NOTE : MCALOAD_SEVERITY_WARNING);
-    else if (whole->status != LOADER_FAILED)
-        cap(one->found.finding, MCALOAD_SEVERITY_WARNING);
+    const trace *traced = item->group->trace;
+    if (traced->exited || traced->remote || the_job->outcome != JOB_FAILED)
+        cap(item->found.finding, traced->exited ? MCALOAD_SEVERITY_NOTE : MCALOAD_SEVERITY_WARNING);
+    else if (the_job->status != LOADER_FAILED)
+        cap(item->found.finding, MCALOAD_SEVERITY_WARNING);
     else
-        one->suspicion |= AT_THE_END;
+        item->suspicion |= AT_THE_END;
 }
 
 /* A launcher or a shell passes the signal on as a status. */
-static bool has_crashed(const job *whole)
+static bool has_crashed(const job *the_job)
 {
     static const int signals[] = {SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (whole->status == JOB_KILLED + signals[i])
+        if (the_job->status == JOB_KILLED + signals[i])
             return true;
     return false;
 }
@@ -97,34 +98,35 @@ static bool is_last_suspect(const rule_finding *finding)
 }
 
 /* Another build of a library usually serves as well, so it is blamed only for want of a cause. */
-static void weigh_last_suspect(const job *whole, const weighed *one, bool other_cause)
+static void weigh_last_suspect(const job *the_job, const weighed *item, bool other_cause)
 {
-    const bool went_wrong = whole->outcome == JOB_FAILED || one->group->seen->signal;
+    const bool went_wrong = the_job->outcome == JOB_FAILED || item->group->trace->signal;
     if (other_cause || !went_wrong)
-        cap(one->found.finding, MCALOAD_SEVERITY_WARNING);
+        cap(item->found.finding, MCALOAD_SEVERITY_WARNING);
 }
 
 /* Two builds of a library may be loaded with no reference landing in the wrong one. */
 static bool names_a_binding(const rule_finding *finding)
 {
-    VEC_EACH(one, &finding->cases)
-        if (finding->rule->about_symbols && one->subject && one->landed.symbol)
+    VEC_EACH(the_case, &finding->cases)
+        if (finding->rule->about_symbols && the_case->subject && the_case->landed.symbol)
             return true;
     return false;
 }
 
-/* False if it is to be left out. */
-static bool weigh_bindings(weighed *one)
+/* Weighs a finding of a load that succeeded. Returns false if the finding is to be left out. */
+static bool weigh_bindings(weighed *item)
 {
-    rule_finding *finding = one->found.finding;
+    rule_finding *finding = item->found.finding;
     if (finding->rule->job.weight == JOB_LEFT_OUT)
         return false;
-    if (one->found.basis == BASIS_UNCALLED)
+    if (item->found.basis == BASIS_UNCALLED)
         cap(finding, MCALOAD_SEVERITY_WARNING);
-    const bool happened = one->found.basis != BASIS_UNCALLED, bound = names_a_binding(finding);
-    one->suspicion |= (happened ? HAPPENED : 0) | (happened && bound ? MISBOUND : 0) |
-                      (involves(finding, weigh_crash_site(one->group)) ? AT_THE_CRASH : 0) |
-                      (bound && finding->rule->job.weight == JOB_FIRST_SUSPECT ? FIRST_SUSPECT : 0);
+    const bool happened = item->found.basis != BASIS_UNCALLED, bound = names_a_binding(finding);
+    item->suspicion |=
+        (happened ? HAPPENED : 0) | (happened && bound ? MISBOUND : 0) |
+        (involves(finding, weigh_crash_site(item->group)) ? AT_THE_CRASH : 0) |
+        (bound && finding->rule->job.weight == JOB_FIRST_SUSPECT ? FIRST_SUSPECT : 0);
     return true;
 }
 
@@ -138,31 +140,57 @@ static int compare_weighed(const void *a, const void *b)
     return (left->number > right->number) - (left->number < right->number);
 }
 
-weighed_list weigh_job(job *whole)
+weighed_list weigh_job(job *the_job)
 {
-    weighed_list all = {0};
+    weighed_list list = {0};
     bool misbound = false;
-    VEC_EACH(group, &whole->groups)
+    VEC_EACH(group, &the_job->groups)
         VEC_EACH(found, &(*group)->examined->findings) {
-            weighed one = {*found, *group, found->basis == BASIS_COVERAGE ? 0 : ABOUT_THE_JOB,
-                           all.count};
+            weighed item = {*found, *group, found->basis == BASIS_COVERAGE ? 0 : ABOUT_THE_JOB,
+                            list.count};
             const bool of_bindings = found->basis <= BASIS_UNCALLED;
-            if (of_bindings ? weigh_bindings(&one)
-                            : found->basis != BASIS_LAST_LOAD || has_crashed(whole))
-                VEC_PUSH(whole->memory, &all, one);
+            if (of_bindings ? weigh_bindings(&item)
+                            : found->basis != BASIS_LAST_LOAD || has_crashed(the_job))
+                VEC_PUSH(the_job->memory, &list, item);
             misbound |= of_bindings && !is_last_suspect(found->finding) &&
                         found->finding->severity == MCALOAD_SEVERITY_ERROR;
         }
-    VEC_EACH(one, &all) {
-        if (one->found.basis == BASIS_FAILED_LOAD)
-            weigh_failed_load(whole, one, misbound);
-        else if (one->found.basis == BASIS_UNRESOLVED)
-            weigh_unresolved(whole, one);
-        else if (is_last_suspect(one->found.finding))
-            weigh_last_suspect(whole, one, misbound);
+    VEC_EACH(item, &list) {
+        if (item->found.basis == BASIS_FAILED_LOAD)
+            weigh_failed_load(the_job, item, misbound);
+        else if (item->found.basis == BASIS_UNRESOLVED)
+            weigh_unresolved(the_job, item);
+        else if (is_last_suspect(item->found.finding))
+            weigh_last_suspect(the_job, item, misbound);
     }
-    VEC_EACH(found, &whole->findings)
-        VEC_PUSH(whole->memory, &all, (weighed){*found, NULL, 0, all.count});
-    VEC_SORT(&all, compare_weighed);
-    return all;
+    VEC_EACH(found, &the_job->findings)
+        VEC_PUSH(the_job->memory, &list, (weighed){*found, NULL, 0, list.count});
+    VEC_SORT(&list, compare_weighed);
+    return list;
+}
+
+static mcaload_status judge_with_pins(void *subject, ldso_pins *pins, pins_findings *found,
+                                      mcaload_error *error)
+{
+    const job *original = subject;
+    job pinned = {.memory = original->memory,
+                  .machine = original->machine,
+                  .pins = pins,
+                  .outcome = original->outcome,
+                  .status = original->status};
+    VEC_EACH(group, &original->groups)
+        job_add_trace(&pinned, (*group)->trace);
+    const weighed_list list = weigh_job(&pinned);
+    VEC_EACH(item, &list)
+        VEC_PUSH(pinned.memory, found, (pins_finding){item->found.pass, item->found.finding});
+    return job_status(&pinned, error);
+}
+
+pins_proof weigh_begin_proof(job *the_job)
+{
+    pins_proof proof = {
+        .draft.memory = the_job->memory, .judge = judge_with_pins, .subject = the_job};
+    VEC_EACH(world, &the_job->worlds)
+        VEC_PUSH(the_job->memory, &proof.worlds, *world);
+    return proof;
 }

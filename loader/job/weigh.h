@@ -1,8 +1,9 @@
-/* What a finding counts for once it is known how the job went, and which is the likeliest cause. */
+/* Weighs a job's findings by how the job went, to find the likeliest cause. */
 #ifndef JOB_WEIGH_H
 #define JOB_WEIGH_H
 
 #include "job/job.h"
+#include "pins/proof.h"
 
 typedef struct weighed {
     examine_finding found;
@@ -15,9 +16,12 @@ typedef VEC(weighed) weighed_list;
 
 /* Sets each finding's severity, and lists them with the likeliest cause first. Those that say
  * nothing about a process that really ran are left out. */
-weighed_list weigh_job(job *whole);
+weighed_list weigh_job(job *the_job);
 
-/* The object in which the process died, if a core file shows it; else NULL. */
+/* Returns the object in which the process died, if a core file shows it; else NULL. */
 const replay_object *weigh_crash_site(const job_group *group);
+
+/* Returns a proof that judges the job again under each set of pins. Set its baseline. */
+pins_proof weigh_begin_proof(job *the_job);
 
 #endif

@@ -4,8 +4,8 @@
 #include "report/render_text.h"
 
 static const report_format formats[] = {
-    {"text", render_text},
-    {"json", render_json},
+    {"text", render_text, .is_document = false},
+    {"json", render_json, .is_document = true},
 };
 
 const report_format *report_format_at(size_t index)

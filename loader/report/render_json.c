@@ -262,12 +262,12 @@ static void write_why(json *out, const why_answer *answer)
         write_library(out, *library);
     json_end_array(out);
     json_begin_array(out, "definers");
-    VEC_EACH(one, &answer->definers) {
+    VEC_EACH(definer, &answer->definers) {
         json_begin_object(out, NULL);
-        json_string(out, "path", one->path);
-        json_string(out, "version", one->version);
-        json_string(out, "kind", one->kind);
-        json_integer(out, "size", (int64_t)one->size);
+        json_string(out, "path", definer->path);
+        json_string(out, "version", definer->version);
+        json_string(out, "kind", definer->kind);
+        json_integer(out, "size", (int64_t)definer->size);
         json_end_object(out);
     }
     json_end_array(out);

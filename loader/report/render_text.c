@@ -1,8 +1,10 @@
 #include "report/render_text.h"
 
 #include "base/words.h"
-#include "report/layout.h"
-#include "report/render_why.h"
+
+#include <inttypes.h>
+
+#define SAY(...) text_format(out->memory, __VA_ARGS__)
 
 enum {
     MOST_CHAINS = 3,
@@ -14,6 +16,41 @@ enum {
     MOST_JOB_HEADLINES = 6
 };
 
+/* Returns how many of a list to show: at most `most`, unless the report is verbose. */
+static size_t count_shown(const report *shown, size_t count, size_t most)
+{
+    return shown->verbose || count <= most ? count : most;
+}
+
+/* Adds one line, made printable. */
+PRINTF_LIKE(2, 3) static void add_line(text *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *line = text_vformat(out->memory, format, arguments);
+    va_end(arguments);
+    text_add(out, "%s\n", text_printable(out->memory, line));
+}
+
+/* Adds an indented, labelled and wrapped row, made printable. */
+static void add_row(text *out, const char *label, const char *words)
+{
+    enum {
+        INDENT = 11,
+        WIDTH = 100 - INDENT
+    };
+    const char *rest = text_printable(out->memory, words);
+    do {
+        size_t length = strnlen(rest, WIDTH + 1);
+        const char *gap = length > WIDTH ? memrchr(rest, ' ', WIDTH + 1) : NULL;
+        if (length > WIDTH)
+            length = gap && gap > rest ? (size_t)(gap - rest) : 1 + strcspn(rest + 1, " ");
+        text_add(out, "  %-*s%.*s\n", INDENT - 2, label, (int)length, rest);
+        rest += length + (rest[length] == ' ');
+        label = "";
+    } while (*rest);
+}
+
 static void add_headline(text *out, const report_finding *finding, bool colour)
 {
     static const char *const colours[] = {[MCALOAD_SEVERITY_NOTE] = "\033[1;36m",
@@ -21,29 +58,28 @@ static void add_headline(text *out, const report_finding *finding, bool colour)
                                           [MCALOAD_SEVERITY_ERROR] = "\033[1;31m"};
     text_add(out, "%s%s:%s ", colour ? colours[finding->severity] : "",
              report_severity_name(finding->severity), colour ? "\033[0m" : "");
-    layout_line(out, "%s [%s]", finding->headline, finding->rule);
+    add_line(out, "%s [%s]", finding->headline, finding->rule);
 }
 
 static void add_details(text *out, const report *shown, const report_finding *finding)
 {
     const char *previous = NULL;
     VEC_EACH(row, &finding->evidence) {
-        layout_row(out, text_equal(row->label, previous) ? "" : row->label, row->text);
+        add_row(out, text_equal(row->label, previous) ? "" : row->label, row->text);
         previous = row->label;
     }
-    const size_t count = layout_shown(shown, finding->chains.count, MOST_CHAINS);
+    const size_t count = count_shown(shown, finding->chains.count, MOST_CHAINS);
     for (size_t i = 0; i < count; i++) {
         const char *chain = words_join(out->memory, &finding->chains.items[i], " -> ");
         if (i + 1 == count && count < finding->chains.count)
-            chain =
-                text_format(out->memory, "%s, and %zu more", chain, finding->chains.count - count);
-        layout_row(out, i ? "" : "via", chain);
+            chain = SAY("%s, and %zu more", chain, finding->chains.count - count);
+        add_row(out, i ? "" : "via", chain);
     }
-    layout_row(out, "when", finding->when);
-    layout_row(out, "avoid", finding->avoid);
+    add_row(out, "when", finding->when);
+    add_row(out, "avoid", finding->avoid);
     if (finding->or_pin)
-        layout_row(out, "", finding->or_pin);
-    layout_row(out, "fix", finding->fix);
+        add_row(out, "", finding->or_pin);
+    add_row(out, "fix", finding->fix);
 }
 
 const char *render_text_finding(const report *shown, const report_finding *finding)
@@ -65,7 +101,7 @@ static void add_findings(text *out, const report *shown, size_t total)
                findings[end].severity == first->severity)
             end++;
         const bool in_full = shown->verbose || first->severity != MCALOAD_SEVERITY_NOTE;
-        const size_t count = layout_shown(shown, end - start, MOST_OF_A_RULE);
+        const size_t count = count_shown(shown, end - start, MOST_OF_A_RULE);
         for (size_t i = 0; i < count; i++) {
             text_add(out, "%s", in_full || !after_note ? "\n" : "");
             add_headline(out, &first[i], shown->colour);
@@ -87,8 +123,7 @@ static size_t count_lines(const char *lines)
     return count;
 }
 
-/* Adds the gravest finding in full, then the headline and the way round of each error and warning.
- */
+/* Adds the gravest finding in full, then the headline and `avoid` of each error and warning. */
 static void add_check_in_brief(text *out, const report *shown)
 {
     add_findings(out, shown, 1);
@@ -96,7 +131,7 @@ static void add_check_in_brief(text *out, const report *shown)
     const size_t grave = shown->findings.count - shown->counts[MCALOAD_SEVERITY_NOTE];
     for (size_t i = 1; i < grave && i <= MOST_IN_BRIEF; i++) {
         add_headline(out, &shown->findings.items[i], false);
-        layout_row(out, "avoid", shown->findings.items[i].avoid);
+        add_row(out, "avoid", shown->findings.items[i].avoid);
     }
     if (grave > MOST_IN_BRIEF + 1)
         text_add(out, "and %zu more\n", grave - MOST_IN_BRIEF - 1);
@@ -127,10 +162,10 @@ static void add_stale(text *out, const report *shown)
 {
     const size_t count = shown->stale.count;
     text_add(out, "\n");
-    layout_line(out, "stale: %zu %s of %s no longer found; --write-baseline drops %s", count,
-                count == 1 ? "entry" : "entries", shown->baseline, count == 1 ? "it" : "them");
-    for (size_t i = 0; i < layout_shown(shown, count, MOST_STALE); i++)
-        layout_line(out, "  line %zu: %s", shown->stale.items[i].line, shown->stale.items[i].entry);
+    add_line(out, "stale: %zu %s of %s no longer found; --write-baseline drops %s", count,
+             count == 1 ? "entry" : "entries", shown->baseline, count == 1 ? "it" : "them");
+    for (size_t i = 0; i < count_shown(shown, count, MOST_STALE); i++)
+        add_line(out, "  line %zu: %s", shown->stale.items[i].line, shown->stale.items[i].entry);
 }
 
 static void add_verdict(text *out, const report *shown)
@@ -149,22 +184,89 @@ static void add_verdict(text *out, const report *shown)
     text_add(out, "\n");
     VEC_EACH(part, &shown->parts)
         if (!part->judged)
-            layout_line(out, "NOTHING WAS JUDGED in %s: every plugin is excluded%s",
-                        part->directories.items[0],
-                        shown->strict ? ", which fails under --strict" : "");
+            add_line(out, "NOTHING WAS JUDGED in %s: every plugin is excluded%s",
+                     part->directories.items[0],
+                     shown->strict ? ", which fails under --strict" : "");
     VEC_EACH(gap, &shown->incomplete)
-        layout_line(out, "NOT EVERYTHING WAS JUDGED: %s", *gap);
+        add_line(out, "NOT EVERYTHING WAS JUDGED: %s", *gap);
     if (shown->would_pass.words)
-        layout_line(out, "this would pass with: %s", shown->would_pass.words);
+        add_line(out, "this would pass with: %s", shown->would_pass.words);
+}
+
+static const char *list_some(const report *shown, const string_vec *names)
+{
+    return words_list(shown->memory, names, count_shown(shown, names->count, 6));
+}
+
+static void add_why_library(text *out, const report *shown, const why_library *library)
+{
+    text_add(out, "\n");
+    add_line(out, "why %s",
+             library->path ? library->path : SAY("%s was not loaded", library->asked));
+    add_row(out, "via", words_join(out->memory, &library->chain, " -> "));
+    if (library->path && library->step)
+        add_row(out, "found", SAY("by %s", library->step));
+    else if (library->path)
+        add_row(out, "found",
+                library->asked ? SAY("as %s, by a search that leads elsewhere now", library->asked)
+                               : "by a dlopen, whose caller and name only --run can see");
+    VEC_EACH(row, &library->searched)
+        add_row(out, row == library->searched.items ? "searched" : "", *row);
+    VEC_EACH(loser, &library->losers)
+        add_row(out, loser == library->losers.items ? "lost" : "",
+                SAY("%s: %s", loser->path, loser->cause));
+    if (library->users.count > 1)
+        add_row(out, "users", list_some(shown, &library->users));
+}
+
+static void add_why_landing(text *out, const report *shown, const why_landing *landing)
+{
+    string_vec names = {0};
+    VEC_EACH(path, &landing->referrers)
+        VEC_PUSH(out->memory, &names, path_name(*path));
+    add_row(out, "wins",
+            SAY("%s, for %s (%s%s%s)", landing->winner ? landing->winner : "nothing",
+                list_some(shown, &names), landing->observed ? "observed" : "predicted",
+                landing->condition ? ", " : "", landing->condition ? landing->condition : ""));
+}
+
+static void add_why_symbol(text *out, const report *shown, const why_answer *answer)
+{
+    text_add(out, "\nwhy %s\n", text_printable(out->memory, answer->name));
+    VEC_EACH(definer, &answer->definers)
+        add_row(out, definer == answer->definers.items ? "defined" : "",
+                SAY("%s: %s of %" PRIu64 " bytes%s%s", definer->path, definer->kind, definer->size,
+                    definer->version ? ", version " : "",
+                    definer->version ? definer->version : ""));
+    if (!answer->definers.count)
+        add_row(out, "defined", "nowhere");
+    VEC_EACH(landing, &answer->landings)
+        add_why_landing(out, shown, *landing);
+    if (!answer->landings.count)
+        add_row(out, "wins", "no file refers to it; dlsym may");
+}
+
+static void add_why(text *out, const report *shown)
+{
+    const why_answer *answer = &shown->why;
+    VEC_EACH(library, &answer->libraries)
+        add_why_library(out, shown, *library);
+    if (answer->definers.count || answer->landings.count)
+        add_why_symbol(out, shown, answer);
+    else if (answer->name && !answer->libraries.count)
+        text_add(out,
+                 "\nwhy %s: no library has that name, and none defines or uses such a symbol%s\n",
+                 text_printable(out->memory, answer->name),
+                 strpbrk(answer->name, ":(") ? "; give a C++ name mangled" : "");
 }
 
 static text compose(const report *shown, bool in_brief)
 {
     text out = {.memory = shown->memory};
     VEC_EACH(heading, &shown->headings) {
-        layout_line(&out, "%s", heading->line);
+        add_line(&out, "%s", heading->line);
         VEC_EACH(row, &heading->rows)
-            layout_row(&out, row->label, row->text);
+            add_row(&out, row->label, row->text);
     }
     if (!in_brief)
         add_findings(&out, shown, shown->findings.count);
@@ -184,6 +286,6 @@ void render_text(const report *shown, FILE *stream)
     if (!shown->verbose && shown->parts.count > 1 && shown->findings.count > 1 &&
         count_lines(text_string(&out)) >= TWO_SCREENS)
         out = compose(shown, true);
-    render_why(&out, shown);
+    add_why(&out, shown);
     (void)fputs(text_string(&out), stream);
 }

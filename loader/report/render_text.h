@@ -1,10 +1,8 @@
-/* A report for a reader. */
+/* Writes a report as text, for people. */
 #ifndef REPORT_RENDER_TEXT_H
 #define REPORT_RENDER_TEXT_H
 
 #include "report/report.h"
-
-#include <stdio.h>
 
 void render_text(const report *shown, FILE *stream);
 

@@ -1,16 +1,19 @@
 /* A report, as plain data: strings, numbers and lists, with no pointer into a model or a rule.
- * A renderer needs this header alone. Strings come from files and users as they are, so a renderer
- * must escape them. Paths are absolute. */
+ * A renderer needs this header alone; formats.h says how to add one.
+ *
+ * A VEC has `items` and `count`, and VEC_EACH(item, &list) points `item` at each in turn. A string
+ * is never NULL unless its comment says so. Strings come from files and users as they are, so a
+ * renderer must escape them. The paths in `files` and in findings are absolute. */
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
 #include "base/text.h"
-#include "report/why_answer.h"
 
 #include <mcaload/check.h>
+#include <stdio.h>
 
 typedef struct report_row {
-    const char *label, *text; /* the label is "" if the row continues the one before */
+    const char *label, *text; /* a label that is "", or the one before, continues that row */
 } report_row;
 
 typedef VEC(report_row) report_rows;
@@ -26,8 +29,7 @@ typedef struct report_file {
     const char *path;
     const char *soname, *build_id; /* each may be NULL; the latter is in hex */
     uint64_t size;
-    const char *loaded_by; /* the first file that linked or opened it; NULL if that is the host, or
-                              unknown */
+    const char *loaded_by; /* who first linked or opened it; NULL for the host, or if unknown */
     string_vec needs;      /* the files that its DT_NEEDED entries led to */
 } report_file;
 
@@ -36,11 +38,12 @@ typedef struct report_symbol {
     const char *version, *kind, *demangled; /* each may be NULL */
 } report_symbol;
 
-/* `user` gets something from the file `landed`, where `meant` was meant. */
+/* The file `user` gets a definition from the file `landed`, and not from `meant`. */
 typedef struct report_relation {
     const char *user, *meant, *landed;
 } report_relation;
 
+/* <mcaload/check.h> gives out this struct as its opaque mcaload_finding. */
 typedef struct mcaload_finding {
     /* Unique in the report. It is made from the rule and the names of the files, so it stays the
      * same when wording, severity or the prefix changes. */
@@ -48,8 +51,8 @@ typedef struct mcaload_finding {
     const char *rule, *summary; /* the rule's name and its one sentence */
     mcaload_severity severity;
     bool observed;       /* in a real process, and not predicted */
-    bool is_swap;        /* its relations are about whole libraries, and not about names in them */
-    string_vec modes;    /* in which it bites */
+    bool is_swap;        /* its relations are about whole libraries, and not about symbols */
+    string_vec modes;    /* of loading in which it occurs: "global", "local" or "namespace" */
     string_vec files;    /* all that are involved */
     string_vec plugins;  /* that suffer */
     string_vec culprits; /* excluding these cures it */
@@ -57,20 +60,23 @@ typedef struct mcaload_finding {
     VEC(report_relation) relations;
     VEC(string_vec) chains; /* of file names, each from a plugin down to a library */
 
-    const char *headline, *when, *avoid, *fix;
-    const char *or_pin; /* goes with `avoid`; NULL unless pins cure it */
+    const char *headline; /* what is wrong, in one line */
     report_rows evidence;
-    const char *text; /* all of those as lines; only <mcaload/check.h> sets it */
+    const char *when;   /* it happens, or where it was observed */
+    const char *avoid;  /* what a user can do now */
+    const char *or_pin; /* how pins would cure it instead; NULL if they would not */
+    const char *fix;    /* what the authors should change */
+    const char *text;   /* only for <mcaload/check.h>; NULL for a renderer */
 } report_finding;
 
 typedef struct report_plugin {
     const char *path, *name;
     const char *framework, *excluded_by;     /* each may be NULL */
-    const char *probe_result, *probe_reason; /* NULL if it was not probed */
-    string_vec made_global;
+    const char *probe_result, *probe_reason; /* how --probe ended, and why; each may be NULL */
+    string_vec made_global;                  /* libraries that its code opened with RTLD_GLOBAL */
 } report_plugin;
 
-/* One target of --check. docs/presets.md explains the members. */
+/* One target of --check. docs/presets.md explains the members under their JSON names. */
 typedef struct report_part {
     const char *program; /* NULL for a host's plugins */
     const char *preset, *mode, *arch;
@@ -86,7 +92,7 @@ typedef struct report_group {
     const char *program;
     VEC(long) pids, ranks;
     string_vec files;           /* in load order */
-    size_t observed, predicted; /* bindings of each */
+    size_t observed, predicted; /* bindings in each process */
 } report_group;
 
 /* A line of the baseline that matched nothing. */
@@ -95,15 +101,52 @@ typedef struct report_stale {
     const char *entry;
 } report_stale;
 
+/* A copy of a library that was not loaded, and why. */
+typedef struct why_loser {
+    const char *path, *cause;
+} why_loser;
+
+typedef struct why_library {
+    const char *path;  /* NULL if it was asked for and not found */
+    const char *asked; /* NULL if that is not known */
+    string_vec chain;  /* from the program or a plugin down to it */
+    const char *step;  /* of the search that found it; may be NULL */
+    VEC(why_loser) losers;
+    string_vec searched; /* if it was not found */
+    string_vec users;    /* all that link it */
+} why_library;
+
+typedef struct why_definer {
+    const char *path, *kind, *version; /* the last may be NULL */
+    uint64_t size;
+} why_definer;
+
+/* The files whose references land in one place. */
+typedef struct why_landing {
+    const char *winner; /* NULL if they are unresolved */
+    bool observed;
+    const char *condition; /* under which this happens; may be NULL */
+    string_vec referrers;
+} why_landing;
+
+/* The answer to --why: why a library is here and why this copy, or who defines a symbol and wins.
+ */
+typedef struct why_answer {
+    const char *name; /* NULL if nothing was asked */
+    VEC(why_library *) libraries;
+    VEC(why_definer) definers;
+    VEC(why_landing *) landings;
+} why_answer;
+
 typedef struct report {
-    arena *memory;      /* which holds it; a renderer may allocate there too */
-    const char *action; /* "check", "run", "pid" or "core" */
-    bool strict, verbose;
-    bool colour; /* the stream is a terminal that wants it */
-    bool failed;
+    arena *memory;        /* which holds it; a renderer may allocate there too */
+    const char *action;   /* "check", "run", "pid" or "core" */
+    bool strict, verbose; /* the options of those names */
+    bool colour;          /* the stream is a terminal that wants it */
+    bool failed;          /* the verdict, as the exit status gives it */
     VEC(report_heading) headings;
-    VEC(report_finding) findings; /* the most severe first */
-    size_t counts[MCALOAD_SEVERITY_ERROR + 1];
+    VEC(report_finding) findings;              /* the most severe first */
+    size_t counts[MCALOAD_SEVERITY_ERROR + 1]; /* of findings, by severity */
     VEC(report_file) files;
     why_answer why;
 
@@ -116,8 +159,9 @@ typedef struct report {
     string_vec preloads;
     string_vec incomplete; /* why directories that should have been judged were not */
     struct {
-        const char *words; /* NULL if the check passed, or nothing would make it */
-        string_vec settings, move;
+        const char *words;   /* NULL if the check passed, or nothing would make it */
+        string_vec settings; /* NAME=VALUE, to exclude the culprits */
+        string_vec move;     /* plugins that no setting can exclude */
     } would_pass;
 
     /* Only of a job: */

@@ -1,31 +1,19 @@
 #include "job/launch/descriptors.h"
 
-#include "base/text.h"
 #include "job/trace/procfs.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef VEC(int) descriptor_vec;
-
-/* False if the process hides them. A limit on open files says nothing of their numbers. */
-static bool list_descriptors(arena *memory, long pid, descriptor_vec *found)
+/* Lists from /proc, since the limit on open files says nothing of their numbers. The list includes
+ * the descriptor by which it was read, which is closed by then. */
+static procfs_numbers list_own(arena *memory)
 {
-    DIR *folder = opendir(text_format(memory, "/proc/%ld/fd", pid));
-    if (!folder)
-        return false;
-    const int own = pid == procfs_self() ? dirfd(folder) : -1;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        const int descriptor = (int)strtol(entry->d_name, NULL, 10);
-        if (entry->d_name[0] != '.' && descriptor != own)
-            VEC_PUSH(memory, found, descriptor);
-    }
-    closedir(folder);
-    return !memory->failed;
+    procfs_numbers descriptors = {0};
+    procfs_list(memory, procfs_self(), "fd", &descriptors);
+    return descriptors;
 }
 
 bool descriptors_is_open_on(int descriptor, const char *path)
@@ -62,12 +50,11 @@ bool descriptors_is_placeholder(int descriptor)
 int descriptors_find(const char *path)
 {
     arena scratch = {0};
-    descriptor_vec all = {0};
+    const procfs_numbers descriptors = list_own(&scratch);
     int found = -1;
-    list_descriptors(&scratch, procfs_self(), &all);
-    VEC_EACH(descriptor, &all)
-        if (found < 0 && descriptors_is_open_on(*descriptor, path))
-            found = *descriptor;
+    VEC_EACH(descriptor, &descriptors)
+        if (found < 0 && descriptors_is_open_on((int)*descriptor, path))
+            found = (int)*descriptor;
     arena_free(&scratch);
     return found;
 }
@@ -76,7 +63,7 @@ int descriptors_find(const char *path)
 static bool has_lock(arena *memory, int descriptor, const char *kind)
 {
     const char *name = text_format(memory, "fdinfo/%d", descriptor);
-    return strstr(procfs_read_text(memory, procfs_self(), name), kind) != NULL;
+    return strstr(procfs_read(memory, procfs_self(), name).bytes, kind) != NULL;
 }
 
 static bool leads_to(arena *memory, int descriptor, const string_vec *paths)
@@ -106,13 +93,12 @@ static void release(arena *memory, int descriptor, const string_vec *written)
 void descriptors_release(const string_vec *written)
 {
     arena scratch = {0};
-    descriptor_vec all = {0};
-    list_descriptors(&scratch, procfs_self(), &all);
-    VEC_EACH(descriptor, &all) {
+    const procfs_numbers descriptors = list_own(&scratch);
+    VEC_EACH(descriptor, &descriptors) {
         /* All of mcaload's own have FD_CLOEXEC, which none that came through exec can have. */
-        const bool inherited = fcntl(*descriptor, F_GETFD) == 0;
+        const bool inherited = fcntl((int)*descriptor, F_GETFD) == 0;
         if (inherited && *descriptor != STDERR_FILENO)
-            release(&scratch, *descriptor, written);
+            release(&scratch, (int)*descriptor, written);
     }
     arena_free(&scratch);
     descriptors_reserve_standard();
@@ -121,11 +107,10 @@ void descriptors_release(const string_vec *written)
 void descriptors_close_above_standard(void)
 {
     arena scratch = {0};
-    descriptor_vec all = {0};
-    list_descriptors(&scratch, procfs_self(), &all);
-    VEC_EACH(descriptor, &all)
+    const procfs_numbers descriptors = list_own(&scratch);
+    VEC_EACH(descriptor, &descriptors)
         if (*descriptor > STDERR_FILENO)
-            close(*descriptor);
+            close((int)*descriptor);
     arena_free(&scratch);
 }
 
@@ -150,12 +135,12 @@ static bool may_hold_stderr(arena *memory, long pid, int descriptor)
 bool descriptors_stderr_is_abandoned(long pid)
 {
     arena scratch = {0};
-    descriptor_vec all = {0};
+    procfs_numbers descriptors = {0};
     bool abandoned = is_stderr_noticeable(&scratch) &&
                      !may_hold_stderr(&scratch, pid, STDERR_FILENO) &&
-                     list_descriptors(&scratch, pid, &all);
-    VEC_EACH(descriptor, &all)
-        abandoned = abandoned && !may_hold_stderr(&scratch, pid, *descriptor);
+                     procfs_list(&scratch, pid, "fd", &descriptors);
+    VEC_EACH(descriptor, &descriptors)
+        abandoned = abandoned && !may_hold_stderr(&scratch, pid, (int)*descriptor);
     arena_free(&scratch);
     return abandoned;
 }

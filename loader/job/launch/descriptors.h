@@ -11,18 +11,18 @@ void descriptors_reserve_standard(void);
 
 bool descriptors_is_placeholder(int descriptor);
 
-/* A descriptor of this process for the file at `path`, or -1. */
+/* Returns a descriptor that this process has open on the file at `path`, or -1. */
 int descriptors_find(const char *path);
 
-/* Gives up what was inherited, except standard error. The paths in `written` stay valid, even one
+/* Closes what was inherited, except standard error. The paths in `written` stay valid, even one
  * such as /dev/fd/3. */
 void descriptors_release(const string_vec *written);
 
-/* Closes all but 0, 1 and 2, whoever opened them. */
+/* Closes all descriptors but 0, 1 and 2, whoever opened them. */
 void descriptors_close_above_standard(void);
 
-/* Whether process `pid` has closed mcaload's standard error, and somebody could be waiting for
- * mcaload to do the same. */
+/* Returns whether process `pid` has closed mcaload's standard error, and somebody could be waiting
+ * for mcaload to do the same. */
 bool descriptors_stderr_is_abandoned(long pid);
 
 /* Closes standard error. descriptors_regain_stderr() opens it again if that is still possible, and
@@ -30,7 +30,6 @@ bool descriptors_stderr_is_abandoned(long pid);
 void descriptors_release_stderr(void);
 void descriptors_regain_stderr(void);
 
-/* Whether the path leads to the file that the descriptor has open. */
 bool descriptors_is_open_on(int descriptor, const char *path);
 
 #endif

@@ -33,13 +33,13 @@ static void cancel_opposites(inbox *box, uint32_t number)
     box->received.count = kept;
 }
 
-/* News of a child, SIGPIPE for a write of mcaload's own, or the witness's call to go on. */
+/* Returns true for a child's news, SIGPIPE from mcaload's own write, and the witness's SIGCONT. */
 static bool is_internal(const inbox *box, const struct signalfd_siginfo *info)
 {
     if (info->ssi_code > 0)
         return info->ssi_signo == SIGCHLD;
     const pid_t sender = (pid_t)info->ssi_pid;
-    return sender && (sender == getpid() || sender == box->helper.pid);
+    return sender && (sender == getpid() || sender == box->witness.pid);
 }
 
 static bool read_own(inbox *box)
@@ -58,37 +58,29 @@ static bool read_own(inbox *box)
 
 static void read_witness(inbox *box)
 {
-    witness_ask(&box->helper);
-    for (struct signalfd_siginfo info; witness_hear(&box->helper, &info);)
-        VEC_PUSH(box->memory, &box->sighted, (inbox_signal){info, clock_ms(), false});
+    witness_ask(&box->witness);
+    for (struct signalfd_siginfo info; witness_next_signal(&box->witness, &info);)
+        VEC_PUSH(box->memory, &box->unmatched, (inbox_signal){info, clock_ms(), false});
 }
 
-/* Marks what mcaload received of the same sending. Standard signals merge while they are pending,
- * so one that the witness got may stand for several. */
-static bool match(inbox *box, const struct signalfd_siginfo *sighted)
+/* Marks mcaload's copy of a signal that the witness got, and returns whether there is one. Standard
+ * signals merge while they are pending, so one that the witness got may stand for several. */
+static bool match(inbox *box, const struct signalfd_siginfo *copy)
 {
-    const bool merges = sighted->ssi_signo < FIRST_QUEUED_SIGNAL;
+    const bool merges = copy->ssi_signo < FIRST_QUEUED_SIGNAL;
     bool found = false;
     for (size_t i = box->taken; i < box->received.count && (merges || !found); i++) {
         inbox_signal *own = &box->received.items[i];
-        if (own->info.ssi_signo == sighted->ssi_signo &&
-            (merges || (!own->witnessed && own->info.ssi_pid == sighted->ssi_pid &&
-                        own->info.ssi_code == sighted->ssi_code)))
+        if (own->info.ssi_signo == copy->ssi_signo &&
+            (merges || (!own->witnessed && own->info.ssi_pid == copy->ssi_pid &&
+                        own->info.ssi_code == copy->ssi_code)))
             found = own->witnessed = true;
     }
     return found;
 }
 
-static void match_all(inbox *box)
-{
-    size_t kept = 0;
-    VEC_EACH(sighted, &box->sighted)
-        if (!match(box, &sighted->info) && box->checked_ms < sighted->time_ms + SPREAD_MS)
-            box->sighted.items[kept++] = *sighted;
-    box->sighted.count = kept;
-}
-
-/* The time until a signal stops waiting for its twin, if that is sooner. */
+/* Returns the time until the signal at `first` stops waiting for its other copy, if that is less.
+ */
 static long shorten(long milliseconds, const inbox_signals *waiting, size_t first)
 {
     if (first >= waiting->count)
@@ -99,19 +91,20 @@ static long shorten(long milliseconds, const inbox_signals *waiting, size_t firs
 
 void inbox_wait(inbox *box, long milliseconds)
 {
-    const long patience =
-        shorten(shorten(milliseconds, &box->received, box->taken), &box->sighted, 0);
-    struct pollfd ready[] = {{box->signals, POLLIN, 0}, {box->helper.socket, POLLIN, 0}};
-    poll(ready, COUNT_OF(ready), (int)patience);
+    const long timeout =
+        shorten(shorten(milliseconds, &box->received, box->taken), &box->unmatched, 0);
+    struct pollfd ready[] = {{box->signals, POLLIN, 0}, {box->witness.socket, POLLIN, 0}};
+    poll(ready, COUNT_OF(ready), (int)timeout);
     box->checked_ms = clock_ms();
     read_own(box);
-    if (inbox_is_empty(box) && !ready[1].revents && !box->sighted.count)
+    if (inbox_is_empty(box) && !ready[1].revents && !box->unmatched.count)
         return;
     /* The witness is asked last, so that it has answered for all that mcaload has read. */
     read_witness(box);
     for (int round = 0; round < MOST_ROUNDS && read_own(box); round++)
         read_witness(box);
-    match_all(box);
+    VEC_KEEP(copy, &box->unmatched,
+             !match(box, &copy->info) && box->checked_ms < copy->time_ms + SPREAD_MS);
 }
 
 bool inbox_take(inbox *box, inbox_signal *signal)

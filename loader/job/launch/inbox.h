@@ -12,21 +12,21 @@ typedef struct inbox_signal {
 
 typedef VEC(inbox_signal) inbox_signals;
 
-/* Start with `memory`, `signals` and `helper` set. */
+/* Start with `memory`, `signals` and `witness` set. */
 typedef struct inbox {
     arena *memory;
     int signals; /* a signalfd that does not block */
-    witness helper;
-    inbox_signals received; /* by mcaload, in order */
-    size_t taken;           /* of those */
-    inbox_signals sighted;  /* by the witness, and so far not by mcaload */
-    long long checked_ms;   /* both lists have all that was sent before this */
+    witness witness;
+    inbox_signals received;  /* by mcaload, in order */
+    size_t taken;            /* how many of those inbox_take() has returned */
+    inbox_signals unmatched; /* received by the witness, and so far not by mcaload */
+    long long checked_ms;    /* both lists have all that was sent before this */
 } inbox;
 
 /* Waits at most that long for a signal, or for the answer about one that came earlier. */
 void inbox_wait(inbox *box, long milliseconds);
 
-/* The oldest signal, once it is known whether the witness got it. */
+/* Takes the oldest signal. Returns false until it is known whether the witness got that one. */
 bool inbox_take(inbox *box, inbox_signal *signal);
 
 bool inbox_is_empty(const inbox *box);

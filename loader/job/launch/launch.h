@@ -9,9 +9,9 @@
 
 typedef struct launch_request {
     const string_vec *command;
-    const string_vec *settings; /* NAME=VALUE, for the command's environment */
-    string_vec written;         /* the paths that mcaload will write to */
+    string_vec written; /* the paths that mcaload will write to */
     bool reports_on_stderr;
+    bool repeats; /* mcaload will launch again, so it keeps the descriptors that it inherited */
 } launch_request;
 
 typedef struct launch {
@@ -21,28 +21,31 @@ typedef struct launch {
 
     inbox box;
     pid_t parent;           /* mcaload's, at the start */
-    bool had_terminal;      /* the command's own group did, when the command last stopped */
+    bool had_terminal;      /* the command's own group had it, when the command last stopped */
     bool may_close_stderr;  /* mcaload has it open, and needs it only for messages */
     long long abandoned_ms; /* since when the command has had that closed, or 0 */
     int interrupts;         /* from the terminal */
     long long deadline_ms;  /* for ending after an interruption; 0 if none, -1 once it has passed */
 } launch;
 
-typedef enum launch_news {
+typedef enum launch_state {
     LAUNCH_RUNNING,
-    LAUNCH_STUBBORN, /* it was told to end and has not; mcaload may soon be killed. Said once. */
+    LAUNCH_STUBBORN, /* it was told to end and has not, so mcaload may be killed; only once */
     LAUNCH_ENDED
-} launch_news;
+} launch_state;
 
-/* These return 0, or errno. The first makes the command's process, and the second lets it run.
- * Signals stay blocked from then on, so that none cuts the report short. */
-int launch_prepare(arena *memory, const launch_request *request, launch *job);
-int launch_start(launch *job);
+/* Makes the command's process, with the NAME=VALUE `settings` in its environment. Signals stay
+ * blocked from then on, so that none cuts the report short. Returns 0, or errno. */
+int launch_prepare(arena *memory, const launch_request *request, const string_vec *settings,
+                   launch *run);
 
-/* Waits for that long at most, unless the command is stopped. */
-launch_news launch_wait(launch *job, long milliseconds);
+/* Lets that process execute the command. Returns 0, or errno. */
+int launch_start(launch *run);
 
-/* Ends mcaload by the signal that ended the command. Returns if none did. */
-void launch_repeat_signal(const launch *job);
+/* Passes on signals until the command ends or the time is up, and longer while it is stopped. */
+launch_state launch_wait(launch *run, long milliseconds);
+
+/* Ends mcaload by the signal that ended the command, with no core dump. */
+void launch_repeat_signal(int number);
 
 #endif

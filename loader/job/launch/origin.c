@@ -1,7 +1,6 @@
 #include "job/launch/origin.h"
 
 #include "audit/watch/rank_variables.h"
-#include "base/text.h"
 #include "job/trace/procfs.h"
 #include "job/trace/rank.h"
 
@@ -45,12 +44,12 @@ static launcher find_launcher(arena *memory, const string_vec *own)
         found.is_slurm = task && strtol(task, NULL, 10) == found.pid;
         found.pid = procfs_read_status(found.pid).parent;
         found.environment =
-            procfs_split_environment(memory, procfs_read_file(memory, found.pid, "environ"));
+            procfs_split_environment(memory, procfs_read(memory, found.pid, "environ"));
     }
     return found;
 }
 
-/* The rank by the variables that the launcher added or changed, or -1. */
+/* Returns the rank by the variables that the launcher added or changed, or -1. */
 static long rank_from(arena *memory, const launcher *found, const string_vec *own)
 {
     string_vec added = {0};
@@ -91,7 +90,7 @@ static const char *name_launcher(arena *memory, const launcher *found)
                         getenv("FLUX_JOB_ID") || getenv("PALS_APID");
     if (has_id && !getenv("MPI_LOCALRANKID"))
         return "";
-    const bool is_proxy = text_starts(procfs_read_text(memory, found->pid, "comm"), "hydra_pmi");
+    const bool is_proxy = text_starts(procfs_read(memory, found->pid, "comm").bytes, "hydra_pmi");
     return name_process(memory, is_proxy ? procfs_read_status(found->pid).parent : found->pid);
 }
 

@@ -1,5 +1,5 @@
-/* Which launcher started mcaload, and as which rank. The environment may have variables of several
- * launchers, so mcaload also looks at which of them its ancestors had. */
+/* Finds which launcher started mcaload, and as which rank. The environment may have variables of
+ * several launchers, so mcaload also looks at which of them its ancestors had. */
 #ifndef JOB_LAUNCH_ORIGIN_H
 #define JOB_LAUNCH_ORIGIN_H
 
@@ -17,10 +17,11 @@ typedef struct origin {
 
 origin origin_find(arena *memory);
 
-/* False if either had no launcher. In doubt, two processes on different hosts are of one job. */
+/* Returns whether these are two processes of one job; false if either had no launcher. In doubt,
+ * processes on different hosts are of one job. */
 bool origin_is_other_member(const origin *a, const origin *b);
 
-/* An origin as text, and back. Text that makes no sense gives a rank of -1. */
+/* Convert an origin to text, and back. Text that makes no sense gives a rank of -1. */
 const char *origin_format(arena *memory, const origin *own);
 origin origin_parse(arena *memory, const char *lines);
 

@@ -21,14 +21,15 @@ typedef struct inheritance {
     struct sigaction on_child;
     struct itimerval timers[COUNT_OF(timer_kinds)];
     int is_subreaper;
+    bool is_set;
 } inheritance;
 
 static inheritance take_inheritance(void)
 {
-    inheritance taken = {0};
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &taken.mask);
+    inheritance taken = {.is_set = true};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    sigprocmask(SIG_BLOCK, &blocked, &taken.mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &taken.on_child);
     for (size_t i = 0; i < COUNT_OF(timer_kinds); i++)
         setitimer(timer_kinds[i], &(struct itimerval){0}, &taken.timers[i]);
@@ -72,7 +73,10 @@ int spawn_prepare(arena *memory, const string_vec *command, const string_vec *se
     if (!words || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return words ? errno : ENOMEM;
     memcpy(words, command->items, command->count * sizeof *words);
-    const inheritance taken = take_inheritance();
+    /* A later command must inherit what the first did, and not what mcaload has changed since. */
+    static inheritance taken;
+    if (!taken.is_set)
+        taken = take_inheritance();
     *child = (spawned){.pid = fork(), .channel = ends[0]};
     const int failure = child->pid < 0 ? errno : 0;
     if (child->pid == 0) {
@@ -92,12 +96,11 @@ void spawn_release(const spawned *child)
     send(child->channel, "", 1, MSG_NOSIGNAL);
 }
 
-int spawn_finish(spawned *child)
+int spawn_finish(const spawned *child)
 {
     int number = 0;
     if (recv(child->channel, &number, sizeof number, 0) == sizeof number)
         waitpid(child->pid, NULL, 0);
     close(child->channel);
-    child->channel = -1;
     return number;
 }

@@ -19,6 +19,6 @@ int spawn_prepare(arena *memory, const string_vec *command, const string_vec *se
 void spawn_release(const spawned *child);
 
 /* Waits until the child has executed the command, and closes the channel. Returns 0, or errno. */
-int spawn_finish(spawned *child);
+int spawn_finish(const spawned *child);
 
 #endif

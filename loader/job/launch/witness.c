@@ -33,7 +33,7 @@ enum {
     EXPECT_STOP = -2
 };
 
-static void tell_signals(int signals)
+static void send_signals(int signals)
 {
     struct signalfd_siginfo signal;
     while (read(signals, &signal, sizeof signal) == sizeof signal)
@@ -41,8 +41,8 @@ static void tell_signals(int signals)
             send(SOCKET, &signal, sizeof signal, MSG_NOSIGNAL);
 }
 
-/* Returns whether the job has been stopped together with mcaload. If mcaload was stopped alone, it
- * is left so until the job ends. */
+/* Continues mcaload if the job has gone on without it, and returns whether the two have been
+ * stopped together. If mcaload was stopped alone, it is left so until the job ends. */
 static bool wake_parent_if_due(long parent, long job, bool stopped_together)
 {
     if (procfs_read_status(parent).state != 'T')
@@ -58,9 +58,9 @@ static bool wake_parent_if_due(long parent, long job, bool stopped_together)
 int witness_main(void)
 {
     prctl(PR_SET_NAME, WITNESS_NAME);
-    sigset_t all;
-    sigfillset(&all);
-    const int signals = signalfd(-1, &all, SFD_NONBLOCK);
+    sigset_t blocked;
+    sigfillset(&blocked);
+    const int signals = signalfd(-1, &blocked, SFD_NONBLOCK);
     const long parent = procfs_read_status(procfs_self()).parent;
     long job, request;
     if (signals < 0 || recv(SOCKET, &job, sizeof job, 0) != sizeof job)
@@ -74,7 +74,7 @@ int witness_main(void)
             timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = IDLE_SECONDS}, NULL);
         struct pollfd ready[] = {{SOCKET, POLLIN, 0}, {signals, POLLIN, 0}};
         poll(ready, COUNT_OF(ready), stopped ? POLL_MS : -1);
-        tell_signals(signals);
+        send_signals(signals);
         if (!ready[0].revents) {
             stopped = wake_parent_if_due(parent, job, stopped);
             continue;
@@ -88,9 +88,9 @@ int witness_main(void)
     }
 }
 
-/* pidof and killall know a process by its executable, so ld.so is made to run this program again.
- * `pkill -f` goes by the words, so they are the job's. Returns if that cannot be done. */
-static void shed_identity(const string_vec *command)
+/* Executes this program again through ld.so, since pidof and killall know a process by its
+ * executable. `pkill -f` goes by the arguments, so they are the job's. Returns if that fails. */
+static void execute_under_other_name(const string_vec *command)
 {
     const char *const start[] = {WITNESS_NAME, "/proc/self/fd/1", WITNESS_FLAG};
     char **words = calloc(COUNT_OF(start) + command->count + 1, sizeof *words);
@@ -118,78 +118,78 @@ static _Noreturn void become_witness(int socket, pid_t parent, const string_vec 
     descriptors_close_above_standard();
     descriptors_reserve_standard();
     if (command)
-        shed_identity(command);
+        execute_under_other_name(command);
     _exit(witness_main());
 }
 
-static void send_request(witness *helper, long request)
+static void send_request(witness *process, long request)
 {
-    if (helper->socket >= 0 &&
-        send(helper->socket, &request, sizeof request, MSG_NOSIGNAL) != sizeof request)
-        witness_end(helper);
+    if (process->socket >= 0 &&
+        send(process->socket, &request, sizeof request, MSG_NOSIGNAL) != sizeof request)
+        witness_end(process);
 }
 
-static witness start_one(const string_vec *command, long job)
+static witness try_start(const string_vec *command, long job)
 {
     const pid_t parent = getpid();
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return (witness){.socket = -1};
-    witness helper = {.pid = fork(), .socket = ends[0]};
-    if (helper.pid == 0)
+    witness process = {.pid = fork(), .socket = ends[0]};
+    if (process.pid == 0)
         become_witness(ends[1], parent, command);
     close(ends[1]);
-    send_request(&helper, job);
-    witness_ask(&helper);
-    for (struct signalfd_siginfo early; witness_hear(&helper, &early);) {
+    send_request(&process, job);
+    witness_ask(&process);
+    for (struct signalfd_siginfo early; witness_next_signal(&process, &early);) {
     }
-    return helper;
+    return process;
 }
 
 /* Under an emulator, ld.so may be unable to run the program. */
 witness witness_start(const string_vec *command, long job)
 {
-    const witness helper = start_one(command, job);
-    return helper.socket >= 0 ? helper : start_one(NULL, job);
+    const witness process = try_start(command, job);
+    return process.socket >= 0 ? process : try_start(NULL, job);
 }
 
-void witness_end(witness *helper)
+void witness_end(witness *process)
 {
-    if (helper->socket < 0)
+    if (process->socket < 0)
         return;
-    close(helper->socket);
-    helper->socket = -1;
-    if (helper->pid > 0 && kill(helper->pid, SIGKILL) == 0)
-        waitpid(helper->pid, NULL, 0);
+    close(process->socket);
+    process->socket = -1;
+    if (process->pid > 0 && kill(process->pid, SIGKILL) == 0)
+        waitpid(process->pid, NULL, 0);
 }
 
-void witness_ask(witness *helper)
+void witness_ask(witness *process)
 {
-    send_request(helper, ASK_FOR_SIGNALS);
+    send_request(process, ASK_FOR_SIGNALS);
 }
 
-void witness_expect_stop(witness *helper)
+void witness_expect_stop(witness *process)
 {
-    send_request(helper, EXPECT_STOP);
+    send_request(process, EXPECT_STOP);
 }
 
-static bool await_news(const witness *helper)
+static bool await_message(const witness *process)
 {
     for (int polls = 0; polls < MOST_POLLS; polls++) {
-        if (poll(&(struct pollfd){helper->socket, POLLIN, 0}, 1, POLL_MS) > 0)
+        if (poll(&(struct pollfd){process->socket, POLLIN, 0}, 1, POLL_MS) > 0)
             return true;
         siginfo_t stop = {0};
-        if (waitid(P_PID, (id_t)helper->pid, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid)
-            kill(helper->pid, SIGCONT);
+        if (waitid(P_PID, (id_t)process->pid, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid)
+            kill(process->pid, SIGCONT);
     }
     return false;
 }
 
-bool witness_hear(witness *helper, struct signalfd_siginfo *signal)
+bool witness_next_signal(witness *process, struct signalfd_siginfo *signal)
 {
-    if (helper->socket >= 0 && await_news(helper) &&
-        recv(helper->socket, signal, sizeof *signal, 0) == sizeof *signal)
+    if (process->socket >= 0 && await_message(process) &&
+        recv(process->socket, signal, sizeof *signal, 0) == sizeof *signal)
         return signal->ssi_signo != 0;
-    witness_end(helper);
+    witness_end(process);
     return false;
 }

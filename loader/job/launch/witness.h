@@ -21,17 +21,17 @@ typedef struct witness {
     int socket; /* readable when the witness has news; -1 if there is no witness */
 } witness;
 
-/* All signals must be blocked. `job` is the job's number in /proc. mcaload can do without a
- * witness, so there is no failure. */
+/* Starts the witness; all signals must be blocked. `job` is the job's number in /proc. mcaload can
+ * do without a witness, so there is no failure. */
 witness witness_start(const string_vec *command, long job);
-void witness_end(witness *helper);
+void witness_end(witness *process);
 
-/* Asks for each signal that the witness has got so far. Call witness_hear() until it is false. */
-void witness_ask(witness *helper);
-bool witness_hear(witness *helper, struct signalfd_siginfo *signal);
+/* Asks for the signals that the witness has got. Call witness_next_signal() until it fails. */
+void witness_ask(witness *process);
+bool witness_next_signal(witness *process, struct signalfd_siginfo *signal);
 
-/* Says that the job has stopped, and that mcaload is about to. */
-void witness_expect_stop(witness *helper);
+/* Tells the witness that the job has stopped, and that mcaload is about to. */
+void witness_expect_stop(witness *process);
 
 /* The program's main function if its first argument is WITNESS_FLAG. */
 int witness_main(void);

@@ -4,9 +4,9 @@
 
 #include "job/trace/trace.h"
 
-/* `parts` are runs of events in order, aligned for any type; the trace points into them. NULL if
- * they tell of no program. Events that make no sense are passed over. `gap` says why they end
- * before the process did, if they do. */
+/* Returns the trace, or NULL if the events name no program. `parts` are runs of events in order,
+ * aligned for any type, and the trace points into them. Events that make no sense are skipped.
+ * `gap` says why the events end before the process did, if they do. */
 trace *events_trace(arena *memory, long pid, const elf_span *parts, size_t part_count,
                     watch_gap gap);
 

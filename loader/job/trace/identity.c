@@ -15,8 +15,8 @@ static uint64_t time_of(const ldso_file *file)
            (uint64_t)file->source.modified.tv_nsec;
 }
 
-/* patchelf keeps the build id, so the layout must agree too. */
-static identity_doubt compare(const trace *seen, const trace_identity *loaded,
+/* Compares a file with what was loaded. patchelf keeps the build id, so segments must agree too. */
+static identity_doubt compare(const trace *traced, const trace_identity *loaded,
                               const ldso_file *file)
 {
     if (file->defect.kind)
@@ -28,7 +28,7 @@ static identity_doubt compare(const trace *seen, const trace_identity *loaded,
         return IDENTITY_REPLACED;
     if (loaded->build_id.size) {
         elf_span id = elf_build_id(image);
-        id.size = !seen->memory && id.size > WATCH_MOST_BUILD_ID ? WATCH_MOST_BUILD_ID : id.size;
+        id.size = !traced->remote && id.size > WATCH_MOST_BUILD_ID ? WATCH_MOST_BUILD_ID : id.size;
         return same_bytes(loaded->build_id, id) ? IDENTITY_SAME : IDENTITY_REPLACED;
     }
     if (loaded->size)
@@ -38,8 +38,9 @@ static identity_doubt compare(const trace *seen, const trace_identity *loaded,
     if (loaded->deleted)
         return IDENTITY_REPLACED;
     /* A running process's file is the one at its path unless the kernel says otherwise. */
-    return seen->time && (!loaded->segments.size || time_of(file) > seen->time) ? IDENTITY_UNPROVEN
-                                                                                : IDENTITY_SAME;
+    return traced->time && (!loaded->segments.size || time_of(file) > traced->time)
+               ? IDENTITY_UNPROVEN
+               : IDENTITY_SAME;
 }
 
 static bool is_in_memory(const char *path)
@@ -48,20 +49,20 @@ static bool is_in_memory(const char *path)
            text_starts(path, "/dev/fd/");
 }
 
-identity_result identity_find(ldso_world *world, const trace *seen, const trace_object *object)
+identity_result identity_find(ldso_world *world, const trace *traced, const trace_object *object)
 {
     identity_result result = {.doubt = IDENTITY_IN_MEMORY};
     if (!is_in_memory(object->path)) {
         result.found = result.file = ldso_file_open(world, ldso_path(world, object->path));
-        result.doubt = compare(seen, &object->identity, result.file);
+        result.doubt = compare(traced, &object->identity, result.file);
     }
     /* A copy of another machine's files may lack the links that led there, or the file itself. */
     if (result.doubt == IDENTITY_GONE && !text_equal(object->name, object->path)) {
         ldso_file *named = ldso_file_open(world, ldso_path(world, object->name));
-        const identity_result other = {named, compare(seen, &object->identity, named), false,
-                                       named};
-        if (!identity_is_blank(&other))
-            return other;
+        const identity_result by_name = {named, compare(traced, &object->identity, named), false,
+                                         named};
+        if (!identity_is_blank(&by_name))
+            return by_name;
     }
     if (identity_is_blank(&result) && result.doubt != IDENTITY_IN_MEMORY && object->mapped) {
         result.file = ldso_file_open(world, object->mapped);

@@ -3,10 +3,8 @@
 #include "job/trace/linkmaps.h"
 #include "job/trace/procfs.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,17 +20,16 @@ enum {
 static elf_mappings read_mappings(arena *memory, long pid)
 {
     elf_mappings mappings = {0};
-    const elf_span maps = procfs_read_file(memory, pid, "maps");
-    const string_vec lines = text_split(memory, maps.bytes ? (const char *)maps.bytes : "", "\n");
+    const string_vec lines = text_split(memory, procfs_read(memory, pid, "maps").bytes, "\n");
     VEC_EACH(line, &lines) {
-        elf_mapping one = {.path = strchr(*line, '/')};
+        elf_mapping mapping = {.path = strchr(*line, '/')};
         char *rest;
-        if (!one.path)
+        if (!mapping.path)
             continue;
-        one.range.start = strtoull(*line, &rest, 16);
-        one.range.end = strtoull(rest + 1, &rest, 16);
-        one.range.offset = strtoull(rest + sizeof " rwxp", NULL, 16);
-        VEC_PUSH(memory, &mappings, one);
+        mapping.range.start = strtoull(*line, &rest, 16);
+        mapping.range.end = strtoull(rest + 1, &rest, 16);
+        mapping.range.offset = strtoull(rest + sizeof " rwxp", NULL, 16);
+        VEC_PUSH(memory, &mappings, mapping);
     }
     return mappings;
 }
@@ -67,19 +64,20 @@ static mcaload_status status_of_lists(linkmaps_result result, const char *subjec
                 result == LINKMAPS_STATIC ? "its program is linked statically" : if_absent);
 }
 
-/* A dlopen in progress may tear the lists as they are read. */
-static linkmaps_result read_steadily(arena *memory, trace *seen)
+/* Reads the link maps, several times if need be: a dlopen in progress may tear the lists. */
+static linkmaps_result read_with_retries(arena *memory, trace *traced)
 {
-    const trace blank = *seen;
+    const trace blank = *traced;
     linkmaps_result result = LINKMAPS_ABSENT;
     for (int tries = 0; tries < MOST_TRIES && result >= LINKMAPS_ABSENT; tries++) {
         if (tries)
             nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
-        *seen = blank;
-        seen->memory->pages = (map){0};
-        seen->memory->vector = procfs_read_file(memory, seen->pid, "auxv");
-        seen->memory->mappings = read_mappings(memory, seen->pid);
-        result = linkmaps_read(memory, seen);
+        *traced = blank;
+        traced->remote->pages = (map){0};
+        const file_content vector = procfs_read(memory, traced->pid, "auxv");
+        traced->remote->vector = (elf_span){(const unsigned char *)vector.bytes, vector.size};
+        traced->remote->mappings = read_mappings(memory, traced->pid);
+        result = linkmaps_read(memory, traced);
     }
     return result;
 }
@@ -88,66 +86,65 @@ static linkmaps_result read_steadily(arena *memory, trace *seen)
 static long find_live_thread(arena *memory, long pid)
 {
     long found = pid;
-    DIR *threads = opendir(text_format(memory, "/proc/%ld/task", pid));
-    const struct dirent *entry;
-    while (threads && !*procfs_read_link(memory, found, "exe") && (entry = readdir(threads)))
-        found = strtol(entry->d_name, NULL, 10);
-    if (threads)
-        closedir(threads);
-    return found ? found : pid;
+    procfs_numbers threads = {0};
+    procfs_list(memory, pid, "task", &threads);
+    for (size_t i = 0; i < threads.count && !*procfs_read_link(memory, found, "exe"); i++)
+        found = threads.items[i];
+    return found;
 }
 
-mcaload_status inspect_pid(arena *memory, long pid, remote *other, trace *seen,
+mcaload_status inspect_pid(arena *memory, long pid, remote *inspected, trace *traced,
                            mcaload_error *error)
 {
     const long thread = find_live_thread(memory, pid);
     const char *path = text_format(memory, "/proc/%ld/mem", thread);
-    *other = (remote){.memory = memory, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
-    if (other->descriptor < 0)
+    *inspected = (remote){.memory = memory, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
+    if (inspected->descriptor < 0)
         return refuse_process(pid, errno, error);
-    if (!procfs_read_file(memory, thread, "auxv").size || !*procfs_read_link(memory, thread, "exe"))
+    if (!procfs_read(memory, thread, "auxv").size || !*procfs_read_link(memory, thread, "exe"))
         return refuse_process(pid, ESRCH, error);
-    *seen = (trace){
+    *traced = (trace){
         .pid = thread,
         .directory = procfs_read_link(memory, thread, "cwd"),
-        .environment =
-            procfs_split_environment(memory, procfs_read_file(memory, thread, "environ")),
+        .environment = procfs_split_environment(memory, procfs_read(memory, thread, "environ")),
         .arch = elf_arch_native(),
-        .memory = other,
+        .remote = inspected,
     };
     if (!text_equal(procfs_read_link(memory, thread, "ns/mnt"),
-                    procfs_read_link(memory, getpid(), "ns/mnt")))
-        seen->root = text_format(memory, "/proc/%ld/root", thread);
-    const linkmaps_result result = read_steadily(memory, seen);
-    seen->pid = pid;
+                    procfs_read_link(memory, procfs_self(), "ns/mnt")))
+        traced->root = text_format(memory, "/proc/%ld/root", thread);
+    const linkmaps_result result = read_with_retries(memory, traced);
+    traced->pid = pid;
     return status_of_lists(result, text_format(memory, "process %ld", pid),
                            "it is not a 64-bit program on glibc, or is still starting", error);
 }
 
-bool inspect_is_alive(const remote *other)
+bool inspect_is_alive(const remote *inspected)
 {
     char byte;
-    return pread(other->descriptor, &byte, 1, (off_t)remote_vector_value(other, AT_PHDR)) != 0;
+    return pread(inspected->descriptor, &byte, 1, (off_t)remote_vector_value(inspected, AT_PHDR)) !=
+           0;
 }
 
 /* The kernel puts the arguments and the environment just below the program's name. */
-static string_vec read_environment(arena *memory, remote *other)
+static string_vec read_environment(arena *memory, remote *inspected)
 {
-    const uint64_t end = remote_vector_value(other, AT_EXECFN);
-    const uint64_t floor = remote_vector_value(other, AT_RANDOM);
+    const uint64_t end = remote_vector_value(inspected, AT_EXECFN);
+    const uint64_t floor = remote_vector_value(inspected, AT_RANDOM);
     const size_t size = end - floor <= MOST_ENVIRONMENT ? end - floor : 0;
-    unsigned char *bytes = ARENA_ARRAY(memory, unsigned char, size);
-    const bool whole = bytes && remote_read(other, floor, bytes, size);
-    return procfs_split_environment(memory, (elf_span){bytes, whole ? size : 0});
+    char *bytes = ARENA_ARRAY(memory, char, size);
+    const bool is_read = bytes && remote_read(inspected, floor, bytes, size);
+    return procfs_split_environment(memory,
+                                    (file_content){.bytes = bytes, .size = is_read ? size : 0});
 }
 
-mcaload_status inspect_core(arena *memory, const char *path, remote *other, trace *seen,
+mcaload_status inspect_core(arena *memory, const char *path, remote *inspected, trace *traced,
                             mcaload_error *error)
 {
-    *other = (remote){.memory = memory,
-                      .descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
+    *inspected = (remote){.memory = memory,
+                          .descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
     struct stat facts;
-    if (other->descriptor < 0 || fstat(other->descriptor, &facts) != 0)
+    if (inspected->descriptor < 0 || fstat(inspected->descriptor, &facts) != 0)
         return FAIL(error, MCALOAD_ERR_SYSTEM, "cannot read the core file %s: %s", path,
                     strerror(errno));
     if (!S_ISREG(facts.st_mode))
@@ -155,23 +152,23 @@ mcaload_status inspect_core(arena *memory, const char *path, remote *other, trac
                     path);
     elf_core core;
     elf_defect defect;
-    if (!elf_core_read(memory, other->descriptor, (uint64_t)facts.st_size, &core, &defect))
+    if (!elf_core_read(memory, inspected->descriptor, (uint64_t)facts.st_size, &core, &defect))
         return FAIL(error, MCALOAD_ERR_SYSTEM, "%s %s; %s", path, defect.cause, defect.cure);
-    other->ranges = core.ranges;
-    other->mappings = core.mappings;
-    other->vector = core.vector;
-    *seen = (trace){
+    inspected->ranges = core.ranges;
+    inspected->mappings = core.mappings;
+    inspected->vector = core.vector;
+    *traced = (trace){
         .pid = core.pid,
-        .environment = read_environment(memory, other),
+        .environment = read_environment(memory, inspected),
         .arch = core.arch,
-        .memory = other,
+        .remote = inspected,
         .signal = core.signal,
         .instruction = core.instruction,
         .time = (uint64_t)(facts.st_mtime + 1) * 1000000000,
     };
-    const char *directory = trace_setting(&seen->environment, "PWD");
-    seen->directory = directory ? directory : "";
-    return status_of_lists(linkmaps_read(memory, seen), path,
+    const char *directory = trace_setting(&traced->environment, "PWD");
+    traced->directory = directory ? directory : "";
+    return status_of_lists(linkmaps_read(memory, traced), path,
                            "the program is not on glibc, or the dump left out private memory; set "
                            "/proc/PID/coredump_filter to 0x33 and dump it again",
                            error);

@@ -10,11 +10,12 @@ typedef struct landing_pair {
 
 typedef struct slot_reader {
     slots_memory memory;
-    const trace *seen;
+    const trace *trace;
     const trace_object *object;
     size_t *next; /* slots are asked for in the order in which they were recorded */
 } slot_reader;
 
+/* Returns how many extents start at or below the address. */
 static size_t count_up_to(const landing_map *layout, uint64_t address)
 {
     size_t low = 0;
@@ -32,11 +33,11 @@ void landing_map_add(landing_map *layout, const trace_object *object)
 {
     const elf_image *image = &layout->files[object->number]->elf.image;
     landing_extent extent = {UINT64_MAX, 0, object->number};
-    for (const Elf64_Phdr *one = image->segments;
-         one && one < image->segments + image->segment_count; one++) {
-        const uint64_t start = object->base + one->p_vaddr, end = start + one->p_memsz;
-        extent.start = one->p_type == PT_LOAD && start < extent.start ? start : extent.start;
-        extent.end = one->p_type == PT_LOAD && end > extent.end ? end : extent.end;
+    for (size_t i = 0; image->segments && i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        const uint64_t start = object->base + segment->p_vaddr, end = start + segment->p_memsz;
+        extent.start = segment->p_type == PT_LOAD && start < extent.start ? start : extent.start;
+        extent.end = segment->p_type == PT_LOAD && end > extent.end ? end : extent.end;
     }
     const size_t at = count_up_to(layout, extent.start);
     if (!extent.end || !VEC_PUSH(layout->memory, &layout->extents, extent))
@@ -48,11 +49,7 @@ void landing_map_add(landing_map *layout, const trace_object *object)
 
 void landing_map_remove(landing_map *layout, const trace_object *object)
 {
-    size_t kept = 0;
-    VEC_EACH(extent, &layout->extents)
-        if (extent->number != object->number)
-            layout->extents.items[kept++] = *extent;
-    layout->extents.count = kept;
+    VEC_KEEP(extent, &layout->extents, extent->number != object->number);
 }
 
 const trace_object *landing_map_find(const landing_map *layout, uint64_t address)
@@ -60,7 +57,7 @@ const trace_object *landing_map_find(const landing_map *layout, uint64_t address
     const size_t count = count_up_to(layout, address);
     /* _end lies just past its object. */
     return count && address <= layout->extents.items[count - 1].end
-               ? layout->seen->objects.items[layout->extents.items[count - 1].number]
+               ? layout->trace->objects.items[layout->extents.items[count - 1].number]
                : NULL;
 }
 
@@ -68,8 +65,8 @@ static bool read_slot(const slots_memory *memory, uint64_t address, uint64_t *wo
 {
     const slot_reader *reader = (const slot_reader *)memory;
     const trace_object *object = reader->object;
-    if (reader->seen->memory)
-        return remote_read(reader->seen->memory, address, word, sizeof *word);
+    if (reader->trace->remote)
+        return remote_read(reader->trace->remote, address, word, sizeof *word);
     for (size_t i = *reader->next; i < object->slot_count; i++)
         if (object->slots[i].address == address) {
             *reader->next = i + 1;
@@ -79,13 +76,13 @@ static bool read_slot(const slots_memory *memory, uint64_t address, uint64_t *wo
     return false;
 }
 
-static void observe(const landing_map *layout, landing *one, const trace_object *definer)
+static void observe(const landing_map *layout, landing *where, const trace_object *definer)
 {
-    elf_query query = one->reference->query;
-    query.real_only = one->call;
-    one->symbol = definer ? elf_lookup(&layout->files[definer->number]->elf, &query) : NULL;
-    one->definer = definer ? definer->number : 0;
-    one->basis = one->symbol ? LANDING_OBSERVED : LANDING_UNKNOWN;
+    elf_query query = where->reference->query;
+    query.real_only = where->call;
+    where->symbol = definer ? elf_lookup(&layout->files[definer->number]->elf, &query) : NULL;
+    where->definer = definer ? definer->number : 0;
+    where->basis = where->symbol ? LANDING_OBSERVED : LANDING_UNKNOWN;
 }
 
 static int compare_with_reference(const void *key, const void *member)
@@ -99,25 +96,25 @@ static void read_slots(const landing_map *layout, const trace_object *object, la
     const ldso_file *file = layout->files[object->number];
     const elf_references *references = &file->references;
     size_t next = 0;
-    const slot_reader reader = {{.read = read_slot}, layout->seen, object, &next};
+    const slot_reader reader = {{.read = read_slot}, layout->trace, object, &next};
     slots_entry slot;
     for (size_t cursor = 0; slots_next(&reader.memory, &file->elf, object->base, &cursor, &slot);) {
         const elf_reference *reference = bsearch(slot.symbol, references->items, references->count,
                                                  sizeof *reference, compare_with_reference);
-        landing *one = reference ? &pairs[reference - references->items].by_use[slot.call] : NULL;
-        if (!one || one->basis == LANDING_OBSERVED)
+        landing *where = reference ? &pairs[reference - references->items].by_use[slot.call] : NULL;
+        if (!where || where->basis == LANDING_OBSERVED)
             continue;
         if (slot.unbound)
-            one->basis = LANDING_UNCALLED;
+            where->basis = LANDING_UNCALLED;
         else if (slot.address)
-            observe(layout, one, landing_map_find(layout, slot.address));
+            observe(layout, where, landing_map_find(layout, slot.address));
         else if (elf_symbol_is_weak(slot.symbol))
-            one->basis = LANDING_UNKNOWN;
+            where->basis = LANDING_UNKNOWN;
     }
 }
 
-/* A call names the definition, so the reference is found by its name. A pinned one names the
- * referrer's own entry, and only its value says where it leads. */
+/* Applies the recorded calls. Each names a definition, so its reference is found by name. A pinned
+ * call names the referrer's own entry, and only its value says where it leads. */
 static void read_calls(arena *scratch, const landing_map *layout, const trace_object *object,
                        landing_pair *pairs)
 {
@@ -161,15 +158,15 @@ landings landing_read(arena *scratch, const landing_map *layout, const trace_obj
     if (object->calls.count)
         read_calls(scratch, layout, object, pairs);
 
-    landings all = {pairs->by_use, 0, 2 * references->count};
+    landings list = {pairs->by_use, 0, 2 * references->count};
     for (size_t i = 0; i < references->count; i++) {
         const landing address = pairs[i].by_use[false], call = pairs[i].by_use[true];
         const unsigned uses = references->items[i].uses;
         const bool alike = address.basis == call.basis && address.symbol == call.symbol;
         if (uses != ELF_USE_CALL)
-            all.items[all.count++] = address;
+            list.items[list.count++] = address;
         if (uses == ELF_USE_CALL || ((uses & ELF_USE_CALL) && !alike))
-            all.items[all.count++] = call;
+            list.items[list.count++] = call;
     }
-    return all;
+    return list;
 }

@@ -1,4 +1,4 @@
-/* Where a real process's references landed, from its slots and its recorded calls. */
+/* Finds where a real process's references landed, from its slots and its recorded calls. */
 #ifndef JOB_TRACE_LANDING_H
 #define JOB_TRACE_LANDING_H
 
@@ -28,10 +28,10 @@ typedef struct landing_extent {
     size_t number;
 } landing_extent;
 
-/* Set the first three members and zero the rest. */
+/* Where each object is in memory. Set the first three members and zero the rest. */
 typedef struct landing_map {
     arena *memory;
-    const trace *seen;
+    const trace *trace;
     ldso_file *const *files;     /* by the number of each object */
     VEC(landing_extent) extents; /* of the objects that are mapped, by address */
 } landing_map;
@@ -39,11 +39,11 @@ typedef struct landing_map {
 void landing_map_add(landing_map *layout, const trace_object *object);
 void landing_map_remove(landing_map *layout, const trace_object *object);
 
-/* The object that is mapped there, or NULL. */
+/* Returns the object that is mapped at the address, or NULL. */
 const trace_object *landing_map_find(const landing_map *layout, uint64_t address);
 
-/* One for each reference, and a second if its calls and its address may land apart. They are
- * allocated in `scratch`. */
+/* Returns a landing for each of the object's references, and a second where its calls and its
+ * address may land apart. */
 landings landing_read(arena *scratch, const landing_map *layout, const trace_object *object);
 
 #endif

@@ -13,29 +13,29 @@ enum {
     MOST_NOTE_BYTES = 1 << 12
 };
 
-typedef struct walk {
+typedef struct map_reader {
     arena *memory;
-    trace *seen;
-    remote *other;
+    trace *trace;
+    remote *remote;
     const elf_mapping *loader_data;
     uint64_t heads[LAYOUT_MOST_SPACES];
     uint64_t body_offset, scopes_offset; /* in a link map */
     map objects;                         /* by the address of the link map */
-} walk;
+} map_reader;
 
-static uint64_t word_at(const walk *lists, uint64_t address)
+static uint64_t word_at(const map_reader *lists, uint64_t address)
 {
     uint64_t word = 0;
-    return remote_read(lists->other, address, &word, sizeof word) ? word : 0;
+    return remote_read(lists->remote, address, &word, sizeof word) ? word : 0;
 }
 
-/* The last mapping of ld.so, which is the program itself if it was run as a command. */
-static const elf_mapping *find_loader_data(const remote *other)
+/* Returns the last mapping of ld.so, which is the program itself if it was run as a command. */
+static const elf_mapping *find_loader_data(const remote *inspected)
 {
-    const uint64_t base = remote_vector_value(other, AT_BASE);
+    const uint64_t base = remote_vector_value(inspected, AT_BASE);
     const elf_mapping *last =
-        remote_mapping_at(other, base ? base : remote_vector_value(other, AT_PHDR));
-    const elf_mapping *end = last ? other->mappings.items + other->mappings.count : NULL;
+        remote_mapping_at(inspected, base ? base : remote_vector_value(inspected, AT_PHDR));
+    const elf_mapping *end = last ? inspected->mappings.items + inspected->mappings.count : NULL;
     /* Other files may be mapped in the gaps between its segments. */
     for (const elf_mapping *next = last; next && ++next < end;) {
         if (!text_equal(next->path, last->path))
@@ -48,22 +48,23 @@ static const elf_mapping *find_loader_data(const remote *other)
 }
 
 /* r_debug lists namespaces only from glibc 2.35, but ld.so's data points to the head of each. */
-static void find_heads(walk *lists)
+static void find_heads(map_reader *lists)
 {
     const elf_region *data = &lists->loader_data->range;
     for (uint64_t at = 0; at < data->end - data->start && at < MOST_LOADER_DATA; at += WORD) {
         const uint64_t address = word_at(lists, data->start + at);
         layout_head head;
         if (address && address % WORD == 0 &&
-            remote_read(lists->other, address, &head, sizeof head) && head.real == address &&
+            remote_read(lists->remote, address, &head, sizeof head) && head.real == address &&
             !head.previous && head.space < LAYOUT_MOST_SPACES && !lists->heads[head.space] &&
-            (!head.space || remote_mapping_at(lists->other, head.dynamic)))
+            (!head.space || remote_mapping_at(lists->remote, head.dynamic)))
             lists->heads[head.space] = address;
     }
 }
 
-/* The global scope starts with the program, and is the first scope that the program searches. */
-static bool find_layout(walk *lists)
+/* Finds the private members of a link map, whose offsets vary with glibc. The global scope starts
+ * with the program, and is the first scope that the program searches. */
+static bool find_layout(map_reader *lists)
 {
     const uint64_t program = lists->heads[0], end = (uint64_t)LAYOUT_MOST_WORDS * WORD;
     uint64_t global = sizeof(layout_head) + offsetof(layout_body, closure);
@@ -76,14 +77,14 @@ static bool find_layout(walk *lists)
     return false;
 }
 
-static elf_span read_span(const walk *lists, uint64_t address, size_t size)
+static elf_span read_span(const map_reader *lists, uint64_t address, size_t size)
 {
     unsigned char *bytes = ARENA_ARRAY(lists->memory, unsigned char, size);
-    return bytes && remote_read(lists->other, address, bytes, size) ? (elf_span){bytes, size}
-                                                                    : (elf_span){0};
+    return bytes && remote_read(lists->remote, address, bytes, size) ? (elf_span){bytes, size}
+                                                                     : (elf_span){0};
 }
 
-static elf_span read_build_id(const walk *lists, uint64_t base, const Elf64_Phdr *note)
+static elf_span read_build_id(const map_reader *lists, uint64_t base, const Elf64_Phdr *note)
 {
     const elf_span bytes = read_span(lists, base + note->p_vaddr, note->p_filesz);
     const elf_source source = elf_source_of(bytes.bytes, bytes.size);
@@ -94,7 +95,7 @@ static elf_span read_build_id(const walk *lists, uint64_t base, const Elf64_Phdr
         &(elf_image){.segments = segments, .segment_count = COUNT_OF(segments), .source = &source});
 }
 
-static void read_identity(const walk *lists, const layout_body *body, trace_object *object)
+static void read_identity(const map_reader *lists, const layout_body *body, trace_object *object)
 {
     trace_identity *identity = &object->identity;
     if (body->segment_count <= ELF_MOST_SEGMENTS)
@@ -111,22 +112,22 @@ static void read_identity(const walk *lists, const layout_body *body, trace_obje
     }
 }
 
-static void name_object(const walk *lists, const layout_head *head, const elf_mapping *mapping,
-                        trace_object *object)
+static void name_object(const map_reader *lists, const layout_head *head,
+                        const elf_mapping *mapping, trace_object *object)
 {
-    const char *name = remote_string(lists->other, head->name);
+    const char *name = remote_string(lists->remote, head->name);
     object->identity.deleted = text_ends(mapping->path, DELETED);
     object->path = object->identity.deleted ? text_slice(lists->memory, mapping->path,
                                                          strlen(mapping->path) - strlen(DELETED))
                                             : mapping->path;
     object->name = name && *name == '/' ? name : object->path;
-    if (!lists->other->ranges.count)
+    if (!lists->remote->ranges.count)
         object->mapped = text_format(lists->memory, "/proc/%ld/map_files/%llx-%llx",
-                                     lists->seen->pid, (unsigned long long)mapping->range.start,
+                                     lists->trace->pid, (unsigned long long)mapping->range.start,
                                      (unsigned long long)mapping->range.end);
 }
 
-static bool is_deepbound(const walk *lists, uint64_t address, uint32_t space)
+static bool is_deepbound(const map_reader *lists, uint64_t address, uint32_t space)
 {
     const uint64_t global =
         lists->heads[space] + lists->body_offset + offsetof(layout_body, closure);
@@ -136,16 +137,17 @@ static bool is_deepbound(const walk *lists, uint64_t address, uint32_t space)
     return word_at(lists, scope) != global && word_at(lists, scope + WORD) == global;
 }
 
-/* `*load` is the dlopen that the object before it came with. */
-static bool read_object(walk *lists, uint64_t address, const layout_head *head, trace_step **load)
+/* Adds the object to `*load`, the previous object's dlopen, or starts another load. */
+static bool read_object(map_reader *lists, uint64_t address, const layout_head *head,
+                        trace_step **load)
 {
-    const elf_mapping *mapping = remote_mapping_at(lists->other, head->dynamic);
+    const elf_mapping *mapping = remote_mapping_at(lists->remote, head->dynamic);
     layout_body body;
     if (head->real != address || !mapping) /* ld.so's stand-in, or the vDSO */
         return true;
-    if (!remote_read(lists->other, address + lists->body_offset, &body, sizeof body))
+    if (!remote_read(lists->remote, address + lists->body_offset, &body, sizeof body))
         return false;
-    trace_object *object = trace_add_object(lists->memory, lists->seen);
+    trace_object *object = trace_add_object(lists->memory, lists->trace);
     if (!object)
         return false;
     object->base = head->base;
@@ -155,7 +157,7 @@ static bool read_object(walk *lists, uint64_t address, const layout_head *head, 
     read_identity(lists, &body, object);
     if (!*load || (!object->loader && !object->is_loader)) {
         if (!(*load =
-                  trace_add_step(lists->memory, lists->seen, TRACE_LOAD, (uint32_t)head->space)))
+                  trace_add_step(lists->memory, lists->trace, TRACE_LOAD, (uint32_t)head->space)))
             return false;
         (*load)->deepbind = is_deepbound(lists, address, (*load)->space);
     }
@@ -163,11 +165,11 @@ static bool read_object(walk *lists, uint64_t address, const layout_head *head, 
            map_put(lists->memory, &lists->objects, &address, sizeof address, object);
 }
 
-static trace_objects read_global_scope(const walk *lists, uint32_t space)
+static trace_objects read_global_scope(const map_reader *lists, uint32_t space)
 {
     trace_objects members = {0};
     layout_body body = {0};
-    remote_read(lists->other, lists->heads[space] + lists->body_offset, &body, sizeof body);
+    remote_read(lists->remote, lists->heads[space] + lists->body_offset, &body, sizeof body);
     for (uint64_t i = 0; i < body.closure.count && i < TRACE_MOST_OBJECTS; i++) {
         const uint64_t address = word_at(lists, body.closure.members + i * WORD);
         trace_object *member = map_get(&lists->objects, &address, sizeof address);
@@ -177,57 +179,57 @@ static trace_objects read_global_scope(const walk *lists, uint32_t space)
     return members;
 }
 
-/* When each member joined is not kept. It is taken to be as soon as it, and all before it, had been
- * loaded. */
-static void add_global_steps(const walk *lists, uint32_t space, size_t first_step)
+/* Adds the steps by which the global scope grew. ld.so does not keep when a member joined, so that
+ * is taken to be as soon as it, and all members before it, had been loaded. */
+static void add_global_steps(const map_reader *lists, uint32_t space, size_t first_step)
 {
-    trace *seen = lists->seen;
+    trace *traced = lists->trace;
     const trace_objects members = read_global_scope(lists, space);
-    const size_t count = seen->steps.count - first_step;
+    const size_t count = traced->steps.count - first_step;
     trace_step **loads = ARENA_ARRAY(lists->memory, trace_step *, count);
     if (!loads || !count)
         return;
-    memcpy(loads, seen->steps.items + first_step, count * sizeof *loads);
-    seen->steps.count = first_step;
-    for (size_t i = 0, joined = 0; i < count && VEC_PUSH(lists->memory, &seen->steps, loads[i]);
+    memcpy(loads, traced->steps.items + first_step, count * sizeof *loads);
+    traced->steps.count = first_step;
+    for (size_t i = 0, joined = 0; i < count && VEC_PUSH(lists->memory, &traced->steps, loads[i]);
          i++) {
         const size_t before = joined;
         const size_t newest = loads[i]->objects.items[loads[i]->objects.count - 1]->number;
         while (joined < members.count && members.items[joined]->number <= newest)
             joined++;
         trace_step *step =
-            joined > before ? trace_add_step(lists->memory, seen, TRACE_GLOBAL, space) : NULL;
+            joined > before ? trace_add_step(lists->memory, traced, TRACE_GLOBAL, space) : NULL;
         if (step)
             step->objects = (trace_objects){members.items, joined, joined};
     }
 }
 
 /* Each map must point back to the one before it, so a list that loops is caught as it does. */
-static bool read_space(walk *lists, uint32_t space)
+static bool read_space(map_reader *lists, uint32_t space)
 {
-    const size_t first_step = lists->seen->steps.count;
+    const size_t first_step = lists->trace->steps.count;
     trace_step *load = NULL;
     layout_head head;
     size_t count = 0;
     for (uint64_t address = lists->heads[space], previous = 0; address;
          previous = address, address = head.next)
         if (++count > TRACE_MOST_OBJECTS ||
-            !remote_read(lists->other, address, &head, sizeof head) || head.previous != previous ||
+            !remote_read(lists->remote, address, &head, sizeof head) || head.previous != previous ||
             head.space != space || !read_object(lists, address, &head, &load))
             return false;
     add_global_steps(lists, space, first_step);
     return true;
 }
 
-linkmaps_result linkmaps_read(arena *memory, trace *seen)
+linkmaps_result linkmaps_read(arena *memory, trace *traced)
 {
-    walk lists = {.memory = memory,
-                  .seen = seen,
-                  .other = seen->memory,
-                  .loader_data = find_loader_data(seen->memory)};
+    map_reader lists = {.memory = memory,
+                        .trace = traced,
+                        .remote = traced->remote,
+                        .loader_data = find_loader_data(traced->remote)};
     if (lists.loader_data)
         find_heads(&lists);
-    const bool has_loader = remote_vector_value(lists.other, AT_BASE) || !lists.loader_data ||
+    const bool has_loader = remote_vector_value(lists.remote, AT_BASE) || !lists.loader_data ||
                             text_starts(path_name(lists.loader_data->path), "ld");
     if (!has_loader)
         return LINKMAPS_STATIC;
@@ -236,9 +238,9 @@ linkmaps_result linkmaps_read(arena *memory, trace *seen)
     for (uint32_t space = 0; space < LAYOUT_MOST_SPACES; space++) {
         if (!read_space(&lists, space))
             return LINKMAPS_BROKEN;
-        if (!seen->objects.count)
+        if (!traced->objects.count)
             return LINKMAPS_ABSENT;
     }
-    seen->program = seen->objects.items[0]->name;
+    traced->program = traced->objects.items[0]->name;
     return LINKMAPS_READ;
 }

@@ -7,12 +7,12 @@
 typedef enum linkmaps_result {
     LINKMAPS_READ,
     LINKMAPS_STATIC, /* the program has no ld.so */
-    LINKMAPS_ABSENT, /* they are not where glibc keeps them, or not in the core */
-    LINKMAPS_BROKEN  /* one loops, or leads nowhere */
+    LINKMAPS_ABSENT, /* the lists are not where glibc keeps them, or not in the core */
+    LINKMAPS_BROKEN  /* a list loops, or leads nowhere */
 } linkmaps_result;
 
-/* Fills in the objects and steps from `seen->memory`. Only the present state can be read, so the
+/* Fills in the objects and steps from `traced->remote`. Only the present state can be read, so the
  * steps have no closes, no failures and no openers. */
-linkmaps_result linkmaps_read(arena *memory, trace *seen);
+linkmaps_result linkmaps_read(arena *memory, trace *traced);
 
 #endif

@@ -33,7 +33,7 @@ static void learn_object(ldso_world *world, const landing_map *layout, const tra
         (size_t)(references->items[references->count - 1].symbol - file->elf.symbols) + 1;
     arena scratch = {0};
     Elf64_Sym *edited = ARENA_ARRAY(&scratch, Elf64_Sym, count);
-    if (edited && remote_read(layout->seen->memory, object->base + table->d_un.d_ptr, edited,
+    if (edited && remote_read(layout->trace->remote, object->base + table->d_un.d_ptr, edited,
                               count * sizeof *edited))
         VEC_EACH(reference, references)
             learn_edit(world, layout, file, reference,
@@ -44,21 +44,21 @@ static void learn_object(ldso_world *world, const landing_map *layout, const tra
 
 void pinned_learn(ldso_world *world, const landing_map *layout)
 {
-    const trace *seen = layout->seen;
-    const char *path = trace_setting(&seen->environment, PIN_VARIABLE);
+    const trace *traced = layout->trace;
+    const char *path = trace_setting(&traced->environment, PIN_VARIABLE);
     if (!world->pins && path && *path) {
         mcaload_error error = {0};
         world->pins = pins_in_force(
-            world->memory, trace_setting(&seen->environment, "LD_AUDIT"),
-            ldso_real_path(world,
-                           ldso_path(world, trace_absolute(world->memory, seen->directory, path))),
+            world->memory, trace_setting(&traced->environment, "LD_AUDIT"),
+            ldso_real_path(
+                world, ldso_path(world, trace_absolute(world->memory, traced->directory, path))),
             &error);
         if (*error.message)
             world->pins_error = text_copy(world->memory, error.message);
     }
-    if (!seen->memory)
+    if (!traced->remote)
         return;
-    VEC_EACH(object, &seen->objects)
+    VEC_EACH(object, &traced->objects)
         learn_object(world, layout, *object);
     if (world->pins)
         world->pins->edits_only = !world->pins->supposed;

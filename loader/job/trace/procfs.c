@@ -1,8 +1,6 @@
 #include "job/trace/procfs.h"
 
-#include "base/text.h"
-
-#include <fcntl.h>
+#include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,18 +13,21 @@ enum {
     START_TIME_FIELD = 20
 };
 
-elf_span procfs_read_file(arena *memory, long pid, const char *name)
+file_content procfs_read(arena *memory, long pid, const char *name)
 {
-    const int descriptor =
-        open(text_format(memory, "/proc/%ld/%s", pid, name), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return (elf_span){0};
-    text whole = {.memory = memory};
-    char part[1 << 14];
-    for (ssize_t got; (got = read(descriptor, part, sizeof part)) > 0;)
-        text_append(&whole, part, (size_t)got);
-    close(descriptor);
-    return (elf_span){(const unsigned char *)text_string(&whole), whole.length};
+    return file_read(memory, text_format(memory, "/proc/%ld/%s", pid, name), SIZE_MAX);
+}
+
+bool procfs_list(arena *memory, long pid, const char *name, procfs_numbers *found)
+{
+    DIR *directory = opendir(text_format(memory, "/proc/%ld/%s", pid, name));
+    if (!directory)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (entry->d_name[0] != '.')
+            VEC_PUSH(memory, found, strtol(entry->d_name, NULL, 10));
+    closedir(directory);
+    return !memory->failed;
 }
 
 const char *procfs_read_link(arena *memory, long pid, const char *name)
@@ -37,11 +38,11 @@ const char *procfs_read_link(arena *memory, long pid, const char *name)
     return text_slice(memory, target, length > 0 ? (size_t)length : 0);
 }
 
-string_vec procfs_split_environment(arena *memory, elf_span block)
+string_vec procfs_split_environment(arena *memory, file_content block)
 {
     string_vec settings = {0};
     for (uint64_t at = 0; at < block.size;) {
-        const char *setting = (const char *)block.bytes + at;
+        const char *setting = block.bytes + at;
         const size_t length = strnlen(setting, block.size - at);
         if (memchr(setting, '=', length))
             VEC_PUSH(memory, &settings, text_slice(memory, setting, length));
@@ -50,10 +51,10 @@ string_vec procfs_split_environment(arena *memory, elf_span block)
     return settings;
 }
 
-void procfs_add_children(arena *memory, long pid, long thread, procfs_pids *found)
+void procfs_add_children(arena *memory, long pid, long thread, procfs_numbers *found)
 {
     const char *at =
-        procfs_read_text(memory, pid, text_format(memory, "task/%ld/children", thread));
+        procfs_read(memory, pid, text_format(memory, "task/%ld/children", thread)).bytes;
     char *next;
     for (long child; (child = strtol(at, &next, 10)) > 0; at = next)
         VEC_PUSH(memory, found, child);
@@ -65,16 +66,10 @@ long procfs_self(void)
     return readlink("/proc/self", digits, sizeof digits - 1) > 0 ? strtol(digits, NULL, 10) : 0;
 }
 
-const char *procfs_read_text(arena *memory, long pid, const char *name)
-{
-    const elf_span content = procfs_read_file(memory, pid, name);
-    return content.size ? (const char *)content.bytes : "";
-}
-
 procfs_status procfs_read_status(long pid)
 {
     arena scratch = {0};
-    const char *name_end = strrchr(procfs_read_text(&scratch, pid, "stat"), ')');
+    const char *name_end = strrchr(procfs_read(&scratch, pid, "stat").bytes, ')');
     const string_vec fields = text_split(&scratch, name_end ? name_end : "", " ");
     procfs_status status = {0};
     if (fields.count > START_TIME_FIELD)

@@ -1,11 +1,10 @@
-/* Launchers run inside one another, and each leaves the outer one's variables in place. */
 #include "job/trace/rank.h"
 
 #include "base/text.h"
 
 #include <stdlib.h>
 
-/* The variable's value, or -1. */
+/* Returns the variable's value as a number, or -1. */
 static long number_in(const string_vec *environment, const char *name)
 {
     const char *value = trace_setting(environment, name);
@@ -19,18 +18,6 @@ static bool is_open_mpi(const string_vec *environment, long rank)
 {
     const long pmix_rank = number_in(environment, "PMIX_RANK");
     return pmix_rank < 0 || pmix_rank == rank || !trace_setting(environment, "PMIX_NAMESPACE");
-}
-
-static bool is_hydra(const string_vec *environment, long rank)
-{
-    (void)rank;
-    return trace_setting(environment, "MPI_LOCALRANKID") != NULL;
-}
-
-static bool is_flux(const string_vec *environment, long rank)
-{
-    (void)rank;
-    return trace_setting(environment, "FLUX_JOB_SIZE") != NULL;
 }
 
 /* Slurm's MPI plugins repeat SLURM_PROCID under the names of PMI, PMIx and PALS. */
@@ -47,28 +34,31 @@ static bool is_other_pmix(const string_vec *environment, long rank)
 }
 
 typedef struct rank_source {
-    const char *rank, *size;                                   /* variables; `size` may be NULL */
+    const char *rank, *size; /* variables; `size` may be NULL */
+    const char *marker;      /* a variable that must be set too, or NULL */
     bool (*applies)(const string_vec *environment, long rank); /* NULL for always */
 } rank_source;
 
 /* The usual nesting, from the inside: an MPI launcher, in Flux, in the machine's own launcher. */
-static const rank_source sources[] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", is_open_mpi},
-                                      {"PMI_ID", NULL, is_hydra}, /* with -pmi-port */
-                                      {"PMI_RANK", "PMI_SIZE", is_hydra},
-                                      {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", is_flux},
-                                      {"PMIX_RANK", NULL, is_other_pmix},
-                                      {"PMI_RANK", "PMI_SIZE", is_not_slurm},
-                                      {"PALS_RANKID", NULL, is_not_slurm},
-                                      {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", NULL},
-                                      {"SLURM_PROCID", NULL, NULL},
-                                      {"PMIX_RANK", NULL, NULL}};
+static const rank_source sources[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", .applies = is_open_mpi},
+    {"PMI_ID", .marker = "MPI_LOCALRANKID"},               /* Hydra, with -pmi-port */
+    {"PMI_RANK", "PMI_SIZE", .marker = "MPI_LOCALRANKID"}, /* Hydra */
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", .marker = "FLUX_JOB_SIZE"},
+    {"PMIX_RANK", .applies = is_other_pmix},
+    {"PMI_RANK", "PMI_SIZE", .applies = is_not_slurm},
+    {"PALS_RANKID", .applies = is_not_slurm},
+    {"FLUX_TASK_RANK", .size = "FLUX_JOB_SIZE"},
+    {.rank = "SLURM_PROCID"},
+    {.rank = "PMIX_RANK"}};
 
 long trace_rank(const string_vec *environment)
 {
     long fallback = -1;
     for (const rank_source *source = sources; source < sources + COUNT_OF(sources); source++) {
         const long rank = number_in(environment, source->rank);
-        if (rank < 0 || (source->applies && !source->applies(environment, rank)))
+        if (rank < 0 || (source->marker && !trace_setting(environment, source->marker)) ||
+            (source->applies && !source->applies(environment, rank)))
             continue;
         /* A launch of one process is most often of a script, which runs another launcher. */
         if (rank != 0 || !source->size || number_in(environment, source->size) != 1)

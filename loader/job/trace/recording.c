@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Only the pages that are written take memory. */
+/* The size of a recording. Only the pages that are written take memory. */
 #define FULL_SIZE (UINT64_C(1) << 36)
 
 enum {
@@ -36,94 +36,77 @@ static uint64_t allowed_size(void)
     return limit.rlim_cur < FULL_SIZE ? limit.rlim_cur : FULL_SIZE;
 }
 
-mcaload_status recording_create(arena *memory, record *job, mcaload_error *error)
+mcaload_status recording_create(arena *memory, recording *recorded, mcaload_error *error)
 {
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
     const char *name = text_format(memory, "mcaload-%lx%08lx", now.tv_sec, now.tv_nsec);
     const watch_job header = {WATCH_FORMAT, allowed_size(), WATCH_UNIT};
-    *job = (record){.descriptor = -1};
+    *recorded = (recording){.descriptor = -1};
     if (header.size < 16 * (uint64_t)WATCH_UNIT)
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "files may hold only %" PRIu64 " bytes, too few to record a job; raise the "
                     "limit (ulimit -f)",
                     header.size);
-    job->descriptor = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (job->descriptor < 0 || ftruncate(job->descriptor, (off_t)header.size) != 0 ||
-        fcntl(job->descriptor, F_ADD_SEALS, F_SEAL_SHRINK) != 0 ||
-        pwrite(job->descriptor, &header, sizeof header, 0) != sizeof header)
+    recorded->descriptor = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (recorded->descriptor < 0 || ftruncate(recorded->descriptor, (off_t)header.size) != 0 ||
+        fcntl(recorded->descriptor, F_ADD_SEALS, F_SEAL_SHRINK) != 0 ||
+        pwrite(recorded->descriptor, &header, sizeof header, 0) != sizeof header)
         return FAIL(error, MCALOAD_ERR_SYSTEM, "cannot make room to record the job: %s",
                     strerror(errno));
     const long self = procfs_self();
     if (!self)
         return FAIL(error, MCALOAD_ERR_SYSTEM, "cannot record a job without /proc; mount it");
-    job->address = text_format(memory, "/proc/%ld/fd/%d:%s:%lu", self, job->descriptor, name,
-                               (unsigned long)filters_count());
+    recorded->address = text_format(memory, "/proc/%ld/fd/%d:%s:%lu", self, recorded->descriptor,
+                                    name, (unsigned long)filters_count());
     return MCALOAD_OK;
 }
 
-void recording_close(record *job)
+void recording_close(const recording *recorded)
 {
-    if (job->descriptor >= 0)
-        close(job->descriptor);
-    job->descriptor = -1;
+    if (recorded->descriptor >= 0)
+        close(recorded->descriptor);
 }
 
-static bool read_slice(const record *job, uint64_t offset, watch_slice *slice)
+static bool read_slice(const recording *recorded, uint64_t offset, watch_slice *slice)
 {
     return offset < FULL_SIZE &&
-           pread(job->descriptor, slice, sizeof *slice, (off_t)offset) == sizeof *slice &&
+           pread(recorded->descriptor, slice, sizeof *slice, (off_t)offset) == sizeof *slice &&
            slice->size && slice->size % WATCH_UNIT == 0 && slice->size <= MOST_SLICE_BYTES &&
            slice->offset == offset && slice->earlier < offset && slice->events_end <= slice->size &&
            slice->events_end % 8 == 0;
 }
 
-static recording_entries list_slices(arena *memory, record *job)
+recording_entries recording_list(arena *memory, recording *recorded)
 {
     recording_entries entries = {0};
     watch_job header;
-    if (pread(job->descriptor, &header, sizeof header, 0) != sizeof header)
+    if (pread(recorded->descriptor, &header, sizeof header, 0) != sizeof header)
         return entries;
-    job->overflowed = header.claimed > header.size;
+    recorded->overflowed = header.claimed > header.size;
     const uint64_t end = header.claimed < allowed_size() ? header.claimed : allowed_size();
-    for (uint64_t offset = WATCH_UNIT; offset < end;) {
+    map entry_of = {0}; /* from the offset of a slice to the index of its entry */
+    for (uint64_t offset = WATCH_UNIT; offset < end; offset += WATCH_UNIT) {
         watch_slice slice;
-        const bool sound = read_slice(job, offset, &slice);
-        if (sound)
-            VEC_PUSH(memory, &entries, (recording_entry){offset, slice.pid});
-        offset += sound ? slice.size : WATCH_UNIT;
+        if (!read_slice(recorded, offset, &slice))
+            continue;
+        const size_t *earlier = map_get(&entry_of, &slice.earlier, sizeof slice.earlier);
+        size_t *index = map_obtain(memory, &entry_of, &offset, sizeof offset, sizeof *index, NULL);
+        const bool continues = earlier && !slice.fork_place;
+        if (!index || (!continues && !VEC_PUSH(memory, &entries, (recording_entry){0, slice.pid})))
+            break;
+        *index = continues ? *earlier : entries.count - 1;
+        entries.items[*index].offset = offset;
+        offset += slice.size - WATCH_UNIT;
     }
     return entries;
 }
 
-recording_entries recording_list(arena *memory, record *job)
-{
-    recording_entries slices = list_slices(memory, job), entries = {0};
-    map first_of = {0}; /* from the offset of a slice to the first slice of its process */
-    VEC_EACH(one, &slices) {
-        watch_slice slice = {0};
-        read_slice(job, one->offset, &slice);
-        const uint64_t offset = one->offset;
-        recording_entry *first = map_get(&first_of, &slice.earlier, sizeof slice.earlier);
-        if (first && !slice.fork_place) {
-            first->offset = offset;
-            one->offset = 0;
-        } else {
-            first = one;
-        }
-        map_put(memory, &first_of, &offset, sizeof offset, first);
-    }
-    VEC_EACH(one, &slices)
-        if (one->offset)
-            VEC_PUSH(memory, &entries, *one);
-    return entries;
-}
-
-static elf_span read_range(arena *memory, const record *job, uint64_t start, uint64_t end)
+static elf_span read_range(arena *memory, const recording *recorded, uint64_t start, uint64_t end)
 {
     const size_t size = end > start ? end - start : 0;
     unsigned char *bytes = ARENA_ARRAY(memory, unsigned char, size);
-    const ssize_t got = bytes ? pread(job->descriptor, bytes, size, (off_t)start) : 0;
+    const ssize_t got = bytes ? pread(recorded->descriptor, bytes, size, (off_t)start) : 0;
     return (elf_span){bytes, got > 0 ? (uint64_t)got : 0};
 }
 
@@ -133,16 +116,17 @@ static int compare_places(const void *a, const void *b)
     return (left->place > right->place) - (left->place < right->place);
 }
 
-/* A fork that has loaded nothing has its parent's objects, so its calls join the parent's events at
- * the place of the fork. */
-static void add_runs(arena *memory, const record *job, const slice_part *part, event_runs *runs)
+/* Appends the slice's events to `runs`. A fork that has loaded nothing has its parent's objects, so
+ * its calls join the parent's events at the place of the fork. */
+static void add_runs(arena *memory, const recording *recorded, const slice_part *part,
+                     event_runs *runs)
 {
     const watch_slice *slice = &part->slice;
     const elf_span events =
-        read_range(memory, job, slice->offset + sizeof *slice, slice->offset + part->end);
+        read_range(memory, recorded, slice->offset + sizeof *slice, slice->offset + part->end);
     VEC(watch_fork_call) calls = {0};
     arena scratch = {0};
-    const elf_span table = read_range(&scratch, job, slice->offset + slice->events_end,
+    const elf_span table = read_range(&scratch, recorded, slice->offset + slice->events_end,
                                       slice->fork_calls ? slice->offset + slice->size : 0);
     for (size_t i = 0; i < table.size / sizeof(watch_fork_call); i++) {
         const watch_fork_call *entry = (const watch_fork_call *)table.bytes + i;
@@ -163,18 +147,18 @@ static void add_runs(arena *memory, const record *job, const slice_part *part, e
         VEC_PUSH(memory, runs, (elf_span){events.bytes + done, events.size - done});
 }
 
-static watch_gap known_gap(uint32_t gap)
+static watch_gap valid_gap(uint32_t gap)
 {
     return gap <= WATCH_OLD_DLMOPEN ? (watch_gap)gap : WATCH_NO_ROOM;
 }
 
-trace *recording_trace(arena *memory, const record *job, const recording_entry *entry)
+trace *recording_trace(arena *memory, const recording *recorded, const recording_entry *entry)
 {
     VEC(slice_part) parts = {0}; /* the last first */
     bool own = true, exited = false;
     uint32_t gap = WATCH_NO_GAP, forks_gap = WATCH_NO_GAP;
     watch_slice slice = {.earlier = entry->offset};
-    for (uint64_t fork_place = 0; slice.earlier && read_slice(job, slice.earlier, &slice);
+    for (uint64_t fork_place = 0; slice.earlier && read_slice(recorded, slice.earlier, &slice);
          fork_place = slice.fork_place) {
         const uint64_t end = fork_place ? fork_place : slice.used;
         VEC_PUSH(memory, &parts,
@@ -186,11 +170,11 @@ trace *recording_trace(arena *memory, const record *job, const recording_entry *
     }
     event_runs runs = {0};
     for (size_t i = parts.count; i-- > 0;)
-        add_runs(memory, job, &parts.items[i], &runs);
-    trace *seen = events_trace(memory, entry->pid, runs.items, runs.count, known_gap(gap));
-    if (seen) {
-        seen->exited = exited;
-        seen->forks_gap = known_gap(forks_gap);
+        add_runs(memory, recorded, &parts.items[i], &runs);
+    trace *traced = events_trace(memory, entry->pid, runs.items, runs.count, valid_gap(gap));
+    if (traced) {
+        traced->exited = exited;
+        traced->forks_gap = valid_gap(forks_gap);
     }
-    return seen;
+    return traced;
 }

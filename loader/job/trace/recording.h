@@ -1,16 +1,16 @@
-/* The record of a job, from the side of `mcaload --run`; audit/watch/wire.h gives its format. It
- * lives in memory, so it needs no disk and leaves nothing behind. */
+/* Creates and reads the recording of a job; audit/watch/wire.h gives its format. A recording lives
+ * in memory, so it needs no disk and leaves nothing behind. */
 #ifndef JOB_TRACE_RECORDING_H
 #define JOB_TRACE_RECORDING_H
 
 #include "base/error.h"
 #include "job/trace/trace.h"
 
-typedef struct record {
+typedef struct recording {
     int descriptor;
     const char *address; /* for WATCH_VARIABLE */
     bool overflowed;     /* some processes found no room; set by recording_list() */
-} record;
+} recording;
 
 /* One program that one process ran. A child that is forked counts once it loads or unloads. */
 typedef struct recording_entry {
@@ -20,14 +20,14 @@ typedef struct recording_entry {
 
 typedef VEC(recording_entry) recording_entries;
 
-mcaload_status recording_create(arena *memory, record *job, mcaload_error *error);
-void recording_close(record *job);
+mcaload_status recording_create(arena *memory, recording *recorded, mcaload_error *error);
+void recording_close(const recording *recorded);
 
-/* In the order in which they started. The job may still be running. */
-recording_entries recording_list(arena *memory, record *job);
+/* Lists the entries in the order in which they started. The job may still be running. */
+recording_entries recording_list(arena *memory, recording *recorded);
 
-/* NULL if the program never got as far as loading. Any process of the job can write to the record,
- * so nothing in it is trusted. */
-trace *recording_trace(arena *memory, const record *job, const recording_entry *entry);
+/* Returns the entry's trace, or NULL if the program never got as far as loading. Any process of the
+ * job can write to the recording, so nothing in it is trusted. */
+trace *recording_trace(arena *memory, const recording *recorded, const recording_entry *entry);
 
 #endif

@@ -17,37 +17,37 @@ static int compare_with_range(const void *key, const void *member)
     return address < range->start ? -1 : address >= range->end;
 }
 
-static bool find_offset(const remote *other, uint64_t address, uint64_t *offset)
+static bool find_offset(const remote *inspected, uint64_t address, uint64_t *offset)
 {
     *offset = address;
-    if (!other->ranges.count)
+    if (!inspected->ranges.count)
         return address <= INT64_MAX;
-    const elf_region *range = bsearch(&address, other->ranges.items, other->ranges.count,
+    const elf_region *range = bsearch(&address, inspected->ranges.items, inspected->ranges.count,
                                       sizeof *range, compare_with_range);
     if (range)
         *offset = range->offset + (address - range->start);
     return range && range->end - address >= PAGE;
 }
 
-static const unsigned char *page_at(remote *other, uint64_t address)
+static const unsigned char *page_at(remote *inspected, uint64_t address)
 {
-    unsigned char *page = map_get(&other->pages, &address, sizeof address), bytes[PAGE];
+    unsigned char *page = map_get(&inspected->pages, &address, sizeof address), bytes[PAGE];
     uint64_t offset;
-    if (page || other->page_count >= MOST_PAGES || !find_offset(other, address, &offset) ||
-        pread(other->descriptor, bytes, PAGE, (off_t)offset) != PAGE ||
-        !(page = ARENA_ARRAY(other->memory, unsigned char, PAGE)))
+    if (page || inspected->page_count >= MOST_PAGES || !find_offset(inspected, address, &offset) ||
+        pread(inspected->descriptor, bytes, PAGE, (off_t)offset) != PAGE ||
+        !(page = ARENA_ARRAY(inspected->memory, unsigned char, PAGE)))
         return page;
-    other->page_count++;
-    map_put(other->memory, &other->pages, &address, sizeof address, page);
+    inspected->page_count++;
+    map_put(inspected->memory, &inspected->pages, &address, sizeof address, page);
     return memcpy(page, bytes, PAGE);
 }
 
-bool remote_read(remote *other, uint64_t address, void *out, size_t size)
+bool remote_read(remote *inspected, uint64_t address, void *out, size_t size)
 {
     for (size_t done = 0; done < size;) {
         const size_t within = (address + done) % PAGE;
         const size_t count = size - done < PAGE - within ? size - done : PAGE - within;
-        const unsigned char *page = page_at(other, address + done - within);
+        const unsigned char *page = page_at(inspected, address + done - within);
         if (!page)
             return false;
         memcpy((unsigned char *)out + done, page + within, count);
@@ -56,41 +56,41 @@ bool remote_read(remote *other, uint64_t address, void *out, size_t size)
     return true;
 }
 
-const char *remote_string(remote *other, uint64_t address)
+const char *remote_string(remote *inspected, uint64_t address)
 {
     char string[PATH_MAX + PAGE];
     for (size_t done = 0; done < PATH_MAX;) {
         const size_t count = PAGE - (address + done) % PAGE;
-        if (!remote_read(other, address + done, string + done, count))
+        if (!remote_read(inspected, address + done, string + done, count))
             return NULL;
         if (memchr(string + done, 0, count))
-            return text_copy(other->memory, string);
+            return text_copy(inspected->memory, string);
         done += count;
     }
     return NULL;
 }
 
-uint64_t remote_vector_value(const remote *other, uint64_t type)
+uint64_t remote_vector_value(const remote *inspected, uint64_t type)
 {
     uint64_t entry[2];
-    for (uint64_t at = 0; at + sizeof entry <= other->vector.size; at += sizeof entry) {
-        memcpy(entry, other->vector.bytes + at, sizeof entry);
+    for (uint64_t at = 0; at + sizeof entry <= inspected->vector.size; at += sizeof entry) {
+        memcpy(entry, inspected->vector.bytes + at, sizeof entry);
         if (entry[0] == type)
             return entry[1];
     }
     return 0;
 }
 
-const elf_mapping *remote_mapping_at(const remote *other, uint64_t address)
+const elf_mapping *remote_mapping_at(const remote *inspected, uint64_t address)
 {
-    return other->mappings.count ? bsearch(&address, other->mappings.items, other->mappings.count,
-                                           sizeof(elf_mapping), compare_with_range)
-                                 : NULL;
+    return inspected->mappings.count
+               ? bsearch(&address, inspected->mappings.items, inspected->mappings.count,
+                         sizeof(elf_mapping), compare_with_range)
+               : NULL;
 }
 
-void remote_close(remote *other)
+void remote_close(const remote *inspected)
 {
-    if (other->descriptor >= 0)
-        close(other->descriptor);
-    other->descriptor = -1;
+    if (inspected->descriptor >= 0)
+        close(inspected->descriptor);
 }

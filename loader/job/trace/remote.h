@@ -1,4 +1,4 @@
-/* The memory of another process, through /proc/PID/mem or a core file. */
+/* Reads the memory of another process, through /proc/PID/mem or a core file. */
 #ifndef JOB_TRACE_REMOTE_H
 #define JOB_TRACE_REMOTE_H
 
@@ -15,15 +15,15 @@ typedef struct remote {
     size_t page_count;
 } remote;
 
-/* False unless all of it can be read. Each page is read once, so a word never changes. */
-bool remote_read(remote *other, uint64_t address, void *out, size_t size);
+/* Returns false unless all the bytes can be read. Each page is read once, so none ever changes. */
+bool remote_read(remote *inspected, uint64_t address, void *out, size_t size);
 
-/* NULL if it cannot be read, or is longer than a path may be. */
-const char *remote_string(remote *other, uint64_t address);
+/* Returns the string at the address, or NULL if it is unreadable or longer than a path may be. */
+const char *remote_string(remote *inspected, uint64_t address);
 
-uint64_t remote_vector_value(const remote *other, uint64_t type);            /* or 0 */
-const elf_mapping *remote_mapping_at(const remote *other, uint64_t address); /* or NULL */
+uint64_t remote_vector_value(const remote *inspected, uint64_t type);            /* or 0 */
+const elf_mapping *remote_mapping_at(const remote *inspected, uint64_t address); /* or NULL */
 
-void remote_close(remote *other);
+void remote_close(const remote *inspected);
 
 #endif

@@ -1,5 +1,5 @@
-/* A producer: a real process, from its trace. Its loads are made again in the model, one at a time
- * and in the order in which they happened, with the files that ld.so really chose. */
+/* Builds the model of a real process from its trace. The loads are made again in the model, one at
+ * a time and in the order in which they happened, with the files that ld.so really chose. */
 #ifndef JOB_TRACE_REPLAY_H
 #define JOB_TRACE_REPLAY_H
 
@@ -19,12 +19,12 @@ typedef struct replay_load replay_load;
 
 /* What became of an object of the trace. */
 typedef struct replay_object {
-    const trace_object *seen;
+    const trace_object *traced;
     identity_result identity;
     ldso_object *object; /* NULL until it is loaded, and in an auditor's namespace */
     replay_load *load;
     bool ours;        /* the recorder, or the library that applies pins */
-    string_vec names; /* that it was asked for by */
+    string_vec names; /* by which it was asked for */
     struct replay_object *first_child, *next_sibling;
 } replay_object;
 
@@ -33,16 +33,17 @@ struct replay_load {
     replay_space *space;
     ldso_load *load;
     const replay_object *opener; /* NULL if it is not known */
+    bool is_start;               /* of the program, so it is no dlopen */
     bool first;                  /* of its namespace, so it is the host */
     bool failed;
     VEC(replay_object *) added; /* none if it failed */
 };
 
-/* It points into itself, so it must not move. */
+/* A replay points into itself, so it must not move. */
 typedef struct replay {
-    ldso_search_replay witness;
+    ldso_search_replay searches; /* first, so that its callback can find the rest */
     ldso_world *world;
-    const trace *seen;
+    const trace *trace;
     replay_object *objects; /* by number */
     map by_link;            /* the same, by ldso_object */
     landing_map layout;
@@ -51,18 +52,18 @@ typedef struct replay {
     bool has_blanks; /* some files cannot be read, so a name may be defined unseen */
 
     replay_space *open[LAYOUT_MOST_SPACES];
-    size_t next, end; /* steps */
-    replay_load *pending;
+    size_t next, end;     /* the next step, and the one after the last load */
+    replay_load *pending; /* made, and not yet committed */
 } replay;
 
-/* Sets the world's environment to the process's. False if memory ran out or no object was seen. */
-bool replay_begin(ldso_world *world, const trace *seen, replay *again);
+/* Sets the world's environment to the process's. Fails if memory ran out or no object was seen. */
+bool replay_begin(ldso_world *world, const trace *traced, replay *replayed);
 
-/* Commits the previous load unless it failed, and gives the next, or NULL. What was closed after
+/* Commits the previous load unless it failed, and returns the next, or NULL. What was closed after
  * the last load stays loaded. */
-replay_load *replay_next(replay *again);
+replay_load *replay_next(replay *replayed);
 
-/* NULL if the model only predicts that object. */
-replay_object *replay_object_of(const replay *again, const ldso_object *object);
+/* Returns the entry of an object of the model, or NULL if the model only predicts that object. */
+replay_object *replay_object_of(const replay *replayed, const ldso_object *object);
 
 #endif

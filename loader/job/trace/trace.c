@@ -4,25 +4,25 @@
 
 #include <string.h>
 
-trace_object *trace_add_object(arena *memory, trace *seen)
+trace_object *trace_add_object(arena *memory, trace *traced)
 {
-    const bool full = seen->objects.count >= TRACE_MOST_OBJECTS;
-    seen->gap = full ? WATCH_NO_ROOM : seen->gap;
+    const bool full = traced->objects.count >= TRACE_MOST_OBJECTS;
+    traced->gap = full ? WATCH_NO_ROOM : traced->gap;
     trace_object *object = full ? NULL : ARENA_NEW(memory, trace_object);
-    if (!object || !VEC_PUSH(memory, &seen->objects, object))
+    if (!object || !VEC_PUSH(memory, &traced->objects, object))
         return NULL;
-    object->number = seen->objects.count - 1;
+    object->number = traced->objects.count - 1;
     return object;
 }
 
-trace_step *trace_add_step(arena *memory, trace *seen, trace_step_kind kind, uint32_t space)
+trace_step *trace_add_step(arena *memory, trace *traced, trace_step_kind kind, uint32_t space)
 {
-    const bool full = seen->steps.count >= TRACE_MOST_STEPS;
-    seen->gap = full ? WATCH_NO_ROOM : seen->gap;
+    const bool full = traced->steps.count >= TRACE_MOST_STEPS;
+    traced->gap = full ? WATCH_NO_ROOM : traced->gap;
     trace_step *step = full ? NULL : ARENA_NEW(memory, trace_step);
-    if (!step || !VEC_PUSH(memory, &seen->steps, step))
+    if (!step || !VEC_PUSH(memory, &traced->steps, step))
         return NULL;
-    *step = (trace_step){.kind = kind, .space = space, .directory = seen->directory};
+    *step = (trace_step){.kind = kind, .space = space, .directory = traced->directory};
     return step;
 }
 

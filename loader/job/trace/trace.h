@@ -36,11 +36,9 @@ struct trace_object {
     trace_identity identity;
 
     const trace_object *loader; /* whose dependency it is; NULL for the root of a dlopen */
-    const char *asked;          /* the name that was searched for, if that was seen */
-    unsigned step;              /* the LA_SER_ flag that found it; 0 if that was not seen */
     bool is_loader;             /* ld.so */
 
-    bool relocated; /* `slots` were taken afterwards */
+    bool relocated; /* its `slots` were read after relocation */
     const watch_slot *slots;
     size_t slot_count;
     VEC(trace_call) calls;
@@ -78,24 +76,24 @@ typedef struct trace {
 
     trace_objects objects;
     VEC(trace_step *) steps;
-    remote *memory; /* NULL for a recording, whose objects have their slots and calls */
+    remote *remote; /* its memory; NULL for a recording, whose objects hold slots and calls */
 
-    bool exited;         /* it was seen to call exit */
-    watch_gap gap;       /* why it ends before the process did; WATCH_NO_ROOM past a limit too */
-    watch_gap forks_gap; /* why forks of the process are missing */
-    int signal;          /* of a core file, with the next two */
-    uint64_t instruction;
-    uint64_t time;
+    bool exited;          /* it was seen to call exit */
+    watch_gap gap;        /* why it ends before the process did; WATCH_NO_ROOM past a limit too */
+    watch_gap forks_gap;  /* why forks of the process are missing */
+    int signal;           /* that killed it; this and the rest are only of a core file */
+    uint64_t instruction; /* the address at which it died */
+    uint64_t time;        /* of the dump, in nanoseconds */
 } trace;
 
-/* These give NULL if memory ran out or the trace is past its limit. */
-trace_object *trace_add_object(arena *memory, trace *seen);
-trace_step *trace_add_step(arena *memory, trace *seen, trace_step_kind kind, uint32_t space);
+/* Each appends a new item and returns it, or NULL if memory ran out or the trace is full. */
+trace_object *trace_add_object(arena *memory, trace *traced);
+trace_step *trace_add_step(arena *memory, trace *traced, trace_step_kind kind, uint32_t space);
 
-/* The variable's value, or NULL. */
+/* Returns the variable's value, or NULL. */
 const char *trace_setting(const string_vec *environment, const char *name);
 
-/* A relative path as seen from `directory`, if that is known. */
+/* Returns the path made absolute from `directory`, or unchanged if that is not known. */
 const char *trace_absolute(arena *memory, const char *directory, const char *path);
 
 #endif

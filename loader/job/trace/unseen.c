@@ -2,10 +2,8 @@
 
 #include "base/file.h"
 #include "job/trace/procfs.h"
-#include "ldso/world.h"
+#include "ldso/machine.h"
 
-#include <dirent.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -17,7 +15,7 @@ enum {
 
 static void add_program(unseen_search *search, const char *path)
 {
-    if (*path && map_add_string(search->memory, &search->known, path))
+    if (*path && map_add_string(search->memory, &search->listed, path))
         VEC_PUSH(search->memory, &search->programs, text_copy(search->memory, path));
 }
 
@@ -34,41 +32,31 @@ unseen_search unseen_begin(arena *memory, const string_vec *command)
     return search;
 }
 
-static void add_children(arena *scratch, long pid, procfs_pids *found)
-{
-    DIR *threads = opendir(text_format(scratch, "/proc/%ld/task", pid));
-    for (const struct dirent *thread; threads && (thread = readdir(threads));) {
-        if (thread->d_name[0] != '.')
-            procfs_add_children(scratch, pid, strtol(thread->d_name, NULL, 10), found);
-    }
-    if (threads)
-        closedir(threads);
-}
-
 void unseen_sample(unseen_search *search, long pid)
 {
     arena scratch = {0};
-    procfs_pids found = {0};
+    procfs_numbers found = {0};
     VEC_PUSH(&scratch, &found, pid);
     for (size_t i = 0; i < found.count && i < MOST_PROCESSES; i++) {
         const char *program = procfs_read_link(&scratch, found.items[i], "exe");
         /* A privileged process hides that link, but not its arguments. */
-        const elf_span words =
-            *program ? (elf_span){0} : procfs_read_file(&scratch, found.items[i], "cmdline");
-        add_program(search,
-                    words.size ? find_program(&scratch, (const char *)words.bytes) : program);
-        add_children(&scratch, found.items[i], &found);
+        const char *word = *program ? "" : procfs_read(&scratch, found.items[i], "cmdline").bytes;
+        add_program(search, *word ? find_program(&scratch, word) : program);
+        procfs_numbers threads = {0};
+        procfs_list(&scratch, found.items[i], "task", &threads);
+        VEC_EACH(thread, &threads)
+            procfs_add_children(&scratch, found.items[i], *thread, &found);
     }
     arena_free(&scratch);
 }
 
 /* A recording also breaks off at _exit or a signal, and a process may rename itself, so neither
  * sign is enough alone. */
-bool unseen_was_replaced(const unseen_search *search, const trace *seen)
+bool unseen_was_replaced(const unseen_search *search, const trace *traced)
 {
     const char *name = search->last_name;
-    if (!name || !*name || seen->exited || seen->gap || !seen->executed ||
-        strncmp(path_name(seen->executed), name, UNSEEN_NAME_LENGTH) == 0)
+    if (!name || !*name || traced->exited || traced->gap || !traced->executed ||
+        strncmp(path_name(traced->executed), name, UNSEEN_NAME_LENGTH) == 0)
         return false;
     VEC_EACH(word, search->command)
         if (word != search->command->items && strstr(*word, name))
@@ -85,7 +73,8 @@ static bool is_privileged(const char *path)
             (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
 }
 
-/* False for a script, whose interpreter is what runs, and for ld.so run as a command. */
+/* Sets why the program was missed. Returns false for a script, whose interpreter is what runs, and
+ * for ld.so run as a command. */
 static bool find_reason(arena *memory, unseen_program *program)
 {
     elf_source source;

@@ -14,22 +14,20 @@ typedef struct unseen_search {
     arena *memory;
     const string_vec *command;
     string_vec programs; /* that were seen to run, the command's first */
-    map known;
+    map listed;
     long pid;              /* of the command */
     const char *last_name; /* the kernel's name for that process when it ended; NULL until then */
 } unseen_search;
 
 unseen_search unseen_begin(arena *memory, const string_vec *command);
 
-/* Notes what a process and all its descendants are running. */
+/* Adds the programs that a process and all its descendants are running. */
 void unseen_sample(unseen_search *search, long pid);
 
-/* Whether the command's process went on from this recorded program to one that the command names.
- */
-bool unseen_was_replaced(const unseen_search *search, const trace *seen);
+/* Returns whether the traced process went on to execute a program that the command names. */
+bool unseen_was_replaced(const unseen_search *search, const trace *traced);
 
-/* Appends the programs whose real paths are not in `recorded`, and returns whether there are any.
- */
+/* Appends the programs whose real paths are not in `recorded`. Returns whether there are any. */
 bool unseen_list(const unseen_search *search, const map *recorded, unseen_programs *list);
 
 #endif

@@ -43,9 +43,7 @@ const char *builder_key_of(const rules_pass *pass, const rule_finding *finding)
 static const char *unique_key(report_builder *builder, const char *key)
 {
     arena *memory = builder->made.memory;
-    size_t *uses = map_get_string(&builder->keys, key);
-    if (!uses && (uses = ARENA_NEW(memory, size_t)))
-        map_put_string(memory, &builder->keys, key, uses);
+    size_t *uses = map_obtain(memory, &builder->keys, key, strlen(key), sizeof *uses, NULL);
     return uses && ++*uses > 1 ? text_format(memory, "%s-%zu", key, *uses) : key;
 }
 
@@ -59,14 +57,14 @@ static string_vec paths_of(rules_pass *pass, const process_plugins *plugins)
 
 static void add_relations(rules_pass *pass, const rule_finding *finding, report_finding *copy)
 {
-    map seen = {0};
+    map added = {0};
     VEC_EACH(the_case, &finding->cases) {
         const ldso_object *user = the_case->object, *meant = the_case->meant.object,
                           *landed = the_case->landed.object;
         if (!user || !meant || !landed || meant->file == landed->file)
             continue;
         const ldso_file *const files[] = {user->file, meant->file, landed->file};
-        if (map_add(pass->memory, &seen, files, sizeof files))
+        if (map_add(pass->memory, &added, files, sizeof files))
             VEC_PUSH(pass->memory, &copy->relations,
                      (report_relation){phrase_path(pass, user->path),
                                        phrase_path(pass, meant->path),
@@ -133,10 +131,10 @@ void builder_add_file(report_builder *builder, rules_pass *pass, const ldso_obje
 
 report builder_end(report_builder *builder)
 {
-    report *made = &builder->made;
+    report *result = &builder->made;
     const baseline_entries stale =
-        baseline_stale(made->memory, builder->style.accepted, builder->style.probed);
+        baseline_stale(result->memory, builder->style.accepted, builder->style.probed);
     VEC_EACH(entry, &stale)
-        VEC_PUSH(made->memory, &made->stale, (report_stale){(*entry)->line, (*entry)->key});
-    return *made;
+        VEC_PUSH(result->memory, &result->stale, (report_stale){(*entry)->line, (*entry)->key});
+    return *result;
 }

@@ -8,7 +8,7 @@
 typedef struct report_builder {
     report made;
     review_style style;
-    map keys, files; /* that are in it */
+    map keys, files; /* that the report has so far */
 } report_builder;
 
 report_builder builder_begin(arena *memory, const char *action, review_style style);
@@ -22,7 +22,8 @@ void builder_add_finding(report_builder *builder, rules_pass *pass, const rule_f
 void builder_add_file(report_builder *builder, rules_pass *pass, const ldso_object *object,
                       const ldso_object *opener);
 
-/* Adds the baseline's stale entries, so it comes after every finding has been reviewed. */
+/* Adds the baseline's stale entries and returns the report. Every finding must have been reviewed.
+ */
 report builder_end(report_builder *builder);
 
 #endif

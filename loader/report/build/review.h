@@ -1,4 +1,4 @@
-/* Holds the findings of a pass to the baseline, and has those that remain put into words. */
+/* Compares findings with the baseline, and puts those that remain into words. */
 #ifndef REPORT_BUILD_REVIEW_H
 #define REPORT_BUILD_REVIEW_H
 

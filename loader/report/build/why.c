@@ -9,7 +9,7 @@
 
 static bool is_new(why_search *search, const char *key)
 {
-    return map_add_string(search->memory, &search->known, key);
+    return map_add_string(search->memory, &search->added, key);
 }
 
 /* "libmpi" and "libmpi.so" both mean libmpi.so.40. */
@@ -89,7 +89,7 @@ static bool is_preloaded(const ldso_object *object, const char *asked)
 
 static why_library *library_at(const why_search *search, const ldso_object *object)
 {
-    return object ? map_get(&search->known, &object->file, sizeof object->file) : NULL;
+    return object ? map_get(&search->added, &object->file, sizeof object->file) : NULL;
 }
 
 static void add_library(why_search *search, const ldso_load *load, const ldso_object *object,
@@ -99,7 +99,7 @@ static void add_library(why_search *search, const ldso_load *load, const ldso_ob
         library_at(search, object) ? NULL : ARENA_NEW(search->memory, why_library);
     if (!library || !VEC_PUSH(search->memory, &search->answer.libraries, library))
         return;
-    map_put(search->memory, &search->known, &object->file, sizeof object->file, library);
+    map_put(search->memory, &search->added, &object->file, sizeof object->file, library);
     *library = (why_library){.path = object->path,
                              .asked = object->loader ? name_asked_for(object) : opening.asked,
                              .chain = chain_to(search, object)};
@@ -147,7 +147,7 @@ static void add_definer(why_search *search, const ldso_object *object)
                        : ELF64_ST_TYPE(symbol->st_info) == STT_TLS ? "thread-local"
                                                                    : "data";
     VEC_PUSH(search->memory, &search->answer.definers,
-             (why_definer){object->path, version ? version->name : NULL, kind, symbol->st_size});
+             (why_definer){object->path, kind, version ? version->name : NULL, symbol->st_size});
 }
 
 static void add_users(why_search *search, const ldso_object *object)
@@ -199,10 +199,11 @@ static void add_landing(why_search *search, const ldso_object *referrer, const l
 {
     const char *key =
         SAY("landing %d %s\n%s", observed, winner ? winner->path : "", condition ? condition : "");
-    why_landing *landing = map_get_string(&search->known, key);
-    if (!landing && (landing = ARENA_NEW(search->memory, why_landing))) {
+    bool fresh;
+    why_landing *landing =
+        map_obtain(search->memory, &search->added, key, strlen(key), sizeof *landing, &fresh);
+    if (fresh) {
         *landing = (why_landing){winner ? winner->path : NULL, observed, condition, {0}};
-        map_put_string(search->memory, &search->known, key, landing);
         VEC_PUSH(search->memory, &search->answer.landings, landing);
     }
     if (landing && is_new(search, SAY("%s\n%s", key, referrer->path)))
@@ -215,7 +216,7 @@ void why_add_binding(why_search *search, const ldso_binding *binding, bool obser
         add_landing(search, binding->referrer, binding->landed.object, observed, NULL);
 }
 
-/* A sibling that is loaded first wins unless the host has already. */
+/* Adds where the reference lands if a sibling is loaded first, unless the host defines the name. */
 static void add_other_orders(why_search *search, const process *model, const process_plugin *plugin,
                              const ldso_binding *alone)
 {
@@ -224,7 +225,7 @@ static void add_other_orders(why_search *search, const process *model, const pro
         ldso_binds_to_itself(alone->referrer->file, alone->reference) ||
         (plugin->load->deepbind && alone->landed.object))
         return;
-    map told = {0};
+    map winners = {0};
     VEC_EACH(slot, &model->plugins) {
         const process_plugin *sibling = *slot;
         const ldso_scope *offered =
@@ -232,7 +233,7 @@ static void add_other_orders(why_search *search, const process *model, const pro
         const ldso_object *winner =
             sibling == plugin ? NULL : ldso_find(offered, &alone->query).object;
         if (winner && !(alone->landed.object && winner->file == alone->landed.object->file) &&
-            map_add(search->memory, &told, &winner->file, sizeof winner->file))
+            map_add(search->memory, &winners, &winner->file, sizeof winner->file))
             add_landing(search, alone->referrer, winner, false,
                         SAY("if %s is loaded first", sibling->name));
     }

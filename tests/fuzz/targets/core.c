@@ -5,14 +5,14 @@
 FUZZ_TARGET(core)
 {
     arena memory = {0};
-    remote other;
-    trace seen;
+    remote inspected;
+    trace traced;
     mcaload_error error;
     fuzz_write_file("core", bytes, size);
-    const mcaload_status status = inspect_core(&memory, "core", &other, &seen, &error);
+    const mcaload_status status = inspect_core(&memory, "core", &inspected, &traced, &error);
     if (status)
         fuzz_require_printable(error.message);
-    remote_close(&other);
+    remote_close(&inspected);
     arena_free(&memory);
     return status == MCALOAD_OK;
 }
