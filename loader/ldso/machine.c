@@ -22,7 +22,11 @@ mcaload_status machine_at(arena *memory, const char *root, machine *made, mcaloa
         length--;
     made->root = text_slice(memory, root, length);
     /* /proc/PID/root reads as a link to "/", but leads into that process's own mounts. */
-    made->real_root = text_starts(root, "/proc/") ? made->root : file_real_path(memory, root);
+    const char *real = file_real_path(memory, root);
+    made->real_root = text_starts(root, "/proc/") || text_equal(real, "/") ? made->root : real;
+    /* Relative paths outside the image may start with "." or ".." too, so those cannot mark it. */
+    if (text_ends(made->root, "."))
+        made->root = made->real_root;
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }
 
@@ -33,6 +37,11 @@ static const char *below(const char *directory, const char *path)
     return strncmp(path, directory, length) == 0 && (!path[length] || path[length] == '/')
                ? path + length
                : NULL;
+}
+
+static bool starts_with_dots(const char *path)
+{
+    return below(".", path) || below("..", path);
 }
 
 static const char *below_root(const machine *on, const char *path)
@@ -64,8 +73,8 @@ const char *machine_operand(arena *memory, const machine *on, const char *given)
         rest += strspn(rest, "/");
         const char *start = rest == given ? "." : text_slice(memory, given, (size_t)(rest - given));
         const char *inner = below(on->real_root, file_real_path(memory, start));
-        if (inner && !below("..", rest))
-            return machine_path(memory, on, *inner ? path_join(memory, inner, rest) : rest);
+        if (inner && !starts_with_dots(rest))
+            return machine_path(memory, on, *rest ? path_join(memory, inner, rest) : inner);
         if (!*rest)
             return *given == '/' ? machine_path(memory, on, given) : given;
     }
@@ -87,18 +96,23 @@ static const char *resolve(const char *root, const char *inner, char path[PATH_M
     (void)stpcpy(path, top ? root : "");
     (void)stpcpy(rest, inner);
     const char *at = rest;
-    for (int links = 0; *(at += strspn(at, "/"));) {
+    for (int links = 0; *at;) {
+        at += strspn(at, "/");
         const size_t length = strcspn(at, "/"), end = strlen(path);
-        if (below("..", at) && end > top)
-            *strrchr(path, '/') = '\0';
-        const bool is_name = !below("..", at) && !below(".", at);
-        if (is_name &&
-            snprintf(path + end, PATH_MAX - end, "/%.*s", (int)length, at) >= (int)(PATH_MAX - end))
+        /* For ".", ".." or a final slash, only a slash is added: that fails unless `path` is a
+         * directory. */
+        const bool is_name = length && !starts_with_dots(at);
+        if (snprintf(path + end, PATH_MAX - end, "/%.*s", is_name ? (int)length : 0, at) >=
+            (int)(PATH_MAX - end))
             return failure(ENAMETOOLONG);
-        at += length;
-        const ssize_t size = is_name ? readlink(path, link, sizeof link) : 0;
+        const ssize_t size = readlink(path, link, sizeof link);
         if (size < 0 && errno != EINVAL)
             return NULL;
+        if (!is_name)
+            path[end] = '\0';
+        if (below("..", at) && end > top)
+            *strrchr(path, '/') = '\0';
+        at += length;
         if (size <= 0)
             continue;
         if (++links > MOST_LINKS || (size_t)size + strlen(at) >= sizeof link)

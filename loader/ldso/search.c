@@ -62,7 +62,7 @@ static const char *expand(ldso_world *world, const char *path, const char *origi
         const char *value = NULL;
         size_t length;
         if ((length = token_length(at, "ORIGIN")))
-            value = origin;
+            value = at == path ? origin : machine_inner_path(&world->machine, origin);
         else if ((length = token_length(at, "LIB")))
             value = ldso_system_of(world) ? world->system->lib : "";
         else if ((length = token_length(at, "PLATFORM")))

@@ -104,6 +104,45 @@ test_a_hosts_settings_are_read_through_links_inside() {
     has "$out" 'excluded coll: b'
 }
 
+test_dots_after_a_file_lead_nowhere() {
+    image /bin/app/../../opt
+    cp -r site root/opt
+    verdict fails missing-library
+}
+
+test_an_origin_after_a_slash_is_the_images() {
+    image '/$ORIGIN/../opt'
+    cp -r site root/opt
+    # No real loader is asked, since without /proc it does not know the program's $ORIGIN.
+    expect 0 mcaload --check /bin/app --sysroot root
+}
+
+test_a_link_of_ours_may_lead_to_a_file_of_the_image() {
+    image /opt
+    ln -s root/bin/app app
+    expect 1 mcaload --check app --sysroot root
+    has "$out" missing-library
+}
+
+test_a_root_spelt_with_dots_leaves_our_relative_paths_ours() {
+    image /opt
+    cd root/bin || exit
+    expect 0 mcaload --check ../../site/libv.so.1 --sysroot ..
+    cd ..
+    expect 0 mcaload --check ./../site/libv.so.1 --sysroot .
+}
+
+test_a_link_to_the_root_of_a_process_leads_into_its_mounts() {
+    unshare -rm true 2>/dev/null || skip "mount namespaces"
+    image "$PWD/mounted"
+    mkdir mounted
+    cp site/libv.so.1 mounted
+    # The shell that the link names sees the library; mcaload, in mounts of its own, does not.
+    echo 'mount -t tmpfs none mounted && mcaload --check "$PWD/root/bin/app" "$@"' >hidden.sh
+    expect 1 unshare -rm sh hidden.sh
+    expect 0 unshare -r sh -c 'ln -s /proc/$$/root outer; unshare -m sh hidden.sh --sysroot outer; exit $?'
+}
+
 test_the_root_of_this_machine_changes_nothing() {
     image "$PWD/site"
     expect 0 mcaload --check "$PWD/root/bin/app" --sysroot /
