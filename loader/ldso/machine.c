@@ -8,25 +8,30 @@ enum {
     MOST_LINKS = 40 /* in one path, as Linux has it */
 };
 
-mcaload_status machine_at(arena *memory, const char *root, machine *made, mcaload_error *error)
+mcaload_status machine_at(arena *memory, const char *root, machine *result, mcaload_error *error)
 {
-    *made = (machine){0};
+    *result = (machine){0};
     if (!root)
         return MCALOAD_OK;
-    if (!machine_has_directory(made, root))
+    struct stat facts = {0};
+    if (stat(root, &facts) != 0 && errno != ENOENT)
+        return FAIL(error, MCALOAD_ERR_SYSTEM,
+                    "%s: %s; give --sysroot a directory that you can reach", root,
+                    file_error_text(memory, errno));
+    if (!S_ISDIR(facts.st_mode))
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "%s is not a directory; --sysroot takes the root of the other machine's files",
                     root);
     size_t length = strlen(root);
     while (length > 1 && root[length - 1] == '/')
         length--;
-    made->root = text_slice(memory, root, length);
+    result->root = text_slice(memory, root, length);
     /* /proc/PID/root reads as a link to "/", but leads into that process's own mounts. */
     const char *real = file_real_path(memory, root);
-    made->real_root = text_starts(root, "/proc/") || text_equal(real, "/") ? made->root : real;
+    result->real_root = text_starts(root, "/proc/") || text_equal(real, "/") ? result->root : real;
     /* Relative paths outside the image may start with "." or ".." too, so those cannot mark it. */
-    if (text_ends(made->root, "."))
-        made->root = made->real_root;
+    if (text_ends(result->root, "."))
+        result->root = result->real_root;
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }
 

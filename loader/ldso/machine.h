@@ -16,14 +16,13 @@
 
 /* All zeroes is this machine. */
 typedef struct machine {
-    const char *root;      /* as the user gave it; NULL for this machine */
+    const char *root;      /* as given, unless that ends with dots; NULL for this machine */
     const char *real_root; /* with its links resolved */
-    bool is_overlay; /* the root holds only another arch's C library, and the rest is this machine's
-                      */
+    bool is_overlay;       /* the root holds only another arch's C library; the rest is ours */
 } machine;
 
 /* Makes the machine whose files are under `root`, or this one if that is NULL. */
-mcaload_status machine_at(arena *memory, const char *root, machine *made, mcaload_error *error);
+mcaload_status machine_at(arena *memory, const char *root, machine *result, mcaload_error *error);
 
 /* Returns our spelling of a path that a process there uses. In an image, a relative one starts at
  * the root. */
@@ -46,10 +45,11 @@ const char *machine_real_path(arena *memory, const machine *on, const char *path
 bool machine_stat(const machine *on, const char *path, struct stat *facts);
 bool machine_has(const machine *on, const char *path);
 bool machine_has_directory(const machine *on, const char *path);
-/* A link counts here even if it leads nowhere. Sets errno if there is nothing. */
+/* Whether the directory has the entry, even as a link that leads nowhere. Sets errno if not. */
 bool machine_has_entry(arena *memory, const machine *on, const char *path);
 
-/* As file_read(), file_read_text() and elf_source_open(). ldso/folder.h lists directories. */
+/* These act as file_read(), file_read_text() and elf_source_open(). ldso/folder.h lists
+ * directories. */
 file_content machine_read(arena *memory, const machine *on, const char *path, size_t most);
 file_content machine_read_text(arena *memory, const machine *on, const char *path, size_t most);
 bool machine_open(arena *memory, const machine *on, const char *path, elf_source *source,

@@ -133,7 +133,7 @@ test_a_root_spelt_with_dots_leaves_our_relative_paths_ours() {
 }
 
 test_a_link_to_the_root_of_a_process_leads_into_its_mounts() {
-    unshare -rm true 2>/dev/null || skip "mount namespaces"
+    unshare -rm true 2>/dev/null || skip "a private mount namespace"
     image "$PWD/mounted"
     mkdir mounted
     cp site/libv.so.1 mounted
@@ -141,6 +141,12 @@ test_a_link_to_the_root_of_a_process_leads_into_its_mounts() {
     echo 'mount -t tmpfs none mounted && mcaload --check "$PWD/root/bin/app" "$@"' >hidden.sh
     expect 1 unshare -rm sh hidden.sh
     expect 0 unshare -r sh -c 'ln -s /proc/$$/root outer; unshare -m sh hidden.sh --sysroot outer; exit $?'
+}
+
+test_a_root_that_cannot_be_reached_is_refused_with_the_cause() {
+    ln -s loop loop
+    refuses 'loop: Too many levels' mcaload --check /bin/true --sysroot loop
+    refuses 'absent is not a directory' mcaload --check /bin/true --sysroot absent
 }
 
 test_the_root_of_this_machine_changes_nothing() {
