@@ -41,14 +41,6 @@ typedef struct subject {
     baseline_hash hash;
 } subject;
 
-static mentions *mentions_under(arena *memory, map *table, const char *key)
-{
-    mentions *list = map_get_string(table, key);
-    if (!list && (list = ARENA_NEW(memory, mentions)))
-        map_put_string(memory, table, key, list);
-    return list;
-}
-
 static void add_block(arena *memory, baseline_table *table, baseline_block *block)
 {
     map *names = ARENA_NEW(memory, map), *hashes = ARENA_NEW(memory, map);
@@ -56,17 +48,18 @@ static void add_block(arena *memory, baseline_table *table, baseline_block *bloc
         return;
     size_t distinct = 0;
     VEC_EACH(token, &block->subjects) {
-        map *known = token->hashed ? hashes : names;
-        if (map_get_string(known, token->text))
+        map *set = token->hashed ? hashes : names;
+        if (map_get_string(set, token->text))
             continue;
         baseline_token *kept = &block->subjects.items[distinct++];
         *kept = *token;
-        map_put_string(memory, known, kept->text, kept);
+        map_put_string(memory, set, kept->text, kept);
     }
     block->subjects.count = distinct;
     VEC_EACH(file, &block->files) {
         mention *added = ARENA_NEW(memory, mention);
-        mentions *same_name = mentions_under(memory, &table->by_name, file->text);
+        mentions *same_name = map_obtain(memory, &table->by_name, file->text, strlen(file->text),
+                                         sizeof *same_name, NULL);
         if (!added || !same_name)
             return;
         *added = (mention){.block = block, .file = file, .names = names, .hashes = hashes};
@@ -107,14 +100,15 @@ mcaload_status baseline_read(arena *memory, const char *path, baseline *parsed,
                   : baseline_parse(memory, path, content.bytes, content.size, parsed, error);
 }
 
-/* NULL if there are none, or memory ran out. */
+/* Returns the mentions of a file; NULL if there are none, or memory ran out. */
 static const mentions *mentions_of(arena *memory, const baseline *accepted, const char *path)
 {
     baseline_table *table = accepted->table;
     if (table->format == 1)
         return map_get_string(&table->by_name, path_name(path));
-    mentions *all = map_get_string(&table->by_path, path);
-    if (all || !(all = mentions_under(memory, &table->by_path, path)))
+    bool fresh;
+    mentions *all = map_obtain(memory, &table->by_path, path, strlen(path), sizeof *all, &fresh);
+    if (!fresh)
         return all;
     const string_vec names = baseline_names_of(memory, accepted->names, path);
     VEC_EACH(name, &names) {
@@ -125,88 +119,91 @@ static const mentions *mentions_of(arena *memory, const baseline *accepted, cons
     return all;
 }
 
-static bool is_found(const mention *one, size_t index)
+static bool is_found(const mention *mentioned, size_t index)
 {
-    return one->found && one->found[index / CHAR_BIT] >> index % CHAR_BIT & 1;
+    return mentioned->found && mentioned->found[index / CHAR_BIT] >> index % CHAR_BIT & 1;
 }
 
-/* False if `listed` is NULL. */
-static bool mark_found(arena *memory, mention *one, const baseline_token *listed)
+/* Marks one subject of the mention as found. Returns false if `listed` is NULL. */
+static bool mark_found(arena *memory, mention *mentioned, const baseline_token *listed)
 {
     if (!listed)
         return false;
-    const baseline_tokens *subjects = &one->block->subjects;
+    const baseline_tokens *subjects = &mentioned->block->subjects;
     const size_t index = (size_t)(listed - subjects->items);
-    if (!one->found)
-        one->found = ARENA_ARRAY(memory, unsigned char, subjects->count / CHAR_BIT + 1);
-    if (one->found && !is_found(one, index)) {
-        one->found[index / CHAR_BIT] |= (unsigned char)(1U << index % CHAR_BIT);
-        one->stale_is_current = false;
+    if (!mentioned->found)
+        mentioned->found = ARENA_ARRAY(memory, unsigned char, subjects->count / CHAR_BIT + 1);
+    if (mentioned->found && !is_found(mentioned, index)) {
+        mentioned->found[index / CHAR_BIT] |= (unsigned char)(1U << index % CHAR_BIT);
+        mentioned->stale_is_current = false;
     }
     return true;
 }
 
-static bool scan(arena *memory, const mentions *list, const rule_finding *finding,
-                 const subject *sought)
+static bool match_mentions(arena *memory, const mentions *list, const rule_finding *finding,
+                           const subject *sought)
 {
     bool listed = false;
     VEC_EACH(each, list) {
-        mention *one = *each;
-        if (one->block->rule != finding->rule)
+        mention *mentioned = *each;
+        if (mentioned->block->rule != finding->rule)
             continue;
-        const bool named = mark_found(memory, one, map_get_string(one->names, sought->name));
-        const bool hashed = mark_found(memory, one, map_get_string(one->hashes, sought->hash.text));
-        listed |= (named || hashed) && one->block->severity >= finding->severity;
+        const bool named =
+            mark_found(memory, mentioned, map_get_string(mentioned->names, sought->name));
+        const bool hashed =
+            mark_found(memory, mentioned, map_get_string(mentioned->hashes, sought->hash.text));
+        listed |= (named || hashed) && mentioned->block->severity >= finding->severity;
     }
     return listed;
 }
 
-static bool lists(const baseline *accepted, const rule_finding *finding, const char *path,
-                  const subject *sought)
+static bool is_listed(const baseline *accepted, const rule_finding *finding, const char *path,
+                      const subject *sought)
 {
     arena *memory = accepted->table->memory;
     const mentions *list = mentions_of(memory, accepted, path);
     if (!list || list->count <= MOST_SCANNED)
-        return list && scan(memory, list, finding, sought);
+        return list && match_mentions(memory, list, finding, sought);
     uint64_t key[] = {0, (uintptr_t)list, (uintptr_t)finding->rule, finding->severity};
     memcpy(key, sought->hash.text, sizeof *key);
     map *answers = &accepted->table->answers;
     if (map_get(answers, key, sizeof key))
         return true;
-    return scan(memory, list, finding, sought) && map_add(memory, answers, key, sizeof key);
+    return match_mentions(memory, list, finding, sought) &&
+           map_add(memory, answers, key, sizeof key);
 }
 
 typedef struct tally {
     size_t listed, lacking;
-    string_vec *told; /* gets what is lacking; may be NULL */
-    map seen;
+    string_vec *novel; /* gets the pairs that are not listed; may be NULL */
+    map in_novel;
 } tally;
 
-static const char *tell(arena *memory, const rule *broken, const char *file, const char *subjects)
+static const char *entry_key(arena *memory, const rule *row, const char *file, const char *subjects)
 {
-    return text_format(memory, "%s %s %s", broken->name, baseline_spell(memory, file), subjects);
+    return text_format(memory, "%s %s %s", row->name, baseline_spell(memory, file), subjects);
 }
 
 static void count_pairs(arena *memory, const baseline *accepted, const rule_finding *finding,
                         tally *counts)
 {
     string_vec paths = {0};
-    VEC_EACH(one, &finding->cases) {
-        const char *name = one->subject ? one->subject : "";
+    VEC_EACH(the_case, &finding->cases) {
+        const char *name = the_case->subject ? the_case->subject : "";
         const subject sought = {name, baseline_hash_of(name)};
-        baseline_paths_of(memory, one, &paths);
+        baseline_paths_of(memory, the_case, &paths);
         VEC_EACH(path, &paths) {
-            const bool listed = lists(accepted, finding, *path, &sought);
+            const bool listed = is_listed(accepted, finding, *path, &sought);
             ++*(listed ? &counts->listed : &counts->lacking);
-            if (listed || !counts->told)
+            if (listed || !counts->novel)
                 continue;
             const char *file =
                 accepted->table->format == 1
                     ? path_name(*path)
                     : baseline_name_of(accepted->table->memory, accepted->names, *path);
-            const char *pair = tell(memory, finding->rule, file, baseline_spell(memory, name));
-            if (map_add_string(memory, &counts->seen, pair))
-                VEC_PUSH(memory, counts->told, pair);
+            const char *pair = entry_key(memory, finding->rule, file, baseline_spell(memory, name));
+            if (map_add_string(memory, &counts->in_novel, pair))
+                VEC_PUSH(memory, counts->novel, pair);
         }
     }
 }
@@ -220,54 +217,55 @@ bool baseline_accepts(arena *memory, const baseline *accepted, const rule_findin
     count_pairs(memory, accepted, finding, &counts);
     if (counts.listed && counts.lacking) {
         *novel = (string_vec){0};
-        count_pairs(memory, accepted, finding, &(tally){.told = novel});
+        count_pairs(memory, accepted, finding, &(tally){.novel = novel});
     }
     return counts.listed && !counts.lacking;
 }
 
-static void add_stale(arena *memory, mention *one, size_t line, const char *subjects)
+static void add_stale(arena *memory, mention *mentioned, size_t line, const char *subjects)
 {
     baseline_entry *entry = ARENA_NEW(memory, baseline_entry);
-    if (entry && VEC_PUSH(memory, &one->stale, entry))
-        *entry = (baseline_entry){tell(memory, one->block->rule, one->file->text, subjects), line};
+    if (entry && VEC_PUSH(memory, &mentioned->stale, entry))
+        *entry = (baseline_entry){
+            entry_key(memory, mentioned->block->rule, mentioned->file->text, subjects), line};
 }
 
-/* An entry for each line of format 1, and for each file of a block of format 2. */
-static void find_stale(arena *memory, int format, mention *one)
+/* Makes an entry for each unfound line of format 1, or one for the mention in format 2. */
+static void find_stale(arena *memory, int format, mention *mentioned)
 {
-    const baseline_tokens *subjects = &one->block->subjects;
+    const baseline_tokens *subjects = &mentioned->block->subjects;
     text named = {.memory = memory};
-    size_t shown = 0, others = 0;
-    one->stale.count = 0;
-    one->stale_is_current = true;
+    size_t shown = 0, unnamed = 0;
+    mentioned->stale.count = 0;
+    mentioned->stale_is_current = true;
     VEC_EACH(token, subjects) {
-        if (is_found(one, (size_t)(token - subjects->items)))
+        if (is_found(mentioned, (size_t)(token - subjects->items)))
             continue;
         if (format == 1)
-            add_stale(memory, one, token->line, baseline_spell(memory, token->text));
+            add_stale(memory, mentioned, token->line, baseline_spell(memory, token->text));
         else if (token->hashed || shown == MOST_STALE_NAMES)
-            others++;
+            unnamed++;
         else
             text_add(&named, "%s%s", shown++ ? " " : "", baseline_spell(memory, token->text));
     }
-    if (others && shown)
-        text_add(&named, " and %zu more", others);
-    else if (others)
-        text_add(&named, "(%zu of %zu names)", others, subjects->count);
+    if (unnamed && shown)
+        text_add(&named, " and %zu more", unnamed);
+    else if (unnamed)
+        text_add(&named, "(%zu of %zu names)", unnamed, subjects->count);
     if (named.length)
-        add_stale(memory, one, one->file->line, text_string(&named));
+        add_stale(memory, mentioned, mentioned->file->line, text_string(&named));
 }
 
 baseline_entries baseline_stale(arena *memory, const baseline *accepted, bool probed)
 {
     baseline_entries stale = {0};
     for (size_t i = 0; accepted->table && i < accepted->table->all.count; i++) {
-        mention *one = accepted->table->all.items[i];
-        if (one->block->rule->needs_probe && !probed)
+        mention *mentioned = accepted->table->all.items[i];
+        if (mentioned->block->rule->needs_probe && !probed)
             continue;
-        if (!one->stale_is_current)
-            find_stale(accepted->table->memory, accepted->table->format, one);
-        VEC_EACH(entry, &one->stale)
+        if (!mentioned->stale_is_current)
+            find_stale(accepted->table->memory, accepted->table->format, mentioned);
+        VEC_EACH(entry, &mentioned->stale)
             VEC_PUSH(memory, &stale, *entry);
     }
     return stale;

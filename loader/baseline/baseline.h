@@ -5,7 +5,7 @@
 #include "baseline/names.h"
 #include "rules/rule.h"
 
-/* Something listed that was not found. */
+/* An entry of the baseline that the check did not find. */
 typedef struct baseline_entry {
     const char *key; /* rule, file and subjects */
     size_t line;
@@ -25,23 +25,23 @@ mcaload_status baseline_parse(arena *memory, const char *path, const char *bytes
 mcaload_status baseline_read(arena *memory, const char *path, baseline *parsed,
                              mcaload_error *error);
 
-/* Where to add the files of the check, after any reading and before anything is accepted or
- * written, so that those of one name are told apart. NULL if memory ran out. */
+/* Returns the set to which the caller adds the files of the check, so that those of one name are
+ * told apart; NULL if memory ran out. Add them after reading, and before accepting or writing. */
 baseline_names *baseline_files(arena *memory, baseline *accepted);
 
-/* Whether all of an error or warning is listed. If only a part is, `novel` gets what is lacking.
- * Marks what matches as found. */
+/* Whether the baseline lists all of an error or warning. If it lists only a part, `novel` gets the
+ * rest. Marks the entries that match as found. */
 bool baseline_accepts(arena *memory, const baseline *accepted, const rule_finding *finding,
                       string_vec *novel);
 
-/* What has not been found so far, but for what only a probe finds if there was none. */
+/* Returns the entries not found so far. Those that need a probe count only if `probed`. */
 baseline_entries baseline_stale(arena *memory, const baseline *accepted, bool probed);
 
-/* Whether baseline_write() would take that path, as far as can be told beforehand. */
+/* Fails if baseline_write() would refuse the path, as far as can be told beforehand. */
 mcaload_status baseline_check_place(arena *memory, const char *path, mcaload_error *error);
 
-/* Records the errors and warnings, naming files as `accepted` does. The old file stays unless the
- * new one is whole on disk. */
+/* Writes the errors and warnings, naming files as `accepted` does. The old file stays unless the
+ * new one is complete on disk. */
 mcaload_status baseline_write(arena *memory, const char *path, const baseline *accepted,
                               const rule_findings *findings, mcaload_error *error);
 

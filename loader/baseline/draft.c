@@ -30,15 +30,11 @@ static int compare_tokens(const void *a, const void *b)
 static void sort_distinct(baseline_tokens *tokens)
 {
     VEC_SORT(tokens, compare_tokens);
-    size_t kept = 0;
-    VEC_EACH(token, tokens)
-        if (!kept || compare_tokens(token, &tokens->items[kept - 1]) != 0)
-            tokens->items[kept++] = *token;
-    tokens->count = kept;
+    VEC_KEEP(token, tokens, token == tokens->items || compare_tokens(token, token - 1) != 0);
 }
 
-/* The block of this rule and severity that is in `table` under these tokens; else `block`, which
- * now is. */
+/* Returns the block of the same rule and severity that `table` has under these tokens. If there is
+ * none, enters `block` and returns it. */
 static baseline_block *first_with(arena *memory, map *table, baseline_block *block,
                                   const baseline_tokens *tokens)
 {
@@ -54,15 +50,15 @@ static baseline_block *first_with(arena *memory, map *table, baseline_block *blo
 
 static const char *name_of(drafter *work, const char *path)
 {
-    baseline_token *name = map_get_string(&work->name_by_path, path);
-    if (!name && (name = ARENA_NEW(work->memory, baseline_token))) {
-        name->text = baseline_name_of(work->memory, work->names, path);
-        map_put_string(work->memory, &work->name_by_path, path, name);
-    }
-    return name ? name->text : "";
+    bool fresh;
+    const char **name =
+        map_obtain(work->memory, &work->name_by_path, path, strlen(path), sizeof *name, &fresh);
+    if (fresh)
+        *name = baseline_name_of(work->memory, work->names, path);
+    return name ? *name : "";
 }
 
-/* The block for the files of a case. NULL if memory ran out. */
+/* Returns the block for the files of a case, or NULL if memory ran out. */
 static baseline_block *block_for(drafter *work, const rule_finding *finding,
                                  const rule_case *the_case)
 {

@@ -1,6 +1,5 @@
 #include "baseline/format.h"
 
-#include "base/error.h"
 #include "base/hash.h"
 #include "base/spelling.h"
 #include "rules/engine/cases.h"
@@ -69,9 +68,9 @@ typedef struct parser {
     mcaload_error *error;
     size_t line;
     string_vec tokens;    /* of that line */
-    baseline_block *open; /* the latest, and the line of its heading */
-    size_t opened_at;
-    map by_heading; /* the blocks of format 1 */
+    baseline_block *open; /* the latest block */
+    size_t opened_at;     /* the line of its heading */
+    map by_heading;       /* the blocks of format 1 */
 } parser;
 
 static mcaload_status refuse(const parser *in, size_t line, const char *cause)
@@ -91,7 +90,7 @@ static void split_line(parser *in, const char *line)
     }
 }
 
-static mcaload_status refuse_stranger(const char *place, mcaload_error *error)
+static mcaload_status refuse_other_file(const char *place, mcaload_error *error)
 {
     return FAIL(error, MCALOAD_ERR_SETTING,
                 "%s: this is not a baseline, which starts with \"" BASELINE_MAGIC
@@ -103,7 +102,7 @@ static mcaload_status parse_format(parser *in)
 {
     const char *const *tokens = in->tokens.items;
     if (in->tokens.count != 2 || !text_equal(tokens[0], BASELINE_MAGIC))
-        return refuse_stranger(text_format(in->memory, "%s:%zu", in->path, in->line), in->error);
+        return refuse_other_file(text_format(in->memory, "%s:%zu", in->path, in->line), in->error);
     in->parsed->format = text_equal(tokens[1], "1") ? 1 : text_equal(tokens[1], "2") ? 2 : 0;
     if (!in->parsed->format)
         return FAIL(in->error, MCALOAD_ERR_SETTING,
@@ -129,13 +128,13 @@ static void add_tokens(parser *in, size_t first, size_t end, bool hashed, baseli
 static mcaload_status open_block(parser *in, size_t end)
 {
     const char *const *tokens = in->tokens.items;
-    const rule *broken = rules_named(tokens[1]);
-    if (!broken)
+    const rule *row = rules_named(tokens[1]);
+    if (!row)
         return refuse(in, in->line,
                       text_format(in->memory, "there is no rule \"%.100s\"", tokens[1]));
     if (!(in->open = ARENA_NEW(in->memory, baseline_block)))
         return FAIL_MEMORY(in->error);
-    in->open->rule = broken;
+    in->open->rule = row;
     in->open->severity =
         text_equal(tokens[0], "error") ? MCALOAD_SEVERITY_ERROR : MCALOAD_SEVERITY_WARNING;
     in->opened_at = in->line;
@@ -182,7 +181,7 @@ static mcaload_status parse_format_2(parser *in)
         return refuse(in, in->line,
                       "an entry is \"error\" or \"warning\", a rule and files, and goes on in "
                       "lines that start with \"files\", \"names\" or \"hashes\"");
-    /* This is what is left when a heading is deleted, and would accept more than either did. */
+    /* A deleted heading leaves this, and the joined entry would accept more than the two did. */
     if (files && in->open->subjects.count)
         return refuse(in, in->line, "an entry's files come before its names");
     for (size_t i = 1; hashes && i < count; i++)
@@ -191,13 +190,6 @@ static mcaload_status parse_format_2(parser *in)
                           text_format(in->memory, "\"%.100s\" is not a hash", tokens[i]));
     add_tokens(in, 1, count, hashes, files ? &in->open->files : &in->open->subjects);
     return MCALOAD_OK;
-}
-
-static mcaload_status parse_line(parser *in)
-{
-    return !in->parsed->format       ? parse_format(in)
-           : in->parsed->format == 1 ? parse_format_1(in)
-                                     : parse_format_2(in);
 }
 
 mcaload_status baseline_syntax_parse(arena *memory, const char *path, const char *bytes,
@@ -214,14 +206,16 @@ mcaload_status baseline_syntax_parse(arena *memory, const char *path, const char
         split_line(&in, text_slice(memory, bytes + at, end - at));
         at = end + (size - end >= 2 && bytes[end] == '\r' && bytes[end + 1] == '\n' ? 2 : 1);
         if (in.tokens.count && !memory->failed)
-            status = parse_line(&in);
+            status = !parsed->format       ? parse_format(&in)
+                     : parsed->format == 1 ? parse_format_1(&in)
+                                           : parse_format_2(&in);
     }
     if (memory->failed)
         return FAIL_MEMORY(error);
-    return status ? status : parsed->format ? close_block(&in) : refuse_stranger(path, error);
+    return status ? status : parsed->format ? close_block(&in) : refuse_other_file(path, error);
 }
 
-/* Goes on from `start`, and begins further lines with `keyword`. */
+/* Prints `start` and the tokens, and begins each further line with `keyword`. */
 static void print_tokens(text *out, const char *start, const char *keyword,
                          const string_vec *tokens)
 {

@@ -32,14 +32,14 @@ typedef struct baseline_hash {
 
 baseline_hash baseline_hash_of(const char *subject);
 
-/* As one token of the file. */
+/* Returns the text as one token of the file, with escapes. */
 const char *baseline_spell(arena *memory, const char *token);
 
 /* `path` only names the bytes in messages. */
 mcaload_status baseline_syntax_parse(arena *memory, const char *path, const char *bytes,
                                      size_t size, baseline_content *parsed, mcaload_error *error);
 
-/* In the latest format. No subject is hashed yet. */
+/* Returns the text in the latest format. No subject of `content` may be hashed already. */
 text baseline_syntax_print(arena *memory, const baseline_content *content);
 
 #endif

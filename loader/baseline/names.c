@@ -1,11 +1,11 @@
 #include "baseline/names.h"
 
-/* Directories here are absolute and end with a slash. */
+/* Returns the directory as an absolute path with no links, ending with a slash. */
 static const char *real_directory(arena *memory, baseline_names *names, const char *directory)
 {
-    const char *known = map_get_string(&names->real_directories, directory);
-    if (known)
-        return known;
+    const char *cached = map_get_string(&names->real_directories, directory);
+    if (cached)
+        return cached;
     const char *path = machine_real_path(memory, &names->machine, directory);
     text real = {.memory = memory};
     text_add(&real, "%s%s", path, text_ends(path, "/") ? "" : "/");
@@ -13,15 +13,14 @@ static const char *real_directory(arena *memory, baseline_names *names, const ch
     return text_string(&real);
 }
 
-/* The last part is not resolved: a soname lasts through upgrades, and the file behind it does not.
- */
+/* The last part stays unresolved: a soname lasts through upgrades, and its file does not. */
 static const char *full_path(arena *memory, baseline_names *names, const char *path)
 {
     return text_format(memory, "%s%s", real_directory(memory, names, path_directory(memory, path)),
                        path_name(path));
 }
 
-/* The length of the directories that both start with. */
+/* Returns the length of the directories that both paths start with. */
 static size_t shared_length(const char *a, const char *b)
 {
     size_t length = 0;
@@ -49,9 +48,8 @@ void baseline_names_add_file(arena *memory, baseline_names *names, const char *p
     if (!map_add_string(memory, &names->files, full))
         return;
     for (const char *slash = strchr(full, '/'); slash; slash = strchr(slash + 1, '/')) {
-        size_t *count = map_get_string(&names->sharers, slash + 1);
-        if (!count && (count = ARENA_NEW(memory, size_t)))
-            map_put_string(memory, &names->sharers, slash + 1, count);
+        size_t *count =
+            map_obtain(memory, &names->sharers, slash + 1, strlen(slash + 1), sizeof *count, NULL);
         if (count)
             ++*count;
     }
@@ -71,7 +69,7 @@ void baseline_names_add_process(arena *memory, baseline_names *names, const proc
     }
 }
 
-/* The endings of `full` that no other file has and that reach back to `latest`, shortest first. */
+/* Returns the unshared endings of `full` that start no later than `latest`, shortest first. */
 static string_vec own_endings(arena *memory, const baseline_names *names, const char *full,
                               size_t latest)
 {
@@ -87,7 +85,7 @@ static string_vec own_endings(arena *memory, const baseline_names *names, const 
     return endings;
 }
 
-/* "./a.so" or "../lib/a.so", from the common directory. */
+/* Returns "./a.so" or "../lib/a.so", from the common directory. */
 static const char *relative_name(arena *memory, const char *common, const char *full)
 {
     const size_t shared = shared_length(common, full);
@@ -120,10 +118,10 @@ const char *baseline_name_of(arena *memory, baseline_names *names, const char *p
 
 string_vec baseline_names_of(arena *memory, baseline_names *names, const char *path)
 {
-    string_vec all = {0};
+    string_vec spellings = {0};
     if (is_bare(names, path)) {
-        VEC_PUSH(memory, &all, path);
-        return all;
+        VEC_PUSH(memory, &spellings, path);
+        return spellings;
     }
     const char *full = full_path(memory, names, path);
     /* Subdirectories of what was checked do not change when the prefix moves, so they count. */
@@ -132,9 +130,9 @@ string_vec baseline_names_of(arena *memory, baseline_names *names, const char *p
         if (text_starts(full, *root) && strlen(*root) > below)
             below = strlen(*root);
     const bool counts = below > strlen("/") && strlen(names->common) > strlen("/");
-    all = own_endings(memory, names, full, counts ? below : strlen(full));
-    VEC_PUSH(memory, &all, full);
+    spellings = own_endings(memory, names, full, counts ? below : strlen(full));
+    VEC_PUSH(memory, &spellings, full);
     if (names->common)
-        VEC_PUSH(memory, &all, relative_name(memory, names->common, full));
-    return all;
+        VEC_PUSH(memory, &spellings, relative_name(memory, names->common, full));
+    return spellings;
 }

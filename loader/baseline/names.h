@@ -15,17 +15,17 @@ typedef struct baseline_names {
     map real_directories;
 } baseline_names;
 
-/* A path that the user gave: a directory, or a file that stands for its own. */
+/* Adds a path that the user gave: a directory, or a file, which stands for its directory. */
 void baseline_names_add_root(arena *memory, baseline_names *names, const char *path);
 void baseline_names_add_file(arena *memory, baseline_names *names, const char *path);
 
-/* Its plugins, and every file that it loads or tries to. */
+/* Adds the plugins, and every file that the process loads or tries to. */
 void baseline_names_add_process(arena *memory, baseline_names *names, const process *model);
 
-/* The name to write. */
+/* Returns the name that a new baseline gives the file. */
 const char *baseline_name_of(arena *memory, baseline_names *names, const char *path);
 
-/* Every name that means this file and no other. */
+/* Returns every name that means this file and no other. */
 string_vec baseline_names_of(arena *memory, baseline_names *names, const char *path);
 
 #endif

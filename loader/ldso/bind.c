@@ -2,9 +2,9 @@
 
 #include "ldso/pins.h"
 
-static ldso_definition find_in(ldso_object *object, const elf_query *query)
+ldso_definition ldso_find_in(ldso_object *object, const elf_query *query)
 {
-    const Elf64_Sym *symbol = elf_lookup(&object->file->elf, query);
+    const Elf64_Sym *symbol = object ? elf_lookup(&object->file->elf, query) : NULL;
     return (ldso_definition){symbol ? object : NULL, symbol};
 }
 
@@ -12,7 +12,7 @@ static ldso_definition find_except(const ldso_scope *scope, const elf_query *que
                                    const ldso_object *skipped)
 {
     VEC_EACH(object, scope) {
-        const ldso_definition found = find_in(*object, query);
+        const ldso_definition found = ldso_find_in(*object, query);
         if (found.object && found.object != skipped)
             return found;
     }
@@ -35,7 +35,7 @@ ldso_definition ldso_find_linked(ldso_world *world, ldso_object *object, const e
     ldso_definition found = {0};
     ldso_object *member;
     for (size_t i = 0; !found.object && (member = ldso_closure_member(world, object, i)); i++)
-        found = find_in(member, query);
+        found = ldso_find_in(member, query);
     return found;
 }
 
@@ -66,16 +66,13 @@ static ldso_definition search_scopes(const ldso_load *load, ldso_object *referre
                                      const elf_query *query)
 {
     ldso_definition found = {0};
-    if (load->deepbind) {
-        /* ld.so then ignores DT_SYMBOLIC. */
+    if (load->deepbind) /* ld.so then ignores DT_SYMBOLIC */
         found = ldso_find(&load->scope, query);
-        return found.object ? found : ldso_find_global(load->space, query);
-    }
-    if (referrer->file->elf.symbolic)
-        found = find_in(referrer, query);
+    else if (referrer->file->elf.symbolic)
+        found = ldso_find_in(referrer, query);
     if (!found.object)
         found = ldso_find_global(load->space, query);
-    return found.object ? found : ldso_find(&load->scope, query);
+    return found.object || load->deepbind ? found : ldso_find(&load->scope, query);
 }
 
 ldso_binding ldso_bind(const ldso_load *load, ldso_object *referrer, const elf_reference *reference,
@@ -93,7 +90,7 @@ ldso_binding ldso_bind(const ldso_load *load, ldso_object *referrer, const elf_r
         return binding;
     binding.landed = search_scopes(load, referrer, &binding.query);
     if (is_protected(reference->symbol) && binding.landed.object != referrer) {
-        /* It gives way only to a canonical PLT entry that leads back to it. */
+        /* A protected symbol gives way only to a canonical PLT entry that leads back to it. */
         elf_query real = binding.query;
         real.real_only = true;
         if (search_scopes(load, referrer, &real).object != referrer)
@@ -103,10 +100,9 @@ ldso_binding ldso_bind(const ldso_load *load, ldso_object *referrer, const elf_r
 }
 
 /* The first unique definition that a lookup meets serves that name from then on. */
-static void make_unique(ldso_load *load, ldso_binding *binding)
+static void apply_unique_table(ldso_load *load, ldso_binding *binding)
 {
     ldso_world *world = load->space->world;
-    arena *memory = world->memory;
     const char *name = binding->query.name;
     const ldso_definition landed = binding->landed;
     /* A pinned reference asks no table, and a pinned definition is no longer unique. */
@@ -114,17 +110,15 @@ static void make_unique(ldso_load *load, ldso_binding *binding)
         ldso_pins_find(world->pins, world, binding->referrer, binding->reference->symbol).object ||
         ldso_pins_find(world->pins, world, landed.object, landed.symbol).object)
         return;
+    bool fresh = false;
     ldso_definition *first = map_get_string(&load->space->unique, name);
     if (!first)
-        first = map_get_string(&load->unique, name);
+        first = map_obtain(world->memory, &load->unique, name, strlen(name), sizeof *first, &fresh);
     const bool copied = binding->reference->uses & ELF_USE_COPY;
-    if (first && !copied && !is_protected(binding->reference->symbol))
+    if (fresh)
+        *first = copied ? (ldso_definition){binding->referrer, binding->reference->symbol} : landed;
+    else if (first && !copied && !is_protected(binding->reference->symbol))
         binding->landed = *first;
-    if (!first && (first = ARENA_NEW(memory, ldso_definition))) {
-        *first = copied ? (ldso_definition){binding->referrer, binding->reference->symbol}
-                        : binding->landed;
-        map_put_string(memory, &load->unique, name, first);
-    }
 }
 
 static void relocate_object(ldso_load *load, ldso_object *object, ldso_bindings *bindings)
@@ -134,7 +128,7 @@ static void relocate_object(ldso_load *load, ldso_object *object, ldso_bindings 
     for (size_t i = 0; i < references->count; i++) {
         const elf_reference *reference = &references->items[i];
         ldso_binding binding = ldso_bind(load, object, reference, reference->query.real_only);
-        make_unique(load, &binding);
+        apply_unique_table(load, &binding);
         VEC_PUSH(memory, bindings, binding);
         if (binding.landed.object && binding.landed.symbol->st_shndx == SHN_UNDEF &&
             reference->uses != ELF_USE_ADDRESS)
@@ -142,7 +136,7 @@ static void relocate_object(ldso_load *load, ldso_object *object, ldso_bindings 
     }
 }
 
-/* The depth is bounded by LDSO_MOST_LIBRARIES. */
+/* The recursion is bounded by LDSO_MOST_LIBRARIES. */
 static void order_after_needs(ldso_world *world, ldso_object *object, ldso_scope *order)
 {
     if (!object || object->resident || object->visit == world->visit)
@@ -175,7 +169,7 @@ ldso_bindings ldso_relocate(ldso_load *load)
 
 static bool is_copied(const elf_object *program, const Elf64_Sym *symbol)
 {
-    /* By address, since aliases of the name share the one copy. */
+    /* Addresses are compared, since aliases of the name share one copy. */
     const elf_relocations *table = &program->relocations[0];
     for (size_t i = 0; i < table->count; i++)
         if (table->items[i].r_offset == symbol->st_value &&

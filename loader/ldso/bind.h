@@ -1,4 +1,4 @@
-/* Which definition each reference gets. */
+/* Symbol lookup and relocation: the definition in which each reference lands. */
 #ifndef LDSO_BIND_H
 #define LDSO_BIND_H
 
@@ -13,40 +13,41 @@ typedef struct ldso_binding {
 
 typedef VEC(ldso_binding) ldso_bindings;
 
-/* The first definition in the list. */
+/* These return the first definition in an object, in a scope, or in the global scope. */
+ldso_definition ldso_find_in(ldso_object *object, const elf_query *query); /* it may be NULL */
 ldso_definition ldso_find(const ldso_scope *scope, const elf_query *query);
 ldso_definition ldso_find_global(const ldso_space *space, const elf_query *query);
 
-/* The first in the object's closure, which is not kept. */
+/* Returns the first definition in the object's closure, without storing the closure. */
 ldso_definition ldso_find_linked(ldso_world *world, ldso_object *object, const elf_query *query);
 
 /* Whether nothing can take the reference from the referrer's own definition. */
 bool ldso_binds_to_itself(const ldso_file *referrer, const elf_reference *reference);
 
-/* One reference of an object that the load adds, before the table of unique symbols has its say. */
+/* Binds one reference of an object that the load adds. Ignores the table of unique symbols. */
 ldso_binding ldso_bind(const ldso_load *load, ldso_object *referrer, const elf_reference *reference,
                        bool real_only);
 
-/* The objects that the load adds, in the order in which ld.so relocates them: each after all that
- * it needs, and otherwise the last loaded first. */
+/* Returns the objects that the load adds, in ld.so's order of relocation: each after all that it
+ * needs, and otherwise the last loaded first. */
 ldso_scope ldso_relocation_order(const ldso_load *load);
 
-/* Every binding of the objects that the load adds, dependencies first. A reference has two if its
- * calls and its address land in different places. */
+/* Returns every binding of the objects that the load adds, dependencies first. A reference has two
+ * if its calls and its address land in different places. */
 ldso_bindings ldso_relocate(ldso_load *load);
 
-/* Whether dlopen fails because of it. */
+/* Whether the binding makes dlopen fail. */
 static inline bool ldso_is_fatal(const ldso_binding *binding)
 {
     return !binding->landed.object && !elf_symbol_is_weak(binding->reference->symbol);
 }
 
-/* Whether a dlopen with RTLD_LAZY leaves it until the first call, so that if it is unresolved the
- * call fails and dlopen does not. LD_BIND_NOW turns RTLD_LAZY into RTLD_NOW. */
+/* Whether RTLD_LAZY defers the binding to the first call, which then fails in place of dlopen if
+ * the name is unresolved. LD_BIND_NOW turns RTLD_LAZY into RTLD_NOW. */
 bool ldso_is_lazy(const ldso_binding *binding);
 
-/* If the definition is an executable's copy of data or its canonical PLT entry, the library's that
- * it stands for; else the definition itself. */
+/* Returns the library's definition that an executable's copy of data or canonical PLT entry stands
+ * for. Any other definition is returned unchanged. */
 ldso_definition ldso_behind_program(const ldso_space *space, ldso_definition definition);
 
 #endif

@@ -1,7 +1,5 @@
 #include "ldso/cache.h"
 
-#include <string.h>
-
 static const char old_magic[] = "ld.so-1.7.0", new_magic[] = "glibc-ld.so.cache1.1";
 
 enum {
@@ -24,7 +22,7 @@ typedef struct cache_entry {
     uint64_t hardware;
 } cache_entry;
 
-/* 0 if it is outside. */
+/* Returns 0 for an offset outside the bytes. */
 static uint32_t word_at(elf_span bytes, uint64_t offset)
 {
     uint32_t word = 0;
@@ -42,7 +40,7 @@ static const char *string_at(elf_span bytes, uint64_t offset)
     return memchr(string, 0, room < LONGEST_STRING ? room : LONGEST_STRING) ? string : NULL;
 }
 
-/* The table in the new format, from whose start its strings are counted. */
+/* Returns the table in the new format. The offsets of strings count from its start. */
 static elf_span new_table(elf_span file)
 {
     uint64_t start = 0;
@@ -82,8 +80,7 @@ static const char *level_name(elf_span file, elf_span table, uint32_t index)
 
 bool ldso_cache_has_levels(elf_span cache)
 {
-    const elf_span table = new_table(cache);
-    return level_name(cache, table, 0) != NULL;
+    return level_name(cache, new_table(cache), 0) != NULL;
 }
 
 static bool is_digit(char byte)
@@ -91,7 +88,7 @@ static bool is_digit(char byte)
     return byte >= '0' && byte <= '9';
 }
 
-/* Moves `*at` past the digits. */
+/* Reads a number, and moves `*at` past it. */
 static uint32_t take_number(const char **at)
 {
     uint32_t number = 0;
@@ -115,7 +112,7 @@ static int compare_names(const char *a, const char *b)
     return 0;
 }
 
-/* How the name of an entry compares with `name`. A damaged entry counts as lower. */
+/* Reads an entry and compares its name with `name`. A damaged entry counts as lower. */
 static int compare_entry(elf_span table, uint32_t index, const char *name, cache_entry *entry)
 {
     const char *listed = entry_at(table, index, entry) ? string_at(table, entry->name) : NULL;

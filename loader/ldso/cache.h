@@ -1,11 +1,11 @@
-/* /etc/ld.so.cache. A damaged one is as good as none, to ld.so and here. */
+/* Reads /etc/ld.so.cache. A damaged cache counts as none, as it does for ld.so. */
 #ifndef LDSO_CACHE_H
 #define LDSO_CACHE_H
 
 #include "elf/image.h"
 
-/* The path that the cache gives for a library, or NULL; it points into the cache. `levels` are the
- * glibc-hwcaps folders that the processor supports, best first. */
+/* Returns the library's path, which points into the cache, or NULL. `levels` are the glibc-hwcaps
+ * folders that the processor supports, best first. */
 const char *ldso_cache_find(elf_span cache, const char *name, int32_t flags,
                             const string_vec *levels);
 

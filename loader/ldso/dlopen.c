@@ -1,10 +1,7 @@
 #include "ldso/dlopen.h"
 
 #include "ldso/refusal.h"
-#include "ldso/search.h"
 #include "ldso/system.h"
-
-#include <string.h>
 
 static void add_fault(ldso_load *load, ldso_fault fault)
 {
@@ -18,8 +15,7 @@ static ldso_object *loaded_as(const ldso_load *load, const char *name)
     return resident ? resident : map_get_string(&load->by_name, name);
 }
 
-/* An object read from memory has no inode on record; its path is asked only if the headers match.
- */
+/* An object that was read from memory has no inode, so its path is asked if the headers match. */
 static bool is_live_copy(const ldso_object *object, const ldso_file *file)
 {
     const elf_image *live = &object->file->elf.image, *stored = &file->elf.image;
@@ -81,8 +77,8 @@ static elf_defect why_unloadable(const ldso_load *load, const ldso_object *loade
     return defect;
 }
 
-static ldso_object *take(ldso_load *load, const ldso_object *loader, const elf_dependency *wanted,
-                         ldso_found found)
+static ldso_object *load_found(ldso_load *load, const ldso_object *loader,
+                               const elf_dependency *wanted, ldso_found found)
 {
     ldso_refuse_unsuited(load->space->world, found.file);
     ldso_object *object = found.file->defect.kind ? NULL : loaded_from(load, found.file);
@@ -126,18 +122,16 @@ static ldso_object *find_needed(ldso_load *load, const ldso_object *requester,
                                 const elf_dependency *wanted)
 {
     ldso_object *object = strchr(wanted->name, '$') ? NULL : loaded_as(load, wanted->name);
-    if (object) {
-        if (requester)
-            look_for_rival(load, requester, wanted->name, object);
+    if (object && requester)
+        look_for_rival(load, requester, wanted->name, object);
+    if (object)
         return object;
-    }
-    ldso_search_replay *witness = load->space->witness;
+    const ldso_space *space = load->space;
     const ldso_found found =
-        witness
-            ? witness->search(witness, requester, wanted->name)
-            : ldso_search(load->space, requester ? requester : load->space->program, wanted->name);
+        space->witness ? space->witness->search(space->witness, requester, wanted->name)
+                       : ldso_search(space, requester ? requester : space->program, wanted->name);
     if (found.file)
-        return take(load, requester, wanted, found);
+        return load_found(load, requester, wanted, found);
     if (!wanted->optional)
         add_fault(load, (ldso_fault){.kind = LDSO_MISSING_LIBRARY,
                                      .requester = requester,
@@ -145,27 +139,21 @@ static ldso_object *find_needed(ldso_load *load, const ldso_object *requester,
     return NULL;
 }
 
-/* Opens a path that is in our own spelling, with no search. */
-static ldso_object *take_path(ldso_load *load, const ldso_object *loader,
+/* Loads a path that already starts with the root of the machine, with no search. */
+static ldso_object *load_path(ldso_load *load, const ldso_object *loader,
                               const elf_dependency *wanted)
 {
     ldso_object *loaded = loaded_as(load, wanted->name);
-    return loaded ? loaded
-                  : take(load, loader, wanted,
-                         (ldso_found){.file = ldso_file_open(load->space->world, wanted->name),
-                                      .path = wanted->name});
-}
-
-static void add_edge(ldso_load *load, ldso_object *object, const elf_dependency *wanted)
-{
-    const ldso_edge edge = {wanted, find_needed(load, object, wanted)};
-    VEC_PUSH(load->space->world->memory, &object->needs, edge);
+    if (loaded)
+        return loaded;
+    ldso_file *file = ldso_file_open(load->space->world, wanted->name);
+    return load_found(load, loader, wanted, (ldso_found){.file = file, .path = wanted->name});
 }
 
 /* A library that defines no version satisfies any. But if it has no version table at all, ld.so
  * before 2.41 stops the process with a failed assertion when a versioned reference lands in it. */
-static bool may_lack(ldso_world *world, const ldso_object *provider, const ldso_object *requester,
-                     const elf_version *version)
+static bool may_lack_version(ldso_world *world, const ldso_object *provider,
+                             const ldso_object *requester, const elf_version *version)
 {
     enum {
         FIRST_WITHOUT_ASSERTION = 41
@@ -190,8 +178,7 @@ static void refuse_object(ldso_load *load, const ldso_object *object, elf_defect
                                  .defect = defect});
 }
 
-/* ld.so compares the hashes that the files state, so a name that was edited in one never matches.
- */
+/* ld.so compares the hashes that the files state, so a name that was edited never matches. */
 static void check_version_hash(ldso_load *load, const ldso_object *requester,
                                const elf_version *needed, const ldso_object *provider,
                                const elf_version *offered)
@@ -218,7 +205,7 @@ static void check_versions(ldso_load *load, const ldso_object *object)
             provider ? elf_find_version(&provider->file->elf, version->name) : NULL;
         if (offered)
             check_version_hash(load, object, version, provider, offered);
-        else if (provider && !may_lack(load->space->world, provider, object, version))
+        else if (provider && !may_lack_version(load->space->world, provider, object, version))
             add_fault(load, (ldso_fault){.kind = LDSO_MISSING_VERSION,
                                          .requester = object,
                                          .name = version->library,
@@ -264,46 +251,27 @@ static elf_defect find_stray_versions(const ldso_load *load, const ldso_object *
     return defect;
 }
 
-static void check_relocatable(ldso_load *load, const ldso_object *object, const ldso_object *libc)
+static ldso_load *load_dependencies(ldso_load *load)
 {
-    elf_defect defect = ldso_refusal_to_relocate(object->file, libc ? libc->file : NULL);
-    if (!defect.kind && !load->broken)
-        defect = find_stray_versions(load, object);
-    if (defect.kind)
-        refuse_object(load, object, defect);
-}
-
-static void build_scope(ldso_load *load)
-{
-    const ldso_space *space = load->space;
-    const ldso_scope *closure = ldso_closure(space->world, load->root);
-    if (!space->beside.count) {
-        load->scope = *closure;
-        return;
-    }
-    VEC_EACH(object, closure) {
-        if (*object == load->root || !ldso_scope_has(&space->beside, *object))
-            VEC_PUSH(space->world->memory, &load->scope, *object);
-        for (size_t i = 0; *object == load->root && i < space->beside.count; i++)
-            VEC_PUSH(space->world->memory, &load->scope, space->beside.items[i]);
-    }
-}
-
-static ldso_load *complete(ldso_load *load)
-{
-    const arena *memory = load->space->world->memory;
+    arena *memory = load->space->world->memory;
     for (size_t i = 0; i < load->added.count && !memory->failed; i++) {
         ldso_object *object = load->added.items[i];
-        VEC_EACH(wanted, &object->file->elf.dependencies)
-            add_edge(load, object, wanted);
+        VEC_EACH(wanted, &object->file->elf.dependencies) {
+            const ldso_edge edge = {wanted, find_needed(load, object, wanted)};
+            VEC_PUSH(memory, &object->needs, edge);
+        }
     }
     const ldso_object *libc = loaded_as(load, "libc.so.6");
     VEC_EACH(object, &load->added) {
         check_versions(load, *object);
-        check_relocatable(load, *object, libc);
+        elf_defect defect = ldso_refusal_to_relocate((*object)->file, libc ? libc->file : NULL);
+        if (!defect.kind && !load->broken)
+            defect = find_stray_versions(load, *object);
+        if (defect.kind)
+            refuse_object(load, *object, defect);
     }
     if (load->root)
-        build_scope(load);
+        load->scope = *ldso_closure(load->space->world, load->root);
     return memory->failed ? NULL : load;
 }
 
@@ -315,8 +283,8 @@ ldso_load *ldso_dlopen(ldso_space *space, const char *name)
     load->space = space;
     const elf_dependency wanted = {.name = text_copy(space->world->memory, name)};
     load->root = !strchr(name, '/') || space->witness ? find_needed(load, NULL, &wanted)
-                                                      : take_path(load, NULL, &wanted);
-    return complete(load);
+                                                      : load_path(load, NULL, &wanted);
+    return load_dependencies(load);
 }
 
 ldso_load *ldso_start_program(ldso_space *space, ldso_file *program, const string_vec *preloads)
@@ -332,17 +300,15 @@ ldso_load *ldso_start_program(ldso_space *space, ldso_file *program, const strin
     space->program = load->root =
         add_object(load, NULL, (ldso_found){.file = program, .path = program->path});
     for (size_t i = 0; load->root && i < count; i++) {
-        /* ld.so goes on without a preload that it cannot load, but the caller's own must be there.
-         */
-        wanted[i].optional = i >= preloads->count;
-        wanted[i].name =
-            wanted[i].optional ? listed.items[i - preloads->count] : preloads->items[i];
-        if (!wanted[i].optional && space->world->machine.root && !space->witness &&
-            strchr(wanted[i].name, '/'))
-            VEC_PUSH(memory, &load->root->needs,
-                     (ldso_edge){&wanted[i], take_path(load, load->root, &wanted[i])});
-        else
-            add_edge(load, load->root, &wanted[i]);
+        /* ld.so goes on without a preload that it cannot load, but the caller's must be there. */
+        const bool optional = i >= preloads->count;
+        const char *name = optional ? listed.items[i - preloads->count] : preloads->items[i];
+        wanted[i] = (elf_dependency){.name = name, .optional = optional};
+        const bool has_root =
+            !optional && space->world->machine.root && !space->witness && strchr(name, '/');
+        ldso_object *preload = has_root ? load_path(load, load->root, &wanted[i])
+                                        : find_needed(load, load->root, &wanted[i]);
+        VEC_PUSH(memory, &load->root->needs, (ldso_edge){&wanted[i], preload});
     }
-    return complete(load);
+    return load_dependencies(load);
 }

@@ -2,8 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
 
 static mcaload_status refuse(arena *memory, const char *path, mcaload_error *error)
 {
@@ -52,25 +50,26 @@ mcaload_status folder_read(arena *memory, const machine *on, const char *path, c
 mcaload_status folder_walk(arena *memory, const machine *on, const check_folder *top,
                            folder_limits limits, check_folders *below, mcaload_error *error)
 {
-    mcaload_status gap = MCALOAD_OK;
+    mcaload_status failure = MCALOAD_OK;
     const size_t first = below->count;
     size_t next = first;
     for (check_folder parent = *top;; parent = below->items[next++]) {
         VEC_EACH(path, &parent.subdirectories) {
             if (parent.depth == limits.depth || below->count - first == limits.count)
-                return gap ? gap
+                return failure
+                           ? failure
                            : FAIL(error, MCALOAD_ERR_SYSTEM,
                                   "%s is past mcaload's limit of %zu directories, %u deep; give "
                                   "the directories that hold plugins",
                                   top->path, limits.count, limits.depth);
             check_folder folder;
             const mcaload_status status =
-                folder_read(memory, on, *path, &folder, gap ? NULL : error);
-            gap = gap ? gap : status;
+                folder_read(memory, on, *path, &folder, failure ? NULL : error);
+            failure = failure ? failure : status;
             folder.depth = parent.depth + 1;
             VEC_PUSH(memory, below, folder);
         }
         if (next == below->count)
-            return gap;
+            return failure;
     }
 }

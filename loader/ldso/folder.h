@@ -1,4 +1,4 @@
-/* Directories, read in the order of their names. */
+/* Lists a machine's directories, sorted by name. */
 #ifndef LDSO_FOLDER_H
 #define LDSO_FOLDER_H
 
@@ -6,7 +6,7 @@
 
 typedef struct check_folder {
     const char *path;
-    string_vec paths;          /* of all that is in it */
+    string_vec paths;          /* of its entries */
     string_vec subdirectories; /* no links, hidden ones or lost+found */
     unsigned depth;            /* below the top of a walk */
 } check_folder;
@@ -21,8 +21,8 @@ typedef struct folder_limits {
     size_t count;
 } folder_limits;
 
-/* Appends the directories below `top`, nearest first. It goes on past one that it cannot read, and
- * stops at a limit; the status tells of the first such gap. */
+/* Appends the directories below `top`, nearest first. Goes on past one that cannot be read, stops
+ * at a limit, and returns the first such failure. */
 mcaload_status folder_walk(arena *memory, const machine *on, const check_folder *top,
                            folder_limits limits, check_folders *below, mcaload_error *error);
 

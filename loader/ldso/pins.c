@@ -2,12 +2,9 @@
 
 #include "audit/pin/build.h"
 #include "audit/pin/variables.h"
-#include "base/file.h"
 #include "elf/notes.h"
 
-#include <string.h>
-
-/* A program may have many links. */
+/* Resolves the path of a program, which may have many links. */
 static const char *path_as_loaded(arena *memory, const ldso_file *file, const char *path)
 {
     return file->elf.program ? file_real_path(memory, file->source.path ? file->source.path : path)
@@ -44,12 +41,12 @@ const char *ldso_pins_identity(arena *memory, const ldso_file *file)
     const elf_span build_id = elf_build_id(&file->elf.image);
     pin_identity identity;
     arena scratch = {0};
-    const bool known =
+    const bool found =
         pin_identity_of_build((note_contents){build_id.bytes, build_id.size}, &identity) ||
         digest_file(&scratch, file, &identity);
     memory->failed |= scratch.failed;
     arena_free(&scratch);
-    return known ? text_copy(memory, identity.text) : NULL;
+    return found ? text_copy(memory, identity.text) : NULL;
 }
 
 bool ldso_pins_is_stale(const ldso_world *world, const pin_file *file)
@@ -68,21 +65,22 @@ bool ldso_pins_is_stale(const ldso_world *world, const pin_file *file)
     return named;
 }
 
-/* NULL if the pins do not list it. */
+/* Returns the pins' entry for the object's build, or NULL. */
 static const pin_file *build_of(ldso_pins *pins, arena *memory, const ldso_object *object)
 {
     const ldso_file *file = object->file;
-    const pin_file **known = map_get(&pins->builds, &file, sizeof file);
-    if (known || !(known = ARENA_NEW(memory, const pin_file *)))
-        return known ? *known : NULL;
+    bool fresh;
+    const pin_file **build =
+        map_obtain(memory, &pins->builds, &file, sizeof file, sizeof *build, &fresh);
+    if (!fresh)
+        return build ? *build : NULL;
     const char *path = path_as_loaded(memory, file, object->path);
     /* A digest takes the whole file, and a build with a soname has it wherever it is copied. */
     if (elf_build_id(&file->elf.image).size || (pins->set.has_digests && !file->elf.soname) ||
         pin_set_names(&pins->set, path, file->elf.soname))
-        *known =
+        *build =
             pin_set_match(&pins->set, path, file->elf.soname, ldso_pins_identity(memory, file));
-    map_put(memory, &pins->builds, &file, sizeof file, known);
-    return *known;
+    return *build;
 }
 
 static const char *version_of(const elf_object *elf, const Elf64_Sym *symbol)
@@ -102,22 +100,15 @@ static const Elf64_Sym *definition_in(const elf_object *elf, const pin_entry *pi
     return found && text_equal(version_of(elf, found), version.name) ? found : NULL;
 }
 
-/* The definition that the pin leads to, if `member` is that build; else NULL. */
-static const Elf64_Sym *pinned_in(ldso_pins *pins, arena *memory, const ldso_object *member,
-                                  const pin_entry *pin)
-{
-    const Elf64_Sym *definition = definition_in(&member->file->elf, pin);
-    const pin_file *build = definition ? build_of(pins, memory, member) : NULL;
-    return build && text_equal(build->identity, pin->definer->identity) ? definition : NULL;
-}
-
-static ldso_definition find_own(ldso_pins *pins, ldso_world *world, ldso_object *referrer,
-                                const pin_entry *pin)
+/* Returns the pin's definition, if the referrer's closure has that build. */
+static ldso_definition find_pinned(ldso_pins *pins, ldso_world *world, ldso_object *referrer,
+                                   const pin_entry *pin)
 {
     ldso_object *member;
     for (size_t i = 0; (member = ldso_closure_member(world, referrer, i)); i++) {
-        const Elf64_Sym *definition = pinned_in(pins, world->memory, member, pin);
-        if (definition)
+        const Elf64_Sym *definition = definition_in(&member->file->elf, pin);
+        const pin_file *build = definition ? build_of(pins, world->memory, member) : NULL;
+        if (build && text_equal(build->identity, pin->definer->identity))
             return (ldso_definition){member, definition};
     }
     return (ldso_definition){0};
@@ -156,7 +147,7 @@ static ldso_definition find_shared(ldso_pins *pins, ldso_world *world, ldso_obje
                              .hash = elf_name_hash(name),
                              .real_only = true};
     for (const pin_entry *pin = NULL; (pin = pin_set_next(&pins->set, name, pin));) {
-        const ldso_definition pinned = find_own(pins, world, referrer, pin);
+        const ldso_definition pinned = find_pinned(pins, world, referrer, pin);
         if (pinned.object && pin_is_shared(name, symbol, pinned.symbol) &&
             comes_first(world, referrer, &query, pinned) &&
             links_build(pins, world, referrer, pin->referrer))
@@ -174,7 +165,7 @@ static ldso_definition find_in_set(ldso_pins *pins, ldso_world *world, ldso_obje
         return (ldso_definition){0};
     const pin_entry *pin = pin_set_find(&pins->set, build_of(pins, world->memory, referrer), name,
                                         version_of(elf, symbol));
-    ldso_definition found = pin ? find_own(pins, world, referrer, pin) : (ldso_definition){0};
+    ldso_definition found = pin ? find_pinned(pins, world, referrer, pin) : (ldso_definition){0};
     if (!found.object)
         found = find_shared(pins, world, referrer, symbol);
     const bool is_others_tls =
@@ -185,8 +176,9 @@ static ldso_definition find_in_set(ldso_pins *pins, ldso_world *world, ldso_obje
 void ldso_pins_add_edit(arena *memory, ldso_pins *pins, const Elf64_Sym *symbol,
                         ldso_pins_edit edit)
 {
-    ldso_pins_edit *kept = ARENA_NEW(memory, ldso_pins_edit);
-    if (kept && map_put(memory, &pins->edits, &symbol, sizeof symbol, kept))
+    ldso_pins_edit *kept =
+        map_obtain(memory, &pins->edits, &symbol, sizeof symbol, sizeof edit, NULL);
+    if (kept)
         *kept = edit;
 }
 

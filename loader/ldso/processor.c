@@ -6,9 +6,7 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
-#endif
 
-#if defined __x86_64__
 static bool has_all(unsigned word, unsigned bits)
 {
     return (word & bits) == bits;

@@ -11,8 +11,8 @@ typedef struct processor {
     const char *platform; /* $PLATFORM */
 } processor;
 
-/* Of another arch than this machine's, only the usual platform is known. In a virtual machine each
- * CPUID instruction takes tens of microseconds, so callers ask late and once. */
+/* Of another arch than this machine's, only the usual platform is known. Callers should ask late
+ * and once, since in a virtual machine each CPUID instruction takes tens of microseconds. */
 processor processor_describe(arena *memory, const elf_arch *arch);
 
 /* Returns 0 for another arch than this machine's. */

@@ -29,7 +29,8 @@ void ldso_refuse_unsuited(ldso_world *world, ldso_file *file)
 }
 
 /* A segment that starts in the last page of the one before gives that page its own permissions. */
-static bool spoils(const Elf64_Phdr *before, const Elf64_Phdr *segment, uint64_t page_size)
+static bool takes_permissions(const Elf64_Phdr *before, const Elf64_Phdr *segment,
+                              uint64_t page_size)
 {
     return before && before->p_memsz && segment->p_filesz &&
            (before->p_flags & ~segment->p_flags) &&
@@ -44,7 +45,7 @@ static bool fits_pages(const elf_image *image, uint64_t page_size)
         if (segment->p_type != PT_LOAD)
             continue;
         if ((segment->p_vaddr - segment->p_offset) % page_size != 0 ||
-            spoils(before, segment, page_size))
+            takes_permissions(before, segment, page_size))
             return false;
         before = segment;
     }
@@ -56,17 +57,22 @@ static bool fits_pages(const elf_image *image, uint64_t page_size)
 static bool is_on_noexec_mount(ldso_world *world, const ldso_file *file)
 {
     const size_t length = (size_t)(path_name(file->path) - file->path);
-    dev_t *sound = map_get(&world->runnable, file->path, length);
+    dev_t *allowed =
+        map_obtain(world->memory, &world->runnable, file->path, length, sizeof *allowed, NULL);
     struct statvfs facts;
-    if ((sound && *sound == file->source.device) || statvfs(file->path, &facts) != 0)
+    if (!allowed || (*allowed && *allowed == file->source.device) ||
+        statvfs(file->path, &facts) != 0)
         return false;
-    if (facts.f_flag & ST_NOEXEC)
-        return true;
-    if (!sound && (sound = ARENA_NEW(world->memory, dev_t))) {
-        *sound = file->source.device;
-        map_put(world->memory, &world->runnable, file->path, length, sound);
-    }
-    return false;
+    if (!(facts.f_flag & ST_NOEXEC))
+        *allowed = file->source.device;
+    return facts.f_flag & ST_NOEXEC;
+}
+
+static unsigned x86_level(ldso_world *world)
+{
+    return world->arch->number == EM_X86_64
+               ? 1 + (unsigned)ldso_system_processor(world)->levels.count
+               : 0;
 }
 
 static elf_defect refusal_by_machine(ldso_world *world, const ldso_file *file)
@@ -84,11 +90,11 @@ static elf_defect refusal_by_machine(ldso_world *world, const ldso_file *file)
                                page_size / 1024),
                    text_format(world->memory, "link it with -z max-page-size=%lu", page_size));
     else if (level > 1 && ldso_system_glibc(world) >= FIRST_WITH_X86_LEVELS &&
-             level > ldso_system_x86_level(world))
+             level > x86_level(world))
         elf_refuse(&defect, ELF_FOREIGN,
                    text_format(world->memory,
                                "needs a processor of level x86-64-v%u, and this one is v%u", level,
-                               ldso_system_x86_level(world)),
+                               x86_level(world)),
                    "build it with a lower -march, or use it on a newer processor");
     else if (world->heeds_mounts && is_on_noexec_mount(world, file))
         elf_refuse(&defect, ELF_CORRUPT,

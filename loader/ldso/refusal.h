@@ -4,13 +4,13 @@
 
 #include "ldso/world.h"
 
-/* Gives the file a problem if a search would pass over it on this system. */
+/* Gives the file a defect if its ABI tag makes a search pass over it on this machine. */
 void ldso_refuse_unsuited(ldso_world *world, ldso_file *file);
 
-/* Why ld.so would not map it as a library; no fault if it would. */
+/* Returns why ld.so would not map the file as a library; ELF_SOUND if it would. */
 elf_defect ldso_refusal_to_map(ldso_world *world, const ldso_file *file, bool at_start);
 
-/* Why ld.so would not relocate it, or would do so in part. `libc` may be NULL. */
+/* Returns why ld.so would not relocate the file, or only in part. `libc` may be NULL. */
 elf_defect ldso_refusal_to_relocate(const ldso_file *file, const ldso_file *libc);
 
 #endif

@@ -4,8 +4,6 @@
 #include "ldso/system.h"
 
 #include <ctype.h>
-#include <limits.h>
-#include <string.h>
 
 typedef struct directory {
     const char *path;
@@ -35,7 +33,7 @@ static const char *origin_of(const ldso_space *space, const ldso_object *owner)
         memory, owner == space->program ? ldso_real_path(space->world, owner->path) : owner->path);
 }
 
-/* The length of $TOKEN or ${TOKEN} at `at`, or 0. */
+/* Returns the length of $TOKEN or ${TOKEN} at `at`, or 0. */
 static size_t token_length(const char *at, const char *token)
 {
     const bool braced = at[0] == '$' && at[1] == '{';
@@ -64,9 +62,9 @@ static const char *expand(ldso_world *world, const char *path, const char *origi
         if ((length = token_length(at, "ORIGIN")))
             value = at == path ? origin : machine_inner_path(&world->machine, origin);
         else if ((length = token_length(at, "LIB")))
-            value = ldso_system_of(world) ? world->system->lib : "";
+            value = ldso_system_of(world)->lib;
         else if ((length = token_length(at, "PLATFORM")))
-            value = ldso_system_platform(world);
+            value = ldso_system_processor(world)->platform;
         else
             length = 1 + strcspn(at + 1, "$");
         text_append(&out, value ? value : at, value ? strlen(value) : length);
@@ -77,15 +75,14 @@ static const char *expand(ldso_world *world, const char *path, const char *origi
 
 static const directory *directory_at(ldso_world *world, const char *path)
 {
-    directory *known = map_get_string(&world->directories, path);
-    if (known || !(known = ARENA_NEW(world->memory, directory)))
-        return known;
-    known->path = path;
-    known->exists = machine_has(&world->machine, path);
-    if (known->exists)
-        known->variants = ldso_system_variants(world, path);
-    map_put_string(world->memory, &world->directories, path, known);
-    return known;
+    bool fresh;
+    directory *place =
+        map_obtain(world->memory, &world->directories, path, strlen(path), sizeof *place, &fresh);
+    if (fresh)
+        *place = (directory){.path = path, .exists = machine_has(&world->machine, path)};
+    if (fresh && place->exists)
+        place->variants = ldso_system_variants(world, path);
+    return place;
 }
 
 static void fill_list(const search *walk, directory_list *filled, const char *list,
@@ -94,16 +91,16 @@ static void fill_list(const search *walk, directory_list *filled, const char *li
     ldso_world *world = walk->world;
     const char *origin = strchr(list, '$') ? origin_of(walk->space, owner) : "";
     const string_vec items = text_split(world->memory, list, separators);
-    map seen = {0};
+    map listed = {0};
     VEC_EACH(item, &items) {
-        const directory *one = directory_at(world, expand(world, **item ? *item : ".", origin));
-        if (one && (items.count == 1 || map_add(world->memory, &seen, &one, sizeof one)))
-            VEC_PUSH(world->memory, filled, one);
+        const directory *place = directory_at(world, expand(world, **item ? *item : ".", origin));
+        if (place && (items.count == 1 || map_add(world->memory, &listed, &place, sizeof place)))
+            VEC_PUSH(world->memory, filled, place);
     }
 }
 
-/* This is asked for every need of every object of every plugin, so a list that is known costs no
- * memory. Its key is its text, then what $ORIGIN depends on. */
+/* Returns the directories of a search list. Every dependency of every object asks, so a cached list
+ * costs no memory. Its key is its text, then what $ORIGIN depends on. */
 static const directory_list *directories_of(const search *walk, const char *list,
                                             const char *separators, const ldso_object *owner)
 {
@@ -118,25 +115,25 @@ static const directory_list *directories_of(const search *walk, const char *list
     if (!key)
         return NULL;
     (void)mempcpy(mempcpy(key, list, list_size), place, place_size);
-    directory_list *known = map_get(&world->directory_lists, key, size);
-    if (known || !(known = ARENA_NEW(world->memory, directory_list)))
-        return known;
-    fill_list(walk, known, list, separators, owner);
-    map_put(world->memory, &world->directory_lists, key, size, known);
-    return known;
+    bool fresh;
+    directory_list *cached =
+        map_obtain(world->memory, &world->directory_lists, key, size, sizeof *cached, &fresh);
+    if (fresh)
+        fill_list(walk, cached, list, separators, owner);
+    return cached;
 }
 
-static void note(search *walk, ldso_step step)
+static void add_step(search *walk, ldso_step step)
 {
     step.route = walk->route;
     if (walk->steps)
         VEC_PUSH(walk->world->memory, walk->steps, step);
 }
 
-static void note_unused(search *walk, ldso_route route, ldso_outcome why)
+static void add_unused_step(search *walk, ldso_route route, ldso_outcome why)
 {
     walk->route = route;
-    note(walk, (ldso_step){.outcome = why});
+    add_step(walk, (ldso_step){.outcome = why});
 }
 
 static bool is_over(const search *walk)
@@ -175,8 +172,8 @@ static ldso_outcome try_path(search *walk, const char *folder, const char *path,
     if (outcome == LDSO_CHOSEN)
         walk->found = (ldso_found){file, path, walk->route};
     if (outcome != LDSO_SHADOWED || !is_listed(walk, file))
-        note(walk,
-             (ldso_step){.outcome = outcome, .directory = folder, .path = path, .file = file});
+        add_step(walk,
+                 (ldso_step){.outcome = outcome, .directory = folder, .path = path, .file = file});
     return outcome;
 }
 
@@ -184,7 +181,7 @@ static void try_file(search *walk, ldso_step_kind kind, const char *path)
 {
     walk->route = (ldso_route){kind, NULL};
     if (!path || try_path(walk, NULL, path, false) == LDSO_ABSENT)
-        note(walk, (ldso_step){.outcome = LDSO_ABSENT, .path = path});
+        add_step(walk, (ldso_step){.outcome = LDSO_ABSENT, .path = path});
 }
 
 static ldso_outcome try_folder(search *walk, const char *folder, bool last)
@@ -196,21 +193,21 @@ static ldso_outcome try_folder(search *walk, const char *folder, bool last)
     return try_path(walk, folder, path, last);
 }
 
-/* False if ld.so goes no further in the list. */
-static bool try_directory(search *walk, const directory *one)
+/* Returns false if ld.so goes no further in the list. */
+static bool try_directory(search *walk, const directory *place)
 {
-    if (!one->exists) {
-        note(walk, (ldso_step){.outcome = LDSO_NO_DIRECTORY, .directory = one->path});
+    if (!place->exists) {
+        add_step(walk, (ldso_step){.outcome = LDSO_NO_DIRECTORY, .directory = place->path});
         return true;
     }
-    VEC_EACH(variant, &one->variants) {
+    VEC_EACH(variant, &place->variants) {
         try_folder(walk, *variant, false);
         if (is_over(walk))
             return false;
     }
-    const ldso_outcome outcome = try_folder(walk, one->path, true);
+    const ldso_outcome outcome = try_folder(walk, place->path, true);
     if (outcome == LDSO_ABSENT)
-        note(walk, (ldso_step){.outcome = LDSO_ABSENT, .directory = one->path});
+        add_step(walk, (ldso_step){.outcome = LDSO_ABSENT, .directory = place->path});
     return outcome != LDSO_ENDS_LIST && !is_over(walk);
 }
 
@@ -218,11 +215,11 @@ static void try_list(search *walk, ldso_route route, const char *list)
 {
     if (!*list || is_over(walk))
         return;
-    const directory_list *all = route.owner
-                                    ? directories_of(walk, list, ":", route.owner)
-                                    : directories_of(walk, list, ":;", walk->space->program);
+    const directory_list *places = route.owner
+                                       ? directories_of(walk, list, ":", route.owner)
+                                       : directories_of(walk, list, ":;", walk->space->program);
     walk->route = route;
-    for (size_t i = 0; all && i < all->count && try_directory(walk, all->items[i]); i++)
+    for (size_t i = 0; places && i < places->count && try_directory(walk, places->items[i]); i++)
         continue;
 }
 
@@ -237,7 +234,7 @@ static void try_rpath(search *walk, const ldso_object *owner)
     if (!owner || !owner->file->elf.rpath || is_over(walk))
         return;
     if (has_runpath(walk))
-        note_unused(walk, route, LDSO_OVERRULED);
+        add_unused_step(walk, route, LDSO_OVERRULED);
     else
         try_list(walk, route, owner->file->elf.rpath);
 }
@@ -249,7 +246,7 @@ static void try_loaders_rpaths(search *walk)
         try_rpath(walk, owner);
 }
 
-static void try_surroundings(search *walk)
+static void try_program_and_environment(search *walk)
 {
     const ldso_route route = {LDSO_BY_LIBRARY_PATH, NULL};
     const char *list = walk->world->library_path;
@@ -257,7 +254,7 @@ static void try_surroundings(search *walk)
     if (list && *list)
         try_list(walk, route, list);
     else if (!is_over(walk))
-        note_unused(walk, route, LDSO_UNSET);
+        add_unused_step(walk, route, LDSO_UNSET);
 }
 
 static void try_runpath(search *walk)
@@ -267,7 +264,7 @@ static void try_runpath(search *walk)
         return;
     for (const ldso_object *above = requester->loader; above && walk->steps; above = above->loader)
         if (above->file->elf.runpath)
-            note_unused(walk, (ldso_route){LDSO_BY_RUNPATH, above}, LDSO_NOT_INHERITED);
+            add_unused_step(walk, (ldso_route){LDSO_BY_RUNPATH, above}, LDSO_NOT_INHERITED);
     if (has_runpath(walk))
         try_list(walk, (ldso_route){LDSO_BY_RUNPATH, requester}, requester->file->elf.runpath);
 }
@@ -275,9 +272,9 @@ static void try_runpath(search *walk)
 static void try_system(search *walk)
 {
     ldso_world *world = walk->world;
-    const ldso_system *system = is_over(walk) ? NULL : ldso_system_of(world);
-    if (!system)
+    if (is_over(walk))
         return;
+    const ldso_system *system = ldso_system_of(world);
     const bool barred = walk->requester && walk->requester->file->elf.no_default_libraries;
     const char *cached = ldso_system_cached(world, walk->name);
     VEC_EACH(path, &system->directories)
@@ -288,12 +285,12 @@ static void try_system(search *walk)
         return;
     walk->route = (ldso_route){LDSO_BY_SYSTEM, NULL};
     if (barred) {
-        note(walk, (ldso_step){.outcome = LDSO_BARRED});
+        add_step(walk, (ldso_step){.outcome = LDSO_BARRED});
         return;
     }
     VEC_EACH(path, &system->directories) {
-        const directory *one = directory_at(world, ldso_path(world, *path));
-        if (one && !try_directory(walk, one))
+        const directory *place = directory_at(world, ldso_path(world, *path));
+        if (place && !try_directory(walk, place))
             return;
     }
 }
@@ -311,7 +308,7 @@ static ldso_found run(search walk)
         return walk.found;
     }
     try_loaders_rpaths(&walk);
-    try_surroundings(&walk);
+    try_program_and_environment(&walk);
     try_runpath(&walk);
     try_system(&walk);
     return walk.found;
@@ -330,7 +327,7 @@ ldso_found ldso_search_own(const ldso_space *space, const ldso_object *requester
     try_loaders_rpaths(&walk);
     if (is_over(&walk) || !has_runpath(&walk))
         return walk.found;
-    try_surroundings(&walk);
+    try_program_and_environment(&walk);
     if (is_over(&walk))
         return (ldso_found){0};
     try_runpath(&walk);

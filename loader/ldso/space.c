@@ -1,7 +1,5 @@
 #include "ldso/space.h"
 
-#include <string.h>
-
 bool ldso_scope_has(const ldso_scope *scope, const ldso_object *object)
 {
     VEC_EACH(member, scope)
@@ -68,7 +66,7 @@ static bool place_before(ldso_walk *walk, size_t at, ldso_object *filtee)
     return true;
 }
 
-/* False once the closure is whole. */
+/* Takes one step of the walk. Returns false once the closure is complete. */
 static bool advance(ldso_world *world)
 {
     ldso_walk *walk = &world->walk;
@@ -126,7 +124,7 @@ const ldso_scope *ldso_closure(ldso_world *world, ldso_object *object)
     return &object->closure;
 }
 
-/* The first to take a name keeps it. */
+/* The first object to take a name keeps it. */
 static void add_name(ldso_space *space, const char *name, ldso_object *object)
 {
     if (name && *name && !map_get_string(&space->by_name, name))
@@ -155,8 +153,7 @@ ldso_object *ldso_adopt(ldso_space *space, ldso_file *file, const char *path)
     return object;
 }
 
-/* A library with no soname was asked for by its file's name. `by_file_name` is filled on first use.
- */
+/* A library with no soname was asked for by its file's name; `by_file_name` is filled lazily. */
 static ldso_object *resident_named(ldso_space *space, map *by_file_name, const char *name)
 {
     ldso_object *found = map_get_string(&space->by_name, name);

@@ -4,10 +4,11 @@
 
 #include "ldso/world.h"
 
+/* The limits of one dlopen. */
 enum {
     LDSO_MOST_LIBRARIES = 2048,
     LDSO_MOST_DEPTH = 256
-}; /* of one dlopen */
+};
 
 typedef struct ldso_object ldso_object;
 typedef VEC(ldso_object *) ldso_scope;
@@ -40,11 +41,11 @@ struct ldso_object {
     ldso_route route;          /* how `loader` found it; unset if it was adopted */
     size_t depth;
     VEC(ldso_edge) needs;
-    bool resident; /* it is in a space, and was relocated then */
-    bool sibling; /* resident, and brought by a plugin and not by the host; for the caller to set */
-    bool linked;  /* adopted, and known to have come as another file's library; likewise */
-    ldso_scope closure;
-    size_t visit, walked; /* marks */
+    bool resident;        /* it is in a space, and was relocated then */
+    bool sibling;         /* resident, and brought by a plugin; the caller sets it */
+    bool linked;          /* adopted, and known to be another file's library; the caller sets it */
+    ldso_scope closure;   /* empty until ldso_closure() is asked */
+    size_t visit, walked; /* the marks of the latest relocation order and closure walk */
 };
 
 typedef struct ldso_definition {
@@ -65,18 +66,15 @@ struct ldso_space {
     ldso_world *world;
     const ldso_object *program; /* lends its DT_RPATH, even to a space that it is not in */
     ldso_scope objects, global;
-    ldso_scope
-        beside; /* residents that follow the root in each dlopen's scope: a namespace's libc */
-    const ldso_oracle *oracle; /* if set, it is asked in place of `global` */
-    struct ldso_search_replay
-        *witness; /* if set, it is asked in place of each search; see open.h */
+    const ldso_oracle *oracle;          /* if set, it is asked in place of `global` */
+    struct ldso_search_replay *witness; /* if set, it is asked in place of each search */
     map by_name, by_file, unique;
     map global_set; /* the first `global_known` of `global` */
     size_t global_known;
 };
 
 typedef enum ldso_fault_kind {
-    LDSO_BAD_FILE,        /* `path` cannot be loaded, because of `problem` */
+    LDSO_BAD_FILE,        /* `path` cannot be loaded, because of `defect` */
     LDSO_MISSING_LIBRARY, /* no file answers to `name` */
     LDSO_MISSING_VERSION, /* `provider`, asked for as `name`, lacks `version` */
     LDSO_RIVAL /* `provider` already answers to `name`, but the requester's own search path
@@ -96,9 +94,9 @@ typedef struct ldso_load {
     ldso_space *space;
     ldso_object *root; /* NULL if its file cannot be mapped */
     ldso_scope scope;  /* what its new objects search after the global scope */
-    ldso_scope added;  /* those that were not resident, in the order of loading */
+    ldso_scope added;  /* the objects that were not resident, in load order */
     VEC(ldso_fault) faults;
-    bool deepbind; /* RTLD_DEEPBIND; for the caller to set before it asks for bindings */
+    bool deepbind; /* RTLD_DEEPBIND; the caller sets it before asking for bindings */
     bool broken;   /* dlopen would fail before it relocates anything */
     map by_name, by_file, unique;
 } ldso_load;
@@ -106,22 +104,21 @@ typedef struct ldso_load {
 /* Makes the load's objects resident, and with `global` puts its scope into the global one. */
 void ldso_commit(ldso_load *load, bool global);
 
-/* Makes a file resident as it is, under `path` and its soname. After the last of them,
- * ldso_connect() finds their dependencies among the residents. NULL if memory ran out. */
+/* Makes a file resident as it is, under `path` and its soname; returns NULL if memory ran out.
+ * After the last file, ldso_connect() finds their dependencies among the residents. */
 ldso_object *ldso_adopt(ldso_space *space, ldso_file *file, const char *path);
 void ldso_connect(ldso_space *space);
 
 /* Makes an object of another space resident in this one too. */
 void ldso_share(ldso_space *space, ldso_object *object);
 
-/* The object and all that it needs, breadth first, with filtees just before their filter. The list
- * is kept with the object, so asking for every library's costs memory by the square. */
+/* Returns the object and all that it needs, breadth first, with filtees just before their filter.
+ * The object stores the list, so asking for every library's takes quadratic memory. */
 const ldso_scope *ldso_closure(ldso_world *world, ldso_object *object);
 
-/* These two keep nothing, and go only as far into the closure as the answer needs. Questions about
- * one object share their work until another object is asked about. */
-ldso_object *ldso_closure_member(ldso_world *world, ldso_object *object,
-                                 size_t index); /* or NULL */
+/* These store nothing, and walk only as far into the closure as the answer needs. Consecutive calls
+ * for one object share the walk. The member is NULL past the last. */
+ldso_object *ldso_closure_member(ldso_world *world, ldso_object *object, size_t index);
 bool ldso_closure_has(ldso_world *world, ldso_object *object, const ldso_file *file);
 
 bool ldso_scope_has(const ldso_scope *scope, const ldso_object *object);

@@ -2,9 +2,9 @@
 
 #include "ldso/bind.h"
 
-struct ldso_tls_tenant {
+struct ldso_tls_block {
     const ldso_object *object;
-    const struct ldso_tls_tenant *earlier;
+    const struct ldso_tls_block *earlier;
 };
 
 uint64_t ldso_tls_optional(const ldso_world *world)
@@ -20,44 +20,44 @@ uint64_t ldso_tls_spare(const ldso_world *world)
            ldso_tls_optional(world);
 }
 
-static void add_use(arena *memory, ldso_tls_uses *all, ldso_tls_use use)
+static void add_use(arena *memory, ldso_tls_uses *list, ldso_tls_use use)
 {
     if (!use.uses || !use.definer || !use.definer->file->elf.tls_size)
         return;
-    for (size_t i = all->count; i-- > 0 && all->items[i].referrer == use.referrer;)
-        if (all->items[i].definer == use.definer) {
-            all->items[i].uses |= use.uses;
+    for (size_t i = list->count; i-- > 0 && list->items[i].referrer == use.referrer;)
+        if (list->items[i].definer == use.definer) {
+            list->items[i].uses |= use.uses;
             return;
         }
-    VEC_PUSH(memory, all, use);
+    VEC_PUSH(memory, list, use);
 }
 
 ldso_tls_uses ldso_tls_uses_of(const ldso_load *load, unsigned wanted)
 {
     arena *memory = load->space->world->memory;
-    ldso_tls_uses all = {0};
+    ldso_tls_uses list = {0};
     unsigned present = 0;
     VEC_EACH(object, &load->added)
         present |= (*object)->file->references.uses | (*object)->file->references.own_uses;
     const ldso_scope order = present & wanted ? ldso_relocation_order(load) : (ldso_scope){0};
     VEC_EACH(object, &order) {
         const elf_references *references = &(*object)->file->references;
-        add_use(memory, &all, (ldso_tls_use){*object, *object, references->own_uses & wanted});
+        add_use(memory, &list, (ldso_tls_use){*object, *object, references->own_uses & wanted});
         for (size_t i = 0; (references->uses & wanted) && i < references->count; i++) {
             const elf_reference *reference = &references->items[i];
             if (reference->uses & wanted)
-                add_use(memory, &all,
+                add_use(memory, &list,
                         (ldso_tls_use){*object,
                                        ldso_bind(load, *object, reference, true).landed.object,
                                        reference->uses & wanted});
         }
     }
-    return all;
+    return list;
 }
 
-static uint64_t rounded_up(uint64_t size, uint64_t grain)
+static uint64_t rounded_up(uint64_t size, uint64_t alignment)
 {
-    return grain ? (size + grain - 1) / grain * grain : size;
+    return alignment ? (size + alignment - 1) / alignment * alignment : size;
 }
 
 uint64_t ldso_tls_alignment(const ldso_object *object)
@@ -68,25 +68,24 @@ uint64_t ldso_tls_alignment(const ldso_object *object)
                : 1;
 }
 
-/* The block grows down from the thread pointer on x86-64, so there it is its end that is aligned.
- */
+/* Static TLS grows down from the thread pointer on x86-64, so there a block's end is aligned. */
 static uint64_t used_after(const ldso_tls_room *room, const ldso_object *object)
 {
     const elf_image *image = &object->file->elf.image;
     const uint64_t stated = elf_image_segment(image, PT_TLS)->p_memsz;
     const uint64_t size = stated < UINT32_MAX ? stated : UINT32_MAX;
-    const uint64_t grain = ldso_tls_alignment(object);
-    return image->arch->number == EM_X86_64 ? rounded_up(room->used + size, grain)
-                                            : rounded_up(room->used, grain) + size;
+    const uint64_t alignment = ldso_tls_alignment(object);
+    return image->arch->number == EM_X86_64 ? rounded_up(room->used + size, alignment)
+                                            : rounded_up(room->used, alignment) + size;
 }
 
-static void move_in(arena *memory, ldso_tls_room *room, const ldso_object *object)
+static void add_block(arena *memory, ldso_tls_room *room, const ldso_object *object)
 {
-    struct ldso_tls_tenant *tenant = ARENA_NEW(memory, struct ldso_tls_tenant);
-    if (!tenant)
+    struct ldso_tls_block *block = ARENA_NEW(memory, struct ldso_tls_block);
+    if (!block)
         return;
-    *tenant = (struct ldso_tls_tenant){object, room->tenants};
-    room->tenants = tenant;
+    *block = (struct ldso_tls_block){object, room->blocks};
+    room->blocks = block;
     room->used = used_after(room, object);
 }
 
@@ -100,7 +99,7 @@ ldso_tls_room ldso_tls_room_of(const ldso_space *space)
     VEC_EACH(object, &space->objects) {
         if ((*object)->sibling || !(*object)->file->elf.tls_size)
             continue;
-        move_in(world->memory, &room, *object);
+        add_block(world->memory, &room, *object);
         if (ldso_tls_alignment(*object) > room.alignment)
             room.alignment = ldso_tls_alignment(*object);
     }
@@ -109,11 +108,11 @@ ldso_tls_room ldso_tls_room_of(const ldso_space *space)
     return room;
 }
 
-/* Two namespaces may each have a record of one library that they share. */
+/* Two namespaces may each have an object for one library that they share. */
 static bool is_placed(const ldso_tls_room *room, const ldso_object *object)
 {
-    for (const struct ldso_tls_tenant *tenant = room->tenants; tenant; tenant = tenant->earlier)
-        if (tenant->object == object || (object->resident && tenant->object->file == object->file))
+    for (const struct ldso_tls_block *block = room->blocks; block; block = block->earlier)
+        if (block->object == object || (object->resident && block->object->file == object->file))
             return true;
     return false;
 }
@@ -121,8 +120,8 @@ static bool is_placed(const ldso_tls_room *room, const ldso_object *object)
 const ldso_object *ldso_tls_place(ldso_tls_room *room, const ldso_load *load)
 {
     const ldso_tls_room before = *room;
-    const ldso_tls_uses all = ldso_tls_uses_of(load, ELF_USE_STATIC_TLS | ELF_USE_SPARE_TLS);
-    VEC_EACH(use, &all) {
+    const ldso_tls_uses list = ldso_tls_uses_of(load, ELF_USE_STATIC_TLS | ELF_USE_SPARE_TLS);
+    VEC_EACH(use, &list) {
         if (is_placed(room, use->definer))
             continue;
         const bool needed = use->uses & ELF_USE_STATIC_TLS;
@@ -130,12 +129,12 @@ const ldso_object *ldso_tls_place(ldso_tls_room *room, const ldso_load *load)
         const bool fits = used <= room->size && ldso_tls_alignment(use->definer) <= room->alignment;
         if (needed && !fits) {
             room->used = before.used;
-            room->tenants = before.tenants;
+            room->blocks = before.blocks;
             return use->definer;
         }
         if (needed || (fits && taken <= room->optional)) {
             room->optional -= needed ? 0 : taken;
-            move_in(load->space->world->memory, room, use->definer);
+            add_block(load->space->world->memory, room, use->definer);
         }
     }
     return NULL;

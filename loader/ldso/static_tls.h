@@ -10,7 +10,7 @@ enum {
     LDSO_TLS_MOST_NAMESPACES = 16
 };
 
-/* In bytes, as the world's tunables set it. */
+/* These return sizes of the surplus in bytes, as the world's tunables set them. */
 uint64_t ldso_tls_spare(const ldso_world *world);
 uint64_t ldso_tls_optional(const ldso_world *world); /* the part that descriptors may take */
 
@@ -22,24 +22,24 @@ typedef struct ldso_tls_use {
 
 typedef VEC(ldso_tls_use) ldso_tls_uses;
 
-/* Those by the objects that the load adds, of the kinds in `wanted`, in the order of relocation. */
+/* Returns the `wanted` kinds of use by the objects that the load adds, in relocation order. */
 ldso_tls_uses ldso_tls_uses_of(const ldso_load *load, unsigned wanted);
 
-/* Every thread's fixed block, as dlopens fill it. A copy goes its own way. */
+/* Every thread's static TLS, as dlopens fill it. A copy of the struct is independent. */
 typedef struct ldso_tls_room {
     uint64_t used, size;
     uint64_t optional;  /* how much more ld.so will give to objects that can do without */
     uint64_t alignment; /* no object may ask for more */
-    const struct ldso_tls_tenant *tenants;
+    const struct ldso_tls_block *blocks;
 } ldso_tls_room;
 
-/* With the space's objects in it, but for its siblings, as if the program had started with them. */
+/* Returns the room as if the program had started with the space's objects, siblings aside. */
 ldso_tls_room ldso_tls_room_of(const ldso_space *space);
 
 uint64_t ldso_tls_alignment(const ldso_object *object);
 
-/* Gives room to whatever the load needs it for. If dlopen would fail, returns the object that gets
- * none, and takes back what the others got; else NULL. */
+/* Allocates the static TLS that the load needs, and returns NULL. If dlopen would fail, returns the
+ * object that does not fit, and frees what the load's other objects got. */
 const ldso_object *ldso_tls_place(ldso_tls_room *room, const ldso_load *load);
 
 #endif

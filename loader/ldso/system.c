@@ -4,7 +4,6 @@
 #include "ldso/cache.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     FIRST_WITH_LEVELS = 33,
@@ -17,7 +16,7 @@ static bool is_printable(unsigned char byte)
     return (byte >= ' ' && byte <= '~') || byte == '\n';
 }
 
-/* The next C string that contains `part`, or NULL. Moves `rest` past it. */
+/* Returns the next C string that contains `part`, or NULL. Moves `rest` past it. */
 static const char *next_string(elf_span *rest, const char *part)
 {
     for (const unsigned char *hit;
@@ -39,7 +38,7 @@ static bool is_path(const char *string)
     return string[0] == '/' && !strpbrk(string, " %\n");
 }
 
-static void learn_from(arena *memory, ldso_system *system, elf_span constants)
+static void scan_constants(arena *memory, ldso_system *system, elf_span constants)
 {
     static const char banner[] = "release version 2.";
     const char *string;
@@ -72,7 +71,7 @@ static void read_constants(arena *memory, ldso_system *system, const elf_image *
         const Elf64_Phdr *segment = &loader->segments[i];
         if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
             segment->p_filesz <= MOST_BYTES)
-            learn_from(memory, system, elf_image_span(loader, segment->p_vaddr, 1));
+            scan_constants(memory, system, elf_image_span(loader, segment->p_vaddr, 1));
     }
 }
 
@@ -81,19 +80,17 @@ static void assume_constants(ldso_world *world, ldso_system *system)
     arena *memory = world->memory;
     const char *multiarch = text_format(memory, "/lib/%s/", world->arch->triplet);
     const bool debian = machine_has(&world->machine, ldso_path(world, multiarch));
-    const char *all = debian
-                          ? text_format(memory, "%s:/usr%s:/lib/:/usr/lib/", multiarch, multiarch)
-                          : "/lib64/:/usr/lib64/";
-    system->directories = text_split(memory, all, ":");
+    const char *list = debian
+                           ? text_format(memory, "%s:/usr%s:/lib/:/usr/lib/", multiarch, multiarch)
+                           : "/lib64/:/usr/lib64/";
+    system->directories = text_split(memory, list, ":");
 }
 
-ldso_system *ldso_system_of(ldso_world *world)
+const ldso_system *ldso_system_of(ldso_world *world)
 {
-    if (world->system)
-        return world->system;
-    ldso_system *system = ARENA_NEW(world->memory, ldso_system);
-    if (!system)
-        return NULL;
+    ldso_system *system = &world->system;
+    if (system->lib)
+        return system;
     system->cache_path = "/etc/ld.so.cache";
     system->preload_path = "/etc/ld.so.preload";
     if (world->loader && !world->loader->defect.kind)
@@ -106,34 +103,19 @@ ldso_system *ldso_system_of(ldso_world *world)
          (at = strstr(at, "/lib")); at++)
         last = at;
     system->lib = text_slice(world->memory, last + 1, strlen(last) - 2);
-    return world->system = system;
+    return system;
 }
 
 int ldso_system_glibc(ldso_world *world)
 {
-    const ldso_system *system = ldso_system_of(world);
-    return system ? system->glibc_minor : 0;
+    return ldso_system_of(world)->glibc_minor;
 }
 
-static ldso_system *with_processor(ldso_world *world)
+const processor *ldso_system_processor(ldso_world *world)
 {
-    ldso_system *system = ldso_system_of(world);
-    if (system && !system->cpu.platform)
-        system->cpu = processor_describe(world->memory, world->arch);
-    return system;
-}
-
-const char *ldso_system_platform(ldso_world *world)
-{
-    const ldso_system *system = with_processor(world);
-    return system ? system->cpu.platform : "";
-}
-
-unsigned ldso_system_x86_level(ldso_world *world)
-{
-    const ldso_system *system = with_processor(world);
-    const bool native = world->arch == elf_arch_native() && world->arch->number == EM_X86_64;
-    return system && native ? 1 + (unsigned)system->cpu.levels.count : 0;
+    if (!world->system.cpu.platform)
+        world->system.cpu = processor_describe(world->memory, world->arch);
+    return &world->system.cpu;
 }
 
 static bool has_folder(ldso_world *world, const char *directory, const char *name)
@@ -154,14 +136,14 @@ string_vec ldso_system_variants(ldso_world *world, const char *directory)
     string_vec variants = {0};
     const bool x86 = world->arch->number == EM_X86_64;
     if (!has_folder(world, directory, "glibc-hwcaps") && !has_folder(world, directory, "tls") &&
-        !has_folder(world, directory, x86 ? "haswell" : ldso_system_platform(world)) &&
+        !has_folder(world, directory, x86 ? "haswell" : ldso_system_processor(world)->platform) &&
         !(x86 && has_folder(world, directory, "x86_64")))
         return variants;
-    const ldso_system *system = with_processor(world);
-    if (system && system->glibc_minor >= FIRST_WITH_LEVELS)
-        VEC_EACH(level, &system->cpu.levels)
+    const processor *cpu = ldso_system_processor(world);
+    if (ldso_system_glibc(world) >= FIRST_WITH_LEVELS)
+        VEC_EACH(level, &cpu->levels)
             add_variant(world, &variants, directory, path_join(memory, "glibc-hwcaps", *level));
-    if (!system || system->glibc_minor > LAST_WITH_LEGACY_FOLDERS)
+    if (ldso_system_glibc(world) > LAST_WITH_LEGACY_FOLDERS)
         return variants;
 
     /* Every subset of tls/<platform>/x86_64, counting down with tls as the highest bit. */
@@ -169,13 +151,12 @@ string_vec ldso_system_variants(ldso_world *world, const char *directory)
         if (x86 || !(subset & 1))
             add_variant(world, &variants, directory,
                         text_format(memory, "%s%s%s%s", subset & 4 ? "tls/" : "",
-                                    subset & 2 ? system->cpu.platform : "", subset & 2 ? "/" : "",
+                                    subset & 2 ? cpu->platform : "", subset & 2 ? "/" : "",
                                     subset & 1 ? "x86_64" : ""));
     return variants;
 }
 
-/* Reads one of ld.so's own files; empty if that fails. An overlay does not borrow this machine's.
- */
+/* Reads one of ld.so's own files, or gives no bytes. An overlay never borrows this machine's. */
 static file_content read_own_file(ldso_world *world, const char *inner)
 {
     enum {
@@ -190,9 +171,8 @@ static file_content read_own_file(ldso_world *world, const char *inner)
 string_vec ldso_system_preloads(ldso_world *world)
 {
     arena *memory = world->memory;
-    const ldso_system *system = ldso_system_of(world);
     const string_vec lines =
-        words_split(memory, system ? read_own_file(world, system->preload_path).bytes : "", "\n");
+        words_split(memory, read_own_file(world, ldso_system_of(world)->preload_path).bytes, "\n");
     string_vec names = {0};
     VEC_EACH(line, &lines) {
         const string_vec words =
@@ -203,27 +183,19 @@ string_vec ldso_system_preloads(ldso_world *world)
     return names;
 }
 
-static void open_cache(ldso_world *world, ldso_system *system)
-{
-    const file_content cache = read_own_file(world, system->cache_path);
-    system->cache_opened = true;
-    system->cache = (elf_span){(const unsigned char *)cache.bytes, cache.size};
-    if (ldso_cache_has_levels(system->cache))
-        with_processor(world);
-}
-
 const char *ldso_system_cached(ldso_world *world, const char *name)
 {
-    ldso_system *system = ldso_system_of(world);
-    if (!system)
-        return NULL;
-    if (!system->cache_opened)
-        open_cache(world, system);
-    const char **answer = map_get_string(&system->cached, name);
-    if (!answer && (answer = ARENA_NEW(world->memory, const char *))) {
-        *answer =
-            ldso_cache_find(system->cache, name, world->arch->cache_flags, &system->cpu.levels);
-        map_put_string(world->memory, &system->cached, name, answer);
+    ldso_system *system = &world->system;
+    if (!system->cache.bytes) {
+        const file_content cache = read_own_file(world, ldso_system_of(world)->cache_path);
+        system->cache = (elf_span){(const unsigned char *)cache.bytes, cache.size};
+        if (ldso_cache_has_levels(system->cache))
+            ldso_system_processor(world);
     }
-    return answer ? *answer : NULL;
+    bool fresh;
+    const char **path =
+        map_obtain(world->memory, &system->cached, name, strlen(name), sizeof *path, &fresh);
+    if (fresh)
+        *path = ldso_cache_find(system->cache, name, world->arch->cache_flags, &system->cpu.levels);
+    return path ? *path : NULL;
 }

@@ -1,14 +1,13 @@
 #include "ldso/world.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct ldso_likeness {
     const ldso_file *other;
     bool alike;
 };
 
-/* What every call gives once memory has run out. Nothing writes to a file that has a problem. */
+/* What every call returns once memory has run out. Nothing writes to a file with a defect. */
 static ldso_file no_memory = {
     .path = "",
     .defect = {.kind = ELF_NO_RESOURCES,
@@ -37,21 +36,17 @@ static void parse(ldso_world *world, ldso_file *file)
         elf_object_read(memory, &image, &file->elf, defect) &&
         elf_read_references(memory, &file->elf, &file->references, defect))
         file->likeness = ARENA_NEW(memory, struct ldso_likeness);
-    /* Whatever was made of a file that was being written is beside the point. */
+    /* If the file was being written, that replaces any other defect. */
     elf_source_is_steady(memory, &file->source, defect);
 }
 
-static ldso_file *open_unseen(ldso_world *world, const char *path)
+static ldso_file *open_uncached(ldso_world *world, const char *path)
 {
     elf_source source;
     elf_defect defect = {0};
     const bool opened = machine_open(world->memory, &world->machine, path, &source, &defect);
-    if (defect.kind == ELF_MISSING) {
-        /* Searches meet these by the thousand, so they share one record. */
-        ldso_file *missing = map_get_string(&world->by_inode, "");
-        if (missing)
-            return missing;
-    }
+    if (defect.kind == ELF_MISSING && world->missing)
+        return world->missing;
     const uint64_t identity[] = {source.device, source.inode};
     ldso_file *file = opened ? map_get(&world->by_inode, identity, sizeof identity) : NULL;
     if (!file && (file = new_file(world, path))) {
@@ -63,7 +58,7 @@ static ldso_file *open_unseen(ldso_world *world, const char *path)
             file->source.descriptor = -1;
             map_put(world->memory, &world->by_inode, identity, sizeof identity, file);
         } else if (defect.kind == ELF_MISSING) {
-            map_put_string(world->memory, &world->by_inode, "", file);
+            world->missing = file;
         }
     }
     elf_source_close(&source);
@@ -75,7 +70,7 @@ ldso_file *ldso_file_open(ldso_world *world, const char *path)
     ldso_file *file = map_get_string(&world->by_path, path);
     if (file)
         return file;
-    file = open_unseen(world, path);
+    file = open_uncached(world, path);
     if (!file || !map_put_string(world->memory, &world->by_path, path, file))
         return &no_memory;
     if (file->defect.kind == ELF_NO_RESOURCES && !world->trouble)
@@ -100,7 +95,7 @@ typedef struct image_reader {
     unsigned char buffer[8192];
 } image_reader;
 
-/* NULL if the file cannot be read. */
+/* Returns NULL if the file cannot be read. */
 static const unsigned char *read_piece(image_reader *reader, const Elf64_Phdr *segment,
                                        uint64_t within, uint64_t size)
 {
@@ -110,7 +105,7 @@ static const unsigned char *read_piece(image_reader *reader, const Elf64_Phdr *s
         return NULL;
     if (elf_source_copy(&reader->open, segment->p_offset + within, size, reader->buffer))
         return reader->buffer;
-    /* Opening it again notices that it has changed, and says so. */
+    /* Reopening notices that the file has changed, and tells the world. */
     elf_source_close(&reader->open);
     elf_source_reopen(reader->image->source, &reader->open);
     return NULL;

@@ -1,7 +1,5 @@
 #include "model/known.h"
 
-#include "base/text.h"
-
 #include <gnu/lib-names.h>
 #include <stdio.h>
 
@@ -83,18 +81,14 @@ bool known_is_defined_by(const known_row *row, const elf_object *library)
     return false;
 }
 
-static bool both_implement(const known_row *standard, const elf_object *a, const elf_object *b)
-{
-    return known_is_defined_by(standard, a) && known_is_defined_by(standard, b);
-}
-
 const known_row *known_standard(const elf_object *a, const elf_object *b, const char *name)
 {
     const known_row *linear_algebra = known_first(KNOWN_STANDARD), *math = known_first(KNOWN_MATH);
-    if (is_blas_interface(name) && both_implement(linear_algebra, a, b))
+    if (is_blas_interface(name) && known_is_defined_by(linear_algebra, a) &&
+        known_is_defined_by(linear_algebra, b))
         return linear_algebra;
     const bool is_of_libm = text_equal(a->soname, LIBM_SO) || text_equal(b->soname, LIBM_SO);
-    return is_of_libm && both_implement(math, a, b) ? math : NULL;
+    return is_of_libm && known_is_defined_by(math, a) && known_is_defined_by(math, b) ? math : NULL;
 }
 
 const known_row *known_runtime_at(size_t index)

@@ -1,9 +1,40 @@
-/* Looks things up in the table of known software. */
+/* What is known of real software and cannot be read from its files. Checking, loading and watching
+ * all use this one table, whose rows are in known_table.c. */
 #ifndef MODEL_KNOWN_H
 #define MODEL_KNOWN_H
 
 #include "elf/symbols.h"
-#include "model/known_table.h"
+
+typedef enum known_kind {
+    /* Rows of symbol names: */
+    KNOWN_PROGRAM_HOOK, /* the program's definition is meant to win, and no other */
+    KNOWN_LIBRARY_HOOK, /* a library invites whatever links it to replace its default */
+    KNOWN_STAND_IN,     /* programs carry their own copy, for systems that lack it */
+    KNOWN_UNUSED_CLASH, /* the program's is another function, but plugins do not reach the call */
+    KNOWN_STANDARD,     /* a file that defines one of these implements that standard */
+    KNOWN_MATH,         /* a file that defines one of these implements libm */
+    KNOWN_ALLOCATOR,
+    KNOWN_EARLY_RUNTIME, /* a runtime that must start with the process; the row has sonames too */
+    KNOWN_HOOKED,        /* functions of the C library that a KNOWN_HOOKER patches */
+    /* Rows of sonames: */
+    KNOWN_FAMILY,       /* a vendor's files, which override each other and call each other lazily */
+    KNOWN_WIDE,         /* it has BLAS's usual names, but takes 64-bit integers */
+    KNOWN_EITHER_WIDTH, /* it forwards to whichever of the two the program asks for */
+    /* Rows of one symbol, which only that runtime defines: */
+    KNOWN_HOOKER,   /* it changes the C library's text */
+    KNOWN_RUNTIME,  /* the users of one build cannot use another */
+    KNOWN_INTERFACE /* one build can serve the users of another */
+} known_kind;
+
+typedef struct known_row {
+    known_kind kind;
+    const char *title;  /* NULL where the names say it */
+    const char *names;  /* separated by blanks; each may have one * */
+    const char *reason; /* for a runtime: what two builds in one process do */
+} known_row;
+
+extern const known_row known_table[];
+extern const size_t known_table_size;
 
 /* Returns the first row of that kind. Every kind has one. */
 const known_row *known_first(known_kind kind);
@@ -14,10 +45,10 @@ bool known_lists(known_kind kind, const char *name);
 /* Whether the library defines one of the row's names. */
 bool known_is_defined_by(const known_row *row, const elf_object *library);
 
-/* The row of a name that is defined twice on purpose or without harm, or NULL. */
+/* Returns the row of a name that is defined twice on purpose or without harm, or NULL. */
 const known_row *known_name(const char *name);
 
-/* The family that the library belongs to, or NULL. */
+/* Returns the family that the library belongs to, or NULL. */
 const known_row *known_family(const elf_object *library);
 
 /* Whether two libraries are different members of one family, and not two builds of one member. */
@@ -26,10 +57,10 @@ bool known_are_relatives(const elf_object *a, const elf_object *b);
 /* Whether only one of two libraries takes 64-bit integers under the name that both define. */
 bool known_widths_differ(const elf_object *a, const elf_object *b, const char *name);
 
-/* The standard that both files implement and that the name belongs to, or NULL. */
+/* Returns the standard that both files implement and that the name belongs to, or NULL. */
 const known_row *known_standard(const elf_object *a, const elf_object *b, const char *name);
 
-/* Each runtime in turn; NULL past the last. */
+/* Returns each runtime in turn, and NULL past the last. */
 const known_row *known_runtime_at(size_t index);
 
 #endif

@@ -1,6 +1,5 @@
-#include "model/known_table.h"
-
-#include "base/arena.h"
+/* The rows of the table of known software. */
+#include "model/known.h"
 
 const known_row known_table[] = {
     {KNOWN_LIBRARY_HOOK, NULL,

@@ -6,9 +6,9 @@
 #include "ldso/space.h"
 #include "model/known.h"
 
-/* What a producer that can see memory knows of them. */
+/* What is known of the hooks of a process whose memory can be read. */
 typedef struct process_hooks {
-    string_vec taken;       /* the functions that had one before the plugin ran */
+    string_vec taken;       /* the functions that had a hook before the plugin ran */
     string_vec overwritten; /* those of them whose hook the plugin has replaced */
     string_vec added;       /* the others that it has hooked */
     const char *elsewhere;  /* a hooking library in another plugin's namespace, or NULL */
@@ -21,7 +21,7 @@ static inline bool hooks_are_placed_by(const elf_object *object)
     return elf_lookup_name(object, known_first(KNOWN_HOOKER)->names) != NULL;
 }
 
-/* The first such library in the list that is not the file of `besides`, which may be NULL. */
+/* Returns the first hooking library in the scope, other than `besides`, which may be NULL. */
 static inline const ldso_object *hooks_find_library(const ldso_scope *scope,
                                                     const ldso_object *besides)
 {

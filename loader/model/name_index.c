@@ -8,11 +8,11 @@ typedef struct entry {
 } entry;
 
 /* All the definitions of one name. */
-typedef struct crowd {
+typedef struct name_definers {
     process_definers all, unversioned;
     map by_version;
     bool mixed;
-} crowd;
+} name_definers;
 
 struct name_index {
     arena *memory;
@@ -22,7 +22,7 @@ struct name_index {
     uint32_t *buckets, mask;
     entry *entries;
     uint32_t count;
-    map crowds;
+    map by_name;
 };
 
 static uint32_t *bucket_of(const name_index *index, uint32_t hash)
@@ -102,7 +102,7 @@ const process_uses *name_index_uses(const name_index *index, const ldso_file *fi
     return file->number < index->file_count ? &index->uses[file->number] : &none;
 }
 
-/* The first entry with this hash from `link` on, or NULL. */
+/* Returns the first entry with this hash from `link` on, or NULL. */
 static const entry *next_match(const name_index *index, uint32_t link, uint32_t hash)
 {
     for (; link; link = index->entries[link - 1].next)
@@ -149,7 +149,7 @@ void name_index_prefetch(const name_index *index, const elf_reference *items, si
 int name_index_count(const name_index *index, const elf_query *query, process_definer *only)
 {
     enum {
-        PATIENCE = 16
+        MOST_STEPS = 16
     };
     const entry *first = next_match(index, *bucket_of(index, query->hash), query->hash);
     if (first && !next_match(index, first->next, query->hash)) {
@@ -160,7 +160,7 @@ int name_index_count(const name_index *index, const elf_query *query, process_de
     int count = 0, steps = 0;
     for (EACH_MATCH(at, index, query->hash)) {
         const ldso_file *file = index->files[at->file];
-        if (++steps > PATIENCE)
+        if (++steps > MOST_STEPS)
             return 2;
         const Elf64_Sym *symbol =
             count && only->file == file ? NULL : elf_lookup(&file->elf, query);
@@ -183,35 +183,36 @@ bool process_shapes_differ(const Elf64_Sym *a, const Elf64_Sym *b)
            (is_data(a) && is_data(b) && a->st_size != b->st_size);
 }
 
-static void add_to_crowd(arena *memory, crowd *members, process_definer definer)
+static void add_definer(arena *memory, name_definers *named, process_definer definer)
 {
     const elf_version *version = elf_symbol_version(&definer.file->elf, definer.symbol);
-    process_definers *alike =
-        version ? map_get_string(&members->by_version, version->name) : &members->unversioned;
-    if (!alike && (alike = ARENA_NEW(memory, process_definers)))
-        map_put_string(memory, &members->by_version, version->name, alike);
-    if (alike)
-        VEC_PUSH(memory, alike, definer);
-    members->mixed |=
-        members->all.count && process_shapes_differ(members->all.items[0].symbol, definer.symbol);
-    VEC_PUSH(memory, &members->all, definer);
+    process_definers *same_version =
+        version ? map_obtain(memory, &named->by_version, version->name, strlen(version->name),
+                             sizeof *same_version, NULL)
+                : &named->unversioned;
+    if (same_version)
+        VEC_PUSH(memory, same_version, definer);
+    named->mixed |=
+        named->all.count && process_shapes_differ(named->all.items[0].symbol, definer.symbol);
+    VEC_PUSH(memory, &named->all, definer);
 }
 
-static const crowd *crowd_of(name_index *index, const elf_query *query)
+static const name_definers *definers_of(name_index *index, const elf_query *query)
 {
-    static const crowd nobody;
-    crowd *members = map_get_string(&index->crowds, query->name);
-    if (members || !(members = ARENA_NEW(index->memory, crowd)))
-        return members ? members : &nobody;
+    static const name_definers none;
+    bool fresh;
+    name_definers *named = map_obtain(index->memory, &index->by_name, query->name,
+                                      strlen(query->name), sizeof *named, &fresh);
+    if (!named || !fresh)
+        return named ? named : &none;
     for (EACH_MATCH(at, index, query->hash)) {
         const ldso_file *file = index->files[at->file];
         const Elf64_Sym *symbol = &file->elf.symbols[at->symbol];
         if (elf_symbol_is_offered(symbol) &&
             text_equal(elf_symbol_name(&file->elf, symbol), query->name))
-            add_to_crowd(index->memory, members, (process_definer){file, symbol});
+            add_definer(index->memory, named, (process_definer){file, symbol});
     }
-    map_put_string(index->memory, &index->crowds, query->name, members);
-    return members;
+    return named;
 }
 
 static void add_accepted(arena *memory, process_definers *accepted,
@@ -224,23 +225,23 @@ static void add_accepted(arena *memory, process_definers *accepted,
 
 process_definers name_index_definers(name_index *index, const elf_query *query, size_t most)
 {
-    const crowd *members = crowd_of(index, query);
+    const name_definers *named = definers_of(index, query);
     process_definers accepted = {0};
     if (query->version)
         add_accepted(index->memory, &accepted,
-                     map_get_string(&members->by_version, query->version->name), query, most);
-    add_accepted(index->memory, &accepted, query->version ? &members->unversioned : &members->all,
+                     map_get_string(&named->by_version, query->version->name), query, most);
+    add_accepted(index->memory, &accepted, query->version ? &named->unversioned : &named->all,
                  query, most);
     return accepted;
 }
 
 process_definers name_index_named(name_index *index, const elf_query *query)
 {
-    return crowd_of(index, query)->all;
+    return definers_of(index, query)->all;
 }
 
 bool name_index_is_mixed(name_index *index, const elf_query *query)
 {
     const entry *first = next_match(index, *bucket_of(index, query->hash), query->hash);
-    return first && next_match(index, first->next, query->hash) && crowd_of(index, query)->mixed;
+    return first && next_match(index, first->next, query->hash) && definers_of(index, query)->mixed;
 }

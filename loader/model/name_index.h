@@ -21,25 +21,25 @@ typedef struct process_definer {
 typedef VEC(process_definer) process_definers;
 typedef struct name_index name_index;
 
-/* Covers the host and the plugins that can load; made on first use. NULL if memory ran out. */
+/* Returns the index of the host and the loadable plugins, made once; NULL if memory ran out. */
 name_index *name_index_of(process *model);
 
-/* Empty for a file that only the host loads. */
+/* Returns the plugins that bring the file: none if only the host loads it. */
 const process_uses *name_index_uses(const name_index *index, const ldso_file *file);
 
-/* 0, 1, or 2 for "perhaps several", at little cost; with 1, `only` is set. */
+/* Cheaply counts the definers: 0, 1, or 2 for "perhaps several". With 1, `only` is set. */
 int name_index_count(const name_index *index, const elf_query *query, process_definer *only);
 
-/* The definition in each file that would satisfy the query, up to `most` of them. */
+/* Returns the definition in each file that would satisfy the query, up to `most` of them. */
 process_definers name_index_definers(name_index *index, const elf_query *query, size_t most);
 
-/* Every definition of the name, whatever its version. */
+/* Returns every definition of the name, whatever its version. */
 process_definers name_index_named(name_index *index, const elf_query *query);
 
 /* Whether one is code and the other data, or they are data of two sizes. */
 bool process_shapes_differ(const Elf64_Sym *a, const Elf64_Sym *b);
 
-/* Whether any two definitions of the name differ so. */
+/* Whether any two definitions of the name differ in shape. */
 bool name_index_is_mixed(name_index *index, const elf_query *query);
 
 enum {

@@ -1,10 +1,7 @@
 #include "model/namespace.h"
 
 #include "ldso/dlopen.h"
-#include "ldso/search.h"
 #include "model/runtime.h"
-
-#include <string.h>
 
 bool namespace_needs_c_part(const elf_object *libc, const elf_object *object)
 {
@@ -17,13 +14,13 @@ static ldso_object *object_of(const ldso_space *space, const ldso_file *file)
     return map_get(&space->by_file, &file, sizeof file);
 }
 
-/* The host's object that a resident of a namespace stands for, or NULL. */
+/* Returns the host's object that a resident of a namespace stands for, or NULL. */
 static ldso_object *original_of(const process *model, const ldso_object *object)
 {
     return object && object->resident ? object_of(model->host, object->file) : NULL;
 }
 
-static bool is_everywhere(const process *model, ldso_object *original)
+static bool is_always_shared(const process *model, ldso_object *original)
 {
     const elf_object *elf = &original->file->elf;
     if (runtime_is_c(elf)) {
@@ -57,15 +54,14 @@ static bool is_proxied(const namespace_content *home, const ldso_object *library
     return false;
 }
 
-/* A new object, since its dependencies are looked for in its own namespace. */
-static ldso_object *adopt(ldso_space *space, const ldso_object *original)
+/* Adds a copy of the object, since its dependencies are looked for in its own namespace. */
+static void adopt(ldso_space *space, const ldso_object *original)
 {
     ldso_object *copy = ldso_adopt(space, original->file, original->path);
     if (!copy)
-        return NULL;
+        return;
     copy->sibling = original->sibling;
     copy->linked = original->linked;
-    return copy;
 }
 
 static ldso_space *new_space(const process *model, const namespace_content *home)
@@ -88,10 +84,10 @@ static bool has_own_copy(const namespace_content *home, const ldso_object *libra
     return false;
 }
 
-/* The C++ runtime's thread-local data cannot be shared, and some unwinders see only their own
- * namespace. */
-static ldso_space *offer_loaded(const process *model, const namespace_request *request,
-                                const ldso_scope *apart)
+/* Returns a namespace with every library of the host that may be shared. The C++ runtime is left
+ * out: its thread-local data cannot be shared, and some unwinders see only their own namespace. */
+static ldso_space *shareable_space(const process *model, const namespace_request *request,
+                                   const ldso_scope *apart)
 {
     ldso_space *space = new_space(model, request->home);
     for (size_t i = 0; space && i < model->host->objects.count; i++) {
@@ -113,7 +109,7 @@ static ldso_load *open_among_loaded(process *model, const namespace_request *req
 {
     const bool usual = !apart->count && !request->home && !(request->wanted && *request->wanted);
     ldso_space *space =
-        usual && model->shared ? model->shared : offer_loaded(model, request, apart);
+        usual && model->shared ? model->shared : shareable_space(model, request, apart);
     if (usual)
         model->shared = space;
     return space ? ldso_dlopen(space, request->path) : NULL;
@@ -122,7 +118,7 @@ static ldso_load *open_among_loaded(process *model, const namespace_request *req
 static void set_apart(const process *model, const namespace_request *request, ldso_object *original,
                       ldso_scope *apart)
 {
-    if (original && !is_everywhere(model, original) && !is_wanted(request, original) &&
+    if (original && !is_always_shared(model, original) && !is_wanted(request, original) &&
         !is_proxied(request->home, original) && !ldso_scope_has(apart, original))
         VEC_PUSH(model->memory, apart, original);
 }
@@ -149,13 +145,13 @@ static void share(const process *model, namespace_shares *shares, const ldso_obj
                   const char *name, bool indirect)
 {
     ldso_object *library = original_of(model, object);
-    if (!library || is_everywhere(model, library))
+    if (!library || is_always_shared(model, library))
         return;
     if (!name)
         name = library->file->elf.soname ? library->file->elf.soname : path_name(library->path);
-    VEC_EACH(known, shares)
-        if (text_equal(known->name, name)) {
-            known->indirect &= indirect;
+    VEC_EACH(listed, shares)
+        if (text_equal(listed->name, name)) {
+            listed->indirect &= indirect;
             return;
         }
     VEC_PUSH(model->memory, shares, (namespace_share){name, library->path, indirect});
@@ -181,7 +177,7 @@ static void list_shares(const process *model, const namespace_request *request,
     }
     VEC_EACH(object, &reached) {
         ldso_object *original = original_of(model, *object);
-        if (original && !is_everywhere(model, original))
+        if (original && !is_always_shared(model, original))
             VEC_EACH(member, ldso_closure(model->world, *object))
                 share(model, shares, *member, NULL, true);
     }
@@ -200,19 +196,19 @@ static void add_shares(ldso_load *load, const namespace_shares *shares, bool ind
             add_to_scope(load, map_get_string(&load->space->by_name, library->path));
 }
 
-static void add_everywhere(const process *model, ldso_load *load)
+static void add_always_shared(const process *model, ldso_load *load)
 {
     VEC_EACH(object, &model->host->objects)
-        if (is_everywhere(model, *object))
+        if (is_always_shared(model, *object))
             add_to_scope(load, object_of(load->space, (*object)->file));
 }
 
-/* The order in which the loader has ld.so list them. */
+/* Adds the root's tree to the scope, in the order that a real namespace gives it. */
 static void add_tree(const process *model, ldso_load *load, ldso_object *root,
                      const namespace_shares *shares)
 {
     add_to_scope(load, root);
-    add_everywhere(model, load);
+    add_always_shared(model, load);
     add_shares(load, shares, false);
     VEC_EACH(edge, &root->needs)
         add_to_scope(load, edge->object);
@@ -221,9 +217,9 @@ static void add_tree(const process *model, ldso_load *load, ldso_object *root,
         add_to_scope(load, *object);
 }
 
-/* The load's scope is made to start with the namespace's global one. */
-static ldso_load *arrange(const process *model, const namespace_content *home, ldso_load *load,
-                          const namespace_shares *shares)
+/* Rebuilds the load's scope, so that it starts with the namespace's global one. */
+static ldso_load *rebuild_scope(const process *model, const namespace_content *home,
+                                ldso_load *load, const namespace_shares *shares)
 {
     if (!load || !load->root)
         return load;
@@ -231,7 +227,7 @@ static ldso_load *arrange(const process *model, const namespace_content *home, l
     if (home && home->founders && home->objects.count)
         add_tree(model, load, load->space->objects.items[0], home->founders);
     else if (home)
-        add_everywhere(model, load);
+        add_always_shared(model, load);
     add_tree(model, load, load->root, shares);
     return model->memory->failed ? NULL : load;
 }
@@ -250,7 +246,7 @@ ldso_load *namespace_predict(process *model, const namespace_request *request,
     } while (apart.count > before);
     *shares = (namespace_shares){0};
     list_shares(model, request, load, shares);
-    return arrange(model, request->home, load, shares);
+    return rebuild_scope(model, request->home, load, shares);
 }
 
 ldso_load *namespace_recall(process *model, const namespace_content *home, const char *path,
@@ -260,12 +256,12 @@ ldso_load *namespace_recall(process *model, const namespace_content *home, const
     if (!space)
         return NULL;
     VEC_EACH(object, &model->host->objects)
-        if (is_everywhere(model, *object) || is_proxied(home, *object))
+        if (is_always_shared(model, *object) || is_proxied(home, *object))
             adopt(space, *object);
     if (model->memory->failed)
         return NULL;
     ldso_connect(space);
-    return arrange(model, home, ldso_dlopen(space, path), shares);
+    return rebuild_scope(model, home, ldso_dlopen(space, path), shares);
 }
 
 static bool is_shared_sanitizer(const ldso_object *object)

@@ -13,7 +13,7 @@ typedef struct namespace_share {
     bool indirect;
 } namespace_share;
 
-/* Besides what every namespace shares. */
+/* The list leaves out what every namespace shares. */
 typedef VEC(namespace_share) namespace_shares;
 
 /* What a namespace that is open holds. */
@@ -30,18 +30,18 @@ typedef struct namespace_request {
     const char *const *wanted; /* libraries to share in any case; ends with NULL, and may be NULL */
     string_vec first;          /* libraries that are opened in the main namespace beforehand */
     bool own_copies;           /* a library that its own search path leads to is not shared */
-    ldso_scope apart; /* of the host's objects: neither are these, nor those that link them */
+    ldso_scope apart;          /* host objects that are not shared, nor are those that link them */
     const namespace_content *home; /* the namespace to join; NULL for a new one */
 } namespace_request;
 
-/* Whether it is a part of the C library that every namespace must share with the main one. */
+/* Whether `object` is a part of the C library that every namespace must share. */
 bool namespace_needs_c_part(const elf_object *libc, const elf_object *object);
 
 /* Models the plugin's dlmopen, and fills in what it shares. NULL if memory ran out. */
 ldso_load *namespace_predict(process *model, const namespace_request *request,
                              namespace_shares *shares);
 
-/* Models the load that brought `path` into a namespace that is open. NULL likewise. */
+/* Models the load that brought `path` into a namespace that is open. NULL if memory ran out. */
 ldso_load *namespace_recall(process *model, const namespace_content *home, const char *path,
                             const namespace_shares *shares);
 

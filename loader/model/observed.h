@@ -1,4 +1,4 @@
-/* What was seen of a real job and is no binding: facts that only a process itself can give. */
+/* What was observed in a real job, bindings aside: facts that only a process itself can give. */
 #ifndef MODEL_OBSERVED_H
 #define MODEL_OBSERVED_H
 
@@ -31,7 +31,7 @@ typedef struct observed_file {
 
 typedef VEC(observed_file) observed_files;
 
-/* What some ranks of one program, all alike, loaded. */
+/* The files that some ranks of one program all loaded. */
 typedef struct observed_ranks {
     const char *program;
     const rank_set *ranks;

@@ -29,7 +29,7 @@ process_plugin *process_add_plugin(process *model, const char *path, ldso_load *
                                .load = load,
                                .alone = {.newest = plugin, .oldest = plugin}};
     if (!load->broken) {
-        /* With no spare room, so that adding to it leaves the load's list alone. */
+        /* The copy has no spare room, so that adding to it leaves the load's list alone. */
         plugin->reach = load->scope;
         plugin->reach.capacity = plugin->reach.count;
     }

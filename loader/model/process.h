@@ -1,6 +1,5 @@
-/* One description of a process: its objects, its global order, its environment, and the plugins
- * that it opens. Every producer makes this, and nothing in it is an address: the process need not
- * be ours. */
+/* The model of one process: its objects, its global order, its environment, and the plugins that it
+ * opens. Nothing in it is an address, so the process need not be ours. */
 #ifndef MODEL_PROCESS_H
 #define MODEL_PROCESS_H
 
@@ -77,7 +76,7 @@ struct process_plugin {
     ldso_scope reach;          /* what it would put into the global scope under RTLD_GLOBAL */
     ldso_scope exposed;        /* what it puts there even under RTLD_LOCAL */
     const char *other_program; /* if the plugin is for that one, and not for the host */
-    const char *lacked_entry;  /* which the host looks up, so that this may be no plugin */
+    const char *lacked_entry;  /* an entry point that it lacks, so that it may be no plugin */
 
     bool observed; /* the bindings of its own objects are in `bindings`, and not predicted */
     ldso_bindings bindings; /* also those of libraries that it found loaded, where they matter */
@@ -119,14 +118,14 @@ typedef struct process {
     process_plugins plugins;
     size_t numbered; /* no plugin's number reaches this */
 
-    struct name_index *index; /* these two are made on first use */
-    ldso_space *shared;
+    struct name_index *index; /* made on first use */
+    ldso_space *shared;       /* what a new namespace may share; made on first use */
 } process;
 
-/* Gives the plugin the next number. NULL if memory ran out, or if `load` is NULL. */
+/* Adds a plugin with the next number. Returns NULL if memory ran out or `load` is NULL. */
 process_plugin *process_add_plugin(process *model, const char *path, ldso_load *load);
 
-/* The same process without the plugins that are marked, by number. */
+/* Returns a copy of the model without the plugins that are marked, by number. */
 process process_without(const process *model, const bool *left_out);
 
 static inline bool process_can_load(const process_plugin *plugin)
@@ -134,26 +133,26 @@ static inline bool process_can_load(const process_plugin *plugin)
     return !plugin->load->broken;
 }
 
-/* Whether it is in the global scope, and no plugin brought it. */
+/* Whether the object is in the global scope, and no plugin brought it. */
 bool process_is_hosts(const process *model, ldso_object *object);
 
-/* Whether LD_PRELOAD, or /etc/ld.so.preload, has put it right behind the program. */
+/* Whether LD_PRELOAD, or /etc/ld.so.preload, has put the object right behind the program. */
 bool process_is_preloaded(const process *model, const ldso_object *object);
 
-/* Whether it is the start of the program, and no dlopen. */
+/* Whether the load is the start of the program, and not a dlopen. */
 static inline bool process_is_start(const ldso_load *load)
 {
     return load->root && load->root == load->space->program;
 }
 
-/* Equal for two objects that are never loaded together: that is a soname conflict, and nothing
- * else. A plugin is opened by its path, so its soname keeps no other file out. */
+/* Returns a key that is equal for two files that are never loaded together: they have only a soname
+ * conflict. A plugin is opened by its path, so its soname keeps no other file out. */
 const char *process_identity_of(const ldso_object *object);
 
-/* The file's name, or "the program". */
+/* Returns the file's name, or "the program". */
 const char *process_name_of(const ldso_object *object);
 
-/* The list with one more plugin, unless that is its newest. Unchanged if memory ran out. */
+/* Returns the list with `plugin` added, or unchanged if that is its newest or memory ran out. */
 process_group *process_group_add(arena *memory, process_group *group, process_plugin *plugin);
 
 const char *process_mode_name(mcaload_mode mode);

@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <string.h>
-
 void ranks_add(arena *memory, rank_set *ranks, long rank)
 {
     size_t at = ranks->count;

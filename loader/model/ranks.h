@@ -10,7 +10,7 @@ typedef VEC(long) rank_set;
 void ranks_add(arena *memory, rank_set *ranks, long rank);
 void ranks_merge(arena *memory, rank_set *ranks, const rank_set *more);
 
-/* "rank 3", or "ranks 0-2,5". */
+/* Returns "rank 3", or "ranks 0-2,5". */
 const char *ranks_phrase(arena *memory, const rank_set *ranks);
 
 #endif

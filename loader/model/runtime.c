@@ -50,7 +50,7 @@ bool runtime_is_cxx(const elf_object *object)
            starts_with_any(object->soname, unwinders, COUNT_OF(unwinders));
 }
 
-/* The name of a class that every such runtime has type information for survives stripping. */
+/* Looks for the name of a class that every such runtime has, since that survives stripping. */
 bool runtime_has_cxx_linked_in(const elf_object *object)
 {
     /* Writable, or it would be found in a program that has this code linked in. */

@@ -10,10 +10,10 @@ typedef struct runtime_part {
     bool merged;        /* into libc from glibc 2.34 on, which leaves an empty file */
 } runtime_part;
 
-/* The files of the C library, libc first; NULL past the last. */
+/* Returns the files of the C library in turn, libc first, and NULL past the last. */
 const runtime_part *runtime_c_part_at(size_t index);
 
-/* Which of them the object is, or NULL. */
+/* Returns the part of the C library that the object is, or NULL. */
 const runtime_part *runtime_c_part_of(const elf_object *object);
 
 static inline bool runtime_is_c(const elf_object *object)
@@ -24,18 +24,16 @@ static inline bool runtime_is_c(const elf_object *object)
 bool runtime_is_libc(const elf_object *object);
 bool runtime_is_loader(const elf_object *object);
 
-/* A C++ standard library, or an unwinder. */
+/* Whether the object is a C++ standard library or an unwinder. */
 bool runtime_is_cxx(const elf_object *object);
-
-/* The same, but not an unwinder. */
-bool runtime_is_cxx_library(const elf_object *object);
+bool runtime_is_cxx_library(const elf_object *object); /* not an unwinder */
 
 /* Whether a loaded object has a C++ runtime of its own, exported or not. */
 bool runtime_has_cxx_linked_in(const elf_object *object);
 
 bool runtime_is_sanitizer(const elf_object *object); /* or a program with one linked in */
 
-/* Whether it is of a sanitizer's own interface, as opposed to what a sanitizer intercepts. */
+/* Whether the name is of a sanitizer's own interface, and not one that it intercepts. */
 bool runtime_is_sanitizer_name(const char *name);
 
 #endif

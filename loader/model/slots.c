@@ -38,10 +38,10 @@ const slots_mapping *slots_find(const slots_memory *layout, uint64_t address)
     return NULL;
 }
 
-static bool is_sealed(const elf_object *object, uint64_t address)
+static bool is_in_relro(const elf_object *object, uint64_t address)
 {
-    const Elf64_Phdr *sealed = elf_image_segment(&object->image, PT_GNU_RELRO);
-    return sealed && address - sealed->p_vaddr < sealed->p_memsz;
+    const Elf64_Phdr *relro = elf_image_segment(&object->image, PT_GNU_RELRO);
+    return relro && address - relro->p_vaddr < relro->p_memsz;
 }
 
 static bool lies_in(const elf_object *object, uint64_t offset)
@@ -61,8 +61,8 @@ bool slots_next(const slots_memory *layout, const elf_object *object, uint64_t b
         const uint32_t type = ELF64_R_TYPE(entry->r_info);
         const size_t index = ELF64_R_SYM(entry->r_info);
         const bool call = type == arch->plt_relocation;
-        const bool steady = call || type == arch->got_relocation ||
-                            (type == arch->word_relocation && is_sealed(object, entry->r_offset));
+        const bool fixed = call || type == arch->got_relocation ||
+                           (type == arch->word_relocation && is_in_relro(object, entry->r_offset));
         uint64_t address;
         if (index == 0 || index >= object->symbol_room)
             continue;
@@ -71,8 +71,8 @@ bool slots_next(const slots_memory *layout, const elf_object *object, uint64_t b
             *slot = (slots_entry){.symbol = symbol, .unbound = true};
             return true;
         }
-        const bool writable = layout->thorough && !steady && type == arch->word_relocation;
-        if (!(writable || (steady && !entry->r_addend)) || entry->r_offset % sizeof address ||
+        const bool writable = layout->thorough && !fixed && type == arch->word_relocation;
+        if (!(writable || (fixed && !entry->r_addend)) || entry->r_offset % sizeof address ||
             !lies_in(object, entry->r_offset) ||
             !layout->read(layout, base + entry->r_offset, &address))
             continue;
@@ -94,12 +94,6 @@ elf_query slots_query(const elf_object *object, const Elf64_Sym *symbol)
     return (elf_query){name, elf_symbol_version(object, symbol), elf_name_hash(name), false, false};
 }
 
-static ldso_definition definition_in(ldso_object *object, const elf_query *query)
-{
-    const Elf64_Sym *symbol = object ? elf_lookup(&object->file->elf, query) : NULL;
-    return (ldso_definition){symbol ? object : NULL, symbol};
-}
-
 static ldso_definition find_landing(const slots_memory *layout, const ldso_load *load,
                                     uint64_t address, const elf_query *query)
 {
@@ -108,15 +102,15 @@ static ldso_definition find_landing(const slots_memory *layout, const ldso_load 
         return (ldso_definition){0};
     ldso_object *object = map_get(&load->by_file, &holder->file, sizeof holder->file);
     if (object)
-        return definition_in(object, query);
+        return ldso_find_in(object, query);
     const ldso_object *program = load->space->program;
     if (!program || map_get(&load->space->by_file, &program->file, sizeof program->file))
-        return definition_in(map_get(&load->space->by_file, &holder->file, sizeof holder->file),
-                             query);
+        return ldso_find_in(map_get(&load->space->by_file, &holder->file, sizeof holder->file),
+                            query);
     /* An address outside a namespace came from the first proxy that has the name, wherever the main
      * namespace's interposers and copies make it point. */
     VEC_EACH(member, &load->scope) {
-        const ldso_definition found = definition_in(*member, query);
+        const ldso_definition found = ldso_find_in(*member, query);
         if (found.object && (*member)->resident)
             return found;
     }
@@ -130,11 +124,6 @@ static bool is_definition_at(const slots_memory *layout, uint64_t address, const
     return symbol && holder->base + symbol->st_value == address;
 }
 
-static elf_use use_of(const slots_entry *slot)
-{
-    return slot->call ? ELF_USE_CALL : slot->unbound ? ELF_USE_TLS : ELF_USE_ADDRESS;
-}
-
 void slots_read_bindings(const slots_memory *layout, const ldso_load *load, ldso_object *object,
                          uint64_t base, ldso_bindings *bindings)
 {
@@ -145,9 +134,10 @@ void slots_read_bindings(const slots_memory *layout, const ldso_load *load, ldso
         elf_reference *reference = ARENA_NEW(memory, elf_reference);
         if (!reference || ELF64_ST_BIND(slot.symbol->st_info) == STB_LOCAL)
             continue;
+        const elf_use use = slot.call ? ELF_USE_CALL : slot.unbound ? ELF_USE_TLS : ELF_USE_ADDRESS;
         *reference = (elf_reference){
-            .query = slots_query(elf, slot.symbol), .symbol = slot.symbol, .uses = use_of(&slot)};
-        reference->query.real_only = reference->uses != ELF_USE_ADDRESS;
+            .query = slots_query(elf, slot.symbol), .symbol = slot.symbol, .uses = use};
+        reference->query.real_only = use != ELF_USE_ADDRESS;
         if (slot.writable && !is_definition_at(layout, slot.address, &reference->query))
             continue;
         const ldso_definition landed =

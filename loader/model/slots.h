@@ -11,8 +11,7 @@ typedef struct slots_mapping {
     const ldso_file *file;
 } slots_mapping;
 
-/* Set `read`, place each object, and call slots_arrange(). Embed it to give `read` more to go on.
- */
+/* Set `read`, place each object, and call slots_arrange(). Embed it to give `read` a context. */
 typedef struct slots_memory {
     bool (*read)(const struct slots_memory *memory, uint64_t address, uint64_t *word);
     VEC(slots_mapping) mappings;
@@ -22,7 +21,7 @@ typedef struct slots_memory {
 void slots_place(arena *memory, slots_memory *layout, const ldso_file *file, uint64_t base);
 void slots_arrange(slots_memory *layout);
 
-/* The segment that holds the address, or NULL. */
+/* Returns the segment that holds the address, or NULL. */
 const slots_mapping *slots_find(const slots_memory *layout, uint64_t address);
 
 /* What a slot of the GOT or the PLT, or a read-only pointer, holds. */
@@ -34,11 +33,11 @@ typedef struct slots_entry {
     bool writable; /* a pointer that the program may have changed */
 } slots_entry;
 
-/* Start with a cursor of 0. False after the last. Slots that cannot be read are not visited. */
+/* Reads the next readable slot, or returns false after the last. Start with a cursor of 0. */
 bool slots_next(const slots_memory *layout, const elf_object *object, uint64_t base, size_t *cursor,
                 slots_entry *slot);
 
-/* The lookup that a relocation against this symbol of the object makes. */
+/* Returns the lookup that a relocation against this symbol of the object makes. */
 elf_query slots_query(const elf_object *object, const Elf64_Sym *symbol);
 
 /* Appends the bindings of `object`, which is mapped at `base` and came with `load`. A call that is

@@ -1,7 +1,5 @@
 #include "pins/compose.h"
 
-#include <string.h>
-
 typedef struct draft_file {
     const char *name, *identity;
     const char *label; /* as written; set last */
@@ -28,15 +26,14 @@ static const char *escaped(arena *memory, const char *mark, const char *name)
 static draft_file *file_named(pins_draft *draft, const char *name, const char *identity)
 {
     const char *key = text_format(draft->memory, "%s %s", identity, name);
-    draft_file *file = map_get_string(&draft->file_by_build, key);
-    if (file || !(file = ARENA_NEW(draft->memory, draft_file)))
-        return file;
-    *file = (draft_file){name, identity, NULL};
-    map_put_string(draft->memory, &draft->file_by_build, key, file);
+    draft_file *file =
+        map_obtain(draft->memory, &draft->file_by_build, key, strlen(key), sizeof *file, NULL);
+    if (file)
+        *file = (draft_file){name, identity, NULL};
     return file;
 }
 
-/* NULL if it cannot be read. */
+/* Returns NULL if the object's build cannot be read. */
 static draft_file *file_of(pins_draft *draft, const ldso_object *object)
 {
     draft_file *file = map_get(&draft->draft_by_file, &object->file, sizeof object->file);
@@ -46,7 +43,7 @@ static draft_file *file_of(pins_draft *draft, const ldso_object *object)
     return file;
 }
 
-/* Gives the pin that the reference has from now on, which may be an earlier one. */
+/* Returns the pin that the reference has from now on, which may be an earlier one. */
 static const draft_pin *add(pins_draft *draft, draft_file *referrer, draft_file *definer,
                             const pin_entry *names, const char *remark)
 {
@@ -55,26 +52,27 @@ static const draft_pin *add(pins_draft *draft, draft_file *referrer, draft_file 
                                         escaped(memory, "@", names->reference_version));
     const char *key =
         text_format(memory, "%s %s %s", reference, referrer->identity, referrer->name);
-    draft_pin *pin = map_get_string(&draft->pin_by_reference, key);
-    if (pin || !(pin = ARENA_NEW(memory, draft_pin)))
+    bool fresh;
+    draft_pin *pin =
+        map_obtain(memory, &draft->pin_by_reference, key, strlen(key), sizeof *pin, &fresh);
+    if (!fresh)
         return pin;
     *pin = (draft_pin){referrer, definer, reference,
                        escaped(memory, "@", names->definition_version), remark};
-    map_put_string(memory, &draft->pin_by_reference, key, pin);
     VEC_PUSH(memory, &draft->pins, pin);
     return pin;
 }
 
-const char *pins_draft_add(pins_draft *draft, const pins_wish *wish, const char *remark)
+const char *pins_draft_add(pins_draft *draft, const planned_pin *planned, const char *remark)
 {
-    draft_file *referrer = file_of(draft, wish->referrer),
-               *definer = file_of(draft, wish->meant.object);
+    draft_file *referrer = file_of(draft, planned->referrer),
+               *definer = file_of(draft, planned->meant.object);
     if (!referrer || !definer)
         return "one of the files cannot be read to identify its build";
     const elf_version *version =
-        elf_symbol_version(&wish->meant.object->file->elf, wish->meant.symbol);
-    const pin_entry names = {.symbol = wish->symbol,
-                             .reference_version = wish->version,
+        elf_symbol_version(&planned->meant.object->file->elf, planned->meant.symbol);
+    const pin_entry names = {.symbol = planned->symbol,
+                             .reference_version = planned->version,
                              .definition_version = version ? version->name : NULL};
     const draft_pin *pin = add(draft, referrer, definer, &names, remark);
     return pin && pin->definer != definer

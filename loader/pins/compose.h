@@ -3,7 +3,14 @@
 #define PINS_COMPOSE_H
 
 #include "ldso/pins.h"
-#include "pins/wish.h"
+
+/* A pin before it is written: the referrer's reference to a name should go to `meant`. */
+typedef struct planned_pin {
+    ldso_object *referrer;
+    const char *symbol, *version; /* the version is NULL if the reference has none */
+    ldso_definition meant;
+    const char *subject; /* of the case that it cures */
+} planned_pin;
 
 /* Set `memory` and zero the rest. */
 typedef struct pins_draft {
@@ -12,8 +19,8 @@ typedef struct pins_draft {
     map file_by_build, pin_by_reference, draft_by_file;
 } pins_draft;
 
-/* `remark` is for the reviewer. Gives NULL, or why the reference cannot have this pin. */
-const char *pins_draft_add(pins_draft *draft, const pins_wish *wish, const char *remark);
+/* Adds a pin under a remark for its reviewer. Returns NULL, or why the reference cannot have it. */
+const char *pins_draft_add(pins_draft *draft, const planned_pin *planned, const char *remark);
 
 /* Takes over a pin of another file, unless its reference has one already. */
 void pins_draft_keep(pins_draft *draft, const pin_entry *pin);

@@ -3,17 +3,19 @@
 #define PINS_PLAN_H
 
 #include "baseline/baseline.h"
-#include "pins/wish.h"
+#include "pins/compose.h"
+
+typedef VEC(planned_pin) planned_pins;
 
 typedef struct pins_plan {
-    pins_wishes wishes;
+    planned_pins pins;
     const char *obstacle; /* why some of the finding gets no pin; NULL if pins cure it all */
 } pins_plan;
 
-/* For an error or a warning. What the baseline accepts gets no pin, and is no obstacle. */
+/* Plans pins for an error or a warning. What the baseline accepts gets none, and is no obstacle. */
 pins_plan pins_plan_for(rules_pass *pass, const rule_finding *finding, const baseline *accepted);
 
-/* Words to follow the finding's `avoid`; NULL unless pins cure all of it. */
+/* Returns words to follow the finding's `avoid`, or NULL unless pins cure all of it. */
 const char *pins_offer(rules_pass *pass, const rule_finding *finding);
 
 #endif

@@ -22,7 +22,8 @@ static void keep_earlier(pins_proof *proof, const pin_set *set)
     }
 }
 
-/* Gives why the finding stays, if it does when this round adds no pin; NULL if it is accepted. */
+/* Adds the pins for a finding. Returns why it remains, should this round add no new pin; NULL for a
+ * note or an accepted finding. */
 static const char *pin_finding(pins_proof *proof, const pins_finding *judged)
 {
     rule_finding *finding = judged->finding;
@@ -32,13 +33,13 @@ static const char *pin_finding(pins_proof *proof, const pins_finding *judged)
         return NULL;
     const pins_plan plan = pins_plan_for(judged->pass, finding, proof->accepted);
     const char *obstacle = plan.obstacle;
-    if (!plan.wishes.count)
+    if (!plan.pins.count)
         return obstacle ? obstacle : "none of its references is one that a pin should move";
     describe_finding(judged->pass, finding);
     const char *remark =
         text_format(proof->draft.memory, "[%s] %s", finding->rule->name, finding->headline);
-    VEC_EACH(wish, &plan.wishes) {
-        const char *refusal = pins_draft_add(&proof->draft, wish, remark);
+    VEC_EACH(planned, &plan.pins) {
+        const char *refusal = pins_draft_add(&proof->draft, planned, remark);
         obstacle = obstacle ? obstacle : refusal;
     }
     return obstacle ? obstacle : "it is still found with its references pinned";

@@ -1,7 +1,5 @@
 #include "pins/read.h"
 
-#include <string.h>
-
 const stored_kind pins_kind = {.noun = "pins file",
                                .magic = PIN_FORMAT_NAME,
                                .option = "--write-pins",

@@ -12,9 +12,9 @@ mcaload_status pins_parse(arena *memory, const char *path, const char *content, 
                           ldso_pins **pins, mcaload_error *error);
 mcaload_status pins_read(arena *memory, const char *path, ldso_pins **pins, mcaload_error *error);
 
-/* Those of a process that started with these values of LD_AUDIT and MCALOAD_PINS, either of which
- * may be NULL. NULL if it has none, or the library would refuse the file; only that sets
- * `error`, which may be NULL. */
+/* Returns the pins of a process that started with these values of LD_AUDIT and MCALOAD_PINS, either
+ * of which may be NULL. Returns NULL if it has none, or if the library would refuse the file; only
+ * the latter sets `error`, which may be NULL. */
 ldso_pins *pins_in_force(arena *memory, const char *auditors, const char *path,
                          mcaload_error *error);
 

@@ -1,19 +1,15 @@
+/* The reader of ld.so.cache, held to what ldconfig writes and prints. */
 #include "support.h"
 
+#include "base/file.h"
 #include "ldso/cache.h"
-
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
 static elf_span load(const char *path)
 {
-    static unsigned char bytes[1 << 22];
-    const int descriptor = open(path, O_RDONLY);
-    const ssize_t size = read(descriptor, bytes, sizeof bytes);
-    close(descriptor);
-    assert_true(size > 0);
-    return (elf_span){bytes, (uint64_t)size};
+    static arena memory;
+    const file_content content = file_read(&memory, path, SIZE_MAX);
+    assert_true(content.size > 0);
+    return (elf_span){(const unsigned char *)content.bytes, content.size};
 }
 
 static const char *find(elf_span cache, const char *name, string_vec levels)

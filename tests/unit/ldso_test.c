@@ -1,10 +1,9 @@
-/* What the link model tells its callers, where the command does not show it all. */
+/* What the model of ld.so tells its callers, where the command does not show it all. */
 #include "support.h"
 
 #include "elf/notes.h"
 #include "ldso/bind.h"
 #include "ldso/dlopen.h"
-#include "ldso/search.h"
 
 #include <string.h>
 
@@ -29,15 +28,16 @@ static ldso_load *open_afresh(const char *library_path, const char *path)
 
 static ldso_binding binding_of(ldso_load *load, const char *name)
 {
-    const ldso_bindings all = ldso_relocate(load);
-    VEC_EACH(binding, &all)
+    const ldso_bindings bindings = ldso_relocate(load);
+    VEC_EACH(binding, &bindings)
         if (binding->referrer == load->root && strcmp(binding->query.name, name) == 0)
             return *binding;
     fail_msg("no reference to %s", name);
     return (ldso_binding){0};
 }
 
-/* What the real loader prints with LD_DEBUG, as a program opens `files` with these flags. */
+/* Returns what the real loader prints with LD_DEBUG, as a program opens `files` with these flags.
+ */
 static const char *loader_log(const char *topic, const char *first_flags, const char *flags,
                               const char *files)
 {
@@ -171,7 +171,7 @@ TEST(bytes_are_read_when_asked_for_and_cost_little_however_they_overlap)
     assert_true(memory.total - before < 5 * file->source.size + (2 << 20));
 }
 
-TEST(a_file_that_changes_after_it_was_opened_is_trouble_and_no_crash)
+TEST(a_file_that_changes_after_it_was_opened_is_reported_and_no_crash)
 {
     static const char *const changes[] = {": >" PLUGIN, "rm " PLUGIN,
                                           "cp copy.so new.so; mv new.so " PLUGIN,
