@@ -2,7 +2,6 @@
 
 #include <stdalign.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -31,7 +30,7 @@ enum {
 /* Every block is from malloc, so that a leak checker can follow the chain. */
 struct arena_block {
     struct arena_block *older;
-    char *mapping; /* if set, it stands in for `bytes` */
+    char *mapping; /* huge pages that are used in place of `bytes`, or NULL */
     size_t size;
     alignas(max_align_t) char bytes[];
 };
@@ -50,7 +49,7 @@ static char *map_huge_pages(size_t size)
     return start + lead;
 }
 
-/* Pools the rest of the block, if that is more than is left of the last. */
+/* Allocates from a new block. Later allocations use the old or the new, whichever has more left. */
 static char *take_from_new_block(arena *memory, size_t bytes)
 {
     const bool large = POOLED && memory->total + bytes > LARGE_ARENA;

@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -20,7 +21,7 @@ typedef struct arena {
     bool failed;
 } arena;
 
-/* Zeroed, and aligned for any type. */
+/* Returns zeroed memory, aligned for any type. */
 void *arena_alloc(arena *memory, size_t count, size_t size);
 void *arena_alloc_unset(arena *memory, size_t size); /* not zeroed, for a buffer to be filled */
 void arena_free(arena *memory);
@@ -37,8 +38,13 @@ void arena_free(arena *memory);
 
 typedef VEC(const char *) string_vec;
 
-/* `items` itself if it has room for one more or memory ran out, else a larger copy. */
+/* Returns a larger copy of a full array. Returns `items` if it has room, or memory ran out. */
 void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, size_t size);
+
+/* Gives an empty array room for `room` items at once, so that filling it copies nothing. */
+#define VEC_RESERVE(memory, vec, room)                                                             \
+    ((vec)->items = arena_alloc(memory, room, sizeof *(vec)->items),                               \
+     (vec)->capacity = (vec)->items ? (room) : 0)
 
 /* Appends a value; false if memory ran out. Evaluates `vec` several times. */
 #define VEC_PUSH(memory, vec, ...)                                                                 \
@@ -52,8 +58,8 @@ void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, siz
     for (__typeof__(&*(vec)->items) item = (vec)->items;                                           \
          item && item < (vec)->items + (vec)->count; item++)
 
-/* Keeps, in order, the items for which `condition` holds. It sees `item` as VEC_EACH declares it.
- */
+/* Keeps, in order, the items for which `condition` holds. The condition sees `item` as VEC_EACH
+ * declares it, and must not read the rest of the array, which is being compacted. */
 #define VEC_KEEP(item, vec, condition)                                                             \
     do {                                                                                           \
         size_t kept_ = 0;                                                                          \
@@ -62,6 +68,10 @@ void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, siz
                 (vec)->items[kept_++] = *(item);                                                   \
         (vec)->count = kept_;                                                                      \
     } while (0)
+
+/* Returns the item of a sorted array that equals `*key`, or NULL. */
+#define VEC_FIND(vec, key, compare)                                                                \
+    ((vec)->count ? bsearch(key, (vec)->items, (vec)->count, sizeof *(vec)->items, compare) : NULL)
 
 #define VEC_SORT(vec, compare) sort_items((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

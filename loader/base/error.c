@@ -1,7 +1,6 @@
 #include "base/error.h"
 
 #include <stdio.h>
-#include <string.h>
 
 PRINTF_LIKE(2, 0) static void compose(mcaload_error *out, const char *format, va_list arguments)
 {

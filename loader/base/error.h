@@ -1,5 +1,5 @@
-/* Messages for the caller and lines for the host's log. Both are made printable here, so callers
- * may pass names from files and users as they are. */
+/* Error messages for the caller, and lines for the host's log. Both are made printable here, so
+ * callers may pass names from files and users as they are. */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
@@ -10,7 +10,7 @@
 /* Writes the message if `error` is not NULL. Its old text may be one of the arguments. */
 PRINTF_LIKE(2, 3) void error_write(mcaload_error *error, const char *format, ...);
 
-/* For `return FAIL(error, MCALOAD_ERR_USAGE, "...", ...);`. */
+/* Writes the message and gives the status: `return FAIL(error, MCALOAD_ERR_USAGE, "...");`. */
 #define FAIL(error, status, ...) (error_write(error, __VA_ARGS__), (mcaload_status)(status))
 #define FAIL_MEMORY(error) FAIL(error, MCALOAD_ERR_MEMORY, "out of memory")
 

@@ -1,11 +1,12 @@
 #include "base/fork_gate.h"
 
+#include "base/clock.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <time.h>
 
 /* Both waits are bounded, since either side may hold a lock that the other needs: constructors
  * run inside the gate, and other fork handlers run while it is closed. The fork gives up first. */
@@ -17,13 +18,13 @@ enum {
 
 static atomic_uint threads_inside, forks_waiting;
 
-/* How deeply the calling thread is inside. It is no thread-local variable, since ld.so allocates
- * those on first use where the library is opened or audited, and ends the process if it cannot. If
- * the depth cannot be stored, each nested entry counts as a thread. */
+/* The key of the calling thread's nesting depth in the gate. A thread-local variable would not do:
+ * ld.so allocates those on first use where the library is opened or audited, and ends the process
+ * if it cannot. If the depth cannot be stored, each nested entry counts as a thread. */
 static pthread_key_t depth_key;
 static bool has_depth_key;
 
-/* Gives the depth from before the change. */
+/* Returns the depth from before the change. */
 static intptr_t add_to_depth(intptr_t change)
 {
     const intptr_t depth = has_depth_key ? (intptr_t)pthread_getspecific(depth_key) : 0;
@@ -32,25 +33,18 @@ static intptr_t add_to_depth(intptr_t change)
     return depth;
 }
 
-static int64_t milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* Waits until the count has fallen to `most`. False if the deadline came first. */
-static bool await(const atomic_uint *count, unsigned most, int64_t deadline)
+static bool wait_for_count(const atomic_uint *count, unsigned most, int64_t deadline)
 {
     /* Sleeping is a cancellation point, and neither fork nor dlopen is one. */
     const int saved = errno;
     int cancelling;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
-    while (*count > most && milliseconds() < deadline)
+    while (*count > most && clock_ms() < deadline)
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
     pthread_setcancelstate(cancelling, NULL);
     errno = saved;
-    return milliseconds() < deadline;
+    return clock_ms() < deadline;
 }
 
 void fork_gate_enter(void)
@@ -60,10 +54,10 @@ void fork_gate_enter(void)
     threads_inside++;
     if (!forks_waiting)
         return;
-    const int64_t deadline = milliseconds() + ENTRY_PATIENCE_MS;
-    for (bool patient = true; patient && forks_waiting; threads_inside++) {
+    const int64_t deadline = clock_ms() + ENTRY_PATIENCE_MS;
+    for (bool in_time = true; in_time && forks_waiting; threads_inside++) {
         threads_inside--;
-        patient = await(&forks_waiting, 0, deadline);
+        in_time = wait_for_count(&forks_waiting, 0, deadline);
     }
 }
 
@@ -78,7 +72,7 @@ static void close_gate(void)
 {
     const bool was_inside = add_to_depth(1) > 0;
     forks_waiting++;
-    await(&threads_inside, was_inside, milliseconds() + FORK_PATIENCE_MS);
+    wait_for_count(&threads_inside, was_inside, clock_ms() + FORK_PATIENCE_MS);
 }
 
 static void open_in_parent(void)

@@ -7,11 +7,11 @@
 #include <link.h>
 #include <pthread.h>
 
-/* A fork waits for the code between these two, for a second at most. */
+/* A fork waits, for a second at most, until every thread that has entered has left. */
 void fork_gate_enter(void);
 void fork_gate_leave(void);
 
-/* These are the usual calls, made inside the gate. */
+/* Each makes the call of libc that it is named for, inside the gate. */
 void gated_lock(pthread_mutex_t *lock);
 void gated_unlock(pthread_mutex_t *lock);
 void *gated_dlopen(const char *name, int flags);

@@ -1,8 +1,7 @@
-/* The hashes of bytes. Stored files and other ranks hold their values, so neither may change. */
+/* Two hashes of bytes. Stored files and other ranks hold their values, so neither may change. */
 #ifndef BASE_HASH_H
 #define BASE_HASH_H
 
-#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-/* Failed writes are found once, by main(), from the stream's error flag. */
+/* The stream's owner finds failed writes from its error flag. */
 static void put(json *out, const char *bytes)
 {
     (void)fputs(bytes, out->stream);

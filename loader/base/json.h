@@ -11,14 +11,13 @@
 
 #include "base/arena.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
 typedef struct json {
     FILE *stream;
     int depth;
-    bool has_items; /* the innermost open object or array */
+    bool has_items; /* the innermost open object or array is not empty */
 } json;
 
 void json_begin_object(json *out, const char *key);

@@ -9,7 +9,7 @@ typedef struct map {
     struct map_entry *entries;
 } map;
 
-/* NULL if the key is absent. */
+/* Returns the key's value, or NULL if the key is absent. */
 void *map_get(const map *table, const void *key, size_t length);
 void *map_get_string(const map *table, const char *key);
 
@@ -18,7 +18,7 @@ bool map_put(arena *memory, map *table, const void *key, size_t length, void *va
 bool map_put_string(arena *memory, map *table, const char *key, void *value);
 
 /* Returns the key's value, which is `size` zeroed bytes if the key is new; NULL if memory ran out.
- * `fresh` may be NULL, and says whether it is new. */
+ * Sets `*fresh`, unless `fresh` is NULL, to whether the key was added. */
 void *map_obtain(arena *memory, map *table, const void *key, size_t length, size_t size,
                  bool *fresh);
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Processes in two containers, or on two hosts, can have one pid. */
+/* The name is random, since processes in two containers, or on two hosts, can have one pid. */
 static const char *name_draft(arena *memory, const char *directory)
 {
     unsigned long long unique = (unsigned long long)(clock_seconds() * 1e9);
@@ -42,9 +42,9 @@ static int write_draft(arena *memory, const char *path, const text *content, con
 
 int replace_begin(arena *memory, const char *path, const text *content, replace_draft *draft)
 {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &draft->old_mask);
+    sigset_t all_signals;
+    sigfillset(&all_signals);
+    pthread_sigmask(SIG_BLOCK, &all_signals, &draft->old_mask);
     draft->path = name_draft(memory, path_directory(memory, path));
     if (memory->failed)
         return ENOMEM;

@@ -19,7 +19,8 @@ int replace_begin(arena *memory, const char *path, const text *content, replace_
 /* Removes the draft, unless the caller has renamed it. */
 void replace_end(const replace_draft *draft);
 
-/* Writes a draft and renames it to `path`. A link stays a link. Returns 0, or errno. */
+/* Writes a draft and renames it to `path`, or to the file that a link there leads to. A dangling
+ * link is itself replaced. Returns 0, or errno. */
 int replace_file(arena *memory, const char *path, const text *content);
 
 #endif

@@ -1,6 +1,6 @@
 #include "base/shell.h"
 
-#include "base/text.h"
+#include "base/words.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@%="
 
@@ -8,11 +8,6 @@ const char *shell_quote(arena *memory, const char *word)
 {
     if (*word && !word[strspn(word, PLAIN)])
         return word;
-    text quoted = {.memory = memory};
-    for (; *word; word++)
-        if (*word == '\'')
-            text_add(&quoted, "'\\''");
-        else
-            text_append(&quoted, word, 1);
-    return text_format(memory, "'%s'", text_string(&quoted));
+    const string_vec pieces = text_split(memory, word, "'");
+    return text_format(memory, "'%s'", words_join(memory, &pieces, "'\\''"));
 }

@@ -1,7 +1,5 @@
 #include "base/spelling.h"
 
-#include <string.h>
-
 int ascii_lower(char letter)
 {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;

@@ -13,23 +13,23 @@ int ascii_upper(char letter);
 bool ascii_equal_in_any_case(const char *a, const char *b);
 const char *in_lower_case(arena *memory, const char *string);
 
-/* How many leading bytes are letters, digits, or among `extra`. */
+/* Counts the leading bytes that are letters, digits, or among `extra`. */
 size_t name_span(const char *string, const char *extra);
 
-/* Whether there is at least one byte, and all are letters, digits, or among `extra`. */
+/* Returns true if the string is not empty, and has only letters, digits and bytes of `extra`. */
 bool is_name(const char *string, const char *extra);
 
-/* "coll" for "OMPI_MCA_coll"; `name` itself if it has no such prefix. */
+/* Returns "coll" for "OMPI_MCA_coll", or `name` itself if it has no such prefix. */
 const char *name_without_prefix(const char *name);
 
-/* The length of the blank at `at`, or 0. Blanks include those that arrive with text pasted from a
- * web page: non-breaking and zero-width spaces, and the byte-order mark. */
+/* Returns the length of the blank at `at`, or 0. Blanks include those that arrive with text pasted
+ * from a web page: non-breaking and zero-width spaces, and the byte-order mark. */
 size_t blank_length(const char *at);
 const char *skip_blanks(const char *at);
 const char *trim_blanks(arena *memory, const char *string);
 
-/* The length of the quotation mark at `at`, or 0. Typographic marks count; `is_double` tells the
- * two families apart. */
+/* Returns the length of the quotation mark at `at`, or 0. Typographic marks count; `is_double`
+ * tells double marks from single ones. */
 size_t quote_length(const char *at, bool *is_double);
 
 #endif

@@ -50,7 +50,6 @@ const char *stored_head(arena *memory, const char *path)
     return !head.error || head.error == FILE_TOO_LARGE ? head.bytes : NULL;
 }
 
-/* A script or a note that only mentions the word is of another kind. */
 bool stored_has_magic(const char *head, const char *magic)
 {
     while (*(head = skip_blanks(head)) == '#')
@@ -58,7 +57,7 @@ bool stored_has_magic(const char *head, const char *magic)
     return text_starts(head, magic) && blank_length(head + strlen(magic));
 }
 
-static const char *way_out(int failure)
+static const char *cure_for(int failure)
 {
     switch (failure) {
     case ENOENT:
@@ -86,7 +85,7 @@ static mcaload_status refuse(arena *memory, const stored_kind *kind, const char 
                              mcaload_error *error)
 {
     return FAIL(error, MCALOAD_ERR_SYSTEM, "cannot write the %s %s: %s; %s%s", kind->noun, path,
-                file_error_text(memory, failure), way_out(failure),
+                file_error_text(memory, failure), cure_for(failure),
                 kind->fixed_name ? "" : " or choose another place");
 }
 

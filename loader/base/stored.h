@@ -20,12 +20,16 @@ mcaload_status stored_read(arena *memory, const stored_kind *kind, const char *p
 
 /* Returns the start of a file, enough to tell its kind; NULL if the file cannot be read. */
 const char *stored_head(arena *memory, const char *path);
+
+/* Returns true if `magic` is the first word after any comments. A script or a note that only
+ * mentions the word is of another kind. */
 bool stored_has_magic(const char *head, const char *magic);
 
 /* Fails if `path` cannot be written, as far as can be told without writing it. */
 mcaload_status stored_check(arena *memory, const stored_kind *kind, const char *path,
                             mcaload_error *error);
 
+/* Replaces the file atomically if stored_check() allows it. Writes straight to a device or FIFO. */
 mcaload_status stored_write(arena *memory, const stored_kind *kind, const char *path,
                             const text *content, mcaload_error *error);
 

@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <stdio.h>
-#include <string.h>
 
 const char *text_slice(arena *memory, const char *start, size_t length)
 {
@@ -17,15 +16,15 @@ const char *text_copy(arena *memory, const char *string)
 const char *text_vformat(arena *memory, const char *format, va_list arguments)
 {
     char small[256];
-    va_list again;
-    va_copy(again, arguments);
+    va_list retry;
+    va_copy(retry, arguments);
     const int length = vsnprintf(small, sizeof small, format, arguments);
     char *result = length < 0 ? NULL : ARENA_ARRAY(memory, char, (size_t)length + 1);
     if (result && (size_t)length < sizeof small)
         memcpy(result, small, (size_t)length);
     else if (result)
-        (void)vsnprintf(result, (size_t)length + 1, format, again);
-    va_end(again);
+        (void)vsnprintf(result, (size_t)length + 1, format, retry);
+    va_end(retry);
     return result ? result : "";
 }
 
@@ -44,6 +43,17 @@ const char *text_hex(arena *memory, const unsigned char *bytes, size_t size)
     for (size_t i = 0; digits && i < 2 * size; i++)
         digits[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
     return digits ? digits : "";
+}
+
+const char *text_concat(arena *memory, const char *const *pieces)
+{
+    size_t size = 1;
+    for (size_t i = 0; pieces[i]; i++)
+        size += strlen(pieces[i]);
+    char *joined = arena_alloc_unset(memory, size), *end = joined;
+    for (size_t i = 0; joined && pieces[i]; i++)
+        end = stpcpy(end, pieces[i]);
+    return joined ? joined : "";
 }
 
 string_vec text_split(arena *memory, const char *string, const char *separators)
@@ -89,8 +99,8 @@ const char *text_string(const text *buffer)
 
 bool text_ends(const char *string, const char *suffix)
 {
-    const size_t whole = strlen(string), tail = strlen(suffix);
-    return whole >= tail && strcmp(string + whole - tail, suffix) == 0;
+    const size_t length = strlen(string), tail = strlen(suffix);
+    return length >= tail && strcmp(string + length - tail, suffix) == 0;
 }
 
 int text_compare(const void *a, const void *b)
@@ -127,7 +137,7 @@ const char *path_explicit(arena *memory, const char *path)
 
 const char *path_join(arena *memory, const char *directory, const char *name)
 {
-    return text_format(memory, "%s%s%s", directory, text_ends(directory, "/") ? "" : "/", name);
+    return TEXT_CONCAT(memory, directory, text_ends(directory, "/") ? "" : "/", name);
 }
 
 size_t utf8_decode(const char *string, uint32_t *character)
@@ -186,10 +196,10 @@ void text_escape_into(char *out, size_t size, const char *string)
 
 const char *text_printable(arena *memory, const char *string)
 {
-    const char *odd = string;
-    while (*odd >= ' ' && *odd <= '~')
-        odd++;
-    const size_t size = (size_t)(odd - string) + strlen(odd) * 4 + 4;
+    const char *first_unusual = string;
+    while (*first_unusual >= ' ' && *first_unusual <= '~')
+        first_unusual++;
+    const size_t size = (size_t)(first_unusual - string) + strlen(first_unusual) * 4 + 4;
     char *out = ARENA_ARRAY(memory, char, size);
     if (!out)
         return "";

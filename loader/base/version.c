@@ -1,3 +1,4 @@
+/* The release of the library that is running. */
 #include <mcaload/mcaload.h>
 
 #define SPELL(number) #number

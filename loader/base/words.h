@@ -13,7 +13,8 @@ const char *words_join(arena *memory, const string_vec *words, const char *separ
 /* Returns "1 plugin" or "2 plugins". */
 const char *words_count(arena *memory, size_t count, const char *noun);
 
-/* Returns "a, b and c", or "a, b and 3 more" if there are more than `most`. Only those that are shown are read. */
+/* Returns "a, b and c", or "a, b and 3 more" if there are more than `most`, which is at least 1.
+ * Reads only the words that it shows. */
 const char *words_list(arena *memory, const string_vec *words, size_t most);
 
 #endif
