@@ -49,7 +49,7 @@ static const elf_relocation_row ppc64_rows[] = {
     {0, UINT8_MAX, ELF_USE_ADDRESS}, /* ld.so takes dozens, which are not told apart here */
 };
 
-static const elf_arch machines[] = {
+static const elf_arch arches[] = {
     {EM_X86_64, "x86-64", "x86_64-linux-gnu", "/lib64/ld-linux-x86-64.so.2", "x86_64", 0x303, true,
      R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT, R_X86_64_64, x86_64_rows, COUNT_OF(x86_64_rows), 0, 64},
     {EM_AARCH64, "aarch64", "aarch64-linux-gnu", "/lib/ld-linux-aarch64.so.1", "aarch64", 0xa03,
@@ -61,9 +61,9 @@ static const elf_arch machines[] = {
 
 const elf_arch *elf_arch_find(uint16_t number)
 {
-    for (size_t i = 0; i < COUNT_OF(machines); i++)
-        if (machines[i].number == number)
-            return &machines[i];
+    for (size_t i = 0; i < COUNT_OF(arches); i++)
+        if (arches[i].number == number)
+            return &arches[i];
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* What differs between architectures, as one table. */
+/* What differs between arches, as one table. */
 #ifndef ELF_ARCH_H
 #define ELF_ARCH_H
 
@@ -10,11 +10,11 @@
 typedef enum elf_use {
     ELF_USE_NONE = 0,
     ELF_USE_ADDRESS = 1, /* accepts an executable's canonical PLT entry */
-    ELF_USE_CALL = 2,    /* this and the TLS uses need the real definition */
+    ELF_USE_CALL = 2,    /* needs the real definition, as the TLS uses do */
     ELF_USE_COPY = 4,    /* an executable takes its own copy of the data */
     ELF_USE_TLS = 8,
-    ELF_USE_STATIC_TLS = 16, /* the definer must get room in every thread's fixed block */
-    ELF_USE_SPARE_TLS = 32   /* beside ELF_USE_TLS: the definer gets such room if some is spare */
+    ELF_USE_STATIC_TLS = 16, /* the definer must get room in the static TLS block */
+    ELF_USE_SPARE_TLS = 32   /* with ELF_USE_TLS: the definer gets such room if some is spare */
 } elf_use;
 
 typedef struct elf_relocation_row {
@@ -33,7 +33,7 @@ typedef struct elf_arch {
     uint32_t got_relocation, plt_relocation, word_relocation;
     const elf_relocation_row *relocations; /* ld.so refuses any other type */
     size_t relocation_count;
-    uint32_t tls_start, tls_alignment; /* of a thread's fixed block, before any object is in it */
+    uint32_t tls_start, tls_alignment; /* of the static TLS block, before any object is in it */
 } elf_arch;
 
 const elf_arch *elf_arch_find(uint16_t number); /* NULL if unsupported */

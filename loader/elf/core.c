@@ -1,39 +1,37 @@
 #include "elf/core.h"
 
+#include "elf/notes.h"
+
 #include <dlfcn.h>
 #include <gelf.h>
 #include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
 
-#define AGAIN "dump it again, with `ulimit -c unlimited` and room on the disk, or with gcore"
+#define DUMP_AGAIN "dump it again, with `ulimit -c unlimited` and room on the disk, or with gcore"
 
 enum {
     MOST_SEGMENTS = 1 << 22,
     MOST_NOTE_BYTES = 1 << 28,
-    /* In NT_PRSTATUS and NT_PRPSINFO, which are alike on every supported machine. */
+    /* Offsets in NT_PRSTATUS and NT_PRPSINFO, which are alike on every supported arch. */
     STATUS_SIGNAL = 12,
     STATUS_REGISTERS = 112,
     INFO_PID = 24
 };
 
-/* Opened when needed: linked, it would put its names and libz's into every host's global scope. */
+/* libelf is opened when needed. Linking it would put it and libz into every host's global scope. */
 typedef struct libelf {
     __typeof__(elf_version) *elf_version;
     __typeof__(elf_begin) *elf_begin;
     __typeof__(elf_end) *elf_end;
     __typeof__(elf_getphdrnum) *elf_getphdrnum;
-    __typeof__(elf_getdata_rawchunk) *elf_getdata_rawchunk;
     __typeof__(gelf_getehdr) *gelf_getehdr;
     __typeof__(gelf_getphdr) *gelf_getphdr;
-    __typeof__(gelf_getnote) *gelf_getnote;
 } libelf;
 
 #define RESOLVE(name) (library->name = __extension__(__typeof__(name) *) dlsym(handle, #name))
 
 typedef struct core_file {
     arena *memory;
-    uint64_t size;
+    elf_source source;
     elf_defect *defect;
     libelf library;
     Elf *elf;
@@ -46,8 +44,7 @@ static bool open_libelf(core_file *file)
     libelf *library = &file->library;
     void *handle = dlopen("libelf.so.1", RTLD_LAZY | RTLD_LOCAL);
     if (handle && RESOLVE(elf_version) && RESOLVE(elf_begin) && RESOLVE(elf_end) &&
-        RESOLVE(elf_getphdrnum) && RESOLVE(elf_getdata_rawchunk) && RESOLVE(gelf_getehdr) &&
-        RESOLVE(gelf_getphdr) && RESOLVE(gelf_getnote)) {
+        RESOLVE(elf_getphdrnum) && RESOLVE(gelf_getehdr) && RESOLVE(gelf_getphdr)) {
         library->elf_version(EV_CURRENT);
         return true;
     }
@@ -64,14 +61,15 @@ static bool refuse_truncated(const core_file *file, uint64_t offset, uint64_t si
                       text_format(file->memory,
                                   "is truncated: it has %" PRIu64
                                   " bytes, and its headers describe at least %" PRIu64,
-                                  file->size, offset + size < offset ? UINT64_MAX : offset + size),
-                      "copy it again, or " AGAIN);
+                                  file->source.size,
+                                  offset + size < offset ? UINT64_MAX : offset + size),
+                      "copy it again, or " DUMP_AGAIN);
 }
 
 static bool refuse_damaged(const core_file *file, const char *part)
 {
     return elf_refuse(file->defect, ELF_CORRUPT,
-                      text_format(file->memory, "has a damaged %s", part), AGAIN);
+                      text_format(file->memory, "has a damaged %s", part), DUMP_AGAIN);
 }
 
 static uint64_t number_at(elf_span bytes, uint64_t offset, size_t size)
@@ -83,16 +81,16 @@ static uint64_t number_at(elf_span bytes, uint64_t offset, size_t size)
 }
 
 /* libelf gives one error for a short file and for a foreign one, and would open an archive. */
-static bool check_start(const core_file *file, int descriptor)
+static bool check_start(const core_file *file)
 {
-    char magic[SELFMAG];
-    if (!file->size)
-        return elf_refuse(file->defect, ELF_NOT_ELF, "is empty", AGAIN);
-    if (pread(descriptor, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
+    unsigned char magic[SELFMAG];
+    if (!file->source.size)
+        return elf_refuse(file->defect, ELF_NOT_ELF, "is empty", DUMP_AGAIN);
+    if (!elf_source_copy(&file->source, 0, SELFMAG, magic) || memcmp(magic, ELFMAG, SELFMAG) != 0)
         return elf_refuse(file->defect, ELF_NOT_ELF, "is not an ELF file",
                           "if it is a packed core, unpack it first (coredumpctl dump, "
                           "apport-unpack or zstd -d)");
-    return file->size >= sizeof(Elf64_Ehdr) || refuse_truncated(file, 0, sizeof(Elf64_Ehdr));
+    return file->source.size >= sizeof(Elf64_Ehdr) || refuse_truncated(file, 0, sizeof(Elf64_Ehdr));
 }
 
 static bool read_header(const core_file *file, elf_core *core, size_t *count)
@@ -108,7 +106,7 @@ static bool read_header(const core_file *file, elf_core *core, size_t *count)
         header.e_ident[EI_DATA] != ELFDATA2LSB)
         return elf_refuse(file->defect, ELF_FOREIGN, "is of a machine that mcaload does not know",
                           "give a core of x86-64, aarch64 or ppc64le");
-    if (!elf_range_fits(header.e_phoff, header.e_phnum * sizeof(GElf_Phdr), file->size))
+    if (!elf_range_fits(header.e_phoff, header.e_phnum * sizeof(GElf_Phdr), file->source.size))
         return refuse_truncated(file, header.e_phoff, header.e_phnum * sizeof(GElf_Phdr));
     return (file->library.elf_getphdrnum(file->elf, count) == 0 && *count <= MOST_SEGMENTS) ||
            refuse_damaged(file, "ELF header");
@@ -151,22 +149,15 @@ static bool read_note(core_file *file, uint32_t type, elf_span note, elf_core *c
 static bool read_notes(core_file *file, const GElf_Phdr *segment, elf_core *core)
 {
     file->note_bytes += segment->p_filesz;
-    Elf_Data *notes =
-        file->note_bytes > MOST_NOTE_BYTES
-            ? NULL
-            : file->library.elf_getdata_rawchunk(file->elf, (int64_t)segment->p_offset,
-                                                 segment->p_filesz, ELF_T_NHDR);
-    if (!notes)
-        return refuse_damaged(file, "note");
-    unsigned char *kept = ARENA_ARRAY(file->memory, unsigned char, notes->d_size);
-    if (!kept)
-        return elf_refuse_memory(file->memory, file->defect);
-    memcpy(kept, notes->d_buf, notes->d_size);
-    GElf_Nhdr header;
-    size_t owner, body;
-    for (size_t at = 0; (at = file->library.gelf_getnote(notes, at, &header, &owner, &body));)
-        if (header.n_namesz == sizeof "CORE" && memcmp(kept + owner, "CORE", sizeof "CORE") == 0 &&
-            !read_note(file, header.n_type, (elf_span){kept + body, header.n_descsz}, core))
+    elf_note_walk walk = {.segment.size = segment->p_filesz, .owner = "CORE"};
+    if (file->note_bytes <= MOST_NOTE_BYTES)
+        walk.segment.bytes =
+            elf_source_read(file->memory, &file->source, segment->p_offset, segment->p_filesz);
+    if (!walk.segment.bytes)
+        return file->memory->failed ? elf_refuse_memory(file->memory, file->defect)
+                                    : refuse_damaged(file, "note");
+    while (elf_note_next(&walk))
+        if (!read_note(file, walk.type, walk.body, core))
             return false;
     return true;
 }
@@ -181,21 +172,22 @@ static bool read_segments(core_file *file, size_t count, elf_core *core)
 {
     uint64_t end = 0;
     for (size_t i = 0; i < count; i++) {
-        GElf_Phdr one;
-        if (!file->library.gelf_getphdr(file->elf, (int)i, &one) ||
-            one.p_offset + one.p_filesz < one.p_offset)
+        GElf_Phdr segment;
+        if (!file->library.gelf_getphdr(file->elf, (int)i, &segment) ||
+            segment.p_offset + segment.p_filesz < segment.p_offset)
             return refuse_damaged(file, "program header");
-        if (one.p_filesz && one.p_offset + one.p_filesz > end)
-            end = one.p_offset + one.p_filesz;
-        if (!one.p_filesz || end > file->size)
+        if (segment.p_filesz && segment.p_offset + segment.p_filesz > end)
+            end = segment.p_offset + segment.p_filesz;
+        if (!segment.p_filesz || end > file->source.size)
             continue;
-        if (one.p_type == PT_LOAD)
+        if (segment.p_type == PT_LOAD)
             VEC_PUSH(file->memory, &core->ranges,
-                     (elf_region){one.p_vaddr, one.p_vaddr + one.p_filesz, one.p_offset});
-        if (one.p_type == PT_NOTE && !read_notes(file, &one, core))
+                     (elf_region){segment.p_vaddr, segment.p_vaddr + segment.p_filesz,
+                                  segment.p_offset});
+        if (segment.p_type == PT_NOTE && !read_notes(file, &segment, core))
             return false;
     }
-    if (end > file->size)
+    if (end > file->source.size)
         return refuse_truncated(file, 0, end);
     VEC_SORT(&core->ranges, compare_starts);
     VEC_SORT(&core->mappings, compare_starts);
@@ -206,9 +198,10 @@ static bool read_segments(core_file *file, size_t count, elf_core *core)
 
 bool elf_core_read(arena *memory, int descriptor, uint64_t size, elf_core *core, elf_defect *defect)
 {
-    core_file file = {.memory = memory, .size = size, .defect = defect};
+    core_file file = {
+        .memory = memory, .source = {.size = size, .descriptor = descriptor}, .defect = defect};
     *core = (elf_core){0};
-    if (!check_start(&file, descriptor) || !open_libelf(&file))
+    if (!check_start(&file) || !open_libelf(&file))
         return false;
     file.elf = file.library.elf_begin(descriptor, ELF_C_READ, NULL);
     size_t count = 0;

@@ -4,7 +4,7 @@
 
 #include "elf/image.h"
 
-/* Addresses of a process, and where their bytes start in some file. */
+/* A range of addresses in a process, and the offset of its bytes in some file. */
 typedef struct elf_region {
     uint64_t start, end, offset;
 } elf_region;
@@ -19,15 +19,15 @@ typedef VEC(elf_mapping) elf_mappings;
 
 typedef struct elf_core {
     const elf_arch *arch;
-    elf_regions ranges;    /* what it holds of memory, by address */
+    elf_regions ranges;    /* the memory that the core holds, by address */
     elf_mappings mappings; /* the files that were mapped, by address */
     elf_span vector;       /* the auxiliary vector */
     long pid;
-    int signal; /* these two are of the first thread, which is the one that died */
-    uint64_t instruction;
+    int signal;           /* of the first thread, which is the one that died */
+    uint64_t instruction; /* the program counter of that thread */
 } elf_core;
 
-/* Reads the headers and notes of a regular file of `size` bytes, and checks that it is whole. */
+/* Reads the headers and notes of a regular file of `size` bytes, and refuses a truncated one. */
 bool elf_core_read(arena *memory, int descriptor, uint64_t size, elf_core *core,
                    elf_defect *defect);
 

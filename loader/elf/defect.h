@@ -1,4 +1,4 @@
-/* Why a file could not be read. */
+/* Defects: why one file cannot be read or loaded. */
 #ifndef ELF_DEFECT_H
 #define ELF_DEFECT_H
 
@@ -6,25 +6,25 @@
 
 typedef enum elf_defect_kind {
     ELF_SOUND,
-    ELF_MISSING, /* a library search goes on past this and the next two */
+    ELF_MISSING, /* a library search goes on past MISSING, DENIED and FOREIGN */
     ELF_DENIED,
-    ELF_FOREIGN,    /* another class, byte order or machine */
+    ELF_FOREIGN,    /* another class, byte order, arch or operating system */
     ELF_UNREADABLE, /* not a regular file, or a link that loops */
     ELF_NOT_ELF,
     ELF_CORRUPT,     /* truncated, inconsistent, past a limit, or not a shared object */
-    ELF_NO_RESOURCES /* the fault is this process's: no memory or descriptor */
+    ELF_NO_RESOURCES /* this process has run out of memory or descriptors */
 } elf_defect_kind;
 
 typedef struct elf_defect {
     elf_defect_kind kind;
-    const char *cause; /* reads on from the file's name: "is truncated: ..." */
+    const char *cause; /* follows the file's name: "is truncated: ..." */
     const char *cure;
     int open_error;   /* errno, if it was open() that failed */
-    bool ends_search; /* it is foreign in a way that ld.so does not pass over */
-    bool cut_short;   /* within a segment, so ld.so maps it and the process dies of SIGBUS */
+    bool ends_search; /* the file is foreign in a way that ld.so does not pass over */
+    bool cut_short;   /* truncated within a segment: ld.so maps it, and the process gets SIGBUS */
 } elf_defect;
 
-/* These fill in the problem and return false. */
+/* Each elf_refuse function fills in the defect and returns false. */
 
 static inline bool elf_refuse(elf_defect *defect, elf_defect_kind kind, const char *cause,
                               const char *cure)

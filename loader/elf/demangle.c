@@ -4,13 +4,11 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 
 typedef char *demangler(const char *name, char *buffer, size_t *length, int *status);
 
 /* Each back-reference can double the output, so a short name can fill memory. */
-static bool is_tame(const char *name)
+static bool is_safe_to_demangle(const char *name)
 {
     enum {
         LONGEST = 1024,
@@ -24,25 +22,24 @@ static bool is_tame(const char *name)
     return count <= MOST_BACK_REFERENCES;
 }
 
-/* libstdc++ never unloads, so only the command brings it in; a host's is used if it is there. */
 static demangler *find_demangler(bool may_load)
 {
-    static _Atomic(demangler *) known;
+    static _Atomic(demangler *) cached;
     static atomic_bool absent;
-    if (!known && !absent) {
+    if (!cached && !absent) {
         void *library =
             gated_dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL | (may_load ? 0 : RTLD_NOLOAD));
         if (library)
-            known = __extension__(demangler *) dlsym(library, "__cxa_demangle");
-        absent = may_load && !known;
+            cached = __extension__(demangler *) dlsym(library, "__cxa_demangle");
+        absent = may_load && !cached;
     }
-    return known;
+    return cached;
 }
 
 const char *elf_demangle(arena *memory, const char *name, bool may_load)
 {
     demangler *demangle =
-        text_starts(name, "_Z") && is_tame(name) ? find_demangler(may_load) : NULL;
+        text_starts(name, "_Z") && is_safe_to_demangle(name) ? find_demangler(may_load) : NULL;
     int status = 0;
     char *readable = demangle ? demangle(name, NULL, NULL, &status) : NULL;
     const char *kept = readable ? text_copy(memory, readable) : NULL;

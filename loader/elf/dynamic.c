@@ -18,7 +18,8 @@ uint64_t elf_dynamic_value(const elf_object *object, int64_t tag)
 
 static uint64_t address_of(const elf_object *object, const Elf64_Dyn *entry)
 {
-    /* ld.so adds the base to most entries of a writable dynamic segment, but not to these two. */
+    /* ld.so adds the base to the addresses in a writable dynamic segment, except DT_VERDEF and
+     * DT_VERNEED. */
     const elf_image *image = &object->image;
     const uint64_t address = entry->d_un.d_ptr;
     const bool moved = image->loaded && entry->d_tag != DT_VERDEF && entry->d_tag != DT_VERNEED &&
@@ -26,7 +27,7 @@ static uint64_t address_of(const elf_object *object, const Elf64_Dyn *entry)
     return moved ? address - image->base : address;
 }
 
-/* The tag that gives the size of a table; DT_NULL if none does. */
+/* Returns the tag that gives the size of a table, or DT_NULL if none does. */
 static int64_t size_tag_of(int64_t tag)
 {
     static const int64_t pairs[][2] = {{DT_STRTAB, DT_STRSZ},
@@ -109,7 +110,7 @@ static void add_range(range_list *list, const elf_image *image, elf_range range)
 
 void elf_dynamic_prefetch(const elf_object *object)
 {
-    /* Copying this much that is not wanted costs about as much as another system call. */
+    /* Copying a gap this wide costs about as much as another system call. */
     enum {
         WIDEST_GAP = 2048
     };

@@ -48,7 +48,7 @@ typedef struct elf_object {
     const char *strings;
     size_t string_size;
     const Elf64_Sym *symbols;
-    size_t symbol_room;              /* any lower index is safe to read, here and in the next */
+    size_t symbol_room;              /* a lower index is safe in `symbols` and `symbol_versions` */
     const uint16_t *symbol_versions; /* NULL if the object has no versions */
     elf_version *versions;           /* by index */
     size_t version_count;
@@ -63,13 +63,13 @@ typedef struct elf_object {
     bool bind_now; /* linked with -z now */
 } elf_object;
 
-/* The last entry with this tag, or NULL. */
+/* Returns the last entry with this tag, or NULL. */
 const Elf64_Dyn *elf_dynamic_entry(const elf_object *object, int64_t tag);
 
-/* Its value, or 0. */
+/* Returns the value of the last entry with this tag, or 0. */
 uint64_t elf_dynamic_value(const elf_object *object, int64_t tag);
 
-/* The table that the entry points to; empty if there is none. If no other entry gives its size, the
+/* Returns the table that the tag points to, or an empty span. If no other entry gives its size, the
  * span may go on past its end. */
 elf_span elf_dynamic_span(const elf_object *object, int64_t tag, size_t alignment);
 
@@ -77,13 +77,13 @@ typedef struct elf_range {
     uint64_t start, size;
 } elf_range;
 
-/* The link-time addresses of DT_JMPREL, or of DT_RELA past its relative relocations. */
+/* Returns the link-time addresses of DT_JMPREL, or of DT_RELA past its relative relocations. */
 elf_range elf_dynamic_relocations(const elf_object *object, int64_t tag);
 
-/* Reads a file's notes, and the tables that linking needs, in as few system calls as pay. */
+/* Reads a file's notes, and the tables that linking needs. Neighbours share one system call. */
 void elf_dynamic_prefetch(const elf_object *object);
 
-/* NULL if the offset is outside the string table. */
+/* Returns NULL if the offset is outside the string table. */
 static inline const char *elf_string(const elf_object *object, uint64_t offset)
 {
     return offset < object->string_size ? object->strings + offset : NULL;

@@ -3,7 +3,6 @@
 #include "elf/bounds.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static bool refuse_truncated(arena *memory, const elf_source *source, elf_defect *defect)
 {
@@ -18,13 +17,13 @@ static bool refuse_truncated(arena *memory, const elf_source *source, elf_defect
 static bool refuse_foreign(arena *memory, const Elf64_Ehdr *header, const elf_arch *wanted,
                            elf_defect *defect)
 {
-    const elf_arch *known = elf_arch_find(header->e_machine);
+    const elf_arch *arch = elf_arch_find(header->e_machine);
     const char *kind = header->e_ident[EI_CLASS] == ELFCLASS32   ? "a 32-bit machine"
                        : header->e_ident[EI_DATA] == ELFDATA2MSB ? "a big-endian machine"
                        : header->e_ident[EI_CLASS] != ELFCLASS64 ? "an unknown kind of machine"
-                       : known && known == wanted                ? "the older ELF ABI"
-                       : known                                   ? known->name
-                               : text_format(memory, "ELF machine %u", header->e_machine);
+                       : arch && arch == wanted                  ? "the older ELF ABI"
+                       : arch                                    ? arch->name
+                              : text_format(memory, "ELF machine %u", header->e_machine);
     const char *name = (wanted ? wanted : elf_arch_native())->name;
     return elf_refuse(defect, ELF_FOREIGN,
                       text_format(memory, "is built for %s, not for %s", kind, name),
@@ -191,10 +190,10 @@ elf_span elf_image_span(const elf_image *image, uint64_t address, size_t alignme
     if (!segment || address % alignment != 0)
         return (elf_span){0};
     /* From the segment's start, so that one copy serves every address in it. */
-    const elf_span whole = elf_image_part(image, segment->p_vaddr, segment->p_filesz);
+    const elf_span contents = elf_image_part(image, segment->p_vaddr, segment->p_filesz);
     const uint64_t within = address - segment->p_vaddr;
-    return within < whole.size ? (elf_span){whole.bytes + within, whole.size - within}
-                               : (elf_span){0};
+    return within < contents.size ? (elf_span){contents.bytes + within, contents.size - within}
+                                  : (elf_span){0};
 }
 
 bool elf_image_is_writable(const elf_image *image, uint64_t address)
@@ -223,11 +222,12 @@ elf_image_bytes_equal(const unsigned char *a, const unsigned char *b, size_t siz
 __attribute__((no_sanitize("address"))) bool elf_image_holds_text(const elf_image *image,
                                                                   const char *words, size_t length)
 {
-    for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count;
-         at++) {
-        const unsigned char *bytes = (const unsigned char *)(image->base + at->p_vaddr);
-        const bool constant = at->p_type == PT_LOAD && (at->p_flags & (PF_R | PF_W)) == PF_R;
-        for (size_t i = 0; constant && i + length <= at->p_filesz; i++)
+    for (size_t index = 0; index < image->segment_count; index++) {
+        const Elf64_Phdr *segment = &image->segments[index];
+        const unsigned char *bytes = (const unsigned char *)(image->base + segment->p_vaddr);
+        const bool constant =
+            segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R;
+        for (size_t i = 0; constant && i + length <= segment->p_filesz; i++)
             if (elf_image_bytes_equal(bytes + i, (const unsigned char *)words, length))
                 return true;
     }

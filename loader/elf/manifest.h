@@ -25,18 +25,16 @@ typedef enum manifest_state {
 typedef struct manifest_result {
     manifest_state state;
     manifest found;
-    const char *defect;       /* unless found: the cause and the way out, without the file's name */
-    const char *cause, *cure; /* its two halves */
+    const char *cause, *cure; /* set unless it was found; neither has the file's name */
 } manifest_result;
 
-/* Everything in a result is in `memory`; test its `failed` before trusting one. */
+/* Each reader puts its whole result in `memory`; test the arena's `failed` before trusting it. */
 
-/* Reads a file without mapping it, in four system calls: open, read, lseek or a second read, close.
- */
+/* Reads a file in four system calls: open, read, lseek or a second read, and close. */
 manifest_result manifest_read_file(arena *memory, const char *path, const char *framework,
                                    const char *name);
 
-/* The same, with a path that starts at an open directory. */
+/* Reads as manifest_read_file() does, with a path that is relative to an open directory. */
 manifest_result manifest_read_at(arena *memory, int directory, const char *path,
                                  const char *framework, const char *name);
 
@@ -44,8 +42,7 @@ manifest_result manifest_read_at(arena *memory, int directory, const char *path,
 manifest_result manifest_read_loaded(arena *memory, const void *address, const char *framework,
                                      const char *name);
 
-/* Reads the notes of an image. With a NULL `framework` and `name`, those of whichever component it
- * describes first. */
+/* Reads the notes of an image. A NULL `framework` and `name` select its first component. */
 struct elf_image;
 manifest_result manifest_read_image(arena *memory, const struct elf_image *image,
                                     const char *framework, const char *name);

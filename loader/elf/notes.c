@@ -2,41 +2,57 @@
 
 #include "elf/bounds.h"
 
-#include <string.h>
-
 static uint64_t padded(uint64_t size, uint64_t grain)
 {
     return (size + grain - 1) / grain * grain;
 }
 
-static elf_span find_in_segment(elf_span notes, uint64_t grain, uint32_t type)
+bool elf_note_next(elf_note_walk *walk)
 {
+    const elf_span segment = walk->segment;
+    const size_t owner_size = strlen(walk->owner) + 1;
     Elf64_Nhdr header;
-    for (uint64_t at = 0; elf_range_fits(at, sizeof header, notes.size);) {
-        memcpy(&header, notes.bytes + at, sizeof header);
-        const uint64_t name_at = at + sizeof header;
+    while (elf_range_fits(walk->offset, sizeof header, segment.size)) {
+        memcpy(&header, segment.bytes + walk->offset, sizeof header);
+        if (walk->from_compiler && !header.n_namesz &&
+            (!header.n_descsz || header.n_descsz == owner_size)) {
+            walk->offset += sizeof header.n_namesz;
+            continue;
+        }
+        const uint64_t name_at = walk->offset + sizeof header;
+        const bool owned = header.n_namesz == owner_size &&
+                           elf_range_fits(name_at, owner_size, segment.size) &&
+                           memcmp(segment.bytes + name_at, walk->owner, owner_size) == 0;
+        const uint64_t grain = walk->alignment == 8 && !(owned && walk->from_compiler) ? 8 : 4;
         const uint64_t body_at = padded(name_at + header.n_namesz, grain);
-        if (!elf_range_fits(body_at, header.n_descsz, notes.size))
-            break;
-        if (header.n_type == type && header.n_namesz == sizeof ELF_NOTE_GNU &&
-            memcmp(notes.bytes + name_at, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
-            return (elf_span){notes.bytes + body_at, header.n_descsz};
-        at = padded(body_at + header.n_descsz, grain);
+        if (!elf_range_fits(body_at, header.n_descsz, segment.size)) {
+            walk->damaged = owned;
+            return false;
+        }
+        walk->offset = padded(body_at + header.n_descsz, grain);
+        walk->type = header.n_type;
+        walk->body = (elf_span){segment.bytes + body_at, header.n_descsz};
+        if (owned)
+            return true;
     }
-    return (elf_span){0};
+    return false;
 }
 
-/* The body of the first note of this type whose owner is "GNU"; empty if there is none. */
+/* Returns the body of the first GNU note of this type, or an empty span. */
 static elf_span find_note(const elf_image *image, uint32_t type)
 {
-    elf_span body = {0};
-    for (size_t i = 0; i < image->segment_count && !body.size; i++) {
+    for (size_t i = 0; i < image->segment_count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
-        if (segment->p_type == PT_NOTE && segment->p_filesz <= ELF_MOST_NOTE_BYTES)
-            body = find_in_segment(elf_image_part(image, segment->p_vaddr, segment->p_filesz),
-                                   segment->p_align == 8 ? 8 : 4, type);
+        if (segment->p_type != PT_NOTE || segment->p_filesz > ELF_MOST_NOTE_BYTES)
+            continue;
+        elf_note_walk walk = {.segment = elf_image_part(image, segment->p_vaddr, segment->p_filesz),
+                              .owner = ELF_NOTE_GNU,
+                              .alignment = segment->p_align};
+        while (elf_note_next(&walk))
+            if (walk.type == type && walk.body.size)
+                return walk.body;
     }
-    return body;
+    return (elf_span){0};
 }
 
 elf_span elf_build_id(const elf_image *image)

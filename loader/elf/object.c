@@ -1,12 +1,11 @@
 #include "elf/object.h"
 
 #include "elf/bounds.h"
-#include "elf/hash.h"
+#include "elf/hash_table.h"
 
 #include <limits.h>
-#include <string.h>
 
-/* The number of entries before DT_NULL, or of all if it is not among them. */
+/* Counts the entries before DT_NULL, or all if the span has no DT_NULL. */
 static size_t count_entries(elf_span span)
 {
     const Elf64_Dyn *entries = (const Elf64_Dyn *)span.bytes;
@@ -101,7 +100,7 @@ static bool read_names(arena *memory, elf_object *object, elf_defect *defect)
     return true;
 }
 
-/* ld.so leaves these undone, or fails an assertion on them; either way the process dies. */
+/* ld.so skips relocations in these formats, or fails an assertion; either way the process dies. */
 static bool check_relocation_format(arena *memory, const elf_object *object, elf_defect *defect)
 {
     static const struct {
@@ -181,14 +180,14 @@ static void read_segments(elf_object *object)
 static void read_flags(elf_object *object)
 {
     const uint64_t flags = elf_dynamic_value(object, DT_FLAGS),
-                   more = elf_dynamic_value(object, DT_FLAGS_1);
+                   flags_1 = elf_dynamic_value(object, DT_FLAGS_1);
     object->symbolic = (flags & DF_SYMBOLIC) || elf_dynamic_entry(object, DT_SYMBOLIC);
     object->bind_now =
-        (flags & DF_BIND_NOW) || (more & DF_1_NOW) || elf_dynamic_entry(object, DT_BIND_NOW);
-    object->no_delete = more & DF_1_NODELETE;
-    object->no_open = more & DF_1_NOOPEN;
-    object->no_default_libraries = more & DF_1_NODEFLIB;
-    object->program = object->image.fixed_address || (more & DF_1_PIE);
+        (flags & DF_BIND_NOW) || (flags_1 & DF_1_NOW) || elf_dynamic_entry(object, DT_BIND_NOW);
+    object->no_delete = flags_1 & DF_1_NODELETE;
+    object->no_open = flags_1 & DF_1_NOOPEN;
+    object->no_default_libraries = flags_1 & DF_1_NODEFLIB;
+    object->program = object->image.fixed_address || (flags_1 & DF_1_PIE);
 }
 
 bool elf_object_read(arena *memory, const elf_image *image, elf_object *object, elf_defect *defect)

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,7 +23,7 @@ typedef struct piece {
 struct elf_store {
     arena *memory;
     const char *path;
-    const elf_defect **trouble;
+    const elf_defect **late_defect;
     piece prefetched[MOST_PREFETCHED];
     size_t prefetched_count;
     map by_chunk; /* the longest piece that starts at each multiple of CHUNK_BYTES */
@@ -49,7 +48,7 @@ static bool refuse_errno(arena *memory, elf_defect *defect, int number)
     return elf_refuse(defect, ELF_UNREADABLE, cause, "replace it with the real file, or remove it");
 }
 
-bool elf_source_measure(arena *memory, elf_source *source, elf_defect *defect)
+static bool read_metadata(arena *memory, elf_source *source, elf_defect *defect)
 {
     struct stat facts;
     if (fstat(source->descriptor, &facts) != 0)
@@ -72,7 +71,7 @@ bool elf_source_seek_size(arena *memory, elf_source *source, elf_defect *defect)
 {
     const off_t end = lseek(source->descriptor, 0, SEEK_END);
     if (end <= 0 || (uint64_t)end > ELF_MOST_FILE_BYTES)
-        return elf_source_measure(memory, source, defect);
+        return read_metadata(memory, source, defect);
     source->size = (uint64_t)end;
     return true;
 }
@@ -96,8 +95,7 @@ static bool open_path(arena *memory, int directory, const char *path, elf_source
 
 bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_defect *defect)
 {
-    if (open_path(memory, AT_FDCWD, path, source, defect) &&
-        elf_source_measure(memory, source, defect))
+    if (open_path(memory, AT_FDCWD, path, source, defect) && read_metadata(memory, source, defect))
         return true;
     elf_source_close(source);
     return false;
@@ -112,7 +110,7 @@ bool elf_source_peek(arena *memory, int directory, const char *path, unsigned ch
     const int number = errno;
     if (got < 0) {
         /* A directory or a FIFO, most likely, which fstat names better. */
-        if (elf_source_measure(memory, source, defect))
+        if (read_metadata(memory, source, defect))
             refuse_errno(memory, defect, number);
         elf_source_close(source);
         return false;
@@ -159,19 +157,19 @@ static bool is_same_file(const elf_source *a, const elf_source *b)
 bool elf_source_is_steady(arena *memory, const elf_source *source, elf_defect *defect)
 {
     elf_source now = *source;
-    return elf_source_measure(memory, &now, defect) &&
+    return read_metadata(memory, &now, defect) &&
            (is_same_file(source, &now) || refuse_changed(defect));
 }
 
-/* Whoever words the trouble knows no file, so its cause names this one. */
-static void report_trouble(const struct elf_store *store, elf_defect defect)
+/* The caller that reports a late defect does not know the file, so the cause names it. */
+static void report_late_defect(const struct elf_store *store, elf_defect defect)
 {
-    elf_defect *kept = *store->trouble ? NULL : ARENA_NEW(store->memory, elf_defect);
+    elf_defect *kept = *store->late_defect ? NULL : ARENA_NEW(store->memory, elf_defect);
     if (!kept)
         return;
     *kept = defect;
     kept->cause = text_format(store->memory, "(%s) %s", store->path, defect.cause);
-    *store->trouble = kept;
+    *store->late_defect = kept;
 }
 
 bool elf_source_reopen(const elf_source *source, elf_source *open)
@@ -186,7 +184,7 @@ bool elf_source_reopen(const elf_source *source, elf_source *open)
     elf_source_close(open);
     if (defect.kind != ELF_NO_RESOURCES)
         refuse_changed(&defect);
-    report_trouble(store, defect);
+    report_late_defect(store, defect);
     return false;
 }
 
@@ -202,7 +200,7 @@ static bool copy_after_closing(const elf_source *source, uint64_t offset, uint64
     const bool steady = elf_source_is_steady(source->store->memory, &open, &defect);
     elf_source_close(&open);
     if (!copied || !steady)
-        report_trouble(source->store, defect);
+        report_late_defect(source->store, defect);
     return copied && steady;
 }
 
@@ -218,11 +216,11 @@ static piece read_piece(const elf_source *source, uint64_t offset, uint64_t size
 }
 
 bool elf_source_keep(arena *memory, elf_source *source, const char *path,
-                     const elf_defect **trouble, elf_defect *defect)
+                     const elf_defect **late_defect, elf_defect *defect)
 {
     if (!(source->store = ARENA_NEW(memory, struct elf_store)))
         return elf_refuse_memory(memory, defect);
-    *source->store = (struct elf_store){.memory = memory, .path = path, .trouble = trouble};
+    *source->store = (struct elf_store){.memory = memory, .path = path, .late_defect = late_defect};
     const piece head = read_piece(source, 0, source->size < HEAD_BYTES ? source->size : HEAD_BYTES);
     source->bytes = head.bytes;
     source->held = head.size;
@@ -230,15 +228,15 @@ bool elf_source_keep(arena *memory, elf_source *source, const char *path,
            (memory->failed ? elf_refuse_memory(memory, defect) : refuse_errno(memory, defect, EIO));
 }
 
-static const unsigned char *part_of(const piece *whole, uint64_t offset, uint64_t size)
+static const unsigned char *part_of(const piece *outer, uint64_t offset, uint64_t size)
 {
-    return whole && whole->bytes && offset >= whole->offset &&
-                   elf_range_fits(offset - whole->offset, size, whole->size)
-               ? whole->bytes + (offset - whole->offset)
+    return outer && outer->bytes && offset >= outer->offset &&
+                   elf_range_fits(offset - outer->offset, size, outer->size)
+               ? outer->bytes + (offset - outer->offset)
                : NULL;
 }
 
-static const unsigned char *find_at_hand(const elf_source *source, uint64_t offset, uint64_t size)
+static const unsigned char *find_in_memory(const elf_source *source, uint64_t offset, uint64_t size)
 {
     const struct elf_store *store = source->store;
     const unsigned char *bytes = part_of(&(piece){source->bytes, 0, source->held}, offset, size);
@@ -258,7 +256,7 @@ void elf_source_prefetch(const elf_source *source, uint64_t offset, uint64_t siz
     struct elf_store *store = source->store;
     const uint64_t lead = offset % PIECE_ALIGNMENT;
     if (can_read(source, offset, size) && store->prefetched_count < MOST_PREFETCHED &&
-        !find_at_hand(source, offset, size))
+        !find_in_memory(source, offset, size))
         store->prefetched[store->prefetched_count++] =
             read_piece(source, offset - lead, size + lead);
 }
@@ -266,21 +264,19 @@ void elf_source_prefetch(const elf_source *source, uint64_t offset, uint64_t siz
 static const piece *chunks_at(const elf_source *source, uint64_t start, uint64_t size)
 {
     struct elf_store *store = source->store;
-    piece *known = map_get(&store->by_chunk, &start, sizeof start);
-    if (known && known->size >= size)
-        return known;
-    if (!known && (!(known = ARENA_NEW(store->memory, piece)) ||
-                   !map_put(store->memory, &store->by_chunk, &start, sizeof start, known)))
-        return NULL;
+    piece *cached =
+        map_obtain(store->memory, &store->by_chunk, &start, sizeof start, sizeof *cached, NULL);
+    if (!cached || (cached->bytes && cached->size >= size))
+        return cached;
     const uint64_t rounded = (size + CHUNK_BYTES - 1) / CHUNK_BYTES * CHUNK_BYTES;
-    *known =
+    *cached =
         read_piece(source, start, rounded < source->size - start ? rounded : source->size - start);
-    return known;
+    return cached;
 }
 
 const unsigned char *elf_source_fetch(const elf_source *source, uint64_t offset, uint64_t size)
 {
-    const unsigned char *bytes = find_at_hand(source, offset, size);
+    const unsigned char *bytes = find_in_memory(source, offset, size);
     if (bytes || !can_read(source, offset, size))
         return bytes;
     /* Pieces may overlap, so once they have cost twice the file, one copy of it all serves. */
@@ -293,10 +289,10 @@ const unsigned char *elf_source_fetch(const elf_source *source, uint64_t offset,
 const unsigned char *elf_source_read(arena *memory, const elf_source *source, uint64_t offset,
                                      uint64_t size)
 {
-    const unsigned char *known = elf_source_fetch(source, offset, size);
-    if (known || source->store || source->descriptor < 0 ||
+    const unsigned char *cached = elf_source_fetch(source, offset, size);
+    if (cached || source->store || source->descriptor < 0 ||
         !elf_range_fits(offset, size, source->size))
-        return known;
+        return cached;
     unsigned char *bytes = arena_alloc_unset(memory, size);
     return bytes && elf_source_copy(source, offset, size, bytes) ? bytes : NULL;
 }

@@ -19,9 +19,9 @@ typedef struct elf_source {
     struct elf_store *store; /* see elf_source_keep() */
 } elf_source;
 
-static inline bool elf_range_fits(uint64_t offset, uint64_t size, uint64_t whole)
+static inline bool elf_range_fits(uint64_t offset, uint64_t size, uint64_t limit)
 {
-    return offset <= whole && size <= whole - offset;
+    return offset <= limit && size <= limit - offset;
 }
 
 static inline elf_source elf_source_of(const unsigned char *bytes, size_t size)
@@ -31,20 +31,21 @@ static inline elf_source elf_source_of(const unsigned char *bytes, size_t size)
 
 /* Opens a regular file, and never blocks on a FIFO. Holds no bytes yet. */
 bool elf_source_open(arena *memory, const char *path, elf_source *source, elf_defect *defect);
+
 /* Fails as elf_source_open() does when open() gives that errno. */
 bool elf_source_refuse_open(arena *memory, int error, elf_source *source, elf_defect *defect);
-/* Opens a file as openat() does, and holds its first `size` bytes, in `buffer`, in two system
- * calls. If there are more, its size counts as the largest allowed until elf_source_measure() asks.
- */
+
+/* Opens a file as openat() does, and holds its first `size` bytes in `buffer`, in two system calls.
+ * A longer file counts as the largest allowed, until elf_source_seek_size() is called. */
 bool elf_source_peek(arena *memory, int directory, const char *path, unsigned char *buffer,
                      size_t size, elf_source *source, elf_defect *defect);
-bool elf_source_measure(arena *memory, elf_source *source, elf_defect *defect);
-/* Only the size, and in a third of the time. */
+
+/* Sets the size of a peeked source with lseek(), which takes a third of the time of fstat(). */
 bool elf_source_seek_size(arena *memory, elf_source *source, elf_defect *defect);
 
 void elf_source_close(elf_source *source);
 
-/* From what is held or kept, or else read into `memory`. NULL if the range is not in the file. */
+/* Returns a range as elf_source_fetch() does, but reads into `memory` if the source is not kept. */
 const unsigned char *elf_source_read(arena *memory, const elf_source *source, uint64_t offset,
                                      uint64_t size);
 
@@ -52,14 +53,14 @@ const unsigned char *elf_source_read(arena *memory, const elf_source *source, ui
 bool elf_source_copy(const elf_source *source, uint64_t offset, uint64_t size,
                      unsigned char *buffer);
 
-/* From now on, what is read of an open source is kept in `memory`, and reading goes on after it is
- * closed, by opening `path` again. If that fails, or finds the file changed, the read gives NULL
- * and the reason is left in `*trouble`, unless one is there already. */
+/* Keeps in `memory` whatever is read of an open source from now on. Once the source is closed, a
+ * read opens `path` again. If that fails, or the file has changed, the read returns NULL and sets
+ * `*late_defect`, unless that is set already. */
 bool elf_source_keep(arena *memory, elf_source *source, const char *path,
-                     const elf_defect **trouble, elf_defect *defect);
+                     const elf_defect **late_defect, elf_defect *defect);
 
-/* From what is held or kept, reading it if need be; NULL if the range cannot be had. The bytes are
- * aligned as they are in the file, and last as long as the arena. */
+/* Returns a range that is held or kept, which a kept source reads if need be; else NULL. The bytes
+ * are aligned as they are in the file, and last as long as the arena. */
 const unsigned char *elf_source_fetch(const elf_source *source, uint64_t offset, uint64_t size);
 
 /* Reads just this range now, for fetches that are about to ask for its parts. */
@@ -68,7 +69,7 @@ void elf_source_prefetch(const elf_source *source, uint64_t offset, uint64_t siz
 /* Opens a kept source again, as `open`, for elf_source_copy(). Close it afterwards. */
 bool elf_source_reopen(const elf_source *source, elf_source *open);
 
-/* Whether an open source's file still has the size and time that it had; a problem if not. */
+/* Fails if an open source's file no longer has the size and time that it had. */
 bool elf_source_is_steady(arena *memory, const elf_source *source, elf_defect *defect);
 
 #endif

@@ -2,15 +2,11 @@
 
 #include "elf/bounds.h"
 
-#include <string.h>
-
 enum {
-    INDEX_MASK = 0x7fff,
-    HIDDEN_BIT = 0x8000,
     FIRST_NODE = 2
 };
 
-/* Each byte multiplies the hash by 33 and is added to it. This takes eight at a time. */
+/* Computes hash * 33 + byte over the name, eight bytes at a time. */
 static uint32_t gnu_hash_of(const char *name, size_t length)
 {
     const uint64_t even_bytes = 0x00ff00ff00ff00ff, even_pairs = 0x0000ffff0000ffff;
@@ -55,14 +51,14 @@ static unsigned version_word(const elf_object *object, const Elf64_Sym *symbol)
 
 const elf_version *elf_symbol_version(const elf_object *object, const Elf64_Sym *symbol)
 {
-    const unsigned index = version_word(object, symbol) & INDEX_MASK;
+    const unsigned index = version_word(object, symbol) & ELF_VERSION_INDEX;
     return index < object->version_count && object->versions[index].name ? &object->versions[index]
                                                                          : NULL;
 }
 
 bool elf_symbol_is_compat(const elf_object *object, const Elf64_Sym *symbol)
 {
-    return version_word(object, symbol) & HIDDEN_BIT;
+    return version_word(object, symbol) & ELF_VERSION_HIDDEN;
 }
 
 uint32_t elf_symbol_hash(const elf_object *object, size_t index)
@@ -95,7 +91,7 @@ bool elf_symbol_is_offered(const Elf64_Sym *symbol)
 typedef struct matcher {
     const elf_object *object;
     const elf_query *query;
-    const Elf64_Sym *later;
+    const Elf64_Sym *later_version;
     unsigned later_count;
 } matcher;
 
@@ -115,12 +111,12 @@ static bool matches(matcher *match, uint32_t index)
         const elf_version *offered = elf_symbol_version(object, symbol);
         if (offered)
             return text_equal(offered->name, query->version->name);
-        return !query->version->hidden && !(word & HIDDEN_BIT);
+        return !query->version->hidden && !(word & ELF_VERSION_HIDDEN);
     }
-    if ((word & INDEX_MASK) < (query->newest ? FIRST_NODE : FIRST_NODE + 1U))
+    if ((word & ELF_VERSION_INDEX) < (query->newest ? FIRST_NODE : FIRST_NODE + 1U))
         return true;
-    if (!(word & HIDDEN_BIT) && match->later_count++ == 0)
-        match->later = symbol;
+    if (!(word & ELF_VERSION_HIDDEN) && match->later_count++ == 0)
+        match->later_version = symbol;
     return false;
 }
 
@@ -135,7 +131,7 @@ const Elf64_Sym *elf_lookup_sole(const elf_object *object, uint32_t index, const
     matcher match = {.object = object, .query = query};
     if (!object->hash.bloom || !passes_filter(&object->hash, query->hash))
         return elf_lookup(object, query);
-    return matches(&match, index) ? &object->symbols[index] : match.later;
+    return matches(&match, index) ? &object->symbols[index] : match.later_version;
 }
 
 const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query)
@@ -161,7 +157,7 @@ const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query)
             if (matches(&match, at))
                 return &object->symbols[at];
     }
-    return match.later_count == 1 ? match.later : NULL;
+    return match.later_count == 1 ? match.later_version : NULL;
 }
 
 const Elf64_Sym *elf_lookup_name(const elf_object *object, const char *name)
@@ -192,7 +188,7 @@ static unsigned use_in(const elf_object *object, const elf_relocation_row *row)
 static bool gather_uses(arena *memory, const elf_object *object, unsigned char *uses,
                         elf_references *references, elf_defect *defect)
 {
-    uint32_t type = 0; /* which does nothing, on every machine */
+    uint32_t type = 0; /* R_*_NONE on every arch */
     unsigned use = ELF_USE_NONE;
     size_t count = 0;
     for (size_t t = 0; t < COUNT_OF(object->relocations); t++)

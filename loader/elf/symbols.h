@@ -23,39 +23,41 @@ typedef struct elf_reference {
 typedef struct elf_references {
     const elf_reference *items;
     size_t count;
-    unsigned uses;     /* all of theirs together */
-    bool any_unique;   /* some are to its own STB_GNU_UNIQUE definitions */
-    unsigned own_uses; /* of its own TLS, by relocations that need no lookup */
+    unsigned uses;     /* of all the references together */
+    bool any_unique;   /* some refer to the object's own STB_GNU_UNIQUE definitions */
+    unsigned own_uses; /* of the object's own TLS, by relocations that need no lookup */
 } elf_references;
 
 uint32_t elf_name_hash(const char *name); /* of DT_GNU_HASH */
 uint32_t elf_sysv_hash(const char *name); /* of DT_HASH and of version nodes */
 
-/* The definition that this one object offers, or NULL. */
+/* Returns the definition that this one object offers, or NULL. */
 const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query);
 
-/* The same, quicker, for a caller who knows that only the symbol at `index` has the query's hash.
- */
+/* A quicker elf_lookup(), for when only the symbol at `index` has the query's hash. */
 const Elf64_Sym *elf_lookup_sole(const elf_object *object, uint32_t index, const elf_query *query);
 
-/* The same for a bare name, as dlsym would find it: the real definition, in its default version. */
+/* Looks up a bare name as dlsym does: the real definition, in its default version. */
 const Elf64_Sym *elf_lookup_name(const elf_object *object, const char *name);
 
-/* Whether the object leaves the name to another file. */
+/* Returns true if the object has the name as an undefined symbol. */
 bool elf_imports(const elf_object *object, const char *name);
 
-/* One reference for each symbol that a relocation names, in symbol order. */
+/* Lists one reference for each symbol that a relocation names, in symbol order. */
 bool elf_read_references(arena *memory, const elf_object *object, elf_references *references,
                          elf_defect *defect);
 
-/* For a symbol of this object. The name is "" if it is damaged; the version NULL if it has none. */
+/* Returns "" if the name is damaged. */
 const char *elf_symbol_name(const elf_object *object, const Elf64_Sym *symbol);
+
+/* Returns NULL if the symbol has no version. */
 const elf_version *elf_symbol_version(const elf_object *object, const Elf64_Sym *symbol);
-bool elf_symbol_is_compat(const elf_object *object,
-                          const Elf64_Sym *symbol);               /* name@, not name@@ */
+
+/* Returns true for name@VERSION, and false for the default name@@VERSION. */
+bool elf_symbol_is_compat(const elf_object *object, const Elf64_Sym *symbol);
 uint32_t elf_symbol_hash(const elf_object *object, size_t index); /* its lowest bit is arbitrary */
 
-/* Whether any lookup could land on it; true of a canonical PLT entry too. */
+/* Returns true if a lookup could land on the symbol, as it can on a canonical PLT entry. */
 bool elf_symbol_is_offered(const Elf64_Sym *symbol);
 
 static inline bool elf_symbol_is_code(const Elf64_Sym *symbol)

@@ -2,32 +2,28 @@
 
 #include "elf/bounds.h"
 
-#include <string.h>
-
 enum {
-    INDEX_MASK = 0x7fff,
-    HIDDEN_BIT = 0x8000,
     LONGEST_NAME = 4096
 };
 
-typedef struct numbered {
+typedef struct indexed_version {
     size_t index;
     elf_version version;
-} numbered;
+} indexed_version;
 
 typedef struct reader {
     arena *memory;
     elf_object *object;
-    VEC(numbered) nodes;
+    VEC(indexed_version) nodes;
     size_t steps;
 } reader;
 
-/* Records only ever point forward, and `steps` bounds how many are visited. */
-static bool fetch(reader *from, elf_span span, uint64_t offset, void *record, size_t size)
+/* Copies one entry. Entries only ever point forward, and `steps` bounds how many are visited. */
+static bool fetch(reader *from, elf_span span, uint64_t offset, void *entry, size_t size)
 {
     if (++from->steps > 2 * (size_t)ELF_MOST_VERSIONS || !elf_range_fits(offset, size, span.size))
         return false;
-    memcpy(record, span.bytes + offset, size);
+    memcpy(entry, span.bytes + offset, size);
     return true;
 }
 
@@ -39,10 +35,10 @@ static const char *name_at(const reader *from, uint64_t offset)
 
 static bool add(reader *from, unsigned index, elf_version version)
 {
-    index &= INDEX_MASK;
+    index &= ELF_VERSION_INDEX;
     if (index >= from->object->version_count)
         from->object->version_count = index + 1;
-    return version.name && VEC_PUSH(from->memory, &from->nodes, (numbered){index, version});
+    return version.name && VEC_PUSH(from->memory, &from->nodes, (indexed_version){index, version});
 }
 
 static bool read_definitions(reader *from)
@@ -70,7 +66,7 @@ static bool read_needs_of(reader *from, elf_span span, uint64_t at, const char *
         if (!fetch(from, span, at, &need, sizeof need) ||
             !add(from, need.vna_other,
                  (elf_version){name_at(from, need.vna_name), library, need.vna_flags & VER_FLG_WEAK,
-                               need.vna_other & HIDDEN_BIT, need.vna_hash}))
+                               need.vna_other & ELF_VERSION_HIDDEN, need.vna_hash}))
             return false;
         if (!need.vna_next)
             return true;
@@ -100,7 +96,7 @@ static bool names_a_version(const elf_object *object)
     for (size_t i = 1; i < object->symbol_room && i < table.size / sizeof *indices &&
                        object->symbols[i].st_shndx == SHN_UNDEF && object->symbols[i].st_name;
          i++)
-        if ((indices[i] & INDEX_MASK) > VER_NDX_GLOBAL)
+        if ((indices[i] & ELF_VERSION_INDEX) > VER_NDX_GLOBAL)
             return !object->image.loaded;
     return false;
 }
@@ -110,13 +106,11 @@ bool elf_read_versions(arena *memory, elf_object *object, elf_defect *defect)
     reader from = {.memory = memory, .object = object};
     const bool needs = elf_dynamic_entry(object, DT_VERNEED) != NULL;
     object->defines_versions = elf_dynamic_entry(object, DT_VERDEF) != NULL;
-    if ((needs && !read_needs(&from)) || (object->defines_versions && !read_definitions(&from)))
-        return elf_refuse_damaged(memory, defect, "version table");
     if (!needs && !object->defines_versions)
         return !names_a_version(object) || elf_refuse_damaged(memory, defect, "version table");
-
     const elf_span table = elf_dynamic_span(object, DT_VERSYM, _Alignof(uint16_t));
-    if (table.size < sizeof(uint16_t))
+    if ((needs && !read_needs(&from)) || (object->defines_versions && !read_definitions(&from)) ||
+        table.size < sizeof(uint16_t))
         return elf_refuse_damaged(memory, defect, "version table");
     object->symbol_versions = (const uint16_t *)table.bytes;
     if (object->symbol_room > table.size / sizeof(uint16_t))

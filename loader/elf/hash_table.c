@@ -1,8 +1,6 @@
-#include "elf/hash.h"
+#include "elf/hash_table.h"
 
 #include "elf/bounds.h"
-
-#include <string.h>
 
 static bool refuse_table(arena *memory, elf_defect *defect)
 {
@@ -15,7 +13,7 @@ static bool refuse_chain(arena *memory, elf_defect *defect)
                             "symbols in a hash chain, or the chain loops");
 }
 
-static bool refuse_count(arena *memory, elf_defect *defect)
+static bool refuse_symbol_count(arena *memory, elf_defect *defect)
 {
     return elf_refuse_limit(memory, defect, ELF_MOST_SYMBOLS, "symbols");
 }
@@ -33,15 +31,15 @@ static bool measure_gnu(arena *memory, elf_object *object, uint64_t chain_room, 
     hash->end = hash->first;
     if (!last)
         return true;
-    uint32_t run = 0;
+    uint32_t chain_length = 0;
     for (uint32_t at = object->image.loaded ? last : hash->first;; at++) {
         if (at >= ELF_MOST_SYMBOLS)
-            return refuse_count(memory, defect);
+            return refuse_symbol_count(memory, defect);
         if (at - hash->first >= chain_room || at >= object->symbol_room)
             return refuse_table(memory, defect);
         const bool ends = hash->chains[at - hash->first] & 1;
-        run = ends ? 0 : run + 1;
-        if (run > ELF_MOST_CHAIN)
+        chain_length = ends ? 0 : chain_length + 1;
+        if (chain_length > ELF_MOST_CHAIN)
             return refuse_chain(memory, defect);
         if (ends && at >= last) {
             hash->end = at + 1;
@@ -66,7 +64,7 @@ static bool read_gnu(arena *memory, elf_object *object, elf_defect *defect)
         !elf_range_fits(buckets_at, bucket_count, room))
         return refuse_table(memory, defect);
     if (bucket_count > ELF_MOST_SYMBOLS)
-        return refuse_count(memory, defect);
+        return refuse_symbol_count(memory, defect);
     object->hash = (elf_hash){
         .bloom = (const uint64_t *)(words + HEADER_WORDS),
         .buckets = words + buckets_at,
@@ -87,7 +85,7 @@ static bool read_sysv(arena *memory, elf_object *object, elf_defect *defect)
     if (room < 2)
         return refuse_table(memory, defect);
     if (words[0] > ELF_MOST_SYMBOLS || words[1] > ELF_MOST_SYMBOLS)
-        return refuse_count(memory, defect);
+        return refuse_symbol_count(memory, defect);
     if (2 + (uint64_t)words[0] + words[1] > room || words[1] > object->symbol_room)
         return refuse_table(memory, defect);
     const elf_hash hash = {.buckets = words + 2,
@@ -98,11 +96,11 @@ static bool read_sysv(arena *memory, elf_object *object, elf_defect *defect)
     /* Each symbol is in one chain at most. */
     uint32_t visited = 0;
     for (uint32_t i = 0; i < hash.bucket_count && !object->image.loaded; i++) {
-        uint32_t run = 0;
+        uint32_t chain_length = 0;
         for (uint32_t at = hash.buckets[i]; at; at = hash.chains[at]) {
             if (at >= hash.end || ++visited > hash.end)
                 return refuse_table(memory, defect);
-            if (++run > ELF_MOST_CHAIN)
+            if (++chain_length > ELF_MOST_CHAIN)
                 return refuse_chain(memory, defect);
         }
     }
