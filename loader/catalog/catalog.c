@@ -1,12 +1,9 @@
 #include "catalog/catalog.h"
 
 #include "catalog/index.h"
-#include "catalog/joined.h"
 #include "catalog/validate.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 /* The directory of the latest manifest, kept open so that its path is not walked for each file. */
@@ -21,11 +18,11 @@ typedef struct builder {
     catalog *built;
     string_vec *warnings;
     mcaload_error *error;
-    bool *misleads; /* for each precedence: the index of that directory is not to be believed */
+    bool *index_is_wrong; /* by precedence: that directory's index was found wrong */
     open_directory *latest;
 } builder;
 
-/* Without printf, since every start of every rank does this for every component. */
+/* Avoids printf, since every start of every rank does this for every component. */
 static const char *in_decimal(arena *memory, int number)
 {
     char digits[sizeof "-2147483648"], *const end = digits + sizeof digits, *start = end;
@@ -38,37 +35,20 @@ static const char *in_decimal(arena *memory, int number)
     return text_slice(memory, start, (size_t)(end - start));
 }
 
-/* What the full names of one owner's parameters start with: "coll_ring_". */
-typedef struct name_prefix {
-    char text[2 * (LONGEST_NAME + 1)];
-    size_t length;
-} name_prefix;
-
-/* Both names have been validated, so they fit. */
-static void set_prefix(name_prefix *prefix, const char *framework, const char *owner)
+/* Adds a parameter, whose full name starts with `prefix`, to `params`. `default_number` is the
+ * default's value, or NULL if that must be parsed from its text. */
+static mcaload_status declare(const builder *work, const char *prefix, const mcaload_param *spec,
+                              const char *default_value, const int64_t *default_number,
+                              param_vec *params)
 {
-    char *end = stpcpy(prefix->text, framework);
-    *end++ = '_';
-    end = stpcpy(end, owner);
-    *end++ = '_';
-    prefix->length = (size_t)(end - prefix->text);
-}
-
-/* `known` is what the default means, if that need not be worked out from its text; else NULL. */
-static mcaload_status declare(const builder *work, const name_prefix *prefix,
-                              const mcaload_param *spec, const char *default_value,
-                              const int64_t *known, param_vec *params)
-{
-    const size_t size = strlen(spec->name) + 1;
-    char *name = arena_alloc_unset(work->memory, prefix->length + size);
-    if (!name)
-        return FAIL_MEMORY(work->error);
-    memcpy(mempcpy(name, prefix->text, prefix->length), spec->name, size);
+    const char *name = TEXT_CONCAT(work->memory, prefix, spec->name);
     const setting *set = settings_find(work->request->all, name);
-    param value = {name, spec, default_value, default_value, known ? *known : 0, NULL};
-    const mcaload_status status = known && !set ? MCALOAD_OK
-                                                : param_resolve(work->memory, set, name, spec,
-                                                                default_value, &value, work->error);
+    param value = {name, spec, default_value, default_value, default_number ? *default_number : 0,
+                   NULL};
+    const mcaload_status status =
+        default_number && !set
+            ? MCALOAD_OK
+            : param_resolve(work->memory, set, name, spec, default_value, &value, work->error);
     if (status == MCALOAD_OK && !VEC_PUSH(work->memory, params, value))
         return FAIL_MEMORY(work->error);
     return status;
@@ -78,8 +58,7 @@ static mcaload_status declare_framework(const builder *work)
 {
     catalog *built = work->built;
     const mcaload_framework_options *host = work->request->host;
-    name_prefix base;
-    set_prefix(&base, built->framework, "base");
+    const char *prefix = TEXT_CONCAT(work->memory, built->framework, "_base_");
     mcaload_status status = list_read(work->memory, work->request->all, built->framework,
                                       &built->list, work->warnings, work->error);
     if (status == MCALOAD_OK)
@@ -87,38 +66,36 @@ static mcaload_status declare_framework(const builder *work)
                                &built->list_param, work->error);
     if (status == MCALOAD_OK)
         status =
-            declare(work, &base, &spec_verbose, spec_verbose.default_value, NULL, &built->params);
+            declare(work, prefix, &spec_verbose, spec_verbose.default_value, NULL, &built->params);
     for (size_t i = 0; status == MCALOAD_OK && host && i < host->param_count; i++)
-        status = declare(work, &base, &host->params[i], host->params[i].default_value, NULL,
+        status = declare(work, prefix, &host->params[i], host->params[i].default_value, NULL,
                          &built->params);
     return status;
 }
 
 static mcaload_status declare_component(const builder *work, catalog_entry *entry)
 {
-    const size_t count = 2 + entry->described->params.count;
-    entry->params.items = ARENA_ARRAY(work->memory, param, count);
-    entry->params.capacity = entry->params.items ? count : 0;
-    /* A user's mcaload_isolation beats the manifest's wish. */
+    VEC_RESERVE(work->memory, &entry->params, 2 + entry->described->params.count);
+    /* A user's mcaload_isolation beats what the manifest requests. */
     const param *global = &work->request->global->isolation;
-    const char *wish = global->set ? NULL : entry->described->isolation;
+    const char *requested = global->set ? NULL : entry->described->isolation;
     const int64_t priority = entry->described->priority;
-    name_prefix own;
-    set_prefix(&own, work->built->framework, entry->name);
+    const char *prefix = TEXT_CONCAT(work->memory, work->built->framework, "_", entry->name, "_");
     mcaload_status status =
-        declare(work, &own, &spec_priority, in_decimal(work->memory, (int)priority), &priority,
+        declare(work, prefix, &spec_priority, in_decimal(work->memory, (int)priority), &priority,
                 &entry->params);
     if (status == MCALOAD_OK)
-        status = declare(work, &own, &spec_component_isolation, wish ? wish : global->text,
-                         wish ? NULL : &global->number, &entry->params);
+        status =
+            declare(work, prefix, &spec_component_isolation, requested ? requested : global->text,
+                    requested ? NULL : &global->number, &entry->params);
     VEC_EACH(spec, &entry->described->params)
         if (status == MCALOAD_OK)
-            status = declare(work, &own, spec, spec->default_value, NULL, &entry->params);
+            status = declare(work, prefix, spec, spec->default_value, NULL, &entry->params);
     return status;
 }
 
-/* A link that leads nowhere must not hide a good file later on the path. */
-static bool gives_way(const builder *work, catalog_entry *entry)
+/* Moves on to the next file of this name, if the entry is a dangling link that hides one. */
+static bool skip_dangling_link(const builder *work, catalog_entry *entry)
 {
     if (!entry->hides.count || access(entry->path, F_OK) == 0 || errno == EACCES)
         return false;
@@ -156,17 +133,17 @@ static void read_manifest(const builder *work, catalog_entry *entry)
         return;
     }
     if (entry->indexed) {
-        /* A host takes nobody's word for a manifest that it could not use. */
-        const manifest_result said = {.found = entry->indexed->described};
+        /* An indexed manifest is validated again, like one that comes from the file. */
+        const manifest_result listed = {.found = entry->indexed->described};
         entry->reason = entry->indexed->defect ? entry->indexed->defect
-                                               : manifest_tell_problem(work->memory, &said);
+                                               : manifest_tell_problem(work->memory, &listed);
         entry->described = entry->reason ? NULL : &entry->indexed->described;
         return;
     }
     manifest_result result = read_in_directory(work, entry);
-    /* The directory may have taken the last descriptor, so a failure counts only without it. */
-    for (bool again = result.state == MANIFEST_UNREADABLE; again;
-         again = result.state == MANIFEST_UNREADABLE && gives_way(work, entry)) {
+    /* The open directory may hold the last free descriptor, so a failure is retried without it. */
+    for (bool retry = result.state == MANIFEST_UNREADABLE; retry;
+         retry = result.state == MANIFEST_UNREADABLE && skip_dangling_link(work, entry)) {
         close_directory(work->latest);
         result = manifest_read_file(work->memory, entry->path, work->built->framework, entry->name);
     }
@@ -179,7 +156,7 @@ static void read_manifest(const builder *work, catalog_entry *entry)
     entry->described = found;
 }
 
-static const char *version_problem(const builder *work, int version)
+static const char *find_version_mismatch(const builder *work, int version)
 {
     const mcaload_framework_options *host = work->request->host;
     if (!host)
@@ -196,7 +173,7 @@ static const char *version_problem(const builder *work, int version)
                        version, host->name, range);
 }
 
-static mcaload_status weigh(const builder *work, catalog_entry *entry)
+static mcaload_status judge_priority(const builder *work, catalog_entry *entry)
 {
     const param *priority = &entry->params.items[0];
     const setting *list = work->built->list.set;
@@ -215,19 +192,19 @@ static mcaload_status weigh(const builder *work, catalog_entry *entry)
                         entry->priority, source, priority->name);
         return MCALOAD_OK;
     }
-    entry->reason = version_problem(work, entry->described->interface_version);
+    entry->reason = find_version_mismatch(work, entry->described->interface_version);
     if (!entry->reason) {
         entry->standing = STANDING_WANTED;
         entry->reason =
-            JOINED(work->memory, "priority ",
-                   priority->set ? in_decimal(work->memory, entry->priority) : priority->text,
-                   ", from ", source);
+            TEXT_CONCAT(work->memory, "priority ",
+                        priority->set ? in_decimal(work->memory, entry->priority) : priority->text,
+                        ", from ", source);
         work->built->wanted_count++;
     }
     return MCALOAD_OK;
 }
 
-static mcaload_status examine(const builder *work, catalog_entry *entry)
+static mcaload_status classify(const builder *work, catalog_entry *entry)
 {
     const component_list *list = &work->built->list;
     if (!list_admits(list, entry->name)) {
@@ -243,18 +220,17 @@ static mcaload_status examine(const builder *work, catalog_entry *entry)
     if (!entry->described)
         return MCALOAD_OK;
     const mcaload_status status = declare_component(work, entry);
-    return status == MCALOAD_OK ? weigh(work, entry) : status;
+    return status == MCALOAD_OK ? judge_priority(work, entry) : status;
 }
 
-static string_vec gather(const builder *work)
+static string_vec add_entries(const builder *work)
 {
     catalog *built = work->built;
     string_vec names = {0};
     size_t most = 0;
     VEC_EACH(file, &work->request->found->files)
         most += text_equal(file->framework, built->framework);
-    built->entries.items = ARENA_ARRAY(work->memory, catalog_entry, most);
-    built->entries.capacity = built->entries.items ? most : 0;
+    VEC_RESERVE(work->memory, &built->entries, most);
     VEC_EACH(file, &work->request->found->files) {
         if (!text_equal(file->framework, built->framework) || work->memory->failed)
             continue;
@@ -263,13 +239,13 @@ static string_vec gather(const builder *work)
             continue;
         }
         VEC_PUSH(work->memory, &names, file->name);
-        VEC_PUSH(
-            work->memory, &built->entries,
-            (catalog_entry){.name = file->name,
-                            .path = file->path,
-                            .linked = file->linked,
-                            .precedence = file->precedence,
-                            .indexed = work->misleads[file->precedence] ? NULL : file->indexed});
+        VEC_PUSH(work->memory, &built->entries,
+                 (catalog_entry){
+                     .name = file->name,
+                     .path = file->path,
+                     .linked = file->linked,
+                     .precedence = file->precedence,
+                     .indexed = work->index_is_wrong[file->precedence] ? NULL : file->indexed});
     }
     return names;
 }
@@ -293,13 +269,13 @@ static mcaload_status build(const builder *work)
     catalog *built = work->built;
     *built =
         (catalog){.framework = work->request->framework, .declared = work->request->host != NULL};
-    const string_vec names = gather(work);
+    const string_vec names = add_entries(work);
     mcaload_status status = declare_framework(work);
     if (status == MCALOAD_OK)
         status = list_check_names(work->memory, &built->list, &names, work->warnings, work->error);
     VEC_EACH(entry, &built->entries)
         if (status == MCALOAD_OK && !work->memory->failed)
-            status = examine(work, entry);
+            status = classify(work, entry);
     close_directory(work->latest);
     if (work->memory->failed)
         return FAIL_MEMORY(work->error);
@@ -308,8 +284,8 @@ static mcaload_status build(const builder *work)
 }
 
 /* Every selection loads the first component, so its file is read now, while an index that is wrong
- * about it can still be dropped. True if one was. */
-static bool drop_misleading_index(const builder *work)
+ * about it can still be dropped. Returns true if the index was dropped. */
+static bool drop_wrong_index(const builder *work)
 {
     catalog_entry *first = work->built->wanted_count ? work->built->entries.items : NULL;
     if (!first || !first->indexed)
@@ -319,20 +295,21 @@ static bool drop_misleading_index(const builder *work)
     if (confirmed || work->memory->failed)
         return false;
     warn(work->memory, work->warnings, "ignoring an index: %s",
-         index_tell_outdated(work->memory, first->path));
-    work->misleads[first->precedence] = true;
+         index_outdated_warning(work->memory, first->path));
+    work->index_is_wrong[first->precedence] = true;
     return true;
 }
 
 mcaload_status catalog_build(arena *memory, const catalog_request *request, catalog *built,
                              string_vec *warnings, mcaload_error *error)
 {
-    bool *misleads = ARENA_ARRAY(memory, bool, request->found->directories.count + 1);
-    const builder work = {memory, request, built, warnings, error, misleads, &(open_directory){0}};
+    bool *index_is_wrong = ARENA_ARRAY(memory, bool, request->found->directories.count + 1);
+    const builder work = {
+        memory, request, built, warnings, error, index_is_wrong, &(open_directory){0}};
     mcaload_status status;
     do
         status = build(&work);
-    while (status == MCALOAD_OK && drop_misleading_index(&work));
+    while (status == MCALOAD_OK && drop_wrong_index(&work));
     return memory->failed ? FAIL_MEMORY(error) : status;
 }
 
@@ -342,7 +319,7 @@ mcaload_status catalog_confirm(const catalog_entry *entry, mcaload_error *error)
     mcaload_status status = MCALOAD_OK;
     if (entry->indexed && !index_confirm(&memory, entry->path, entry->indexed))
         status =
-            FAIL(error, MCALOAD_ERR_COMPONENT, "%s", index_tell_outdated(&memory, entry->path));
+            FAIL(error, MCALOAD_ERR_COMPONENT, "%s", index_outdated_warning(&memory, entry->path));
     if (memory.failed)
         status = FAIL_MEMORY(error);
     arena_free(&memory);

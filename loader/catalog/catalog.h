@@ -8,7 +8,7 @@
 #include "catalog/inventory.h"
 #include "config/list.h"
 
-/* In the order of the catalog. */
+/* Whether a component may be loaded. The catalog is sorted in this order. */
 typedef enum standing {
     STANDING_WANTED,
     STANDING_DISABLED,
@@ -27,7 +27,7 @@ typedef struct catalog_entry {
     size_t precedence;          /* as in the inventory */
     const index_entry *indexed; /* set if the index was believed, and the file has not been read */
 
-    /* Only if its manifest was read and is sound; else NULL, 0 and empty. */
+    /* These three are set only if the manifest was read and is sound. */
     const manifest *described;
     int priority;
     param_vec params; /* priority, isolation, then its own */
@@ -52,19 +52,19 @@ typedef struct catalog_request {
     const mcaload_framework_options *host;
 } catalog_request;
 
-/* The catalog points into all that the request does. Fails with MCALOAD_ERR_SETTING on a bad value
- * or list, and on an include list that names an unknown or priority-0 component. */
+/* Builds a catalog, which points into whatever the request points to. Fails with
+ * MCALOAD_ERR_SETTING on a bad value or list, and on an include list that names an unknown or
+ * priority-0 component. */
 mcaload_status catalog_build(arena *memory, const catalog_request *request, catalog *built,
                              string_vec *warnings, mcaload_error *error);
 
 /* Fails with MCALOAD_ERR_COMPONENT if an include list names a broken component. */
 mcaload_status catalog_check_requested(const catalog *built, mcaload_error *error);
 
-/* To be called before loading. Fails with MCALOAD_ERR_COMPONENT if the file is not what an index
- * said that it was. */
+/* Fails with MCALOAD_ERR_COMPONENT if the file differs from its index. Call it before loading. */
 mcaload_status catalog_confirm(const catalog_entry *entry, mcaload_error *error);
 
-/* Whether priority `a` of the component `a_name` comes before the other. */
+/* Returns true if the first component comes first: by higher priority, and then by name. */
 bool ranks_higher(int a, const char *a_name, int b, const char *b_name);
 
 #endif

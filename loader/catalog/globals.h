@@ -8,12 +8,12 @@ typedef struct globals {
     param component_path, param_files, isolation, verify;
 } globals;
 
-/* Fails on a bad value, and adds a warning to `all` for each misspelling of these names.
+/* Resolves the global parameters. Fails on a bad value, and warns in `all` of misspelt names.
  * `default_path` is not copied; NULL means where mcaload's components are installed. */
 mcaload_status globals_read(arena *memory, settings *all, const char *default_path, globals *read,
                             mcaload_error *error);
 
-/* Whether the name is one of these, or is taken for a misspelling of one. */
+/* Returns true if the name is a global parameter, or is taken for a misspelling of one. */
 bool globals_claim(const char *name);
 
 #endif

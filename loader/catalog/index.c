@@ -50,14 +50,14 @@ const char *index_find_staleness(const index_stamp *then, const index_stamp *now
     return current ? NULL : "is stale: the directory has changed since it was written";
 }
 
-const char *index_tell_ignored(arena *memory, const char *directory, const char *defect)
+const char *index_ignored_warning(arena *memory, const char *directory, const char *defect)
 {
     return text_format(memory, "ignoring the index %s, which %s; run mcaload --write-index %s",
                        path_join(memory, directory, INDEX_FILE_NAME), defect,
                        shell_quote(memory, directory));
 }
 
-const char *index_tell_outdated(arena *memory, const char *path)
+const char *index_outdated_warning(arena *memory, const char *path)
 {
     return text_format(memory,
                        "%s has changed in place, so its index is stale; run mcaload "
@@ -89,7 +89,7 @@ bool index_confirm(arena *memory, const char *path, const index_entry *entry)
     /* Lacking permission or a descriptor says nothing against the index. */
     if (now.unread)
         return access(path, F_OK) == 0 || errno != ENOENT;
-    /* The problems themselves may differ, since releases word them differently. */
+    /* The two defects are not compared, since releases word them differently. */
     if (now.defect || entry->defect)
         return now.defect && entry->defect;
     return manifest_equal(then, &now.described);

@@ -1,32 +1,32 @@
-/* A directory's index, held against the directory and its files. */
+/* Reads a directory's index, and compares it with the directory and its files. */
 #ifndef CATALOG_INDEX_H
 #define CATALOG_INDEX_H
 
 #include "catalog/index_format.h"
 
-/* False if the directory has none. Otherwise `problem` is NULL, or why it is to be ignored, reading
- * on from its name. */
-bool index_read(arena *memory, const char *directory, index_content *content, const char **problem);
+/* Returns false if the directory has no index. Otherwise sets `defect` to NULL, or to why the index
+ * must be ignored, in words that follow its name. */
+bool index_read(arena *memory, const char *directory, index_content *content, const char **defect);
 
-/* Whether it is the very directory that was indexed, and so need not even be listed. Of `now`, only
- * the inode and the times are used. */
+/* Returns true if the directory is the one that was indexed, unchanged, and so need not even be
+ * listed. Uses only the inode and the times of `now`. */
 bool index_is_untouched(const index_stamp *then, const index_stamp *now);
 
-/* For a directory that may have been moved or copied: NULL, or why the index is to be ignored. */
+/* Returns why the index is stale, or NULL. The directory may have been moved or copied. */
 const char *index_find_staleness(const index_stamp *then, const index_stamp *now);
 
-/* The whole line about an index that is ignored. */
-const char *index_tell_ignored(arena *memory, const char *directory, const char *problem);
+/* Returns the warning about an index that is ignored. */
+const char *index_ignored_warning(arena *memory, const char *directory, const char *defect);
 
-/* The whole line about a file that is not what its index says. */
-const char *index_tell_outdated(arena *memory, const char *path);
+/* Returns the warning about a file that differs from its index. */
+const char *index_outdated_warning(arena *memory, const char *path);
 
-/* What an index should say of a file, from the file itself. One that cannot be opened is `unread`,
- * since that depends on who asks and when. */
+/* Reads a file, and returns its entry for an index. A file that cannot be opened is `unread`, since
+ * that depends on who asks and when. */
 index_entry index_describe_file(arena *memory, const char *path, const char *framework,
                                 const char *name);
 
-/* False if the file is seen not to be what the entry says. */
+/* Reads the file, and returns false if it differs from the entry. */
 bool index_confirm(arena *memory, const char *path, const index_entry *entry);
 
 #endif

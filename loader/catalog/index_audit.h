@@ -5,11 +5,11 @@
 #include "ldso/world.h"
 
 typedef struct index_audit {
-    const char *ignored; /* why hosts ignore it, reading on from its name; or NULL */
+    const char *ignored; /* why hosts ignore the index, to follow its name; or NULL */
     string_vec outdated; /* files that have changed in a way that hosts cannot notice */
 } index_audit;
 
-/* All zeroes if there is no index. */
+/* Returns all zeroes if the directory has no index. */
 index_audit index_audit_directory(const ldso_world *world, const char *directory);
 
 #endif

@@ -4,7 +4,6 @@
 #include "catalog/validate.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #define FORMAT "1"
 #define DAMAGED "is damaged"
@@ -55,7 +54,7 @@ static void print_time(text *out, struct timespec time)
 text index_format_print(arena *memory, const index_content *content)
 {
     const index_stamp *stamp = &content->stamp;
-    text body = {.memory = memory}, whole = {.memory = memory};
+    text body = {.memory = memory}, printed = {.memory = memory};
     text_add(&body, "directory");
     print_string(&body, content->arch);
     text_add(&body, "\t%" PRIx64 "\t%" PRIx64 "\t%" PRIx64 "\t%zx", stamp->inode, stamp->names,
@@ -63,12 +62,12 @@ text index_format_print(arena *memory, const index_content *content)
     VEC_EACH(entry, &content->entries)
         print_entry(&body, entry);
     text_add(&body, "\n");
-    text_add(&whole, INDEX_MAGIC " " FORMAT);
-    print_time(&whole, stamp->modified);
-    print_time(&whole, stamp->changed);
-    text_add(&whole, "\t%016" PRIx64 "\n", hash_bytes(text_string(&body), body.length));
-    text_append(&whole, text_string(&body), body.length);
-    return whole;
+    text_add(&printed, INDEX_MAGIC " " FORMAT);
+    print_time(&printed, stamp->modified);
+    print_time(&printed, stamp->changed);
+    text_add(&printed, "\t%016" PRIx64 "\n", hash_bytes(text_string(&body), body.length));
+    text_append(&printed, text_string(&body), body.length);
+    return printed;
 }
 
 /* The bytes end with a newline, so a search for the end of a field stops in time. */
@@ -123,7 +122,7 @@ static struct timespec take_time(reader *in)
     return (struct timespec){.tv_sec = seconds, .tv_nsec = (long)take_number(in, '\t')};
 }
 
-/* Of lines to come. One that they have no room for is damage, and must not be allocated. */
+/* Takes a count of lines to come. A count that the rest cannot hold is damage, and gives 0. */
 static size_t take_count(reader *in, char ending)
 {
     const uint64_t count = take_number(in, ending);
@@ -152,7 +151,7 @@ static void take_entry(arena *memory, reader *in, index_entry *entry)
     described->framework = take_string(in, '\t');
     entry->unread = text_equal(kind, "unread");
     described->name = take_string(in, entry->unread ? '\n' : '\t');
-    /* These become a file's name. */
+    /* Both become part of a file's name. */
     in->damaged |= !is_framework_name(described->framework) || strchr(described->name, '/');
     if (entry->unread)
         return;
@@ -191,7 +190,7 @@ static const char *take_body(arena *memory, reader *in, index_content *parsed)
 }
 
 /* Only the magic and the number are sure to be there in every format. */
-static const char *find_format_problem(arena *memory, const char *bytes, size_t size)
+static const char *find_format_defect(arena *memory, const char *bytes, size_t size)
 {
     const size_t start = strlen(INDEX_MAGIC " ");
     if (size <= start || memcmp(bytes, INDEX_MAGIC " ", start) != 0)
@@ -211,7 +210,7 @@ static const char *find_format_problem(arena *memory, const char *bytes, size_t 
 const char *index_format_parse(arena *memory, char *bytes, size_t size, index_content *parsed)
 {
     *parsed = (index_content){0};
-    const char *defect = find_format_problem(memory, bytes, size);
+    const char *defect = find_format_defect(memory, bytes, size);
     if (defect || bytes[size - 1] != '\n')
         return defect ? defect : DAMAGED;
     reader in = {bytes, bytes + size, false};
@@ -222,21 +221,4 @@ const char *index_format_parse(arena *memory, char *bytes, size_t size, index_co
     if (!is_index || in.damaged || checksum != hash_bytes(in.at, (size_t)(in.end - in.at)))
         return DAMAGED;
     return take_body(memory, &in, parsed);
-}
-
-static int compare_entries(const void *left, const void *right)
-{
-    const manifest *a = &((const index_entry *)left)->described;
-    const manifest *b = &((const index_entry *)right)->described;
-    const int order = strcmp(a->framework, b->framework);
-    return order ? order : strcmp(a->name, b->name);
-}
-
-const index_entry *index_format_find(const index_content *content, const char *framework,
-                                     const char *name)
-{
-    const index_entry key = {.described = {.framework = framework, .name = name}};
-    return content->entries.count ? bsearch(&key, content->entries.items, content->entries.count,
-                                            sizeof key, compare_entries)
-                                  : NULL;
 }

@@ -33,16 +33,12 @@ typedef struct index_content {
     VEC(index_entry) entries; /* by framework and name */
 } index_content;
 
-/* The checksum leaves out the times, which are known only once the file is in its directory: texts
- * that differ only in those differ only in their first line, whose length is fixed. */
+/* Returns the text of an index. The checksum leaves out the times, which are known only once the
+ * file is in its directory. They are all in the first line, whose length is fixed. */
 text index_format_print(arena *memory, const index_content *content);
 
-/* Takes the bytes apart where they are, so the result points into them. Gives NULL, or what is
- * wrong, reading on from the file's name. Test the arena's `failed` first. */
+/* Parses in place, so the result points into `bytes`. Returns NULL, or what is wrong, in words that
+ * follow the file's name. Test the arena's `failed` first. */
 const char *index_format_parse(arena *memory, char *bytes, size_t size, index_content *parsed);
-
-/* Or NULL. */
-const index_entry *index_format_find(const index_content *content, const char *framework,
-                                     const char *name);
 
 #endif

@@ -3,14 +3,12 @@
 #include "base/hash.h"
 #include "base/spelling.h"
 #include "catalog/index.h"
-#include "catalog/joined.h"
 #include "catalog/validate.h"
 #include "config/places.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,8 +30,8 @@ component_file inventory_parse_name(arena *memory, const char *file)
 static void add_file(arena *memory, inventory *found, const char *directory, component_file added)
 {
     const char *slash = text_ends(directory, "/") ? "" : "/";
-    added.path = JOINED(memory, directory, slash, FILE_PREFIX, added.framework, "_", added.name,
-                        FILE_SUFFIX);
+    added.path = TEXT_CONCAT(memory, directory, slash, FILE_PREFIX, added.framework, "_",
+                             added.name, FILE_SUFFIX);
     added.precedence = found->directories.count;
     VEC_PUSH(memory, &found->files, added);
 }
@@ -47,7 +45,7 @@ static index_stamp stamp_of(DIR *stream)
         .modified = facts.st_mtim, .changed = facts.st_ctim, .inode = facts.st_ino};
 }
 
-/* Gives an errno value, and adds to the sums of `stamp` unless that is NULL. */
+/* Adds the files that `stream` lists, and their sums to any `stamp`. Returns 0, or errno. */
 static int add_listed(arena *memory, inventory *found, const char *directory, DIR *stream,
                       index_stamp *stamp)
 {
@@ -65,16 +63,15 @@ static int add_listed(arena *memory, inventory *found, const char *directory, DI
         const uint64_t identity[] = {hash_bytes(entry->d_name, strlen(entry->d_name)),
                                      entry->d_ino};
         stamp->names += identity[0];
-        stamp->inodes += hash_bytes((const char *)identity, sizeof identity);
+        stamp->inodes += hash_bytes(identity, sizeof identity);
     }
 }
 
 static void add_indexed(arena *memory, inventory *found, const char *directory,
                         const index_content *index)
 {
-    if (!found->files.count &&
-        (found->files.items = ARENA_ARRAY(memory, component_file, index->entries.count)))
-        found->files.capacity = index->entries.count;
+    if (!found->files.count)
+        VEC_RESERVE(memory, &found->files, index->entries.count);
     VEC_EACH(entry, &index->entries)
         add_file(memory, found, directory,
                  (component_file){.framework = entry->described.framework,
@@ -86,21 +83,21 @@ int inventory_add_directory(arena *memory, inventory *found, const char *directo
                             const char **ignored)
 {
     index_content index;
-    const char *problem = NULL;
-    const bool has_index = index_read(memory, directory, &index, &problem);
+    const char *defect = NULL;
+    const bool has_index = index_read(memory, directory, &index, &defect);
     *ignored = NULL;
     DIR *stream = opendir(directory);
     if (!stream)
         return errno;
     index_stamp now = has_index ? stamp_of(stream) : (index_stamp){0};
-    const bool untouched = has_index && !problem && index_is_untouched(&index.stamp, &now);
+    const bool untouched = has_index && !defect && index_is_untouched(&index.stamp, &now);
     const size_t before = found->files.count;
     const int code =
         untouched ? 0 : add_listed(memory, found, directory, stream, has_index ? &now : NULL);
     closedir(stream);
     if (!has_index || code)
         return code;
-    *ignored = problem || untouched ? problem : index_find_staleness(&index.stamp, &now);
+    *ignored = defect || untouched ? defect : index_find_staleness(&index.stamp, &now);
     if (!*ignored) {
         found->files.count = before;
         add_indexed(memory, found, directory, &index);
@@ -109,7 +106,7 @@ int inventory_add_directory(arena *memory, inventory *found, const char *directo
 }
 
 /* Components are loaded later, when the host may have changed its working directory. */
-static const char *made_absolute(arena *memory, const char *directory)
+static const char *absolute_path(arena *memory, const char *directory)
 {
     char here[PATH_MAX];
     if (directory[0] == '/' || !getcwd(here, sizeof here))
@@ -129,14 +126,14 @@ static void scan_directory(arena *memory, inventory *found, const param *path, c
              param_source(path), given, path->name);
         return;
     }
-    const char *directory = made_absolute(memory, given);
+    const char *directory = absolute_path(memory, given);
     if (is_among(directory, &found->directories))
         return;
     VEC_PUSH(memory, &found->directories, directory);
     const char *ignored;
     const int code = inventory_add_directory(memory, found, directory, &ignored);
     if (ignored)
-        warn(memory, warnings, "%s", index_tell_ignored(memory, directory, ignored));
+        warn(memory, warnings, "%s", index_ignored_warning(memory, directory, ignored));
     /* A host whose components are all built in need not have the default directory. */
     if (code == ENOMEM)
         memory->failed = true;
@@ -154,7 +151,7 @@ static int compare_files(const void *left, const void *right)
     return order ? order : (a->precedence > b->precedence) - (a->precedence < b->precedence);
 }
 
-/* Those of one index are in order already. */
+/* Sorts only if need be, since the files of one index are in order already. */
 static void sort_files(inventory *found)
 {
     size_t sorted = 1;

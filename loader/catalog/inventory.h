@@ -25,19 +25,20 @@ typedef struct inventory {
     string_vec frameworks;     /* sorted */
 } inventory;
 
-/* Only the framework and the name; both NULL unless the file is named mca_<framework>_<name>.so. */
+/* Returns the framework and the name in mca_<framework>_<name>.so; both NULL for another file. */
 component_file inventory_parse_name(arena *memory, const char *file);
 
-/* A directory that cannot be read is skipped, with a warning, as is an index that is no good. */
+/* Finds the built-ins and the files of the component path. Skips, with a warning, a directory that
+ * cannot be read and an index that is stale or damaged. */
 inventory inventory_scan(arena *memory, const param *component_path, const builtin *builtins,
                          string_vec *warnings);
 
-/* The files of one directory, as it is spelt, whatever its index says. Gives an errno value. */
+/* Lists the files of one directory, as it is spelt, without its index. Returns 0, or errno. */
 int inventory_list_directory(arena *memory, const char *directory, inventory *found,
                              index_stamp *stamp);
 
-/* Adds a directory's files as a host finds them, unsorted. Gives an errno value, and sets `ignored`
- * to why its index was not used, reading on from the index's name, or to NULL. */
+/* Adds a directory's files as a host finds them, unsorted. Returns 0, or errno. Sets `ignored` to
+ * NULL, or to why the index was not used, in words that follow its name. */
 int inventory_add_directory(arena *memory, inventory *found, const char *directory,
                             const char **ignored);
 

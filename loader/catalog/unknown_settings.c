@@ -3,8 +3,6 @@
 #include "base/spelling.h"
 #include "config/suggest.h"
 
-#include <string.h>
-
 const char *name_after(const char *name, const char *framework)
 {
     const size_t length = strlen(framework);

@@ -14,10 +14,10 @@ void unknown_settings_warn_within(arena *memory, const settings *all, const cata
 void unknown_settings_warn_outside(arena *memory, const settings *all, const inventory *found,
                                    const char *opening, string_vec *warnings);
 
-/* What follows "<framework>_" in `name`, or NULL. */
+/* Returns what follows "<framework>_" in `name`, or NULL. */
 const char *name_after(const char *name, const char *framework);
 
-/* Whether only a file that was not read, or the host, could say if the name is a parameter. */
+/* Returns true if only an unread file, or the host, could say whether the name is a parameter. */
 bool unknown_settings_may_be_declared(const catalog *built, const char *name);
 
 #endif

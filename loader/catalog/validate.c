@@ -3,15 +3,13 @@
 #include "base/spelling.h"
 #include "config/param.h"
 
-#include <string.h>
-
 bool is_framework_name(const char *name)
 {
     return is_name(name, "") && strlen(name) <= LONGEST_NAME && !text_equal(name, "mca") &&
            !text_equal(name, "mcaload");
 }
 
-static const char *find_param_problem(arena *memory, const mcaload_param *spec)
+static const char *find_param_defect(arena *memory, const mcaload_param *spec)
 {
     if (text_equal(spec->name, spec_priority.name) ||
         text_equal(spec->name, spec_component_isolation.name))
@@ -37,7 +35,7 @@ elf_defect manifest_validate(arena *memory, const manifest *found)
             .cure =
                 "rebuild it with up to 100 letters, digits and underscores there, other than base"};
     VEC_EACH(spec, &found->params) {
-        const char *defect = find_param_problem(memory, spec);
+        const char *defect = find_param_defect(memory, spec);
         if (defect)
             return (elf_defect){
                 .cause = text_format(memory, "its manifest needs mending: the parameter %.100s %s",

@@ -1,4 +1,4 @@
-/* Whether a manifest that could be read also makes sense. */
+/* Checks that a manifest which could be read also makes sense. */
 #ifndef CATALOG_VALIDATE_H
 #define CATALOG_VALIDATE_H
 
@@ -10,16 +10,16 @@ enum {
     LONGEST_NAME = 100
 };
 
-/* Letters and digits, and not a prefix of mcaload's own parameters. */
+/* Returns true for letters and digits that are not a prefix of mcaload's own parameters. */
 bool is_framework_name(const char *name);
 
-/* It has no cause if the manifest is sound. */
+/* Returns the manifest's first defect, whose `cause` is NULL if there is none. */
 elf_defect manifest_validate(arena *memory, const manifest *found);
 
-/* NULL if one was found and is sound; else the cause and the way out, without the file's name. */
+/* Returns NULL if a sound manifest was found; else the cause and the cure, as one phrase. */
 const char *manifest_tell_problem(arena *memory, const manifest_result *result);
 
-/* Of two manifests of one component. */
+/* Compares two manifests of one component: everything but the framework and the name. */
 bool manifest_equal(const manifest *a, const manifest *b);
 
 #endif

@@ -1,16 +1,13 @@
-/* mcaload --list */
 #include "cli/list.h"
 
 #include "cli/listing.h"
-
-#include <string.h>
 
 static const char *const standings[] = {[STANDING_WANTED] = "wanted",
                                         [STANDING_DISABLED] = "disabled",
                                         [STANDING_BROKEN] = "broken",
                                         [STANDING_EXCLUDED] = "excluded"};
 
-/* The setting behind its exclusion or its priority; NULL if that is the default. */
+/* Returns the setting behind the entry's exclusion or priority, or NULL for a default. */
 static const setting *cause_of(const catalog *built, const catalog_entry *entry)
 {
     if (entry->standing == STANDING_EXCLUDED)

@@ -1,4 +1,4 @@
-/* mcaload --list. */
+/* mcaload --list: each framework's components, in the order of selection. */
 #ifndef CLI_LIST_H
 #define CLI_LIST_H
 

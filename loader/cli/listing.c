@@ -1,12 +1,8 @@
 #include "cli/listing.h"
 
-#include "base/spelling.h"
 #include "catalog/index.h"
 #include "catalog/unknown_settings.h"
 #include "config/suggest.h"
-#include "select/context.h"
-
-#include <string.h>
 
 enum {
     LISTING_SCHEMA = 1
@@ -31,7 +27,7 @@ static void set_indexes_aside(arena *memory, listing *taken)
 {
     VEC_EACH(file, &taken->found.files) {
         if (file->indexed && !index_confirm(memory, file->path, file->indexed))
-            warn(memory, &taken->all.warnings, "%s", index_tell_outdated(memory, file->path));
+            warn(memory, &taken->all.warnings, "%s", index_outdated_warning(memory, file->path));
         file->indexed = NULL;
     }
 }
@@ -79,17 +75,6 @@ bool listing_take(arena *memory, const cli_options *options, listing *taken)
     if (status != MCALOAD_OK)
         cli_error("%s", error.message);
     return status == MCALOAD_OK;
-}
-
-mcaload_context *listing_context(const cli_options *options)
-{
-    const mcaload_context_options ours = {
-        .size = sizeof ours, .project = options->project, .log = mcaload_log_to_stderr};
-    mcaload_context *context;
-    mcaload_error error;
-    if (context_create(&ours, options->settings.items, options->settings.count, &context, &error))
-        cli_error("%s", error.message);
-    return context;
 }
 
 static void write_source(json *out, const setting *set)

@@ -13,21 +13,16 @@ typedef struct listing {
     VEC(catalog) catalogs; /* the framework that was named, else all */
 } listing;
 
-/* Prints the warnings. False after printing an error. */
+/* Reads the settings and the catalogs, and prints any warnings. Returns false after an error. */
 bool listing_take(arena *memory, const cli_options *options, listing *taken);
-
-/* A context with the command line's settings, logging to standard error. NULL after printing an
- * error. */
-mcaload_context *listing_context(const cli_options *options);
 
 /* Writes `source`, and `shadowed` with the weaker settings. `set` is NULL for a default. */
 void listing_json_source(json *out, const setting *set);
 
-/* Opens the document; the closing one adds the warnings. */
-void listing_json_begin(json *out, const listing *taken);
-void listing_json_end(json *out, const listing *taken);
+void listing_json_begin(json *out, const listing *taken); /* writes `schema` and `path` */
+void listing_json_end(json *out, const listing *taken);   /* writes `warnings` */
 
-/* printf() and a newline, with what a terminal would act on spelt out. */
+/* Prints a line, with any character that a terminal would act on escaped. */
 PRINTF_LIKE(2, 3) void listing_print(arena *memory, const char *format, ...);
 
 #endif

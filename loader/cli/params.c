@@ -1,12 +1,11 @@
-/* mcaload --params */
 #include "cli/params.h"
-#include "catalog/unknown_settings.h"
 
 #include "base/spelling.h"
+#include "catalog/unknown_settings.h"
 #include "cli/listing.h"
 
 typedef struct row {
-    param value; /* `spec` is NULL if the declaration is out of the command's sight */
+    param value; /* `spec` is NULL if only the host or an unread file declares it */
     const char *framework, *component;
 } row;
 
@@ -23,16 +22,16 @@ static void add_catalog(arena *memory, row_vec *rows, const settings *all, const
     map shown = {0};
     VEC_EACH(each, rows)
         if (each->value.set)
-            map_put_string(memory, &shown, each->value.name, rows);
+            map_add_string(memory, &shown, each->value.name);
     VEC_EACH(each, &all->in_force) {
-        const param unseen = {.name = (*each)->name, .text = (*each)->value, .set = *each};
-        if (unknown_settings_may_be_declared(built, unseen.name) &&
-            !map_get_string(&shown, unseen.name))
-            VEC_PUSH(memory, rows, (row){unseen, built->framework, NULL});
+        const param undeclared = {.name = (*each)->name, .text = (*each)->value, .set = *each};
+        if (unknown_settings_may_be_declared(built, undeclared.name) &&
+            !map_get_string(&shown, undeclared.name))
+            VEC_PUSH(memory, rows, (row){undeclared, built->framework, NULL});
     }
 }
 
-static row_vec gather(arena *memory, const listing *taken)
+static row_vec gather_rows(arena *memory, const listing *taken)
 {
     const globals *global = &taken->global;
     const param *const first[] = {&global->component_path, &global->param_files, &global->isolation,
@@ -69,12 +68,10 @@ static void print_row(arena *memory, const param *value)
     else
         listing_print(memory,
                       "    not checked: only the host, or a file that was not read, knows it");
-    for (const setting *set = value->set; set; set = set->shadowed) {
-        if (set == value->set)
-            listing_print(memory, "    set by %s", set->source);
-        else
-            listing_print(memory, "    shadows \"%s\", from %s", set->value, set->source);
-    }
+    if (value->set)
+        listing_print(memory, "    set by %s", value->set->source);
+    for (const setting *set = value->set ? value->set->shadowed : NULL; set; set = set->shadowed)
+        listing_print(memory, "    shadows \"%s\", from %s", set->value, set->source);
 }
 
 static void print_unread(arena *memory, const listing *taken)
@@ -136,7 +133,7 @@ exit_status cli_params(arena *memory, const cli_options *options)
     listing taken;
     if (!listing_take(memory, options, &taken))
         return EXIT_TROUBLE;
-    const row_vec rows = gather(memory, &taken);
+    const row_vec rows = gather_rows(memory, &taken);
     if (!options->json) {
         VEC_EACH(each, &rows)
             print_row(memory, &each->value);

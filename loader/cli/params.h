@@ -1,4 +1,4 @@
-/* mcaload --params. */
+/* mcaload --params: every parameter, with its value and where that was set. */
 #ifndef CLI_PARAMS_H
 #define CLI_PARAMS_H
 

@@ -1,4 +1,3 @@
-/* mcaload --version */
 #include "cli/version.h"
 
 #include "cli/listing.h"
@@ -33,7 +32,7 @@ static void print_build(arena *memory)
         print_fact(memory, "program", program);
 }
 
-/* A bug report is needed most when the settings are broken, so that is printed and is no error. */
+/* A bug report is needed most when the settings are broken, so their error is only printed. */
 static void print_settings(arena *memory)
 {
     settings all;

@@ -1,4 +1,4 @@
-/* mcaload --version. */
+/* mcaload --version: the release, and with --verbose what a bug report needs. */
 #ifndef CLI_VERSION_H
 #define CLI_VERSION_H
 

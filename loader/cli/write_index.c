@@ -1,13 +1,12 @@
 #include "cli/write_index.h"
 
 #include "base/stored.h"
+#include "base/words.h"
 #include "catalog/index.h"
 #include "catalog/inventory.h"
 #include "cli/listing.h"
 #include "elf/arch.h"
-#include "elf/source.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,23 +17,22 @@ enum {
     MOST_PAUSES = 600 /* the coarsest file systems count in steps of two seconds */
 };
 
-/* Gives an errno value. */
+/* Reads every manifest of the directory into `content`. Returns 0, or errno. */
 static int describe_directory(arena *memory, const char *directory, index_content *content)
 {
     inventory found;
     *content = (index_content){.arch = elf_arch_native()->name};
     const int code = inventory_list_directory(memory, directory, &found, &content->stamp);
-    if (code)
-        return code;
     VEC_EACH(file, &found.files)
         VEC_PUSH(memory, &content->entries,
                  index_describe_file(memory, file->path, file->framework, file->name));
-    return memory->failed ? ENOMEM : 0;
+    return memory->failed ? ENOMEM : code;
 }
 
-/* A change within the same tick of the file system's clock would leave the directory's time as it
- * is. Touching the index shows that clock, which on a shared file system is not this machine's. */
-static void outwait(int descriptor, const char *directory)
+/* Waits until the file system's clock has passed the directory's time, since a change within the
+ * same tick would leave that time as it is. Touching the index shows the clock, which on a shared
+ * file system is not this machine's. */
+static void wait_for_next_tick(int descriptor, const char *directory)
 {
     struct stat changed, touched;
     for (int pause = 0; pause < MOST_PAUSES; pause++) {
@@ -48,10 +46,10 @@ static void outwait(int descriptor, const char *directory)
 }
 
 /* Putting the index in place changed the directory's times, so hosts ignore it until this fills in
- * the new ones. Gives an errno value: EAGAIN if the index is no longer true. */
+ * the new ones. Returns 0, or errno: EAGAIN if the index is no longer true. */
 static int seal(arena *memory, int descriptor, const char *directory)
 {
-    outwait(descriptor, directory);
+    wait_for_next_tick(descriptor, directory);
     index_content now;
     const int code = describe_directory(memory, directory, &now);
     if (code)
@@ -81,7 +79,7 @@ static int open_and_seal(arena *memory, const char *path, const char *directory)
 }
 
 /* An index is sealed in place, which a link, a FIFO or a read-only file would not allow. */
-static void clear_the_way(const char *path)
+static void remove_if_unsealable(const char *path)
 {
     struct stat old;
     if (lstat(path, &old) == 0 && (!S_ISREG(old.st_mode) || !(old.st_mode & S_IWUSR)))
@@ -101,22 +99,22 @@ static mcaload_status store_unsealed(arena *memory, const char *path, index_cont
     const mcaload_status status = stored_check(memory, &kind, path, error);
     if (status)
         return status;
-    clear_the_way(path);
+    remove_if_unsealable(path);
     return stored_write(memory, &kind, path, &printed, error);
 }
 
-static void tell_written(arena *memory, const char *directory, const index_content *content)
+static void print_summary(arena *memory, const char *directory, const index_content *content)
 {
-    const log_sink log = {mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING};
     size_t sound = 0;
     VEC_EACH(entry, &content->entries) {
         sound += !entry->defect && !entry->unread;
         if (entry->defect)
-            log_line(&log, MCALOAD_LOG_WARNING, "hosts will skip mca_%s_%s.so: %s",
-                     entry->described.framework, entry->described.name, entry->defect);
+            cli_say(MCALOAD_LOG_WARNING, "hosts will skip mca_%s_%s.so: %s",
+                    entry->described.framework, entry->described.name, entry->defect);
     }
-    listing_print(memory, "wrote the index %s, of %zu component%s",
-                  path_join(memory, directory, INDEX_FILE_NAME), sound, sound == 1 ? "" : "s");
+    listing_print(memory, "wrote the index %s, of %s",
+                  path_join(memory, directory, INDEX_FILE_NAME),
+                  words_count(memory, sound, "component"));
 }
 
 exit_status cli_write_index(arena *memory, const cli_options *options)
@@ -140,6 +138,6 @@ exit_status cli_write_index(arena *memory, const cli_options *options)
     if (code)
         return cli_error("cannot finish the index %s: %s; hosts ignore it, so write it again", path,
                          code == EAGAIN ? "the directory keeps changing" : strerror(code));
-    tell_written(memory, directory, &content);
+    print_summary(memory, directory, &content);
     return EXIT_CLEAN;
 }

@@ -1,4 +1,4 @@
-/* mcaload --write-index */
+/* mcaload --write-index: writes the index of a directory of components. */
 #ifndef CLI_WRITE_INDEX_H
 #define CLI_WRITE_INDEX_H
 

@@ -6,9 +6,9 @@ enum {
     LARGEST_FILE = 1 << 20
 };
 
-/* Another host would go on without the file, so its check does too. */
-static mcaload_status unusable(arena *memory, settings *all, const char *path, const char *cause,
-                               mcaload_error *error)
+/* Fails, or only warns for a foreign host, which would go on without the file. */
+static mcaload_status refuse_file(arena *memory, settings *all, const char *path, const char *cause,
+                                  mcaload_error *error)
 {
     if (!all->origin.foreign_host)
         return FAIL(error, MCALOAD_ERR_SETTING, "%s: %s", path, cause);
@@ -45,10 +45,10 @@ mcaload_status file_read_settings(arena *memory, settings *all, const char *path
             "%s: this file is past the limit of 1 MiB for a parameter file; is it the right one?",
             path);
     if (file.found || kind == SOURCE_NAMED_FILE)
-        return unusable(memory, all, path,
-                        text_format(memory, "cannot read this parameter file: %s",
-                                    file_error_text(memory, content.error)),
-                        error);
+        return refuse_file(memory, all, path,
+                           text_format(memory, "cannot read this parameter file: %s",
+                                       file_error_text(memory, content.error)),
+                           error);
     /* In an image the machine has followed the links already. */
     if (on->root ? machine_has_entry(memory, on, path) : content.is_link)
         warn(memory, &all->warnings, "%s: skipping this parameter file, a link that leads nowhere",

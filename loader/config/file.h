@@ -1,8 +1,8 @@
-/* Gets a parameter file's text, within limits, and hands it to the parser. */
+/* Reads one parameter file, within limits, and hands its text to the parser. */
 #ifndef CONFIG_FILE_H
 #define CONFIG_FILE_H
 
-#include "config/store.h"
+#include "config/layers.h"
 
 /* Adds the file's settings to `all`. Only a SOURCE_NAMED_FILE has to exist. `path` must last as
  * long as `memory`. */

@@ -1,19 +1,9 @@
 #include "config/list.h"
 
 #include "base/spelling.h"
+#include "base/words.h"
 #include "config/suggest.h"
 #include "config/syntax.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-static const char *joined(arena *memory, const string_vec *names, const char *separator)
-{
-    text all = {.memory = memory};
-    VEC_EACH(name, names)
-        text_add(&all, "%s%s", all.length ? separator : "", *name);
-    return text_string(&all);
-}
 
 static mcaload_status refuse_mixture(arena *memory, const setting *set, const string_vec *plain,
                                      const string_vec *negated, mcaload_error *error)
@@ -21,8 +11,8 @@ static mcaload_status refuse_mixture(arena *memory, const setting *set, const st
     return FAIL(error, MCALOAD_ERR_SETTING,
                 "%s: %s=%.200s both includes and excludes; write %s=%.200s to use only that, or "
                 "%s=^%.200s to use all but that",
-                set->source, set->name, set->value, set->name, joined(memory, plain, ","),
-                set->name, joined(memory, negated, ","));
+                set->source, set->name, set->value, set->name, words_join(memory, plain, ","),
+                set->name, words_join(memory, negated, ","));
 }
 
 mcaload_status list_parse(arena *memory, const setting *set, component_list *list,
@@ -62,12 +52,12 @@ static const char *right_spelling(arena *memory, const setting *set)
     if (!clean.value || list_parse(memory, &clean, &meant, NULL) != MCALOAD_OK)
         return text_format(memory, "%s=a,b or %s=^a,b", set->name, set->name);
     return text_format(memory, "%s=%s%s%s", set->name, meant.excludes ? "^" : "",
-                       joined(memory, &meant.names, ","),
+                       words_join(memory, &meant.names, ","),
                        strchr(set->value, '\r') ? ", and save the file with Unix line ends" : "");
 }
 
-/* Open MPI drops leading carets and splits at commas, and that is all. It stops at a later caret,
- * and at an included name that it cannot find. */
+/* Reads a list as Open MPI does, which only drops leading carets and splits at commas. It stops at
+ * a later caret, and at an included name that it cannot find. */
 static void parse_foreign(arena *memory, const char *host, const setting *set, component_list *list,
                           string_vec *warnings)
 {
@@ -107,8 +97,7 @@ mcaload_status list_read(arena *memory, const settings *all, const char *framewo
 
 static bool holds(const component_list *list, const char *name)
 {
-    return list->names.count && bsearch(&name, list->names.items, list->names.count,
-                                        sizeof *list->names.items, text_compare);
+    return VEC_FIND(&list->names, &name, text_compare) != NULL;
 }
 
 bool list_admits(const component_list *list, const char *name)
@@ -131,7 +120,7 @@ mcaload_status list_check_names(arena *memory, const component_list *list,
             continue;
         const char *hint = suggest_phrase(memory, *name, existing);
         if (!*hint && existing->count)
-            hint = text_format(memory, "; it has %.400s", joined(memory, existing, ", "));
+            hint = text_format(memory, "; it has %.400s", words_join(memory, existing, ", "));
         if (!list->excludes)
             return FAIL(error, MCALOAD_ERR_SETTING,
                         "%s: %s=%.200s asks for %.200s, but %s has no such component%s",

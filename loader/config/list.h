@@ -16,18 +16,18 @@ typedef struct component_list {
 mcaload_status list_read(arena *memory, const settings *all, const char *framework,
                          component_list *list, string_vec *warnings, mcaload_error *error);
 
-/* The same for one value, in mcaload's own dialect. */
+/* Parses the value of one setting, by mcaload's own rules. */
 mcaload_status list_parse(arena *memory, const setting *set, component_list *list,
                           mcaload_error *error);
 
 bool list_admits(const component_list *list, const char *name);
 
-/* Whether it is an include list with that name in it. */
+/* Returns true if the list is an include list with that name in it. */
 bool list_requests(const component_list *list, const char *name);
 
 /* Compares the list with the components that exist. An unknown included name is
- * MCALOAD_ERR_SETTING, an unknown excluded one a warning. Not for a foreign host, whose stock files
- * exclude components that are not installed, and whose built-in ones have no file. */
+ * MCALOAD_ERR_SETTING, an unknown excluded one a warning. Do not call it for a foreign host, whose
+ * stock files exclude components that are not installed, and whose built-in ones have no file. */
 mcaload_status list_check_names(arena *memory, const component_list *list,
                                 const string_vec *existing, string_vec *warnings,
                                 mcaload_error *error);

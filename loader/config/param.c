@@ -1,9 +1,7 @@
 #include "config/param.h"
 
 #include "base/spelling.h"
-
-#include <limits.h>
-#include <string.h>
+#include "base/words.h"
 
 #define ISOLATION_CHOICES "auto,local,namespace"
 
@@ -76,36 +74,19 @@ static bool look_up(const named_number *table, const char *name, int64_t *number
     return table->name != NULL;
 }
 
-static int digit_value(char digit)
+/* Parses an integer and its unit. Returns 0, EINVAL or ERANGE. */
+static int parse_integer(const char *string, int64_t *number)
 {
-    const int lower = ascii_lower(digit);
-    if (lower >= 'a' && lower <= 'f')
-        return lower - 'a' + 10;
-    return digit >= '0' && digit <= '9' ? digit - '0' : INT_MAX;
-}
-
-typedef enum integer_state {
-    INTEGER_SOUND,
-    INTEGER_MALFORMED,
-    INTEGER_TOO_LARGE
-} integer_state;
-
-static integer_state parse_integer(const char *at, int64_t *number)
-{
-    const int sign = *at == '-' ? -1 : 1;
-    at += *at == '-' || *at == '+';
-    const int base = at[0] != '0' ? 10 : ascii_lower(at[1]) == 'x' ? 16 : 8;
-    at += base == 16 ? 2 : 0;
-    const char *digits = at;
-    bool overflow = false;
+    /* The base is explicit, since from C23 on a base of 0 would take binary too. */
+    const char *digits = string + (*string == '-' || *string == '+');
+    const int base = digits[0] != '0' ? 10 : ascii_lower(digits[1]) == 'x' ? 16 : 8;
+    char *end;
     int64_t unit = 1;
-    for (*number = 0; digit_value(*at) < base; at++)
-        overflow = overflow || __builtin_mul_overflow(*number, base, number) ||
-                   __builtin_add_overflow(*number, sign * digit_value(*at), number);
-    if (at == digits || (*at && !look_up(units, skip_blanks(at), &unit)))
-        return INTEGER_MALFORMED;
-    return overflow || __builtin_mul_overflow(*number, unit, number) ? INTEGER_TOO_LARGE
-                                                                     : INTEGER_SOUND;
+    errno = 0;
+    *number = strtoll(string, &end, base);
+    if (end == string || (*end && !look_up(units, skip_blanks(end), &unit)))
+        return EINVAL;
+    return errno || __builtin_mul_overflow(*number, unit, number) ? ERANGE : 0;
 }
 
 static const char *parse_number(const mcaload_param *spec, param *parsed)
@@ -113,12 +94,12 @@ static const char *parse_number(const mcaload_param *spec, param *parsed)
     const bool is_size = spec->type == MCALOAD_TYPE_SIZE;
     if (spec == &spec_verbose && look_up(levels, parsed->text, &parsed->number))
         return NULL;
-    const integer_state state = parse_integer(parsed->text, &parsed->number);
-    const bool too_large = state == INTEGER_TOO_LARGE;
-    if (state == INTEGER_MALFORMED && spec == &spec_verbose)
+    const int code = parse_integer(parsed->text, &parsed->number);
+    const bool too_large = code == ERANGE;
+    if (code == EINVAL && spec == &spec_verbose)
         return "is not a level; write an integer, or one of none, error, component, warn, info, "
                "trace, debug, max";
-    if (state == INTEGER_MALFORMED)
+    if (code == EINVAL)
         return "is not an integer; write one in decimal, hex (0x1f) or octal (017), with k, m or g "
                "for powers of 1,024";
     if (spec == &spec_priority && (too_large || parsed->number != (int32_t)parsed->number))
@@ -133,7 +114,7 @@ static const char *parse_number(const mcaload_param *spec, param *parsed)
 static const char *parse_bool(param *parsed)
 {
     if (!look_up(truths, parsed->text, &parsed->number) &&
-        parse_integer(parsed->text, &parsed->number) != INTEGER_SOUND)
+        parse_integer(parsed->text, &parsed->number) != 0)
         return "is not a boolean; write true, yes, on, enabled, their opposites, or a number";
     parsed->number = parsed->number != 0;
     parsed->text = parsed->number ? "true" : "false";
@@ -162,17 +143,15 @@ static const char *parse_choice(arena *memory, const char *choices, param *parse
     if (find_exact_choice(choices, parsed))
         return NULL;
     const string_vec names = text_split(memory, choices, ",");
-    text allowed = {.memory = memory};
     for (size_t i = 0; i < names.count; i++) {
-        const char *name = trim_blanks(memory, names.items[i]);
+        const char *name = names.items[i] = trim_blanks(memory, names.items[i]);
         if (ascii_equal_in_any_case(name, parsed->text)) {
             parsed->text = name;
             parsed->number = (int64_t)i;
             return NULL;
         }
-        text_add(&allowed, "%s %s", i ? "," : "is not one of", name);
     }
-    return text_string(&allowed);
+    return text_format(memory, "is not one of %s", words_join(memory, &names, ", "));
 }
 
 const char *param_parse(arena *memory, const mcaload_param *spec, const char *value, param *parsed)
@@ -193,25 +172,25 @@ mcaload_status param_resolve(arena *memory, const setting *set, const char *name
 {
     *resolved = (param){.name = name, .spec = spec, .default_value = default_value, .set = set};
     const char *value = set ? set->value : default_value;
-    const char *problem = param_parse(memory, spec, value, resolved);
+    const char *defect = param_parse(memory, spec, value, resolved);
     if (memory->failed)
         return FAIL_MEMORY(error);
-    if (problem)
+    if (defect)
         return FAIL(error, MCALOAD_ERR_SETTING, "%s: %s = \"%.200s\" %s", param_source(resolved),
-                    name, value, problem);
+                    name, value, defect);
     return MCALOAD_OK;
 }
 
-static const char *find_choices_problem(arena *memory, const char *choices)
+static bool are_choices_distinct(arena *memory, const char *choices)
 {
-    map seen = {0};
+    map earlier = {0};
     const string_vec names = text_split(memory, choices ? choices : "", ",");
     VEC_EACH(each, &names) {
         const char *lower = in_lower_case(memory, trim_blanks(memory, *each));
-        if (!*lower || !map_add_string(memory, &seen, lower))
-            return "needs choices that differ and are not empty, as in \"auto,ring,tree\"";
+        if (!*lower || !map_add_string(memory, &earlier, lower))
+            return false;
     }
-    return NULL;
+    return true;
 }
 
 const char *param_validate(arena *memory, const mcaload_param *spec)
@@ -223,14 +202,12 @@ const char *param_validate(arena *memory, const mcaload_param *spec)
         return "has a type that this release of mcaload does not know";
     if (!spec->default_value)
         return "has no default";
-    const char *problem =
-        spec->type == MCALOAD_TYPE_ENUM ? find_choices_problem(memory, spec->choices) : NULL;
-    if (problem)
-        return problem;
-    problem = param_parse(memory, spec, spec->default_value, &parsed);
-    return problem ? text_format(memory, "has the default \"%.80s\", which %s", spec->default_value,
-                                 problem)
-                   : NULL;
+    if (spec->type == MCALOAD_TYPE_ENUM && !are_choices_distinct(memory, spec->choices))
+        return "needs choices that differ and are not empty, as in \"auto,ring,tree\"";
+    const char *defect = param_parse(memory, spec, spec->default_value, &parsed);
+    return defect ? text_format(memory, "has the default \"%.80s\", which %s", spec->default_value,
+                                defect)
+                  : NULL;
 }
 
 const param *param_find(const param_vec *params, const char *short_name)

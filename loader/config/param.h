@@ -20,16 +20,16 @@ extern const mcaload_param spec_component_path, spec_param_files, spec_isolation
 extern const mcaload_param spec_list, spec_verbose;
 extern const mcaload_param spec_priority, spec_component_isolation;
 
-/* Gives `value` its type. Returns NULL, or the end of a sentence that says what is allowed. */
+/* Parses `value` by its type. Returns NULL, or the end of a sentence that says what is allowed. */
 const char *param_parse(arena *memory, const mcaload_param *spec, const char *value, param *parsed);
 
-/* Takes the setting in force for `name`, else `default_value`. Copies neither. Fails with
+/* Parses the value of `set`, or `default_value` if `set` is NULL. Copies neither. Fails with
  * MCALOAD_ERR_SETTING, naming the source and what is allowed. */
 mcaload_status param_resolve(arena *memory, const setting *set, const char *name,
                              const mcaload_param *spec, const char *default_value, param *resolved,
                              mcaload_error *error);
 
-/* NULL if a declaration is sound, else what is wrong with it. */
+/* Returns NULL if a declaration is sound, else what is wrong with it. */
 const char *param_validate(arena *memory, const mcaload_param *spec);
 
 const param *param_find(const param_vec *params, const char *short_name); /* or NULL */

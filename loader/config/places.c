@@ -5,8 +5,6 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -20,7 +18,7 @@ bool process_is_privileged(void)
     return getauxval(AT_SECURE) != 0;
 }
 
-/* `directory` less `tail`, or failing that less its last part, as in the build tree. */
+/* Returns `directory` less `tail`, or failing that less its last part, as in the build tree. */
 static const char *prefix_of(arena *memory, const char *directory, const char *tail)
 {
     const char *suffix = text_format(memory, "/%s", tail);
@@ -46,7 +44,7 @@ static installation locate(arena *memory)
         return (installation){prefix_of(memory, path_directory(memory, real), INSTALL_BINDIR),
                               NULL};
     }
-    /* A relative name meant the working directory of that time, which the loader remembers. */
+    /* A relative name starts at the working directory of load time, which ld.so remembers. */
     const char *file = self->l_name;
     if (file[0] != '/' && dlinfo(self, RTLD_DI_ORIGIN, given) == 0)
         file = path_join(memory, given, path_name(file));

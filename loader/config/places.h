@@ -8,7 +8,8 @@
 const char *place_of_components(arena *memory); /* <libdir>/mcaload */
 const char *place_of_site_files(arena *memory); /* <sysconfdir> */
 
-/* Set-uid, set-gid or with file capabilities: whoever started the process is not to be trusted. */
+/* Returns true if the process is set-uid, set-gid or has file capabilities, so that whoever started
+ * it is not to be trusted. */
 bool process_is_privileged(void);
 
 #endif

@@ -4,8 +4,6 @@
 #include "config/file.h"
 #include "config/places.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static const char *copy_or_null(arena *memory, const char *string)
@@ -67,7 +65,7 @@ static void read_environment(arena *memory, settings *all)
     }
 }
 
-/* Which files to read must be settled before any of them is read. */
+/* Returns the strongest setting of PARAM_FILES_NAME, if any, among the sources read so far. */
 static const setting *choice_of_files(const settings *all)
 {
     const setting *choice = NULL;
@@ -156,8 +154,8 @@ static void warn_if_overridden(arena *memory, settings *all, const setting *winn
              loser->source, loser->name, loser->value, winner->source, winner->value);
 }
 
-static mcaload_status finish(arena *memory, settings *all, mcaload_status status,
-                             mcaload_error *error)
+static mcaload_status rank_settings(arena *memory, settings *all, mcaload_status status,
+                                    mcaload_error *error)
 {
     for (int kind = 0; status == MCALOAD_OK && kind < SOURCE_KINDS; kind++)
         VEC_EACH(each, &all->layers[kind])
@@ -173,7 +171,7 @@ static mcaload_status finish(arena *memory, settings *all, mcaload_status status
     return memory->failed ? FAIL_MEMORY(error) : status;
 }
 
-static settings begin(arena *memory, const settings_origin *origin, const char *home)
+static settings empty_settings(arena *memory, const settings_origin *origin, const char *home)
 {
     const char *project = origin->project;
     return (settings){
@@ -197,7 +195,7 @@ mcaload_status settings_load(arena *memory, const settings_origin *origin, const
                     "\"%s\" cannot name a project; use letters, digits, _ and -", origin->project);
     const bool site_only = origin->site_only || process_is_privileged();
     const char *home = site_only ? NULL : getenv("HOME");
-    *loaded = begin(memory, origin, home && *home ? home : NULL);
+    *loaded = empty_settings(memory, origin, home && *home ? home : NULL);
     loaded->origin.site_only = site_only;
     if (!site_only)
         read_environment(memory, loaded);
@@ -206,33 +204,33 @@ mcaload_status settings_load(arena *memory, const settings_origin *origin, const
         status = add_given(memory, loaded, SOURCE_COMMAND_LINE, given[i], error);
     if (status == MCALOAD_OK)
         status = read_files(memory, loaded, error);
-    return finish(memory, loaded, status, error);
+    return rank_settings(memory, loaded, status, error);
 }
 
 mcaload_status settings_change(arena *memory, const settings *old, assignment change,
                                settings *changed, mcaload_error *error)
 {
-    const bool read_again = text_equal(change.name, PARAM_FILES_NAME);
-    *changed = begin(memory, &old->origin, old->home);
+    const bool rereads_files = text_equal(change.name, PARAM_FILES_NAME);
+    *changed = empty_settings(memory, &old->origin, old->home);
     VEC_EACH(warning, &old->warnings)
         VEC_PUSH(memory, &changed->warnings, text_copy(memory, *warning));
     for (int kind = 0; kind < SOURCE_KINDS; kind++) {
         VEC_EACH(each, &old->layers[kind]) {
             setting copy = *each;
-            if ((read_again && copy.line) ||
+            if ((rereads_files && copy.line) ||
                 (kind == SOURCE_PROGRAM && text_equal(copy.name, change.name)))
                 continue;
             copy.place = copy_or_null(memory, copy.place);
             settings_add(memory, changed, copy);
         }
     }
-    for (size_t i = 0; !read_again && i < old->files.count; i++) {
+    for (size_t i = 0; !rereads_files && i < old->files.count; i++) {
         settings_file copy = old->files.items[i];
         copy.path = text_copy(memory, copy.path);
         VEC_PUSH(memory, &changed->files, copy);
     }
     mcaload_status status = add_given(memory, changed, SOURCE_PROGRAM, change, error);
-    if (status == MCALOAD_OK && read_again)
+    if (status == MCALOAD_OK && rereads_files)
         status = read_files(memory, changed, error);
-    return finish(memory, changed, status, error);
+    return rank_settings(memory, changed, status, error);
 }

@@ -1,19 +1,13 @@
 #include "config/suggest.h"
 
 #include "base/spelling.h"
-#include "base/text.h"
 
-#include <string.h>
+#include <sys/param.h>
 
 enum {
     LONGEST_COMPARED = 127,
     MOST_EDITS = 3
 };
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 /* Insertions, deletions, replacements and swaps of neighbours each count as one edit. */
 static size_t edits_between(const char *a, size_t a_length, const char *b, size_t b_length)
@@ -27,9 +21,9 @@ static size_t edits_between(const char *a, size_t a_length, const char *b, size_
         row[0] = i;
         for (size_t j = 1; j <= b_length; j++) {
             const bool same = ascii_lower(a[i - 1]) == ascii_lower(b[j - 1]);
-            row[j] = least(least(above[j], row[j - 1]) + 1, above[j - 1] + !same);
+            row[j] = MIN(MIN(above[j], row[j - 1]) + 1, above[j - 1] + !same);
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                row[j] = least(row[j], two_above[j - 2] + 1);
+                row[j] = MIN(row[j], two_above[j - 2] + 1);
         }
     }
     return rows[a_length % 3][b_length];
@@ -39,7 +33,7 @@ const char *suggest_nearest(const char *typed, const string_vec *names)
 {
     const size_t length = strlen(typed);
     const char *nearest = NULL;
-    size_t to_beat = least(1 + length / 5, MOST_EDITS) + 1;
+    size_t to_beat = MIN(1 + length / 5, MOST_EDITS) + 1;
     VEC_EACH(name, names) {
         const size_t other = strlen(*name);
         if (other > LONGEST_COMPARED || other >= length + to_beat || length >= other + to_beat)

@@ -2,8 +2,6 @@
 
 #include "base/spelling.h"
 
-#include <string.h>
-
 enum {
     LONGEST_LINE = 1 << 16
 };
@@ -16,7 +14,7 @@ typedef struct reader {
     const char *at; /* within the line */
     unsigned line;
     unsigned comment_line; /* where the block comment that is still open began, else 0 */
-    const char *defect;    /* with this line */
+    const char *defect;    /* what is wrong with this line, or NULL */
 } reader;
 
 #define COMPLAIN(in, ...) ((in)->defect = text_format((in)->memory, __VA_ARGS__))
@@ -46,7 +44,7 @@ static bool find_token(reader *in)
     return false;
 }
 
-/* NULL if there is no quote here. */
+/* Takes a quoted string. Returns NULL if none starts here. */
 static const char *take_quoted(reader *in)
 {
     bool opens_double, closes_double;
@@ -157,7 +155,7 @@ static bool at_option(const reader *in)
            text_starts(in->at, "-x") || text_starts(in->at, "--x");
 }
 
-/* -x NAME, or -x NAME=VALUE, where the value may be quoted. */
+/* Skips the operand of -x: NAME, or NAME=VALUE, where the value may be quoted. */
 static void skip_exported_variable(reader *in)
 {
     in->at = skip_blanks(in->at);

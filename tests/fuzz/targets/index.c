@@ -25,15 +25,14 @@ static void mend_checksum(char *bytes, size_t size)
 static void use(arena *memory, const index_content *content)
 {
     const text printed = index_format_print(memory, content);
-    index_content again;
-    if (index_format_parse(memory, printed.bytes, printed.length, &again) ||
-        again.entries.count != content->entries.count)
+    index_content reread;
+    if (index_format_parse(memory, printed.bytes, printed.length, &reread) ||
+        reread.entries.count != content->entries.count)
         abort();
     for (size_t i = 0; i < content->entries.count; i++) {
         const manifest *described = &content->entries.items[i].described;
-        if (!manifest_equal(described, &again.entries.items[i].described))
+        if (!manifest_equal(described, &reread.entries.items[i].described))
             abort();
-        index_format_find(content, described->framework, described->name);
         manifest_validate(memory, described);
     }
 }
@@ -47,12 +46,12 @@ FUZZ_TARGET(index)
         return false;
     memcpy(copy, bytes, size);
     mend_checksum(copy, size);
-    const char *problem = index_format_parse(&memory, copy, size, &content);
-    if (problem)
-        fuzz_require_printable(problem);
+    const char *defect = index_format_parse(&memory, copy, size, &content);
+    if (defect)
+        fuzz_require_printable(defect);
     else
         use(&memory, &content);
-    const bool sound = !problem;
+    const bool sound = !defect;
     arena_free(&memory);
     return sound;
 }

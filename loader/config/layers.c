@@ -1,6 +1,4 @@
-#include "config/store.h"
-
-#include <string.h>
+#include "config/layers.h"
 
 enum {
     MOST_WARNINGS = 100

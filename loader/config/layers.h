@@ -1,7 +1,7 @@
-/* What has been set, and where: the environment, the parameter files and the program. Values are
- * text here; param.h gives them types, and list.h reads include and exclude lists. */
-#ifndef CONFIG_STORE_H
-#define CONFIG_STORE_H
+/* The settings, in one layer for each source: parameter files, the environment and the program.
+ * Values are text here; param.h gives them types, and list.h reads include and exclude lists. */
+#ifndef CONFIG_LAYERS_H
+#define CONFIG_LAYERS_H
 
 #include "base/error.h"
 #include "base/map.h"
@@ -62,22 +62,26 @@ typedef struct settings {
     string_vec warnings;           /* for the caller to report; not yet made printable */
 } settings;
 
-/* The setting in force, or NULL. */
+/* Returns the setting in force, or NULL. */
 const setting *settings_find(const settings *all, const char *name);
 
-/* A tilde at the start, or after a colon, becomes `home`. */
+/* Returns a copy of `value` in which "~/" at the start, or after a colon, starts with `home`. */
 const char *settings_expand_home(arena *memory, const char *home, const char *value);
 
 /* Returns our spelling of a path that the setting names. */
 const char *settings_named_path(arena *memory, const settings *all, const setting *set,
                                 const char *path);
 
-/* For the readers of files and variables. Copies the name and the value. */
+/* Adds a setting to the layer of its kind. Copies the name and the value. */
 void settings_add(arena *memory, settings *all, setting added);
 
 /* Appends a warning, unless it is there already or there are too many to read. */
 PRINTF_LIKE(3, 4) void warn(arena *memory, string_vec *warnings, const char *format, ...);
+
+/* Returns true if warn() would add no more. */
 bool warnings_full(const string_vec *warnings);
+
+/* Logs the warnings from the index `first` on. */
 void warnings_log(const log_sink *log, const string_vec *warnings, size_t first);
 
 #endif
