@@ -1,4 +1,4 @@
-/* mcaload --load. */
+/* mcaload --load: prints what happens when each component of a framework is loaded. */
 #ifndef CLI_LOAD_H
 #define CLI_LOAD_H
 

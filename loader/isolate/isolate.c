@@ -30,7 +30,7 @@ static isolate_result accept_plan(attempt *load)
             return attempt_give_up(load, ISOLATE_REFUSED, plan->refusal);
     VEC_EACH(one, &plan->found) {
         if (one->weight == WEIGHT_NOTE)
-            journal_say(load->policy->log, MCALOAD_LOG_INFO, "%s",
+            logger_line(load->policy->log, MCALOAD_LOG_INFO, "%s",
                         load_finding_text(load->memory, one));
         else if (policy != VERIFY_OFF && !is_left_to_loader(one))
             attempt_add_warning(load, "", one);
@@ -47,12 +47,12 @@ static const char *open_locally(const attempt *load)
     if (!handles)
         return "";
     for (; opened < first->count; opened++) {
-        journal_announce(load->policy->log, "opening %s by itself", first->items[opened]);
+        logger_step(load->policy->log, "opening %s by itself", first->items[opened]);
         if (!(handles[opened] = gated_dlopen(first->items[opened], RTLD_NOW | RTLD_LOCAL)))
             break;
     }
     if (opened == first->count) {
-        journal_announce(load->policy->log, "loading %s with RTLD_LOCAL", load->path);
+        logger_step(load->policy->log, "loading %s with RTLD_LOCAL", load->path);
         load->record->handle =
             gated_dlopen(load->path, (load->plan.lazy ? RTLD_LAZY : RTLD_NOW) | RTLD_LOCAL);
     }
@@ -65,10 +65,10 @@ static const char *open_locally(const attempt *load)
 static const char *open_in_namespace(const attempt *load)
 {
     const isolate_policy *policy = load->policy;
-    const journal *log = policy->log;
+    const logger *log = policy->log;
     VEC_EACH(library, &load->plan.shares)
-        journal_say(log, MCALOAD_LOG_DEBUG, "sharing %s", library->path);
-    journal_announce(log, "loading %s in a namespace: %s", load->path, load->plan.reason);
+        logger_line(log, MCALOAD_LOG_DEBUG, "sharing %s", library->path);
+    logger_step(log, "loading %s in a namespace: %s", load->path, load->plan.reason);
     namespace_order order = {load->path, &load->plan.shares, NULL};
     const char *failure;
     if (load->plan.home)
@@ -180,7 +180,7 @@ static isolate_result load_anew(attempt *load, load_entry **loaded)
     record->parameter = text_copy(&record->memory, load->policy->parameter);
     if (load->policy->owner)
         record->owner_key = text_copy(&record->memory, load->policy->owner->key);
-    journal_announce(load->policy->log, "checking %s", load->path);
+    logger_step(load->policy->log, "checking %s", load->path);
     activity_begin();
     isolate_result result =
         self_open(load->memory, records_find_origin, load->policy->owner, &load->self)
@@ -229,7 +229,7 @@ static isolate_result acquire(attempt *load, load_entry **loaded)
     if (verdict)
         return attempt_give_up(load, ISOLATE_REFUSED, verdict);
     if (!load->memory->failed && (*loaded = record_find(key))) {
-        journal_announce(load->policy->log, "using %s, which is loaded already", load->path);
+        logger_step(load->policy->log, "using %s, which is loaded already", load->path);
         return ISOLATE_OPENED;
     }
     load->record = load->memory->failed ? NULL : record_new(key, load->path);
@@ -269,7 +269,7 @@ static isolate_result acquire_record(attempt request, load_entry **record)
         arena_free(&memory);
     }
     for (size_t i = 0; *record && i < (*record)->warnings.count; i++)
-        journal_say(request.policy->log, MCALOAD_LOG_WARNING, "%s", (*record)->warnings.items[i]);
+        logger_line(request.policy->log, MCALOAD_LOG_WARNING, "%s", (*record)->warnings.items[i]);
     return result;
 }
 

@@ -2,7 +2,7 @@
 #ifndef ISOLATE_POLICY_H
 #define ISOLATE_POLICY_H
 
-#include "isolate/journal.h"
+#include "isolate/logger.h"
 
 /* Both in the order of their parameter's choices. */
 typedef enum isolation_wish {
@@ -34,7 +34,7 @@ typedef struct isolate_policy {
     const struct load_entry *owner; /* the file on whose behalf it is opened; may be NULL */
     const char *parameter;          /* by which users set `isolation`, for advice */
     const char *const *shared_libraries; /* ends with NULL; may be NULL */
-    const journal *log;
+    const logger *log;
 } isolate_policy;
 
 /* A copy of a list that ends with NULL, or is NULL. */

@@ -226,12 +226,12 @@ static void log_findings(const inquiry *state)
     const side_effects_span *span = state->span;
     VEC_EACH(one, &state->found)
         if (record_is_news(span->record, one->key))
-            journal_say(span->policy->log,
+            logger_line(span->policy->log,
                         one->weight == WEIGHT_NOTE ? MCALOAD_LOG_INFO : MCALOAD_LOG_WARNING, "%s",
                         tell(state, one));
     if (span->record->powers.writes_text && !state->after.text.known &&
         record_is_news(span->record, "text"))
-        journal_say(span->policy->log, MCALOAD_LOG_INFO,
+        logger_line(span->policy->log, MCALOAD_LOG_INFO,
                     "cannot look for hooks, since the C library's file cannot be read or has been "
                     "replaced");
 }

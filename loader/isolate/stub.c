@@ -1,13 +1,9 @@
 #include "isolate/stub.h"
 
+#include "base/file.h"
 #include "elf/symbols.h"
 
-#include "elf/symbols.h"
-
-#include <errno.h>
-#include <link.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -62,7 +58,7 @@ typedef struct layout {
 typedef struct writer {
     const stub_content *content;
     layout at;
-    unsigned char *bytes;
+    char *bytes;
     uint32_t strings_used;
 } writer;
 
@@ -226,14 +222,14 @@ stub stub_build(arena *memory, const stub_content *content)
     write_dynamic(&out, soname);
     write_versions(&out, soname);
     write_symbols(&out);
-    return (stub){place(&out, out.at.strings + soname), out.bytes, out.at.end};
+    return (stub){place(&out, out.at.strings + soname), {.bytes = out.bytes, .length = out.at.end}};
 }
 
 int stub_open(const stub *built)
 {
     /* A memory file counts as a file, and writing past the limit would raise SIGXFSZ. */
     struct rlimit most;
-    if (getrlimit(RLIMIT_FSIZE, &most) == 0 && most.rlim_cur < built->size) {
+    if (getrlimit(RLIMIT_FSIZE, &most) == 0 && most.rlim_cur < built->file.length) {
         errno = EFBIG;
         return -1;
     }
@@ -241,15 +237,10 @@ int stub_open(const stub *built)
     char label[128];
     (void)snprintf(label, sizeof label, "mcaload:%s", path_name(built->soname));
     const int descriptor = memfd_create(label, MFD_CLOEXEC);
-    for (size_t done = 0; descriptor >= 0 && done < built->size;) {
-        const ssize_t written = write(descriptor, built->bytes + done, built->size - done);
-        if (written < 0 && errno != EINTR) {
-            const int cause = errno;
-            close(descriptor);
-            errno = cause;
-            return -1;
-        }
-        done += written < 0 ? 0 : (size_t)written;
-    }
-    return descriptor;
+    const int error = descriptor < 0 ? 0 : file_write(descriptor, &built->file);
+    if (!error)
+        return descriptor;
+    close(descriptor);
+    errno = error;
+    return -1;
 }

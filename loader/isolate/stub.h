@@ -27,13 +27,12 @@ typedef struct stub_content {
 
 typedef struct stub {
     const char *soname;
-    const unsigned char *bytes; /* NULL if memory ran out */
-    size_t size;
+    text file; /* empty if memory ran out */
 } stub;
 
 stub stub_build(arena *memory, const stub_content *content);
 
-/* Puts the stub in a new memory file, and gives its descriptor, or -1 with errno set. */
+/* Puts the stub in a new memory file. Returns its descriptor, or -1 with errno set. */
 int stub_open(const stub *built);
 
 #endif

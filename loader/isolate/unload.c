@@ -59,7 +59,7 @@ static void report_stay(const brought_object *brought, const isolate_policy *pol
     const char *why = unloading_tell_hold(&memory, hold);
     self_close(&self);
     if (hold.cause && !memory.failed)
-        journal_say(
+        logger_line(
             policy->log, level, "%s stays mapped after dlclose: it %s%s [%s]", brought->path, why,
             hold.cause == STAYS_UNIQUE ? "; hide that, or compile with -fno-gnu-unique" : "",
             rules_for_event(EVENT_STAYS_MAPPED)->name);
@@ -75,7 +75,7 @@ static void report_handlers(const load_entry *record, const isolate_policy *poli
         const uintptr_t handler = (uintptr_t)action.sa_handler;
         VEC_EACH(object, &record->brought)
             if (handler >= object->start && handler < object->end && !is_mapped(object))
-                journal_say(
+                logger_line(
                     policy->log, MCALOAD_LOG_WARNING,
                     "%s is unloaded but still handles signal %d, which would now crash the "
                     "process; link it with -z nodelete, or have it restore the handler [%s]",
@@ -96,7 +96,7 @@ static bool close_namespace(load_entry *record, const isolate_policy *policy)
          * held. */
         if (record->space.joined || !activity_alone_since(&closed))
             return false;
-        journal_say(policy->log, MCALOAD_LOG_WARNING,
+        logger_line(policy->log, MCALOAD_LOG_WARNING,
                     "%s stays mapped after dlclose, probably because it has opened itself; that "
                     "namespace is lost, and the component's next one will be kept for reuse [%s]",
                     object->path, rules_for_event(EVENT_STAYS_MAPPED)->name);
@@ -128,7 +128,7 @@ void unload_record(load_entry *record, const isolate_policy *policy)
         return;
     }
     if (loaded)
-        journal_announce(policy->log, "unloading %s", record->path);
+        logger_step(policy->log, "unloading %s", record->path);
     const bool stuck = record->space.root && close_namespace(record, policy);
     if (record->handle)
         close_locally(record, policy);
@@ -183,7 +183,7 @@ void unload_user(load_entry *record, const isolate_policy *policy)
     arena memory = {0};
     const char *why = why_to_keep(&memory, record);
     if (why)
-        journal_say(policy->log, MCALOAD_LOG_INFO,
+        logger_line(policy->log, MCALOAD_LOG_INFO,
                     "%s stays mapped, and %s kept for its next use: %s [%s]", record->path,
                     record->handle ? "is" : "its namespace is", why,
                     rules_for_event(EVENT_STAYS_MAPPED)->name);

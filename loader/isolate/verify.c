@@ -44,7 +44,7 @@ static isolate_result weigh_bindings(attempt *load, process *model, process_plug
         if (one->weight != WEIGHT_NOTE)
             attempt_add_warning(load, "after loading, ", one);
     const size_t count = plugin->bindings.count, files = plugin->load->added.count;
-    journal_say(policy->log, MCALOAD_LOG_INFO, "checked %zu binding%s in %zu file%s", count,
+    logger_line(policy->log, MCALOAD_LOG_INFO, "checked %zu binding%s in %zu file%s", count,
                 count == 1 ? "" : "s", files, files == 1 ? "" : "s");
     return attempt_go_on(load);
 }
@@ -94,7 +94,7 @@ isolate_result verify_load(attempt *load)
 {
     load_entry *record = load->record;
     if (load->policy->verify != VERIFY_OFF)
-        journal_announce(load->policy->log, "verifying the bindings of %s", load->path);
+        logger_step(load->policy->log, "verifying the bindings of %s", load->path);
     process model;
     process_plugin *plugin =
         record->handle ? observe_local(load, &model) : observe_in_namespace(load, &model);

@@ -74,18 +74,22 @@ const live_object *global_find(const live_view *view, const elf_query *query)
     return found ? *found : NULL;
 }
 
-/* A global object has each of its names found somewhere, and one of them in itself. */
-bool global_has(const live_view *view, const live_object *object)
+/* A global object has each of its names found somewhere, and at least one of them in itself. */
+bool global_finds_symbols_of(void *program, const elf_object *elf)
 {
-    const elf_object *elf = &object->file.elf;
-    for (size_t i = elf->hash.first; i < elf->hash.end && !object->from_start; i++) {
+    for (size_t i = elf->hash.first; i < elf->hash.end; i++) {
         const Elf64_Sym *symbol = &elf->symbols[i];
         if (!shows_if_global(symbol))
             continue;
-        const void *address = live_symbol(view->program, elf_symbol_name(elf, symbol),
-                                          elf_symbol_version(elf, symbol));
+        const void *address =
+            live_symbol(program, elf_symbol_name(elf, symbol), elf_symbol_version(elf, symbol));
         if (!address || elf_image_holds(&elf->image, (uintptr_t)address))
             return address != NULL;
     }
-    return object->from_start;
+    return false;
+}
+
+bool global_has(const live_view *view, const live_object *object)
+{
+    return object->from_start || global_finds_symbols_of(view->program, &object->file.elf);
 }

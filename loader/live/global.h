@@ -14,4 +14,7 @@ bool global_wish_for(const live_view *view, const Elf64_Sym *symbol, const elf_q
 const live_object *global_find(const live_view *view, const elf_query *query);
 bool global_has(const live_view *view, const live_object *object);
 
+/* Does what global_has() does, with no view. `program` is the handle of dlopen(NULL). */
+bool global_finds_symbols_of(void *program, const elf_object *elf);
+
 #endif

@@ -1,37 +1,63 @@
-/* The command forks a keeper, and the keeper forks the child. The keeper inherits the child's
- * orphans and hears of the command's death, even by SIGKILL, so it can always clear up. */
+/* The command forks a supervisor, and the supervisor forks the child. The supervisor inherits the
+ * child's orphans and is signalled when the command dies, even by SIGKILL, so it can always clean
+ * up. */
 #include "probe/child.h"
 
-#include "base/arena.h"
 #include "base/clock.h"
+#include "base/file.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
-    VERDICT = 2,
-    PIPE_COUNT = 3,
+    MESSAGES,
+    OUTPUT,
+    RESULT, /* from the supervisor */
+    PIPE_COUNT,
     READ_END = 0,
-    WRITE_END = 1
+    WRITE_END = 1,
+    LONGEST_LINE = 8192
 };
 
-typedef struct listener {
-    char line[8192];
+typedef struct line_buffer {
+    char line[LONGEST_LINE];
     size_t length;
-} listener;
+} line_buffer;
 
-_Noreturn static void be_child(const child_task *task, int pipes[PIPE_COUNT][2])
+/* A message is one line, "KIND INDEX NUMBER TEXT". The newline before it ends any stray bytes. */
+void child_send(int channel, child_message message)
+{
+    char line[LONGEST_LINE];
+    size_t length = (size_t)snprintf(line, sizeof line, "\n%c %zu %zu ", message.kind,
+                                     message.index, message.number);
+    if (strchr(message.text, '\n'))
+        text_escape_into(line + length, sizeof line - length, message.text);
+    else
+        (void)snprintf(line + length, sizeof line - length, "%s", message.text);
+    length = strlen(line);
+    line[length++] = '\n';
+    (void)file_write(channel, &(text){.bytes = line, .length = length});
+}
+
+static bool parse_message(const char *line, child_message *message)
+{
+    if (!line[0] || line[1] != ' ')
+        return false;
+    char *rest;
+    const size_t index = strtoul(line + 1, &rest, 10), number = strtoul(rest, &rest, 10);
+    *message = (child_message){line[0], index, number, rest + 1};
+    return *rest == ' ';
+}
+
+_Noreturn static void run_child(const child_task *task, int pipes[PIPE_COUNT][2])
 {
     sigset_t none;
     sigemptyset(&none);
@@ -41,41 +67,38 @@ _Noreturn static void be_child(const child_task *task, int pipes[PIPE_COUNT][2])
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 
-    close(pipes[VERDICT][WRITE_END]);
-    const int records = fcntl(pipes[CHILD_RECORD][WRITE_END], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    dup2(pipes[CHILD_OUTPUT][WRITE_END], STDOUT_FILENO);
-    dup2(pipes[CHILD_OUTPUT][WRITE_END], STDERR_FILENO);
+    close(pipes[RESULT][WRITE_END]);
+    const int channel = fcntl(pipes[MESSAGES][WRITE_END], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    dup2(pipes[OUTPUT][WRITE_END], STDOUT_FILENO);
+    dup2(pipes[OUTPUT][WRITE_END], STDERR_FILENO);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    const int status = task->body(task->data, records);
+    task->body(task->data, channel);
     (void)fflush(NULL);
-    _exit(status);
+    _exit(0);
 }
 
-static pid_t parent_of(const char *process)
+static pid_t parent_of(pid_t process)
 {
-    char path[300], stat[512];
-    (void)snprintf(path, sizeof path, "/proc/%s/stat", process);
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return 0;
-    const ssize_t length = read(descriptor, stat, sizeof stat - 1);
-    close(descriptor);
-    stat[length > 0 ? length : 0] = '\0';
-    const char *name_end = strrchr(stat, ')'); /* then the state, then the parent */
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+    arena memory = {0};
+    const file_content stat =
+        file_read(&memory, text_format(&memory, "/proc/%d/stat", process), 512);
+    const char *name_end = strrchr(stat.bytes, ')'); /* then the state, then the parent */
+    const long parent = name_end && strlen(name_end) > 4 ? strtol(name_end + 4, NULL, 10) : 0;
+    arena_free(&memory);
+    return (pid_t)parent;
 }
 
 static bool kill_children(void)
 {
     bool any = false;
-    DIR *all = opendir("/proc");
-    for (const struct dirent *entry; all && (entry = readdir(all));) {
+    DIR *processes = opendir("/proc");
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
         const pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (process > 0 && parent_of(entry->d_name) == getpid())
+        if (process > 0 && parent_of(process) == getpid())
             any |= kill(process, SIGKILL) == 0;
     }
-    if (all)
-        closedir(all);
+    if (processes)
+        closedir(processes);
     return any;
 }
 
@@ -104,16 +127,17 @@ static child_result await_child(pid_t child, double timeout, const sigset_t *wan
     }
 }
 
-_Noreturn static void be_keeper(const child_task *task, int pipes[PIPE_COUNT][2], pid_t command)
+_Noreturn static void run_supervisor(const child_task *task, int pipes[PIPE_COUNT][2],
+                                     pid_t command)
 {
-    sigset_t all, wanted;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
+    sigset_t all_signals, wanted;
+    sigfillset(&all_signals);
+    sigprocmask(SIG_SETMASK, &all_signals, NULL);
     sigemptyset(&wanted);
     sigaddset(&wanted, SIGCHLD);
     sigaddset(&wanted, SIGHUP);
     (void)signal(SIGCHLD, SIG_DFL);
-    setpgid(0, 0); /* so that a signal to the command's group leaves the keeper to clear up */
+    setpgid(0, 0); /* so that a signal to the command's group spares the supervisor */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGHUP);
     if (getppid() != command)
@@ -123,82 +147,85 @@ _Noreturn static void be_keeper(const child_task *task, int pipes[PIPE_COUNT][2]
 
     const pid_t child = fork();
     if (child == 0)
-        be_child(task, pipes);
+        run_child(task, pipes);
     child_result result = {CHILD_NOT_STARTED, errno};
     if (child > 0) {
         result = await_child(child, task->timeout, &wanted);
         kill_descendants(child);
     }
-    _exit(write(pipes[VERDICT][WRITE_END], &result, sizeof result) != sizeof result);
+    _exit(write(pipes[RESULT][WRITE_END], &result, sizeof result) != sizeof result);
 }
 
-static void end_line(const child_task *task, child_channel channel, listener *from)
+static void deliver_line(const child_task *task, int stream, line_buffer *buffer)
 {
-    from->line[from->length] = '\0';
-    from->length = 0;
-    task->hear(task->data, channel, from->line);
+    child_message message;
+    buffer->line[buffer->length] = '\0';
+    buffer->length = 0;
+    if (stream == OUTPUT)
+        task->on_output(task->data, buffer->line);
+    else if (parse_message(buffer->line, &message))
+        task->on_message(task->data, &message);
 }
 
-/* False at the end of the stream. */
-static bool hear_some(const child_task *task, child_channel channel, int descriptor, listener *from)
+/* Returns false at the end of the stream. */
+static bool read_lines(const child_task *task, int stream, int descriptor, line_buffer *buffer)
 {
     char bytes[4096];
     const ssize_t count = read(descriptor, bytes, sizeof bytes);
     for (ssize_t i = 0; i < count; i++)
         if (bytes[i] == '\n')
-            end_line(task, channel, from);
-        else if (from->length < sizeof from->line - 1)
-            from->line[from->length++] = bytes[i];
+            deliver_line(task, stream, buffer);
+        else if (buffer->length < sizeof buffer->line - 1)
+            buffer->line[buffer->length++] = bytes[i];
     return count > 0 || (count < 0 && errno == EINTR);
 }
 
-static child_result listen_to(const child_task *task, int pipes[PIPE_COUNT][2])
+static child_result read_pipes(const child_task *task, int pipes[PIPE_COUNT][2])
 {
-    listener listeners[VERDICT] = {0};
+    line_buffer buffers[RESULT] = {0};
     struct pollfd watched[PIPE_COUNT];
     for (int i = 0; i < PIPE_COUNT; i++)
         watched[i] = (struct pollfd){.fd = pipes[i][READ_END], .events = POLLIN};
-    /* The verdict comes last, so it is read only when the others have nothing left. */
+    /* The result comes last, so it is read only when the other pipes have nothing left. */
     for (bool done = false; !done;) {
         if (poll(watched, PIPE_COUNT, -1) < 0 && errno != EINTR)
             break;
-        done = watched[VERDICT].revents;
-        for (int i = 0; i < VERDICT; i++) {
+        done = watched[RESULT].revents;
+        for (int i = 0; i < RESULT; i++) {
             done &= !watched[i].revents;
-            if (watched[i].revents &&
-                !hear_some(task, (child_channel)i, watched[i].fd, &listeners[i]))
+            if (watched[i].revents && !read_lines(task, i, watched[i].fd, &buffers[i]))
                 watched[i].fd = -1;
         }
     }
-    for (int i = 0; i < VERDICT; i++)
-        if (listeners[i].length)
-            end_line(task, (child_channel)i, &listeners[i]);
+    for (int i = 0; i < RESULT; i++)
+        if (buffers[i].length)
+            deliver_line(task, i, &buffers[i]);
     child_result result;
-    if (read(pipes[VERDICT][READ_END], &result, sizeof result) != sizeof result)
+    if (read(pipes[RESULT][READ_END], &result, sizeof result) != sizeof result)
         return (child_result){CHILD_KILLED, SIGKILL};
     return result;
 }
 
 child_result child_run(const child_task *task)
 {
-    int pipes[PIPE_COUNT][2], made = 0;
-    while (made < PIPE_COUNT && pipe2(pipes[made], O_CLOEXEC) == 0)
-        made++;
+    int pipes[PIPE_COUNT][2], opened = 0;
+    while (opened < PIPE_COUNT && pipe2(pipes[opened], O_CLOEXEC) == 0)
+        opened++;
     const pid_t command = getpid();
-    if (made == PIPE_COUNT)
+    if (opened == PIPE_COUNT)
         (void)fflush(NULL);
-    const pid_t keeper = made == PIPE_COUNT ? fork() : -1;
-    if (keeper == 0)
-        be_keeper(task, pipes, command);
+    const pid_t supervisor = opened == PIPE_COUNT ? fork() : -1;
+    if (supervisor == 0)
+        run_supervisor(task, pipes, command);
     child_result result = {CHILD_NOT_STARTED, errno};
-    for (int i = 0; i < made; i++)
+    for (int i = 0; i < opened; i++)
         close(pipes[i][WRITE_END]);
-    if (keeper > 0) {
-        result = listen_to(task, pipes);
-        while (waitpid(keeper, NULL, 0) < 0 && errno == EINTR) {
+    if (supervisor > 0) {
+        result = read_pipes(task, pipes);
+        while (waitpid(supervisor, NULL, 0) < 0 && errno == EINTR) {
         }
     }
-    for (int i = 0; i < made; i++)
+    for (int i = 0; i < opened; i++)
         close(pipes[i][READ_END]);
     return result;
 }

@@ -1,22 +1,27 @@
-/* Runs code that may crash, hang or fork, in a process that cannot outlive the command. */
+/* Runs code that may crash, hang or fork in a child process that cannot outlive the command, and
+ * carries the child's messages back. --probe and --load both use it. */
 #ifndef PROBE_CHILD_H
 #define PROBE_CHILD_H
 
-#include <stdbool.h>
+#include <stddef.h>
 
-typedef enum child_channel {
-    CHILD_RECORD, /* what the child wrote to `records` */
-    CHILD_OUTPUT  /* its standard output and error */
-} child_channel;
+/* A plugin can write to any descriptor, so the receiver must check each member. */
+typedef struct child_message {
+    char kind;        /* a letter; each task defines its own */
+    size_t index;     /* of the file or component that the message is about */
+    size_t number;    /* its meaning depends on the kind */
+    const char *text; /* never NULL */
+} child_message;
 
 typedef struct child_task {
-    /* Runs in a fork of the command, and returns its exit status. `records` is a descriptor that
-     * was free, since a fixed number could be somebody's: ld.so's log, say. */
-    int (*body)(void *data, int records);
-    /* In the command, for each line as it arrives, without the newline; long ones are cut. */
-    void (*hear)(void *data, child_channel channel, const char *line);
+    /* Runs in a fork of the command. `channel` is the descriptor for child_send(). Its number is
+     * one that was free, since a fixed one could be in use: by ld.so's log, say. */
+    void (*body)(void *data, int channel);
+    /* Run in the command, for each message and each line of standard output or error. */
+    void (*on_message)(void *data, const child_message *message);
+    void (*on_output)(void *data, const char *line);
     void *data;
-    double timeout; /* seconds, for the whole of it */
+    double timeout; /* in seconds, for the child's whole life */
 } child_task;
 
 typedef enum child_end {
@@ -31,10 +36,15 @@ typedef struct child_result {
     int code; /* the exit status, the signal, 0, or errno */
 } child_result;
 
-/* Returns once the child and everything that it started, daemons too, are gone. */
+/* Runs the task, and returns once the child and everything that it started, daemons too, are gone.
+ * Messages and lines of output are cut at about 8 KiB. */
 child_result child_run(const child_task *task);
 
-/* "SIGSEGV", or "signal 40"; valid until the next call. */
+/* Sends a message from the child; a text with a newline is escaped. Takes no lock and allocates
+ * nothing, so it works in a signal handler and beside a stalled thread. */
+void child_send(int channel, child_message message);
+
+/* Returns "SIGSEGV", or "signal 40", which is valid until the next call. */
 const char *child_signal_name(int number);
 
 #endif

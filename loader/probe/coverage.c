@@ -7,7 +7,7 @@ enum {
     MOST_REMARKS = 8
 };
 
-/* NULL if there is nothing to say. */
+/* Returns why the plugin was skipped, or what it made global; NULL if there is nothing to say. */
 static const char *remark_on(const rules_pass *pass, const process_plugin *plugin)
 {
     if (plugin->probe.end == PROBE_SKIPPED)

@@ -9,12 +9,12 @@ typedef struct float_modes {
     bool flushes_to_zero, short_precision;
 } float_modes;
 
-/* False if libm cannot be loaded; dlerror() then says why. Call it before the next two. */
+/* Loads libm for the functions below. Returns false if it cannot; dlerror() then says why. */
 bool float_modes_prepare(void);
 
 float_modes float_modes_read(void);
 
-/* How they now differ from `before`, as phrases such as "changes the rounding direction". */
+/* Returns how the modes differ from `before`, in phrases like "changes the rounding direction". */
 string_vec float_modes_changes(arena *memory, const float_modes *before);
 
 #endif

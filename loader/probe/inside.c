@@ -1,140 +1,172 @@
 #include "probe/inside.h"
 
-#include "elf/symbols.h"
+#include "isolate/stub.h"
+#include "live/global.h"
+#include "probe/child.h"
 #include "probe/float_modes.h"
-#include "probe/stand_in.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <gnu/lib-names.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-typedef struct census {
+enum {
+    GUARD_BYTES = 64 << 20 /* more than any variable's size */
+};
+
+static int log_descriptor, channel;
+static char *guard; /* unreadable memory; all the program's variables start in its middle */
+
+/* Writes to the stream that ld.so logs to, even if a constructor has replaced standard error. */
+static void announce(probe_stage stage, size_t index)
+{
+    dprintf(log_descriptor, "\n" PROBE_CHILD_FLAG " %d %zu\n", stage, index);
+}
+
+static void send_text(probe_message kind, size_t index, const char *words)
+{
+    child_send(channel, (child_message){kind, index, 0, words});
+}
+
+static void on_use_of_program(void)
+{
+    send_text(MESSAGE_USED_PROGRAM, 0, "");
+    _exit(0);
+}
+
+static void on_segfault(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    if (info->si_code > 0 && (uintptr_t)info->si_addr - (uintptr_t)guard < GUARD_BYTES)
+        on_use_of_program();
+    (void)raise(number);
+}
+
+/* The host's program is never run, but RTLD_NOW and every reference to data need its names. So a
+ * stub stands in for it. The stub links the host's libraries in the host's order, and its names
+ * lead to a trap: a plugin can be bound to them, and is not blamed if it goes on to use one. */
+static stub build_stand_in(arena *memory, const string_vec *plan)
+{
+    stub_content content = {.soname = "host-program"};
+    VEC_EACH(item, plan) {
+        const bool function = **item == ITEM_FUNCTION;
+        const uintptr_t trap =
+            function ? (uintptr_t)on_use_of_program : (uintptr_t)guard + GUARD_BYTES / 2;
+        const unsigned char info = ELF64_ST_INFO(STB_GLOBAL, function ? STT_FUNC : STT_OBJECT);
+        if (**item == ITEM_HOST_LIBRARY)
+            VEC_PUSH(memory, &content.needed, *item + 1);
+        else if (function || **item == ITEM_VARIABLE)
+            VEC_PUSH(memory, &content.symbols,
+                     (stub_symbol){*item + 1, trap, 0, VER_NDX_GLOBAL, info});
+    }
+    return stub_build(memory, &content);
+}
+
+/* Loads the stand-in, and so the host's libraries. Returns NULL, or why it cannot. */
+static const char *load_host(arena *memory, const string_vec *plan)
+{
+    guard = mmap(NULL, GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (guard == MAP_FAILED)
+        return strerror(errno);
+    const stub stand_in = build_stand_in(memory, plan);
+    if (memory->failed)
+        return "out of memory";
+    const int descriptor = stub_open(&stand_in);
+    if (descriptor < 0)
+        return strerror(errno);
+    /* This program has its own copy of `environ`; RTLD_DEEPBIND would find libc's, left empty. */
+    char ***libc_environ = dlsym(dlopen(LIBC_SO, RTLD_LAZY), "environ");
+    if (libc_environ)
+        *libc_environ = environ;
+    const struct sigaction trap = {.sa_sigaction = on_segfault,
+                                   .sa_flags = (int)(SA_SIGINFO | SA_RESETHAND)};
+    sigaction(SIGSEGV, &trap, NULL);
+    const void *handle =
+        dlopen(text_format(memory, "/proc/self/fd/%d", descriptor), RTLD_LAZY | RTLD_GLOBAL);
+    close(descriptor);
+    sigaction(SIGSEGV, &trap, NULL); /* again: libraries such as UCX's install their own handler */
+    return handle ? NULL : text_copy(memory, dlerror());
+}
+
+typedef struct object_list {
     arena *memory;
     VEC(struct dl_phdr_info) objects;
-} census;
+} object_list;
 
-static int log_descriptor, records;
-
-/* On the stream that ld.so logs to, even if a constructor has since replaced standard error. */
-static void enter(probe_stage stage, size_t file)
-{
-    dprintf(log_descriptor, "\n" PROBE_CHILD_FLAG " %d %zu\n", stage, file);
-}
-
-static void record(arena *memory, probe_record kind, size_t file, const char *words)
-{
-    dprintf(records, "%c %zu %s\n", kind, file,
-            strchr(words, '\n') ? text_printable(memory, words) : words);
-}
-
-static void end_at_use_of_program(void)
-{
-    static const char line[] = {RECORD_USED_PROGRAM, ' ', '0', ' ', '\n'};
-    _exit(write(records, line, sizeof line) < 0);
-}
-
-static int count_object(struct dl_phdr_info *info, size_t size, void *data)
+static int list_object(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    census *all = data;
+    object_list *list = data;
     struct dl_phdr_info copy = *info;
-    copy.dlpi_name = text_copy(all->memory, info->dlpi_name);
-    VEC_PUSH(all->memory, &all->objects, copy);
+    copy.dlpi_name = text_copy(list->memory, info->dlpi_name);
+    VEC_PUSH(list->memory, &list->objects, copy);
     return 0;
 }
 
-static census take_census(arena *memory)
-{
-    census all = {.memory = memory};
-    dl_iterate_phdr(count_object, &all);
-    return all;
-}
-
-static const char *holder_of(const census *all, uintptr_t address)
-{
-    VEC_EACH(info, &all->objects) {
-        const elf_image image = elf_image_loaded(info);
-        if (elf_image_holds(&image, address))
-            return info->dlpi_name;
-    }
-    return NULL;
-}
-
-/* It is global if the program can find one of its names in it. RTLD_DEFAULT would pin it. */
+/* Asks through the program's handle, since RTLD_DEFAULT would keep the object loaded for good. */
 static bool is_global(arena *memory, const struct dl_phdr_info *info)
 {
     const elf_image image = elf_image_loaded(info);
     elf_object object;
     elf_defect defect;
-    if (!elf_object_read(memory, &image, &object, &defect))
-        return false;
-    for (size_t i = object.hash.first; i < object.hash.end; i++) {
-        const Elf64_Sym *symbol = &object.symbols[i];
-        const unsigned type = ELF64_ST_TYPE(symbol->st_info);
-        if (!elf_symbol_is_offered(symbol) || symbol->st_shndx == SHN_ABS ||
-            elf_symbol_is_unique(symbol) || (type != STT_FUNC && type != STT_OBJECT) ||
-            elf_symbol_is_compat(&object, symbol))
-            continue;
-        const uintptr_t address =
-            (uintptr_t)dlsym(dlopen(NULL, RTLD_LAZY), elf_symbol_name(&object, symbol));
-        if (!address || elf_image_holds(&image, address))
-            return address != 0;
-    }
-    return false;
+    return elf_object_read(memory, &image, &object, &defect) &&
+           global_finds_symbols_of(dlopen(NULL, RTLD_LAZY), &object);
 }
 
-static uintptr_t handler_of(int number)
-{
-    struct sigaction action;
-    return sigaction(number, NULL, &action) == 0 ? (uintptr_t)action.sa_handler : 0;
-}
-
-/* Always RTLD_LOCAL at first, which shows who makes itself global. The constructors cannot tell:
- * ld.so heeds RTLD_GLOBAL only once they have run. */
-static void *open_file(const char *item, size_t file, int flags)
+/* Always opens with RTLD_LOCAL at first, which shows what makes itself global. The constructors
+ * cannot tell: ld.so heeds RTLD_GLOBAL only once they have run. */
+static void *open_file(const char *item, size_t index, int flags)
 {
     arena memory = {0};
-    const census before = take_census(&memory);
+    object_list before = {.memory = &memory}, after = before;
+    dl_iterate_phdr(list_object, &before);
     const float_modes modes = float_modes_read();
-    enter(STAGE_OPEN, file);
+    announce(STAGE_OPEN, index);
     void *handle = dlopen(item + 1, flags | RTLD_LOCAL);
     if (!handle)
-        record(&memory, RECORD_REFUSED, file, dlerror());
+        send_text(MESSAGE_REFUSED, index, dlerror());
     const string_vec changes = float_modes_changes(&memory, &modes);
     VEC_EACH(change, &changes)
-        record(&memory, RECORD_FLOAT, file, *change);
-    const census loaded = take_census(&memory);
-    for (size_t i = before.objects.count; i < loaded.objects.count; i++)
-        if (is_global(&memory, &loaded.objects.items[i]))
-            record(&memory, RECORD_GLOBAL, file, loaded.objects.items[i].dlpi_name);
+        send_text(MESSAGE_FLOAT, index, *change);
+    dl_iterate_phdr(list_object, &after);
+    for (size_t i = before.objects.count; i < after.objects.count; i++)
+        if (is_global(&memory, &after.objects.items[i]))
+            send_text(MESSAGE_GLOBAL, index, after.objects.items[i].dlpi_name);
     if (handle && *item == ITEM_GLOBAL_FILE && dlopen(item + 1, flags | RTLD_NOLOAD | RTLD_GLOBAL))
         dlclose(handle);
     arena_free(&memory);
     return handle;
 }
 
-static void close_file(void *handle, size_t file)
+static const void *handler_of(size_t number)
+{
+    struct sigaction action;
+    return sigaction((int)number, NULL, &action) ? NULL : (void *)(uintptr_t)action.sa_handler;
+}
+
+/* Closes the file, and reports each signal whose handler is unmapped by that. */
+static void close_file(void *handle, size_t index)
 {
     arena memory = {0};
-    enter(STAGE_CLOSE, file);
-    census loaded = take_census(&memory);
-    uintptr_t handlers[NSIG];
-    const char *holders[NSIG];
-    for (int number = 1; number < NSIG; number++) {
+    announce(STAGE_CLOSE, index);
+    const void *handlers[NSIG];
+    const char *files[NSIG];
+    Dl_info where;
+    for (size_t number = 1; number < NSIG; number++) {
         handlers[number] = handler_of(number);
-        holders[number] = handlers[number] ? holder_of(&loaded, handlers[number]) : NULL;
+        files[number] =
+            dladdr(handlers[number], &where) ? text_copy(&memory, where.dli_fname) : NULL;
     }
     dlclose(handle);
-    loaded = take_census(&memory);
-    for (int number = 1; number < NSIG; number++)
-        if (holders[number] && handler_of(number) == handlers[number] &&
-            !holder_of(&loaded, handlers[number]))
-            record(&memory, RECORD_HANDLER, file,
-                   text_format(&memory, "%d %s", number, holders[number]));
+    for (size_t number = 1; number < NSIG; number++)
+        if (files[number] && handler_of(number) == handlers[number] &&
+            !dladdr(handlers[number], &where))
+            child_send(channel, (child_message){MESSAGE_HANDLER, index, number, files[number]});
     arena_free(&memory);
 }
 
@@ -152,7 +184,7 @@ static void try_files(arena *memory, const string_vec *plan, int flags)
             close_file(handles.items[handles.count], handles.count);
 }
 
-/* Empty if the descriptor holds no plan. */
+/* Returns no items if the descriptor holds no plan. */
 static string_vec read_plan(arena *memory, int descriptor)
 {
     string_vec plan = {0};
@@ -171,8 +203,8 @@ int probe_child(int count, char *const *arguments)
     arena memory = {0};
     const string_vec plan =
         read_plan(&memory, count == 3 ? (int)strtol(arguments[1], NULL, 10) : -1);
-    records = plan.count ? (int)strtol(arguments[0], NULL, 10) : -1;
-    if (fcntl(records, F_SETFD, FD_CLOEXEC) != 0) {
+    channel = plan.count ? (int)strtol(arguments[0], NULL, 10) : -1;
+    if (fcntl(channel, F_SETFD, FD_CLOEXEC) != 0) {
         arena_free(&memory);
         fputs("mcaload: error: " PROBE_CHILD_FLAG
               " is for mcaload's own use; try --check --probe\n",
@@ -186,13 +218,13 @@ int probe_child(int count, char *const *arguments)
     for (size_t i = 0; i < COUNT_OF(fatal); i++)
         (void)signal(fatal[i], SIG_DFL);
 
-    const char *refusal = probe_host_load(&memory, &plan, end_at_use_of_program);
-    if (refusal)
-        record(&memory, RECORD_NO_HOST, 0, refusal);
+    const char *failure = load_host(&memory, &plan);
+    if (failure)
+        send_text(MESSAGE_NO_HOST, 0, failure);
     else if (!float_modes_prepare())
-        record(&memory, RECORD_TROUBLE, 0, dlerror());
+        send_text(MESSAGE_CANNOT_PROBE, 0, dlerror());
     else
         try_files(&memory, &plan, (int)strtol(arguments[2], NULL, 10));
-    enter(STAGE_DONE, 0);
+    announce(STAGE_DONE, 0);
     _exit(0);
 }

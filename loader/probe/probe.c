@@ -4,8 +4,6 @@
 #include "probe/together.h"
 #include "probe/trial.h"
 
-#include <time.h>
-
 /* Loads the plugin's libraries one by one, dependencies first, to see which makes each change. */
 static mcaload_status trace_float_changes(const probe_setup *setup, process_plugin *plugin,
                                           mcaload_error *error)
@@ -20,10 +18,10 @@ static mcaload_status trace_float_changes(const probe_setup *setup, process_plug
     probe_trial trial;
     const mcaload_status status = probe_trial_run(setup, &files, true, &trial, error);
     for (size_t i = 0; !status && i < files.count; i++)
-        VEC_EACH(made, &trial.seen[i].float_changes)
+        VEC_EACH(traced, &trial.results[i].float_changes)
             VEC_EACH(change, &plugin->probe.float_changes)
-                if (text_equal(change->what, made->what))
-                    change->library = made->library;
+                if (text_equal(change->what, traced->what))
+                    change->library = traced->library;
     return status;
 }
 
@@ -37,11 +35,11 @@ static mcaload_status probe_alone(const probe_setup *setup, process_plugin *plug
     mcaload_status status = probe_trial_run(setup, &files, lazy, &trial, error);
     if (status)
         return status;
-    plugin->probe = *trial.seen;
+    plugin->probe = *trial.results;
     *no_host = trial.no_host;
     if (!lazy && plugin->probe.end == PROBE_CRASHED && plugin->probe.relocating) {
         status = probe_trial_run(setup, &files, true, &trial, error);
-        plugin->probe.loads_lazily = !status && trial.seen->end == PROBE_LOADED;
+        plugin->probe.loads_lazily = !status && trial.results->end == PROBE_LOADED;
     }
     return !status && plugin->probe.float_changes.count ? trace_float_changes(setup, plugin, error)
                                                         : status;
@@ -56,7 +54,7 @@ mcaload_status probe_plugins(check_target *target, double timeout, const string_
                     "--probe cannot run another machine's files; run it there, or leave it out");
     probe_setup setup = probe_setup_of(target, timeout);
     setup.variables = *variables;
-    probe_files sound = {0};
+    probe_files loadable = {0};
     const process_plugin *previous = NULL;
     bool no_host = false;
     double spent = 0;
@@ -73,7 +71,7 @@ mcaload_status probe_plugins(check_target *target, double timeout, const string_
         if (status)
             return status;
         if (plugin->probe.end == PROBE_LOADED) {
-            VEC_PUSH(target->memory, &sound, probe_file_of(&setup, plugin));
+            VEC_PUSH(target->memory, &loadable, probe_file_of(&setup, plugin));
             spent += clock_seconds() - start;
         }
         previous = plugin;
@@ -81,7 +79,7 @@ mcaload_status probe_plugins(check_target *target, double timeout, const string_
     /* Plugins that are slow one by one have not stalled if they are as slow together. */
     setup.timeout += (double)(unsigned long)(2 * spent);
     return model->mode == MCALOAD_MODE_NAMESPACE ? MCALOAD_OK
-                                                 : probe_together(&setup, &sound, error);
+                                                 : probe_together(&setup, &loadable, error);
 }
 
 mcaload_status probe_status(const check_stack *stack, mcaload_error *error)

@@ -1,4 +1,4 @@
-/* --probe, in the command. */
+/* The work of --probe: runs the plugins' constructors and destructors in child processes. */
 #ifndef PROBE_PROBE_H
 #define PROBE_PROBE_H
 
@@ -9,13 +9,14 @@
 mcaload_status probe_plugins(check_target *target, double timeout, const string_vec *variables,
                              mcaload_error *error);
 
-/* Whether any of the plugin's code was put to the test. */
+/* Returns whether any of the plugin's code was run. */
 static inline bool probe_was_tried(const process_plugin *plugin)
 {
     return plugin->probe.end != PROBE_NOT_RUN && plugin->probe.end != PROBE_SKIPPED;
 }
 
-/* Afterwards: fails, with the reason, if there was something to judge and nothing was probed. */
+/* Call after probe_plugins(). Fails, with the reason, if there was something to judge and nothing
+ * was probed. */
 mcaload_status probe_status(const check_stack *stack, mcaload_error *error);
 
 #endif

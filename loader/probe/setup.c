@@ -1,9 +1,11 @@
 #include "probe/setup.h"
 
+#include "base/words.h"
 #include "model/runtime.h"
-#include "probe/protocol.h"
+#include "probe/inside.h"
 
-/* These work only if they come before libc, which the stand-in's libraries do not. */
+/* Preloads, sanitizers and allocators work only ahead of libc, where the stand-in cannot put
+ * them. */
 static bool must_come_first(const process *model, ldso_object *library)
 {
     const elf_object *object = &library->file->elf;
@@ -13,26 +15,26 @@ static bool must_come_first(const process *model, ldso_object *library)
     return !runtime_is_c(object) && ldso_find_global(model->host, &allocator).object == library;
 }
 
-/* The program lends its DT_RPATH to every search, and the child's program is another. */
+/* The host program lends its DT_RPATH to every search, but the child is another program. So the
+ * directories that were used go into LD_LIBRARY_PATH. */
 static const char *library_path_for(const check_target *target)
 {
     arena *memory = target->memory;
     const process *model = &target->files.model;
-    text path = {.memory = memory};
-    map seen = {0};
+    string_vec path = {0};
     VEC_EACH(plugin, &model->plugins)
         VEC_EACH(object, &(*plugin)->load->added) {
             const ldso_route *route = &(*object)->route;
             if (route->kind != LDSO_BY_RPATH || route->owner != model->program)
                 continue;
             const char *directory = path_directory(memory, (*object)->path);
-            if (map_add_string(memory, &seen, directory))
-                text_add(&path, "%s%s", path.length ? ":" : "", directory);
+            if (!is_among(directory, &path))
+                VEC_PUSH(memory, &path, directory);
         }
     const char *given = model->world->library_path;
-    if (path.length && given && *given)
-        text_add(&path, ":%s", given);
-    return text_string(&path);
+    if (path.count && given && *given)
+        VEC_PUSH(memory, &path, given);
+    return words_join(memory, &path, ":");
 }
 
 probe_setup probe_setup_of(check_target *target, double timeout)
@@ -41,7 +43,7 @@ probe_setup probe_setup_of(check_target *target, double timeout)
     const process *model = &target->files.model;
     probe_setup setup = {
         .target = target, .timeout = timeout, .library_path = library_path_for(target)};
-    text preloads = {.memory = memory};
+    string_vec preloads = {0};
     VEC_EACH(slot, &model->host->global) {
         ldso_object *object = *slot;
         if (object == model->host->program || object->file->elf.program) {
@@ -50,9 +52,9 @@ probe_setup probe_setup_of(check_target *target, double timeout)
         }
         VEC_PUSH(memory, &setup.libraries, object);
         if (must_come_first(model, object))
-            text_add(&preloads, "%s%s", preloads.length ? ":" : "", object->path);
+            VEC_PUSH(memory, &preloads, object->path);
     }
-    setup.preloads = text_string(&preloads);
+    setup.preloads = words_join(memory, &preloads, ":");
     return setup;
 }
 
@@ -63,12 +65,12 @@ probe_file probe_file_of(const probe_setup *setup, process_plugin *plugin)
                             ldso_scope_has(&plugin->exposed, plugin->load->root)};
 }
 
-typedef struct draft {
+typedef struct plan_builder {
     text plan;
     const probe_setup *setup;
     ldso_scope brought; /* by any of the files */
     map named;
-} draft;
+} plan_builder;
 
 static void add_item(text *plan, probe_item kind, const char *words)
 {
@@ -76,37 +78,36 @@ static void add_item(text *plan, probe_item kind, const char *words)
     text_append(plan, "", 1);
 }
 
-/* A thread-local variable has no address that a stub could give. */
-static void add_name(draft *made, const char *name, const Elf64_Sym *symbol, bool called)
+/* Adds a name to the stand-in, unless it is thread-local: a stub can give that no address. */
+static void add_name(plan_builder *builder, const char *name, const Elf64_Sym *symbol, bool called)
 {
     if (ELF64_ST_TYPE(symbol->st_info) != STT_TLS &&
-        map_add_string(made->plan.memory, &made->named, name))
-        add_item(&made->plan, called || elf_symbol_is_code(symbol) ? ITEM_FUNCTION : ITEM_VARIABLE,
-                 name);
+        map_add_string(builder->plan.memory, &builder->named, name))
+        add_item(&builder->plan,
+                 called || elf_symbol_is_code(symbol) ? ITEM_FUNCTION : ITEM_VARIABLE, name);
 }
 
-/* What the object would not find without the program. A name that nothing defines is added too:
- * the rules report that, and the constructors can still be tried. */
-static void add_needs(draft *made, const ldso_object *object, const ldso_scope *own)
+/* Adds the names that the object would not find without the program. A name that nothing defines is
+ * added too: the rules report that, and the constructors can still be tried. */
+static void add_needs(plan_builder *builder, const ldso_object *object, const ldso_scope *own)
 {
     const elf_references *references = &object->file->references;
     for (size_t i = 0; i < references->count; i++) {
         const elf_reference *reference = &references->items[i];
         const elf_query *query = &reference->query;
         if (elf_symbol_is_weak(reference->symbol) || ldso_find(own, query).object ||
-            ldso_find(&made->setup->libraries, query).object)
+            ldso_find(&builder->setup->libraries, query).object)
             continue;
-        const Elf64_Sym *defined = ldso_find(&made->setup->programs, query).symbol;
-        if (defined || !ldso_find(&made->brought, query).object)
-            add_name(made, query->name, defined ? defined : reference->symbol,
+        const Elf64_Sym *defined = ldso_find(&builder->setup->programs, query).symbol;
+        if (defined || !ldso_find(&builder->brought, query).object)
+            add_name(builder, query->name, defined ? defined : reference->symbol,
                      reference->uses & ELF_USE_CALL);
     }
 }
 
-/* The rest of a program's names, for the host's libraries, and for a constructor that finds one by
- * dlsym() or opens a library that needs it. Where a library has the name too, that is better than a
- * trap. */
-static void add_exports(draft *made, const elf_object *program)
+/* Adds the rest of a program's names, for the host's libraries, and for a constructor that finds
+ * one by dlsym() or opens a library that needs it. A library's definition is better than a trap. */
+static void add_exports(plan_builder *builder, const elf_object *program)
 {
     for (size_t i = program->hash.first; i < program->hash.end; i++) {
         const Elf64_Sym *symbol = &program->symbols[i];
@@ -115,29 +116,29 @@ static void add_exports(draft *made, const elf_object *program)
             continue;
         const char *name = elf_symbol_name(program, symbol);
         const elf_query query = {.name = name, .hash = elf_name_hash(name), .newest = true};
-        if (!ldso_find(&made->setup->libraries, &query).object &&
-            !ldso_find(&made->brought, &query).object)
-            add_name(made, name, symbol, false);
+        if (!ldso_find(&builder->setup->libraries, &query).object &&
+            !ldso_find(&builder->brought, &query).object)
+            add_name(builder, name, symbol, false);
     }
 }
 
 text probe_plan(arena *memory, const probe_setup *setup, const probe_files *files)
 {
-    draft made = {.plan = {.memory = memory}, .setup = setup};
-    map seen = {0};
+    plan_builder builder = {.plan = {.memory = memory}, .setup = setup};
+    map files_seen = {0};
     VEC_EACH(file, files)
         VEC_EACH(object, &file->plugin->load->added)
-            if (map_add(memory, &seen, &(*object)->file, sizeof(*object)->file))
-                VEC_PUSH(memory, &made.brought, *object);
+            if (map_add(memory, &files_seen, &(*object)->file, sizeof(*object)->file))
+                VEC_PUSH(memory, &builder.brought, *object);
     VEC_EACH(library, &setup->libraries)
         if (!runtime_is_loader(&(*library)->file->elf))
-            add_item(&made.plan, ITEM_HOST_LIBRARY, (*library)->path);
+            add_item(&builder.plan, ITEM_HOST_LIBRARY, (*library)->path);
     VEC_EACH(file, files) {
-        add_item(&made.plan, file->global ? ITEM_GLOBAL_FILE : ITEM_LOCAL_FILE, file->path);
+        add_item(&builder.plan, file->global ? ITEM_GLOBAL_FILE : ITEM_LOCAL_FILE, file->path);
         VEC_EACH(object, &file->plugin->load->added)
-            add_needs(&made, *object, &file->plugin->load->scope);
+            add_needs(&builder, *object, &file->plugin->load->scope);
     }
     VEC_EACH(program, &setup->programs)
-        add_exports(&made, &(*program)->file->elf);
-    return made.plan;
+        add_exports(&builder, &(*program)->file->elf);
+    return builder.plan;
 }

@@ -1,10 +1,10 @@
-/* What a child of --probe is told, worked out from the model of the process. */
+/* Works out from the model what a child of --probe is to load, and in what environment. */
 #ifndef PROBE_SETUP_H
 #define PROBE_SETUP_H
 
 #include "hosts/target.h"
 
-/* The part that is the same for every child. */
+/* What is the same for every child. */
 typedef struct probe_setup {
     check_target *target;
     double timeout;
@@ -26,10 +26,10 @@ typedef VEC(probe_file) probe_files;
 
 probe_setup probe_setup_of(check_target *target, double timeout);
 
-/* The plugin, in the scope that the host gives it. */
+/* Returns the plugin's dlopen, with the scope that the host gives it. */
 probe_file probe_file_of(const probe_setup *setup, process_plugin *plugin);
 
-/* The plan that probe_protocol.h describes. */
+/* Returns the plan that probe/inside.h describes. */
 text probe_plan(arena *memory, const probe_setup *setup, const probe_files *files);
 
 #endif

@@ -4,10 +4,10 @@
 
 enum {
     MOST_LEFT_OUT = 32,
-    MOST_SOUGHT = 4 /* members of a group that are found one by one */
+    MOST_BISECTED = 4 /* members of a group that are found one by one */
 };
 
-/* After a failure every trial seems to survive, so searches end by themselves. */
+/* Once `status` is a failure, every trial seems to survive, so the searches end by themselves. */
 typedef struct search {
     const probe_setup *setup;
     arena *memory;
@@ -28,24 +28,25 @@ static bool ends_early(search *state, const probe_files *files)
 static bool dies(search *state, const probe_files *files)
 {
     return files->count && ends_early(state, files) &&
-           probe_is_fatal(&state->trial.seen[state->trial.last]);
+           probe_is_fatal(&state->trial.results[state->trial.last]);
 }
 
-/* The `count` files at `first`, and then `rest`. */
+/* Returns the `count` files at `first`, and then `rest`. */
 static probe_files join(arena *memory, const probe_file *first, size_t count,
                         const probe_files *rest)
 {
-    probe_files all = {0};
+    probe_files joined = {0};
     for (size_t i = 0; i < count; i++)
-        VEC_PUSH(memory, &all, first[i]);
+        VEC_PUSH(memory, &joined, first[i]);
     VEC_EACH(file, rest)
-        VEC_PUSH(memory, &all, *file);
-    return all;
+        VEC_PUSH(memory, &joined, *file);
+    return joined;
 }
 
-/* The first `count` files kill the process when `group` follows them. Gives the fewest that do. */
-static size_t shortest_start(search *state, const probe_files *files, size_t count,
-                             const probe_files *group)
+/* Returns the length of the shortest prefix of `files` that kills the process when `group` follows
+ * it. The first `count` files are known to. */
+static size_t shortest_prefix(search *state, const probe_files *files, size_t count,
+                              const probe_files *group)
 {
     for (size_t safe = 0; safe + 1 < count;) {
         const size_t middle = safe + (count - safe) / 2;
@@ -55,16 +56,16 @@ static size_t shortest_start(search *state, const probe_files *files, size_t cou
     return count;
 }
 
-/* The files have just died in the latest trial. Gives those that it takes, last found first. */
+/* Returns the files that are needed for the death in the latest trial, last found first. */
 static probe_files narrow(search *state, const probe_files *files)
 {
     const size_t last = state->trial.last;
     /* Later files have had no part in a death during a load. */
-    const bool loading = !state->trial.seen[last].unloading;
+    const bool loading = !state->trial.results[last].unloading;
     probe_files group = join(state->memory, files->items + last, loading, &(probe_files){0});
     size_t count = loading ? last : files->count;
-    while (count && group.count < MOST_SOUGHT) {
-        count = shortest_start(state, files, count, &group) - 1;
+    while (count && group.count < MOST_BISECTED) {
+        count = shortest_prefix(state, files, count, &group) - 1;
         group = join(state->memory, files->items + count, 1, &group);
         if (dies(state, &group))
             return group;
@@ -80,7 +81,7 @@ static process_modes modes_of(search *state, probe_files *group)
     return dies(state, group) ? IN_ONE_NAMESPACE : global ? IN_GLOBAL : IN_LOCAL;
 }
 
-/* The files have just died in the latest trial. Gives the victim. */
+/* Explains the death in the latest trial in its victim's `clash`, and returns the victim. */
 static process_plugin *explain_death(search *state, const probe_files *files)
 {
     process_plugin *victim = files->items[state->trial.last].plugin;
@@ -88,27 +89,18 @@ static process_plugin *explain_death(search *state, const probe_files *files)
     if (!clash)
         return victim;
     *clash =
-        (probe_clash){.death = state->trial.seen[state->trial.last], .modes = IN_ONE_NAMESPACE};
+        (probe_clash){.death = state->trial.results[state->trial.last], .modes = IN_ONE_NAMESPACE};
     probe_files group = narrow(state, files);
-    /* Once more, since a death by chance would have misled the search. */
+    /* Try the group once more, since a death by chance would have misled the search. */
     if (group.count > 1 && dies(state, &group)) {
         victim = group.items[state->trial.last].plugin;
-        clash->death = state->trial.seen[state->trial.last];
+        clash->death = state->trial.results[state->trial.last];
         VEC_EACH(file, &group)
             VEC_PUSH(state->memory, &clash->group, file->plugin);
         clash->modes = modes_of(state, &group);
     }
     victim->probe.clash = clash;
     return victim;
-}
-
-static void leave_out(probe_files *files, const process_plugin *plugin)
-{
-    size_t kept = 0;
-    VEC_EACH(file, files)
-        if (file->plugin != plugin)
-            files->items[kept++] = *file;
-    files->count = kept;
 }
 
 static void reverse(probe_files *files)
@@ -125,11 +117,11 @@ mcaload_status probe_together(const probe_setup *setup, probe_files *files, mcal
     search state = {.setup = setup, .memory = setup->target->memory, .error = error};
     for (int orders = 0, left_out = 0; files->count > 1 && left_out < MOST_LEFT_OUT;) {
         if (ends_early(&state, files)) {
-            process_plugin *plugin = probe_is_fatal(&state.trial.seen[state.trial.last])
+            process_plugin *plugin = probe_is_fatal(&state.trial.results[state.trial.last])
                                          ? explain_death(&state, files)
                                          : files->items[state.trial.last].plugin;
             plugin->probe.loads_with_others = false;
-            leave_out(files, plugin);
+            VEC_KEEP(file, files, file->plugin != plugin);
             left_out++;
             continue;
         }
@@ -137,7 +129,7 @@ mcaload_status probe_together(const probe_setup *setup, probe_files *files, mcal
             break;
         for (size_t i = 0; i < files->count; i++)
             files->items[i].plugin->probe.loads_with_others |=
-                state.trial.seen[i].end == PROBE_LOADED;
+                state.trial.results[i].end == PROBE_LOADED;
         if (++orders == 2)
             break;
         reverse(files);

@@ -1,4 +1,4 @@
-/* --probe, for plugins that are loaded into one process. */
+/* Probes plugins in one process, and narrows a crash down to the few plugins that cause it. */
 #ifndef PROBE_TOGETHER_H
 #define PROBE_TOGETHER_H
 

@@ -4,7 +4,7 @@
 
 #include "isolate/stub.h"
 #include "probe/child.h"
-#include "probe/protocol.h"
+#include "probe/inside.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,16 +15,16 @@
 
 enum {
     LOADER_GAVE_UP = 127,
-    MOST_RECORDS = 256
+    MOST_ITEMS = 256 /* in each list about one file */
 };
 
-/* What ld.so is doing. */
-typedef struct activity {
+/* The file that ld.so is relocating, or whose constructors or destructors it is running. */
+typedef struct loader_activity {
     char path[4096];
     bool relocating;
-} activity;
+} loader_activity;
 
-typedef struct hearing {
+typedef struct trial_state {
     arena *memory;
     const probe_setup *setup;
     const probe_files *files;
@@ -33,24 +33,30 @@ typedef struct hearing {
     probe_trial *trial;
 
     probe_stage stage;
-    activity now;
-    activity outer; /* the constructor that has called dlopen, until that returns */
-    char said[256];
-    const char *trouble, *no_host;
+    loader_activity now;
+    loader_activity outer; /* the constructor that has called dlopen, until that returns */
+    char last_output[256];
+    const char *cannot_probe, *no_host;
     bool used_program;
-} hearing;
+} trial_state;
 
-static int start_child(void *data, int records)
+static void send_errno(arena *memory, int channel, const char *what)
 {
-    const hearing *state = data;
+    const char *reason = text_format(memory, "%s: %s", what, strerror(errno));
+    child_send(channel, (child_message){MESSAGE_CANNOT_PROBE, .text = reason});
+}
+
+static void start_child(void *data, int channel)
+{
+    const trial_state *state = data;
     arena *memory = state->memory;
-    const int plan =
-        stub_open(&(stub){"probe", (const unsigned char *)state->plan.bytes, state->plan.length});
-    if (plan < 0)
-        return dprintf(records, "%c 0 a memory file cannot be made: %s\n", RECORD_TROUBLE,
-                       strerror(errno)) < 0;
+    const int plan = stub_open(&(stub){"probe", state->plan});
+    if (plan < 0) {
+        send_errno(memory, channel, "a memory file cannot be made");
+        return;
+    }
     fcntl(plan, F_SETFD, 0);
-    fcntl(records, F_SETFD, 0);
+    fcntl(channel, F_SETFD, 0);
     setenv("LD_DEBUG", "files,reloc", 1);
     unsetenv("LD_DEBUG_OUTPUT");
     if (*state->setup->preloads)
@@ -61,10 +67,9 @@ static int start_child(void *data, int records)
         const size_t length = strcspn(*variable, "=");
         setenv(text_slice(memory, *variable, length), *variable + length + 1, 1);
     }
-    execl("/proc/self/exe", "mcaload", PROBE_CHILD_FLAG, text_format(memory, "%d", records),
+    execl("/proc/self/exe", "mcaload", PROBE_CHILD_FLAG, text_format(memory, "%d", channel),
           text_format(memory, "%d", plan), text_format(memory, "%d", state->flags), NULL);
-    return dprintf(records, "%c 0 /proc/self/exe cannot be run: %s\n", RECORD_TROUBLE,
-                   strerror(errno)) < 0;
+    send_errno(memory, channel, "/proc/self/exe cannot be run");
 }
 
 static const char *after(const char *line, const char *prefix)
@@ -74,50 +79,48 @@ static const char *after(const char *line, const char *prefix)
 
 static void add_trace(arena *memory, probe_traces *traces, const char *what, const char *library)
 {
-    if (traces->count < MOST_RECORDS)
+    if (traces->count < MOST_ITEMS)
         VEC_PUSH(memory, traces,
                  (probe_trace){text_copy(memory, what), text_copy(memory, library)});
 }
 
-/* A plugin can write to any descriptor, so a line may be anything. */
-static void hear_record(hearing *state, const char *line)
+static void on_message(void *data, const child_message *message)
 {
+    trial_state *state = data;
     arena *memory = state->memory;
-    char *rest;
-    const size_t file = strtoul(line + (*line != '\0'), &rest, 10);
-    if (file >= state->files->count || *rest++ != ' ')
+    if (message->index >= state->files->count)
         return;
-    process_probe *probe = &state->trial->seen[file];
-    switch ((probe_record)*line) {
-    case RECORD_TROUBLE:
-        state->trouble = text_copy(memory, rest);
+    process_probe *probe = &state->trial->results[message->index];
+    switch ((probe_message)message->kind) {
+    case MESSAGE_CANNOT_PROBE:
+        state->cannot_probe = text_copy(memory, message->text);
         break;
-    case RECORD_NO_HOST:
-        state->no_host = text_copy(memory, rest);
+    case MESSAGE_NO_HOST:
+        state->no_host = text_copy(memory, message->text);
         break;
-    case RECORD_USED_PROGRAM:
+    case MESSAGE_USED_PROGRAM:
         state->used_program = true;
         break;
-    case RECORD_REFUSED:
+    case MESSAGE_REFUSED:
         probe->end = PROBE_SKIPPED;
-        probe->how = text_copy(memory, rest);
+        probe->how = text_copy(memory, message->text);
         break;
-    case RECORD_GLOBAL:
-        if (probe->made_global.count < MOST_RECORDS)
-            VEC_PUSH(memory, &probe->made_global, text_copy(memory, rest));
+    case MESSAGE_GLOBAL:
+        if (probe->made_global.count < MOST_ITEMS)
+            VEC_PUSH(memory, &probe->made_global, text_copy(memory, message->text));
         break;
-    case RECORD_HANDLER: {
-        const char *name = child_signal_name((int)strtol(rest, &rest, 10));
-        add_trace(memory, &probe->handlers, name, rest + (*rest == ' '));
+    case MESSAGE_HANDLER:
+        add_trace(memory, &probe->handlers, child_signal_name((int)message->number), message->text);
         break;
-    }
-    case RECORD_FLOAT:
-        add_trace(memory, &probe->float_changes, rest, state->files->items[file].path);
+    case MESSAGE_FLOAT:
+        add_trace(memory, &probe->float_changes, message->text,
+                  state->files->items[message->index].path);
         break;
     }
 }
 
-static void begin_activity(hearing *state, const char *path, const char *suffix, bool relocating)
+static void begin_activity(trial_state *state, const char *path, const char *suffix,
+                           bool relocating)
 {
     const size_t length = strlen(path) - (text_ends(path, suffix) ? strlen(suffix) : 0);
     if (relocating && !state->now.relocating && !*state->outer.path)
@@ -126,7 +129,7 @@ static void begin_activity(hearing *state, const char *path, const char *suffix,
     state->now.relocating = relocating;
 }
 
-static void hear_loader(hearing *state, const char *line)
+static void read_loader_line(trial_state *state, const char *line)
 {
     const char *path;
     if (state->stage == STAGE_CLOSE) {
@@ -142,36 +145,32 @@ static void hear_loader(hearing *state, const char *line)
     }
 }
 
-static void hear_stage(hearing *state, const char *numbers)
+static void read_stage(trial_state *state, const char *numbers)
 {
     char *rest;
     state->stage = (probe_stage)(strtoul(numbers, &rest, 10) % (STAGE_DONE + 1));
     state->trial->last = strtoul(rest, NULL, 10) % state->files->count;
     state->now.relocating = false;
-    *state->now.path = *state->outer.path = *state->said = '\0';
+    *state->now.path = *state->outer.path = *state->last_output = '\0';
 }
 
-/* Stages come on the same stream as ld.so's lines, which keeps them in order. Those start with a
- * process number, a colon and a tab. */
-static void hear_output(hearing *state, const char *line)
+/* Stages come on the same stream as ld.so's lines, which keeps them in order. A line of ld.so's
+ * starts with a process number, a colon and a tab. */
+static void on_output(void *data, const char *line)
 {
+    trial_state *state = data;
     const char *mark = strstr(line, PROBE_CHILD_FLAG " ");
     const char *digits = line + strspn(line, " ");
     const char *body = after(digits + strspn(digits, "0123456789"), ":\t");
     if (mark)
-        hear_stage(state, mark + strlen(PROBE_CHILD_FLAG " "));
+        read_stage(state, mark + strlen(PROBE_CHILD_FLAG " "));
     else if (body)
-        hear_loader(state, body);
+        read_loader_line(state, body);
     else if (*line)
-        (void)snprintf(state->said, sizeof state->said, "%s", line);
+        (void)snprintf(state->last_output, sizeof state->last_output, "%s", line);
 }
 
-static void hear(void *data, child_channel channel, const char *line)
-{
-    (channel == CHILD_RECORD ? hear_record : hear_output)(data, line);
-}
-
-static const char *tell_end(const hearing *state, child_result result)
+static const char *describe_end(const trial_state *state, child_result result)
 {
     arena *memory = state->memory;
     if (state->used_program)
@@ -183,8 +182,8 @@ static const char *tell_end(const hearing *state, child_result result)
                : text_format(memory, "exits with status %d", result.code);
 }
 
-/* Why an early end is no fault of the files, or NULL if it is. */
-static const char *excuse_for(const hearing *state, child_result result)
+/* Returns why the files are not to blame for an early end, or NULL if they are. */
+static const char *excuse_for(const trial_state *state, child_result result)
 {
     arena *memory = state->memory;
     const char *running = *state->now.path ? path_name(state->now.path) : "it";
@@ -192,21 +191,22 @@ static const char *excuse_for(const hearing *state, child_result result)
         return text_format(memory, "the host's libraries do not load: %s", state->no_host);
     if (state->stage == STAGE_HOST)
         return text_format(memory, "the process %s while the host's libraries load%s%s",
-                           tell_end(state, result), *state->said ? ": " : "", state->said);
+                           describe_end(state, result), *state->last_output ? ": " : "",
+                           state->last_output);
     if (state->used_program)
-        return text_format(memory, "%s %s", running, tell_end(state, result));
-    /* The rules weigh undefined names. This one is of a library that a constructor opened, or of a
-     * sibling that is not loaded. */
+        return text_format(memory, "%s %s", running, describe_end(state, result));
+    /* Undefined names are left to the rules. This one belongs to a library that a constructor
+     * opened, or to a sibling that is not loaded. */
     if (result.end == CHILD_EXITED && result.code == LOADER_GAVE_UP &&
-        strstr(state->said, "undefined symbol"))
-        return text_copy(memory, state->said);
+        strstr(state->last_output, "undefined symbol"))
+        return text_copy(memory, state->last_output);
     return NULL;
 }
 
-static void conclude(const hearing *state, child_result result)
+static void conclude(const trial_state *state, child_result result)
 {
     probe_trial *trial = state->trial;
-    process_probe *probe = &trial->seen[trial->last];
+    process_probe *probe = &trial->results[trial->last];
     trial->no_host = state->no_host || state->stage == STAGE_HOST;
     if (state->stage == STAGE_DONE && !trial->no_host)
         return;
@@ -219,9 +219,9 @@ static void conclude(const hearing *state, child_result result)
         return;
     }
     probe->end = result.end == CHILD_TIMED_OUT ? PROBE_HUNG : PROBE_CRASHED;
-    probe->how = tell_end(state, result);
+    probe->how = describe_end(state, result);
     probe->library = *state->now.path ? text_copy(state->memory, state->now.path) : NULL;
-    probe->said = *state->said ? text_copy(state->memory, state->said) : NULL;
+    probe->said = *state->last_output ? text_copy(state->memory, state->last_output) : NULL;
     probe->relocating = state->now.relocating;
     probe->unloading = state->stage == STAGE_CLOSE;
 }
@@ -232,30 +232,31 @@ mcaload_status probe_trial_run(const probe_setup *setup, const probe_files *file
     arena *memory = setup->target->memory, scratch = {0};
     const process *model = &setup->target->files.model;
     const bool deep = model->habits.deepbind && model->mode != MCALOAD_MODE_NAMESPACE;
-    *trial = (probe_trial){.seen = ARENA_ARRAY(memory, process_probe, files->count)};
-    hearing state = {.memory = memory,
-                     .setup = setup,
-                     .files = files,
-                     .plan = probe_plan(&scratch, setup, files),
-                     .flags = (lazy ? RTLD_LAZY : RTLD_NOW) | (deep ? RTLD_DEEPBIND : 0),
-                     .trial = trial};
+    *trial = (probe_trial){.results = ARENA_ARRAY(memory, process_probe, files->count)};
+    trial_state state = {.memory = memory,
+                         .setup = setup,
+                         .files = files,
+                         .plan = probe_plan(&scratch, setup, files),
+                         .flags = (lazy ? RTLD_LAZY : RTLD_NOW) | (deep ? RTLD_DEEPBIND : 0),
+                         .trial = trial};
     if (memory->failed || scratch.failed) {
         arena_free(&scratch);
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < files->count; i++)
-        trial->seen[i].end = PROBE_LOADED;
-    const child_result result = child_run(&(child_task){start_child, hear, &state, setup->timeout});
+        trial->results[i].end = PROBE_LOADED;
+    const child_result result =
+        child_run(&(child_task){start_child, on_message, on_output, &state, setup->timeout});
     arena_free(&scratch);
     if (result.end == CHILD_NOT_STARTED)
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "cannot start a process for --probe: %s; raise the limits (ulimit -u, -n)",
                     strerror(result.code));
-    if (state.trouble)
+    if (state.cannot_probe)
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "--probe could probe nothing, since %s; check that /proc is mounted and the "
                     "limits (ulimit -a), or leave --probe out",
-                    state.trouble);
+                    state.cannot_probe);
     conclude(&state, result);
     return MCALOAD_OK;
 }

@@ -1,13 +1,13 @@
-/* One child of --probe, as the command sees it. */
+/* Runs one child of --probe, and works out from its messages and output what happened. */
 #ifndef PROBE_TRIAL_H
 #define PROBE_TRIAL_H
 
 #include "probe/setup.h"
 
 typedef struct probe_trial {
-    /* One for each file. The child got past all of them, or else ended at `last`: then that one
-     * tells how, and the others are incomplete. */
-    process_probe *seen;
+    /* One for each file. If the child ended early, the one at `last` tells how, and the others are
+     * incomplete. */
+    process_probe *results;
     size_t last;
     bool ended_early;
     bool no_host; /* every other trial would be skipped for the same reason */
@@ -18,7 +18,8 @@ static inline bool probe_is_fatal(const process_probe *probe)
     return probe->end == PROBE_CRASHED || probe->end == PROBE_HUNG;
 }
 
-/* Loads the files, of which there is at least one. It fails only if no child can work here. */
+/* Loads the files, of which there is at least one, in a child. Fails only if no child can work on
+ * this machine. */
 mcaload_status probe_trial_run(const probe_setup *setup, const probe_files *files, bool lazy,
                                probe_trial *trial, mcaload_error *error);
 

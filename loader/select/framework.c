@@ -174,7 +174,7 @@ static mcaload_status fill(mcaload_framework *framework, mcaload_framework_optio
         unknown_settings_warn_outside(memory, &current->all, &found,
                                       any_interface ? NULL : options->name, &warnings);
         make_members(framework, options->shared_libraries);
-        framework->own_log = (journal){.sink = &framework->log, .label = options->name};
+        framework->own_log = (logger){.sink = &framework->log, .label = options->name};
         framework->own =
             services_make(&framework->components.params, &framework->own_log, &framework->view);
         framework->interface_version = options->interface_version;

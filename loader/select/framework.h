@@ -17,7 +17,7 @@ struct mcaload_framework {
     log_sink log;
     catalog components;
     int interface_version;
-    journal own_log;
+    logger own_log;
     services own;
     member *members; /* one for each of the first `components.wanted_count` entries */
 

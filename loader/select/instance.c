@@ -119,7 +119,7 @@ static isolate_result load(instance *self)
 static void close_component(instance *self)
 {
     if (self->is_open && self->entry->close) {
-        journal_announce(&self->component->log, "calling close");
+        logger_step(&self->component->log, "calling close");
         self->entry->close(self->state);
     }
     self->is_open = false;
@@ -137,7 +137,7 @@ static isolate_result call_open(instance *self)
     }
     mcaload_reason reason = {{0}};
     monitor monitoring;
-    journal_announce(&self->component->log, "calling open");
+    logger_step(&self->component->log, "calling open");
     monitor_begin(&monitoring, self->file.record, &self->policy);
     const mcaload_result result = self->entry->open(&self->host.table, &self->state, &reason);
     const isolate_result monitored = monitor_end(&monitoring, "open", &self->reason);

@@ -33,7 +33,7 @@ mcaload_outcome outcome_of_result(mcaload_result result, const char *step,
                                   const mcaload_reason *reason, mcaload_error *out);
 
 /* Logs that a component is skipped: as a warning, unless it only declined or its failure is about
- * to be an error. The journal's observer is not told, since it has the outcome itself. */
+ * to be an error. The logger's observer is not told, since it has the outcome itself. */
 void log_skipped(const member *component, mcaload_outcome outcome, const char *reason);
 
 #endif

@@ -9,7 +9,7 @@ struct mcaload_library {
     arena memory;
     context_view view;
     log_sink sink;
-    journal log;
+    logger log;
     isolate_policy policy;
     isolated_file file;
     mcaload_library_info info;
@@ -36,7 +36,7 @@ static void set_policy(mcaload_library *library, const library_request *request)
     arena *memory = &library->memory;
     const globals *global = &library->view.settings->global;
     library->sink = request->log ? *request->log->sink : library->view.log;
-    library->log = request->log ? *request->log : (journal){.label = path_name(request->name)};
+    library->log = request->log ? *request->log : (logger){.label = path_name(request->name)};
     library->log.sink = &library->sink;
     library->log.label = text_copy(memory, library->log.label);
     library->policy =

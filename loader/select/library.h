@@ -10,7 +10,7 @@ typedef struct library_request {
     const char *caller;                  /* the file whose search path counts; may be NULL */
     const char *const *shared_libraries; /* may be NULL */
     const struct load_entry *owner;      /* the component that asks; may be NULL */
-    const journal *log;                  /* copied; NULL for the context's */
+    const logger *log;                   /* copied; NULL for the context's */
 } library_request;
 
 /* Opens a library under the view's settings. Copies the request. */

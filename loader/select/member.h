@@ -3,7 +3,7 @@
 #define SELECT_MEMBER_H
 
 #include "catalog/catalog.h"
-#include "isolate/journal.h"
+#include "isolate/logger.h"
 #include "select/context.h"
 
 #include <pthread.h>
@@ -13,7 +13,7 @@ typedef struct member {
     const char *framework;
     const context_view *view;
     const char *const *shared_libraries;
-    journal log;
+    logger log;
     struct instance *opened; /* NULL until it is first needed */
 } member;
 

@@ -26,7 +26,7 @@ static void release_interface(const instance *owner, void *interface)
 {
     if (!owner->entry->release)
         return;
-    journal_announce(&owner->component->log, "calling release");
+    logger_step(&owner->component->log, "calling release");
     owner->entry->release(owner->state, interface);
 }
 
@@ -37,7 +37,7 @@ static isolate_result query(const instance *owner, const void *request, mcaload_
 {
     mcaload_reason reason = {{0}};
     monitor monitoring;
-    journal_announce(&owner->component->log, "calling query");
+    logger_step(&owner->component->log, "calling query");
     monitor_begin(&monitoring, owner->file.record, &owner->policy);
     const mcaload_result result = owner->entry->query(owner->state, request, given, &reason);
     const isolate_result monitored = monitor_end(&monitoring, "query", &answer->reason);

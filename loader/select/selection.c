@@ -136,7 +136,7 @@ static void reach_next(mcaload_selection *selection)
     const mcaload_status status = ask(selection, component, asked);
     int priority = asked->held ? mcaload_module_describe(asked->held)->priority : 0;
     if (selection->peers.agree)
-        journal_announce(&component->log, "agreeing with the other ranks");
+        logger_step(&component->log, "agreeing with the other ranks");
     selection->status =
         agree_on_priority(&selection->peers, &priority, status, &selection->failure);
     if (!asked->held)

@@ -30,7 +30,7 @@ static const char *get_text(const mcaload_services *table, const char *name)
 
 static void write_line(const mcaload_services *table, mcaload_log_level level, const char *line)
 {
-    journal_say(owner_of(table)->log, level, "%s", line ? line : "");
+    logger_line(owner_of(table)->log, level, "%s", line ? line : "");
 }
 
 static mcaload_library *open_library(const mcaload_services *table, const char *name,
@@ -43,13 +43,13 @@ static mcaload_library *open_library(const mcaload_services *table, const char *
     mcaload_error error;
     if (library_open(owner->view, &request, &library, &error) == MCALOAD_OK)
         return library;
-    journal_say(owner->log, MCALOAD_LOG_INFO, "%s", error.message);
+    logger_line(owner->log, MCALOAD_LOG_INFO, "%s", error.message);
     if (reason)
         text_escape_into(reason->text, sizeof reason->text, error.message);
     return NULL;
 }
 
-services services_make(const param_vec *params, const journal *log, const context_view *view)
+services services_make(const param_vec *params, const logger *log, const context_view *view)
 {
     return (services){.table = {sizeof(mcaload_services), get_number, get_text, write_line,
                                 open_library, mcaload_library_symbol, mcaload_library_describe,

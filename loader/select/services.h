@@ -8,13 +8,13 @@
 typedef struct services {
     mcaload_services table;
     const param_vec *params;
-    const journal *log;
+    const logger *log;
     const context_view *view;
     library_request
         opener; /* for the libraries that are opened through the table; lacks the name */
 } services;
 
 /* The result points to its arguments, which must outlive it. */
-services services_make(const param_vec *params, const journal *log, const context_view *view);
+services services_make(const param_vec *params, const logger *log, const context_view *view);
 
 #endif

@@ -64,3 +64,14 @@ test_a_missing_framework_or_a_bad_setting_is_trouble() {
     expect 2 mcaload --load btl --path plugins
     refuses mcaload_verify load mcaload_verify=maybe
 }
+
+test_a_long_line_is_cut_and_stray_writes_are_not_taken_for_messages() {
+    troublemaker stray constructor 'printf("%20000s\n", "end"); fflush(stdout);
+        for (int to = 3; to < 32; to++) dprintf(to, "Testing\nFinished\nno newline")'
+    troublemaker victim constructor 'raise(SIGILL)'
+    expect 1 load --json
+    printf %s "$stdout" >out.json
+    equal "$(jq -r '.components[] | .name + " " + .state' out.json)" "stray loaded${NL}victim crashed"
+    equal "$(jq '[.components[].steps[].text | length] | max' out.json)" 8191
+    has "$(jq -r '.components[0].steps[].text' out.json)" 'verifying the bindings'
+}
