@@ -4,23 +4,22 @@
 #include "isolate/nested.h"
 #include "isolate/proxy.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <gnu/lib-names.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <unistd.h>
 
-/* Stubs on their way to the loader, which takes only paths. */
-typedef struct handover {
+/* The memory files of stubs that are about to be loaded. ld.so takes only paths, so each is named
+ * by its descriptor under /proc. */
+typedef struct stub_files {
     arena *memory;
     const char *folder;
     VEC(int) descriptors;
     const char *failure;
-} handover;
+} stub_files;
 
-/* Not /proc/self, which a debugger would read as its own; and asked each time, because of fork. */
-static void find_folder(handover *files)
+/* Avoids /proc/self, which a debugger would read as its own. Asks each time, because of fork. */
+static void find_folder(stub_files *files)
 {
     char thread[64];
     const ssize_t length = readlink("/proc/thread-self", thread, sizeof thread);
@@ -33,10 +32,9 @@ static void find_folder(handover *files)
                                      strerror(errno));
 }
 
-/* In a namespace that has had one of these names before, the loader would take the earlier file for
- * it. So the folder is spelt another way each time, with a "/." or a "/" for each bit of a count.
- */
-static void disguise_folder(handover *files)
+/* In a namespace that has had one of these paths before, ld.so would take the earlier file for it.
+ * So the folder is spelt differently each time, with "/." or "/" for each bit of a count. */
+static void respell_folder(stub_files *files)
 {
     static atomic_size_t joins;
     text folder = {.memory = files->memory};
@@ -46,7 +44,7 @@ static void disguise_folder(handover *files)
     files->folder = text_string(&folder);
 }
 
-static const char *hand_over(handover *files, const stub *built)
+static const char *write_stub(stub_files *files, const stub *built)
 {
     if (files->failure || files->memory->failed)
         return "";
@@ -61,19 +59,14 @@ static const char *hand_over(handover *files, const stub *built)
     return text_format(files->memory, "%s/%d", files->folder, descriptor);
 }
 
-static void add_needed(handover *files, stub_content *list, const char *name)
-{
-    VEC_PUSH(files->memory, &list->needed, name);
-}
-
-static const char *hand_over_list(handover *files, const stub_content *list)
+static const char *write_list(stub_files *files, const stub_content *list)
 {
     const stub built = files->memory->failed ? (stub){0} : stub_build(files->memory, list);
-    return hand_over(files, &built);
+    return write_stub(files, &built);
 }
 
-static const char *hand_over_proxy(handover *files, arena *keep, const live_view *view,
-                                   const namespace_share *shared, component_namespace *space)
+static const char *write_proxy(stub_files *files, arena *keep, const live_view *view,
+                               const namespace_share *shared, dlmopen_namespace *space)
 {
     const live_object *library = live_named(view, shared->path);
     void *handle = library ? live_hold(library->path) : NULL;
@@ -87,44 +80,45 @@ static const char *hand_over_proxy(handover *files, arena *keep, const live_view
         return "";
     }
     const stub proxy = proxy_build(view, library, handle, shared->name);
-    return hand_over(files, &proxy);
+    return write_stub(files, &proxy);
 }
 
 /* The root's dependencies, breadth first, are the namespace's global scope. It lists the proxies so
  * that they are loaded, and answer to their sonames, before the component's own list is read. */
-static const char *hand_over_root(handover *files, arena *keep, const live_view *view,
-                                  namespace_order order, component_namespace *space)
+static const char *write_root(stub_files *files, arena *keep, const live_view *view,
+                              dlmopen_request request, dlmopen_namespace *space)
 {
-    stub_content root = {.soname = order.home ? "mcaload-member" : NAMESPACE_ROOT};
+    stub_content root = {.soname = request.home ? "mcaload-member" : NAMESPACE_ROOT};
     stub_content indirect = {.soname = "mcaload-indirect"};
-    const stub_vec *standing = proxy_standing(view);
-    if (!standing) {
+    const stub_vec *common = proxy_get_common(view);
+    if (!common) {
         files->memory->failed = true;
         return "";
     }
-    if (order.path)
-        add_needed(files, &root, order.path);
-    VEC_EACH(proxy, standing)
-        add_needed(files, &root, order.home ? proxy->soname : hand_over(files, proxy));
-    add_needed(files, &root, LD_SO);
-    VEC_EACH(library, order.shares)
-        add_needed(files, library->indirect ? &indirect : &root,
-                   hand_over_proxy(files, keep, view, library, space));
+    if (request.path)
+        VEC_PUSH(files->memory, &root.needed, request.path);
+    VEC_EACH(proxy, common)
+        VEC_PUSH(files->memory, &root.needed,
+                 request.home ? proxy->soname : write_stub(files, proxy));
+    VEC_PUSH(files->memory, &root.needed, LD_SO);
+    VEC_EACH(library, request.shares)
+        VEC_PUSH(files->memory, library->indirect ? &indirect.needed : &root.needed,
+                 write_proxy(files, keep, view, library, space));
     if (indirect.needed.count)
-        add_needed(files, &root, hand_over_list(files, &indirect));
-    return hand_over_list(files, &root);
+        VEC_PUSH(files->memory, &root.needed, write_list(files, &indirect));
+    return write_list(files, &root);
 }
 
-const char *namespace_open(arena *keep, const live_view *view, namespace_order order,
-                           component_namespace *space)
+const char *dlmopen_load(arena *keep, const live_view *view, dlmopen_request request,
+                         dlmopen_namespace *space)
 {
-    handover files = {.memory = view->memory};
+    stub_files files = {.memory = view->memory};
     find_folder(&files);
     Lmid_t id = LM_ID_NEWLM;
-    if (order.home && dlinfo(order.home, RTLD_DI_LMID, &id) == 0)
-        disguise_folder(&files);
-    space->joined = order.home != NULL;
-    const char *root = hand_over_root(&files, keep, view, order, space);
+    if (request.home && dlinfo(request.home, RTLD_DI_LMID, &id) == 0)
+        respell_folder(&files);
+    space->joined = request.home != NULL;
+    const char *root = write_root(&files, keep, view, request, space);
     if (view->memory->failed)
         files.failure = "out of memory";
     if (!files.failure && !(space->root = gated_dlmopen(id, root, RTLD_NOW | RTLD_LOCAL)))
@@ -132,11 +126,11 @@ const char *namespace_open(arena *keep, const live_view *view, namespace_order o
     VEC_EACH(descriptor, &files.descriptors)
         close(*descriptor);
     if (files.failure)
-        namespace_let_go(space);
+        dlmopen_release(space);
     return files.failure;
 }
 
-uintptr_t namespace_find(const component_namespace *space, const char *path)
+uintptr_t dlmopen_find(const dlmopen_namespace *space, const char *path)
 {
     void *handle = live_hold_beside(space->root, path);
     const uintptr_t address = handle ? live_address_of(handle) : 0;
@@ -147,7 +141,7 @@ uintptr_t namespace_find(const component_namespace *space, const char *path)
 
 typedef void region_fn(const void *start, size_t size);
 
-static region_fn *leak_checker(const char *function)
+static region_fn *find_lsan_function(const char *function)
 {
     void *program = gated_dlopen(NULL, RTLD_LAZY);
     region_fn *found = (region_fn *)(uintptr_t)(program ? live_symbol(program, function, NULL) : 0);
@@ -156,9 +150,9 @@ static region_fn *leak_checker(const char *function)
     return found;
 }
 
-void namespace_expose(arena *keep, const ldso_scope *objects, component_namespace *space)
+void dlmopen_register_roots(arena *keep, const ldso_scope *objects, dlmopen_namespace *space)
 {
-    region_fn *scan = leak_checker("__lsan_register_root_region");
+    region_fn *scan = find_lsan_function("__lsan_register_root_region");
     for (size_t i = 0; scan && i < objects->count; i++) {
         const elf_image *image = &objects->items[i]->file->elf.image;
         for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count;
@@ -171,19 +165,20 @@ void namespace_expose(arena *keep, const ldso_scope *objects, component_namespac
     }
 }
 
-void namespace_close(component_namespace *space)
+void dlmopen_close(dlmopen_namespace *space)
 {
     if (space->root)
         live_close(space->root);
     space->root = NULL;
 }
 
-void namespace_let_go(component_namespace *space)
+void dlmopen_release(dlmopen_namespace *space)
 {
-    region_fn *forget = space->scanned.count ? leak_checker("__lsan_unregister_root_region") : NULL;
+    region_fn *forget =
+        space->scanned.count ? find_lsan_function("__lsan_unregister_root_region") : NULL;
     for (size_t i = 0; forget && i < space->scanned.count; i++)
         forget(space->scanned.items[i].start, space->scanned.items[i].size);
     VEC_EACH(handle, &space->holds)
         live_close(*handle);
-    *space = (component_namespace){0};
+    *space = (dlmopen_namespace){0};
 }

@@ -7,20 +7,19 @@
 #include "rules/engine/phrase.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
-static rule_weight weight_of(const rules_pass *pass, const rule *broken, const rule_case *the_case)
+static rule_weight weight_of(const rules_pass *pass, const rule *row, const rule_case *the_case)
 {
     static const rule_weight as_checked[] = {[MCALOAD_SEVERITY_NOTE] = WEIGHT_NOTE,
                                              [MCALOAD_SEVERITY_WARNING] = WEIGHT_WARNING,
                                              [MCALOAD_SEVERITY_ERROR] = WEIGHT_ERROR};
-    const mcaload_severity severity = rule_case_severity(broken, the_case);
-    return broken->loading.weigh && severity != MCALOAD_SEVERITY_NOTE
-               ? broken->loading.weigh(pass, the_case)
+    const mcaload_severity severity = rule_case_severity(row, the_case);
+    return row->loading.weigh && severity != MCALOAD_SEVERITY_NOTE
+               ? row->loading.weigh(pass, the_case)
                : as_checked[severity];
 }
 
-/* By the referrer's name, which a second copy of it has too. */
+/* Keys a move by the referrer's name, which a second copy of the referrer has too. */
 static const char *move_key(arena *memory, const ldso_object *referrer, const char *what)
 {
     const char *soname = referrer->file->elf.soname;
@@ -34,88 +33,84 @@ static const char *pair_key(arena *memory, const ldso_object *referrer, const ld
                     text_format(memory, "%zu to %zu", from->file->number, to->file->number));
 }
 
-/* Two builds of one library clash as wholes, so all names may go back to the build that was meant.
- */
-static void note_movable(load_findings *all, rules_pass *pass, const rule *broken,
+/* Notes that the case's reference may be bound elsewhere. Two builds of one library clash as
+ * wholes, so all their names may go back to the build that was meant. */
+static void note_movable(load_findings *findings, rules_pass *pass, const rule *row,
                          const rule_case *the_case, rule_weight weight)
 {
     arena *memory = pass->memory;
     if (!the_case->subject || !the_case->object || !the_case->landed.object ||
-        (weight < WEIGHT_ERROR && !capture_is_stateless(broken, the_case)))
+        (weight < WEIGHT_ERROR && !capture_is_stateless(row, the_case)))
         return;
-    if (!capture_may_be_shared(broken, the_case))
-        map_put_string(memory, &all->movable, move_key(memory, the_case->object, the_case->subject),
-                       all);
-    bool known;
+    if (!capture_may_be_shared(row, the_case))
+        map_put_string(memory, &findings->movable,
+                       move_key(memory, the_case->object, the_case->subject), findings);
+    bool decided;
     if (weight >= WEIGHT_ERROR && the_case->meant.symbol &&
-        duplicate_are_related(pass, the_case->meant.object, the_case->landed.object, &known))
+        duplicate_are_related(pass, the_case->meant.object, the_case->landed.object, &decided))
         map_put_string(
-            memory, &all->movable,
+            memory, &findings->movable,
             pair_key(memory, the_case->object, the_case->landed.object, the_case->meant.object),
-            all);
+            findings);
 }
 
-bool load_findings_allow_move(arena *memory, const load_findings *all, const ldso_binding *moved,
-                              const ldso_object *from)
+bool load_findings_allow_move(arena *memory, const load_findings *findings,
+                              const ldso_binding *moved, const ldso_object *from)
 {
-    return map_get_string(&all->movable, move_key(memory, moved->referrer, moved->query.name)) ||
-           map_get_string(&all->movable,
+    return map_get_string(&findings->movable,
+                          move_key(memory, moved->referrer, moved->query.name)) ||
+           map_get_string(&findings->movable,
                           pair_key(memory, moved->referrer, from, moved->landed.object));
 }
 
-static void add_case(load_findings *all, rules_pass *pass, const rule *broken,
+static void add_case(load_findings *findings, rules_pass *pass, const rule *row,
                      const rule_case *the_case)
 {
-    const rule_weight weight = weight_of(pass, broken, the_case);
+    const rule_weight weight = weight_of(pass, row, the_case);
     if (weight == WEIGHT_NONE)
         return;
-    note_movable(all, pass, broken, the_case, weight);
-    const char *line = broken->loading.line(pass, the_case);
-    const char *key = broken->about_symbols
-                          ? SAY("%s %d %s %s", broken->name, weight, pick_file(the_case),
+    note_movable(findings, pass, row, the_case, weight);
+    const char *line = row->loading.line(pass, the_case);
+    const char *key = row->about_symbols
+                          ? SAY("%s %d %s %s", row->name, weight, pick_file(the_case),
                                 process_name_of(the_case->landed.object))
                           : line;
-    VEC_EACH(known, all)
-        if (text_equal(known->key, key)) {
-            known->more += !text_equal(known->text, line);
+    VEC_EACH(earlier, findings)
+        if (text_equal(earlier->key, key)) {
+            earlier->more += !text_equal(earlier->text, line);
             return;
         }
     const ldso_file *file = the_case->object ? the_case->object->file : NULL;
     ldso_object *referrer =
         the_case->plugin ? ldso_scope_member(&the_case->plugin->load->scope, file) : NULL;
-    VEC_PUSH(pass->memory, all,
-             (load_finding){broken, weight, line, referrer,
+    VEC_PUSH(pass->memory, findings,
+             (load_finding){row, weight, line, referrer,
                             the_case->landed.object ? the_case->landed.object->file : NULL, key,
                             0});
 }
 
-static bool is_set_to(const char *variable, const char *value)
-{
-    const char *set = getenv(variable);
-    return set && strcasecmp(set, value) == 0;
-}
-
-process_hooks load_findings_know_hooks(arena *memory, const process_plugin *plugin)
+process_hooks load_findings_known_hooks(arena *memory, const process_plugin *plugin)
 {
     const ldso_object *library = hooks_find_library(&plugin->load->added, NULL);
     if (!library)
         return (process_hooks){0};
-    return (process_hooks){.elsewhere = records_find_hooking(memory, library->file->elf.dynamic),
-                           .switched_off = is_set_to("UCX_MEM_MMAP_HOOK_MODE", "none")};
+    const char *mode = getenv("UCX_MEM_MMAP_HOOK_MODE");
+    return (process_hooks){.elsewhere = registry_find_hooking(memory, library->file->elf.dynamic),
+                           .switched_off = mode && strcasecmp(mode, "none") == 0};
 }
 
 static process_hooks find_hooks(arena *memory, const process_plugin *plugin)
 {
-    process_hooks hooks = load_findings_know_hooks(memory, plugin);
-    const patch_list placed = !plugin->observed && hooks_find_library(&plugin->load->added, NULL)
-                                  ? patches_find(memory)
-                                  : (patch_list){0};
-    VEC_EACH(the_case, &placed.all)
-        VEC_PUSH(memory, &hooks.taken, patch_name(memory, the_case));
+    process_hooks hooks = load_findings_known_hooks(memory, plugin);
+    if (plugin->observed || !hooks_find_library(&plugin->load->added, NULL))
+        return hooks;
+    const patch_list placed = patches_find(memory);
+    VEC_EACH(hook, &placed.patches)
+        VEC_PUSH(memory, &hooks.taken, patch_name(memory, hook));
     return hooks;
 }
 
-void load_findings_add(load_findings *all, process *model, process_plugin *plugin,
+void load_findings_add(load_findings *findings, process *model, process_plugin *plugin,
                        load_subject subject)
 {
     const process_hooks *given = model->hooks;
@@ -129,28 +124,27 @@ void load_findings_add(load_findings *all, process *model, process_plugin *plugi
     rules_finish(&pass);
     VEC_EACH(finding, &pass.findings)
         VEC_EACH(the_case, &(*finding)->cases)
-            add_case(all, &pass, (*finding)->rule, the_case);
+            add_case(findings, &pass, (*finding)->rule, the_case);
     model->hooks = given;
 }
 
 /* The wrong copy of a library explains the missing versions and symbols that follow from it. */
-static int rank_of(const load_finding *the_case)
+static int rank_of(const load_finding *finding)
 {
-    return 2 * (int)the_case->weight + (the_case->rule->loading.remedy == REMEDY_OWN_COPY);
+    return 2 * (int)finding->weight + (finding->rule->loading.remedy == REMEDY_OWN_COPY);
 }
 
-const load_finding *load_findings_worst(const load_findings *all, rule_weight least)
+const load_finding *load_findings_worst(const load_findings *findings, rule_weight least)
 {
     const load_finding *worst = NULL;
-    VEC_EACH(the_case, all)
-        if (the_case->weight >= least && (!worst || rank_of(the_case) > rank_of(worst)))
-            worst = the_case;
+    VEC_EACH(finding, findings)
+        if (finding->weight >= least && (!worst || rank_of(finding) > rank_of(worst)))
+            worst = finding;
     return worst;
 }
 
-const char *load_finding_text(arena *memory, const load_finding *the_case)
+const char *load_finding_text(arena *memory, const load_finding *finding)
 {
-    return text_format(memory, "%s%s [%s]", the_case->text,
-                       the_case->more ? text_format(memory, " (and %zu more)", the_case->more) : "",
-                       the_case->rule->name);
+    const char *more = finding->more ? text_format(memory, " (and %zu more)", finding->more) : "";
+    return text_format(memory, "%s%s [%s]", finding->text, more, finding->rule->name);
 }

@@ -9,13 +9,13 @@ typedef struct load_finding {
     const rule *rule;
     rule_weight weight;
     const char *text;
-    ldso_object *referrer;    /* may be NULL; valid until the process is looked at again */
+    ldso_object *referrer;    /* may be NULL; valid until the process is scanned again */
     const ldso_file *definer; /* where the first such reference lands; may be NULL */
     const char *key;          /* the rule and the files, whether predicted or observed */
     size_t more;              /* names with the same rule and files */
 } load_finding;
 
-/* A VEC, and what load_findings_allow_move() asks. */
+/* A VEC of findings, and the bindings that another way of loading may change. */
 typedef struct load_findings {
     load_finding *items;
     size_t count, capacity;
@@ -28,22 +28,22 @@ typedef struct load_subject {
     bool foreign, foretold;
 } load_subject;
 
-/* Applies the rules to the newest plugin of the process. */
-void load_findings_add(load_findings *all, process *model, process_plugin *plugin,
+/* Applies the rules to the newest plugin of the process, and adds what they find. */
+void load_findings_add(load_findings *findings, process *model, process_plugin *plugin,
                        load_subject subject);
 
-/* Whether a reference that landed in `from` may be bound as in `moved`: it is a capture that needs
- * a cure, or one that involves no state. */
-bool load_findings_allow_move(arena *memory, const load_findings *all, const ldso_binding *moved,
-                              const ldso_object *from);
+/* Returns whether a reference that landed in `from` may be bound as in `moved`: it is a capture
+ * that needs a cure, or one that involves no state. */
+bool load_findings_allow_move(arena *memory, const load_findings *findings,
+                              const ldso_binding *moved, const ldso_object *from);
 
-/* What the rules can be told of hooks with no look at the C library's text. */
-process_hooks load_findings_know_hooks(arena *memory, const process_plugin *plugin);
+/* Returns what is known of hooks without reading the C library's text. */
+process_hooks load_findings_known_hooks(arena *memory, const process_plugin *plugin);
 
-/* The first of the heaviest, if it weighs `least` or more; else NULL. */
-const load_finding *load_findings_worst(const load_findings *all, rule_weight least);
+/* Returns the first of the heaviest findings if it weighs `least` or more, else NULL. */
+const load_finding *load_findings_worst(const load_findings *findings, rule_weight least);
 
-/* One line, which ends with the rule in brackets. */
-const char *load_finding_text(arena *memory, const load_finding *one);
+/* Returns the finding as one line, which ends with the rule's name in brackets. */
+const char *load_finding_text(arena *memory, const load_finding *finding);
 
 #endif

@@ -7,7 +7,7 @@
 typedef struct group {
     arena memory; /* holds the group itself too */
     const char *name;
-    component_namespace space;
+    dlmopen_namespace space;
     struct group *older;
 } group;
 
@@ -25,42 +25,42 @@ void *group_find(const char *name)
     return find_from(newest, name);
 }
 
-/* If another thread founds the group meanwhile, its namespace is the one. */
-static void *publish(group *made)
+/* Returns a handle in the group's namespace, which is another thread's if that was first. */
+static void *publish(group *created)
 {
     void *home;
-    made->older = newest;
-    while (!(home = find_from(made->older, made->name)))
-        if (atomic_compare_exchange_weak(&newest, &made->older, made))
-            return made->space.root;
-    namespace_close(&made->space);
-    arena_free(&made->memory);
+    created->older = newest;
+    while (!(home = find_from(created->older, created->name)))
+        if (atomic_compare_exchange_weak(&newest, &created->older, created))
+            return created->space.root;
+    dlmopen_close(&created->space);
+    arena_free(&created->memory);
     return home;
 }
 
-void *group_found(const live_view *view, const char *name, const char **failure)
+void *group_obtain(const live_view *view, const char *name, const char **failure)
 {
     void *home = group_find(name);
+    if (home)
+        return home;
     arena memory = {0};
-    group *made = home ? NULL : ARENA_NEW(&memory, group);
-    if (made)
-        *made = (group){.name = text_copy(&memory, name)};
+    group *created = ARENA_NEW(&memory, group);
+    if (created)
+        created->name = text_copy(&memory, name);
     view->memory->failed |= memory.failed;
-    *failure = "out of memory";
-    if (made && !memory.failed)
-        *failure = namespace_open(
-            &memory, view, (namespace_order){.shares = &(namespace_shares){0}}, &made->space);
+    const dlmopen_request empty = {.shares = &(namespace_shares){0}};
+    *failure = created && !memory.failed ? dlmopen_load(&memory, view, empty, &created->space)
+                                         : "out of memory";
     if (*failure) {
         arena_free(&memory);
-        return home;
+        return NULL;
     }
-    made->memory = memory;
-    return publish(made);
+    created->memory = memory;
+    return publish(created);
 }
 
-size_t groups_list(text *names, size_t count)
+void group_list(arena *memory, string_vec *names)
 {
     for (const group *each = newest; each; each = each->older)
-        text_add(names, "%sthe group %s", count++ ? ", " : "", each->name);
-    return count;
+        VEC_PUSH(memory, names, text_format(memory, "the group %s", each->name));
 }

@@ -5,13 +5,13 @@
 
 #include "live/objects.h"
 
-/* A handle in the group's namespace, or NULL if it has none yet. */
+/* Returns a handle in the group's namespace, or NULL if it has none yet. */
 void *group_find(const char *name);
 
-/* The same, but makes the namespace if need be. With NULL, `failure` says why it could not. */
-void *group_found(const live_view *view, const char *name, const char **failure);
+/* Returns such a handle, making the namespace if need be. With NULL, `failure` says why. */
+void *group_obtain(const live_view *view, const char *name, const char **failure);
 
-/* Appends their names to a list of `count`, and gives the new count. */
-size_t groups_list(text *names, size_t count);
+/* Appends "the group NAME" for each group that has a namespace. */
+void group_list(arena *memory, string_vec *names);
 
 #endif

@@ -1,44 +1,88 @@
 #include "isolate/isolate.h"
 
 #include "base/fork_gate.h"
+#include "base/words.h"
 #include "isolate/group.h"
 #include "isolate/plan.h"
+#include "isolate/readback.h"
 #include "isolate/unload.h"
-#include "isolate/verify.h"
 #include "live/activity.h"
 #include "rules/tls.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_left_to_loader(const load_finding *one)
+enum {
+    MOST_ATTEMPTS = 4
+};
+
+/* One try at loading a file: plan, open, verify. */
+typedef struct attempt {
+    arena *memory;
+    const char *path;
+    const isolate_policy *policy;
+    load_entry *entry;
+    self_model self;
+    load_plan plan;
+    monitor constructors;
+    map warned;
+    bool is_outdated; /* another namespace has a file of the plan, perhaps only since it was made */
+    mcaload_error *error;
+} attempt;
+
+static bool is_out_of_memory(const attempt *load)
 {
-    return one->weight == WEIGHT_ERROR && one->rule->loading.loader_decides;
+    return load->memory->failed || (load->entry && load->entry->memory.failed);
+}
+
+/* Writes the reason to the attempt's error and returns `result`, unless memory has run out. */
+static isolate_result give_up(const attempt *load, isolate_result result, const char *reason)
+{
+    error_write(load->error, "%s", is_out_of_memory(load) ? "out of memory" : reason);
+    return is_out_of_memory(load) ? ISOLATE_NO_MEMORY : result;
+}
+
+static isolate_result go_on(const attempt *load)
+{
+    return is_out_of_memory(load) ? give_up(load, ISOLATE_NO_MEMORY, "") : ISOLATE_OPENED;
+}
+
+/* Keeps the finding for the log of each user, unless it has been kept already. */
+static void add_warning(attempt *load, const char *prefix, const load_finding *finding)
+{
+    arena *memory = &load->entry->memory;
+    if (map_add_string(load->memory, &load->warned, finding->key))
+        VEC_PUSH(memory, &load->entry->warnings,
+                 text_format(memory, "%s%s", prefix, load_finding_text(load->memory, finding)));
+}
+
+static bool is_left_to_loader(const load_finding *finding)
+{
+    return finding->weight == WEIGHT_ERROR && finding->rule->loading.loader_decides;
 }
 
 static isolate_result accept_plan(attempt *load)
 {
     const load_plan *plan = &load->plan;
     const verify_policy policy = load->policy->verify;
-    VEC_EACH(one, &plan->found)
-        if (one->weight == WEIGHT_FATAL ||
-            (one->weight == WEIGHT_ERROR && policy == VERIFY_REFUSE && !is_left_to_loader(one)))
-            return attempt_give_up(load, ISOLATE_REFUSED, plan->refusal);
-    VEC_EACH(one, &plan->found) {
-        if (one->weight == WEIGHT_NOTE)
+    VEC_EACH(finding, &plan->found)
+        if (finding->weight == WEIGHT_FATAL ||
+            (finding->weight == WEIGHT_ERROR && policy == VERIFY_REFUSE &&
+             !is_left_to_loader(finding)))
+            return give_up(load, ISOLATE_REFUSED, plan->refusal);
+    VEC_EACH(finding, &plan->found) {
+        if (finding->weight == WEIGHT_NOTE)
             logger_line(load->policy->log, MCALOAD_LOG_INFO, "%s",
-                        load_finding_text(load->memory, one));
-        else if (policy != VERIFY_OFF && !is_left_to_loader(one))
-            attempt_add_warning(load, "", one);
+                        load_finding_text(load->memory, finding));
+        else if (policy != VERIFY_OFF && !is_left_to_loader(finding))
+            add_warning(load, "", finding);
     }
-    return attempt_go_on(load);
+    return go_on(load);
 }
 
-/* Gives NULL, or why it failed. */
+/* Returns NULL, or why dlopen failed. */
 static const char *open_locally(const attempt *load)
 {
     const string_vec *first = &load->plan.first;
@@ -53,10 +97,10 @@ static const char *open_locally(const attempt *load)
     }
     if (opened == first->count) {
         logger_step(load->policy->log, "loading %s with RTLD_LOCAL", load->path);
-        load->record->handle =
+        load->entry->handle =
             gated_dlopen(load->path, (load->plan.lazy ? RTLD_LAZY : RTLD_NOW) | RTLD_LOCAL);
     }
-    const char *failure = load->record->handle ? NULL : live_error(load->memory);
+    const char *failure = load->entry->handle ? NULL : live_error(load->memory);
     while (opened)
         live_close(handles[--opened]);
     return failure;
@@ -69,133 +113,161 @@ static const char *open_in_namespace(const attempt *load)
     VEC_EACH(library, &load->plan.shares)
         logger_line(log, MCALOAD_LOG_DEBUG, "sharing %s", library->path);
     logger_step(log, "loading %s in a namespace: %s", load->path, load->plan.reason);
-    namespace_order order = {load->path, &load->plan.shares, NULL};
+    dlmopen_request request = {load->path, &load->plan.shares, NULL};
     const char *failure;
     if (load->plan.home)
-        order.home = load->plan.home->space.root;
+        request.home = load->plan.home->space.root;
     else if (policy->group &&
-             !(order.home = group_found(&load->self.view, policy->group, &failure)))
+             !(request.home = group_obtain(&load->self.view, policy->group, &failure)))
         return failure;
-    return namespace_open(&load->record->memory, &load->self.view, order, &load->record->space);
+    return dlmopen_load(&load->entry->memory, &load->self.view, request, &load->entry->space);
 }
-
-static isolate_result acquire_record(attempt request, load_entry **record);
 
 /* Each library that a namespace is to share is a load of its own, on behalf of the file. */
 static isolate_result open_shared_libraries(attempt *load)
 {
-    load_entry *record = load->record;
+    load_entry *entry = load->entry;
     isolate_policy policy = *load->policy;
-    policy.isolation = WISH_LOCAL;
+    policy.isolation = REQUEST_LOCAL;
     policy.foreign = true;
     policy.group = NULL;
-    policy.owner = record;
-    const attempt request = {.policy = &policy, .is_dependency = true, .error = load->error};
+    policy.owner = entry;
+    policy.is_dependency = true;
     VEC_EACH(path, &load->plan.first) {
-        if (!VEC_PUSH(&record->memory, &record->needs, NULL))
-            return attempt_go_on(load);
-        attempt library = request;
-        library.path = *path;
-        const isolate_result result =
-            acquire_record(library, &record->needs.items[record->needs.count - 1]);
-        record->needs.count -= result != ISOLATE_OPENED;
+        /* The room comes first, so that no library stays open if memory runs out. */
+        if (!VEC_PUSH(&entry->memory, &entry->needs, NULL))
+            return go_on(load);
+        isolated_file library;
+        const isolate_result result = isolate_open(*path, &policy, &library, load->error);
+        entry->needs.items[entry->needs.count - 1] = library.entry;
+        entry->needs.count -= result != ISOLATE_OPENED;
         if (result != ISOLATE_OPENED)
             return result;
     }
     self_widen(&load->self, &(scan_filter){.libraries = load->plan.first});
-    return attempt_go_on(load);
+    return go_on(load);
 }
 
 static const char *open_as_planned(attempt *load)
 {
-    load->record->isolation = load->plan.isolation;
-    load->record->was_loaded = load->plan.is_loaded;
-    load->record->powers = load->plan.powers;
-    monitor_begin(&load->watch, load->record, load->policy);
+    load->entry->isolation = load->plan.isolation;
+    load->entry->was_loaded = load->plan.is_loaded;
+    load->entry->effects = load->plan.effects;
+    monitor_begin(&load->constructors, load->entry, load->policy);
     return load->plan.isolation == MCALOAD_ISOLATION_NAMESPACE ? open_in_namespace(load)
                                                                : open_locally(load);
 }
 
-/* The loader's own words for these two send people the wrong way. They are translated, so the
- * number of namespaces in use is taken as a sign too. */
+/* Rewords ld.so's misleading messages for running out of namespaces or static TLS. Those may be
+ * translated, so the number of namespaces in use is taken as a sign too. */
 static const char *explain(const attempt *load, const char *failure)
 {
-    text holders = {.memory = load->memory};
-    const size_t held = groups_list(&holders, records_in_namespaces(&holders));
+    string_vec holders = {0};
+    registry_list_namespaces(load->memory, &holders);
+    group_list(load->memory, &holders);
     if (load->plan.isolation == MCALOAD_ISOLATION_NAMESPACE &&
-        (held >= NAMESPACE_COUNT || strstr(failure, "no more namespaces")))
+        (holders.count >= DLMOPEN_LIMIT || strstr(failure, "no more namespaces")))
         return text_format(
             load->memory,
             "it needs a namespace (%s), but all %d of glibc's namespaces are in "
             "use; release or exclude a component that has one. mcaload holds %zu: %s",
-            load->plan.reason, NAMESPACE_COUNT, held, text_string(&holders));
+            load->plan.reason, DLMOPEN_LIMIT, holders.count,
+            words_join(load->memory, &holders, ", "));
     if (strstr(failure, "static TLS"))
         return tls_tell_failure(load->memory, failure);
     return load->plan.refusal ? load->plan.refusal : failure;
 }
 
-static isolate_result prepare_namespace(attempt *load, load_entry **twin)
+static isolate_result prepare_namespace(attempt *load, load_entry **existing)
 {
-    load_entry *record = load->record;
-    VEC_EACH(file, &load->plan.sole)
-        VEC_PUSH(&record->memory, &record->sole, *file);
-    if (attempt_is_out_of_memory(load) || (*twin = record_find_or_claim(record)))
-        return *twin ? ISOLATE_OPENED : attempt_go_on(load);
-    if ((load->is_outdated = record_has_rival(record)))
-        return attempt_give_up(
+    load_entry *entry = load->entry;
+    VEC_EACH(file, &load->plan.exclusive)
+        VEC_PUSH(&entry->memory, &entry->exclusive, *file);
+    if (is_out_of_memory(load) || (*existing = registry_find_or_claim(entry)))
+        return *existing ? ISOLATE_OPENED : go_on(load);
+    if ((load->is_outdated = registry_has_conflict(entry)))
+        return give_up(
             load, ISOLATE_NOT_NOW,
             "it needs libraries that are in the namespaces of different components, and a second "
             "copy would have none of their state; put those components in one isolation group");
     return load->plan.first.count ? open_shared_libraries(load) : ISOLATE_OPENED;
 }
 
-/* Sets `twin` instead of loading, if another thread has just loaded the same. */
-static isolate_result check_and_open(attempt *load, load_entry **twin)
+/* Sets `existing` instead of loading, if another thread has just published the same key. */
+static isolate_result check_and_open(attempt *load, load_entry **existing)
 {
-    load->plan = plan_choose(&load->self, load->record, load->policy);
-    const elf_defect *trouble = load->self.world.trouble;
-    if (trouble || attempt_is_out_of_memory(load))
-        return attempt_give_up(load, ISOLATE_NOT_NOW,
-                               trouble ? text_format(load->memory,
-                                                     "%s or a library that it needs %s; %s",
-                                                     load->path, trouble->cause, trouble->cure)
-                                       : "");
-    isolate_result result = accept_plan(load);
+    load->plan = plan_choose(&load->self, load->entry, load->policy);
+    const elf_defect *defect = load->self.world.trouble;
+    if (defect)
+        return give_up(load, ISOLATE_NOT_NOW,
+                       text_format(load->memory, "%s or a library that it needs %s; %s", load->path,
+                                   defect->cause, defect->cure));
+    isolate_result result = is_out_of_memory(load) ? go_on(load) : accept_plan(load);
     if (result == ISOLATE_OPENED && load->plan.isolation == MCALOAD_ISOLATION_NAMESPACE)
-        result = prepare_namespace(load, twin);
-    if (result != ISOLATE_OPENED || *twin)
+        result = prepare_namespace(load, existing);
+    if (result != ISOLATE_OPENED || *existing)
         return result;
 
     const char *failure = open_as_planned(load);
     /* What the files do not explain lies in the state of the process, and that can change. */
-    return failure ? attempt_give_up(load, load->plan.refusal ? ISOLATE_REFUSED : ISOLATE_NOT_NOW,
-                                     explain(load, failure))
+    return failure ? give_up(load, load->plan.refusal ? ISOLATE_REFUSED : ISOLATE_NOT_NOW,
+                             explain(load, failure))
                    : ISOLATE_OPENED;
+}
+
+/* Applies the rules to the bindings that ld.so really made. */
+static isolate_result verify_load(attempt *load)
+{
+    const isolate_policy *policy = load->policy;
+    if (policy->verify != VERIFY_OFF)
+        logger_step(policy->log, "verifying the bindings of %s", load->path);
+    process model;
+    process_plugin *plugin = readback_load(&load->self, load->entry, &load->plan, &model);
+    if (!plugin)
+        return give_up(load, ISOLATE_REFUSED,
+                       "it cannot be read back from memory; build or copy the file again");
+    if (policy->verify == VERIFY_OFF || load->plan.is_hosts)
+        return go_on(load);
+    load_findings found = {0};
+    load_findings_add(&found, &model, plugin, (load_subject){plugin->path, policy->foreign, true});
+    const load_finding *worst = load_findings_worst(&found, WEIGHT_ERROR);
+    if (worst && policy->verify == VERIFY_REFUSE)
+        return give_up(load, ISOLATE_REFUSED,
+                       text_format(load->memory,
+                                   "after loading, %s; hide the symbol, or try %s=namespace",
+                                   load_finding_text(load->memory, worst), policy->parameter));
+    VEC_EACH(finding, &found)
+        if (finding->weight != WEIGHT_NOTE)
+            add_warning(load, "after loading, ", finding);
+    const size_t count = plugin->bindings.count, files = plugin->load->added.count;
+    logger_line(policy->log, MCALOAD_LOG_INFO, "checked %zu binding%s in %zu file%s", count,
+                count == 1 ? "" : "s", files, files == 1 ? "" : "s");
+    return go_on(load);
 }
 
 static isolate_result load_anew(attempt *load, load_entry **loaded)
 {
-    load_entry *record = load->record;
-    record->is_dependency = load->is_dependency;
-    record->parameter = text_copy(&record->memory, load->policy->parameter);
+    load_entry *entry = load->entry;
+    entry->is_dependency = load->policy->is_dependency;
+    entry->parameter = text_copy(&entry->memory, load->policy->parameter);
     if (load->policy->owner)
-        record->owner_key = text_copy(&record->memory, load->policy->owner->key);
+        entry->owner_key = text_copy(&entry->memory, load->policy->owner->key);
     logger_step(load->policy->log, "checking %s", load->path);
     activity_begin();
     isolate_result result =
-        self_open(load->memory, records_find_origin, load->policy->owner, &load->self)
+        self_open(load->memory, registry_origin_of, load->policy->owner, &load->self)
             ? check_and_open(load, loaded)
-            : attempt_go_on(load);
+            : go_on(load);
     if (result == ISOLATE_OPENED && !*loaded)
         result = verify_load(load);
     self_close(&load->self);
     /* Even a file that is refused already may have taken a hook. */
-    const isolate_result conduct = monitor_end(&load->watch, "its constructors",
-                                               result == ISOLATE_OPENED ? load->error : NULL);
-    if (result == ISOLATE_OPENED && !*loaded && (result = conduct) == ISOLATE_OPENED)
-        record_publish(*loaded = record);
-    if (*loaded != record)
-        unload_record(record, load->policy);
+    const isolate_result monitored = monitor_end(&load->constructors, "its constructors",
+                                                 result == ISOLATE_OPENED ? load->error : NULL);
+    if (result == ISOLATE_OPENED && !*loaded && (result = monitored) == ISOLATE_OPENED)
+        registry_insert(*loaded = entry, ENTRY_PUBLISHED);
+    if (*loaded != entry)
+        unload_entry(entry, load->policy);
     activity_end();
     return result;
 }
@@ -221,20 +293,20 @@ static isolate_result acquire(attempt *load, load_entry **loaded)
 {
     struct stat file;
     if (stat(load->path, &file) != 0)
-        return attempt_give_up(
+        return give_up(
             load, ISOLATE_NOT_NOW,
             text_format(load->memory, "cannot open %s: %s", load->path, strerror(errno)));
     const char *key = key_of(load->memory, load->policy, &file);
-    const char *verdict = record_verdict(key);
-    if (verdict)
-        return attempt_give_up(load, ISOLATE_REFUSED, verdict);
-    if (!load->memory->failed && (*loaded = record_find(key))) {
+    const load_entry *refused = registry_find(key, ENTRY_REFUSED);
+    if (refused)
+        return give_up(load, ISOLATE_REFUSED, refused->reason);
+    if (!load->memory->failed && (*loaded = registry_find(key, ENTRY_PUBLISHED))) {
         logger_step(load->policy->log, "using %s, which is loaded already", load->path);
         return ISOLATE_OPENED;
     }
-    load->record = load->memory->failed ? NULL : record_new(key, load->path);
-    load->memory->failed |= !load->record;
-    return load->record ? load_anew(load, loaded) : attempt_give_up(load, ISOLATE_NO_MEMORY, "");
+    load->entry = load->memory->failed ? NULL : registry_new(key, load->path);
+    load->memory->failed |= !load->entry;
+    return load->entry ? load_anew(load, loaded) : go_on(load);
 }
 
 const char *isolate_locate(arena *memory, const char *name, const char *caller)
@@ -242,9 +314,8 @@ const char *isolate_locate(arena *memory, const char *name, const char *caller)
     const char *path = name;
     if (!strchr(name, '/') || strchr(name, '$')) {
         self_model self;
-        path = self_open(memory, records_find_origin, NULL, &self)
-                   ? self_locate(&self, name, caller)
-                   : NULL;
+        path = self_open(memory, registry_origin_of, NULL, &self) ? self_locate(&self, name, caller)
+                                                                  : NULL;
         self_close(&self);
     }
     /* ld.so knows a loaded file by its name, which would mean another after chdir. */
@@ -252,49 +323,38 @@ const char *isolate_locate(arena *memory, const char *name, const char *caller)
     return path && *path != '/' && getcwd(here, sizeof here) ? path_join(memory, here, path) : path;
 }
 
-/* Plans again if another thread has meanwhile put one of the files into a namespace. */
-static isolate_result acquire_record(attempt request, load_entry **record)
-{
-    enum {
-        MOST_PLANS = 4
-    };
-    isolate_result result;
-    attempt load;
-    *record = NULL;
-    for (int plans = 0; plans == 0 || (load.is_outdated && plans < MOST_PLANS); plans++) {
-        arena memory = {0};
-        load = request;
-        load.memory = &memory;
-        result = acquire(&load, record);
-        arena_free(&memory);
-    }
-    for (size_t i = 0; *record && i < (*record)->warnings.count; i++)
-        logger_line(request.policy->log, MCALOAD_LOG_WARNING, "%s", (*record)->warnings.items[i]);
-    return result;
-}
-
 isolate_result isolate_open(const char *path, const isolate_policy *policy, isolated_file *file,
                             mcaload_error *error)
 {
-    load_entry *record;
-    const isolate_result result =
-        acquire_record((attempt){.path = path, .policy = policy, .error = error}, &record);
+    isolate_result result;
+    load_entry *entry = NULL;
+    /* Plan again if another thread has meanwhile put one of the files into a namespace. */
+    for (int attempts = 1;; attempts++) {
+        arena memory = {0};
+        attempt load = {.memory = &memory, .path = path, .policy = policy, .error = error};
+        result = acquire(&load, &entry);
+        arena_free(&memory);
+        if (!load.is_outdated || attempts == MOST_ATTEMPTS)
+            break;
+    }
     *file = (isolated_file){0};
-    if (!record)
+    if (!entry)
         return result;
-    *file = (isolated_file){record->isolation, record->reason, &record->image, policy, record};
+    VEC_EACH(warning, &entry->warnings)
+        logger_line(policy->log, MCALOAD_LOG_WARNING, "%s", *warning);
+    *file = (isolated_file){entry->isolation, entry->reason, &entry->image, policy, entry};
     return ISOLATE_OPENED;
 }
 
 void *isolate_find(const isolated_file *file, const char *symbol)
 {
-    const load_entry *record = file->record;
-    return live_symbol(record->handle ? record->handle : record->space.root, symbol, NULL);
+    const load_entry *entry = file->entry;
+    return live_symbol(entry->handle ? entry->handle : entry->space.root, symbol, NULL);
 }
 
 void isolate_close(isolated_file *file)
 {
-    if (file->record)
-        unload_user(file->record, file->policy);
+    if (file->entry)
+        unload_user(file->entry, file->policy);
     *file = (isolated_file){0};
 }

@@ -1,29 +1,42 @@
-/* Keeps watch over a loaded file, and the libraries that were opened for it, while their code runs.
- * Any thread may call. */
+/* Judges the side effects of a loaded file, and of the libraries that were opened for it: the files
+ * that they open by themselves, and their changes to the C library's text. Any thread may call. */
 #ifndef ISOLATE_MONITOR_H
 #define ISOLATE_MONITOR_H
 
-#include "isolate/side_effects.h"
+#include "isolate/policy.h"
+#include "isolate/registry.h"
 
-/* It must not move. */
+typedef struct monitor_span {
+    load_entry *entry;
+    const isolate_policy *policy;
+    process_snapshot before;
+    const char *step; /* names what ran */
+    bool is_first;    /* the span is the loading itself */
+    /* Nothing else ran on this thread. So a refusal stands for good, and a hook that the file took
+     * is given back. */
+    bool certain;
+} monitor_span;
+
+/* A monitor must not move. */
 typedef struct monitor {
     arena memory;
-    side_effects_span span; /* it has no record if there is nothing to watch */
+    monitor_span span; /* has no entry if there is nothing to watch */
 } monitor;
 
-/* Of a file with these libraries. Most small components have none, and are then not watched. */
-file_powers monitor_powers_of(const ldso_scope *scope);
+/* Returns what a file with this scope may do. Most small components can do nothing, and are then
+ * not watched. */
+file_effects monitor_effects_of(const ldso_scope *scope);
 
-/* `record` may be NULL. End every vigil that is begun. */
-void monitor_begin(monitor *watch, load_entry *record, const isolate_policy *policy);
+/* Call before the file's code runs, and monitor_end() after it. `entry` may be NULL. */
+void monitor_begin(monitor *state, load_entry *entry, const isolate_policy *policy);
 
-/* `step` names what ran. A refusal is in `error`, and stands for good; a hook that the file took is
- * then given back. */
-isolate_result monitor_end(monitor *watch, const char *step, mcaload_error *error);
+/* Judges what the file has done; `step` names what ran. A refusal is in `error` and stands for
+ * good, and a hook that the file took is then given back. */
+isolate_result monitor_end(monitor *state, const char *step, mcaload_error *error);
 
-/* Judges all that has happened since the file was loaded, or since this last found no fault, as the
+/* Judges all that has happened since the file was loaded, or since this call last passed it, as the
  * file's doing. That may be unjust, so a refusal has no further effect. */
-isolate_result monitor_catch_up(load_entry *record, const isolate_policy *policy,
+isolate_result monitor_catch_up(load_entry *entry, const isolate_policy *policy,
                                 mcaload_error *error);
 
 #endif

@@ -8,8 +8,8 @@
 /* The soname of each namespace's first object, whose dependencies are its global scope. */
 #define NAMESPACE_ROOT "mcaload-namespace"
 
-/* The address of a function that clears RTLD_GLOBAL, turns NULL into NAMESPACE_ROOT, and jumps to
- * `real_dlopen`. That must be the C library's own, and the same on every call. */
+/* Returns the address of a function that clears RTLD_GLOBAL, turns NULL into NAMESPACE_ROOT, and
+ * jumps to `real_dlopen`. That must be the C library's own, and the same on every call. */
 uintptr_t nested_dlopen_for(uintptr_t real_dlopen);
 
 #endif

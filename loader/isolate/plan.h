@@ -4,9 +4,9 @@
 
 #include "isolate/ways.h"
 
-/* The first plan that the policy allows and that has no error, or else the least bad. A record
- * whose namespace it may join is added to the `needs` of `record`. Test the arenas' `failed` and
- * the world's `trouble` before trusting it. */
-load_plan plan_choose(self_model *self, load_entry *record, const isolate_policy *policy);
+/* Returns the first plan that the policy allows and that has no error, or else the least bad. An
+ * entry whose namespace the file may join is added to the `needs` of `entry`. Test the arenas'
+ * `failed` and the world's `trouble` before trusting the plan. */
+load_plan plan_choose(self_model *self, load_entry *entry, const isolate_policy *policy);
 
 #endif

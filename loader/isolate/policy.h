@@ -4,12 +4,12 @@
 
 #include "isolate/logger.h"
 
-/* Both in the order of their parameter's choices. */
-typedef enum isolation_wish {
-    WISH_AUTO,
-    WISH_LOCAL,
-    WISH_NAMESPACE
-} isolation_wish;
+/* This enum and the next are in the order of their parameter's choices. */
+typedef enum isolation_request {
+    REQUEST_AUTO,
+    REQUEST_LOCAL,
+    REQUEST_NAMESPACE
+} isolation_request;
 
 typedef enum verify_policy {
     VERIFY_REFUSE,
@@ -24,11 +24,12 @@ typedef enum isolate_result {
     ISOLATE_NO_MEMORY
 } isolate_result;
 
-/* It and all that it points to, but for `owner`, outlive the open file. */
+/* A policy and all that it points to, except `owner`, must outlive the open file. */
 typedef struct isolate_policy {
-    isolation_wish isolation;
+    isolation_request isolation;
     bool from_manifest; /* and not from a user */
     bool foreign;       /* it has no manifest, and may be in use by the host too */
+    bool is_dependency; /* it is opened only for a namespace to share */
     verify_policy verify;
     const char *group;              /* whose namespace it gets, if it gets one; NULL for its own */
     const struct load_entry *owner; /* the file on whose behalf it is opened; may be NULL */
@@ -37,7 +38,7 @@ typedef struct isolate_policy {
     const logger *log;
 } isolate_policy;
 
-/* A copy of a list that ends with NULL, or is NULL. */
+/* Returns a copy of a list that ends with NULL. `names` itself may be NULL. */
 static inline const char *const *policy_copy_names(arena *memory, const char *const *names)
 {
     string_vec copy = {0};

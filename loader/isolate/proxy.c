@@ -6,14 +6,12 @@
 #include "model/namespace.h"
 #include "model/runtime.h"
 
-#include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <gnu/libc-version.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* These learn the namespace from their return address, so no interposer may stand in for them. */
+/* Functions that learn the namespace from their return address, and so cannot be interposed. */
 static const char *const caller_sensitive[] = {"dlopen", "dlmopen", "dlsym", "dlvsym",
                                                "dl_iterate_phdr"};
 
@@ -32,25 +30,25 @@ void proxy_load_c_library(void)
 {
     static atomic_bool loaded;
     const bool has_merged = strverscmp(gnu_get_libc_version(), "2.34") >= 0;
-    bool all = true;
+    bool all_loaded = true;
     const runtime_part *part;
     for (size_t i = 0; !loaded && (part = runtime_c_part_at(i)); i++)
         if (part->entwined && !(part->merged && has_merged) &&
             !gated_dlopen(part->soname, RTLD_NOW | RTLD_LOCAL)) {
-            all = false;
+            all_loaded = false;
             (void)dlerror();
         }
-    if (all)
+    if (all_loaded)
         loaded = true;
 }
 
-typedef struct original {
+typedef struct proxied_library {
     const live_view *view;
     const live_object *library;
     void *handle;
     bool c_part, sanitizer;
     bool global; /* so whatever precedes it in the global scope interposes it on purpose */
-} original;
+} proxied_library;
 
 static uintptr_t address_in(const elf_object *object, const Elf64_Sym *symbol, void *handle)
 {
@@ -73,8 +71,8 @@ static void initialise_nothing(void)
 {
 }
 
-/* 0 leaves the symbol out. */
-static uintptr_t address_to_offer(const original *from, const Elf64_Sym *symbol)
+/* Returns the address that the proxy gives the symbol, or 0 to leave the symbol out. */
+static uintptr_t address_to_offer(const proxied_library *from, const Elf64_Sym *symbol)
 {
     const elf_object *object = &from->library->file.elf;
     const elf_query query = slots_query(object, symbol);
@@ -115,7 +113,8 @@ static void add_symbol(arena *memory, stub_content *content, const elf_object *o
 static stub_content describe(const live_view *view, const live_object *library, void *handle)
 {
     const elf_object *object = &library->file.elf;
-    original from = {view, library, handle, is_c_part(view, library), is_sanitizer(library), false};
+    proxied_library from = {view, library, handle, is_c_part(view, library), is_sanitizer(library),
+                            false};
     from.global = from.c_part || global_has(view, library);
     stub_content content = {0};
     for (size_t i = 0; i < object->version_count; i++)
@@ -138,12 +137,12 @@ stub proxy_build(const live_view *view, const live_object *library, void *handle
     return stub_build(view->memory, &content);
 }
 
-typedef struct standing {
+typedef struct common_proxies {
     arena memory;
     stub_vec proxies;
-} standing;
+} common_proxies;
 
-static void add_standing(standing *set, const live_view *view, const live_object *library)
+static void add_common(common_proxies *set, const live_view *view, const live_object *library)
 {
     void *handle = *library->path ? live_hold(library->path) : NULL;
     stub_content content = describe(view, library, handle ? handle : view->program);
@@ -158,25 +157,25 @@ static void add_standing(standing *set, const live_view *view, const live_object
         live_close(handle);
 }
 
-/* Not pthread_once: running out of memory must not be final, and building takes the loader's lock,
- * which a waiting thread may hold. */
-const stub_vec *proxy_standing(const live_view *view)
+/* pthread_once() would not do: running out of memory must not be final, and building takes the
+ * loader's lock, which a waiting thread may hold. */
+const stub_vec *proxy_get_common(const live_view *view)
 {
-    static _Atomic(standing *) published;
-    standing *known = atomic_load(&published);
-    if (known)
-        return &known->proxies;
+    static _Atomic(common_proxies *) published;
+    common_proxies *existing = atomic_load(&published);
+    if (existing)
+        return &existing->proxies;
 
-    standing *set = calloc(1, sizeof *set);
+    common_proxies *set = calloc(1, sizeof *set);
     if (!set)
         return NULL;
     VEC_EACH(library, &view->objects)
         if (is_c_part(view, *library) || is_sanitizer(*library))
-            add_standing(set, view, *library);
+            add_common(set, view, *library);
     if (!set->memory.failed && !view->memory->failed &&
-        atomic_compare_exchange_strong(&published, &known, set))
+        atomic_compare_exchange_strong(&published, &existing, set))
         return &set->proxies;
     arena_free(&set->memory);
     free(set);
-    return known ? &known->proxies : NULL;
+    return existing ? &existing->proxies : NULL;
 }

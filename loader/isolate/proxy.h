@@ -12,11 +12,11 @@ void proxy_load_c_library(void);
 
 typedef VEC(stub) stub_vec;
 
-/* The proxies that every namespace has: those parts, and any sanitizer. They are built once and
- * never freed. NULL if memory ran out. */
-const stub_vec *proxy_standing(const live_view *view);
+/* Returns the proxies that every namespace has: those parts of the C library, and any sanitizer.
+ * They are built once and never freed. NULL if memory ran out. */
+const stub_vec *proxy_get_common(const live_view *view);
 
-/* A proxy that answers to `name`. `handle` is open on the library. */
+/* Builds a proxy that answers to `name`. `handle` is open on the library. */
 stub proxy_build(const live_view *view, const live_object *library, void *handle, const char *name);
 
 #endif

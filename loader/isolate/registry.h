@@ -1,5 +1,5 @@
-/* The files that mcaload has in this process. Contexts that ask for one file in one way
- * share its record, and so its namespace. Any thread may call. */
+/* The files that mcaload has in this process. Contexts that ask for one file in one way share its
+ * entry, and so its namespace. Any thread may call. */
 #ifndef ISOLATE_REGISTRY_H
 #define ISOLATE_REGISTRY_H
 
@@ -15,54 +15,50 @@ typedef struct brought_object {
     bool made_itself_global;
 } brought_object;
 
-typedef enum record_stage {
-    STAGE_LOADING,
-    STAGE_PUBLISHED,
-    STAGE_STUCK,     /* it is of no more use, but something of it has stayed */
-    STAGE_CONDEMNED, /* it holds only a key, and the `reason` for refusing that */
-    STAGE_MISBOUND   /* it holds only the path of a file that a component opened by itself */
-} record_stage;
+typedef enum entry_stage {
+    ENTRY_LOADING,
+    ENTRY_PUBLISHED,
+    ENTRY_STUCK,   /* unusable, but something of it stays; so the file loses no second namespace */
+    ENTRY_REFUSED, /* holds only a key, and the `reason` for refusing that */
+    ENTRY_MISBOUND /* holds only the path of a file that a component opened by itself */
+} entry_stage;
 
-/* What the imports of a file and its libraries let them do. */
-typedef struct file_powers {
-    bool opens_files, writes_text;
-} file_powers;
+/* A set of the side effects that the imports of a file and its libraries make possible. */
+typedef enum file_effects {
+    MAY_DLOPEN = 1,
+    MAY_PATCH_TEXT = 2
+} file_effects;
 
-/* The state of the process at one moment, as far as a file has the power to change it. */
-typedef struct process_look {
+/* The state of the process at one moment, as far as a file's side effects can change it. */
+typedef struct process_snapshot {
     scan_mark loaded;
     bool single_threaded;
     patch_list text;
-} process_look;
+} process_snapshot;
 
 typedef struct file_identity {
     uint64_t device, inode;
 } file_identity;
 
-static inline file_identity record_identify(const ldso_file *file)
-{
-    return (file_identity){file->source.device, file->source.inode};
-}
-
 typedef VEC(file_identity) file_identities;
 typedef VEC(struct load_entry *) load_entries;
 
-/* Nothing above `users` changes once it is published. */
+/* Nothing above `users` changes once the entry is published; a lock guards the rest. */
 typedef struct load_entry {
-    arena memory;    /* holds the record itself too */
+    arena memory;    /* holds the entry itself too */
     const char *key; /* the file's identity, and all of the request that affects the result */
     const char *path;
     const char *owner_key; /* of the file that it was opened for; may be NULL */
     const char *parameter; /* as in isolate_policy */
     void *handle;          /* in the main namespace; NULL if it has its own */
     bool was_loaded;       /* by somebody else, before that handle */
-    component_namespace space;
+    dlmopen_namespace space;
     namespace_shares shares;
-    const namespace_shares *founders; /* as in namespace_content */
-    file_identities sole; /* in a namespace that `auto` made: the files that must not load twice */
-    load_entries needs;   /* it is a user of these, which must outlast it */
-    bool is_dependency;   /* it was opened only for a namespace to share */
-    file_powers powers;
+    const namespace_shares *global_shares; /* `shares`; NULL in a group's namespace */
+    file_identities exclusive; /* in a namespace that `auto` made: files that must not load twice */
+    load_entries needs;        /* it is a user of these, which must outlast it */
+    bool is_dependency;        /* as in isolate_policy */
+    file_effects effects;
     elf_image image;
     mcaload_isolation isolation;
     const char *reason;
@@ -70,87 +66,80 @@ typedef struct load_entry {
     VEC(brought_object) brought; /* the component first */
 
     size_t users;
-    arena look_memory, later_memory;
-    process_look look;      /* up to which all that it did has been judged */
-    map warned;             /* of what it did later */
-    patch_list hooks;       /* that it has placed */
-    bool is_hooked_into;    /* even if there was no memory to list them */
-    brought_object hooking; /* a hooking library in its namespace; else zero */
-    record_stage stage;
+    arena snapshot_memory, later_memory;
+    process_snapshot snapshot; /* up to which its side effects have been judged */
+    map warned;                /* the keys of the side effects that have been logged */
+    patch_list hooks;          /* that it has placed */
+    bool is_hooked_into;       /* even if there was no memory to list them */
+    brought_object hooking;    /* a hooking library in its namespace; else zero */
+    entry_stage stage;
     struct load_entry *next;
 } load_entry;
 
-/* A record of the caller's own, with one user. NULL if memory ran out. */
-load_entry *record_new(const char *key, const char *path);
-void record_free(load_entry *record);
+/* Returns an entry with one user, which is not yet listed. NULL if memory ran out. */
+load_entry *registry_new(const char *key, const char *path);
+void registry_free(load_entry *entry);
 
-/* A published record with that key, with one more user; or NULL. */
-load_entry *record_find(const char *key);
+/* Lists the entry at that stage. At any but ENTRY_PUBLISHED, the registry keeps it for good. */
+void registry_insert(load_entry *entry, entry_stage stage);
 
-/* The same, but if another thread is about to publish one, or one with any of its `sole` files,
- * waits a bounded time for it. If the result is NULL, others now wait likewise for `record`. This
- * keeps threads that start together from taking a namespace each. */
-load_entry *record_find_or_claim(load_entry *record);
+/* Returns the entry with that key and stage, or NULL. A published one gets one more user. */
+load_entry *registry_find(const char *key, entry_stage stage);
 
-/* Whether a record with any of its `sole` files has been published. */
-bool record_has_rival(const load_entry *record);
+/* Finds a published entry with the key of `entry`. If another thread is loading one, or any of the
+ * `exclusive` files, waits a bounded time for it. If the result is NULL, others now wait likewise
+ * for `entry`. This keeps threads that start together from taking a namespace each. */
+load_entry *registry_find_or_claim(load_entry *entry);
 
-/* As record_find(), but `record` becomes the user. */
-const load_entry *record_add_need(load_entry *record, const char *key);
+/* Returns whether a published entry has any of this one's `exclusive` files. */
+bool registry_has_conflict(const load_entry *entry);
 
-/* A copy of the key of the published record that has the file among its `sole` ones, or NULL. */
-const char *records_find_holder(arena *memory, const ldso_file *file);
+/* Returns the published entry that has the file among its `exclusive` ones, and adds it to the
+ * `needs` of `user`. NULL if there is none. With no `user`, the result may only be tested. */
+const load_entry *registry_find_holder(const ldso_file *file, load_entry *user);
 
-void record_publish(load_entry *record);
+/* Takes away a user. Returns true if it was the last and `keep` is false: the entry is then the
+ * caller's again, to unload and free. With `keep` it stays to be found. */
+bool registry_release(load_entry *entry, bool keep);
 
-/* Takes away a user. True if it was the last and `keep` is false: the record is then the caller's
- * own again, to unload and free. With `keep` it stays to be found. */
-bool record_release(load_entry *record, bool keep);
+/* Lists a refusal of the entry's key for good. What a file opened or patched may outlast it, and
+ * would go unseen at its next load. */
+void registry_add_refusal(const load_entry *entry, const char *reason);
 
-/* Takes over for good a record whose namespace is lost, so that the file loses no second one. */
-void record_mark_stuck(load_entry *record);
-bool record_was_stuck(const char *key);
+/* Add and list the files that components opened by themselves and that had an error. Such a file
+ * may still be loaded. */
+void registry_add_misbound(const char *path);
+string_vec registry_list_misbound(arena *memory);
 
-/* What a file opened or patched may outlast it, and would go unseen at its next load. So a refusal
- * for that stands for good. The verdict is NULL if there is none. */
-void record_condemn(const load_entry *record, const char *reason);
-const char *record_verdict(const char *key);
+/* Returns the effects of a file, with those of the files that were opened for it. */
+file_effects registry_join_effects(const load_entry *owner);
 
-/* Files that components opened by themselves, and that were at fault. They may still be loaded. */
-void records_add_misbound(const char *path);
-string_vec records_list_misbound(arena *memory);
+/* Returns the files that were opened for `owner` and are in use, each with one more user. */
+load_entries registry_use_owned(arena *memory, const load_entry *owner);
 
-/* The powers of a file, with those of the files that were opened for it. */
-file_powers records_join_powers(const load_entry *owner);
+/* Accessors, which copy. The hooks include those of the files that were opened for the entry. */
+process_snapshot registry_get_snapshot(load_entry *entry, arena *memory);
+void registry_set_snapshot(load_entry *entry, process_snapshot snapshot);
+patch_list registry_get_hooks(load_entry *entry, arena *memory);
+void registry_add_hook(load_entry *entry, const patch *hook);
+void registry_set_hooking(load_entry *entry, const live_object *library);
 
-/* Those files, as far as they are in use, each with one more user. */
-load_entries records_use_owned(arena *memory, const load_entry *owner);
+/* Returns true the first time that it is given this entry and key. */
+bool registry_warn_once(load_entry *entry, const char *key);
 
-/* These copy. The hooks include those of the files that were opened for the record. */
-process_look record_last_look(load_entry *record, arena *memory);
-void record_set_look(load_entry *record, const process_look *look);
-patch_list record_hooks(load_entry *record, arena *memory);
-void record_add_hook(load_entry *record, const patch *hook);
-void record_set_hooking(load_entry *record, const live_object *library);
+/* Returns whether the C library leads into the entry's files, or may come to. */
+bool registry_has_hooks(load_entry *entry);
 
-/* True unless it has been asked about this line before. */
-bool record_is_news(load_entry *record, const char *line);
+/* Returns the path of a hooking library in a namespace whose dynamic section is not `besides`. */
+const char *registry_find_hooking(arena *memory, const void *besides);
 
-/* Whether the C library leads into it, or may come to. */
-bool record_has_hooks(load_entry *record);
+/* Returns the object with this dynamic section if the entry brought it, else NULL. */
+const brought_object *registry_find_brought(const load_entry *entry, const void *dynamic);
 
-/* The path of a hooking library in a namespace, other than the one with this dynamic section. */
-const char *records_find_hooking(arena *memory, const void *besides);
+/* A self_origin_fn, which searches the published entries. Its asker is an entry, or NULL. */
+self_origin registry_origin_of(const void *dynamic, const void *asker);
 
-bool record_brought(const load_entry *record, const void *dynamic);
-
-/* Whether a published record brought the object with this dynamic section. */
-bool records_brought(const void *dynamic);
-
-/* A self_origin_fn, whose asker is a record. */
-self_origin records_find_origin(const void *dynamic, const void *asker);
-
-/* The file names of the records that have a namespace of their own, and their number. */
-size_t records_in_namespaces(text *names);
+/* Appends the file names of the entries that have a namespace of their own. */
+void registry_list_namespaces(arena *memory, string_vec *names);
 
 #endif

@@ -1,6 +1,5 @@
 #include "isolate/sharing.h"
 
-#include "model/namespace.h"
 #include "model/runtime.h"
 #include "rules/engine/pass.h"
 #include "rules/evidence/evidence.h"
@@ -21,27 +20,27 @@ static void add_error(arena *memory, load_findings *found, const char *format, .
                             .key = line});
 }
 
-sharing_baseline sharing_make_baseline(ldso_load *load, const load_findings *found)
+plain_dlopen sharing_model_plain(ldso_load *load, const load_findings *found)
 {
-    sharing_baseline plain = {load->space->world->memory, load, found, {0}};
-    const ldso_bindings all = load->broken ? (ldso_bindings){0} : ldso_relocate(load);
-    VEC_EACH(binding, &all)
+    plain_dlopen plain = {load->space->world->memory, load, found, {0}};
+    const ldso_bindings bindings = load->broken ? (ldso_bindings){0} : ldso_relocate(load);
+    VEC_EACH(binding, &bindings)
         map_put(plain.memory, &plain.landings, &binding->reference, sizeof binding->reference,
                 binding);
     return plain;
 }
 
-/* A second copy of a loaded file has no references in the baseline. Only the global scope can have
- * given the first copy something else than it gets. */
-static ldso_definition find_plain_landing(const sharing_baseline *plain,
-                                          const ldso_binding *binding)
+/* Returns where the reference lands under a plain dlopen. A second copy of a loaded file has no
+ * references there, and only the global scope can have bound the first copy differently. */
+static ldso_definition find_plain_landing(const plain_dlopen *plain, const ldso_binding *binding)
 {
-    const ldso_binding *known =
+    const ldso_binding *plain_binding =
         map_get(&plain->landings, &binding->reference, sizeof binding->reference);
-    return known ? known->landed : ldso_find_global(plain->load->space, &binding->query);
+    return plain_binding ? plain_binding->landed
+                         : ldso_find_global(plain->load->space, &binding->query);
 }
 
-/* Whether the object of a load stands for one of the main namespace. */
+/* Returns whether the object of a load stands for one of the main namespace. */
 static bool is_in_main(const process *model, const ldso_object *object)
 {
     return object->resident && map_get(&model->host->by_file, &object->file, sizeof object->file);
@@ -54,7 +53,7 @@ static bool is_private_runtime(const process *model, const ldso_object *object)
 }
 
 /* The proxy of a global library gives each name the address that it has in the global scope. */
-static bool is_proxied_alike(const sharing_baseline *plain, const process *model,
+static bool is_proxied_alike(const plain_dlopen *plain, const process *model,
                              ldso_definition before, ldso_definition after)
 {
     return model->mode == MCALOAD_MODE_NAMESPACE && is_in_main(model, after.object) &&
@@ -77,8 +76,8 @@ static bool are_interchangeable(const char *name, ldso_definition a, ldso_defini
            harmless_is_standard_cxx(name);
 }
 
-static bool may_move(const sharing_baseline *plain, const process *model,
-                     const ldso_binding *binding, ldso_definition before)
+static bool may_move(const plain_dlopen *plain, const process *model, const ldso_binding *binding,
+                     ldso_definition before)
 {
     const char *name = binding->query.name;
     const ldso_definition after = binding->landed;
@@ -95,11 +94,11 @@ static bool may_move(const sharing_baseline *plain, const process *model,
            load_findings_allow_move(plain->memory, plain->found, binding, before.object);
 }
 
-void sharing_check_bindings(const sharing_baseline *plain, process *model, ldso_load *load,
+void sharing_check_bindings(const plain_dlopen *plain, process *model, ldso_load *load,
                             load_findings *found)
 {
-    const ldso_bindings all = load->broken ? (ldso_bindings){0} : ldso_relocate(load);
-    VEC_EACH(binding, &all) {
+    const ldso_bindings bindings = load->broken ? (ldso_bindings){0} : ldso_relocate(load);
+    VEC_EACH(binding, &bindings) {
         const char *name = binding->query.name;
         const ldso_definition before = find_plain_landing(plain, binding);
         if (!before.object || ldso_is_fatal(binding) ||
@@ -135,8 +134,8 @@ static const char *find_singleton(ldso_object *object, bool own_runtime)
     return NULL;
 }
 
-/* These see only the caller's namespace, and nothing says what they will be asked for. An unwinder
- * that can call _dl_find_object does not depend on the last. */
+/* Returns an imported loader function that would see only the namespace, or NULL. An unwinder that
+ * can call _dl_find_object does not depend on dl_iterate_phdr. */
 static const char *find_loader_call(const elf_object *elf)
 {
     static const char *const calls[] = {"dlopen", "dlmopen", "dlsym", "dlvsym"};
@@ -148,7 +147,7 @@ static const char *find_loader_call(const elf_object *elf)
                : NULL;
 }
 
-static void check_file(const sharing_baseline *plain, process *model, ldso_object *object,
+static void check_file(const plain_dlopen *plain, process *model, ldso_object *object,
                        bool own_runtime, load_findings *found)
 {
     const char *name = process_name_of(object);
@@ -165,7 +164,8 @@ static void check_file(const sharing_baseline *plain, process *model, ldso_objec
                   "%s calls %s, which there does not see the rest of the process", name, call);
 }
 
-/* A file that may catch an exception from the namespace, or cancel a thread inside it; or NULL. */
+/* Returns a file that may catch an exception from the namespace or cancel a thread in it, or
+ * NULL. */
 static const ldso_object *find_unwinder(const process *model)
 {
     if (model->program && runtime_has_cxx_linked_in(&model->program->file->elf))
@@ -179,7 +179,7 @@ static const ldso_object *find_unwinder(const process *model)
     return NULL;
 }
 
-void sharing_check_namespace(const sharing_baseline *plain, process *model, ldso_load *load,
+void sharing_check_namespace(const plain_dlopen *plain, process *model, ldso_load *load,
                              load_findings *found)
 {
     const ldso_object *runtime = NULL;
@@ -205,14 +205,16 @@ void sharing_add_held(arena *memory, const ldso_object *file, const load_entry *
               process_name_of(file), path_name(holder->path));
 }
 
-/* A plugin that is asked for twice is one file, with or without state. */
+/* The root always counts: a plugin that is asked for twice is one file, with or without state. */
 file_identities sharing_list_stateful(process *model, const ldso_load *load)
 {
     file_identities files = {0};
-    VEC_EACH(object, &load->added)
-        if (!runtime_is_cxx(&(*object)->file->elf) &&
-            (*object == load->root || has_state(model, *object)))
-            VEC_PUSH(model->memory, &files, record_identify((*object)->file));
+    VEC_EACH(object, &load->added) {
+        const ldso_file *file = (*object)->file;
+        if (!runtime_is_cxx(&file->elf) && (*object == load->root || has_state(model, *object)))
+            VEC_PUSH(model->memory, &files,
+                     (file_identity){file->source.device, file->source.inode});
+    }
     return files;
 }
 
@@ -220,11 +222,14 @@ file_identities sharing_list_stateful(process *model, const ldso_load *load)
  * of their information, of which a namespace may have copies. */
 bool sharing_allows_cxx_runtime(const ldso_scope *files)
 {
+    bool any = false;
     VEC_EACH(object, files) {
         const elf_object *elf = &(*object)->file->elf;
-        if (runtime_is_cxx(elf) && !text_starts(elf->soname, "libstdc++") &&
-            !elf_imports(elf, "_dl_find_object"))
+        if (!runtime_is_cxx(elf))
+            continue;
+        if (!text_starts(elf->soname, "libstdc++") && !elf_imports(elf, "_dl_find_object"))
             return false;
+        any = true;
     }
-    return true;
+    return any;
 }

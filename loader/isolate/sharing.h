@@ -1,6 +1,5 @@
-/* What `auto` must leave as dlopen would have it, when it loads a file in another way: each
- * variable and each library with state is single, each hook keeps its winner, and exceptions get
- * through. */
+/* Checks that another way of loading keeps what a plain dlopen would give: each variable and each
+ * library with state is single, each hook keeps its winner, and exceptions get through. */
 #ifndef ISOLATE_SHARING_H
 #define ISOLATE_SHARING_H
 
@@ -8,31 +7,32 @@
 #include "isolate/registry.h"
 
 /* What a plain dlopen of the file would do. */
-typedef struct sharing_baseline {
+typedef struct plain_dlopen {
     arena *memory;
     const ldso_load *load;
     const load_findings *found;
     map landings; /* from a reference to its ldso_binding */
-} sharing_baseline;
+} plain_dlopen;
 
-/* `found` holds the concerns about that load, and must outlive the result. */
-sharing_baseline sharing_make_baseline(ldso_load *load, const load_findings *found);
+/* `found` holds the findings about that load, and must outlive the result. */
+plain_dlopen sharing_model_plain(ldso_load *load, const load_findings *found);
 
-/* These add an error to `found` for each way in which the load would part from the baseline. The
- * second is for a load into a namespace, and includes the first. */
-void sharing_check_bindings(const sharing_baseline *plain, process *model, ldso_load *load,
+/* Adds an error to `found` if a binding would differ from the plain one in a way that matters. */
+void sharing_check_bindings(const plain_dlopen *plain, process *model, ldso_load *load,
                             load_findings *found);
-void sharing_check_namespace(const sharing_baseline *plain, process *model, ldso_load *load,
+
+/* Checks a load into a namespace: its bindings, its second copies of files, and its C++ runtime. */
+void sharing_check_namespace(const plain_dlopen *plain, process *model, ldso_load *load,
                              load_findings *found);
 
 /* Adds the error of loading a file that the namespace of `holder` has already. */
 void sharing_add_held(arena *memory, const ldso_object *file, const load_entry *holder,
                       load_findings *found);
 
-/* The files of a namespace's load that must not be loaded a second time. */
+/* Returns the files of a namespace's load that must not be loaded a second time. */
 file_identities sharing_list_stateful(process *model, const ldso_load *load);
 
-/* Whether a namespace can use the C++ runtime among these files from outside. */
+/* Returns whether the files include a C++ runtime that a namespace can use from outside. */
 bool sharing_allows_cxx_runtime(const ldso_scope *files);
 
 #endif

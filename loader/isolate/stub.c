@@ -44,10 +44,10 @@ typedef struct stub_head {
     } note;
 } stub_head;
 
-typedef struct version_record {
+typedef struct version_entry {
     Elf64_Verdef definition;
     Elf64_Verdaux name;
-} version_record;
+} version_entry;
 
 /* Where each table starts. File offsets and addresses are the same. */
 typedef struct layout {
@@ -88,7 +88,7 @@ static layout lay_out(const stub_content *content)
     at.symbols = at.dynamic + (content->needed.count + FIXED_TAGS) * sizeof(Elf64_Dyn);
     at.hash = at.symbols + (count + 1) * sizeof(Elf64_Sym);
     at.definitions = at.hash + (4 + 2 * at.bloom_words + at.buckets + count) * sizeof(uint32_t);
-    at.versions = at.definitions + (content->versions.count + 1) * sizeof(version_record);
+    at.versions = at.definitions + (content->versions.count + 1) * sizeof(version_entry);
     at.strings = at.versions + (count + 1) * sizeof(Elf64_Versym);
     at.end = at.strings + strings_size(content);
     return at;
@@ -152,28 +152,28 @@ static void write_dynamic(writer *out, uint32_t soname)
     *entry = (Elf64_Dyn){DT_VERDEFNUM, {content->versions.count + 1}};
 }
 
-static version_record version_named(const char *name, uint32_t string, uint16_t index)
+static version_entry version_named(const char *name, uint32_t string, uint16_t index)
 {
-    return (version_record){.definition = {.vd_version = VER_DEF_CURRENT,
-                                           .vd_flags = index == VER_NDX_GLOBAL ? VER_FLG_BASE : 0,
-                                           .vd_ndx = index,
-                                           .vd_cnt = 1,
-                                           .vd_hash = elf_sysv_hash(name),
-                                           .vd_aux = sizeof(Elf64_Verdef)},
-                            .name = {.vda_name = string}};
+    return (version_entry){.definition = {.vd_version = VER_DEF_CURRENT,
+                                          .vd_flags = index == VER_NDX_GLOBAL ? VER_FLG_BASE : 0,
+                                          .vd_ndx = index,
+                                          .vd_cnt = 1,
+                                          .vd_hash = elf_sysv_hash(name),
+                                          .vd_aux = sizeof(Elf64_Verdef)},
+                           .name = {.vda_name = string}};
 }
 
 static void write_versions(writer *out, uint32_t soname)
 {
-    version_record *record = place(out, out->at.definitions);
-    *record = version_named(out->content->soname, soname, VER_NDX_GLOBAL);
+    version_entry *entry = place(out, out->at.definitions);
+    *entry = version_named(out->content->soname, soname, VER_NDX_GLOBAL);
     VEC_EACH(version, &out->content->versions) {
-        record->definition.vd_next = sizeof *record;
-        *++record = version_named(version->name, add_string(out, version->name), version->index);
+        entry->definition.vd_next = sizeof *entry;
+        *++entry = version_named(version->name, add_string(out, version->name), version->index);
     }
 }
 
-/* A GNU hash table wants the symbols of each bucket in a row. So count each bucket, point it past
+/* A GNU hash table needs the symbols of each bucket in a row. So count each bucket, point it past
  * its last place, and fill it backwards: it ends up pointing at its first. */
 static void write_symbols(writer *out)
 {

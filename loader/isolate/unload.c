@@ -1,7 +1,6 @@
 #include "isolate/unload.h"
 
 #include "live/activity.h"
-#include "live/self.h"
 #include "rules/table.h"
 #include "rules/unloading.h"
 
@@ -9,7 +8,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* By address, since another thread may free the name that dladdr gives. */
+/* Compares addresses, since another thread may free the name that dladdr gives. */
 static bool is_mapped(const brought_object *object)
 {
     Dl_info where;
@@ -20,10 +19,7 @@ static bool is_mapped(const brought_object *object)
 static unloading_hold find_hold(self_model *self, const brought_object *brought,
                                 const activity_mark *closed)
 {
-    scan_filter wish = {0};
-    VEC_PUSH(self->world.memory, &wish.addresses, (uintptr_t)brought->dynamic);
-    self_widen(self, &wish);
-    const live_object *live = live_at(&self->view, (uintptr_t)brought->dynamic);
+    const live_object *live = self_find_at(self, (uintptr_t)brought->dynamic);
     if (!live || !text_equal(live->path, brought->path))
         return (unloading_hold){0};
     if (live->from_start)
@@ -39,7 +35,8 @@ static unloading_hold find_hold(self_model *self, const brought_object *brought,
         space, self_layout(self), ldso_scope_member(&space->objects, &live->file));
     if (hold.cause && hold.cause != STAYS_THREAD_DESTRUCTOR)
         return hold;
-    /* The rest is inferred from its being there, which another thread's load would explain too. */
+    /* The other causes are inferred from its being mapped, which another thread's load would
+     * explain too. */
     if (!activity_alone_since(closed))
         return (unloading_hold){0};
     return hold.cause ? hold : (unloading_hold){.cause = STAYS_OPENED};
@@ -48,12 +45,13 @@ static unloading_hold find_hold(self_model *self, const brought_object *brought,
 static void report_stay(const brought_object *brought, const isolate_policy *policy,
                         mcaload_log_level level, activity_mark *closed)
 {
-    if (level > policy->log->sink->most || !is_mapped(brought) || records_brought(brought->dynamic))
+    if (level > policy->log->sink->most || !is_mapped(brought) ||
+        registry_origin_of(brought->dynamic, NULL) != ORIGIN_HOST)
         return;
     closed->begun++; /* the view that follows */
     arena memory = {0};
     self_model self;
-    const unloading_hold hold = self_open(&memory, records_find_origin, NULL, &self)
+    const unloading_hold hold = self_open(&memory, registry_origin_of, NULL, &self)
                                     ? find_hold(&self, brought, closed)
                                     : (unloading_hold){0};
     const char *why = unloading_tell_hold(&memory, hold);
@@ -66,14 +64,14 @@ static void report_stay(const brought_object *brought, const isolate_policy *pol
     arena_free(&memory);
 }
 
-static void report_handlers(const load_entry *record, const isolate_policy *policy)
+static void report_handlers(const load_entry *entry, const isolate_policy *policy)
 {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
         if (sigaction(number, NULL, &action) != 0)
             continue;
         const uintptr_t handler = (uintptr_t)action.sa_handler;
-        VEC_EACH(object, &record->brought)
+        VEC_EACH(object, &entry->brought)
             if (handler >= object->start && handler < object->end && !is_mapped(object))
                 logger_line(
                     policy->log, MCALOAD_LOG_WARNING,
@@ -83,18 +81,18 @@ static void report_handlers(const load_entry *record, const isolate_policy *poli
     }
 }
 
-/* True if something is certain to have stayed in it. */
-static bool close_namespace(load_entry *record, const isolate_policy *policy)
+/* Returns true if something is certain to have stayed in the namespace. */
+static bool close_namespace(load_entry *entry, const isolate_policy *policy)
 {
     const activity_mark closed = activity_mark_now();
-    namespace_close(&record->space);
-    VEC_EACH(object, &record->brought) {
-        if (!is_mapped(object) || records_brought(object->dynamic))
+    dlmopen_close(&entry->space);
+    VEC_EACH(object, &entry->brought) {
+        if (!is_mapped(object) || registry_origin_of(object->dynamic, NULL) != ORIGIN_HOST)
             continue;
         /* Another member of the namespace may need it, or another thread may have loaded something
          * at that address. If not, the proxies are still there too, so what they point into stays
          * held. */
-        if (record->space.joined || !activity_alone_since(&closed))
+        if (entry->space.joined || !activity_alone_since(&closed))
             return false;
         logger_line(policy->log, MCALOAD_LOG_WARNING,
                     "%s stays mapped after dlclose, probably because it has opened itself; that "
@@ -102,56 +100,56 @@ static bool close_namespace(load_entry *record, const isolate_policy *policy)
                     object->path, rules_for_event(EVENT_STAYS_MAPPED)->name);
         return true;
     }
-    namespace_let_go(&record->space);
+    dlmopen_release(&entry->space);
     return false;
 }
 
-static void close_locally(const load_entry *record, const isolate_policy *policy)
+static void close_locally(const load_entry *entry, const isolate_policy *policy)
 {
     activity_mark closed = activity_mark_now();
-    live_close(record->handle);
-    if (record->was_loaded && policy->foreign)
+    live_close(entry->handle);
+    if (entry->was_loaded && policy->foreign)
         return;
     /* Libraries often outlive the component that brought them, and users can do little about it. */
-    VEC_EACH(object, &record->brought) {
-        const bool matters = object == record->brought.items && !record->is_dependency &&
-                             policy->verify != VERIFY_OFF;
+    VEC_EACH(object, &entry->brought) {
+        const bool matters =
+            object == entry->brought.items && !entry->is_dependency && policy->verify != VERIFY_OFF;
         report_stay(object, policy, matters ? MCALOAD_LOG_WARNING : MCALOAD_LOG_INFO, &closed);
     }
 }
 
-void unload_record(load_entry *record, const isolate_policy *policy)
+void unload_entry(load_entry *entry, const isolate_policy *policy)
 {
-    const bool loaded = record->handle || record->space.root;
-    if (loaded && record_has_hooks(record)) {
-        record_mark_stuck(record);
+    const bool loaded = entry->handle || entry->space.root;
+    if (loaded && registry_has_hooks(entry)) {
+        registry_insert(entry, ENTRY_STUCK);
         return;
     }
     if (loaded)
-        logger_step(policy->log, "unloading %s", record->path);
-    const bool stuck = record->space.root && close_namespace(record, policy);
-    if (record->handle)
-        close_locally(record, policy);
+        logger_step(policy->log, "unloading %s", entry->path);
+    const bool stuck = entry->space.root && close_namespace(entry, policy);
+    if (entry->handle)
+        close_locally(entry, policy);
     if (loaded && policy->verify != VERIFY_OFF)
-        report_handlers(record, policy);
+        report_handlers(entry, policy);
     if (stuck) {
-        record_mark_stuck(record);
+        registry_insert(entry, ENTRY_STUCK);
         return;
     }
-    for (size_t i = record->needs.count; i-- > 0;)
-        unload_user(record->needs.items[i], policy);
-    record_free(record);
+    for (size_t i = entry->needs.count; i-- > 0;)
+        unload_user(entry->needs.items[i], policy);
+    registry_free(entry);
 }
 
-void unload_release(load_entry *record, const isolate_policy *policy, bool keep)
+void unload_release(load_entry *entry, const isolate_policy *policy, bool keep)
 {
     activity_begin();
-    if (record_release(record, keep))
-        unload_record(record, policy);
+    if (registry_release(entry, keep))
+        unload_entry(entry, policy);
     activity_end();
 }
 
-/* Why closing would leave something in it, so that it could never be used again; or NULL. */
+/* Returns why closing would leave something in the namespace, which would then be lost; or NULL. */
 static const char *why_it_lasts(const live_view *inside)
 {
     VEC_EACH(object, &inside->objects) {
@@ -166,27 +164,28 @@ static const char *why_it_lasts(const live_view *inside)
     return opened ? "a library that it opened itself is still open" : NULL;
 }
 
-static const char *why_to_keep(arena *memory, load_entry *record)
+static const char *why_to_keep(arena *memory, load_entry *entry)
 {
-    if (record_has_hooks(record))
+    if (registry_has_hooks(entry))
         return "it hooks the C library";
-    if (!record->space.root || record->space.joined)
+    if (!entry->space.root || entry->space.joined)
         return NULL;
-    live_view inside = live_view_namespace(memory, record->space.root);
+    live_view inside = live_view_namespace(memory, entry->space.root);
     const char *lasts = why_it_lasts(&inside);
     live_view_close(&inside);
-    return !lasts && record_was_stuck(record->key) ? "its last one did not come back" : lasts;
+    return !lasts && registry_find(entry->key, ENTRY_STUCK) ? "its last one did not come back"
+                                                            : lasts;
 }
 
-void unload_user(load_entry *record, const isolate_policy *policy)
+void unload_user(load_entry *entry, const isolate_policy *policy)
 {
     arena memory = {0};
-    const char *why = why_to_keep(&memory, record);
+    const char *why = why_to_keep(&memory, entry);
     if (why)
         logger_line(policy->log, MCALOAD_LOG_INFO,
-                    "%s stays mapped, and %s kept for its next use: %s [%s]", record->path,
-                    record->handle ? "is" : "its namespace is", why,
+                    "%s stays mapped, and %s kept for its next use: %s [%s]", entry->path,
+                    entry->handle ? "is" : "its namespace is", why,
                     rules_for_event(EVENT_STAYS_MAPPED)->name);
     arena_free(&memory);
-    unload_release(record, policy, why != NULL);
+    unload_release(entry, policy, why != NULL);
 }

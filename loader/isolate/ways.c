@@ -7,25 +7,22 @@
 
 static void judge(const planner *state, load_plan *plan, process *model, process_plugin *plugin)
 {
-    if (!plugin)
-        return;
     load_findings_add(&plan->found, model, plugin,
                       (load_subject){state->path, state->policy->foreign, plugin->observed});
-    plan->powers = monitor_powers_of(&plugin->load->scope);
+    plan->effects = monitor_effects_of(&plugin->load->scope);
 }
 
 load_plan way_local(const planner *state)
 {
     load_plan plan = {.isolation = MCALOAD_ISOLATION_LOCAL};
     self_widen_for_file(state->self, state->path);
-    ldso_space *space = self_main(state->self);
-    if (!space)
+    process model;
+    if (!self_describe(state->self, self_main(state->self), MCALOAD_MODE_LOCAL, &model))
         return plan;
-    process model = self_describe(state->self, space, MCALOAD_MODE_LOCAL);
     process_plugin *plugin = self_predict(state->self, &model, state->path);
-    judge(state, &plan, &model, plugin);
     if (!plugin)
         return plan;
+    judge(state, &plan, &model, plugin);
     plan.load = plugin->load;
     plan.is_loaded = plugin->observed;
     plan.lazy = unresolved_awaits_family(plugin->load);
@@ -33,7 +30,7 @@ load_plan way_local(const planner *state)
 }
 
 /* Predicts one dlopen in a copy of the main namespace. NULL if memory ran out. */
-static ldso_load *try_step(const planner *state, const sharing_baseline *plain, load_plan *plan,
+static ldso_load *try_step(const planner *state, const plain_dlopen *plain, load_plan *plan,
                            process *model, const char *path)
 {
     process_plugin *plugin = self_predict(state->self, model, path);
@@ -46,36 +43,34 @@ static ldso_load *try_step(const planner *state, const sharing_baseline *plain, 
 
 /* Opened by itself, a library has only its own dependencies in scope. So each one that is captured,
  * or is bound otherwise than under dlopen, goes into `next`, ahead of the file that brought it. */
-static bool add_step(const planner *state, const sharing_baseline *plain, load_plan *plan,
+static bool add_step(const planner *state, const plain_dlopen *plain, load_plan *plan,
                      process *model, const char *path, string_vec *next)
 {
-    const size_t known = plan->found.count;
+    const size_t old_count = plan->found.count;
     ldso_load *load = try_step(state, plain, plan, model, path);
     if (!load)
         return false;
-    for (size_t i = known; i < plan->found.count; i++) {
-        const load_finding *one = &plan->found.items[i];
-        const bool may_cure = one->rule->loading.remedy == REMEDY_DEPENDENCY_FIRST ||
-                              one->rule->loading.remedy == REMEDY_LOCAL;
-        if (may_cure && one->weight >= WEIGHT_ERROR && one->referrer &&
-            one->referrer != load->root && !is_among(one->referrer->path, next))
-            VEC_PUSH(state->memory, next, one->referrer->path);
+    for (size_t i = old_count; i < plan->found.count; i++) {
+        const load_finding *finding = &plan->found.items[i];
+        const bool may_cure = finding->rule->loading.remedy == REMEDY_DEPENDENCY_FIRST ||
+                              finding->rule->loading.remedy == REMEDY_LOCAL;
+        if (may_cure && finding->weight >= WEIGHT_ERROR && finding->referrer &&
+            finding->referrer != load->root && !is_among(finding->referrer->path, next))
+            VEC_PUSH(state->memory, next, finding->referrer->path);
     }
     ldso_commit(load, false);
     return !state->memory->failed;
 }
 
-load_plan way_dependency_first(const planner *state, const sharing_baseline *plain)
+load_plan way_dependency_first(const planner *state, const plain_dlopen *plain)
 {
     string_vec first = {0};
     for (;;) {
         load_plan plan = {.isolation = MCALOAD_ISOLATION_DEPENDENCY_FIRST, .first = first};
         first = (string_vec){0};
-        ldso_space *space = self_copy_main(state->self);
-        if (!space)
-            return plan;
-        process model = self_describe(state->self, space, MCALOAD_MODE_LOCAL);
-        bool modelled = true;
+        process model;
+        bool modelled =
+            self_describe(state->self, self_copy_main(state->self), MCALOAD_MODE_LOCAL, &model);
         for (size_t i = 0; modelled && i < plan.first.count; i++) {
             modelled = add_step(state, plain, &plan, &model, plan.first.items[i], &first);
             if (!is_among(plan.first.items[i], &first))
@@ -87,12 +82,12 @@ load_plan way_dependency_first(const planner *state, const sharing_baseline *pla
     }
 }
 
-/* A loaded library that calls into a sibling would do so from a namespace too, if it were shared.
- */
-static void keep_captives_apart(const process *model, const load_findings *found, ldso_scope *apart)
+/* Adds to `apart` each loaded library that calls into a sibling: shared with a namespace, it would
+ * still do so. */
+static void keep_captured_apart(const process *model, const load_findings *found, ldso_scope *apart)
 {
-    VEC_EACH(one, found) {
-        const ldso_object *library = one->weight >= WEIGHT_ERROR ? one->referrer : NULL;
+    VEC_EACH(finding, found) {
+        const ldso_object *library = finding->weight >= WEIGHT_ERROR ? finding->referrer : NULL;
         ldso_object *original =
             library && library->resident
                 ? map_get(&model->host->by_file, &library->file, sizeof library->file)
@@ -107,16 +102,16 @@ static void find_shared_libraries(const planner *state)
     if (state->memory->failed)
         return;
     proxy_load_c_library();
-    scan_filter wish = {0};
+    scan_filter filter = {0};
     const runtime_part *part;
     for (size_t i = 0; (part = runtime_c_part_at(i)); i++)
-        VEC_PUSH(state->memory, &wish.libraries, part->soname);
+        VEC_PUSH(state->memory, &filter.libraries, part->soname);
     for (const char *const *name = state->policy->shared_libraries; name && *name; name++)
-        VEC_PUSH(state->memory, &wish.libraries, *name);
-    self_widen(state->self, &wish);
+        VEC_PUSH(state->memory, &filter.libraries, *name);
+    self_widen(state->self, &filter);
 }
 
-/* Fills in the plan, and gives the load that it predicts in `whole`. NULL if memory ran out. */
+/* Fills in the plan and the model, and returns the predicted load. NULL if memory ran out. */
 static ldso_load *predict_namespace(const planner *state, namespace_request request, process *model,
                                     load_plan *plan)
 {
@@ -129,20 +124,20 @@ static ldso_load *predict_namespace(const planner *state, namespace_request requ
         if (!plugin)
             break;
         judge(state, plan, model, plugin);
-        keep_captives_apart(model, &plan->found, &request.apart);
+        keep_captured_apart(model, &plan->found, &request.apart);
         if (request.apart.count == before)
             return plugin->load;
     }
     return NULL;
 }
 
-/* Gives what the namespace to join holds, or NULL if the file is to have a new one. */
+/* Returns what the namespace to join holds, or NULL if the file is to have a new one. */
 static const namespace_content *enter_home(const planner *state, const load_entry *home)
 {
     const char *group = state->policy->group;
     find_shared_libraries(state);
     if (home)
-        self_enter(state->self, home->space.root, home->founders);
+        self_enter(state->self, home->space.root, home->global_shares);
     else if (group)
         self_enter(state->self, group_find(group), NULL);
     return home || group ? &state->self->home : NULL;
@@ -172,16 +167,15 @@ load_plan way_beside_owner(const planner *state)
     return plan;
 }
 
-static bool links_any(ldso_world *world, ldso_object *object, const ldso_scope *others)
+static bool links_any(ldso_world *world, ldso_object *object, const ldso_scope *libraries)
 {
-    VEC_EACH(other, others)
+    VEC_EACH(other, libraries)
         if (ldso_closure_has(world, object, (*other)->file))
             return true;
     return false;
 }
 
-static bool is_in_a_namespace(const planner *state, const namespace_content *home,
-                              const ldso_object *object)
+static bool is_in_a_namespace(const namespace_content *home, const ldso_object *object)
 {
     for (size_t i = 0; home && i < home->objects.count; i++) {
         const ldso_file *file = home->objects.items[i]->file;
@@ -189,13 +183,13 @@ static bool is_in_a_namespace(const planner *state, const namespace_content *hom
             (file->elf.soname && text_equal(file->elf.soname, object->file->elf.soname)))
             return true;
     }
-    return records_find_holder(state->memory, object->file) != NULL;
+    return registry_find_holder(object->file, NULL) != NULL;
 }
 
-/* The libraries that can be opened in the main namespace, each by itself and after those that it
- * links, with no error and no change to what they share. Later files then get the same copies. One
- * that cannot stand by itself may still come along with a library that links it. */
-static string_vec choose_outside(const planner *state, const sharing_baseline *plain,
+/* Returns the libraries that can be opened in the main namespace, each by itself and after those
+ * that it links, with no error and no change to what they share. Later files then get the same
+ * copies. One that cannot stand by itself may still come along with a library that links it. */
+static string_vec choose_outside(const planner *state, const plain_dlopen *plain,
                                  const ldso_scope *inside)
 {
     string_vec outside = {0};
@@ -208,7 +202,8 @@ static string_vec choose_outside(const planner *state, const sharing_baseline *p
         if (live_of(*library) || (part && part->entwined) ||
             links_any(space->world, *library, inside))
             continue;
-        process model = self_describe(state->self, space, MCALOAD_MODE_LOCAL);
+        process model;
+        self_describe(state->self, space, MCALOAD_MODE_LOCAL, &model);
         load_plan step = {0};
         ldso_load *load = try_step(state, plain, &step, &model, (*library)->path);
         if (!load || plan_has_error(&step))
@@ -220,19 +215,19 @@ static string_vec choose_outside(const planner *state, const sharing_baseline *p
 }
 
 /* A proxy cannot offer a thread-local variable, so a library whose one is used must come inside. */
-static void add_unshareable(const sharing_baseline *plain, const load_findings *found,
+static void add_unshareable(const plain_dlopen *plain, const load_findings *found,
                             ldso_scope *inside)
 {
-    VEC_EACH(one, found) {
-        ldso_object *library = one->rule->loading.remedy == REMEDY_LOCAL && one->definer
-                                   ? ldso_scope_member(&plain->load->added, one->definer)
+    VEC_EACH(finding, found) {
+        ldso_object *library = finding->rule->loading.remedy == REMEDY_LOCAL && finding->definer
+                                   ? ldso_scope_member(&plain->load->added, finding->definer)
                                    : NULL;
         if (library && !ldso_scope_has(inside, library))
             VEC_PUSH(plain->memory, inside, library);
     }
 }
 
-static load_plan try_least_namespace(const planner *state, const sharing_baseline *plain,
+static load_plan try_least_namespace(const planner *state, const plain_dlopen *plain,
                                      const namespace_content *home, bool shares_runtime)
 {
     ldso_scope inside = {0};
@@ -241,7 +236,7 @@ static load_plan try_least_namespace(const planner *state, const sharing_baselin
         VEC_PUSH(state->memory, &wanted, *name);
     VEC_EACH(object, &plain->load->scope) {
         const elf_object *elf = &(*object)->file->elf;
-        if (*object == plain->load->root || is_in_a_namespace(state, home, *object) ||
+        if (*object == plain->load->root || is_in_a_namespace(home, *object) ||
             (!shares_runtime && runtime_is_cxx_library(elf)))
             VEC_PUSH(state->memory, &inside, *object);
         else if (shares_runtime && runtime_is_cxx(elf))
@@ -262,25 +257,16 @@ static load_plan try_least_namespace(const planner *state, const sharing_baselin
     if (load && !plan_has_error(&plan))
         sharing_check_namespace(plain, &model, load, &plan.found);
     if (load && !plan_has_error(&plan))
-        plan.sole = sharing_list_stateful(&model, load);
+        plan.exclusive = sharing_list_stateful(&model, load);
     return plan;
 }
 
-static bool has_cxx_runtime(const ldso_scope *scope)
-{
-    VEC_EACH(object, scope)
-        if (runtime_is_cxx(&(*object)->file->elf))
-            return true;
-    return false;
-}
-
 /* With the one C++ runtime, exceptions cross the boundary. A private one is the second choice. */
-load_plan way_least_namespace(const planner *state, const sharing_baseline *plain,
+load_plan way_least_namespace(const planner *state, const plain_dlopen *plain,
                               const load_entry *home)
 {
     const namespace_content *content = enter_home(state, home);
-    const ldso_scope *scope = &plain->load->scope;
-    const bool shares_runtime = has_cxx_runtime(scope) && sharing_allows_cxx_runtime(scope);
+    const bool shares_runtime = sharing_allows_cxx_runtime(&plain->load->scope);
     load_plan plan = try_least_namespace(state, plain, content, shares_runtime);
     if (shares_runtime && plan_has_error(&plan)) {
         const load_plan second = try_least_namespace(state, plain, content, false);

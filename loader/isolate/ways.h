@@ -4,21 +4,20 @@
 
 #include "isolate/monitor.h"
 #include "isolate/sharing.h"
-#include "live/self.h"
 
 typedef struct load_plan {
     mcaload_isolation isolation;
     const char *reason;
-    string_vec first;        /* libraries to open by themselves in the main namespace, in order */
-    bool lazy;               /* RTLD_LAZY, for a member of a family that is not complete yet */
-    namespace_shares shares; /* with a namespace */
-    const load_entry *home;  /* whose namespace it joins; may be NULL */
-    file_identities sole;    /* as in load_entry */
-    file_powers powers;
+    string_vec first;          /* libraries to open by themselves in the main namespace, in order */
+    bool lazy;                 /* RTLD_LAZY, for a member of a family that is not complete yet */
+    namespace_shares shares;   /* with a namespace */
+    const load_entry *home;    /* whose namespace it joins; may be NULL */
+    file_identities exclusive; /* as in load_entry */
+    file_effects effects;
     load_findings found;
     ldso_load *load;     /* of the local way; NULL if memory ran out */
     bool is_loaded;      /* somebody has loaded the file already */
-    bool is_hosts;       /* and it is a part of the program, so it is not judged */
+    bool is_hosts;       /* it is a part of the program, so it is not judged */
     const char *refusal; /* NULL unless it has an error: why, and the way out */
 } load_plan;
 
@@ -30,18 +29,18 @@ typedef struct planner {
 } planner;
 
 load_plan way_local(const planner *state);
-load_plan way_dependency_first(const planner *state, const sharing_baseline *plain);
+load_plan way_dependency_first(const planner *state, const plain_dlopen *plain);
 
-/* A namespace that was asked for: it holds all that is not loaded yet. */
+/* Predicts a namespace that was asked for, which holds all that is not loaded yet. */
 load_plan way_namespace(const planner *state);
 
-/* The same, in the namespace of the policy's owner. Its `home` is NULL if it links nothing there.
- */
+/* Predicts a load into the namespace of the policy's owner. The plan has no `home` if the file
+ * links nothing there. */
 load_plan way_beside_owner(const planner *state);
 
-/* A namespace that nobody asked for: it holds only the files that cannot stay in the main one.
- * `home` is the record whose namespace it must join, or NULL. */
-load_plan way_least_namespace(const planner *state, const sharing_baseline *plain,
+/* Predicts a namespace that nobody asked for, which holds only the files that cannot stay in the
+ * main one. `home` is the entry whose namespace it must join, or NULL. */
+load_plan way_least_namespace(const planner *state, const plain_dlopen *plain,
                               const load_entry *home);
 
 static inline bool plan_has_error(const load_plan *plan)

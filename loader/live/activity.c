@@ -17,9 +17,9 @@ void activity_end(void)
 activity_mark activity_mark_now(void)
 {
     /* In this order, work that begins or ends between the two reads counts as under way. */
-    const size_t over = ended;
-    const size_t all = begun;
-    return (activity_mark){.begun = all, .alone = all - over == 1};
+    const size_t ended_now = ended;
+    const size_t begun_now = begun;
+    return (activity_mark){.begun = begun_now, .alone = begun_now - ended_now == 1};
 }
 
 bool activity_alone_since(const activity_mark *mark)

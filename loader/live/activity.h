@@ -1,5 +1,5 @@
-/* Counts the work during which mcaload holds handles that no published record owns: loads, unloads
- * and views of the process. An object that stays mapped meanwhile proves nothing about itself. */
+/* Counts activities: loads, unloads and views, during which mcaload holds handles that no published
+ * entry owns. An object that stays mapped meanwhile proves nothing about itself. */
 #ifndef LIVE_ACTIVITY_H
 #define LIVE_ACTIVITY_H
 
@@ -10,14 +10,14 @@ void activity_begin(void);
 void activity_end(void);
 
 typedef struct activity_mark {
-    size_t begun; /* whoever begins more work of their own adds it here */
+    size_t begun; /* the caller adds each further activity of its own */
     bool alone;
 } activity_mark;
 
-/* The caller is inside one piece of work. */
+/* Returns a mark for activity_alone_since(). The caller must be inside exactly one activity. */
 activity_mark activity_mark_now(void);
 
-/* Whether no other work was under way at the mark, and none has begun since. */
+/* Returns whether no other activity was under way at the mark, and none has begun since. */
 bool activity_alone_since(const activity_mark *mark);
 
 #endif

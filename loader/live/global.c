@@ -1,30 +1,31 @@
 #include "live/global.h"
 
-/* dlsym would give such a variable dynamic storage, and no later file could then have it static. */
+/* dlsym must not be asked for a thread-local variable: that would give it dynamic storage, and no
+ * later file could then have it static. */
 static bool is_thread_local(const Elf64_Sym *symbol)
 {
     return ELF64_ST_TYPE(symbol->st_info) == STT_TLS;
 }
 
-bool global_wish_for(const live_view *view, const Elf64_Sym *symbol, const elf_query *query,
-                     scan_filter *wish)
+bool global_add_to_filter(const live_view *view, const Elf64_Sym *symbol, const elf_query *query,
+                          scan_filter *filter)
 {
     VEC_EACH(object, &view->objects)
         if ((*object)->from_start && elf_lookup(&(*object)->file.elf, query))
             return true;
     if (is_thread_local(symbol))
-        return VEC_PUSH(view->memory, &wish->symbols, query->hash);
+        return VEC_PUSH(view->memory, &filter->symbols, query->hash);
     const void *newest = live_symbol(view->program, query->name, NULL);
     const void *exact =
         query->version ? live_symbol(view->program, query->name, query->version) : newest;
     if (newest != exact || (newest && !live_at(view, (uintptr_t)newest)))
-        VEC_PUSH(view->memory, &wish->symbols, query->hash);
+        VEC_PUSH(view->memory, &filter->symbols, query->hash);
     else if (!newest && !query->version) /* dlsym does not see a hidden version */
-        VEC_PUSH(view->memory, &wish->old_symbols, query->hash);
+        VEC_PUSH(view->memory, &filter->old_symbols, query->hash);
     return newest || exact;
 }
 
-/* The address of such a symbol need not lie in its object, so it says only that one is global. */
+/* Returns whether the address may lie outside the object, and so not tell which one is global. */
 static bool may_lie_elsewhere(const Elf64_Sym *symbol)
 {
     const int type = ELF64_ST_TYPE(symbol->st_info);

@@ -3,14 +3,9 @@
 #include "ldso/dlopen.h"
 #include "live/objects.h"
 
-static ldso_object *object_of(const ldso_space *space, const live_object *object)
-{
-    const ldso_file *file = &object->file;
-    return map_get(&space->by_file, &file, sizeof file);
-}
-
-/* Whether the library leads into another plugin, on a matter of this plugin's. */
-static bool leads_astray(const process *model, const ldso_load *load, const ldso_binding *binding)
+/* Returns whether the binding leaves the plugin's tree, for a sibling or past the plugin's own
+ * definition into an object that is not the host's. */
+static bool leaves_tree(const process *model, const ldso_load *load, const ldso_binding *binding)
 {
     ldso_object *landed = binding->landed.object;
     return !ldso_scope_member(&load->scope, landed->file) &&
@@ -29,16 +24,17 @@ void inherited_read_bindings(const slots_memory *layout, const process *model,
         const live_object *first = live;
         while (first->needed_by)
             first = first->needed_by;
-        ldso_space *space = object_of(model->host, live) ? model->host : plugin->load->space;
+        ldso_space *space = live_in_space(model->host, live) ? model->host : plugin->load->space;
         const ldso_load earlier = {.space = space,
-                                   .scope = *ldso_closure(model->world, object_of(space, first)),
+                                   .scope =
+                                       *ldso_closure(model->world, live_in_space(space, first)),
                                    .deepbind = live_is_deepbound(first),
                                    .by_file = space->by_file};
-        ldso_bindings all = {0};
-        slots_read_bindings(layout, &earlier, object_of(space, live), live->file.elf.image.base,
-                            &all);
-        VEC_EACH(binding, &all)
-            if (leads_astray(model, plugin->load, binding))
+        ldso_bindings bindings = {0};
+        slots_read_bindings(layout, &earlier, live_in_space(space, live), live->file.elf.image.base,
+                            &bindings);
+        VEC_EACH(binding, &bindings)
+            if (leaves_tree(model, plugin->load, binding))
                 VEC_PUSH(model->memory, &plugin->bindings, *binding);
     }
 }
@@ -51,9 +47,9 @@ void inherited_find_rivals(ldso_load *load)
             if (!edge->object || !edge->object->resident)
                 continue;
             const ldso_found own = ldso_search_own(load->space, *object, name);
-            const ldso_load *again =
+            const ldso_load *reloaded =
                 own.file && !own.file->defect.kind ? ldso_dlopen(load->space, own.path) : NULL;
-            if (again && again->root != edge->object)
+            if (reloaded && reloaded->root != edge->object)
                 VEC_PUSH(load->space->world->memory, &load->faults,
                          (ldso_fault){.kind = LDSO_RIVAL,
                                       .requester = *object,

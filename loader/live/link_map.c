@@ -12,7 +12,7 @@ typedef struct longer_map {
 } longer_map;
 
 enum {
-    LARGEST_RECORD = 4096
+    LARGEST_LINK_MAP = 4096
 };
 
 READS_LINK_MAPS static const link_map_name *first_name(const struct link_map *object)
@@ -27,16 +27,16 @@ READS_LINK_MAPS const link_map_name *link_map_later_names(const struct link_map 
     return first ? first->next : NULL;
 }
 
-/* The record lists the scopes that the object searches. A scope is a member of its root's record,
- * at one offset in all records. So the object's own scope, just ahead of the namespace's global
- * one, shows as two such pointers in a row. The first name is stored right behind the record. */
+/* A link_map lists the scopes that its object searches. A scope is a member of its root's link_map,
+ * at one offset in all. So the object's own scope, just ahead of the namespace's global one, shows
+ * as two such pointers in a row. The first name is stored right behind the link_map. */
 READS_LINK_MAPS bool link_map_is_deepbound(const struct link_map *object)
 {
     const uintptr_t own = (uintptr_t)object, size = (uintptr_t)first_name(object) - own;
     const struct link_map *first = object;
     while (first->l_prev)
         first = first->l_prev;
-    if (first == object || size > LARGEST_RECORD)
+    if (first == object || size > LARGEST_LINK_MAP)
         return false;
     const uintptr_t *words = (const uintptr_t *)object;
     for (size_t i = sizeof(longer_map) / sizeof *words; i + 1 < size / sizeof *words; i++)

@@ -1,6 +1,6 @@
-/* Two facts that ld.so keeps in the private part of its record of an object, and has no call for.
- * Each is checked against the record itself, so a glibc that lays it out otherwise gives no answer.
- * The caller holds the lock of dl_iterate_phdr. */
+/* Reads two facts from the private part of a link_map, for which ld.so has no call. Each is checked
+ * against the link_map itself, so a glibc that lays it out otherwise gives no answer. The caller
+ * holds the lock of dl_iterate_phdr. */
 #ifndef LIVE_LINK_MAP_H
 #define LIVE_LINK_MAP_H
 
@@ -16,11 +16,11 @@ typedef struct link_map_name {
     const struct link_map_name *next;
 } link_map_name;
 
-/* The names that the object was asked for by after its first, as happens when several links lead to
- * one file. Its soname may be among them. NULL if there are none. */
+/* Returns the names that the object was asked for by after its first, as happens when several links
+ * lead to one file. Its soname may be among them. NULL if there are none. */
 const link_map_name *link_map_later_names(const struct link_map *object);
 
-/* Whether the object was the root of a dlopen with RTLD_DEEPBIND. */
+/* Returns whether the object was the root of a dlopen with RTLD_DEEPBIND. */
 bool link_map_is_deepbound(const struct link_map *object);
 
 #endif

@@ -3,10 +3,7 @@
 #include "base/fork_gate.h"
 #include "live/activity.h"
 
-#include <dlfcn.h>
 #include <gnu/lib-names.h>
-#include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 const char *live_error(arena *memory)
@@ -19,8 +16,8 @@ const char *live_error(arena *memory)
 __attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line);
 __attribute__((weak)) void AnnotateIgnoreWritesEnd(const char *file, int line);
 
-/* The last handle on an object may be closed by any thread, and the sanitizer would take the
- * loader's freeing of its records for a race with the thread that opened it. */
+/* The last handle on an object may be closed by any thread, and the sanitizer would take ld.so's
+ * freeing of the link_map for a race with the thread that opened it. */
 void live_close(void *handle)
 {
     if (AnnotateIgnoreWritesBegin)
@@ -71,24 +68,24 @@ READS_LINK_MAPS static string_vec copy_names(arena *memory, const link_map_name 
     return names;
 }
 
-/* `needers` maps each name that is linked but not yet seen to the first object that links it. A
- * library that was searched for has that name as its file name. */
-static live_object answered;
+/* `needers` maps each name that is linked to the first object that links it, or to `satisfied` once
+ * an object has that name. A library that was searched for has the name as its file name. */
+static live_object satisfied;
 
 static const live_object *needer_of(const map *needers, const char *path)
 {
     const live_object *needer = map_get_string(needers, path_name(path));
-    return needer == &answered ? NULL : needer;
+    return needer == &satisfied ? NULL : needer;
 }
 
 static void note_needs(arena *memory, map *needers, live_object *object)
 {
     object->needed_by = needer_of(needers, object->path);
-    map_put_string(memory, needers, path_name(object->path), &answered);
+    map_put_string(memory, needers, path_name(object->path), &satisfied);
     if (object->file.elf.soname)
-        map_put_string(memory, needers, object->file.elf.soname, &answered);
+        map_put_string(memory, needers, object->file.elf.soname, &satisfied);
     VEC_EACH(alias, &object->file.aliases)
-        map_put_string(memory, needers, path_name(*alias), &answered);
+        map_put_string(memory, needers, path_name(*alias), &satisfied);
     VEC_EACH(dependency, &object->file.elf.dependencies)
         if (!map_get_string(needers, path_name(dependency->name)))
             map_put_string(memory, needers, path_name(dependency->name), object);
@@ -145,22 +142,18 @@ static void hold_listed(live_view *view)
         if (!(*object)->held && !(*object)->needed_by)
             (*object)->handle = live_hold((*object)->path);
     gated_iterate_phdr(confirm_object, &(listing){.view = view});
-    size_t kept = 0;
-    VEC_EACH(object, &view->objects) {
-        if ((*object)->held)
-            view->objects.items[kept++] = *object;
-        else if ((*object)->handle)
+    VEC_EACH(object, &view->objects)
+        if (!(*object)->held && (*object)->handle)
             live_close((*object)->handle);
-    }
-    view->objects.count = kept;
+    VEC_KEEP(object, &view->objects, (*object)->held);
 }
 
-bool live_view_widen(live_view *view, const scan_filter *wish)
+bool live_view_widen(live_view *view, const scan_filter *filter)
 {
     listing list = {.view = view, .older = view->objects};
     view->objects = (live_objects){0};
     view->unlisted = 0;
-    scan_objects(&view->everyone, wish, list_object, &list);
+    scan_objects(&view->cache, filter, list_object, &list);
     if (view->memory->failed)
         view->objects = list.older;
     else if (list.any_unheld)
@@ -171,11 +164,11 @@ bool live_view_widen(live_view *view, const scan_filter *wish)
 live_view live_view_main(arena *memory)
 {
     live_view view = {
-        .memory = memory, .program = gated_dlopen(NULL, RTLD_LAZY), .everyone.memory = memory};
+        .memory = memory, .program = gated_dlopen(NULL, RTLD_LAZY), .cache.memory = memory};
     if (view.program)
         activity_begin();
     memory->failed |=
-        !view.program || dlinfo(view.program, RTLD_DI_LINKMAP, &view.everyone.program) != 0;
+        !view.program || dlinfo(view.program, RTLD_DI_LINKMAP, &view.cache.program) != 0;
     live_view_widen(&view, &(scan_filter){0});
     return view;
 }
@@ -189,11 +182,12 @@ typedef struct member {
 
 typedef struct chain {
     live_view *view;
-    const struct link_map *known;
+    const struct link_map *any_member;
     VEC(member) members;
 } chain;
 
-/* A stub is loaded through a thread's descriptor, and its dynamic segment is writable. */
+/* Returns the soname of a stub, or NULL for another object. A stub is loaded through a thread's
+ * descriptor, and its dynamic segment is writable, so ld.so has made DT_STRTAB absolute. */
 READS_LINK_MAPS static const char *stub_soname(const char *path, const Elf64_Dyn *entry)
 {
     if (!text_starts(path, "/proc/") || !strstr(path, "/task/"))
@@ -210,7 +204,7 @@ READS_LINK_MAPS static int copy_chain(struct dl_phdr_info *info, size_t size, vo
     (void)info, (void)size;
     chain *list = data;
     arena *memory = list->view->memory;
-    const struct link_map *at = list->known;
+    const struct link_map *at = list->any_member;
     while (at->l_prev)
         at = at->l_prev;
     for (; at; at = at->l_next) {
@@ -266,10 +260,10 @@ static live_object *read_member(arena *memory, const member *found)
     return info.dlpi_phdr ? read_object(memory, &info) : NULL;
 }
 
-READS_LINK_MAPS static const void *dynamic_of(void *handle)
+READS_LINK_MAPS uintptr_t live_address_of(void *handle)
 {
-    const struct link_map *record;
-    return dlinfo(handle, RTLD_DI_LINKMAP, &record) == 0 ? record->l_ld : NULL;
+    const struct link_map *node;
+    return dlinfo(handle, RTLD_DI_LINKMAP, &node) == 0 ? (uintptr_t)node->l_ld : 0;
 }
 
 static void *hold_in(Lmid_t space, const char *path)
@@ -295,16 +289,15 @@ live_view live_view_namespace(arena *memory, void *handle)
 {
     live_view view = {.memory = memory};
     chain list = {.view = &view};
-    if (dlinfo(handle, RTLD_DI_LINKMAP, &list.known) == 0)
+    if (dlinfo(handle, RTLD_DI_LINKMAP, &list.any_member) == 0)
         gated_iterate_phdr(copy_chain, &list);
     map needers = {0};
     for (size_t i = 0; i < list.members.count && !memory->failed; i++) {
         const member *next = &list.members.items[i];
         const bool linked = needer_of(&needers, next->path);
         void *hold = linked ? NULL : live_hold_beside(handle, next->path);
-        live_object *object = linked || (hold && dynamic_of(hold) == next->dynamic)
-                                  ? read_member(memory, next)
-                                  : NULL;
+        const bool held = linked || (hold && live_address_of(hold) == (uintptr_t)next->dynamic);
+        live_object *object = held ? read_member(memory, next) : NULL;
         if (object && VEC_PUSH(memory, &view.objects, object)) {
             object->held = true;
             object->handle = hold;
@@ -331,7 +324,7 @@ void live_view_close(live_view *view)
     *view = (live_view){0};
 }
 
-/* Another thread may be binding the slot lazily, or a tool patching it. AddressSanitizer's records
+/* Another thread may be binding the slot lazily, or a tool patching it. AddressSanitizer's tables
  * of a file's variables have slots too, and it forbids reading those. */
 __attribute__((no_sanitize("thread", "address"))) static bool
 read_word(const slots_memory *layout, uint64_t address, uint64_t *word)
@@ -357,11 +350,6 @@ const live_object *live_at(const live_view *view, uintptr_t address)
     return NULL;
 }
 
-uintptr_t live_address_of(void *handle)
-{
-    return (uintptr_t)dynamic_of(handle);
-}
-
 const live_object *live_named(const live_view *view, const char *soname)
 {
     VEC_EACH(object, &view->objects)
@@ -372,17 +360,17 @@ const live_object *live_named(const live_view *view, const char *soname)
 }
 
 /* Runs as a callback only for the lock that dl_iterate_phdr holds. */
-static int ask_if_deepbound(struct dl_phdr_info *info, size_t size, void *record)
+static int ask_if_deepbound(struct dl_phdr_info *info, size_t size, void *node)
 {
     (void)info, (void)size;
-    return link_map_is_deepbound(record) ? 1 : -1;
+    return link_map_is_deepbound(node) ? 1 : -1;
 }
 
 bool live_is_deepbound(const live_object *object)
 {
-    struct link_map *record;
-    return object->handle && dlinfo(object->handle, RTLD_DI_LINKMAP, &record) == 0 &&
-           gated_iterate_phdr(ask_if_deepbound, record) > 0;
+    struct link_map *node;
+    return object->handle && dlinfo(object->handle, RTLD_DI_LINKMAP, &node) == 0 &&
+           gated_iterate_phdr(ask_if_deepbound, node) > 0;
 }
 
 bool live_came_with(const live_object *object, const live_object *root)

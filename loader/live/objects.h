@@ -1,6 +1,5 @@
 /* The objects that this process has loaded, read from memory since their files may have been
- * replaced. A view keeps those in it loaded, so that another thread's dlclose cannot pull them
- * away. */
+ * replaced. A view keeps its objects loaded, so that another thread's dlclose cannot unmap them. */
 #ifndef LIVE_OBJECTS_H
 #define LIVE_OBJECTS_H
 
@@ -11,16 +10,23 @@ typedef struct live_object {
     ldso_file file;                      /* first, so that a model's object leads back here */
     const char *path;                    /* as the loader names it; "" for the program */
     const struct live_object *needed_by; /* an earlier object that links it, or NULL */
-    bool from_start;                     /* so it is global, and never leaves */
-    bool recent;                         /* loaded after the `since` of a wish */
+    bool from_start;                     /* the process started with it, so it is global for good */
+    bool recent;                         /* loaded after the `since` of a filter */
     bool held;
     void *handle; /* of ours, if it took one to hold it */
 } live_object;
 
-/* NULL if the object is only predicted. */
+/* Returns the loaded object behind a model's, or NULL if that is only predicted. */
 static inline const live_object *live_of(const ldso_object *object)
 {
     return object && object->file->elf.image.loaded ? (const live_object *)object->file : NULL;
+}
+
+/* Returns the model's object for a loaded one, which may be NULL; NULL if the space has none. */
+static inline ldso_object *live_in_space(const ldso_space *space, const live_object *object)
+{
+    const ldso_file *file = object ? &object->file : NULL;
+    return map_get(&space->by_file, &file, sizeof file);
 }
 
 typedef VEC(live_object *) live_objects;
@@ -30,51 +36,51 @@ typedef struct live_view {
     void *program;        /* the handle of dlopen(NULL); NULL in a view of a namespace */
     live_objects objects; /* in load order */
     size_t unlisted;      /* how many more there were */
-    scan_cache everyone;  /* of the main namespace */
+    scan_cache cache;     /* of the main namespace */
     string_vec proxied;   /* in another: the sonames of its proxies, which are not listed */
 } live_view;
 
-/* These leave out what cannot be read; test the arena's `failed`. Close the view either way. */
+/* A view leaves out what cannot be read; test the arena's `failed`. Close the view either way. */
 
-/* At first it has only the objects that the process started with. It is one activity. */
+/* Returns a view of the objects that the process started with. It is one activity until closed. */
 live_view live_view_main(arena *memory);
-/* Adds those that are wished for. True if there were new ones. */
-bool live_view_widen(live_view *view, const scan_filter *wish);
-/* The whole namespace of `handle`, which the caller keeps open. */
+/* Adds the objects that pass the filter. Returns true if any was new. */
+bool live_view_widen(live_view *view, const scan_filter *filter);
+/* Returns a view of the whole namespace of `handle`, which the caller keeps open. */
 live_view live_view_namespace(arena *memory, void *handle);
 void live_view_close(live_view *view);
 
-/* NULL if there is none. */
+/* Return the object that holds the address or answers to the name, or NULL. */
 const live_object *live_at(const live_view *view, uintptr_t address);
 const live_object *live_named(const live_view *view, const char *soname);
 
-/* An address inside the object of a handle. */
+/* Returns an address inside the object of a handle: that of its dynamic section. */
 uintptr_t live_address_of(void *handle);
 
-/* Whether `object` is `root`, or was loaded because `root` links it. */
+/* Returns whether `object` is `root`, or was loaded because `root` links it. */
 bool live_came_with(const live_object *object, const live_object *root);
 
-/* Whether it was opened by name with RTLD_DEEPBIND. */
+/* Returns whether the object was opened by name with RTLD_DEEPBIND. */
 bool live_is_deepbound(const live_object *object);
 
 /* Adds the view's objects to a layout of this process's memory. */
 void live_place(const live_view *view, slots_memory *layout);
 
-/* Whether it is a definition with one address for the whole process. An absolute 0 is the name of a
- * version. */
+/* Returns whether the symbol is a definition with one address for the whole process. An absolute 0
+ * is the name of a version. */
 static inline bool live_has_address(const Elf64_Sym *symbol)
 {
     return elf_symbol_is_offered(symbol) && symbol->st_shndx != SHN_UNDEF && symbol->st_value &&
            ELF64_ST_TYPE(symbol->st_info) != STT_TLS;
 }
 
-/* dlvsym or dlsym. A miss leaves nothing behind for dlerror. */
+/* Calls dlvsym, or dlsym if `version` is NULL. A miss leaves nothing behind for dlerror. */
 void *live_symbol(void *handle, const char *name, const elf_version *version);
 
-/* A copy of what dlerror says. */
+/* Returns a copy of what dlerror says. */
 const char *live_error(arena *memory);
 
-/* A new handle on an object of the main namespace, or NULL if it has left. */
+/* Returns a new handle on an object of the main namespace, or NULL if it has been unloaded. */
 void *live_hold(const char *path);
 void *live_hold_beside(void *handle, const char *path); /* in the namespace of `handle` */
 void live_close(void *handle);

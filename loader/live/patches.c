@@ -3,10 +3,8 @@
 #include "base/fork_gate.h"
 #include "elf/image.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <gnu/libc-version.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -59,12 +57,12 @@ static const unsigned char *copy_bytes(arena *memory, const void *bytes, size_t 
     return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
-void patches_add(arena *memory, patch_list *list, patch one)
+void patches_add(arena *memory, patch_list *list, patch change)
 {
-    one.bytes = copy_bytes(memory, one.bytes, one.size);
-    one.original = copy_bytes(memory, one.original, one.size);
-    if (one.bytes && one.original)
-        VEC_PUSH(memory, &list->all, one);
+    change.bytes = copy_bytes(memory, change.bytes, change.size);
+    change.original = copy_bytes(memory, change.original, change.size);
+    if (change.bytes && change.original)
+        VEC_PUSH(memory, &list->patches, change);
 }
 
 static void compare(comparison *state, uintptr_t address, uint64_t offset, size_t size)
@@ -88,7 +86,7 @@ static void compare(comparison *state, uintptr_t address, uint64_t offset, size_
     }
 }
 
-/* The kernel says which pages are no longer the file's. If it will not, all are compared. */
+/* Returns the kernel's word on which pages are still the file's. With NULL, all are compared. */
 static uint64_t *read_page_states(arena *memory, uintptr_t first_page, size_t count)
 {
     uint64_t *states = ARENA_ARRAY(memory, uint64_t, count);
@@ -141,16 +139,16 @@ patch_list patches_find(arena *memory)
 patch_list patches_copy(arena *memory, const patch_list *list)
 {
     patch_list copy = {.known = list->known};
-    VEC_EACH(one, &list->all)
-        patches_add(memory, &copy, *one);
+    VEC_EACH(change, &list->patches)
+        patches_add(memory, &copy, *change);
     return copy;
 }
 
-const patch *patches_find_overlap(const patch_list *list, const patch *one)
+const patch *patches_find_overlap(const patch_list *list, const patch *change)
 {
-    VEC_EACH(other, &list->all)
-        if (other->address < one->address + one->size &&
-            one->address < other->address + other->size)
+    VEC_EACH(other, &list->patches)
+        if (other->address < change->address + change->size &&
+            change->address < other->address + other->size)
             return other;
     return NULL;
 }
@@ -161,13 +159,13 @@ bool patch_equal(const patch *a, const patch *b)
            memcmp(a->bytes, b->bytes, a->size) == 0;
 }
 
-const char *patch_name(arena *memory, const patch *one)
+const char *patch_name(arena *memory, const patch *change)
 {
     Dl_info where = {0};
-    if (dladdr((const void *)one->address, &where) && where.dli_sname)
+    if (dladdr((const void *)change->address, &where) && where.dli_sname)
         return where.dli_sname + strspn(where.dli_sname, "_");
     return text_format(memory, "the code at +%#jx",
-                       (uintmax_t)(one->address - (uintptr_t)where.dli_fbase));
+                       (uintmax_t)(change->address - (uintptr_t)where.dli_fbase));
 }
 
 /* ThreadSanitizer keeps no state for text, and would crash on the write. */

@@ -1,4 +1,4 @@
-/* Where the text of this process's C library differs from its file. */
+/* Finds and undoes patches: places where the loaded C library's text differs from its file. */
 #ifndef LIVE_PATCHES_H
 #define LIVE_PATCHES_H
 
@@ -11,23 +11,23 @@ typedef struct patch {
 } patch;
 
 typedef struct patch_list {
-    VEC(patch) all;
+    VEC(patch) patches;
     bool known; /* false if the file has been replaced or cannot be opened */
 } patch_list;
 
-/* A debugger's breakpoints are left out. */
+/* Returns the patches that are in place now, without a debugger's breakpoints. */
 patch_list patches_find(arena *memory);
 
-/* Both copy the bytes. */
-void patches_add(arena *memory, patch_list *list, patch one);
+/* Adding a patch and copying a list both copy the bytes. */
+void patches_add(arena *memory, patch_list *list, patch change);
 patch_list patches_copy(arena *memory, const patch_list *list);
 
-/* The patch in the list that touches the same bytes, or NULL. */
-const patch *patches_find_overlap(const patch_list *list, const patch *one);
+/* Returns the patch in the list that touches the same bytes as `change`, or NULL. */
+const patch *patches_find_overlap(const patch_list *list, const patch *change);
 bool patch_equal(const patch *a, const patch *b);
 
-/* The function that it lies in. */
-const char *patch_name(arena *memory, const patch *one);
+/* Returns the name of the function that the patch lies in, or else its offset. */
+const char *patch_name(arena *memory, const patch *change);
 
 /* Takes out `newer`, which may be NULL, and puts `older` back. False if the system forbids it. */
 bool patch_restore(const patch *older, const patch *newer);

@@ -2,10 +2,9 @@
 
 #include "base/fork_gate.h"
 
-#include <string.h>
 #include <sys/auxv.h>
 
-/* Pointers in these two are followed only under the lock, and after update(). */
+/* The pointers in a scan_name or scan_entry are followed only under the lock, after update(). */
 typedef struct scan_name {
     const char *text; /* NULL if there is none */
     uint32_t hash;
@@ -25,14 +24,14 @@ typedef struct scan_entry {
     scan_choice choice;
 } scan_entry;
 
-typedef struct choosing {
-    scan_cache *all;
-    const scan_filter *wish;
+typedef struct scan_state {
+    scan_cache *cache;
+    const scan_filter *filter;
     scan_visit_fn *visit;
     void *data;
     size_t listed;
     VEC(scan_entry *) pending; /* chosen, but their relatives are not yet */
-} choosing;
+} scan_state;
 
 READS_LINK_MAPS bool scan_is_name(const char *ours, const volatile char *name)
 {
@@ -58,14 +57,6 @@ static bool is_same(scan_name a, scan_name b)
     return a.hash == b.hash && a.text && b.text && scan_is_name(a.text, b.text);
 }
 
-static struct dl_phdr_info info_of(const scan_entry *entry)
-{
-    return (struct dl_phdr_info){.dlpi_addr = entry->base,
-                                 .dlpi_name = entry->path,
-                                 .dlpi_phdr = entry->segments,
-                                 .dlpi_phnum = entry->segment_count};
-}
-
 static elf_image image_of(const scan_entry *entry)
 {
     return (elf_image){.segments = entry->segments,
@@ -81,26 +72,26 @@ static const void *table_of(const elf_image *image, const Elf64_Dyn *tag)
     return (const void *)(elf_image_holds(image, address) ? address : image->base + address);
 }
 
-static void read_names(scan_cache *all, scan_entry *entry, const Elf64_Dyn *tag)
+static void read_names(scan_cache *cache, scan_entry *entry, const Elf64_Dyn *tag)
 {
     for (; entry->strings && tag->d_tag != DT_NULL; tag++) {
         if (tag->d_tag == DT_SONAME)
             entry->soname = last_part_of(entry->strings + tag->d_un.d_val);
         else if (tag->d_tag == DT_NEEDED || tag->d_tag == DT_FILTER || tag->d_tag == DT_AUXILIARY)
-            VEC_PUSH(all->memory, &all->needs, last_part_of(entry->strings + tag->d_un.d_val));
+            VEC_PUSH(cache->memory, &cache->needs, last_part_of(entry->strings + tag->d_un.d_val));
     }
-    entry->need_count = (uint32_t)all->needs.count - entry->first_need;
+    entry->need_count = (uint32_t)cache->needs.count - entry->first_need;
 }
 
-/* It checks nothing, since ld.so has read all this before. */
-static scan_entry preview_file(scan_cache *all, const struct dl_phdr_info *info)
+/* Reads an object's names and tables with no checks, since ld.so has read them all before. */
+static scan_entry read_entry(scan_cache *cache, const struct dl_phdr_info *info)
 {
     scan_entry entry = {.base = info->dlpi_addr,
                         .path = info->dlpi_name,
                         .segments = info->dlpi_phdr,
                         .segment_count = info->dlpi_phnum,
                         .file = last_part_of(info->dlpi_name),
-                        .first_need = (uint32_t)all->needs.count};
+                        .first_need = (uint32_t)cache->needs.count};
     const elf_image image = image_of(&entry);
     const Elf64_Phdr *segment = elf_image_segment(&image, PT_DYNAMIC);
     if (!segment)
@@ -115,7 +106,7 @@ static scan_entry preview_file(scan_cache *all, const struct dl_phdr_info *info)
             entry.symbol_hashes = table_of(&image, tag);
         entry.defines_versions |= tag->d_tag == DT_VERDEF;
     }
-    read_names(all, &entry, tags);
+    read_names(cache, &entry, tags);
     return entry;
 }
 
@@ -128,31 +119,31 @@ static bool is_vdso(const struct dl_phdr_info *info)
 static int update(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    choosing *state = data;
-    scan_cache *all = state->all;
-    scan_entry *known =
-        state->listed < all->entries.count ? &all->entries.items[state->listed] : NULL;
-    if (known && info->dlpi_subs == all->unloads && known->segments == info->dlpi_phdr &&
-        known->path == info->dlpi_name) {
-        known->choice = (scan_choice){0};
+    scan_state *state = data;
+    scan_cache *cache = state->cache;
+    scan_entry *cached =
+        state->listed < cache->entries.count ? &cache->entries.items[state->listed] : NULL;
+    if (cached && info->dlpi_subs == cache->unloads && cached->segments == info->dlpi_phdr &&
+        cached->path == info->dlpi_name) {
+        cached->choice = (scan_choice){0};
         state->listed++;
     } else if (!is_vdso(info)) {
-        all->entries.count = state->listed;
-        all->unloads = info->dlpi_subs;
-        VEC_PUSH(all->memory, &all->entries, preview_file(all, info));
-        state->listed = all->entries.count;
+        cache->entries.count = state->listed;
+        cache->unloads = info->dlpi_subs;
+        VEC_PUSH(cache->memory, &cache->entries, read_entry(cache, info));
+        state->listed = cache->entries.count;
     }
-    return all->memory->failed;
+    return cache->memory->failed;
 }
 
 /* An object gains names while it is loaded, so they are read for each choice. */
-READS_LINK_MAPS static void find_aliases(const scan_cache *all)
+READS_LINK_MAPS static void find_aliases(const scan_cache *cache)
 {
-    const struct link_map *record = all->program;
-    VEC_EACH(entry, &all->entries) {
-        while (record && record->l_name != entry->path)
-            record = record->l_next;
-        entry->aliases = record ? link_map_later_names(record) : NULL;
+    const struct link_map *node = cache->program;
+    VEC_EACH(entry, &cache->entries) {
+        while (node && node->l_name != entry->path)
+            node = node->l_next;
+        entry->aliases = node ? link_map_later_names(node) : NULL;
     }
 }
 
@@ -164,34 +155,36 @@ READS_LINK_MAPS static bool answers_to(const scan_entry *entry, scan_name name)
     return is_same(entry->soname, name) || is_same(entry->file, name);
 }
 
-static scan_entry *find_answering(const scan_cache *all, scan_name name)
+static scan_entry *find_answering(const scan_cache *cache, scan_name name)
 {
-    VEC_EACH(entry, &all->entries)
+    VEC_EACH(entry, &cache->entries)
         if (answers_to(entry, name))
             return entry;
     return NULL;
 }
 
-static scan_entry *find_needer(const scan_cache *all, const scan_entry *library)
+static scan_entry *find_needer(const scan_cache *cache, const scan_entry *library)
 {
-    for (scan_entry *entry = all->entries.items; entry < library; entry++)
+    for (scan_entry *entry = cache->entries.items; entry < library; entry++)
         for (size_t i = 0; i < entry->need_count; i++)
-            if (is_same(all->needs.items[entry->first_need + i], library->file))
+            if (is_same(cache->needs.items[entry->first_need + i], library->file))
                 return entry;
     return NULL;
 }
 
-/* The program comes first, then what was preloaded, then all that those link. */
-static size_t choose_start(const scan_cache *all)
+/* Chooses the objects that the process started with, and returns their number. The program comes
+ * first, then what was preloaded, then all that those link. */
+static size_t choose_start(const scan_cache *cache)
 {
-    size_t count = all->entries.count ? 1 : 0;
+    size_t count = cache->entries.count ? 1 : 0;
     for (size_t at = 0; at < count; at++) {
-        scan_entry *entry = &all->entries.items[at];
+        scan_entry *entry = &cache->entries.items[at];
         entry->choice = (scan_choice){.chosen = true, .from_start = true};
         for (size_t i = 0; i < entry->need_count; i++) {
-            const scan_entry *needed = find_answering(all, all->needs.items[entry->first_need + i]);
-            if (needed && needed >= all->entries.items + count)
-                count = (size_t)(needed - all->entries.items) + 1;
+            const scan_entry *needed =
+                find_answering(cache, cache->needs.items[entry->first_need + i]);
+            if (needed && needed >= cache->entries.items + count)
+                count = (size_t)(needed - cache->entries.items) + 1;
         }
     }
     return count;
@@ -218,35 +211,35 @@ static bool may_define(const scan_entry *entry, const scan_hashes *names)
     return false;
 }
 
-static bool is_wished(const scan_entry *entry, const scan_filter *wish)
+static bool passes_filter(const scan_entry *entry, const scan_filter *filter)
 {
     const elf_image image = image_of(entry);
     const Elf64_Phdr *stack =
-        wish->executable_stack ? elf_image_segment(&image, PT_GNU_STACK) : NULL;
-    if ((wish->executable_stack && (!stack || (stack->p_flags & PF_X))) ||
-        (wish->thread_local_data && elf_image_segment(&image, PT_TLS)))
+        filter->executable_stack ? elf_image_segment(&image, PT_GNU_STACK) : NULL;
+    if ((filter->executable_stack && (!stack || (stack->p_flags & PF_X))) ||
+        (filter->thread_local_data && elf_image_segment(&image, PT_TLS)))
         return true;
-    VEC_EACH(address, &wish->addresses)
+    VEC_EACH(address, &filter->addresses)
         if (elf_image_holds(&image, *address))
             return true;
-    VEC_EACH(copy, &wish->copies)
+    VEC_EACH(copy, &filter->copies)
         if (entry->string_size == elf_dynamic_value(*copy, DT_STRSZ) &&
             memcmp(entry->strings, (*copy)->strings, (*copy)->string_size) == 0)
             return true;
-    return may_define(entry, &wish->symbols) ||
-           (entry->defines_versions && may_define(entry, &wish->old_symbols));
+    return may_define(entry, &filter->symbols) ||
+           (entry->defines_versions && may_define(entry, &filter->old_symbols));
 }
 
-static void choose(choosing *state, scan_entry *entry)
+static void choose(scan_state *state, scan_entry *entry)
 {
     if (!entry || entry->choice.chosen)
         return;
     entry->choice.chosen = true;
-    if (!state->wish->everything)
-        VEC_PUSH(state->all->memory, &state->pending, entry);
+    if (!state->filter->everything)
+        VEC_PUSH(state->cache->memory, &state->pending, entry);
 }
 
-static bool is_traced(const scan_entry *entry, const scan_mark *mark)
+static bool is_marked(const scan_entry *entry, const scan_mark *mark)
 {
     for (size_t i = 0; i < SCAN_MARK_LENGTH; i++)
         if (mark->newest[i].segments == entry->segments && mark->newest[i].name == entry->file.hash)
@@ -254,67 +247,70 @@ static bool is_traced(const scan_entry *entry, const scan_mark *mark)
     return false;
 }
 
-/* They follow the newest object that was there before. Should all that the mark knows be gone, the
- * number of loads still bounds them. */
-static void choose_recent(choosing *state, size_t start, unsigned long long loads)
+/* Chooses the objects loaded since the mark, which follow the newest one that it knows. Should all
+ * of those be gone, the number of loads still bounds them. */
+static void choose_recent(scan_state *state, size_t start, unsigned long long loads)
 {
-    const scan_mark *mark = state->wish->since;
-    for (size_t at = state->all->entries.count; at-- > start && loads-- > mark->loads;) {
-        scan_entry *entry = &state->all->entries.items[at];
-        if (is_traced(entry, mark))
+    const scan_mark *mark = state->filter->since;
+    for (size_t at = state->cache->entries.count; at-- > start && loads-- > mark->loads;) {
+        scan_entry *entry = &state->cache->entries.items[at];
+        if (is_marked(entry, mark))
             return;
         entry->choice.recent = true;
         choose(state, entry);
     }
 }
 
-static void choose_relatives(choosing *state)
+static void choose_relatives(scan_state *state)
 {
-    const scan_cache *all = state->all;
+    const scan_cache *cache = state->cache;
     while (state->pending.count) {
         const scan_entry *entry = state->pending.items[--state->pending.count];
-        choose(state, find_needer(all, entry));
+        choose(state, find_needer(cache, entry));
         for (size_t i = 0; i < entry->need_count; i++)
-            choose(state, find_answering(all, all->needs.items[entry->first_need + i]));
+            choose(state, find_answering(cache, cache->needs.items[entry->first_need + i]));
     }
 }
 
-static void choose_named(choosing *state, scan_name name)
+static void choose_named(scan_state *state, scan_name name)
 {
-    VEC_EACH(entry, &state->all->entries)
+    VEC_EACH(entry, &state->cache->entries)
         if (answers_to(entry, name))
             choose(state, entry);
 }
 
-/* A callback only for the lock that dl_iterate_phdr holds, under which nothing is unmapped. */
+/* Runs as a callback only for the lock of dl_iterate_phdr, under which nothing is unmapped. */
 static int choose_under_lock(struct dl_phdr_info *first, size_t size, void *data)
 {
     (void)size;
-    choosing *state = data;
-    scan_cache *all = state->all;
-    const scan_filter *wish = state->wish;
+    scan_state *state = data;
+    scan_cache *cache = state->cache;
+    const scan_filter *filter = state->filter;
     dl_iterate_phdr(update, state);
-    all->entries.count = state->listed;
-    find_aliases(all);
-    const size_t start = choose_start(all);
-    for (size_t at = start; at < all->entries.count; at++)
-        if (wish->everything || is_wished(&all->entries.items[at], wish))
-            choose(state, &all->entries.items[at]);
-    VEC_EACH(name, &wish->libraries)
+    cache->entries.count = state->listed;
+    find_aliases(cache);
+    const size_t start = choose_start(cache);
+    for (size_t at = start; at < cache->entries.count; at++)
+        if (filter->everything || passes_filter(&cache->entries.items[at], filter))
+            choose(state, &cache->entries.items[at]);
+    VEC_EACH(name, &filter->libraries)
         choose_named(state, last_part_of(*name));
-    if (wish->since)
+    if (filter->since)
         choose_recent(state, start, first->dlpi_adds);
     choose_relatives(state);
-    VEC_EACH(entry, &all->entries) {
-        const struct dl_phdr_info info = info_of(entry);
+    VEC_EACH(entry, &cache->entries) {
+        const struct dl_phdr_info info = {.dlpi_addr = entry->base,
+                                          .dlpi_name = entry->path,
+                                          .dlpi_phdr = entry->segments,
+                                          .dlpi_phnum = entry->segment_count};
         state->visit(state->data, &info, entry->aliases, entry->choice);
     }
     return 1;
 }
 
-void scan_objects(scan_cache *all, const scan_filter *wish, scan_visit_fn *visit, void *data)
+void scan_objects(scan_cache *cache, const scan_filter *filter, scan_visit_fn *visit, void *data)
 {
-    choosing state = {.all = all, .wish = wish, .visit = visit, .data = data};
+    scan_state state = {.cache = cache, .filter = filter, .visit = visit, .data = data};
     gated_iterate_phdr(choose_under_lock, &state);
 }
 

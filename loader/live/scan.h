@@ -1,5 +1,5 @@
-/* A glance at every object of the main namespace, to choose the few that matter to one load. A host
- * may have thousands, and reading and holding them all would cost far more than the load. */
+/* Scans every object of the main namespace, to choose the few that matter to one load. A host may
+ * have thousands, and reading and holding them all would cost far more than the load. */
 #ifndef LIVE_SCAN_H
 #define LIVE_SCAN_H
 
@@ -36,7 +36,7 @@ typedef struct scan_filter {
     scan_hashes old_symbols;        /* those that may define one in a version of their own */
 } scan_filter;
 
-/* Set the first two members and zero the rest. It saves work between one choice and the next. */
+/* What one scan keeps for the next. Set the first two members and zero the rest. */
 typedef struct scan_cache {
     arena *memory;
     const struct link_map *program;
@@ -54,9 +54,9 @@ typedef void scan_visit_fn(void *data, const struct dl_phdr_info *info,
 
 /* Visits every object but the vDSO in load order, holding a lock of the loader's: `visit` may read
  * the objects, and must not call the loader. */
-void scan_objects(scan_cache *all, const scan_filter *wish, scan_visit_fn *visit, void *data);
+void scan_objects(scan_cache *cache, const scan_filter *filter, scan_visit_fn *visit, void *data);
 
-/* Whether a name in the loader's records is `ours`. */
+/* Returns whether `name`, a string of ld.so's, equals `ours`. */
 bool scan_is_name(const char *ours, const volatile char *name);
 
 #endif

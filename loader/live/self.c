@@ -1,17 +1,15 @@
 #include "live/self.h"
 
+#include "base/file.h"
 #include "ldso/dlopen.h"
 #include "live/global.h"
 #include "live/inherited.h"
 #include "live/relevance.h"
 #include "pins/read.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <gnu/lib-names.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -25,15 +23,9 @@ static const live_view *view_of(const ldso_space *space)
     return ((const live_space *)space)->view;
 }
 
-static ldso_object *object_of(const ldso_space *space, const live_object *object)
-{
-    const ldso_file *file = object ? &object->file : NULL;
-    return map_get(&space->by_file, &file, sizeof file);
-}
-
 static ldso_definition find_global(const ldso_space *space, const elf_query *query)
 {
-    ldso_object *definer = object_of(space, global_find(view_of(space), query));
+    ldso_object *definer = live_in_space(space, global_find(view_of(space), query));
     return (ldso_definition){definer, definer ? elf_lookup(&definer->file->elf, query) : NULL};
 }
 
@@ -57,16 +49,10 @@ static const char *first_library_path(arena *memory)
     static const char prefix[] = "LD_LIBRARY_PATH=";
     if (getauxval(AT_SECURE))
         return NULL;
-    const int descriptor = open("/proc/self/environ", O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return getenv("LD_LIBRARY_PATH");
-    text all = {.memory = memory};
-    char piece[4096];
-    for (ssize_t got; (got = read(descriptor, piece, sizeof piece)) > 0;)
-        text_append(&all, piece, (size_t)got);
-    close(descriptor);
-    const char *found = NULL, *entries = text_string(&all);
-    for (size_t at = 0; at < all.length; at += strlen(entries + at) + 1)
+    const file_content environment = file_read(memory, "/proc/self/environ", SIZE_MAX);
+    const char *found = environment.error ? getenv("LD_LIBRARY_PATH") : NULL;
+    const char *entries = environment.bytes;
+    for (size_t at = 0; at < environment.size; at += strlen(entries + at) + 1)
         if (text_starts(entries + at, prefix))
             found = entries + at + strlen(prefix);
     return found;
@@ -91,7 +77,7 @@ static bool needs_search(const self_model *self, const ldso_file *file)
     return false;
 }
 
-static void enrol(self_model *self, const live_view *view)
+static void register_files(self_model *self, const live_view *view)
 {
     self->layout = (slots_memory){0};
     VEC_EACH(object, &view->objects) {
@@ -149,26 +135,32 @@ ldso_space *self_main(self_model *self)
     return self->world.memory->failed ? NULL : self->main;
 }
 
-bool self_widen(self_model *self, const scan_filter *wish)
+bool self_widen(self_model *self, const scan_filter *filter)
 {
-    if (!live_view_widen(&self->view, wish))
+    if (!live_view_widen(&self->view, filter))
         return false;
-    enrol(self, &self->view);
+    register_files(self, &self->view);
     self->main = NULL;
     return true;
 }
 
-void self_enter(self_model *self, void *handle, const namespace_shares *founders)
+const live_object *self_find_at(self_model *self, uintptr_t address)
+{
+    self_widen(self, &(scan_filter){.addresses = {&address, 1, 1}});
+    return live_at(&self->view, address);
+}
+
+void self_enter(self_model *self, void *handle, const namespace_shares *global_shares)
 {
     arena *memory = self->world.memory;
     live_view older = self->inside;
     self->inside = handle ? live_view_namespace(memory, handle) : (live_view){.memory = memory};
     live_view_close(&older);
-    enrol(self, &self->inside);
+    register_files(self, &self->inside);
     ldso_space listed = {.world = &self->world};
     VEC_EACH(object, &self->inside.objects)
         adopt(self, &listed, *object);
-    self->home = (namespace_content){listed.objects, self->inside.proxied, founders};
+    self->home = (namespace_content){listed.objects, self->inside.proxied, global_shares};
     self_widen(self, &(scan_filter){.libraries = self->inside.proxied});
 }
 
@@ -184,7 +176,7 @@ bool self_open(arena *memory, self_origin_fn *origin_of, const void *asker, self
                          .inside.memory = memory};
     self->world.pins =
         pins_in_force(memory, secure_getenv("LD_AUDIT"), secure_getenv(PIN_VARIABLE), NULL);
-    enrol(self, &self->view);
+    register_files(self, &self->view);
     const live_object *loader = live_named(&self->view, LD_SO);
     self->world.loader = loader ? &loader->file : NULL;
     return !memory->failed;
@@ -196,16 +188,17 @@ void self_close(self_model *self)
     live_view_close(&self->view);
 }
 
-process self_describe(self_model *self, ldso_space *host, mcaload_mode mode)
+bool self_describe(self_model *self, ldso_space *host, mcaload_mode mode, process *model)
 {
-    process model = {.memory = self->world.memory,
-                     .world = &self->world,
-                     .host = host,
-                     .mode = mode,
-                     .habits = {.keeps_no_order = true}};
-    if (host->program && VEC_PUSH(model.memory, &model.host_roots, host->objects.items[0]))
-        model.program = host->objects.items[0];
-    return model;
+    *model = (process){.memory = self->world.memory,
+                       .world = &self->world,
+                       .host = host,
+                       .mode = mode,
+                       .habits = {.keeps_no_order = true}};
+    if (host && host->program &&
+        VEC_PUSH(model->memory, &model->host_roots, host->objects.items[0]))
+        model->program = host->objects.items[0];
+    return host != NULL;
 }
 
 const slots_memory *self_layout(self_model *self)
@@ -221,9 +214,7 @@ const slots_memory *self_layout(self_model *self)
 const char *self_locate(self_model *self, const char *name, const char *caller)
 {
     prepare_search(self);
-    scan_filter wish = {0};
-    VEC_PUSH(self->world.memory, &wish.libraries, name);
-    self_widen(self, &wish);
+    self_widen(self, &(scan_filter){.libraries = {&name, 1, 1}});
     const ldso_space *space = self_main(self);
     const ldso_object *loaded = space ? map_get_string(&space->by_name, name) : NULL;
     if (!space || loaded)
@@ -235,19 +226,19 @@ const char *self_locate(self_model *self, const char *name, const char *caller)
     return found.file ? found.path : NULL;
 }
 
-/* True if the load must be modelled again, with more objects. */
+/* Adds the objects that matter to the load. Returns true if it must then be modelled again. */
 static bool widen_for(self_model *self, const ldso_load *load, const char *path,
                       const namespace_shares *shares)
 {
     if (!load || !self->view.unlisted)
         return false;
-    scan_filter wish = {0};
+    scan_filter filter = {0};
     if (!load->root)
-        VEC_PUSH(self->world.memory, &wish.libraries, path);
-    relevance_wish_for_load(&self->view, self_layout(self), load, &wish);
+        VEC_PUSH(self->world.memory, &filter.libraries, path);
+    relevance_add_load(&self->view, self_layout(self), load, &filter);
     if (shares)
-        relevance_wish_for_shares(&self->view, shares, &wish);
-    return self_widen(self, &wish);
+        relevance_add_shares(&self->view, shares, &filter);
+    return self_widen(self, &filter);
 }
 
 void self_widen_for_file(self_model *self, const char *path)
@@ -316,20 +307,12 @@ static ldso_scope find_own(const self_model *self, const ldso_load *load, const 
     return own;
 }
 
-static bool describe_anew(self_model *self, process *model, mcaload_mode mode)
-{
-    ldso_space *host = self_main(self);
-    if (host)
-        *model = self_describe(self, host, mode);
-    return host != NULL;
-}
-
 process_plugin *self_observe(self_model *self, process *model, const live_object *root,
                              const string_vec *first)
 {
     ldso_load *load;
     do {
-        if (!describe_anew(self, model, MCALOAD_MODE_LOCAL))
+        if (!self_describe(self, self_main(self), MCALOAD_MODE_LOCAL, model))
             return NULL;
         load = ldso_dlopen(model->host, root->file.path);
     } while (widen_for(self, load, root->path, NULL));
@@ -348,16 +331,17 @@ process_plugin *self_observe_inside(self_model *self, process *model, const live
 {
     ldso_load *load;
     do {
-        if (!describe_anew(self, model, MCALOAD_MODE_NAMESPACE))
+        if (!self_describe(self, self_main(self), MCALOAD_MODE_NAMESPACE, model))
             return NULL;
         load = namespace_recall(model, &self->home, root->path, shares);
     } while (widen_for(self, load, root->path, NULL));
     if (!load || !load->root)
         return NULL;
-    /* So that a slot which leads to any of them is not taken for one that a proxy answered. */
+    /* List every object inside, so that a slot that leads to one is not taken for a proxy's. */
     VEC_EACH(live, &self->inside.objects) {
         const ldso_file *file = &(*live)->file;
-        map_put(model->memory, &load->by_file, &file, sizeof file, object_of(load->space, *live));
+        map_put(model->memory, &load->by_file, &file, sizeof file,
+                live_in_space(load->space, *live));
     }
     const ldso_scope own = find_own(self, load, &(string_vec){0});
     return add_observed(model, load, &own, self_layout(self));
@@ -391,19 +375,14 @@ process_plugin *self_predict(self_model *self, process *model, const char *path)
 /* Describes the process as it will be once these libraries are opened. */
 static bool describe_after(self_model *self, process *model, const string_vec *first)
 {
-    if (!first->count)
-        return describe_anew(self, model, MCALOAD_MODE_NAMESPACE);
-    ldso_space *host = self_copy_main(self);
-    if (!host)
-        return false;
-    VEC_EACH(path, first) {
-        ldso_load *load = ldso_dlopen(host, *path);
+    ldso_space *host = first->count ? self_copy_main(self) : self_main(self);
+    for (size_t i = 0; host && i < first->count; i++) {
+        ldso_load *load = ldso_dlopen(host, first->items[i]);
         if (!load)
             return false;
         ldso_commit(load, false);
     }
-    *model = self_describe(self, host, MCALOAD_MODE_NAMESPACE);
-    return !self->world.memory->failed;
+    return self_describe(self, host, MCALOAD_MODE_NAMESPACE, model) && !self->world.memory->failed;
 }
 
 process_plugin *self_predict_namespace(self_model *self, process *model,
@@ -415,10 +394,10 @@ process_plugin *self_predict_namespace(self_model *self, process *model,
     do {
         if (!describe_after(self, model, &request->first))
             return NULL;
-        /* Each description has objects of its own. */
+        /* Each model has objects of its own. */
         current.apart = (ldso_scope){0};
         VEC_EACH(object, &request->apart)
-            VEC_PUSH(model->memory, &current.apart, object_of(model->host, live_of(*object)));
+            VEC_PUSH(model->memory, &current.apart, live_in_space(model->host, live_of(*object)));
         load = namespace_predict(model, &current, shares);
     } while (widen_for(self, load, request->path, shares));
     return add_predicted(self, model, request->path, load);

@@ -1,6 +1,5 @@
-/* The command forks a supervisor, and the supervisor forks the child. The supervisor inherits the
- * child's orphans and is signalled when the command dies, even by SIGKILL, so it can always clean
- * up. */
+/* The command forks a supervisor, which forks the child. The supervisor inherits the child's
+ * orphans and is signalled when the command dies, even by SIGKILL, so it can always clean up. */
 #include "probe/child.h"
 
 #include "base/clock.h"

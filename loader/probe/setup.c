@@ -4,8 +4,7 @@
 #include "model/runtime.h"
 #include "probe/inside.h"
 
-/* Preloads, sanitizers and allocators work only ahead of libc, where the stand-in cannot put
- * them. */
+/* Preloads, sanitizers and allocators must precede libc, which the stand-in's libraries do not. */
 static bool must_come_first(const process *model, ldso_object *library)
 {
     const elf_object *object = &library->file->elf;

@@ -5,8 +5,7 @@
 #include "probe/setup.h"
 
 typedef struct probe_trial {
-    /* One for each file. If the child ended early, the one at `last` tells how, and the others are
-     * incomplete. */
+    /* One for each file. After an early end, the one at `last` says how; the rest are partial. */
     process_probe *results;
     size_t last;
     bool ended_early;

@@ -82,7 +82,7 @@ static void prepare(instance *self, const member *component)
     const param *group =
         listed->described->isolation ? param_find(&listed->params, "isolation_group") : NULL;
     self->component = component;
-    self->policy = (isolate_policy){.isolation = (isolation_wish)isolation->number,
+    self->policy = (isolate_policy){.isolation = (isolation_request)isolation->number,
                                     .from_manifest = listed->described->isolation &&
                                                      !isolation->set && !global->isolation.set,
                                     .verify = (verify_policy)global->verify.number,
@@ -129,7 +129,7 @@ static void close_component(instance *self)
 /* Calls the component's `open`. Returns ISOLATE_OPENED even if that declines or fails. */
 static isolate_result call_open(instance *self)
 {
-    self->host.opener.owner = self->file.record;
+    self->host.opener.owner = self->file.entry;
     if (!self->entry->open) {
         self->state = &self->host.table;
         self->is_open = true;
@@ -138,7 +138,7 @@ static isolate_result call_open(instance *self)
     mcaload_reason reason = {{0}};
     monitor monitoring;
     logger_step(&self->component->log, "calling open");
-    monitor_begin(&monitoring, self->file.record, &self->policy);
+    monitor_begin(&monitoring, self->file.entry, &self->policy);
     const mcaload_result result = self->entry->open(&self->host.table, &self->state, &reason);
     const isolate_result monitored = monitor_end(&monitoring, "open", &self->reason);
     self->is_open = result == MCALOAD_ACCEPT;

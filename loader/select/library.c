@@ -40,7 +40,7 @@ static void set_policy(mcaload_library *library, const library_request *request)
     library->log.sink = &library->sink;
     library->log.label = text_copy(memory, library->log.label);
     library->policy =
-        (isolate_policy){.isolation = (isolation_wish)global->isolation.number,
+        (isolate_policy){.isolation = (isolation_request)global->isolation.number,
                          .foreign = true,
                          .verify = (verify_policy)global->verify.number,
                          .owner = request->owner,
@@ -138,7 +138,7 @@ mcaload_status library_verify_file(const isolated_file *file, const char *name,
                                    mcaload_error *error)
 {
     mcaload_error reason;
-    const isolate_result result = monitor_catch_up(file->record, file->policy, &reason);
+    const isolate_result result = monitor_catch_up(file->entry, file->policy, &reason);
     return result == ISOLATE_OPENED
                ? MCALOAD_OK
                : FAIL(error, status_of(result), "%s: %s", name, reason.message);

@@ -38,7 +38,7 @@ static isolate_result query(const instance *owner, const void *request, mcaload_
     mcaload_reason reason = {{0}};
     monitor monitoring;
     logger_step(&owner->component->log, "calling query");
-    monitor_begin(&monitoring, owner->file.record, &owner->policy);
+    monitor_begin(&monitoring, owner->file.entry, &owner->policy);
     const mcaload_result result = owner->entry->query(owner->state, request, given, &reason);
     const isolate_result monitored = monitor_end(&monitoring, "query", &answer->reason);
     if (monitored != ISOLATE_OPENED) {
