@@ -26,10 +26,8 @@ static void find_folder(stub_files *files)
     if (length > 0)
         files->folder = text_format(files->memory, "/proc/%.*s/fd", (int)length, thread);
     else
-        files->failure = text_format(files->memory,
-                                     "a namespace needs /proc/thread-self: %s; "
-                                     "mount /proc",
-                                     strerror(errno));
+        files->failure = text_format(
+            files->memory, "a namespace needs /proc/thread-self: %s; mount /proc", strerror(errno));
 }
 
 /* In a namespace that has had one of these paths before, ld.so would take the earlier file for it.
@@ -134,8 +132,7 @@ uintptr_t dlmopen_find(const dlmopen_namespace *space, const char *path)
 {
     void *handle = live_hold_beside(space->root, path);
     const uintptr_t address = handle ? live_address_of(handle) : 0;
-    if (handle)
-        live_close(handle);
+    live_close(handle);
     return address;
 }
 
@@ -145,8 +142,7 @@ static region_fn *find_lsan_function(const char *function)
 {
     void *program = gated_dlopen(NULL, RTLD_LAZY);
     region_fn *found = (region_fn *)(uintptr_t)(program ? live_symbol(program, function, NULL) : 0);
-    if (program)
-        live_close(program);
+    live_close(program);
     return found;
 }
 
@@ -167,8 +163,7 @@ void dlmopen_register_roots(arena *keep, const ldso_scope *objects, dlmopen_name
 
 void dlmopen_close(dlmopen_namespace *space)
 {
-    if (space->root)
-        live_close(space->root);
+    live_close(space->root);
     space->root = NULL;
 }
 

@@ -153,8 +153,7 @@ static void add_common(common_proxies *set, const live_view *view, const live_ob
             if (*part != library && is_c_part(view, *part))
                 VEC_PUSH(view->memory, &content.needed, (*part)->file.elf.soname);
     VEC_PUSH(&set->memory, &set->proxies, stub_build(&set->memory, &content));
-    if (handle)
-        live_close(handle);
+    live_close(handle);
 }
 
 /* pthread_once() would not do: running out of memory must not be final, and building takes the

@@ -20,6 +20,8 @@ __attribute__((weak)) void AnnotateIgnoreWritesEnd(const char *file, int line);
  * freeing of the link_map for a race with the thread that opened it. */
 void live_close(void *handle)
 {
+    if (!handle)
+        return;
     if (AnnotateIgnoreWritesBegin)
         AnnotateIgnoreWritesBegin("", 0);
     fork_gate_enter();
@@ -91,18 +93,18 @@ static void note_needs(arena *memory, map *needers, live_object *object)
             map_put_string(memory, needers, path_name(dependency->name), object);
 }
 
-typedef struct listing {
+typedef struct view_builder {
     live_view *view;
     live_objects older;
     size_t next; /* of `older`, and later of the view's */
     map needers;
     bool any_unheld;
-} listing;
+} view_builder;
 
 static void list_object(void *data, const struct dl_phdr_info *info, const link_map_name *aliases,
                         scan_choice choice)
 {
-    listing *list = data;
+    view_builder *list = data;
     live_view *view = list->view;
     live_object *object = list->next < list->older.count ? list->older.items[list->next] : NULL;
     if (object && object->file.elf.image.segments == info->dlpi_phdr)
@@ -118,10 +120,11 @@ static void list_object(void *data, const struct dl_phdr_info *info, const link_
     note_needs(view->memory, &list->needers, object);
 }
 
+/* Marks an object as held if it is still where the scan saw it, now that handles are open. */
 static int confirm_object(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    listing *list = data;
+    view_builder *list = data;
     for (size_t i = list->next; i < list->view->objects.count; i++) {
         live_object *object = list->view->objects.items[i];
         if (object->file.elf.image.segments != info->dlpi_phdr ||
@@ -141,16 +144,16 @@ static void hold_listed(live_view *view)
     VEC_EACH(object, &view->objects)
         if (!(*object)->held && !(*object)->needed_by)
             (*object)->handle = live_hold((*object)->path);
-    gated_iterate_phdr(confirm_object, &(listing){.view = view});
+    gated_iterate_phdr(confirm_object, &(view_builder){.view = view});
     VEC_EACH(object, &view->objects)
-        if (!(*object)->held && (*object)->handle)
+        if (!(*object)->held)
             live_close((*object)->handle);
     VEC_KEEP(object, &view->objects, (*object)->held);
 }
 
 bool live_view_widen(live_view *view, const scan_filter *filter)
 {
-    listing list = {.view = view, .older = view->objects};
+    view_builder list = {.view = view, .older = view->objects};
     view->objects = (live_objects){0};
     view->unlisted = 0;
     scan_objects(&view->cache, filter, list_object, &list);
@@ -173,18 +176,18 @@ live_view live_view_main(arena *memory)
     return view;
 }
 
-typedef struct member {
+typedef struct chain_link {
     const char *path;
     uintptr_t base;
     const void *dynamic;
     string_vec aliases;
-} member;
+} chain_link;
 
-typedef struct chain {
+typedef struct link_chain {
     live_view *view;
-    const struct link_map *any_member;
-    VEC(member) members;
-} chain;
+    const struct link_map *start;
+    VEC(chain_link) links;
+} link_chain;
 
 /* Returns the soname of a stub, or NULL for another object. A stub is loaded through a thread's
  * descriptor, and its dynamic segment is writable, so ld.so has made DT_STRTAB absolute. */
@@ -202,9 +205,9 @@ READS_LINK_MAPS static const char *stub_soname(const char *path, const Elf64_Dyn
 READS_LINK_MAPS static int copy_chain(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)info, (void)size;
-    chain *list = data;
+    link_chain *list = data;
     arena *memory = list->view->memory;
-    const struct link_map *at = list->any_member;
+    const struct link_map *at = list->start;
     while (at->l_prev)
         at = at->l_prev;
     for (; at; at = at->l_next) {
@@ -212,9 +215,9 @@ READS_LINK_MAPS static int copy_chain(struct dl_phdr_info *info, size_t size, vo
         if (soname)
             VEC_PUSH(memory, &list->view->proxied, copy_name(memory, soname));
         else if (!text_ends(path, "/" LD_SO))
-            VEC_PUSH(
-                memory, &list->members,
-                (member){path, at->l_addr, at->l_ld, copy_names(memory, link_map_later_names(at))});
+            VEC_PUSH(memory, &list->links,
+                     (chain_link){path, at->l_addr, at->l_ld,
+                                  copy_names(memory, link_map_later_names(at))});
     }
     return 1;
 }
@@ -222,7 +225,8 @@ READS_LINK_MAPS static int copy_chain(struct dl_phdr_info *info, size_t size, vo
 /* Nothing before glibc 2.36 gives the program headers of an object in another namespace. They are
  * usually on the first page of its first mapping. A tool such as patchelf may have moved them to a
  * place that only they describe, or that is not mapped at all, and then the file must tell. */
-static const Elf64_Phdr *find_segments(arena *memory, const Elf64_Ehdr *header, const member *found)
+static const Elf64_Phdr *find_segments(arena *memory, const Elf64_Ehdr *header,
+                                       const chain_link *found)
 {
     const size_t size = header->e_phnum * sizeof(Elf64_Phdr);
     if (elf_range_fits(header->e_phoff, size, (uint64_t)getpagesize()))
@@ -246,7 +250,7 @@ static const Elf64_Phdr *find_segments(arena *memory, const Elf64_Ehdr *header, 
     return NULL;
 }
 
-static live_object *read_member(arena *memory, const member *found)
+static live_object *read_link(arena *memory, const chain_link *found)
 {
     Dl_info where;
     if (!found->dynamic || !dladdr(found->dynamic, &where) ||
@@ -288,16 +292,16 @@ void *live_hold_beside(void *handle, const char *path)
 live_view live_view_namespace(arena *memory, void *handle)
 {
     live_view view = {.memory = memory};
-    chain list = {.view = &view};
-    if (dlinfo(handle, RTLD_DI_LINKMAP, &list.any_member) == 0)
+    link_chain list = {.view = &view};
+    if (dlinfo(handle, RTLD_DI_LINKMAP, &list.start) == 0)
         gated_iterate_phdr(copy_chain, &list);
     map needers = {0};
-    for (size_t i = 0; i < list.members.count && !memory->failed; i++) {
-        const member *next = &list.members.items[i];
+    for (size_t i = 0; i < list.links.count && !memory->failed; i++) {
+        const chain_link *next = &list.links.items[i];
         const bool linked = needer_of(&needers, next->path);
         void *hold = linked ? NULL : live_hold_beside(handle, next->path);
         const bool held = linked || (hold && live_address_of(hold) == (uintptr_t)next->dynamic);
-        live_object *object = held ? read_member(memory, next) : NULL;
+        live_object *object = held ? read_link(memory, next) : NULL;
         if (object && VEC_PUSH(memory, &view.objects, object)) {
             object->held = true;
             object->handle = hold;
@@ -306,8 +310,7 @@ live_view live_view_namespace(arena *memory, void *handle)
             continue;
         }
         view.unlisted++;
-        if (hold)
-            live_close(hold);
+        live_close(hold);
     }
     return view;
 }
@@ -315,8 +318,7 @@ live_view live_view_namespace(arena *memory, void *handle)
 void live_view_close(live_view *view)
 {
     for (size_t i = view->objects.count; i-- > 0;)
-        if (view->objects.items[i]->handle)
-            live_close(view->objects.items[i]->handle);
+        live_close(view->objects.items[i]->handle);
     if (view->program) {
         live_close(view->program);
         activity_end();

@@ -83,6 +83,6 @@ const char *live_error(arena *memory);
 /* Returns a new handle on an object of the main namespace, or NULL if it has been unloaded. */
 void *live_hold(const char *path);
 void *live_hold_beside(void *handle, const char *path); /* in the namespace of `handle` */
-void live_close(void *handle);
+void live_close(void *handle);                          /* which may be NULL */
 
 #endif

@@ -30,7 +30,7 @@ static void announce(probe_stage stage, size_t index)
 
 static void send_text(probe_message kind, size_t index, const char *words)
 {
-    child_send(channel, (child_message){kind, index, 0, words});
+    child_send(channel, (child_message){(char)kind, index, 0, words});
 }
 
 static void on_use_of_program(void)
