@@ -152,13 +152,16 @@ static int write_claimed(output *place, const text *content)
     const size_t number_before = claim->number;
     replace_draft draft;
     int error = replace_begin(place->memory, claim->name, content, &draft);
-    const char *taken = error ? NULL : output_claim_place(claim, draft.path);
-    error = error || taken ? error : errno;
+    if (!error)
+        error = output_claim_place(claim, draft.path);
     replace_end(&draft);
-    if (taken && claim->number != number_before)
-        cli_say(MCALOAD_LOG_WARNING,
-                "another process has written its report to %s, so this one is in %s", claim->name,
-                taken);
+    if (!error && claim->number != number_before)
+        cli_say(
+            MCALOAD_LOG_WARNING,
+            output_claim_is_report(place->memory, claim->name)
+                ? "another process has written its report to %s, so this one is in %s.other%zu"
+                : "the job or another process has written to %s, so the report is in %s.other%zu",
+            claim->name, claim->name, claim->number);
     return error;
 }
 

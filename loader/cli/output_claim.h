@@ -8,25 +8,23 @@
 
 #include "job/launch/origin.h"
 
-#include <sys/stat.h>
-
 /* Start with `memory` and `own` set. */
 typedef struct output_claim {
     arena *memory;
     origin own;
     const char *name;
-    VEC(struct stat) earlier; /* the files that had the names at the start */
-    size_t number;            /* of the name that was taken; 0 for NAME itself */
-    struct stat written;      /* this process's own report, if st_ino is not 0 */
+    string_vec earlier; /* the stamps of the files that had the names at the start; NULL for none */
+    size_t number;      /* of the name that was taken; 0 for NAME itself */
+    const char *written; /* the stamp of this process's own report, or NULL */
 } output_claim;
 
 /* Notes which files have the names now. It creates none. */
 void output_claim_begin(output_claim *claim, const char *name);
 
-/* Whether the file has the extended attribute that marks a report of --run. */
-bool output_claim_is_report(const char *path);
+/* Returns whether the file is marked as a report of --run, and has not been written since. */
+bool output_claim_is_report(arena *memory, const char *path);
 
-/* Renames the draft to the first free name. Returns that name, or NULL with errno set. */
-const char *output_claim_place(output_claim *claim, const char *draft);
+/* Renames the draft to the first free name, and sets `number`. Returns 0, or errno. */
+int output_claim_place(output_claim *claim, const char *draft);
 
 #endif

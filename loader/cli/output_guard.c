@@ -104,7 +104,7 @@ bool guard_report(arena *memory, const cli_options *options, const char *path)
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size)
         return true;
     /* So `--output report -- perf report` can be run again. */
-    if (output_claim_is_report(path))
+    if (output_claim_is_report(memory, path))
         return true;
     const char *head = stored_head(memory, path);
     const char *what = role_of(memory, options, &file);

@@ -54,6 +54,16 @@ test_a_report_never_replaces_a_file_of_the_job() {
     equal "$(cat result)" 42
 }
 
+test_what_was_written_over_a_report_is_no_report() {
+    clash
+    expect 0 mcaload --run --output data -- true
+    echo 42 >data
+    spares data mcaload --run --output data -- cat data
+    expect 0 mcaload --run --output library -- true
+    cp plugins/mca_coll_p1.so library
+    spares library mcaload --run --output library -- true
+}
+
 test_an_earlier_report_is_replaced() {
     clash
     for form in --json --verbose --verbose; do

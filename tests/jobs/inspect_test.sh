@@ -17,6 +17,16 @@ test_a_live_process_is_read_and_left_running() {
     has "$(cat "/proc/$pid/status")" 'State:	S' 'TracerPid:	0'
 }
 
+test_a_process_is_read_alike_from_an_inner_pid_namespace() {
+    unshare --pid --fork true 2>/dev/null || skip 'pid namespaces'
+    start "$HOST" hang
+    expect 0 mcaload --pid "$pid" --why libc
+    outer=$out
+    # The pid of mcaload is then 1, which in this /proc is another process.
+    expect 0 unshare --pid --fork mcaload --pid "$pid" --why libc
+    equal "$out" "$outer"
+}
+
 test_a_call_that_a_live_process_has_yet_to_make_is_predicted() {
     clash
     start "$HOST" openg=$ML openl=$HCOLL hang

@@ -95,10 +95,10 @@ test_jobs_that_run_at_once_keep_their_reports_and_a_later_run_replaces_them() {
     together 8 mcaload --run --output report --
     equal "$(statuses report*)" '1 2 3 4 5 6 7 8'
     for n in 1 2 3 4 5 6 7; do
-        occurs 1 "$(cat said)" "so this one is in report.other$n"
+        occurs 1 "$(cat said)" " is in report.other$n"
     done
-    for file in report*; do echo earlier >"$file"; done
-    together 8 mcaload --run --output report --
+    together 8 mcaload --run --why later --output report --
+    equal "$(grep -l 'why later' report* | wc -l)" 8
     equal "$(statuses report*)" '1 2 3 4 5 6 7 8'
     equal "$(find . -name '*report*' -o -name '.mcaload*' | wc -l)" 8
     run 9 --output report -- sh -c 'exit 9'
@@ -150,4 +150,17 @@ test_a_process_replaces_its_own_interim_report_and_no_other_file() {
     has "$(cat report.other2)" 'killed by SIGKILL'
     equal "$(echo report*) $(statuses report) $(cat report.other1)" 'report report.other1 report.other2 3 precious'
     occurs 1 "$(cat said)" report.other2
+}
+
+test_a_file_that_the_job_writes_under_the_name_is_kept_and_not_called_a_report() {
+    echo 'echo 42 >result' >script
+    # The second time, the job overwrites an earlier report in place.
+    for _ in 1 2; do
+        run 0 --output result -- sh script
+        has "$err" 'the job or another process has written to' 'result.other1'
+        equal "$(cat result) $(statuses result.other1)" '42 0'
+        rm result.other1
+        run 0 --output result -- true
+    done
+    equal "$(find . -name '*result*' -o -name '.mcaload*')" ./result
 }
