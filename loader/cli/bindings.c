@@ -1,14 +1,12 @@
 #include "cli/bindings.h"
 
 #include "base/json.h"
-#include "check/prepare.h"
 #include "cli/request.h"
 #include "ldso/static_tls.h"
 #include "rules/unloadable.h"
 #include "rules/unresolved.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 typedef struct prediction {
     check_target target;

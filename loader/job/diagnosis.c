@@ -3,16 +3,14 @@
 #include "job/weigh.h"
 #include "rules/engine/phrase.h"
 
-#include <string.h>
-
 /* A finding, and all the processes that have it. */
-typedef struct merged_finding {
+typedef struct merged {
     const weighed *first;
     rank_set ranks;
     string_vec programs;
     size_t processes;
     map counted; /* the programs and pids */
-} merged_finding;
+} merged;
 
 static const char *default_avoid(const examine_finding *found)
 {
@@ -47,7 +45,7 @@ static const char *merge_key(const rules_pass *pass, const rule_finding *finding
     return text_string(&key);
 }
 
-static void add_group(arena *memory, merged_finding *merge, const job_group *group)
+static void add_group(arena *memory, merged *merge, const job_group *group)
 {
     ranks_merge(memory, &merge->ranks, &group->ranks);
     phrase_add_distinct(memory, &merge->counted, &merge->programs,
@@ -56,7 +54,7 @@ static void add_group(arena *memory, merged_finding *merge, const job_group *gro
         merge->processes += map_add(memory, &merge->counted, pid, sizeof *pid);
 }
 
-static const char *where(const rules_pass *pass, const merged_finding *merge)
+static const char *where(const rules_pass *pass, const merged *merge)
 {
     const char *programs = phrase_list(pass, &merge->programs, 3);
     if (merge->ranks.count)
@@ -77,8 +75,7 @@ static const char *observed_part(const rules_pass *pass, const rule_finding *fin
                : "";
 }
 
-static const char *failure_words(const job *the_job, const rules_pass *pass,
-                                 const merged_finding *merge)
+static const char *failure_words(const job *the_job, const rules_pass *pass, const merged *merge)
 {
     const replay_load *load = merge->first->found.load;
     const ldso_object *root = load->load->root;
@@ -91,8 +88,7 @@ static const char *failure_words(const job *the_job, const rules_pass *pass,
                the_job->outcome == JOB_SUCCEEDED ? ", and the job succeeded without it" : "");
 }
 
-static const char *when_words(const job *the_job, const rules_pass *pass,
-                              const merged_finding *merge)
+static const char *when_words(const job *the_job, const rules_pass *pass, const merged *merge)
 {
     const examine_finding *found = &merge->first->found;
     if (!merge->first->group)
@@ -190,7 +186,7 @@ static void blame_eager_binding(const weighed *item)
                        file);
 }
 
-static void add_circumstances(const job *the_job, const merged_finding *merge)
+static void add_circumstances(const job *the_job, const merged *merge)
 {
     const weighed *item = merge->first;
     rule_finding *finding = item->found.finding;
@@ -211,7 +207,7 @@ rule_findings diagnosis_add_findings(job *the_job, report_builder *builder)
     arena *memory = the_job->memory;
     const weighed_list list = weigh_job(the_job);
     rule_findings findings = {0};
-    VEC(merged_finding *) distinct = {0};
+    VEC(merged *) distinct = {0};
     map by_key = {0};
     VEC_EACH(item, &list) {
         rule_finding *finding = item->found.finding;
@@ -222,8 +218,7 @@ rule_findings diagnosis_add_findings(job *the_job, report_builder *builder)
         }
         const char *key = merge_key(item->found.pass, finding);
         bool fresh;
-        merged_finding *merge =
-            map_obtain(memory, &by_key, key, strlen(key), sizeof *merge, &fresh);
+        merged *merge = map_obtain(memory, &by_key, key, strlen(key), sizeof *merge, &fresh);
         if (fresh && VEC_PUSH(memory, &distinct, merge))
             merge->first = item;
         if (merge && item->group)

@@ -252,7 +252,8 @@ static void collect(examiner *exam, rules_pass *pass, examine_basis basis)
     }
 }
 
-rules_pass *examine_begin_apart(ldso_world *world, process_observed observed)
+void examine_facts(ldso_world *world, process_observed facts, examine_basis basis,
+                   examine_findings *findings)
 {
     struct {
         rules_pass pass;
@@ -261,27 +262,18 @@ rules_pass *examine_begin_apart(ldso_world *world, process_observed observed)
         process_observed observed;
     } *apart = arena_alloc(world->memory, 1, sizeof *apart);
     if (!apart)
-        return NULL;
+        return;
     apart->host.world = world;
-    apart->observed = observed;
+    apart->observed = facts;
     apart->model = (process){.memory = world->memory,
                              .world = world,
                              .host = &apart->host,
                              .mode = MCALOAD_MODE_LOCAL,
                              .observed = &apart->observed};
     apart->pass = rules_begin(&apart->model);
-    return &apart->pass;
-}
-
-void examine_facts(ldso_world *world, process_observed facts, examine_basis basis,
-                   examine_findings *findings)
-{
-    rules_pass *pass = examine_begin_apart(world, facts);
-    if (!pass)
-        return;
-    rules_finish(pass);
-    VEC_EACH(finding, &pass->findings)
-        VEC_PUSH(world->memory, findings, (examine_finding){*finding, pass, basis, NULL});
+    rules_finish(&apart->pass);
+    VEC_EACH(finding, &apart->pass.findings)
+        VEC_PUSH(world->memory, findings, (examine_finding){*finding, &apart->pass, basis, NULL});
 }
 
 static void examine_identities(examiner *exam)
@@ -300,9 +292,8 @@ static void examine_identities(examiner *exam)
 
 static void examine_last_load(examiner *exam)
 {
-    const replay_load *last = exam->replay->loads.count > 1
-                                  ? exam->replay->loads.items[exam->replay->loads.count - 1]
-                                  : NULL;
+    const size_t count = exam->replay->loads.count;
+    const replay_load *last = count > 1 ? exam->replay->loads.items[count - 1] : NULL;
     if (!last || last->failed || !may_have_died_in(exam->replay->trace, last->step))
         return;
     /* libc opens libgcc_s for a crash handler's backtrace, and looks up names unaudited. */

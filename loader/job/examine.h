@@ -35,9 +35,6 @@ typedef struct examination {
 /* Returns NULL if memory ran out or the trace has no object. The trace must outlive the result. */
 examination *examine_trace(ldso_world *world, const trace *traced, why_search *why);
 
-/* Returns a pass over a process with no objects, or NULL if memory ran out. */
-rules_pass *examine_begin_apart(ldso_world *world, process_observed observed);
-
 /* Applies the rules to facts that are about no binding, and appends to `findings`. */
 void examine_facts(ldso_world *world, process_observed facts, examine_basis basis,
                    examine_findings *findings);

@@ -4,8 +4,6 @@
 #include "base/hash.h"
 #include "job/trace/rank.h"
 
-#include <string.h>
-
 /* Returns a key for what decides which files a search finds, and what they bind to. */
 static const char *world_key(arena *memory, const trace *traced)
 {
@@ -31,12 +29,11 @@ static ldso_world *world_for(job *the_job, const char *key, const trace *traced)
                                    sizeof *world, &fresh);
     if (!fresh)
         return world;
+    const machine own_files = {.root = traced->root, .real_root = traced->root};
     *world = (ldso_world){.memory = the_job->memory,
                           .arch = traced->arch,
                           .pins = the_job->pins,
-                          .machine = the_job->machine.root ? the_job->machine
-                                                           : (machine){.root = traced->root,
-                                                                       .real_root = traced->root}};
+                          .machine = the_job->machine.root ? the_job->machine : own_files};
     return VEC_PUSH(the_job->memory, &the_job->worlds, world) ? world : NULL;
 }
 
@@ -65,6 +62,7 @@ void job_add_trace(job *the_job, const trace *traced)
 {
     job_group *group = add_group(the_job, traced);
     the_job->process_count++;
+    the_job->signal = traced->signal;
     if (group)
         add_member(the_job, group, traced);
 }
@@ -158,22 +156,22 @@ void job_add_recording(job *the_job, recording *recorded, unseen_search *search)
     ldso_world *world = world_for(the_job, "", &(trace){.arch = elf_arch_native()});
     job_reader reader = {.the_job = the_job, .recorded = recorded};
     const recording_entries entries = recording_list(the_job->memory, recorded);
-    const char *last_recorded = NULL;
+    const char *replaced = NULL;
     VEC_EACH(entry, &entries) {
         arena scratch = {0};
         const trace *traced = recording_trace(&scratch, recorded, entry);
         if (traced)
             add_entry(&reader, &scratch, entry, traced);
         if (traced && traced->pid == search->pid)
-            last_recorded = unseen_was_replaced(search, traced)
-                                ? text_copy(the_job->memory, traced->program)
-                                : NULL;
+            replaced = unseen_was_replaced(search, traced)
+                           ? text_copy(the_job->memory, traced->program)
+                           : NULL;
         the_job->memory->failed |= scratch.failed;
         arena_free(&scratch);
     }
-    if (!unseen_list(search, &reader.programs, &reader.observed.unseen) && last_recorded)
+    if (!unseen_list(search, &reader.programs, &reader.observed.unseen) && replaced)
         VEC_PUSH(the_job->memory, &reader.observed.unseen,
-                 (unseen_program){.path = last_recorded, .reason = UNSEEN_BEHIND});
+                 (unseen_program){.path = replaced, .reason = UNSEEN_BEHIND});
     if (recorded->overflowed && search->programs.count)
         note_gap(&reader, search->programs.items[0], UNSEEN_IN_PART, WATCH_NO_ROOM);
     list_ranks(the_job, &reader.observed);

@@ -33,7 +33,7 @@ typedef struct job {
     why_search why;
     job_outcome outcome;
     int status; /* as a shell gives it */
-    int signal; /* that ended the command, or 0 */
+    int signal; /* that ended the command, or the process of a core file; else 0 */
 
     VEC(job_group *) groups;
     size_t process_count;

@@ -4,6 +4,7 @@
 #include "job/diagnosis.h"
 #include "job/weigh.h"
 #include "probe/child.h"
+#include "rules/engine/pass.h"
 
 static const char *subject_words(const job *the_job, const char *action, const char *operand)
 {
@@ -53,12 +54,13 @@ static void add_group(report_builder *builder, const job_group *group)
                          .ranks = {group->ranks.items, group->ranks.count, group->ranks.count},
                          .observed = examined->observed,
                          .predicted = examined->predicted};
-    rules_pass *pass = examine_begin_apart(examined->replay.world, (process_observed){0});
+    process model = {.memory = memory, .world = examined->replay.world};
+    rules_pass pass = rules_begin(&model); /* only to spell paths */
     VEC_EACH(load, &examined->replay.loads)
         VEC_EACH(object, &(*load)->added) {
             VEC_PUSH(memory, &copy.files, (*object)->traced->name);
-            if (pass && (*object)->object)
-                builder_add_file(builder, pass, (*object)->object,
+            if ((*object)->object)
+                builder_add_file(builder, &pass, (*object)->object,
                                  (*load)->opener ? (*load)->opener->object : NULL);
         }
     VEC_PUSH(memory, &builder->made.groups, copy);
@@ -79,10 +81,7 @@ report job_summarise(job *the_job, const char *action, const char *operand, revi
     VEC_PUSH(memory, &result->headings, heading);
     VEC_EACH(group, &the_job->groups)
         add_group(&builder, *group);
-    const int signal = the_job->signal || !the_job->groups.count
-                           ? the_job->signal
-                           : the_job->groups.items[0]->trace->signal;
-    result->signal = signal ? text_copy(memory, child_signal_name(signal)) : NULL;
+    result->signal = the_job->signal ? text_copy(memory, child_signal_name(the_job->signal)) : NULL;
     result->status = the_job->outcome == JOB_RUNNING ? -1 : the_job->status;
     result->why = the_job->why.answer;
     return builder_end(&builder);

@@ -13,8 +13,7 @@ typedef void report_renderer(const report *shown, FILE *stream);
 typedef struct report_format {
     const char *name; /* for --format */
     report_renderer *render;
-    bool is_document; /* two reports in one stream would be invalid, so --run writes only the first
-                       */
+    bool is_document; /* two in one stream would be invalid, so --run writes only the first */
 } report_format;
 
 /* Returns each format in turn, the default first, and NULL past the last. */

@@ -76,7 +76,7 @@ typedef struct report_plugin {
     string_vec made_global;                  /* libraries that its code opened with RTLD_GLOBAL */
 } report_plugin;
 
-/* One target of --check. docs/presets.md explains the members under their JSON names. */
+/* One target of --check. docs/presets.md and docs/checking.md explain the members. */
 typedef struct report_part {
     const char *program; /* NULL for a host's plugins */
     const char *preset, *mode, *arch;
@@ -129,8 +129,7 @@ typedef struct why_landing {
     string_vec referrers;
 } why_landing;
 
-/* The answer to --why: why a library is here and why this copy, or who defines a symbol and wins.
- */
+/* The answer to --why: why this copy of a library is here, or whose definition of a name wins. */
 typedef struct why_answer {
     const char *name; /* NULL if nothing was asked */
     VEC(why_library *) libraries;
@@ -143,7 +142,7 @@ typedef struct report {
     const char *action;   /* "check", "run", "pid" or "core" */
     bool strict, verbose; /* the options of those names */
     bool colour;          /* the stream is a terminal that wants it */
-    bool failed;          /* the verdict, as the exit status gives it */
+    bool failed;          /* the verdict */
     VEC(report_heading) headings;
     VEC(report_finding) findings;              /* the most severe first */
     size_t counts[MCALOAD_SEVERITY_ERROR + 1]; /* of findings, by severity */

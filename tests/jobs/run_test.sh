@@ -288,7 +288,9 @@ test_a_brief_program_that_lost_the_environment_is_not_missed() {
     mv app a-program-with-a-long-name
     set -- ./a-program-with-a-long-name
     run 1 --strict -- env -i "$1"
-    has "$err" 'a program run by env was not seen: started without' '1 warning'
+    # Now and then a sample catches the program, and so gives its name.
+    case $err in *"warning: ${1#./} "*) unseen=${1#./} ;; *) unseen='a program run by env' ;; esac
+    has "$err" "$unseen was not seen: started without" '1 warning'
     run 1 --strict -- sh -c "unset LD_AUDIT; exec $1"
     has "$err" 'was not seen: started without'
     run 0 --strict -- sh -c "$1; true"

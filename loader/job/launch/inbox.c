@@ -24,13 +24,10 @@ static void cancel_opposites(inbox *box, uint32_t number)
 {
     if (number != SIGCONT && !is_stop(number))
         return;
-    size_t kept = box->taken;
-    for (size_t i = box->taken; i < box->received.count; i++) {
-        const uint32_t earlier = box->received.items[i].info.ssi_signo;
-        if (number == SIGCONT ? !is_stop(earlier) : earlier != SIGCONT)
-            box->received.items[kept++] = box->received.items[i];
-    }
-    box->received.count = kept;
+    VEC_KEEP(earlier, &box->received,
+             earlier < box->received.items + box->taken ||
+                 (number == SIGCONT ? !is_stop(earlier->info.ssi_signo)
+                                    : earlier->info.ssi_signo != SIGCONT));
 }
 
 /* Returns true for a child's news, SIGPIPE from mcaload's own write, and the witness's SIGCONT. */
@@ -79,8 +76,7 @@ static bool match(inbox *box, const struct signalfd_siginfo *copy)
     return found;
 }
 
-/* Returns the time until the signal at `first` stops waiting for its other copy, if that is less.
- */
+/* Returns the time until signal `first` stops waiting for its other copy, if that is less. */
 static long shorten(long milliseconds, const inbox_signals *waiting, size_t first)
 {
     if (first >= waiting->count)

@@ -1,9 +1,5 @@
 #include "job/trace/events.h"
 
-#include "base/text.h"
-
-#include <string.h>
-
 /* An object that is loaded at this point of the recording. */
 typedef struct resident {
     trace_object *object;
@@ -24,26 +20,6 @@ typedef struct reader {
 static resident *resident_at(const reader *reading, uint64_t address)
 {
     return map_get(&reading->residents, &address, sizeof address);
-}
-
-static void read_program(reader *reading, const watch_event *event)
-{
-    (void)event;
-    reading->trace->directory = reading->second;
-    reading->trace->program = trace_absolute(reading->memory, reading->second, reading->first);
-}
-
-static void read_executed(reader *reading, const watch_event *event)
-{
-    (void)event;
-    reading->trace->executed = reading->first;
-}
-
-static void read_setting(reader *reading, const watch_event *event)
-{
-    (void)event;
-    VEC_PUSH(reading->memory, &reading->trace->environment,
-             text_format(reading->memory, "%s=%s", reading->first, reading->second));
 }
 
 static void read_request(reader *reading, const watch_event *event)
@@ -152,44 +128,46 @@ static void read_close(reader *reading, const watch_event *event)
     reading->load = NULL;
 }
 
-static void read_lookup(reader *reading, const watch_event *event)
+/* Finds the two strings that follow the first `fixed` bytes of the event, if it has them. */
+static bool find_text(reader *reading, const watch_event *event, size_t fixed)
 {
-    (void)event;
-    if (reading->load)
-        reading->load->used = true;
-}
-
-static void read_loaded(reader *reading, const watch_event *event)
-{
-    (void)event;
-    reading->complete_steps = reading->trace->steps.count;
-}
-
-static const struct event_row {
-    size_t size;
-    bool has_text;
-    void (*read)(reader *reading, const watch_event *event);
-} rows[] = {
-    [WATCH_PROGRAM] = {sizeof(watch_event), true, read_program},
-    [WATCH_SETTING] = {sizeof(watch_event), true, read_setting},
-    [WATCH_REQUEST] = {sizeof(watch_request), true, read_request},
-    [WATCH_OPEN] = {sizeof(watch_open), true, read_open},
-    [WATCH_LOADED] = {sizeof(watch_event), false, read_loaded},
-    [WATCH_GLOBAL] = {sizeof(watch_event), false, read_global},
-    [WATCH_SLOTS] = {sizeof(watch_event), false, read_slots},
-    [WATCH_CALL] = {sizeof(watch_call), false, read_call},
-    [WATCH_LOOKUP] = {sizeof(watch_event), false, read_lookup},
-    [WATCH_CLOSE] = {sizeof(watch_event), false, read_close},
-    [WATCH_ABANDON] = {sizeof(watch_event), false, read_close},
-    [WATCH_EXECUTED] = {sizeof(watch_event), true, read_executed},
-};
-
-static bool find_text(reader *reading, const char *start, size_t size)
-{
-    const char *end = memchr(start, 0, size);
+    if (event->size < fixed)
+        return false;
+    const char *start = (const char *)event + fixed, *limit = (const char *)event + event->size;
+    const char *end = memchr(start, 0, (size_t)(limit - start));
     reading->first = start;
     reading->second = end ? end + 1 : NULL;
-    return end && memchr(end + 1, 0, size - (size_t)(end + 1 - start));
+    return end && memchr(end + 1, 0, (size_t)(limit - end - 1));
+}
+
+static void read_event(reader *reading, const watch_event *event)
+{
+    trace *traced = reading->trace;
+    const uint32_t kind = event->kind;
+    if (kind == WATCH_PROGRAM && find_text(reading, event, sizeof *event)) {
+        traced->directory = reading->second;
+        traced->program = trace_absolute(reading->memory, reading->second, reading->first);
+    } else if (kind == WATCH_EXECUTED && find_text(reading, event, sizeof *event))
+        traced->executed = reading->first;
+    else if (kind == WATCH_SETTING && find_text(reading, event, sizeof *event))
+        VEC_PUSH(reading->memory, &traced->environment,
+                 text_format(reading->memory, "%s=%s", reading->first, reading->second));
+    else if (kind == WATCH_REQUEST && find_text(reading, event, sizeof(watch_request)))
+        read_request(reading, event);
+    else if (kind == WATCH_OPEN && find_text(reading, event, sizeof(watch_open)))
+        read_open(reading, event);
+    else if (kind == WATCH_LOADED)
+        reading->complete_steps = traced->steps.count;
+    else if (kind == WATCH_GLOBAL)
+        read_global(reading, event);
+    else if (kind == WATCH_SLOTS)
+        read_slots(reading, event);
+    else if (kind == WATCH_CALL && event->size >= sizeof(watch_call))
+        read_call(reading, event);
+    else if (kind == WATCH_LOOKUP && reading->load)
+        reading->load->used = true;
+    else if (kind == WATCH_CLOSE || kind == WATCH_ABANDON)
+        read_close(reading, event);
 }
 
 static void read_part(reader *reading, elf_span part)
@@ -199,11 +177,7 @@ static void read_part(reader *reading, elf_span part)
         if (event->size < sizeof *event || event->size % 8 || event->size > part.size - at)
             return;
         at += event->size;
-        const struct event_row *row = &rows[event->kind < COUNT_OF(rows) ? event->kind : 0];
-        if (row->read && event->size >= row->size &&
-            (!row->has_text ||
-             find_text(reading, (const char *)event + row->size, event->size - row->size)))
-            row->read(reading, event);
+        read_event(reading, event);
     }
 }
 

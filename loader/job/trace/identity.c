@@ -2,8 +2,6 @@
 
 #include "elf/notes.h"
 
-#include <string.h>
-
 static bool same_bytes(elf_span a, elf_span b)
 {
     return a.size == b.size && (!a.size || memcmp(a.bytes, b.bytes, a.size) == 0);

@@ -1,5 +1,4 @@
-/* Finds the file that a process loaded, and judges whether the one at its path is still that one.
- */
+/* Finds the file that a process loaded, which may no longer be the one at its path. */
 #ifndef JOB_TRACE_IDENTITY_H
 #define JOB_TRACE_IDENTITY_H
 

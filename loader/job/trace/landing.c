@@ -1,7 +1,6 @@
 #include "job/trace/landing.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A reference's landing for its address, and for its calls. */
 typedef struct landing_pair {

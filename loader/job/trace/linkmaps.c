@@ -3,8 +3,6 @@
 #include "elf/bounds.h"
 #include "elf/notes.h"
 
-#include <string.h>
-
 #define DELETED " (deleted)"
 
 enum {

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 /* Fields of /proc/PID/stat, counted from the end of the process's name. */

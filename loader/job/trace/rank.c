@@ -1,7 +1,5 @@
 #include "job/trace/rank.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
 
 /* Returns the variable's value as a number, or -1. */

@@ -1,14 +1,12 @@
 #include "job/trace/recording.h"
 
 #include "audit/filters.h"
-#include "base/map.h"
 #include "job/trace/events.h"
 #include "job/trace/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -92,11 +90,13 @@ recording_entries recording_list(arena *memory, recording *recorded)
             continue;
         const size_t *earlier = map_get(&entry_of, &slice.earlier, sizeof slice.earlier);
         size_t *index = map_obtain(memory, &entry_of, &offset, sizeof offset, sizeof *index, NULL);
-        const bool continues = earlier && !slice.fork_place;
-        if (!index || (!continues && !VEC_PUSH(memory, &entries, (recording_entry){0, slice.pid})))
+        if (!index)
             break;
-        *index = continues ? *earlier : entries.count - 1;
-        entries.items[*index].offset = offset;
+        *index = earlier && !slice.fork_place ? *earlier : entries.count;
+        if (*index < entries.count)
+            entries.items[*index].offset = offset;
+        else if (!VEC_PUSH(memory, &entries, (recording_entry){offset, slice.pid}))
+            break;
         offset += slice.size - WATCH_UNIT;
     }
     return entries;

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -58,15 +57,10 @@ bool remote_read(remote *inspected, uint64_t address, void *out, size_t size)
 
 const char *remote_string(remote *inspected, uint64_t address)
 {
-    char string[PATH_MAX + PAGE];
-    for (size_t done = 0; done < PATH_MAX;) {
-        const size_t count = PAGE - (address + done) % PAGE;
-        if (!remote_read(inspected, address + done, string + done, count))
-            return NULL;
-        if (memchr(string + done, 0, count))
+    char string[PATH_MAX];
+    for (size_t i = 0; i < sizeof string && remote_read(inspected, address + i, &string[i], 1); i++)
+        if (!string[i])
             return text_copy(inspected->memory, string);
-        done += count;
-    }
     return NULL;
 }
 

@@ -1,9 +1,8 @@
 #include "job/trace/replay.h"
 
 #include "audit/pin/format.h"
+#include "base/words.h"
 #include "job/trace/pinned.h"
-
-#include <string.h>
 
 replay_object *replay_object_of(const replay *replayed, const ldso_object *object)
 {
@@ -283,12 +282,10 @@ static const char *library_path_of(arena *memory, const trace *traced)
     const char *given = trace_setting(&traced->environment, "LD_LIBRARY_PATH");
     if (!given || !*given)
         return NULL;
-    const string_vec items = text_split(memory, given, ":;");
-    text list = {.memory = memory};
+    string_vec items = text_split(memory, given, ":;");
     VEC_EACH(item, &items)
-        text_add(&list, "%s%s", item == items.items ? "" : ":",
-                 **item == '$' ? *item : trace_absolute(memory, traced->directory, *item));
-    return text_string(&list);
+        *item = **item == '$' ? *item : trace_absolute(memory, traced->directory, *item);
+    return words_join(memory, &items, ":");
 }
 
 static void identify(replay *replayed, const trace_object *object, ldso_file **files)

@@ -1,9 +1,5 @@
 #include "job/trace/trace.h"
 
-#include "base/text.h"
-
-#include <string.h>
-
 trace_object *trace_add_object(arena *memory, trace *traced)
 {
     const bool full = traced->objects.count >= TRACE_MOST_OBJECTS;

@@ -4,7 +4,6 @@
 #include "job/trace/procfs.h"
 #include "ldso/machine.h"
 
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>

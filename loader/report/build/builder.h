@@ -22,8 +22,7 @@ void builder_add_finding(report_builder *builder, rules_pass *pass, const rule_f
 void builder_add_file(report_builder *builder, rules_pass *pass, const ldso_object *object,
                       const ldso_object *opener);
 
-/* Adds the baseline's stale entries and returns the report. Every finding must have been reviewed.
- */
+/* Adds the baseline's stale entries and returns the report. Call it after every review. */
 report builder_end(report_builder *builder);
 
 #endif

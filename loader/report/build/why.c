@@ -3,8 +3,6 @@
 #include "ldso/search.h"
 #include "rules/engine/search_steps.h"
 
-#include <string.h>
-
 #define SAY(...) text_format(search->memory, __VA_ARGS__)
 
 static bool is_new(why_search *search, const char *key)

@@ -2,8 +2,6 @@
 
 #include "job/trace/events.h"
 
-#include <string.h>
-
 FUZZ_TARGET(record)
 {
     arena memory = {0};
