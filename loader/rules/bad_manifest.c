@@ -1,5 +1,5 @@
-/* A component whose manifest would make a host pass it over. When loading, the catalog has done
- * that already, by the same tests. */
+/* A component whose manifest would make a host pass it over. The rule is not applied when loading,
+ * since the catalog has made the same tests by then. */
 #include "catalog/inventory.h"
 #include "catalog/validate.h"
 #include "rules/engine/phrase.h"
@@ -9,7 +9,8 @@
 
 extern const rule rule_bad_manifest;
 
-static elf_defect find_problem(arena *memory, const process_plugin *plugin)
+/* Returns the manifest's defect, whose cause is NULL if there is none. */
+static elf_defect find_defect(arena *memory, const process_plugin *plugin)
 {
     const elf_object *elf = &plugin->load->root->file->elf;
     const char *file_name = path_name(plugin->path);
@@ -42,24 +43,18 @@ static void detect(rules_pass *pass)
     VEC_EACH(slot, &pass->process->plugins) {
         process_plugin *plugin = *slot;
         const elf_defect defect =
-            plugin->load->root ? find_problem(pass->memory, plugin) : (elf_defect){0};
+            plugin->load->root ? find_defect(pass->memory, plugin) : (elf_defect){0};
         ldso_fault *fault = defect.cause ? ARENA_NEW(pass->memory, ldso_fault) : NULL;
         if (!fault)
             continue;
         *fault = (ldso_fault){.kind = LDSO_BAD_FILE, .path = plugin->path, .defect = defect};
         rules_add_case(pass, &rule_bad_manifest, SAY("%s%s", defect.cause, defect.cure),
-                       (rule_case){.plugin = plugin, .fault = fault, .modes = IN_ANY_MODE});
+                       (rule_case){.plugin = plugin, .fault = fault});
     }
-}
-
-static void word(rules_pass *pass, rule_finding *finding)
-{
-    const elf_defect *defect = &finding->cases.items->fault->defect;
-    unloadable_word_files(pass, finding, defect->cause, defect->cure);
 }
 
 const rule rule_bad_manifest = {.name = "bad-manifest",
                                 .summary = "A component's manifest would make hosts pass it over.",
                                 .severity = MCALOAD_SEVERITY_ERROR,
                                 .on_process = detect,
-                                .word = word};
+                                .explain = unloadable_explain_defect};

@@ -12,7 +12,8 @@
 
 extern const rule rule_host_capture, rule_sibling_capture, rule_tree_capture, rule_shadowed;
 
-/* A weak default is there to be overridden, but by this plugin if it tries, and not by another. */
+/* Returns the definition that was meant. Where a sibling overrides a weak default that this plugin
+ * overrides too, the plugin's own definition was meant. */
 static ldso_definition override_meant(const rule_binding *binding)
 {
     const rule_case *the_case = &binding->facts;
@@ -52,8 +53,8 @@ static bool is_replaced_on_purpose(const process *model, const ldso_load *load,
                              text_format(model->memory, "__interceptor_%s", name))));
 }
 
-static const rule *name_captor(const process *model, const rule_binding *binding,
-                               const rule_case *the_case)
+static const rule *rule_for_captor(const process *model, const rule_binding *binding,
+                                   const rule_case *the_case)
 {
     ldso_object *landed = the_case->landed.object;
     if (ldso_closure_has(model->world, binding->link.referrer, landed->file))
@@ -65,7 +66,8 @@ static const rule *name_captor(const process *model, const rule_binding *binding
                : &rule_sibling_capture;
 }
 
-/* Two libraries that an earlier plugin brought together were bound within that plugin's tree. */
+/* Whether the load's own tree makes the capture, in any host. Two libraries that an earlier plugin
+ * brought together were bound within that plugin's tree. */
 static bool is_within_tree(const rule_binding *binding, const rule_case *the_case)
 {
     const ldso_load *load = binding->load;
@@ -77,7 +79,7 @@ static bool is_within_tree(const rule_binding *binding, const rule_case *the_cas
     return first && first->file == the_case->landed.object->file;
 }
 
-/* The first comparison in a file goes through all of its code. */
+/* Whether comparing would be slow: the first comparison in a file goes through all of its code. */
 static bool is_huge(const ldso_object *object)
 {
     enum {
@@ -90,19 +92,19 @@ static bool is_huge(const ldso_object *object)
     return false;
 }
 
-/* Twins that hold state would get a warning too, so reading code could not soften that for a
- * variable. Nor is it worth seconds of a load to turn a warning into a note. */
-static bool is_worth_comparing(const rules_pass *pass, const rule *broken,
-                               const rule_case *the_case)
+/* Whether reading code could usefully soften the case. It cannot soften a warning about a variable,
+ * since twins that hold state are a warning too. Nor is turning a warning into a note worth seconds
+ * of a load. */
+static bool is_worth_comparing(const rules_pass *pass, const rule *row, const rule_case *the_case)
 {
-    if (broken == &rule_shadowed && evidence_is_variable(the_case->meant))
+    const bool warns = row->severity != MCALOAD_SEVERITY_ERROR;
+    if (warns && evidence_is_variable(the_case->meant))
         return false;
-    const bool at_most_warns = broken == &rule_shadowed || the_case->within_tree;
-    return !pass->loading || !at_most_warns ||
+    return !pass->loading || !(warns || the_case->within_tree) ||
            !(is_huge(the_case->meant.object) || is_huge(the_case->landed.object));
 }
 
-/* NULL if all is well. */
+/* Returns the rule of capture that the binding breaks, or NULL, and weighs the case's evidence. */
 static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_case *the_case)
 {
     const process *model = pass->process;
@@ -119,73 +121,71 @@ static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_
         programs_include(model, the_case->landed.object) &&
         programs_never_meet(pass, the_case->plugin, &binding->link.query))
         return NULL;
-    const rule *broken = name_captor(model, binding, the_case);
+    const rule *row = rule_for_captor(model, binding, the_case);
     the_case->within_tree = pass->foreign && is_within_tree(binding, the_case);
-    /* It would be a warning at most, and was one when the file was first loaded. */
+    /* Such a capture is a warning at most, which was given when the file was first loaded. */
     if (the_case->within_tree && (pass->foretold || the_case->object->resident))
         return NULL;
     if (the_case->kind == EVIDENCE_WEAK_RIVAL)
-        return broken;
+        return row;
     if (mixes_strings) {
         the_case->kind = EVIDENCE_STRING_ABI;
         the_case->verdict = VERDICT_DOUBTFUL;
-    } else if (!is_worth_comparing(pass, broken, the_case)) {
+    } else if (!is_worth_comparing(pass, row, the_case)) {
         evidence_weigh_name(model, the_case);
     } else {
         evidence_weigh(pass, binding->load, the_case);
     }
-    if (the_case->verdict == VERDICT_USUAL && broken->severity == MCALOAD_SEVERITY_ERROR)
+    if (the_case->verdict == VERDICT_USUAL && row->severity == MCALOAD_SEVERITY_ERROR)
         the_case->verdict = model->habits.mode_unknown && the_case->modes == IN_GLOBAL
                                 ? VERDICT_DOUBTFUL
                                 : VERDICT_CERTAIN;
-    return broken;
+    return row;
 }
 
-/* True if it is a capture. */
-static bool detect(rules_pass *pass, const rule_binding *binding, bool *is_worst)
+/* Adds a case if the binding is a capture. Returns the rule that it breaks, or NULL. */
+static const rule *add_capture(rules_pass *pass, const rule_binding *binding, rule_case *the_case)
 {
-    rule_case the_case = binding->facts;
-    const rule *broken = classify(pass, binding, &the_case);
-    if (!broken)
-        return false;
-    /* Among weak definitions of one shape, no other sibling could do worse than differ. */
-    *is_worst = the_case.kind == EVIDENCE_WEAK_RIVAL
-                    ? pass->process->index &&
-                          !name_index_is_mixed(pass->process->index, &binding->link.query)
-                    : the_case.kind == EVIDENCE_NONE && broken != &rule_shadowed;
-    /* One innocent sibling is example enough. */
-    const uintptr_t key[] = {(uintptr_t)binding->link.reference, the_case.kind, the_case.modes};
-    if (the_case.kind && the_case.other && !rules_see_first(pass, broken, key, sizeof key))
-        return true;
-    if (the_case.kind == EVIDENCE_WEAK_RIVAL || !duplicate_takes(pass, &the_case))
-        rules_add_clash(pass, broken, the_case);
-    return true;
+    *the_case = binding->facts;
+    const rule *row = classify(pass, binding, the_case);
+    if (!row)
+        return NULL;
+    /* Of siblings for which there is the same evidence, one is example enough. */
+    const uintptr_t key[] = {(uintptr_t)binding->link.reference, the_case->kind, the_case->modes};
+    if (the_case->kind && the_case->other && !rules_first_time(pass, row, key, sizeof key))
+        return row;
+    if (the_case->kind == EVIDENCE_WEAK_RIVAL || !duplicate_takes(pass, the_case))
+        rules_add_clash(pass, row, *the_case);
+    return row;
 }
 
-static bool detect_capture(rules_pass *pass, const rule_binding *binding)
+static bool detect(rules_pass *pass, const rule_binding *binding)
 {
-    bool is_worst;
-    return detect(pass, binding, &is_worst);
+    return add_capture(pass, binding, &(rule_case){0}) != NULL;
 }
 
 bool capture_try(rules_pass *pass, const rule_binding *binding)
 {
-    bool is_worst;
-    return detect(pass, binding, &is_worst) && is_worst;
+    rule_case the_case;
+    const rule *row = add_capture(pass, binding, &the_case);
+    /* Among weak definitions of one shape, no other sibling could do worse than differ. */
+    if (row && the_case.kind == EVIDENCE_WEAK_RIVAL)
+        return pass->process->index &&
+               !name_index_is_mixed(pass->process->index, &binding->link.query);
+    return row && the_case.kind == EVIDENCE_NONE && row->severity == MCALOAD_SEVERITY_ERROR;
 }
 
-bool capture_is_stateless(const rule *broken, const rule_case *the_case)
+bool capture_is_stateless(const rule *row, const rule_case *the_case)
 {
-    if (broken->word != capture_word)
-        return false;
-    return the_case->kind == EVIDENCE_TWIN ||
-           ((the_case->kind == EVIDENCE_NONE || the_case->kind == EVIDENCE_STAND_IN) &&
-            elf_symbol_is_code(the_case->meant.symbol) && !the_case->within_tree);
+    return row->is_capture &&
+           (the_case->kind == EVIDENCE_TWIN ||
+            ((the_case->kind == EVIDENCE_NONE || the_case->kind == EVIDENCE_STAND_IN) &&
+             elf_symbol_is_code(the_case->meant.symbol) && !the_case->within_tree));
 }
 
-bool capture_may_be_shared(const rule *broken, const rule_case *the_case)
+bool capture_may_be_shared(const rule *row, const rule_case *the_case)
 {
-    if (broken->word != capture_word || !evidence_is_variable(the_case->meant) ||
+    if (!row->is_capture || !evidence_is_variable(the_case->meant) ||
         process_shapes_differ(the_case->meant.symbol, the_case->landed.symbol))
         return false;
     const bool has_initialiser = elf_image_segment_at(&the_case->meant.object->file->elf.image,
@@ -193,7 +193,7 @@ bool capture_may_be_shared(const rule *broken, const rule_case *the_case)
     return the_case->undecided || !has_initialiser;
 }
 
-static const char *tell_capture(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s's use of %s lands in %s and not in %s", process_name_of(the_case->object),
                the_case->subject, process_name_of(the_case->landed.object),
@@ -202,7 +202,7 @@ static const char *tell_capture(const rules_pass *pass, const rule_case *the_cas
                    : process_name_of(the_case->meant.object));
 }
 
-/* Whoever built a tree for dlopen ran it with that capture, and may mean it. */
+/* A capture within a tree only warns, since its author ran it that way and may mean it. */
 static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
     (void)pass;
@@ -214,29 +214,32 @@ const rule rule_host_capture = {
     .name = "host-capture",
     .summary = "A plugin's reference lands in the host, in place of the definition that was meant.",
     .severity = MCALOAD_SEVERITY_ERROR,
-    .on_binding = detect_capture,
-    .word = capture_word,
+    .on_binding = detect,
+    .explain = capture_explain,
     .about_symbols = true,
-    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_NAMESPACE},
+    .is_capture = true,
+    .loading = {.line = case_line, .weigh = weigh, .remedy = REMEDY_NAMESPACE},
     .pins = {.method = PINS_UNLESS_STATE}};
 
 const rule rule_sibling_capture = {
     .name = "sibling-capture",
     .summary = "A plugin's reference lands in another plugin's files.",
     .severity = MCALOAD_SEVERITY_ERROR,
-    .word = capture_word,
+    .explain = capture_explain,
     .about_symbols = true,
+    .is_capture = true,
     .names_every_captor = true,
-    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_NAMESPACE},
+    .loading = {.line = case_line, .weigh = weigh, .remedy = REMEDY_NAMESPACE},
     .pins = {.method = PINS_TO_MEANT}};
 
 const rule rule_tree_capture = {
     .name = "tree-capture",
     .summary = "A library's reference lands in another file of the same load.",
     .severity = MCALOAD_SEVERITY_ERROR,
-    .word = capture_word,
+    .explain = capture_explain,
     .about_symbols = true,
-    .loading = {.line = tell_capture, .weigh = weigh, .remedy = REMEDY_DEPENDENCY_FIRST},
+    .is_capture = true,
+    .loading = {.line = case_line, .weigh = weigh, .remedy = REMEDY_DEPENDENCY_FIRST},
     .pins = {.method = PINS_TO_MEANT}};
 
 const rule rule_shadowed = {
@@ -244,7 +247,8 @@ const rule rule_shadowed = {
     .summary =
         "A reference lands in one of the referrer's own dependencies, and not where it was meant.",
     .severity = MCALOAD_SEVERITY_WARNING,
-    .word = capture_word,
+    .explain = capture_explain,
     .about_symbols = true,
-    .loading = {.line = tell_capture},
+    .is_capture = true,
+    .loading = {.line = case_line},
     .pins = {.method = PINS_UNLESS_ALIKE}};

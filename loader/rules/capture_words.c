@@ -5,10 +5,10 @@
 #include "rules/evidence/evidence.h"
 #include "rules/evidence/string_abi.h"
 
-/* The case to tell: best of all, a library that loses its own function to a plugin. */
-static const rule_case *example_of(const rule_finding *finding)
+/* Returns the case that shows the finding best: ideally a library that loses its own function to a
+ * plugin, even under RTLD_LOCAL. */
+static const rule_case *example_of(const rule_finding *finding, const rule_case *best)
 {
-    const rule_case *best = finding->cases.items;
     int best_score = -1;
     VEC_EACH(the_case, &finding->cases) {
         const int score = 4 * ((the_case->modes & IN_LOCAL) != 0) +
@@ -35,6 +35,7 @@ static string_vec definers_of(const rules_pass *pass, const rule_finding *findin
     return names;
 }
 
+/* Returns the `when` of a capture by a sibling. */
 static const char *sibling_order(const rules_pass *pass, const rule_case *the_case)
 {
     const char *order =
@@ -71,8 +72,9 @@ static bool is_needed_from(const rules_pass *pass, const ldso_object *definer, c
 
 typedef struct clash_shape {
     bool all_internal; /* each file loses only its own references */
-    bool all_plugins;  /* so the names may be entry points */
-    bool all_code, needed;
+    bool all_plugins;  /* no definer is a plugin's library, so the names may be entry points */
+    bool all_code;
+    bool needed; /* another file may link a definer for one of the names */
 } clash_shape;
 
 static clash_shape shape_of(const rules_pass *pass, const rule_finding *finding)
@@ -99,8 +101,8 @@ static bool is_versioned(ldso_definition definition)
     return elf_symbol_version(&definition.object->file->elf, definition.symbol) != NULL;
 }
 
-/* A versioned reference takes no definition of another version, so a file that has versions
- * already, as libc does, can stay as it is. NULL if no one file can cure it alone. */
+/* Returns the name of the one definer that has no versions, or NULL. Changing it alone is a cure: a
+ * versioned reference takes no definition of another version, so libc and the like can stay. */
 static const char *lone_unversioned(const rule_finding *finding)
 {
     const ldso_object *lone = NULL;
@@ -115,13 +117,16 @@ static const char *lone_unversioned(const rule_finding *finding)
     return lone ? path_name(lone->path) : NULL;
 }
 
-/* Hiding a name is the cleanest cure, but breaks whoever links it or looks it up. */
+/* Returns the `fix`. Hiding a name is the cleanest cure, but breaks whoever links it or looks it
+ * up. */
 static const char *advise_author(const rules_pass *pass, const rule_finding *finding,
-                                 const rule_case *example, size_t definer_count)
+                                 const rule_case *example)
 {
+    const size_t definer_count = finding->names.count;
     static const char how[] = "(-fvisibility=hidden or a version script)";
     const clash_shape shape = shape_of(pass, finding);
     const char *them = finding->symbols.count == 1 ? "the symbol" : "the symbols";
+    const char *it = finding->symbols.count == 1 ? "it" : "them";
     const char *every = definer_count > 2 ? "every file" : "both files";
     const bool by_host =
         example->landed.object->resident || example->landed.object->file->elf.program;
@@ -135,7 +140,7 @@ static const char *advise_author(const rules_pass *pass, const rule_finding *fin
         return shape.all_code ? symbolic
                               : SAY("rename %s in one file, unless the host looks %s up; this "
                                     "host's variables must go on winning",
-                                    them, finding->symbols.count == 1 ? "it" : "them");
+                                    them, it);
     const char *lone = shape.all_internal ? NULL : lone_unversioned(finding);
     if (lone)
         return SAY("rename %s in %s, or give that file a version script; then relink its users",
@@ -151,8 +156,8 @@ static const char *advise_author(const rules_pass *pass, const rule_finding *fin
         return SAY("%s, which keeps the exports that other files use; or rename %s in one file",
                    symbolic, them);
     if (shape.all_plugins)
-        return SAY("%s; or, unless the host looks %s up by name, hide %s in %s %s", symbolic,
-                   finding->symbols.count == 1 ? "it" : "them", them, where, how);
+        return SAY("%s; or, unless the host looks %s up by name, hide %s in %s %s", symbolic, it,
+                   them, where, how);
     return SAY("hide %s in %s %s", them, where, how);
 }
 
@@ -228,8 +233,8 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
         break;
     case EVIDENCE_STRING_ABI:
         phrase_add_row(pass, finding, "differs", "%s has %s std::string, and %s %s one",
-                       pick_meant(the_case), string_abi_tell(pass, the_case->meant.object),
-                       pick_landed(the_case), string_abi_tell(pass, the_case->landed.object));
+                       pick_meant(the_case), string_abi_name(pass, the_case->meant.object),
+                       pick_landed(the_case), string_abi_name(pass, the_case->landed.object));
         phrase_add_row(pass, finding, "settle",
                        "harmless unless these classes hold a string, as std::regex's do");
         finding->fix = SAY(
@@ -239,12 +244,12 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
     }
 }
 
-void capture_word(rules_pass *pass, rule_finding *finding)
+void capture_explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
     static const char *const verbs[2][2] = {{"would use data of", "would call into"},
                                             {"uses data of", "calls into"}};
-    const rule_case *the_case = example_of(finding);
-    const string_vec definers = definers_of(pass, finding);
+    const rule_case *the_case = example_of(finding, first);
+    const string_vec definers = finding->names = definers_of(pass, finding);
     ldso_object *landed = the_case->landed.object;
     const char *place = landed == pass->process->program
                             ? SAY("the host program %s", pick_landed(the_case))
@@ -262,7 +267,7 @@ void capture_word(rules_pass *pass, rule_finding *finding)
                            pick_meant(the_case), finding->symbols.count == 1 ? "it" : "them"));
     phrase_add_mismatch(pass, finding);
     add_evidence(pass, finding, the_case);
-    phrase_add_files(pass, finding, &definers);
+    phrase_add_files(pass, finding);
     const string_vec plugins = phrase_plugins(pass, finding);
     if (definers.count <= 2 && plugins.count > 2)
         phrase_add_row(pass, finding, "affects", "%s",
@@ -279,5 +284,5 @@ void capture_word(rules_pass *pass, rule_finding *finding)
     if (the_case->verdict == VERDICT_HARMLESS)
         finding->avoid = finding->fix = "nothing needs doing";
     if (!finding->fix)
-        finding->fix = advise_author(pass, finding, the_case, definers.count);
+        finding->fix = advise_author(pass, finding, the_case);
 }

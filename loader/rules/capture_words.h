@@ -1,9 +1,9 @@
-/* The words for a capture: what the evidence is, and which advice is safe. */
+/* Puts a capture into words: what the evidence is, and which advice is safe. */
 #ifndef RULES_CAPTURE_WORDS_H
 #define RULES_CAPTURE_WORDS_H
 
 #include "rules/rule.h"
 
-void capture_word(rules_pass *pass, rule_finding *finding);
+void capture_explain(rules_pass *pass, rule_finding *finding, const rule_case *first);
 
 #endif

@@ -6,19 +6,18 @@
 
 extern const rule rule_changed_file;
 
-static const struct doubt_row {
-    const char *one, *many;
-    rule_verdict verdict;
-} rows[] = {
+/* By the case's kind. */
+static const struct doubt_words {
+    const char *singular, *plural;
+} doubts[] = {
     [IDENTITY_UNPROVEN] = {"may have changed since it was loaded",
-                           "may have changed since they were loaded", VERDICT_USUAL},
+                           "may have changed since they were loaded"},
     [IDENTITY_REPLACED] = {"has been replaced since it was loaded",
-                           "have been replaced since they were loaded", VERDICT_USUAL},
+                           "have been replaced since they were loaded"},
     [IDENTITY_GONE] = {"has been deleted, or is on another machine",
-                       "have been deleted, or are on another machine", VERDICT_USUAL},
-    [IDENTITY_UNREADABLE] = {"cannot be read now", "cannot be read now", VERDICT_USUAL},
-    [IDENTITY_IN_MEMORY] = {"was loaded from a descriptor", "were loaded from descriptors",
-                            VERDICT_HARMLESS},
+                       "have been deleted, or are on another machine"},
+    [IDENTITY_UNREADABLE] = {"cannot be read now", "cannot be read now"},
+    [IDENTITY_IN_MEMORY] = {"was loaded from a descriptor", "were loaded from descriptors"},
 };
 
 static const char *spell_id(const rules_pass *pass, elf_span id)
@@ -29,10 +28,6 @@ static const char *spell_id(const rules_pass *pass, elf_span id)
 static void add_file(rules_pass *pass, const observed_file *seen)
 {
     const identity_result *identity = &seen->identity;
-    ldso_object *object = ARENA_NEW(pass->memory, ldso_object);
-    if (!object || !rules_see_first(pass, &rule_changed_file, seen->path, strlen(seen->path)))
-        return;
-    *object = (ldso_object){.file = identity->file, .path = seen->path};
     const char *remark = SAY("had %s", spell_id(pass, seen->build_id));
     if (identity->doubt == IDENTITY_REPLACED)
         remark = SAY("%s, and the file there now has %s", remark,
@@ -40,10 +35,10 @@ static void add_file(rules_pass *pass, const observed_file *seen)
     else if (identity->doubt == IDENTITY_UNREADABLE)
         remark = SAY("%s, and now %s", remark, identity->found->defect.cause);
     rules_add_case(pass, &rule_changed_file, identity->held ? "held" : "",
-                   (rule_case){.object = object,
+                   (rule_case){.object = rules_new_object(pass, identity->file, seen->path, NULL),
                                .remark = remark,
-                               .modes = IN_ANY_MODE,
-                               .verdict = rows[identity->doubt].verdict,
+                               .verdict = identity->doubt == IDENTITY_IN_MEMORY ? VERDICT_HARMLESS
+                                                                                : VERDICT_USUAL,
                                .kind = (unsigned char)identity->doubt,
                                .observed = true});
 }
@@ -52,21 +47,21 @@ static void detect(rules_pass *pass)
 {
     if (pass->process->observed)
         VEC_EACH(file, &pass->process->observed->changed)
-            add_file(pass, file);
+            if (rules_first_time(pass, &rule_changed_file, file->path, strlen(file->path)))
+                add_file(pass, file);
 }
 
-static void word_changed_file(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *cases = finding->cases.items;
-    const struct doubt_row *row = &rows[cases->kind];
+    const struct doubt_words *words = &doubts[first->kind];
     const size_t count = finding->cases.count;
-    const char *outcome = cases->kind == IDENTITY_UNPROVEN   ? "judged all the same"
-                          : cases->object->file->elf.symbols ? "judged as the process holds it"
+    const char *outcome = first->kind == IDENTITY_UNPROVEN   ? "judged all the same"
+                          : first->object->file->elf.symbols ? "judged as the process holds it"
                                                              : "not judged";
-    finding->headline = count == 1 ? SAY("%s %s; %s", pick_file(cases), row->one, outcome)
-                                   : SAY("%zu files %s; %s", count, row->many, outcome);
+    finding->headline = count == 1 ? SAY("%s %s; %s", pick_file(first), words->singular, outcome)
+                                   : SAY("%zu files %s; %s", count, words->plural, outcome);
     for (size_t i = 0; i < count && phrase_has_room(pass, finding, "file", i, 3); i++)
-        phrase_add_row(pass, finding, "file", "%s %s", cases[i].object->path, cases[i].remark);
+        phrase_add_row(pass, finding, "file", "%s %s", first[i].object->path, first[i].remark);
     finding->avoid =
         "put all the files that were loaded under a directory, and name it with --sysroot";
     finding->fix = "restart a job after its libraries have changed";
@@ -77,4 +72,4 @@ const rule rule_changed_file = {.name = "changed-file",
                                     "A file was replaced or deleted after a process loaded it.",
                                 .severity = MCALOAD_SEVERITY_WARNING,
                                 .on_process = detect,
-                                .word = word_changed_file};
+                                .explain = explain};

@@ -1,11 +1,12 @@
-/* A program that is not position-independent holds its own copy of the libraries' data that it
- * uses, of the size that they had when it was linked. Every other user is then led to that copy. */
+/* Copy relocations. A program that is not position-independent holds its own copy of the library
+ * variables that it uses, at the size that they had when it was linked. ld.so binds every other
+ * user to that copy. */
 #include "rules/engine/phrase.h"
 
 extern const rule rule_copy_size, rule_split_copy;
 
-/* The program is not in a namespace, but the addresses that are shared with one are its copies'. So
- * the question is put to the main namespace, wherever the binding is. */
+/* Returns the program's copy of the variable that the binding lands in, if it has one. Proxies
+ * point at these copies, so the main namespace is asked even about a binding in another. */
 static ldso_definition find_copy(const process *model, const rule_binding *binding)
 {
     const ldso_definition data = binding->facts.landed;
@@ -20,9 +21,9 @@ static ldso_definition find_copy(const process *model, const rule_binding *bindi
                : (ldso_definition){0};
 }
 
-/* Whoever goes on using the library's own variable, which the others have left; or NULL. The
- * standard streams are variables too, but hardly ever change. */
-static const ldso_object *find_deserter(const rule_binding *binding, ldso_definition copy)
+/* Returns the object that bypasses the copy and uses the library's own variable, or NULL. The
+ * standard streams do not count: they are variables too, but hardly ever change. */
+static const ldso_object *find_bypasser(const rule_binding *binding, ldso_definition copy)
 {
     const ldso_definition data = binding->facts.landed;
     const char *name = binding->facts.subject;
@@ -47,72 +48,69 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
                           .subject = binding->facts.subject,
                           .meant = data,
                           .landed = copy,
-                          .modes = IN_ANY_MODE,
                           .observed = binding->facts.observed};
-    const ldso_object *deserter = find_deserter(binding, copy);
-    if (deserter && deserter != data.object) {
+    const ldso_object *bypasser = find_bypasser(binding, copy);
+    if (bypasser && bypasser != data.object) {
         the_case.plugin = binding->facts.plugin;
-        the_case.object = deserter;
+        the_case.object = bypasser;
         the_case.modes = IN_ONE_NAMESPACE;
         rules_add_case(pass, &rule_split_copy, "", the_case);
-    } else if (!rules_see_first(pass, &rule_copy_size, &copy.symbol, sizeof copy.symbol)) {
+    } else if (!rules_first_time(pass, &rule_copy_size, &copy.symbol, sizeof copy.symbol)) {
         return false;
     } else if (copy.symbol->st_size != data.symbol->st_size) {
         /* With a copy that is too large, only the program can read past the data. */
         the_case.verdict =
             copy.symbol->st_size > data.symbol->st_size ? VERDICT_DOUBTFUL : VERDICT_USUAL;
         rules_add_by_file(pass, &rule_copy_size, data.object, the_case);
-    } else if (deserter) {
-        the_case.object = deserter;
+    } else if (bypasser) {
+        the_case.object = bypasser;
         rules_add_by_file(pass, &rule_split_copy, data.object, the_case);
     }
     return false;
 }
 
-static const char *tell_split(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line_split(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s uses the copy of %s that %s holds, while %s uses its own",
                process_name_of(the_case->user), the_case->subject, pick_landed(the_case),
                pick_file(the_case));
 }
 
-static void word_split(rules_pass *pass, rule_finding *finding)
+static void explain_split(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    const bool by_deepbind = the_case->object != the_case->meant.object;
-    finding->headline =
-        SAY("%s data in %s of which %s has its own copy", phrase_agree(pass, &files, "uses", "use"),
-            by_deepbind ? pick_meant(the_case) : "itself", pick_landed(the_case));
+    const bool by_deepbind = first->object != first->meant.object;
+    finding->headline = SAY("%s data in %s of which %s has its own copy",
+                            phrase_agree(pass, finding, "uses", "use"),
+                            by_deepbind ? pick_meant(first) : "itself", pick_landed(first));
     phrase_add_symbols(pass, finding,
                        "the rest of the process uses the copy, so neither sees the other's writes");
-    phrase_add_files(pass, finding, &files);
+    phrase_add_files(pass, finding);
     phrase_add_row(pass, finding, "cause", "%s",
                    by_deepbind ? "RTLD_DEEPBIND looks in the library before the program"
                                : "it is linked with -Bsymbolic, or the variable is protected");
     finding->when = "once the variable is written after start-up";
     if (!by_deepbind)
         finding->avoid = SAY("run a build of %s that is compiled with -fPIC, which copies nothing",
-                             pick_landed(the_case));
+                             pick_landed(first));
     finding->fix =
         by_deepbind
             ? SAY("open plugins without RTLD_DEEPBIND, or compile %s with -fPIC",
-                  pick_landed(the_case))
+                  pick_landed(first))
             : SAY("link %s with -Bsymbolic-functions instead, and leave its data unprotected",
-                  pick_file(the_case));
+                  pick_file(first));
 }
 
 const rule rule_split_copy = {
     .name = "split-copy",
     .summary = "A program and a library each use their own copy of one variable.",
     .severity = MCALOAD_SEVERITY_WARNING,
-    .word = word_split,
+    .explain = explain_split,
     .about_symbols = true,
-    .loading = {.line = tell_split},
+    .loading = {.line = case_line_split},
     .pins = {.obstacle =
                  "the library reaches its own variable with no lookup for a pin to change"}};
 
-static const char *tell_copy_size(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line_copy_size(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s uses %s, which has %zu bytes in %s but %zu in the copy that %s holds; link the "
                "program again",
@@ -121,17 +119,16 @@ static const char *tell_copy_size(const rules_pass *pass, const rule_case *the_c
                (size_t)the_case->landed.symbol->st_size, pick_file(the_case));
 }
 
-static void word_copy_size(rules_pass *pass, rule_finding *finding)
+static void explain_copy_size(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
     finding->headline = SAY("the host program %s has a copy of the wrong size of data in %s",
-                            pick_file(the_case), pick_meant(the_case));
+                            pick_file(first), pick_meant(first));
     phrase_add_symbols(pass, finding, "the library and every plugin use the program's copy");
     phrase_add_mismatch(pass, finding);
-    finding->avoid = SAY("run %s with the %s that it was linked against", pick_file(the_case),
-                         pick_meant(the_case));
-    finding->fix = SAY("relink %s; give a library a new soname when its data changes size",
-                       pick_file(the_case));
+    finding->avoid =
+        SAY("run %s with the %s that it was linked against", pick_file(first), pick_meant(first));
+    finding->fix =
+        SAY("relink %s; give a library a new soname when its data changes size", pick_file(first));
 }
 
 const rule rule_copy_size = {
@@ -139,7 +136,7 @@ const rule rule_copy_size = {
     .summary = "A program's copy of a library's variable has another size than the variable.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_binding = detect,
-    .word = word_copy_size,
+    .explain = explain_copy_size,
     .about_symbols = true,
-    .loading = {.line = tell_copy_size},
+    .loading = {.line = case_line_copy_size},
     .pins = {.obstacle = "the program's own code uses its copy of the variable, with no lookup"}};

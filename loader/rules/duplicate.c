@@ -6,25 +6,21 @@
 #include "rules/engine/phrase.h"
 #include "rules/evidence/evidence.h"
 
-#include <stdio.h>
-
 extern const rule rule_duplicate_runtime;
 
 enum {
-    FEWEST_FUNCTIONS = 8, /* to stand in for captures, which say more about a smaller clash */
-    SAMPLES = 6,
-    MOST_CANDIDATES = 8
+    FEWEST_FUNCTIONS = 8, /* in common, to replace captures, which say more about a smaller clash */
+    SAMPLES = 6,          /* of a library's functions, looked up to find its other builds */
+    MOST_CANDIDATES = 8   /* definers of each sample */
 };
 
-static const char any_harm[] =
-    "each has its own state, and what one made means nothing to the other";
-
-typedef struct kinship {
-    const known_row *known;
-    size_t shared; /* functions that both export */
-    bool related;  /* they export much the same interface */
+/* What the interfaces of two files have in common. */
+typedef struct overlap {
+    const known_row *known; /* the runtime that both are builds of, or NULL */
+    size_t shared;          /* functions that both export */
+    bool related;           /* they export much the same interface */
     bool is_reported;
-} kinship;
+} overlap;
 
 static bool is_own_function(const Elf64_Sym *symbol)
 {
@@ -38,11 +34,13 @@ static elf_query query_for(const elf_object *elf, const Elf64_Sym *symbol)
     return (elf_query){name, elf_symbol_version(elf, symbol), elf_name_hash(name), true, true};
 }
 
-static elf_query query_for_mark(const known_row *known)
+/* Returns a query for the symbol that identifies a known runtime. */
+static elf_query query_for_runtime(const known_row *known)
 {
     return (elf_query){known->names, NULL, elf_name_hash(known->names), true, true};
 }
 
+/* Counts the file's own functions; with `also_in`, only those that are that file's too. */
 static size_t count_functions(const elf_object *elf, const elf_object *also_in)
 {
     size_t count = 0;
@@ -56,16 +54,17 @@ static size_t count_functions(const elf_object *elf, const elf_object *also_in)
     return count;
 }
 
-static const known_row *known_as(const elf_object *a, const elf_object *b)
+static const known_row *runtime_of_both(const ldso_object *a, const ldso_object *b)
 {
     const known_row *runtime;
     for (size_t i = 0; (runtime = known_runtime_at(i)); i++)
-        if (elf_lookup_name(a, runtime->names) && elf_lookup_name(b, runtime->names))
+        if (elf_lookup_name(&a->file->elf, runtime->names) &&
+            elf_lookup_name(&b->file->elf, runtime->names))
             return runtime;
     return NULL;
 }
 
-/* Plugins have one interface by design. */
+/* Plugins do not count as libraries, since they share one interface by design. */
 static bool is_library(const ldso_object *object)
 {
     return (object->loader || object->linked || (object->resident && !object->sibling) ||
@@ -73,12 +72,12 @@ static bool is_library(const ldso_object *object)
            !runtime_is_c(&object->file->elf) && !runtime_is_sanitizer(&object->file->elf);
 }
 
-static kinship find_kinship(const ldso_object *a, const ldso_object *b)
+static overlap find_overlap(const ldso_object *a, const ldso_object *b)
 {
     const elf_object *left = &a->file->elf, *right = &b->file->elf;
     if (known_are_relatives(left, right))
-        return (kinship){0};
-    kinship found = {.known = known_as(left, right)};
+        return (overlap){0};
+    overlap found = {.known = runtime_of_both(a, b)};
     if (!found.known && !(is_library(a) && is_library(b)))
         return found;
     const size_t counts[] = {count_functions(left, NULL), count_functions(right, NULL)};
@@ -92,93 +91,87 @@ static kinship find_kinship(const ldso_object *a, const ldso_object *b)
     return found;
 }
 
-static kinship *kinship_of(rules_pass *pass, const ldso_object *a, const ldso_object *b)
+static overlap *overlap_of(rules_pass *pass, const ldso_object *a, const ldso_object *b)
 {
     const bool in_order = a->file->number < b->file->number;
     const ldso_file *const key[] = {in_order ? a->file : b->file, in_order ? b->file : a->file};
     bool fresh;
-    kinship *known =
-        rules_recall(pass, &rule_duplicate_runtime, key, sizeof key, sizeof *known, &fresh);
+    overlap *memo =
+        rules_memo(pass, &rule_duplicate_runtime, key, sizeof key, sizeof *memo, &fresh);
     if (fresh)
-        *known = find_kinship(a, b);
-    return known;
+        *memo = find_overlap(a, b);
+    return memo;
 }
 
 bool duplicate_are_related(rules_pass *pass, const ldso_object *a, const ldso_object *b,
                            bool *known)
 {
-    const kinship *kin = kinship_of(pass, a, b);
-    *known = kin && kin->known;
-    return kin && kin->related;
+    const overlap *common = overlap_of(pass, a, b);
+    *known = common && common->known;
+    return common && common->related;
 }
 
-static void record(rules_pass *pass, rule_case the_case)
+/* Adds the case to the one finding of its two files, whatever its evidence. */
+static void add_pair(rules_pass *pass, rule_case the_case)
 {
     const size_t a = the_case.meant.object->file->number, b = the_case.landed.object->file->number;
-    char key[48];
-    (void)snprintf(key, sizeof key, "%zu %zu", a < b ? a : b, a < b ? b : a);
     the_case.kind = 0;
-    rules_add_case(pass, &rule_duplicate_runtime, key, the_case);
+    rules_add_case(pass, &rule_duplicate_runtime, SAY("%zu %zu", a < b ? a : b, a < b ? b : a),
+                   the_case);
 }
 
 bool duplicate_takes(rules_pass *pass, rule_case *the_case)
 {
     ldso_object *meant = the_case->meant.object, *landed = the_case->landed.object;
-    const bool may_be = (is_library(meant) && is_library(landed)) ||
-                        known_as(&meant->file->elf, &landed->file->elf);
-    kinship *kin = may_be ? kinship_of(pass, meant, landed) : NULL;
-    if (!kin || !kin->related)
+    const bool may_be = (is_library(meant) && is_library(landed)) || runtime_of_both(meant, landed);
+    overlap *common = may_be ? overlap_of(pass, meant, landed) : NULL;
+    if (!common || !common->related)
         return false;
-    const bool bites =
-        the_case->modes & 1U << pass->process->mode && the_case->verdict != VERDICT_HARMLESS;
-    kin->is_reported |= bites;
-    if (!kin->known && kin->shared < FEWEST_FUNCTIONS)
+    const bool harms = rule_case_in_mode(pass, the_case) && the_case->verdict != VERDICT_HARMLESS;
+    common->is_reported |= harms;
+    if (!common->known && common->shared < FEWEST_FUNCTIONS)
         return false;
-    if (the_case->verdict == VERDICT_CERTAIN && the_case->kind != EVIDENCE_WIDTH && kin->known &&
-        kin->known->kind == KNOWN_INTERFACE)
+    if (the_case->verdict == VERDICT_CERTAIN && the_case->kind != EVIDENCE_WIDTH && common->known &&
+        common->known->kind == KNOWN_INTERFACE)
         the_case->verdict = VERDICT_DOUBTFUL;
     /* The loader needs each capture, to choose a way round it. */
     if (pass->loading)
         return false;
     /* Where the captures do no harm, having both is the only thing left to say. */
-    if (bites)
-        record(pass, *the_case);
+    if (harms)
+        add_pair(pass, *the_case);
     return true;
 }
 
-/* A file with those that bring it. */
-typedef struct holding {
-    ldso_object *object;
+/* A file of the process, and the plugins that bring it. */
+typedef struct loaded_file {
+    ldso_object *object;    /* NULL if nothing loads the file */
     process_group *plugins; /* NULL for the host's */
-} holding;
+} loaded_file;
 
-typedef struct census {
-    holding *by_file;
-    size_t count;
-} census;
-
-static census take_census(const process *model)
+/* Returns an array that is indexed by file number; NULL if memory ran out. */
+static loaded_file *list_files(const process *model)
 {
-    census all = {ARENA_ARRAY(model->memory, holding, model->world->files.count),
-                  model->world->files.count};
-    if (!all.by_file)
-        return (census){0};
+    loaded_file *files = ARENA_ARRAY(model->memory, loaded_file, model->world->files.count);
+    if (!files)
+        return NULL;
     VEC_EACH(plugin, &model->plugins)
         for (size_t i = 0; process_can_load(*plugin) && i < (*plugin)->load->added.count; i++) {
             ldso_object *object = (*plugin)->load->added.items[i];
-            holding *held = &all.by_file[object->file->number];
-            held->object = held->object && held->object->loader ? held->object : object;
-            held->plugins = process_group_add(model->memory, held->plugins, *plugin);
+            loaded_file *file = &files[object->file->number];
+            file->object = file->object && file->object->loader ? file->object : object;
+            file->plugins = process_group_add(model->memory, file->plugins, *plugin);
         }
     VEC_EACH(object, &model->host->objects)
-        if (!all.by_file[(*object)->file->number].object)
-            all.by_file[(*object)->file->number].object = *object;
-    return all;
+        if (!files[(*object)->file->number].object)
+            files[(*object)->file->number].object = *object;
+    return files;
 }
 
-/* Thin libraries over one dispatcher, as libGL and libOpenGL are, hold nothing twice. */
+/* Whether a sample of the shared functions is all harmless. Thin libraries over one dispatcher, as
+ * libGL and libOpenGL are, hold no state twice. */
 static bool are_stateless_twins(rules_pass *pass, ldso_object *a, ldso_object *b,
-                                const kinship *kin)
+                                const overlap *common)
 {
     const elf_object *elf = &a->file->elf;
     size_t seen = 0;
@@ -189,7 +182,7 @@ static bool are_stateless_twins(rules_pass *pass, ldso_object *a, ldso_object *b
         rule_case the_case = {.subject = query.name,
                               .meant = {a, &elf->symbols[i]},
                               .landed = {b, elf_lookup(&b->file->elf, &query)}};
-        if (!the_case.landed.symbol || seen++ % (1 + kin->shared / 32))
+        if (!the_case.landed.symbol || seen++ % (1 + common->shared / 32))
             continue;
         evidence_weigh(pass, &(ldso_load){.space = pass->process->host}, &the_case);
         if (the_case.verdict != VERDICT_HARMLESS)
@@ -198,7 +191,7 @@ static bool are_stateless_twins(rules_pass *pass, ldso_object *a, ldso_object *b
     return seen > 0;
 }
 
-/* A profiler, or a thin front, has the interface of the library behind it on purpose. */
+/* Whether `front` is a profiler or wrapper, which has the interface of `behind` on purpose. */
 static bool wraps(const process *model, ldso_object *front, const ldso_object *behind)
 {
     return process_is_preloaded(model, front) ||
@@ -206,50 +199,52 @@ static bool wraps(const process *model, ldso_object *front, const ldso_object *b
             ldso_closure_has(model->world, front, behind->file));
 }
 
-static void record_presence(rules_pass *pass, const holding *a, const holding *b)
+/* Adds a case if the two files are builds of one library, and no capture has shown that. */
+static void add_if_duplicate(rules_pass *pass, const loaded_file *a, const loaded_file *b)
 {
-    if (!b->object || a == b ||
+    if (!a->object || !b->object || a == b ||
         text_equal(process_identity_of(a->object), process_identity_of(b->object)))
         return;
-    kinship *kin = kinship_of(pass, a->object, b->object);
-    if (!kin || !kin->related || kin->is_reported || wraps(pass->process, a->object, b->object) ||
-        wraps(pass->process, b->object, a->object))
+    overlap *common = overlap_of(pass, a->object, b->object);
+    if (!common || !common->related || common->is_reported ||
+        wraps(pass->process, a->object, b->object) || wraps(pass->process, b->object, a->object))
         return;
-    kin->is_reported = true;
-    const holding *later = a->plugins ? a : b, *earlier = a->plugins ? b : a;
-    const bool together =
-        later->plugins && ldso_scope_member(&later->plugins->oldest->reach, earlier->object->file);
-    if (!kin->known && are_stateless_twins(pass, a->object, b->object, kin))
+    common->is_reported = true;
+    const loaded_file *later = a->plugins ? a : b, *earlier = a->plugins ? b : a;
+    process_plugin *plugin = later->plugins ? later->plugins->oldest : NULL;
+    const bool together = !plugin || ldso_scope_member(&plugin->reach, earlier->object->file);
+    if (!common->known && are_stateless_twins(pass, a->object, b->object, common))
         return;
-    record(pass, (rule_case){.plugin = later->plugins ? later->plugins->oldest : NULL,
-                             .plugins = later->plugins,
-                             .other = earlier->plugins ? earlier->plugins->oldest : NULL,
-                             .others = earlier->plugins,
-                             .object = later->object,
-                             .meant = {later->object, NULL},
-                             .landed = {earlier->object, NULL},
-                             .modes = together || !later->plugins ? IN_ANY_MODE : IN_ONE_NAMESPACE,
-                             .verdict = VERDICT_DOUBTFUL,
-                             .observed = later->plugins && later->plugins->oldest->observed});
+    add_pair(pass, (rule_case){.plugin = plugin,
+                               .plugins = later->plugins,
+                               .other = earlier->plugins ? earlier->plugins->oldest : NULL,
+                               .others = earlier->plugins,
+                               .object = later->object,
+                               .meant = {later->object, NULL},
+                               .landed = {earlier->object, NULL},
+                               .modes = together ? IN_ANY_MODE : IN_ONE_NAMESPACE,
+                               .verdict = VERDICT_DOUBTFUL,
+                               .observed = plugin && plugin->observed});
 }
 
-static void find_known(rules_pass *pass, name_index *index, const census *all)
+static void find_known_runtimes(rules_pass *pass, name_index *index, const loaded_file *files)
 {
     const known_row *runtime;
     for (size_t i = 0; (runtime = known_runtime_at(i)); i++) {
-        const elf_query query = query_for_mark(runtime);
+        const elf_query query = query_for_runtime(runtime);
         const process_definers definers = name_index_definers(index, &query, MOST_CANDIDATES);
         for (size_t j = 1; j < definers.count; j++)
-            if (all->by_file[definers.items[0].file->number].object)
-                record_presence(pass, &all->by_file[definers.items[0].file->number],
-                                &all->by_file[definers.items[j].file->number]);
+            add_if_duplicate(pass, &files[definers.items[0].file->number],
+                             &files[definers.items[j].file->number]);
     }
 }
 
-/* A library that shares most of its functions with another shares one of a few samples. */
-static void find_others(rules_pass *pass, name_index *index, const census *all, const holding *held)
+/* Finds the other builds of a library. One that shares most of its functions shares one of a few
+ * samples. */
+static void find_other_builds(rules_pass *pass, name_index *index, const loaded_file *files,
+                              const loaded_file *library)
 {
-    const elf_object *elf = &held->object->file->elf;
+    const elf_object *elf = &library->object->file->elf;
     const size_t stride = 1 + (elf->hash.end - elf->hash.first) / SAMPLES;
     for (size_t i = elf->hash.first; i < elf->hash.end;
          i += is_own_function(&elf->symbols[i]) ? stride : 1) {
@@ -261,34 +256,32 @@ static void find_others(rules_pass *pass, name_index *index, const census *all, 
             continue;
         const process_definers definers = name_index_definers(index, &query, MOST_CANDIDATES);
         VEC_EACH(definer, &definers)
-            if (held->plugins || all->by_file[definer->file->number].plugins)
-                record_presence(pass, held, &all->by_file[definer->file->number]);
+            if (library->plugins || files[definer->file->number].plugins)
+                add_if_duplicate(pass, library, &files[definer->file->number]);
     }
 }
 
-/* A load is no occasion to index the whole process, so only the known runtimes are looked for. */
+/* Indexing the whole process would slow a load, so only the known runtimes are looked for. */
 static void detect_when_loading(rules_pass *pass, process_plugin *plugin)
 {
     const ldso_load *load = plugin->load;
     const known_row *runtime;
     for (size_t i = 0; pass->loading && !plugin->observed && (runtime = known_runtime_at(i)); i++) {
-        const elf_query query = query_for_mark(runtime);
+        const elf_query query = query_for_runtime(runtime);
         ldso_object *own = ldso_find(&load->added, &query).object;
         ldso_object *other = own ? ldso_find(&load->space->objects, &query).object : NULL;
         if (other && other->resident && other != own && !wraps(pass->process, own, other) &&
             !known_are_relatives(&own->file->elf, &other->file->elf))
-            record(pass, (rule_case){.plugin = plugin,
-                                     .object = own,
-                                     .meant = {own, NULL},
-                                     .landed = {other, NULL},
-                                     .modes = IN_ANY_MODE});
+            add_pair(pass, (rule_case){.plugin = plugin,
+                                       .object = own,
+                                       .meant = {own, NULL},
+                                       .landed = {other, NULL}});
     }
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
-    const known_row *known =
-        known_as(&the_case->meant.object->file->elf, &the_case->landed.object->file->elf);
+    const known_row *known = runtime_of_both(the_case->meant.object, the_case->landed.object);
     return SAY("%s is a second build of %s, beside %s: %s", pick_meant(the_case), known->title,
                pick_landed(the_case), known->reason);
 }
@@ -298,16 +291,18 @@ static void detect(rules_pass *pass)
     if (pass->loading)
         return;
     name_index *index = name_index_of(pass->process);
-    const census all = take_census(pass->process);
-    if (!index || !all.by_file)
+    const size_t count = pass->process->world->files.count;
+    const loaded_file *files = list_files(pass->process);
+    if (!index || !files)
         return;
-    find_known(pass, index, &all);
-    for (size_t i = 0; i < all.count; i++)
-        if (all.by_file[i].object && is_library(all.by_file[i].object))
-            find_others(pass, index, &all, &all.by_file[i]);
+    find_known_runtimes(pass, index, files);
+    for (size_t i = 0; i < count; i++)
+        if (files[i].object && is_library(files[i].object))
+            find_other_builds(pass, index, files, &files[i]);
 }
 
-static void add_holder(rules_pass *pass, rule_finding *finding, const ldso_object *object)
+/* Adds a row that says how the object came into the process. */
+static void add_origin_row(rules_pass *pass, rule_finding *finding, const ldso_object *object)
 {
     const ldso_object *first = object;
     text chain = {.memory = pass->memory};
@@ -321,28 +316,29 @@ static void add_holder(rules_pass *pass, rule_finding *finding, const ldso_objec
                                                : "opened by name");
 }
 
-static void word(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    const ldso_object *meant = the_case->meant.object, *landed = the_case->landed.object;
-    const known_row *known = known_as(&meant->file->elf, &landed->file->elf);
-    const string_vec users = phrase_pick(pass, finding, pick_file);
+    const ldso_object *meant = first->meant.object, *landed = first->landed.object;
+    const known_row *known = runtime_of_both(meant, landed);
     finding->headline = SAY(
         "two builds of %s %s in one process: %s and %s", known ? known->title : "one library",
         finding->observed ? "are" : "would be", process_name_of(landed), process_name_of(meant));
-    add_holder(pass, finding, landed);
-    add_holder(pass, finding, meant);
+    add_origin_row(pass, finding, landed);
+    add_origin_row(pass, finding, meant);
     phrase_add_symbols(pass, finding,
-                       SAY("%s %s the one that was not meant", phrase_list(pass, &users, 3),
-                           users.count == 1 ? "gets" : "get"));
-    phrase_add_row(pass, finding, "effect", "%s", known ? known->reason : any_harm);
+                       SAY("%s %s the one that was not meant",
+                           phrase_list(pass, &finding->names, 3),
+                           finding->names.count == 1 ? "gets" : "get"));
+    phrase_add_row(pass, finding, "effect", "%s",
+                   known ? known->reason
+                         : "each has its own state, and what one made means nothing to the other");
     finding->chains.count = 0;
     if (!finding->symbols.count)
         finding->when =
             "once both are in use, even under RTLD_LOCAL; harmless if nothing passes between them";
-    else if (the_case->other && !(the_case->modes & IN_LOCAL))
-        finding->when = SAY("RTLD_GLOBAL, with %s loaded before %s", the_case->other->name,
-                            the_case->plugin->name);
+    else if (first->other && !(first->modes & IN_LOCAL))
+        finding->when =
+            SAY("RTLD_GLOBAL, with %s loaded before %s", first->other->name, first->plugin->name);
     if (!finding->plugins.count || process_is_start(finding->plugins.items[0]->load))
         finding->avoid = SAY("install builds of the files above that use the same %s",
                              known ? known->title : "library");
@@ -357,8 +353,8 @@ const rule rule_duplicate_runtime = {.name = "duplicate-runtime",
                                      .severity = MCALOAD_SEVERITY_WARNING,
                                      .on_plugin = detect_when_loading,
                                      .on_process = detect,
-                                     .word = word,
+                                     .explain = explain,
                                      .about_symbols = true,
-                                     .loading = {.line = tell},
+                                     .loading = {.line = case_line},
                                      .job = {.weight = JOB_FIRST_SUSPECT},
                                      .pins = {.method = PINS_TO_MEANT}};

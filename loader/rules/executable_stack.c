@@ -1,5 +1,4 @@
 /* A library that asks for an executable stack gets one for the whole process, or is refused. */
-#include "ldso/system.h"
 #include "rules/engine/phrase.h"
 
 extern const rule rule_executable_stack;
@@ -20,35 +19,34 @@ static bool is_executable_already(const process *model)
     return false;
 }
 
+/* Adds a case for each such file of the plugin. The key is always "", so all share a finding. */
 static void detect(rules_pass *pass, process_plugin *plugin)
 {
-    VEC_EACH(object, &plugin->load->added)
-        if ((*object)->file->elf.executable_stack && !(*object)->file->elf.program &&
-            !is_executable_already(pass->process))
-            rules_add_case(pass, &rule_executable_stack, "",
-                           (rule_case){.plugin = plugin,
-                                       .object = *object,
-                                       .modes = IN_ANY_MODE,
-                                       .verdict = !plugin->observed && is_refused(pass->process)
-                                                      ? VERDICT_CERTAIN
-                                                      : VERDICT_USUAL});
+    VEC_EACH(object, &plugin->load->added) {
+        const elf_object *elf = &(*object)->file->elf;
+        if (!elf->executable_stack || elf->program || is_executable_already(pass->process))
+            continue;
+        rule_case the_case = {.plugin = plugin, .object = *object};
+        if (!plugin->observed && is_refused(pass->process))
+            the_case.verdict = VERDICT_CERTAIN;
+        rules_add_case(pass, &rule_executable_stack, "", the_case);
+    }
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s asks for an executable stack; link it with -z noexecstack", pick_file(the_case));
 }
 
-static void word_executable_stack(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline = SAY("%s an executable stack", phrase_agree(pass, &files, "needs", "need"));
-    phrase_add_row(pass, finding, "effect", "%s",
-                   finding->cases.items->verdict == VERDICT_CERTAIN
+    finding->headline = SAY("%s an executable stack", phrase_agree(pass, finding, "needs", "need"));
+    phrase_add_row(pass, finding, "effect",
+                   first->verdict == VERDICT_CERTAIN
                        ? "this glibc's dlopen refuses that"
                        : "every thread's stack becomes executable; SELinux "
                          "may refuse that, and glibc 2.41 does");
-    phrase_add_files(pass, finding, &files);
+    phrase_add_files(pass, finding);
     finding->fix =
         "link with -Wl,-z,noexecstack, and give assembly sources a .note.GNU-stack section";
 }
@@ -57,6 +55,6 @@ const rule rule_executable_stack = {.name = "executable-stack",
                                     .summary = "A file asks for an executable stack.",
                                     .severity = MCALOAD_SEVERITY_WARNING,
                                     .on_plugin = detect,
-                                    .word = word_executable_stack,
-                                    .loading = {.line = tell, .loader_decides = true},
+                                    .explain = explain,
+                                    .loading = {.line = case_line, .loader_decides = true},
                                     .job = {.weight = JOB_LEFT_OUT, .explains_failure = true}};

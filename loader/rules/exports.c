@@ -1,4 +1,5 @@
 /* A plugin that reaches its own code through names that any program could take from it. */
+#include "base/words.h"
 #include "rules/engine/phrase.h"
 #include "rules/evidence/harmless.h"
 
@@ -23,19 +24,18 @@ static void detect(rules_pass *pass, process_plugin *plugin)
                            (rule_case){.plugin = plugin,
                                        .object = root,
                                        .subject = name,
-                                       .meant = {root, reference->symbol},
-                                       .modes = IN_ANY_MODE});
+                                       .meant = {root, reference->symbol}});
     }
 }
 
-static void word_loose_exports(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline = SAY("%s %zu name%s that an application could capture",
-                            phrase_agree(pass, &files, "exports", "export"), finding->symbols.count,
-                            finding->symbols.count == 1 ? "" : "s");
+    (void)first;
+    finding->headline = SAY("%s %s that an application could capture",
+                            phrase_agree(pass, finding, "exports", "export"),
+                            words_count(pass->memory, finding->symbols.count, "name"));
     phrase_add_symbols(pass, finding, NULL);
-    phrase_add_files(pass, finding, &files);
+    phrase_add_files(pass, finding);
     finding->when = "in a program that exports one of these names, as -rdynamic makes it";
     finding->avoid = "check with --host PROGRAM to see whether yours does";
     finding->fix =
@@ -49,6 +49,6 @@ const rule rule_loose_exports = {
     .summary = "A plugin reaches its own code through exports that a program could capture.",
     .severity = MCALOAD_SEVERITY_NOTE,
     .on_plugin = detect,
-    .word = word_loose_exports,
+    .explain = explain,
     .about_symbols = true,
     .job = {.weight = JOB_LEFT_OUT}};

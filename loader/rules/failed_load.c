@@ -3,50 +3,35 @@
 
 extern const rule rule_failed_load;
 
-typedef enum failed_load_kind {
-    FAILED_LOAD_UNEXPLAINED,
-    FAILED_LOAD_LAST /* nothing shows that it returned */
-} failed_load_kind;
-
-static void add_load(rules_pass *pass, process_plugin *plugin, const ldso_object *root,
-                     failed_load_kind kind)
-{
-    rules_add_by_file(
-        pass, &rule_failed_load, root,
-        (rule_case){.plugin = plugin,
-                    .object = root,
-                    .modes = IN_ANY_MODE,
-                    .verdict = kind == FAILED_LOAD_LAST ? VERDICT_DOUBTFUL : VERDICT_USUAL,
-                    .kind = (unsigned char)kind,
-                    .observed = true});
-}
-
 static void detect_unexplained(rules_pass *pass, process_plugin *plugin)
 {
     if (plugin->seen.failed_unexplained)
-        add_load(pass, plugin, plugin->load->root, FAILED_LOAD_UNEXPLAINED);
+        rules_add_by_file(
+            pass, &rule_failed_load, plugin->load->root,
+            (rule_case){.plugin = plugin, .object = plugin->load->root, .observed = true});
 }
 
+/* Adds a warning for a process's last dlopen, if nothing shows that it returned. */
 static void detect_last(rules_pass *pass)
 {
-    const process_observed *observed = pass->process->observed;
-    if (observed && observed->last_load)
-        add_load(pass, NULL, observed->last_load, FAILED_LOAD_LAST);
+    const ldso_object *root = pass->process->observed ? pass->process->observed->last_load : NULL;
+    if (root)
+        rules_add_by_file(
+            pass, &rule_failed_load, root,
+            (rule_case){.object = root, .verdict = VERDICT_DOUBTFUL, .observed = true});
 }
 
-static void word_failed_load(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    if (the_case->kind == FAILED_LOAD_LAST) {
-        finding->headline = SAY("a process may have died while loading %s", pick_file(the_case));
+    if (first->verdict == VERDICT_DOUBTFUL) {
+        finding->headline = SAY("a process may have died while loading %s", pick_file(first));
         phrase_add_row(pass, finding, "cause", "that was its last dlopen, and no dlsym followed");
         finding->avoid = SAY("keep %s out of the job; --check --probe shows whether it loads alone",
-                             pick_file(the_case));
+                             pick_file(first));
         finding->fix = "look at its constructors and IFUNC resolvers, and those of its libraries";
         return;
     }
-    finding->headline =
-        SAY("dlopen of %s failed, though its files look sound", pick_file(the_case));
+    finding->headline = SAY("dlopen of %s failed, though its files look sound", pick_file(first));
     phrase_add_row(pass, finding, "cause",
                    "perhaps a lack of memory, descriptors or namespaces, or a security policy");
     finding->avoid = "run the job with LD_DEBUG=files, which shows how far ld.so gets";
@@ -59,5 +44,5 @@ const rule rule_failed_load = {
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_plugin = detect_unexplained,
     .on_process = detect_last,
-    .word = word_failed_load,
+    .explain = explain,
     .job = {.explains_failure = true}};

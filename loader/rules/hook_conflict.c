@@ -6,17 +6,11 @@
 extern const rule rule_hook_conflict;
 
 typedef enum conflict {
-    CONFLICT_SECOND_COPY, /* `remark` is the path of the first */
-    CONFLICT_TAKEN,       /* somebody has hooked `subject` already */
-    CONFLICT_OVERWRITTEN, /* it has happened to `subject` */
-    CONFLICT_NONE_YET     /* it has hooked `subject`, which was free */
+    CONFLICT_SECOND_COPY, /* a second UCX; `remark` is the path of the first */
+    CONFLICT_TAKEN,       /* the plugin would hook `subject`, which is hooked already */
+    CONFLICT_OVERWRITTEN, /* the plugin has replaced the hook on `subject` */
+    CONFLICT_NONE_YET     /* the plugin has hooked `subject`, which was free */
 } conflict;
-
-static const process_hooks *hooks_of(const rules_pass *pass)
-{
-    static const process_hooks none;
-    return pass->process->hooks ? pass->process->hooks : &none;
-}
 
 /* Returns the first of the functions that UCX hooks too, or NULL. */
 static const char *find_wanted_by_ucx(const string_vec *functions)
@@ -27,9 +21,8 @@ static const char *find_wanted_by_ucx(const string_vec *functions)
     return NULL;
 }
 
-static void predict(rules_pass *pass, rule_case the_case)
+static void predict(rules_pass *pass, const process_hooks *hooks, rule_case the_case)
 {
-    const process_hooks *hooks = hooks_of(pass);
     const ldso_load *load = the_case.plugin->load;
     if (hooks->switched_off || !(the_case.object = hooks_find_library(&load->added, NULL)))
         return;
@@ -42,7 +35,7 @@ static void predict(rules_pass *pass, rule_case the_case)
         rules_add_case(pass, &rule_hook_conflict, "", the_case);
 }
 
-static void record_each(rules_pass *pass, rule_case the_case, const string_vec *functions)
+static void add_each(rules_pass *pass, rule_case the_case, const string_vec *functions)
 {
     VEC_EACH(function, functions) {
         the_case.subject = *function;
@@ -52,21 +45,22 @@ static void record_each(rules_pass *pass, rule_case the_case, const string_vec *
 
 static void detect(rules_pass *pass, process_plugin *plugin)
 {
-    rule_case the_case = {.plugin = plugin, .object = plugin->load->root, .modes = IN_ANY_MODE};
-    predict(pass, the_case);
+    static const process_hooks none;
+    const process_hooks *hooks = pass->process->hooks ? pass->process->hooks : &none;
+    rule_case the_case = {.plugin = plugin, .object = plugin->load->root};
+    predict(pass, hooks, the_case);
     the_case.observed = true;
     the_case.kind = CONFLICT_OVERWRITTEN;
-    record_each(pass, the_case, &hooks_of(pass)->overwritten);
+    add_each(pass, the_case, &hooks->overwritten);
     the_case.kind = CONFLICT_NONE_YET;
     const bool by_ucx =
-        hooks_of(pass)->added.count &&
-        (hooks_find_library(&plugin->load->scope, NULL) ||
-         (hooks_of(pass)->ucx_is_loaded && find_wanted_by_ucx(&hooks_of(pass)->added)));
+        hooks->added.count && (hooks_find_library(&plugin->load->scope, NULL) ||
+                               (hooks->ucx_is_loaded && find_wanted_by_ucx(&hooks->added)));
     the_case.verdict = by_ucx ? VERDICT_HARMLESS : VERDICT_DOUBTFUL;
-    record_each(pass, the_case, &hooks_of(pass)->added);
+    add_each(pass, the_case, &hooks->added);
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
     switch ((conflict)the_case->kind) {
     case CONFLICT_SECOND_COPY:
@@ -86,7 +80,7 @@ static const char *tell(const rules_pass *pass, const rule_case *the_case)
 }
 
 /* Open MPI hooks these functions itself, and then tells UCX to do without. A host that is built for
- * dlopen may do the like, so only the hook that is really taken proves a fault. */
+ * dlopen may do the like, so for a file with no manifest a predicted takeover only warns. */
 static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
     return the_case->verdict == VERDICT_DOUBTFUL ||
@@ -98,13 +92,12 @@ static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 static const char cure[] = "use one copy of the hooking library for the whole process, or switch "
                            "its hooks off (for UCX, UCX_MEM_MMAP_HOOK_MODE=none)";
 
-static void word(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline = tell(pass, finding->cases.items);
-    phrase_add_row(pass, finding, "effect", "%s",
+    finding->headline = case_line(pass, first);
+    phrase_add_row(pass, finding, "effect",
                    "the other misses unmaps, and may send from or into stale pages");
-    phrase_add_files(pass, finding, &files);
+    phrase_add_files(pass, finding);
     finding->when = "once both have placed their hooks, even from different namespaces";
     finding->fix = cure;
 }
@@ -114,6 +107,6 @@ const rule rule_hook_conflict = {
     .summary = "Two libraries hook one function of the C library.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_plugin = detect,
-    .word = word,
+    .explain = explain,
     .about_symbols = true,
-    .loading = {.line = tell, .weigh = weigh, .cure = cure, .about_hooks = true}};
+    .loading = {.line = case_line, .weigh = weigh, .cure = cure, .about_hooks = true}};

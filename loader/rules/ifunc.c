@@ -5,12 +5,13 @@
 
 extern const rule rule_early_ifunc;
 
+/* Whether ld.so relocates `a` before `b`. */
 static bool comes_first(rules_pass *pass, const ldso_load *load, const ldso_object *a,
                         const ldso_object *b)
 {
     bool fresh;
-    ldso_scope *order = rules_recall(pass, &rule_early_ifunc, &load->root, sizeof load->root,
-                                     sizeof *order, &fresh);
+    ldso_scope *order =
+        rules_memo(pass, &rule_early_ifunc, &load->root, sizeof load->root, sizeof *order, &fresh);
     if (fresh)
         *order = ldso_relocation_order(load);
     for (size_t i = 0; order && i < order->count; i++)
@@ -32,34 +33,30 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
     return false;
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s uses the IFUNC %s before %s is relocated", pick_file(the_case),
                the_case->subject, pick_landed(the_case));
 }
 
-/* The resolver may do without relocations, but if not the host dies inside dlopen. A file that was
- * built for dlopen has been run so by its author. */
+/* A resolver that needs relocations kills the host inside dlopen. A file with no manifest only
+ * warns, since its author has run it that way. */
 static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
     (void)the_case;
     return pass->foreign ? WEIGHT_WARNING : WEIGHT_ERROR;
 }
 
-static void word(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline =
-        SAY("%s an IFUNC of %s before that is relocated",
-            phrase_agree(pass, &files, "resolves", "resolve"), pick_landed(the_case));
+    finding->headline = SAY("%s an IFUNC of %s before that is relocated",
+                            phrase_agree(pass, finding, "resolves", "resolve"), pick_landed(first));
     phrase_add_symbols(pass, finding, "a resolver that needs its library's relocations crashes");
-    phrase_add_files(pass, finding, &files);
-    finding->when = SAY("unless %s is loaded already", pick_landed(the_case));
+    phrase_add_files(pass, finding);
+    finding->when = SAY("unless %s is loaded already", pick_landed(first));
     finding->avoid =
-        SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, the_case->landed.object->path));
-    finding->fix = SAY("link %s against %s", files.count == 1 ? files.items[0] : "each",
-                       pick_landed(the_case));
+        SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, first->landed.object->path));
+    finding->fix = SAY("link %s against %s", phrase_each(finding), pick_landed(first));
 }
 
 const rule rule_early_ifunc = {
@@ -68,7 +65,8 @@ const rule rule_early_ifunc = {
                "relocated.",
     .severity = MCALOAD_SEVERITY_WARNING,
     .on_binding = detect,
-    .word = word,
+    .explain = explain,
     .about_symbols = true,
-    .loading = {
-        .line = tell, .weigh = weigh, .cure = "link it with the library that defines the symbol"}};
+    .loading = {.line = case_line,
+                .weigh = weigh,
+                .cure = "link it with the library that defines the symbol"}};

@@ -1,5 +1,3 @@
-/* ld.so matches a name and never its kind. So once a library turns a function into a variable, or
- * makes one thread-local, the files that were built before still bind, to nonsense. */
 #include "rules/kinds.h"
 
 #include "rules/engine/phrase.h"
@@ -31,7 +29,7 @@ bool kinds_clash(const elf_reference *reference, const elf_object *definer, cons
            ((reference->uses & ELF_USE_CALL) && cannot_run(&definer->image, symbol));
 }
 
-/* Where another file than the one meant wins, the rules of capture tell of the kinds. */
+/* If another file than the one meant wins, the rules of capture report the mismatch instead. */
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
     rule_case the_case = binding->facts;
@@ -47,25 +45,23 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
     return true;
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s takes %s from %s, where it %s", pick_file(the_case), the_case->subject,
                pick_landed(the_case), the_case->remark);
 }
 
-static void word(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
     finding->headline = SAY("%s a symbol of %s for another kind of thing",
-                            phrase_agree(pass, &files, "takes", "take"), pick_landed(the_case));
+                            phrase_agree(pass, finding, "takes", "take"), pick_landed(first));
     phrase_add_symbols(pass, finding, NULL);
-    phrase_add_row(pass, finding, "differs", "%s %s", phrase_symbol(pass, the_case->subject),
-                   the_case->remark);
-    phrase_add_files(pass, finding, &files);
+    phrase_add_row(pass, finding, "differs", "%s %s", phrase_symbol(pass, first->subject),
+                   first->remark);
+    phrase_add_files(pass, finding);
     finding->when = "the process dies or reads nonsense, at the first use if not in dlopen";
-    finding->fix = SAY("rebuild %s with the headers of this %s",
-                       files.count == 1 ? files.items[0] : "each", pick_landed(the_case));
+    finding->fix =
+        SAY("rebuild %s with the headers of this %s", phrase_each(finding), pick_landed(first));
 }
 
 const rule rule_wrong_kind = {
@@ -74,7 +70,7 @@ const rule rule_wrong_kind = {
         "A reference binds to another kind of symbol: code for data, or thread-local for plain.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_binding = detect,
-    .word = word,
+    .explain = explain,
     .about_symbols = true,
-    .loading = {.line = tell,
+    .loading = {.line = case_line,
                 .cure = "rebuild it with the headers of the libraries that are installed"}};

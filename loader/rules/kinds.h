@@ -1,4 +1,5 @@
-/* References that bind to a definition of another kind. */
+/* References that bind to a definition of another kind. ld.so matches only names, so once a library
+ * turns a function into a variable, or makes one thread-local, older files still bind to it. */
 #ifndef RULES_KINDS_H
 #define RULES_KINDS_H
 

@@ -1,5 +1,4 @@
-/* LD_LIBRARY_PATH outranks a RUNPATH, so it can replace the libraries that a file was built with.
- */
+/* LD_LIBRARY_PATH outranks a RUNPATH, so it can replace the libraries that a file was built for. */
 #include "ldso/search.h"
 #include "rules/engine/phrase.h"
 
@@ -7,8 +6,9 @@
 
 extern const rule rule_library_path;
 
-static void examine_one(rules_pass *pass, process_plugin *plugin, const ldso_object *requester,
-                        const char *name, ldso_object *object)
+/* Adds a case if LD_LIBRARY_PATH supplied `object` for `name`, and the RUNPATH leads elsewhere. */
+static void examine_library(rules_pass *pass, process_plugin *plugin, const ldso_object *requester,
+                            const char *name, ldso_object *object)
 {
     if (!requester->file->elf.runpath || strchr(name, '/'))
         return;
@@ -25,18 +25,14 @@ static void examine_one(rules_pass *pass, process_plugin *plugin, const ldso_obj
         chosen->file != object->file || own->file->defect.kind ||
         ldso_files_alike(own->file, object->file))
         return;
-    ldso_object *lost = ARENA_NEW(pass->memory, ldso_object);
-    if (!lost)
-        return;
-    *lost =
-        (ldso_object){.file = ldso_file_open(pass->process->world, own->path), .path = own->path};
+    ldso_object *lost =
+        rules_new_object(pass, ldso_file_open(pass->process->world, own->path), own->path, NULL);
     rules_add_case(pass, &rule_library_path, path_directory(pass->memory, chosen->path),
                    (rule_case){.plugin = plugin,
                                .object = requester,
                                .subject = name,
                                .meant = {lost, NULL},
                                .landed = {object, NULL},
-                               .modes = IN_ANY_MODE,
                                .observed = plugin && plugin->observed});
 }
 
@@ -51,7 +47,7 @@ static void examine_needs(rules_pass *pass, process_plugin *plugin, const ldso_o
             (library->loader == requester ? observed || library->route.kind == LDSO_BY_LIBRARY_PATH
                                           : !observed && !library->loader);
         if (may_be)
-            examine_one(pass, plugin, requester, edge->dependency->name, library);
+            examine_library(pass, plugin, requester, edge->dependency->name, library);
     }
 }
 
@@ -62,12 +58,12 @@ static void examine_load(rules_pass *pass, process_plugin *plugin)
     if (!pass->process->world->library_path)
         return;
     if (plugin->seen.opener && plugin->seen.asked && load->added.count)
-        examine_one(pass, plugin, plugin->seen.opener, plugin->seen.asked, load->root);
+        examine_library(pass, plugin, plugin->seen.opener, plugin->seen.asked, load->root);
     VEC_EACH(object, &load->added)
         examine_needs(pass, plugin, *object);
 }
 
-static void detect(rules_pass *pass, process_plugin *plugin)
+static void detect_observed(rules_pass *pass, process_plugin *plugin)
 {
     if (plugin->observed)
         examine_load(pass, plugin);
@@ -84,9 +80,8 @@ static void detect_predicted(rules_pass *pass)
             examine_load(pass, *plugin);
 }
 
-static void word_library_path(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *first = finding->cases.items;
     const string_vec names = phrase_pick(pass, finding, pick_subject);
     const char *directory =
         path_directory(pass->memory, phrase_path(pass, first->landed.object->path));
@@ -109,7 +104,7 @@ const rule rule_library_path = {
     .name = "library-path",
     .summary = "LD_LIBRARY_PATH supplies a library in place of the one that a RUNPATH leads to.",
     .severity = MCALOAD_SEVERITY_WARNING,
-    .on_plugin = detect,
+    .on_plugin = detect_observed,
     .on_process = detect_predicted,
-    .word = word_library_path,
+    .explain = explain,
     .is_swap = true};

@@ -34,7 +34,7 @@ static bool detect_shared_tls(rules_pass *pass, const rule_binding *binding)
     if (pass->process->mode != MCALOAD_MODE_NAMESPACE || !the_case.landed.object->resident ||
         ELF64_ST_TYPE(the_case.landed.symbol->st_info) != STT_TLS || (part && part->entwined))
         return false;
-    /* It is no proxy, if another plugin of the namespace brought it. */
+    /* A library that another plugin of the namespace brought is not reached through a proxy. */
     const ldso_file *file = the_case.landed.object->file;
     if (!map_get(&pass->process->host->by_file, &file, sizeof file))
         return false;
@@ -44,7 +44,7 @@ static bool detect_shared_tls(rules_pass *pass, const rule_binding *binding)
     return true;
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
     if (the_case->kind == LIMIT_ALLOCATOR)
         return SAY("%s defines %s, which in a namespace would be mixed with the host's allocator",
@@ -59,17 +59,15 @@ static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
     return the_case->kind == LIMIT_ALLOCATOR ? WEIGHT_FATAL : WEIGHT_ERROR;
 }
 
-static void word(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline = tell(pass, the_case);
+    finding->headline = case_line(pass, first);
     phrase_add_symbols(pass, finding, NULL);
-    phrase_add_files(pass, finding, &files);
+    phrase_add_files(pass, finding);
     finding->when = "in a namespace, which shares the host's libraries; safe under RTLD_LOCAL";
-    finding->fix = the_case->kind == LIMIT_ALLOCATOR
+    finding->fix = first->kind == LIMIT_ALLOCATOR
                        ? "hide the allocator, or have the whole process preload it"
-                       : SAY("reach the variable through a function of %s", pick_landed(the_case));
+                       : SAY("reach the variable through a function of %s", pick_landed(first));
 }
 
 const rule rule_namespace_limit = {
@@ -78,7 +76,7 @@ const rule rule_namespace_limit = {
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_binding = detect_shared_tls,
     .on_plugin = detect_allocator,
-    .word = word,
+    .explain = explain,
     .about_symbols = true,
     .loading = {
-        .line = tell, .weigh = weigh, .remedy = REMEDY_LOCAL, .event = EVENT_SHARING_BROKEN}};
+        .line = case_line, .weigh = weigh, .remedy = REMEDY_LOCAL, .event = EVENT_SHARING_BROKEN}};

@@ -4,12 +4,12 @@
 extern const rule rule_not_seen;
 
 enum {
-    GAP_UNIT = UNSEEN_FORK + 1 /* a case's kind is the reason, plus the gap in these units */
+    GAP_UNIT = UNSEEN_FORK + 1 /* a case's kind is its reason plus its gap times this */
 };
 
-static const struct reason_row {
-    const char *cause, *way;
-} rows[] = {
+static const struct advice {
+    const char *cause, *avoid;
+} reasons[] = {
     [UNSEEN_STATIC] = {"linked statically",
                        "nothing is needed, unless it calls dlopen; then link it dynamically"},
     [UNSEEN_PRIVILEGED] = {"set-uid, set-gid or with capabilities",
@@ -24,57 +24,46 @@ static const struct reason_row {
                        "put mcaload --run directly before it, or read it with --pid"},
 };
 
-static const struct reason_row gaps[] = {
-    [WATCH_NO_ROOM] = {"the recorder stopped early",
-                       "run less of the job under one mcaload, or read it with --pid"},
-    [WATCH_CONFINED] = {"it confined itself with seccomp", "read it with --pid while it runs"},
-    [WATCH_CUT_OFF] = {"it changed its root or its user", "read it with --pid while it runs"},
-    [WATCH_NO_STATIC_TLS] = {"it was left alone, with all that it started, for its static TLS",
-                             "read it with --pid while it runs"},
-    [WATCH_UNFIT_LOADER] = {"it was left alone, with all that it started, for its ld.so",
-                            "read it with --pid while it runs"},
+static const char *const gaps[] = {
+    [WATCH_NO_ROOM] = "the recorder stopped early",
+    [WATCH_CONFINED] = "it confined itself with seccomp",
+    [WATCH_CUT_OFF] = "it changed its root or its user",
+    [WATCH_NO_STATIC_TLS] = "it was left alone, with all that it started, for its static TLS",
+    [WATCH_UNFIT_LOADER] = "it was left alone, with all that it started, for its ld.so",
     [WATCH_OLD_DLMOPEN] =
-        {"it was left alone, since dlmopen crashes under an auditor before glibc 2.35",
-         "read it with --pid while it runs"},
+        "it was left alone, since dlmopen crashes under an auditor before glibc 2.35",
 };
-
-static void add_program(rules_pass *pass, const unseen_program *program)
-{
-    ldso_object *object = ARENA_NEW(pass->memory, ldso_object);
-    if (!object)
-        return;
-    *object = (ldso_object){.file = ldso_file_blank(pass->process->world, program->path),
-                            .path = program->path};
-    rules_add_case(pass, &rule_not_seen, "",
-                   (rule_case){.object = object,
-                               .modes = IN_ANY_MODE,
-
-                               .kind = (unsigned char)(program->reason + program->gap * GAP_UNIT),
-                               .observed = true});
-}
 
 static void detect(rules_pass *pass)
 {
-    if (pass->process->observed)
-        VEC_EACH(program, &pass->process->observed->unseen)
-            add_program(pass, program);
+    if (!pass->process->observed)
+        return;
+    VEC_EACH(program, &pass->process->observed->unseen) {
+        ldso_file *file = ldso_file_blank(pass->process->world, program->path);
+        rules_add_case(
+            pass, &rule_not_seen, "",
+            (rule_case){.object = rules_new_object(pass, file, program->path, NULL),
+                        .kind = (unsigned char)(program->reason + program->gap * GAP_UNIT),
+                        .observed = true});
+    }
 }
 
-static void word_not_seen(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    const unseen_reason reason = the_case->kind % GAP_UNIT;
-    const struct reason_row *row =
-        the_case->kind >= GAP_UNIT ? &gaps[the_case->kind / GAP_UNIT] : &rows[reason];
-    finding->headline = SAY("%s%s %s not seen%s: %s",
-                            reason == UNSEEN_BEHIND ? "a program run by "
-                            : reason == UNSEEN_FORK ? "a fork of "
-                                                    : "",
-                            phrase_list(pass, &files, 3), files.count == 1 ? "was" : "were",
-                            reason >= UNSEEN_IN_PART ? " in full" : "", row->cause);
+    const unseen_reason reason = first->kind % GAP_UNIT;
+    const watch_gap gap = first->kind / GAP_UNIT;
+    finding->headline =
+        SAY("%s%s %s not seen%s: %s",
+            reason == UNSEEN_BEHIND ? "a program run by "
+            : reason == UNSEEN_FORK ? "a fork of "
+                                    : "",
+            phrase_list(pass, &finding->names, 3), finding->names.count == 1 ? "was" : "were",
+            reason >= UNSEEN_IN_PART ? " in full" : "", gap ? gaps[gap] : reasons[reason].cause);
     phrase_add_row(pass, finding, "file", "%s", phrase_list(pass, &finding->files, 3));
-    finding->avoid = row->way;
+    finding->avoid = !gap ? reasons[reason].avoid
+                     : gap == WATCH_NO_ROOM
+                         ? "run less of the job under one mcaload, or read it with --pid"
+                         : "read it with --pid while it runs";
     finding->fix = "--check judges a program's files without running it";
 }
 
@@ -83,4 +72,4 @@ const rule rule_not_seen = {.name = "not-seen",
                                 "A program of the job could not be recorded, or only in part.",
                             .severity = MCALOAD_SEVERITY_WARNING,
                             .on_process = detect,
-                            .word = word_not_seen};
+                            .explain = explain};

@@ -5,13 +5,9 @@
 
 extern const rule rule_rank_mismatch;
 
-enum {
-    OTHER_FILE,
-    NOT_IN_ALL
-};
-
+/* One file, and the ranks that loaded it. */
 typedef struct copy {
-    const observed_file *seen;
+    const observed_file *file;
     rank_set ranks;
 } copy;
 
@@ -21,11 +17,10 @@ typedef struct library {
     VEC(copy) copies;
 } library;
 
-typedef struct census {
-    arena *memory;
-    map programs, by_name;
-    VEC(library *) libraries;
-} census;
+typedef struct library_table {
+    map ranks_by_program, by_name;
+    VEC(library *) list;
+} library_table;
 
 static bool is_same_file(const observed_file *a, const observed_file *b)
 {
@@ -35,86 +30,77 @@ static bool is_same_file(const observed_file *a, const observed_file *b)
     return memcmp(left.bytes, right.bytes, left.size) == 0;
 }
 
-static void count_object(census *all, const observed_ranks *loads, const rank_set *program_ranks,
-                         const observed_file *object)
+static void add_ranks(arena *memory, library *named, const observed_file *file,
+                      const rank_set *ranks)
 {
-    const char *key =
-        text_format(all->memory, "%s/%s", path_name(loads->program), path_name(object->path));
-    library *named = map_get_string(&all->by_name, key);
-    if (!named) {
-        if (!(named = ARENA_NEW(all->memory, library)) ||
-            !VEC_PUSH(all->memory, &all->libraries, named))
-            return;
-        named->program_ranks = program_ranks;
-        map_put_string(all->memory, &all->by_name, key, named);
-    }
     size_t at = 0;
-    while (at < named->copies.count && !is_same_file(named->copies.items[at].seen, object))
+    while (at < named->copies.count && !is_same_file(named->copies.items[at].file, file))
         at++;
-    if (at < named->copies.count || VEC_PUSH(all->memory, &named->copies, (copy){.seen = object}))
-        ranks_merge(all->memory, &named->copies.items[at].ranks, loads->ranks);
+    if (at < named->copies.count || VEC_PUSH(memory, &named->copies, (copy){.file = file}))
+        ranks_merge(memory, &named->copies.items[at].ranks, ranks);
 }
 
-static void count_loads(census *all, const observed_ranks *loads)
+static void add_loads(arena *memory, library_table *table, const observed_ranks *loads)
 {
     const char *program = path_name(loads->program);
-    rank_set *ranks = map_get_string(&all->programs, program);
-    if (!ranks && !(ranks = ARENA_NEW(all->memory, rank_set)))
+    rank_set *ranks =
+        map_obtain(memory, &table->ranks_by_program, program, strlen(program), sizeof *ranks, NULL);
+    if (!ranks)
         return;
-    map_put_string(all->memory, &all->programs, program, ranks);
-    ranks_merge(all->memory, ranks, loads->ranks);
-    VEC_EACH(object, &loads->files)
-        count_object(all, loads, ranks, object);
+    ranks_merge(memory, ranks, loads->ranks);
+    VEC_EACH(file, &loads->files) {
+        const char *key = text_format(memory, "%s/%s", program, path_name(file->path));
+        bool fresh;
+        library *named =
+            map_obtain(memory, &table->by_name, key, strlen(key), sizeof *named, &fresh);
+        if (!named || (fresh && !VEC_PUSH(memory, &table->list, named)))
+            return;
+        named->program_ranks = ranks;
+        add_ranks(memory, named, file, loads->ranks);
+    }
 }
 
-static void record_library(rules_pass *pass, const library *named)
+/* Adds a case for each copy that some ranks lack. It is a note if they have no other copy. */
+static void add_cases(rules_pass *pass, const library *named)
 {
     const bool several = named->copies.count > 1;
-    VEC_EACH(one, &named->copies) {
-        ldso_object *object = one->ranks.count < named->program_ranks->count
-                                  ? ARENA_NEW(pass->memory, ldso_object)
-                                  : NULL;
-        if (!object)
+    VEC_EACH(each, &named->copies) {
+        if (each->ranks.count >= named->program_ranks->count)
             continue;
-        *object = (ldso_object){.file = ldso_file_blank(pass->process->world, one->seen->path),
-                                .path = one->seen->path};
-        const char *ranks = ranks_phrase(pass->memory, &one->ranks);
+        const char *path = each->file->path, *ranks = ranks_phrase(pass->memory, &each->ranks);
+        ldso_file *file = ldso_file_blank(pass->process->world, path);
         rules_add_case(pass, &rule_rank_mismatch, several ? "" : ranks,
-                       (rule_case){.object = object,
+                       (rule_case){.object = rules_new_object(pass, file, path, NULL),
                                    .remark = ranks,
-                                   .modes = IN_ANY_MODE,
                                    .verdict = several ? VERDICT_USUAL : VERDICT_HARMLESS,
-                                   .kind = several ? OTHER_FILE : NOT_IN_ALL,
                                    .observed = true});
     }
 }
 
 static void detect(rules_pass *pass)
 {
-    census counted = {.memory = pass->memory};
+    library_table table = {0};
     if (pass->process->observed)
         VEC_EACH(loads, &pass->process->observed->ranks)
-            count_loads(&counted, loads);
-    VEC_EACH(named, &counted.libraries)
-        record_library(pass, *named);
+            add_loads(pass->memory, &table, loads);
+    VEC_EACH(named, &table.list)
+        add_cases(pass, *named);
 }
 
-static void word_rank_mismatch(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *cases = finding->cases.items;
-    const string_vec names = phrase_pick(pass, finding, pick_file);
-    finding->headline =
-        cases->kind == OTHER_FILE
-            ? SAY("ranks loaded different files for %s", phrase_list(pass, &names, 3))
-            : SAY("only %s loaded %s", cases->remark, phrase_list(pass, &names, 3));
+    const char *names = phrase_list(pass, &finding->names, 3);
+    finding->headline = first->verdict == VERDICT_USUAL
+                            ? SAY("ranks loaded different files for %s", names)
+                            : SAY("only %s loaded %s", first->remark, names);
     for (size_t i = 0;
          i < finding->cases.count && phrase_has_room(pass, finding, "files", i, PHRASE_MOST_ROWS);
          i++)
         phrase_add_row(pass, finding, "files", "%s, in %s",
-                       phrase_path(pass, cases[i].object->path), cases[i].remark);
+                       phrase_path(pass, first[i].object->path), first[i].remark);
     finding->avoid = SAY(
         "unless that is meant, give every rank the same environment; --why %s shows each search",
-        pick_file(cases));
+        pick_file(first));
     finding->fix = "link the program with a RUNPATH to the libraries that it is built for";
 }
 
@@ -122,4 +108,4 @@ const rule rule_rank_mismatch = {.name = "rank-mismatch",
                                  .summary = "Ranks of one program loaded different files.",
                                  .severity = MCALOAD_SEVERITY_WARNING,
                                  .on_process = detect,
-                                 .word = word_rank_mismatch};
+                                 .explain = explain};

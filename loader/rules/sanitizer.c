@@ -18,19 +18,18 @@ static void detect(rules_pass *pass, process_plugin *plugin)
     /* A sanitizer that comes late ends the process in its constructor, unless told not to. */
     if ((plugin->observed && !plugin->seen.may_have_died) || process_is_start(plugin->load))
         return;
+    const bool host_is_known = model->program && !model->host_assumed;
     VEC_EACH(object, &plugin->load->added)
         if ((*object)->loader && must_come_first(&(*object)->file->elf))
-            rules_add_by_file(pass, &rule_late_sanitizer, *object,
-                              (rule_case){.plugin = plugin,
-                                          .object = plugin->load->root,
-                                          .landed = {*object, NULL},
-                                          .modes = IN_ANY_MODE,
-                                          .verdict = model->program && !model->host_assumed
-                                                         ? VERDICT_USUAL
-                                                         : VERDICT_DOUBTFUL});
+            rules_add_by_file(
+                pass, &rule_late_sanitizer, *object,
+                (rule_case){.plugin = plugin,
+                            .object = plugin->load->root,
+                            .landed = {*object, NULL},
+                            .verdict = host_is_known ? VERDICT_USUAL : VERDICT_DOUBTFUL});
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s needs %s, which the program did not start with", pick_file(the_case),
                pick_landed(the_case));
@@ -42,15 +41,13 @@ static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
     return WEIGHT_FATAL;
 }
 
-static void word(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
     finding->headline = SAY("%s %s, which the program does not start with",
-                            phrase_agree(pass, &files, "needs", "need"), pick_landed(the_case));
-    phrase_add_files(pass, finding, &files);
+                            phrase_agree(pass, finding, "needs", "need"), pick_landed(first));
+    phrase_add_files(pass, finding);
     finding->avoid =
-        SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, the_case->landed.object->path));
+        SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, first->landed.object->path));
     finding->fix = "build the program with the same sanitizer, or the plugin with none";
 }
 
@@ -59,5 +56,5 @@ const rule rule_late_sanitizer = {
     .summary = "A plugin needs a sanitizer's runtime that the program did not start with.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_plugin = detect,
-    .word = word,
-    .loading = {.line = tell, .weigh = weigh, .cure = "put that in LD_PRELOAD"}};
+    .explain = explain,
+    .loading = {.line = case_line, .weigh = weigh, .cure = "put that in LD_PRELOAD"}};

@@ -7,21 +7,20 @@
 
 extern const rule rule_soname_conflict;
 
+/* An object of a plugin that answers to a name once it is loaded. */
 typedef struct claim {
     process_plugin *plugin;
+    const char *name;
     ldso_object *object;
-    const ldso_object *requester; /* NULL if it answers by its soname, unasked */
+    const ldso_object *requester; /* NULL if nothing asks for it by this name, its soname */
 } claim;
 
-typedef struct claims {
-    const char *name;
-    VEC(claim) all;
-} claims;
+typedef VEC(claim) claims;
 
-typedef struct register_of_names {
+typedef struct claim_table {
     map by_name;
-    VEC(claims *) names;
-} register_of_names;
+    VEC(claims *) lists;
+} claim_table;
 
 /* Tools such as patchelf change a file's bytes, but not its build id. */
 static bool is_one_build(const ldso_file *a, const ldso_file *b)
@@ -29,19 +28,16 @@ static bool is_one_build(const ldso_file *a, const ldso_file *b)
     return ldso_files_alike(a, b) || elf_same_build(&a->elf.image, &b->elf.image);
 }
 
-static void add_claim(arena *memory, register_of_names *known, const char *name, claim the_case)
+static void add_claim(arena *memory, claim_table *table, claim added)
 {
-    claims *list = map_get_string(&known->by_name, name);
-    if (!list && (list = ARENA_NEW(memory, claims))) {
-        list->name = name;
-        map_put_string(memory, &known->by_name, name, list);
-        VEC_PUSH(memory, &known->names, list);
-    }
-    if (list)
-        VEC_PUSH(memory, &list->all, the_case);
+    bool fresh;
+    claims *list =
+        map_obtain(memory, &table->by_name, added.name, strlen(added.name), sizeof *list, &fresh);
+    if (list && VEC_PUSH(memory, list, added) && fresh)
+        VEC_PUSH(memory, &table->lists, list);
 }
 
-static void gather_claims(arena *memory, register_of_names *known, process_plugin *plugin)
+static void gather_claims(arena *memory, claim_table *table, process_plugin *plugin)
 {
     VEC_EACH(slot, &plugin->load->added) {
         ldso_object *object = *slot;
@@ -51,51 +47,50 @@ static void gather_claims(arena *memory, register_of_names *known, process_plugi
             const ldso_edge *edge = &object->loader->needs.items[i];
             if (edge->object != object || strchr(edge->dependency->name, '$'))
                 continue;
-            add_claim(memory, known, edge->dependency->name,
-                      (claim){plugin, object, object->loader});
+            add_claim(memory, table,
+                      (claim){plugin, edge->dependency->name, object, object->loader});
             claimed |= text_equal(edge->dependency->name, soname);
         }
         if (soname && !claimed)
-            add_claim(memory, known, soname, (claim){plugin, object, NULL});
+            add_claim(memory, table, (claim){plugin, soname, object, NULL});
     }
 }
 
-static void record_claims(rules_pass *pass, const claims *list)
+/* If two plugins bring different builds for one name, adds a case for each requester. */
+static void add_conflicts(rules_pass *pass, const claims *list)
 {
-    const claim *first = list->all.items, *second = NULL;
-    VEC_EACH(the_case, &list->all)
-        if (!second && the_case->plugin != first->plugin &&
-            !is_one_build(the_case->object->file, first->object->file))
-            second = the_case;
-    for (size_t i = 0; second && i < list->all.count; i++) {
-        const claim *the_case = &list->all.items[i];
-        const claim *other =
-            is_one_build(the_case->object->file, first->object->file) ? second : first;
-        if (the_case->requester)
-            rules_add_case(pass, &rule_soname_conflict, list->name,
-                           (rule_case){.plugin = the_case->plugin,
+    const claim *first = list->items, *second = NULL;
+    VEC_EACH(each, list)
+        if (!second && each->plugin != first->plugin &&
+            !is_one_build(each->object->file, first->object->file))
+            second = each;
+    for (const claim *each = first; second && each < first + list->count; each++) {
+        const claim *other = is_one_build(each->object->file, first->object->file) ? second : first;
+        if (each->requester)
+            rules_add_case(pass, &rule_soname_conflict, first->name,
+                           (rule_case){.plugin = each->plugin,
                                        .other = other->plugin,
-                                       .object = the_case->requester,
-                                       .subject = list->name,
-                                       .meant = {the_case->object, NULL},
+                                       .object = each->requester,
+                                       .subject = first->name,
+                                       .meant = {each->object, NULL},
                                        .landed = {other->object, NULL},
                                        .modes = IN_ONE_NAMESPACE});
     }
 }
 
-/* Where the order is known, the later plugin's load has the fault. */
+/* Finds conflicts between siblings. Where their order is known, detect_rival() does that. */
 static void detect_in_any_order(rules_pass *pass)
 {
-    register_of_names known = {0};
+    claim_table table = {0};
     VEC_EACH(plugin, &pass->process->plugins)
         if (pass->process->any_order && process_can_load(*plugin))
-            gather_claims(pass->memory, &known, *plugin);
-    VEC_EACH(list, &known.names)
-        record_claims(pass, *list);
+            gather_claims(pass->memory, &table, *plugin);
+    VEC_EACH(list, &table.lists)
+        add_conflicts(pass, *list);
 }
 
-/* A symbol or version that the wanted copy of a library has and the loaded one lacks, or NULL. */
-static const char *find_lacked(const ldso_load *load, const ldso_fault *conflict)
+/* Returns a needed symbol or version that the wanted copy has and the loaded one lacks, or NULL. */
+static const char *find_missing(const ldso_load *load, const ldso_fault *conflict)
 {
     VEC_EACH(fault, &load->faults)
         if (fault->kind == LDSO_MISSING_VERSION && fault->provider == conflict->provider)
@@ -111,19 +106,17 @@ static const char *find_lacked(const ldso_load *load, const ldso_fault *conflict
     return NULL;
 }
 
-/* The host, or another branch of the same tree, always comes first. */
+/* Finds a conflict with a file that is sure to come first: the host's, or the same tree's. */
 static void detect_rival(rules_pass *pass, process_plugin *plugin, const ldso_fault *fault)
 {
     if (fault->kind != LDSO_RIVAL || is_one_build(fault->rival, fault->provider->file))
         return;
-    ldso_object *wanted = ARENA_NEW(pass->memory, ldso_object);
     ldso_object *loaded = map_get_string(&plugin->load->space->by_name, fault->name);
     loaded = loaded ? loaded : map_get_string(&plugin->load->by_name, fault->name);
-    if (!wanted || !loaded)
+    if (!loaded)
         return;
-    *wanted = (ldso_object){.file = ldso_file_open(pass->process->world, fault->path),
-                            .path = fault->path,
-                            .loader = fault->requester};
+    ldso_object *wanted = rules_new_object(pass, ldso_file_open(pass->process->world, fault->path),
+                                           fault->path, fault->requester);
     const bool own_namespace_cures = loaded->resident && plugin->load->space == pass->process->host;
     rules_add_case(pass, &rule_soname_conflict, fault->name,
                    (rule_case){.plugin = plugin,
@@ -131,7 +124,7 @@ static void detect_rival(rules_pass *pass, process_plugin *plugin, const ldso_fa
                                .subject = fault->name,
                                .meant = {wanted, NULL},
                                .landed = {loaded, NULL},
-                               .remark = find_lacked(plugin->load, fault),
+                               .remark = find_missing(plugin->load, fault),
                                .fault = fault,
                                .modes = own_namespace_cures ? IN_ONE_NAMESPACE : IN_ANY_MODE});
 }
@@ -147,7 +140,7 @@ static bool is_siblings_own_copy(const rule_case *the_case)
     return !usual || !is_one_build(usual, the_case->landed.object->file);
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s asks for %s at %s, but would get %s%s", process_name_of(the_case->object),
                the_case->subject, the_case->meant.object->path, the_case->landed.object->path,
@@ -162,8 +155,9 @@ static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
                                                                                   : WEIGHT_WARNING;
 }
 
-static void add_answer(rules_pass *pass, rule_finding *finding, map *seen, size_t *shown,
-                       const ldso_object *object, const char *whose)
+/* Adds a row for a file that answers to the name, unless the file has one. */
+static void add_file_row(rules_pass *pass, rule_finding *finding, map *seen, size_t *shown,
+                         const ldso_object *object, const char *whose)
 {
     if (map_add(pass->memory, seen, &object->file, sizeof object->file) &&
         phrase_has_room(pass, finding, "files", (*shown)++, PHRASE_MOST_ROWS))
@@ -171,18 +165,17 @@ static void add_answer(rules_pass *pass, rule_finding *finding, map *seen, size_
                        whose);
 }
 
-static void word_soname_conflict(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *first = finding->cases.items;
     map seen = {0};
     size_t count = 0;
     VEC_EACH(the_case, &finding->cases) {
         const ldso_object *loaded = the_case->landed.object;
-        add_answer(pass, finding, &seen, &count, the_case->meant.object, pick_file(the_case));
-        add_answer(pass, finding, &seen, &count, loaded,
-                   loaded->resident && !loaded->sibling
-                       ? "the host"
-                       : path_name((loaded->loader ? loaded->loader : loaded)->path));
+        add_file_row(pass, finding, &seen, &count, the_case->meant.object, pick_file(the_case));
+        add_file_row(pass, finding, &seen, &count, loaded,
+                     loaded->resident && !loaded->sibling
+                         ? "the host"
+                         : path_name((loaded->loader ? loaded->loader : loaded)->path));
     }
     finding->headline = SAY("%zu different files answer to %s, and only the first is loaded", count,
                             first->subject);
@@ -200,8 +193,8 @@ const rule rule_soname_conflict = {
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_fault = detect_rival,
     .on_process = detect_in_any_order,
-    .word = word_soname_conflict,
-    .loading = {.line = tell, .weigh = weigh, .remedy = REMEDY_OWN_COPY},
+    .explain = explain,
+    .loading = {.line = case_line, .weigh = weigh, .remedy = REMEDY_OWN_COPY},
     .job = {.weight = JOB_LAST_SUSPECT, .explains_failure = true},
     .pins = {.obstacle = "a pin only chooses among definitions that are loaded, and only one of "
                          "these files ever is"}};

@@ -6,7 +6,8 @@
 
 extern const rule rule_stale_index;
 
-static void record(rules_pass *pass, process_plugin *plugin, const char *path, const char *cause)
+/* Adds a case for a plugin that has changed, or with no plugin for an index that hosts ignore. */
+static void add_stale(rules_pass *pass, process_plugin *plugin, const char *path, const char *cause)
 {
     ldso_fault *fault = ARENA_NEW(pass->memory, ldso_fault);
     if (!fault)
@@ -15,14 +16,12 @@ static void record(rules_pass *pass, process_plugin *plugin, const char *path, c
     rules_add_case(pass, &rule_stale_index, path_directory(pass->memory, path),
                    (rule_case){.plugin = plugin,
                                .fault = fault,
-                               .modes = IN_ANY_MODE,
-                               .verdict = plugin ? VERDICT_CERTAIN : VERDICT_USUAL,
-                               .kind = plugin != NULL});
+                               .verdict = plugin ? VERDICT_CERTAIN : VERDICT_USUAL});
 }
 
 static void detect(rules_pass *pass)
 {
-    /* Only a host's own kind of machine reads manifests as the host does. */
+    /* Manifests are read as a host reads them only on the host's own arch. */
     if (pass->process->world->arch != elf_arch_native())
         return;
     VEC_EACH(each, &pass->process->plugins) {
@@ -30,36 +29,35 @@ static void detect(rules_pass *pass)
         if (!text_starts(name, "mca_"))
             continue;
         bool fresh;
-        index_audit *audit = rules_recall(pass, &rule_stale_index, path, (size_t)(name - path),
-                                          sizeof *audit, &fresh);
+        index_audit *audit =
+            rules_memo(pass, &rule_stale_index, path, (size_t)(name - path), sizeof *audit, &fresh);
         if (!audit)
             return;
         if (fresh) {
             const char *directory = path_directory(pass->memory, path);
             *audit = index_audit_directory(pass->process->world, directory);
             if (audit->ignored)
-                record(pass, NULL, path_join(pass->memory, directory, INDEX_FILE_NAME),
-                       audit->ignored);
+                add_stale(pass, NULL, path_join(pass->memory, directory, INDEX_FILE_NAME),
+                          audit->ignored);
         }
         VEC_EACH(outdated, &audit->outdated)
             if (text_equal(path_name(*outdated), name))
-                record(pass, *each, path, NULL);
+                add_stale(pass, *each, path, NULL);
     }
 }
 
-static void word(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const ldso_fault *fault = finding->cases.items->fault;
+    const ldso_fault *fault = first->fault;
     const char *directory = path_directory(pass->memory, fault->path);
     if (fault->defect.cause) {
         finding->headline = SAY("the index %s", fault->defect.cause);
         finding->when = "at every start: hosts ignore it with a warning, and read each manifest";
     } else {
-        const string_vec files = phrase_pick(pass, finding, pick_file);
         finding->headline = SAY("%s changed in place, so the index is stale",
-                                phrase_agree(pass, &files, "has", "have"));
+                                phrase_agree(pass, finding, "has", "have"));
         finding->when = "at every start: hosts cannot see this, and select by the old manifest";
-        phrase_add_files(pass, finding, &files);
+        phrase_add_files(pass, finding);
     }
     const char *index = path_join(pass->memory, directory, INDEX_FILE_NAME);
     phrase_add_row(pass, finding, "index", "%s", phrase_path(pass, index));
@@ -71,4 +69,4 @@ const rule rule_stale_index = {.name = "stale-index",
                                .summary = "A directory's index no longer matches its components.",
                                .severity = MCALOAD_SEVERITY_WARNING,
                                .on_process = detect,
-                               .word = word};
+                               .explain = explain};

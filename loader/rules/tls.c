@@ -23,7 +23,7 @@ typedef struct demand {
     rule_cases borrowed;           /* required by another object than the one that has it */
 } demand;
 
-/* What a program starts with gets all the room that it asks for. */
+/* A program's start needs no prediction, since it gets all the room that it asks for. */
 static bool is_predicted(const process_plugin *plugin)
 {
     return process_can_load(plugin) && !plugin->observed && !process_is_start(plugin->load);
@@ -37,16 +37,16 @@ static unsigned uses_of(const ldso_tls_uses *all, const ldso_file *file)
     return uses;
 }
 
-static demand demand_of(arena *memory, process_plugin *plugin)
+/* Appends the plugin's demand to `total`. */
+static void add_demand(arena *memory, demand *total, process_plugin *plugin)
 {
     const ldso_tls_uses all = ldso_tls_uses_of(plugin->load, TAKES_ROOM);
-    demand own = {0};
     ldso_scope listed = {0};
     VEC_EACH(use, &all) {
         if (use->definer->resident)
             continue;
         if ((use->uses & ELF_USE_STATIC_TLS) && use->referrer != use->definer)
-            VEC_PUSH(memory, &own.borrowed,
+            VEC_PUSH(memory, &total->borrowed,
                      (rule_case){.plugin = plugin,
                                  .object = use->referrer,
                                  .landed.object = use->definer,
@@ -55,15 +55,13 @@ static demand demand_of(arena *memory, process_plugin *plugin)
         if (ldso_scope_has(&listed, use->definer))
             continue;
         VEC_PUSH(memory, &listed, use->definer);
-        const rule_case the_case = {.plugin = plugin, .object = use->definer, .modes = IN_ANY_MODE};
         const bool required = uses_of(&all, use->definer->file) & ELF_USE_STATIC_TLS;
-        rule_cases *list = required ? &own.required : &own.optional;
-        VEC_PUSH(memory, list, the_case);
+        rule_cases *list = required ? &total->required : &total->optional;
+        VEC_PUSH(memory, list, (rule_case){.plugin = plugin, .object = use->definer});
     }
-    return own;
 }
 
-static void record_all(rules_pass *pass, const rule_cases *cases, rule_verdict verdict)
+static void add_all(rules_pass *pass, const rule_cases *cases, rule_verdict verdict)
 {
     VEC_EACH(the_case, cases) {
         the_case->verdict = verdict;
@@ -71,24 +69,26 @@ static void record_all(rules_pass *pass, const rule_cases *cases, rule_verdict v
     }
 }
 
-/* `room` is as much as any host like this one could have. */
-static bool fails_alone(rules_pass *pass, ldso_tls_room room, const demand *own)
+/* Adds an error, and returns true, if the plugin alone does not fit into `room`, which is as much
+ * as any host like this one could have. */
+static bool fails_alone(rules_pass *pass, ldso_tls_room room, process_plugin *plugin)
 {
-    process_plugin *plugin = own->required.count ? own->required.items[0].plugin : NULL;
-    const ldso_object *homeless = plugin ? ldso_tls_place(&room, plugin->load) : NULL;
-    if (homeless && ldso_tls_alignment(homeless) > room.alignment)
+    demand own = {0};
+    add_demand(pass->memory, &own, plugin);
+    const ldso_object *unplaced = own.required.count ? ldso_tls_place(&room, plugin->load) : NULL;
+    if (unplaced && ldso_tls_alignment(unplaced) > room.alignment)
         rules_add_case(pass, &rule_static_tls, "",
                        (rule_case){.plugin = plugin,
-                                   .object = homeless,
-                                   .modes = IN_ANY_MODE,
+                                   .object = unplaced,
                                    .verdict = VERDICT_CERTAIN,
                                    .kind = TLS_MISALIGNED});
-    else if (homeless)
-        record_all(pass, &own->required, VERDICT_CERTAIN);
-    return homeless != NULL;
+    else if (unplaced)
+        add_all(pass, &own.required, VERDICT_CERTAIN);
+    return unplaced != NULL;
 }
 
-/* A library is loaded once, however many plugins bring it, unless each has a namespace. */
+/* Sums the TLS of files not yet `counted`. A library is loaded once, however many plugins bring it,
+ * unless each has a namespace. */
 static uint64_t bytes_of(const rules_pass *pass, const rule_cases *cases, map *counted)
 {
     uint64_t total = 0;
@@ -99,25 +99,23 @@ static uint64_t bytes_of(const rules_pass *pass, const rule_cases *cases, map *c
     return total;
 }
 
-/* At worst, the objects that could do without come first and take all that they may. */
-static void judge_together(rules_pass *pass, const demand *all, uint64_t most_optional)
+/* Adds warnings if the plugins do not fit together. At worst, the objects for which static TLS is
+ * optional come first, and take all that they may. */
+static void judge_together(rules_pass *pass, demand *all, uint64_t most_optional)
 {
-    rule_cases small = {0};
-    VEC_EACH(the_case, &all->optional)
-        if (the_case->object->file->elf.tls_size <= most_optional)
-            VEC_PUSH(pass->memory, &small, *the_case);
+    VEC_KEEP(the_case, &all->optional, the_case->object->file->elf.tls_size <= most_optional);
     map counted = {0};
     const uint64_t spare = ldso_tls_spare(pass->process->world);
     const uint64_t required = bytes_of(pass, &all->required, &counted);
-    const uint64_t optional = bytes_of(pass, &small, &counted);
+    const uint64_t optional = bytes_of(pass, &all->optional, &counted);
     if (required + (optional < most_optional ? optional : most_optional) <= spare)
         return;
-    record_all(pass, &all->required, VERDICT_USUAL);
+    add_all(pass, &all->required, VERDICT_USUAL);
     if (required <= spare)
-        record_all(pass, &small, VERDICT_USUAL);
+        add_all(pass, &all->optional, VERDICT_USUAL);
 }
 
-/* The first plugin that brings the file, leaves its TLS dynamic and has code that uses it. */
+/* Returns the first plugin that brings the file, leaves its TLS dynamic and uses that TLS. */
 static process_plugin *find_dynamic_user(const rules_pass *pass, const ldso_file *file)
 {
     VEC_EACH(plugin, &pass->process->plugins) {
@@ -147,18 +145,11 @@ static void judge_borrowed(rules_pass *pass, const rule_cases *borrowed)
     }
 }
 
-static void append(arena *memory, rule_cases *to, const rule_cases *more)
-{
-    VEC_EACH(the_case, more)
-        VEC_PUSH(memory, to, *the_case);
-}
-
-/* A real dlopen found no room. The objects that took it are named too. */
+/* Adds cases for a real dlopen that found no room, and for the objects that took the room. */
 static void detect_failure(rules_pass *pass, process_plugin *plugin)
 {
     rule_case the_case = {.plugin = plugin,
                           .object = plugin->seen.lacks_tls,
-                          .modes = IN_ANY_MODE,
                           .verdict = VERDICT_CERTAIN,
                           .observed = true};
     if (!the_case.object)
@@ -177,14 +168,9 @@ static void detect(rules_pass *pass)
     room.size = room.used + ldso_tls_spare(model->world) + LDSO_TLS_SLACK - 1;
     room.alignment = room.alignment > LDSO_TLS_SLACK ? room.alignment : LDSO_TLS_SLACK;
     demand all = {0};
-    VEC_EACH(plugin, &model->plugins) {
-        const demand own = is_predicted(*plugin) ? demand_of(pass->memory, *plugin) : (demand){0};
-        if (fails_alone(pass, room, &own))
-            continue;
-        append(pass->memory, &all.required, &own.required);
-        append(pass->memory, &all.optional, &own.optional);
-        append(pass->memory, &all.borrowed, &own.borrowed);
-    }
+    VEC_EACH(plugin, &model->plugins)
+        if (is_predicted(*plugin) && !fails_alone(pass, room, *plugin))
+            add_demand(pass->memory, &all, *plugin);
     judge_together(pass, &all, room.optional);
     if (model->mode != MCALOAD_MODE_NAMESPACE)
         judge_borrowed(pass, &all.borrowed);
@@ -202,44 +188,43 @@ const char *tls_tell_failure(arena *memory, const char *failure)
 static const char other_model[] = "build without the initial-exec TLS model "
                                   "(-ftls-model=global-dynamic, and no tls_model attribute)";
 
-/* Objects that could do without take from whatever optional_static_tls adds, but not from what nns
- * adds, which has a limit. */
+/* Returns a setting that makes room for `bytes`. Objects for which static TLS is optional take from
+ * what optional_static_tls adds, but not from what nns adds, which however has a limit. */
 static const char *tunable_for(rules_pass *pass, uint64_t bytes)
 {
-    rule_cases optional = {0};
-    VEC_EACH(plugin, &pass->process->plugins) {
-        const demand own = is_predicted(*plugin) ? demand_of(pass->memory, *plugin) : (demand){0};
-        append(pass->memory, &optional, &own.optional);
-    }
+    demand all = {0};
+    VEC_EACH(plugin, &pass->process->plugins)
+        if (is_predicted(*plugin))
+            add_demand(pass->memory, &all, *plugin);
     const uint64_t usual = 512, namespaces = (bytes + usual) / LDSO_TLS_PER_NAMESPACE;
-    if (optional.count && namespaces <= LDSO_TLS_MOST_NAMESPACES)
+    if (all.optional.count && namespaces <= LDSO_TLS_MOST_NAMESPACES)
         return SAY("glibc.rtld.nns=%" PRIu64, namespaces);
     return SAY("glibc.rtld.optional_static_tls=%" PRIu64,
-               bytes + usual + bytes_of(pass, &optional, &(map){0}));
+               bytes + usual + bytes_of(pass, &all.optional, &(map){0}));
 }
 
-static void word_too_much(rules_pass *pass, rule_finding *finding)
+static void explain_too_much(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const bool alone = finding->cases.items->verdict == VERDICT_CERTAIN;
-    const string_vec plugins = phrase_plugins(pass, finding);
+    const bool alone = first->verdict == VERDICT_CERTAIN;
+    finding->names = phrase_plugins(pass, finding);
     string_vec sizes = {0};
     map seen = {0};
     uint64_t total = 0;
     VEC_EACH(the_case, &finding->cases) {
         const uint64_t size = the_case->object->file->elf.tls_size;
-        const bool first =
+        const bool is_new =
             map_add(pass->memory, &seen, &the_case->object->file, sizeof the_case->object->file);
         if (pass->process->mode != MCALOAD_MODE_NAMESPACE)
-            total += first ? size : 0;
+            total += is_new ? size : 0;
         else
             GROUP_EACH(member, the_case->plugins)
                 total += size;
-        if (first)
+        if (is_new)
             VEC_PUSH(pass->memory, &sizes, SAY("%" PRIu64 " in %s", size, pick_file(the_case)));
     }
     finding->headline =
         SAY("%s more static TLS than ld.so keeps spare",
-            phrase_agree(pass, &plugins, "needs", alone ? "each need" : "together need"));
+            phrase_agree(pass, finding, "needs", alone ? "each need" : "together need"));
     phrase_add_row(pass, finding, "bytes", "%s; the surplus is %" PRIu64,
                    phrase_list(pass, &sizes, PHRASE_MOST_ROWS),
                    ldso_tls_spare(pass->process->world));
@@ -253,41 +238,38 @@ static void word_too_much(rules_pass *pass, rule_finding *finding)
     finding->fix = other_model;
 }
 
-static void word_misaligned(rules_pass *pass, rule_finding *finding)
+static void explain_misaligned(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const ldso_object *first = finding->cases.items->object;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
     finding->headline = SAY("%s static TLS with a stricter alignment than dlopen can give",
-                            phrase_agree(pass, &files, "needs", "need"));
+                            phrase_agree(pass, finding, "needs", "need"));
     phrase_add_row(pass, finding, "aligned", "to %" PRIu64 " bytes in %s",
-                   ldso_tls_alignment(first), path_name(first->path));
-    phrase_add_files(pass, finding, &files);
+                   ldso_tls_alignment(first->object), pick_file(first));
+    phrase_add_files(pass, finding);
     phrase_add_affected(pass, finding);
     finding->fix = SAY("align thread-local data to at most %" PRIu32 " bytes, or %s",
                        pass->process->world->arch->tls_alignment, other_model);
 }
 
-static void word_already_dynamic(rules_pass *pass, rule_finding *finding)
+static void explain_already_dynamic(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
     finding->headline = SAY("%s static TLS for %s, which may have got dynamic TLS by then",
-                            phrase_agree(pass, &files, "needs", "need"), pick_landed(the_case));
-    phrase_add_files(pass, finding, &files);
+                            phrase_agree(pass, finding, "needs", "need"), pick_landed(first));
+    phrase_add_files(pass, finding);
     phrase_add_affected(pass, finding);
-    finding->when = SAY("if %s is loaded first, and uses that library's thread-local data",
-                        the_case->other->name);
-    finding->avoid = SAY("LD_PRELOAD=%s", phrase_path(pass, the_case->landed.object->path));
+    finding->when =
+        SAY("if %s is loaded first, and uses that library's thread-local data", first->other->name);
+    finding->avoid = SAY("LD_PRELOAD=%s", phrase_path(pass, first->landed.object->path));
     finding->fix = other_model;
 }
 
-static void word_static_tls(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    static void (*const by_kind[])(rules_pass *,
-                                   rule_finding *) = {[TLS_TOO_MUCH] = word_too_much,
-                                                      [TLS_MISALIGNED] = word_misaligned,
-                                                      [TLS_ALREADY_DYNAMIC] = word_already_dynamic};
-    by_kind[finding->cases.items->kind](pass, finding);
+    if (first->kind == TLS_TOO_MUCH)
+        explain_too_much(pass, finding, first);
+    else if (first->kind == TLS_MISALIGNED)
+        explain_misaligned(pass, finding, first);
+    else
+        explain_already_dynamic(pass, finding, first);
 }
 
 const rule rule_static_tls = {
@@ -296,6 +278,6 @@ const rule rule_static_tls = {
     .severity = MCALOAD_SEVERITY_WARNING,
     .on_process = detect,
     .on_plugin = detect_failure,
-    .word = word_static_tls,
+    .explain = explain,
     .spares_siblings = true,
     .job = {.explains_failure = true}};

@@ -2,10 +2,10 @@
 #ifndef RULES_TLS_H
 #define RULES_TLS_H
 
-#include "rules/rule.h"
+#include "base/arena.h"
 
-/* For a dlopen that ld.so has failed for want of it. How much is left cannot be known beforehand.
- */
+/* Returns dlerror()'s message `failure`, for a dlopen that found no room, with the cause and the
+ * way out. The loader cannot predict this, since ld.so does not say how much room is left. */
 const char *tls_tell_failure(arena *memory, const char *failure);
 
 #endif

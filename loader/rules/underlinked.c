@@ -5,7 +5,8 @@
 
 extern const rule rule_underlinked, rule_old_version;
 
-/* An alias that is kept only for old programs has the default version's address, and is as good. */
+/* Whether an unversioned reference gets an old version of a symbol. One that is a mere alias of the
+ * default version, at the same address, is as good. */
 static bool is_outdated(const ldso_binding *binding, ldso_definition landed)
 {
     const elf_object *elf = &landed.object->file->elf;
@@ -50,20 +51,20 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
     return false;
 }
 
-static const char *tell_underlinked(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line_underlinked(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s uses %s from %s, which it does not link", pick_file(the_case), the_case->subject,
                pick_landed(the_case));
 }
 
-/* In this process the library is there, which is all that matters now. */
+/* When loading it is only a note, since this process has the library. */
 static rule_weight weigh_underlinked(const rules_pass *pass, const rule_case *the_case)
 {
     (void)pass, (void)the_case;
     return WEIGHT_NOTE;
 }
 
-static const char *tell_old_version(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line_old_version(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s gets an outdated %s from %s", pick_file(the_case), the_case->subject,
                pick_landed(the_case));
@@ -83,21 +84,24 @@ static rule_weight weigh_old_version(const rules_pass *pass, const rule_case *th
                : WEIGHT_WARNING;
 }
 
-static void word_underlinked(rules_pass *pass, rule_finding *finding)
+static void explain_underlinked(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const string_vec files = phrase_pick(pass, finding, pick_file);
     const string_vec plugins = phrase_plugins(pass, finding);
     const string_vec libraries = phrase_pick(pass, finding, pick_landed);
     const char *list = phrase_list(pass, &libraries, 6);
     finding->headline =
         SAY("%s %s without linking %s",
             plugins.count > 2 ? SAY("%zu plugins use", plugins.count)
-                              : phrase_agree(pass, &files, "uses", "use"),
+                              : phrase_agree(pass, finding, "uses", "use"),
             libraries.count == 1 ? SAY("the host's %s", list) : "libraries of the host",
             libraries.count == 1 ? "it" : "them");
     phrase_add_symbols(pass, finding, libraries.count == 1 ? NULL : SAY("from %s", list));
-    phrase_add_files(pass, finding, plugins.count > 2 ? &plugins : &files);
-    const bool is_safe = finding->cases.items->verdict == VERDICT_HARMLESS;
+    finding->fix =
+        SAY("link %s against the libraries that it uses, with -z defs", phrase_each(finding));
+    if (plugins.count > 2)
+        finding->names = plugins;
+    phrase_add_files(pass, finding);
+    const bool is_safe = first->verdict == VERDICT_HARMLESS;
     finding->when =
         is_safe ? "never in this host, whose libraries are always global; only in a namespace"
         : pass->process->habits.is_embedded
@@ -110,45 +114,42 @@ static void word_underlinked(rules_pass *pass, rule_finding *finding)
         is_safe ? "nothing needs doing"
                 : SAY("there, open %s with RTLD_GLOBAL first, or put it in LD_PRELOAD",
                       last && last != pass->process->program ? path_name(last->path) : list);
-    finding->fix = SAY("link %s against the libraries that it uses, with -z defs",
-                       files.count == 1 ? files.items[0] : "each");
 }
 
-static void word_old_version(rules_pass *pass, rule_finding *finding)
+static void explain_old_version(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    const elf_object *elf = &the_case->landed.object->file->elf;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    const Elf64_Sym *current = elf_lookup_name(elf, the_case->subject);
-    const elf_version *old = elf_symbol_version(elf, the_case->landed.symbol);
+    const elf_object *elf = &first->landed.object->file->elf;
+    const Elf64_Sym *current = elf_lookup_name(elf, first->subject);
+    const elf_version *old = elf_symbol_version(elf, first->landed.symbol);
     const elf_version *latest = current ? elf_symbol_version(elf, current) : NULL;
     finding->headline = SAY("%s an outdated version from %s",
-                            phrase_agree(pass, &files, "gets", "get"), pick_landed(the_case));
+                            phrase_agree(pass, finding, "gets", "get"), pick_landed(first));
     phrase_add_symbols(pass, finding,
                        SAY("with no version asked for, %s binds to %s and not to %s",
-                           the_case->subject, old ? old->name : "the oldest",
+                           first->subject, old ? old->name : "the oldest",
                            latest ? latest->name : "the default"));
-    phrase_add_files(pass, finding, &files);
+    phrase_add_files(pass, finding);
     finding->fix = SAY("put %s on the link line, so that the reference records its version",
-                       pick_landed(the_case));
+                       pick_landed(first));
 }
 
-const rule rule_underlinked = {.name = "underlinked",
-                               .summary = "A file uses a library that it does not link.",
-                               .severity = MCALOAD_SEVERITY_WARNING,
-                               .on_binding = detect,
-                               .word = word_underlinked,
-                               .about_symbols = true,
-                               .loading = {.line = tell_underlinked, .weigh = weigh_underlinked},
-                               .job = {.weight = JOB_LEFT_OUT}};
+const rule rule_underlinked = {
+    .name = "underlinked",
+    .summary = "A file uses a library that it does not link.",
+    .severity = MCALOAD_SEVERITY_WARNING,
+    .on_binding = detect,
+    .explain = explain_underlinked,
+    .about_symbols = true,
+    .loading = {.line = case_line_underlinked, .weigh = weigh_underlinked},
+    .job = {.weight = JOB_LEFT_OUT}};
 
 const rule rule_old_version = {
     .name = "old-version",
     .summary = "A reference with no version gets an old version of a library's symbol.",
     .severity = MCALOAD_SEVERITY_WARNING,
-    .word = word_old_version,
+    .explain = explain_old_version,
     .about_symbols = true,
-    .loading = {.line = tell_old_version,
+    .loading = {.line = case_line_old_version,
                 .weigh = weigh_old_version,
                 .cure = "link it with the library that defines the symbol"},
     .pins = {.obstacle = "the files do not say which version was meant"}};

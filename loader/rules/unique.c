@@ -9,7 +9,7 @@
 
 extern const rule rule_shared_unique;
 
-/* A case for each place where a definition is loaded; `landed` is filled in later. */
+/* Returns a case, with no `landed` yet, for each place where a unique definition is loaded. */
 static rule_cases find_holders(rules_pass *pass, const elf_query *query)
 {
     const ldso_space *host = pass->process->host;
@@ -32,17 +32,15 @@ static rule_cases find_holders(rules_pass *pass, const elf_query *query)
     }
     /* A pinned definition is no longer unique. */
     ldso_world *world = pass->process->world;
-    size_t kept = 0;
-    VEC_EACH(holder, &holders)
-        if (!ldso_pins_find(world->pins, world, holder->meant.object, holder->meant.symbol).object)
-            holders.items[kept++] = *holder;
-    holders.count = kept;
+    VEC_KEEP(
+        holder, &holders,
+        !ldso_pins_find(world->pins, world, holder->meant.object, holder->meant.symbol).object);
     return holders;
 }
 
-static bool is_address(const elf_image *image, uint64_t word)
+static bool is_address(const elf_image *image, uint64_t explain)
 {
-    return word >= 4096 && elf_image_part(image, word, 1).size;
+    return explain >= 4096 && elf_image_part(image, explain, 1).size;
 }
 
 bool unique_look_alike(ldso_definition a, ldso_definition b)
@@ -52,7 +50,7 @@ bool unique_look_alike(ldso_definition a, ldso_definition b)
     };
     const elf_image *images[] = {&a.object->file->elf.image, &b.object->file->elf.image};
     const uint64_t size = a.symbol->st_size;
-    /* What a loaded object started with is gone. */
+    /* A loaded object's initial values are gone. */
     if (size != b.symbol->st_size || ELF64_ST_TYPE(a.symbol->st_info) == STT_TLS ||
         images[0]->loaded || images[1]->loaded)
         return size == b.symbol->st_size;
@@ -71,10 +69,8 @@ bool unique_look_alike(ldso_definition a, ldso_definition b)
     return true;
 }
 
-/* If all the files link one that defines the object, and agree on what it is, they mean to share
- * it: that is how a library's inline functions work. The library is a holder with fewest
- * dependencies.
- */
+/* Whether all the holders link one of them, and agree with it on what the object is. That is how a
+ * library's inline functions work. Such a library is a holder with the fewest dependencies. */
 static bool is_meant_to_be_shared(rules_pass *pass, const rule_cases *holders)
 {
     ldso_world *world = pass->process->world;
@@ -113,12 +109,14 @@ static void detect_name(rules_pass *pass, const elf_query *query)
         is_held_twice_by_a_plugin(pass->memory, &holders) ? IN_ANY_MODE : IN_ONE_NAMESPACE;
     VEC_EACH(holder, &holders) {
         const rule_case *other = holder->object->file == first->object->file ? second : first;
-        rule_case the_case = *holder;
-        the_case.subject = query->name;
-        the_case.other = other->plugin;
-        the_case.landed = other->meant;
-        the_case.modes = modes;
-        rules_add_clash(pass, &rule_shared_unique, the_case);
+        rules_add_clash(pass, &rule_shared_unique,
+                        (rule_case){.plugin = holder->plugin,
+                                    .other = other->plugin,
+                                    .object = holder->object,
+                                    .subject = query->name,
+                                    .meant = holder->meant,
+                                    .landed = other->meant,
+                                    .modes = modes});
     }
 }
 
@@ -127,20 +125,20 @@ static void detect(rules_pass *pass, process_plugin *plugin)
     VEC_EACH(object, &plugin->load->added) {
         const ldso_file *file = (*object)->file;
         if (!file->references.any_unique ||
-            !rules_see_first(pass, &rule_shared_unique, &file, sizeof file))
+            !rules_first_time(pass, &rule_shared_unique, &file, sizeof file))
             continue;
         VEC_EACH(reference, &file->references) {
             const char *name = reference->query.name;
             /* Where the order is known, each plugin meets only the holders before it. */
             if (elf_symbol_is_unique(reference->symbol) && !harmless_is_standard_cxx(name) &&
                 (!pass->process->any_order ||
-                 rules_see_first(pass, &rule_shared_unique, name, strlen(name))))
+                 rules_first_time(pass, &rule_shared_unique, name, strlen(name))))
                 detect_name(pass, &reference->query);
         }
     }
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s shares the unique object %s with %s", pick_file(the_case), the_case->subject,
                pick_landed(the_case));
@@ -152,15 +150,15 @@ static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
     return the_case->plugin ? WEIGHT_WARNING : WEIGHT_NONE;
 }
 
-static void word_shared_unique(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline = SAY("%s %s", phrase_agree(pass, &files, "would share", "would share"),
+    (void)first;
+    finding->headline = SAY("%s %s", phrase_agree(pass, finding, "would share", "would share"),
                             finding->symbols.count == 1 ? "one C++ object that each defines"
                                                         : "C++ objects that each defines");
     phrase_add_symbols(pass, finding, "STB_GNU_UNIQUE makes the first definition serve all");
     phrase_add_mismatch(pass, finding);
-    phrase_add_files(pass, finding, &files);
+    phrase_add_files(pass, finding);
     if (!(finding->modes & IN_NAMESPACE))
         finding->when = "even under RTLD_LOCAL, once both are loaded; safe in a namespace";
     finding->fix =
@@ -172,7 +170,7 @@ const rule rule_shared_unique = {
     .summary = "Files share a unique C++ object that they do not mean to share.",
     .severity = MCALOAD_SEVERITY_WARNING,
     .on_plugin = detect,
-    .word = word_shared_unique,
+    .explain = explain,
     .about_symbols = true,
-    .loading = {.line = tell, .weigh = weigh},
+    .loading = {.line = case_line, .weigh = weigh},
     .pins = {.method = PINS_PER_OWNER}};

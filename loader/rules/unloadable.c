@@ -12,8 +12,7 @@ extern const rule rule_corrupt_file, rule_wrong_architecture, rule_missing_libra
 
 static void detect(rules_pass *pass, process_plugin *plugin, const ldso_fault *fault)
 {
-    rule_case the_case = {
-        .plugin = plugin, .object = fault->requester, .fault = fault, .modes = IN_ANY_MODE};
+    rule_case the_case = {.plugin = plugin, .object = fault->requester, .fault = fault};
     if (fault->kind == LDSO_MISSING_LIBRARY) {
         the_case.subject = fault->name;
         rules_add_case(pass, &rule_missing_library, fault->name, the_case);
@@ -38,12 +37,13 @@ const char *unloadable_tell(arena *memory, const ldso_fault *fault)
     return text_format(memory, "%s %s; %s", fault->path, fault->defect.cause, fault->defect.cure);
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
     return unloadable_tell(pass->memory, the_case->fault);
 }
 
-/* A truncated file raises SIGBUS, and a library with no version table fails an assertion. */
+/* Two faults kill the process inside dlopen: a truncated file raises SIGBUS, and a library with no
+ * version table fails an assertion. */
 static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
     (void)pass;
@@ -53,71 +53,64 @@ static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
                : WEIGHT_ERROR;
 }
 
-void unloadable_word_files(rules_pass *pass, rule_finding *finding, const char *cause,
-                           const char *cure)
+void unloadable_explain_defect(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline = files.count == 1 ? SAY("%s %s", files.items[0], cause)
-                                         : SAY("each of %s %s",
-                                               files.count == 2 ? phrase_list(pass, &files, 2)
-                                                                : SAY("%zu files", files.count),
-                                               cause);
-    if (files.count == 1)
+    const string_vec *names = &finding->names;
+    finding->headline =
+        SAY("%s%s %s", names->count > 1 ? "each of " : "",
+            names->count > 2 ? SAY("%zu files", names->count) : phrase_list(pass, names, 2),
+            first->fault->defect.cause);
+    if (names->count == 1)
         phrase_add_row(pass, finding, "file", "%s", finding->files.items[0]);
-    phrase_add_files(pass, finding, &files);
+    phrase_add_files(pass, finding);
     phrase_add_affected(pass, finding);
-    finding->fix = cure;
+    finding->fix = first->fault->defect.cure;
 }
 
-static void word_bad_file(rules_pass *pass, rule_finding *finding)
+static void explain_architecture(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const elf_defect *defect = &finding->cases.items->fault->defect;
-    unloadable_word_files(pass, finding, defect->cause, defect->cure);
-    if (finding->rule == &rule_wrong_architecture &&
-        phrase_pick(pass, finding, pick_file).count == pass->process->plugins.count)
+    unloadable_explain_defect(pass, finding, first);
+    if (finding->names.count == pass->process->plugins.count)
         phrase_add_row(pass, finding, "hint",
                        "to check another machine's files, give --sysroot or that machine's --host");
 }
 
-static void word_missing_library(rules_pass *pass, rule_finding *finding)
+static void explain_missing_library(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
     finding->headline = SAY("%s %s, which cannot be found",
-                            phrase_agree(pass, &files, "needs", "need"), the_case->subject);
-    phrase_add_files(pass, finding, &files);
+                            phrase_agree(pass, finding, "needs", "need"), first->subject);
+    phrase_add_files(pass, finding);
     phrase_add_affected(pass, finding);
-    const ldso_steps steps = ldso_search_steps(the_case->plugin->load->space, the_case->object,
-                                               the_case->subject, false);
-    const string_vec rows = search_steps_tell(pass->memory, &steps, the_case->object);
+    const ldso_steps steps =
+        ldso_search_steps(first->plugin->load->space, first->object, first->subject, false);
+    const string_vec rows = search_steps_tell(pass->memory, &steps, first->object);
     for (size_t i = 0;
          i < rows.count && phrase_has_room(pass, finding, "searched", i, MOST_SEARCH_STEPS); i++)
         phrase_add_row(pass, finding, "searched", "%s", rows.items[i]);
     VEC_EACH(sibling, &pass->process->plugins) {
-        const ldso_object *brought = map_get_string(&(*sibling)->load->by_name, the_case->subject);
+        const ldso_object *brought = map_get_string(&(*sibling)->load->by_name, first->subject);
         if (brought && process_can_load(*sibling) && !finding->when)
             finding->when = SAY("unless a sibling such as %s was loaded before, which brings %s",
                                 (*sibling)->name, phrase_path(pass, brought->path));
     }
     finding->fix = SAY("install %s, or link %s with a RUNPATH to its directory (-Wl,-rpath,DIR)",
-                       the_case->subject, files.count == 1 ? files.items[0] : "each");
+                       first->subject, phrase_each(finding));
 }
 
-static void word_missing_version(rules_pass *pass, rule_finding *finding)
+static void explain_missing_version(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const ldso_fault *fault = finding->cases.items->fault;
+    const ldso_fault *fault = first->fault;
     const elf_object *elf = &fault->provider->file->elf;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
     const string_vec versions = phrase_pick(pass, finding, pick_subject);
     string_vec offered = {0};
     for (size_t i = elf->version_count; i-- > 0;)
         if (elf->versions[i].name && !elf->versions[i].library)
             VEC_PUSH(pass->memory, &offered, elf->versions[i].name);
-    finding->headline = SAY("%s %s, which %s lacks", phrase_agree(pass, &files, "needs", "need"),
+    finding->headline = SAY("%s %s, which %s lacks", phrase_agree(pass, finding, "needs", "need"),
                             phrase_list(pass, &versions, 3), fault->name);
     phrase_add_row(pass, finding, "found", "%s, with %s", phrase_path(pass, fault->provider->path),
                    offered.count ? phrase_list(pass, &offered, 3) : "no versions at all");
-    phrase_add_files(pass, finding, &files);
+    phrase_add_files(pass, finding);
     phrase_add_affected(pass, finding);
     finding->fix = SAY("install a newer %s, or rebuild against this one", fault->name);
 }
@@ -127,25 +120,25 @@ const rule rule_corrupt_file = {
     .summary = "A file is truncated, unreadable, or not one that ld.so can map and relocate.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_fault = detect,
-    .word = word_bad_file,
-    .loading = {.line = tell, .weigh = weigh},
+    .explain = unloadable_explain_defect,
+    .loading = {.line = case_line, .weigh = weigh},
     .job = {.explains_failure = true}};
 
 const rule rule_wrong_architecture = {
     .name = "wrong-architecture",
     .summary = "A file is built for another processor, system or kernel.",
     .severity = MCALOAD_SEVERITY_ERROR,
-    .word = word_bad_file,
-    .loading = {.line = tell, .weigh = weigh},
+    .explain = explain_architecture,
+    .loading = {.line = case_line, .weigh = weigh},
     .job = {.explains_failure = true}};
 
-/* The model may not know every place where ld.so looks. */
+/* The loader decides, since the model may not know every place where ld.so looks. */
 const rule rule_missing_library = {
     .name = "missing-library",
     .summary = "A library that a file needs cannot be found.",
     .severity = MCALOAD_SEVERITY_ERROR,
-    .word = word_missing_library,
-    .loading = {.line = tell,
+    .explain = explain_missing_library,
+    .loading = {.line = case_line,
                 .loader_decides = true,
                 .cure = "install it, or add its directory to LD_LIBRARY_PATH"},
     .job = {.weight = JOB_OFTEN_OPTIONAL, .explains_failure = true},
@@ -156,8 +149,8 @@ const rule rule_missing_version = {
     .name = "missing-version",
     .summary = "A library lacks a symbol version that its user needs.",
     .severity = MCALOAD_SEVERITY_ERROR,
-    .word = word_missing_version,
-    .loading = {.line = tell,
+    .explain = explain_missing_version,
+    .loading = {.line = case_line,
                 .weigh = weigh,
                 .cure = "install a newer library, or build against this one"},
     .job = {.explains_failure = true},

@@ -4,11 +4,10 @@
 
 #include "rules/rule.h"
 
-/* As one line, for any fault but LDSO_RIVAL. */
+/* Returns the fault as one line. Its kind must not be LDSO_RIVAL. */
 const char *unloadable_tell(arena *memory, const ldso_fault *fault);
 
-/* For a finding whose files all have one thing wrong; `cause` reads on from a file's name. */
-void unloadable_word_files(rules_pass *pass, rule_finding *finding, const char *cause,
-                           const char *cure);
+/* Explains a finding whose cases all have a fault with one defect. */
+void unloadable_explain_defect(rules_pass *pass, rule_finding *finding, const rule_case *first);
 
 #endif

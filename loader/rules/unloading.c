@@ -14,18 +14,18 @@ static const char *unique_symbol_of(const elf_object *object)
 
 static bool has_thread_destructors(const elf_object *object)
 {
-    const elf_relocations *calls = &object->relocations[1], *others = &object->relocations[0];
-    for (size_t i = 0; i < calls->count + others->count; i++) {
-        const size_t index = ELF64_R_SYM(
-            (i < calls->count ? calls->items[i] : others->items[i - calls->count]).r_info);
-        if (index && index < object->symbol_room &&
-            text_starts(elf_symbol_name(object, &object->symbols[index]), "__cxa_thread_atexit"))
-            return true;
-    }
+    for (size_t table = 0; table < COUNT_OF(object->relocations); table++)
+        for (size_t i = 0; i < object->relocations[table].count; i++) {
+            const size_t index = ELF64_R_SYM(object->relocations[table].items[i].r_info);
+            if (index && index < object->symbol_room &&
+                text_starts(elf_symbol_name(object, &object->symbols[index]),
+                            "__cxa_thread_atexit"))
+                return true;
+        }
     return false;
 }
 
-/* These two keep it for good. */
+/* Returns a hold that lasts for good: -z nodelete, or the symbol `unique` unless that is NULL. */
 static unloading_hold find_lasting_hold(const elf_object *object, const char *unique)
 {
     return (unloading_hold){.cause = object->no_delete ? STAYS_NO_DELETE
@@ -66,7 +66,7 @@ unloading_hold unloading_find_hold(const ldso_space *space, const slots_memory *
     const elf_object *elf = &object->file->elf;
     const ldso_scope *own = ldso_closure(space->world, object);
     unloading_hold hold = find_lasting_hold(elf, unique_symbol_of(elf));
-    /* What it links may be there only because it is, so the others are asked first. */
+    /* Its own libraries may stay only because the object does, so other holders are tried first. */
     VEC_EACH(other, &space->objects)
         if (!hold.cause && !ldso_scope_has(own, *other))
             hold = find_hold_by(layout, *other, object);
@@ -97,7 +97,8 @@ const char *unloading_tell_hold(arena *memory, unloading_hold hold)
     return plain[hold.cause];
 }
 
-/* A unique symbol keeps the file that supplies it, which need not be every file that defines it. */
+/* Returns a unique symbol that the load's root supplies, or NULL. Such a symbol keeps only the file
+ * that supplies it, and not every file that defines it. */
 static const char *find_unique_supplied(const ldso_load *load)
 {
     const elf_references *references = &load->root->file->references;
@@ -132,26 +133,24 @@ static void detect(rules_pass *pass, process_plugin *plugin)
     const unloading_hold hold = root->resident || root->file->elf.program
                                     ? (unloading_hold){0}
                                     : predict_hold(plugin->load);
+    const Elf64_Sym *symbol = hold.symbol ? elf_lookup_name(&root->file->elf, hold.symbol) : NULL;
     if (hold.cause)
-        rules_add_case(
-            pass, &rule_never_unloads, "",
-            (rule_case){.plugin = plugin,
-                        .object = root,
-                        .user = hold.holder,
-                        .subject = hold.symbol,
-                        .meant = {root, hold.symbol ? elf_lookup_name(&root->file->elf, hold.symbol)
-                                                    : NULL},
-                        .modes = IN_ANY_MODE});
+        rules_add_case(pass, &rule_never_unloads, "",
+                       (rule_case){.plugin = plugin,
+                                   .object = root,
+                                   .user = hold.holder,
+                                   .subject = hold.symbol,
+                                   .meant = {root, symbol}});
 }
 
-static void word_never_unloads(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    finding->headline = SAY("%s mapped after dlclose", phrase_agree(pass, &files, "stays", "stay"));
+    finding->headline =
+        SAY("%s mapped after dlclose", phrase_agree(pass, finding, "stays", "stay"));
     for (size_t i = 0;
          i < finding->cases.count && phrase_has_room(pass, finding, "cause", i, PHRASE_MOST_ROWS);
          i++) {
-        const rule_case *the_case = &finding->cases.items[i];
+        const rule_case *the_case = &first[i];
         const char *name = the_case->subject ? phrase_symbol(pass, the_case->subject) : NULL;
         phrase_add_row(pass, finding, "cause", "%s %s", pick_file(the_case),
                        the_case->user ? SAY("supplies %s to %s, which never unloads", name,
@@ -167,7 +166,7 @@ const rule rule_never_unloads = {.name = "never-unloads",
                                  .summary = "A plugin stays mapped after dlclose.",
                                  .severity = MCALOAD_SEVERITY_NOTE,
                                  .on_plugin = detect,
-                                 .word = word_never_unloads,
+                                 .explain = explain,
                                  .about_symbols = true,
                                  .loading = {.event = EVENT_STAYS_MAPPED},
                                  .job = {.weight = JOB_LEFT_OUT}};

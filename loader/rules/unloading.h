@@ -3,18 +3,17 @@
 #define RULES_UNLOADING_H
 
 #include "model/slots.h"
-#include "rules/rule.h"
 
 typedef enum unloading_cause {
     STAYS_NOT,
-    STAYS_FROM_START,
-    STAYS_NO_DELETE,
-    STAYS_UNIQUE,            /* it supplies `symbol` */
-    STAYS_NEEDED,            /* by `holder` */
+    STAYS_FROM_START,        /* the process started with it */
+    STAYS_NO_DELETE,         /* it is linked with -z nodelete */
+    STAYS_UNIQUE,            /* it supplies the unique `symbol` */
+    STAYS_NEEDED,            /* `holder` links it */
     STAYS_BOUND,             /* `holder` is bound to its `symbol` */
-    STAYS_THREAD_DESTRUCTOR, /* which may not have run */
-    STAYS_STATIC_TLS,        /* which only counts against giving a namespace back */
-    STAYS_OPENED             /* by somebody else */
+    STAYS_THREAD_DESTRUCTOR, /* a thread_local destructor may not have run */
+    STAYS_STATIC_TLS,        /* it has static TLS, which only keeps a namespace from being freed */
+    STAYS_OPENED             /* something else has opened it */
 } unloading_cause;
 
 typedef struct unloading_hold {
@@ -23,15 +22,15 @@ typedef struct unloading_hold {
     const ldso_object *holder;
 } unloading_hold;
 
-/* Whatever in the file itself may keep a namespace from being given back. */
+/* Returns whatever in the file itself may keep a namespace from being freed. */
 unloading_hold unloading_find_own_hold(const elf_object *object);
 
-/* Why an object that was closed is still in the space; STAYS_NOT if nothing to be seen from outside
- * ld.so explains it. */
+/* Returns why an object that was closed is still in the space; STAYS_NOT if nothing that is visible
+ * from outside ld.so explains it. */
 unloading_hold unloading_find_hold(const ldso_space *space, const slots_memory *layout,
                                    ldso_object *object);
 
-/* The cause, to follow the file's name or "it". */
+/* Returns the cause as words that follow the file's name or "it". */
 const char *unloading_tell_hold(arena *memory, unloading_hold hold);
 
 #endif

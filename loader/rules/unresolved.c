@@ -8,21 +8,22 @@
 
 extern const rule rule_undefined_symbol, rule_needs_sibling, rule_no_host;
 
-/* The `kind` of a case. */
-typedef enum lack {
-    LACK_AT_OPEN,     /* dlopen fails */
-    LACK_AT_CALL,     /* the host binds lazily, so the call fails */
-    LACK_BY_NOW,      /* it would, had the file not been linked with -z now */
-    LACK_SELF_SERVED, /* lazy, and the plugin opens libraries by itself */
-    LACK_ELSEWHERE,   /* the plugin serves several programs, and another may have it */
-    LACK_OTHER_HOST,  /* the plugin is for another program */
-    LACK_NO_ENTRY,    /* the file is probably no plugin */
-    LACK_IN_ORDER,    /* a plugin extends another, which the host may be told to load first */
-    LACK_UNPROVEN     /* the real host may hold more than is known */
-} lack;
+/* How an undefined reference fails: the `kind` of its case. From UNDEFINED_SELF_OPENED on there is
+ * a doubt, which makes the case a warning. */
+typedef enum undefined_kind {
+    UNDEFINED_AT_OPEN,     /* dlopen fails */
+    UNDEFINED_AT_CALL,     /* the host binds lazily, so the call fails */
+    UNDEFINED_BY_NOW,      /* the host binds lazily, but the file is linked with -z now */
+    UNDEFINED_SELF_OPENED, /* it is bound lazily, and the plugin opens libraries by itself */
+    UNDEFINED_ELSEWHERE,   /* the plugin serves several programs, and another may define the name */
+    UNDEFINED_OTHER_HOST,  /* the plugin is for another program */
+    UNDEFINED_NO_ENTRY,    /* the file is probably no plugin */
+    UNDEFINED_IN_ORDER,    /* a plugin extends another, which the host may be told to load first */
+    UNDEFINED_UNPROVEN     /* the real host may define more than is known */
+} undefined_kind;
 
-static const char *tell(arena *memory, const ldso_object *referrer, const char *name,
-                        const char *version)
+static const char *undefined_text(arena *memory, const ldso_object *referrer, const char *name,
+                                  const char *version)
 {
     return text_format(memory, "%s uses %s%s%s, which nothing defines", process_name_of(referrer),
                        name, version ? "@" : "", version ? version : "");
@@ -31,7 +32,8 @@ static const char *tell(arena *memory, const ldso_object *referrer, const char *
 const char *unresolved_tell(arena *memory, const ldso_binding *binding)
 {
     const elf_version *version = binding->query.version;
-    return tell(memory, binding->referrer, binding->query.name, version ? version->name : NULL);
+    return undefined_text(memory, binding->referrer, binding->query.name,
+                          version ? version->name : NULL);
 }
 
 static bool awaits_family(const ldso_load *load, const ldso_binding *binding)
@@ -42,17 +44,19 @@ static bool awaits_family(const ldso_load *load, const ldso_binding *binding)
 
 bool unresolved_awaits_family(ldso_load *load)
 {
-    const ldso_bindings all = !load->broken && known_family(&load->root->file->elf)
-                                  ? ldso_relocate(load)
-                                  : (ldso_bindings){0};
+    if (load->broken || !known_family(&load->root->file->elf))
+        return false;
+    const ldso_bindings all = ldso_relocate(load);
     VEC_EACH(binding, &all)
         if (awaits_family(load, binding))
             return true;
     return false;
 }
 
-/* Of the first few definers, takes the one that most siblings bring. False if none brings any. */
-static bool find_lender(const rules_pass *pass, const elf_query *query, rule_case *the_case)
+/* Sets the case's `landed` and `other` to a definition that a sibling brings: of the first few, the
+ * one that most siblings do. Returns false if there is none. */
+static bool find_sibling_definer(const rules_pass *pass, const elf_query *query,
+                                 rule_case *the_case)
 {
     enum {
         ENOUGH = 16
@@ -80,48 +84,49 @@ static bool find_lender(const rules_pass *pass, const elf_query *query, rule_cas
 
 static bool opens_libraries(rules_pass *pass, const rule_case *the_case)
 {
-    bool fresh, *opens = rules_recall(pass, &rule_undefined_symbol, &the_case->object,
-                                      sizeof the_case->object, sizeof *opens, &fresh);
+    bool fresh, *opens = rules_memo(pass, &rule_undefined_symbol, &the_case->object,
+                                    sizeof the_case->object, sizeof *opens, &fresh);
     if (fresh)
         *opens = elf_imports(&the_case->object->file->elf, "dlopen") ||
                  elf_imports(&the_case->plugin->load->root->file->elf, "dlopen");
     return opens && *opens;
 }
 
-static lack weigh_binding_time(rules_pass *pass, const rule_binding *binding)
+static undefined_kind kind_by_binding_time(rules_pass *pass, const rule_binding *binding)
 {
     const process_habits *habits = &pass->process->habits;
     const bool lazy = habits->lazy || process_is_start(binding->load);
     if (habits->several_programs && !(lazy && binding->link.referrer->file->elf.bind_now &&
                                       binding->link.reference->uses == ELF_USE_CALL))
-        return LACK_ELSEWHERE;
+        return UNDEFINED_ELSEWHERE;
     if (!lazy || binding->link.reference->uses != ELF_USE_CALL)
-        return LACK_AT_OPEN;
+        return UNDEFINED_AT_OPEN;
     if (!ldso_is_lazy(&binding->link))
-        return LACK_BY_NOW;
-    return opens_libraries(pass, &binding->facts) ? LACK_SELF_SERVED : LACK_AT_CALL;
+        return UNDEFINED_BY_NOW;
+    return opens_libraries(pass, &binding->facts) ? UNDEFINED_SELF_OPENED : UNDEFINED_AT_CALL;
 }
 
-/* Names that nothing here defines show that there is a host, which may well have this one too. */
+/* Whether the real host may define more than is known. With no host given, names that no file here
+ * defines show that there is one. */
 static bool is_host_in_doubt(rules_pass *pass)
 {
     process *model = pass->process;
     if (model->host_roots.count)
         return model->host_assumed;
-    bool fresh, *evident = rules_recall(pass, &rule_no_host, "", 0, sizeof *evident, &fresh);
+    bool fresh, *has_host = rules_memo(pass, &rule_no_host, "", 0, sizeof *has_host, &fresh);
     const name_index *index = fresh ? name_index_of(model) : NULL;
-    for (size_t i = 0; index && !*evident && i < model->plugins.count; i++) {
+    for (size_t i = 0; index && !*has_host && i < model->plugins.count; i++) {
         const process_plugin *plugin = model->plugins.items[i];
         process_definer only;
         if (process_can_load(plugin))
             VEC_EACH(reference, &plugin->load->root->file->references)
-                *evident = *evident || (!elf_symbol_is_weak(reference->symbol) &&
-                                        !name_index_count(index, &reference->query, &only));
+                *has_host = *has_host || (!elf_symbol_is_weak(reference->symbol) &&
+                                          !name_index_count(index, &reference->query, &only));
     }
-    return evident && *evident;
+    return has_host && *has_host;
 }
 
-/* A file among the plugins may be only a library of one of them, which then supplies the name. */
+/* Whether the file is really a library of a sibling, whose tree then supplies the name. */
 static bool is_siblings_library(const process *model, const rule_binding *binding)
 {
     const process_plugin *plugin = binding->facts.plugin;
@@ -131,7 +136,7 @@ static bool is_siblings_library(const process *model, const rule_binding *bindin
     return false;
 }
 
-static void record_unresolved(rules_pass *pass, const rule_binding *binding)
+static void add_unresolved(rules_pass *pass, const rule_binding *binding)
 {
     const process *model = pass->process;
     const elf_query *query = &binding->link.query;
@@ -139,26 +144,28 @@ static void record_unresolved(rules_pass *pass, const rule_binding *binding)
     const bool is_hosts = hosts.object && process_is_hosts(model, hosts.object);
     rule_case the_case = binding->facts;
     if (!is_hosts && the_case.plugin->other_program) {
-        the_case.kind = LACK_OTHER_HOST;
+        the_case.kind = UNDEFINED_OTHER_HOST;
         the_case.verdict = VERDICT_DOUBTFUL;
         rules_add_case(pass, &rule_undefined_symbol, the_case.plugin->other_program, the_case);
         return;
     }
-    lack kind = the_case.plugin->lacked_entry ? LACK_NO_ENTRY : weigh_binding_time(pass, binding);
-    const bool borrowed = !is_hosts && find_lender(pass, query, &the_case);
-    if (borrowed && model->any_order && is_siblings_library(model, binding))
+    undefined_kind kind =
+        the_case.plugin->lacked_entry ? UNDEFINED_NO_ENTRY : kind_by_binding_time(pass, binding);
+    const bool from_sibling = !is_hosts && find_sibling_definer(pass, query, &the_case);
+    if (from_sibling && model->any_order && is_siblings_library(model, binding))
         return;
-    if (borrowed && order_may_be_kept(pass, &the_case, kind == LACK_AT_CALL))
-        kind = LACK_IN_ORDER;
+    if (from_sibling && order_may_be_kept(pass, &the_case, kind == UNDEFINED_AT_CALL))
+        kind = UNDEFINED_IN_ORDER;
     /* A version ties the name to a library, so no host is expected to supply it. */
-    else if (!is_hosts && !query->version && kind < LACK_SELF_SERVED && is_host_in_doubt(pass))
-        kind = LACK_UNPROVEN;
+    else if (!is_hosts && !query->version && kind < UNDEFINED_SELF_OPENED && is_host_in_doubt(pass))
+        kind = UNDEFINED_UNPROVEN;
     the_case.kind = (unsigned char)kind;
-    the_case.verdict = kind >= LACK_SELF_SERVED ? VERDICT_DOUBTFUL : VERDICT_USUAL;
-    if (borrowed) {
-        rules_add_by_file(
-            pass, &rule_needs_sibling,
-            kind == LACK_IN_ORDER ? the_case.other->load->root : the_case.landed.object, the_case);
+    the_case.verdict = kind >= UNDEFINED_SELF_OPENED ? VERDICT_DOUBTFUL : VERDICT_USUAL;
+    if (from_sibling) {
+        rules_add_by_file(pass, &rule_needs_sibling,
+                          kind == UNDEFINED_IN_ORDER ? the_case.other->load->root
+                                                     : the_case.landed.object,
+                          the_case);
         return;
     }
     if (is_hosts) {
@@ -166,49 +173,51 @@ static void record_unresolved(rules_pass *pass, const rule_binding *binding)
         the_case.modes = IN_NAMESPACE;
     }
     the_case.remark = query->version ? query->version->library : NULL;
-    if (!query->version && (!model->host_roots.count || kind == LACK_UNPROVEN)) {
-        the_case.kind = LACK_UNPROVEN;
+    if (!query->version && (!model->host_roots.count || kind == UNDEFINED_UNPROVEN)) {
+        the_case.kind = UNDEFINED_UNPROVEN;
         rules_add_case(pass, &rule_no_host, "", the_case);
-    } else if (kind == LACK_ELSEWHERE) {
+    } else if (kind == UNDEFINED_ELSEWHERE) {
         rules_add_case(pass, &rule_undefined_symbol, "", the_case);
     } else {
-        rules_add_lack(pass, &rule_undefined_symbol, the_case);
+        rules_add_missing(pass, &rule_undefined_symbol, the_case);
     }
 }
 
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
     const rule_case *the_case = &binding->facts;
-    /* In a job, a call that is still undefined may be why it ended. */
+    /* A member of a family may call one that is opened later. That is no excuse in a job, where a
+     * call that is still undefined may be why it ended. */
     const bool may_come = (pass->foreign || pass->process->any_order) &&
                           pass->process->mode != MCALOAD_MODE_NAMESPACE &&
                           awaits_family(binding->load, &binding->link);
     if (ldso_is_fatal(&binding->link) && !may_come)
-        record_unresolved(pass, binding);
+        add_unresolved(pass, binding);
     if (!the_case->landed.object)
         return true;
     /* The sibling happens to have come first. */
-    const bool borrowed = !the_case->meant.object && the_case->landed.object->sibling &&
-                          !elf_symbol_is_weak(binding->link.reference->symbol) &&
-                          !ldso_scope_member(&binding->load->scope, the_case->landed.object->file);
-    if (borrowed)
+    const bool from_sibling =
+        !the_case->meant.object && the_case->landed.object->sibling &&
+        !elf_symbol_is_weak(binding->link.reference->symbol) &&
+        !ldso_scope_member(&binding->load->scope, the_case->landed.object->file);
+    if (from_sibling)
         rules_add_by_file(pass, &rule_needs_sibling, the_case->landed.object, *the_case);
-    return borrowed;
+    return from_sibling;
 }
 
-/* Says how it fails, and what would settle a doubt. */
-static const char *tell_failure(const rules_pass *pass, rule_finding *finding)
+/* Returns how the plugin fails, and adds a row on what would settle a doubt. */
+static const char *failure_text(const rules_pass *pass, rule_finding *finding,
+                                const rule_case *the_case)
 {
-    const rule_case *the_case = finding->cases.items;
-    switch ((lack)the_case->kind) {
-    case LACK_SELF_SERVED:
+    switch ((undefined_kind)the_case->kind) {
+    case UNDEFINED_SELF_OPENED:
         phrase_add_row(
             pass, finding, "settle",
             "harmless if it opens their library itself, RTLD_GLOBAL, before it calls them");
         /* fall through */
-    case LACK_AT_CALL:
+    case UNDEFINED_AT_CALL:
         return "it is bound lazily, so it loads, and the process dies when one is called";
-    case LACK_ELSEWHERE:
+    case UNDEFINED_ELSEWHERE:
         phrase_add_row(
             pass, finding, "settle",
             "harmless if a program that is not installed here has them, and only it uses them");
@@ -216,110 +225,105 @@ static const char *tell_failure(const rules_pass *pass, rule_finding *finding)
         return pass->process->habits.lazy
                    ? "it is bound lazily, so a function fails only when called"
                    : "dlopen fails";
-    case LACK_BY_NOW:
+    case UNDEFINED_BY_NOW:
         phrase_add_row(pass, finding, "cause",
                        "the host binds lazily, but %s is linked with -z now", pick_file(the_case));
         break;
-    case LACK_NO_ENTRY:
+    case UNDEFINED_NO_ENTRY:
         phrase_add_row(pass, finding, "settle",
                        "harmless if it is no plugin: it lacks %s, which the host looks up",
                        the_case->plugin->lacked_entry);
         break;
-    case LACK_UNPROVEN:
+    case UNDEFINED_UNPROVEN:
         phrase_add_row(pass, finding, "settle",
                        "harmless if the host supplies these symbols; name it with --host");
         break;
-    case LACK_OTHER_HOST:
-    case LACK_IN_ORDER:
-    case LACK_AT_OPEN:
+    case UNDEFINED_OTHER_HOST:
+    case UNDEFINED_IN_ORDER:
+    case UNDEFINED_AT_OPEN:
         break;
     }
     return process_is_start(the_case->plugin->load) ? "the program does not start" : "dlopen fails";
 }
 
-static void word_needs_sibling(rules_pass *pass, rule_finding *finding)
+static void explain_needs_sibling(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    const string_vec files = phrase_pick(pass, finding, pick_file);
-    const char *lender = the_case->other ? the_case->other->name : pick_landed(the_case);
-    const bool in_order = the_case->kind == LACK_IN_ORDER && the_case->other;
-    const char *provider = in_order ? path_name(the_case->other->path) : pick_landed(the_case);
-    const bool is_plugin = !the_case->landed.object->loader;
+    const char *sibling = first->other ? first->other->name : pick_landed(first);
+    const bool in_order = first->kind == UNDEFINED_IN_ORDER && first->other;
+    const char *provider = in_order ? path_name(first->other->path) : pick_landed(first);
+    const bool is_plugin = !first->landed.object->loader;
     finding->headline = in_order
                             ? SAY("%s %s, which must be loaded first",
-                                  phrase_agree(pass, &files, "extends", "extend"), provider)
+                                  phrase_agree(pass, finding, "extends", "extend"), provider)
                             : SAY(is_plugin ? "%s the sibling %s without linking it"
                                             : "%s %s, which only a sibling brings",
-                                  phrase_agree(pass, &files, "uses", "use"), pick_landed(the_case));
+                                  phrase_agree(pass, finding, "uses", "use"), pick_landed(first));
     phrase_add_symbols(pass, finding, NULL);
-    phrase_add_files(pass, finding, &files);
-    if (!pass->process->host_roots.count && the_case->kind == LACK_AT_OPEN)
+    phrase_add_files(pass, finding);
+    if (!pass->process->host_roots.count && first->kind == UNDEFINED_AT_OPEN)
         phrase_add_row(pass, finding, "host",
                        "none was given; if the host supplies these symbols, name it with --host");
-    finding->when =
-        SAY("%s unless %s%s was loaded before, with RTLD_GLOBAL", tell_failure(pass, finding),
-            in_order || is_plugin ? "" : "a sibling such as ", lender);
+    finding->when = SAY("%s unless %s%s was loaded before, with RTLD_GLOBAL",
+                        failure_text(pass, finding, first),
+                        in_order || is_plugin ? "" : "a sibling such as ", sibling);
     if (in_order)
         finding->avoid = SAY("have the host load %s before %s", provider,
-                             files.count == 1 ? files.items[0] : "these");
-    else if (the_case->landed.object->loader)
+                             finding->names.count == 1 ? finding->names.items[0] : "these");
+    else if (first->landed.object->loader)
         phrase_add_row(pass, finding, "or else", "to keep %s, preload the library: LD_PRELOAD=%s",
-                       files.count == 1 ? "it" : "them",
-                       phrase_path(pass, the_case->landed.object->path));
-    finding->fix = in_order
-                       ? "declare the order, in the host's way"
-                       : SAY("link %s against %s, and with -z defs",
-                             files.count == 1 ? files.items[0] : "each", pick_landed(the_case));
+                       finding->names.count == 1 ? "it" : "them",
+                       phrase_path(pass, first->landed.object->path));
+    finding->fix = in_order ? "declare the order, in the host's way"
+                            : SAY("link %s against %s, and with -z defs", phrase_each(finding),
+                                  pick_landed(first));
 }
 
-static void word_other_host(rules_pass *pass, rule_finding *finding)
+static void explain_other_host(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const string_vec plugins = phrase_plugins(pass, finding);
-    const char *program = finding->cases.items->plugin->other_program;
+    finding->names = phrase_plugins(pass, finding);
+    const char *program = first->plugin->other_program;
     finding->headline = SAY("%s symbols of %s, which this host lacks",
-                            phrase_agree(pass, &plugins, "uses", "use"), path_name(program));
+                            phrase_agree(pass, finding, "uses", "use"), path_name(program));
     phrase_add_symbols(pass, finding, NULL);
-    phrase_add_files(pass, finding, &plugins);
+    phrase_add_files(pass, finding);
     finding->when = "only if this host is told to load a plugin of the other program";
     finding->avoid = SAY("check again with --host %s", shell_quote(pass->memory, program));
     finding->fix = "give each program's plugins a directory of their own";
 }
 
-static void word_undefined(rules_pass *pass, rule_finding *finding)
+static void explain_undefined(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    if (finding->cases.items->kind == LACK_OTHER_HOST) {
-        word_other_host(pass, finding);
+    if (first->kind == UNDEFINED_OTHER_HOST) {
+        explain_other_host(pass, finding, first);
         return;
     }
-    const string_vec files = phrase_pick(pass, finding, pick_file);
     const string_vec hosts = phrase_pick(pass, finding, pick_landed);
     const string_vec libraries = phrase_pick(pass, finding, pick_remark);
-    const lack kind = (lack)finding->cases.items->kind;
     finding->headline =
-        SAY("%s %s that %s", phrase_agree(pass, &files, "uses", "use"),
+        SAY("%s %s that %s", phrase_agree(pass, finding, "uses", "use"),
             finding->symbols.count == 1 ? "a symbol" : "symbols",
             finding->modes == IN_NAMESPACE ? "only the host defines" : "nothing defines");
     phrase_add_symbols(pass, finding,
                        hosts.count       ? SAY("see %s", phrase_list(pass, &hosts, 3))
                        : libraries.count ? SAY("expected in %s", phrase_list(pass, &libraries, 3))
                                          : NULL);
-    phrase_add_files(pass, finding, &files);
-    const char *failure = tell_failure(pass, finding);
+    phrase_add_files(pass, finding);
+    const char *failure = failure_text(pass, finding, first);
     if (finding->modes != IN_NAMESPACE)
         finding->when = SAY("in every mode and order: %s", failure);
-    finding->fix = kind == LACK_BY_NOW
+    finding->fix = first->kind == UNDEFINED_BY_NOW
                        ? "if this host never calls them, link with -z lazy; else link their library"
-                   : kind == LACK_SELF_SERVED || kind == LACK_ELSEWHERE
+                   : first->kind == UNDEFINED_SELF_OPENED || first->kind == UNDEFINED_ELSEWHERE
                        ? "keep linking with -z lazy, or declare the references weak"
                        : "rebuild against the libraries that are installed, and link with -z defs";
 }
 
-static const char *tell_undefined(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line_undefined(const rules_pass *pass, const rule_case *the_case)
 {
-    return tell(pass->memory, the_case->object, the_case->subject, the_case->version);
+    return undefined_text(pass->memory, the_case->object, the_case->subject, the_case->version);
 }
 
-static const char *tell_needs_sibling(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line_needs_sibling(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s uses %s from %s, which it does not link and which another component brought",
                pick_file(the_case), the_case->subject, pick_landed(the_case));
@@ -334,15 +338,15 @@ static rule_weight weigh_needs_sibling(const rules_pass *pass, const rule_case *
                : WEIGHT_ERROR;
 }
 
-static void word_no_host(rules_pass *pass, rule_finding *finding)
+static void explain_no_host(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const string_vec files = phrase_pick(pass, finding, pick_file);
+    (void)first;
     finding->headline = SAY(
-        "%s %s that only a host could supply, and %s", phrase_agree(pass, &files, "uses", "use"),
+        "%s %s that only a host could supply, and %s", phrase_agree(pass, finding, "uses", "use"),
         finding->symbols.count == 1 ? "a symbol" : SAY("%zu symbols", finding->symbols.count),
         pass->process->host_roots.count ? "the one that was assumed does not" : "none was given");
     phrase_add_symbols(pass, finding, NULL);
-    phrase_add_files(pass, finding, &files);
+    phrase_add_files(pass, finding);
     finding->when = "dlopen fails in a host that lacks them, and always in a namespace";
     finding->avoid = "check again with --host PROGRAM, or --host LIBRARY";
     finding->fix = "link the library that defines them, with -z defs";
@@ -355,9 +359,9 @@ const rule rule_undefined_symbol = {
     .summary = "A file uses a symbol that nothing defines.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_binding = detect,
-    .word = word_undefined,
+    .explain = explain_undefined,
     .about_symbols = true,
-    .loading = {.line = tell_undefined, .cure = link_it},
+    .loading = {.line = case_line_undefined, .cure = link_it},
     .job = {.explains_failure = true},
     .pins = {.obstacle =
                  "a pin only chooses among definitions that are loaded, and there is none"}};
@@ -366,10 +370,10 @@ const rule rule_needs_sibling = {
     .name = "needs-sibling",
     .summary = "A plugin uses a symbol that only another plugin brings.",
     .severity = MCALOAD_SEVERITY_ERROR,
-    .word = word_needs_sibling,
+    .explain = explain_needs_sibling,
     .about_symbols = true,
     .spares_siblings = true,
-    .loading = {.line = tell_needs_sibling, .weigh = weigh_needs_sibling, .cure = link_it},
+    .loading = {.line = case_line_needs_sibling, .weigh = weigh_needs_sibling, .cure = link_it},
     .job = {.weight = JOB_LEFT_OUT, .explains_failure = true},
     .pins = {
         .obstacle =
@@ -379,6 +383,6 @@ const rule rule_no_host = {
     .name = "no-host",
     .summary = "Plugins use symbols that only a host could supply, and no known host does.",
     .severity = MCALOAD_SEVERITY_WARNING,
-    .word = word_no_host,
+    .explain = explain_no_host,
     .about_symbols = true,
     .job = {.weight = JOB_LEFT_OUT}};

@@ -2,9 +2,9 @@
 #ifndef RULES_UNRESOLVED_H
 #define RULES_UNRESOLVED_H
 
-#include "rules/rule.h"
+#include "ldso/bind.h"
 
-/* As one line, for a binding that has not landed. */
+/* Returns one line that says that nothing defines the binding's symbol. */
 const char *unresolved_tell(arena *memory, const ldso_binding *binding);
 
 /* Whether the load's root is one of a family, and calls functions that nothing defines yet. Its

@@ -25,23 +25,22 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
     return true;
 }
 
-static const char *tell(const rules_pass *pass, const rule_case *the_case)
+static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
     return SAY("%s gets %s from %s and not from %s, so pthread_exit and cancellation may crash",
                pick_file(the_case), the_case->subject, pick_landed(the_case), pick_meant(the_case));
 }
 
-static void word(rules_pass *pass, rule_finding *finding)
+static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const rule_case *the_case = finding->cases.items;
-    finding->headline = SAY("%s comes before %s, so there are two unwinders", pick_landed(the_case),
-                            pick_meant(the_case));
+    finding->headline = SAY("%s comes before %s, so there are two unwinders", pick_landed(first),
+                            pick_meant(first));
     phrase_add_symbols(pass, finding, NULL);
     finding->when =
         "if a thread with cleanups to run calls pthread_exit or is cancelled; exceptions are safe";
-    finding->avoid = SAY("preload the usual one: LD_PRELOAD=%s",
-                         phrase_path(pass, the_case->meant.object->path));
-    finding->fix = SAY("link -lgcc_s ahead of %s", pick_landed(the_case));
+    finding->avoid =
+        SAY("preload the usual one: LD_PRELOAD=%s", phrase_path(pass, first->meant.object->path));
+    finding->fix = SAY("link -lgcc_s ahead of %s", pick_landed(first));
 }
 
 const rule rule_second_unwinder = {
@@ -49,7 +48,7 @@ const rule rule_second_unwinder = {
     .summary = "The process has two unwinders, so exceptions can get lost.",
     .severity = MCALOAD_SEVERITY_WARNING,
     .on_binding = detect,
-    .word = word,
+    .explain = explain,
     .about_symbols = true,
-    .loading = {.line = tell},
+    .loading = {.line = case_line},
     .pins = {.obstacle = "the whole process must agree on one unwinder, as a preload makes it"}};

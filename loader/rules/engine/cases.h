@@ -1,39 +1,54 @@
-/* From cases to findings. */
+/* What a detector calls: adding cases, and remembering its work.
+ *
+ * Each rules_add function puts a case into a finding of the rule `row`. They differ in which cases
+ * share a finding; cases of different severity or `kind` never do. A case that differs from an
+ * earlier one only in its plugin is merged into that one. Once memory has run out they do nothing,
+ * so a case may hold what could not be allocated. */
 #ifndef RULES_ENGINE_CASES_H
 #define RULES_ENGINE_CASES_H
 
 #include "rules/rule.h"
 
-/* Adds a case to the finding of this rule, severity, kind and key. A case that differs from an
- * earlier one only in its plugin is merged into that. */
-void rules_add_case(rules_pass *pass, const rule *broken, const char *key, rule_case the_case);
+/* Cases with equal keys share a finding. With "", all do. */
+void rules_add_case(rules_pass *pass, const rule *row, const char *key, rule_case the_case);
 
-/* The same, with the file for a key. */
-void rules_add_by_file(rules_pass *pass, const rule *broken, const ldso_object *object,
+/* Cases that are added with objects of one file share a finding. */
+void rules_add_by_file(rules_pass *pass, const rule *row, const ldso_object *object,
                        rule_case the_case);
 
-/* For a name that several files define. Names share a finding if the same files clash over them. */
-void rules_add_clash(rules_pass *pass, const rule *broken, rule_case the_case);
+/* Adds a case whose subject several files define. Symbols share a finding if the same files clash
+ * over them. */
+void rules_add_clash(rules_pass *pass, const rule *row, rule_case the_case);
 
-/* For a name that the case's file lacks. Files share a finding if they lack the same names. */
-void rules_add_lack(rules_pass *pass, const rule *broken, rule_case the_case);
+/* Adds a case whose object needs its subject in vain. Files share a finding if they miss the same
+ * symbols. */
+void rules_add_missing(rules_pass *pass, const rule *row, rule_case the_case);
 
-/* Those two are known only once every case is in. */
-void rules_gather(rules_pass *pass);
+/* Returns an object with which a case can name a file that the model has not loaded; NULL if memory
+ * ran out. `loader` is the object that needs the file, or NULL. */
+ldso_object *rules_new_object(rules_pass *pass, ldso_file *file, const char *path,
+                              const ldso_object *loader);
 
-/* True the first time that a rule asks with this key. */
-bool rules_see_first(rules_pass *pass, const rule *asking, const void *key, size_t length);
+/* Returns true the first time that it is called with this rule and key. */
+bool rules_first_time(rules_pass *pass, const rule *row, const void *key, size_t length);
 
-/* Zeroed memory that lasts for the pass, and is the same for the same owner and key. `fresh` says
- * whether it is new. NULL if memory ran out. */
-void *rules_recall(rules_pass *pass, const void *owner, const void *key, size_t length, size_t size,
-                   bool *fresh);
+/* Returns the `size` bytes that the pass keeps for this owner and key; NULL if memory ran out.
+ * `fresh` is set if they are new, and so zero. The owner is any address that the caller alone uses,
+ * such as its row's. */
+void *rules_memo(rules_pass *pass, const void *owner, const void *key, size_t length, size_t size,
+                 bool *fresh);
 
-/* Where it bites, whatever the mode. */
-mcaload_severity rule_case_severity(const rule *broken, const rule_case *the_case);
+/* Whether the case occurs in the mode in which this process opens plugins. */
+bool rule_case_in_mode(const rules_pass *pass, const rule_case *the_case);
+
+/* Returns the case's severity in the modes in which it occurs. In any other it is a note. */
+mcaload_severity rule_case_severity(const rule *row, const rule_case *the_case);
 const char *rule_severity_name(mcaload_severity severity);
 
-/* The path of the file that a case is about. */
+/* Returns the path of the file that a case is about. */
 const char *rule_case_path(const rule_case *the_case);
+
+/* Makes findings of the clashes and missing symbols. Only rules_finish() calls it. */
+void rules_merge_pools(rules_pass *pass);
 
 #endif

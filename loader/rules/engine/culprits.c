@@ -1,17 +1,22 @@
 #include "rules/engine/culprits.h"
 
-/* Plugins, each once, from groups that are mostly the same few. */
+/* A union of groups. The same few groups are added over and over, so each is walked only once. */
 typedef struct plugin_set {
     process_plugins members;
     map groups;
 } plugin_set;
 
-/* The plugins that want one definition. */
+/* One side of a clash: the plugins that want the definitions of one file. */
 typedef struct side {
     const ldso_object *definer;
     plugin_set wanting;
-    bool has_host; /* which cannot be left out */
+    bool has_host; /* the host is on this side, and cannot be left out */
 } side;
+
+typedef struct sides {
+    map by_file;
+    VEC(side *) list;
+} sides;
 
 static int compare_plugins(const void *a, const void *b)
 {
@@ -26,38 +31,31 @@ static void add_group(arena *memory, plugin_set *set, const process_group *group
         VEC_PUSH(memory, &set->members, group->newest);
 }
 
+/* Sorts the members, drops duplicates, and returns the rest. */
 static process_plugins members_of(plugin_set *set)
 {
     process_plugins *list = &set->members;
     VEC_SORT(list, compare_plugins);
-    size_t kept = 0;
-    for (size_t i = 0; i < list->count; i++)
-        if (!kept || list->items[i] != list->items[kept - 1])
-            list->items[kept++] = list->items[i];
-    list->count = kept;
+    VEC_KEEP(plugin, list, plugin == list->items || *plugin != plugin[-1]);
     return *list;
 }
 
-typedef struct sides {
-    map by_file;
-    VEC(side *) all;
-} sides;
-
-static void join_side(arena *memory, sides *known, const process_group *group,
+static void join_side(arena *memory, sides *all, const process_group *group,
                       const ldso_object *definer)
 {
-    side *own = map_get(&known->by_file, &definer->file, sizeof definer->file);
-    if (!own && (own = ARENA_NEW(memory, side)) && VEC_PUSH(memory, &known->all, own)) {
-        own->definer = definer;
-        map_put(memory, &known->by_file, &definer->file, sizeof definer->file, own);
-    }
+    side *own =
+        map_obtain(memory, &all->by_file, &definer->file, sizeof definer->file, sizeof *own, NULL);
     if (!own)
         return;
+    if (!own->definer)
+        VEC_PUSH(memory, &all->list, own);
+    own->definer = own->definer ? own->definer : definer;
     own->has_host |= !group;
     add_group(memory, &own->wanting, group);
 }
 
-/* Between equals, keep the library and not the plugin that has borrowed its names. */
+/* Whether to keep side `a` rather than `b`. Between equals, a library is kept rather than the
+ * plugin that has borrowed its names. */
 static bool outweighs(const side *a, const side *b)
 {
     if (a->has_host != b->has_host)
@@ -67,16 +65,16 @@ static bool outweighs(const side *a, const side *b)
     return a->definer->loader && !b->definer->loader;
 }
 
-/* Where siblings clash, one side may stay. */
+/* Returns the plugins to exclude so that only the weightiest side of a clash stays. */
 static process_plugins all_but_one_side(arena *memory, const rule_finding *finding)
 {
-    sides known = {0};
+    sides all = {0};
     VEC_EACH(the_case, &finding->cases) {
-        join_side(memory, &known, the_case->plugins, the_case->meant.object);
-        join_side(memory, &known, the_case->others, the_case->landed.object);
+        join_side(memory, &all, the_case->plugins, the_case->meant.object);
+        join_side(memory, &all, the_case->others, the_case->landed.object);
     }
     const side *kept = NULL;
-    VEC_EACH(each, &known.all) {
+    VEC_EACH(each, &all.list) {
         members_of(&(*each)->wanting);
         kept = !kept || outweighs(*each, kept) ? *each : kept;
     }

@@ -7,8 +7,8 @@
 /* Fills in the finding's plugins, siblings and culprits. */
 void culprits_find(arena *memory, rule_finding *finding);
 
-/* Adds to `left_out`, by plugin number, what it takes to cure the finding besides those marked
- * already. False if leaving plugins out cannot cure it. */
+/* Marks in `left_out`, by plugin number, the further plugins that must be excluded to cure the
+ * finding. Returns false if excluding plugins cannot cure it. */
 bool culprits_mark(const rule_finding *finding, bool *left_out);
 
 #endif

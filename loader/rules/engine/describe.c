@@ -3,19 +3,12 @@
 #include "elf/demangle.h"
 #include "rules/engine/phrase.h"
 
-#include <string.h>
-
 static const char *kind_of(const Elf64_Sym *symbol)
 {
     const unsigned type = symbol ? ELF64_ST_TYPE(symbol->st_info) : STT_NOTYPE;
     if (symbol && elf_symbol_is_code(symbol))
         return "function";
     return type == STT_TLS ? "thread-local" : type == STT_NOTYPE ? NULL : "data";
-}
-
-static int compare_symbols(const void *a, const void *b)
-{
-    return strcmp(((const rule_symbol *)a)->name, ((const rule_symbol *)b)->name);
 }
 
 static void gather_symbols(const rules_pass *pass, rule_finding *finding)
@@ -29,10 +22,11 @@ static void gather_symbols(const rules_pass *pass, rule_finding *finding)
                                    kind_of(the_case->meant.symbol ? the_case->meant.symbol
                                                                   : the_case->landed.symbol),
                                    elf_demangle(memory, the_case->subject, pass->demangle)});
-    VEC_SORT(&finding->symbols, compare_symbols);
+    VEC_SORT(&finding->symbols, text_compare); /* by name, the first member */
 }
 
-/* A file's cases come together, by the hundred, and mostly differ only in their symbol. */
+/* Whether the case involves the same files as the one before it. A file's cases come together, by
+ * the hundred, and mostly differ only in their symbol. */
 static bool repeats_files(const rule_finding *finding, const rule_case *the_case)
 {
     const rule_case *last = the_case == finding->cases.items ? NULL : the_case - 1;
@@ -42,29 +36,9 @@ static bool repeats_files(const rule_finding *finding, const rule_case *the_case
            rule_case_path(last) == rule_case_path(the_case);
 }
 
-static void gather_files(rules_pass *pass, rule_finding *finding)
-{
-    arena *memory = pass->memory;
-    map seen = {0}, seen_real = {0};
-    string_vec opened = {0};
-    VEC_EACH(the_case, &finding->cases) {
-        if (repeats_files(finding, the_case))
-            continue;
-        phrase_add_distinct(memory, &seen, &opened, rule_case_path(the_case));
-        phrase_add_distinct(memory, &seen, &opened,
-                            the_case->meant.object ? the_case->meant.object->path : NULL);
-        phrase_add_distinct(memory, &seen, &opened,
-                            the_case->landed.object ? the_case->landed.object->path : NULL);
-        phrase_add_distinct(
-            memory, &seen, &opened,
-            the_case->fault && the_case->fault->provider ? the_case->fault->provider->path : NULL);
-    }
-    VEC_EACH(path, &opened)
-        phrase_add_distinct(memory, &seen_real, &finding->files, phrase_path(pass, *path));
-}
-
-/* One chain for each library, from the first plugin that was seen to bring it. Paths differ by how
- * a file was found, so it goes by the name that is shown. */
+/* Adds the dependency chain from a plugin down to `object`, and on to the name `end` unless that is
+ * NULL. A library gets one chain, from the first plugin that brings it. Libraries are told apart by
+ * file name, since their paths vary with how they were found. */
 static void add_chain(arena *memory, rule_finding *finding, map *seen, const ldso_object *object,
                       const char *end)
 {
@@ -90,28 +64,39 @@ static void add_chain(arena *memory, rule_finding *finding, map *seen, const lds
     VEC_PUSH(memory, &finding->chains, chain);
 }
 
-static void gather_chains(arena *memory, rule_finding *finding)
+static void gather_files_and_chains(rules_pass *pass, rule_finding *finding)
 {
-    map seen = {0};
+    arena *memory = pass->memory;
+    map seen_names = {0}, seen_paths = {0}, seen_files = {0}, seen_chains = {0};
+    string_vec names = {0}, paths = {0};
     VEC_EACH(the_case, &finding->cases) {
         if (repeats_files(finding, the_case))
             continue;
-        add_chain(memory, finding, &seen, the_case->object,
-                  the_case->fault ? the_case->fault->name : NULL);
-        add_chain(memory, finding, &seen, the_case->meant.object, NULL);
-        add_chain(memory, finding, &seen, the_case->landed.object, NULL);
+        const ldso_fault *fault = the_case->fault;
+        const ldso_object *const definers[] = {the_case->meant.object, the_case->landed.object,
+                                               fault ? fault->provider : NULL};
+        phrase_add_distinct(memory, &seen_names, &names, pick_file(the_case));
+        phrase_add_distinct(memory, &seen_paths, &paths, rule_case_path(the_case));
+        for (size_t i = 0; i < COUNT_OF(definers); i++)
+            phrase_add_distinct(memory, &seen_paths, &paths,
+                                definers[i] ? definers[i]->path : NULL);
+        add_chain(memory, finding, &seen_chains, the_case->object, fault ? fault->name : NULL);
+        add_chain(memory, finding, &seen_chains, the_case->meant.object, NULL);
+        add_chain(memory, finding, &seen_chains, the_case->landed.object, NULL);
     }
+    finding->names = names;
+    VEC_EACH(path, &paths)
+        phrase_add_distinct(memory, &seen_files, &finding->files, phrase_path(pass, *path));
 }
 
 void describe_finding(rules_pass *pass, rule_finding *finding)
 {
     if (finding->rule->about_symbols)
         gather_symbols(pass, finding);
-    gather_files(pass, finding);
-    gather_chains(pass->memory, finding);
+    gather_files_and_chains(pass, finding);
     if (pass->memory->failed)
         return;
-    finding->rule->word(pass, finding);
+    finding->rule->explain(pass, finding, finding->cases.items);
     if (!finding->when)
         finding->when = finding->modes == IN_NAMESPACE
                             ? "in a namespace, which sees only the libraries that it links"

@@ -1,11 +1,11 @@
-/* From a finding's cases to what a reader is shown. */
+/* Turns a finding's cases into what a reader is shown. */
 #ifndef RULES_ENGINE_DESCRIBE_H
 #define RULES_ENGINE_DESCRIBE_H
 
 #include "rules/rule.h"
 
-/* Lists its files, symbols and chains, and has its rule put it into words. `avoid` may stay NULL.
- */
+/* Lists the finding's files, symbols and chains, then calls its rule's `explain`. `avoid` may stay
+ * NULL. */
 void describe_finding(rules_pass *pass, rule_finding *finding);
 
 #endif

@@ -7,9 +7,9 @@
 #include "rules/evidence/evidence.h"
 #include "rules/table.h"
 
-static bool applies(const rules_pass *pass, const rule *one)
+static bool applies(const rules_pass *pass, const rule *row)
 {
-    return !pass->memory->failed && (!pass->loading || one->loading.line);
+    return !pass->memory->failed && (!pass->loading || row->loading.line);
 }
 
 static ldso_definition find_meant(const ldso_load *load, const ldso_binding *link)
@@ -19,7 +19,7 @@ static ldso_definition find_meant(const ldso_load *load, const ldso_binding *lin
     if (link->reference->uses & ELF_USE_COPY)
         return link->landed;
     const ldso_definition own = ldso_find_linked(load->space->world, link->referrer, &real);
-    /* An optional hook that the referrer does not link means whatever is there. */
+    /* A weak reference that the referrer's own tree does not define accepts any definition. */
     return own.object || elf_symbol_is_weak(link->reference->symbol)
                ? own
                : ldso_find(&load->scope, &real);
@@ -38,7 +38,8 @@ rule_binding rules_prepare(const rules_pass *pass, process_plugin *plugin, const
                              .landed = ldso_behind_program(load->space, link->landed),
                              .modes = IN_ANY_MODE,
                              .observed = plugin && plugin->observed}};
-    /* A pin says what is meant. Only one that is supposed overrules what was observed. */
+    /* A pin says which definition is meant. Pins that are only supposed, and were not applied to
+     * the process, also overrule where the reference was seen to land. */
     ldso_world *world = load->space->world;
     const ldso_definition pinned =
         ldso_pins_find(world->pins, world, link->referrer, link->reference->symbol);
@@ -60,22 +61,22 @@ void rules_apply_to_binding(rules_pass *pass, const rule_binding *binding)
     if (pass->process->mode == MCALOAD_MODE_NAMESPACE &&
         namespace_leaves_to_sanitizer(pass->process, &binding->link, binding->facts.meant))
         return;
-    const rule *one;
-    for (size_t i = 0; (one = rules_at(i)); i++)
-        if (one->on_binding && applies(pass, one) && one->on_binding(pass, binding))
+    const rule *row;
+    for (size_t i = 0; (row = rules_at(i)); i++)
+        if (row->on_binding && applies(pass, row) && row->on_binding(pass, binding))
             return;
 }
 
 void rules_apply_to_files(rules_pass *pass, process_plugin *plugin)
 {
-    const rule *one;
-    for (size_t i = 0; (one = rules_at(i)); i++) {
-        if (!applies(pass, one))
+    const rule *row;
+    for (size_t i = 0; (row = rules_at(i)); i++) {
+        if (!applies(pass, row))
             continue;
-        if (one->on_plugin && process_can_load(plugin))
-            one->on_plugin(pass, plugin);
-        for (size_t j = 0; one->on_fault && j < plugin->load->faults.count; j++)
-            one->on_fault(pass, plugin, &plugin->load->faults.items[j]);
+        if (row->on_plugin && process_can_load(plugin))
+            row->on_plugin(pass, plugin);
+        for (size_t j = 0; row->on_fault && j < plugin->load->faults.count; j++)
+            row->on_fault(pass, plugin, &plugin->load->faults.items[j]);
     }
 }
 
@@ -104,32 +105,32 @@ int rules_compare_findings(const void *a, const void *b)
     const rule_finding *left = *(rule_finding *const *)a, *right = *(rule_finding *const *)b;
     if (left->severity != right->severity)
         return (int)right->severity - (int)left->severity;
-    if (left->rank != right->rank)
-        return left->rank < right->rank ? -1 : 1;
+    if (left->table_index != right->table_index)
+        return left->table_index < right->table_index ? -1 : 1;
     return (left->number > right->number) - (left->number < right->number);
 }
 
-static void complete(const rules_pass *pass, rule_finding *finding)
+static void summarise_cases(const rules_pass *pass, rule_finding *finding)
 {
-    while (rules_at(finding->rank) && rules_at(finding->rank) != finding->rule)
-        finding->rank++;
-    VEC_EACH(one, &finding->cases) {
-        finding->modes |= one->modes;
-        finding->observed |= one->observed;
+    while (rules_at(finding->table_index) && rules_at(finding->table_index) != finding->rule)
+        finding->table_index++;
+    VEC_EACH(the_case, &finding->cases) {
+        finding->modes |= the_case->modes;
+        finding->observed |= the_case->observed;
     }
     culprits_find(pass->memory, finding);
 }
 
 void rules_finish(rules_pass *pass)
 {
-    const rule *one;
-    for (size_t i = 0; (one = rules_at(i)); i++)
-        if (one->on_process && applies(pass, one))
-            one->on_process(pass);
+    const rule *row;
+    for (size_t i = 0; (row = rules_at(i)); i++)
+        if (row->on_process && applies(pass, row))
+            row->on_process(pass);
     evidence_close(pass);
-    rules_gather(pass);
+    rules_merge_pools(pass);
     VEC_EACH(finding, &pass->findings)
-        complete(pass, *finding);
+        summarise_cases(pass, *finding);
     if (pass->memory->failed)
         pass->findings.count = 0;
     VEC_SORT(&pass->findings, rules_compare_findings);

@@ -5,7 +5,6 @@
 #include "model/name_index.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum {
     MOST_SYMBOLS = 3
@@ -75,13 +74,18 @@ const char *phrase_list(const rules_pass *pass, const string_vec *names, size_t 
     return words_list(pass->memory, names, phrase_shown(pass, names->count, most));
 }
 
-const char *phrase_agree(const rules_pass *pass, const string_vec *names, const char *singular,
+const char *phrase_agree(const rules_pass *pass, const rule_finding *finding, const char *singular,
                          const char *plural)
 {
+    const string_vec *names = &finding->names;
     if (names->count > 2)
-        return text_format(pass->memory, "%zu files %s", names->count, plural);
-    return text_format(pass->memory, "%s %s", phrase_list(pass, names, 2),
-                       names->count == 1 ? singular : plural);
+        return SAY("%zu files %s", names->count, plural);
+    return SAY("%s %s", phrase_list(pass, names, 2), names->count == 1 ? singular : plural);
+}
+
+const char *phrase_each(const rule_finding *finding)
+{
+    return finding->names.count == 1 ? finding->names.items[0] : "each";
 }
 
 void phrase_add_row(const rules_pass *pass, rule_finding *finding, const char *label,
@@ -89,34 +93,29 @@ void phrase_add_row(const rules_pass *pass, rule_finding *finding, const char *l
 {
     va_list arguments;
     va_start(arguments, format);
-    const rule_row row = {label, text_vformat(pass->memory, format, arguments)};
+    const rule_evidence row = {label, text_vformat(pass->memory, format, arguments)};
     va_end(arguments);
     VEC_PUSH(pass->memory, &finding->evidence, row);
 }
 
 void phrase_add_symbols(const rules_pass *pass, rule_finding *finding, const char *remark)
 {
-    arena *memory = pass->memory;
     const size_t total = finding->symbols.count;
-    string_vec shown = {0};
-    /* Where some are left out it is by the dozen: a short list is worth reading whole. */
-    for (size_t i = 0;
-         i < (total <= 2 * (size_t)MOST_SYMBOLS ? total : phrase_shown(pass, total, MOST_SYMBOLS));
-         i++) {
+    /* A short list is shown in full, so that symbols are never left out by ones and twos. */
+    const size_t shown =
+        total <= 2 * (size_t)MOST_SYMBOLS ? total : phrase_shown(pass, total, MOST_SYMBOLS);
+    string_vec names = {0};
+    for (size_t i = 0; i < shown; i++) {
         const rule_symbol *symbol = &finding->symbols.items[i];
-        text the_case = {.memory = memory};
-        text_add(&the_case, "%s", symbol->demangled ? symbol->demangled : symbol->name);
-        if (symbol->version)
-            text_add(&the_case, "@%s", symbol->version);
-        if (symbol->kind)
-            text_add(&the_case, " (%s)", symbol->kind);
-        VEC_PUSH(memory, &shown, text_string(&the_case));
+        VEC_PUSH(pass->memory, &names,
+                 SAY("%s%s%s", symbol->demangled ? symbol->demangled : symbol->name,
+                     symbol->version ? SAY("@%s", symbol->version) : "",
+                     symbol->kind ? SAY(" (%s)", symbol->kind) : ""));
     }
+    const char *list =
+        words_list(pass->memory, &(string_vec){.items = names.items, .count = total}, names.count);
     if (total)
-        phrase_add_row(
-            pass, finding, "symbols", "%s%s%s",
-            words_list(memory, &(string_vec){.items = shown.items, .count = total}, shown.count),
-            remark ? "; " : "", remark ? remark : "");
+        phrase_add_row(pass, finding, "symbols", "%s%s", list, remark ? SAY("; %s", remark) : "");
 }
 
 const char *phrase_symbol(const rules_pass *pass, const char *symbol)
@@ -125,22 +124,23 @@ const char *phrase_symbol(const rules_pass *pass, const char *symbol)
     return demangled ? demangled : symbol;
 }
 
-void phrase_add_files(const rules_pass *pass, rule_finding *finding, const string_vec *names)
+void phrase_add_files(const rules_pass *pass, rule_finding *finding)
 {
-    if (names->count > 2)
-        phrase_add_row(pass, finding, "files", "%s", phrase_list(pass, names, PHRASE_MOST_FILES));
+    if (finding->names.count > 2)
+        phrase_add_row(pass, finding, "files", "%s",
+                       phrase_list(pass, &finding->names, PHRASE_MOST_FILES));
 }
 
 const char *phrase_path(rules_pass *pass, const char *path)
 {
-    arena *memory = pass->memory;
-    const size_t length = (size_t)(path_name(path) - path);
-    const char **real = map_get(&pass->real_directories, path, length);
-    if (!real && (real = ARENA_NEW(memory, const char *))) {
-        *real = ldso_real_path(pass->process->world, path_directory(memory, path));
-        map_put(memory, &pass->real_directories, path, length, real);
-    }
-    return real ? path_join(memory, *real, path_name(path)) : path;
+    static const char memo_owner;
+    const char *name = path_name(path);
+    bool fresh;
+    const char **directory =
+        rules_memo(pass, &memo_owner, path, (size_t)(name - path), sizeof *directory, &fresh);
+    if (fresh)
+        *directory = ldso_real_path(pass->process->world, path_directory(pass->memory, path));
+    return directory ? path_join(pass->memory, *directory, name) : path;
 }
 
 bool phrase_has_room(const rules_pass *pass, rule_finding *finding, const char *label, size_t shown,
@@ -159,7 +159,6 @@ void phrase_add_affected(const rules_pass *pass, rule_finding *finding)
                        phrase_list(pass, &plugins, PHRASE_MOST_ROWS));
 }
 
-/* A mismatch of type or size turns a wrong answer into a crash. */
 void phrase_add_mismatch(const rules_pass *pass, rule_finding *finding)
 {
     VEC_EACH(the_case, &finding->cases) {

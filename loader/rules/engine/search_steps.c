@@ -17,7 +17,7 @@ const char *search_route_name(arena *memory, ldso_route route)
                : kinds[route.kind];
 }
 
-static const char *tell(arena *memory, const ldso_step *step, const ldso_object *requester)
+static const char *outcome_text(arena *memory, const ldso_step *step, const ldso_object *requester)
 {
     const char *asker = requester ? path_name(requester->path) : "";
     switch (step->outcome) {
@@ -42,7 +42,7 @@ static const char *tell(arena *memory, const ldso_step *step, const ldso_object 
     }
 }
 
-static bool lacks_it(const ldso_step *step, ldso_route route)
+static bool lacks_file(const ldso_step *step, ldso_route route)
 {
     return step->outcome == LDSO_ABSENT && step->directory && step->route.kind == route.kind &&
            step->route.owner == route.owner;
@@ -57,9 +57,9 @@ string_vec search_steps_tell(arena *memory, const ldso_steps *steps, const ldso_
             continue;
         text row = {.memory = memory};
         text_add(&row, "%s: %s", search_route_name(memory, first->route),
-                 tell(memory, first, requester));
-        for (int joined = 1; lacks_it(first, first->route) && joined < MOST_IN_A_ROW &&
-                             i < steps->count && lacks_it(&steps->items[i], first->route);
+                 outcome_text(memory, first, requester));
+        for (int joined = 1; lacks_file(first, first->route) && joined < MOST_IN_A_ROW &&
+                             i < steps->count && lacks_file(&steps->items[i], first->route);
              joined++)
             text_add(&row, ", %s", steps->items[i++].directory);
         VEC_PUSH(memory, &rows, text_string(&row));

@@ -1,14 +1,14 @@
-/* The search for a library, in words. */
+/* Puts ld.so's search for a library into words. */
 #ifndef RULES_ENGINE_SEARCH_STEPS_H
 #define RULES_ENGINE_SEARCH_STEPS_H
 
 #include "ldso/search.h"
 
-/* "LD_LIBRARY_PATH", "RUNPATH of libx.so.1" and so on. */
+/* Returns "LD_LIBRARY_PATH", "RUNPATH of libx.so.1" and so on. */
 const char *search_route_name(arena *memory, ldso_route route);
 
-/* A row for each step that did not end the search, with what was there or why it did not apply.
- * Directories of one step that lack the file share a row. */
+/* Returns a line for each step that did not end the search, which says what was there or why the
+ * step did not apply. Directories of one search path that lack the file share a line. */
 string_vec search_steps_tell(arena *memory, const ldso_steps *steps, const ldso_object *requester);
 
 #endif

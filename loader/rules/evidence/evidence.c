@@ -13,15 +13,15 @@
 
 static const char pairs, firsts, stored_files; /* owners of memos */
 
-/* The file that a loaded object came from, or NULL if that has been replaced. Memory no longer
- * shows how its variables began, and has no table of private symbols. */
+/* Returns the file on disk that a loaded object came from, or NULL if it has been replaced. Memory
+ * shows neither the initial values of variables nor private symbols. */
 static const elf_object *as_stored(rules_pass *pass, const ldso_file *file)
 {
     if (!file->elf.image.loaded)
         return &file->elf;
     bool fresh;
     const elf_object **stored =
-        rules_recall(pass, &stored_files, &file, sizeof file, sizeof *stored, &fresh);
+        rules_memo(pass, &stored_files, &file, sizeof file, sizeof *stored, &fresh);
     const ldso_file *found = fresh ? ldso_file_open(pass->process->world, file->path) : NULL;
     if (found && !found->defect.kind &&
         (elf_same_build(&found->elf.image, &file->elf.image) || ldso_files_alike(found, file)))
@@ -29,7 +29,8 @@ static const elf_object *as_stored(rules_pass *pass, const ldso_file *file)
     return stored ? *stored : NULL;
 }
 
-/* By name, since tools such as patchelf keep the build id and may reorder the symbols. */
+/* Returns the stored file's entry for a loaded symbol. It goes by name, since tools such as
+ * patchelf keep the build id and may reorder the symbols. */
 static const Elf64_Sym *symbol_in(const elf_object *stored, const ldso_file *file,
                                   const Elf64_Sym *symbol)
 {
@@ -56,18 +57,19 @@ static twin_verdict compare_pair(rules_pass *pass, ldso_definition a, ldso_defin
 {
     const Elf64_Sym *const key[] = {a.symbol, b.symbol};
     bool fresh;
-    twin_verdict *verdict = rules_recall(pass, &pairs, key, sizeof key, sizeof *verdict, &fresh);
+    twin_verdict *verdict = rules_memo(pass, &pairs, key, sizeof key, sizeof *verdict, &fresh);
     if (fresh)
         *verdict = compare_files(pass, a.object->file, a.symbol, b.object->file, b.symbol);
     return verdict ? *verdict : (twin_verdict){TWIN_UNKNOWN, "memory ran out"};
 }
 
-/* Where many files hold one helper, each is compared with the first, and not with every other. */
+/* Compares two definitions of a name. Where many files define it, each is compared with the first
+ * definition, and two twins of that one need no comparison with each other. */
 static twin_verdict compare(rules_pass *pass, const char *name, ldso_definition a,
                             ldso_definition b)
 {
     bool fresh;
-    ldso_definition *first = rules_recall(pass, &firsts, name, strlen(name), sizeof *first, &fresh);
+    ldso_definition *first = rules_memo(pass, &firsts, name, strlen(name), sizeof *first, &fresh);
     if (fresh)
         *first = b;
     if (first && first->symbol != a.symbol && first->symbol != b.symbol) {
@@ -90,7 +92,7 @@ bool evidence_shows_difference(rules_pass *pass, const char *name, ldso_definiti
     return compare(pass, name, a, b).kind == TWIN_DIFFERENT;
 }
 
-/* A definition is its own twin, and the comparison says whether it reaches state. */
+/* Compares each export with itself, which shows whether it reaches state. */
 bool evidence_shows_no_state(rules_pass *pass, const ldso_file *file)
 {
     const elf_object *elf = &file->elf;
@@ -115,13 +117,11 @@ bool evidence_is_variable(ldso_definition definition)
 
 bool evidence_is_allocation(const char *name)
 {
-    static const char *const operators[] = {"_Znw", "_Zna", "_Zdl", "_Zda"};
-    for (size_t i = 0; i < COUNT_OF(operators); i++)
-        if (text_starts(name, operators[i]))
-            return true;
-    return false;
+    return text_starts(name, "_Znw") || text_starts(name, "_Zna") || text_starts(name, "_Zdl") ||
+           text_starts(name, "_Zda");
 }
 
+/* Returns true, so that a caller can settle a case and say so in one statement. */
 static bool settle(rule_case *the_case, evidence_kind kind, rule_verdict verdict, const char *fact)
 {
     the_case->kind = (unsigned char)kind;
@@ -140,7 +140,8 @@ static bool share_a_definer(const process *model, const rule_case *the_case)
     return false;
 }
 
-/* Anyone else's function of that name may be another thing altogether. */
+/* Whether the captor is one that the hook is meant for. Any other file's function of that name may
+ * be another thing altogether. */
 static bool may_take_hook(const process *model, const known_row *hook, const rule_case *the_case)
 {
     const ldso_object *winner = the_case->landed.object;
@@ -148,7 +149,7 @@ static bool may_take_hook(const process *model, const known_row *hook, const rul
            (hook->kind == KNOWN_LIBRARY_HOOK && share_a_definer(model, the_case));
 }
 
-static bool weigh_name(const process *model, rule_case *the_case)
+static bool weigh_known_name(const process *model, rule_case *the_case)
 {
     const known_row *known = known_name(the_case->subject);
     const ldso_object *meant = the_case->meant.object;
@@ -158,12 +159,11 @@ static bool weigh_name(const process *model, rule_case *the_case)
     const bool excused = known && may_take_hook(model, known, the_case);
     if (excused && known->kind == KNOWN_UNUSED_CLASH)
         return settle(the_case, EVIDENCE_UNUSED, VERDICT_DOUBTFUL, known->reason);
-    /* A plugin's own hook is what it wants to be called, so losing that may matter. */
+    /* A plugin that defines a hook wants its own to be called, so losing it may matter. */
     if (excused)
         return settle(the_case, EVIDENCE_KNOWN_NAME,
                       plugins_own ? VERDICT_DOUBTFUL : VERDICT_HARMLESS, known->reason);
-    if (evidence_is_allocation(the_case->subject) &&
-        runtime_is_cxx(&the_case->meant.object->file->elf))
+    if (evidence_is_allocation(the_case->subject) && runtime_is_cxx(&meant->file->elf))
         return settle(the_case, EVIDENCE_ALLOCATOR, VERDICT_DOUBTFUL, NULL);
     if (model->habits.overrides_data && plugins_own &&
         !elf_symbol_is_code(the_case->meant.symbol) &&
@@ -178,12 +178,11 @@ static bool weigh_name(const process *model, rule_case *the_case)
 static bool is_common_block(const process *model, const rule_case *the_case)
 {
     const Elf64_Sym *meant = the_case->meant.symbol, *landed = the_case->landed.symbol;
-    if (!text_ends(the_case->subject, "_") || text_starts(the_case->subject, "_Z") ||
-        ELF64_ST_TYPE(meant->st_info) != STT_OBJECT ||
-        ELF64_ST_TYPE(landed->st_info) != STT_OBJECT ||
-        (landed->st_size < meant->st_size && !text_starts(the_case->subject, "mpi_fortran_")))
-        return false;
-    return share_a_definer(model, the_case);
+    return text_ends(the_case->subject, "_") && !text_starts(the_case->subject, "_Z") &&
+           ELF64_ST_TYPE(meant->st_info) == STT_OBJECT &&
+           ELF64_ST_TYPE(landed->st_info) == STT_OBJECT &&
+           (landed->st_size >= meant->st_size || text_starts(the_case->subject, "mpi_fortran_")) &&
+           share_a_definer(model, the_case);
 }
 
 bool evidence_weigh_name(const process *model, rule_case *the_case)
@@ -194,23 +193,22 @@ bool evidence_weigh_name(const process *model, rule_case *the_case)
         return settle(the_case, EVIDENCE_WIDTH, VERDICT_USUAL, NULL);
     if (known_are_relatives(meant, landed))
         return settle(the_case, EVIDENCE_FAMILY, VERDICT_HARMLESS, known_family(meant)->reason);
+    const bool meant_is_code = elf_symbol_is_code(the_case->meant.symbol),
+               landed_is_code = elf_symbol_is_code(the_case->landed.symbol);
     const known_row *standard =
-        elf_symbol_is_code(the_case->meant.symbol) && elf_symbol_is_code(the_case->landed.symbol)
-            ? known_standard(meant, landed, the_case->subject)
-            : NULL;
+        meant_is_code && landed_is_code ? known_standard(meant, landed, the_case->subject) : NULL;
     if (standard)
         return settle(the_case, EVIDENCE_STAND_IN, VERDICT_HARMLESS, standard->reason);
     if (is_common_block(model, the_case))
         return settle(the_case, EVIDENCE_KNOWN_NAME, VERDICT_HARMLESS,
                       "it is a library's Fortran common block, which its users must share");
-    const bool both_data =
-        !elf_symbol_is_code(the_case->meant.symbol) && !elf_symbol_is_code(the_case->landed.symbol);
     return (!process_shapes_differ(the_case->meant.symbol, the_case->landed.symbol) ||
-            (both_data && model->habits.overrides_data)) &&
-           weigh_name(model, the_case);
+            (!meant_is_code && !landed_is_code && model->habits.overrides_data)) &&
+           weigh_known_name(model, the_case);
 }
 
-/* Taking a version name of a library that one links is no accident. */
+/* Whether the captor links the library that was meant, and uses its version name, which is no
+ * accident. */
 static bool overrides_by_version(const process *model, const rule_case *the_case)
 {
     ldso_object *upper = the_case->landed.object;
@@ -221,7 +219,8 @@ static bool overrides_by_version(const process *model, const rule_case *the_case
            ldso_closure_has(model->world, upper, lower->file);
 }
 
-/* Its own bytes are known, so only what it points to can have been left undecided. */
+/* Whether the definition is data whose own bytes can be read. If a comparison of such data is
+ * undecided, that is only because of what it points to. */
 static bool is_comparable_data(rules_pass *pass, ldso_definition definition)
 {
     const elf_object *elf = as_stored(pass, definition.object->file);
@@ -231,12 +230,10 @@ static bool is_comparable_data(rules_pass *pass, ldso_definition definition)
 
 void evidence_weigh(rules_pass *pass, const ldso_load *load, rule_case *the_case)
 {
-    if (evidence_weigh_name(pass->process, the_case))
-        return;
-    if (process_shapes_differ(the_case->meant.symbol, the_case->landed.symbol))
-        return;
-    /* Reading code is slow, and would only turn one note into another. */
-    if (the_case->modes && !(the_case->modes & 1U << pass->process->mode))
+    /* Reading code is slow, and outside the case's modes would only turn one note into another. */
+    if (evidence_weigh_name(pass->process, the_case) ||
+        process_shapes_differ(the_case->meant.symbol, the_case->landed.symbol) ||
+        !rule_case_in_mode(pass, the_case))
         return;
     const twin_verdict twins = compare(pass, the_case->subject, the_case->meant, the_case->landed);
     the_case->remark = twins.fact;
@@ -257,10 +254,9 @@ void evidence_weigh(rules_pass *pass, const ldso_load *load, rule_case *the_case
 bool evidence_weigh_weak(rules_pass *pass, rule_case *the_case)
 {
     const ldso_object *landed = the_case->landed.object;
-    /* The C library's weak names are aliases of real functions, and no defaults. */
+    /* The C library's weak names are aliases of real functions, not defaults to override. */
     if (pass->loading || !(the_case->other || landed->sibling) ||
-        runtime_is_c(&landed->file->elf) ||
-        (the_case->modes && !(the_case->modes & 1U << pass->process->mode)) ||
+        runtime_is_c(&landed->file->elf) || !rule_case_in_mode(pass, the_case) ||
         !harmless_only_if_alike(the_case->subject, the_case->meant.symbol) ||
         !elf_symbol_is_weak(the_case->landed.symbol) || known_name(the_case->subject) ||
         text_equal(process_identity_of(landed), process_identity_of(the_case->meant.object)))

@@ -1,11 +1,12 @@
-/* What the files show about a name that lands where it was not meant. Real software interposes all
- * the time, so that alone is no fault; but with no evidence of innocence it is one. */
+/* Judges an interposition: a reference that lands in another definition than the one meant. Real
+ * software interposes all the time, so the files are searched for evidence that it is harmless.
+ * Without any, the case keeps its rule's severity. */
 #ifndef RULES_EVIDENCE_EVIDENCE_H
 #define RULES_EVIDENCE_EVIDENCE_H
 
 #include "rules/rule.h"
 
-/* The `kind` of such a case. */
+/* The evidence that was found, which becomes the case's `kind`. */
 typedef enum evidence_kind {
     EVIDENCE_NONE,
     EVIDENCE_TWIN,        /* the same code or constants */
@@ -24,20 +25,21 @@ typedef enum evidence_kind {
     EVIDENCE_STRING_ABI /* one name for templates that were built for two layouts of std::string */
 } evidence_kind;
 
-/* Sets the case's kind and verdict, and as its remark the fact that they rest on. */
+/* Sets the case's kind and verdict, and its remark to the fact that they rest on. */
 void evidence_weigh(rules_pass *pass, const ldso_load *load, rule_case *the_case);
 
-/* The part of that which reads no code. False if it settles nothing. */
+/* Does the part of evidence_weigh() that reads no code. Returns false if that finds no evidence. */
 bool evidence_weigh_name(const process *model, rule_case *the_case);
 
-/* For a case that is harmless by nature: true if it is a sibling's weak definition that displaces a
- * weak one, and the two are shown to differ. Then it sets what evidence_weigh() does. */
+/* Takes a case that harmless_stands_in() excuses. If a sibling's weak definition displaces a weak
+ * one that is shown to differ, sets the kind, verdict and remark, and returns true. */
 bool evidence_weigh_weak(rules_pass *pass, rule_case *the_case);
 
 /* Whether two definitions of the name are the same code or data, whatever state they reach. */
 bool evidence_shows_twins(rules_pass *pass, const char *name, ldso_definition a, ldso_definition b);
 
-/* Whether they are known to differ. Where code cannot be read, neither holds. */
+/* Whether two definitions are shown to differ. Code that cannot be read is neither twin nor
+ * different. */
 bool evidence_shows_difference(rules_pass *pass, const char *name, ldso_definition a,
                                ldso_definition b);
 
@@ -45,13 +47,13 @@ bool evidence_shows_difference(rules_pass *pass, const char *name, ldso_definiti
  * the first. False if that cannot be shown. */
 bool evidence_shows_no_state(rules_pass *pass, const ldso_file *file);
 
-/* Whether it is data that stays writable. */
+/* Whether the definition is data that stays writable. */
 bool evidence_is_variable(ldso_definition definition);
 
-/* Whether it is a form of operator new or operator delete. */
+/* Whether the name is a form of operator new or operator delete. */
 bool evidence_is_allocation(const char *name);
 
-/* After comparing. A later comparison opens Capstone again. */
+/* Closes the disassembler. A later comparison opens Capstone again. */
 void evidence_close(rules_pass *pass);
 
 #endif

@@ -44,8 +44,8 @@ bool harmless_is_standard_cxx(const char *name)
 {
     if (!text_starts(name, "_Z"))
         return false;
-    /* Past the marks of a vtable, type information, guard or thread-local, then those of a local or
-     * nested name and its qualifiers, to the outermost namespace. */
+    /* Skips the marks of a vtable, type information, guard or thread-local, then those of a local
+     * or nested name and its qualifiers, to the outermost namespace. */
     const char *at = name + 2;
     if ((at[0] == 'T' || at[0] == 'G') && at[1])
         at += 2;

@@ -22,6 +22,7 @@ static bool brings_an_opener(const process_plugin *plugin)
     return false;
 }
 
+/* Whether the plugin uses a name that `base` itself defines, and that is otherwise undefined. */
 static bool extends(const process_plugin *plugin, const process_plugin *base)
 {
     VEC_EACH(reference, &plugin->load->root->file->references)
@@ -40,10 +41,9 @@ bool order_may_be_kept(rules_pass *pass, rule_case *the_case, bool at_call)
     const bool global = model->mode == MCALOAD_MODE_GLOBAL || model->habits.some_global ||
                         (at_call && brings_an_opener(the_case->plugin));
     const process_uses *uses = name_index_uses(model->index, the_case->landed.object->file);
-    for (size_t i = 0; i < uses->count; i++) {
+    for (size_t i = 0; global && i < uses->count; i++) {
         const process_use *use = &uses->items[i];
-        if (global &&
-            (use->position == 0 || (i < MOST_ASKED && extends(the_case->plugin, use->plugin)))) {
+        if (use->position == 0 || (i < MOST_ASKED && extends(the_case->plugin, use->plugin))) {
             the_case->other = use->plugin;
             the_case->landed.object = use->object;
             return true;

@@ -4,8 +4,9 @@
 
 #include "rules/rule.h"
 
-/* `one->landed` is the definition. If true, `one->other` is the plugin to be loaded first. A lack
- * that bites only `at_call` leaves the plugin time to open things. */
+/* Whether the host may load first a sibling that brings the case's `landed`, with RTLD_GLOBAL. If
+ * so, sets the case's `other` to that sibling. `at_call` says that the reference is bound lazily,
+ * which leaves the plugin time to open the sibling itself. */
 bool order_may_be_kept(rules_pass *pass, rule_case *the_case, bool at_call);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include "rules/engine/cases.h"
 
-static const char services; /* owner of memos */
-
 bool programs_include(const process *model, const ldso_object *object)
 {
     const elf_object *elf = &object->file->elf;
@@ -19,6 +17,7 @@ bool programs_link(const process *model, const ldso_object *library)
     return false;
 }
 
+/* Whether the plugin needs a name that `program` lacks and another of the programs defines. */
 static bool needs_another(const process *model, const process_plugin *plugin,
                           const ldso_object *program)
 {
@@ -37,12 +36,13 @@ static bool needs_another(const process *model, const process_plugin *plugin,
 
 bool programs_never_meet(rules_pass *pass, const process_plugin *plugin, const elf_query *query)
 {
+    static const char memo_owner;
     const process *model = pass->process;
     VEC_EACH(root, &model->host_roots) {
         if (!elf_lookup(&(*root)->file->elf, query))
             continue;
         const void *const key[] = {plugin, *root};
-        bool fresh, *apart = rules_recall(pass, &services, key, sizeof key, sizeof *apart, &fresh);
+        bool fresh, *apart = rules_memo(pass, &memo_owner, key, sizeof key, sizeof *apart, &fresh);
         if (fresh)
             *apart = programs_include(model, *root) && needs_another(model, plugin, *root);
         if (!apart || !*apart)

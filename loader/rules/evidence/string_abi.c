@@ -15,7 +15,7 @@ typedef enum layout {
 
 static const char layouts; /* the owner of memos */
 
-/* By the members of std::string that it takes from libstdc++. */
+/* Tells a file's layout by the members of std::string that it imports from libstdc++. */
 static layout find_layout(const elf_object *elf)
 {
     bool uses_cxx = false;
@@ -38,7 +38,7 @@ static layout find_layout(const elf_object *elf)
 static layout layout_of(rules_pass *pass, const ldso_file *file)
 {
     bool fresh;
-    layout *known = rules_recall(pass, &layouts, &file, sizeof file, sizeof *known, &fresh);
+    layout *known = rules_memo(pass, &layouts, &file, sizeof file, sizeof *known, &fresh);
     if (fresh)
         *known = find_layout(&file->elf);
     return known ? *known : LAYOUT_NONE;
@@ -46,19 +46,19 @@ static layout layout_of(rules_pass *pass, const ldso_file *file)
 
 bool string_abi_is_mixed(rules_pass *pass)
 {
-    bool fresh, *mixed = rules_recall(pass, &layouts, "", 0, sizeof *mixed, &fresh);
-    bool seen[LAYOUT_BOTH + 1] = {false};
-    for (size_t i = 0; fresh && i < pass->process->world->files.count; i++) {
-        const ldso_file *file = pass->process->world->files.items[i];
-        if (!file->defect.kind)
-            seen[find_layout(&file->elf)] = true;
-    }
-    if (fresh)
+    bool fresh, *mixed = rules_memo(pass, &layouts, "", 0, sizeof *mixed, &fresh);
+    if (fresh) {
+        bool seen[LAYOUT_BOTH + 1] = {false};
+        VEC_EACH(file, &pass->process->world->files)
+            if (!(*file)->defect.kind)
+                seen[find_layout(&(*file)->elf)] = true;
         *mixed = seen[LAYOUT_OLD] && seen[LAYOUT_NEW];
+    }
     return mixed && *mixed;
 }
 
-/* Of the standard library's own templates, these hold a string and lack its tag. */
+/* Whether the name is of std::regex's scanner: a standard template that holds a string but lacks
+ * the ABI tag. */
 static bool is_of_regex(const char *name)
 {
     return text_starts(name, "_ZNSt8__detail8_Scanner") ||
@@ -78,7 +78,7 @@ bool string_abi_clashes(rules_pass *pass, const rule_case *the_case)
             !evidence_shows_twins(pass, name, the_case->meant, the_case->landed));
 }
 
-const char *string_abi_tell(rules_pass *pass, const ldso_object *object)
+const char *string_abi_name(rules_pass *pass, const ldso_object *object)
 {
     return layout_of(pass, object->file) == LAYOUT_OLD ? "the old" : "the C++11";
 }

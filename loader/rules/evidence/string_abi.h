@@ -6,13 +6,13 @@
 
 #include "rules/rule.h"
 
-/* Whether the process has files of both kinds. If not, no template needs a second look. */
+/* Whether the process has files of both layouts. If not, no two copies of a template can clash. */
 bool string_abi_is_mixed(rules_pass *pass);
 
-/* For two copies of a template or inline function: whether they assume different layouts. */
+/* Whether the case's two copies of a template or inline function assume different layouts. */
 bool string_abi_clashes(rules_pass *pass, const rule_case *the_case);
 
-/* "the old" or "the C++11", of a file in such a case. */
-const char *string_abi_tell(rules_pass *pass, const ldso_object *object);
+/* Returns "the old" or "the C++11", for an object of a case that clashes. */
+const char *string_abi_name(rules_pass *pass, const ldso_object *object);
 
 #endif
