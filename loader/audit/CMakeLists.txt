@@ -1,23 +1,20 @@
-# add_auditor(NAME SOURCE...) builds libmcaload-NAME.so from this folder's runtime and its client,
-# whose folder has an exports.map. It runs inside ld.so's hooks and links nothing, not even libc, so
-# one build loads under every glibc, and it is never sanitized.
-file(GLOB runtime CONFIGURE_DEPENDS *.c)
-set_property(GLOBAL PROPERTY MCALOAD_AUDIT_RUNTIME ${runtime})
-
-# The command asks whether it is confined as the auditors do.
+# The command counts seccomp filters, reads pins and identifies files with the auditors' own code.
 target_sources(mcaload_jobs PRIVATE filters.c)
+target_sources(mcaload_internals PRIVATE pin/format.c pin/build.c)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" OR CMAKE_C_LIBRARY_ARCHITECTURE MATCHES "^aarch64")
   include(CheckCCompilerFlag)
   check_c_compiler_flag(-mno-outline-atomics MCALOAD_HAS_INLINE_ATOMICS)
 endif()
 
+# libmcaload-NAME.so is this folder's runtime and the client in NAME/. An auditor runs inside ld.so's
+# hooks and links nothing, not even libc, so one build loads under every glibc. It is never sanitized.
 function(add_auditor name)
   set(target mcaload_${name})
-  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/${name}/exports.map")
   set(MCALOAD_SANITIZE "")
-  get_property(runtime GLOBAL PROPERTY MCALOAD_AUDIT_RUNTIME)
-  add_library(${target} MODULE ${runtime} ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.c ${name}/*.c)
+  add_library(${target} MODULE ${sources})
   mcaload_strict_rules(${target})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/loader")
   target_compile_options(${target} PRIVATE
@@ -33,5 +30,5 @@ function(add_auditor name)
   install(TARGETS ${target} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 endfunction()
 
-add_subdirectory(pin)
-add_subdirectory(watch)
+add_auditor(pin)
+add_auditor(watch)

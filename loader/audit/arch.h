@@ -2,39 +2,79 @@
 #ifndef AUDIT_ARCH_H
 #define AUDIT_ARCH_H
 
-#include "audit/syscall.h"
-
+#include <elf.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 
 /* Offsets in static TLS count from the "origin", which is at or near the thread pointer. On x86-64
  * the blocks lie below it, and the control block above. Elsewhere it is the other way round. */
 #if defined(__x86_64__)
-#define MACHINE_TLS_BELOW 1
-#define MACHINE_FIRST_OFFSET 0 /* where the first block may start */
-#define MACHINE_POINTER_BIAS 0 /* from the origin to the thread pointer */
-#define MACHINE_VECTOR_WORD 1  /* from the origin to the address of the dtv */
-#define MACHINE_FIRST_VERSION "GLIBC_2.2.5"
-#define MACHINE_RSEQ_CALL 334 /* older headers lack it */
-#define MACHINE_RSEQ_SIGNATURE 0x53053053
+#define ARCH EM_X86_64
+#define ARCH_TLS_BELOW 1
+#define ARCH_FIRST_OFFSET 0 /* where the first block may start */
+#define ARCH_POINTER_BIAS 0 /* from the origin to the thread pointer */
+#define ARCH_VECTOR_WORD 1  /* from the origin to the address of the dtv */
+#define ARCH_FIRST_VERSION "GLIBC_2.2.5"
+#define ARCH_RSEQ_CALL 334 /* older headers lack it */
+#define ARCH_RSEQ_SIGNATURE 0x53053053
 #elif defined(__aarch64__)
-#define MACHINE_TLS_BELOW 0
-#define MACHINE_FIRST_OFFSET 16
-#define MACHINE_POINTER_BIAS 0
-#define MACHINE_VECTOR_WORD 0
-#define MACHINE_FIRST_VERSION "GLIBC_2.17"
-#define MACHINE_RSEQ_CALL 293
-#define MACHINE_RSEQ_SIGNATURE 0xd428bc00
+#define ARCH EM_AARCH64
+#define ARCH_TLS_BELOW 0
+#define ARCH_FIRST_OFFSET 16
+#define ARCH_POINTER_BIAS 0
+#define ARCH_VECTOR_WORD 0
+#define ARCH_FIRST_VERSION "GLIBC_2.17"
+#define ARCH_RSEQ_CALL 293
+#define ARCH_RSEQ_SIGNATURE 0xd428bc00
+#elif defined(__powerpc64__)
+#define ARCH EM_PPC64
+#define ARCH_TLS_BELOW 0
+#define ARCH_FIRST_OFFSET 0
+#define ARCH_POINTER_BIAS 0x7000
+#define ARCH_VECTOR_WORD (-1)
+#define ARCH_FIRST_VERSION "GLIBC_2.17"
+#define ARCH_RSEQ_CALL 387
+#define ARCH_RSEQ_SIGNATURE 0x0fe5000b
 #else
-#define MACHINE_TLS_BELOW 0
-#define MACHINE_FIRST_OFFSET 0
-#define MACHINE_POINTER_BIAS 0x7000
-#define MACHINE_VECTOR_WORD (-1)
-#define MACHINE_FIRST_VERSION "GLIBC_2.17"
-#define MACHINE_RSEQ_CALL 387
-#define MACHINE_RSEQ_SIGNATURE 0x0fe5000b
+#error "The auditors support x86-64, aarch64 and ppc64le"
 #endif
 
-static inline uintptr_t machine_thread_pointer(void)
+/* KERNEL(read, file, bytes, size) gives the result, or a negated errno. */
+#define KERNEL(name, ...) KERNEL_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define KERNEL_PADDED(number, a, b, c, d, e, f, ...)                                               \
+    system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+static inline long system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+#if defined(__x86_64__)
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+#elif defined(__aarch64__)
+    register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c, x3 __asm__("x3") = d, x4 __asm__("x4") = e;
+    register long x5 __asm__("x5") = f;
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
+    return x0;
+#else
+    register long r0 __asm__("r0") = number, r3 __asm__("r3") = a, r4 __asm__("r4") = b;
+    register long r5 __asm__("r5") = c, r6 __asm__("r6") = d, r7 __asm__("r7") = e;
+    register long r8 __asm__("r8") = f;
+    __asm__ volatile("sc\n\tbns+ 1f\n\tneg %1, %1\n1:"
+                     : "+r"(r0), "+r"(r3), "+r"(r4), "+r"(r5), "+r"(r6), "+r"(r7), "+r"(r8)
+                     :
+                     : "r9", "r10", "r11", "r12", "cr0", "ctr", "xer", "memory");
+    return r3;
+#endif
+}
+
+static inline uintptr_t arch_thread_pointer(void)
 {
     uintptr_t pointer;
 #if defined(__x86_64__)
@@ -47,7 +87,7 @@ static inline uintptr_t machine_thread_pointer(void)
     return pointer;
 }
 
-static inline void machine_set_thread_pointer(uintptr_t pointer)
+static inline void arch_set_thread_pointer(uintptr_t pointer)
 {
 #if defined(__x86_64__)
     const int set_fs = 0x1002;
@@ -61,7 +101,7 @@ static inline void machine_set_thread_pointer(uintptr_t pointer)
 
 /* Valgrind reports no errors from a change of 1 until one of -1. It knows a request by these
  * instructions, which do nothing on a real processor. */
-static inline void machine_mute_valgrind(long change)
+static inline void arch_mute_valgrind(long change)
 {
     const volatile long request[6] = {0x1801, change};
 #if defined(__x86_64__)

@@ -39,7 +39,7 @@ static bool without_ours(const char *list, char *kept)
 /* NULL if it would be the same, since the program would then start again for ever. */
 static char **plain_environment(void)
 {
-    char *const *given = start_environment();
+    char *const *given = at_start->environment;
     size_t count = 0;
     bool changed = false;
     while (given[count])
@@ -61,8 +61,8 @@ static char **plain_environment(void)
 /* When ld.so itself is the command, it has taken its own arguments away. */
 static char *const *first_arguments(void)
 {
-    if (start_value(AT_BASE))
-        return start_arguments();
+    if (!at_start->loader_is_command)
+        return at_start->arguments;
     kernel_contents line;
     if (kernel_read_file("/proc/self/cmdline", MOST_ARGUMENT_BYTES, &line) != 0)
         return NULL;

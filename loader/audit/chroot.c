@@ -1,8 +1,8 @@
 #include "audit/chroot.h"
 
+#include "audit/arch.h"
 #include "audit/start.h"
 #include "audit/symbols.h"
-#include "audit/syscall.h"
 #include "audit/tables.h"
 
 #include <errno.h>
@@ -20,8 +20,7 @@ static char *variable; /* in the first environment, whose strings later ones sha
 static chroot_function *find_original(void)
 {
     for (audit_map *object = caller;; object = object->l_next) {
-        dynamic_tables tables;
-        tables_read(object, &tables);
+        const dynamic_tables tables = tables_read(object);
         const Elf64_Sym *symbol = tables_resolve(&tables, NAME, NULL);
         if (symbol)
             return (chroot_function *)(object->l_addr + symbol->st_value);
@@ -42,8 +41,7 @@ static int change_root(const char *path)
 /* Only libc's has a version. An entry with a value is the function's address for every file. */
 static Elf64_Sym *find_import(audit_map *program)
 {
-    dynamic_tables tables;
-    tables_read(program, &tables);
+    const dynamic_tables tables = tables_read(program);
     for (size_t i = 0; i < tables_reference_count(&tables); i++) {
         Elf64_Sym *entry = tables_reference(&tables, i);
         if (entry->st_shndx == SHN_UNDEF && !entry->st_value &&
@@ -56,7 +54,7 @@ static Elf64_Sym *find_import(audit_map *program)
 void chroot_watch(audit_map *program, audit_map *own)
 {
     Elf64_Sym *entry = find_import(program);
-    for (char *const *item = start_environment(); entry && *item; item++)
+    for (char *const *item = at_start->environment; entry && *item; item++)
         variable = string_after(*item, AUDITORS) ? *item : variable;
     if (!variable || *own->l_name != '/' || string_length(own->l_name) + sizeof "/-" > PATH_MAX ||
         !symbols_set_writable(program, entry, entry, true))

@@ -1,5 +1,6 @@
 /* The calls that ld.so makes to an auditor; see rtld-audit(7). Each gives back what it was given,
  * and none asks to see the program's own calls, which would put ld.so between caller and callee. */
+#include "audit/arch.h"
 #include "audit/aside.h"
 #include "audit/chroot.h"
 #include "audit/client.h"
@@ -94,13 +95,9 @@ static void begin(audit_map *loader_map)
     quirk_forget_early_block(loader);
     listen_if_needed();
     leading = !loader->foreign_count && loader->own == loader->auditors;
-    if (leading && !tls_learn(loader, program))
+    /* On aarch64, old auditing loses the register that says where a function puts its result. */
+    if (leading && (!tls_learn(loader, program) || (ARCH == EM_AARCH64 && has_old_auditing)))
         stand_aside(AUDIT_UNFIT_LOADER);
-#if defined(__aarch64__)
-    /* There, old auditing loses the register that says where a function is to put its result. */
-    else if (leading && has_old_auditing)
-        stand_aside(AUDIT_UNFIT_LOADER);
-#endif
 }
 
 static bool mends_old_auditing(void)

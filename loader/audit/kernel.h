@@ -3,7 +3,7 @@
 #ifndef AUDIT_KERNEL_H
 #define AUDIT_KERNEL_H
 
-#include "audit/syscall.h"
+#include "audit/arch.h"
 
 #include <fcntl.h>
 #include <stdbool.h>

@@ -34,13 +34,12 @@ static loader_words words_of(const char *name)
 /* Its last writable segment; an earlier one has only what is sealed after start-up. */
 static loader_words find_data(void)
 {
-    const map_segments all = map_all_segments(loader.map);
     loader_words found = {0};
-    for (const Elf64_Phdr *one = all.items; one < all.items + all.count; one++)
-        if (one->p_type == PT_LOAD && (one->p_flags & PF_W)) {
-            const uintptr_t start = loader.map->l_addr + one->p_vaddr, mask = ~(sizeof start - 1);
+    for (const Elf64_Phdr *load = NULL; (load = map_segment(loader.map, PT_LOAD, load));)
+        if (load->p_flags & PF_W) {
+            const uintptr_t start = loader.map->l_addr + load->p_vaddr, mask = ~(sizeof start - 1);
             found = (loader_words){(uintptr_t *)(start & mask),
-                                   (uintptr_t *)((start + one->p_memsz) & mask)};
+                                   (uintptr_t *)((start + load->p_memsz) & mask)};
         }
     return found;
 }
@@ -49,7 +48,7 @@ static loader_words find_data(void)
 static uintptr_t *find_auditor_list(void)
 {
     for (uintptr_t *words = loader.settled.end - 2; words >= loader.settled.first; words--)
-        if (words[0] > start_page_size() && words[0] % sizeof *words == 0 &&
+        if (words[0] > at_start->page_size && words[0] % sizeof *words == 0 &&
             (uint32_t)words[1] - 1 < LAYOUT_MOST_SPACES)
             return words;
     return NULL;
@@ -57,16 +56,14 @@ static uintptr_t *find_auditor_list(void)
 
 static bool is_ours(audit_map *library)
 {
-    dynamic_tables tables = {0};
-    if (library)
-        tables_read(library, &tables);
-    return tables.soname && string_after(tables.soname, OUR_PREFIX);
+    const char *soname = library ? tables_read(library).soname : NULL;
+    return soname && string_after(soname, OUR_PREFIX);
 }
 
 const loader_state *loader_learn(audit_map *map, uintptr_t own_hook)
 {
     loader.map = map;
-    tables_read(map, &symbols);
+    symbols = tables_read(map);
     loader.data = find_data();
     loader.changing = words_of("_rtld_global");
     loader.settled = words_of("_rtld_global_ro");
@@ -108,8 +105,8 @@ void loader_return_namespace(void)
 
 void loader_end_auditing(void)
 {
-    const Elf64_Phdr *sealed = map_segment(loader.map, PT_GNU_RELRO);
-    const uintptr_t mask = ~(start_page_size() - 1);
+    const Elf64_Phdr *sealed = map_segment(loader.map, PT_GNU_RELRO, NULL);
+    const uintptr_t mask = ~(at_start->page_size - 1);
     const uintptr_t start = sealed ? loader.map->l_addr + sealed->p_vaddr : 0;
     const uintptr_t size = sealed ? ((start + sealed->p_memsz) & mask) - (start & mask) : 0;
     if (KERNEL(mprotect, start & mask, size, PROT_READ | PROT_WRITE) != 0)

@@ -88,19 +88,14 @@ bool map_answers_to(audit_map *object, const char *name)
     return string_equal(object->l_name, name);
 }
 
-map_segments map_all_segments(audit_map *object)
+const Elf64_Phdr *map_segment(audit_map *object, uint32_t type, const Elf64_Phdr *previous)
 {
     const layout_body *body = map_body(object);
-    return (map_segments){(const Elf64_Phdr *)body->segments,
-                          body->segments ? body->segment_count : 0};
-}
-
-const Elf64_Phdr *map_segment(audit_map *object, uint32_t type)
-{
-    const map_segments all = map_all_segments(object);
-    for (size_t i = 0; i < all.count; i++)
-        if (all.items[i].p_type == type)
-            return &all.items[i];
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)body->segments;
+    for (ptrdiff_t i = previous ? previous - segments + 1 : 0; segments && i < body->segment_count;
+         i++)
+        if (segments[i].p_type == type)
+            return &segments[i];
     return NULL;
 }
 
@@ -109,7 +104,7 @@ bool map_keeps_slot(audit_map *object, const Elf64_Rela *relocation)
     const uint64_t type = ELF64_R_TYPE(relocation->r_info);
     if (!ELF64_R_SYM(relocation->r_info) || relocation->r_offset % sizeof(uint64_t))
         return false;
-    const Elf64_Phdr *sealed = type == word ? map_segment(object, PT_GNU_RELRO) : NULL;
+    const Elf64_Phdr *sealed = type == word ? map_segment(object, PT_GNU_RELRO, NULL) : NULL;
     return type == got || type == plt ||
            (sealed && relocation->r_offset - sealed->p_vaddr < sealed->p_memsz);
 }
@@ -130,13 +125,12 @@ uintptr_t *map_find_words(audit_map *object, const uintptr_t *values, size_t cou
     return NULL;
 }
 
-static bool is_readable(map_segments all, const Elf64_Phdr *part)
+static bool is_readable(audit_map *object, const Elf64_Phdr *part)
 {
-    for (size_t i = 0; i < all.count; i++) {
-        const Elf64_Phdr *segment = &all.items[i];
-        const uint64_t within = part->p_vaddr - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_R) && within < segment->p_filesz &&
-            part->p_filesz <= segment->p_filesz - within)
+    for (const Elf64_Phdr *load = NULL; (load = map_segment(object, PT_LOAD, load));) {
+        const uint64_t within = part->p_vaddr - load->p_vaddr;
+        if ((load->p_flags & PF_R) && within < load->p_filesz &&
+            part->p_filesz <= load->p_filesz - within)
             return true;
     }
     return false;
@@ -144,12 +138,12 @@ static bool is_readable(map_segments all, const Elf64_Phdr *part)
 
 note_contents map_find_note(audit_map *object, uint32_t type)
 {
-    const map_segments all = map_all_segments(object);
     note_contents found = {0};
-    for (size_t i = 0; i < all.count && !found.bytes; i++)
-        if (all.items[i].p_type == PT_NOTE && is_readable(all, &all.items[i]))
-            found = note_find((const unsigned char *)(object->l_addr + all.items[i].p_vaddr),
-                              &all.items[i], type);
+    for (const Elf64_Phdr *notes = NULL;
+         !found.bytes && (notes = map_segment(object, PT_NOTE, notes));)
+        if (is_readable(object, notes))
+            found =
+                note_find((const unsigned char *)(object->l_addr + notes->p_vaddr), notes, type);
     return found;
 }
 
@@ -158,8 +152,7 @@ map_definition map_look_up(const layout_scope *scope, const char *name, const ch
     audit_map *const *members = (audit_map *const *)scope->members;
     for (size_t i = 0; members && i < scope->count; i++) {
         audit_map *member = (audit_map *)head_of(members[i])->real;
-        dynamic_tables tables;
-        tables_read(member, &tables);
+        const dynamic_tables tables = tables_read(member);
         const Elf64_Sym *symbol = tables_resolve(&tables, name, version);
         if (symbol)
             return (map_definition){member, symbol};

@@ -29,13 +29,9 @@ const char *map_first_name(audit_map *object);
 /* Whether it was opened or asked for by this name. ld.so also matches its soname. */
 bool map_answers_to(audit_map *object, const char *name);
 
-typedef struct map_segments {
-    const Elf64_Phdr *items;
-    size_t count;
-} map_segments;
-
-map_segments map_all_segments(audit_map *object);
-const Elf64_Phdr *map_segment(audit_map *object, uint32_t type); /* or NULL */
+/* Returns the next segment of this type after `previous`, or the first after NULL; NULL at the end.
+ */
+const Elf64_Phdr *map_segment(audit_map *object, uint32_t type, const Elf64_Phdr *previous);
 
 /* Whether the relocation puts a symbol's address where only ld.so writes. A program may change,
  * protect or unmap its own data, so no other place is read. */

@@ -19,12 +19,6 @@ typedef struct unwinding_block {
     size_t count, capacity;
 } unwinding_block;
 
-static bool has_flag(audit_map *object, int64_t tag, uint64_t flag)
-{
-    const Elf64_Dyn *entry = tables_entry(object, tag);
-    return entry && (entry->d_un.d_val & flag);
-}
-
 /* The PLT's relocations follow the others, which are never lazy. So they are counted among those,
  * as some linkers do, and ld.so's own index of the dynamic section forgets them. */
 void quirk_keep_binding_now(audit_map *object)
@@ -33,8 +27,8 @@ void quirk_keep_binding_now(audit_map *object)
     const Elf64_Dyn *start = index[DT_RELA], *plt = index[DT_JMPREL],
                     *plt_size = index[DT_PLTRELSZ];
     Elf64_Dyn *size = tables_entry(object, DT_RELASZ);
-    if (!tables_entry(object, DT_BIND_NOW) && !has_flag(object, DT_FLAGS, DF_BIND_NOW) &&
-        !has_flag(object, DT_FLAGS_1, DF_1_NOW))
+    if (!tables_entry(object, DT_BIND_NOW) && !(tables_value(object, DT_FLAGS) & DF_BIND_NOW) &&
+        !(tables_value(object, DT_FLAGS_1) & DF_1_NOW))
         return;
     if (!start || !plt || !plt_size || !size || index[DT_RELASZ] != size ||
         plt->d_un.d_ptr - start->d_un.d_ptr > size->d_un.d_val)
@@ -45,8 +39,7 @@ void quirk_keep_binding_now(audit_map *object)
 
 quirk_dlmopen quirk_use_of_dlmopen(audit_map *object)
 {
-    dynamic_tables tables;
-    tables_read(object, &tables);
+    const dynamic_tables tables = tables_read(object);
     bool calls = false, needs_binding = false;
     for (size_t i = 0; i < tables_reference_count(&tables); i++) {
         const Elf64_Sym *symbol = tables_reference(&tables, i);
@@ -68,7 +61,7 @@ static bool may_be_early_block(const loader_state *loader, uintptr_t address)
     const bool is_before_hooks = (uintptr_t)loader->own - address < BLOCK_REACH;
     const bool is_after_map = address - (uintptr_t)loader->own_map < BLOCK_REACH;
     return address % BLOCK_ALIGNMENT == 0 &&
-           (is_before_hooks || (is_after_map && address % start_page_size()));
+           (is_before_hooks || (is_after_map && address % at_start->page_size));
 }
 
 void quirk_forget_early_block(const loader_state *loader)
@@ -80,9 +73,6 @@ void quirk_forget_early_block(const loader_state *loader)
             block->allocation = 0;
     }
 }
-
-/* Other machines reach static TLS with no call of __tls_get_addr. */
-#if defined(__x86_64__)
 
 /* The address that an instruction names by its last four bytes. */
 static const unsigned char *relative_to(const unsigned char *end)
@@ -101,12 +91,14 @@ static bool is_relative_load(const unsigned char *code)
  * threads in an update, tests it, branches, and loads the count, which is sealed after start-up. */
 uintptr_t *quirk_find_module_count(const loader_state *loader)
 {
+    if (ARCH != EM_X86_64)
+        return NULL;
     const unsigned char *code = (const unsigned char *)loader_symbol("__tls_get_addr"),
                         *slow = NULL;
     for (const unsigned char *at = code; at && at < code + SHORT_FUNCTION && !slow; at++)
         if (at[0] == 0x83 && at[1] == 0xe4 && at[2] == 0xf0 && at[3] == 0xe8)
             slow = relative_to(at + 8);
-    const Elf64_Phdr *sealed = map_segment(loader->map, PT_GNU_RELRO);
+    const Elf64_Phdr *sealed = map_segment(loader->map, PT_GNU_RELRO, NULL);
     for (const unsigned char *at = slow; sealed && at && at < slow + SHORT_FUNCTION; at++) {
         if (!is_relative_load(at) || at[6] != 0x85 || at[8] != 0x74 || at[10] != 0x48 ||
             !is_relative_load(at + 11))
@@ -119,34 +111,22 @@ uintptr_t *quirk_find_module_count(const loader_state *loader)
     return NULL;
 }
 
-#else
-
-uintptr_t *quirk_find_module_count(const loader_state *loader)
-{
-    (void)loader;
-    return NULL;
-}
-
-#endif
-
 /* ld.so has its memory from the program's malloc, and calls the program's free at this point too.
  */
 void quirk_free_bindings(audit_map *program, audit_map *object)
 {
-    const map_segments all = map_all_segments(object);
     uintptr_t range[2] = {UINTPTR_MAX, 0};
-    for (const Elf64_Phdr *one = all.items; one < all.items + all.count; one++)
-        if (one->p_type == PT_LOAD) {
-            if (!range[1])
-                range[0] = (object->l_addr + one->p_vaddr) & ~(start_page_size() - 1);
-            range[1] = object->l_addr + one->p_vaddr + one->p_memsz;
-        }
+    for (const Elf64_Phdr *load = NULL; (load = map_segment(object, PT_LOAD, load));) {
+        if (!range[1])
+            range[0] = (object->l_addr + load->p_vaddr) & ~(at_start->page_size - 1);
+        range[1] = object->l_addr + load->p_vaddr + load->p_memsz;
+    }
     uintptr_t *words = map_find_words(object, range, 2);
     const uintptr_t table = words ? words[-TABLE_BEFORE_RANGE] : 0;
     if (!table)
         return;
     const map_definition release =
-        map_look_up(&map_body(program)->closure, "free", MACHINE_FIRST_VERSION);
+        map_look_up(&map_body(program)->closure, "free", ARCH_FIRST_VERSION);
     if (!release.object || ELF64_ST_TYPE(release.symbol->st_info) != STT_FUNC)
         return;
     words[-TABLE_BEFORE_RANGE] = 0;

@@ -4,9 +4,10 @@
 
 #include <elf.h>
 
-static char *const *arguments, *const *environment;
+static start_state state;
 static const Elf64_auxv_t *vector;
-static uintptr_t page_size, capabilities;
+
+const start_state *const at_start = &state;
 
 /* ld.so passes the arguments of main() to constructors. The auxiliary vector follows the
  * environment, after one more null pointer for each variable that ld.so or an earlier auditor has
@@ -14,30 +15,21 @@ static uintptr_t page_size, capabilities;
 __attribute__((constructor)) static void read_start(int count, char **given, char **variables)
 {
     (void)count;
-    arguments = given;
-    environment = variables;
+    state.arguments = given;
+    state.environment = variables;
     while (*variables)
         variables++;
     while (!*variables)
         variables++;
     vector = (const Elf64_auxv_t *)variables;
-    page_size = start_value(AT_PAGESZ);
-    capabilities = start_value(AT_HWCAP2);
-}
-
-char *const *start_arguments(void)
-{
-    return arguments;
-}
-
-char *const *start_environment(void)
-{
-    return environment;
+    state.page_size = start_value(AT_PAGESZ);
+    state.capabilities = start_value(AT_HWCAP2);
+    state.loader_is_command = !start_value(AT_BASE);
 }
 
 const char *start_variable(const char *name)
 {
-    for (char *const *item = environment; *item; item++) {
+    for (char *const *item = state.environment; *item; item++) {
         const char *rest = string_after(*item, name);
         if (rest && *rest == '=')
             return rest + 1;
@@ -51,14 +43,4 @@ uintptr_t start_value(uint64_t type)
     while (item->a_type != AT_NULL && item->a_type != type)
         item++;
     return item->a_type == type ? item->a_un.a_val : 0;
-}
-
-uintptr_t start_page_size(void)
-{
-    return page_size;
-}
-
-uintptr_t start_capabilities(void)
-{
-    return capabilities;
 }

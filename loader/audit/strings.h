@@ -48,6 +48,17 @@ static inline const char *string_file_name(const char *path)
     return name;
 }
 
+/* Ends `string` at its first `mark`. Returns what follows the mark, or NULL if there is none. */
+static inline char *string_cut(char *string, char mark)
+{
+    for (; *string; string++)
+        if (*string == mark) {
+            *string = '\0';
+            return string + 1;
+        }
+    return NULL;
+}
+
 static inline char hex_digit(unsigned value)
 {
     return "0123456789abcdef"[value & 15];

@@ -25,29 +25,25 @@ Elf64_Dyn *tables_entry(const struct link_map *map, int64_t tag)
     return found;
 }
 
-static uintptr_t value_of(const struct link_map *map, int64_t tag)
+uintptr_t tables_value(const struct link_map *map, int64_t tag)
 {
     const Elf64_Dyn *entry = tables_entry(map, tag);
     return entry ? entry->d_un.d_val : 0;
 }
 
-/* ld.so adds the load address to most entries, unless the dynamic section is read-only, as the
- * vDSO's is. It never adds it to those of version definitions and needs. */
-static bool is_adjusted(const struct link_map *map)
-{
-    return (intptr_t)(value_of(map, DT_STRTAB) - map->l_addr) >= 0;
-}
-
 static void *table_at(const struct link_map *map, int64_t tag, uintptr_t base)
 {
-    const uintptr_t value = value_of(map, tag);
+    const uintptr_t value = tables_value(map, tag);
     return value ? (void *)(base + value) : NULL;
 }
 
-void tables_read(const struct link_map *map, dynamic_tables *tables)
+dynamic_tables tables_read(const struct link_map *map)
 {
-    const uintptr_t base = is_adjusted(map) ? 0 : map->l_addr;
-    *tables = (dynamic_tables){
+    /* ld.so adds the load address to most entries, unless the dynamic section is read-only, as the
+     * vDSO's is. It never adds it to those of version definitions and needs. */
+    const bool is_adjusted = (intptr_t)(tables_value(map, DT_STRTAB) - map->l_addr) >= 0;
+    const uintptr_t base = is_adjusted ? 0 : map->l_addr;
+    dynamic_tables tables = {
         .strings = table_at(map, DT_STRTAB, base),
         .symbols = table_at(map, DT_SYMTAB, base),
         .symbol_versions = table_at(map, DT_VERSYM, base),
@@ -56,19 +52,21 @@ void tables_read(const struct link_map *map, dynamic_tables *tables)
         .gnu_hash = table_at(map, DT_GNU_HASH, base),
         .sysv_hash = table_at(map, DT_HASH, base),
     };
-    tables->soname = table_at(map, DT_SONAME, (uintptr_t)tables->strings);
+    tables.soname = table_at(map, DT_SONAME, (uintptr_t)tables.strings);
 
     const Elf64_Rela *ordinary = table_at(map, DT_RELA, base),
                      *plt = table_at(map, DT_JMPREL, base);
-    size_t count = value_of(map, DT_RELASZ) / sizeof *ordinary;
+    size_t count = tables_value(map, DT_RELASZ) / sizeof *ordinary;
     /* DT_RELASZ may count the PLT's relocations in too. */
     if (ordinary && plt >= ordinary && plt < ordinary + count)
         count = (size_t)(plt - ordinary);
-    const size_t relative = value_of(map, DT_RELACOUNT);
+    const size_t relative = tables_value(map, DT_RELACOUNT);
     if (ordinary && relative < count)
-        tables->relocations[0] = (relocation_table){ordinary + relative, count - relative};
+        tables.relocations[0] = (relocation_table){ordinary + relative, count - relative};
     if (plt)
-        tables->relocations[1] = (relocation_table){plt, value_of(map, DT_PLTRELSZ) / sizeof *plt};
+        tables.relocations[1] =
+            (relocation_table){plt, tables_value(map, DT_PLTRELSZ) / sizeof *plt};
+    return tables;
 }
 
 /* Version records are chained by offsets, and 0 ends a chain. */

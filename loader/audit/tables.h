@@ -22,10 +22,11 @@ typedef struct dynamic_tables {
     relocation_table relocations[2]; /* ordinary ones past the relative ones, then the PLT's */
 } dynamic_tables;
 
-void tables_read(const struct link_map *map, dynamic_tables *tables);
+dynamic_tables tables_read(const struct link_map *map);
 
 /* The last entry of the dynamic section with this tag, or NULL. */
 Elf64_Dyn *tables_entry(const struct link_map *map, int64_t tag);
+uintptr_t tables_value(const struct link_map *map, int64_t tag); /* that entry's value, or 0 */
 
 /* The version that a symbol of this object has or asks for, or NULL. */
 const char *tables_version(const dynamic_tables *tables, const Elf64_Sym *symbol);

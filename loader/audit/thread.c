@@ -27,7 +27,7 @@ static const loader_state *loader;
 static uintptr_t origin;
 static size_t before, after; /* the control block's bytes on each side of the origin */
 static size_t room;          /* for static TLS */
-static uintptr_t *first_vector;
+static thread_layout layout;
 static intptr_t *rseq_offset; /* from the thread pointer; NULL if this glibc has no rseq */
 static uint32_t rseq_size;    /* 0 if the area is not registered */
 
@@ -37,7 +37,7 @@ static uintptr_t stale, shift;
 
 static uintptr_t *vector_word(void)
 {
-    return (uintptr_t *)origin + MACHINE_VECTOR_WORD;
+    return (uintptr_t *)origin + ARCH_VECTOR_WORD;
 }
 
 /* An empty list of robust mutexes is a word that points at itself, and a small negative offset. */
@@ -52,46 +52,35 @@ static bool measure(size_t static_size, size_t alignment)
 {
     for (size_t size = LEAST_CONTROL_BLOCK; size <= LARGEST_CONTROL_BLOCK; size += sizeof origin) {
         const uintptr_t *whole =
-            (const uintptr_t *)(MACHINE_TLS_BELOW ? origin + size : origin - size);
-        if (MACHINE_TLS_BELOW
+            (const uintptr_t *)(ARCH_TLS_BELOW ? origin + size : origin - size);
+        if (ARCH_TLS_BELOW
                 ? round_up(*whole, alignment) + static_size == origin + size
                 : round_up(*whole + size, alignment) == origin && !is_robust_list(whole)) {
-            before = MACHINE_TLS_BELOW ? 0 : size;
-            after = MACHINE_TLS_BELOW ? size : MACHINE_FIRST_OFFSET;
-            room = static_size - thread_counted_size();
+            before = ARCH_TLS_BELOW ? 0 : size;
+            after = ARCH_TLS_BELOW ? size : ARCH_FIRST_OFFSET;
+            layout.counted_size = ARCH_TLS_BELOW ? after : 0;
+            room = static_size - layout.counted_size;
             return true;
         }
     }
     return false;
 }
 
-bool thread_learn(const loader_state *given, size_t static_size, size_t alignment)
+const thread_layout *thread_learn(const loader_state *given, size_t static_size, size_t alignment)
 {
     loader = given;
-    origin = machine_thread_pointer() - MACHINE_POINTER_BIAS;
+    origin = arch_thread_pointer() - ARCH_POINTER_BIAS;
     rseq_offset = (intptr_t *)loader_symbol("__rseq_offset");
     const uint32_t *size = (const uint32_t *)loader_symbol("__rseq_size");
     rseq_size = !size || !*size ? 0 : *size < RSEQ_LEAST_BYTES ? RSEQ_LEAST_BYTES : *size;
     for (uintptr_t *word = loader->changing.first; word < loader->changing.end; word++)
         if (*word == *vector_word())
-            first_vector = word;
-    return first_vector && measure(static_size, alignment);
-}
-
-size_t thread_counted_size(void)
-{
-    return MACHINE_TLS_BELOW ? after : 0;
-}
-
-uintptr_t *thread_first_vector(void)
-{
-    return first_vector;
-}
-
-bool thread_has_rseq_in_tls(void)
-{
-    return rseq_offset &&
-           (uintptr_t)(*rseq_offset + MACHINE_POINTER_BIAS) + before >= before + after;
+            layout.first_dtv = word;
+    if (!layout.first_dtv || !measure(static_size, alignment))
+        return NULL;
+    layout.rseq_in_tls =
+        rseq_offset && (uintptr_t)(*rseq_offset + ARCH_POINTER_BIAS) + before >= before + after;
+    return &layout;
 }
 
 /* ld.so would replace a dtv that is too short with memory of its own early allocator, and later
@@ -105,9 +94,9 @@ static bool provide_vector(size_t modules)
         if (!entries)
             return false;
         capacity = 4 * length;
-        *first_vector = *vector_word() = (uintptr_t)&entries[1];
+        *layout.first_dtv = *vector_word() = (uintptr_t)&entries[1];
     }
-    ((vector_entry *)*first_vector)[-1].value = length;
+    ((vector_entry *)*layout.first_dtv)[-1].value = length;
     return true;
 }
 
@@ -121,7 +110,7 @@ static void redirect_words(uintptr_t start, uintptr_t end)
 
 __attribute__((noinline)) static void redirect_callers(void)
 {
-    redirect_words((uintptr_t)__builtin_frame_address(0), (uintptr_t)start_arguments());
+    redirect_words((uintptr_t)__builtin_frame_address(0), (uintptr_t)at_start->arguments);
 }
 
 /* ld.so's main function holds the control block's address until it fills static TLS, in its frame
@@ -130,9 +119,9 @@ __attribute__((noinline)) static void redirect_callers(void)
 __attribute__((noinline)) static void redirect_stack(void)
 {
     __builtin_unwind_init();
-    machine_mute_valgrind(1);
+    arch_mute_valgrind(1);
     redirect_callers();
-    machine_mute_valgrind(-1);
+    arch_mute_valgrind(-1);
 }
 
 static void move_control_block(void)
@@ -141,7 +130,7 @@ static void move_control_block(void)
     redirect_words(stale + shift, stale + shift + before + after);
     redirect_words((uintptr_t)loader->data.first, (uintptr_t)loader->data.end);
     origin += shift;
-    machine_set_thread_pointer(origin + MACHINE_POINTER_BIAS);
+    arch_set_thread_pointer(origin + ARCH_POINTER_BIAS);
     redirect_stack();
 }
 
@@ -184,24 +173,24 @@ static bool plan_move(const thread_needs *needs, size_t *new_room, size_t *exit_
     if (robust_list && (*exit_word = find_exit_word(robust_list) - stale) >= before + after)
         return false;
     /* Pages cost nothing until they are used, and further libraries may then fit. */
-    *new_room = needs->room + 4 * start_page_size();
+    *new_room = needs->room + 4 * at_start->page_size;
     const uintptr_t whole = (uintptr_t)kernel_map(before + after + *new_room + needs->alignment);
-    shift = round_up(whole + (MACHINE_TLS_BELOW ? *new_room : before), needs->alignment) - origin;
+    shift = round_up(whole + (ARCH_TLS_BELOW ? *new_room : before), needs->alignment) - origin;
     return whole != 0;
 }
 
 static long register_rseq(int flags)
 {
-    const long number = MACHINE_RSEQ_CALL;
-    return rseq_size ? system_call(number, (long)(origin + MACHINE_POINTER_BIAS) + *rseq_offset,
-                                   rseq_size, flags, MACHINE_RSEQ_SIGNATURE, 0, 0)
+    const long number = ARCH_RSEQ_CALL;
+    return rseq_size ? system_call(number, (long)(origin + ARCH_POINTER_BIAS) + *rseq_offset,
+                                   rseq_size, flags, ARCH_RSEQ_SIGNATURE, 0, 0)
                      : 0;
 }
 
 /* An area that is not registered is all zeroes, but for the word that says so. */
 static void move_rseq(intptr_t offset)
 {
-    char *pointer = (char *)origin + MACHINE_POINTER_BIAS;
+    char *pointer = (char *)origin + ARCH_POINTER_BIAS;
     const int32_t unregistered = -1, refused = -2;
     memset(pointer + offset, 0, rseq_size ? rseq_size : RSEQ_LEAST_BYTES);
     ((int32_t *)(pointer + offset))[1] = rseq_size ? unregistered : refused;
@@ -228,8 +217,7 @@ bool thread_provide(const thread_needs *needs)
         }
     }
     if (needs->rseq_offset)
-        move_rseq((intptr_t)needs->rseq_offset * (MACHINE_TLS_BELOW ? -1 : 1) -
-                  MACHINE_POINTER_BIAS);
+        move_rseq((intptr_t)needs->rseq_offset * (ARCH_TLS_BELOW ? -1 : 1) - ARCH_POINTER_BIAS);
     register_rseq(0);
     return true;
 }

@@ -16,18 +16,15 @@ static inline uintptr_t round_up(uintptr_t value, size_t alignment)
     return (value + alignment - 1) & ~(alignment - 1);
 }
 
-/* From the size and alignment of static TLS that ld.so has chosen. False if the thread is not as
- * expected; nothing else here may be called then. */
-bool thread_learn(const loader_state *loader, size_t static_size, size_t alignment);
+typedef struct thread_layout {
+    size_t counted_size;  /* how much of ld.so's size of static TLS is the control block's */
+    uintptr_t *first_dtv; /* the word in which ld.so remembers the first dtv */
+    bool rseq_in_tls;     /* as from glibc 2.41; else any rseq area is in the control block */
+} thread_layout;
 
-/* How much of ld.so's size of static TLS is the control block's. */
-size_t thread_counted_size(void);
-
-/* The word in which ld.so remembers the first dtv. */
-uintptr_t *thread_first_vector(void);
-
-/* Whether the rseq area lies in static TLS, as from glibc 2.41, and not in the control block. */
-bool thread_has_rseq_in_tls(void);
+/* Measures the control block, given the size and alignment of static TLS that ld.so has chosen.
+ * Returns NULL if the thread is not as expected; thread_provide() may not be called then. */
+const thread_layout *thread_learn(const loader_state *loader, size_t static_size, size_t alignment);
 
 typedef struct thread_needs {
     size_t room, alignment; /* of static TLS */

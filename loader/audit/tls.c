@@ -31,6 +31,7 @@ typedef struct tls_area {
     size_t end, gap, gap_end, alignment;
 } tls_area;
 
+static const thread_layout *thread;
 static tls_area area;
 static tls_block rseq;   /* comes last; empty if it is not in static TLS */
 static size_t surplus;   /* as with no auditor */
@@ -52,15 +53,14 @@ static tls_block block_of(const Elf64_Phdr *segment)
 /* The nearest place for the block that is no nearer than `from`. */
 static size_t first_fit(size_t from, tls_block block)
 {
-    const size_t padding =
-        MACHINE_TLS_BELOW ? -(from + block.size) - block.skew : block.skew - from;
+    const size_t padding = ARCH_TLS_BELOW ? -(from + block.size) - block.skew : block.skew - from;
     return from + (padding & (block.alignment - 1));
 }
 
 /* ld.so's offsets are those of a block's first byte. */
 static size_t offset_at(size_t place, tls_block block)
 {
-    return MACHINE_TLS_BELOW ? place + block.size : place;
+    return ARCH_TLS_BELOW ? place + block.size : place;
 }
 
 static size_t append(tls_area *into, tls_block block)
@@ -87,7 +87,7 @@ static size_t insert(tls_area *into, tls_block block)
 
 static size_t room_for(const tls_area *whole, size_t spare)
 {
-    return round_up(whole->end + spare, MACHINE_TLS_BELOW ? whole->alignment : size_unit);
+    return round_up(whole->end + spare, ARCH_TLS_BELOW ? whole->alignment : size_unit);
 }
 
 /* Whether ld.so takes the size and alignment from these words, which is seen by changing them. */
@@ -125,9 +125,9 @@ static bool find_figures(const loader_state *loader)
             size_word = word;
             alignment_word = word + 1;
         }
-    if (!size_word || !thread_learn(loader, *size_word, *alignment_word))
+    if (!size_word || !(thread = thread_learn(loader, *size_word, *alignment_word)))
         return false;
-    used_word = used_word ? used_word : thread_first_vector() - 2;
+    used_word = used_word ? used_word : thread->first_dtv - 2;
     return true;
 }
 
@@ -147,9 +147,9 @@ static bool find_rseq(void)
 static bool gives_size(size_t spare)
 {
     const tls_area whole = {.end = *used_word, .alignment = area.alignment};
-    const size_t room = *size_word - thread_counted_size();
-    return MACHINE_TLS_BELOW ? room_for(&whole, spare) == room
-                             : room - (whole.end + spare) < size_unit;
+    const size_t room = *size_word - thread->counted_size;
+    return ARCH_TLS_BELOW ? room_for(&whole, spare) == room
+                          : room - (whole.end + spare) < size_unit;
 }
 
 /* The last setting counts. */
@@ -198,19 +198,18 @@ bool tls_learn(const loader_state *loader, audit_map *program)
     if (!find_figures(loader))
         return false;
     module_count = quirk_find_module_count(loader);
-    area = (tls_area){.end = MACHINE_FIRST_OFFSET, .alignment = *alignment_word};
+    area = (tls_area){.end = ARCH_FIRST_OFFSET, .alignment = *alignment_word};
     size_unit =
         area.alignment < LARGEST_CONTROL_ALIGNMENT ? area.alignment : LARGEST_CONTROL_ALIGNMENT;
-    const Elf64_Phdr *segment = map_segment(program, PT_TLS);
+    const Elf64_Phdr *segment = map_segment(program, PT_TLS, NULL);
     if (segment && segment->p_memsz)
         insert(&area, block_of(segment));
-    return (thread_has_rseq_in_tls() ? find_rseq() : area.end == *used_word) &&
-           find_surplus(loader);
+    return (thread->rseq_in_tls ? find_rseq() : area.end == *used_word) && find_surplus(loader);
 }
 
 bool tls_add(audit_map *library)
 {
-    const Elf64_Phdr *segment = map_segment(library, PT_TLS);
+    const Elf64_Phdr *segment = map_segment(library, PT_TLS, NULL);
     if (!segment || !segment->p_memsz)
         return true;
     const uintptr_t known[] = {segment->p_filesz, segment->p_memsz, segment->p_align};
@@ -228,7 +227,7 @@ bool tls_add(audit_map *library)
     area = grown;
     members->offset = offset;
     *used_word = whole.end;
-    *size_word = needs.room + thread_counted_size();
+    *size_word = needs.room + thread->counted_size;
     *alignment_word = whole.alignment;
     if (module_count)
         *module_count = members->module;

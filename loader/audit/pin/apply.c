@@ -1,6 +1,5 @@
 #include "audit/pin/apply.h"
 
-#include "audit/pin/examine_file.h"
 #include "audit/pin/message.h"
 #include "audit/pin/sites.h"
 #include "audit/pin/variables.h"
@@ -40,13 +39,12 @@ static const char *edit_entry(pin_process *process, pin_object *referrer, const 
         return "the definition is not there";
     const unsigned type = ELF64_ST_TYPE(definition->st_info);
     /* A variable that the program has copied lives in the copy, which an unpinned lookup finds. */
-    if (pin_is_variable(definition) &&
-        pin_objects_is_copied(&process->objects, target.definer, definition))
+    if (pin_is_variable(definition) && pin_objects_is_copied(process, target.definer, definition))
         return NULL;
     pin_progress *progress = pin_progress_of(process, pin);
     if (type == STT_OBJECT && !progress->in_force && !target.definer->loading) {
         const bool too_late = pin_sites_went_elsewhere(process, target, definition);
-        pin_objects_link_dependencies(&process->objects, referrer);
+        pin_objects_link_dependencies(process, referrer);
         if (too_late)
             return "an earlier user of that variable has no pin, and was given another file's";
     }
@@ -94,15 +92,14 @@ static void unpin_owner(const pin_object *owner, const char *symbol)
  * mapping and relocation, so this follows every mapping, and a later one may undo an earlier. */
 static void update_referrer(pin_process *process, pin_object *referrer)
 {
-    pin_objects_link_dependencies(&process->objects, referrer);
+    pin_objects_link_dependencies(process, referrer);
     const pin_file *sought = NULL;
     const pin_object *named = NULL;
     bool writable = false;
     for (size_t i = 0; i < referrer->sites.count; i++) {
         pin_site *site = &referrer->sites.items[i];
         if (site->is_own && site->pin->definer != sought)
-            named = pin_objects_find_dependency(&process->objects, referrer,
-                                                sought = site->pin->definer);
+            named = pin_objects_find_dependency(process, referrer, sought = site->pin->definer);
         const pin_target target = site->is_own && named ? (pin_target){site->pin, named}
                                                         : pin_sites_share(process, referrer, site);
         if (site->definer == target.definer)
@@ -130,13 +127,12 @@ static void keep_thread_locals_one(const pin_object *referrer)
     }
 }
 
-void pin_apply_object(pin_process *process, pin_object *object)
+void pin_apply(pin_process *process)
 {
-    pin_inspect_object(&process->set, object);
     /* A pin that comes into force may be shared by an object that has had its turn. */
     for (size_t known = SIZE_MAX; known != process->in_force;) {
         known = process->in_force;
-        for (pin_object *referrer = process->objects.first; referrer; referrer = referrer->next) {
+        for (pin_object *referrer = process->objects; referrer; referrer = referrer->next) {
             if (!referrer->loading || !referrer->map)
                 continue;
             if (!referrer->searched && (referrer->file || known))
@@ -145,7 +141,7 @@ void pin_apply_object(pin_process *process, pin_object *object)
                 update_referrer(process, referrer);
         }
     }
-    for (const pin_object *referrer = process->objects.first; referrer; referrer = referrer->next)
+    for (const pin_object *referrer = process->objects; referrer; referrer = referrer->next)
         if (referrer->loading && referrer->map)
             keep_thread_locals_one(referrer);
 }

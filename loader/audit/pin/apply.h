@@ -2,9 +2,9 @@
 #ifndef AUDIT_PIN_APPLY_H
 #define AUDIT_PIN_APPLY_H
 
-#include "audit/pin/state.h"
+#include "audit/pin/objects.h"
 
 /* For each object as soon as it is mapped. It may be a referrer, or what one is waiting for. */
-void pin_apply_object(pin_process *process, pin_object *object);
+void pin_apply(pin_process *process);
 
 #endif

@@ -72,36 +72,28 @@ static bool on_start(void)
 static void on_search(audit_map *asker, const char *name, unsigned step)
 {
     (void)name;
-    if (step != LA_SER_ORIG || damage.before.pin_count || !map_is_relocated(asker))
-        return;
-    dynamic_tables tables;
-    tables_read(asker, &tables);
-    if (!string_equal(tables.soname, "libc.so.6"))
+    if (step == LA_SER_ORIG && !damage.before.pin_count && map_is_relocated(asker) &&
+        !string_equal(tables_read(asker).soname, "libc.so.6"))
         tell_why_unpinned();
 }
 
 /* ld.so has no name for the program. If it was itself the command, it has put that name first. */
 static const char *path_of(audit_map *map)
 {
-    if (*map->l_name || process.objects.first)
+    if (*map->l_name || process.objects)
         return map->l_name;
-    const char *path = start_value(AT_BASE) ? (const char *)start_value(AT_EXECFN) : NULL;
-    return keep(path ? path : start_arguments()[0] ? start_arguments()[0] : "");
+    const char *path = at_start->loader_is_command ? NULL : (const char *)start_value(AT_EXECFN);
+    return keep(path ? path : at_start->arguments[0] ? at_start->arguments[0] : "");
 }
 
 static void on_open(audit_map *map, Lmid_t space)
 {
-    if (damage.cause) {
-        dynamic_tables tables;
-        tables_read(map, &tables);
-        if (pin_set_names(&damage.before, path_of(map), tables.soname))
-            tell_why_unpinned();
-    }
+    if (damage.cause && pin_set_names(&damage.before, path_of(map), tables_read(map).soname))
+        tell_why_unpinned();
     if (!process.set.pin_count)
         return;
-    pin_object *object = pin_objects_add(&process.objects, map, space, path_of(map));
-    if (object) {
-        pin_apply_object(&process, object);
+    if (pin_objects_add(&process, map, space, path_of(map))) {
+        pin_apply(&process);
         return;
     }
     /* With an object missing from the list, no dependency is certain. */
@@ -113,7 +105,7 @@ static void on_open(audit_map *map, Lmid_t space)
 static void on_loaded(void)
 {
     audit_map *root = NULL;
-    for (pin_object *object = process.objects.first; object; object = object->next) {
+    for (pin_object *object = process.objects; object; object = object->next) {
         if (!object->loading || !object->map)
             continue;
         object->loading = false;
@@ -125,7 +117,7 @@ static void on_loaded(void)
 
 static void on_close(audit_map *map)
 {
-    pin_object *object = pin_objects_find(&process.objects, map);
+    pin_object *object = pin_objects_find(&process, map);
     if (object)
         object->map = NULL;
 }

@@ -13,24 +13,22 @@ typedef struct review {
     audit_map *root;
 } review;
 
-/* Marks the referrer's pins to `definer`, or all for NULL. False if all were marked already. */
-static bool is_news(pin_process *process, const pin_file *referrer, const pin_file *definer)
-{
-    bool news = false;
-    for (const pin_entry *pin = referrer->first; pin; pin = pin->next)
-        if (!definer || pin->definer == definer) {
-            news |= !pin_progress_of(process, pin)->reported;
-            pin_progress_of(process, pin)->reported = true;
-        }
-    return news;
-}
-
 static bool is_first_mention(pin_process *process, const pin_entry *pin)
 {
     pin_progress *progress = pin_progress_of(process, pin);
     const bool first = !progress->reported;
     progress->reported = true;
     return first;
+}
+
+/* Marks the referrer's pins to `definer`, or all for NULL. False if all were marked already. */
+static bool is_news(pin_process *process, const pin_file *referrer, const pin_file *definer)
+{
+    bool news = false;
+    for (const pin_entry *pin = referrer->first; pin; pin = pin->next)
+        if (!definer || pin->definer == definer)
+            news |= is_first_mention(process, pin);
+    return news;
 }
 
 static void complain_of_pin(const review *at, const pin_entry *pin, const char *cause)
@@ -48,7 +46,7 @@ static const pin_object *find_landing(const review *at, const char *symbol, cons
     map_definition found = map_look_up(&map_body(deep ? at->root : head)->closure, symbol, version);
     if (!found.object)
         found = map_look_up(&map_body(deep ? head : at->root)->closure, symbol, version);
-    return pin_objects_find(&at->process->objects, found.object);
+    return pin_objects_find(at->process, found.object);
 }
 
 /* Among the referrer and its dependencies: the definer of the pin's name, or else the first. */
@@ -71,7 +69,7 @@ static bool leads_astray(const review *at, const pin_object *landing, const pin_
 {
     const Elf64_Sym *definition = meant ? tables_resolve(&meant->tables, symbol, NULL) : NULL;
     return landing && landing != meant &&
-           !(definition && pin_objects_is_copied(&at->process->objects, meant, definition));
+           !(definition && pin_objects_is_copied(at->process, meant, definition));
 }
 
 /* The object's site of that symbol, or NULL. */
@@ -94,8 +92,7 @@ static bool is_needed(const review *at, const pin_entry *pin)
                       pin->symbol))
         return false;
     const pin_site *site = site_of(at->referrer, pin);
-    return (!site || !site->definer) &&
-           !pin_objects_await(&at->process->objects, at->referrer, pin->definer);
+    return (!site || !site->definer) && !pin_objects_await(at->process, at->referrer, pin->definer);
 }
 
 static void complain_of_namesake(const review *at, const pin_file *file)
@@ -128,7 +125,7 @@ static void complain_of_own_site(const review *at, const pin_site *site)
 /* A loaded object that a pin in force of the site's symbol leads to, or NULL. */
 static const pin_object *find_pinned_definer(const review *at, const pin_site *site)
 {
-    const pin_object *object = at->process->objects.first;
+    const pin_object *object = at->process->objects;
     while (object && !(object->map && object->space == at->referrer->space &&
                        pin_sites_pin_to(at->process, site, object)))
         object = object->next;
@@ -162,7 +159,7 @@ void pin_complain_of_object(pin_process *process, pin_object *referrer, audit_ma
     const review at = {process, referrer, root};
     const uint64_t search = ++process->searches;
     if (referrer->sites.count || referrer->is_namesake)
-        pin_objects_link_dependencies(&process->objects, referrer);
+        pin_objects_link_dependencies(process, referrer);
     for (size_t i = 0; referrer->is_namesake && i < process->set.file_count; i++)
         if (pin_object_is_named(referrer, &process->set.files[i]))
             complain_of_namesake(&at, &process->set.files[i]);

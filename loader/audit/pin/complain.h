@@ -4,7 +4,7 @@
 #ifndef AUDIT_PIN_COMPLAIN_H
 #define AUDIT_PIN_COMPLAIN_H
 
-#include "audit/pin/state.h"
+#include "audit/pin/objects.h"
 
 /* For each object of a load that has ended. `root` is the first of that load. */
 void pin_complain_of_object(pin_process *process, pin_object *referrer, audit_map *root);

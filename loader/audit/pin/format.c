@@ -51,17 +51,6 @@ size_t pin_set_room(const char *content, size_t size)
            most.buckets * sizeof(pin_entry *);
 }
 
-/* Ends `word` at its first `mark`, and gives what follows, or NULL. */
-static char *cut_at(char *word, char mark)
-{
-    for (; *word; word++)
-        if (*word == mark) {
-            *word = '\0';
-            return word + 1;
-        }
-    return NULL;
-}
-
 /* `word` is NULL for a part that was left out. */
 static const char *unescape(char *word)
 {
@@ -89,7 +78,7 @@ static const char *unescape(char *word)
 /* Splits NAME or NAME<mark>PART, and undoes the escapes in both. */
 static const char *read_pair(char *word, char mark, const char **part)
 {
-    char *rest = cut_at(word, mark);
+    char *rest = string_cut(word, mark);
     const char *cause = unescape(word);
     *part = rest;
     return cause ? cause : unescape(rest);
@@ -172,7 +161,7 @@ static const char *read_pin(pin_set *set, char **words, size_t count)
 {
     if (count != 5 || !string_equal(words[3], "->"))
         return "expected 'pin FILE SYMBOL -> FILE'";
-    char *definition_version = cut_at(words[4], '@');
+    char *definition_version = string_cut(words[4], '@');
     pin_entry pin = {.symbol = words[2], .definition_version = definition_version};
     pin_file *referrer = NULL, *definer = NULL;
     const char *cause = NULL;

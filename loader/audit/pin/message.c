@@ -127,22 +127,17 @@ void pin_message_print(const char *format, ...)
 
 const char *pin_message_cause(int failure)
 {
-    static const struct {
-        int failure;
-        const char *words;
-    } causes[] = {
-        {ENOENT, "no such file"},
-        {ENOTDIR, "no such file"},
-        {EACCES, "permission denied"},
-        {EISDIR, "it is a directory"},
-        {ESPIPE, "it is not a regular file"},
-        {EFBIG, "it is larger than 16 MiB"},
-        {EMFILE, "too many open files"},
-        {ENFILE, "too many open files"},
-        {ENOMEM, "out of memory"},
+    static const char *const causes[] = {
+        [ENOENT] = "no such file",
+        [ENOTDIR] = "no such file",
+        [EACCES] = "permission denied",
+        [EISDIR] = "it is a directory",
+        [ESPIPE] = "it is not a regular file",
+        [EFBIG] = "it is larger than 16 MiB",
+        [EMFILE] = "too many open files",
+        [ENFILE] = "too many open files",
+        [ENOMEM] = "out of memory",
     };
-    for (size_t i = 0; i < sizeof causes / sizeof causes[0]; i++)
-        if (causes[i].failure == failure)
-            return causes[i].words;
-    return "the system refused";
+    const bool is_listed = (size_t)failure < sizeof causes / sizeof *causes && causes[failure];
+    return is_listed ? causes[failure] : "the system refused";
 }

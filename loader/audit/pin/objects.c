@@ -2,18 +2,113 @@
 
 #include "audit/client.h"
 #include "audit/kernel.h"
+#include "audit/pin/build.h"
+#include "audit/pin/message.h"
 #include "audit/pin/variables.h"
+#include "audit/start.h"
 
+#include <errno.h>
 #include <linux/limits.h>
 
 enum {
     HEAD_BYTES = 1024 /* of a file; they hold its headers, and mostly its build id */
 };
 
-/* Takes a closed record off the list, or else a new one. */
-static pin_object *take_record(pin_objects *objects)
+/* A file that is read from its start on, since ld.so itself does not seek. */
+typedef struct file_source {
+    pin_source source;
+    const char *path;
+    long file; /* or a negated errno */
+    uint64_t offset;
+} file_source;
+
+static const unsigned char *read_piece(pin_source *source, uint64_t offset, size_t size)
 {
-    for (pin_object **link = &objects->first; *link; link = &(*link)->next) {
+    static unsigned char piece[PIN_PIECE_BYTES];
+    file_source *from = (file_source *)source;
+    if (from->file >= 0 && offset < from->offset) {
+        KERNEL(close, from->file);
+        from->file = kernel_open(from->path);
+        from->offset = 0;
+    }
+    while (from->file >= 0 && from->offset < offset + size) {
+        const uint64_t skipped = offset - from->offset;
+        const size_t wanted = !skipped ? size : skipped < sizeof piece ? skipped : sizeof piece;
+        if (kernel_read(from->file, piece, wanted) != (long)wanted)
+            return NULL;
+        from->offset += wanted;
+    }
+    return from->file >= 0 ? piece : NULL;
+}
+
+/* Gives NULL, or why the file cannot be read. The program's path may be that of its script. */
+static const char *digest_file(const pin_object *object, pin_identity *identity)
+{
+    const bool is_running = !*object->map->l_name && !at_start->loader_is_command;
+    file_source from = {{read_piece}, is_running ? "/proc/self/exe" : object->path, -1, 0};
+    if ((from.file = kernel_open(from.path)) == -ENOENT && is_running)
+        from.file = kernel_open(from.path = object->path);
+    const layout_body *body = map_body(object->map);
+    const size_t count = body->segments ? body->segment_count : 0;
+    const bool was_read =
+        pin_identity_of_contents((const Elf64_Phdr *)body->segments, count, &from.source, identity);
+    if (from.file >= 0)
+        KERNEL(close, from.file);
+    return was_read ? NULL : from.file < 0 ? pin_message_cause((int)-from.file) : "it is cut short";
+}
+
+static bool has_digest(const pin_file *file)
+{
+    return string_after(file->identity, "digest:");
+}
+
+/* A build keeps its soname wherever it is copied. One with none shows by its symbols. */
+static bool may_have_listed_digest(const pin_set *set, const pin_object *object)
+{
+    const dynamic_tables *tables = &object->tables;
+    for (const pin_file *file = set->files; file < set->files + set->file_count; file++) {
+        const pin_entry *pin = tables->soname ? NULL : file->one_to_it;
+        if (has_digest(file) &&
+            (pin_object_is_named(object, file) ||
+             (pin && tables_find(tables, pin->symbol, pin->definition_version))))
+            return true;
+    }
+    for (size_t i = 0; !tables->soname && i < tables_reference_count(tables); i++) {
+        const char *name = tables->strings + tables_reference(tables, i)->st_name;
+        for (const pin_entry *pin = NULL; (pin = pin_set_next(set, name, pin));)
+            if (has_digest(pin->referrer))
+                return true;
+    }
+    return false;
+}
+
+static bool has_code(audit_map *map)
+{
+    for (const Elf64_Phdr *load = NULL; (load = map_segment(map, PT_LOAD, load));)
+        if (load->p_flags & PF_X)
+            return true;
+    return false;
+}
+
+/* Sets the */
+static void identify(const pin_set *set, pin_object *object)
+{
+    pin_identity identity;
+    if (pin_identity_of_build(map_find_note(object->map, NT_GNU_BUILD_ID), &identity) ||
+        (set->has_digests && may_have_listed_digest(set, object) &&
+         !(object->unreadable = digest_file(object, &identity))))
+        object->file = pin_set_match(set, object->path, object->tables.soname, identity.text);
+    if (object->file)
+        return;
+    object->stand_in = object->space != LM_ID_BASE && !has_code(object->map);
+    for (size_t i = 0; i < set->file_count && !object->stand_in; i++)
+        object->is_namesake |= set->files[i].first && pin_object_is_named(object, &set->files[i]);
+}
+
+/* Takes a closed record off the list, or else a new one. */
+static pin_object *take_record(pin_process *process)
+{
+    for (pin_object **link = &process->objects; *link; link = &(*link)->next) {
         pin_object *closed = *link;
         if (!closed->map) {
             *link = closed->next;
@@ -23,30 +118,31 @@ static pin_object *take_record(pin_objects *objects)
     return kernel_allocate(sizeof(pin_object));
 }
 
-pin_object *pin_objects_add(pin_objects *objects, audit_map *map, Lmid_t space, const char *path)
+bool pin_objects_add(pin_process *process, audit_map *map, Lmid_t space, const char *path)
 {
-    pin_object *object = take_record(objects);
+    pin_object *object = take_record(process);
     if (!object)
-        return NULL;
+        return false;
     const pin_sites room = {object->sites.items, 0, object->sites.capacity};
     *object = (pin_object){.map = map,
                            .space = space,
                            .path = path,
+                           .tables = tables_read(map),
                            .is_start_up = !audit_is_running(),
                            .loading = true,
                            .sites = room};
-    tables_read(map, &object->tables);
     object->soname_hash = object->tables.soname ? string_hash(object->tables.soname) : 0;
-    pin_object **end = &objects->first;
+    pin_object **end = &process->objects;
     while (*end)
         end = &(*end)->next;
     *end = object;
-    return object;
+    identify(&process->set, object);
+    return true;
 }
 
-pin_object *pin_objects_find(const pin_objects *objects, audit_map *map)
+pin_object *pin_objects_find(const pin_process *process, audit_map *map)
 {
-    pin_object *object = objects->first;
+    pin_object *object = process->objects;
     while (object && object->map != map)
         object = object->next;
     return map ? object : NULL;
@@ -61,17 +157,17 @@ bool pin_object_is_named(const pin_object *object, const pin_file *file)
 /* As ld.so does, this takes the first object that has the name as its soname or was asked for by
  * it.
  */
-static pin_object *find_needed(const pin_objects *objects, const pin_object *needer,
+static pin_object *find_needed(const pin_process *process, const pin_object *needer,
                                const char *needed)
 {
     const uint32_t hash = string_hash(needed);
-    for (pin_object *object = objects->first; object; object = object->next)
+    for (pin_object *object = process->objects; object; object = object->next)
         if (object->soname_hash == hash && object->map && object->space == needer->space &&
             string_equal(object->tables.soname, needed))
             return object;
     /* ld.so has replaced a token such as $ORIGIN before it asks. */
     const char *name = *needed == '$' ? string_file_name(needed) : NULL;
-    for (pin_object *object = objects->first; object; object = object->next)
+    for (pin_object *object = process->objects; object; object = object->next)
         if (object->map && object->space == needer->space &&
             (map_answers_to(object->map, needed) ||
              string_equal(name, string_file_name(object->path))))
@@ -102,16 +198,16 @@ static bool next_need(need *at)
     return false;
 }
 
-void pin_objects_link_dependencies(pin_objects *objects, pin_object *root)
+void pin_objects_link_dependencies(pin_process *process, pin_object *root)
 {
     pin_object *last = root;
-    root->visit = ++objects->visit;
+    root->visit = ++process->visits;
     root->next_dependency = NULL;
     for (need at = {.needer = root}; next_need(&at);) {
-        pin_object *needed = find_needed(objects, at.needer, at.name);
-        if (!needed || needed->visit == objects->visit)
+        pin_object *needed = find_needed(process, at.needer, at.name);
+        if (!needed || needed->visit == process->visits)
             continue;
-        needed->visit = objects->visit;
+        needed->visit = process->visits;
         needed->next_dependency = NULL;
         last = last->next_dependency = needed;
     }
@@ -141,7 +237,7 @@ static bool start_alike(const char *first, const char *second)
 
 /* ld.so does not map a file again under a second name, such as conda's liblapack.so.3 for
  * libblas.so.3, and no hook follows when it has found that out. Such names are links beside it. */
-static bool is_needed_by_link(const pin_objects *objects, const pin_object *root,
+static bool is_needed_by_link(const pin_process *process, const pin_object *root,
                               const pin_object *object)
 {
     static char path[PATH_MAX + NAME_MAX + 1];
@@ -152,7 +248,7 @@ static bool is_needed_by_link(const pin_objects *objects, const pin_object *root
     for (need at = {.needer = root}; next_need(&at);) {
         const char *name = string_file_name(at.name);
         if (string_length(name) > NAME_MAX || string_equal(name, own_name) ||
-            find_needed(objects, at.needer, at.name))
+            find_needed(process, at.needer, at.name))
             continue;
         string_write(path + (own_name - object->path), name);
         if (start_alike(path, object->path))
@@ -168,33 +264,33 @@ static bool is_build(const pin_object *object, const pin_file *file)
            (object->file == file || string_equal(object->file->identity, file->identity));
 }
 
-const pin_object *pin_objects_find_dependency(const pin_objects *objects, const pin_object *root,
+const pin_object *pin_objects_find_dependency(const pin_process *process, const pin_object *root,
                                               const pin_file *file)
 {
     const Lmid_t space = root->space;
     for (const pin_object *object = root; object; object = object->next_dependency)
         if (is_build(object, file) || (object->stand_in && pin_object_is_named(object, file)))
             return object;
-    for (const pin_object *object = objects->first; object; object = object->next)
+    for (const pin_object *object = process->objects; object; object = object->next)
         if (object->map && is_build(object, file) && object->space == space &&
-            is_needed_by_link(objects, root, object))
+            is_needed_by_link(process, root, object))
             return object;
     return NULL;
 }
 
-bool pin_objects_await(const pin_objects *objects, const pin_object *root, const pin_file *file)
+bool pin_objects_await(const pin_process *process, const pin_object *root, const pin_file *file)
 {
     for (need at = {.needer = root}; next_need(&at);)
-        if (pin_file_is_named(file, at.name, NULL) && !find_needed(objects, at.needer, at.name))
+        if (pin_file_is_named(file, at.name, NULL) && !find_needed(process, at.needer, at.name))
             return true;
     return false;
 }
 
 /* A copy relocation is of the first definition after the program's. */
-bool pin_objects_is_copied(const pin_objects *objects, const pin_object *definer,
+bool pin_objects_is_copied(const pin_process *process, const pin_object *definer,
                            const Elf64_Sym *variable)
 {
-    const pin_object *program = objects->first;
+    const pin_object *program = process->objects;
     if (definer->space != LM_ID_BASE || definer == program)
         return false;
     const char *name = definer->tables.strings + variable->st_name;

@@ -6,8 +6,19 @@
 #include "audit/pin/format.h"
 #include "audit/tables.h"
 
+/* A reference of a loaded object to a symbol that some pin names. */
+typedef struct pin_site {
+    Elf64_Sym *entry;
+    Elf64_Sym original;
+    const uintptr_t *slot; /* in the GOT, where ld.so puts the address; NULL if none is known */
+    const pin_entry *pin;  /* its own, or else one of that symbol */
+    bool is_own;           /* the pin names this build and this reference */
+    const struct pin_object *definer; /* what the entry was last made for, or NULL */
+    const char *obstacle;             /* why that definer would not do, or NULL */
+} pin_site;
+
 typedef struct pin_sites {
-    struct pin_site *items;
+    pin_site *items;
     size_t count, capacity;
 } pin_sites;
 
@@ -33,36 +44,51 @@ typedef struct pin_object {
     uint64_t visit;
 } pin_object;
 
-/* All zeroes is an empty list. The program is the first. */
-typedef struct pin_objects {
-    pin_object *first;
-    uint64_t visit;
-} pin_objects;
+typedef struct pin_progress {
+    uint64_t search; /* the last in which it was given a site */
+    size_t site;     /* the number of that */
+    bool in_force;   /* it has been applied, and others may share it */
+    bool reported;
+} pin_progress;
+
+typedef struct pin_process {
+    const char *path; /* of the pins file */
+    pin_set set;
+    pin_progress *progress;    /* for each pin */
+    pin_object *objects;       /* in load order, so the program is the first */
+    uint64_t searches, visits; /* counters, for marks that need no clearing */
+    size_t in_force;           /* how many pins have been */
+} pin_process;
+
+static inline pin_progress *pin_progress_of(const pin_process *process, const pin_entry *pin)
+{
+    return &process->progress[pin - process->set.pins];
+}
 
 /* `path` must last as long as the object. NULL if memory ran out. */
-pin_object *pin_objects_add(pin_objects *objects, audit_map *map, Lmid_t space, const char *path);
+bool pin_objects_add(pin_process *process, audit_map *map, Lmid_t space, const char *path);
 
 /* The record of a map, or NULL. */
-pin_object *pin_objects_find(const pin_objects *objects, audit_map *map);
+pin_object *pin_objects_find(const pin_process *process, audit_map *map);
 
 /* Whether the object goes by the name that the pins have for this file, whichever build it is. */
 bool pin_object_is_named(const pin_object *object, const pin_file *file);
 
 /* Chains from `root`, through `next_dependency`, all that it needs directly or not and that is
  * mapped so far. ld.so keeps exactly these for as long as it keeps `root`. */
-void pin_objects_link_dependencies(pin_objects *objects, pin_object *root);
+void pin_objects_link_dependencies(pin_process *process, pin_object *root);
 
 /* Once that is done: the one that is this build, or a proxy in its place; NULL if none is. */
-const pin_object *pin_objects_find_dependency(const pin_objects *objects, const pin_object *root,
+const pin_object *pin_objects_find_dependency(const pin_process *process, const pin_object *root,
                                               const pin_file *file);
 
 /* Likewise: whether one of them needs a file of this name, and none has been mapped. At the end of
  * a load, that load has failed. */
-bool pin_objects_await(const pin_objects *objects, const pin_object *root, const pin_file *file);
+bool pin_objects_await(const pin_process *process, const pin_object *root, const pin_file *file);
 
 /* Whether the program has its own copy of this variable of `definer`: by a copy relocation, or as
  * C++ makes one from the header of a library that it links. */
-bool pin_objects_is_copied(const pin_objects *objects, const pin_object *definer,
+bool pin_objects_is_copied(const pin_process *process, const pin_object *definer,
                            const Elf64_Sym *variable);
 
 #endif

@@ -121,7 +121,7 @@ pin_target pin_sites_share(const pin_process *process, const pin_object *referre
 bool pin_sites_went_elsewhere(pin_process *process, pin_target target, const Elf64_Sym *variable)
 {
     const uintptr_t address = target.definer->map->l_addr + variable->st_value;
-    for (pin_object *user = process->objects.first; user; user = user->next) {
+    for (pin_object *user = process->objects; user; user = user->next) {
         if (!user->map || user->loading || user->space != target.definer->space)
             continue;
         if (!user->searched)
@@ -131,7 +131,7 @@ bool pin_sites_went_elsewhere(pin_process *process, pin_target target, const Elf
             if (site->pin->hash != target.pin->hash || !site->slot || *site->slot == address ||
                 site->definer || !string_equal(site->pin->symbol, target.pin->symbol))
                 continue;
-            pin_objects_link_dependencies(&process->objects, user);
+            pin_objects_link_dependencies(process, user);
             if (would_share(user, site, target.definer, variable))
                 return true;
         }

@@ -2,7 +2,7 @@
 #ifndef AUDIT_PIN_SITES_H
 #define AUDIT_PIN_SITES_H
 
-#include "audit/pin/state.h"
+#include "audit/pin/objects.h"
 
 /* Fills the object's `sites`. */
 void pin_sites_find(pin_process *process, pin_object *referrer);

@@ -17,7 +17,6 @@ static const char *const recorded_settings[] = {
     "LD_LIBRARY_PATH", "LD_PRELOAD",     "LD_AUDIT",          "LD_BIND_NOW",
     "MCALOAD_PINS",    "GLIBC_TUNABLES", WATCH_RANK_VARIABLES};
 
-static log_process *process;
 static struct stat first_root;
 
 /* What follows is guarded by ld.so's lock. */
@@ -45,7 +44,7 @@ static void record_program(void)
     static char running[PATH_MAX];
     KERNEL(readlinkat, AT_FDCWD, "/proc/self/exe", running, sizeof running - 1);
     /* If ld.so itself was the command, it has put the program's name first. */
-    const char *named = start_value(AT_BASE) ? NULL : start_arguments()[0];
+    const char *named = at_start->loader_is_command ? at_start->arguments[0] : NULL;
     const char *executed = (const char *)start_value(AT_EXECFN);
     log_finish(log_begin_text(0, sizeof(watch_event), named ? named : running, working_directory()),
                WATCH_PROGRAM);
@@ -65,7 +64,7 @@ static void record_program(void)
  * dlclose takes out of a scope follows from its own events. */
 static void record_global_scopes(void)
 {
-    for (size_t space = 0; space < LAYOUT_MOST_SPACES && process->owns_slice; space++) {
+    for (size_t space = 0; space < LAYOUT_MOST_SPACES && this_process->owns_slice; space++) {
         const layout_scope *scope = heads[space] ? &map_body(heads[space])->closure : NULL;
         if (!scope || !scope->members)
             continue;
@@ -119,7 +118,7 @@ static void make_room(size_t bytes)
 static void record_file(watch_open *open, const char *name)
 {
     static struct stat facts;
-    if (audit_confinement_now() != AUDIT_FREE || (!*name && !start_value(AT_BASE)) ||
+    if (audit_confinement_now() != AUDIT_FREE || (!*name && at_start->loader_is_command) ||
         KERNEL(newfstatat, AT_FDCWD, *name ? name : "/proc/self/exe", &facts) != 0)
         return;
     open->size = (uint64_t)facts.st_size;
@@ -157,10 +156,9 @@ static bool came_with_last_open(audit_map *object)
 static bool on_start(void)
 {
     const char *address = start_variable(WATCH_VARIABLE);
-    if (!address || !(process = log_open(address)))
+    if (!address || !log_open(address))
         return false;
     KERNEL(newfstatat, AT_FDCWD, "/", &first_root);
-    slots_start(process);
     record_program();
     return true;
 }
@@ -215,7 +213,7 @@ static void on_close(audit_map *object)
     record_global_scopes();
     log_finish(log_begin((uintptr_t)object, sizeof(watch_event)),
                map_is_relocated(object) ? WATCH_CLOSE : WATCH_ABANDON);
-    if (!process->owns_slice && unrecorded_count++ < MOST_UNRECORDED)
+    if (!this_process->owns_slice && unrecorded_count++ < MOST_UNRECORDED)
         unrecorded[unrecorded_count - 1] = object;
     for (size_t space = 0; space < LAYOUT_MOST_SPACES; space++)
         if (heads[space] == object)

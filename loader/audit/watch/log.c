@@ -13,8 +13,9 @@ enum {
     MOST_PROBES = 256
 };
 
+log_process *this_process;
+
 static char path[MOST_ADDRESS], target[MOST_ADDRESS + sizeof "/memfd:"];
-static log_process *process;
 static _Atomic(watch_slice *) current;
 static uint64_t promised, taken;
 static watch_gap shortage; /* why the last slice that was wanted could not be had */
@@ -77,44 +78,39 @@ static watch_gap take_slice(uint64_t bytes)
         return WATCH_NO_ROOM;
     KERNEL(madvise, slice, size, MADV_DONTDUMP);
     const watch_slice *earlier = current;
-    *slice = (watch_slice){.offset = offset,
-                           .size = size,
-                           .events_end = size - size / TABLE_SHARE,
-                           .used = sizeof *slice,
-                           .earlier = earlier ? earlier->offset : 0,
-                           .fork_place = earlier && !process->owns_slice ? place_in(earlier) : 0,
-                           .pid = (uint32_t)KERNEL(getpid, 0)};
+    *slice =
+        (watch_slice){.offset = offset,
+                      .size = size,
+                      .events_end = size - size / TABLE_SHARE,
+                      .used = sizeof *slice,
+                      .earlier = earlier ? earlier->offset : 0,
+                      .fork_place = earlier && !this_process->owns_slice ? place_in(earlier) : 0,
+                      .pid = (uint32_t)KERNEL(getpid, 0)};
     current = slice;
-    process->owns_slice = true;
+    this_process->owns_slice = true;
     taken += size;
     return WATCH_NO_GAP;
 }
 
-/* Copies up to the next colon, and gives what follows that, or NULL. */
-static const char *take_field(const char *address, char *field)
+bool log_open(const char *address)
 {
-    while (*address && *address != ':')
-        *field++ = *address++;
-    return *address ? address + 1 : NULL;
-}
-
-log_process *log_open(const char *address)
-{
-    const char *name = string_length(address) < MOST_ADDRESS ? take_field(address, path) : NULL;
-    const char *filters = name ? take_field(name, string_write(target, "/memfd:")) : NULL;
+    string_write(path, string_length(address) < MOST_ADDRESS ? address : "");
+    char *name = string_cut(path, ':');
+    const char *filters = name ? string_cut(name, ':') : NULL;
     char own_filters[STRING_MOST_DIGITS + 1];
     string_write_number(own_filters, (size_t)audit_first_filters());
-    if (!string_equal(filters, own_filters) || !(process = kernel_map(start_page_size())))
-        return NULL;
-    KERNEL(madvise, process, start_page_size(), MADV_WIPEONFORK);
-    return take_slice(WATCH_UNIT) == WATCH_NO_GAP ? process : NULL;
+    if (!string_equal(filters, own_filters) || !(this_process = kernel_map(at_start->page_size)))
+        return false;
+    string_write(string_write(target, "/memfd:"), name);
+    KERNEL(madvise, this_process, at_start->page_size, MADV_WIPEONFORK);
+    return take_slice(WATCH_UNIT) == WATCH_NO_GAP;
 }
 
 void log_give_up(watch_gap cause)
 {
     watch_slice *slice = atomic_exchange(&current, NULL);
     if (slice)
-        *(process->owns_slice ? &slice->gap : &slice->forks_gap) = cause;
+        *(this_process->owns_slice ? &slice->gap : &slice->forks_gap) = cause;
 }
 
 bool log_reserve(size_t bytes)
@@ -125,8 +121,8 @@ bool log_reserve(size_t bytes)
     const bool is_free = audit_confinement_now() == AUDIT_FREE;
     /* Before Linux 4.14, and under some emulators, fork wipes nothing. */
     if (is_free && slice->pid != (uint32_t)KERNEL(getpid, 0))
-        process->owns_slice = false;
-    const bool forked = !process->owns_slice;
+        this_process->owns_slice = false;
+    const bool forked = !this_process->owns_slice;
     const uint64_t used = place_in(slice), owed = (promised > used ? promised - used : 0) + bytes;
     promised = used + owed;
     if (!forked && promised + WATCH_UNIT / 2 <= slice->events_end)
@@ -144,7 +140,7 @@ watch_event *log_begin(uint64_t object, size_t size)
 {
     watch_slice *slice = current;
     size = (size + 7) & ~(size_t)7;
-    if (!slice || !process->owns_slice)
+    if (!slice || !this_process->owns_slice)
         return NULL;
     const uint64_t place = atomic_fetch_add(&slice->used, size);
     if (place + size > slice->events_end) {
@@ -200,8 +196,8 @@ void log_call(uint64_t referrer, uint64_t definer, uint64_t symbol, uint64_t val
     const uint64_t key = (((referrer * odd + definer) * odd + value) * odd + symbol) * odd | 1;
     watch_slice *slice = current;
     watch_call *call =
-        (watch_call *)(!slice || process->owns_slice ? log_begin(referrer, sizeof *call)
-                                                     : begin_fork_call(slice, referrer, key));
+        (watch_call *)(!slice || this_process->owns_slice ? log_begin(referrer, sizeof *call)
+                                                          : begin_fork_call(slice, referrer, key));
     if (!call)
         return;
     call->definer = definer;
@@ -213,6 +209,6 @@ void log_call(uint64_t referrer, uint64_t definer, uint64_t symbol, uint64_t val
 void log_exit(void)
 {
     watch_slice *slice = current;
-    if (slice && process->owns_slice)
+    if (slice && this_process->owns_slice)
         slice->exited = true;
 }

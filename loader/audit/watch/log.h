@@ -13,9 +13,11 @@ typedef struct log_process {
     _Atomic bool slots_lock;
 } log_process;
 
+extern log_process *this_process; /* set by log_open() */
+
 /* `address` is the value of WATCH_VARIABLE. NULL if it leads to no record, or if the job has
  * confined this process, which might then be killed for opening the record. */
-log_process *log_open(const char *address);
+bool log_open(const char *address);
 
 /* Sets room aside for that many bytes of later events, and gives a forked child a slice of its own.
  * For use during a load. True if the child has got its slice just now. */

@@ -16,16 +16,10 @@ typedef struct awaited {
 
 static awaited waiting[MOST_WAITING];
 static _Atomic size_t waiting_count;
-static _Atomic bool *locked; /* keeps dlclose from unmapping what another thread is reading */
-
-void slots_start(log_process *process)
-{
-    locked = &process->slots_lock;
-}
 
 static bool try_lock(void)
 {
-    return !*locked && !atomic_exchange(locked, true);
+    return !this_process->slots_lock && !atomic_exchange(&this_process->slots_lock, true);
 }
 
 /* Sleeping would take a system call. The wait is bounded, since a signal handler may have jumped
@@ -38,15 +32,14 @@ static void lock(void)
 
 static void unlock(void)
 {
-    *locked = false;
+    this_process->slots_lock = false;
 }
 
 static void record_object(awaited one)
 {
     if (one.event->kind != WATCH_UNFINISHED)
         return;
-    dynamic_tables tables;
-    tables_read(one.object, &tables);
+    const dynamic_tables tables = tables_read(one.object);
     watch_slot *slot = (watch_slot *)(one.event + 1);
     for (size_t i = 0; i < tables_reference_count(&tables); i++) {
         const Elf64_Rela *relocation = tables_relocation(&tables, i);
@@ -76,15 +69,13 @@ static size_t event_size(const dynamic_tables *tables)
 
 size_t slots_room(audit_map *object)
 {
-    dynamic_tables tables;
-    tables_read(object, &tables);
+    const dynamic_tables tables = tables_read(object);
     return event_size(&tables) + tables.relocations[1].count * sizeof(watch_call);
 }
 
 void slots_await(audit_map *object)
 {
-    dynamic_tables tables;
-    tables_read(object, &tables);
+    const dynamic_tables tables = tables_read(object);
     if (waiting_count == MOST_WAITING)
         log_give_up(WATCH_NO_ROOM);
     watch_event *event = log_begin((uintptr_t)object, event_size(&tables));

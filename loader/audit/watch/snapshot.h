@@ -6,8 +6,6 @@
 #include "audit/maps.h"
 #include "audit/watch/log.h"
 
-void slots_start(log_process *process);
-
 /* How much of the record the object's slots and lazy calls can take. */
 size_t slots_room(audit_map *object);
 

@@ -1,3 +1,0 @@
-# The recorder that `mcaload --run` puts into LD_AUDIT.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_auditor(watch ${sources})
