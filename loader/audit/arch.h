@@ -1,4 +1,4 @@
-/* What differs between machines for the auditors' runtime. */
+/* What differs between archs for the auditors: TLS, relocation types, and all inline assembly. */
 #ifndef AUDIT_ARCH_H
 #define AUDIT_ARCH_H
 
@@ -13,33 +13,46 @@
 #define ARCH_TLS_BELOW 1
 #define ARCH_FIRST_OFFSET 0 /* where the first block may start */
 #define ARCH_POINTER_BIAS 0 /* from the origin to the thread pointer */
-#define ARCH_VECTOR_WORD 1  /* from the origin to the address of the dtv */
+#define ARCH_DTV_WORD 1     /* from the origin to the address of the dtv */
 #define ARCH_FIRST_VERSION "GLIBC_2.2.5"
 #define ARCH_RSEQ_CALL 334 /* older headers lack it */
 #define ARCH_RSEQ_SIGNATURE 0x53053053
+#define ARCH_GOT_RELOCATION R_X86_64_GLOB_DAT
+#define ARCH_PLT_RELOCATION R_X86_64_JUMP_SLOT
+#define ARCH_WORD_RELOCATION R_X86_64_64
+#define ARCH_COPY_RELOCATION R_X86_64_COPY
 #elif defined(__aarch64__)
 #define ARCH EM_AARCH64
 #define ARCH_TLS_BELOW 0
 #define ARCH_FIRST_OFFSET 16
 #define ARCH_POINTER_BIAS 0
-#define ARCH_VECTOR_WORD 0
+#define ARCH_DTV_WORD 0
 #define ARCH_FIRST_VERSION "GLIBC_2.17"
 #define ARCH_RSEQ_CALL 293
 #define ARCH_RSEQ_SIGNATURE 0xd428bc00
+#define ARCH_GOT_RELOCATION R_AARCH64_GLOB_DAT
+#define ARCH_PLT_RELOCATION R_AARCH64_JUMP_SLOT
+#define ARCH_WORD_RELOCATION R_AARCH64_ABS64
+#define ARCH_COPY_RELOCATION R_AARCH64_COPY
 #elif defined(__powerpc64__)
 #define ARCH EM_PPC64
 #define ARCH_TLS_BELOW 0
 #define ARCH_FIRST_OFFSET 0
 #define ARCH_POINTER_BIAS 0x7000
-#define ARCH_VECTOR_WORD (-1)
+#define ARCH_DTV_WORD (-1)
 #define ARCH_FIRST_VERSION "GLIBC_2.17"
 #define ARCH_RSEQ_CALL 387
 #define ARCH_RSEQ_SIGNATURE 0x0fe5000b
+#define ARCH_GOT_RELOCATION R_PPC64_GLOB_DAT
+#define ARCH_PLT_RELOCATION R_PPC64_JMP_SLOT
+#define ARCH_WORD_RELOCATION R_PPC64_ADDR64
+#define ARCH_COPY_RELOCATION R_PPC64_COPY
 #else
 #error "The auditors support x86-64, aarch64 and ppc64le"
 #endif
 
-/* KERNEL(read, file, bytes, size) gives the result, or a negated errno. */
+/* KERNEL(read, file, bytes, size) makes a system call, and returns its result or a negated errno.
+ * Linking libc instead would cost every process a second libc and its TLS. */
 #define KERNEL(name, ...) KERNEL_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define KERNEL_PADDED(number, a, b, c, d, e, f, ...)                                               \
     system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
@@ -99,8 +112,8 @@ static inline void arch_set_thread_pointer(uintptr_t pointer)
 #endif
 }
 
-/* Valgrind reports no errors from a change of 1 until one of -1. It knows a request by these
- * instructions, which do nothing on a real processor. */
+/* Turns Valgrind's error reports off for a `change` of 1, and on again for -1. Valgrind knows a
+ * request by these instructions, which do nothing on a real processor. */
 static inline void arch_mute_valgrind(long change)
 {
     const volatile long request[6] = {0x1801, change};

@@ -14,8 +14,8 @@ enum {
     MOST_ARGUMENT_BYTES = 1 << 30
 };
 
-/* Copies the list to `kept` without mcaload's libraries, and gives whether it had any. */
-static bool without_ours(const char *list, char *kept)
+/* Copies an LD_AUDIT list to `kept` without mcaload's libraries. Returns whether it had any. */
+static bool copy_foreign_auditors(const char *list, char *kept)
 {
     bool found = false;
     char *end = kept;
@@ -36,8 +36,8 @@ static bool without_ours(const char *list, char *kept)
     return found;
 }
 
-/* NULL if it would be the same, since the program would then start again for ever. */
-static char **plain_environment(void)
+/* Returns NULL if nothing was removed, since the program would then start again for ever. */
+static char **unaudited_environment(void)
 {
     char *const *given = at_start->environment;
     size_t count = 0;
@@ -46,11 +46,11 @@ static char **plain_environment(void)
         count++;
     char **plain = kernel_allocate((count + 1) * sizeof *plain), **next = plain;
     for (; plain && *given; given++) {
-        const char *list = string_after(*given, AUDITORS);
+        const char *list = string_after(*given, AUDIT_SETTING);
         if (!(*next = list ? kernel_allocate(string_length(*given) + 1) : *given))
             return NULL;
-        changed |= list && without_ours(list, string_write(*next, AUDITORS));
-        if (string_equal(*next, AUDITORS))
+        changed |= list && copy_foreign_auditors(list, string_write(*next, AUDIT_SETTING));
+        if (string_equal(*next, AUDIT_SETTING))
             *next = NULL;
         else
             next++;
@@ -58,8 +58,8 @@ static char **plain_environment(void)
     return changed ? plain : NULL;
 }
 
-/* When ld.so itself is the command, it has taken its own arguments away. */
-static char *const *first_arguments(void)
+/* ld.so as a command removes its own arguments from argv, so /proc is asked for them. */
+static char *const *original_arguments(void)
 {
     if (!at_start->loader_is_command)
         return at_start->arguments;
@@ -72,8 +72,8 @@ static char *const *first_arguments(void)
     return words;
 }
 
-/* On these machines the kernel's struct stat is the C library's. */
-static bool is_running(const char *path)
+/* On every supported arch, the kernel's struct stat is the C library's. */
+static bool is_running_file(const char *path)
 {
     struct stat named = {0}, running = {0};
     return path && KERNEL(newfstatat, AT_FDCWD, path, &named) == 0 &&
@@ -81,19 +81,19 @@ static bool is_running(const char *path)
            named.st_ino == running.st_ino;
 }
 
-/* The path gives the process its name. That which was executed will do, unless it is a script's:
- * the arguments are by now those of its interpreter. A program in memory has only the link. */
+/* The path gives the process its name, so the one first executed is best. A script's will not do:
+ * the arguments are by now its interpreter's. A program in memory has only the link in /proc. */
 static const char *path_to_execute(void)
 {
     static char target[PATH_MAX];
     const char *executed = (const char *)start_value(AT_EXECFN);
     KERNEL(readlinkat, AT_FDCWD, SELF, target, sizeof target - 1);
-    return is_running(executed) ? executed : is_running(target) ? target : SELF;
+    return is_running_file(executed) ? executed : is_running_file(target) ? target : SELF;
 }
 
-void aside_start_again(void)
+void aside_reexecute(void)
 {
-    char *const *environment = plain_environment(), *const *arguments = first_arguments();
+    char *const *environment = unaudited_environment(), *const *arguments = original_arguments();
     if (environment && arguments)
         KERNEL(execve, path_to_execute(), arguments, environment);
 }

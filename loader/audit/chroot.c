@@ -14,9 +14,9 @@ typedef int chroot_function(const char *path);
 
 static audit_map *caller;
 static char below_library[PATH_MAX];
-static char *variable; /* in the first environment, whose strings later ones share */
+static char *variable; /* LD_AUDIT, in the first environment, whose strings later ones share */
 
-/* The start-up libraries are listed in the order of the global scope, and libc is one of them. */
+/* Finds the real chroot. The maps, libc's among them, are in the order of the global scope. */
 static chroot_function *find_original(void)
 {
     for (audit_map *object = caller;; object = object->l_next) {
@@ -27,18 +27,20 @@ static chroot_function *find_original(void)
     }
 }
 
-/* A filter may forbid any other call, so chroot itself is asked for a name below the library. It
- * answers ENOTDIR if that file is there. An empty LD_AUDIT counts as set before glibc 2.32, so the
- * variable's name goes too. */
+/* Replaces chroot. A seccomp filter may forbid any other call, so chroot itself tests for the
+ * library: a path below that file gives ENOTDIR if it is there. An empty LD_AUDIT counts as set
+ * before glibc 2.32, so the variable's name is overwritten too. */
 static int change_root(const char *path)
 {
     const int result = find_original()(path);
-    if (result == 0 && KERNEL(chroot, below_library) == -ENOENT && string_after(variable, AUDITORS))
+    if (result == 0 && KERNEL(chroot, below_library) == -ENOENT &&
+        string_after(variable, AUDIT_SETTING))
         string_write(variable, "MCALOAD_=");
     return result;
 }
 
-/* Only libc's has a version. An entry with a value is the function's address for every file. */
+/* Returns the program's reference to libc's chroot, the only one with a version; or NULL. An entry
+ * with a value is the function's address for every file, so it is left alone. */
 static Elf64_Sym *find_import(audit_map *program)
 {
     const dynamic_tables tables = tables_read(program);
@@ -51,11 +53,11 @@ static Elf64_Sym *find_import(audit_map *program)
     return NULL;
 }
 
-void chroot_watch(audit_map *program, audit_map *own)
+void chroot_intercept(audit_map *program, audit_map *own)
 {
     Elf64_Sym *entry = find_import(program);
     for (char *const *item = at_start->environment; entry && *item; item++)
-        variable = string_after(*item, AUDITORS) ? *item : variable;
+        variable = string_after(*item, AUDIT_SETTING) ? *item : variable;
     if (!variable || *own->l_name != '/' || string_length(own->l_name) + sizeof "/-" > PATH_MAX ||
         !symbols_set_writable(program, entry, entry, true))
         return;

@@ -6,7 +6,8 @@
 
 #include "audit/maps.h"
 
-/* Before the program is relocated. LD_AUDIT must have no library but mcaload's, such as `own`. */
-void chroot_watch(audit_map *program, audit_map *own);
+/* Sends the program's calls of chroot through this library, `own`. Call it before the program is
+ * relocated, and only if LD_AUDIT has no library but mcaload's. */
+void chroot_intercept(audit_map *program, audit_map *own);
 
 #endif

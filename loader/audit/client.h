@@ -1,6 +1,6 @@
-/* Between the auditors' runtime and its client, which is the recorder or the library that applies
- * pins. The runtime answers ld.so, leaves the process as it would be alone, and tells the client
- * what happens.
+/* The interface between the auditors' runtime and its client: the recorder, or the library that
+ * applies pins. The runtime answers ld.so, keeps the process as it would be alone, and calls the
+ * client's hooks.
  *
  * A program may confine itself with seccomp, and be killed for a call that it would not have made.
  * So a client may make any system call only where audit_confinement_now() allows. Otherwise it has
@@ -10,17 +10,16 @@
 
 #include "audit/maps.h"
 
+/* Why the runtime leaves a process, and what it does then. */
 typedef enum audit_departure {
-    /* For these the program is started again without mcaload's auditors. */
-    AUDIT_NO_STATIC_TLS,
-    AUDIT_UNFIT_LOADER, /* ld.so is not as expected, or its auditing breaks every program */
-    /* For this one, ld.so is told to stop auditing. */
-    AUDIT_OLD_DLMOPEN
+    AUDIT_NO_STATIC_TLS, /* the program is executed again, without mcaload's auditors */
+    AUDIT_UNFIT_LOADER,  /* likewise: ld.so is not as expected, or its auditing breaks programs */
+    AUDIT_OLD_DLMOPEN    /* ld.so is told to stop auditing */
 } audit_departure;
 
 /* All but `bind` and `exit` are called under ld.so's lock. The last four may be NULL. */
 typedef struct audit_hooks {
-    /* First. False if the client has nothing to do in this process; it then hears no more. */
+    /* Called first. Returns false if the client has nothing to do here, and wants no more calls. */
     bool (*start)(void);
 
     /* During a load: a search, with one of the LA_SER_ flags; each object, once it is mapped and
@@ -30,7 +29,7 @@ typedef struct audit_hooks {
     void (*open)(audit_map *object, Lmid_t space);
     void (*loaded)(void);
 
-    /* Last, if the runtime must leave the process alone. */
+    /* Called last, if the runtime must leave the process alone. */
     void (*depart)(audit_departure cause);
 
     /* An object that is about to be unloaded; the end of that dlclose; and the process's exit. */
@@ -47,14 +46,14 @@ extern const audit_hooks audit_client;
 
 typedef enum audit_confinement {
     AUDIT_FREE,     /* start-up, or the thread has no filter that it did not start with */
-    AUDIT_CONFINED, /* or that cannot be told just now */
+    AUDIT_CONFINED, /* the thread has a new filter, or that cannot be told just now */
     AUDIT_CUT_OFF   /* from /proc, as after chroot, and so perhaps confined too */
 } audit_confinement;
 
-/* For use during a load. */
+/* Tells whether the calling thread may make any system call. Call it only during a load. */
 audit_confinement audit_confinement_now(void);
 
-/* What filters_count() gave at the start. */
+/* Returns what filters_count() gave at start-up. */
 long audit_first_filters(void);
 
 /* Whether start-up is over, so that the program's own code may have run. */

@@ -3,8 +3,8 @@
 #ifndef AUDIT_FILTERS_H
 #define AUDIT_FILTERS_H
 
-/* A number that grows with each filter, or a negated errno if /proc does not tell. Before Linux 5.9
- * only the first filter shows. */
+/* Returns a number that grows with each filter, or a negated errno if /proc does not tell. Before
+ * Linux 5.9 only the first filter shows. */
 long filters_count(void);
 
 #endif

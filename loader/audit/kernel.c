@@ -10,8 +10,8 @@ enum {
     FIRST_FILE_BYTES = 1 << 14
 };
 
-/* A compiler may call these two to copy or clear a struct. `volatile` keeps it from turning their
- * loops into calls to themselves. */
+/* A compiler may call memcpy and memset to copy or clear a struct. `volatile` keeps it from turning
+ * their loops into calls to themselves. */
 void *memcpy(void *restrict dest, const void *restrict src, size_t n)
 {
     for (size_t i = 0; i < n; i++)
@@ -64,8 +64,8 @@ long kernel_read(long file, void *bytes, size_t size)
     return (long)done;
 }
 
-/* A file in /proc does not tell its size. pread refuses a FIFO and a terminal. */
-static int read_whole(long file, size_t most, kernel_contents *contents)
+/* Tries ever larger buffers, as files in /proc have no size. pread refuses FIFOs and terminals. */
+static int read_to_end(long file, size_t most, kernel_contents *contents)
 {
     for (size_t room = FIRST_FILE_BYTES;; room *= 8) {
         room = room > most ? most + 1 : room;
@@ -90,7 +90,7 @@ int kernel_read_file(const char *path, size_t most, kernel_contents *contents)
     const long file = KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file < 0)
         return (int)-file;
-    const int failure = read_whole(file, most, contents);
+    const int failure = read_to_end(file, most, contents);
     KERNEL(close, file);
     return failure;
 }

@@ -8,21 +8,20 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
-/* Zeroed memory that is never given back, aligned to 16; or NULL. */
+/* Returns zeroed memory that is never freed, aligned to 16; or NULL. */
 void *kernel_allocate(size_t size);
 
-/* The same in whole pages of its own. */
+/* Returns zeroed pages of their own, or NULL. */
 void *kernel_map(size_t size);
 
-/* For a file that ld.so has opened, or one in /proc. A descriptor, or a negated errno. */
+/* Opens a file that ld.so has opened, or one in /proc. Returns a descriptor or a negated errno. */
 static inline long kernel_open(const char *path)
 {
     return KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 }
 
-/* Reads until that many bytes have come or the file ends. Their number, or a negated errno. */
+/* Reads until `size` bytes have come or the file ends. Returns their number, or a negated errno. */
 long kernel_read(long file, void *bytes, size_t size);
 
 typedef struct kernel_contents {
@@ -30,8 +29,8 @@ typedef struct kernel_contents {
     size_t size;
 } kernel_contents;
 
-/* A whole file of at most `most` bytes. Gives 0 or an errno. For start-up only: it takes care not
- * to block on a FIFO, with calls that a filter may forbid. */
+/* Reads a whole file of at most `most` bytes, and returns 0 or an errno. For start-up only: it
+ * avoids blocking on a FIFO, with calls that a seccomp filter may forbid. */
 int kernel_read_file(const char *path, size_t most, kernel_contents *contents);
 
 #endif

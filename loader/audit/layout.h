@@ -2,7 +2,7 @@
  * debugger what is global, or whether a dlopen succeeded, and these members do.
  *
  * They have kept their order from glibc 2.28 to 2.43, but the table before them grows. So their
- * place is searched for in the program's own map, and is believed only if it holds what it must. */
+ * place is searched for in the program's own map, and accepted only if the values there fit. */
 #ifndef AUDIT_LAYOUT_H
 #define AUDIT_LAYOUT_H
 
@@ -13,6 +13,7 @@ enum {
     LAYOUT_MOST_SPACES = 16
 };
 
+/* The start of a link map. ld.so's index of the dynamic section follows. */
 typedef struct layout_head {
     uint64_t base, name, dynamic, next, previous;
     uint64_t real; /* the map itself, unless it stands for ld.so in another namespace */
@@ -30,6 +31,7 @@ typedef struct layout_scope {
     uint32_t count;
 } layout_scope;
 
+/* The members after that index, from l_phdr on. */
 typedef struct layout_body {
     uint64_t segments, entry;
     uint16_t segment_count, dynamic_count;

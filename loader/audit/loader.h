@@ -18,22 +18,22 @@ typedef struct loader_auditor {
 typedef struct loader_state {
     audit_map *map, *own_map; /* of ld.so, and of this library */
     loader_words data;        /* all its variables */
-    loader_words changing;    /* _rtld_global */
-    loader_words settled;     /* _rtld_global_ro, which is writable until start-up ends */
+    loader_words global;      /* _rtld_global */
+    loader_words global_ro;   /* _rtld_global_ro, which is writable until start-up ends */
     loader_auditor *auditors, *own;
     size_t our_count, foreign_count; /* of auditors */
 } loader_state;
 
-/* `own_hook` is this library's la_objopen. NULL if ld.so is not as expected. */
-const loader_state *loader_learn(audit_map *map, uintptr_t own_hook);
+/* Finds ld.so's variables, or returns NULL. `own_hook` is this library's la_objopen. */
+const loader_state *loader_inspect(audit_map *map, uintptr_t own_hook);
 
-/* The address of a symbol of ld.so, or 0. */
+/* Returns the address of a symbol of ld.so, or 0. */
 uintptr_t loader_symbol(const char *name);
 
 /* Takes this library out of its namespace, which a program can then use. It stays mapped. */
 void loader_return_namespace(void);
 
-/* ld.so calls no auditor from now on. */
+/* Empties ld.so's list of auditors, so that it calls none from now on. */
 void loader_end_auditing(void);
 
 #endif

@@ -1,19 +1,12 @@
 #include "audit/maps.h"
 
+#include "audit/arch.h"
 #include "audit/start.h"
 #include "audit/tables.h"
 
 enum {
     LARGEST_MAP = 4096
 };
-
-#if defined __x86_64__
-static const uint64_t got = R_X86_64_GLOB_DAT, plt = R_X86_64_JUMP_SLOT, word = R_X86_64_64;
-#elif defined __aarch64__
-static const uint64_t got = R_AARCH64_GLOB_DAT, plt = R_AARCH64_JUMP_SLOT, word = R_AARCH64_ABS64;
-#else
-static const uint64_t got = R_PPC64_GLOB_DAT, plt = R_PPC64_JMP_SLOT, word = R_PPC64_ADDR64;
-#endif
 
 static size_t body_word, scopes_word;
 static uint32_t relocated_flag;
@@ -36,14 +29,14 @@ const layout_body *map_body(audit_map *object)
     return (const layout_body *)((const uint64_t *)head_of(object)->real + body_word);
 }
 
-bool map_learn_layout(audit_map *program, audit_map *loader)
+bool map_find_layout(audit_map *program, audit_map *loader)
 {
     body_word = find_word(program, sizeof(layout_head) / 8, start_value(AT_PHDR));
     if (body_word == LAYOUT_MOST_WORDS || !map_is_real(program))
         return false;
     const layout_body *body = map_body(program);
     scopes_word = find_word(program, body_word, (uintptr_t)&body->closure);
-    /* ld.so has relocated itself, and has no other flag yet that comes before that one. */
+    /* ld.so has relocated itself, so the lowest flag in its own map is l_relocated. */
     const uint32_t flags = map_body(loader)->state & ~3U;
     relocated_flag = flags & -flags;
     return scopes_word < LAYOUT_MOST_WORDS && (relocated_flag == 4 || relocated_flag == 8) &&
@@ -81,9 +74,9 @@ const char *map_first_name(audit_map *object)
 
 bool map_answers_to(audit_map *object, const char *name)
 {
-    for (const layout_name *known = (const layout_name *)head_of(object)->names; known;
-         known = (const layout_name *)known->next)
-        if (string_equal((const char *)known->name, name))
+    for (const layout_name *alias = (const layout_name *)head_of(object)->names; alias;
+         alias = (const layout_name *)alias->next)
+        if (string_equal((const char *)alias->name, name))
             return true;
     return string_equal(object->l_name, name);
 }
@@ -92,8 +85,8 @@ const Elf64_Phdr *map_segment(audit_map *object, uint32_t type, const Elf64_Phdr
 {
     const layout_body *body = map_body(object);
     const Elf64_Phdr *segments = (const Elf64_Phdr *)body->segments;
-    for (ptrdiff_t i = previous ? previous - segments + 1 : 0; segments && i < body->segment_count;
-         i++)
+    const size_t count = segments ? body->segment_count : 0;
+    for (size_t i = previous ? (size_t)(previous - segments) + 1 : 0; i < count; i++)
         if (segments[i].p_type == type)
             return &segments[i];
     return NULL;
@@ -104,9 +97,10 @@ bool map_keeps_slot(audit_map *object, const Elf64_Rela *relocation)
     const uint64_t type = ELF64_R_TYPE(relocation->r_info);
     if (!ELF64_R_SYM(relocation->r_info) || relocation->r_offset % sizeof(uint64_t))
         return false;
-    const Elf64_Phdr *sealed = type == word ? map_segment(object, PT_GNU_RELRO, NULL) : NULL;
-    return type == got || type == plt ||
-           (sealed && relocation->r_offset - sealed->p_vaddr < sealed->p_memsz);
+    const Elf64_Phdr *relro =
+        type == ARCH_WORD_RELOCATION ? map_segment(object, PT_GNU_RELRO, NULL) : NULL;
+    return type == ARCH_GOT_RELOCATION || type == ARCH_PLT_RELOCATION ||
+           (relro && relocation->r_offset - relro->p_vaddr < relro->p_memsz);
 }
 
 uintptr_t *map_find_words(audit_map *object, const uintptr_t *values, size_t count)
@@ -139,11 +133,9 @@ static bool is_readable(audit_map *object, const Elf64_Phdr *part)
 note_contents map_find_note(audit_map *object, uint32_t type)
 {
     note_contents found = {0};
-    for (const Elf64_Phdr *notes = NULL;
-         !found.bytes && (notes = map_segment(object, PT_NOTE, notes));)
-        if (is_readable(object, notes))
-            found =
-                note_find((const unsigned char *)(object->l_addr + notes->p_vaddr), notes, type);
+    for (const Elf64_Phdr *at = NULL; !found.bytes && (at = map_segment(object, PT_NOTE, at));)
+        if (is_readable(object, at))
+            found = note_find((const unsigned char *)(object->l_addr + at->p_vaddr), at, type);
     return found;
 }
 

@@ -13,42 +13,41 @@ typedef const struct link_map audit_map;
 
 /* Finds the private members, from the program's map and ld.so's, as they are when an auditor first
  * sees them. If it returns false, nothing else here may be called. */
-bool map_learn_layout(audit_map *program, audit_map *loader);
+bool map_find_layout(audit_map *program, audit_map *loader);
 
 const layout_body *map_body(audit_map *object);
 audit_map *map_head(audit_map *object); /* the first of its namespace */
 bool map_is_relocated(audit_map *object);
 bool map_is_deepbound(audit_map *object, audit_map *head);
 
-/* False for what stands for ld.so in a further namespace. */
+/* Returns false for the placeholder that stands for ld.so in a further namespace. */
 bool map_is_real(audit_map *object);
 
-/* The name that it was first asked for by. An auditor that serves files may have changed l_name. */
+/* Returns the name first asked for. An auditor that serves files may have changed l_name. */
 const char *map_first_name(audit_map *object);
 
-/* Whether it was opened or asked for by this name. ld.so also matches its soname. */
+/* Whether the object was opened or asked for by `name`. ld.so also matches its soname. */
 bool map_answers_to(audit_map *object, const char *name);
 
-/* Returns the next segment of this type after `previous`, or the first after NULL; NULL at the end.
- */
+/* Returns the first segment of this type after `previous`, which may be NULL; or NULL. */
 const Elf64_Phdr *map_segment(audit_map *object, uint32_t type, const Elf64_Phdr *previous);
 
 /* Whether the relocation puts a symbol's address where only ld.so writes. A program may change,
  * protect or unmap its own data, so no other place is read. */
 bool map_keeps_slot(audit_map *object, const Elf64_Rela *relocation);
 
-/* The private words that have these values in a row, or NULL. */
+/* Returns the place where the map's private words have these values in a row, or NULL. */
 uintptr_t *map_find_words(audit_map *object, const uintptr_t *values, size_t count);
 
-/* The contents of its GNU note of this type; empty if it has none. */
+/* Returns the contents of the object's GNU note of this type; empty if it has none. */
 note_contents map_find_note(audit_map *object, uint32_t type);
 
-/* The first definition in a scope that a reference would take; all zeroes if there is none. */
 typedef struct map_definition {
     audit_map *object;
     const Elf64_Sym *symbol;
 } map_definition;
 
+/* Returns the first definition in `scope` that a reference would take, or all zeroes. */
 map_definition map_look_up(const layout_scope *scope, const char *name, const char *version);
 
 #endif

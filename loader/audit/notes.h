@@ -11,7 +11,7 @@ typedef struct note_contents {
     size_t size;
 } note_contents;
 
-/* The GNU note of this type; empty if there is none. `notes` has the segment's p_filesz bytes. */
+/* Returns the GNU note of this type, or an empty one. `notes` has the segment's p_filesz bytes. */
 static inline note_contents note_find(const unsigned char *notes, const Elf64_Phdr *segment,
                                       uint32_t type)
 {

@@ -19,8 +19,8 @@ typedef struct unwinding_block {
     size_t count, capacity;
 } unwinding_block;
 
-/* The PLT's relocations follow the others, which are never lazy. So they are counted among those,
- * as some linkers do, and ld.so's own index of the dynamic section forgets them. */
+/* The PLT's relocations follow the ordinary ones, which are never lazy. So DT_RELASZ is stretched
+ * over them, as some linkers do, and they are removed from ld.so's index of the dynamic section. */
 void quirk_keep_binding_now(audit_map *object)
 {
     const Elf64_Dyn **index = (const Elf64_Dyn **)((uintptr_t)object + sizeof(layout_head));
@@ -74,7 +74,7 @@ void quirk_forget_early_block(const loader_state *loader)
     }
 }
 
-/* The address that an instruction names by its last four bytes. */
+/* Returns the target of a RIP-relative instruction, given the address of its end. */
 static const unsigned char *relative_to(const unsigned char *end)
 {
     int32_t distance;
@@ -87,8 +87,9 @@ static bool is_relative_load(const unsigned char *code)
     return code[0] == 0x8b && (code[1] & 0xc7) == 0x05;
 }
 
-/* __tls_get_addr aligns the stack with an AND, and calls its slow path. That loads the number of
- * threads in an update, tests it, branches, and loads the count, which is sealed after start-up. */
+/* On x86-64, __tls_get_addr aligns the stack with an AND, and calls its slow path. That loads the
+ * number of threads in an update, tests it, branches, and loads the count, which lies in RELRO.
+ * Other archs reach static TLS with no call of __tls_get_addr. */
 uintptr_t *quirk_find_module_count(const loader_state *loader)
 {
     if (ARCH != EM_X86_64)
@@ -98,21 +99,19 @@ uintptr_t *quirk_find_module_count(const loader_state *loader)
     for (const unsigned char *at = code; at && at < code + SHORT_FUNCTION && !slow; at++)
         if (at[0] == 0x83 && at[1] == 0xe4 && at[2] == 0xf0 && at[3] == 0xe8)
             slow = relative_to(at + 8);
-    const Elf64_Phdr *sealed = map_segment(loader->map, PT_GNU_RELRO, NULL);
-    for (const unsigned char *at = slow; sealed && at && at < slow + SHORT_FUNCTION; at++) {
+    const Elf64_Phdr *relro = map_segment(loader->map, PT_GNU_RELRO, NULL);
+    for (const unsigned char *at = slow; relro && at && at < slow + SHORT_FUNCTION; at++) {
         if (!is_relative_load(at) || at[6] != 0x85 || at[8] != 0x74 || at[10] != 0x48 ||
             !is_relative_load(at + 11))
             continue;
         uintptr_t *count = (uintptr_t *)(uintptr_t)relative_to(at + 17);
-        if ((uintptr_t)count - loader->map->l_addr - sealed->p_vaddr < sealed->p_memsz &&
-            *count <= 1)
+        if ((uintptr_t)count - loader->map->l_addr - relro->p_vaddr < relro->p_memsz && *count <= 1)
             return count;
     }
     return NULL;
 }
 
-/* ld.so has its memory from the program's malloc, and calls the program's free at this point too.
- */
+/* ld.so allocates with the program's malloc, and itself calls the program's free at this point. */
 void quirk_free_bindings(audit_map *program, audit_map *object)
 {
     uintptr_t range[2] = {UINTPTR_MAX, 0};

@@ -6,8 +6,8 @@
 
 #include "audit/loader.h"
 
-/* Old auditing binds calls lazily even in a file that was linked with -z now, and then crashes
- * if that has TLS descriptors. Call this before the object is relocated. */
+/* Keeps -z now in force for an object that is not relocated yet. Old auditing binds calls lazily
+ * even in such a file, and then crashes if it has TLS descriptors. */
 void quirk_keep_binding_now(audit_map *object);
 
 /* Old auditing crashes in dlmopen, so it has to end before the first call. */
@@ -19,17 +19,17 @@ typedef enum quirk_dlmopen {
 
 quirk_dlmopen quirk_use_of_dlmopen(audit_map *object);
 
-/* From glibc 2.35, ld.so lists an auditor for unwinders in a block of its early allocator. libc's
- * clean-up, which Valgrind and heap profilers call at exit, would give that block to free. */
+/* Keeps libc's clean-up, which Valgrind and heap profilers call at exit, from freeing a block of
+ * ld.so's early allocator. From glibc 2.35, ld.so lists an auditor for unwinders in that block. */
 void quirk_forget_early_block(const loader_state *loader);
 
-/* glibc 2.40, and earlier releases that have its mend, let malloc use the TLS of a start-up library
- * while ld.so is updating a dtv. They count those libraries' modules when they lay static TLS out.
- * This gives the word that holds the count, or NULL. Call it before that has been changed. */
+/* Returns the word in which ld.so counts the start-up libraries' TLS modules, or NULL. Call it
+ * before that has been changed. glibc 2.40, and earlier releases with its fix, take the count when
+ * they lay static TLS out, so that malloc can use such TLS while ld.so is updating a dtv. */
 uintptr_t *quirk_find_module_count(const loader_state *loader);
 
-/* For an auditor of bindings, ld.so allocates a table for each object, and never frees it. Call
- * this when dlclose is about to unload the object. */
+/* Frees the table that ld.so allocates for each object if bindings are audited, and would leak.
+ * Call it when dlclose is about to unload the object. */
 void quirk_free_bindings(audit_map *program, audit_map *object);
 
 #endif

@@ -5,7 +5,7 @@
 #include <elf.h>
 
 static start_state state;
-static const Elf64_auxv_t *vector;
+static const Elf64_auxv_t *auxv;
 
 const start_state *const at_start = &state;
 
@@ -21,7 +21,7 @@ __attribute__((constructor)) static void read_start(int count, char **given, cha
         variables++;
     while (!*variables)
         variables++;
-    vector = (const Elf64_auxv_t *)variables;
+    auxv = (const Elf64_auxv_t *)variables;
     state.page_size = start_value(AT_PAGESZ);
     state.capabilities = start_value(AT_HWCAP2);
     state.loader_is_command = !start_value(AT_BASE);
@@ -39,7 +39,7 @@ const char *start_variable(const char *name)
 
 uintptr_t start_value(uint64_t type)
 {
-    const Elf64_auxv_t *item = vector;
+    const Elf64_auxv_t *item = auxv;
     while (item->a_type != AT_NULL && item->a_type != type)
         item++;
     return item->a_type == type ? item->a_un.a_val : 0;

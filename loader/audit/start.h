@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define AUDITORS "LD_AUDIT="
+#define AUDIT_SETTING "LD_AUDIT="
 
-/* Of the file name and the soname of each of mcaload's auditors. */
+/* Starts the file name and the soname of each of mcaload's auditors. */
 #define OUR_PREFIX "libmcaload-"
 
 typedef struct start_state {
@@ -19,10 +19,10 @@ typedef struct start_state {
 
 extern const start_state *const at_start;
 
-/* So is this: the value of a variable, or NULL. */
+/* Returns the value of a variable, or NULL. Valid until the program's own code runs. */
 const char *start_variable(const char *name);
 
-/* And this: an item of the auxiliary vector, such as AT_PAGESZ, or 0. */
+/* Returns an item of the auxiliary vector, or 0. Valid until the program's own code runs. */
 uintptr_t start_value(uint64_t type);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* What follows `prefix`, or NULL if the string does not start with it. */
+/* Returns what follows `prefix`, or NULL if the string does not start with it. */
 static inline const char *string_after(const char *string, const char *prefix)
 {
     while (*prefix)
@@ -15,7 +15,7 @@ static inline const char *string_after(const char *string, const char *prefix)
     return string;
 }
 
-/* Either may be NULL. */
+/* Either string may be NULL. */
 static inline bool string_equal(const char *a, const char *b)
 {
     const char *rest = a && b ? string_after(a, b) : NULL;
@@ -30,7 +30,7 @@ static inline size_t string_length(const char *string)
     return length;
 }
 
-/* The function of DT_GNU_HASH tables. */
+/* The hash function of DT_GNU_HASH tables. */
 static inline uint32_t string_hash(const char *string)
 {
     uint32_t hash = 5381;
@@ -64,7 +64,7 @@ static inline char hex_digit(unsigned value)
     return "0123456789abcdef"[value & 15];
 }
 
-/* -1 if it is no digit. */
+/* Returns -1 for anything but a hexadecimal digit. */
 static inline int hex_value(char digit)
 {
     if (digit >= '0' && digit <= '9')
@@ -78,7 +78,7 @@ enum {
     STRING_MOST_DIGITS = 20
 };
 
-/* These two end the string, and give the address of its end. */
+/* Copies `string` to `at`, and returns the address of the NUL that ends the copy. */
 static inline char *string_write(char *at, const char *string)
 {
     while ((*at = *string++))
@@ -86,6 +86,7 @@ static inline char *string_write(char *at, const char *string)
     return at;
 }
 
+/* Writes `number` in decimal, and returns the address of the NUL after it. */
 static inline char *string_write_number(char *at, size_t number)
 {
     size_t unit = 1;

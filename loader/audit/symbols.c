@@ -5,8 +5,8 @@
 
 #include <sys/mman.h>
 
-/* ld.so guards the code of a file that asks for branch target identification. The values are
- * spelt out because glibc 2.28's headers lack them. */
+/* Returns the protection of the object's code, with PROT_BTI where ld.so sets it for branch target
+ * identification. The values are spelt out because glibc 2.28's headers lack them. */
 static int code_protection(audit_map *map)
 {
     const uint32_t property_note = 5, feature_property = 0xc0000000, feature_bti = 1;
@@ -22,7 +22,8 @@ static int code_protection(audit_map *map)
     return PROT_EXEC;
 }
 
-/* -1 if no segment holds the symbols, or one of another kind shares a page with theirs. */
+/* Returns the protection of the segment that holds `entry`; -1 if none does, or if it shares a page
+ * with a segment of other flags. */
 static int protection_of(audit_map *object, const Elf64_Sym *entry)
 {
     const uintptr_t symbols = (uintptr_t)entry - object->l_addr;
@@ -43,8 +44,8 @@ static int protection_of(audit_map *object, const Elf64_Sym *entry)
            (holder->p_flags & PF_X ? code_protection(object) : 0);
 }
 
-/* The pages stay executable if they are, because a system that forbids writable code then refuses
- * at once, and not when it is too late to go back. */
+/* Executable pages stay executable, so that a system that forbids writable code refuses at once,
+ * and not when it is too late to go back. */
 bool symbols_set_writable(audit_map *object, const Elf64_Sym *first, const Elf64_Sym *last,
                           bool writable)
 {

@@ -4,7 +4,7 @@
 
 #include "audit/maps.h"
 
-/* For the pages from one entry to another. False if the system forbids it. */
+/* Makes the pages from `first` to `last` writable, or restores them. False if that is refused. */
 bool symbols_set_writable(audit_map *object, const Elf64_Sym *first, const Elf64_Sym *last,
                           bool writable);
 

@@ -1,14 +1,7 @@
 #include "audit/tables.h"
 
+#include "audit/arch.h"
 #include "audit/strings.h"
-
-#if defined(__x86_64__)
-#define COPY_RELOCATION R_X86_64_COPY
-#elif defined(__aarch64__)
-#define COPY_RELOCATION R_AARCH64_COPY
-#else
-#define COPY_RELOCATION R_PPC64_COPY
-#endif
 
 enum {
     VERSION_INDEX = 0x7fff /* the bit above marks a version that is not the default */
@@ -69,10 +62,10 @@ dynamic_tables tables_read(const struct link_map *map)
     return tables;
 }
 
-/* Version records are chained by offsets, and 0 ends a chain. */
-static const void *follow(const void *record, uint32_t offset)
+/* Steps along a chain of version entries, which an offset of 0 ends. */
+static const void *follow(const void *entry, uint32_t offset)
 {
-    return offset ? (const char *)record + offset : NULL;
+    return offset ? (const char *)entry + offset : NULL;
 }
 
 const char *tables_version(const dynamic_tables *tables, const Elf64_Sym *symbol)
@@ -150,11 +143,11 @@ const Elf64_Sym *tables_resolve(const dynamic_tables *tables, const char *name, 
     return found || !version ? found : tables_find(tables, name, NULL);
 }
 
-bool tables_copy(const dynamic_tables *program, const Elf64_Sym *symbol)
+bool tables_has_copy(const dynamic_tables *program, const Elf64_Sym *symbol)
 {
     const relocation_table *all = &program->relocations[0];
     for (size_t i = 0; i < all->count; i++)
-        if (ELF64_R_TYPE(all->items[i].r_info) == COPY_RELOCATION &&
+        if (ELF64_R_TYPE(all->items[i].r_info) == ARCH_COPY_RELOCATION &&
             all->items[i].r_offset == symbol->st_value)
             return true;
     return false;

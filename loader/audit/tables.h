@@ -24,24 +24,24 @@ typedef struct dynamic_tables {
 
 dynamic_tables tables_read(const struct link_map *map);
 
-/* The last entry of the dynamic section with this tag, or NULL. */
+/* Returns the last entry of the dynamic section with this tag, or NULL. */
 Elf64_Dyn *tables_entry(const struct link_map *map, int64_t tag);
 uintptr_t tables_value(const struct link_map *map, int64_t tag); /* that entry's value, or 0 */
 
-/* The version that a symbol of this object has or asks for, or NULL. */
+/* Returns the version that a symbol of this object has or asks for, or NULL. */
 const char *tables_version(const dynamic_tables *tables, const Elf64_Sym *symbol);
 
-/* The exported definition with exactly this version, which may be NULL; or NULL. */
+/* Returns the exported definition with exactly this version (NULL for none), or NULL. */
 const Elf64_Sym *tables_find(const dynamic_tables *tables, const char *name, const char *version);
 
-/* The definition that a reference with this version, or with none, would take; or NULL. */
+/* Returns the definition that a reference with this version (NULL for none) takes, or NULL. */
 const Elf64_Sym *tables_resolve(const dynamic_tables *tables, const char *name,
                                 const char *version);
 
 /* Whether a program has a copy relocation that fills this symbol of its own, or an alias of it. */
-bool tables_copy(const dynamic_tables *program, const Elf64_Sym *symbol);
+bool tables_has_copy(const dynamic_tables *program, const Elf64_Sym *symbol);
 
-/* Each of those relocations in turn, and its symbol; many symbols come more than once. */
+/* A reference is one of `relocations`, numbered across both tables. Many share a symbol. */
 static inline size_t tables_reference_count(const dynamic_tables *tables)
 {
     return tables->relocations[0].count + tables->relocations[1].count;

@@ -19,9 +19,9 @@ enum {
 };
 
 /* An entry of a dtv. The thread points at the second; the first holds the number of modules. */
-typedef struct vector_entry {
+typedef struct dtv_entry {
     uintptr_t value, allocation;
-} vector_entry;
+} dtv_entry;
 
 static const loader_state *loader;
 static uintptr_t origin;
@@ -31,13 +31,13 @@ static thread_layout layout;
 static intptr_t *rseq_offset; /* from the thread pointer; NULL if this glibc has no rseq */
 static uint32_t rseq_size;    /* 0 if the area is not registered */
 
-/* Addresses from `stale` to the control block's end, which is the origin on ppc64le, are to be
- * moved by `shift`. These two are kept off the stack, which is searched for such addresses. */
-static uintptr_t stale, shift;
+/* Addresses from `old_start` to the control block's end, which is the origin on ppc64le, are to be
+ * moved by `shift`. Both are kept off the stack, which is searched for such addresses. */
+static uintptr_t old_start, shift;
 
-static uintptr_t *vector_word(void)
+static uintptr_t *dtv_word(void)
 {
-    return (uintptr_t *)origin + ARCH_VECTOR_WORD;
+    return (uintptr_t *)origin + ARCH_DTV_WORD;
 }
 
 /* An empty list of robust mutexes is a word that points at itself, and a small negative offset. */
@@ -46,16 +46,16 @@ static bool is_robust_list(const uintptr_t *word)
     return word[0] == (uintptr_t)word && word[1] >= (uintptr_t)-ROBUST_MOST_OFFSET;
 }
 
-/* ld.so keeps the address of the whole allocation at the control block's far end, and so shows how
- * large that block is. Nearer than the least size, it has pointers into itself that could pass. */
-static bool measure(size_t static_size, size_t alignment)
+/* ld.so keeps the address of the whole allocation at the control block's far end, which so shows
+ * the block's size. Below the least size, the block's pointers into itself could pass for that. */
+static bool measure_control_block(size_t static_size, size_t alignment)
 {
     for (size_t size = LEAST_CONTROL_BLOCK; size <= LARGEST_CONTROL_BLOCK; size += sizeof origin) {
-        const uintptr_t *whole =
+        const uintptr_t *allocation =
             (const uintptr_t *)(ARCH_TLS_BELOW ? origin + size : origin - size);
-        if (ARCH_TLS_BELOW
-                ? round_up(*whole, alignment) + static_size == origin + size
-                : round_up(*whole + size, alignment) == origin && !is_robust_list(whole)) {
+        if (ARCH_TLS_BELOW ? round_up(*allocation, alignment) + static_size == origin + size
+                           : round_up(*allocation + size, alignment) == origin &&
+                                 !is_robust_list(allocation)) {
             before = ARCH_TLS_BELOW ? 0 : size;
             after = ARCH_TLS_BELOW ? size : ARCH_FIRST_OFFSET;
             layout.counted_size = ARCH_TLS_BELOW ? after : 0;
@@ -66,37 +66,37 @@ static bool measure(size_t static_size, size_t alignment)
     return false;
 }
 
-const thread_layout *thread_learn(const loader_state *given, size_t static_size, size_t alignment)
+const thread_layout *thread_inspect(const loader_state *given, size_t static_size, size_t alignment)
 {
     loader = given;
     origin = arch_thread_pointer() - ARCH_POINTER_BIAS;
     rseq_offset = (intptr_t *)loader_symbol("__rseq_offset");
     const uint32_t *size = (const uint32_t *)loader_symbol("__rseq_size");
     rseq_size = !size || !*size ? 0 : *size < RSEQ_LEAST_BYTES ? RSEQ_LEAST_BYTES : *size;
-    for (uintptr_t *word = loader->changing.first; word < loader->changing.end; word++)
-        if (*word == *vector_word())
+    for (uintptr_t *word = loader->global.first; word < loader->global.end; word++)
+        if (*word == *dtv_word())
             layout.first_dtv = word;
-    if (!layout.first_dtv || !measure(static_size, alignment))
+    if (!layout.first_dtv || !measure_control_block(static_size, alignment))
         return NULL;
     layout.rseq_in_tls =
         rseq_offset && (uintptr_t)(*rseq_offset + ARCH_POINTER_BIAS) + before >= before + after;
     return &layout;
 }
 
-/* ld.so would replace a dtv that is too short with memory of its own early allocator, and later
- * hand that to the program's realloc. No entry is in use yet. */
-static bool provide_vector(size_t modules)
+/* Makes the dtv long enough. ld.so would replace a short one with memory of its own early
+ * allocator, and later hand that to the program's realloc. No entry is in use yet. */
+static bool provide_dtv(size_t modules)
 {
     static size_t capacity;
     const size_t length = modules + SPARE_MODULES;
     if (length > capacity) {
-        vector_entry *entries = kernel_allocate((4 * length + 2) * sizeof *entries);
+        dtv_entry *entries = kernel_allocate((4 * length + 2) * sizeof *entries);
         if (!entries)
             return false;
         capacity = 4 * length;
-        *layout.first_dtv = *vector_word() = (uintptr_t)&entries[1];
+        *layout.first_dtv = *dtv_word() = (uintptr_t)&entries[1];
     }
-    ((vector_entry *)*layout.first_dtv)[-1].value = length;
+    ((dtv_entry *)*layout.first_dtv)[-1].value = length;
     return true;
 }
 
@@ -104,7 +104,7 @@ static void redirect_words(uintptr_t start, uintptr_t end)
 {
     for (uintptr_t *word = (uintptr_t *)round_up(start, sizeof *word); (uintptr_t)(word + 1) <= end;
          word++)
-        if (*word - stale <= before + after)
+        if (*word - old_start <= before + after)
             *word += shift;
 }
 
@@ -126,15 +126,15 @@ __attribute__((noinline)) static void redirect_stack(void)
 
 static void move_control_block(void)
 {
-    memcpy((char *)(stale + shift), (const char *)stale, before + after);
-    redirect_words(stale + shift, stale + shift + before + after);
+    memcpy((char *)(old_start + shift), (const char *)old_start, before + after);
+    redirect_words(old_start + shift, old_start + shift + before + after);
     redirect_words((uintptr_t)loader->data.first, (uintptr_t)loader->data.end);
     origin += shift;
     arch_set_thread_pointer(origin + ARCH_POINTER_BIAS);
     redirect_stack();
 }
 
-/* There is none before glibc 2.34, where libpthread tells the kernel of the thread later. */
+/* Returns the thread's list of robust mutexes; 0 before glibc 2.34, where libpthread sets it up. */
 static uintptr_t find_robust_list(void)
 {
     for (const uintptr_t *word = (const uintptr_t *)(origin - before);
@@ -144,8 +144,8 @@ static uintptr_t find_robust_list(void)
     return 0;
 }
 
-/* Up to glibc 2.41 the table of thread-specific data is followed by three flags, of which the third
- * is set. Its first entry points at the block just before it. */
+/* Up to glibc 2.41, the "classic" layout, the table of thread-specific data is followed by three
+ * flags, of which the third is set. Its first entry points at the block just before it. */
 static bool has_classic_layout(void)
 {
     for (const uintptr_t *word = (const uintptr_t *)(origin - before);
@@ -155,8 +155,8 @@ static bool has_classic_layout(void)
     return false;
 }
 
-/* The word that the kernel clears when the thread ends, or 0. In the classic layout that is the
- * thread's id, two words before the robust list. Not every kernel or emulator answers the call. */
+/* Returns the word that the kernel clears when the thread ends, or 0. In the classic layout it is
+ * the thread's id, two words before the robust list. Not every kernel or emulator has the prctl. */
 static uintptr_t find_exit_word(uintptr_t robust_list)
 {
     uintptr_t word = 0;
@@ -169,14 +169,15 @@ static uintptr_t find_exit_word(uintptr_t robust_list)
 static bool plan_move(const thread_needs *needs, size_t *new_room, size_t *exit_word)
 {
     const uintptr_t robust_list = find_robust_list();
-    stale = origin - before;
-    if (robust_list && (*exit_word = find_exit_word(robust_list) - stale) >= before + after)
+    old_start = origin - before;
+    if (robust_list && (*exit_word = find_exit_word(robust_list) - old_start) >= before + after)
         return false;
     /* Pages cost nothing until they are used, and further libraries may then fit. */
     *new_room = needs->room + 4 * at_start->page_size;
-    const uintptr_t whole = (uintptr_t)kernel_map(before + after + *new_room + needs->alignment);
-    shift = round_up(whole + (ARCH_TLS_BELOW ? *new_room : before), needs->alignment) - origin;
-    return whole != 0;
+    const uintptr_t allocation =
+        (uintptr_t)kernel_map(before + after + *new_room + needs->alignment);
+    shift = round_up(allocation + (ARCH_TLS_BELOW ? *new_room : before), needs->alignment) - origin;
+    return allocation != 0;
 }
 
 static long register_rseq(int flags)
@@ -187,7 +188,7 @@ static long register_rseq(int flags)
                      : 0;
 }
 
-/* An area that is not registered is all zeroes, but for the word that says so. */
+/* Writes an unregistered rseq area at `offset`: all zeroes, but for the word that says so. */
 static void move_rseq(intptr_t offset)
 {
     char *pointer = (char *)origin + ARCH_POINTER_BIAS;
@@ -201,7 +202,7 @@ bool thread_provide(const thread_needs *needs)
 {
     const bool moves = needs->room > room || origin % needs->alignment;
     size_t new_room = room, exit_word = 0;
-    if (!provide_vector(needs->modules) || (moves && !plan_move(needs, &new_room, &exit_word)))
+    if (!provide_dtv(needs->modules) || (moves && !plan_move(needs, &new_room, &exit_word)))
         return false;
     if (!moves && !needs->rseq_offset)
         return true;

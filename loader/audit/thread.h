@@ -24,7 +24,8 @@ typedef struct thread_layout {
 
 /* Measures the control block, given the size and alignment of static TLS that ld.so has chosen.
  * Returns NULL if the thread is not as expected; thread_provide() may not be called then. */
-const thread_layout *thread_learn(const loader_state *loader, size_t static_size, size_t alignment);
+const thread_layout *thread_inspect(const loader_state *loader, size_t static_size,
+                                    size_t alignment);
 
 typedef struct thread_needs {
     size_t room, alignment; /* of static TLS */
@@ -32,8 +33,8 @@ typedef struct thread_needs {
     size_t rseq_offset; /* from the origin, like a block's; 0 if the area is not in static TLS */
 } thread_needs;
 
-/* Makes all that true, if need be by moving the control block. If it gives false, the thread is
- * still good for its earlier needs. */
+/* Meets the needs, by moving the control block if it must. After false, the thread is still good
+ * for its earlier needs. */
 bool thread_provide(const thread_needs *needs);
 
 #endif

@@ -26,7 +26,7 @@ typedef struct tls_block {
     size_t skew; /* its first byte's address, modulo the alignment */
 } tls_block;
 
-/* Distances from the origin. The widest padding so far is kept for a block that fits into it. */
+/* The layout so far, in distances from the origin. The widest gap is kept for a block that fits. */
 typedef struct tls_area {
     size_t end, gap, gap_end, alignment;
 } tls_area;
@@ -50,7 +50,7 @@ static tls_block block_of(const Elf64_Phdr *segment)
     return (tls_block){segment->p_memsz, alignment, segment->p_vaddr & (alignment - 1)};
 }
 
-/* The nearest place for the block that is no nearer than `from`. */
+/* Returns the nearest place for the block that is at least `from` bytes from the origin. */
 static size_t first_fit(size_t from, tls_block block)
 {
     const size_t padding = ARCH_TLS_BELOW ? -(from + block.size) - block.skew : block.skew - from;
@@ -85,53 +85,54 @@ static size_t insert(tls_area *into, tls_block block)
     return offset_at(place, block);
 }
 
-static size_t room_for(const tls_area *whole, size_t spare)
+static size_t room_for(const tls_area *total, size_t spare)
 {
-    return round_up(whole->end + spare, ARCH_TLS_BELOW ? whole->alignment : size_unit);
+    return round_up(total->end + spare, ARCH_TLS_BELOW ? total->alignment : size_unit);
 }
 
 /* Whether ld.so takes the size and alignment from these words, which is seen by changing them. */
-static bool are_figures(static_info_function *ask, const size_t told[2], uintptr_t *size,
-                        uintptr_t *alignment)
+static bool are_size_words(static_info_function *get_info, const size_t reported[2],
+                           uintptr_t *size, uintptr_t *alignment)
 {
-    size_t told_after[2];
-    if (*size != told[0] || *alignment != told[1])
+    size_t changed[2];
+    if (*size != reported[0] || *alignment != reported[1])
         return false;
     ++*size;
     ++*alignment;
-    ask(&told_after[0], &told_after[1]);
+    get_info(&changed[0], &changed[1]);
     --*size;
     --*alignment;
-    return told_after[0] == told[0] + 1 && told_after[1] == told[1] + 1;
+    return changed[0] == reported[0] + 1 && changed[1] == reported[1] + 1;
 }
 
-/* Before glibc 2.34 the three figures stand together. From then on the size and alignment are among
- * the settled variables, and the amount used stands two words before the first dtv. */
-static bool find_figures(const loader_state *loader)
+/* Before glibc 2.34 the three figures stand together. From then on the size and alignment are in
+ * _rtld_global_ro, and the amount used stands two words before the first dtv. */
+static bool find_size_words(const loader_state *loader)
 {
-    static_info_function *ask = (static_info_function *)loader_symbol("_dl_get_tls_static_info");
-    if (!ask)
+    static_info_function *get_info =
+        (static_info_function *)loader_symbol("_dl_get_tls_static_info");
+    if (!get_info)
         return false;
-    size_t told[2];
-    ask(&told[0], &told[1]);
-    for (uintptr_t *word = loader->changing.first; word + 2 < loader->changing.end; word++)
-        if (are_figures(ask, told, word, word + 2)) {
+    size_t reported[2];
+    get_info(&reported[0], &reported[1]);
+    for (uintptr_t *word = loader->global.first; word + 2 < loader->global.end; word++)
+        if (are_size_words(get_info, reported, word, word + 2)) {
             size_word = word;
             used_word = word + 1;
             alignment_word = word + 2;
         }
-    for (uintptr_t *word = loader->settled.first; word + 1 < loader->settled.end; word++)
-        if (are_figures(ask, told, word, word + 1)) {
+    for (uintptr_t *word = loader->global_ro.first; word + 1 < loader->global_ro.end; word++)
+        if (are_size_words(get_info, reported, word, word + 1)) {
             size_word = word;
             alignment_word = word + 1;
         }
-    if (!size_word || !(thread = thread_learn(loader, *size_word, *alignment_word)))
+    if (!size_word || !(thread = thread_inspect(loader, *size_word, *alignment_word)))
         return false;
     used_word = used_word ? used_word : thread->first_dtv - 2;
     return true;
 }
 
-/* The area is as the kernel asks, unless a tunable has turned rseq off. */
+/* Finds the rseq area's size and alignment: the kernel's, unless a tunable has turned rseq off. */
 static bool find_rseq(void)
 {
     const size_t alignment = larger(start_value(AUXV_RSEQ_ALIGNMENT), RSEQ_LEAST_BYTES);
@@ -144,15 +145,16 @@ static bool find_rseq(void)
     return rseq.size;
 }
 
-static bool gives_size(size_t spare)
+/* Whether ld.so's size of static TLS is what a surplus of `spare` bytes would give. */
+static bool explains_size(size_t spare)
 {
-    const tls_area whole = {.end = *used_word, .alignment = area.alignment};
+    const tls_area total = {.end = *used_word, .alignment = area.alignment};
     const size_t room = *size_word - thread->counted_size;
-    return ARCH_TLS_BELOW ? room_for(&whole, spare) == room
-                          : room - (whole.end + spare) < size_unit;
+    return ARCH_TLS_BELOW ? room_for(&total, spare) == room
+                          : room - (total.end + spare) < size_unit;
 }
 
-/* The last setting counts. */
+/* Returns the tunable's last setting, or `value` if it has none. */
 static size_t read_tunable(const char *prefix, size_t value)
 {
     for (const char *at = start_variable("GLIBC_TUNABLES"); at && *at; at++) {
@@ -166,12 +168,12 @@ static size_t read_tunable(const char *prefix, size_t value)
     return value;
 }
 
-static bool is_settled(const loader_state *loader, uintptr_t value)
+static bool is_in_global_ro(const loader_state *loader, uintptr_t value)
 {
-    const uintptr_t *word = loader->settled.first;
-    while (word < loader->settled.end && *word != value)
+    const uintptr_t *word = loader->global_ro.first;
+    while (word < loader->global_ro.end && *word != value)
         word++;
-    return word < loader->settled.end;
+    return word < loader->global_ro.end;
 }
 
 /* From glibc 2.32 two tunables change the surplus, and each auditor adds the share of a namespace,
@@ -182,20 +184,20 @@ static bool find_surplus(const loader_state *loader)
     const size_t optional = read_tunable("glibc.rtld.optional_static_tls=", USUAL_OPTIONAL);
     const size_t asked = read_tunable("glibc.rtld.nns=", USUAL_SPACES);
     const size_t spaces = asked && asked <= LAYOUT_MOST_SPACES ? asked : USUAL_SPACES;
-    for (size_t others = 0; others < LAYOUT_MOST_SPACES; others++)
+    for (size_t failed_auditors = 0; failed_auditors < LAYOUT_MOST_SPACES; failed_auditors++)
         for (const size_t *share = shares; share < shares + 2; share++) {
             surplus = USUAL_SURPLUS + optional - USUAL_OPTIONAL +
-                      (spaces + others - USUAL_SPACES) * *share;
+                      (spaces + failed_auditors - USUAL_SPACES) * *share;
             const size_t sum = surplus + loader->our_count * *share;
-            if (gives_size(sum) && is_settled(loader, sum))
+            if (explains_size(sum) && is_in_global_ro(loader, sum))
                 return true;
         }
-    return gives_size(surplus = USUAL_SURPLUS);
+    return explains_size(surplus = USUAL_SURPLUS);
 }
 
-bool tls_learn(const loader_state *loader, audit_map *program)
+bool tls_inspect(const loader_state *loader, audit_map *program)
 {
-    if (!find_figures(loader))
+    if (!find_size_words(loader))
         return false;
     module_count = quirk_find_module_count(loader);
     area = (tls_area){.end = ARCH_FIRST_OFFSET, .alignment = *alignment_word};
@@ -212,23 +214,23 @@ bool tls_add(audit_map *library)
     const Elf64_Phdr *segment = map_segment(library, PT_TLS, NULL);
     if (!segment || !segment->p_memsz)
         return true;
-    const uintptr_t known[] = {segment->p_filesz, segment->p_memsz, segment->p_align};
-    tls_members *members = (tls_members *)map_find_words(library, known, 3);
+    const uintptr_t segment_words[] = {segment->p_filesz, segment->p_memsz, segment->p_align};
+    tls_members *members = (tls_members *)map_find_words(library, segment_words, 3);
     if (!members || members->skew != block_of(segment).skew)
         return false;
     tls_area grown = area;
     const size_t offset = insert(&grown, block_of(segment));
-    tls_area whole = grown;
-    const size_t rseq_offset = rseq.size ? append(&whole, rseq) : 0;
-    const thread_needs needs = {room_for(&whole, surplus), whole.alignment, members->module,
+    tls_area total = grown;
+    const size_t rseq_offset = rseq.size ? append(&total, rseq) : 0;
+    const thread_needs needs = {room_for(&total, surplus), total.alignment, members->module,
                                 rseq_offset};
     if (!thread_provide(&needs))
         return false;
     area = grown;
     members->offset = offset;
-    *used_word = whole.end;
+    *used_word = total.end;
     *size_word = needs.room + thread->counted_size;
-    *alignment_word = whole.alignment;
+    *alignment_word = total.alignment;
     if (module_count)
         *module_count = members->module;
     return true;

@@ -9,12 +9,12 @@
 
 #include "audit/loader.h"
 
-/* Finds ld.so's figures, and checks that the rules here give them for the program alone. If it
- * gives false, nothing has been changed. */
-bool tls_learn(const loader_state *loader, audit_map *program);
+/* Finds ld.so's figures (the size, alignment and used part of static TLS), and checks that the
+ * rules here give them for the program alone. After false, nothing has been changed. */
+bool tls_inspect(const loader_state *loader, audit_map *program);
 
-/* For each start-up library in turn, before it is relocated. False if it could not be given its
- * room; the process is then as under any other auditor. */
+/* Places the TLS of the next start-up library, before that is relocated. Returns false if there is
+ * no room to be had; the process is then as under any other auditor. */
 bool tls_add(audit_map *library);
 
 #endif

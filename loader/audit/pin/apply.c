@@ -5,7 +5,7 @@
 #include "audit/pin/variables.h"
 #include "audit/symbols.h"
 
-static const char others_use_it[] = "another file uses this thread-local variable too";
+static const char tls_has_other_users[] = "another file uses this thread-local variable too";
 
 static bool is_thread_local(const pin_site *site)
 {
@@ -28,7 +28,7 @@ static void redirect(Elf64_Sym *entry, const pin_object *definer, const Elf64_Sy
     entry->st_size = definition->st_size;
 }
 
-/* Starts from the original entry. Gives the obstacle, or NULL. */
+/* Sends a site, whose entry is as it was at first, to the target. Returns the obstacle, or NULL. */
 static const char *edit_entry(pin_process *process, pin_object *referrer, const pin_site *site,
                               pin_target target)
 {
@@ -43,8 +43,8 @@ static const char *edit_entry(pin_process *process, pin_object *referrer, const 
         return NULL;
     pin_progress *progress = pin_progress_of(process, pin);
     if (type == STT_OBJECT && !progress->in_force && !target.definer->loading) {
-        const bool too_late = pin_sites_went_elsewhere(process, target, definition);
-        pin_objects_link_dependencies(process, referrer);
+        const bool too_late = pin_sites_is_too_late(process, target, definition);
+        pin_objects_chain_dependencies(process, referrer);
         if (too_late)
             return "an earlier user of that variable has no pin, and was given another file's";
     }
@@ -72,18 +72,18 @@ static bool set_writable(const pin_object *referrer, bool writable)
     return symbols_set_writable(referrer->map, first, last, writable);
 }
 
-/* A thread-local variable can be pinned for its owner alone. If that is still being loaded, it does
- * without, so that there is one variable as there is with no pins. */
+/* Undoes the owner's pin of a thread-local variable, which no other user can share, if the owner is
+ * still being loaded. There is then one variable, as there is with no pins. */
 static void unpin_owner(const pin_object *owner, const char *symbol)
 {
     for (size_t i = 0; owner->loading && i < owner->sites.count; i++) {
         pin_site *site = &owner->sites.items[i];
-        if (site->obstacle == others_use_it || !string_equal(site->pin->symbol, symbol) ||
+        if (site->obstacle == tls_has_other_users || !string_equal(site->pin->symbol, symbol) ||
             !set_writable(owner, true))
             continue;
         *site->entry = site->original;
         site->definer = owner;
-        site->obstacle = others_use_it;
+        site->obstacle = tls_has_other_users;
         set_writable(owner, false);
     }
 }
@@ -92,7 +92,7 @@ static void unpin_owner(const pin_object *owner, const char *symbol)
  * mapping and relocation, so this follows every mapping, and a later one may undo an earlier. */
 static void update_referrer(pin_process *process, pin_object *referrer)
 {
-    pin_objects_link_dependencies(process, referrer);
+    pin_objects_chain_dependencies(process, referrer);
     const pin_file *sought = NULL;
     const pin_object *named = NULL;
     bool writable = false;
@@ -110,7 +110,7 @@ static void update_referrer(pin_process *process, pin_object *referrer)
             continue;
         }
         *site->entry = site->original;
-        site->obstacle = target.definer && !target.definer->stand_in
+        site->obstacle = target.definer && !target.definer->is_proxy
                              ? edit_entry(process, referrer, site, target)
                              : NULL;
     }
@@ -118,7 +118,7 @@ static void update_referrer(pin_process *process, pin_object *referrer)
         pin_message_print("the symbol table of %s is left writable", referrer->path);
 }
 
-static void keep_thread_locals_one(const pin_object *referrer)
+static void avoid_split_tls(const pin_object *referrer)
 {
     for (size_t i = 0; i < referrer->sites.count; i++) {
         const pin_site *site = &referrer->sites.items[i];
@@ -130,12 +130,12 @@ static void keep_thread_locals_one(const pin_object *referrer)
 void pin_apply(pin_process *process)
 {
     /* A pin that comes into force may be shared by an object that has had its turn. */
-    for (size_t known = SIZE_MAX; known != process->in_force;) {
-        known = process->in_force;
+    for (size_t in_force_before = SIZE_MAX; in_force_before != process->in_force;) {
+        in_force_before = process->in_force;
         for (pin_object *referrer = process->objects; referrer; referrer = referrer->next) {
             if (!referrer->loading || !referrer->map)
                 continue;
-            if (!referrer->searched && (referrer->file || known))
+            if (!referrer->searched && (referrer->file || in_force_before))
                 pin_sites_find(process, referrer);
             if (referrer->sites.count)
                 update_referrer(process, referrer);
@@ -143,5 +143,5 @@ void pin_apply(pin_process *process)
     }
     for (const pin_object *referrer = process->objects; referrer; referrer = referrer->next)
         if (referrer->loading && referrer->map)
-            keep_thread_locals_one(referrer);
+            avoid_split_tls(referrer);
 }

@@ -4,7 +4,8 @@
 
 #include "audit/pin/objects.h"
 
-/* For each object as soon as it is mapped. It may be a referrer, or what one is waiting for. */
+/* Updates every object of the load in progress. Call it after each mapping: the new object may be a
+ * referrer, or the definer that one is waiting for. */
 void pin_apply(pin_process *process);
 
 #endif

@@ -104,7 +104,8 @@ void pin_identity_read(const pin_image *image, pin_identity *identity)
         if (image->segments[i].p_type == PT_NOTE && image->segments[i].p_filesz)
             id = note_find(image->bytes + image->segments[i].p_offset, &image->segments[i],
                            NT_GNU_BUILD_ID);
-    image_source whole = {{read_image}, image->bytes};
+    image_source in_memory = {{read_image}, image->bytes};
     if (!pin_identity_of_build(id, identity))
-        pin_identity_of_contents(image->segments, image->segment_count, &whole.source, identity);
+        pin_identity_of_contents(image->segments, image->segment_count, &in_memory.source,
+                                 identity);
 }

@@ -1,5 +1,5 @@
-/* Which build a file is, wherever it lies: its build id, or else a digest of what ld.so maps of it.
- * Stripping changes neither. Both guard against accidents; they are not signatures. */
+/* Identifies a build, wherever its file lies: by its build id, or else by a digest of what ld.so
+ * maps. Stripping changes neither. Both guard against accidents; they are not signatures. */
 #ifndef AUDIT_PIN_BUILD_H
 #define AUDIT_PIN_BUILD_H
 
@@ -12,7 +12,7 @@ typedef struct pin_image {
     size_t segment_count;
 } pin_image;
 
-/* `bytes` is aligned to 8. False unless it is a sound 64-bit little-endian ELF file. */
+/* Returns false unless `bytes`, which is aligned to 8, is a sound 64-bit little-endian ELF file. */
 bool pin_image_read(const unsigned char *bytes, size_t size, pin_image *image);
 
 enum {
@@ -26,15 +26,15 @@ typedef struct pin_identity {
 
 void pin_identity_read(const pin_image *image, pin_identity *identity);
 
-/* The same from the build id alone. False if that will not do, and the file must be read. */
+/* Makes the identity from a build id. Returns false if that will not do: read the file then. */
 bool pin_identity_of_build(note_contents build_id, pin_identity *identity);
 
-/* Gives `size` bytes of a file, at most PIN_PIECE_BYTES, until its next call; or NULL. */
+/* `read` returns NULL, or `size` bytes (at most PIN_PIECE_BYTES) that last until its next call. */
 typedef struct pin_source {
     const unsigned char *(*read)(struct pin_source *source, uint64_t offset, size_t size);
 } pin_source;
 
-/* The digest of a file with these program headers. False if it cannot be read. */
+/* Makes the identity from a digest of these segments. Returns false if they cannot be read. */
 bool pin_identity_of_contents(const Elf64_Phdr *segments, size_t count, pin_source *source,
                               pin_identity *identity);
 

@@ -1,4 +1,4 @@
-/* libmcaload-pin.so: what it does at each thing that ld.so does. */
+/* The library that applies pins, libmcaload-pin.so: what it does at each of ld.so's hooks. */
 #include "audit/client.h"
 
 #include "audit/kernel.h"
@@ -11,14 +11,14 @@
 
 static pin_process process;
 
-/* Why there are no pins, until that has been said. Most processes would not have needed them. So it
- * is said in one that loads a file which the sound part of the pins names, or, if that part is too
- * short to tell, in one that opens a plugin. */
-static int failure;
+/* Why the pins file is unusable, until that has been reported. Most processes would not have needed
+ * pins. So only a process that loads a file named before the damage reports it or, if no pin comes
+ * before the damage, one that opens a plugin. */
+static int read_error;
 static pin_damage damage;
 
-/* A program may write over its environment, as PostgreSQL does. */
-static const char *keep(const char *string)
+/* Copies a string of the environment, which a program may write over, as PostgreSQL does. */
+static const char *copy_string(const char *string)
 {
     char *copy = kernel_allocate(string_length(string) + 1);
     if (copy)
@@ -26,7 +26,7 @@ static const char *keep(const char *string)
     return copy ? copy : "";
 }
 
-/* Gives 0 or an errno, and sets `damage`. */
+/* Returns 0 or an errno, and sets `damage`. */
 static int read_pins(void)
 {
     kernel_contents contents;
@@ -44,16 +44,16 @@ static int read_pins(void)
     return 0;
 }
 
-static void tell_why_unpinned(void)
+static void report_unusable_pins(void)
 {
-    if (failure)
+    if (read_error)
         pin_message_print("no pins are applied: cannot read %s, which " PIN_VARIABLE " names: %s",
-                          process.path, pin_message_cause(failure));
+                          process.path, pin_message_cause(read_error));
     else if (damage.cause)
         pin_message_print(
             "no pins are applied: %s:%zu: %s; write it again with mcaload --write-pins",
             process.path, damage.line, damage.cause);
-    failure = 0;
+    read_error = 0;
     damage.cause = NULL;
 }
 
@@ -62,19 +62,19 @@ static bool on_start(void)
     const char *path = start_variable(PIN_VARIABLE);
     if (!path || !*path)
         return false;
-    process.path = keep(path);
-    failure = read_pins();
+    process.path = copy_string(path);
+    read_error = read_pins();
     pin_message_start();
-    return failure || damage.cause || process.set.pin_count;
+    return read_error || damage.cause || process.set.pin_count;
 }
 
-/* libc opens modules for its own needs, in programs such as ls. */
+/* A dlopen by libc opens no plugin: libc has modules of its own, which even ls uses. */
 static void on_search(audit_map *asker, const char *name, unsigned step)
 {
     (void)name;
     if (step == LA_SER_ORIG && !damage.before.pin_count && map_is_relocated(asker) &&
         !string_equal(tables_read(asker).soname, "libc.so.6"))
-        tell_why_unpinned();
+        report_unusable_pins();
 }
 
 /* ld.so has no name for the program. If it was itself the command, it has put that name first. */
@@ -83,13 +83,13 @@ static const char *path_of(audit_map *map)
     if (*map->l_name || process.objects)
         return map->l_name;
     const char *path = at_start->loader_is_command ? NULL : (const char *)start_value(AT_EXECFN);
-    return keep(path ? path : at_start->arguments[0] ? at_start->arguments[0] : "");
+    return copy_string(path ? path : at_start->arguments[0] ? at_start->arguments[0] : "");
 }
 
 static void on_open(audit_map *map, Lmid_t space)
 {
     if (damage.cause && pin_set_names(&damage.before, path_of(map), tables_read(map).soname))
-        tell_why_unpinned();
+        report_unusable_pins();
     if (!process.set.pin_count)
         return;
     if (pin_objects_add(&process, map, space, path_of(map))) {

@@ -6,14 +6,15 @@
 
 #define WAY_OUT "; write %s again with mcaload --write-pins"
 
-/* An object of a load that has ended, with its dependencies linked. */
+/* The object under review. Its load has ended, and its dependencies are chained. */
 typedef struct review {
     pin_process *process;
     const pin_object *referrer;
     audit_map *root;
 } review;
 
-static bool is_first_mention(pin_process *process, const pin_entry *pin)
+/* Returns false if the pin was marked already. */
+static bool mark_reported(pin_process *process, const pin_entry *pin)
 {
     pin_progress *progress = pin_progress_of(process, pin);
     const bool first = !progress->reported;
@@ -22,23 +23,24 @@ static bool is_first_mention(pin_process *process, const pin_entry *pin)
 }
 
 /* Marks the referrer's pins to `definer`, or all for NULL. False if all were marked already. */
-static bool is_news(pin_process *process, const pin_file *referrer, const pin_file *definer)
+static bool mark_pins_reported(pin_process *process, const pin_file *referrer,
+                               const pin_file *definer)
 {
     bool news = false;
     for (const pin_entry *pin = referrer->first; pin; pin = pin->next)
         if (!definer || pin->definer == definer)
-            news |= is_first_mention(process, pin);
+            news |= mark_reported(process, pin);
     return news;
 }
 
 static void complain_of_pin(const review *at, const pin_entry *pin, const char *cause)
 {
-    if (is_first_mention(at->process, pin))
+    if (mark_reported(at->process, pin))
         pin_message_print("skipped the pin of %s from %s to %s: %s" WAY_OUT, pin->symbol,
                           at->referrer->path, pin->definer->name, cause, at->process->path);
 }
 
-/* Where ld.so sends a reference that has no pin, or NULL. */
+/* Returns the object in which the reference lands with no pin, or NULL. */
 static const pin_object *find_landing(const review *at, const char *symbol, const char *version)
 {
     audit_map *head = map_head(at->root);
@@ -49,7 +51,7 @@ static const pin_object *find_landing(const review *at, const char *symbol, cons
     return pin_objects_find(at->process, found.object);
 }
 
-/* Among the referrer and its dependencies: the definer of the pin's name, or else the first. */
+/* Returns the definer in the referrer's tree that has the pin's file name, or else the first. */
 static const pin_object *find_meant(const review *at, const pin_entry *pin, const char *version)
 {
     const pin_object *first = NULL;
@@ -63,16 +65,16 @@ static const pin_object *find_meant(const review *at, const pin_entry *pin, cons
     return first;
 }
 
-/* The program's copy of a variable stands for the definer's own. */
-static bool leads_astray(const review *at, const pin_object *landing, const pin_object *meant,
-                         const char *symbol)
+/* Landing in the program's copy of the variable meant is no capture. */
+static bool is_capture(const review *at, const pin_object *landing, const pin_object *meant,
+                       const char *symbol)
 {
     const Elf64_Sym *definition = meant ? tables_resolve(&meant->tables, symbol, NULL) : NULL;
     return landing && landing != meant &&
            !(definition && pin_objects_is_copied(at->process, meant, definition));
 }
 
-/* The object's site of that symbol, or NULL. */
+/* Returns the object's site for the pin's symbol, or NULL. */
 static const pin_site *site_of(const pin_object *object, const pin_entry *pin)
 {
     for (size_t i = 0; i < object->sites.count; i++) {
@@ -83,16 +85,17 @@ static const pin_site *site_of(const pin_object *object, const pin_entry *pin)
     return NULL;
 }
 
-/* Whether the process has the clash that the pin was written for, and no other pin cures it. */
+/* Whether the process has the capture that the pin was written for, and no other pin cures it. */
 static bool is_needed(const review *at, const pin_entry *pin)
 {
     const char *version = pin->reference_version;
     if (pin_progress_of(at->process, pin)->reported ||
-        !leads_astray(at, find_landing(at, pin->symbol, version), find_meant(at, pin, version),
-                      pin->symbol))
+        !is_capture(at, find_landing(at, pin->symbol, version), find_meant(at, pin, version),
+                    pin->symbol))
         return false;
     const pin_site *site = site_of(at->referrer, pin);
-    return (!site || !site->definer) && !pin_objects_await(at->process, at->referrer, pin->definer);
+    return (!site || !site->definer) &&
+           !pin_objects_lack_dependency(at->process, at->referrer, pin->definer);
 }
 
 static void complain_of_namesake(const review *at, const pin_file *file)
@@ -100,7 +103,7 @@ static void complain_of_namesake(const review *at, const pin_file *file)
     const pin_entry *pin = file->first;
     while (pin && !is_needed(at, pin))
         pin = pin->next;
-    if (!pin || !is_news(at->process, file, NULL))
+    if (!pin || !mark_pins_reported(at->process, file, NULL))
         return;
     if (at->referrer->unreadable)
         pin_message_print("skipped the pins of %s: cannot read it: %s", at->referrer->path,
@@ -116,24 +119,24 @@ static void complain_of_own_site(const review *at, const pin_site *site)
     if (site->obstacle)
         complain_of_pin(at, pin, site->obstacle);
     else if (!site->definer && is_needed(at, pin) &&
-             is_news(at->process, pin->referrer, pin->definer))
+             mark_pins_reported(at->process, pin->referrer, pin->definer))
         pin_message_print("skipped the pins from %s to %s: the build that was pinned is not among "
                           "its dependencies" WAY_OUT,
                           at->referrer->path, pin->definer->name, at->process->path);
 }
 
-/* A loaded object that a pin in force of the site's symbol leads to, or NULL. */
+/* Returns a loaded object to which a pin in force sends the site's symbol, or NULL. */
 static const pin_object *find_pinned_definer(const review *at, const pin_site *site)
 {
     const pin_object *object = at->process->objects;
     while (object && !(object->map && object->space == at->referrer->space &&
-                       pin_sites_pin_to(at->process, site, object)))
+                       pin_sites_pin_in_force(at->process, site, object)))
         object = object->next;
     return object;
 }
 
-/* For a user of a pinned variable that could not share the pin, or that links no definer at all. If
- * the definer itself has done without its pin, that has been reported. */
+/* Reports a user of a pinned variable that could not share the pin, or that links no definer. If
+ * the definer itself has done without its pin, that has been reported already. */
 static void complain_of_split(const review *at, const pin_site *site)
 {
     const char *symbol = site->pin->symbol;
@@ -144,10 +147,10 @@ static void complain_of_split(const review *at, const pin_site *site)
     const Elf64_Sym *definition = definer ? tables_resolve(&definer->tables, symbol, NULL) : NULL;
     if (!definition || !pin_is_variable(definition))
         return;
-    const pin_site *definers = site_of(definer, site->pin);
+    const pin_site *definer_site = site_of(definer, site->pin);
     const pin_object *landing = find_landing(at, symbol, version);
-    if (!(definers && definers->obstacle) && leads_astray(at, landing, definer, symbol) &&
-        is_first_mention(at->process, site->pin))
+    if (!(definer_site && definer_site->obstacle) && is_capture(at, landing, definer, symbol) &&
+        mark_reported(at->process, site->pin))
         pin_message_print("%s takes the variable %s from %s, and cannot be pinned to that of %s as "
                           "other files are; if they must share it, delete its pins from %s",
                           at->referrer->path, symbol, landing->path, definer->path,
@@ -159,7 +162,7 @@ void pin_complain_of_object(pin_process *process, pin_object *referrer, audit_ma
     const review at = {process, referrer, root};
     const uint64_t search = ++process->searches;
     if (referrer->sites.count || referrer->is_namesake)
-        pin_objects_link_dependencies(process, referrer);
+        pin_objects_chain_dependencies(process, referrer);
     for (size_t i = 0; referrer->is_namesake && i < process->set.file_count; i++)
         if (pin_object_is_named(referrer, &process->set.files[i]))
             complain_of_namesake(&at, &process->set.files[i]);

@@ -6,7 +6,7 @@
 
 #include "audit/pin/objects.h"
 
-/* For each object of a load that has ended. `root` is the first of that load. */
+/* Reports on one object of a load that has ended. `root` is the first object of that load. */
 void pin_complain_of_object(pin_process *process, pin_object *referrer, audit_map *root);
 
 #endif

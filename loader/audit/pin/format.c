@@ -27,7 +27,7 @@ static bool ends_line(char byte)
     return byte == '\n' || byte == '\r';
 }
 
-/* Upper bounds, from the first letter of each line. */
+/* Returns upper bounds on the files and pins, from the first letter of each line. */
 static capacity measure(const char *content, size_t size)
 {
     capacity most = {.buckets = 1};
@@ -51,7 +51,7 @@ size_t pin_set_room(const char *content, size_t size)
            most.buckets * sizeof(pin_entry *);
 }
 
-/* `word` is NULL for a part that was left out. */
+/* Replaces each \xNN in place. `word` is NULL for a part that was left out. */
 static const char *unescape(char *word)
 {
     if (!word)
@@ -184,7 +184,7 @@ static const char *read_heading(char **words, size_t count)
     return NULL;
 }
 
-/* Counts one word too many if there are more. A word that starts with '#' begins a comment. */
+/* Counts at most MOST_WORDS + 1 words. A word that starts with '#' begins a comment. */
 static size_t split_words(char *line, char *words[MOST_WORDS + 1])
 {
     size_t count = 0;

@@ -30,7 +30,7 @@ typedef struct pin_file {
     const char *identity; /* as pin_identity_read() spells it */
     uint32_t hash;        /* of the name */
     struct pin_entry *first, *last;    /* the pins of its references */
-    const struct pin_entry *one_to_it; /* one of those that lead to it, or NULL */
+    const struct pin_entry *one_to_it; /* any one pin that leads to it, or NULL */
 } pin_file;
 
 /* The referrer's reference to a symbol goes to the definer. A version is NULL if there is none. */
@@ -59,17 +59,17 @@ typedef struct pin_damage {
     pin_set before;    /* what the earlier lines hold */
 } pin_damage;
 
-/* How much memory parsing this text takes; never 0. `size` is at most PIN_MOST_BYTES. */
+/* Returns how much `room` parsing this text takes; never 0. `size` is at most PIN_MOST_BYTES. */
 size_t pin_set_room(const char *content, size_t size);
 
 /* Cuts `content` into strings in place, so it needs size + 1 bytes. `room` is zeroed and aligned.
  * The set points into both. A damaged file gives false and an empty set. */
 bool pin_set_parse(char *content, size_t size, void *room, pin_set *set, pin_damage *damage);
 
-/* The pins of one symbol in turn, whoever the referrer is: the first after NULL, and NULL last. */
+/* Returns the symbol's next pin after `previous`, or its first after NULL, for any referrer. */
 const pin_entry *pin_set_next(const pin_set *set, const char *symbol, const pin_entry *previous);
 
-/* NULL if that reference has no pin. */
+/* Returns the pin of this reference, or NULL. */
 const pin_entry *pin_set_find(const pin_set *set, const pin_file *referrer, const char *symbol,
                               const char *version);
 
@@ -77,7 +77,7 @@ const pin_entry *pin_set_find(const pin_set *set, const pin_file *referrer, cons
 bool pin_set_names(const pin_set *set, const char *path, const char *soname);
 bool pin_file_is_named(const pin_file *file, const char *path, const char *soname);
 
-/* The entry for this build under any name, though its own is preferred; or NULL. */
+/* Returns the entry with this identity, preferably under the file's own name; or NULL. */
 const pin_file *pin_set_match(const pin_set *set, const char *path, const char *soname,
                               const char *identity);
 

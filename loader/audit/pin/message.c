@@ -58,7 +58,7 @@ static void add_number(line *out, size_t number)
     add_plain(out, digits);
 }
 
-/* On these machines the kernel's struct stat is the C library's. */
+/* On every supported arch, the kernel's struct stat is the C library's. */
 static bool identify_stream(struct stat *facts)
 {
     return KERNEL(newfstatat, STDERR_FILENO, "", facts, AT_EMPTY_PATH) == 0;

@@ -41,7 +41,7 @@ static const unsigned char *read_piece(pin_source *source, uint64_t offset, size
     return from->file >= 0 ? piece : NULL;
 }
 
-/* Gives NULL, or why the file cannot be read. The program's path may be that of its script. */
+/* Returns NULL, or why the file cannot be read. The program's path may be that of its script. */
 static const char *digest_file(const pin_object *object, pin_identity *identity)
 {
     const bool is_running = !*object->map->l_name && !at_start->loader_is_command;
@@ -62,7 +62,7 @@ static bool has_digest(const pin_file *file)
     return string_after(file->identity, "digest:");
 }
 
-/* A build keeps its soname wherever it is copied. One with none shows by its symbols. */
+/* A build keeps its soname wherever it is copied. A file with none is recognised by its symbols. */
 static bool may_have_listed_digest(const pin_set *set, const pin_object *object)
 {
     const dynamic_tables *tables = &object->tables;
@@ -90,7 +90,8 @@ static bool has_code(audit_map *map)
     return false;
 }
 
-/* Sets the */
+/* Sets the object's `file`, `is_namesake`, `unreadable` and `is_proxy`. Its file is read only if it
+ * has no build id, and could be one that the pins know by a digest. */
 static void identify(const pin_set *set, pin_object *object)
 {
     pin_identity identity;
@@ -100,13 +101,13 @@ static void identify(const pin_set *set, pin_object *object)
         object->file = pin_set_match(set, object->path, object->tables.soname, identity.text);
     if (object->file)
         return;
-    object->stand_in = object->space != LM_ID_BASE && !has_code(object->map);
-    for (size_t i = 0; i < set->file_count && !object->stand_in; i++)
+    object->is_proxy = object->space != LM_ID_BASE && !has_code(object->map);
+    for (size_t i = 0; i < set->file_count && !object->is_proxy; i++)
         object->is_namesake |= set->files[i].first && pin_object_is_named(object, &set->files[i]);
 }
 
-/* Takes a closed record off the list, or else a new one. */
-static pin_object *take_record(pin_process *process)
+/* Takes a closed object off the list, or else allocates one. */
+static pin_object *take_unused_object(pin_process *process)
 {
     for (pin_object **link = &process->objects; *link; link = &(*link)->next) {
         pin_object *closed = *link;
@@ -120,7 +121,7 @@ static pin_object *take_record(pin_process *process)
 
 bool pin_objects_add(pin_process *process, audit_map *map, Lmid_t space, const char *path)
 {
-    pin_object *object = take_record(process);
+    pin_object *object = take_unused_object(process);
     if (!object)
         return false;
     const pin_sites room = {object->sites.items, 0, object->sites.capacity};
@@ -154,9 +155,7 @@ bool pin_object_is_named(const pin_object *object, const pin_file *file)
            pin_file_is_named(file, map_first_name(object->map), NULL);
 }
 
-/* As ld.so does, this takes the first object that has the name as its soname or was asked for by
- * it.
- */
+/* Returns the first object with the name as its soname, or else asked for by it, as ld.so does. */
 static pin_object *find_needed(const pin_process *process, const pin_object *needer,
                                const char *needed)
 {
@@ -175,7 +174,7 @@ static pin_object *find_needed(const pin_process *process, const pin_object *nee
     return NULL;
 }
 
-/* A place among the names that a chain of objects needs. Start with only `needer` set. */
+/* An iterator over the names that a chain of objects needs. Start with only `needer` set. */
 typedef struct need {
     const pin_object *needer;
     const Elf64_Dyn *entry;
@@ -198,7 +197,7 @@ static bool next_need(need *at)
     return false;
 }
 
-void pin_objects_link_dependencies(pin_process *process, pin_object *root)
+void pin_objects_chain_dependencies(pin_process *process, pin_object *root)
 {
     pin_object *last = root;
     root->visit = ++process->visits;
@@ -223,8 +222,8 @@ static long read_head(const char *path, char *head)
     return size;
 }
 
-/* A copy passes too, but only until ld.so has mapped it and it is found by its name. */
-static bool start_alike(const char *first, const char *second)
+/* A copy passes for a link too, but only until ld.so has mapped it and it is found by its name. */
+static bool have_same_head(const char *first, const char *second)
 {
     static char heads[2][HEAD_BYTES];
     long left = read_head(first, heads[0]);
@@ -235,8 +234,8 @@ static bool start_alike(const char *first, const char *second)
     return !left;
 }
 
-/* ld.so does not map a file again under a second name, such as conda's liblapack.so.3 for
- * libblas.so.3, and no hook follows when it has found that out. Such names are links beside it. */
+/* Whether the tree needs `object` under the name of a link beside it, as conda's liblapack.so.3 is
+ * for libblas.so.3. ld.so does not map such a file again, and calls no hook on finding it. */
 static bool is_needed_by_link(const pin_process *process, const pin_object *root,
                               const pin_object *object)
 {
@@ -251,7 +250,7 @@ static bool is_needed_by_link(const pin_process *process, const pin_object *root
             find_needed(process, at.needer, at.name))
             continue;
         string_write(path + (own_name - object->path), name);
-        if (start_alike(path, object->path))
+        if (have_same_head(path, object->path))
             return true;
     }
     return false;
@@ -269,7 +268,7 @@ const pin_object *pin_objects_find_dependency(const pin_process *process, const 
 {
     const Lmid_t space = root->space;
     for (const pin_object *object = root; object; object = object->next_dependency)
-        if (is_build(object, file) || (object->stand_in && pin_object_is_named(object, file)))
+        if (is_build(object, file) || (object->is_proxy && pin_object_is_named(object, file)))
             return object;
     for (const pin_object *object = process->objects; object; object = object->next)
         if (object->map && is_build(object, file) && object->space == space &&
@@ -278,7 +277,8 @@ const pin_object *pin_objects_find_dependency(const pin_process *process, const 
     return NULL;
 }
 
-bool pin_objects_await(const pin_process *process, const pin_object *root, const pin_file *file)
+bool pin_objects_lack_dependency(const pin_process *process, const pin_object *root,
+                                 const pin_file *file)
 {
     for (need at = {.needer = root}; next_need(&at);)
         if (pin_file_is_named(file, at.name, NULL) && !find_needed(process, at.needer, at.name))
@@ -300,7 +300,7 @@ bool pin_objects_is_copied(const pin_process *process, const pin_object *definer
         copy = tables_find(&program->tables, name, version = NULL);
     if (!copy)
         return false;
-    if (!tables_copy(&program->tables, copy))
+    if (!tables_has_copy(&program->tables, copy))
         return definer->is_start_up && pin_is_copy(name, copy, variable);
     for (const pin_object *earlier = program->next; earlier != definer; earlier = earlier->next)
         if (earlier->map && earlier->space == LM_ID_BASE &&

@@ -1,4 +1,4 @@
-/* The objects of the process in load order, and which of them an object depends on. */
+/* What libmcaload-pin.so knows of its process: the objects, their builds and their dependencies. */
 #ifndef AUDIT_PIN_OBJECTS_H
 #define AUDIT_PIN_OBJECTS_H
 
@@ -11,7 +11,7 @@ typedef struct pin_site {
     Elf64_Sym *entry;
     Elf64_Sym original;
     const uintptr_t *slot; /* in the GOT, where ld.so puts the address; NULL if none is known */
-    const pin_entry *pin;  /* its own, or else one of that symbol */
+    const pin_entry *pin;  /* the site's own pin, or else any pin of that symbol */
     bool is_own;           /* the pin names this build and this reference */
     const struct pin_object *definer; /* what the entry was last made for, or NULL */
     const char *obstacle;             /* why that definer would not do, or NULL */
@@ -23,7 +23,7 @@ typedef struct pin_sites {
 } pin_sites;
 
 typedef struct pin_object {
-    audit_map *map; /* NULL once it is closed; the record is then used again */
+    audit_map *map; /* NULL once the object is closed; this struct is then used again */
     Lmid_t space;
     const char *path;
     uint32_t soname_hash;
@@ -31,23 +31,23 @@ typedef struct pin_object {
     struct pin_object *next;
 
     const pin_file *file;   /* the build that pins name, or NULL if it is none of them */
-    bool is_namesake;       /* it has the name of one, and is not known to be that build */
-    const char *unreadable; /* why that could not be told, or NULL */
-    bool stand_in; /* a proxy, which has the name and symbols of another namespace's file */
+    bool is_namesake;       /* it has the name of such a build, and is not known to be it */
+    const char *unreadable; /* why its build could not be told, or NULL */
+    bool is_proxy;          /* it has the name and symbols of another namespace's file */
 
     bool is_start_up;
     bool loading;  /* ld.so has not relocated it yet */
     bool searched; /* for its sites */
     pin_sites sites;
 
-    struct pin_object *next_dependency; /* see pin_objects_link_dependencies() */
+    struct pin_object *next_dependency; /* see pin_objects_chain_dependencies() */
     uint64_t visit;
 } pin_object;
 
 typedef struct pin_progress {
-    uint64_t search; /* the last in which it was given a site */
-    size_t site;     /* the number of that */
-    bool in_force;   /* it has been applied, and others may share it */
+    uint64_t search; /* the last search for sites in which the pin was given one */
+    size_t site;     /* the index of that site */
+    bool in_force;   /* the pin has been applied, and other files may share it */
     bool reported;
 } pin_progress;
 
@@ -57,7 +57,7 @@ typedef struct pin_process {
     pin_progress *progress;    /* for each pin */
     pin_object *objects;       /* in load order, so the program is the first */
     uint64_t searches, visits; /* counters, for marks that need no clearing */
-    size_t in_force;           /* how many pins have been */
+    size_t in_force;           /* the number of pins in force */
 } pin_process;
 
 static inline pin_progress *pin_progress_of(const pin_process *process, const pin_entry *pin)
@@ -65,26 +65,27 @@ static inline pin_progress *pin_progress_of(const pin_process *process, const pi
     return &process->progress[pin - process->set.pins];
 }
 
-/* `path` must last as long as the object. NULL if memory ran out. */
+/* Appends an object and finds its build. `path` must last as long. False if memory ran out. */
 bool pin_objects_add(pin_process *process, audit_map *map, Lmid_t space, const char *path);
 
-/* The record of a map, or NULL. */
+/* Returns the object of a link map, or NULL. */
 pin_object *pin_objects_find(const pin_process *process, audit_map *map);
 
 /* Whether the object goes by the name that the pins have for this file, whichever build it is. */
 bool pin_object_is_named(const pin_object *object, const pin_file *file);
 
-/* Chains from `root`, through `next_dependency`, all that it needs directly or not and that is
- * mapped so far. ld.so keeps exactly these for as long as it keeps `root`. */
-void pin_objects_link_dependencies(pin_process *process, pin_object *root);
+/* Chains the tree of `root`, as far as it is mapped, through `next_dependency`. ld.so keeps exactly
+ * these objects for as long as it keeps `root`. The next two functions need the chain. */
+void pin_objects_chain_dependencies(pin_process *process, pin_object *root);
 
-/* Once that is done: the one that is this build, or a proxy in its place; NULL if none is. */
+/* Returns the member of the tree that is this build, or a proxy in its place; or NULL. */
 const pin_object *pin_objects_find_dependency(const pin_process *process, const pin_object *root,
                                               const pin_file *file);
 
-/* Likewise: whether one of them needs a file of this name, and none has been mapped. At the end of
- * a load, that load has failed. */
-bool pin_objects_await(const pin_process *process, const pin_object *root, const pin_file *file);
+/* Whether a member of the tree needs a file of this name, and none has been mapped. If so at the
+ * end of a load, that load has failed. */
+bool pin_objects_lack_dependency(const pin_process *process, const pin_object *root,
+                                 const pin_file *file);
 
 /* Whether the program has its own copy of this variable of `definer`: by a copy relocation, or as
  * C++ makes one from the header of a library that it links. */

@@ -23,7 +23,7 @@ static bool add_site(pin_sites *sites, pin_site site)
     return true;
 }
 
-/* Its own pin, or any if it may share one; else no pin. */
+/* Makes a site, with the entry's own pin, or else any that it may share, or else none. */
 static pin_site site_for(const pin_set *set, const pin_object *referrer, Elf64_Sym *entry)
 {
     const char *name = referrer->tables.strings + entry->st_name;
@@ -70,8 +70,8 @@ void pin_sites_find(pin_process *process, pin_object *referrer)
     }
 }
 
-const pin_entry *pin_sites_pin_to(const pin_process *process, const pin_site *site,
-                                  const pin_object *definer)
+const pin_entry *pin_sites_pin_in_force(const pin_process *process, const pin_site *site,
+                                        const pin_object *definer)
 {
     const pin_entry *pin = NULL;
     while (definer->file && (pin = pin_set_next(&process->set, site->pin->symbol, pin)) &&
@@ -80,7 +80,7 @@ const pin_entry *pin_sites_pin_to(const pin_process *process, const pin_site *si
     return pin;
 }
 
-/* What a pin has made of an entry that was a copy. */
+/* Whether the entry was the object's own definition, until a pin sent it to another file's. */
 static bool is_redirected(const Elf64_Sym *symbol)
 {
     return symbol->st_shndx == SHN_ABS && ELF64_ST_VISIBILITY(symbol->st_other) == STV_PROTECTED;
@@ -109,7 +109,7 @@ pin_target pin_sites_share(const pin_process *process, const pin_object *referre
 {
     for (const pin_object *member = referrer; member && process->in_force;
          member = member->next_dependency) {
-        const pin_entry *pin = pin_sites_pin_to(process, site, member);
+        const pin_entry *pin = pin_sites_pin_in_force(process, site, member);
         const Elf64_Sym *definition =
             pin ? tables_find(&member->tables, pin->symbol, pin->definition_version) : NULL;
         if (definition && would_share(referrer, site, member, definition))
@@ -118,7 +118,7 @@ pin_target pin_sites_share(const pin_process *process, const pin_object *referre
     return (pin_target){0};
 }
 
-bool pin_sites_went_elsewhere(pin_process *process, pin_target target, const Elf64_Sym *variable)
+bool pin_sites_is_too_late(pin_process *process, pin_target target, const Elf64_Sym *variable)
 {
     const uintptr_t address = target.definer->map->l_addr + variable->st_value;
     for (pin_object *user = process->objects; user; user = user->next) {
@@ -131,7 +131,7 @@ bool pin_sites_went_elsewhere(pin_process *process, pin_target target, const Elf
             if (site->pin->hash != target.pin->hash || !site->slot || *site->slot == address ||
                 site->definer || !string_equal(site->pin->symbol, target.pin->symbol))
                 continue;
-            pin_objects_link_dependencies(process, user);
+            pin_objects_chain_dependencies(process, user);
             if (would_share(user, site, target.definer, variable))
                 return true;
         }

@@ -1,4 +1,4 @@
-/* The references of a loaded object that pins bear on. */
+/* Finds an object's sites, and the pins of other files that they share. */
 #ifndef AUDIT_PIN_SITES_H
 #define AUDIT_PIN_SITES_H
 
@@ -12,17 +12,17 @@ typedef struct pin_target {
     const pin_object *definer;
 } pin_target;
 
-/* Another file's pin that the site shares, as audit/pin/variables.h says, or all zeroes. The
- * referrer's dependencies must have been linked. */
+/* Returns another file's pin that the site shares by the rules of audit/pin/variables.h, or all
+ * zeroes. The referrer's dependencies must have been chained. */
 pin_target pin_sites_share(const pin_process *process, const pin_object *referrer,
                            const pin_site *site);
 
-/* Whether a file that has been relocated would share this pin of a variable, and has been bound to
- * another file's. It links other dependencies. */
-bool pin_sites_went_elsewhere(pin_process *process, pin_target target, const Elf64_Sym *variable);
+/* Whether a relocated object would share this pin of a variable, but has been bound to another
+ * file's. This overwrites the chain of dependencies. */
+bool pin_sites_is_too_late(pin_process *process, pin_target target, const Elf64_Sym *variable);
 
-/* A pin in force of the site's symbol that leads to this object, or NULL. */
-const pin_entry *pin_sites_pin_to(const pin_process *process, const pin_site *site,
-                                  const pin_object *definer);
+/* Returns a pin in force that sends the site's symbol to `definer`, or NULL. */
+const pin_entry *pin_sites_pin_in_force(const pin_process *process, const pin_site *site,
+                                        const pin_object *definer);
 
 #endif

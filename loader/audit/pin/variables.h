@@ -1,5 +1,5 @@
-/* Which references share a pin that names another referrer. The library and the command's model of
- * it both go by this.
+/* The rules for which references share a pin that names another referrer. The library and the
+ * command's model of it both follow them.
  *
  * A variable that is pinned for only some of its users would become two. So once a process has
  * applied such a pin, every file that would take the variable from that definer, were nothing else

@@ -1,8 +1,9 @@
-/* The recorder: what it notes of each thing that ld.so does. */
+/* The recorder, libmcaload-watch.so: the events that it writes at each of ld.so's hooks. */
 #include "audit/client.h"
 
 #include "audit/kernel.h"
 #include "audit/start.h"
+#include "audit/watch/rank_variables.h"
 #include "audit/watch/snapshot.h"
 
 #include <linux/limits.h>
@@ -21,12 +22,12 @@ static struct stat first_root;
 
 /* What follows is guarded by ld.so's lock. */
 static audit_map *heads[LAYOUT_MOST_SPACES];
-static uint32_t global_counts[LAYOUT_MOST_SPACES]; /* as the record has them */
+static uint32_t global_counts[LAYOUT_MOST_SPACES]; /* as the recording has them */
 static uint32_t last_step;
-static bool opened;          /* something, since the last WATCH_LOOKUP */
+static bool opened_since_lookup;
 static audit_map *last_root; /* of a dlopen; it may be gone */
 
-/* What a fork has closed before it had a slice to say so in. */
+/* Objects that a fork has closed before it had a slice to record that in. */
 static audit_map *unrecorded[MOST_UNRECORDED];
 static size_t unrecorded_count;
 
@@ -82,26 +83,26 @@ static void record_global_scopes(void)
 
 static void catch_up(void)
 {
-    slots_record();
+    snapshot_take();
     record_global_scopes();
 }
 
-static bool has_first_root(void)
+static bool has_same_root(void)
 {
     struct stat root = {0};
     KERNEL(newfstatat, AT_FDCWD, "/", &root);
     return root.st_dev == first_root.st_dev && root.st_ino == first_root.st_ino;
 }
 
-/* Under another root, the names of files would lead mcaload to the wrong ones. */
+/* Stops recording under another root, where the names of files would mislead mcaload. */
 static void check_root(void)
 {
     const audit_confinement confinement = audit_confinement_now();
-    if (confinement == AUDIT_CUT_OFF || (confinement == AUDIT_FREE && !has_first_root()))
+    if (confinement == AUDIT_CUT_OFF || (confinement == AUDIT_FREE && !has_same_root()))
         log_give_up(WATCH_CUT_OFF);
 }
 
-/* Comes before each event of a load. */
+/* Reserves room for an event of a load, and first records what is outstanding. */
 static void make_room(size_t bytes)
 {
     if (log_reserve(bytes)) {
@@ -145,7 +146,7 @@ static void record_open(audit_map *object, uint32_t space)
     log_finish(&open->event, WATCH_OPEN);
 }
 
-/* Then its code may be running as a constructor, inside dlopen. */
+/* An object of the last dlopen may be running a constructor, so that dlopen may not be over. */
 static bool came_with_last_open(audit_map *object)
 {
     while (object && object != last_root)
@@ -194,11 +195,12 @@ static void on_open(audit_map *object, Lmid_t space)
         last_root = object;
         check_root();
     }
-    make_room(slots_room(object) + sizeof(watch_event) + global_counts[space] * sizeof(uint64_t));
+    make_room(snapshot_room(object) + sizeof(watch_event) +
+              global_counts[space] * sizeof(uint64_t));
     record_open(object, (uint32_t)space);
-    slots_await(object);
+    snapshot_add(object);
     last_step = 0;
-    opened = true;
+    opened_since_lookup = true;
 }
 
 static void on_loaded(void)
@@ -209,7 +211,7 @@ static void on_loaded(void)
 
 static void on_close(audit_map *object)
 {
-    slots_forget(object);
+    snapshot_remove(object);
     record_global_scopes();
     log_finish(log_begin((uintptr_t)object, sizeof(watch_event)),
                map_is_relocated(object) ? WATCH_CLOSE : WATCH_ABANDON);
@@ -229,16 +231,16 @@ static void on_exit_call(void)
 static void on_bind(audit_map *referrer, audit_map *definer, unsigned symbol, uintptr_t value)
 {
     if (map_is_relocated(referrer))
-        slots_record();
+        snapshot_take();
     log_call((uintptr_t)referrer, (uintptr_t)definer, symbol, value);
 }
 
 static void on_look_up(audit_map *asker)
 {
     catch_up();
-    if (opened && !came_with_last_open(asker)) {
+    if (opened_since_lookup && !came_with_last_open(asker)) {
         log_finish(log_begin(0, sizeof(watch_event)), WATCH_LOOKUP);
-        opened = false;
+        opened_since_lookup = false;
     }
 }
 

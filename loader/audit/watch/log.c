@@ -17,16 +17,16 @@ log_process *this_process;
 
 static char path[MOST_ADDRESS], target[MOST_ADDRESS + sizeof "/memfd:"];
 static _Atomic(watch_slice *) current;
-static uint64_t promised, taken;
+static uint64_t reserved_end, claimed_bytes;
 static watch_gap shortage; /* why the last slice that was wanted could not be had */
 
-/* Where this process's own events end in the record. Its forks keep the value that it had then. */
+/* Where this process's own events end in the recording. A fork keeps the value that it inherits. */
 static _Atomic uint64_t reached;
 
 static void reach(uint64_t offset)
 {
-    for (uint64_t known = reached; known < offset;)
-        atomic_compare_exchange_weak(&reached, &known, offset);
+    for (uint64_t old = reached; old < offset;)
+        atomic_compare_exchange_weak(&reached, &old, offset);
 }
 
 static uint64_t place_in(const watch_slice *slice)
@@ -35,25 +35,26 @@ static uint64_t place_in(const watch_slice *slice)
     return offset > slice->offset ? offset - slice->offset : sizeof *slice;
 }
 
-/* On another machine, or once mcaload has gone, the path may lead to an unrelated file. */
-static long open_record(void)
+/* Checks the link first: on another machine, or once mcaload has gone, it may lead anywhere. */
+static long open_recording(void)
 {
-    char seen[sizeof target];
-    const long length = KERNEL(readlinkat, AT_FDCWD, path, seen, sizeof seen - 1);
-    seen[length > 0 ? length : 0] = '\0';
-    return string_after(seen, target) ? KERNEL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1;
+    char link_text[sizeof target];
+    const long length = KERNEL(readlinkat, AT_FDCWD, path, link_text, sizeof link_text - 1);
+    link_text[length > 0 ? length : 0] = '\0';
+    return string_after(link_text, target) ? KERNEL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC)
+                                           : -1;
 }
 
-static uintptr_t map_part(long record, uint64_t offset, uint64_t size)
+static uintptr_t map_part(long recording, uint64_t offset, uint64_t size)
 {
-    const long start = KERNEL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, record, offset);
+    const long start = KERNEL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, recording, offset);
     return start < 0 ? 0 : (uintptr_t)start;
 }
 
-/* The offset of the room, or 0. */
-static uint64_t claim(long record, uint64_t size)
+/* Claims `size` bytes of the recording, and returns their offset or 0. */
+static uint64_t claim(long recording, uint64_t size)
 {
-    watch_job *job = (watch_job *)map_part(record, 0, WATCH_UNIT);
+    watch_job *job = (watch_job *)map_part(recording, 0, WATCH_UNIT);
     if (!job)
         return 0;
     const uint64_t offset = job->format == WATCH_FORMAT ? atomic_fetch_add(&job->claimed, size) : 0;
@@ -62,18 +63,18 @@ static uint64_t claim(long record, uint64_t size)
     return fits ? offset : 0;
 }
 
-/* The earlier slice stays mapped, since other threads may be writing to it. */
+/* Moves on to a new slice. The earlier one stays mapped, as other threads may be writing to it. */
 static watch_gap take_slice(uint64_t bytes)
 {
     const uint64_t size = (bytes / (TABLE_SHARE - 1) * TABLE_SHARE / WATCH_UNIT + 1) * WATCH_UNIT;
-    if (taken + size > MOST_BYTES)
+    if (claimed_bytes + size > MOST_BYTES)
         return WATCH_NO_ROOM;
-    const long record = open_record();
-    if (record < 0)
+    const long recording = open_recording();
+    if (recording < 0)
         return WATCH_CUT_OFF;
-    const uint64_t offset = claim(record, size);
-    watch_slice *slice = offset ? (watch_slice *)map_part(record, offset, size) : NULL;
-    KERNEL(close, record);
+    const uint64_t offset = claim(recording, size);
+    watch_slice *slice = offset ? (watch_slice *)map_part(recording, offset, size) : NULL;
+    KERNEL(close, recording);
     if (!slice)
         return WATCH_NO_ROOM;
     KERNEL(madvise, slice, size, MADV_DONTDUMP);
@@ -88,7 +89,7 @@ static watch_gap take_slice(uint64_t bytes)
                       .pid = (uint32_t)KERNEL(getpid, 0)};
     current = slice;
     this_process->owns_slice = true;
-    taken += size;
+    claimed_bytes += size;
     return WATCH_NO_GAP;
 }
 
@@ -123,13 +124,15 @@ bool log_reserve(size_t bytes)
     if (is_free && slice->pid != (uint32_t)KERNEL(getpid, 0))
         this_process->owns_slice = false;
     const bool forked = !this_process->owns_slice;
-    const uint64_t used = place_in(slice), owed = (promised > used ? promised - used : 0) + bytes;
-    promised = used + owed;
-    if (!forked && promised + WATCH_UNIT / 2 <= slice->events_end)
+    const uint64_t used = place_in(slice),
+                   unwritten = (reserved_end > used ? reserved_end - used : 0) + bytes;
+    reserved_end = used + unwritten;
+    if (!forked && reserved_end + WATCH_UNIT / 2 <= slice->events_end)
         return false;
-    shortage = is_free ? take_slice(owed + owed / 2 + taken / 2 + WATCH_UNIT) : WATCH_CONFINED;
+    shortage = is_free ? take_slice(unwritten + unwritten / 2 + claimed_bytes / 2 + WATCH_UNIT)
+                       : WATCH_CONFINED;
     if (!shortage)
-        promised = owed;
+        reserved_end = unwritten;
     /* The owner goes on while its room lasts, since most lazy calls are never made. */
     else if (forked)
         log_give_up(shortage);
@@ -168,7 +171,7 @@ watch_event *log_begin_text(uint64_t object, size_t size, const char *first, con
     return event;
 }
 
-/* NULL if another fork has noted the call, or if the table is too full. */
+/* Takes an entry of the forks' table; NULL if another fork has noted the call, or none is free. */
 static watch_event *begin_fork_call(watch_slice *slice, uint64_t referrer, uint64_t key)
 {
     watch_fork_call *table = (watch_fork_call *)((char *)slice + slice->events_end);

@@ -1,4 +1,4 @@
-/* This process's slice of the job's record. No descriptor stays open between calls. */
+/* Writes this process's slice of the recording. No descriptor stays open between calls. */
 #ifndef AUDIT_WATCH_LOG_H
 #define AUDIT_WATCH_LOG_H
 
@@ -7,35 +7,37 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* What fork leaves zeroed in the child, which so learns that it is one with no system call. */
+/* State that fork zeroes in the child, which so learns with no system call that it is a fork. */
 typedef struct log_process {
     _Atomic bool owns_slice;
-    _Atomic bool slots_lock;
+    _Atomic bool snapshot_lock; /* keeps dlclose from unmapping what another thread is reading */
 } log_process;
 
 extern log_process *this_process; /* set by log_open() */
 
-/* `address` is the value of WATCH_VARIABLE. NULL if it leads to no record, or if the job has
- * confined this process, which might then be killed for opening the record. */
+/* Claims the first slice, given the value of WATCH_VARIABLE. Returns false if that leads to no
+ * recording, or if the job has confined this process, which might be killed for opening it. */
 bool log_open(const char *address);
 
 /* Sets room aside for that many bytes of later events, and gives a forked child a slice of its own.
- * For use during a load. True if the child has got its slice just now. */
+ * Call it only during a load. Returns true if the child has got its slice just now. */
 bool log_reserve(size_t bytes);
 
 /* Records nothing more in this process and its later forks, and says why. */
 void log_give_up(watch_gap cause);
 
-/* The rest makes no system call, and is safe in any thread and in a signal handler. */
+/* The functions below make no system call, and are safe in any thread and in a signal handler. */
 
-/* A zeroed event; NULL if there is no room, and in a fork that has no slice yet. */
+/* Appends a zeroed event. Returns NULL if there is no room, and in a fork with no slice yet. */
 watch_event *log_begin(uint64_t object, size_t size);
+
+/* Marks an event as complete, by giving it its kind. Accepts NULL. */
 void log_finish(watch_event *event, watch_kind kind);
 
-/* An event of `size` bytes, followed by the strings. */
+/* Appends an event of `size` bytes followed by the two strings, or returns NULL. */
 watch_event *log_begin_text(uint64_t object, size_t size, const char *first, const char *second);
 
-/* These two work in any fork. */
+/* Unlike log_begin(), log_call() also records in a fork that has no slice. */
 void log_call(uint64_t referrer, uint64_t definer, uint64_t symbol, uint64_t value);
 void log_exit(void);
 

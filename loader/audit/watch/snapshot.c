@@ -9,21 +9,21 @@ enum {
 
 /* An object that may not be relocated yet, and the event that is kept for its slots. A fork
  * inherits both, so whichever process comes first fills the event for all. */
-typedef struct awaited {
+typedef struct waiting_object {
     audit_map *object;
     watch_event *event;
-} awaited;
+} waiting_object;
 
-static awaited waiting[MOST_WAITING];
+static waiting_object waiting[MOST_WAITING];
 static _Atomic size_t waiting_count;
 
 static bool try_lock(void)
 {
-    return !this_process->slots_lock && !atomic_exchange(&this_process->slots_lock, true);
+    return !this_process->snapshot_lock && !atomic_exchange(&this_process->snapshot_lock, true);
 }
 
-/* Sleeping would take a system call. The wait is bounded, since a signal handler may have jumped
- * out of the holder. */
+/* Spins, because sleeping would take a system call. The wait is bounded, since a signal handler may
+ * have jumped out of the lock's holder. */
 static void lock(void)
 {
     for (int spins = 0; !try_lock() && spins < MOST_SPINS; spins++)
@@ -32,25 +32,25 @@ static void lock(void)
 
 static void unlock(void)
 {
-    this_process->slots_lock = false;
+    this_process->snapshot_lock = false;
 }
 
-static void record_object(awaited one)
+static void record_object(waiting_object item)
 {
-    if (one.event->kind != WATCH_UNFINISHED)
+    if (item.event->kind != WATCH_UNFINISHED)
         return;
-    const dynamic_tables tables = tables_read(one.object);
-    watch_slot *slot = (watch_slot *)(one.event + 1);
+    const dynamic_tables tables = tables_read(item.object);
+    watch_slot *slot = (watch_slot *)(item.event + 1);
     for (size_t i = 0; i < tables_reference_count(&tables); i++) {
         const Elf64_Rela *relocation = tables_relocation(&tables, i);
-        const uint64_t address = one.object->l_addr + relocation->r_offset;
-        if (map_keeps_slot(one.object, relocation))
+        const uint64_t address = item.object->l_addr + relocation->r_offset;
+        if (map_keeps_slot(item.object, relocation))
             *slot++ = (watch_slot){address, *(const volatile uint64_t *)address};
     }
-    log_finish(one.event, WATCH_SLOTS);
+    log_finish(item.event, WATCH_SLOTS);
 }
 
-/* Records those that are ready, and keeps the others except for `leaving`. */
+/* Records the objects that are relocated, and keeps the rest waiting, except for `leaving`. */
 static void sweep(audit_map *leaving)
 {
     size_t kept = 0;
@@ -67,13 +67,13 @@ static size_t event_size(const dynamic_tables *tables)
     return sizeof(watch_event) + tables_reference_count(tables) * sizeof(watch_slot);
 }
 
-size_t slots_room(audit_map *object)
+size_t snapshot_room(audit_map *object)
 {
     const dynamic_tables tables = tables_read(object);
     return event_size(&tables) + tables.relocations[1].count * sizeof(watch_call);
 }
 
-void slots_await(audit_map *object)
+void snapshot_add(audit_map *object)
 {
     const dynamic_tables tables = tables_read(object);
     if (waiting_count == MOST_WAITING)
@@ -82,19 +82,19 @@ void slots_await(audit_map *object)
     if (!event)
         return;
     lock();
-    waiting[waiting_count] = (awaited){object, event};
+    waiting[waiting_count] = (waiting_object){object, event};
     waiting_count++;
     unlock();
 }
 
-void slots_forget(audit_map *object)
+void snapshot_remove(audit_map *object)
 {
     lock();
     sweep(object);
     unlock();
 }
 
-void slots_record(void)
+void snapshot_take(void)
 {
     if (waiting_count && try_lock()) {
         sweep(NULL);

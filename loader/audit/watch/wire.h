@@ -1,16 +1,14 @@
-/* What the recorder writes and `mcaload --run` reads: one file in memory for the whole job.
+/* The format of a recording: one file in memory for the whole job, which `mcaload --run` reads.
  *
  * The file starts with a watch_job. Each process claims a slice of it, maps that, and appends
  * events, so whatever it had recorded is there however it ends. An object is known by the address
  * of its link map.
  *
- * A forked child claims a slice when it first loads something, and that goes on from the place
- * which its parent had reached at the fork. Until then it may make no system call, so it notes its
- * lazy calls in a table at the end of the slice that it inherited. */
+ * A forked child claims a slice when it first loads something. That slice continues from the place
+ * which the parent had reached at the fork. Until then the child may make no system call, so it
+ * notes its lazy calls in a table at the end of the slice that it inherited. */
 #ifndef AUDIT_WATCH_WIRE_H
 #define AUDIT_WATCH_WIRE_H
-
-#include "audit/watch/rank_variables.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -36,7 +34,7 @@ typedef enum watch_gap {
     WATCH_NO_GAP,
     WATCH_NO_ROOM,
     WATCH_CONFINED, /* by seccomp, so that it could claim no more room */
-    WATCH_CUT_OFF,  /* from the record, or from the files that mcaload sees, as by chroot */
+    WATCH_CUT_OFF,  /* from the recording, or from the files that mcaload sees, as by chroot */
     WATCH_NO_STATIC_TLS,
     WATCH_UNFIT_LOADER,
     WATCH_OLD_DLMOPEN
@@ -46,8 +44,8 @@ typedef struct watch_slice {
     uint64_t offset, size;
     uint64_t events_end;   /* the forks' table takes the rest */
     _Atomic uint64_t used; /* with this header; past `events_end` if events were dropped */
-    uint64_t earlier;      /* the slice that this one goes on from, or 0 */
-    uint64_t fork_place;   /* in that, if it is the parent's; else 0 */
+    uint64_t earlier;      /* the offset of the slice that this one continues, or 0 */
+    uint64_t fork_place;   /* where in that slice, if it is the parent's; else 0 */
     uint32_t pid;
     _Atomic uint32_t exited;         /* the process called exit */
     _Atomic uint32_t gap, forks_gap; /* watch_gap */
@@ -64,8 +62,7 @@ typedef enum watch_kind {
     WATCH_GLOBAL,
     WATCH_SLOTS,
     WATCH_CALL,
-    WATCH_LOOKUP, /* an older object's first dlsym after an open, so dlopen has most likely returned
-                   */
+    WATCH_LOOKUP, /* an older object's first dlsym after an open: dlopen has probably returned */
     WATCH_CLOSE,
     WATCH_ABANDON, /* closed before it was relocated: its dlopen has failed */
     WATCH_EXECUTED /* text: the path that was given to execve, and "" */
@@ -97,8 +94,8 @@ typedef struct watch_open {
 } watch_open;
 
 /* WATCH_GLOBAL: the object heads a namespace, and the members of its global scope follow.
- * WATCH_SLOTS: these follow, in the order of the object's relocations. The event comes right after
- * the object's WATCH_OPEN, and is finished once the object is seen to have been relocated. */
+ * WATCH_SLOTS: watch_slots follow, in the order of the object's relocations. The event comes right
+ * after the object's WATCH_OPEN, and is finished once the object is seen to be relocated. */
 typedef struct watch_slot {
     uint64_t address, value;
 } watch_slot;
