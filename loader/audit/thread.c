@@ -66,9 +66,9 @@ static bool measure_control_block(size_t static_size, size_t alignment)
     return false;
 }
 
-const thread_layout *thread_inspect(const loader_state *given, size_t static_size, size_t alignment)
+const thread_layout *thread_inspect(const loader_state *state, size_t static_size, size_t alignment)
 {
-    loader = given;
+    loader = state;
     origin = arch_thread_pointer() - ARCH_POINTER_BIAS;
     rseq_offset = (intptr_t *)loader_symbol("__rseq_offset");
     const uint32_t *size = (const uint32_t *)loader_symbol("__rseq_size");

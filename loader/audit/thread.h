@@ -24,7 +24,7 @@ typedef struct thread_layout {
 
 /* Measures the control block, given the size and alignment of static TLS that ld.so has chosen.
  * Returns NULL if the thread is not as expected; thread_provide() may not be called then. */
-const thread_layout *thread_inspect(const loader_state *loader, size_t static_size,
+const thread_layout *thread_inspect(const loader_state *state, size_t static_size,
                                     size_t alignment);
 
 typedef struct thread_needs {
