@@ -1,6 +1,6 @@
 /* Nearly every reference has one definer in the whole process, among the referrer's own
- * dependencies; those are set aside once for each file. The rest are bound in each plugin's tree as
- * if it were loaded alone, and then against the siblings. */
+ * dependencies. Such references are dismissed once for each file. The rest are bound in each
+ * plugin's tree as if it were loaded alone, and siblings.c then tries them against the siblings. */
 #include "check/orders.h"
 
 #include "check/siblings.h"
@@ -11,36 +11,36 @@
 #include "rules/evidence/string_abi.h"
 #include "rules/kinds.h"
 
-/* What is left to ask about a file, whichever plugin brings it. */
+/* A file's references, sorted once for all the plugins that load it. */
 typedef struct file_summary {
-    bool made;
-    VEC(const ldso_file *) providers;
-    const ldso_file **provider_of; /* by reference; NULL unless it has just one definer */
-    VEC(const elf_reference *) disputed;
+    const ldso_file **sole_definer;      /* by reference; set if linking that file makes it safe */
+    VEC(const ldso_file *) definers;     /* the distinct files in `sole_definer` */
+    VEC(const elf_reference *) suspects; /* which must be bound in every tree */
 } file_summary;
 
-typedef struct enumeration {
+typedef struct order_search {
     rules_pass *pass;
     arena *memory;
     name_index *index;
     bool mixes_string_abis;
-    file_summary *summaries; /* these two by file number */
-    size_t *marks, mark;
-    map dispute_by_name, victim_by_binding;
-    VEC(siblings_dispute *) disputes;
-} enumeration;
+    file_summary *summaries; /* by file number */
+    size_t *marks, mark;     /* a set of files, by number; a new `mark` empties it */
+    map contested_by_name, merged_bindings;
+    contested_names contested;
+} order_search;
 
-/* Whether no rule could object to the one definition, if the referrer links it. */
-static bool is_plain(const elf_reference *reference, process_definer only)
+/* Whether no rule could object to the name's only definition, provided the referrer links it. */
+static bool is_safe(const elf_reference *reference, process_definer only)
 {
     return ELF64_ST_TYPE(only.symbol->st_info) != STT_TLS &&
            !kinds_clash(reference, &only.file->elf, only.symbol) &&
            (reference->query.version || !elf_symbol_is_compat(&only.file->elf, only.symbol));
 }
 
-/* A weak C name may be a hook that two plugins both override, and weak variables may differ. */
-static bool is_settled(const enumeration *state, const ldso_file *file,
-                       const elf_reference *reference)
+/* Whether the reference cannot be captured, or is meant to be overridden. Weak C names and weak
+ * variables are still bound: two plugins may override one hook, and variables may differ. */
+static bool needs_no_binding(const order_search *state, const ldso_file *file,
+                             const elf_reference *reference)
 {
     const elf_query *query = &reference->query;
     return ldso_binds_to_itself(file, reference) ||
@@ -49,14 +49,13 @@ static bool is_settled(const enumeration *state, const ldso_file *file,
             !name_index_is_mixed(state->index, query) && !state->mixes_string_abis);
 }
 
-static const file_summary *summary_of(enumeration *state, const ldso_file *file)
+static const file_summary *summary_of(order_search *state, const ldso_file *file)
 {
     arena *memory = state->memory;
     file_summary *summary = &state->summaries[file->number];
-    if (summary->made ||
-        !(summary->provider_of = ARENA_ARRAY(memory, const ldso_file *, file->references.count)))
+    if (summary->sole_definer ||
+        !(summary->sole_definer = ARENA_ARRAY(memory, const ldso_file *, file->references.count)))
         return summary;
-    summary->made = true;
     const size_t listed = ++state->mark;
     for (size_t i = 0; i < file->references.count; i++) {
         const elf_reference *reference = &file->references.items[i];
@@ -64,60 +63,61 @@ static const file_summary *summary_of(enumeration *state, const ldso_file *file)
         if (i % NAME_INDEX_BATCH == 0)
             name_index_prefetch(state->index, reference,
                                 left < NAME_INDEX_BATCH ? left : NAME_INDEX_BATCH);
-        if (is_settled(state, file, reference))
+        if (needs_no_binding(state, file, reference))
             continue;
         process_definer only = {0};
         const int count = name_index_count(state->index, &reference->query, &only);
-        if (count == 1 && is_plain(reference, only)) {
-            summary->provider_of[i] = only.file;
+        if (count == 1 && is_safe(reference, only)) {
+            summary->sole_definer[i] = only.file;
             if (state->marks[only.file->number] != listed)
-                VEC_PUSH(memory, &summary->providers, only.file);
+                VEC_PUSH(memory, &summary->definers, only.file);
             state->marks[only.file->number] = listed;
         } else if (count || !elf_symbol_is_weak(reference->symbol)) {
-            VEC_PUSH(memory, &summary->disputed, reference);
+            VEC_PUSH(memory, &summary->suspects, reference);
         }
     }
     return summary;
 }
 
-static siblings_dispute *dispute_over(enumeration *state, const elf_query *query)
+static contested_name *contested_name_of(order_search *state, const elf_query *query)
 {
     arena *memory = state->memory;
     const char *key = query->version
                           ? text_format(memory, "%s@%s", query->name, query->version->name)
                           : query->name;
-    siblings_dispute *dispute = map_get_string(&state->dispute_by_name, key);
-    if (dispute || !(dispute = ARENA_NEW(memory, siblings_dispute)))
-        return dispute;
-    dispute->query = *query;
-    dispute->query.real_only = true;
-    dispute->definers = name_index_definers(state->index, &dispute->query, SIZE_MAX);
-    map_put_string(memory, &state->dispute_by_name, key, dispute);
-    VEC_PUSH(memory, &state->disputes, dispute);
-    return dispute;
+    bool fresh;
+    contested_name *name =
+        map_obtain(memory, &state->contested_by_name, key, strlen(key), sizeof *name, &fresh);
+    if (fresh && VEC_PUSH(memory, &state->contested, name)) {
+        name->query = *query;
+        name->query.real_only = true;
+        name->definers = name_index_definers(state->index, &name->query, SIZE_MAX);
+    }
+    return name;
 }
 
-/* Plugins in which a library's reference fares the same are one victim. */
-static void add_victim(enumeration *state, const rule_binding *binding)
+/* Keeps the binding for siblings.c, if several files define the name. A library's reference that is
+ * bound alike in several plugins is kept once, with all those plugins. */
+static void keep_if_contested(order_search *state, const rule_binding *binding)
 {
     const rule_case *facts = &binding->facts;
     const void *const key[] = {binding->link.reference, facts->landed.object->file,
                                facts->meant.object ? facts->meant.object->file : NULL};
-    rule_binding *victim = map_get(&state->victim_by_binding, key, sizeof key);
-    if (!victim) {
-        siblings_dispute *dispute = dispute_over(state, &binding->link.query);
-        if (!dispute || dispute->definers.count < 2 ||
-            !(victim = ARENA_NEW(state->memory, rule_binding)))
+    rule_binding *kept = map_get(&state->merged_bindings, key, sizeof key);
+    if (!kept) {
+        contested_name *name = contested_name_of(state, &binding->link.query);
+        if (!name || name->definers.count < 2 || !(kept = ARENA_NEW(state->memory, rule_binding)))
             return;
-        *victim = *binding;
-        VEC_PUSH(state->memory, &dispute->victims, victim);
+        *kept = *binding;
+        VEC_PUSH(state->memory, &name->bindings, kept);
         if (facts->object->loader)
-            map_put(state->memory, &state->victim_by_binding, key, sizeof key, victim);
+            map_put(state->memory, &state->merged_bindings, key, sizeof key, kept);
     }
-    victim->facts.plugins = process_group_add(state->memory, victim->facts.plugins, facts->plugin);
+    kept->facts.plugins = process_group_add(state->memory, kept->facts.plugins, facts->plugin);
 }
 
-/* In a namespace the host cannot capture, but a note says that it would in the other modes. */
+/* Tries the host as a captor. It cannot be one in a namespace, but a note says that it would be in
+ * the other modes. */
 static void try_host(rules_pass *pass, rule_binding binding)
 {
     const ldso_space *host = pass->process->host;
@@ -130,7 +130,8 @@ static void try_host(rules_pass *pass, rule_binding binding)
         capture_try(pass, &binding);
 }
 
-static void bind_alone(enumeration *state, process_plugin *plugin, ldso_object *object,
+/* Binds and judges a reference as if the plugin were the only one. */
+static void bind_alone(order_search *state, process_plugin *plugin, ldso_object *object,
                        const elf_reference *reference)
 {
     const ldso_binding link =
@@ -145,28 +146,30 @@ static void bind_alone(enumeration *state, process_plugin *plugin, ldso_object *
         return;
     if (state->pass->process->mode == MCALOAD_MODE_NAMESPACE)
         try_host(state->pass, binding);
-    add_victim(state, &binding);
+    keep_if_contested(state, &binding);
 }
 
-static void bind_object(enumeration *state, process_plugin *plugin, ldso_object *object)
+/* Binds the object's suspects, and each reference whose only definer it does not link. */
+static void bind_object(order_search *state, process_plugin *plugin, ldso_object *object)
 {
     const elf_references *references = &object->file->references;
     const file_summary *summary = summary_of(state, object->file);
     const size_t unlinked = ++state->mark;
     bool all_linked = true;
-    VEC_EACH(provider, &summary->providers)
-        if (!ldso_closure_has(state->pass->process->world, object, *provider)) {
-            state->marks[(*provider)->number] = unlinked;
+    VEC_EACH(definer, &summary->definers)
+        if (!ldso_closure_has(state->pass->process->world, object, *definer)) {
+            state->marks[(*definer)->number] = unlinked;
             all_linked = false;
         }
     for (size_t i = 0; !all_linked && i < references->count; i++)
-        if (summary->provider_of[i] && state->marks[summary->provider_of[i]->number] == unlinked)
+        if (summary->sole_definer[i] && state->marks[summary->sole_definer[i]->number] == unlinked)
             bind_alone(state, plugin, object, &references->items[i]);
-    VEC_EACH(reference, &summary->disputed)
+    VEC_EACH(reference, &summary->suspects)
         bind_alone(state, plugin, object, *reference);
 }
 
-/* The host is taken as it is, but for the data that its program copies: plugins are led there. */
+/* Judges the program's copy relocations, since the plugins' references lead to those copies. The
+ * host's other bindings are not judged. */
 static void bind_copies(rules_pass *pass)
 {
     const process *model = pass->process;
@@ -186,20 +189,17 @@ static void bind_plugins(rules_pass *pass)
 {
     process *model = pass->process;
     arena *memory = pass->memory;
-    enumeration state = {.pass = pass,
-                         .memory = memory,
-                         .index = name_index_of(model),
-                         .mixes_string_abis = string_abi_is_mixed(pass),
-                         .summaries = ARENA_ARRAY(memory, file_summary, model->world->files.count),
-                         .marks = ARENA_ARRAY(memory, size_t, model->world->files.count)};
+    order_search state = {.pass = pass,
+                          .memory = memory,
+                          .index = name_index_of(model),
+                          .mixes_string_abis = string_abi_is_mixed(pass),
+                          .summaries = ARENA_ARRAY(memory, file_summary, model->world->files.count),
+                          .marks = ARENA_ARRAY(memory, size_t, model->world->files.count)};
     VEC_EACH(plugin, &model->plugins)
         VEC_EACH(object, &(*plugin)->load->added)
             if (!memory->failed && process_can_load(*plugin))
                 bind_object(&state, *plugin, *object);
-    siblings_search search = siblings_begin(pass);
-    VEC_EACH(dispute, &state.disputes)
-        if ((*dispute)->victims.count && !memory->failed)
-            siblings_settle(&search, *dispute);
+    siblings_find_captures(pass, &state.contested);
 }
 
 rules_pass orders_apply_rules(process *model)

@@ -1,4 +1,4 @@
-/* The bindings that a sibling would cause by being loaded first. */
+/* Finds the captures that a sibling would cause by being loaded first. */
 #ifndef CHECK_SIBLINGS_H
 #define CHECK_SIBLINGS_H
 
@@ -6,21 +6,16 @@
 #include "rules/rule.h"
 
 /* A name that several files define. */
-typedef struct siblings_dispute {
+typedef struct contested_name {
     elf_query query;
     process_definers definers;
-    /* References that the global scope leaves open, as each is bound with no sibling there. */
-    VEC(rule_binding *) victims;
-} siblings_dispute;
+    /* The references that the host does not satisfy, each bound as if no sibling were loaded. */
+    VEC(rule_binding *) bindings;
+} contested_name;
 
-/* What the disputes of one pass share. */
-typedef struct siblings_search {
-    rules_pass *pass;
-    const process_use **firsts; /* by plugin number; all NULL between disputes */
-    map strangers;
-} siblings_search;
+typedef VEC(contested_name *) contested_names;
 
-siblings_search siblings_begin(rules_pass *pass);
-void siblings_settle(siblings_search *search, const siblings_dispute *dispute);
+/* Adds to the pass the captures of these names that some load order would cause. */
+void siblings_find_captures(rules_pass *pass, const contested_names *names);
 
 #endif
