@@ -1,9 +1,7 @@
-/* check.h. A finished check keeps only words, and none of the files that it mapped. */
+/* Implements <mcaload/check.h>. A finished check keeps only words, and no file that it read. */
 #include "check/prepare.h"
 #include "check/summary.h"
 #include "report/render_text.h"
-
-#include <string.h>
 
 struct mcaload_check {
     arena memory;
@@ -57,7 +55,7 @@ static mcaload_status make_request(arena *memory, const mcaload_check_options *o
     return check_choose_machine(memory, options->sysroot, request, error);
 }
 
-static void keep(mcaload_check *check, const report *shown, const report_finding *found)
+static void copy_finding(mcaload_check *check, const report *shown, const report_finding *found)
 {
     arena *memory = &check->memory;
     report_finding kept = {.rule = found->rule,
@@ -88,7 +86,7 @@ static mcaload_status run(arena *scratch, const mcaload_check_options *options,
                              ? check_summarise(&stack, &verdict)
                              : (report){0};
     for (size_t i = 0; i < shown.findings.count && !scratch->failed; i++)
-        keep(check, &shown, &shown.findings.items[i]);
+        copy_finding(check, &shown, &shown.findings.items[i]);
     VEC_EACH(target, &stack.targets)
         if (verdict_is_vacuous(*target))
             warn(scratch, &stack.warnings, "nothing was judged: every plugin of %s is excluded",
@@ -112,16 +110,16 @@ mcaload_status mcaload_check_run(const mcaload_check_options *options, mcaload_c
     if (status)
         return status;
     arena first = {0}, scratch = {0};
-    mcaload_check *made = ARENA_NEW(&first, mcaload_check);
-    if (!made)
+    mcaload_check *result = ARENA_NEW(&first, mcaload_check);
+    if (!result)
         return FAIL_MEMORY(error);
-    made->memory = first;
-    status = run(&scratch, &ours, made, error);
+    result->memory = first;
+    status = run(&scratch, &ours, result, error);
     arena_free(&scratch);
     if (status)
-        mcaload_check_free(made);
+        mcaload_check_free(result);
     else
-        *check = made;
+        *check = result;
     return status;
 }
 

@@ -1,120 +1,129 @@
 #include "check/discover.h"
 
-#include "hosts/installation.h"
+#include "base/words.h"
 #include "hosts/needs.h"
 #include "hosts/preview.h"
-#include "ldso/folder.h"
 
-#include <string.h>
+enum {
+    MOST_EXAMINED = 2000 /* files, in the search for providers */
+};
 
-static check_framework *framework_named(check_target *target, map *known, const char *name)
+static target_framework *framework_named(check_target *target, map *frameworks, const char *name)
 {
-    check_framework *framework = map_get_string(known, name);
-    if (!framework && (framework = ARENA_NEW(target->memory, check_framework))) {
+    bool fresh;
+    target_framework *framework =
+        map_obtain(target->memory, frameworks, name, strlen(name), sizeof *framework, &fresh);
+    if (fresh && VEC_PUSH(target->memory, &target->frameworks, framework))
         framework->name = name;
-        map_put_string(target->memory, known, name, framework);
-        VEC_PUSH(target->memory, &target->frameworks, framework);
-    }
     return framework;
 }
 
-static void add_plugin(check_target *target, map *frameworks, const check_entry *entry)
+static void add_plugin(check_target *target, map *frameworks, const target_entry *entry)
 {
-    const check_component component =
+    const preset_names component =
         check_preset_component(target->memory, target->preset, path_name(entry->path));
-    check_plugin *plugin = ARENA_NEW(target->memory, check_plugin);
+    target_plugin *plugin = ARENA_NEW(target->memory, target_plugin);
     if (!plugin)
         return;
-    *plugin = (check_plugin){.number = target->plugins.count,
-                             .path = entry->path,
-                             .given = entry->given,
-                             .name = component.name ? component.name : path_name(entry->path)};
+    *plugin = (target_plugin){.number = target->plugins.count,
+                              .path = entry->path,
+                              .given = entry->given,
+                              .name = component.name ? component.name : path_name(entry->path)};
     if (component.name &&
         (plugin->framework = framework_named(target, frameworks, component.framework)))
         VEC_PUSH(target->memory, &plugin->framework->names, plugin->name);
     VEC_PUSH(target->memory, &target->plugins, plugin);
 }
 
-static mcaload_status refuse_empty(const check_target *target, const char *path,
-                                   mcaload_error *error)
-{
-    text patterns = {.memory = target->memory};
-    VEC_EACH(pattern, &target->preset->files)
-        text_add(&patterns, "%s%s", patterns.length ? " or " : "", *pattern);
-    return FAIL(error, MCALOAD_ERR_SYSTEM,
-                "%s has no plugins: no file in it is named like %s, as the preset %s wants; give "
-                "another --preset",
-                path, text_string(&patterns), target->preset->name);
-}
-
-/* The host finds a user's own plugins by itself, unless it is told where to look. */
+/* Adds the plugins under $HOME, which the host finds by itself unless it is told where to look. */
 static void add_users_plugins(check_target *target, map *frameworks)
 {
     arena *memory = target->memory;
     const check_preset *preset = target->preset;
-    const char *home =
-        preset->user_directory ? machine_variable(&target->files.world.machine, "HOME") : NULL;
+    const char *home = preset->user_directory ? target_variable(target, "HOME") : NULL;
     if (!home || !*home || target->part->entries.items[0].given ||
         (preset->variable_prefix &&
-         machine_variable(
-             &target->files.world.machine,
-             text_format(memory, "%s_MCA_mca_base_component_path", preset->variable_prefix))))
+         target_variable(target,
+                         text_format(memory, "%smca_base_component_path", preset->mca_prefix))))
         return;
-    check_folder folder;
+    const check_folder folder =
+        target_folder(target, path_join(memory, home, preset->user_directory));
     string_vec names = {0};
-    folder_read(memory, &target->files.world.machine,
-                path_join(memory, home, preset->user_directory), &folder, NULL);
     for (size_t i = 0; folder.paths.count && i < target->plugins.count; i++)
         VEC_PUSH(memory, &names, path_name(target->plugins.items[i]->path));
     const size_t before = target->plugins.count;
     VEC_EACH(path, &folder.paths)
         if (check_preset_takes(preset, path_name(*path)) && !is_among(path_name(*path), &names))
-            add_plugin(target, frameworks, &(check_entry){.path = *path});
+            add_plugin(target, frameworks, &(target_entry){.path = *path});
     target->user_directory = target->plugins.count > before ? folder.path : NULL;
 }
 
-mcaload_status check_gather_plugins(check_target *target, mcaload_error *error)
+mcaload_status discover_plugins(check_target *target, mcaload_error *error)
 {
-    const check_entries *entries = &target->part->entries;
-    map frameworks = {0}, filled = {0};
+    const target_entries *entries = &target->part->entries;
+    map frameworks = {0}, with_plugins = {0};
     VEC_EACH(entry, entries) {
         if (!entry->given && !check_preset_takes(target->preset, path_name(entry->path))) {
             VEC_PUSH(target->memory, &target->passed_over, entry->path);
             continue;
         }
-        if (target->plugins.count == CHECK_MOST_PLUGINS)
+        if (target->plugins.count == TARGET_MOST_PLUGINS)
             return FAIL(
                 error, MCALOAD_ERR_SYSTEM,
                 "%s is past mcaload's limit of %d plugins in one check; check fewer at a time",
-                path_directory(target->memory, entry->path), CHECK_MOST_PLUGINS);
+                path_directory(target->memory, entry->path), TARGET_MOST_PLUGINS);
         add_plugin(target, &frameworks, entry);
-        map_add(target->memory, &filled, &entry->origin, sizeof entry->origin);
+        map_add(target->memory, &with_plugins, &entry->origin, sizeof entry->origin);
     }
     VEC_EACH(entry, entries)
-        if (entry->origin && !map_get(&filled, &entry->origin, sizeof entry->origin))
-            return refuse_empty(target, entry->origin, error);
+        if (entry->origin && !map_get(&with_plugins, &entry->origin, sizeof entry->origin))
+            return FAIL(
+                error, MCALOAD_ERR_SYSTEM,
+                "%s has no plugins: no file in it is named like %s, as the preset %s wants; give "
+                "another --preset",
+                entry->origin, words_join(target->memory, &target->preset->files, " or "),
+                target->preset->name);
     if (entries->count)
         add_users_plugins(target, &frameworks);
     return MCALOAD_OK;
 }
 
-static bool is_no_plugin(check_target *target, const check_plugin *plugin, const ldso_file *file)
+/* Skips the blanks and comments of a linker script. */
+static const char *next_command(const char *at)
+{
+    while (text_starts(at += strspn(at, " \t\r\n"), "/*") && strstr(at + 2, "*/"))
+        at = strstr(at + 2, "*/") + 2;
+    return at;
+}
+
+/* Whether the file is a script for the link editor, as libc.so is. */
+static bool is_linker_script(const check_target *target, const char *path)
+{
+    static const char *const commands[] = {"GROUP",       "INPUT",      "OUTPUT_FORMAT",
+                                           "OUTPUT_ARCH", "SEARCH_DIR", "EXTERN"};
+    const char *first =
+        next_command(machine_read(target->memory, &target->world->machine, path, 4096).bytes);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_starts(first, commands[i]) && *next_command(first + strlen(commands[i])) == '(')
+            return true;
+    return false;
+}
+
+static bool is_no_plugin(check_target *target, const target_plugin *plugin, const ldso_file *file)
 {
     arena *memory = target->memory;
     const check_preset *preset = target->preset;
     if (file->defect.kind)
-        return file->defect.kind != ELF_MISSING &&
-               preview_is_linker_script(memory, &target->files.world.machine, plugin->path);
+        return file->defect.kind != ELF_MISSING && is_linker_script(target, plugin->path);
     return !plugin->given &&
            (map_get(&target->files.host.by_file, &file, sizeof file) ||
             (preset->entry_required &&
-             !check_preset_has_entry(memory, preset,
-                                     check_preset_stem(memory, preset, path_name(plugin->path)),
-                                     &file->elf)));
+             !preset_has_entry(memory, preset, preset_stem(memory, preset, path_name(plugin->path)),
+                               &file->elf)));
 }
 
-/* Of several names for one file, its soname stands for it, or else the first. */
-static void merge_names(check_target *target, check_plugin *first, check_plugin *other,
+/* Keeps one of two names of a file: its soname, or else the first. */
+static void merge_names(check_target *target, target_plugin *first, target_plugin *other,
                         const ldso_file *file)
 {
     const bool better =
@@ -126,20 +135,20 @@ static void merge_names(check_target *target, check_plugin *first, check_plugin 
     first->has_links = true;
 }
 
-void check_sift_plugins(check_target *target)
+void discover_drop_non_plugins(check_target *target)
 {
     arena *memory = target->memory;
     map seen = {0};
     size_t kept = 0;
     VEC_EACH(slot, &target->plugins) {
-        check_plugin *plugin = *slot;
+        target_plugin *plugin = *slot;
         const ldso_file *file =
-            plugin->excluded ? NULL : ldso_file_open(&target->files.world, plugin->path);
+            plugin->excluded ? NULL : ldso_file_open(target->world, plugin->path);
         const char *key = !file
                               ? text_format(memory, "%s %s", plugin->framework->name, plugin->name)
                           : file->source.inode ? text_format(memory, "#%zu", file->number)
                                                : plugin->path;
-        check_plugin *first = map_get_string(&seen, key);
+        target_plugin *first = map_get_string(&seen, key);
         if (first) {
             merge_names(target, first, plugin, file);
         } else if (file && is_no_plugin(target, plugin, file)) {
@@ -153,49 +162,48 @@ void check_sift_plugins(check_target *target)
     target->plugins.count = kept;
 }
 
-/* A directory inside a package's own may hold plugins that extend those around it. */
+/* Adds the plugins around a directory that is inside a package's own, since it may extend them. */
 static void add_surrounding(check_target *target, string_vec *paths)
 {
     arena *memory = target->memory;
-    const check_layout layout =
-        layout_read(&target->files.world, target->part->directories.items[0]);
-    if (target->preset != &check_no_preset || !layout.package ||
-        text_equal(layout.package, layout.directory))
+    const installation *install = &target->install;
+    if (target->preset != &preset_none || !install->package ||
+        text_equal(install->package, install->directory))
         return;
-    check_folder parent;
+    const check_folder parent = target_folder(target, path_directory(memory, install->directory));
     check_folders around = {0};
-    folder_read(memory, &target->files.world.machine, path_directory(memory, layout.directory),
-                &parent, NULL);
-    folder_walk(memory, &target->files.world.machine, &parent,
-                (folder_limits){.depth = 2, .count = 64}, &around, NULL);
+    folder_walk(memory, &target->world->machine, &parent, (folder_limits){.depth = 2, .count = 64},
+                &around, NULL);
     VEC_PUSH(memory, &around, parent);
     VEC_EACH(folder, &around)
         VEC_EACH(path, &folder->paths)
-            if (!text_equal(folder->path, layout.directory) && text_ends(*path, ".so"))
+            if (!text_equal(folder->path, install->directory) && text_ends(*path, ".so"))
                 VEC_PUSH(memory, paths, *path);
 }
 
-string_vec check_find_providers(check_target *target)
+void discover_providers(check_target *target)
 {
-    enum {
-        MOST_EXAMINED = 2000
-    };
     arena *memory = target->memory;
-    string_vec paths = {0}, providers = {0};
+    string_vec paths = {0};
     VEC_EACH(path, &target->part->below)
         VEC_PUSH(memory, &paths, *path);
     add_surrounding(target, &paths);
     const host_needs needs = paths.count ? needs_gather(&target->files.model) : (host_needs){0};
-    VEC_EACH(one, &needs.wanted)
-        (*one)->met = (*one)->library || (*one)->lent;
-    for (size_t i = 0; i < paths.count && i < MOST_EXAMINED && needs_any_left(&needs); i++) {
-        preview look;
-        const bool provides = preview_begin(&target->files.world.machine, paths.items[i],
-                                            target->files.world.arch, &look) &&
-                              needs_meet(&needs, &look.elf);
-        preview_end(memory, &look);
-        if (provides)
-            VEC_PUSH(memory, &providers, paths.items[i]);
+    size_t left = 0;
+    VEC_EACH(need, &needs.list) {
+        (*need)->met = (*need)->library || (*need)->in_sibling;
+        left += !(*need)->met;
     }
-    return providers;
+    for (size_t i = 0; i < paths.count && i < MOST_EXAMINED && left; i++) {
+        const char *path = paths.items[i];
+        preview file;
+        const size_t met =
+            preview_begin(target->world, path, &file) ? needs_meet(&needs, &file.elf) : 0;
+        preview_end(memory, &file);
+        left -= met;
+        const size_t number = target->plugins.count + target->providers.count;
+        target_plugin *provider = met ? ARENA_NEW(memory, target_plugin) : NULL;
+        if (provider && VEC_PUSH(memory, &target->providers, provider))
+            *provider = (target_plugin){.number = number, .path = path, .name = path_name(path)};
+    }
 }

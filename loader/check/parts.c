@@ -1,8 +1,11 @@
 #include "check/parts.h"
 
+#include "hosts/preset_file.h"
 #include "hosts/preview.h"
-#include "hosts/recognise.h"
-#include "ldso/folder.h"
+
+enum {
+    MOST_OPENED = 24 /* files, to recognise one preset */
+};
 
 static const folder_limits judged_limits = {.depth = 32, .count = 200000},
                            counted_limits = {.depth = 4, .count = 1000};
@@ -10,13 +13,14 @@ static const folder_limits judged_limits = {.depth = 32, .count = 200000},
 typedef struct division {
     arena *memory;
     const check_request *request;
-    check_presets presets;
-    check_parts *parts;
+    const machine *on;
+    preset_list presets;
+    target_parts *parts;
     string_vec *gaps;
     mcaload_error *error;
 } division;
 
-void parts_join(arena *memory, check_part *part, const check_part *other)
+void parts_join(arena *memory, target_part *part, const target_part *other)
 {
     VEC_EACH(entry, &other->entries)
         VEC_PUSH(memory, &part->entries, *entry);
@@ -26,91 +30,137 @@ void parts_join(arena *memory, check_part *part, const check_part *other)
         VEC_PUSH(memory, &part->below, *path);
 }
 
-static void add_part(division *state, const check_part *part)
+/* Adds the part, or joins it to an earlier one that has the same host. */
+static void add_part(division *state, const target_part *part)
 {
-    const bool one_host = part->preset != &check_no_preset || state->request->preset;
+    const bool one_host = part->preset != &preset_none || state->request->preset;
     VEC_EACH(earlier, state->parts)
         if (one_host && !part->program && !(*earlier)->program &&
             (*earlier)->preset == part->preset) {
             parts_join(state->memory, *earlier, part);
             return;
         }
-    check_part *kept = ARENA_NEW(state->memory, check_part);
+    target_part *kept = ARENA_NEW(state->memory, target_part);
     if (kept && VEC_PUSH(state->memory, state->parts, kept))
         *kept = *part;
 }
 
-static const check_preset *preset_for(const division *state, const check_entries *entries)
+/* Whether the command line excludes the file. Other lists are unknown until the preset is. */
+static bool is_excluded_outright(arena *memory, const check_request *request,
+                                 const check_preset *preset, const char *name)
 {
-    const check_preset *preset =
-        state->request->preset
-            ? state->presets.items[0]
-            : recognise_preset(state->memory, state->request, &state->presets, entries);
-    return preset ? preset : &check_no_preset;
+    const preset_names component =
+        check_preset_component(memory, preset->name_prefixes.count ? preset : &preset_none, name);
+    for (size_t i = request->setting_count; component.name && i-- > 0;) {
+        const assignment *given = &request->settings[i];
+        const setting set = {.name = given->name, .value = given->value, .source = ""};
+        component_list list;
+        if (text_equal(given->name, component.framework))
+            return list_parse(memory, &set, &list, NULL) == MCALOAD_OK &&
+                   !list_admits(&list, component.name);
+    }
+    return false;
 }
 
-static bool is_plugin_name(const division *state, const char *path)
+/* Whether the files show the preset. It hides the rest, so half of `objects` must match it. */
+static bool fits(ldso_world *world, const check_request *request, const check_preset *preset,
+                 const target_entries *entries, size_t objects)
 {
-    bool taken = check_preset_takes(&check_no_preset, path_name(path));
-    for (size_t i = 0; !taken && i < state->presets.count; i++)
-        taken = check_preset_takes(state->presets.items[i], path_name(path));
-    return taken;
+    string_vec taken = {0};
+    VEC_EACH(entry, entries)
+        if (check_preset_takes(preset, path_name(entry->path)))
+            VEC_PUSH(world->memory, &taken, entry->path);
+    if (taken.count * 2 < objects || taken.count > TARGET_MOST_PLUGINS)
+        return false;
+    for (size_t i = 0; i < taken.count; i += taken.count / MOST_OPENED + 1) {
+        const char *path = taken.items[i], *name = path_name(path);
+        if (!is_excluded_outright(world->memory, request, preset, name) &&
+            preset_recognises(world->memory, preset, name, ldso_file_open(world, path)))
+            return true;
+    }
+    return false;
+}
+
+/* Returns the first preset that the files' contents show, or else `preset_none`. */
+static const check_preset *recognise(const division *state, const target_entries *entries)
+{
+    size_t objects = 0;
+    VEC_EACH(entry, entries)
+        objects += entry->given || check_preset_takes(&preset_none, path_name(entry->path));
+    arena scratch = {0};
+    ldso_world world = {.memory = &scratch, .machine = *state->on};
+    size_t i = 0;
+    while (i < state->presets.count &&
+           !fits(&world, state->request, state->presets.items[i], entries, objects))
+        i++;
+    state->memory->failed |= scratch.failed;
+    arena_free(&scratch);
+    return i < state->presets.count ? state->presets.items[i] : &preset_none;
+}
+
+static const check_preset *preset_for(const division *state, const target_entries *entries)
+{
+    return state->request->preset ? state->presets.items[0] : recognise(state, entries);
 }
 
 static bool has_plugins(const division *state, const check_folder *folder)
 {
-    VEC_EACH(path, &folder->paths)
-        if (is_plugin_name(state, *path))
+    VEC_EACH(path, &folder->paths) {
+        if (check_preset_takes(&preset_none, path_name(*path)))
             return true;
+        VEC_EACH(preset, &state->presets)
+            if (check_preset_takes(*preset, path_name(*path)))
+                return true;
+    }
     return false;
 }
 
-static check_part part_of_folder(const division *state, const check_folder *folder,
-                                 const char *origin)
+static target_part part_of_folder(const division *state, const check_folder *folder,
+                                  const char *origin)
 {
-    check_part part = {0};
+    target_part part = {0};
     VEC_PUSH(state->memory, &part.directories, folder->path);
     VEC_EACH(path, &folder->paths)
-        VEC_PUSH(state->memory, &part.entries, (check_entry){.path = *path, .origin = origin});
+        VEC_PUSH(state->memory, &part.entries, (target_entry){.path = *path, .origin = origin});
     return part;
 }
 
-/* What cannot be read is left out, so that the rest still gets its report. */
+/* Returns the folders below `top` that have plugins. One that cannot be read is only a gap, so that
+ * the rest still get their report. */
 static check_folders walk(division *state, const check_folder *top)
 {
     check_folders below = {0};
     mcaload_error gap;
-    if (folder_walk(state->memory, &state->request->machine, top, judged_limits, &below, &gap))
+    if (folder_walk(state->memory, state->on, top, judged_limits, &below, &gap))
         VEC_PUSH(state->memory, state->gaps, text_copy(state->memory, gap.message));
+    VEC_KEEP(folder, &below, has_plugins(state, folder));
     return below;
 }
 
-/* Each folder goes to the preset that it shows. The others are one host's, which is that of a
- * preset that takes subdirectories if there is one. */
-static void add_folders(division *state, const check_folders *folders, check_part rest,
+/* Adds each folder under the preset that it shows. Those that show none join `rest`, which gets a
+ * recursive preset if some folder showed one. */
+static void add_folders(division *state, const check_folders *folders, target_part rest,
                         const char *origin)
 {
-    const check_preset *whole_tree = NULL;
+    const check_preset *recursive = NULL;
     VEC_EACH(folder, folders) {
-        if (!has_plugins(state, folder))
-            continue;
-        check_part part = part_of_folder(state, folder, origin);
+        target_part part = part_of_folder(state, folder, origin);
         part.preset = rest.preset->recursive ? rest.preset : preset_for(state, &part.entries);
-        whole_tree = part.preset->recursive ? part.preset : whole_tree;
-        if (part.preset == &check_no_preset || part.preset == rest.preset)
+        recursive = part.preset->recursive ? part.preset : recursive;
+        if (part.preset == &preset_none || part.preset == rest.preset)
             parts_join(state->memory, &rest, &part);
         else
             add_part(state, &part);
     }
-    if (whole_tree && rest.preset == &check_no_preset)
-        rest.preset = whole_tree;
+    if (recursive && rest.preset == &preset_none)
+        rest.preset = recursive;
     if (rest.entries.count)
         add_part(state, &rest);
 }
 
 static void add_plugin_directory(division *state, const check_folder *top)
 {
-    check_part part = part_of_folder(state, top, top->path);
+    target_part part = part_of_folder(state, top, top->path);
     part.preset = preset_for(state, &part.entries);
     check_folders below = {0};
     if (state->request->recursive || part.preset->recursive) {
@@ -118,7 +168,7 @@ static void add_plugin_directory(division *state, const check_folder *top)
         add_folders(state, &below, part, top->path);
         return;
     }
-    folder_walk(state->memory, &state->request->machine, top, counted_limits, &below, NULL);
+    folder_walk(state->memory, state->on, top, counted_limits, &below, NULL);
     VEC_EACH(folder, &below)
         VEC_EACH(path, &folder->paths)
             if (check_preset_takes(part.preset, path_name(*path)))
@@ -126,7 +176,8 @@ static void add_plugin_directory(division *state, const check_folder *top)
     add_part(state, &part);
 }
 
-/* Most shared objects of a prefix are libraries, so only what a preset recognises is taken. */
+/* Adds the folders of a prefix that a preset recognises, since most other shared objects there are
+ * libraries. Returns whether there were any. */
 static bool add_prefix(division *state, const char *prefix)
 {
     static const char *const names[] = {"lib", "lib64"};
@@ -134,22 +185,19 @@ static bool add_prefix(division *state, const char *prefix)
     bool any = false;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *path = path_join(state->memory, prefix, names[i]);
-        const char *real = machine_real_path(state->memory, &state->request->machine, path);
+        const char *real = machine_real_path(state->memory, state->on, path);
         check_folder lib;
         mcaload_error gap;
-        if (text_equal(real, previous) || !machine_has_directory(&state->request->machine, path))
+        if (text_equal(real, previous) || !machine_has_directory(state->on, path))
             continue;
-        if (folder_read(state->memory, &state->request->machine, path, &lib, &gap))
+        if (folder_read(state->memory, state->on, path, &lib, &gap))
             VEC_PUSH(state->memory, state->gaps, text_copy(state->memory, gap.message));
         previous = real;
         check_folders below = walk(state, &lib);
         VEC_EACH(folder, &below) {
-            if (!has_plugins(state, folder))
-                continue;
-            check_part part = part_of_folder(state, folder, NULL);
-            part.preset =
-                recognise_preset(state->memory, state->request, &state->presets, &part.entries);
-            if (part.preset && part.preset != &check_no_preset) {
+            target_part part = part_of_folder(state, folder, NULL);
+            part.preset = recognise(state, &part.entries);
+            if (part.preset != &preset_none) {
                 add_part(state, &part);
                 any = true;
             }
@@ -162,16 +210,15 @@ static mcaload_status add_directory(division *state, const char *path)
 {
     arena *memory = state->memory;
     check_folder top;
-    const mcaload_status status =
-        folder_read(memory, &state->request->machine, path, &top, state->error);
+    const mcaload_status status = folder_read(memory, state->on, path, &top, state->error);
     if (status)
         return status;
     if (has_plugins(state, &top)) {
         add_plugin_directory(state, &top);
         return MCALOAD_OK;
     }
-    if (machine_has_directory(&state->request->machine, path_join(memory, path, "lib")) ||
-        machine_has_directory(&state->request->machine, path_join(memory, path, "lib64")))
+    if (machine_has_directory(state->on, path_join(memory, path, "lib")) ||
+        machine_has_directory(state->on, path_join(memory, path, "lib64")))
         return add_prefix(state, path)
                    ? MCALOAD_OK
                    : FAIL(state->error, MCALOAD_ERR_SYSTEM,
@@ -179,47 +226,42 @@ static mcaload_status add_directory(division *state, const char *path)
                           "are taken; give the directory that holds them",
                           path);
     const check_folders below = walk(state, &top);
-    bool any = false;
-    VEC_EACH(folder, &below)
-        any = any || has_plugins(state, folder);
-    if (!any)
+    if (!below.count)
         return FAIL(state->error, MCALOAD_ERR_SYSTEM,
                     "%s has no plugins: no file in it or below it is named like *.so or *.so.1; "
                     "give plugins with other names as files, or describe them in a --preset",
                     path);
-    add_folders(
-        state, &below,
-        (check_part){.preset = state->request->preset ? state->presets.items[0] : &check_no_preset},
-        path);
+    const check_preset *preset = state->request->preset ? state->presets.items[0] : &preset_none;
+    add_folders(state, &below, (target_part){.preset = preset}, path);
     return MCALOAD_OK;
 }
 
-/* An executable that is named like a plugin is one that was linked wrongly. */
+/* An executable that is named like a plugin counts as a plugin that was linked wrongly. */
 static bool is_program(const division *state, const char *path)
 {
-    if (check_preset_takes(&check_no_preset, path_name(path)))
+    if (check_preset_takes(&preset_none, path_name(path)))
         return false;
-    preview look;
-    const bool program = preview_begin(&state->request->machine, path, NULL, &look)
-                             ? preview_is_program(&look.elf)
-                             : look.image.arch && look.image.fixed_address;
-    preview_end(state->memory, &look);
+    preview file;
+    const bool program = preview_begin(&(ldso_world){.machine = *state->on}, path, &file)
+                             ? preview_is_program(&file.elf)
+                             : file.image.arch && file.image.fixed_address;
+    preview_end(state->memory, &file);
     return program;
 }
 
-static void add_file(arena *memory, check_part *part, const char *path)
+static void add_file(arena *memory, target_part *part, const char *path)
 {
     const char *explicit = path_explicit(memory, path);
     VEC_PUSH(memory, &part->entries,
-             (check_entry){.path = explicit, .given = true, .origin = path});
+             (target_entry){.path = explicit, .given = true, .origin = path});
     if (!part->directories.count)
         VEC_PUSH(memory, &part->directories, path_directory(memory, explicit));
 }
 
-/* Files go together, unless they show different presets. */
-static void add_files(division *state, check_part *files)
+/* Adds the files that were given by name. Each run from one directory gets the preset it shows. */
+static void add_files(division *state, target_part *files)
 {
-    check_part run = {0};
+    target_part run = {0};
     for (size_t i = 0; i < files->entries.count; i++) {
         const char *path = files->entries.items[i].path;
         add_file(state->memory, &run, files->entries.items[i].origin);
@@ -229,38 +271,38 @@ static void add_files(division *state, check_part *files)
             continue;
         run.preset = preset_for(state, &run.entries);
         add_part(state, &run);
-        run = (check_part){0};
+        run = (target_part){0};
     }
 }
 
-static mcaload_status add_path(division *state, const char *path, check_part *files)
+static mcaload_status add_path(division *state, const char *path, target_part *files)
 {
-    const machine *on = &state->request->machine;
-    if (machine_has_directory(&state->request->machine, path)) {
+    if (machine_has_directory(state->on, path)) {
         add_files(state, files);
-        *files = (check_part){0};
+        *files = (target_part){0};
         return add_directory(state, path);
     }
-    if (!machine_has_entry(state->memory, on, path))
+    if (!machine_has_entry(state->memory, state->on, path))
         return FAIL(
             state->error, MCALOAD_ERR_SYSTEM, "%s: %s; %s", path,
             file_error_text(state->memory, errno),
-            on->root ? "under --sysroot an absolute path is the image's, so give a file of this "
-                       "machine by a relative one"
-                     : "give a directory of plugins that you can read, plugin files or a program");
+            state->on->root
+                ? "under --sysroot an absolute path is the image's, so give a file of this "
+                  "machine by a relative one"
+                : "give a directory of plugins that you can read, plugin files or a program");
     if (is_program(state, path))
-        add_part(state, &(check_part){.preset = &check_no_preset,
-                                      .program = path_explicit(state->memory, path)});
+        add_part(state, &(target_part){.preset = &preset_none,
+                                       .program = path_explicit(state->memory, path)});
     else
         add_file(state->memory, files, path);
     return MCALOAD_OK;
 }
 
-mcaload_status parts_divide(arena *memory, const check_request *request, check_parts *parts,
+mcaload_status parts_divide(arena *memory, const check_request *request, target_parts *parts,
                             string_vec *gaps, mcaload_error *error)
 {
-    division state = {memory, request, {0}, parts, gaps, error};
-    check_part files = {0};
+    division state = {memory, request, &request->machine, {0}, parts, gaps, error};
+    target_part files = {0};
     mcaload_status status = preset_file_gather(memory, request->preset, &state.presets, error);
     for (size_t i = 0; !status && i < request->paths.count; i++)
         status = add_path(&state, request->paths.items[i], &files);
@@ -269,13 +311,13 @@ mcaload_status parts_divide(arena *memory, const check_request *request, check_p
     return memory->failed ? FAIL_MEMORY(error) : status;
 }
 
-mcaload_status parts_of_files(arena *memory, const check_request *request, check_part *part,
+mcaload_status parts_of_files(arena *memory, const check_request *request, target_part *part,
                               mcaload_error *error)
 {
-    division state = {.memory = memory, .request = request};
+    division state = {.memory = memory, .request = request, .on = &request->machine};
     const mcaload_status status =
         preset_file_gather(memory, request->preset, &state.presets, error);
-    *part = (check_part){.preset = &check_no_preset};
+    *part = (target_part){.preset = &preset_none};
     VEC_EACH(path, &request->paths)
         add_file(memory, part, *path);
     if (!status)

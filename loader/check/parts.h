@@ -1,21 +1,22 @@
-/* From the paths that were given to the processes that they belong to. */
+/* Divides a request's paths into parts, each of which is one process. */
 #ifndef CHECK_PARTS_H
 #define CHECK_PARTS_H
 
 #include "hosts/target.h"
 
-typedef VEC(check_part *) check_parts;
+typedef VEC(target_part *) target_parts;
 
-/* One part for each program, for each preset, and for each path whose files no preset recognises.
- * Which of the last kind share a host is not known yet. `gaps` gets the reason wherever a search
+/* Makes a part for each program, for each preset, and for each path that no preset recognises; the
+ * caller joins those of the last kind that share a host. `gaps` gets the reason wherever a search
  * for plugins was cut short. */
-mcaload_status parts_divide(arena *memory, const check_request *request, check_parts *parts,
+mcaload_status parts_divide(arena *memory, const check_request *request, target_parts *parts,
                             string_vec *gaps, mcaload_error *error);
 
-/* One part, of the paths as files. */
-mcaload_status parts_of_files(arena *memory, const check_request *request, check_part *part,
+/* Makes one part of all the paths, taking each for a plugin. */
+mcaload_status parts_of_files(arena *memory, const check_request *request, target_part *part,
                               mcaload_error *error);
 
-void parts_join(arena *memory, check_part *part, const check_part *other);
+/* Adds the files of `other` to `part`. */
+void parts_join(arena *memory, target_part *part, const target_part *other);
 
 #endif

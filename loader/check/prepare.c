@@ -3,6 +3,7 @@
 #include "check/discover.h"
 #include "check/parts.h"
 #include "hosts/deduce.h"
+#include "hosts/flags.h"
 #include "hosts/list_variable.h"
 #include "hosts/lists.h"
 #include "hosts/other_programs.h"
@@ -10,14 +11,14 @@
 
 mcaload_status check_status(const check_target *target, mcaload_error *error)
 {
-    const elf_defect *trouble = target->files.world.trouble;
+    const elf_defect *defect = target->files.world.trouble;
     if (target->memory->failed)
         return FAIL_MEMORY(error);
-    return trouble ? FAIL(error, MCALOAD_ERR_SYSTEM, "a file %s; %s", trouble->cause, trouble->cure)
-                   : MCALOAD_OK;
+    return defect ? FAIL(error, MCALOAD_ERR_SYSTEM, "a file %s; %s", defect->cause, defect->cure)
+                  : MCALOAD_OK;
 }
 
-/* Any other complaint may be a mere effect of running out. */
+/* Returns `status`, unless resources ran out: any other error may be a mere effect of that. */
 static mcaload_status finish(const check_target *target, mcaload_status status,
                              mcaload_error *error)
 {
@@ -36,12 +37,13 @@ mcaload_status check_choose_machine(arena *memory, const char *sysroot, check_re
     return memory->failed ? FAIL_MEMORY(error) : status;
 }
 
-static void begin(arena *memory, const check_request *request, const check_part *part,
+static void begin(arena *memory, const check_request *request, const target_part *part,
                   check_target *target)
 {
     const check_preset *preset = part->preset;
     *target = (check_target){.memory = memory, .request = request, .part = part, .preset = preset};
     files_begin(memory, &request->machine, &target->files);
+    target->world = &target->files.world;
     process *model = &target->files.model;
     model->mode = request->mode && !part->program ? request->mode : preset->mode;
     model->mode = model->mode ? model->mode : MCALOAD_MODE_GLOBAL;
@@ -50,7 +52,7 @@ static void begin(arena *memory, const check_request *request, const check_part 
     model->habits.deepbind |= request->deepbind && !part->program;
 }
 
-static void model_load(check_target *target, check_plugin *plugin)
+static void model_load(check_target *target, target_plugin *plugin)
 {
     process *model = &target->files.model;
     model->numbered = plugin->number;
@@ -65,108 +67,81 @@ static void model_load(check_target *target, check_plugin *plugin)
 }
 
 /* Starts the host, with `deduced` beside what the request gives, and models each plugin in it. */
-static mcaload_status model(check_target *target, const string_vec *deduced, mcaload_error *error)
+static mcaload_status model_process(check_target *target, const string_vec *deduced,
+                                    mcaload_error *error)
 {
-    check_entries wanted = {0};
+    target_entries admitted = {0};
     VEC_EACH(plugin, &target->plugins)
         if (!(*plugin)->excluded)
-            VEC_PUSH(target->memory, &wanted, (check_entry){.path = (*plugin)->path});
-    const mcaload_status status = check_start_host(target, &wanted, deduced, error);
+            VEC_PUSH(target->memory, &admitted, (target_entry){.path = (*plugin)->path});
+    const mcaload_status status = start_host(target, &admitted, deduced, error);
     if (status)
         return status;
-    check_read_flags(target);
-    variable_apply(target);
-    check_sift_plugins(target);
+    flags_apply(target);
+    list_variable_apply(target);
+    discover_drop_non_plugins(target);
     VEC_EACH(plugin, &target->plugins)
         if (!(*plugin)->excluded)
             model_load(target, *plugin);
     return MCALOAD_OK;
 }
 
-static string_vec deduce(check_target *target)
-{
-    const check_preset *preset = target->preset;
-    const process *model = &target->files.model;
-    const bool told = target->request->hosts.count;
-    if (!model->plugins.count || target->memory->failed)
-        return (string_vec){0};
-    if (preset->programs.count)
-        return !told || (model->program && preset->habits.several_programs)
-                   ? deduce_programs(target)
-                   : (string_vec){0};
-    return told || preset->library ? (string_vec){0} : deduce_host(target);
-}
-
+/* Models the plugins with the named hosts, and again with any that can then be deduced. */
 static mcaload_status model_with_host(check_target *target, mcaload_error *error)
 {
-    mcaload_status status = model(target, &(string_vec){0}, error);
-    const string_vec deduced = status ? (string_vec){0} : deduce(target);
+    mcaload_status status = model_process(target, &(string_vec){0}, error);
+    const string_vec deduced = status ? (string_vec){0} : deduce_hosts(target);
     if (!deduced.count)
         return status;
-    const process before = target->files.model;
+    const process_habits habits = target->files.model.habits;
     files_forget_process(&target->files);
     target->files.model.host_assumed = true;
-    target->unstartable = NULL;
-    if (!model(target, &deduced, error))
+    target->host_refused = NULL;
+    mcaload_error refusal = {""};
+    if (!model_process(target, &deduced, &refusal))
         return MCALOAD_OK;
-    /* Each can start by itself, but not beside the others or the preloads. */
-    target->unstartable = text_format(target->memory, "%s looks like the host, but %s",
-                                      deduced.items[0], error->message);
-    target->clue = CLUE_NONE;
+    /* Each host can start by itself, but not beside the others or the preloads. */
+    target->host_refused = text_format(target->memory, "%s looks like the host, but %s",
+                                       deduced.items[0], refusal.message);
+    target->evidence = HOST_NO_EVIDENCE;
     files_forget_process(&target->files);
     target->files.model.host_assumed = false;
-    target->files.model.habits = before.habits;
-    return model(target, &(string_vec){0}, error);
-}
-
-static void add_providers(check_target *target)
-{
-    const string_vec paths = check_find_providers(target);
-    VEC_EACH(path, &paths) {
-        check_plugin *plugin = ARENA_NEW(target->memory, check_plugin);
-        if (!plugin)
-            return;
-        *plugin = (check_plugin){.number = target->plugins.count + target->providers.count,
-                                 .path = *path,
-                                 .name = path_name(*path)};
-        VEC_PUSH(target->memory, &target->providers, plugin);
-        model_load(target, plugin);
-    }
+    target->files.model.habits = habits;
+    return model_process(target, &(string_vec){0}, error);
 }
 
 static mcaload_status open_plugins(check_target *target, mcaload_error *error)
 {
     mcaload_status status;
-    if ((status = check_gather_plugins(target, error)) ||
-        (status = check_apply_lists(target, error)) || (status = model_with_host(target, error)) ||
-        (status = check_review_lists(target, error)))
+    target->install = installation_of(target->world, target->part->directories.items[0]);
+    if ((status = discover_plugins(target, error)) || (status = lists_apply(target, error)) ||
+        (status = model_with_host(target, error)) || (status = lists_check_names(target, error)))
         return status;
     if (!target->plugins.count)
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "%s has no plugins: its files are linker scripts, or libraries of the host",
                     target->part->directories.items[0]);
-    add_providers(target);
+    discover_providers(target);
+    VEC_EACH(provider, &target->providers)
+        model_load(target, *provider);
     other_programs_find(target);
     return MCALOAD_OK;
 }
 
-mcaload_status check_open(arena *memory, const check_request *request, const check_part *part,
+mcaload_status check_open(arena *memory, const check_request *request, const target_part *part,
                           check_target *target, mcaload_error *error)
 {
-    mcaload_error own = {""};
-    error = error ? error : &own;
     begin(memory, request, part, target);
-    check_choose_arch(target, request->machine.root != NULL);
+    start_choose_arch(target, request->machine.root != NULL);
     const mcaload_status status =
-        part->program ? check_start_alone(target, error) : open_plugins(target, error);
-
+        part->program ? start_program_alone(target, error) : open_plugins(target, error);
     return finish(target, status, error);
 }
 
 mcaload_status check_open_host(arena *memory, const check_request *request, check_target *target,
                                mcaload_error *error)
 {
-    check_part *part = ARENA_NEW(memory, check_part);
+    target_part *part = ARENA_NEW(memory, target_part);
     *target = (check_target){.memory = memory};
     mcaload_status status =
         part ? parts_of_files(memory, request, part, error) : FAIL_MEMORY(error);
@@ -174,6 +149,6 @@ mcaload_status check_open_host(arena *memory, const check_request *request, chec
         return status;
     begin(memory, request, part, target);
     target->files.settles_unique = true;
-    check_choose_arch(target, true);
-    return finish(target, check_start_host(target, &part->entries, &(string_vec){0}, error), error);
+    start_choose_arch(target, true);
+    return finish(target, start_host(target, &part->entries, &(string_vec){0}, error), error);
 }

@@ -1,4 +1,4 @@
-/* From one part of a request to a target. */
+/* Makes a target from one part of a request. */
 #ifndef CHECK_PREPARE_H
 #define CHECK_PREPARE_H
 
@@ -10,15 +10,15 @@ mcaload_status check_choose_machine(arena *memory, const char *sysroot, check_re
 
 /* Finds the plugins and their host, applies the lists and models each load. The request and the
  * part must outlive the target, and the target must not move. */
-mcaload_status check_open(arena *memory, const check_request *request, const check_part *part,
+mcaload_status check_open(arena *memory, const check_request *request, const target_part *part,
                           check_target *target, mcaload_error *error);
 
-/* Only the preset, the mode and the host, taking the paths for files and deducing nothing: enough
- * to predict bindings. */
+/* Sets up only the preset, the mode and the named hosts, which is enough to predict bindings. The
+ * paths are taken for files. */
 mcaload_status check_open_host(arena *memory, const check_request *request, check_target *target,
                                mcaload_error *error);
 
-/* MCALOAD_OK unless memory or descriptors ran out, or a file changed while it was read. */
+/* Fails if memory or descriptors ran out, or a file changed while it was read. */
 mcaload_status check_status(const check_target *target, mcaload_error *error);
 
 #endif

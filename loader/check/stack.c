@@ -4,25 +4,27 @@
 #include "check/prepare.h"
 #include "config/suggest.h"
 
-#include <string.h>
+enum {
+    MOST_DEDUCED = 64 /* parts whose hosts are deduced in order to group them */
+};
 
-static bool is_unclaimed(const check_part *part)
+static bool lacks_preset(const target_part *part)
 {
-    return !part->program && part->preset == &check_no_preset;
+    return !part->program && part->preset == &preset_none;
 }
 
-static bool takes_most(const check_preset *preset, const check_part *part)
+static bool takes_most(const check_preset *preset, const target_part *part)
 {
     size_t objects = 0, taken = 0;
     VEC_EACH(entry, &part->entries) {
-        objects += check_preset_takes(&check_no_preset, path_name(entry->path));
+        objects += check_preset_takes(&preset_none, path_name(entry->path));
         taken += check_preset_takes(preset, path_name(entry->path));
     }
     return taken && taken * 2 >= objects;
 }
 
-/* The host that the part's files show by themselves, or "" if they show none. */
-static const char *host_of(arena *memory, const check_request *request, const check_part *part)
+/* Returns the host that the part's files show by themselves, or NULL. */
+static const char *host_of(arena *memory, const check_request *request, const target_part *part)
 {
     arena scratch = {0};
     check_target target;
@@ -33,64 +35,58 @@ static const char *host_of(arena *memory, const check_request *request, const ch
                                 .mode = MCALOAD_MODE_LOCAL};
     const bool found = check_open(&scratch, &bare, part, &target, NULL) == MCALOAD_OK &&
                        target.files.model.host_roots.count;
-    const char *host = found ? text_copy(memory, target.files.model.host_roots.items[0]->path) : "";
+    const char *host =
+        found ? text_copy(memory, target.files.model.host_roots.items[0]->path) : NULL;
     memory->failed |= scratch.failed;
     arena_free(&scratch);
     return host;
 }
 
-/* Where a part that shows no host of its own belongs: with a preset whose form its files have, or
- * with the only other host. */
-static check_part *home_for(const check_parts *kept, const check_part *part)
+/* Returns the part that one with no host should join, or NULL: that of a preset whose file names it
+ * has, or the only other host's. */
+static target_part *part_to_join(const target_parts *kept, const target_part *part)
 {
-    check_part *only = NULL;
+    target_part *only = NULL;
     size_t count = 0;
     VEC_EACH(other, kept) {
         if ((*other)->program)
             continue;
-        if (!is_unclaimed(*other) && (*other)->preset->name_prefixes.count &&
+        if (!lacks_preset(*other) && (*other)->preset->name_prefixes.count &&
             takes_most((*other)->preset, part))
             return *other;
         only = *other;
         count++;
     }
-    return count == 1 && (is_unclaimed(only) || part->entries.items[0].given) ? only : NULL;
+    return count == 1 && (lacks_preset(only) || part->entries.items[0].given) ? only : NULL;
 }
 
-/* Joins the parts that no preset claims, by their hosts. */
-static check_parts group(arena *memory, const check_request *request, const check_parts *parts)
+/* Joins the parts that have no preset, by their hosts. */
+static target_parts group(arena *memory, const check_request *request, const target_parts *parts)
 {
-    enum {
-        MOST_DEDUCED = 64
-    };
     size_t with_plugins = 0;
     VEC_EACH(part, parts)
         with_plugins += !(*part)->program;
     const bool deduces = with_plugins > 1 && with_plugins <= MOST_DEDUCED && !request->hosts.count;
-    check_parts kept = {0}, hostless = {0};
+    target_parts kept = {0}, hostless = {0};
     map by_host = {0};
     VEC_EACH(slot, parts) {
-        check_part *part = *slot;
+        target_part *part = *slot;
         part->shares_settings = with_plugins > 1;
-        const char *host = !is_unclaimed(part) ? NULL
-                           : deduces           ? host_of(memory, request, part)
-                                               : "";
-        check_part *first = host ? map_get_string(&by_host, host) : NULL;
+        const char *host = lacks_preset(part) && deduces ? host_of(memory, request, part) : NULL;
+        target_part *first = host ? map_get_string(&by_host, host) : NULL;
         if (first)
             parts_join(memory, first, part);
-        else if (!host || *host)
-            VEC_PUSH(memory, &kept, part);
-        else
+        else if (lacks_preset(part) && !host)
             VEC_PUSH(memory, &hostless, part);
-        if (host && *host && !first)
+        else if (VEC_PUSH(memory, &kept, part) && host)
             map_put_string(memory, &by_host, host, part);
     }
-    check_part *rest = NULL;
-    const check_parts hosted = kept;
+    target_part *rest = NULL;
+    const target_parts hosted = kept;
     VEC_EACH(part, &hostless) {
-        check_part *home = home_for(&hosted, *part);
-        if (home || rest)
-            parts_join(memory, home ? home : rest, *part);
+        target_part *joined = part_to_join(&hosted, *part);
+        if (joined || rest)
+            parts_join(memory, joined ? joined : rest, *part);
         else if (VEC_PUSH(memory, &kept, *part))
             rest = *part;
     }
@@ -99,18 +95,18 @@ static check_parts group(arena *memory, const check_request *request, const chec
     return kept;
 }
 
-static void warn_of_idle_settings(check_stack *stack, const check_request *request)
+static void warn_of_unused_settings(check_stack *stack, const check_request *request)
 {
-    string_vec frameworks = {0}, heeded = {0};
+    string_vec frameworks = {0}, used = {0};
     VEC_EACH(target, &stack->targets) {
         VEC_EACH(framework, &(*target)->frameworks)
             VEC_PUSH(stack->memory, &frameworks, (*framework)->name);
-        VEC_EACH(name, &(*target)->heeded)
-            VEC_PUSH(stack->memory, &heeded, *name);
+        VEC_EACH(name, &(*target)->settings_used)
+            VEC_PUSH(stack->memory, &used, *name);
     }
     for (size_t i = 0; i < request->setting_count; i++) {
         const char *name = request->settings[i].name;
-        if (!is_among(name, &heeded))
+        if (!is_among(name, &used))
             warn(stack->memory, &stack->warnings, "the command line: %s changes nothing: %s%s",
                  name,
                  text_ends(name, "_priority")
@@ -125,7 +121,7 @@ mcaload_status stack_open(arena *memory, const check_request *request, check_sta
                           mcaload_error *error)
 {
     *stack = (check_stack){.memory = memory};
-    check_parts parts = {0};
+    target_parts parts = {0};
     mcaload_status status = parts_divide(memory, request, &parts, &stack->gaps, error);
     /* The plugins that were not found may be in a gap. */
     if (status)
@@ -141,7 +137,7 @@ mcaload_status stack_open(arena *memory, const check_request *request, check_sta
             warn(memory, &stack->warnings, "%s", *warning);
     }
     if (!status)
-        warn_of_idle_settings(stack, request);
+        warn_of_unused_settings(stack, request);
     return memory->failed ? FAIL_MEMORY(error) : status;
 }
 

@@ -1,4 +1,4 @@
-/* All the processes that one request is about. */
+/* The list of targets that one request is about. */
 #ifndef CHECK_STACK_H
 #define CHECK_STACK_H
 
@@ -11,14 +11,14 @@ typedef struct check_stack {
     string_vec gaps;             /* why directories that should have been judged were not */
 } check_stack;
 
-/* The request must outlive the stack. */
+/* Divides the request into targets, and models each. The request must outlive them. */
 mcaload_status stack_open(arena *memory, const check_request *request, check_stack *stack,
                           mcaload_error *error);
 
-/* MCALOAD_OK unless memory or descriptors ran out, or a file changed while it was read. */
+/* Fails if memory or descriptors ran out, or a file changed while it was read. */
 mcaload_status stack_status(const check_stack *stack, mcaload_error *error);
 
-/* MCALOAD_OK unless there are gaps. */
+/* Fails if there are gaps. */
 mcaload_status stack_coverage(const check_stack *stack, mcaload_error *error);
 
 #endif

@@ -5,7 +5,7 @@
 #include "check/verdict.h"
 #include "report/report.h"
 
-/* The report has one heading and one part for each target, in the order of the stack. */
+/* The report has one heading and one part for each target, in their order. */
 report check_summarise(const check_stack *stack, const check_verdict *verdict);
 
 #endif

@@ -4,19 +4,21 @@
 #include "rules/engine/culprits.h"
 #include "rules/engine/pass.h"
 
+/* Returns the finding's `avoid` line: how to leave out its culprits. */
 static const char *advise(const check_target *target, const rules_pass *pass,
                           const rule_finding *finding)
 {
     if (target->part->program)
         return "no list leaves out a program's own libraries; see the fix";
-    const check_exclusion exclusion = exclusion_spell(target, &finding->culprits);
+    const exclusion_advice exclusion = exclusion_advise(target, &finding->culprits);
     if (exclusion.too_long)
         return text_format(pass->memory, "leave out %zu plugins; --json lists them as \"culprits\"",
                            finding->culprits.count);
-    return exclusion_tell(pass, &exclusion);
+    return exclusion_phrase(pass, &exclusion);
 }
 
-static bool concerns_judged(const check_target *target, const rule_finding *finding)
+/* Whether the finding is about the host or a plugin, and not only about providers. */
+static bool is_about_judged(const check_target *target, const rule_finding *finding)
 {
     VEC_EACH(plugin, &finding->plugins)
         if ((*plugin)->number < target->plugins.count)
@@ -33,11 +35,12 @@ rules_pass verdict_apply_rules(const check_target *target, process *model)
         return pass;
     }
     rules_pass pass = orders_apply_rules(model);
-    VEC_KEEP(finding, &pass.findings, concerns_judged(target, *finding));
+    VEC_KEEP(finding, &pass.findings, is_about_judged(target, *finding));
     return pass;
 }
 
-static void add_files(const check_stack *stack, baseline_names *names)
+/* Gives a baseline the roots and files from which it makes its names. */
+static void add_baseline_names(const check_stack *stack, baseline_names *names)
 {
     VEC_EACH(target, &stack->targets) {
         names->machine = (*target)->request->machine;
@@ -82,7 +85,7 @@ bool verdict_reach(const check_stack *stack, review_style style, check_verdict *
     if (stack->memory->failed)
         return false;
     if (style.accepted->names)
-        add_files(stack, style.accepted->names);
+        add_baseline_names(stack, style.accepted->names);
     for (size_t i = 0; i < stack->targets.count; i++)
         judge(stack->targets.items[i], verdict, &verdict->targets[i]);
     return true;
@@ -94,6 +97,7 @@ typedef enum progress {
     HOPELESS
 } progress;
 
+/* Marks the plugins to leave out for each finding that fails the check. */
 static progress mark_failures(arena *memory, const rule_findings *findings,
                               const review_style *style, bool *left_out)
 {
@@ -110,9 +114,10 @@ static progress mark_failures(arena *memory, const rule_findings *findings,
     return result;
 }
 
-/* `may_empty` if leaving out all of the target's plugins would still leave something to judge. */
+/* Returns whether leaving out some plugins makes the target pass. With `may_empty` that may be all
+ * of them, since other targets are left to judge. */
 static bool find_way_out(const check_target *target, const rule_findings *shown,
-                         const review_style *style, bool may_empty, check_exclusion *way_out)
+                         const review_style *style, bool may_empty, exclusion_advice *way_out)
 {
     enum {
         MOST_ROUNDS = 4 /* leaving one plugin out can expose a fault of another */
@@ -128,34 +133,35 @@ static bool find_way_out(const check_target *target, const rule_findings *shown,
         VEC_EACH(plugin, &model->plugins)
             if (left_out[(*plugin)->number])
                 VEC_PUSH(memory, &marked, *plugin);
-        *way_out = exclusion_spell(target, &marked);
+        *way_out = exclusion_advise(target, &marked);
         if (way_out->too_long)
             return false;
         if (marked.count + target->providers.count >= model->plugins.count)
             return may_empty;
         process rest = process_without(model, left_out);
-        const rules_pass again = verdict_apply_rules(target, &rest);
-        state = mark_failures(memory, &again.findings, style, left_out);
+        const rules_pass pass = verdict_apply_rules(target, &rest);
+        state = mark_failures(memory, &pass.findings, style, left_out);
     }
     return state == PASSES;
 }
 
 void verdict_find_way_out(const check_stack *stack, check_verdict *verdict)
 {
-    check_exclusion *all = &verdict->way_out;
+    exclusion_advice *combined = &verdict->way_out;
     verdict->has_way_out = verdict->failed && !stack->gaps.count;
     bool may_empty = false;
     for (size_t i = 0; !verdict->style.strict && i < stack->targets.count; i++)
         may_empty |= !verdict->targets[i].failed && !verdict_is_vacuous(stack->targets.items[i]);
     for (size_t i = 0; verdict->has_way_out && i < stack->targets.count; i++) {
-        check_exclusion one = {0};
+        exclusion_advice way_out = {0};
         if (verdict->targets[i].failed)
             verdict->has_way_out = find_way_out(stack->targets.items[i], &verdict->targets[i].shown,
-                                                &verdict->style, may_empty, &one);
-        VEC_EACH(entry, &one.settings)
-            VEC_PUSH(stack->memory, &all->settings, *entry);
-        VEC_EACH(plugin, &one.unlistable)
-            VEC_PUSH(stack->memory, &all->unlistable, *plugin);
-        all->overriding = one.overriding ? one.overriding : all->overriding;
+                                                &verdict->style, may_empty, &way_out);
+        VEC_EACH(entry, &way_out.settings)
+            VEC_PUSH(stack->memory, &combined->settings, *entry);
+        VEC_EACH(plugin, &way_out.unlistable)
+            VEC_PUSH(stack->memory, &combined->unlistable, *plugin);
+        combined->override_file =
+            way_out.override_file ? way_out.override_file : combined->override_file;
     }
 }

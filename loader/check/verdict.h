@@ -1,4 +1,4 @@
-/* The report on a stack, and the shortest way to a pass. */
+/* Judges the targets, and finds a short way to make a failed check pass. */
 #ifndef CHECK_VERDICT_H
 #define CHECK_VERDICT_H
 
@@ -15,24 +15,25 @@ typedef struct target_verdict {
 
 typedef struct check_verdict {
     review_style style;
-    target_verdict *targets; /* as in the stack */
+    target_verdict *targets; /* one for each target */
     rule_findings found;     /* of all targets, with those that the baseline accepts */
     size_t accepted;
     bool failed, has_way_out;
-    check_exclusion way_out;
+    exclusion_advice way_out;
 } check_verdict;
 
-/* A finished pass over the target's process, or over a part of it. */
+/* Applies the rules to the target's process, or to a subset of it. Returns the finished pass. */
 rules_pass verdict_apply_rules(const check_target *target, process *model);
 
-/* False if memory ran out at once. Test stack_status() afterwards, here and below. */
+/* Judges each target. Returns false if memory ran out at once. Test stack_status() after this call,
+ * and after the next. */
 bool verdict_reach(const check_stack *stack, review_style style, check_verdict *verdict);
 
 /* Looks for a short list whose exclusion makes a failed check pass, by running the rules again
  * without those plugins. */
 void verdict_find_way_out(const check_stack *stack, check_verdict *verdict);
 
-/* Whether the lists leave none of its plugins to be judged. */
+/* Whether the lists leave none of the target's plugins to be judged. */
 static inline bool verdict_is_vacuous(const check_target *target)
 {
     return !target->files.model.plugins.count;

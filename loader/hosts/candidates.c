@@ -2,10 +2,8 @@
 
 #include "hosts/constants.h"
 #include "hosts/preview.h"
-#include "ldso/folder.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 enum {
     MOST_FILES = 8000,
@@ -14,83 +12,81 @@ enum {
     MOST_BYTES = 256 << 20
 };
 
-/* True the first time that any path leads to a file which could be run or loaded. */
-static bool is_new_object(const ldso_world *world, map *seen, const char *path)
+/* Returns true the first time that any path leads to a file which could be run or loaded. */
+static bool mark_examined(candidate_search *search, const char *path)
 {
     struct stat facts;
-    if (!machine_stat(&world->machine, path, &facts) || !S_ISREG(facts.st_mode) ||
+    if (!machine_stat(&search->target->world->machine, path, &facts) || !S_ISREG(facts.st_mode) ||
         !((facts.st_mode & S_IXUSR) || strstr(path_name(path), ".so")))
         return false;
     const uint64_t identity[] = {facts.st_dev, facts.st_ino};
-    return map_add(world->memory, seen, identity, sizeof identity);
+    return map_add(search->target->memory, &search->examined, identity, sizeof identity);
 }
 
-static bool is_plugin(const check_target *target, const preview *look)
+static bool is_plugin(const check_target *target, const preview *file)
 {
     VEC_EACH(plugin, &target->files.model.plugins) {
         const ldso_object *root = (*plugin)->load->root;
-        if (root && root->file->source.inode == look->source.inode &&
-            root->file->source.device == look->source.device)
+        if (root && root->file->source.inode == file->source.inode &&
+            root->file->source.device == file->source.device)
             return true;
     }
     return false;
 }
 
+/* Adds the file to the candidates if it opens files or meets some need. */
 static void examine(candidate_search *search, const char *path, bool near)
 {
-    arena *memory = search->target->memory;
-    if (!is_new_object(&search->target->files.world, &search->seen, path))
+    const check_target *target = search->target;
+    if (!mark_examined(search, path))
         return;
-    preview look;
-    if (preview_begin(&search->target->files.world.machine, path, search->target->files.world.arch,
-                      &look)) {
-        candidate one = {.path = path,
-                         .program = preview_is_program(&look.elf),
-                         .opens_files = preview_opener_of(&look.elf) != NULL,
-                         .namesake = layout_is_namesake(&search->layout, path_name(path)),
-                         .near = near,
-                         .versioned = look.elf.soname && strstr(look.elf.soname, ".so."),
-                         .supply = needs_measure(&look.scratch, search->needs, &look.elf)};
-        if (one.opens_files || one.supply.names) {
-            one.plugin = is_plugin(search->target, &look);
-            VEC_PUSH(memory, &search->found, one);
+    preview file;
+    if (preview_begin(target->world, path, &file)) {
+        candidate found = {.path = path,
+                           .program = preview_is_program(&file.elf),
+                           .opens_files = preview_opener_of(&file.elf) != NULL,
+                           .namesake = installation_is_namesake(&target->install, path),
+                           .near = near,
+                           .versioned = file.elf.soname && strstr(file.elf.soname, ".so."),
+                           .supply = needs_measure(&file.scratch, &search->needs, &file.elf)};
+        if (found.opens_files || found.supply.names) {
+            found.plugin = is_plugin(target, &file);
+            VEC_PUSH(target->memory, &search->found, found);
         }
     }
-    preview_end(memory, &look);
+    preview_end(target->memory, &file);
 }
 
-/* An excluded plugin is never opened, and the others were already. */
-static void examine_own(candidate_search *search, const check_folder *folder)
+/* Looks for missing libraries below the plugins' directory. Also rules out the excluded plugins,
+ * which are never opened, and all plugins if there is no need that one could meet. */
+static void examine_plugin_directory(candidate_search *search, const check_folder *folder)
 {
-    check_target *target = search->target;
-    VEC_EACH(plugin, &target->plugins)
-        if ((*plugin)->excluded || !search->needs->wanted.count)
-            is_new_object(&target->files.world, &search->seen, (*plugin)->path);
+    VEC_EACH(plugin, &search->target->plugins)
+        if ((*plugin)->excluded || !search->needs.list.count)
+            mark_examined(search, (*plugin)->path);
     for (size_t i = 0; i < folder->subdirectories.count && i < MOST_SUBDIRECTORIES; i++) {
-        check_folder inner;
-        folder_read(target->memory, &target->files.world.machine, folder->subdirectories.items[i],
-                    &inner, NULL);
+        const check_folder inner = target_folder(search->target, folder->subdirectories.items[i]);
         VEC_EACH(path, &inner.paths)
-            VEC_EACH(one, &search->needs->wanted)
-                if ((*one)->library && text_equal((*one)->query.name, path_name(*path)))
+            VEC_EACH(need, &search->needs.list)
+                if ((*need)->library && text_equal((*need)->query.name, path_name(*path)))
                     examine(search, *path, true);
     }
 }
 
-/* Erlang's emulator is in erlang/erts-13.1.5/bin. */
+/* Examines the bin of each subdirectory: Erlang's emulator is in erlang/erts-13.1.5/bin. */
 static void examine_inner_bins(candidate_search *search, const check_folder *folder)
 {
-    arena *memory = search->target->memory;
     for (size_t i = 0; i < folder->subdirectories.count && i < MOST_SUBDIRECTORIES; i++) {
-        check_folder bin;
-        folder_read(memory, &search->target->files.world.machine,
-                    path_join(memory, folder->subdirectories.items[i], "bin"), &bin, NULL);
+        const char *path =
+            path_join(search->target->memory, folder->subdirectories.items[i], "bin");
+        const check_folder bin = target_folder(search->target, path);
         for (size_t j = 0; j < bin.paths.count && j < MOST_FILES / MOST_SUBDIRECTORIES; j++)
             examine(search, bin.paths.items[j], true);
     }
 }
 
-/* Of equal candidates the first is taken, and the shortest name is the chief program of a suite. */
+/* Puts short paths first: the first of equal candidates wins, and is then a suite's main program.
+ */
 static int compare_lengths(const void *a, const void *b)
 {
     const size_t left = strlen(*(const char *const *)a), right = strlen(*(const char *const *)b);
@@ -99,24 +95,22 @@ static int compare_lengths(const void *a, const void *b)
 
 void candidates_find_near(candidate_search *search)
 {
-    arena *memory = search->target->memory;
+    const installation *install = &search->target->install;
     size_t count = 0;
-    VEC_EACH(place, &search->layout.places) {
-        check_folder folder;
-        folder_read(memory, &search->target->files.world.machine, place->path, &folder, NULL);
-        if (place == search->layout.places.items)
-            examine_own(search, &folder);
-        if (!place->shared && (text_equal(place->path, search->layout.package) ||
-                               text_equal(place->path, search->layout.prefix)))
+    VEC_EACH(place, &install->places) {
+        check_folder folder = target_folder(search->target, place->path);
+        if (place == install->places.items)
+            examine_plugin_directory(search, &folder);
+        if (!place->shared &&
+            (text_equal(place->path, install->package) || text_equal(place->path, install->prefix)))
             examine_inner_bins(search, &folder);
         VEC_SORT(&folder.paths, compare_lengths);
         for (size_t i = 0; i < folder.paths.count && count < MOST_FILES; i++) {
             const char *path = folder.paths.items[i];
-            const bool distant =
-                place->shared && !layout_is_namesake(&search->layout, path_name(path));
+            const bool distant = place->shared && !installation_is_namesake(install, path);
             count += !distant;
             if (distant)
-                VEC_PUSH(memory, &search->distant, path);
+                VEC_PUSH(search->target->memory, &search->distant, path);
             else
                 examine(search, path, !place->shared);
         }
@@ -130,47 +124,37 @@ void candidates_find_distant(candidate_search *search)
     search->distant.count = 0;
 }
 
-static bool holds_path(const preview *look, const char *path, uint64_t *budget)
+size_t candidates_count_mentions(candidate_search *search, const char *path)
 {
-    return constants_hold(&look->elf, (constants_pattern){NULL, path, "/:;"}, budget);
-}
-
-int candidates_naming(candidate_search *search, const char *path)
-{
-    const check_layout *layout = &search->layout;
+    const installation *install = &search->target->install;
+    const char *package = install->package;
     /* The prefix is left off, since an installation may have moved, or be in a sysroot. */
-    const size_t skipped =
-        layout->package && !text_equal(layout->prefix, "/") ? strlen(layout->prefix) : 0;
+    const size_t skip = package && !text_equal(install->prefix, "/") ? strlen(install->prefix) : 0;
     const uint64_t allowed = search->bytes_read < MOST_BYTES ? MOST_BYTES_OF_A_FILE : 0;
     uint64_t budget = allowed;
-    int degree = 0;
-    preview look;
-    if (preview_begin(&search->target->files.world.machine, path, search->target->files.world.arch,
-                      &look) &&
-        (!layout->package || holds_path(&look, layout->package + skipped, &budget)))
-        degree =
-            (layout->package != NULL) + holds_path(&look, layout->directory + skipped, &budget);
+    size_t count = 0;
+    preview file;
+    if (preview_begin(search->target->world, path, &file) &&
+        (!package || constants_hold(&file.elf, package + skip, MATCH_DIRECTORY, &budget)))
+        count = (package ? 1U : 0U) +
+                constants_hold(&file.elf, install->directory + skip, MATCH_DIRECTORY, &budget);
     search->bytes_read += allowed - budget;
-    preview_end(search->target->memory, &look);
-    return degree;
+    preview_end(search->target->memory, &file);
+    return count;
 }
 
-string_vec candidates_of_preset(const check_target *target, const check_layout *layout)
+string_vec candidates_of_preset(candidate_search *search)
 {
-    arena *memory = target->memory;
-    string_vec paths = {0}, programs = {0};
-    map seen = {0};
-    VEC_EACH(place, &layout->places) {
-        check_folder folder = {0};
+    const check_target *target = search->target;
+    check_folders bins = {0};
+    string_vec programs = {0};
+    VEC_EACH(place, &target->install.places)
         if (text_ends(place->path, "bin"))
-            folder_read(memory, &target->files.world.machine, place->path, &folder, NULL);
-        VEC_EACH(path, &folder.paths)
-            VEC_PUSH(memory, &paths, *path);
-    }
+            VEC_PUSH(target->memory, &bins, target_folder(target, place->path));
     VEC_EACH(pattern, &target->preset->programs)
-        VEC_EACH(path, &paths)
-            if (fnmatch(*pattern, path_name(*path), 0) == 0 &&
-                is_new_object(&target->files.world, &seen, *path))
-                VEC_PUSH(memory, &programs, ldso_real_path(&target->files.world, *path));
+        VEC_EACH(bin, &bins)
+            VEC_EACH(path, &bin->paths)
+                if (fnmatch(*pattern, path_name(*path), 0) == 0 && mark_examined(search, *path))
+                    VEC_PUSH(target->memory, &programs, ldso_real_path(target->world, *path));
     return programs;
 }

@@ -1,16 +1,17 @@
-/* The strings that an object's file holds, as evidence of what its code opens and looks up. */
+/* Searches a file's string constants, as evidence of what its code opens and looks up. */
 #ifndef HOSTS_CONSTANTS_H
 #define HOSTS_CONSTANTS_H
 
 #include "elf/object.h"
 
-/* `text` must follow a NUL or one of `after`, unless that is NULL, and precede a NUL or one of
- * `before`. */
-typedef struct constants_pattern {
-    const char *after, *text, *before;
-} constants_pattern;
+typedef enum constants_match {
+    MATCH_WHOLE,    /* the text is a whole string */
+    MATCH_SUFFIX,   /* it ends one */
+    MATCH_DIRECTORY /* it ends one, or is followed by "/", ":" or ";" */
+} constants_match;
 
-/* These read at most `*budget` bytes, and take them from it. A loaded image holds nothing. */
-bool constants_hold(const elf_object *object, constants_pattern pattern, uint64_t *budget);
+/* Whether the file holds `wanted`. Reads at most `*budget` bytes, and subtracts them from it. */
+bool constants_hold(const elf_object *object, const char *wanted, constants_match match,
+                    uint64_t *budget);
 
 #endif

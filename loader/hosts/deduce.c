@@ -8,8 +8,6 @@
 #include "ldso/dlopen.h"
 #include "rules/unloadable.h"
 
-#include <string.h>
-
 enum {
     MOST_HOSTS = 8,
     MOST_TRIES = 16
@@ -17,16 +15,16 @@ enum {
 
 typedef struct deduction {
     check_target *target;
-    host_needs needs;
     candidate_search search;
     string_vec hosts;
     int tries;
 } deduction;
 
-/* The start of the file as a host by itself; NULL if that would fail. */
+/* Models the file's start as the only host. Returns NULL if that would fail; the target keeps the
+ * first reason. */
 static const ldso_load *try_start(check_target *target, const char *path)
 {
-    ldso_world *world = &target->files.world;
+    ldso_world *world = target->world;
     ldso_file *file = ldso_file_open(world, path);
     ldso_space *space = ARENA_NEW(target->memory, ldso_space);
     if (!space || file->defect.kind)
@@ -35,19 +33,19 @@ static const ldso_load *try_start(check_target *target, const char *path)
     const ldso_load *load = preview_is_program(&file->elf)
                                 ? ldso_start_program(space, file, &(string_vec){0})
                                 : ldso_dlopen(space, path);
-    for (size_t i = 0; load && i < load->faults.count && !target->unstartable; i++)
+    for (size_t i = 0; load && i < load->faults.count && !target->host_refused; i++)
         if (load->faults.items[i].kind != LDSO_RIVAL)
-            target->unstartable =
+            target->host_refused =
                 text_format(target->memory, "%s looks like the host, but cannot start: %s", path,
                             unloadable_tell(target->memory, &load->faults.items[i]));
     return load && !load->broken ? load : NULL;
 }
 
-/* A library is taken under its soname, where that leads to it. */
+/* Returns the file's real path, or for a library its soname there, if that leads to it. */
 static const char *proper_path(check_target *target, const char *path)
 {
-    ldso_world *world = &target->files.world;
-    const char *real = ldso_real_path(&target->files.world, path);
+    ldso_world *world = target->world;
+    const char *real = ldso_real_path(world, path);
     const ldso_file *file = ldso_file_open(world, real);
     if (file->defect.kind || !file->elf.soname)
         return real;
@@ -56,245 +54,242 @@ static const char *proper_path(check_target *target, const char *path)
     return ldso_file_open(world, named) == file ? named : real;
 }
 
-static size_t meet_wants(const deduction *state, const ldso_load *load)
+static size_t meet_needs(const deduction *state, const ldso_load *load)
 {
     size_t count = 0;
     VEC_EACH(object, &load->scope)
-        count += needs_meet(&state->needs, &(*object)->file->elf);
+        count += needs_meet(&state->search.needs, &(*object)->file->elf);
     return count;
 }
 
-static bool accept(deduction *state, const char *path, check_clue clue)
+/* Adds the file to the hosts, if it can start. */
+static bool accept(deduction *state, const char *path, host_evidence evidence)
 {
     check_target *target = state->target;
     path = proper_path(target, path);
     const ldso_load *load = state->tries++ < MOST_TRIES ? try_start(target, path) : NULL;
     if (!load)
         return false;
-    target->names_supplied += meet_wants(state, load);
-    target->clue = target->clue ? target->clue : clue;
+    target->names_supplied += meet_needs(state, load);
+    target->evidence = target->evidence ? target->evidence : evidence;
     return VEC_PUSH(target->memory, &state->hosts, path);
 }
 
-static bool is_credible(deduction *state, const candidate *one)
+/* Whether a candidate that meets some needs is more than a library that the plugins fail to link.
+ */
+static bool is_credible(deduction *state, const candidate *found)
 {
-    const needs_supply *supply = &one->supply;
-    const size_t plugins = state->needs.sample.count;
-    if (one->plugin)
-        return one->opens_files && (supply->is_missed || supply->served * 2 > plugins);
+    const needs_supply *supply = &found->supply;
+    const size_t plugins = state->search.needs.sample.count;
+    if (found->plugin)
+        return found->opens_files && (supply->is_missing_library || supply->served * 2 > plugins);
     /* Programs export names for plugins, and for little else. */
-    if (one->program)
-        return one->namesake || one->near || (supply->own_names && supply->served * 4 >= plugins) ||
-               candidates_naming(&state->search, one->path);
-    if (!one->opens_files)
-        return (one->namesake || one->near) && one->versioned && supply->own_names &&
+    if (found->program)
+        return found->namesake || found->near ||
+               (supply->host_only && supply->served * 4 >= plugins) ||
+               candidates_count_mentions(&state->search, found->path);
+    if (!found->opens_files)
+        return (found->namesake || found->near) && found->versioned && supply->host_only &&
                supply->served * 2 > plugins;
-    return one->namesake || (one->near && (one->versioned || supply->is_missed)) ||
-           (supply->own_names && supply->served * 2 > plugins) ||
-           candidates_naming(&state->search, one->path);
+    return found->namesake || (found->near && (found->versioned || supply->is_missing_library)) ||
+           (supply->host_only && supply->served * 2 > plugins) ||
+           candidates_count_mentions(&state->search, found->path);
 }
 
-/* An interpreter and its library often define the same names; the program is the usual host. */
-static size_t merit_of(const candidate *one)
+/* Ranks a candidate. An interpreter and its library often define the same names, so a program,
+ * which is the usual host, gets a bonus. */
+static size_t merit_of(const candidate *found)
 {
-    return ((one->supply.served * 16 + one->supply.names) * (one->program ? 9 : 8)) * 2 +
-           one->namesake;
+    return ((found->supply.served * 16 + found->supply.names) * (found->program ? 9 : 8)) * 2 +
+           found->namesake;
 }
 
+/* Accepts the best credible candidate that meets some needs and can start. */
 static bool accept_chief_definer(deduction *state)
 {
     for (;;) {
         candidate *best = NULL;
-        VEC_EACH(one, &state->search.found)
-            if (!one->tried && one->supply.names && (!best || merit_of(one) > merit_of(best)))
-                best = one;
+        VEC_EACH(found, &state->search.found)
+            if (!found->tried && found->supply.names && (!best || merit_of(found) > merit_of(best)))
+                best = found;
         if (!best || state->tries >= MOST_TRIES)
             return false;
         best->tried = true;
-        if (is_credible(state, best) && accept(state, best->path, CLUE_DEFINES))
+        if (is_credible(state, best) && accept(state, best->path, HOST_DEFINES_NAMES))
             return true;
     }
 }
 
-/* Another program or library of the package may serve what is left. One that mostly repeats the
- * hosts so far is another build of them. */
+/* Tries the package's best file for the needs that are left, and returns false if there is none. A
+ * file that mostly repeats the hosts so far is another build of them, and is skipped. */
 static bool accept_further_definer(deduction *state)
 {
-    arena *memory = state->target->memory;
     candidate *best = NULL;
-    VEC_EACH(one, &state->search.found) {
-        if (one->tried || one->plugin || !one->supply.names || !(one->namesake || one->near) ||
-            !(one->program || one->versioned))
+    VEC_EACH(found, &state->search.found) {
+        if (found->tried || found->plugin || !found->supply.names ||
+            !(found->namesake || found->near) || !(found->program || found->versioned))
             continue;
-        preview look;
-        one->supply = preview_begin(&state->target->files.world.machine, one->path,
-                                    state->target->files.world.arch, &look)
-                          ? needs_measure(&look.scratch, &state->needs, &look.elf)
-                          : (needs_supply){0};
-        preview_end(memory, &look);
-        if (one->supply.own_names && one->supply.names * 2 > one->supply.repeated &&
-            (!best || merit_of(one) > merit_of(best)))
-            best = one;
+        preview file;
+        found->supply = preview_begin(state->target->world, found->path, &file)
+                            ? needs_measure(&file.scratch, &state->search.needs, &file.elf)
+                            : (needs_supply){0};
+        preview_end(state->target->memory, &file);
+        if (found->supply.host_only && found->supply.names * 2 > found->supply.repeated &&
+            (!best || merit_of(found) > merit_of(best)))
+            best = found;
     }
     if (!best)
         return false;
     best->tried = true;
-    accept(state, best->path, CLUE_DEFINES);
+    accept(state, best->path, HOST_DEFINES_NAMES);
     return true;
 }
 
-typedef struct linked_library {
-    const ldso_object *object;
-    size_t users;
-} linked_library;
-
-typedef VEC(linked_library *) linked_libraries;
-
-static linked_libraries count_links(const deduction *state)
+/* Returns the libraries that the sampled plugins link directly. Maps each file to their number. */
+static ldso_scope count_links(const deduction *state, map *users_by_file)
 {
     arena *memory = state->target->memory;
-    linked_libraries all = {0};
-    map by_file = {0};
-    VEC_EACH(plugin, &state->needs.sample)
+    ldso_scope libraries = {0};
+    VEC_EACH(plugin, &state->search.needs.sample)
         VEC_EACH(edge, &(*plugin)->load->root->needs) {
             const ldso_file *file = edge->object ? edge->object->file : NULL;
-            linked_library *one = map_get(&by_file, &file, sizeof file);
-            if (file && !one && (one = ARENA_NEW(memory, linked_library)) &&
-                VEC_PUSH(memory, &all, one)) {
-                one->object = edge->object;
-                map_put(memory, &by_file, &file, sizeof file, one);
-            }
-            if (one)
-                one->users++;
+            size_t *users =
+                file ? map_obtain(memory, users_by_file, &file, sizeof file, sizeof *users, NULL)
+                     : NULL;
+            if (users && ++*users == 1)
+                VEC_PUSH(memory, &libraries, edge->object);
         }
-    return all;
+    return libraries;
 }
 
-/* How much ties a library that the plugins link to their directory; 0 if nothing does. */
-static size_t count_ties(deduction *state, const ldso_object *library, bool opens)
+/* Scores what ties a library that the plugins link to their directory; 0 if nothing does. */
+static size_t count_ties(deduction *state, const char *path, bool opens)
 {
-    arena *memory = state->target->memory;
-    const check_layout *layout = &state->search.layout;
-    if (!layout->package)
-        return opens ? 2 * (size_t)candidates_naming(&state->search, library->path) : 0;
-    const bool akin = layout_is_namesake(layout, path_name(library->path)) ||
-                      text_starts(ldso_real_path(&state->target->files.world, library->path),
-                                  path_join(memory, layout->package, ""));
-    return 2 * (size_t)candidates_naming(&state->search, library->path) + (opens && akin);
+    const check_target *target = state->target;
+    const char *package = target->install.package;
+    if (!package && !opens)
+        return 0;
+    const bool of_package = package && (installation_is_namesake(&target->install, path) ||
+                                        text_starts(ldso_real_path(target->world, path),
+                                                    path_join(target->memory, package, "")));
+    return 2 * candidates_count_mentions(&state->search, path) + (opens && of_package);
 }
 
-/* With `tied`, half of the plugins will do; without, nearly all must link it. */
+/* Accepts the best library that the plugins link. With `tied` it must have ties to their directory,
+ * and half of them must link it. Without, it must open files, and nearly all must link it. */
 static bool accept_linked(deduction *state, bool tied)
 {
-    const size_t plugins = state->needs.sample.count;
-    const linked_libraries all = count_links(state);
+    const size_t plugins = state->search.needs.sample.count;
+    map users_by_file = {0};
+    const ldso_scope libraries = count_links(state, &users_by_file);
     const char *best = NULL;
-    check_clue clue = CLUE_NONE;
+    host_evidence evidence = HOST_NO_EVIDENCE;
     size_t best_merit = 0;
-    VEC_EACH(slot, &all) {
-        const linked_library *one = *slot;
-        if (tied ? one->users * 2 < plugins : plugins < 3 || one->users * 10 < plugins * 9)
+    VEC_EACH(library, &libraries) {
+        const size_t *users = map_get(&users_by_file, &(*library)->file, sizeof(ldso_file *));
+        if (!users || (tied ? *users * 2 < plugins : plugins < 3 || *users * 10 < plugins * 9))
             continue;
-        const bool opens = flags_may_open_plugins(state->target->memory, one->object);
-        const size_t ties = tied ? count_ties(state, one->object, opens) : opens;
-        const size_t merit = ties ? (ties + opens) * (plugins + 1) + one->users : 0;
+        const bool opens = flags_may_open_plugins(state->target->memory, *library);
+        const size_t ties = tied ? count_ties(state, (*library)->path, opens) : opens;
+        const size_t merit = ties ? (ties + opens) * (plugins + 1) + *users : 0;
         if (merit > best_merit) {
-            best = one->object->path;
-            clue = opens ? CLUE_LINKED : CLUE_DIRECTORY;
+            best = (*library)->path;
+            evidence = opens ? HOST_IS_LINKED : HOST_NAMES_DIRECTORY;
             best_merit = merit;
         }
     }
-    return best && accept(state, best, clue);
+    return best && accept(state, best, evidence);
 }
 
-static bool accept_naming(deduction *state, size_t first)
+/* Accepts the best candidate, from index `first` on, that opens files and names the directory. Any
+ * program that uses a library may name its plugins' directory, so the library wins a tie. */
+static bool accept_mentioning(deduction *state, size_t first)
 {
-    const candidate *best = NULL;
-    int best_merit = 0;
+    const char *best = NULL;
+    size_t best_merit = 0;
     for (size_t i = first; i < state->search.found.count; i++) {
-        const candidate *one = &state->search.found.items[i];
-        const int degree =
-            one->opens_files && !one->plugin ? candidates_naming(&state->search, one->path) : 0;
-        /* Any program that uses a library may name its plugins' directory; the library is nearer.
-         */
-        const int merit = degree ? 4 * degree + 2 * one->namesake + !one->program : 0;
-        if (merit > best_merit) {
-            best = one;
+        const candidate *found = &state->search.found.items[i];
+        if (!found->opens_files || found->plugin)
+            continue;
+        const size_t mentions = candidates_count_mentions(&state->search, found->path);
+        const size_t merit = 4 * mentions + (found->namesake ? 2 : 0) + !found->program;
+        if (mentions && merit > best_merit) {
+            best = found->path;
             best_merit = merit;
         }
     }
-    return best && accept(state, best->path, CLUE_DIRECTORY);
+    return best && accept(state, best, HOST_NAMES_DIRECTORY);
 }
 
-static bool accept_any(deduction *state)
+/* Accepts the chief host. Stronger evidence is tried first, and distant files are read last. */
+static bool accept_chief(deduction *state)
 {
     candidate_search *search = &state->search;
-    const bool installed = search->layout.package != NULL;
-    if (!state->needs.wanted.count && accept_linked(state, true))
+    const bool installed = state->target->install.package, has_needs = search->needs.list.count;
+    if (!has_needs && accept_linked(state, true))
         return true;
-    if (state->needs.wanted.count || installed)
+    if (has_needs || installed)
         candidates_find_near(search);
     if (accept_chief_definer(state))
         return true;
-    if (needs_any_unlent(&state->needs))
+    if (search->needs.any_host_only)
         candidates_find_distant(search);
-    if (accept_chief_definer(state) || (state->needs.wanted.count && accept_linked(state, true)) ||
-        accept_naming(state, 0))
+    if (accept_chief_definer(state) || (has_needs && accept_linked(state, true)) ||
+        accept_mentioning(state, 0))
         return true;
     const size_t examined = search->found.count;
     if (installed)
         candidates_find_distant(search);
-    return accept_chief_definer(state) || accept_naming(state, examined) ||
+    return accept_chief_definer(state) || accept_mentioning(state, examined) ||
            accept_linked(state, false);
 }
 
-static void begin(check_target *target, deduction *state)
+/* Accepts the preset's programs that are installed and can start: all if it says that several share
+ * the plugins, else the one that meets most needs. */
+static void accept_programs(deduction *state)
 {
-    *state = (deduction){.target = target, .needs = needs_gather(&target->files.model)};
-    state->search = (candidate_search){
-        .target = target,
-        .layout = layout_read(&target->files.world, target->part->directories.items[0]),
-        .needs = &state->needs};
-}
-
-string_vec deduce_host(check_target *target)
-{
-    deduction state;
-    begin(target, &state);
-    if (!state.needs.sample.count || !accept_any(&state))
-        return state.hosts;
-    while (state.hosts.count < MOST_HOSTS && accept_further_definer(&state))
-        continue;
-    return state.hosts;
-}
-
-string_vec deduce_programs(check_target *target)
-{
-    deduction state;
-    begin(target, &state);
-    const string_vec installed = candidates_of_preset(target, &state.search.layout);
-    const bool several = target->preset->habits.several_programs;
+    check_target *target = state->target;
+    const host_needs *needs = &state->search.needs;
+    const string_vec installed = candidates_of_preset(&state->search);
     const char *best = NULL;
     size_t fewest_left = SIZE_MAX;
-    VEC_EACH(path, &installed) {
-        const ldso_load *load = try_start(target, *path);
+    for (size_t i = 0; i < installed.count && fewest_left; i++) {
+        const ldso_load *load = try_start(target, installed.items[i]);
         if (!load || !preview_is_program(&load->root->file->elf))
             continue;
-        if (several) {
-            VEC_PUSH(target->memory, &state.hosts, *path);
+        if (target->preset->habits.several_programs) {
+            VEC_PUSH(target->memory, &state->hosts, installed.items[i]);
             continue;
         }
-        VEC_EACH(one, &state.needs.wanted)
-            (*one)->met = false;
-        const size_t left = state.needs.wanted.count - meet_wants(&state, load);
+        VEC_EACH(need, &needs->list)
+            (*need)->met = false;
+        const size_t left = needs->list.count - meet_needs(state, load);
         if (left < fewest_left) {
-            best = *path;
+            best = installed.items[i];
             fewest_left = left;
         }
-        if (!left)
-            break;
     }
     if (best)
-        VEC_PUSH(target->memory, &state.hosts, best);
+        VEC_PUSH(target->memory, &state->hosts, best);
+}
+
+string_vec deduce_hosts(check_target *target)
+{
+    const check_preset *preset = target->preset;
+    process *model = &target->files.model;
+    /* A named host ends the search, unless it is one of several programs that share the plugins. */
+    const bool named = target->request->hosts.count;
+    const bool searches = preset->programs.count
+                              ? !named || (model->program && preset->habits.several_programs)
+                              : !named && !preset->library;
+    if (!searches || !model->plugins.count || target->memory->failed)
+        return (string_vec){0};
+    deduction state = {.target = target,
+                       .search = {.target = target, .needs = needs_gather(model)}};
+    if (preset->programs.count)
+        accept_programs(&state);
+    else if (state.search.needs.sample.count && accept_chief(&state))
+        while (state.hosts.count < MOST_HOSTS && accept_further_definer(&state))
+            continue;
     return state.hosts;
 }

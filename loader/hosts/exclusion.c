@@ -1,146 +1,146 @@
 #include "hosts/exclusion.h"
 
+#include "base/spelling.h"
+#include "base/words.h"
 #include "hosts/list_variable.h"
 #include "rules/engine/phrase.h"
-
-#include <string.h>
 
 enum {
     LONGEST_LIST = 24
 };
 
-static const char *joined(arena *memory, string_vec *names)
+/* Sorts the names, drops those that repeat, and returns the rest with commas between them. */
+static const char *join_distinct(arena *memory, string_vec *names)
 {
-    text list = {.memory = memory};
+    map seen = {0};
     VEC_SORT(names, text_compare);
-    for (size_t i = 0; i < names->count; i++)
-        if (i == 0 || !text_equal(names->items[i], names->items[i - 1]))
-            text_add(&list, "%s%s", i ? "," : "", names->items[i]);
-    return text_string(&list);
+    VEC_KEEP(name, names, map_add_string(memory, &seen, *name));
+    return words_join(memory, names, ",");
 }
 
-/* A framework's list. */
-typedef struct draft {
-    const check_framework *framework;
-    map dropped;
-    string_vec out, in;
-} draft;
+/* The new list of one framework. */
+typedef struct list_draft {
+    const target_framework *framework;
+    map dropped; /* the names that are to be left out */
+    string_vec excluded, included;
+} list_draft;
 
-static void list_the_rest(arena *memory, draft *one)
+/* Includes the components that are admitted now and are not dropped. */
+static void include_the_rest(arena *memory, list_draft *draft)
 {
-    const component_list *list = &one->framework->list;
-    const string_vec *known =
-        list->names.count && !list->excludes ? &list->names : &one->framework->names;
-    for (size_t i = 0; i < known->count && one->in.count <= LONGEST_LIST; i++)
-        if (list_admits(list, known->items[i]) && !map_get_string(&one->dropped, known->items[i]))
-            VEC_PUSH(memory, &one->in, known->items[i]);
+    const component_list *list = &draft->framework->list;
+    const string_vec *names =
+        list->names.count && !list->excludes ? &list->names : &draft->framework->names;
+    for (size_t i = 0; i < names->count && draft->included.count <= LONGEST_LIST; i++)
+        if (list_admits(list, names->items[i]) && !map_get_string(&draft->dropped, names->items[i]))
+            VEC_PUSH(memory, &draft->included, names->items[i]);
 }
 
-/* A stronger list replaces a weaker one, so the new list must repeat the one in force. */
-static void repeat_exclusions(arena *memory, draft *one)
+/* Excludes what the list in force excludes, since the new list will replace that one. */
+static void repeat_exclusions(arena *memory, list_draft *draft)
 {
-    const component_list *list = &one->framework->list;
-    const string_vec *known =
-        list->excludes || !list->names.count ? &list->names : &one->framework->names;
+    const component_list *list = &draft->framework->list;
+    const string_vec *names =
+        list->excludes || !list->names.count ? &list->names : &draft->framework->names;
     /* An unknown name on the command line is a slip; in a file it may be for another machine. */
     const bool typed = list->excludes && list->set && list->set->kind == SOURCE_COMMAND_LINE;
-    for (size_t i = 0; i < known->count && one->out.count <= LONGEST_LIST; i++)
-        if (!list_admits(list, known->items[i]) &&
-            (!typed || is_among(known->items[i], &one->framework->names)))
-            VEC_PUSH(memory, &one->out, known->items[i]);
+    for (size_t i = 0; i < names->count && draft->excluded.count <= LONGEST_LIST; i++)
+        if (!list_admits(list, names->items[i]) &&
+            (!typed || is_among(names->items[i], &draft->framework->names)))
+            VEC_PUSH(memory, &draft->excluded, names->items[i]);
 }
 
-static void spell_draft(const check_target *target, draft *one, check_exclusion *exclusion)
+static void add_list_setting(const check_target *target, list_draft *draft,
+                             exclusion_advice *advice)
 {
     arena *memory = target->memory;
     const check_preset *preset = target->preset;
-    const component_list *list = &one->framework->list;
+    const component_list *list = &draft->framework->list;
     if (list->set && list->set->kind == SOURCE_OVERRIDE_FILE)
-        exclusion->overriding = list->set->place;
-    repeat_exclusions(memory, one);
+        advice->override_file = list->set->place;
+    repeat_exclusions(memory, draft);
     /* A new include list would also drop what another host has built in. */
     if ((list->names.count && !list->excludes) ||
-        (one->out.count > LONGEST_LIST && !preset->variable_prefix))
-        list_the_rest(memory, one);
-    const bool include = one->in.count > 0;
-    string_vec *names = include ? &one->in : &one->out;
+        (draft->excluded.count > LONGEST_LIST && !preset->variable_prefix))
+        include_the_rest(memory, draft);
+    const bool include = draft->included.count > 0;
+    string_vec *names = include ? &draft->included : &draft->excluded;
     if (names->count > LONGEST_LIST) {
-        exclusion->too_long = true;
+        advice->too_long = true;
         return;
     }
     /* Where a list has two names, the one in force may outrank the other. */
-    const char *name = list->set ? list->set->name : one->framework->name;
-    VEC_PUSH(memory, &exclusion->settings,
-             text_format(memory, "%s%s%s=%s%s",
-                         preset->variable_prefix ? preset->variable_prefix : "",
-                         preset->variable_prefix ? "_MCA_" : "", name, include ? "" : "^",
-                         joined(memory, names)));
+    const char *name = list->set ? list->set->name : draft->framework->name;
+    VEC_PUSH(memory, &advice->settings,
+             text_format(memory, "%s%s=%s%s", preset->mca_prefix, name, include ? "" : "^",
+                         join_distinct(memory, names)));
 }
 
-static void spell_variable(const check_target *target, const check_plugins *left_out,
-                           check_exclusion *exclusion)
+static void add_variable_setting(const check_target *target, const target_plugins *left_out,
+                                 exclusion_advice *advice)
 {
-    const char *value = variable_spell(target, left_out, LONGEST_LIST);
-    exclusion->too_long |= !value;
-    if (value)
-        VEC_PUSH(target->memory, &exclusion->settings,
-                 text_format(target->memory, value[strcspn(value, "*?[")] ? "%s='%s'" : "%s=%s",
-                             target->preset->list_variable, value));
+    const check_preset *preset = target->preset;
+    string_vec items = list_variable_items(target, left_out);
+    const char *value = join_distinct(target->memory, &items);
+    if (items.count > LONGEST_LIST)
+        advice->too_long = true;
+    else
+        VEC_PUSH(target->memory, &advice->settings,
+                 text_format(target->memory, strpbrk(value, "*?[") ? "%s='%s%s'" : "%s=%s%s",
+                             preset->list_variable,
+                             preset->list_style == PRESET_SUBSTRING ? "" : "^", value));
 }
 
-static bool can_be_listed(const check_plugin *plugin)
+static bool can_be_listed(const target_plugin *plugin)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-    return plugin->framework && !plugin->name[strspn(plugin->name, plain)] &&
-           !plugin->framework->name[strspn(plugin->framework->name, plain)];
+    return plugin->framework && is_name(plugin->name, "_-") &&
+           is_name(plugin->framework->name, "_-");
 }
 
-check_exclusion exclusion_spell(const check_target *target, const process_plugins *left_out)
+exclusion_advice exclusion_advise(const check_target *target, const process_plugins *left_out)
 {
     arena *memory = target->memory;
-    check_exclusion exclusion = {0};
-    VEC(draft *) drafts = {0};
+    exclusion_advice advice = {0};
+    VEC(list_draft *) drafts = {0};
     map by_name = {0};
-    check_plugins by_variable = {0};
-    const bool has_variable = variable_is_read(target);
+    target_plugins by_variable = {0};
+    const bool has_variable = list_variable_is_read(target);
     VEC_EACH(slot, left_out) {
         const size_t number = (*slot)->number, judged = target->plugins.count;
-        check_plugin *plugin = number < judged ? target->plugins.items[number]
-                                               : target->providers.items[number - judged];
+        target_plugin *plugin = number < judged ? target->plugins.items[number]
+                                                : target->providers.items[number - judged];
         if (!can_be_listed(plugin) || !target->preset->project) {
-            check_plugins *list =
-                can_be_listed(plugin) && has_variable ? &by_variable : &exclusion.unlistable;
+            target_plugins *list =
+                can_be_listed(plugin) && has_variable ? &by_variable : &advice.unlistable;
             VEC_PUSH(memory, list, plugin);
             continue;
         }
         const char *key = plugin->framework->name;
-        draft *one = map_get_string(&by_name, key);
-        if (!one && (one = ARENA_NEW(memory, draft)) && VEC_PUSH(memory, &drafts, one)) {
-            one->framework = plugin->framework;
-            map_put_string(memory, &by_name, key, one);
-        }
-        if (one && map_add_string(memory, &one->dropped, plugin->name))
-            VEC_PUSH(memory, &one->out, plugin->name);
+        bool fresh;
+        list_draft *draft = map_obtain(memory, &by_name, key, strlen(key), sizeof *draft, &fresh);
+        if (fresh && VEC_PUSH(memory, &drafts, draft))
+            draft->framework = plugin->framework;
+        if (draft && map_add_string(memory, &draft->dropped, plugin->name))
+            VEC_PUSH(memory, &draft->excluded, plugin->name);
     }
     if (by_variable.count)
-        spell_variable(target, &by_variable, &exclusion);
+        add_variable_setting(target, &by_variable, &advice);
     for (size_t i = 0; i < drafts.count && i < LONGEST_LIST; i++)
-        spell_draft(target, drafts.items[i], &exclusion);
-    exclusion.too_long |= drafts.count > LONGEST_LIST || exclusion.unlistable.count > LONGEST_LIST;
-    return exclusion;
+        add_list_setting(target, drafts.items[i], &advice);
+    advice.too_long |= drafts.count > LONGEST_LIST || advice.unlistable.count > LONGEST_LIST;
+    return advice;
 }
 
-const char *exclusion_tell(const rules_pass *pass, const check_exclusion *exclusion)
+const char *exclusion_phrase(const rules_pass *pass, const exclusion_advice *advice)
 {
     text phrase = {.memory = pass->memory};
     string_vec files = {0};
-    VEC_EACH(entry, &exclusion->settings)
-        text_add(&phrase, "%s%s", phrase.length ? " " : "", *entry);
-    if (exclusion->overriding)
+    text_add(&phrase, "%s", words_join(pass->memory, &advice->settings, " "));
+    if (advice->override_file)
         text_add(&phrase, " (but change the list in %s, which overrides the others)",
-                 exclusion->overriding);
+                 advice->override_file);
     bool has_links = false;
-    VEC_EACH(plugin, &exclusion->unlistable) {
+    VEC_EACH(plugin, &advice->unlistable) {
         VEC_PUSH(pass->memory, &files, path_name((*plugin)->path));
         has_links |= (*plugin)->has_links;
     }

@@ -1,20 +1,21 @@
-/* Leaving plugins out, in the host's own spelling. */
+/* Says how to leave plugins out, in the host's own spelling. */
 #ifndef HOSTS_EXCLUSION_H
 #define HOSTS_EXCLUSION_H
 
 #include "hosts/target.h"
 #include "rules/rule.h"
 
-typedef struct check_exclusion {
-    string_vec settings;      /* in the host's spelling, keeping what its lists exclude already */
-    check_plugins unlistable; /* no setting names these: they must be moved away */
-    const char *overriding;   /* the override file, if a list is there: nowhere else would do */
-    bool too_long;            /* for anybody to type; `settings` then lacks some */
-} check_exclusion;
+typedef struct exclusion_advice {
+    string_vec settings;       /* these keep what the host's lists exclude already */
+    target_plugins unlistable; /* no setting can name these, so they must be moved away */
+    const char *override_file; /* if a list is set there, and so can be changed nowhere else */
+    bool too_long;             /* for anybody to type; `settings` then lacks some */
+} exclusion_advice;
 
-check_exclusion exclusion_spell(const check_target *target, const process_plugins *left_out);
+/* Returns the settings and moves that leave out those plugins. */
+exclusion_advice exclusion_advise(const check_target *target, const process_plugins *left_out);
 
-/* The settings and the files to move, as one phrase. */
-const char *exclusion_tell(const rules_pass *pass, const check_exclusion *exclusion);
+/* Returns the advice as one phrase. */
+const char *exclusion_phrase(const rules_pass *pass, const exclusion_advice *advice);
 
 #endif

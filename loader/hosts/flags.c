@@ -6,34 +6,38 @@
 
 #include <dlfcn.h>
 
-static void add_value(flags_seen *seen, uint32_t value)
+enum {
+    MOST_LEVELS = 3 /* of libraries, counting the roots */
+};
+
+static void add_value(dlopen_flags *flags, uint32_t value)
 {
     if (value & RTLD_NOLOAD)
         return;
-    *(value & RTLD_GLOBAL ? &seen->global : &seen->local) = true;
-    *((value & RTLD_BINDING_MASK) == RTLD_LAZY ? &seen->lazy : &seen->now) = true;
-    *(value & RTLD_DEEPBIND ? &seen->deep : &seen->shallow) = true;
+    *(value & RTLD_GLOBAL ? &flags->global : &flags->local) = true;
+    *((value & RTLD_BINDING_MASK) == RTLD_LAZY ? &flags->lazy : &flags->now) = true;
+    *(value & RTLD_DEEPBIND ? &flags->deepbind : &flags->no_deepbind) = true;
 }
 
-static void add_object(arena *memory, flags_seen *seen, const ldso_object *object)
+static void add_calls(arena *memory, dlopen_flags *flags, const ldso_object *object)
 {
     if (runtime_is_c(&object->file->elf) || runtime_is_sanitizer(&object->file->elf))
         return;
     arena scratch = {0};
     const calls_result calls = calls_find(&scratch, &object->file->elf, CALLS_DLOPEN);
     bool opens = calls.gap != NULL;
-    seen->unread |= opens;
+    flags->unknown |= opens;
     VEC_EACH(site, &calls.sites) {
-        /* A fixed name is some library that the host uses if it is there. */
+        /* A constant name is an optional library of the host, and no plugin. */
         if (site->string || site->null_string)
             continue;
         opens = true;
-        seen->unread |= !site->constant;
+        flags->unknown |= !site->constant;
         VEC_EACH(value, &site->values)
-            add_value(seen, *value);
+            add_value(flags, *value);
     }
-    if (opens && !seen->opener)
-        seen->opener = object;
+    if (opens && !flags->opener)
+        flags->opener = object;
     memory->failed |= scratch.failed;
     arena_free(&scratch);
 }
@@ -46,25 +50,22 @@ static const char *wrapper_of(const ldso_object *object)
 
 bool flags_may_open_plugins(arena *memory, const ldso_object *object)
 {
-    flags_seen seen = {0};
-    add_object(memory, &seen, object);
-    return seen.opener || wrapper_of(object);
+    dlopen_flags flags = {0};
+    add_calls(memory, &flags, object);
+    return flags.opener || wrapper_of(object);
 }
 
-flags_seen flags_read(const process *model)
+dlopen_flags flags_read(const process *model)
 {
-    enum {
-        LEVELS = 3
-    };
-    flags_seen seen = {0};
+    dlopen_flags flags = {0};
     ldso_scope level = model->host_roots;
     map listed = {0};
     bool wrapped = false;
-    for (int depth = 0; depth < LEVELS && !seen.opener; depth++) {
+    for (int depth = 0; depth < MOST_LEVELS && !flags.opener; depth++) {
         ldso_scope next = {0};
-        seen.indirect = depth && !wrapped;
+        flags.indirect = depth && !wrapped;
         VEC_EACH(object, &level) {
-            add_object(model->memory, &seen, *object);
+            add_calls(model->memory, &flags, *object);
             const char *wrapper = wrapper_of(*object);
             wrapped |= wrapper != NULL;
             VEC_EACH(edge, &(*object)->needs)
@@ -75,5 +76,23 @@ flags_seen flags_read(const process *model)
         }
         level = next;
     }
-    return seen;
+    return flags;
+}
+
+void flags_apply(check_target *target)
+{
+    process *model = &target->files.model;
+    if (target->request->mode || target->preset->mode || !model->host_roots.count)
+        return;
+    dlopen_flags flags = flags_read(model);
+    /* If the host was assumed on weak evidence, its libraries' calls prove nothing. */
+    if (flags.indirect && model->host_assumed && target->evidence != HOST_DEFINES_NAMES)
+        flags = (dlopen_flags){0};
+    const bool local = flags.local && !flags.global && !flags.unknown;
+    target->opener = flags.opener && (local || flags.global) ? flags.opener->path : NULL;
+    model->mode = local ? MCALOAD_MODE_LOCAL : MCALOAD_MODE_GLOBAL;
+    /* A host that was named is held to the worst case, unless its code rules that out. */
+    model->habits.mode_unknown = model->host_assumed && !local && (flags.local || !flags.global);
+    model->habits.lazy |= flags.lazy && !flags.now && !flags.unknown;
+    model->habits.deepbind |= flags.deepbind && !flags.no_deepbind && !flags.unknown;
 }

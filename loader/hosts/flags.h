@@ -1,21 +1,24 @@
-/* How a host opens its plugins, read from its calls of dlopen. */
+/* Reads how a host opens its plugins from its calls of dlopen. */
 #ifndef HOSTS_FLAGS_H
 #define HOSTS_FLAGS_H
 
-#include "model/process.h"
+#include "hosts/target.h"
 
-/* Over all the calls that could open a plugin. */
-typedef struct flags_seen {
-    const ldso_object *opener; /* NULL if the host has no such call */
-    bool global, local, lazy, now, deep, shallow;
-    bool indirect; /* the opener is a library of the host, and no wrapper that it calls */
-    bool unread;   /* some flags are not constant, or the code could not be read */
-} flags_seen;
+/* Each flag is set if some call that could open a plugin has it. */
+typedef struct dlopen_flags {
+    const ldso_object *opener; /* the first file with such a call, or NULL */
+    bool global, local, lazy, now, deepbind, no_deepbind;
+    bool indirect; /* the opener is just a library of the host, and not a wrapper of dlopen */
+    bool unknown;  /* some flags are not constant, or the code could not be read */
+} dlopen_flags;
 
 /* Reads the host's roots, or failing that the nearest of their libraries that call dlopen. */
-flags_seen flags_read(const process *model);
+dlopen_flags flags_read(const process *model);
 
-/* Whether it opens files whose names it does not know beforehand, by dlopen or a wrapper. */
+/* Sets the model's mode and flags from the host's code, unless the request or preset has a mode. */
+void flags_apply(check_target *target);
+
+/* Whether the object opens files whose names are not constant, by dlopen or a wrapper. */
 bool flags_may_open_plugins(arena *memory, const ldso_object *object);
 
 #endif

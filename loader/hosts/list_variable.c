@@ -2,10 +2,8 @@
 
 #include "base/spelling.h"
 #include "hosts/constants.h"
-#include "hosts/installation.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 enum {
     LARGEST_FILE = 1 << 20
@@ -15,26 +13,26 @@ typedef struct variable_value {
     const char *text, *source;
     bool excludes;
     string_vec items;
-    string_vec linked; /* the modules that those which it admits link */
+    string_vec linked; /* the modules that admitted ones link */
 } variable_value;
 
-bool variable_is_read(const check_target *target)
+bool list_variable_is_read(const check_target *target)
 {
-    const check_preset *preset = target->preset;
+    const char *marker = target->preset->list_marker;
     uint64_t budget = UINT64_MAX;
-    bool found = !preset->list_marker;
+    bool found = !marker;
     VEC_EACH(root, &target->files.model.host_roots)
-        found =
-            found || constants_hold(&(*root)->file->elf,
-                                    (constants_pattern){NULL, preset->list_marker, ""}, &budget);
-    return preset->list_variable && found;
+        found = found || constants_hold(&(*root)->file->elf, marker, MATCH_SUFFIX, &budget);
+    return target->preset->list_variable && found;
 }
 
-/* A section applies unless it starts with a condition on the machine, as "CPU model=Grace" is. */
-static void read_lines(arena *memory, const char *path, const char *content, const char *name,
-                       variable_value *value)
+/* Takes the value from an INI file, if that sets it. A section is skipped if it starts with a
+ * condition on the machine, such as "CPU model=Grace". */
+static void read_ini(const check_target *target, const char *path, variable_value *value)
 {
-    const string_vec lines = text_split(memory, content, "\n");
+    arena *memory = target->memory;
+    const file_content content = machine_read(memory, &target->world->machine, path, LARGEST_FILE);
+    const string_vec lines = text_split(memory, content.bytes, "\n");
     bool conditional = false;
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = skip_blanks(lines.items[i]), *sign = strpbrk(line, "=:");
@@ -44,7 +42,7 @@ static void read_lines(arena *memory, const char *path, const char *content, con
         const char *key = trim_blanks(memory, text_slice(memory, line, (size_t)(sign - line)));
         const char *comment = strstr(sign, " ;");
         conditional |= strchr(key, ' ') != NULL;
-        if (conditional || !text_equal(key, name))
+        if (conditional || !text_equal(key, target->preset->list_variable))
             continue;
         value->text =
             trim_blanks(memory, comment ? text_slice(memory, sign + 1, (size_t)(comment - sign - 1))
@@ -53,24 +51,23 @@ static void read_lines(arena *memory, const char *path, const char *content, con
     }
 }
 
-/* NULL if the place depends on something that is not set. */
+/* Returns the path for an item of `list_files`, or NULL if that depends on something unset. */
 static const char *expand(const check_target *target, const char *place)
 {
     arena *memory = target->memory;
-    const bool local = !target->files.world.machine.root;
+    const bool local = !target->world->machine.root;
     if (*place != '$')
-        return *place == '/' ? ldso_path(&target->files.world, place) : local ? place : NULL;
+        return *place == '/' ? ldso_path(target->world, place) : local ? place : NULL;
     const size_t length = name_span(place + 1, "_");
     const char *name = text_slice(memory, place + 1, length), *rest = place + 1 + length;
     const char *start =
-        text_equal(name, "PREFIX")
-            ? layout_read(&target->files.world, target->part->directories.items[0]).prefix
-            : machine_variable(&target->files.world.machine, name);
+        text_equal(name, "PREFIX") ? target->install.prefix : target_variable(target, name);
     if (start && text_ends(start, "/usr") && text_starts(rest, "/etc/"))
         start = text_slice(memory, start, strlen(start) - strlen("/usr"));
     return start ? text_format(memory, "%s%s", start, rest) : NULL;
 }
 
+/* Returns the strongest value: the command line's, the environment's, or the last file's. */
 static variable_value read_value(const check_target *target)
 {
     const char *name = target->preset->list_variable;
@@ -78,15 +75,10 @@ static variable_value read_value(const check_target *target)
     VEC_EACH(place, &target->preset->list_files) {
         const char *path = expand(target, *place);
         if (path)
-            read_lines(
-                target->memory, path,
-                machine_read(target->memory, &target->files.world.machine, path, LARGEST_FILE)
-                    .bytes,
-                name, &value);
+            read_ini(target, path, &value);
     }
-    if (machine_variable(&target->files.world.machine, name))
-        value = (variable_value){.text = machine_variable(&target->files.world.machine, name),
-                                 .source = name};
+    if (target_variable(target, name))
+        value = (variable_value){.text = target_variable(target, name), .source = name};
     for (size_t i = 0; i < target->request->setting_count; i++)
         if (text_equal(target->request->settings[i].name, name))
             value = (variable_value){.text = target->request->settings[i].value,
@@ -98,8 +90,8 @@ static variable_value read_value(const check_target *target)
     return value;
 }
 
-/* What the host's variable calls the plugin. */
-static const char *item_for(const check_target *target, const check_plugin *plugin)
+/* Returns what the host's variable calls the plugin. */
+static const char *item_for(const check_target *target, const target_plugin *plugin)
 {
     const char *file = path_name(plugin->path), *last = strrchr(plugin->name, '_');
     switch (target->preset->list_style) {
@@ -123,8 +115,8 @@ static bool admits_level(const variable_value *value, const char *level)
     return listed != value->excludes;
 }
 
-/* A module opens those nested in it whenever it is loaded, also as a sibling's library. `linked`
- * has the names of such modules. */
+/* Whether module a_b is admitted: b must be, and a must be admitted or among the `linked` ones,
+ * since a module opens those nested in it however it was loaded. */
 static bool admits_nested(arena *memory, const variable_value *value, const string_vec *linked,
                           const char *name)
 {
@@ -141,15 +133,14 @@ static string_vec linked_modules(check_target *target, const variable_value *val
 {
     string_vec names = {0};
     VEC_EACH(slot, &target->plugins) {
-        const check_plugin *plugin = *slot;
+        const target_plugin *plugin = *slot;
         if (plugin->excluded || !admits_nested(target->memory, value, &names, plugin->name))
             continue;
-        const ldso_file *file = ldso_file_open(&target->files.world, plugin->path);
+        const ldso_file *file = ldso_file_open(target->world, plugin->path);
         for (size_t i = 0; !file->defect.kind && i < file->elf.dependencies.count; i++) {
-            const char *name = check_preset_component(target->memory, target->preset,
-                                                      file->elf.dependencies.items[i].name)
-                                   .name;
-            if (name && check_preset_takes(target->preset, file->elf.dependencies.items[i].name))
+            const char *soname = file->elf.dependencies.items[i].name;
+            const char *name = check_preset_component(target->memory, target->preset, soname).name;
+            if (name && check_preset_takes(target->preset, soname))
                 VEC_PUSH(target->memory, &names, name);
         }
     }
@@ -157,7 +148,7 @@ static string_vec linked_modules(check_target *target, const variable_value *val
 }
 
 static bool admits(const check_target *target, const variable_value *value,
-                   const check_plugin *plugin)
+                   const target_plugin *plugin)
 {
     const preset_style style = target->preset->list_style;
     const char *item = item_for(target, plugin);
@@ -165,30 +156,21 @@ static bool admits(const check_target *target, const variable_value *value,
         return admits_nested(target->memory, value, &value->linked, plugin->name);
     if (style == PRESET_SUBSTRING)
         return !strstr(value->text, item);
-    bool binds = value->excludes || style == PRESET_PLAIN;
+    bool applies = value->excludes || style == PRESET_PLAIN;
     VEC_EACH(listed, &value->items)
-        binds |= text_starts(*listed, text_format(target->memory, "%s_", plugin->framework->name));
-    return !binds || value->excludes !=
-                         (is_among(item, &value->items) || is_among(plugin->name, &value->items));
+        applies |=
+            text_starts(*listed, text_format(target->memory, "%s_", plugin->framework->name));
+    return !applies || value->excludes !=
+                           (is_among(item, &value->items) || is_among(plugin->name, &value->items));
 }
 
-/* It is natural to name a nested module as its file is named, and the host says nothing. */
-static void warn_of_whole_name(check_target *target, const variable_value *value,
-                               const check_plugin *plugin)
-{
-    if (target->preset->list_style == PRESET_NESTED && strchr(plugin->name, '_') &&
-        is_among(plugin->name, &value->items))
-        warn(target->memory, &target->warnings, "%s: %s knows no module \"%s\"; write %s",
-             value->source, target->preset->title, plugin->name, item_for(target, plugin));
-}
-
-void variable_apply(check_target *target)
+void list_variable_apply(check_target *target)
 {
     const check_preset *preset = target->preset;
     variable_value value = preset->list_variable ? read_value(target) : (variable_value){0};
     if (!value.text)
         return;
-    if (!variable_is_read(target)) {
+    if (!list_variable_is_read(target)) {
         warn(target->memory, &target->warnings, "%s: this release of %s does not read %s",
              value.source, preset->title, preset->list_variable);
         return;
@@ -198,16 +180,20 @@ void variable_apply(check_target *target)
     if (value.excludes)
         target->list_items = value.items;
     VEC_EACH(slot, &target->plugins) {
-        check_plugin *plugin = *slot;
+        target_plugin *plugin = *slot;
         if (!plugin->framework || plugin->framework->list.set)
             continue;
-        warn_of_whole_name(target, &value, plugin);
+        /* Users name a nested module as its file is named, which the host silently ignores. */
+        if (preset->list_style == PRESET_NESTED && strchr(plugin->name, '_') &&
+            is_among(plugin->name, &value.items))
+            warn(target->memory, &target->warnings, "%s: %s knows no module \"%s\"; write %s",
+                 value.source, preset->title, plugin->name, item_for(target, plugin));
         plugin->framework->source = value.source;
         plugin->excluded = !admits(target, &value, plugin);
     }
 }
 
-const char *variable_spell(const check_target *target, const check_plugins *left_out, size_t most)
+string_vec list_variable_items(const check_target *target, const target_plugins *left_out)
 {
     arena *memory = target->memory;
     string_vec items = {0};
@@ -219,12 +205,5 @@ const char *variable_spell(const check_target *target, const check_plugins *left
             VEC_PUSH(memory, &items, item_for(target, *plugin));
     VEC_EACH(plugin, left_out)
         VEC_PUSH(memory, &items, item_for(target, *plugin));
-    VEC_SORT(&items, text_compare);
-    text value = {.memory = memory};
-    size_t count = 0;
-    const char *first = target->preset->list_style == PRESET_SUBSTRING ? "" : "^";
-    for (size_t i = 0; i < items.count; i++)
-        if (!i || !text_equal(items.items[i], items.items[i - 1]))
-            text_add(&value, "%s%s", count++ ? "," : first, items.items[i]);
-    return count <= most ? text_string(&value) : NULL;
+    return items;
 }

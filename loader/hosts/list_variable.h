@@ -5,13 +5,12 @@
 #include "hosts/target.h"
 
 /* Whether the preset has such a variable, and the host that was started reads it. */
-bool variable_is_read(const check_target *target);
+bool list_variable_is_read(const check_target *target);
 
-/* Marks the plugins that it leaves out. */
-void variable_apply(check_target *target);
+/* Marks the plugins that the variable excludes. */
+void list_variable_apply(check_target *target);
 
-/* The value that leaves out these plugins, besides those that the variable does already; NULL if it
- * would have more than `most` items. */
-const char *variable_spell(const check_target *target, const check_plugins *left_out, size_t most);
+/* Returns the items that would exclude `left_out` and all that is excluded now. Some may repeat. */
+string_vec list_variable_items(const check_target *target, const target_plugins *left_out);
 
 #endif

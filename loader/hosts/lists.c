@@ -1,29 +1,27 @@
 #include "hosts/lists.h"
 
 #include "base/spelling.h"
+#include "config/file.h"
 #include "config/suggest.h"
-#include "hosts/synonyms.h"
-
-#include <string.h>
 
 static bool has_site_file(const check_target *target, const char *directory)
 {
-    const machine *on = &target->files.world.machine;
+    const machine *on = &target->world->machine;
     const char *stem = path_join(target->memory, directory, target->preset->project);
     return machine_has(on, text_format(target->memory, "%s-mca-params.conf", stem)) ||
            machine_has(on, text_format(target->memory, "%s-mca-params-override.conf", stem));
 }
 
-/* <prefix>/etc, for the nearest directory above `start` that has the host's site files there; or
- * NULL. Distributions move them: to /etc/<project>, or to /etc/<project>-<machine>. */
+/* Returns the nearest etc above `start` that has the host's site files, or NULL. Distributions move
+ * them to /etc/<project>, or to /etc/<project>-<arch>. */
 static const char *site_above(const check_target *target, const char *start)
 {
     arena *memory = target->memory;
     const char *project = target->preset->project;
     const char *const folders[] = {
         "etc", text_format(memory, "etc/%s", project),
-        text_format(memory, "etc/%s-%s", project, target->files.world.arch->platform)};
-    const machine *on = &target->files.world.machine;
+        text_format(memory, "etc/%s-%s", project, target->world->arch->platform)};
+    const machine *on = &target->world->machine;
     const char *inner = machine_inner_path(on, start);
     for (const char *above = start;;) {
         above = path_directory(memory, above);
@@ -44,16 +42,15 @@ static const char *site_directory(const check_target *target)
 {
     arena *memory = target->memory;
     const char *variable = target->preset->sysconfdir_variable;
-    const char *moved = variable ? machine_variable(&target->files.world.machine, variable) : NULL;
+    const char *moved = variable ? target_variable(target, variable) : NULL;
     if (moved && *moved)
         return moved;
     const char *previous = NULL;
     VEC_EACH(plugin, &target->plugins) {
         const char *directory = path_directory(memory, (*plugin)->path);
-        const char *found =
-            text_equal(directory, previous)
-                ? NULL
-                : site_above(target, ldso_real_path(&target->files.world, directory));
+        const char *found = text_equal(directory, previous)
+                                ? NULL
+                                : site_above(target, ldso_real_path(target->world, directory));
         if (found)
             return found;
         previous = directory;
@@ -61,57 +58,52 @@ static const char *site_directory(const check_target *target)
     return "/nonexistent"; /* NULL would mean mcaload's own */
 }
 
-/* A list may be given as the report spells it: OMPI_MCA_coll for coll. */
-static size_t without_prefixes(check_target *target, assignment *given)
+/* Returns a setting's name without the host's prefix: a user may write OMPI_MCA_coll for coll. */
+static const char *bare_name(const check_preset *preset, const char *name)
 {
-    const check_request *request = target->request;
-    const char *prefix =
-        target->preset->variable_prefix
-            ? text_format(target->memory, "%s_MCA_", target->preset->variable_prefix)
-            : "";
-    size_t count = 0;
-    for (size_t i = 0; i < request->setting_count; i++) {
-        assignment one = request->settings[i];
-        one.name += text_starts(one.name, prefix) ? strlen(prefix) : 0;
-        if (!target->part->shares_settings || name_without_prefix(one.name) == one.name)
-            given[count++] = one;
-    }
-    return count;
+    return name + (text_starts(name, preset->mca_prefix) ? strlen(preset->mca_prefix) : 0);
 }
 
 static mcaload_status load_settings(check_target *target, settings *all, mcaload_error *error)
 {
     const check_preset *preset = target->preset;
-    settings_origin origin = {.project = check_no_preset.project,
+    settings_origin origin = {.project = preset_none.project,
                               .machine = target->request->machine,
-                              .site_only = target->files.world.machine.root != NULL};
+                              .site_only = target->world->machine.root != NULL};
     if (preset->variable_prefix) {
         origin.project = preset->project;
         origin.prefix = preset->variable_prefix;
         origin.sysconfdir = site_directory(target);
         origin.foreign_host = preset->title;
     }
-    assignment *given = ARENA_ARRAY(target->memory, assignment, target->request->setting_count + 1);
-    if (!given)
-        return FAIL_MEMORY(error);
-    const size_t count = without_prefixes(target, given);
-    return settings_load(target->memory, &origin, given, count, all, error);
+    VEC(assignment) given = {0};
+    for (size_t i = 0; i < target->request->setting_count; i++) {
+        const char *name = bare_name(preset, target->request->settings[i].name);
+        /* A name with another prefix is for another of the request's hosts. */
+        if (!target->part->shares_settings || name_without_prefix(name) == name)
+            VEC_PUSH(target->memory, &given,
+                     (assignment){name, target->request->settings[i].value});
+    }
+    return target->memory->failed
+               ? FAIL_MEMORY(error)
+               : settings_load(target->memory, &origin, given.items, given.count, all, error);
 }
 
-/* Whether the host holds the component, as Open MPI 5 does most. */
+/* Whether the component is linked into the host, as most are in Open MPI 5. */
 static bool is_built_in(const check_target *target, const char *stem)
 {
     const check_preset *preset = target->preset;
     VEC_EACH(object, &target->files.host.global)
         if (preset->variable_prefix && preset->entry.count &&
-            check_preset_has_entry(target->memory, preset, stem, &(*object)->file->elf))
+            preset_has_entry(target->memory, preset, stem, &(*object)->file->elf))
             return true;
     return false;
 }
 
-/* A list from a file or variable may be about components that are elsewhere, or built in. So only a
- * near miss is worth a warning, and none in a site's file, which comes with the package. */
-static mcaload_status review(check_target *target, check_framework *framework, mcaload_error *error)
+/* Checks one list's names. A list from a file or variable may name components that are elsewhere,
+ * so only a near miss gets a warning, and none in a site's file, which comes with the package. */
+static mcaload_status check_names(check_target *target, target_framework *framework,
+                                  mcaload_error *error)
 {
     const component_list *list = &framework->list;
     VEC_EACH(name, &list->names)
@@ -132,20 +124,112 @@ static mcaload_status review(check_target *target, check_framework *framework, m
     return MCALOAD_OK;
 }
 
-mcaload_status check_review_lists(check_target *target, mcaload_error *error)
+mcaload_status lists_check_names(check_target *target, mcaload_error *error)
 {
     mcaload_status status = MCALOAD_OK;
     for (size_t i = 0; !status && i < target->frameworks.count; i++)
         if (target->frameworks.items[i]->list.set)
-            status = review(target, target->frameworks.items[i], error);
+            status = check_names(target, target->frameworks.items[i], error);
     return status;
 }
 
+/* Reads the files that the preset's tune parameters name. `tuned` takes over the warnings. */
+static mcaload_status read_tune_files(arena *memory, const check_preset *preset,
+                                      const settings *all, settings *tuned, mcaload_error *error)
+{
+    *tuned = (settings){.origin = all->origin, .home = all->home, .warnings = all->warnings};
+    mcaload_status status = MCALOAD_OK;
+    VEC_EACH(name, &preset->tune_parameters) {
+        const setting *set = settings_find(all, *name);
+        const string_vec paths = set ? text_split(memory, set->value, ",") : (string_vec){0};
+        /* The first file wins, so it is read last. */
+        for (size_t i = paths.count; !status && i-- > 0;)
+            if (*paths.items[i])
+                status = file_read_settings(memory, tuned,
+                                            settings_named_path(memory, all, set, paths.items[i]),
+                                            SOURCE_NAMED_FILE, error);
+    }
+    return status;
+}
+
+/* Returns the other name of a framework's list, as "ompi_coll" for coll, or NULL. */
+static const char *long_name_of(arena *memory, const check_preset *preset, const char *framework)
+{
+    VEC_EACH(group, &preset->long_names) {
+        const string_vec names = text_split(memory, *group, ":,");
+        for (size_t i = 1; i < names.count; i++)
+            if (text_equal(names.items[i], framework))
+                return text_format(memory, "%s_%s", names.items[0], framework);
+    }
+    return NULL;
+}
+
+static const setting *last_named(const settings *all, source_kind weakest, source_kind strongest,
+                                 const char *name)
+{
+    const setting *last = NULL;
+    for (source_kind kind = weakest; kind <= strongest; kind++)
+        VEC_EACH(set, &all->layers[kind])
+            last = text_equal(set->name, name) ? set : last;
+    return last;
+}
+
+/* Returns the list's setting in those files, or NULL. Open MPI keeps to whichever of the two names
+ * it met first, though a later file is stronger. It reads tune files last; `tuned` may be NULL. */
+static const setting *in_files(const settings *all, source_kind weakest, source_kind strongest,
+                               const settings *tuned, const char *name, const char *long_name)
+{
+    for (source_kind kind = weakest; kind <= strongest; kind++)
+        VEC_EACH(set, &all->layers[kind]) {
+            if (!text_equal(set->name, name) && !text_equal(set->name, long_name))
+                continue;
+            const setting *later =
+                tuned ? last_named(tuned, SOURCE_NAMED_FILE, SOURCE_NAMED_FILE, set->name) : NULL;
+            return later ? later : last_named(all, weakest, strongest, set->name);
+        }
+    return NULL;
+}
+
+/* Returns the setting that the host takes for the framework's list, or NULL. */
+static const setting *find_list(arena *memory, const check_preset *preset, const settings *all,
+                                const settings *tuned, const char *framework)
+{
+    if (!preset->long_names.count && !preset->tune_parameters.count)
+        return settings_find(all, framework);
+    const char *long_name = long_name_of(memory, preset, framework);
+    const setting *const ranked[] = {
+        in_files(all, SOURCE_OVERRIDE_FILE, SOURCE_OVERRIDE_FILE, NULL, framework, long_name),
+        last_named(all, SOURCE_COMMAND_LINE, SOURCE_COMMAND_LINE, long_name),
+        last_named(all, SOURCE_COMMAND_LINE, SOURCE_COMMAND_LINE, framework),
+        last_named(all, SOURCE_ENVIRONMENT, SOURCE_ENVIRONMENT, long_name),
+        last_named(all, SOURCE_ENVIRONMENT, SOURCE_ENVIRONMENT, framework),
+        in_files(all, SOURCE_SITE_FILE, SOURCE_NAMED_FILE, tuned, framework, long_name),
+        in_files(tuned, SOURCE_NAMED_FILE, SOURCE_NAMED_FILE, NULL, framework, long_name)};
+    for (size_t i = 0; i < COUNT_OF(ranked); i++)
+        if (ranked[i])
+            return ranked[i];
+    return NULL;
+}
+
+/* Replaces each old name in the list that no plugin has any more. */
+static void resolve_aliases(arena *memory, const check_preset *preset, target_framework *framework)
+{
+    VEC_EACH(alias, &preset->aliases) {
+        const string_vec fields = text_split(memory, *alias, ":");
+        if (fields.count < 3 || !text_equal(fields.items[0], framework->name) ||
+            is_among(fields.items[1], &framework->names))
+            continue;
+        VEC_EACH(name, &framework->list.names)
+            *name = text_equal(*name, fields.items[1]) ? fields.items[2] : *name;
+    }
+    VEC_SORT(&framework->list.names, text_compare);
+}
+
 static mcaload_status read_list(check_target *target, const settings *all, const settings *tuned,
-                                check_framework *framework, mcaload_error *error)
+                                target_framework *framework, mcaload_error *error)
 {
     arena *memory = target->memory;
-    const setting *set = synonyms_find_list(memory, target->preset, all, tuned, framework->name);
+    const setting *set = find_list(memory, target->preset, all, tuned, framework->name);
     if (!set || (!target->preset->project && set->kind != SOURCE_COMMAND_LINE))
         return MCALOAD_OK;
     framework->source = set->source;
@@ -160,43 +244,37 @@ static mcaload_status read_list(check_target *target, const settings *all, const
         set->kind == SOURCE_COMMAND_LINE
             ? list_parse(memory, set, &framework->list, error)
             : list_read(memory, &alone, set->name, &framework->list, &target->warnings, error);
-    synonyms_resolve_aliases(memory, target->preset, framework);
+    resolve_aliases(memory, target->preset, framework);
     return status;
 }
 
-static void note_heeded_settings(check_target *target)
+static void note_used_settings(check_target *target)
 {
     const check_preset *preset = target->preset;
-    const char *prefix = preset->variable_prefix
-                             ? text_format(target->memory, "%s_MCA_", preset->variable_prefix)
-                             : "";
     for (size_t i = 0; i < target->request->setting_count; i++) {
-        const char *whole = target->request->settings[i].name;
-        const char *name = whole + (text_starts(whole, prefix) ? strlen(prefix) : 0);
-        bool heeded = text_equal(name, preset->list_variable) ||
-                      text_equal(name, PARAM_FILES_NAME) ||
-                      is_among(name, &preset->tune_parameters);
+        const char *given = target->request->settings[i].name;
+        const char *name = bare_name(preset, given);
+        bool used = text_equal(name, preset->list_variable) || text_equal(name, PARAM_FILES_NAME) ||
+                    is_among(name, &preset->tune_parameters);
         VEC_EACH(framework, &target->frameworks)
-            heeded |= text_equal(name, (*framework)->name) ||
-                      ((*framework)->list.set && text_equal(name, (*framework)->list.set->name));
-        if (heeded)
-            VEC_PUSH(target->memory, &target->heeded, whole);
+            used |= text_equal(name, (*framework)->name) ||
+                    ((*framework)->list.set && text_equal(name, (*framework)->list.set->name));
+        if (used)
+            VEC_PUSH(target->memory, &target->settings_used, given);
     }
 }
 
-mcaload_status check_apply_lists(check_target *target, mcaload_error *error)
+mcaload_status lists_apply(check_target *target, mcaload_error *error)
 {
     settings all, tuned;
-    mcaload_status status =
-        target->memory->failed ? FAIL_MEMORY(error) : load_settings(target, &all, error);
-    if (status ||
-        (status = synonyms_read_tune_files(target->memory, target->preset, &all, &tuned, error)))
+    mcaload_status status = load_settings(target, &all, error);
+    if (status || (status = read_tune_files(target->memory, target->preset, &all, &tuned, error)))
         return status;
     target->warnings = tuned.warnings;
     VEC_EACH(framework, &target->frameworks)
         if ((status = read_list(target, &all, &tuned, *framework, error)))
             return status;
-    note_heeded_settings(target);
+    note_used_settings(target);
     VEC_EACH(plugin, &target->plugins)
         (*plugin)->excluded =
             (*plugin)->framework && !list_admits(&(*plugin)->framework->list, (*plugin)->name);

@@ -1,13 +1,13 @@
-/* Which plugins the host's own settings, and the command line, leave out. */
+/* Applies each framework's list, as the host's settings or the command line give it. */
 #ifndef HOSTS_LISTS_H
 #define HOSTS_LISTS_H
 
 #include "hosts/target.h"
 
-/* The lists of frameworks. This comes first, so that what they exclude is never opened. */
-mcaload_status check_apply_lists(check_target *target, mcaload_error *error);
+/* Marks the plugins that the lists exclude. Call it first, so that those are never opened. */
+mcaload_status lists_apply(check_target *target, mcaload_error *error);
 
-/* Compares them with the components that exist, in files or in the host that was started. */
-mcaload_status check_review_lists(check_target *target, mcaload_error *error);
+/* Checks the lists' names against the components that exist, as files or in the started host. */
+mcaload_status lists_check_names(check_target *target, mcaload_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* What plugins use and do not bring, and so may expect of their host. */
+/* The names and libraries that plugins use and do not load, and so may expect of their host. */
 #ifndef HOSTS_NEEDS_H
 #define HOSTS_NEEDS_H
 
@@ -6,37 +6,31 @@
 
 typedef struct host_need {
     elf_query query;
-    bool library; /* the name is a soname that no search finds */
-    bool lent;    /* a sibling brings it, so it need not be the host's */
+    bool library;    /* the name is a soname that no search finds */
+    bool in_sibling; /* a sibling's tree defines the name, so the host need not */
     bool met;
-    VEC(size_t) users; /* places in the sample */
+    VEC(size_t) users; /* indexes into the sample */
 } host_need;
 
 typedef struct host_needs {
-    process_plugins sample; /* of a large directory, spread evenly */
-    VEC(host_need *) wanted;
+    process_plugins sample; /* all the plugins, or an even spread of a large directory */
+    VEC(host_need *) list;
+    bool any_in_sibling, any_host_only; /* some symbol is defined by a sibling; some is not */
 } host_needs;
 
-host_needs needs_gather(process *model);
-
-/* What one file would do for the wants that are not met yet. */
+/* What one file would do for the needs. */
 typedef struct needs_supply {
-    size_t names, own_names; /* the latter are not lent */
-    size_t repeated;         /* wants that it meets and that are met already */
-    size_t served;           /* plugins */
-    bool is_missed;          /* it is itself a library that they cannot find */
+    size_t names;            /* unmet needs that it meets */
+    size_t host_only;        /* those of them that no sibling meets */
+    size_t repeated;         /* needs that it meets and that are met already */
+    size_t served;           /* plugins that have one of the `names` */
+    bool is_missing_library; /* it is itself a library that plugins cannot find */
 } needs_supply;
 
+host_needs needs_gather(process *model);
 needs_supply needs_measure(arena *scratch, const host_needs *needs, const elf_object *object);
 
-/* Marks what the object supplies, and gives the number of those that were not met before. */
+/* Marks the needs that the object meets. Returns how many of them were not met before. */
 size_t needs_meet(const host_needs *needs, const elf_object *object);
-bool needs_any_left(const host_needs *needs);
-
-/* Whether some symbol is wanted that no sibling brings. */
-bool needs_any_unlent(const host_needs *needs);
-
-/* A few names that most of the plugins define, so that their host may look them up. */
-string_vec needs_entry_points(arena *memory, const host_needs *needs);
 
 #endif

@@ -4,70 +4,97 @@
 #include "hosts/constants.h"
 #include "hosts/flags.h"
 #include "hosts/preview.h"
+#include "rules/evidence/harmless.h"
 
-static bool is_of_package(const check_target *target, const check_layout *layout, const char *path)
+enum {
+    MOST_ENTRY_POINTS = 4
+};
+
+static bool is_of_package(const check_target *target, const char *path)
 {
-    const char *directory =
-        path_directory(target->memory, ldso_real_path(&target->files.world, path));
-    VEC_EACH(place, &layout->places)
+    const char *directory = path_directory(target->memory, ldso_real_path(target->world, path));
+    VEC_EACH(place, &target->install.places)
         if (!place->shared && text_equal(place->path, directory))
             return true;
-    return layout_is_namesake(layout, path_name(path));
+    return installation_is_namesake(&target->install, path);
 }
 
-/* A plugin is for the program if that defines most of what it lacks, by at least `margin` names. */
+/* Marks the plugins that are for this program: those of whose undefined names it defines at least
+ * `margin` more than it lacks. */
 static void mark_served(const check_target *target, const host_needs *needs, const char *path,
-                        ptrdiff_t margin, preview *look)
+                        ptrdiff_t margin, preview *file)
 {
-    ptrdiff_t *balances = ARENA_ARRAY(&look->scratch, ptrdiff_t, needs->sample.count);
+    ptrdiff_t *balances = ARENA_ARRAY(&file->scratch, ptrdiff_t, needs->sample.count);
     if (!balances)
         return;
-    VEC_EACH(one, &needs->wanted) {
-        const int weight = elf_lookup(&look->elf, &(*one)->query) ? 1 : (*one)->lent ? 0 : -1;
-        VEC_EACH(user, &(*one)->users)
+    VEC_EACH(need, &needs->list) {
+        const int weight = elf_lookup(&file->elf, &(*need)->query) ? 1
+                           : (*need)->in_sibling                   ? 0
+                                                                   : -1;
+        VEC_EACH(user, &(*need)->users)
             balances[*user] += weight;
     }
     for (size_t i = 0; i < needs->sample.count; i++)
         if (balances[i] >= margin && !needs->sample.items[i]->other_program)
-            needs->sample.items[i]->other_program = ldso_real_path(&target->files.world, path);
+            needs->sample.items[i]->other_program = ldso_real_path(target->world, path);
 }
 
-/* Another package's program may embed this host, as Irssi does Perl. One name could be chance. */
-static void find_programs(check_target *target, const check_layout *layout, const host_needs *needs)
+/* Marks the plugins that are for other programs. One of another package may embed this host, as
+ * Irssi does Perl, but needs a wider margin, since one name could be chance. */
+static void find_programs(check_target *target, const host_needs *needs)
 {
-    candidate_search search = {.target = target, .layout = *layout, .needs = needs};
+    candidate_search search = {.target = target, .needs = *needs};
     candidates_find_near(&search);
     candidates_find_distant(&search);
-    VEC_EACH(one, &search.found) {
-        if (!one->program || !one->supply.own_names)
+    VEC_EACH(found, &search.found) {
+        if (!found->program || !found->supply.host_only)
             continue;
-        preview look;
-        if (preview_begin(&target->files.world.machine, one->path, target->files.world.arch, &look))
-            mark_served(target, needs, one->path, one->near || one->namesake ? 1 : 3, &look);
-        preview_end(target->memory, &look);
+        preview file;
+        if (preview_begin(target->world, found->path, &file))
+            mark_served(target, needs, found->path, found->near || found->namesake ? 1 : 3, &file);
+        preview_end(target->memory, &file);
     }
 }
 
+/* Whether a file of the host that calls dlopen has the name as a string, and does not define it. */
 static bool is_looked_up(const process *model, const char *entry, uint64_t *budget)
 {
     VEC_EACH(object, &model->host->global)
         if (elf_imports(&(*object)->file->elf, "dlopen") &&
             !elf_lookup_name(&(*object)->file->elf, entry) &&
-            constants_hold(&(*object)->file->elf, (constants_pattern){"", entry, ""}, budget))
+            constants_hold(&(*object)->file->elf, entry, MATCH_WHOLE, budget))
             return true;
     return false;
 }
 
-static void find_strangers(const process *model, const host_needs *needs)
+static bool is_defined_by_most(const process_plugins *plugins, const char *name)
+{
+    size_t missing = 0;
+    VEC_EACH(plugin, plugins)
+        if (!elf_lookup_name(&(*plugin)->load->root->file->elf, name) &&
+            ++missing * 4 > plugins->count)
+            return false;
+    return true;
+}
+
+/* Marks the files that lack the entry points: names that most define, and that the host looks up.
+ */
+static void find_non_plugins(const process *model, const process_plugins *plugins)
 {
     uint64_t budget = 32 << 20;
-    const string_vec common = needs_entry_points(model->memory, needs);
     string_vec entries = {0};
-    VEC_EACH(name, &common)
-        if (is_looked_up(model, *name, &budget))
-            VEC_PUSH(model->memory, &entries, *name);
-    for (size_t i = 0; entries.count && i < needs->sample.count; i++) {
-        process_plugin *plugin = needs->sample.items[i];
+    const elf_object *elf = &plugins->items[plugins->count / 2]->load->root->file->elf;
+    for (size_t i = elf->hash.first; i < elf->hash.end && entries.count < MOST_ENTRY_POINTS; i++) {
+        const Elf64_Sym *symbol = &elf->symbols[i];
+        const char *name = elf_symbol_name(elf, symbol);
+        if (symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS &&
+            !elf_symbol_is_weak(symbol) && !harmless_is_linker_made(name, symbol) &&
+            is_defined_by_most(plugins, name))
+            VEC_PUSH(model->memory, &entries, name);
+    }
+    VEC_KEEP(name, &entries, is_looked_up(model, *name, &budget));
+    for (size_t i = 0; entries.count && i < plugins->count; i++) {
+        process_plugin *plugin = plugins->items[i];
         bool has_entry = false;
         VEC_EACH(name, &entries)
             has_entry = has_entry || elf_lookup_name(&plugin->load->root->file->elf, *name);
@@ -75,34 +102,21 @@ static void find_strangers(const process *model, const host_needs *needs)
     }
 }
 
-/* Perl and QEMU open a module RTLD_GLOBAL if it asks for that, and all the others local. */
-static void find_global_opens(process *model, const host_needs *needs)
-{
-    bool any_lent = false;
-    VEC_EACH(one, &needs->wanted)
-        any_lent |= (*one)->lent;
-    const flags_seen seen = any_lent ? flags_read(model) : (flags_seen){0};
-    model->habits.some_global = seen.global || seen.unread;
-}
-
 void other_programs_find(check_target *target)
 {
     process *model = &target->files.model;
-    if (!model->host_roots.count || model->host_assumed || target->preset != &check_no_preset ||
-        model->mode == MCALOAD_MODE_NAMESPACE)
+    if (!model->host_roots.count || model->host_assumed || target->preset != &preset_none ||
+        model->mode == MCALOAD_MODE_NAMESPACE || !target->install.package)
         return;
-    const check_layout layout =
-        layout_read(&target->files.world, target->part->directories.items[0]);
-    const host_needs needs = layout.package ? needs_gather(model) : (host_needs){0};
-    if (!needs.wanted.count)
-        return;
-    const bool akin = is_of_package(target, &layout, model->host_roots.items[0]->path);
-    if (akin && model->mode == MCALOAD_MODE_LOCAL)
-        find_global_opens(model, &needs);
-    if (!needs_any_unlent(&needs))
-        return;
-    if (akin)
-        find_programs(target, &layout, &needs);
-    if (!target->part->entries.items[0].given)
-        find_strangers(model, &needs);
+    const host_needs needs = needs_gather(model);
+    const bool host_of_package = is_of_package(target, model->host_roots.items[0]->path);
+    /* Perl and QEMU open a module RTLD_GLOBAL if it asks for that, and all the others local. */
+    if (needs.any_in_sibling && host_of_package && model->mode == MCALOAD_MODE_LOCAL) {
+        const dlopen_flags flags = flags_read(model);
+        model->habits.some_global = flags.global || flags.unknown;
+    }
+    if (needs.any_host_only && host_of_package)
+        find_programs(target, &needs);
+    if (needs.any_host_only && needs.sample.count > 1 && !target->part->entries.items[0].given)
+        find_non_plugins(model, &needs.sample);
 }

@@ -1,18 +1,18 @@
 #include "hosts/preset.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 static const char *any_object[] = {"*.so", "*.so.[0-9]*"}, *own_prefix[] = {"mca_"};
 
-const check_preset check_no_preset = {
+const check_preset preset_none = {
     .name = "none",
     .files = {any_object, COUNT_OF(any_object), COUNT_OF(any_object)},
     .name_prefixes = {own_prefix, COUNT_OF(own_prefix), COUNT_OF(own_prefix)},
     .project = "mcaload",
+    .mca_prefix = "",
 };
 
-/* What follows the first of the prefixes that `name` has, or NULL. */
+/* Returns what follows the first of the prefixes that `name` has, or NULL. */
 static const char *after_prefix(const char *name, const string_vec *prefixes)
 {
     VEC_EACH(prefix, prefixes)
@@ -33,7 +33,7 @@ bool check_preset_takes(const check_preset *preset, const char *file_name)
     return false;
 }
 
-const char *check_preset_stem(arena *memory, const check_preset *preset, const char *file_name)
+const char *preset_stem(arena *memory, const check_preset *preset, const char *file_name)
 {
     const char *start =
         preset->name_prefixes.count ? after_prefix(file_name, &preset->name_prefixes) : file_name;
@@ -42,20 +42,20 @@ const char *check_preset_stem(arena *memory, const check_preset *preset, const c
     return end ? text_slice(memory, start, (size_t)(end - start)) : NULL;
 }
 
-check_component check_preset_component(arena *memory, const check_preset *preset,
-                                       const char *file_name)
+preset_names check_preset_component(arena *memory, const check_preset *preset,
+                                    const char *file_name)
 {
-    const char *stem = check_preset_stem(memory, preset, file_name);
+    const char *stem = preset_stem(memory, preset, file_name);
     if (stem && *stem && preset->framework)
-        return (check_component){preset->framework, stem};
+        return (preset_names){preset->framework, stem};
     const char *gap = stem && preset->name_prefixes.count ? strchr(stem, '_') : NULL;
     if (!gap || gap == stem || !gap[1])
-        return (check_component){0};
-    return (check_component){text_slice(memory, stem, (size_t)(gap - stem)), gap + 1};
+        return (preset_names){0};
+    return (preset_names){text_slice(memory, stem, (size_t)(gap - stem)), gap + 1};
 }
 
-bool check_preset_has_entry(arena *memory, const check_preset *preset, const char *stem,
-                            const elf_object *object)
+bool preset_has_entry(arena *memory, const check_preset *preset, const char *stem,
+                      const elf_object *object)
 {
     VEC_EACH(form, &preset->entry) {
         const char *mark = strchr(*form, '%');
@@ -69,12 +69,11 @@ bool check_preset_has_entry(arena *memory, const check_preset *preset, const cha
     return !preset->entry.count;
 }
 
-bool check_preset_recognises(arena *memory, const check_preset *preset, const char *file_name,
-                             const ldso_file *file)
+bool preset_recognises(arena *memory, const check_preset *preset, const char *file_name,
+                       const ldso_file *file)
 {
     if (file->defect.kind ||
-        !check_preset_has_entry(memory, preset, check_preset_stem(memory, preset, file_name),
-                                &file->elf))
+        !preset_has_entry(memory, preset, preset_stem(memory, preset, file_name), &file->elf))
         return false;
     VEC_EACH(dependency, &file->elf.dependencies)
         if (after_prefix(dependency->name, &preset->needed_libraries))

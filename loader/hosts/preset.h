@@ -9,12 +9,11 @@
 typedef enum preset_style {
     PRESET_PLAIN,     /* a,b or ^a,b */
     PRESET_NESTED,    /* of globs; module a_b is named b, and only module a loads it */
-    PRESET_QUALIFIED, /* of framework_name or name; an include list binds only frameworks it names
-                       */
+    PRESET_QUALIFIED, /* of framework_name or name; including affects only those frameworks */
     PRESET_SUBSTRING  /* leaves out each plugin whose file name occurs in it */
 } preset_style;
 
-/* A string that is not set is NULL. */
+/* A string that the file does not set is NULL. */
 typedef struct check_preset {
     const char *name, *title;
 
@@ -28,6 +27,7 @@ typedef struct check_preset {
     process_habits habits;
 
     const char *project, *variable_prefix, *sysconfdir_variable;
+    const char *mca_prefix; /* no key: "OMPI_MCA_" if `variable_prefix` is OMPI, else "" */
     string_vec tune_parameters, aliases, long_names;
 
     const char *list_variable, *list_marker;
@@ -35,25 +35,29 @@ typedef struct check_preset {
     string_vec list_files;
 } check_preset;
 
-/* No particular host: any shared object is a plugin, and the settings are mcaload's. */
-extern const check_preset check_no_preset;
+/* The preset for no particular host: any shared object is a plugin, and settings are mcaload's. */
+extern const check_preset preset_none;
 
+/* Whether the file is named like one of the host's plugins. */
 bool check_preset_takes(const check_preset *preset, const char *file_name);
 
-/* What stands between the prefix and the end of a plugin's file name, or NULL. */
-const char *check_preset_stem(arena *memory, const check_preset *preset, const char *file_name);
+/* Returns what stands between the prefix and the end of a plugin's file name, or NULL. */
+const char *preset_stem(arena *memory, const check_preset *preset, const char *file_name);
 
 /* Whether the object defines the entry symbol for that stem, or the host looks for none. */
-bool check_preset_has_entry(arena *memory, const check_preset *preset, const char *stem,
-                            const elf_object *object);
-bool check_preset_recognises(arena *memory, const check_preset *preset, const char *file_name,
-                             const ldso_file *file);
+bool preset_has_entry(arena *memory, const check_preset *preset, const char *stem,
+                      const elf_object *object);
 
-typedef struct check_component {
+/* Whether the file's symbols and libraries show it to be a plugin of this host. */
+bool preset_recognises(arena *memory, const check_preset *preset, const char *file_name,
+                       const ldso_file *file);
+
+typedef struct preset_names {
     const char *framework, *name; /* NULL if the file's name does not have the host's form */
-} check_component;
+} preset_names;
 
-check_component check_preset_component(arena *memory, const check_preset *preset,
-                                       const char *file_name);
+/* Returns the framework and component that a plugin's file name stands for. */
+preset_names check_preset_component(arena *memory, const check_preset *preset,
+                                    const char *file_name);
 
 #endif

@@ -1,6 +1,7 @@
 #include "hosts/preset_file.h"
 
 #include "base/spelling.h"
+#include "base/words.h"
 #include "config/file.h"
 #include "config/places.h"
 #include "config/suggest.h"
@@ -8,9 +9,6 @@
 #include "hosts/presets/builtin.h"
 #include "ldso/folder.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define SUFFIX ".conf"
@@ -74,11 +72,12 @@ static const key keys[] = {
     KEY(list_marker, KEY_TEXT),
 };
 
-/* Each value's place in its list is what is stored. */
+/* The values that each kind of key takes. A flag or style is stored as its index here. */
 static const char *const choices[] = {[KEY_FLAG] = "false true",
                                       [KEY_MODE] = "global local namespace",
                                       [KEY_STYLE] = "plain nested qualified substring"};
 
+/* Splits at blanks, which include those of more than one byte. */
 static string_vec words_of(arena *memory, const char *value)
 {
     string_vec words = {0};
@@ -91,18 +90,18 @@ static string_vec words_of(arena *memory, const char *value)
     return words;
 }
 
-static mcaload_status store_choice(arena *memory, const key *known, const setting *set,
-                                   void *member, mcaload_error *error)
+static mcaload_status store_choice(arena *memory, const key *row, const setting *set, void *member,
+                                   mcaload_error *error)
 {
-    const string_vec allowed = words_of(memory, choices[known->kind]);
+    const string_vec allowed = words_of(memory, choices[row->kind]);
     text list = {.memory = memory};
     for (size_t i = 0; i < allowed.count; i++) {
         text_add(&list, "%s%s", !i ? "" : i + 1 < allowed.count ? ", " : " or ", allowed.items[i]);
         if (!ascii_equal_in_any_case(set->value, allowed.items[i]))
             continue;
-        if (known->kind == KEY_FLAG)
+        if (row->kind == KEY_FLAG)
             *(bool *)member = i;
-        else if (known->kind == KEY_MODE)
+        else if (row->kind == KEY_MODE)
             *(mcaload_mode *)member = process_mode_named(allowed.items[i]);
         else
             *(preset_style *)member = (preset_style)i;
@@ -136,20 +135,18 @@ static mcaload_status store(arena *memory, const setting *set, check_preset *pre
                             mcaload_error *error)
 {
     string_vec names = {0};
-    const key *known = keys;
-    while (known < keys + COUNT_OF(keys) && !text_equal(known->name, set->name))
-        known++;
-    for (size_t i = 0; known == keys + COUNT_OF(keys) && i < COUNT_OF(keys); i++)
-        VEC_PUSH(memory, &names, keys[i].name);
-    if (known == keys + COUNT_OF(keys))
+    const key *row = keys;
+    for (; row < keys + COUNT_OF(keys) && !text_equal(row->name, set->name); row++)
+        VEC_PUSH(memory, &names, row->name);
+    if (row == keys + COUNT_OF(keys))
         return FAIL(error, MCALOAD_ERR_SETTING, "%s:%u: a preset has no key \"%.200s\"%s",
                     set->place, set->line, set->name, suggest_phrase(memory, set->name, &names));
-    void *member = (char *)preset + known->offset;
-    if (known->kind == KEY_WORDS)
+    void *member = (char *)preset + row->offset;
+    if (row->kind == KEY_WORDS)
         return store_words(memory, set, member, error);
-    if (known->kind != KEY_TEXT && known->kind != KEY_NAME)
-        return store_choice(memory, known, set, member, error);
-    if (known->kind == KEY_NAME && !is_name(set->value, "_-"))
+    if (row->kind != KEY_TEXT && row->kind != KEY_NAME)
+        return store_choice(memory, row, set, member, error);
+    if (row->kind == KEY_NAME && !is_name(set->value, "_-"))
         return FAIL(error, MCALOAD_ERR_SETTING,
                     "%s:%u: %s is \"%.200s\"; write one name, of letters, digits, _ and -",
                     set->place, set->line, set->name, set->value);
@@ -174,11 +171,11 @@ static const char *contradiction_in(const check_preset *preset)
     return NULL;
 }
 
-static mcaload_status interpret(arena *memory, const settings *all, const char *path,
+static mcaload_status interpret(arena *memory, const settings *parsed, const char *path,
                                 check_preset *preset, mcaload_error *error)
 {
     const setting *format = NULL;
-    VEC_EACH(set, &all->layers[SOURCE_NAMED_FILE])
+    VEC_EACH(set, &parsed->layers[SOURCE_NAMED_FILE])
         format = !format && text_equal(set->name, "format") ? set : format;
     if (!format)
         return FAIL(error, MCALOAD_ERR_SETTING,
@@ -188,7 +185,7 @@ static mcaload_status interpret(arena *memory, const settings *all, const char *
                     "%s:%u: this mcaload reads presets of format 1, not \"%.80s\"; upgrade it",
                     path, format->line, format->value);
     map seen = {0};
-    VEC_EACH(set, &all->layers[SOURCE_NAMED_FILE]) {
+    VEC_EACH(set, &parsed->layers[SOURCE_NAMED_FILE]) {
         if (!map_add_string(memory, &seen, set->name))
             return FAIL(error, MCALOAD_ERR_SETTING,
                         "%s:%u: %s is set twice; keep one line, with blanks between a list's items",
@@ -199,6 +196,8 @@ static mcaload_status interpret(arena *memory, const settings *all, const char *
             return status;
     }
     preset->title = preset->title ? preset->title : preset->name;
+    preset->mca_prefix =
+        preset->variable_prefix ? text_format(memory, "%s_MCA_", preset->variable_prefix) : "";
     const char *contradiction = contradiction_in(preset);
     return contradiction ? FAIL(error, MCALOAD_ERR_SETTING, "%s: %s", path, contradiction)
                          : MCALOAD_OK;
@@ -213,22 +212,21 @@ static const char *name_of(arena *memory, const char *path)
 mcaload_status preset_file_read(arena *memory, const char *path, check_preset *preset,
                                 mcaload_error *error)
 {
-    settings all = {0};
+    settings parsed = {0};
     *preset = (check_preset){.name = name_of(memory, path)};
     struct stat facts;
-    char buffer[128];
     if (access(path, R_OK) != 0 || stat(path, &facts) != 0)
         return FAIL(
             error, MCALOAD_ERR_SETTING,
             "%s: cannot read this preset file: %s; give --preset a name, or the path of one", path,
-            strerror_r(errno, buffer, sizeof buffer));
+            file_error_text(memory, errno));
     if (!S_ISREG(facts.st_mode))
         return FAIL(error, MCALOAD_ERR_SETTING,
                     "%s: a preset must be a regular file; give --preset a name, or the path of one",
                     path);
-    mcaload_status status = file_read_settings(memory, &all, path, SOURCE_NAMED_FILE, error);
+    mcaload_status status = file_read_settings(memory, &parsed, path, SOURCE_NAMED_FILE, error);
     if (!status)
-        status = interpret(memory, &all, path, preset, error);
+        status = interpret(memory, &parsed, path, preset, error);
     return memory->failed ? FAIL_MEMORY(error) : status;
 }
 
@@ -239,17 +237,17 @@ static mcaload_status read_builtin(arena *memory, const builtin_preset *builtin,
     char *content = arena_alloc_unset(memory, size);
     if (!content)
         return FAIL_MEMORY(error);
-    settings all = {0};
+    settings parsed = {0};
     const settings_file file = {.path = builtin->name, .kind = SOURCE_NAMED_FILE, .found = true};
     preset->name = builtin->name;
     const mcaload_status status =
-        syntax_parse(memory, &all, &file, memcpy(content, builtin->text, size), error);
-    return status ? status : interpret(memory, &all, builtin->name, preset, error);
+        syntax_parse(memory, &parsed, &file, memcpy(content, builtin->text, size), error);
+    return status ? status : interpret(memory, &parsed, builtin->name, preset, error);
 }
 
-/* Either `path` or `builtin` is given. */
-static mcaload_status add(arena *memory, const char *path, const builtin_preset *builtin,
-                          check_presets *presets, mcaload_error *error)
+/* Reads and appends the preset at `path`, or else `builtin`. */
+static mcaload_status add_preset(arena *memory, const char *path, const builtin_preset *builtin,
+                                 preset_list *presets, mcaload_error *error)
 {
     check_preset *preset = ARENA_NEW(memory, check_preset);
     if (!preset || !VEC_PUSH(memory, presets, preset))
@@ -258,8 +256,9 @@ static mcaload_status add(arena *memory, const char *path, const builtin_preset 
                    : preset_file_read(memory, path, preset, error);
 }
 
-static mcaload_status add_known(arena *memory, const char *wanted, string_vec *names,
-                                check_presets *presets, mcaload_error *error)
+/* Appends the site's presets and ours, or only the `wanted` one. Lists all their `names`. */
+static mcaload_status add_installed(arena *memory, const char *wanted, string_vec *names,
+                                    preset_list *presets, mcaload_error *error)
 {
     const char *site = path_join(memory, place_of_site_files(memory), "mcaload-presets");
     check_folder folder = {0};
@@ -270,32 +269,29 @@ static mcaload_status add_known(arena *memory, const char *wanted, string_vec *n
         const char *name = name_of(memory, *path);
         if (!status && text_ends(*path, SUFFIX) && *path_name(*path) != '.' &&
             VEC_PUSH(memory, names, name) && (!wanted || text_equal(wanted, name)))
-            status = add(memory, *path, NULL, presets, error);
+            status = add_preset(memory, *path, NULL, presets, error);
     }
     for (const builtin_preset *builtin = builtin_presets; !status && builtin->name; builtin++)
         if (!is_among(builtin->name, names) && VEC_PUSH(memory, names, builtin->name) &&
             (!wanted || text_equal(wanted, builtin->name)))
-            status = add(memory, NULL, builtin, presets, error);
+            status = add_preset(memory, NULL, builtin, presets, error);
     return status;
 }
 
-mcaload_status preset_file_gather(arena *memory, const char *wanted, check_presets *presets,
+mcaload_status preset_file_gather(arena *memory, const char *wanted, preset_list *presets,
                                   mcaload_error *error)
 {
-    if (text_equal(wanted, check_no_preset.name))
-        return VEC_PUSH(memory, presets, &check_no_preset) ? MCALOAD_OK : FAIL_MEMORY(error);
+    if (text_equal(wanted, preset_none.name))
+        return VEC_PUSH(memory, presets, &preset_none) ? MCALOAD_OK : FAIL_MEMORY(error);
     if (wanted && (strchr(wanted, '/') || text_ends(wanted, SUFFIX)))
-        return add(memory, wanted, NULL, presets, error);
+        return add_preset(memory, wanted, NULL, presets, error);
     string_vec names = {0};
-    const mcaload_status status = add_known(memory, wanted, &names, presets, error);
+    const mcaload_status status = add_installed(memory, wanted, &names, presets, error);
     if (memory->failed)
         return FAIL_MEMORY(error);
     if (status || presets->count)
         return status;
-    text list = {.memory = memory};
-    VEC_EACH(name, &names)
-        text_add(&list, "%s, ", *name);
     return FAIL(error, MCALOAD_ERR_USAGE,
-                "there is no preset \"%s\"; use %sor none, or give a file's path", wanted,
-                text_string(&list));
+                "there is no preset \"%s\"; use %s, or none, or give a file's path", wanted,
+                words_join(memory, &names, ", "));
 }

@@ -1,26 +1,24 @@
 #include "hosts/preview.h"
 
-#include <string.h>
-
-bool preview_begin(const machine *on, const char *path, const elf_arch *arch, preview *look)
+bool preview_begin(const ldso_world *world, const char *path, preview *file)
 {
     elf_defect defect;
     elf_image image;
-    *look = (preview){.source.descriptor = -1};
-    arena *scratch = &look->scratch;
-    if (!machine_open(scratch, on, path, &look->source, &defect) ||
-        !elf_source_keep(scratch, &look->source, look->source.path, &look->trouble, &defect) ||
-        !elf_image_read(scratch, &look->source, arch, &image, &defect))
+    *file = (preview){.source.descriptor = -1};
+    arena *scratch = &file->scratch;
+    if (!machine_open(scratch, &world->machine, path, &file->source, &defect) ||
+        !elf_source_keep(scratch, &file->source, file->source.path, &file->read_error, &defect) ||
+        !elf_image_read(scratch, &file->source, world->arch, &image, &defect))
         return false;
-    look->image = image;
-    return elf_object_read(scratch, &look->image, &look->elf, &defect);
+    file->image = image;
+    return elf_object_read(scratch, &file->image, &file->elf, &defect);
 }
 
-void preview_end(arena *memory, preview *look)
+void preview_end(arena *memory, preview *file)
 {
-    elf_source_close(&look->source);
-    memory->failed |= look->scratch.failed;
-    arena_free(&look->scratch);
+    elf_source_close(&file->source);
+    memory->failed |= file->scratch.failed;
+    arena_free(&file->scratch);
 }
 
 bool preview_is_program(const elf_object *object)
@@ -45,23 +43,4 @@ const char *preview_opener_of(const elf_object *object)
                 found = openers[j];
     }
     return found;
-}
-
-/* Skips blanks and comments. */
-static const char *next_command(const char *at)
-{
-    while (text_starts(at += strspn(at, " \t\r\n"), "/*") && strstr(at + 2, "*/"))
-        at = strstr(at + 2, "*/") + 2;
-    return at;
-}
-
-bool preview_is_linker_script(arena *memory, const machine *on, const char *path)
-{
-    static const char *const commands[] = {"GROUP",       "INPUT",      "OUTPUT_FORMAT",
-                                           "OUTPUT_ARCH", "SEARCH_DIR", "EXTERN"};
-    const char *first = next_command(machine_read(memory, on, path, 4096).bytes);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (text_starts(first, commands[i]) && *next_command(first + strlen(commands[i])) == '(')
-            return true;
-    return false;
 }

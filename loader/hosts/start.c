@@ -1,22 +1,19 @@
 #include "hosts/start.h"
 
 #include "base/words.h"
-#include "hosts/flags.h"
-#include "hosts/installation.h"
 #include "hosts/preview.h"
 #include "ldso/search.h"
 #include "model/known.h"
 #include "rules/unloadable.h"
-
-#include <string.h>
 
 static bool is_program(const ldso_file *file)
 {
     return !file->defect.kind && preview_is_program(&file->elf);
 }
 
-/* A bare name is a file if there is one here, and otherwise a soname or a command. */
-static const char *as_given(const check_target *target, const char *name)
+/* Resolves a host or preload that the user named. A bare name is a file if there is one here, and
+ * otherwise a soname or a command. */
+static const char *resolve_operand(const check_target *target, const char *name)
 {
     arena *memory = target->memory;
     const machine *on = &target->request->machine;
@@ -26,47 +23,42 @@ static const char *as_given(const check_target *target, const char *name)
     return command ? command : name;
 }
 
-static const elf_arch *arch_of(const check_target *target, const char *path)
+/* Takes the file's arch for the world's, unless that is set. */
+static void adopt_arch(ldso_world *world, const char *path)
 {
-    arena *memory = target->memory;
-    elf_source source;
-    elf_image image;
-    elf_defect defect;
-    if (!machine_open(memory, &target->request->machine, path, &source, &defect))
-        return NULL;
-    const bool read = elf_image_read(memory, &source, NULL, &image, &defect);
-    elf_source_close(&source);
-    return read ? image.arch : NULL;
+    if (world->arch)
+        return;
+    preview file;
+    preview_begin(world, path, &file);
+    world->arch = file.image.arch;
+    preview_end(world->memory, &file);
 }
 
-void check_choose_arch(check_target *target, bool follow_files)
+void start_choose_arch(check_target *target, bool follow_files)
 {
-    ldso_world *world = &target->files.world;
-    const check_entries *entries = &target->part->entries;
+    ldso_world *world = target->world;
     if (target->part->program)
-        world->arch = arch_of(target, target->part->program);
+        adopt_arch(world, target->part->program);
     VEC_EACH(host, &target->request->hosts)
-        world->arch =
-            world->arch ? world->arch
-                        : arch_of(target, machine_operand(target->memory, &world->machine, *host));
-    for (size_t i = 0; follow_files && !world->arch && i < entries->count; i++)
-        world->arch = arch_of(target, entries->items[i].path);
+        adopt_arch(world, machine_operand(target->memory, &world->machine, *host));
+    for (size_t i = 0; follow_files && i < target->part->entries.count; i++)
+        adopt_arch(world, target->part->entries.items[i].path);
     if (!world->arch)
         world->arch = elf_arch_native();
     if (world->machine.root || world->arch == elf_arch_native() ||
         machine_has(&world->machine, world->arch->interpreter))
         return;
-    /* Where Debian's cross compilers keep their C library. */
+    /* Use the C library of Debian's cross compiler. */
     const char *root = path_join(target->memory, "/usr", world->arch->triplet);
     world->machine = (machine){.root = root, .real_root = root, .is_overlay = true};
 }
 
-/* The library that the first plugin to need such a soname would find, or NULL. */
-static const char *as_plugins_find(check_target *target, const check_entries *entries,
-                                   const char *prefix)
+/* Returns the first library that a plugin needs and finds whose name starts so, or NULL. */
+static const char *find_plugins_library(check_target *target, const target_entries *entries,
+                                        const char *prefix)
 {
     VEC_EACH(entry, entries) {
-        const ldso_object plugin = {.file = ldso_file_open(&target->files.world, entry->path),
+        const ldso_object plugin = {.file = ldso_file_open(target->world, entry->path),
                                     .path = entry->path};
         for (size_t i = 0; !plugin.file->defect.kind && i < plugin.file->elf.dependencies.count;
              i++) {
@@ -81,24 +73,25 @@ static const char *as_plugins_find(check_target *target, const check_entries *en
     return NULL;
 }
 
-/* A plugin built with a sanitizer loads only into a program that starts with its runtime. */
-static void assume_sanitizer(check_target *target, const check_entries *entries,
+/* Preloads the sanitizer runtimes that plugins link, since those plugins load only into a program
+ * that starts with them. */
+static void assume_sanitizer(check_target *target, const target_entries *entries,
                              string_vec *preloads)
 {
     const string_vec names =
         words_split(target->memory, known_first(KNOWN_EARLY_RUNTIME)->names, " *");
     VEC_EACH(name, &names) {
         const char *path =
-            text_starts(*name, "lib") ? as_plugins_find(target, entries, *name) : NULL;
-        if (path && !ldso_file_open(&target->files.world, path)->defect.kind)
+            text_starts(*name, "lib") ? find_plugins_library(target, entries, *name) : NULL;
+        if (path && !ldso_file_open(target->world, path)->defect.kind)
             VEC_PUSH(target->memory, preloads, path);
     }
 }
 
-/* The copy that LD_LIBRARY_PATH puts first is the one that the host would get. */
-static const char *as_host_finds(check_target *target, const char *path)
+/* Returns the library's copy in LD_LIBRARY_PATH, which the host would get, or else `path`. */
+static const char *prefer_library_path(check_target *target, const char *path)
 {
-    const ldso_file *file = ldso_file_open(&target->files.world, path);
+    const ldso_file *file = ldso_file_open(target->world, path);
     const ldso_found found =
         file->defect.kind || !file->elf.soname
             ? (ldso_found){0}
@@ -106,8 +99,8 @@ static const char *as_host_finds(check_target *target, const char *path)
     return found.path && found.route.kind == LDSO_BY_LIBRARY_PATH ? found.path : path;
 }
 
-/* A name or path for the preset's library; NULL if it is nowhere. */
-static const char *find_preset_library(check_target *target, const check_entries *entries)
+/* Returns a soname or path for the preset's library, or NULL if it is nowhere. */
+static const char *find_preset_library(check_target *target, const target_entries *entries)
 {
     const char *usual = target->preset->library, *version = strstr(usual, ".so.");
     const char *prefix =
@@ -118,20 +111,20 @@ static const char *find_preset_library(check_target *target, const check_entries
         if (soname && text_starts(soname, prefix))
             return soname;
     }
-    const char *path = as_plugins_find(target, entries, prefix);
+    const char *path = find_plugins_library(target, entries, prefix);
     const char *previous = NULL;
     bool installed = false;
     for (size_t i = 0; !path && i < entries->count; i++) {
         const char *given = path_directory(target->memory, entries->items[i].path);
         if (text_equal(given, previous))
             continue;
-        const char *directory = ldso_real_path(&target->files.world, previous = given);
+        const char *directory = ldso_real_path(target->world, previous = given);
         const char *parent = path_name(path_directory(target->memory, directory));
         installed |= text_equal(parent, "lib") || text_equal(parent, "lib64");
-        path =
-            layout_find_above(&target->files.world, directory,
-                              text_format(target->memory, "%s%s", prefix, version ? "[0-9]*" : ""));
-        path = path ? as_host_finds(target, path) : NULL;
+        path = installation_find_above(
+            target->world, directory,
+            text_format(target->memory, "%s%s", prefix, version ? "[0-9]*" : ""));
+        path = path ? prefer_library_path(target, path) : NULL;
     }
     /* Plugins in <prefix>/lib/<host> belong to that installation, even if its library has another
      * name, as an embedded PMIx has. The system's would be the wrong one. */
@@ -140,7 +133,8 @@ static const char *find_preset_library(check_target *target, const check_entries
     return ldso_search(&target->files.host, target->files.host.program, usual).path;
 }
 
-static mcaload_status explain_start(const check_target *target, const ldso_load *load,
+/* Fails with the first fault that would stop a load of the host. */
+static mcaload_status refuse_faults(const check_target *target, const ldso_load *load,
                                     mcaload_error *error)
 {
     const files_process *files = &target->files;
@@ -173,16 +167,17 @@ static string_vec preloads_of(const check_target *target)
 {
     string_vec preloads = {0};
     VEC_EACH(preload, &target->request->preloads)
-        VEC_PUSH(target->memory, &preloads, as_given(target, *preload));
+        VEC_PUSH(target->memory, &preloads, resolve_operand(target, *preload));
     return preloads;
 }
 
-static mcaload_status start_program(check_target *target, const check_entries *entries,
+/* Starts the first program among `hosts`, or a bare one. The user named the first `given`. */
+static mcaload_status start_program(check_target *target, const target_entries *entries,
                                     const string_vec *hosts, size_t given, mcaload_error *error)
 {
     ldso_file *program = NULL;
     for (size_t i = 0; i < hosts->count; i++) {
-        ldso_file *file = ldso_file_open(&target->files.world, hosts->items[i]);
+        ldso_file *file = ldso_file_open(target->world, hosts->items[i]);
         if (is_program(file) && program && program != file && i < given &&
             !target->preset->habits.several_programs)
             return FAIL(error, MCALOAD_ERR_USAGE,
@@ -194,11 +189,11 @@ static mcaload_status start_program(check_target *target, const check_entries *e
     string_vec preloads = preloads_of(target);
     if (!program)
         assume_sanitizer(target, entries, &preloads);
-    return explain_start(target, files_start(&target->files, program, &preloads), error);
+    return refuse_faults(target, files_start(&target->files, program, &preloads), error);
 }
 
-static mcaload_status add_host(check_target *target, const check_entries *entries, const char *name,
-                               mcaload_error *error)
+static mcaload_status add_host(check_target *target, const target_entries *entries,
+                               const char *name, mcaload_error *error)
 {
     files_process *files = &target->files;
     ldso_file *file = ldso_file_open(&files->world, name);
@@ -206,20 +201,20 @@ static mcaload_status add_host(check_target *target, const check_entries *entrie
         if (ldso_scope_member(&files->model.host_roots, file))
             return MCALOAD_OK;
         files->model.habits.several_programs = true;
-        return explain_start(target, files_add_program(files, file), error);
+        return refuse_faults(target, files_add_program(files, file), error);
     }
     const bool elsewhere = !strchr(name, '/') && !map_get_string(&files->host.by_name, name);
-    const char *path = elsewhere ? as_plugins_find(target, entries, name) : NULL;
-    return explain_start(target, files_open_library(files, path ? path : name), error);
+    const char *path = elsewhere ? find_plugins_library(target, entries, name) : NULL;
+    return refuse_faults(target, files_open_library(files, path ? path : name), error);
 }
 
-mcaload_status check_start_host(check_target *target, const check_entries *entries,
-                                const string_vec *deduced, mcaload_error *error)
+mcaload_status start_host(check_target *target, const target_entries *entries,
+                          const string_vec *deduced, mcaload_error *error)
 {
     string_vec hosts = {0};
     VEC_EACH(host, &target->request->hosts)
         if (!text_equal(*host, "none") || machine_has(&target->request->machine, *host))
-            VEC_PUSH(target->memory, &hosts, as_given(target, *host));
+            VEC_PUSH(target->memory, &hosts, resolve_operand(target, *host));
     const size_t given = hosts.count;
     VEC_EACH(host, deduced)
         VEC_PUSH(target->memory, &hosts, *host);
@@ -228,32 +223,14 @@ mcaload_status check_start_host(check_target *target, const check_entries *entri
         status = add_host(target, entries, hosts.items[i], error);
     const char *library =
         !status && target->preset->library ? find_preset_library(target, entries) : NULL;
-    return library ? explain_start(target, files_open_library(&target->files, library), error)
+    return library ? refuse_faults(target, files_open_library(&target->files, library), error)
                    : status;
 }
 
-void check_read_flags(check_target *target)
-{
-    process *model = &target->files.model;
-    if (target->request->mode || target->preset->mode || !model->host_roots.count)
-        return;
-    flags_seen seen = flags_read(model);
-    /* A host that is itself a guess is no ground for guessing at its libraries. */
-    if (seen.indirect && model->host_assumed && target->clue != CLUE_DEFINES)
-        seen = (flags_seen){0};
-    const bool local = seen.local && !seen.global && !seen.unread;
-    target->opener = seen.opener && (local || seen.global) ? seen.opener->path : NULL;
-    model->mode = local ? MCALOAD_MODE_LOCAL : MCALOAD_MODE_GLOBAL;
-    /* A host that was named is held to the worst case, unless its code rules that out. */
-    model->habits.mode_unknown = model->host_assumed && !local && (seen.local || !seen.global);
-    model->habits.lazy |= seen.lazy && !seen.now && !seen.unread;
-    model->habits.deepbind |= seen.deep && !seen.shallow && !seen.unread;
-}
-
-mcaload_status check_start_alone(check_target *target, mcaload_error *error)
+mcaload_status start_program_alone(check_target *target, mcaload_error *error)
 {
     const char *path = target->part->program;
-    ldso_file *program = ldso_file_open(&target->files.world, path);
+    ldso_file *program = ldso_file_open(target->world, path);
     if (program->defect.kind)
         return FAIL(error, MCALOAD_ERR_SYSTEM, "%s %s; give a program that is dynamically linked",
                     path, program->defect.cause);

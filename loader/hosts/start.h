@@ -1,20 +1,18 @@
-/* The process as it is before any plugin: the program, its preloads and the host's libraries. */
+/* Models the process as it is before any plugin: the program, preloads and host's libraries. */
 #ifndef HOSTS_START_H
 #define HOSTS_START_H
 
 #include "hosts/target.h"
 
-void check_choose_arch(check_target *target, bool follow_files);
-
-/* `entries` are the plugins that will be opened; `deduced` are hosts besides the request's. */
-mcaload_status check_start_host(check_target *target, const check_entries *entries,
-                                const string_vec *deduced, mcaload_error *error);
-
-/* Takes the mode and flags from the host's code, unless the request or the preset gives the mode.
+/* Sets the world's arch: the program's or a host's, else with `follow_files` a plugin's, else ours.
  */
-void check_read_flags(check_target *target);
+void start_choose_arch(check_target *target, bool follow_files);
 
-/* For a part that is a program: its start is the process's one plugin. */
-mcaload_status check_start_alone(check_target *target, mcaload_error *error);
+/* Starts the request's hosts and the `deduced` ones. `entries` are the plugins to be opened. */
+mcaload_status start_host(check_target *target, const target_entries *entries,
+                          const string_vec *deduced, mcaload_error *error);
+
+/* Models a part that is a program. Its start counts as the process's one plugin. */
+mcaload_status start_program_alone(check_target *target, mcaload_error *error);
 
 #endif

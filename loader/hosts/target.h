@@ -1,16 +1,18 @@
-/* What a check is aimed at: one host's plugins, their lists, and the process that they make; or one
- * program. */
+/* The target of a check: one host with its plugins and their lists, or one program. */
 #ifndef HOSTS_TARGET_H
 #define HOSTS_TARGET_H
 
 #include "config/list.h"
+#include "hosts/installation.h"
 #include "hosts/preset.h"
+#include "ldso/folder.h"
 #include "model/from_files.h"
 
 enum {
-    CHECK_MOST_PLUGINS = 20000
+    TARGET_MOST_PLUGINS = 20000
 };
 
+/* What the user asked to have checked. */
 typedef struct check_request {
     string_vec paths, hosts, preloads;
     const assignment *settings;
@@ -21,74 +23,89 @@ typedef struct check_request {
     bool lazy, deepbind, recursive;
 } check_request;
 
-/* A file among the paths. */
-typedef struct check_entry {
+/* A file that the request's paths lead to, and that may be a plugin. */
+typedef struct target_entry {
     const char *path;
     bool given;         /* by name, and not found in a directory */
     const char *origin; /* the path of the request that led to it, if one did */
-} check_entry;
+} target_entry;
 
-typedef VEC(check_entry) check_entries;
+typedef VEC(target_entry) target_entries;
 
-/* The share of a request that is one process. */
-typedef struct check_part {
+/* The files of a request that belong to one process. */
+typedef struct target_part {
     const check_preset *preset;
     const char *program; /* if set, there are no entries */
-    check_entries entries;
+    target_entries entries;
     string_vec directories; /* that hold the entries */
     string_vec below;       /* shared objects in subdirectories, which are not judged */
     bool shares_settings;   /* with other hosts, so some may be in their spelling */
-} check_part;
+} target_part;
 
-typedef struct check_framework {
+typedef struct target_framework {
     const char *name;
     component_list list;
     const char *source; /* of the list; NULL if there is none */
     string_vec names;   /* of all its plugins, excluded or not */
-} check_framework;
+} target_framework;
 
-typedef struct check_plugin {
+typedef struct target_plugin {
     size_t number; /* its place in the target's list, and the number of its `modelled` */
     const char *path;
-    const char *name;           /* the component's, or else the file's */
-    check_framework *framework; /* NULL if no list can name it */
+    const char *name;            /* the component's, or else the file's */
+    target_framework *framework; /* NULL if no list can name it */
     bool given, excluded;
     bool has_links;           /* other names in the directory lead to the same file */
     process_plugin *modelled; /* NULL if it is excluded */
-} check_plugin;
+} target_plugin;
 
-typedef VEC(check_plugin *) check_plugins;
+typedef VEC(target_plugin *) target_plugins;
 
 /* What showed that a file is the host. */
-typedef enum check_clue {
-    CLUE_NONE,
-    CLUE_DEFINES,   /* what the plugins use and do not bring */
-    CLUE_DIRECTORY, /* its strings name their directory */
-    CLUE_LINKED,    /* the plugins link it, and it calls dlopen */
-} check_clue;
+typedef enum host_evidence {
+    HOST_NO_EVIDENCE,
+    HOST_DEFINES_NAMES,   /* that the plugins use and do not load */
+    HOST_NAMES_DIRECTORY, /* of the plugins, in its strings */
+    HOST_IS_LINKED,       /* the plugins link it, and it calls dlopen */
+} host_evidence;
 
 typedef struct check_target {
     arena *memory;
     const check_request *request;
-    const check_part *part;
+    const target_part *part;
     const check_preset *preset;
     files_process files;
+    ldso_world *world;    /* that of `files` */
+    installation install; /* around the first directory; unset for a program */
 
-    /* By name within each directory, excluded ones too. The numbers go on through `providers`,
-     * which supply names and are not judged. */
-    check_plugins plugins;
-    VEC(check_framework *) frameworks;
+    /* Sorted by name within each directory, with the excluded ones. Their numbers go on through
+     * `providers`, which define names for the plugins and are not judged. */
+    target_plugins plugins;
+    VEC(target_framework *) frameworks;
     string_vec passed_over; /* files that are no plugins, or another name of one */
-    check_plugins providers;
+    target_plugins providers;
     const char *user_directory; /* if some of the plugins are from there */
     string_vec warnings;        /* about settings */
-    string_vec heeded;          /* the names on the command line that mean something here */
+    string_vec settings_used;   /* the names on the command line that mean something here */
     string_vec list_items;      /* of the preset's one variable, if that excludes */
 
-    check_clue clue;
-    size_t names_supplied;   /* for CLUE_DEFINES */
-    const char *unstartable; /* why a likely host was not assumed, or NULL */
-    const char *opener;      /* the file whose call of dlopen was read, or NULL */
+    host_evidence evidence;
+    size_t names_supplied;    /* for HOST_DEFINES_NAMES */
+    const char *host_refused; /* why a likely host was not assumed, or NULL */
+    const char *opener;       /* the file whose call of dlopen was read, or NULL */
 } check_target;
+
+/* Lists a directory of the target's machine. One that cannot be read is empty. */
+static inline check_folder target_folder(const check_target *target, const char *path)
+{
+    check_folder folder;
+    folder_read(target->memory, &target->world->machine, path, &folder, NULL);
+    return folder;
+}
+
+static inline const char *target_variable(const check_target *target, const char *name)
+{
+    return machine_variable(&target->world->machine, name);
+}
 
 #endif
