@@ -11,7 +11,7 @@
 #include "rules/evidence/string_abi.h"
 #include "rules/kinds.h"
 
-/* A file's references, sorted once for all the plugins that load it. */
+/* A file's references, classified once for all the plugins that load it. */
 typedef struct file_summary {
     const ldso_file **sole_definer;      /* by reference; set if linking that file makes it safe */
     VEC(const ldso_file *) definers;     /* the distinct files in `sole_definer` */

@@ -4,8 +4,7 @@
 
 #include "rules/rule.h"
 
-/* Applies the rules to every suspect binding that some order would make. Returns the finished pass.
- */
+/* Judges every suspect binding that some order would make. Returns the finished pass. */
 rules_pass orders_apply_rules(process *model);
 
 #endif

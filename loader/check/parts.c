@@ -317,7 +317,6 @@ mcaload_status parts_of_files(arena *memory, const check_request *request, targe
     division state = {.memory = memory, .request = request, .on = &request->machine};
     const mcaload_status status =
         preset_file_gather(memory, request->preset, &state.presets, error);
-    *part = (target_part){.preset = &preset_none};
     VEC_EACH(path, &request->paths)
         add_file(memory, part, *path);
     if (!status)

@@ -12,7 +12,7 @@ typedef VEC(target_part *) target_parts;
 mcaload_status parts_divide(arena *memory, const check_request *request, target_parts *parts,
                             string_vec *gaps, mcaload_error *error);
 
-/* Makes one part of all the paths, taking each for a plugin. */
+/* Fills a zeroed part with all the paths, taking each for a plugin. */
 mcaload_status parts_of_files(arena *memory, const check_request *request, target_part *part,
                               mcaload_error *error);
 

@@ -10,6 +10,14 @@ enum {
     MOST_HOSTS = 3
 };
 
+/* How JSON and the heading say why a host was assumed. */
+static const struct {
+    const char *name, *words;
+} evidence_words[] = {[HOST_NO_EVIDENCE] = {"preset", "installed with the plugins"},
+                      [HOST_DEFINES_NAMES] = {"defines-names", NULL},
+                      [HOST_NAMES_DIRECTORY] = {"names-directory", "it names the directory"},
+                      [HOST_IS_LINKED] = {"linked", "the plugins link it, and it opens files"}};
+
 static void add_row(const rules_pass *pass, report_heading *heading, const char *label,
                     const char *words)
 {
@@ -35,27 +43,16 @@ static const char *describe_mode(const check_target *target, const rules_pass *p
     return SAY("%s%s%s", habits->mode_unknown ? "perhaps " : "", modes[model->mode], flags);
 }
 
-static const char *describe_evidence(const check_target *target, const rules_pass *pass)
-{
-    const bool several = target->files.model.host_roots.count > 1;
-    switch (target->evidence) {
-    case HOST_DEFINES_NAMES:
-        return SAY("assumed: %s %s that the plugins use", several ? "they supply" : "it supplies",
-                   words_count(pass->memory, target->names_supplied, "name"));
-    case HOST_NAMES_DIRECTORY:
-        return "assumed: it names the directory";
-    case HOST_IS_LINKED:
-        return "assumed: the plugins link it, and it opens files";
-    case HOST_NO_EVIDENCE:
-        break;
-    }
-    return target->files.model.host_assumed ? "assumed: installed with the plugins" : NULL;
-}
-
 static const char *describe_assumptions(const check_target *target, const rules_pass *pass)
 {
     const process *model = &target->files.model;
-    const char *host = describe_evidence(target, pass), *opener = NULL;
+    const char *host = NULL, *opener = NULL;
+    if (target->evidence == HOST_DEFINES_NAMES)
+        host = SAY("assumed: %s %s that the plugins use",
+                   model->host_roots.count > 1 ? "they supply" : "it supplies",
+                   words_count(pass->memory, target->names_supplied, "name"));
+    else if (model->host_assumed)
+        host = SAY("assumed: %s", evidence_words[target->evidence].words);
     if (model->habits.mode_unknown)
         opener = target->opener ? SAY("%s opens files in both modes, so give --mode",
                                       path_name(target->opener))
@@ -214,10 +211,7 @@ static report_plugin copy_plugin(rules_pass *pass, const target_plugin *plugin)
 
 static report_part copy_part(const check_target *target, rules_pass *pass, bool failed)
 {
-    static const char *const evidence_names[] = {[HOST_NO_EVIDENCE] = "preset",
-                                                 [HOST_DEFINES_NAMES] = "defines-names",
-                                                 [HOST_NAMES_DIRECTORY] = "names-directory",
-                                                 [HOST_IS_LINKED] = "linked"};
+
     const process *model = &target->files.model;
     const char *program = target->part->program;
     report_part part = {.program = program ? phrase_path(pass, program) : NULL,
@@ -226,7 +220,7 @@ static report_part copy_part(const check_target *target, rules_pass *pass, bool 
                         .arch = model->world->arch->name,
                         .flags_from = target->opener ? phrase_path(pass, target->opener) : NULL,
                         .host_assumed =
-                            model->host_assumed ? evidence_names[target->evidence] : NULL,
+                            model->host_assumed ? evidence_words[target->evidence].name : NULL,
                         .host_refused = model->host_roots.count ? NULL : target->host_refused,
                         .lazy = model->habits.lazy,
                         .deepbind = model->habits.deepbind,

@@ -85,8 +85,7 @@ static void examine_inner_bins(candidate_search *search, const check_folder *fol
     }
 }
 
-/* Puts short paths first: the first of equal candidates wins, and is then a suite's main program.
- */
+/* Puts short paths first. The first of equal candidates wins, and is a suite's main program. */
 static int compare_lengths(const void *a, const void *b)
 {
     const size_t left = strlen(*(const char *const *)a), right = strlen(*(const char *const *)b);

@@ -75,8 +75,7 @@ static bool accept(deduction *state, const char *path, host_evidence evidence)
     return VEC_PUSH(target->memory, &state->hosts, path);
 }
 
-/* Whether a candidate that meets some needs is more than a library that the plugins fail to link.
- */
+/* Whether a candidate that meets some needs is more than a library that plugins fail to link. */
 static bool is_credible(deduction *state, const candidate *found)
 {
     const needs_supply *supply = &found->supply;
@@ -145,7 +144,7 @@ static bool accept_further_definer(deduction *state)
     return true;
 }
 
-/* Returns the libraries that the sampled plugins link directly. Maps each file to their number. */
+/* Returns the libraries that the sampled plugins link directly, and counts the users of each. */
 static ldso_scope count_links(const deduction *state, map *users_by_file)
 {
     arena *memory = state->target->memory;

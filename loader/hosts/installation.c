@@ -1,14 +1,11 @@
 #include "hosts/installation.h"
 
 #include "base/spelling.h"
-#include "ldso/folder.h"
 
-#include <fnmatch.h>
 #include <strings.h>
 
 enum {
-    SHORTEST_NAME = 3,
-    MOST_LEVELS_ABOVE = 3
+    SHORTEST_NAME = 3
 };
 
 static bool is_lib(const char *name)
@@ -132,18 +129,4 @@ bool installation_is_namesake(const installation *install, const char *path)
             strncasecmp(name, *word, letters < strlen(*word) ? letters : strlen(*word)) == 0)
             return true;
     return false;
-}
-
-const char *installation_find_above(const ldso_world *world, const char *directory,
-                                    const char *pattern)
-{
-    for (int level = 0; level < MOST_LEVELS_ABOVE && !is_root(world, directory); level++) {
-        check_folder folder;
-        directory = path_directory(world->memory, directory);
-        folder_read(world->memory, &world->machine, directory, &folder, NULL);
-        VEC_EACH(path, &folder.paths)
-            if (fnmatch(pattern, path_name(*path), 0) == 0)
-                return *path;
-    }
-    return NULL;
 }

@@ -22,9 +22,4 @@ installation installation_of(const ldso_world *world, const char *directory);
 /* Whether a program or library is named after the directory: rsyslogd for lib/rsyslog. */
 bool installation_is_namesake(const installation *install, const char *path);
 
-/* Returns the first file that matches the glob in the few directories above `directory`, or NULL.
- * Plugins are installed below their host's library. */
-const char *installation_find_above(const ldso_world *world, const char *directory,
-                                    const char *pattern);
-
 #endif

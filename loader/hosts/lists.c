@@ -1,6 +1,7 @@
 #include "hosts/lists.h"
 
 #include "base/spelling.h"
+#include "base/words.h"
 #include "config/file.h"
 #include "config/suggest.h"
 
@@ -84,9 +85,9 @@ static mcaload_status load_settings(check_target *target, settings *all, mcaload
             VEC_PUSH(target->memory, &given,
                      (assignment){name, target->request->settings[i].value});
     }
-    return target->memory->failed
-               ? FAIL_MEMORY(error)
-               : settings_load(target->memory, &origin, given.items, given.count, all, error);
+    if (target->memory->failed)
+        return FAIL_MEMORY(error);
+    return settings_load(target->memory, &origin, given.items, given.count, all, error);
 }
 
 /* Whether the component is linked into the host, as most are in Open MPI 5. */
@@ -141,13 +142,12 @@ static mcaload_status read_tune_files(arena *memory, const check_preset *preset,
     mcaload_status status = MCALOAD_OK;
     VEC_EACH(name, &preset->tune_parameters) {
         const setting *set = settings_find(all, *name);
-        const string_vec paths = set ? text_split(memory, set->value, ",") : (string_vec){0};
+        const string_vec paths = set ? words_split(memory, set->value, ",") : (string_vec){0};
         /* The first file wins, so it is read last. */
         for (size_t i = paths.count; !status && i-- > 0;)
-            if (*paths.items[i])
-                status = file_read_settings(memory, tuned,
-                                            settings_named_path(memory, all, set, paths.items[i]),
-                                            SOURCE_NAMED_FILE, error);
+            status = file_read_settings(memory, tuned,
+                                        settings_named_path(memory, all, set, paths.items[i]),
+                                        SOURCE_NAMED_FILE, error);
     }
     return status;
 }

@@ -53,8 +53,7 @@ host_needs needs_gather(process *model)
     return needs;
 }
 
-/* Whether the object defines the name. For a library: whether it is that, or a program linking it.
- */
+/* Whether the object defines the symbol, or is the missing library or a program that links it. */
 static bool supplies(const elf_object *object, const host_need *need)
 {
     if (!need->library)

@@ -77,8 +77,7 @@ static bool is_defined_by_most(const process_plugins *plugins, const char *name)
     return true;
 }
 
-/* Marks the files that lack the entry points: names that most define, and that the host looks up.
- */
+/* Marks the files that have no entry point: a name that most define and the host looks up. */
 static void find_non_plugins(const process *model, const process_plugins *plugins)
 {
     uint64_t budget = 32 << 20;

@@ -28,48 +28,42 @@ typedef struct key {
     size_t offset;
 } key;
 
-#define KEY(name, kind)                                                                            \
-    {                                                                                              \
-#name, kind, offsetof(check_preset, name)                                                  \
-    }
-#define HABIT(name)                                                                                \
-    {                                                                                              \
-#name, KEY_FLAG, offsetof(check_preset, habits.name)                                       \
-    }
+#define KEY(name, kind) #name, kind, offsetof(check_preset, name)
+#define HABIT(name) #name, KEY_FLAG, offsetof(check_preset, habits.name)
 
 static const key keys[] = {
-    KEY(title, KEY_TEXT),
-    KEY(files, KEY_WORDS),
-    KEY(name_prefixes, KEY_WORDS),
-    KEY(name_end, KEY_TEXT),
-    KEY(framework, KEY_NAME),
-    KEY(entry, KEY_WORDS),
-    KEY(entry_required, KEY_FLAG),
-    KEY(needed_libraries, KEY_WORDS),
-    KEY(used_symbols, KEY_WORDS),
-    KEY(recursive, KEY_FLAG),
-    KEY(user_directory, KEY_TEXT),
-    KEY(library, KEY_TEXT),
-    KEY(programs, KEY_WORDS),
-    KEY(mode, KEY_MODE),
-    KEY(global_frameworks, KEY_WORDS),
-    HABIT(lazy),
-    HABIT(deepbind),
-    HABIT(keeps_no_order),
-    HABIT(stays_global),
-    HABIT(is_embedded),
-    HABIT(overrides_data),
-    HABIT(several_programs),
-    KEY(project, KEY_NAME),
-    KEY(variable_prefix, KEY_NAME),
-    KEY(sysconfdir_variable, KEY_NAME),
-    KEY(tune_parameters, KEY_WORDS),
-    KEY(aliases, KEY_WORDS),
-    KEY(long_names, KEY_WORDS),
-    KEY(list_variable, KEY_NAME),
-    KEY(list_style, KEY_STYLE),
-    KEY(list_files, KEY_WORDS),
-    KEY(list_marker, KEY_TEXT),
+    {KEY(title, KEY_TEXT)},
+    {KEY(files, KEY_WORDS)},
+    {KEY(name_prefixes, KEY_WORDS)},
+    {KEY(name_end, KEY_TEXT)},
+    {KEY(framework, KEY_NAME)},
+    {KEY(entry, KEY_WORDS)},
+    {KEY(entry_required, KEY_FLAG)},
+    {KEY(needed_libraries, KEY_WORDS)},
+    {KEY(used_symbols, KEY_WORDS)},
+    {KEY(recursive, KEY_FLAG)},
+    {KEY(user_directory, KEY_TEXT)},
+    {KEY(library, KEY_TEXT)},
+    {KEY(programs, KEY_WORDS)},
+    {KEY(mode, KEY_MODE)},
+    {KEY(global_frameworks, KEY_WORDS)},
+    {HABIT(lazy)},
+    {HABIT(deepbind)},
+    {HABIT(keeps_no_order)},
+    {HABIT(stays_global)},
+    {HABIT(is_embedded)},
+    {HABIT(overrides_data)},
+    {HABIT(several_programs)},
+    {KEY(project, KEY_NAME)},
+    {KEY(variable_prefix, KEY_NAME)},
+    {KEY(sysconfdir_variable, KEY_NAME)},
+    {KEY(tune_parameters, KEY_WORDS)},
+    {KEY(aliases, KEY_WORDS)},
+    {KEY(long_names, KEY_WORDS)},
+    {KEY(list_variable, KEY_NAME)},
+    {KEY(list_style, KEY_STYLE)},
+    {KEY(list_files, KEY_WORDS)},
+    {KEY(list_marker, KEY_TEXT)},
 };
 
 /* The values that each kind of key takes. A flag or style is stored as its index here. */
@@ -230,21 +224,6 @@ mcaload_status preset_file_read(arena *memory, const char *path, check_preset *p
     return memory->failed ? FAIL_MEMORY(error) : status;
 }
 
-static mcaload_status read_builtin(arena *memory, const builtin_preset *builtin,
-                                   check_preset *preset, mcaload_error *error)
-{
-    const size_t size = strlen(builtin->text) + 1;
-    char *content = arena_alloc_unset(memory, size);
-    if (!content)
-        return FAIL_MEMORY(error);
-    settings parsed = {0};
-    const settings_file file = {.path = builtin->name, .kind = SOURCE_NAMED_FILE, .found = true};
-    preset->name = builtin->name;
-    const mcaload_status status =
-        syntax_parse(memory, &parsed, &file, memcpy(content, builtin->text, size), error);
-    return status ? status : interpret(memory, &parsed, builtin->name, preset, error);
-}
-
 /* Reads and appends the preset at `path`, or else `builtin`. */
 static mcaload_status add_preset(arena *memory, const char *path, const builtin_preset *builtin,
                                  preset_list *presets, mcaload_error *error)
@@ -252,8 +231,13 @@ static mcaload_status add_preset(arena *memory, const char *path, const builtin_
     check_preset *preset = ARENA_NEW(memory, check_preset);
     if (!preset || !VEC_PUSH(memory, presets, preset))
         return FAIL_MEMORY(error);
-    return builtin ? read_builtin(memory, builtin, preset, error)
-                   : preset_file_read(memory, path, preset, error);
+    if (!builtin)
+        return preset_file_read(memory, path, preset, error);
+    settings parsed = {0};
+    const settings_file file = {.path = builtin->name, .kind = SOURCE_NAMED_FILE, .found = true};
+    preset->name = builtin->name;
+    const mcaload_status status = syntax_parse(memory, &parsed, &file, builtin->text, error);
+    return status ? status : interpret(memory, &parsed, builtin->name, preset, error);
 }
 
 /* Appends the site's presets and ours, or only the `wanted` one. Lists all their `names`. */
@@ -261,10 +245,10 @@ static mcaload_status add_installed(arena *memory, const char *wanted, string_ve
                                     preset_list *presets, mcaload_error *error)
 {
     const char *site = path_join(memory, place_of_site_files(memory), "mcaload-presets");
+    const machine ours = {0};
     check_folder folder = {0};
-    mcaload_status status = access(site, F_OK) == 0
-                                ? folder_read(memory, &(machine){0}, site, &folder, error)
-                                : MCALOAD_OK;
+    mcaload_status status =
+        machine_has(&ours, site) ? folder_read(memory, &ours, site, &folder, error) : MCALOAD_OK;
     VEC_EACH(path, &folder.paths) {
         const char *name = name_of(memory, *path);
         if (!status && text_ends(*path, SUFFIX) && *path_name(*path) != '.' &&

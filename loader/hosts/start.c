@@ -6,6 +6,8 @@
 #include "model/known.h"
 #include "rules/unloadable.h"
 
+#include <fnmatch.h>
+
 static bool is_program(const ldso_file *file)
 {
     return !file->defect.kind && preview_is_program(&file->elf);
@@ -53,7 +55,7 @@ void start_choose_arch(check_target *target, bool follow_files)
     world->machine = (machine){.root = root, .real_root = root, .is_overlay = true};
 }
 
-/* Returns the first library that a plugin needs and finds whose name starts so, or NULL. */
+/* Returns the first library that a plugin links and finds whose name has that prefix, or NULL. */
 static const char *find_plugins_library(check_target *target, const target_entries *entries,
                                         const char *prefix)
 {
@@ -99,6 +101,22 @@ static const char *prefer_library_path(check_target *target, const char *path)
     return found.path && found.route.kind == LDSO_BY_LIBRARY_PATH ? found.path : path;
 }
 
+/* Returns the first match of the glob in the three directories above `directory`, or NULL. Plugins
+ * are installed below their host's library. */
+static const char *find_above(check_target *target, const char *directory, const char *pattern)
+{
+    for (int level = 0; level < 3; level++) {
+        if (text_equal(machine_inner_path(&target->world->machine, directory), "/"))
+            break;
+        directory = path_directory(target->memory, directory);
+        const check_folder folder = target_folder(target, directory);
+        VEC_EACH(path, &folder.paths)
+            if (fnmatch(pattern, path_name(*path), 0) == 0)
+                return prefer_library_path(target, *path);
+    }
+    return NULL;
+}
+
 /* Returns a soname or path for the preset's library, or NULL if it is nowhere. */
 static const char *find_preset_library(check_target *target, const target_entries *entries)
 {
@@ -121,10 +139,8 @@ static const char *find_preset_library(check_target *target, const target_entrie
         const char *directory = ldso_real_path(target->world, previous = given);
         const char *parent = path_name(path_directory(target->memory, directory));
         installed |= text_equal(parent, "lib") || text_equal(parent, "lib64");
-        path = installation_find_above(
-            target->world, directory,
-            text_format(target->memory, "%s%s", prefix, version ? "[0-9]*" : ""));
-        path = path ? prefer_library_path(target, path) : NULL;
+        path = find_above(target, directory,
+                          TEXT_CONCAT(target->memory, prefix, version ? "[0-9]*" : ""));
     }
     /* Plugins in <prefix>/lib/<host> belong to that installation, even if its library has another
      * name, as an embedded PMIx has. The system's would be the wrong one. */

@@ -4,8 +4,7 @@
 
 #include "hosts/target.h"
 
-/* Sets the world's arch: the program's or a host's, else with `follow_files` a plugin's, else ours.
- */
+/* Takes the arch from the program, a host, a plugin if `follow_files`, or else this machine. */
 void start_choose_arch(check_target *target, bool follow_files);
 
 /* Starts the request's hosts and the `deduced` ones. `entries` are the plugins to be opened. */

@@ -243,7 +243,7 @@ test_a_bad_preset_is_refused_with_its_line_and_the_way_out() {
 }
 
 test_the_manual_explains_every_key_and_preset() {
-    keys=$(sed -n 's/^ *\(KEY\|HABIT\)(\([a-z_]*\).*/\2/p' "$SOURCE_DIR/loader/hosts/preset_file.c")
+    keys=$(sed -n 's/^ *{\(KEY\|HABIT\)(\([a-z_]*\).*/\2/p' "$SOURCE_DIR/loader/hosts/preset_file.c")
     has "$keys" files lazy
     for name in $keys "$SOURCE_DIR"/loader/hosts/presets/*.conf; do
         grep -q "^|.*\`$(basename "$name" .conf)\`" "$SOURCE_DIR/docs/presets.md" ||
