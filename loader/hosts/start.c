@@ -229,7 +229,7 @@ mcaload_status start_host(check_target *target, const target_entries *entries,
 {
     string_vec hosts = {0};
     VEC_EACH(host, &target->request->hosts)
-        if (!text_equal(*host, "none") || machine_has(&target->request->machine, *host))
+        if (strcmp(*host, "none") != 0 || machine_has(&target->request->machine, *host))
             VEC_PUSH(target->memory, &hosts, resolve_operand(target, *host));
     const size_t given = hosts.count;
     VEC_EACH(host, deduced)
