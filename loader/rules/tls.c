@@ -17,10 +17,11 @@ enum {
     TAKES_ROOM = ELF_USE_STATIC_TLS | ELF_USE_SPARE_TLS
 };
 
-/* What the plugins ask of the surplus, whichever comes first. */
+/* What the plugins ask of ld.so's spare static TLS, in any order of loading. */
 typedef struct demand {
-    rule_cases required, optional; /* for each plugin, the objects that get room */
-    rule_cases borrowed;           /* required by another object than the one that has it */
+    rule_cases required; /* the objects whose TLS must be static */
+    rule_cases optional; /* the objects whose TLS is made static if there is room */
+    rule_cases borrowed; /* the objects that need another object's TLS to be static */
 } demand;
 
 /* A program's start needs no prediction, since it gets all the room that it asks for. */
@@ -61,30 +62,33 @@ static void add_demand(arena *memory, demand *total, process_plugin *plugin)
     }
 }
 
-static void add_all(rules_pass *pass, const rule_cases *cases, rule_verdict verdict)
+static void add_each(rules_pass *pass, rule_case *cases, size_t count, rule_verdict verdict)
 {
-    VEC_EACH(the_case, cases) {
-        the_case->verdict = verdict;
-        rules_add_case(pass, &rule_static_tls, "", *the_case);
+    for (size_t i = 0; i < count; i++) {
+        cases[i].verdict = verdict;
+        rules_add_case(pass, &rule_static_tls, "", cases[i]);
     }
 }
 
-/* Adds an error, and returns true, if the plugin alone does not fit into `room`, which is as much
- * as any host like this one could have. */
-static bool fails_alone(rules_pass *pass, ldso_tls_room room, process_plugin *plugin)
+/* Adds the plugin's demand to `all`, or else an error if the plugin alone does not fit into `room`,
+ * which is as much as any host like this one could have. */
+static void judge_alone(rules_pass *pass, ldso_tls_room room, demand *all, process_plugin *plugin)
 {
-    demand own = {0};
-    add_demand(pass->memory, &own, plugin);
-    const ldso_object *unplaced = own.required.count ? ldso_tls_place(&room, plugin->load) : NULL;
-    if (unplaced && ldso_tls_alignment(unplaced) > room.alignment)
+    const demand before = *all;
+    add_demand(pass->memory, all, plugin);
+    const size_t required = all->required.count - before.required.count;
+    const ldso_object *unplaced = required ? ldso_tls_place(&room, plugin->load) : NULL;
+    if (!unplaced)
+        return;
+    if (ldso_tls_alignment(unplaced) > room.alignment)
         rules_add_case(pass, &rule_static_tls, "",
                        (rule_case){.plugin = plugin,
                                    .object = unplaced,
                                    .verdict = VERDICT_CERTAIN,
                                    .kind = TLS_MISALIGNED});
-    else if (unplaced)
-        add_all(pass, &own.required, VERDICT_CERTAIN);
-    return unplaced != NULL;
+    else
+        add_each(pass, all->required.items + before.required.count, required, VERDICT_CERTAIN);
+    *all = before;
 }
 
 /* Sums the TLS of files not yet `counted`. A library is loaded once, however many plugins bring it,
@@ -110,9 +114,9 @@ static void judge_together(rules_pass *pass, demand *all, uint64_t most_optional
     const uint64_t optional = bytes_of(pass, &all->optional, &counted);
     if (required + (optional < most_optional ? optional : most_optional) <= spare)
         return;
-    add_all(pass, &all->required, VERDICT_USUAL);
+    add_each(pass, all->required.items, all->required.count, VERDICT_USUAL);
     if (required <= spare)
-        add_all(pass, &all->optional, VERDICT_USUAL);
+        add_each(pass, all->optional.items, all->optional.count, VERDICT_USUAL);
 }
 
 /* Returns the first plugin that brings the file, leaves its TLS dynamic and uses that TLS. */
@@ -169,8 +173,8 @@ static void detect(rules_pass *pass)
     room.alignment = room.alignment > LDSO_TLS_SLACK ? room.alignment : LDSO_TLS_SLACK;
     demand all = {0};
     VEC_EACH(plugin, &model->plugins)
-        if (is_predicted(*plugin) && !fails_alone(pass, room, *plugin))
-            add_demand(pass->memory, &all, *plugin);
+        if (is_predicted(*plugin))
+            judge_alone(pass, room, &all, *plugin);
     judge_together(pass, &all, room.optional);
     if (model->mode != MCALOAD_MODE_NAMESPACE)
         judge_borrowed(pass, &all.borrowed);
