@@ -223,7 +223,7 @@ const rule rule_host_capture = {
 
 const rule rule_sibling_capture = {
     .name = "sibling-capture",
-    .summary = "A plugin's reference lands in another plugin's files.",
+    .summary = "A plugin's reference lands in another plugin's files, and not where it was meant.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .explain = capture_explain,
     .about_symbols = true,
@@ -234,7 +234,7 @@ const rule rule_sibling_capture = {
 
 const rule rule_tree_capture = {
     .name = "tree-capture",
-    .summary = "A library's reference lands in another file of the same load.",
+    .summary = "A library's reference lands elsewhere in the same load than where it was meant.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .explain = capture_explain,
     .about_symbols = true,

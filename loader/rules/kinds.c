@@ -67,7 +67,7 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
 const rule rule_wrong_kind = {
     .name = "wrong-kind",
     .summary =
-        "A reference binds to another kind of symbol: code for data, or thread-local for plain.",
+        "A call binds to a variable, or thread-local and plain data are taken for each other.",
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_binding = detect,
     .explain = explain,

@@ -278,7 +278,7 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
 
 const rule rule_static_tls = {
     .name = "static-tls",
-    .summary = "Files need more initial-exec thread-local storage than ld.so keeps spare.",
+    .summary = "Files need initial-exec thread-local storage that ld.so may be unable to give.",
     .severity = MCALOAD_SEVERITY_WARNING,
     .on_process = detect,
     .on_plugin = detect_failure,

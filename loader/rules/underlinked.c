@@ -135,7 +135,7 @@ static void explain_old_version(rules_pass *pass, rule_finding *finding, const r
 
 const rule rule_underlinked = {
     .name = "underlinked",
-    .summary = "A file uses a library that it does not link.",
+    .summary = "A file uses a library of the host without linking it.",
     .severity = MCALOAD_SEVERITY_WARNING,
     .on_binding = detect,
     .explain = explain_underlinked,

@@ -45,7 +45,7 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
 
 const rule rule_second_unwinder = {
     .name = "second-unwinder",
-    .summary = "The process has two unwinders, so exceptions can get lost.",
+    .summary = "The process has two unwinders, so pthread_exit and cancellation may crash.",
     .severity = MCALOAD_SEVERITY_WARNING,
     .on_binding = detect,
     .explain = explain,
