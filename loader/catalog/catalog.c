@@ -136,7 +136,7 @@ static void read_manifest(const builder *work, catalog_entry *entry)
         /* An indexed manifest is validated again, like one that comes from the file. */
         const manifest_result listed = {.found = entry->indexed->described};
         entry->reason = entry->indexed->defect ? entry->indexed->defect
-                                               : manifest_tell_problem(work->memory, &listed);
+                                               : manifest_defect_text(work->memory, &listed);
         entry->described = entry->reason ? NULL : &entry->indexed->described;
         return;
     }
@@ -149,7 +149,7 @@ static void read_manifest(const builder *work, catalog_entry *entry)
     }
     if (work->memory->failed)
         return;
-    entry->reason = manifest_tell_problem(work->memory, &result);
+    entry->reason = manifest_defect_text(work->memory, &result);
     manifest *found = entry->reason ? NULL : ARENA_NEW(work->memory, manifest);
     if (found)
         *found = result.found;

@@ -77,7 +77,7 @@ index_entry index_describe_file(arena *memory, const char *path, const char *fra
     const manifest_result result = manifest_read_file(memory, path, framework, name);
     index_entry entry = {.described = {.framework = framework, .name = name}};
     entry.unread = memory->failed || (result.state == MANIFEST_UNREADABLE && !can_open(path));
-    if (!entry.unread && !(entry.defect = manifest_tell_problem(memory, &result)))
+    if (!entry.unread && !(entry.defect = manifest_defect_text(memory, &result)))
         entry.described = result.found;
     return entry;
 }

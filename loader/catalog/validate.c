@@ -45,7 +45,7 @@ elf_defect manifest_validate(arena *memory, const manifest *found)
     return (elf_defect){0};
 }
 
-const char *manifest_tell_problem(arena *memory, const manifest_result *result)
+const char *manifest_defect_text(arena *memory, const manifest_result *result)
 {
     if (result->state != MANIFEST_FOUND)
         return text_format(memory, "%s; %s", result->cause, result->cure);

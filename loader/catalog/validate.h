@@ -17,7 +17,7 @@ bool is_framework_name(const char *name);
 elf_defect manifest_validate(arena *memory, const manifest *found);
 
 /* Returns NULL if a sound manifest was found; else the cause and the cure, as one phrase. */
-const char *manifest_tell_problem(arena *memory, const manifest_result *result);
+const char *manifest_defect_text(arena *memory, const manifest_result *result);
 
 /* Compares two manifests of one component: everything but the framework and the name. */
 bool manifest_equal(const manifest *a, const manifest *b);

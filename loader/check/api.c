@@ -17,7 +17,7 @@ static string_vec list_of(arena *memory, const char *const *strings)
 }
 
 static mcaload_status make_request(arena *memory, const mcaload_check_options *options,
-                                   check_request *request, mcaload_error *error)
+                                   target_request *request, mcaload_error *error)
 {
     if (!options->paths || !*options->paths)
         return FAIL(error, MCALOAD_ERR_USAGE,
@@ -40,7 +40,7 @@ static mcaload_status make_request(arena *memory, const mcaload_check_options *o
         VEC_PUSH(memory, &given,
                  (assignment){text_slice(memory, *entry, (size_t)(sign - *entry)), sign + 1});
     }
-    *request = (check_request){
+    *request = (target_request){
         .paths = list_of(memory, options->paths),
         .hosts = list_of(memory, options->hosts),
         .preloads = list_of(memory, options->preloads),
@@ -52,7 +52,7 @@ static mcaload_status make_request(arena *memory, const mcaload_check_options *o
         .deepbind = options->flags & MCALOAD_CHECK_DEEPBIND,
         .recursive = options->flags & MCALOAD_CHECK_RECURSIVE,
     };
-    return check_choose_machine(memory, options->sysroot, request, error);
+    return prepare_machine(memory, options->sysroot, request, error);
 }
 
 static void copy_finding(mcaload_check *check, const report *shown, const report_finding *found)
@@ -71,30 +71,30 @@ static void copy_finding(mcaload_check *check, const report *shown, const report
 static mcaload_status run(arena *scratch, const mcaload_check_options *options,
                           mcaload_check *check, mcaload_error *error)
 {
-    check_request request;
+    target_request request;
     baseline accepted = {0};
     mcaload_status status = make_request(scratch, options, &request, error);
     if (status || (options->baseline &&
                    (status = baseline_read(scratch, options->baseline, &accepted, error))))
         return status;
-    check_stack stack;
-    if ((status = stack_open(scratch, &request, &stack, error)) ||
-        (status = stack_coverage(&stack, error)))
+    check_targets checked;
+    if ((status = targets_open(scratch, &request, &checked, error)) ||
+        (status = targets_coverage(&checked, error)))
         return status;
     check_verdict verdict;
-    const report shown = verdict_reach(&stack, (review_style){.accepted = &accepted}, &verdict)
-                             ? check_summarise(&stack, &verdict)
+    const report shown = verdict_reach(&checked, (review_style){.accepted = &accepted}, &verdict)
+                             ? summary_make(&checked, &verdict)
                              : (report){0};
     for (size_t i = 0; i < shown.findings.count && !scratch->failed; i++)
         copy_finding(check, &shown, &shown.findings.items[i]);
-    VEC_EACH(target, &stack.targets)
+    VEC_EACH(target, &checked.targets)
         if (verdict_is_vacuous(*target))
-            warn(scratch, &stack.warnings, "nothing was judged: every plugin of %s is excluded",
+            warn(scratch, &checked.warnings, "nothing was judged: every plugin of %s is excluded",
                  (*target)->part->directories.items[0]);
     scratch->failed |= check->memory.failed;
-    if (!(status = stack_status(&stack, error)))
+    if (!(status = targets_status(&checked, error)))
         warnings_log(&(log_sink){options->log, options->log_data, MCALOAD_LOG_WARNING},
-                     &stack.warnings, 0);
+                     &checked.warnings, 0);
     return status;
 }
 

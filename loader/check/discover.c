@@ -21,7 +21,7 @@ static target_framework *framework_named(check_target *target, map *frameworks, 
 static void add_plugin(check_target *target, map *frameworks, const target_entry *entry)
 {
     const preset_names component =
-        check_preset_component(target->memory, target->preset, path_name(entry->path));
+        preset_names_of(target->memory, target->preset, path_name(entry->path));
     target_plugin *plugin = ARENA_NEW(target->memory, target_plugin);
     if (!plugin)
         return;
@@ -39,21 +39,21 @@ static void add_plugin(check_target *target, map *frameworks, const target_entry
 static void add_users_plugins(check_target *target, map *frameworks)
 {
     arena *memory = target->memory;
-    const check_preset *preset = target->preset;
+    const host_preset *preset = target->preset;
     const char *home = preset->user_directory ? target_variable(target, "HOME") : NULL;
     if (!home || !*home || target->part->entries.items[0].given ||
         (preset->variable_prefix &&
          target_variable(target,
                          text_format(memory, "%smca_base_component_path", preset->mca_prefix))))
         return;
-    const check_folder folder =
+    const folder_listing folder =
         target_folder(target, path_join(memory, home, preset->user_directory));
     string_vec names = {0};
     for (size_t i = 0; folder.paths.count && i < target->plugins.count; i++)
         VEC_PUSH(memory, &names, path_name(target->plugins.items[i]->path));
     const size_t before = target->plugins.count;
     VEC_EACH(path, &folder.paths)
-        if (check_preset_takes(preset, path_name(*path)) && !is_among(path_name(*path), &names))
+        if (preset_matches(preset, path_name(*path)) && !is_among(path_name(*path), &names))
             add_plugin(target, frameworks, &(target_entry){.path = *path});
     target->user_directory = target->plugins.count > before ? folder.path : NULL;
 }
@@ -63,7 +63,7 @@ mcaload_status discover_plugins(check_target *target, mcaload_error *error)
     const target_entries *entries = &target->part->entries;
     map frameworks = {0}, with_plugins = {0};
     VEC_EACH(entry, entries) {
-        if (!entry->given && !check_preset_takes(target->preset, path_name(entry->path))) {
+        if (!entry->given && !preset_matches(target->preset, path_name(entry->path))) {
             VEC_PUSH(target->memory, &target->passed_over, entry->path);
             continue;
         }
@@ -112,7 +112,7 @@ static bool is_linker_script(const check_target *target, const char *path)
 static bool is_no_plugin(check_target *target, const target_plugin *plugin, const ldso_file *file)
 {
     arena *memory = target->memory;
-    const check_preset *preset = target->preset;
+    const host_preset *preset = target->preset;
     if (file->defect.kind)
         return file->defect.kind != ELF_MISSING && is_linker_script(target, plugin->path);
     return !plugin->given &&
@@ -170,8 +170,8 @@ static void add_surrounding(check_target *target, string_vec *paths)
     if (target->preset != &preset_none || !install->package ||
         text_equal(install->package, install->directory))
         return;
-    const check_folder parent = target_folder(target, path_directory(memory, install->directory));
-    check_folders around = {0};
+    const folder_listing parent = target_folder(target, path_directory(memory, install->directory));
+    folder_listings around = {0};
     folder_walk(memory, &target->world->machine, &parent, (folder_limits){.depth = 2, .count = 64},
                 &around, NULL);
     VEC_PUSH(memory, &around, parent);

@@ -30,7 +30,7 @@ typedef struct order_search {
 } order_search;
 
 /* Whether no rule could object to the name's only definition, provided the referrer links it. */
-static bool is_safe(const elf_reference *reference, process_definer only)
+static bool is_safe(const elf_reference *reference, name_definer only)
 {
     return ELF64_ST_TYPE(only.symbol->st_info) != STT_TLS &&
            !kinds_clash(reference, &only.file->elf, only.symbol) &&
@@ -65,7 +65,7 @@ static const file_summary *summary_of(order_search *state, const ldso_file *file
                                 left < NAME_INDEX_BATCH ? left : NAME_INDEX_BATCH);
         if (needs_no_binding(state, file, reference))
             continue;
-        process_definer only = {0};
+        name_definer only = {0};
         const int count = name_index_count(state->index, &reference->query, &only);
         if (count == 1 && is_safe(reference, only)) {
             summary->sole_definer[i] = only.file;

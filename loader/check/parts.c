@@ -12,7 +12,7 @@ static const folder_limits judged_limits = {.depth = 32, .count = 200000},
 
 typedef struct division {
     arena *memory;
-    const check_request *request;
+    const target_request *request;
     const machine *on;
     preset_list presets;
     target_parts *parts;
@@ -46,11 +46,11 @@ static void add_part(division *state, const target_part *part)
 }
 
 /* Whether the command line excludes the file. Other lists are unknown until the preset is. */
-static bool is_excluded_outright(arena *memory, const check_request *request,
-                                 const check_preset *preset, const char *name)
+static bool is_excluded_outright(arena *memory, const target_request *request,
+                                 const host_preset *preset, const char *name)
 {
     const preset_names component =
-        check_preset_component(memory, preset->name_prefixes.count ? preset : &preset_none, name);
+        preset_names_of(memory, preset->name_prefixes.count ? preset : &preset_none, name);
     for (size_t i = request->setting_count; component.name && i-- > 0;) {
         const assignment *given = &request->settings[i];
         const setting set = {.name = given->name, .value = given->value, .source = ""};
@@ -63,12 +63,12 @@ static bool is_excluded_outright(arena *memory, const check_request *request,
 }
 
 /* Whether the files show the preset. It hides the rest, so half of `objects` must match it. */
-static bool fits(ldso_world *world, const check_request *request, const check_preset *preset,
+static bool fits(ldso_world *world, const target_request *request, const host_preset *preset,
                  const target_entries *entries, size_t objects)
 {
     string_vec taken = {0};
     VEC_EACH(entry, entries)
-        if (check_preset_takes(preset, path_name(entry->path)))
+        if (preset_matches(preset, path_name(entry->path)))
             VEC_PUSH(world->memory, &taken, entry->path);
     if (taken.count * 2 < objects || taken.count > TARGET_MOST_PLUGINS)
         return false;
@@ -82,11 +82,11 @@ static bool fits(ldso_world *world, const check_request *request, const check_pr
 }
 
 /* Returns the first preset that the files' contents show, or else `preset_none`. */
-static const check_preset *recognise(const division *state, const target_entries *entries)
+static const host_preset *recognise(const division *state, const target_entries *entries)
 {
     size_t objects = 0;
     VEC_EACH(entry, entries)
-        objects += entry->given || check_preset_takes(&preset_none, path_name(entry->path));
+        objects += entry->given || preset_matches(&preset_none, path_name(entry->path));
     arena scratch = {0};
     ldso_world world = {.memory = &scratch, .machine = *state->on};
     size_t i = 0;
@@ -98,24 +98,24 @@ static const check_preset *recognise(const division *state, const target_entries
     return i < state->presets.count ? state->presets.items[i] : &preset_none;
 }
 
-static const check_preset *preset_for(const division *state, const target_entries *entries)
+static const host_preset *preset_for(const division *state, const target_entries *entries)
 {
     return state->request->preset ? state->presets.items[0] : recognise(state, entries);
 }
 
-static bool has_plugins(const division *state, const check_folder *folder)
+static bool has_plugins(const division *state, const folder_listing *folder)
 {
     VEC_EACH(path, &folder->paths) {
-        if (check_preset_takes(&preset_none, path_name(*path)))
+        if (preset_matches(&preset_none, path_name(*path)))
             return true;
         VEC_EACH(preset, &state->presets)
-            if (check_preset_takes(*preset, path_name(*path)))
+            if (preset_matches(*preset, path_name(*path)))
                 return true;
     }
     return false;
 }
 
-static target_part part_of_folder(const division *state, const check_folder *folder,
+static target_part part_of_folder(const division *state, const folder_listing *folder,
                                   const char *origin)
 {
     target_part part = {0};
@@ -127,9 +127,9 @@ static target_part part_of_folder(const division *state, const check_folder *fol
 
 /* Returns the folders below `top` that have plugins. One that cannot be read is only a gap, so that
  * the rest still get their report. */
-static check_folders walk(division *state, const check_folder *top)
+static folder_listings walk(division *state, const folder_listing *top)
 {
-    check_folders below = {0};
+    folder_listings below = {0};
     mcaload_error gap;
     if (folder_walk(state->memory, state->on, top, judged_limits, &below, &gap))
         VEC_PUSH(state->memory, state->gaps, text_copy(state->memory, gap.message));
@@ -139,10 +139,10 @@ static check_folders walk(division *state, const check_folder *top)
 
 /* Adds each folder under the preset that it shows. Those that show none join `rest`, which gets a
  * recursive preset if some folder showed one. */
-static void add_folders(division *state, const check_folders *folders, target_part rest,
+static void add_folders(division *state, const folder_listings *folders, target_part rest,
                         const char *origin)
 {
-    const check_preset *recursive = NULL;
+    const host_preset *recursive = NULL;
     VEC_EACH(folder, folders) {
         target_part part = part_of_folder(state, folder, origin);
         part.preset = rest.preset->recursive ? rest.preset : preset_for(state, &part.entries);
@@ -158,11 +158,11 @@ static void add_folders(division *state, const check_folders *folders, target_pa
         add_part(state, &rest);
 }
 
-static void add_plugin_directory(division *state, const check_folder *top)
+static void add_plugin_directory(division *state, const folder_listing *top)
 {
     target_part part = part_of_folder(state, top, top->path);
     part.preset = preset_for(state, &part.entries);
-    check_folders below = {0};
+    folder_listings below = {0};
     if (state->request->recursive || part.preset->recursive) {
         below = walk(state, top);
         add_folders(state, &below, part, top->path);
@@ -171,7 +171,7 @@ static void add_plugin_directory(division *state, const check_folder *top)
     folder_walk(state->memory, state->on, top, counted_limits, &below, NULL);
     VEC_EACH(folder, &below)
         VEC_EACH(path, &folder->paths)
-            if (check_preset_takes(part.preset, path_name(*path)))
+            if (preset_matches(part.preset, path_name(*path)))
                 VEC_PUSH(state->memory, &part.below, *path);
     add_part(state, &part);
 }
@@ -186,14 +186,14 @@ static bool add_prefix(division *state, const char *prefix)
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *path = path_join(state->memory, prefix, names[i]);
         const char *real = machine_real_path(state->memory, state->on, path);
-        check_folder lib;
+        folder_listing lib;
         mcaload_error gap;
         if (text_equal(real, previous) || !machine_has_directory(state->on, path))
             continue;
         if (folder_read(state->memory, state->on, path, &lib, &gap))
             VEC_PUSH(state->memory, state->gaps, text_copy(state->memory, gap.message));
         previous = real;
-        check_folders below = walk(state, &lib);
+        folder_listings below = walk(state, &lib);
         VEC_EACH(folder, &below) {
             target_part part = part_of_folder(state, folder, NULL);
             part.preset = recognise(state, &part.entries);
@@ -209,7 +209,7 @@ static bool add_prefix(division *state, const char *prefix)
 static mcaload_status add_directory(division *state, const char *path)
 {
     arena *memory = state->memory;
-    check_folder top;
+    folder_listing top;
     const mcaload_status status = folder_read(memory, state->on, path, &top, state->error);
     if (status)
         return status;
@@ -225,13 +225,13 @@ static mcaload_status add_directory(division *state, const char *path)
                           "%s has no plugins that a preset recognises, and in a prefix only those "
                           "are taken; give the directory that holds them",
                           path);
-    const check_folders below = walk(state, &top);
+    const folder_listings below = walk(state, &top);
     if (!below.count)
         return FAIL(state->error, MCALOAD_ERR_SYSTEM,
                     "%s has no plugins: no file in it or below it is named like *.so or *.so.1; "
                     "give plugins with other names as files, or describe them in a --preset",
                     path);
-    const check_preset *preset = state->request->preset ? state->presets.items[0] : &preset_none;
+    const host_preset *preset = state->request->preset ? state->presets.items[0] : &preset_none;
     add_folders(state, &below, (target_part){.preset = preset}, path);
     return MCALOAD_OK;
 }
@@ -239,7 +239,7 @@ static mcaload_status add_directory(division *state, const char *path)
 /* An executable that is named like a plugin counts as a plugin that was linked wrongly. */
 static bool is_program(const division *state, const char *path)
 {
-    if (check_preset_takes(&preset_none, path_name(path)))
+    if (preset_matches(&preset_none, path_name(path)))
         return false;
     preview file;
     const bool program = preview_begin(&(ldso_world){.machine = *state->on}, path, &file)
@@ -298,7 +298,7 @@ static mcaload_status add_path(division *state, const char *path, target_part *f
     return MCALOAD_OK;
 }
 
-mcaload_status parts_divide(arena *memory, const check_request *request, target_parts *parts,
+mcaload_status parts_divide(arena *memory, const target_request *request, target_parts *parts,
                             string_vec *gaps, mcaload_error *error)
 {
     division state = {memory, request, &request->machine, {0}, parts, gaps, error};
@@ -311,7 +311,7 @@ mcaload_status parts_divide(arena *memory, const check_request *request, target_
     return memory->failed ? FAIL_MEMORY(error) : status;
 }
 
-mcaload_status parts_of_files(arena *memory, const check_request *request, target_part *part,
+mcaload_status parts_of_files(arena *memory, const target_request *request, target_part *part,
                               mcaload_error *error)
 {
     division state = {.memory = memory, .request = request, .on = &request->machine};

@@ -9,9 +9,9 @@
 #include "hosts/other_programs.h"
 #include "hosts/start.h"
 
-mcaload_status check_status(const check_target *target, mcaload_error *error)
+mcaload_status prepare_status(const check_target *target, mcaload_error *error)
 {
-    const elf_defect *defect = target->files.world.trouble;
+    const elf_defect *defect = target->files.world.late_defect;
     if (target->memory->failed)
         return FAIL_MEMORY(error);
     return defect ? FAIL(error, MCALOAD_ERR_SYSTEM, "a file %s; %s", defect->cause, defect->cure)
@@ -22,12 +22,12 @@ mcaload_status check_status(const check_target *target, mcaload_error *error)
 static mcaload_status finish(const check_target *target, mcaload_status status,
                              mcaload_error *error)
 {
-    const mcaload_status ran_out = check_status(target, error);
+    const mcaload_status ran_out = prepare_status(target, error);
     return ran_out ? ran_out : status;
 }
 
-mcaload_status check_choose_machine(arena *memory, const char *sysroot, check_request *request,
-                                    mcaload_error *error)
+mcaload_status prepare_machine(arena *memory, const char *sysroot, target_request *request,
+                               mcaload_error *error)
 {
     const mcaload_status status = machine_at(memory, sysroot, &request->machine, error);
     const string_vec given = request->paths;
@@ -37,10 +37,10 @@ mcaload_status check_choose_machine(arena *memory, const char *sysroot, check_re
     return memory->failed ? FAIL_MEMORY(error) : status;
 }
 
-static void begin(arena *memory, const check_request *request, const target_part *part,
+static void begin(arena *memory, const target_request *request, const target_part *part,
                   check_target *target)
 {
-    const check_preset *preset = part->preset;
+    const host_preset *preset = part->preset;
     *target = (check_target){.memory = memory, .request = request, .part = part, .preset = preset};
     files_begin(memory, &request->machine, &target->files);
     target->world = &target->files.world;
@@ -128,8 +128,8 @@ static mcaload_status open_plugins(check_target *target, mcaload_error *error)
     return MCALOAD_OK;
 }
 
-mcaload_status check_open(arena *memory, const check_request *request, const target_part *part,
-                          check_target *target, mcaload_error *error)
+mcaload_status prepare_target(arena *memory, const target_request *request, const target_part *part,
+                              check_target *target, mcaload_error *error)
 {
     begin(memory, request, part, target);
     start_choose_arch(target, request->machine.root != NULL);
@@ -138,8 +138,8 @@ mcaload_status check_open(arena *memory, const check_request *request, const tar
     return finish(target, status, error);
 }
 
-mcaload_status check_open_host(arena *memory, const check_request *request, check_target *target,
-                               mcaload_error *error)
+mcaload_status prepare_host(arena *memory, const target_request *request, check_target *target,
+                            mcaload_error *error)
 {
     target_part *part = ARENA_NEW(memory, target_part);
     *target = (check_target){.memory = memory};

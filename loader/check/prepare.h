@@ -5,20 +5,20 @@
 #include "hosts/target.h"
 
 /* Sets the machine of the request, and respells its paths for it. `sysroot` may be NULL. */
-mcaload_status check_choose_machine(arena *memory, const char *sysroot, check_request *request,
-                                    mcaload_error *error);
+mcaload_status prepare_machine(arena *memory, const char *sysroot, target_request *request,
+                               mcaload_error *error);
 
 /* Finds the plugins and their host, applies the lists and models each load. The request and the
  * part must outlive the target, and the target must not move. */
-mcaload_status check_open(arena *memory, const check_request *request, const target_part *part,
-                          check_target *target, mcaload_error *error);
+mcaload_status prepare_target(arena *memory, const target_request *request, const target_part *part,
+                              check_target *target, mcaload_error *error);
 
 /* Sets up only the preset, the mode and the named hosts, which is enough to predict bindings. The
  * paths are taken for files. */
-mcaload_status check_open_host(arena *memory, const check_request *request, check_target *target,
-                               mcaload_error *error);
+mcaload_status prepare_host(arena *memory, const target_request *request, check_target *target,
+                            mcaload_error *error);
 
 /* Fails if memory or descriptors ran out, or a file changed while it was read. */
-mcaload_status check_status(const check_target *target, mcaload_error *error);
+mcaload_status prepare_status(const check_target *target, mcaload_error *error);
 
 #endif

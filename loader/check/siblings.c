@@ -9,8 +9,8 @@
 #include "check/siblings.h"
 
 #include "rules/capture.h"
-#include "rules/evidence/evidence.h"
 #include "rules/evidence/harmless.h"
+#include "rules/evidence/interposition.h"
 #include "rules/evidence/string_abi.h"
 
 enum {
@@ -31,8 +31,8 @@ typedef VEC(side) sides;
 typedef struct sibling_search {
     rules_pass *pass;
     const contested_name *name;
-    const process_use **first_definers; /* by plugin number; all NULL outside list_captors() */
-    map without_referrer;               /* caches plugins_without() */
+    const name_use **first_definers; /* by plugin number; all NULL outside list_captors() */
+    map without_referrer;            /* caches plugins_without() */
 } sibling_search;
 
 static bool loads(const process_plugin *plugin, const ldso_object *object)
@@ -120,7 +120,7 @@ static void find_first_definers(sibling_search *search, process_modes modes)
 {
     VEC_EACH(definer, &search->name->definers)
         VEC_EACH(use, name_index_uses(search->pass->process->index, definer->file)) {
-            const process_use **first = &search->first_definers[use->plugin->number];
+            const name_use **first = &search->first_definers[use->plugin->number];
             if ((!(modes & IN_LOCAL) || ldso_scope_has(&use->plugin->exposed, use->object)) &&
                 (!*first || use->position < (*first)->position))
                 *first = use;
@@ -307,7 +307,7 @@ void siblings_find_captures(rules_pass *pass, const contested_names *names)
 {
     sibling_search search = {
         .pass = pass,
-        .first_definers = ARENA_ARRAY(pass->memory, const process_use *, pass->process->numbered)};
+        .first_definers = ARENA_ARRAY(pass->memory, const name_use *, pass->process->numbered)};
     VEC_EACH(name, names) {
         search.name = *name;
         if ((*name)->bindings.count && !pass->memory->failed)

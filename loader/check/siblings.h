@@ -8,7 +8,7 @@
 /* A name that several files define. */
 typedef struct contested_name {
     elf_query query;
-    process_definers definers;
+    name_definer_list definers;
     /* The references that the host does not satisfy, each bound as if no sibling were loaded. */
     VEC(rule_binding *) bindings;
 } contested_name;

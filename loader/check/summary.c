@@ -145,7 +145,7 @@ static void add_passed_over(report_heading *out, const check_target *target, con
     VEC_EACH(path, &target->passed_over) {
         const char *name = path_name(*path);
         VEC_PUSH(pass->memory, &names, name);
-        if (check_preset_takes(&preset_none, name) && !check_preset_takes(target->preset, name))
+        if (preset_matches(&preset_none, name) && !preset_matches(target->preset, name))
             VEC_PUSH(pass->memory, &hidden, name);
     }
     if (hidden.count)
@@ -249,39 +249,39 @@ static void add_files(report_builder *builder, rules_pass *pass)
 }
 
 /* Adds the findings of all targets, sorted together. Each `number` becomes an index of `passes`. */
-static void add_findings(report_builder *builder, const check_stack *stack,
+static void add_findings(report_builder *builder, const check_targets *checked,
                          const check_verdict *verdict)
 {
     rule_findings all = {0};
     VEC(rules_pass *) passes = {0};
-    for (size_t i = 0; i < stack->targets.count; i++)
+    for (size_t i = 0; i < checked->targets.count; i++)
         VEC_EACH(finding, &verdict->targets[i].shown) {
             (*finding)->number = passes.count;
-            if (VEC_PUSH(stack->memory, &passes, &verdict->targets[i].pass))
-                VEC_PUSH(stack->memory, &all, *finding);
+            if (VEC_PUSH(checked->memory, &passes, &verdict->targets[i].pass))
+                VEC_PUSH(checked->memory, &all, *finding);
         }
     VEC_SORT(&all, rules_compare_findings);
     VEC_EACH(finding, &all)
         builder_add_finding(builder, passes.items[(*finding)->number], *finding);
 }
 
-report check_summarise(const check_stack *stack, const check_verdict *verdict)
+report summary_make(const check_targets *checked, const check_verdict *verdict)
 {
-    arena *memory = stack->memory;
+    arena *memory = checked->memory;
     report_builder builder = builder_begin(memory, "check", verdict->style);
     report *made = &builder.made;
-    for (size_t i = 0; i < stack->targets.count; i++) {
-        const check_target *target = stack->targets.items[i];
+    for (size_t i = 0; i < checked->targets.count; i++) {
+        const check_target *target = checked->targets.items[i];
         rules_pass *pass = &verdict->targets[i].pass;
-        VEC_PUSH(memory, &made->headings, heading_of(target, pass, stack->targets.count > 1));
+        VEC_PUSH(memory, &made->headings, heading_of(target, pass, checked->targets.count > 1));
         VEC_PUSH(memory, &made->parts, copy_part(target, pass, verdict->targets[i].failed));
         add_files(&builder, pass);
     }
-    add_findings(&builder, stack, verdict);
+    add_findings(&builder, checked, verdict);
     made->failed = verdict->failed;
     made->accepted = verdict->accepted;
-    made->preloads = stack->targets.items[0]->request->preloads;
-    made->incomplete = stack->gaps;
+    made->preloads = checked->targets.items[0]->request->preloads;
+    made->incomplete = checked->gaps;
     if (verdict->has_way_out) {
         rules_pass *pass = &verdict->targets->pass;
         made->would_pass.words = exclusion_phrase(pass, &verdict->way_out);

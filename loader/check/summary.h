@@ -6,6 +6,6 @@
 #include "report/report.h"
 
 /* The report has one heading and one part for each target, in their order. */
-report check_summarise(const check_stack *stack, const check_verdict *verdict);
+report summary_make(const check_targets *checked, const check_verdict *verdict);
 
 #endif

@@ -40,13 +40,13 @@ rules_pass verdict_apply_rules(const check_target *target, process *model)
 }
 
 /* Gives a baseline the roots and files from which it makes its names. */
-static void add_baseline_names(const check_stack *stack, baseline_names *names)
+static void add_baseline_names(const check_targets *checked, baseline_names *names)
 {
-    VEC_EACH(target, &stack->targets) {
+    VEC_EACH(target, &checked->targets) {
         names->machine = (*target)->request->machine;
         VEC_EACH(path, &(*target)->request->paths)
-            baseline_names_add_root(stack->memory, names, *path);
-        baseline_names_add_process(stack->memory, names, &(*target)->files.model);
+            baseline_names_add_root(checked->memory, names, *path);
+        baseline_names_add_process(checked->memory, names, &(*target)->files.model);
     }
 }
 
@@ -76,18 +76,18 @@ static void judge(check_target *target, check_verdict *verdict, target_verdict *
     verdict->failed |= result->failed;
 }
 
-bool verdict_reach(const check_stack *stack, review_style style, check_verdict *verdict)
+bool verdict_reach(const check_targets *checked, review_style style, check_verdict *verdict)
 {
-    *verdict =
-        (check_verdict){.style = style,
-                        .targets = ARENA_ARRAY(stack->memory, target_verdict, stack->targets.count),
-                        .failed = stack->gaps.count > 0};
-    if (stack->memory->failed)
+    *verdict = (check_verdict){
+        .style = style,
+        .targets = ARENA_ARRAY(checked->memory, target_verdict, checked->targets.count),
+        .failed = checked->gaps.count > 0};
+    if (checked->memory->failed)
         return false;
     if (style.accepted->names)
-        add_baseline_names(stack, style.accepted->names);
-    for (size_t i = 0; i < stack->targets.count; i++)
-        judge(stack->targets.items[i], verdict, &verdict->targets[i]);
+        add_baseline_names(checked, style.accepted->names);
+    for (size_t i = 0; i < checked->targets.count; i++)
+        judge(checked->targets.items[i], verdict, &verdict->targets[i]);
     return true;
 }
 
@@ -145,22 +145,23 @@ static bool find_way_out(const check_target *target, const rule_findings *shown,
     return state == PASSES;
 }
 
-void verdict_find_way_out(const check_stack *stack, check_verdict *verdict)
+void verdict_find_way_out(const check_targets *checked, check_verdict *verdict)
 {
     exclusion_advice *combined = &verdict->way_out;
-    verdict->has_way_out = verdict->failed && !stack->gaps.count;
+    verdict->has_way_out = verdict->failed && !checked->gaps.count;
     bool may_empty = false;
-    for (size_t i = 0; !verdict->style.strict && i < stack->targets.count; i++)
-        may_empty |= !verdict->targets[i].failed && !verdict_is_vacuous(stack->targets.items[i]);
-    for (size_t i = 0; verdict->has_way_out && i < stack->targets.count; i++) {
+    for (size_t i = 0; !verdict->style.strict && i < checked->targets.count; i++)
+        may_empty |= !verdict->targets[i].failed && !verdict_is_vacuous(checked->targets.items[i]);
+    for (size_t i = 0; verdict->has_way_out && i < checked->targets.count; i++) {
         exclusion_advice way_out = {0};
         if (verdict->targets[i].failed)
-            verdict->has_way_out = find_way_out(stack->targets.items[i], &verdict->targets[i].shown,
-                                                &verdict->style, may_empty, &way_out);
+            verdict->has_way_out =
+                find_way_out(checked->targets.items[i], &verdict->targets[i].shown, &verdict->style,
+                             may_empty, &way_out);
         VEC_EACH(entry, &way_out.settings)
-            VEC_PUSH(stack->memory, &combined->settings, *entry);
+            VEC_PUSH(checked->memory, &combined->settings, *entry);
         VEC_EACH(plugin, &way_out.unlistable)
-            VEC_PUSH(stack->memory, &combined->unlistable, *plugin);
+            VEC_PUSH(checked->memory, &combined->unlistable, *plugin);
         combined->override_file =
             way_out.override_file ? way_out.override_file : combined->override_file;
     }

@@ -2,7 +2,7 @@
 #ifndef CHECK_VERDICT_H
 #define CHECK_VERDICT_H
 
-#include "check/stack.h"
+#include "check/targets.h"
 #include "hosts/exclusion.h"
 #include "report/build/review.h"
 
@@ -25,13 +25,13 @@ typedef struct check_verdict {
 /* Applies the rules to the target's process, or to a subset of it. Returns the finished pass. */
 rules_pass verdict_apply_rules(const check_target *target, process *model);
 
-/* Judges each target. Returns false if memory ran out at once. Test stack_status() after this call,
- * and after the next. */
-bool verdict_reach(const check_stack *stack, review_style style, check_verdict *verdict);
+/* Judges each target. Returns false if memory ran out at once. Test targets_status() after this
+ * call, and after the next. */
+bool verdict_reach(const check_targets *checked, review_style style, check_verdict *verdict);
 
 /* Looks for a short list whose exclusion makes a failed check pass, by running the rules again
  * without those plugins. */
-void verdict_find_way_out(const check_stack *stack, check_verdict *verdict);
+void verdict_find_way_out(const check_targets *checked, check_verdict *verdict);
 
 /* Whether the lists leave none of the target's plugins to be judged. */
 static inline bool verdict_is_vacuous(const check_target *target)

@@ -56,12 +56,12 @@ static const char *relocate(prediction *state, ldso_load *load, ldso_bindings *b
     arena *memory = state->target.memory;
     VEC_EACH(fault, &load->faults)
         if (fault->kind != LDSO_RIVAL)
-            return unloadable_tell(memory, fault);
+            return unloadable_text(memory, fault);
     *bindings = ldso_relocate(load);
     VEC_EACH(binding, bindings)
         if (ldso_is_fatal(binding) &&
             !(state->target.files.model.habits.lazy && ldso_is_lazy(binding)))
-            return unresolved_tell(memory, binding);
+            return unresolved_text(memory, binding);
     const ldso_object *unplaced = ldso_tls_place(&state->tls, load);
     if (!unplaced)
         return NULL;
@@ -124,7 +124,7 @@ static void predict_all(prediction *state, const string_vec *paths)
 
 exit_status cli_bindings(arena *memory, const cli_options *options)
 {
-    check_request request;
+    target_request request;
     if (!cli_request(memory, options, &request))
         return EXIT_TROUBLE;
     VEC_EACH(path, &request.paths)
@@ -134,10 +134,10 @@ exit_status cli_bindings(arena *memory, const cli_options *options)
     json document = {.stream = stdout};
     prediction state = {.document = options->json ? &document : NULL};
     mcaload_error error;
-    mcaload_status status = check_open_host(memory, &request, &state.target, &error);
+    mcaload_status status = prepare_host(memory, &request, &state.target, &error);
     if (!status) {
         predict_all(&state, &request.paths);
-        status = check_status(&state.target, &error);
+        status = prepare_status(&state.target, &error);
     }
     if (status)
         return cli_error("%s", error.message);

@@ -25,13 +25,13 @@ static mcaload_status pin_children(const judging *action, string_vec *variables,
                                                                        : FAIL_MEMORY(error);
 }
 
-static mcaload_status reach_verdict(const judging *action, const check_stack *stack,
+static mcaload_status reach_verdict(const judging *action, const check_targets *checked,
                                     check_verdict *verdict, mcaload_error *error)
 {
     const cli_options *options = action->options;
     string_vec variables = {0};
     mcaload_status status = pin_children(action, &variables, error);
-    VEC_EACH(target, &stack->targets) {
+    VEC_EACH(target, &checked->targets) {
         (*target)->files.world.pins = action->pins;
         if (!status && options->probe && !(*target)->part->program && !verdict_is_vacuous(*target))
             status = probe_plugins(*target, options->timeout, &variables, error);
@@ -39,18 +39,18 @@ static mcaload_status reach_verdict(const judging *action, const check_stack *st
             return status;
         files_learn(&(*target)->files);
     }
-    if (verdict_reach(stack, judging_style(action), verdict))
-        verdict_find_way_out(stack, verdict);
-    return stack_status(stack, error);
+    if (verdict_reach(checked, judging_style(action), verdict))
+        verdict_find_way_out(checked, verdict);
+    return targets_status(checked, error);
 }
 
-static report make_report(const check_stack *stack, const check_verdict *verdict,
+static report make_report(const check_targets *checked, const check_verdict *verdict,
                           const cli_options *options)
 {
-    report shown = check_summarise(stack, verdict);
-    why_search why = {.memory = stack->memory, .answer.name = options->why};
+    report shown = summary_make(checked, verdict);
+    why_search why = {.memory = checked->memory, .answer.name = options->why};
     for (size_t i = 0; i < shown.headings.count; i++) {
-        check_target *target = stack->targets.items[i];
+        check_target *target = checked->targets.items[i];
         why_add_predicted(&why, &target->files.model);
         if (options->probe && !target->part->program)
             probe_add_coverage(&shown.headings.items[i].rows, target, &verdict->targets[i].pass);
@@ -70,32 +70,33 @@ static mcaload_status judge_with_pins(void *subject, ldso_pins *pins, pins_findi
     *pass = verdict_apply_rules(target, &target->files.model);
     VEC_EACH(finding, &pass->findings)
         VEC_PUSH(target->memory, found, (pins_finding){pass, *finding});
-    return check_status(target, error);
+    return prepare_status(target, error);
 }
 
 exit_status cli_check(arena *memory, const cli_options *options)
 {
-    check_request request;
+    target_request request;
     judging action;
     if (!cli_request(memory, options, &request) ||
         !judging_begin(memory, options, false, &action) ||
         (options->write_baseline && !baseline_files(memory, &action.accepted)))
         return EXIT_TROUBLE;
     mcaload_error error;
-    check_stack stack;
+    check_targets checked;
     check_verdict verdict = {0};
-    const mcaload_status status = stack_open(memory, &request, &stack, &error);
-    warnings_log(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, &stack.warnings, 0);
+    const mcaload_status status = targets_open(memory, &request, &checked, &error);
+    warnings_log(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, &checked.warnings,
+                 0);
     if (!status && options->write_pins &&
-        (stack.targets.count > 1 || stack.targets.items[0]->part->program))
+        (checked.targets.count > 1 || checked.targets.items[0]->part->program))
         return cli_error("--write-pins takes the plugins of one host at a time");
-    if (status || reach_verdict(&action, &stack, &verdict, &error))
+    if (status || reach_verdict(&action, &checked, &verdict, &error))
         return cli_fail(memory, &error);
-    if (!output_report(&action.place, make_report(&stack, &verdict, options)))
+    if (!output_report(&action.place, make_report(&checked, &verdict, options)))
         return EXIT_TROUBLE;
-    if (stack_coverage(&stack, &error) || (options->probe && probe_status(&stack, &error)))
+    if (targets_coverage(&checked, &error) || (options->probe && probe_status(&checked, &error)))
         return cli_fail(memory, &error);
-    check_target *target = stack.targets.items[0];
+    check_target *target = checked.targets.items[0];
     pins_proof proof = {.draft.memory = memory, .judge = judge_with_pins, .subject = target};
     VEC_PUSH(memory, &proof.worlds, &target->files.world);
     return judging_end(&action, proof, &verdict.found, verdict.failed);

@@ -6,9 +6,9 @@
 #include "cli/command.h"
 
 /* Fills in the request. Returns false after printing what is wrong. */
-static inline bool cli_request(arena *memory, const cli_options *options, check_request *request)
+static inline bool cli_request(arena *memory, const cli_options *options, target_request *request)
 {
-    *request = (check_request){
+    *request = (target_request){
         .paths = options->operands,
         .hosts = options->hosts,
         .preloads = options->preloads,
@@ -23,7 +23,7 @@ static inline bool cli_request(arena *memory, const cli_options *options, check_
     if (options->mode && !request->mode)
         return REFUSE("there is no mode \"%s\"; use global, local or namespace", options->mode);
     mcaload_error error;
-    return !check_choose_machine(memory, options->sysroot, request, &error) ||
+    return !prepare_machine(memory, options->sysroot, request, &error) ||
            REFUSE("%s", error.message);
 }
 

@@ -1,7 +1,7 @@
 #include "config/settings.h"
 
 #include "base/spelling.h"
-#include "config/file.h"
+#include "config/param_file.h"
 #include "config/places.h"
 
 #include <unistd.h>
@@ -85,8 +85,8 @@ static mcaload_status read_named_files(arena *memory, settings *all, const setti
         const char *path =
             settings_expand_home(memory, all->home, trim_blanks(memory, paths.items[i]));
         const mcaload_status status =
-            *path ? file_read_settings(memory, all, settings_named_path(memory, all, choice, path),
-                                       SOURCE_NAMED_FILE, error)
+            *path ? param_file_read(memory, all, settings_named_path(memory, all, choice, path),
+                                    SOURCE_NAMED_FILE, error)
                   : MCALOAD_OK;
         if (status != MCALOAD_OK)
             return FAIL(error, status, "%s (%s names this file in " PARAM_FILES_NAME ")",
@@ -100,8 +100,8 @@ static mcaload_status read_site_file(arena *memory, settings *all, source_kind k
 {
     const char *name = text_format(memory, "%s-mca-params%s.conf", all->origin.project,
                                    kind == SOURCE_OVERRIDE_FILE ? "-override" : "");
-    return file_read_settings(memory, all, path_join(memory, all->origin.sysconfdir, name), kind,
-                              error);
+    return param_file_read(memory, all, path_join(memory, all->origin.sysconfdir, name), kind,
+                           error);
 }
 
 static bool switches_files_off(arena *memory, const setting *choice)
@@ -124,7 +124,7 @@ static mcaload_status read_files(arena *memory, settings *all, mcaload_error *er
         return read_named_files(memory, all, choice, error);
     status = read_site_file(memory, all, SOURCE_SITE_FILE, error);
     if (status == MCALOAD_OK && all->home)
-        status = file_read_settings(
+        status = param_file_read(
             memory, all,
             path_join(memory, all->home,
                       text_format(memory, ".%s/mca-params.conf", all->origin.project)),

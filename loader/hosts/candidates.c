@@ -59,13 +59,13 @@ static void examine(candidate_search *search, const char *path, bool near)
 
 /* Looks for missing libraries below the plugins' directory. Also rules out the excluded plugins,
  * which are never opened, and all plugins if there is no need that one could meet. */
-static void examine_plugin_directory(candidate_search *search, const check_folder *folder)
+static void examine_plugin_directory(candidate_search *search, const folder_listing *folder)
 {
     VEC_EACH(plugin, &search->target->plugins)
         if ((*plugin)->excluded || !search->needs.list.count)
             mark_examined(search, (*plugin)->path);
     for (size_t i = 0; i < folder->subdirectories.count && i < MOST_SUBDIRECTORIES; i++) {
-        const check_folder inner = target_folder(search->target, folder->subdirectories.items[i]);
+        const folder_listing inner = target_folder(search->target, folder->subdirectories.items[i]);
         VEC_EACH(path, &inner.paths)
             VEC_EACH(need, &search->needs.list)
                 if ((*need)->library && text_equal((*need)->query.name, path_name(*path)))
@@ -74,12 +74,12 @@ static void examine_plugin_directory(candidate_search *search, const check_folde
 }
 
 /* Examines the bin of each subdirectory: Erlang's emulator is in erlang/erts-13.1.5/bin. */
-static void examine_inner_bins(candidate_search *search, const check_folder *folder)
+static void examine_inner_bins(candidate_search *search, const folder_listing *folder)
 {
     for (size_t i = 0; i < folder->subdirectories.count && i < MOST_SUBDIRECTORIES; i++) {
         const char *path =
             path_join(search->target->memory, folder->subdirectories.items[i], "bin");
-        const check_folder bin = target_folder(search->target, path);
+        const folder_listing bin = target_folder(search->target, path);
         for (size_t j = 0; j < bin.paths.count && j < MOST_FILES / MOST_SUBDIRECTORIES; j++)
             examine(search, bin.paths.items[j], true);
     }
@@ -97,7 +97,7 @@ void candidates_find_near(candidate_search *search)
     const installation *install = &search->target->install;
     size_t count = 0;
     VEC_EACH(place, &install->places) {
-        check_folder folder = target_folder(search->target, place->path);
+        folder_listing folder = target_folder(search->target, place->path);
         if (place == install->places.items)
             examine_plugin_directory(search, &folder);
         if (!place->shared &&
@@ -145,7 +145,7 @@ size_t candidates_count_mentions(candidate_search *search, const char *path)
 string_vec candidates_of_preset(candidate_search *search)
 {
     const check_target *target = search->target;
-    check_folders bins = {0};
+    folder_listings bins = {0};
     string_vec programs = {0};
     VEC_EACH(place, &target->install.places)
         if (text_ends(place->path, "bin"))

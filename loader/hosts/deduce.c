@@ -37,7 +37,7 @@ static const ldso_load *try_start(check_target *target, const char *path)
         if (load->faults.items[i].kind != LDSO_RIVAL)
             target->host_refused =
                 text_format(target->memory, "%s looks like the host, but cannot start: %s", path,
-                            unloadable_tell(target->memory, &load->faults.items[i]));
+                            unloadable_text(target->memory, &load->faults.items[i]));
     return load && !load->broken ? load : NULL;
 }
 
@@ -274,7 +274,7 @@ static void accept_programs(deduction *state)
 
 string_vec deduce_hosts(check_target *target)
 {
-    const check_preset *preset = target->preset;
+    const host_preset *preset = target->preset;
     process *model = &target->files.model;
     /* A named host ends the search, unless it is one of several programs that share the plugins. */
     const bool named = target->request->hosts.count;

@@ -54,7 +54,7 @@ static void add_list_setting(const check_target *target, list_draft *draft,
                              exclusion_advice *advice)
 {
     arena *memory = target->memory;
-    const check_preset *preset = target->preset;
+    const host_preset *preset = target->preset;
     const component_list *list = &draft->framework->list;
     if (list->set && list->set->kind == SOURCE_OVERRIDE_FILE)
         advice->override_file = list->set->place;
@@ -79,7 +79,7 @@ static void add_list_setting(const check_target *target, list_draft *draft,
 static void add_variable_setting(const check_target *target, const target_plugins *left_out,
                                  exclusion_advice *advice)
 {
-    const check_preset *preset = target->preset;
+    const host_preset *preset = target->preset;
     string_vec items = list_variable_items(target, left_out);
     const char *value = join_distinct(target->memory, &items);
     if (items.count > LONGEST_LIST)

@@ -139,8 +139,8 @@ static string_vec linked_modules(check_target *target, const variable_value *val
         const ldso_file *file = ldso_file_open(target->world, plugin->path);
         for (size_t i = 0; !file->defect.kind && i < file->elf.dependencies.count; i++) {
             const char *soname = file->elf.dependencies.items[i].name;
-            const char *name = check_preset_component(target->memory, target->preset, soname).name;
-            if (name && check_preset_takes(target->preset, soname))
+            const char *name = preset_names_of(target->memory, target->preset, soname).name;
+            if (name && preset_matches(target->preset, soname))
                 VEC_PUSH(target->memory, &names, name);
         }
     }
@@ -166,7 +166,7 @@ static bool admits(const check_target *target, const variable_value *value,
 
 void list_variable_apply(check_target *target)
 {
-    const check_preset *preset = target->preset;
+    const host_preset *preset = target->preset;
     variable_value value = preset->list_variable ? read_value(target) : (variable_value){0};
     if (!value.text)
         return;

@@ -2,7 +2,7 @@
 
 #include "base/spelling.h"
 #include "base/words.h"
-#include "config/file.h"
+#include "config/param_file.h"
 #include "config/suggest.h"
 
 static bool has_site_file(const check_target *target, const char *directory)
@@ -60,14 +60,14 @@ static const char *site_directory(const check_target *target)
 }
 
 /* Returns a setting's name without the host's prefix: a user may write OMPI_MCA_coll for coll. */
-static const char *bare_name(const check_preset *preset, const char *name)
+static const char *bare_name(const host_preset *preset, const char *name)
 {
     return name + (text_starts(name, preset->mca_prefix) ? strlen(preset->mca_prefix) : 0);
 }
 
 static mcaload_status load_settings(check_target *target, settings *all, mcaload_error *error)
 {
-    const check_preset *preset = target->preset;
+    const host_preset *preset = target->preset;
     settings_origin origin = {.project = preset_none.project,
                               .machine = target->request->machine,
                               .site_only = target->world->machine.root != NULL};
@@ -93,7 +93,7 @@ static mcaload_status load_settings(check_target *target, settings *all, mcaload
 /* Whether the component is linked into the host, as most are in Open MPI 5. */
 static bool is_built_in(const check_target *target, const char *stem)
 {
-    const check_preset *preset = target->preset;
+    const host_preset *preset = target->preset;
     VEC_EACH(object, &target->files.host.global)
         if (preset->variable_prefix && preset->entry.count &&
             preset_has_entry(target->memory, preset, stem, &(*object)->file->elf))
@@ -135,8 +135,8 @@ mcaload_status lists_check_names(check_target *target, mcaload_error *error)
 }
 
 /* Reads the files that the preset's tune parameters name. `tuned` takes over the warnings. */
-static mcaload_status read_tune_files(arena *memory, const check_preset *preset,
-                                      const settings *all, settings *tuned, mcaload_error *error)
+static mcaload_status read_tune_files(arena *memory, const host_preset *preset, const settings *all,
+                                      settings *tuned, mcaload_error *error)
 {
     *tuned = (settings){.origin = all->origin, .home = all->home, .warnings = all->warnings};
     mcaload_status status = MCALOAD_OK;
@@ -145,15 +145,15 @@ static mcaload_status read_tune_files(arena *memory, const check_preset *preset,
         const string_vec paths = set ? words_split(memory, set->value, ",") : (string_vec){0};
         /* The first file wins, so it is read last. */
         for (size_t i = paths.count; !status && i-- > 0;)
-            status = file_read_settings(memory, tuned,
-                                        settings_named_path(memory, all, set, paths.items[i]),
-                                        SOURCE_NAMED_FILE, error);
+            status = param_file_read(memory, tuned,
+                                     settings_named_path(memory, all, set, paths.items[i]),
+                                     SOURCE_NAMED_FILE, error);
     }
     return status;
 }
 
 /* Returns the other name of a framework's list, as "ompi_coll" for coll, or NULL. */
-static const char *long_name_of(arena *memory, const check_preset *preset, const char *framework)
+static const char *long_name_of(arena *memory, const host_preset *preset, const char *framework)
 {
     VEC_EACH(group, &preset->long_names) {
         const string_vec names = text_split(memory, *group, ":,");
@@ -191,7 +191,7 @@ static const setting *in_files(const settings *all, source_kind weakest, source_
 }
 
 /* Returns the setting that the host takes for the framework's list, or NULL. */
-static const setting *find_list(arena *memory, const check_preset *preset, const settings *all,
+static const setting *find_list(arena *memory, const host_preset *preset, const settings *all,
                                 const settings *tuned, const char *framework)
 {
     if (!preset->long_names.count && !preset->tune_parameters.count)
@@ -212,7 +212,7 @@ static const setting *find_list(arena *memory, const check_preset *preset, const
 }
 
 /* Replaces each old name in the list that no plugin has any more. */
-static void resolve_aliases(arena *memory, const check_preset *preset, target_framework *framework)
+static void resolve_aliases(arena *memory, const host_preset *preset, target_framework *framework)
 {
     VEC_EACH(alias, &preset->aliases) {
         const string_vec fields = text_split(memory, *alias, ":");
@@ -250,7 +250,7 @@ static mcaload_status read_list(check_target *target, const settings *all, const
 
 static void note_used_settings(check_target *target)
 {
-    const check_preset *preset = target->preset;
+    const host_preset *preset = target->preset;
     for (size_t i = 0; i < target->request->setting_count; i++) {
         const char *given = target->request->settings[i].name;
         const char *name = bare_name(preset, given);

@@ -4,7 +4,7 @@
 
 static const char *any_object[] = {"*.so", "*.so.[0-9]*"}, *own_prefix[] = {"mca_"};
 
-const check_preset preset_none = {
+const host_preset preset_none = {
     .name = "none",
     .files = {any_object, COUNT_OF(any_object), COUNT_OF(any_object)},
     .name_prefixes = {own_prefix, COUNT_OF(own_prefix), COUNT_OF(own_prefix)},
@@ -21,7 +21,7 @@ static const char *after_prefix(const char *name, const string_vec *prefixes)
     return NULL;
 }
 
-bool check_preset_takes(const check_preset *preset, const char *file_name)
+bool preset_matches(const host_preset *preset, const char *file_name)
 {
     /* libx.so.1 is a library; libx.so.1.debug and libx.so.1-gdb.py are not. */
     const char *version = strstr(file_name, ".so.");
@@ -33,7 +33,7 @@ bool check_preset_takes(const check_preset *preset, const char *file_name)
     return false;
 }
 
-const char *preset_stem(arena *memory, const check_preset *preset, const char *file_name)
+const char *preset_stem(arena *memory, const host_preset *preset, const char *file_name)
 {
     const char *start =
         preset->name_prefixes.count ? after_prefix(file_name, &preset->name_prefixes) : file_name;
@@ -42,8 +42,7 @@ const char *preset_stem(arena *memory, const check_preset *preset, const char *f
     return end ? text_slice(memory, start, (size_t)(end - start)) : NULL;
 }
 
-preset_names check_preset_component(arena *memory, const check_preset *preset,
-                                    const char *file_name)
+preset_names preset_names_of(arena *memory, const host_preset *preset, const char *file_name)
 {
     const char *stem = preset_stem(memory, preset, file_name);
     if (stem && *stem && preset->framework)
@@ -54,7 +53,7 @@ preset_names check_preset_component(arena *memory, const check_preset *preset,
     return (preset_names){text_slice(memory, stem, (size_t)(gap - stem)), gap + 1};
 }
 
-bool preset_has_entry(arena *memory, const check_preset *preset, const char *stem,
+bool preset_has_entry(arena *memory, const host_preset *preset, const char *stem,
                       const elf_object *object)
 {
     VEC_EACH(form, &preset->entry) {
@@ -69,7 +68,7 @@ bool preset_has_entry(arena *memory, const check_preset *preset, const char *ste
     return !preset->entry.count;
 }
 
-bool preset_recognises(arena *memory, const check_preset *preset, const char *file_name,
+bool preset_recognises(arena *memory, const host_preset *preset, const char *file_name,
                        const ldso_file *file)
 {
     if (file->defect.kind ||

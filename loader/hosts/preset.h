@@ -14,7 +14,7 @@ typedef enum preset_style {
 } preset_style;
 
 /* A string that the file does not set is NULL. */
-typedef struct check_preset {
+typedef struct host_preset {
     const char *name, *title;
 
     string_vec files, name_prefixes, entry, needed_libraries, used_symbols;
@@ -33,23 +33,23 @@ typedef struct check_preset {
     const char *list_variable, *list_marker;
     preset_style list_style;
     string_vec list_files;
-} check_preset;
+} host_preset;
 
 /* The preset for no particular host: any shared object is a plugin, and settings are mcaload's. */
-extern const check_preset preset_none;
+extern const host_preset preset_none;
 
 /* Whether the file is named like one of the host's plugins. */
-bool check_preset_takes(const check_preset *preset, const char *file_name);
+bool preset_matches(const host_preset *preset, const char *file_name);
 
 /* Returns what stands between the prefix and the end of a plugin's file name, or NULL. */
-const char *preset_stem(arena *memory, const check_preset *preset, const char *file_name);
+const char *preset_stem(arena *memory, const host_preset *preset, const char *file_name);
 
 /* Whether the object defines the entry symbol for that stem, or the host looks for none. */
-bool preset_has_entry(arena *memory, const check_preset *preset, const char *stem,
+bool preset_has_entry(arena *memory, const host_preset *preset, const char *stem,
                       const elf_object *object);
 
 /* Whether the file's symbols and libraries show it to be a plugin of this host. */
-bool preset_recognises(arena *memory, const check_preset *preset, const char *file_name,
+bool preset_recognises(arena *memory, const host_preset *preset, const char *file_name,
                        const ldso_file *file);
 
 typedef struct preset_names {
@@ -57,7 +57,6 @@ typedef struct preset_names {
 } preset_names;
 
 /* Returns the framework and component that a plugin's file name stands for. */
-preset_names check_preset_component(arena *memory, const check_preset *preset,
-                                    const char *file_name);
+preset_names preset_names_of(arena *memory, const host_preset *preset, const char *file_name);
 
 #endif

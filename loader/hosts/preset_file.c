@@ -2,7 +2,7 @@
 
 #include "base/spelling.h"
 #include "base/words.h"
-#include "config/file.h"
+#include "config/param_file.h"
 #include "config/places.h"
 #include "config/suggest.h"
 #include "config/syntax.h"
@@ -28,8 +28,8 @@ typedef struct key {
     size_t offset;
 } key;
 
-#define KEY(name, kind) #name, kind, offsetof(check_preset, name)
-#define HABIT(name) #name, KEY_FLAG, offsetof(check_preset, habits.name)
+#define KEY(name, kind) #name, kind, offsetof(host_preset, name)
+#define HABIT(name) #name, KEY_FLAG, offsetof(host_preset, habits.name)
 
 static const key keys[] = {
     {KEY(title, KEY_TEXT)},
@@ -125,7 +125,7 @@ static mcaload_status store_words(arena *memory, const setting *set, string_vec 
     return MCALOAD_OK;
 }
 
-static mcaload_status store(arena *memory, const setting *set, check_preset *preset,
+static mcaload_status store(arena *memory, const setting *set, host_preset *preset,
                             mcaload_error *error)
 {
     string_vec names = {0};
@@ -148,7 +148,7 @@ static mcaload_status store(arena *memory, const setting *set, check_preset *pre
     return MCALOAD_OK;
 }
 
-static const char *contradiction_in(const check_preset *preset)
+static const char *contradiction_in(const host_preset *preset)
 {
     if (!preset->files.count)
         return "it does not say which files are plugins; add a line such as: files = *.so";
@@ -166,7 +166,7 @@ static const char *contradiction_in(const check_preset *preset)
 }
 
 static mcaload_status interpret(arena *memory, const settings *parsed, const char *path,
-                                check_preset *preset, mcaload_error *error)
+                                host_preset *preset, mcaload_error *error)
 {
     const setting *format = NULL;
     VEC_EACH(set, &parsed->layers[SOURCE_NAMED_FILE])
@@ -203,11 +203,11 @@ static const char *name_of(arena *memory, const char *path)
     return text_slice(memory, name, strlen(name) - (text_ends(name, SUFFIX) ? strlen(SUFFIX) : 0));
 }
 
-mcaload_status preset_file_read(arena *memory, const char *path, check_preset *preset,
+mcaload_status preset_file_read(arena *memory, const char *path, host_preset *preset,
                                 mcaload_error *error)
 {
     settings parsed = {0};
-    *preset = (check_preset){.name = name_of(memory, path)};
+    *preset = (host_preset){.name = name_of(memory, path)};
     struct stat facts;
     if (access(path, R_OK) != 0 || stat(path, &facts) != 0)
         return FAIL(
@@ -218,7 +218,7 @@ mcaload_status preset_file_read(arena *memory, const char *path, check_preset *p
         return FAIL(error, MCALOAD_ERR_SETTING,
                     "%s: a preset must be a regular file; give --preset a name, or the path of one",
                     path);
-    mcaload_status status = file_read_settings(memory, &parsed, path, SOURCE_NAMED_FILE, error);
+    mcaload_status status = param_file_read(memory, &parsed, path, SOURCE_NAMED_FILE, error);
     if (!status)
         status = interpret(memory, &parsed, path, preset, error);
     return memory->failed ? FAIL_MEMORY(error) : status;
@@ -228,7 +228,7 @@ mcaload_status preset_file_read(arena *memory, const char *path, check_preset *p
 static mcaload_status add_preset(arena *memory, const char *path, const builtin_preset *builtin,
                                  preset_list *presets, mcaload_error *error)
 {
-    check_preset *preset = ARENA_NEW(memory, check_preset);
+    host_preset *preset = ARENA_NEW(memory, host_preset);
     if (!preset || !VEC_PUSH(memory, presets, preset))
         return FAIL_MEMORY(error);
     if (!builtin)
@@ -246,7 +246,7 @@ static mcaload_status add_installed(arena *memory, const char *wanted, string_ve
 {
     const char *site = path_join(memory, place_of_site_files(memory), "mcaload-presets");
     const machine ours = {0};
-    check_folder folder = {0};
+    folder_listing folder = {0};
     mcaload_status status =
         machine_has(&ours, site) ? folder_read(memory, &ours, site, &folder, error) : MCALOAD_OK;
     VEC_EACH(path, &folder.paths) {

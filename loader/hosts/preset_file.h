@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "hosts/preset.h"
 
-typedef VEC(const check_preset *) preset_list;
+typedef VEC(const host_preset *) preset_list;
 
 /* Reads a preset, and names it after the file. A bad one is MCALOAD_ERR_SETTING. */
-mcaload_status preset_file_read(arena *memory, const char *path, check_preset *preset,
+mcaload_status preset_file_read(arena *memory, const char *path, host_preset *preset,
                                 mcaload_error *error);
 
 /* Reads the preset whose name or path is `wanted`. If that is NULL, reads all in the order in which

@@ -109,7 +109,7 @@ static const char *find_above(check_target *target, const char *directory, const
         if (text_equal(machine_inner_path(&target->world->machine, directory), "/"))
             break;
         directory = path_directory(target->memory, directory);
-        const check_folder folder = target_folder(target, directory);
+        const folder_listing folder = target_folder(target, directory);
         VEC_EACH(path, &folder.paths)
             if (fnmatch(pattern, path_name(*path), 0) == 0)
                 return prefer_library_path(target, *path);
@@ -171,7 +171,7 @@ static mcaload_status refuse_faults(const check_target *target, const ldso_load 
                         "program that it runs",
                         fault->path, fault->defect.cause);
         return FAIL(error, MCALOAD_ERR_SYSTEM, "the host cannot start: %s%s",
-                    unloadable_tell(target->memory, fault),
+                    unloadable_text(target->memory, fault),
                     fault->kind == LDSO_BAD_FILE
                         ? ""
                         : "; set LD_LIBRARY_PATH as it is when the host runs");

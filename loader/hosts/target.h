@@ -13,7 +13,7 @@ enum {
 };
 
 /* What the user asked to have checked. */
-typedef struct check_request {
+typedef struct target_request {
     string_vec paths, hosts, preloads;
     const assignment *settings;
     size_t setting_count;
@@ -21,7 +21,7 @@ typedef struct check_request {
     machine machine;
     mcaload_mode mode;
     bool lazy, deepbind, recursive;
-} check_request;
+} target_request;
 
 /* A file that the request's paths lead to, and that may be a plugin. */
 typedef struct target_entry {
@@ -34,7 +34,7 @@ typedef VEC(target_entry) target_entries;
 
 /* The files of a request that belong to one process. */
 typedef struct target_part {
-    const check_preset *preset;
+    const host_preset *preset;
     const char *program; /* if set, there are no entries */
     target_entries entries;
     string_vec directories; /* that hold the entries */
@@ -71,9 +71,9 @@ typedef enum host_evidence {
 
 typedef struct check_target {
     arena *memory;
-    const check_request *request;
+    const target_request *request;
     const target_part *part;
-    const check_preset *preset;
+    const host_preset *preset;
     files_process files;
     ldso_world *world;    /* that of `files` */
     installation install; /* around the first directory; unset for a program */
@@ -96,9 +96,9 @@ typedef struct check_target {
 } check_target;
 
 /* Lists a directory of the target's machine. One that cannot be read is empty. */
-static inline check_folder target_folder(const check_target *target, const char *path)
+static inline folder_listing target_folder(const check_target *target, const char *path)
 {
-    check_folder folder;
+    folder_listing folder;
     folder_read(target->memory, &target->world->machine, path, &folder, NULL);
     return folder;
 }

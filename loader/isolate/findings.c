@@ -118,8 +118,8 @@ void load_findings_add(load_findings *findings, process *model, process_plugin *
     model->hooks = &found;
     rules_pass pass = rules_begin(model);
     pass.loading = subject.path;
-    pass.foreign = subject.foreign;
-    pass.foretold = subject.foretold;
+    pass.no_manifest = subject.no_manifest;
+    pass.tree_was_judged = subject.tree_was_judged;
     rules_apply_to_plugin(&pass, plugin);
     rules_finish(&pass);
     VEC_EACH(finding, &pass.findings)

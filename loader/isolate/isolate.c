@@ -129,7 +129,7 @@ static isolate_result open_shared_libraries(attempt *load)
     load_entry *entry = load->entry;
     isolate_policy policy = *load->policy;
     policy.isolation = REQUEST_LOCAL;
-    policy.foreign = true;
+    policy.no_manifest = true;
     policy.group = NULL;
     policy.owner = entry;
     policy.is_dependency = true;
@@ -174,7 +174,7 @@ static const char *explain(const attempt *load, const char *failure)
             load->plan.reason, DLMOPEN_LIMIT, holders.count,
             words_join(load->memory, &holders, ", "));
     if (strstr(failure, "static TLS"))
-        return tls_tell_failure(load->memory, failure);
+        return tls_failure_text(load->memory, failure);
     return load->plan.refusal ? load->plan.refusal : failure;
 }
 
@@ -197,7 +197,7 @@ static isolate_result prepare_namespace(attempt *load, load_entry **existing)
 static isolate_result check_and_open(attempt *load, load_entry **existing)
 {
     load->plan = plan_choose(&load->self, load->entry, load->policy);
-    const elf_defect *defect = load->self.world.trouble;
+    const elf_defect *defect = load->self.world.late_defect;
     if (defect)
         return give_up(load, ISOLATE_NOT_NOW,
                        text_format(load->memory, "%s or a library that it needs %s; %s", load->path,
@@ -229,7 +229,8 @@ static isolate_result verify_load(attempt *load)
     if (policy->verify == VERIFY_OFF || load->plan.is_hosts)
         return go_on(load);
     load_findings found = {0};
-    load_findings_add(&found, &model, plugin, (load_subject){plugin->path, policy->foreign, true});
+    load_findings_add(&found, &model, plugin,
+                      (load_subject){plugin->path, policy->no_manifest, true});
     const load_finding *worst = load_findings_worst(&found, WEIGHT_ERROR);
     if (worst && policy->verify == VERIFY_REFUSE)
         return give_up(load, ISOLATE_REFUSED,
@@ -278,7 +279,7 @@ static const char *key_of(arena *memory, const isolate_policy *policy, const str
     text_add(&key, "%jx %jx %jx.%lx %d %d", (uintmax_t)file->st_dev, (uintmax_t)file->st_ino,
              (uintmax_t)file->st_mtim.tv_sec, (unsigned long)file->st_mtim.tv_nsec,
              (int)policy->isolation, (int)policy->verify);
-    if (policy->foreign)
+    if (policy->no_manifest)
         text_add(&key, " as a library");
     if (policy->group)
         text_add(&key, " in %s", policy->group);

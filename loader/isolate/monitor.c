@@ -134,7 +134,7 @@ static void judge_opened(judgement *state, const live_object *root)
     model.hooks = &hooks;
     const size_t old_count = state->found.count;
     load_findings_add(&state->found, &model, plugin,
-                      (load_subject){.path = state->span->entry->path, .foreign = true});
+                      (load_subject){.path = state->span->entry->path, .no_manifest = true});
     for (size_t i = old_count; i < state->found.count; i++) {
         load_finding *finding = &state->found.items[i];
         if (finding->weight < WEIGHT_ERROR)
@@ -192,7 +192,7 @@ static void judge_text(judgement *state, const live_view *view, uintptr_t addres
     load_findings findings = {0};
     model.hooks = &hooks;
     load_findings_add(&findings, &model, plugin,
-                      (load_subject){.path = plugin->path, .foreign = true});
+                      (load_subject){.path = plugin->path, .no_manifest = true});
     VEC_EACH(finding, &findings)
         if (finding->rule->loading.about_hooks)
             VEC_PUSH(state->memory, &state->found, *finding);

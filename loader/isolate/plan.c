@@ -145,7 +145,7 @@ load_plan plan_choose(self_model *self, load_entry *entry, const isolate_policy 
     }
     /* A library that the process started with is left alone: its interposers are the program's
      * choice, and a second copy would have none of its state. */
-    if (policy->foreign && self_started_with(self, state.path))
+    if (policy->no_manifest && self_started_with(self, state.path))
         return (load_plan){.isolation = MCALOAD_ISOLATION_LOCAL,
                            .reason = "the process started with it",
                            .is_loaded = true,

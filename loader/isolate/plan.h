@@ -6,7 +6,7 @@
 
 /* Returns the first plan that the policy allows and that has no error, or else the least bad. An
  * entry whose namespace the file may join is added to the `needs` of `entry`. Test the arenas'
- * `failed` and the world's `trouble` before trusting the plan. */
+ * `failed` and the world's `late_defect` before trusting the plan. */
 load_plan plan_choose(self_model *self, load_entry *entry, const isolate_policy *policy);
 
 #endif

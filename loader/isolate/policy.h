@@ -28,7 +28,7 @@ typedef enum isolate_result {
 typedef struct isolate_policy {
     isolation_request isolation;
     bool from_manifest; /* and not from a user */
-    bool foreign;       /* it has no manifest, and may be in use by the host too */
+    bool no_manifest;   /* it has no manifest, and may be in use by the host too */
     bool is_dependency; /* it is opened only for a namespace to share */
     verify_policy verify;
     const char *group;              /* whose namespace it gets, if it gets one; NULL for its own */

@@ -2,8 +2,8 @@
 
 #include "model/runtime.h"
 #include "rules/engine/pass.h"
-#include "rules/evidence/evidence.h"
 #include "rules/evidence/harmless.h"
+#include "rules/evidence/interposition.h"
 #include "rules/table.h"
 
 PRINTF_LIKE(3, 4)

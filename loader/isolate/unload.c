@@ -54,7 +54,7 @@ static void report_stay(const brought_object *brought, const isolate_policy *pol
     const unloading_hold hold = self_open(&memory, registry_origin_of, NULL, &self)
                                     ? find_hold(&self, brought, closed)
                                     : (unloading_hold){0};
-    const char *why = unloading_tell_hold(&memory, hold);
+    const char *why = unloading_hold_text(&memory, hold);
     self_close(&self);
     if (hold.cause && !memory.failed)
         logger_line(
@@ -108,7 +108,7 @@ static void close_locally(const load_entry *entry, const isolate_policy *policy)
 {
     activity_mark closed = activity_mark_now();
     live_close(entry->handle);
-    if (entry->was_loaded && policy->foreign)
+    if (entry->was_loaded && policy->no_manifest)
         return;
     /* Libraries often outlive the component that brought them, and users can do little about it. */
     VEC_EACH(object, &entry->brought) {
@@ -156,7 +156,7 @@ static const char *why_it_lasts(const live_view *inside)
         const unloading_hold hold = unloading_find_own_hold(&(*object)->file.elf);
         if (hold.cause)
             return text_format(inside->memory, "%s %s", path_name((*object)->path),
-                               unloading_tell_hold(inside->memory, hold));
+                               unloading_hold_text(inside->memory, hold));
     }
     bool opened = inside->unlisted;
     VEC_EACH(object, &inside->objects)

@@ -8,7 +8,7 @@
 static void judge(const planner *state, load_plan *plan, process *model, process_plugin *plugin)
 {
     load_findings_add(&plan->found, model, plugin,
-                      (load_subject){state->path, state->policy->foreign, plugin->observed});
+                      (load_subject){state->path, state->policy->no_manifest, plugin->observed});
     plan->effects = monitor_effects_of(&plugin->load->scope);
 }
 

@@ -184,8 +184,8 @@ mcaload_status job_status(const job *the_job, mcaload_error *error)
     if (the_job->memory->failed)
         return FAIL_MEMORY(error);
     VEC_EACH(world, &the_job->worlds)
-        if ((*world)->trouble)
-            return FAIL(error, MCALOAD_ERR_SYSTEM, "a file %s; %s", (*world)->trouble->cause,
-                        (*world)->trouble->cure);
+        if ((*world)->late_defect)
+            return FAIL(error, MCALOAD_ERR_SYSTEM, "a file %s; %s", (*world)->late_defect->cause,
+                        (*world)->late_defect->cure);
     return MCALOAD_OK;
 }

@@ -84,7 +84,7 @@ static ldso_object *load_found(ldso_load *load, const ldso_object *loader,
     ldso_object *object = found.file->defect.kind ? NULL : loaded_from(load, found.file);
     /* The kernel mapped the program, so ld.so does not know its inode, and tries to load it. */
     if (loader && object == load->space->program && found.file->elf.program &&
-        !load->space->witness)
+        !load->space->search_replay)
         object = NULL;
     const elf_defect defect = object ? (elf_defect){0} : why_unloadable(load, loader, found.file);
     if (defect.kind) {
@@ -128,8 +128,9 @@ static ldso_object *find_needed(ldso_load *load, const ldso_object *requester,
         return object;
     const ldso_space *space = load->space;
     const ldso_found found =
-        space->witness ? space->witness->search(space->witness, requester, wanted->name)
-                       : ldso_search(space, requester ? requester : space->program, wanted->name);
+        space->search_replay
+            ? space->search_replay->search(space->search_replay, requester, wanted->name)
+            : ldso_search(space, requester ? requester : space->program, wanted->name);
     if (found.file)
         return load_found(load, requester, wanted, found);
     if (!wanted->optional)
@@ -282,8 +283,8 @@ ldso_load *ldso_dlopen(ldso_space *space, const char *name)
         return NULL;
     load->space = space;
     const elf_dependency wanted = {.name = text_copy(space->world->memory, name)};
-    load->root = !strchr(name, '/') || space->witness ? find_needed(load, NULL, &wanted)
-                                                      : load_path(load, NULL, &wanted);
+    load->root = !strchr(name, '/') || space->search_replay ? find_needed(load, NULL, &wanted)
+                                                            : load_path(load, NULL, &wanted);
     return load_dependencies(load);
 }
 
@@ -305,7 +306,7 @@ ldso_load *ldso_start_program(ldso_space *space, ldso_file *program, const strin
         const char *name = optional ? listed.items[i - preloads->count] : preloads->items[i];
         wanted[i] = (elf_dependency){.name = name, .optional = optional};
         const bool has_root =
-            !optional && space->world->machine.root && !space->witness && strchr(name, '/');
+            !optional && space->world->machine.root && !space->search_replay && strchr(name, '/');
         ldso_object *preload = has_root ? load_path(load, load->root, &wanted[i])
                                         : find_needed(load, load->root, &wanted[i]);
         VEC_PUSH(memory, &load->root->needs, (ldso_edge){&wanted[i], preload});

@@ -22,10 +22,10 @@ static bool is_subdirectory(DIR *directory, const struct dirent *entry)
              S_ISDIR(facts.st_mode)));
 }
 
-mcaload_status folder_read(arena *memory, const machine *on, const char *path, check_folder *folder,
-                           mcaload_error *error)
+mcaload_status folder_read(arena *memory, const machine *on, const char *path,
+                           folder_listing *folder, mcaload_error *error)
 {
-    *folder = (check_folder){.path = path};
+    *folder = (folder_listing){.path = path};
     char room[PATH_MAX];
     const char *located = machine_locate(on, path, room);
     DIR *directory = located ? opendir(located) : NULL;
@@ -47,13 +47,13 @@ mcaload_status folder_read(arena *memory, const machine *on, const char *path, c
     return status;
 }
 
-mcaload_status folder_walk(arena *memory, const machine *on, const check_folder *top,
-                           folder_limits limits, check_folders *below, mcaload_error *error)
+mcaload_status folder_walk(arena *memory, const machine *on, const folder_listing *top,
+                           folder_limits limits, folder_listings *below, mcaload_error *error)
 {
     mcaload_status failure = MCALOAD_OK;
     const size_t first = below->count;
     size_t next = first;
-    for (check_folder parent = *top;; parent = below->items[next++]) {
+    for (folder_listing parent = *top;; parent = below->items[next++]) {
         VEC_EACH(path, &parent.subdirectories) {
             if (parent.depth == limits.depth || below->count - first == limits.count)
                 return failure
@@ -62,7 +62,7 @@ mcaload_status folder_walk(arena *memory, const machine *on, const check_folder 
                                   "%s is past mcaload's limit of %zu directories, %u deep; give "
                                   "the directories that hold plugins",
                                   top->path, limits.count, limits.depth);
-            check_folder folder;
+            folder_listing folder;
             const mcaload_status status =
                 folder_read(memory, on, *path, &folder, failure ? NULL : error);
             failure = failure ? failure : status;

@@ -66,8 +66,8 @@ struct ldso_space {
     ldso_world *world;
     const ldso_object *program; /* lends its DT_RPATH, even to a space that it is not in */
     ldso_scope objects, global;
-    const ldso_oracle *oracle;          /* if set, it is asked in place of `global` */
-    struct ldso_search_replay *witness; /* if set, it is asked in place of each search */
+    const ldso_oracle *oracle;                /* if set, it is asked in place of `global` */
+    struct ldso_search_replay *search_replay; /* if set, it is asked in place of each search */
     map by_name, by_file, unique;
     map global_set; /* the first `global_known` of `global` */
     size_t global_known;

@@ -31,7 +31,7 @@ static void parse(ldso_world *world, ldso_file *file)
     arena *memory = world->memory;
     elf_defect *defect = &file->defect;
     elf_image image;
-    if (elf_source_keep(memory, &file->source, file->source.path, &world->trouble, defect) &&
+    if (elf_source_keep(memory, &file->source, file->source.path, &world->late_defect, defect) &&
         elf_image_read(memory, &file->source, world->arch, &image, defect) &&
         elf_object_read(memory, &image, &file->elf, defect) &&
         elf_read_references(memory, &file->elf, &file->references, defect))
@@ -73,8 +73,8 @@ ldso_file *ldso_file_open(ldso_world *world, const char *path)
     file = open_uncached(world, path);
     if (!file || !map_put_string(world->memory, &world->by_path, path, file))
         return &no_memory;
-    if (file->defect.kind == ELF_NO_RESOURCES && !world->trouble)
-        world->trouble = &file->defect;
+    if (file->defect.kind == ELF_NO_RESOURCES && !world->late_defect)
+        world->late_defect = &file->defect;
     return file;
 }
 

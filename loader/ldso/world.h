@@ -56,8 +56,8 @@ typedef struct ldso_world {
 
     VEC(ldso_file *) files;
     map by_path, by_inode;
-    ldso_file *missing;        /* stands for every missing file, since searches meet thousands */
-    const elf_defect *trouble; /* resources ran out, or a file changed: trust no result */
+    ldso_file *missing; /* stands for every missing file, since searches meet thousands */
+    const elf_defect *late_defect; /* resources ran out, or a file changed: trust no result */
     ldso_system system;
     map directory_lists, directories;
     map runnable; /* directories that are not mounted noexec, with their devices */

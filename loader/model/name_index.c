@@ -9,7 +9,7 @@ typedef struct entry {
 
 /* All the definitions of one name. */
 typedef struct name_definers {
-    process_definers all, unversioned;
+    name_definer_list all, unversioned;
     map by_version;
     bool mixed;
 } name_definers;
@@ -18,7 +18,7 @@ struct name_index {
     arena *memory;
     ldso_file *const *files;
     size_t file_count;
-    process_uses *uses; /* by file number */
+    name_uses *uses; /* by file number */
     uint32_t *buckets, mask;
     entry *entries;
     uint32_t count;
@@ -53,7 +53,7 @@ static void gather_uses(const process *model, name_index *index, bool *covered)
             covered[object->file->number] = true;
             if (!object->resident)
                 VEC_PUSH(index->memory, &index->uses[object->file->number],
-                         (process_use){*plugin, object, i});
+                         (name_use){*plugin, object, i});
         }
 }
 
@@ -63,7 +63,7 @@ static name_index *build(const process *model)
     const ldso_world *world = model->world;
     name_index *index = ARENA_NEW(memory, name_index);
     bool *covered = ARENA_ARRAY(memory, bool, world->files.count);
-    process_uses *uses = ARENA_ARRAY(memory, process_uses, world->files.count);
+    name_uses *uses = ARENA_ARRAY(memory, name_uses, world->files.count);
     if (!index || !covered || !uses)
         return NULL;
     *index = (name_index){.memory = memory,
@@ -96,9 +96,9 @@ name_index *name_index_of(process *model)
     return model->index;
 }
 
-const process_uses *name_index_uses(const name_index *index, const ldso_file *file)
+const name_uses *name_index_uses(const name_index *index, const ldso_file *file)
 {
-    static const process_uses none;
+    static const name_uses none;
     return file->number < index->file_count ? &index->uses[file->number] : &none;
 }
 
@@ -146,7 +146,7 @@ void name_index_prefetch(const name_index *index, const elf_reference *items, si
         }
 }
 
-int name_index_count(const name_index *index, const elf_query *query, process_definer *only)
+int name_index_count(const name_index *index, const elf_query *query, name_definer *only)
 {
     enum {
         MOST_STEPS = 16
@@ -154,7 +154,7 @@ int name_index_count(const name_index *index, const elf_query *query, process_de
     const entry *first = next_match(index, *bucket_of(index, query->hash), query->hash);
     if (first && !next_match(index, first->next, query->hash)) {
         const ldso_file *file = index->files[first->file];
-        *only = (process_definer){file, elf_lookup_sole(&file->elf, first->symbol, query)};
+        *only = (name_definer){file, elf_lookup_sole(&file->elf, first->symbol, query)};
         return only->symbol != NULL;
     }
     int count = 0, steps = 0;
@@ -167,7 +167,7 @@ int name_index_count(const name_index *index, const elf_query *query, process_de
         if (symbol && count++)
             return 2;
         if (symbol)
-            *only = (process_definer){file, symbol};
+            *only = (name_definer){file, symbol};
     }
     return count;
 }
@@ -177,23 +177,23 @@ static bool is_data(const Elf64_Sym *symbol)
     return !elf_symbol_is_code(symbol) && ELF64_ST_TYPE(symbol->st_info) != STT_NOTYPE;
 }
 
-bool process_shapes_differ(const Elf64_Sym *a, const Elf64_Sym *b)
+bool symbol_shapes_differ(const Elf64_Sym *a, const Elf64_Sym *b)
 {
     return (elf_symbol_is_code(a) && is_data(b)) || (is_data(a) && elf_symbol_is_code(b)) ||
            (is_data(a) && is_data(b) && a->st_size != b->st_size);
 }
 
-static void add_definer(arena *memory, name_definers *named, process_definer definer)
+static void add_definer(arena *memory, name_definers *named, name_definer definer)
 {
     const elf_version *version = elf_symbol_version(&definer.file->elf, definer.symbol);
-    process_definers *same_version =
+    name_definer_list *same_version =
         version ? map_obtain(memory, &named->by_version, version->name, strlen(version->name),
                              sizeof *same_version, NULL)
                 : &named->unversioned;
     if (same_version)
         VEC_PUSH(memory, same_version, definer);
     named->mixed |=
-        named->all.count && process_shapes_differ(named->all.items[0].symbol, definer.symbol);
+        named->all.count && symbol_shapes_differ(named->all.items[0].symbol, definer.symbol);
     VEC_PUSH(memory, &named->all, definer);
 }
 
@@ -210,23 +210,23 @@ static const name_definers *definers_of(name_index *index, const elf_query *quer
         const Elf64_Sym *symbol = &file->elf.symbols[at->symbol];
         if (elf_symbol_is_offered(symbol) &&
             text_equal(elf_symbol_name(&file->elf, symbol), query->name))
-            add_definer(index->memory, named, (process_definer){file, symbol});
+            add_definer(index->memory, named, (name_definer){file, symbol});
     }
     return named;
 }
 
-static void add_accepted(arena *memory, process_definers *accepted,
-                         const process_definers *candidates, const elf_query *query, size_t most)
+static void add_accepted(arena *memory, name_definer_list *accepted,
+                         const name_definer_list *candidates, const elf_query *query, size_t most)
 {
     for (size_t i = 0; candidates && i < candidates->count && accepted->count < most; i++)
         if (elf_lookup(&candidates->items[i].file->elf, query) == candidates->items[i].symbol)
             VEC_PUSH(memory, accepted, candidates->items[i]);
 }
 
-process_definers name_index_definers(name_index *index, const elf_query *query, size_t most)
+name_definer_list name_index_definers(name_index *index, const elf_query *query, size_t most)
 {
     const name_definers *named = definers_of(index, query);
-    process_definers accepted = {0};
+    name_definer_list accepted = {0};
     if (query->version)
         add_accepted(index->memory, &accepted,
                      map_get_string(&named->by_version, query->version->name), query, most);
@@ -235,7 +235,7 @@ process_definers name_index_definers(name_index *index, const elf_query *query, 
     return accepted;
 }
 
-process_definers name_index_named(name_index *index, const elf_query *query)
+name_definer_list name_index_named(name_index *index, const elf_query *query)
 {
     return definers_of(index, query)->all;
 }

@@ -5,39 +5,39 @@
 
 #include "model/process.h"
 
-typedef struct process_use {
+typedef struct name_use {
     process_plugin *plugin;
     ldso_object *object;
     size_t position; /* in the plugin's reach */
-} process_use;
+} name_use;
 
-typedef VEC(process_use) process_uses;
+typedef VEC(name_use) name_uses;
 
-typedef struct process_definer {
+typedef struct name_definer {
     const ldso_file *file;
     const Elf64_Sym *symbol;
-} process_definer;
+} name_definer;
 
-typedef VEC(process_definer) process_definers;
+typedef VEC(name_definer) name_definer_list;
 typedef struct name_index name_index;
 
 /* Returns the index of the host and the loadable plugins, made once; NULL if memory ran out. */
 name_index *name_index_of(process *model);
 
 /* Returns the plugins that bring the file: none if only the host loads it. */
-const process_uses *name_index_uses(const name_index *index, const ldso_file *file);
+const name_uses *name_index_uses(const name_index *index, const ldso_file *file);
 
 /* Cheaply counts the definers: 0, 1, or 2 for "perhaps several". With 1, `only` is set. */
-int name_index_count(const name_index *index, const elf_query *query, process_definer *only);
+int name_index_count(const name_index *index, const elf_query *query, name_definer *only);
 
 /* Returns the definition in each file that would satisfy the query, up to `most` of them. */
-process_definers name_index_definers(name_index *index, const elf_query *query, size_t most);
+name_definer_list name_index_definers(name_index *index, const elf_query *query, size_t most);
 
 /* Returns every definition of the name, whatever its version. */
-process_definers name_index_named(name_index *index, const elf_query *query);
+name_definer_list name_index_named(name_index *index, const elf_query *query);
 
 /* Whether one is code and the other data, or they are data of two sizes. */
-bool process_shapes_differ(const Elf64_Sym *a, const Elf64_Sym *b);
+bool symbol_shapes_differ(const Elf64_Sym *a, const Elf64_Sym *b);
 
 /* Whether any two definitions of the name differ in shape. */
 bool name_index_is_mixed(name_index *index, const elf_query *query);

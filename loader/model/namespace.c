@@ -224,8 +224,8 @@ static ldso_load *rebuild_scope(const process *model, const namespace_content *h
     if (!load || !load->root)
         return load;
     load->scope = (ldso_scope){0};
-    if (home && home->founders && home->objects.count)
-        add_tree(model, load, load->space->objects.items[0], home->founders);
+    if (home && home->global_shares && home->objects.count)
+        add_tree(model, load, load->space->objects.items[0], home->global_shares);
     else if (home)
         add_always_shared(model, load);
     add_tree(model, load, load->root, shares);

@@ -22,7 +22,7 @@ typedef struct namespace_content {
     string_vec proxied; /* the names of the libraries that it shares */
     /* The shares of its first object, which with its libraries is the global scope. NULL in the
      * namespace of a group, where only what every namespace shares is global. */
-    const namespace_shares *founders;
+    const namespace_shares *global_shares;
 } namespace_content;
 
 typedef struct namespace_request {

@@ -2,7 +2,7 @@
 
 #include "model/known.h"
 #include "rules/duplicate.h"
-#include "rules/evidence/evidence.h"
+#include "rules/evidence/interposition.h"
 #include "rules/unique.h"
 
 static void add_pin(arena *memory, planned_pins *pins, ldso_object *referrer,

@@ -219,11 +219,11 @@ mcaload_status probe_plugins(check_target *target, double timeout, const string_
                                                  : probe_together(&setup, &loadable, error);
 }
 
-mcaload_status probe_status(const check_stack *stack, mcaload_error *error)
+mcaload_status probe_status(const check_targets *checked, mcaload_error *error)
 {
     const char *reason = NULL;
     const process_plugin *skipped = NULL;
-    VEC_EACH(target, &stack->targets) {
+    VEC_EACH(target, &checked->targets) {
         if ((*target)->part->program) {
             reason = reason ? reason : "it loads plugins, and never runs a program";
             continue;
@@ -236,7 +236,7 @@ mcaload_status probe_status(const check_stack *stack, mcaload_error *error)
         }
     }
     if (skipped)
-        reason = text_format(stack->memory, "for %s, %s", skipped->path, skipped->probe.how);
+        reason = text_format(checked->memory, "for %s, %s", skipped->path, skipped->probe.how);
     return reason ? FAIL(error, MCALOAD_ERR_SYSTEM,
                          "--probe could probe nothing: %s; leave it out, or judge a real job "
                          "with --run",

@@ -2,7 +2,7 @@
 #ifndef PROBE_PROBE_H
 #define PROBE_PROBE_H
 
-#include "check/stack.h"
+#include "check/targets.h"
 
 /* Loads the plugins in children, alone and together, and fills in each one's `probe`. The children
  * also get `variables`, each NAME=VALUE. */
@@ -17,6 +17,6 @@ static inline bool probe_was_tried(const process_plugin *plugin)
 
 /* Call after probe_plugins(). Fails, with the reason, if there was something to judge and nothing
  * was probed. */
-mcaload_status probe_status(const check_stack *stack, mcaload_error *error);
+mcaload_status probe_status(const check_targets *checked, mcaload_error *error);
 
 #endif

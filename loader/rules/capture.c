@@ -5,8 +5,8 @@
 #include "rules/capture_words.h"
 #include "rules/duplicate.h"
 #include "rules/engine/phrase.h"
-#include "rules/evidence/evidence.h"
 #include "rules/evidence/harmless.h"
+#include "rules/evidence/interposition.h"
 #include "rules/evidence/programs.h"
 #include "rules/evidence/string_abi.h"
 
@@ -122,9 +122,9 @@ static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_
         programs_never_meet(pass, the_case->plugin, &binding->link.query))
         return NULL;
     const rule *row = rule_for_captor(model, binding, the_case);
-    the_case->within_tree = pass->foreign && is_within_tree(binding, the_case);
+    the_case->within_tree = pass->no_manifest && is_within_tree(binding, the_case);
     /* Such a capture is a warning at most, which was given when the file was first loaded. */
-    if (the_case->within_tree && (pass->foretold || the_case->object->resident))
+    if (the_case->within_tree && (pass->tree_was_judged || the_case->object->resident))
         return NULL;
     if (the_case->kind == EVIDENCE_WEAK_RIVAL)
         return row;
@@ -186,7 +186,7 @@ bool capture_is_stateless(const rule *row, const rule_case *the_case)
 bool capture_may_be_shared(const rule *row, const rule_case *the_case)
 {
     if (!row->is_capture || !evidence_is_variable(the_case->meant) ||
-        process_shapes_differ(the_case->meant.symbol, the_case->landed.symbol))
+        symbol_shapes_differ(the_case->meant.symbol, the_case->landed.symbol))
         return false;
     const bool has_initialiser = elf_image_segment_at(&the_case->meant.object->file->elf.image,
                                                       the_case->meant.symbol->st_value);

@@ -2,7 +2,7 @@
 
 #include "model/runtime.h"
 #include "rules/engine/phrase.h"
-#include "rules/evidence/evidence.h"
+#include "rules/evidence/interposition.h"
 #include "rules/evidence/string_abi.h"
 
 /* Returns the case that shows the finding best: ideally a library that loses its own function to a

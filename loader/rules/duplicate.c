@@ -4,7 +4,7 @@
 #include "model/name_index.h"
 #include "model/runtime.h"
 #include "rules/engine/phrase.h"
-#include "rules/evidence/evidence.h"
+#include "rules/evidence/interposition.h"
 
 extern const rule rule_duplicate_runtime;
 
@@ -232,7 +232,7 @@ static void find_known_runtimes(rules_pass *pass, name_index *index, const loade
     const known_row *runtime;
     for (size_t i = 0; (runtime = known_runtime_at(i)); i++) {
         const elf_query query = query_for_runtime(runtime);
-        const process_definers definers = name_index_definers(index, &query, MOST_CANDIDATES);
+        const name_definer_list definers = name_index_definers(index, &query, MOST_CANDIDATES);
         for (size_t j = 1; j < definers.count; j++)
             add_if_duplicate(pass, &files[definers.items[0].file->number],
                              &files[definers.items[j].file->number]);
@@ -251,10 +251,10 @@ static void find_other_builds(rules_pass *pass, name_index *index, const loaded_
         if (!is_own_function(&elf->symbols[i]))
             continue;
         const elf_query query = query_for(elf, &elf->symbols[i]);
-        process_definer only;
+        name_definer only;
         if (name_index_count(index, &query, &only) < 2)
             continue;
-        const process_definers definers = name_index_definers(index, &query, MOST_CANDIDATES);
+        const name_definer_list definers = name_index_definers(index, &query, MOST_CANDIDATES);
         VEC_EACH(definer, &definers)
             if (library->plugins || files[definer->file->number].plugins)
                 add_if_duplicate(pass, library, &files[definer->file->number]);

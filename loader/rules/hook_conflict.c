@@ -84,7 +84,7 @@ static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
     return the_case->verdict == VERDICT_DOUBTFUL ||
-                   (pass->foreign && the_case->kind == CONFLICT_TAKEN)
+                   (pass->no_manifest && the_case->kind == CONFLICT_TAKEN)
                ? WEIGHT_WARNING
                : WEIGHT_ERROR;
 }

@@ -44,7 +44,7 @@ static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
     (void)the_case;
-    return pass->foreign ? WEIGHT_WARNING : WEIGHT_ERROR;
+    return pass->no_manifest ? WEIGHT_WARNING : WEIGHT_ERROR;
 }
 
 static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)

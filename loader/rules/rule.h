@@ -85,11 +85,11 @@ typedef VEC(rule_finding *) rule_findings;
 typedef struct rules_pass {
     process *process;
     arena *memory;
-    const char *loading; /* the file that mcaload is loading into this process; else NULL */
-    bool foreign;        /* that file has no manifest, so its author built it for plain dlopen */
-    bool foretold;       /* that file is loaded by now, and its own tree was judged earlier */
-    bool verbose;        /* lists are given in full */
-    bool demangle;       /* libstdc++ may be loaded to demangle names */
+    const char *loading;  /* the file that mcaload is loading into this process; else NULL */
+    bool no_manifest;     /* that file has no manifest, so its author built it for plain dlopen */
+    bool tree_was_judged; /* that file is loaded by now, and its own tree was judged earlier */
+    bool verbose;         /* lists are given in full */
+    bool demangle;        /* libstdc++ may be loaded to demangle names */
     rule_findings findings;
 
     /* The engine's own state. */

@@ -151,8 +151,9 @@ static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 
 static rule_weight weigh(const rules_pass *pass, const rule_case *the_case)
 {
-    return the_case->remark || (!pass->foreign && is_siblings_own_copy(the_case)) ? WEIGHT_ERROR
-                                                                                  : WEIGHT_WARNING;
+    return the_case->remark || (!pass->no_manifest && is_siblings_own_copy(the_case))
+               ? WEIGHT_ERROR
+               : WEIGHT_WARNING;
 }
 
 /* Adds a row for a file that answers to the name, unless the file has one. */

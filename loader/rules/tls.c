@@ -180,7 +180,7 @@ static void detect(rules_pass *pass)
         judge_borrowed(pass, &all.borrowed);
 }
 
-const char *tls_tell_failure(arena *memory, const char *failure)
+const char *tls_failure_text(arena *memory, const char *failure)
 {
     return text_format(memory,
                        "%s [%s]; it and the libraries loaded before it need more initial-exec TLS "

@@ -6,6 +6,6 @@
 
 /* Returns dlerror()'s message `failure`, for a dlopen that found no room, with the cause and the
  * way out. The loader cannot predict this, since ld.so does not say how much room is left. */
-const char *tls_tell_failure(arena *memory, const char *failure);
+const char *tls_failure_text(arena *memory, const char *failure);
 
 #endif

@@ -78,7 +78,7 @@ static rule_weight weigh_old_version(const rules_pass *pass, const rule_case *th
     VEC_EACH(edge, &the_case->object->needs)
         if (edge->object == library)
             return WEIGHT_WARNING;
-    return !pass->foreign && text_equal(the_case->object->path, pass->loading) &&
+    return !pass->no_manifest && text_equal(the_case->object->path, pass->loading) &&
                    !runtime_is_c(&library->file->elf)
                ? WEIGHT_ERROR
                : WEIGHT_WARNING;

@@ -14,8 +14,8 @@ static rule_cases find_holders(rules_pass *pass, const elf_query *query)
 {
     const ldso_space *host = pass->process->host;
     name_index *index = name_index_of(pass->process);
-    const process_definers definers =
-        index ? name_index_named(index, query) : (process_definers){0};
+    const name_definer_list definers =
+        index ? name_index_named(index, query) : (name_definer_list){0};
     rule_cases holders = {0};
     VEC_EACH(definer, &definers) {
         if (!elf_symbol_is_unique(definer->symbol))

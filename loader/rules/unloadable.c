@@ -26,7 +26,7 @@ static void detect(rules_pass *pass, process_plugin *plugin, const ldso_fault *f
     }
 }
 
-const char *unloadable_tell(arena *memory, const ldso_fault *fault)
+const char *unloadable_text(arena *memory, const ldso_fault *fault)
 {
     const char *requester = process_name_of(fault->requester);
     if (fault->kind == LDSO_MISSING_LIBRARY)
@@ -39,7 +39,7 @@ const char *unloadable_tell(arena *memory, const ldso_fault *fault)
 
 static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
-    return unloadable_tell(pass->memory, the_case->fault);
+    return unloadable_text(pass->memory, the_case->fault);
 }
 
 /* Two faults kill the process inside dlopen: a truncated file raises SIGBUS, and a library with no
@@ -83,7 +83,7 @@ static void explain_missing_library(rules_pass *pass, rule_finding *finding, con
     phrase_add_affected(pass, finding);
     const ldso_steps steps =
         ldso_search_steps(first->plugin->load->space, first->object, first->subject, false);
-    const string_vec rows = search_steps_tell(pass->memory, &steps, first->object);
+    const string_vec rows = search_steps_text(pass->memory, &steps, first->object);
     for (size_t i = 0;
          i < rows.count && phrase_has_room(pass, finding, "searched", i, MOST_SEARCH_STEPS); i++)
         phrase_add_row(pass, finding, "searched", "%s", rows.items[i]);

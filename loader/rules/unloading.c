@@ -78,7 +78,7 @@ unloading_hold unloading_find_hold(const ldso_space *space, const slots_memory *
     return hold;
 }
 
-const char *unloading_tell_hold(arena *memory, unloading_hold hold)
+const char *unloading_hold_text(arena *memory, unloading_hold hold)
 {
     static const char *const plain[] = {
         [STAYS_NOT] = "",

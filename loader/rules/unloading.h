@@ -31,6 +31,6 @@ unloading_hold unloading_find_hold(const ldso_space *space, const slots_memory *
                                    ldso_object *object);
 
 /* Returns the cause as words that follow the file's name or "it". */
-const char *unloading_tell_hold(arena *memory, unloading_hold hold);
+const char *unloading_hold_text(arena *memory, unloading_hold hold);
 
 #endif

@@ -29,7 +29,7 @@ static const char *undefined_text(arena *memory, const ldso_object *referrer, co
                        name, version ? "@" : "", version ? version : "");
 }
 
-const char *unresolved_tell(arena *memory, const ldso_binding *binding)
+const char *unresolved_text(arena *memory, const ldso_binding *binding)
 {
     const elf_version *version = binding->query.version;
     return undefined_text(memory, binding->referrer, binding->query.name,
@@ -64,11 +64,11 @@ static bool find_sibling_definer(const rules_pass *pass, const elf_query *query,
     name_index *index = name_index_of(pass->process);
     elf_query real = *query;
     real.real_only = true;
-    const process_definers definers =
-        index ? name_index_definers(index, &real, ENOUGH) : (process_definers){0};
+    const name_definer_list definers =
+        index ? name_index_definers(index, &real, ENOUGH) : (name_definer_list){0};
     size_t most = 0;
     VEC_EACH(definer, &definers) {
-        const process_uses *uses = name_index_uses(index, definer->file);
+        const name_uses *uses = name_index_uses(index, definer->file);
         ldso_object *loaded =
             map_get(&pass->process->host->by_file, &definer->file, sizeof definer->file);
         if (uses->count > most && uses->items->plugin != the_case->plugin) {
@@ -117,7 +117,7 @@ static bool is_host_in_doubt(rules_pass *pass)
     const name_index *index = fresh ? name_index_of(model) : NULL;
     for (size_t i = 0; index && !*has_host && i < model->plugins.count; i++) {
         const process_plugin *plugin = model->plugins.items[i];
-        process_definer only;
+        name_definer only;
         if (process_can_load(plugin))
             VEC_EACH(reference, &plugin->load->root->file->references)
                 *has_host = *has_host || (!elf_symbol_is_weak(reference->symbol) &&
@@ -188,7 +188,7 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
     const rule_case *the_case = &binding->facts;
     /* A member of a family may call one that is opened later. That is no excuse in a job, where a
      * call that is still undefined may be why it ended. */
-    const bool may_come = (pass->foreign || pass->process->any_order) &&
+    const bool may_come = (pass->no_manifest || pass->process->any_order) &&
                           pass->process->mode != MCALOAD_MODE_NAMESPACE &&
                           awaits_family(binding->load, &binding->link);
     if (ldso_is_fatal(&binding->link) && !may_come)
@@ -332,7 +332,7 @@ static const char *case_line_needs_sibling(const rules_pass *pass, const rule_ca
 /* A sibling that has made itself global serves a file under dlopen too. */
 static rule_weight weigh_needs_sibling(const rules_pass *pass, const rule_case *the_case)
 {
-    return pass->foreign && ldso_is_global(pass->process->host, the_case->landed.object) &&
+    return pass->no_manifest && ldso_is_global(pass->process->host, the_case->landed.object) &&
                    pass->process->mode != MCALOAD_MODE_NAMESPACE
                ? WEIGHT_WARNING
                : WEIGHT_ERROR;

@@ -254,7 +254,7 @@ static mcaload_status describe_builtin(owned_builtin *added, const mcaload_compo
         manifest_read_loaded(&added->memory, entry, entry->framework, entry->name);
     if (added->memory.failed)
         return FAIL_MEMORY(error);
-    const char *defect = manifest_tell_problem(&added->memory, &result);
+    const char *defect = manifest_defect_text(&added->memory, &result);
     if (added->memory.failed)
         return FAIL_MEMORY(error);
     if (defect)

@@ -41,7 +41,7 @@ static void set_policy(mcaload_library *library, const library_request *request)
     library->log.label = text_copy(memory, library->log.label);
     library->policy =
         (isolate_policy){.isolation = (isolation_request)global->isolation.number,
-                         .foreign = true,
+                         .no_manifest = true,
                          .verify = (verify_policy)global->verify.number,
                          .owner = request->owner,
                          .parameter = global->isolation.name,

@@ -21,7 +21,7 @@ static arena memory;
 typedef struct input {
     const char *path;
     elf_source source;
-    const elf_defect *trouble;
+    const elf_defect *late_defect;
     elf_image image;
     elf_object object;
 } input;
@@ -41,7 +41,7 @@ static void read_input(input *file, const char *path, bool loaded)
     if (loaded && (!dlopen(path, RTLD_NOW) || !dl_iterate_phdr(find_image, file)))
         errx(2, "%s cannot be loaded", path);
     if (!loaded && (!elf_source_open(&memory, path, &file->source, &defect) ||
-                    !elf_source_keep(&memory, &file->source, path, &file->trouble, &defect) ||
+                    !elf_source_keep(&memory, &file->source, path, &file->late_defect, &defect) ||
                     !elf_image_read(&memory, &file->source, NULL, &file->image, &defect)))
         errx(2, "%s %s", path, defect.cause);
     if (!elf_object_read(&memory, &file->image, &file->object, &defect))

@@ -166,7 +166,7 @@ TEST(bytes_are_read_when_asked_for_and_cost_little_however_they_overlap)
     assert_int_equal(table_of(file, 1 << 17, 1).bytes[0], 7);
     for (uint64_t at = 0; at < 1 << 18; at += 1000)
         assert_int_equal(table_of(file, at, (1 << 18) - at).bytes[(1 << 18) - at - 1], 9);
-    assert_null(world.trouble);
+    assert_null(world.late_defect);
     /* Without a limit this takes 36 MB. An arena grows by up to 2 MiB at a time. */
     assert_true(memory.total - before < 5 * file->source.size + (2 << 20));
 }
@@ -182,12 +182,12 @@ TEST(a_file_that_changes_after_it_was_opened_is_reported_and_no_crash)
         const ldso_file *file = open_afresh(NULL, PLUGIN)->root->file;
         must("%s", changes[i / 2]);
         assert_non_null(elf_lookup_name(&file->elf, "table"));
-        assert_null(world.trouble);
+        assert_null(world.late_defect);
         if (i % 2)
             assert_int_equal(table_of(file, 1 << 17, 1).size, 0);
         else
             assert_false(ldso_files_alike(file, ldso_file_open(&world, "copy.so")));
-        assert_has(world.trouble->cause, PLUGIN ") changed while it was being read");
+        assert_has(world.late_defect->cause, PLUGIN ") changed while it was being read");
     }
 }
 

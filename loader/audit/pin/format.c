@@ -149,7 +149,7 @@ static void add_pin(pin_set *set, pin_file *referrer, pin_file *definer, const p
     pin->referrer = referrer;
     pin->hash = string_hash(pin->symbol);
     pin->definer = definer;
-    definer->one_to_it = pin;
+    definer->incoming = pin;
     *(referrer->last ? &referrer->last->next : &referrer->first) = pin;
     referrer->last = pin;
     const pin_entry **bucket = bucket_of(set, pin->hash);

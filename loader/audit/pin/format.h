@@ -29,8 +29,8 @@ typedef struct pin_file {
     const char *suffix;   /* after '#', to tell builds of one name apart; NULL if absent */
     const char *identity; /* as pin_identity_read() spells it */
     uint32_t hash;        /* of the name */
-    struct pin_entry *first, *last;    /* the pins of its references */
-    const struct pin_entry *one_to_it; /* any one pin that leads to it, or NULL */
+    struct pin_entry *first, *last;   /* the pins of its references */
+    const struct pin_entry *incoming; /* any one pin that leads to it, or NULL */
 } pin_file;
 
 /* The referrer's reference to a symbol goes to the definer. A version is NULL if there is none. */

@@ -67,7 +67,7 @@ static bool may_have_listed_digest(const pin_set *set, const pin_object *object)
 {
     const dynamic_tables *tables = &object->tables;
     for (const pin_file *file = set->files; file < set->files + set->file_count; file++) {
-        const pin_entry *pin = tables->soname ? NULL : file->one_to_it;
+        const pin_entry *pin = tables->soname ? NULL : file->incoming;
         if (has_digest(file) &&
             (pin_object_is_named(object, file) ||
              (pin && tables_find(tables, pin->symbol, pin->definition_version))))

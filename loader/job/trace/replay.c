@@ -166,12 +166,12 @@ static replay_load *make_load(replay *replayed, const trace_step *step, replay_s
                           .is_start = !replayed->loads.count,
                           .first = !space->model.host_roots.count,
                           .failed = step->abandoned};
-    space->host.witness = &replayed->searches;
+    space->host.search_replay = &replayed->searches;
     load->load =
         load->is_start
             ? start_program(replayed, load)
             : ldso_dlopen(&space->host, step->asked ? step->asked : step->objects.items[0]->name);
-    space->host.witness = NULL;
+    space->host.search_replay = NULL;
     /* RTLD_NOLOAD looks like a dlopen that stops at the file. */
     const bool found_nothing_new = !step->objects.count && load->load && load->load->root;
     if (!load->load || found_nothing_new)

@@ -124,7 +124,7 @@ static void add_missing(why_search *search, const ldso_load *load, const ldso_fa
     const ldso_steps steps = ldso_search_steps(load->space, requester, fault->name, false);
     *library = (why_library){.asked = fault->name,
                              .chain = chain_to(search, requester),
-                             .searched = search_steps_tell(search->memory, &steps, requester)};
+                             .searched = search_steps_text(search->memory, &steps, requester)};
     VEC_PUSH(search->memory, &library->chain, fault->name);
     if (fault->kind == LDSO_BAD_FILE)
         add_loser(search, library, fault->path, SAY("it %s", fault->defect.cause));

@@ -4,7 +4,7 @@
 #include "model/namespace.h"
 #include "rules/engine/cases.h"
 #include "rules/engine/culprits.h"
-#include "rules/evidence/evidence.h"
+#include "rules/evidence/interposition.h"
 #include "rules/table.h"
 
 static bool applies(const rules_pass *pass, const rule *row)

@@ -163,7 +163,7 @@ void phrase_add_mismatch(const rules_pass *pass, rule_finding *finding)
 {
     VEC_EACH(the_case, &finding->cases) {
         const Elf64_Sym *meant = the_case->meant.symbol, *landed = the_case->landed.symbol;
-        if (!process_shapes_differ(meant, landed))
+        if (!symbol_shapes_differ(meant, landed))
             continue;
         const char *name = phrase_symbol(pass, the_case->subject);
         if (elf_symbol_is_code(meant) != elf_symbol_is_code(landed))

@@ -48,7 +48,7 @@ static bool lacks_file(const ldso_step *step, ldso_route route)
            step->route.owner == route.owner;
 }
 
-string_vec search_steps_tell(arena *memory, const ldso_steps *steps, const ldso_object *requester)
+string_vec search_steps_text(arena *memory, const ldso_steps *steps, const ldso_object *requester)
 {
     string_vec rows = {0};
     for (size_t i = 0; i < steps->count;) {

@@ -94,7 +94,7 @@ bool harmless_is_overridable(const elf_reference *reference)
  * differ in size. A strong C definition may have any size, since somebody wrote it to override. */
 static bool is_misfit(const char *name, const Elf64_Sym *meant, const Elf64_Sym *landed)
 {
-    if (!process_shapes_differ(meant, landed) || harmless_is_standard_cxx(name))
+    if (!symbol_shapes_differ(meant, landed) || harmless_is_standard_cxx(name))
         return false;
     return elf_symbol_is_code(meant) || elf_symbol_is_code(landed) || text_starts(name, "_Z") ||
            (is_vague(landed) && landed->st_size < meant->st_size);

@@ -40,9 +40,9 @@ bool order_may_be_kept(rules_pass *pass, rule_case *the_case, bool at_call)
         return false;
     const bool global = model->mode == MCALOAD_MODE_GLOBAL || model->habits.some_global ||
                         (at_call && brings_an_opener(the_case->plugin));
-    const process_uses *uses = name_index_uses(model->index, the_case->landed.object->file);
+    const name_uses *uses = name_index_uses(model->index, the_case->landed.object->file);
     for (size_t i = 0; global && i < uses->count; i++) {
-        const process_use *use = &uses->items[i];
+        const name_use *use = &uses->items[i];
         if (use->position == 0 || (i < MOST_ASKED && extends(the_case->plugin, use->plugin))) {
             the_case->other = use->plugin;
             the_case->landed.object = use->object;

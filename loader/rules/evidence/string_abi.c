@@ -1,8 +1,8 @@
 #include "rules/evidence/string_abi.h"
 
 #include "rules/engine/cases.h"
-#include "rules/evidence/evidence.h"
 #include "rules/evidence/harmless.h"
+#include "rules/evidence/interposition.h"
 
 #include <string.h>
 

@@ -30,19 +30,19 @@ static bool read_object(arena *memory, const uint8_t *bytes, size_t size, bool *
     return true;
 }
 
-static void run_check(arena *memory, const check_request *request)
+static void run_check(arena *memory, const target_request *request)
 {
-    check_stack stack;
+    check_targets checked;
     const baseline none = {0};
     check_verdict verdict;
-    if (stack_open(memory, request, &stack, NULL) != MCALOAD_OK ||
-        !verdict_reach(&stack, (review_style){.strict = true, .accepted = &none}, &verdict))
+    if (targets_open(memory, request, &checked, NULL) != MCALOAD_OK ||
+        !verdict_reach(&checked, (review_style){.strict = true, .accepted = &none}, &verdict))
         return;
-    verdict_find_way_out(&stack, &verdict);
-    const report shown = check_summarise(&stack, &verdict);
+    verdict_find_way_out(&checked, &verdict);
+    const report shown = summary_make(&checked, &verdict);
     VEC_EACH(finding, &shown.findings)
         fuzz_require_printable(render_text_finding(&shown, finding));
-    process *model = &stack.targets.items[0]->files.model;
+    process *model = &checked.targets.items[0]->files.model;
     /* Every binding too, as when loading. */
     rules_pass pass = rules_begin(model);
     rules_apply_to_plugin(&pass, model->plugins.items[0]);
@@ -63,9 +63,9 @@ FUZZ_TARGET(elf)
         fuzz_write_file("lib/libcore.so.1", bytes, size);
         const char *path = "plugins", *host = "lib/libcore.so.1";
         const unsigned choice = bytes[offsetof(Elf64_Ehdr, e_entry)]; /* which no check reads */
-        run_check(&memory, &(check_request){.paths = {&path, 1, 1},
-                                            .hosts = {&host, is_program || (choice & 4), 1},
-                                            .mode = (mcaload_mode)(choice % 4)});
+        run_check(&memory, &(target_request){.paths = {&path, 1, 1},
+                                             .hosts = {&host, is_program || (choice & 4), 1},
+                                             .mode = (mcaload_mode)(choice % 4)});
     }
     arena_free(&memory);
     return sound;

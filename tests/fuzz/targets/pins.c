@@ -20,7 +20,7 @@ FUZZ_TARGET(pins)
         abort();
     for (const pin_entry *pin = set.pins; pin && pin < set.pins + set.pin_count; pin++)
         if (pin_set_find(&set, pin->referrer, pin->symbol, pin->reference_version) != pin ||
-            !pin->definer->one_to_it ||
+            !pin->definer->incoming ||
             !pin_set_match(&set, "", pin->definer->name, pin->definer->identity))
             abort();
     free(room);

@@ -6,11 +6,11 @@ FUZZ_TARGET(preset)
 {
     fuzz_write_file("fuzz.conf", bytes, size);
     arena memory = {0};
-    check_preset preset;
+    host_preset preset;
     mcaload_error error = {""};
     const bool sound = preset_file_read(&memory, "fuzz.conf", &preset, &error) == MCALOAD_OK;
-    if (sound && check_preset_takes(&preset, "mca_coll_ml.so"))
-        check_preset_component(&memory, &preset, "mca_coll_ml.so");
+    if (sound && preset_matches(&preset, "mca_coll_ml.so"))
+        preset_names_of(&memory, &preset, "mca_coll_ml.so");
     fuzz_require_printable(error.message);
     arena_free(&memory);
     return sound;

@@ -1,8 +1,8 @@
 /* Judges an interposition: a reference that lands in another definition than the one meant. Real
  * software interposes all the time, so the files are searched for evidence that it is harmless.
  * Without any, the case keeps its rule's severity. */
-#ifndef RULES_EVIDENCE_EVIDENCE_H
-#define RULES_EVIDENCE_EVIDENCE_H
+#ifndef RULES_EVIDENCE_INTERPOSITION_H
+#define RULES_EVIDENCE_INTERPOSITION_H
 
 #include "rules/rule.h"
 

@@ -1,4 +1,4 @@
-#include "config/file.h"
+#include "config/param_file.h"
 
 #include "config/syntax.h"
 
@@ -24,8 +24,8 @@ static bool is_absent(const machine *on, const settings_file *file, int code)
            (code == EACCES && file->kind == SOURCE_USER_FILE && !machine_has(on, file->path));
 }
 
-mcaload_status file_read_settings(arena *memory, settings *all, const char *path, source_kind kind,
-                                  mcaload_error *error)
+mcaload_status param_file_read(arena *memory, settings *all, const char *path, source_kind kind,
+                               mcaload_error *error)
 {
     const machine *on = &all->origin.machine;
     settings_file file = {.path = path, .kind = kind};

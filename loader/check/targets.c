@@ -1,4 +1,4 @@
-#include "check/stack.h"
+#include "check/targets.h"
 
 #include "check/parts.h"
 #include "check/prepare.h"
@@ -13,27 +13,27 @@ static bool lacks_preset(const target_part *part)
     return !part->program && part->preset == &preset_none;
 }
 
-static bool takes_most(const check_preset *preset, const target_part *part)
+static bool takes_most(const host_preset *preset, const target_part *part)
 {
     size_t objects = 0, taken = 0;
     VEC_EACH(entry, &part->entries) {
-        objects += check_preset_takes(&preset_none, path_name(entry->path));
-        taken += check_preset_takes(preset, path_name(entry->path));
+        objects += preset_matches(&preset_none, path_name(entry->path));
+        taken += preset_matches(preset, path_name(entry->path));
     }
     return taken && taken * 2 >= objects;
 }
 
 /* Returns the host that the part's files show by themselves, or NULL. */
-static const char *host_of(arena *memory, const check_request *request, const target_part *part)
+static const char *host_of(arena *memory, const target_request *request, const target_part *part)
 {
     arena scratch = {0};
     check_target target;
-    const check_request bare = {.preloads = request->preloads,
-                                .settings = request->settings,
-                                .setting_count = request->setting_count,
-                                .machine = request->machine,
-                                .mode = MCALOAD_MODE_LOCAL};
-    const bool found = check_open(&scratch, &bare, part, &target, NULL) == MCALOAD_OK &&
+    const target_request bare = {.preloads = request->preloads,
+                                 .settings = request->settings,
+                                 .setting_count = request->setting_count,
+                                 .machine = request->machine,
+                                 .mode = MCALOAD_MODE_LOCAL};
+    const bool found = prepare_target(&scratch, &bare, part, &target, NULL) == MCALOAD_OK &&
                        target.files.model.host_roots.count;
     const char *host =
         found ? text_copy(memory, target.files.model.host_roots.items[0]->path) : NULL;
@@ -61,7 +61,7 @@ static target_part *part_to_join(const target_parts *kept, const target_part *pa
 }
 
 /* Joins the parts that have no preset, by their hosts. */
-static target_parts group(arena *memory, const check_request *request, const target_parts *parts)
+static target_parts group(arena *memory, const target_request *request, const target_parts *parts)
 {
     size_t with_plugins = 0;
     VEC_EACH(part, parts)
@@ -95,63 +95,64 @@ static target_parts group(arena *memory, const check_request *request, const tar
     return kept;
 }
 
-static void warn_of_unused_settings(check_stack *stack, const check_request *request)
+static void warn_of_unused_settings(check_targets *checked, const target_request *request)
 {
     string_vec frameworks = {0}, used = {0};
-    VEC_EACH(target, &stack->targets) {
+    VEC_EACH(target, &checked->targets) {
         VEC_EACH(framework, &(*target)->frameworks)
-            VEC_PUSH(stack->memory, &frameworks, (*framework)->name);
+            VEC_PUSH(checked->memory, &frameworks, (*framework)->name);
         VEC_EACH(name, &(*target)->settings_used)
-            VEC_PUSH(stack->memory, &used, *name);
+            VEC_PUSH(checked->memory, &used, *name);
     }
     for (size_t i = 0; i < request->setting_count; i++) {
         const char *name = request->settings[i].name;
         if (!is_among(name, &used))
-            warn(stack->memory, &stack->warnings, "the command line: %s changes nothing: %s%s",
+            warn(checked->memory, &checked->warnings, "the command line: %s changes nothing: %s%s",
                  name,
                  text_ends(name, "_priority")
                      ? "a check counts every plugin that no list excludes, since other hosts load "
                        "those"
                      : "only lists matter to a check, and no plugin here is of that framework",
-                 suggest_phrase(stack->memory, name, &frameworks));
+                 suggest_phrase(checked->memory, name, &frameworks));
     }
 }
 
-mcaload_status stack_open(arena *memory, const check_request *request, check_stack *stack,
-                          mcaload_error *error)
+mcaload_status targets_open(arena *memory, const target_request *request, check_targets *checked,
+                            mcaload_error *error)
 {
-    *stack = (check_stack){.memory = memory};
+    *checked = (check_targets){.memory = memory};
     target_parts parts = {0};
-    mcaload_status status = parts_divide(memory, request, &parts, &stack->gaps, error);
+    mcaload_status status = parts_divide(memory, request, &parts, &checked->gaps, error);
     /* The plugins that were not found may be in a gap. */
     if (status)
-        return stack->gaps.count && !parts.count && !memory->failed ? stack_coverage(stack, error)
-                                                                    : status;
+        return checked->gaps.count && !parts.count && !memory->failed
+                   ? targets_coverage(checked, error)
+                   : status;
     parts = group(memory, request, &parts);
     for (size_t i = 0; !status && i < parts.count; i++) {
         check_target *target = ARENA_NEW(memory, check_target);
-        if (memory->failed || !VEC_PUSH(memory, &stack->targets, target))
+        if (memory->failed || !VEC_PUSH(memory, &checked->targets, target))
             return FAIL_MEMORY(error);
-        status = check_open(memory, request, parts.items[i], target, error);
+        status = prepare_target(memory, request, parts.items[i], target, error);
         VEC_EACH(warning, &target->warnings)
-            warn(memory, &stack->warnings, "%s", *warning);
+            warn(memory, &checked->warnings, "%s", *warning);
     }
     if (!status)
-        warn_of_unused_settings(stack, request);
+        warn_of_unused_settings(checked, request);
     return memory->failed ? FAIL_MEMORY(error) : status;
 }
 
-mcaload_status stack_status(const check_stack *stack, mcaload_error *error)
+mcaload_status targets_status(const check_targets *checked, mcaload_error *error)
 {
-    mcaload_status status = stack->memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
-    for (size_t i = 0; !status && i < stack->targets.count; i++)
-        status = check_status(stack->targets.items[i], error);
+    mcaload_status status = checked->memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
+    for (size_t i = 0; !status && i < checked->targets.count; i++)
+        status = prepare_status(checked->targets.items[i], error);
     return status;
 }
 
-mcaload_status stack_coverage(const check_stack *stack, mcaload_error *error)
+mcaload_status targets_coverage(const check_targets *checked, mcaload_error *error)
 {
-    return stack->gaps.count ? FAIL(error, MCALOAD_ERR_SYSTEM, "the check is incomplete: %s",
-                                    stack->gaps.items[0])
-                             : MCALOAD_OK;
+    return checked->gaps.count ? FAIL(error, MCALOAD_ERR_SYSTEM, "the check is incomplete: %s",
+                                      checked->gaps.items[0])
+                               : MCALOAD_OK;
 }

@@ -1,24 +1,24 @@
 /* The list of targets that one request is about. */
-#ifndef CHECK_STACK_H
-#define CHECK_STACK_H
+#ifndef CHECK_TARGETS_H
+#define CHECK_TARGETS_H
 
 #include "hosts/target.h"
 
-typedef struct check_stack {
+typedef struct check_targets {
     arena *memory;
     VEC(check_target *) targets; /* at least one, once it is open */
     string_vec warnings;         /* worth showing even if it could not be opened */
     string_vec gaps;             /* why directories that should have been judged were not */
-} check_stack;
+} check_targets;
 
 /* Divides the request into targets, and models each. The request must outlive them. */
-mcaload_status stack_open(arena *memory, const check_request *request, check_stack *stack,
-                          mcaload_error *error);
+mcaload_status targets_open(arena *memory, const target_request *request, check_targets *checked,
+                            mcaload_error *error);
 
 /* Fails if memory or descriptors ran out, or a file changed while it was read. */
-mcaload_status stack_status(const check_stack *stack, mcaload_error *error);
+mcaload_status targets_status(const check_targets *checked, mcaload_error *error);
 
 /* Fails if there are gaps. */
-mcaload_status stack_coverage(const check_stack *stack, mcaload_error *error);
+mcaload_status targets_coverage(const check_targets *checked, mcaload_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "rules/evidence/evidence.h"
+#include "rules/evidence/interposition.h"
 
 #include "disasm/twin.h"
 #include "elf/notes.h"
@@ -202,7 +202,7 @@ bool evidence_weigh_name(const process *model, rule_case *the_case)
     if (is_common_block(model, the_case))
         return settle(the_case, EVIDENCE_KNOWN_NAME, VERDICT_HARMLESS,
                       "it is a library's Fortran common block, which its users must share");
-    return (!process_shapes_differ(the_case->meant.symbol, the_case->landed.symbol) ||
+    return (!symbol_shapes_differ(the_case->meant.symbol, the_case->landed.symbol) ||
             (!meant_is_code && !landed_is_code && model->habits.overrides_data)) &&
            weigh_known_name(model, the_case);
 }
@@ -232,7 +232,7 @@ void evidence_weigh(rules_pass *pass, const ldso_load *load, rule_case *the_case
 {
     /* Reading code is slow, and outside the case's modes would only turn one note into another. */
     if (evidence_weigh_name(pass->process, the_case) ||
-        process_shapes_differ(the_case->meant.symbol, the_case->landed.symbol) ||
+        symbol_shapes_differ(the_case->meant.symbol, the_case->landed.symbol) ||
         !rule_case_in_mode(pass, the_case))
         return;
     const twin_verdict twins = compare(pass, the_case->subject, the_case->meant, the_case->landed);
