@@ -30,6 +30,9 @@ mcaload_status prepare_machine(arena *memory, const char *sysroot, target_reques
                                mcaload_error *error)
 {
     const mcaload_status status = machine_at(memory, sysroot, &request->machine, error);
+    if (is_among("", &request->paths))
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "one of the paths to check is empty; give a directory or a file");
     const string_vec given = request->paths;
     request->paths = (string_vec){0};
     VEC_EACH(path, &given)

@@ -166,8 +166,8 @@ static bool try_landing(rules_pass *pass, const side *reference, ldso_definition
     ldso_object *in_sibling = ldso_scope_member(&earlier->oldest->reach, landed.object->file);
     binding.facts.landed =
         (ldso_definition){in_sibling ? in_sibling : landed.object, landed.symbol};
-    binding.facts.other = earlier->oldest;
-    binding.facts.others = earlier;
+    binding.facts.sibling = earlier->oldest;
+    binding.facts.siblings = earlier;
     binding.facts.modes = modes;
     binding.link.landed = binding.facts.landed;
     return capture_try(pass, &binding);

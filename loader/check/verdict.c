@@ -1,6 +1,7 @@
 #include "check/verdict.h"
 
 #include "check/orders.h"
+#include "check/prepare.h"
 #include "rules/engine/culprits.h"
 #include "rules/engine/pass.h"
 
@@ -165,4 +166,26 @@ void verdict_find_way_out(const check_targets *checked, check_verdict *verdict)
         combined->override_file =
             way_out.override_file ? way_out.override_file : combined->override_file;
     }
+}
+
+static mcaload_status judge_with_pins(void *subject, ldso_pins *pins, pins_findings *found,
+                                      mcaload_error *error)
+{
+    check_target *target = subject;
+    rules_pass *pass = ARENA_NEW(target->memory, rules_pass);
+    if (!pass)
+        return FAIL_MEMORY(error);
+    target->files.world.pins = pins;
+    *pass = verdict_apply_rules(target, &target->files.model);
+    VEC_EACH(finding, &pass->findings)
+        VEC_PUSH(target->memory, found, (pins_finding){pass, *finding});
+    return prepare_status(target, error);
+}
+
+pins_proof verdict_begin_proof(check_target *target)
+{
+    pins_proof proof = {
+        .draft.memory = target->memory, .judge = judge_with_pins, .subject = target};
+    VEC_PUSH(target->memory, &proof.worlds, target->world);
+    return proof;
 }

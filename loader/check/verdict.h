@@ -4,6 +4,7 @@
 
 #include "check/targets.h"
 #include "hosts/exclusion.h"
+#include "pins/proof.h"
 #include "report/build/review.h"
 
 /* The outcome for one target. */
@@ -38,5 +39,8 @@ static inline bool verdict_is_vacuous(const check_target *target)
 {
     return !target->files.model.plugins.count;
 }
+
+/* Returns a proof of pins that judges the target as its report does. */
+pins_proof verdict_begin_proof(check_target *target);
 
 #endif

@@ -59,20 +59,6 @@ static report make_report(const check_targets *checked, const check_verdict *ver
     return shown;
 }
 
-static mcaload_status judge_with_pins(void *subject, ldso_pins *pins, pins_findings *found,
-                                      mcaload_error *error)
-{
-    check_target *target = subject;
-    rules_pass *pass = ARENA_NEW(target->memory, rules_pass);
-    if (!pass)
-        return FAIL_MEMORY(error);
-    target->files.world.pins = pins;
-    *pass = verdict_apply_rules(target, &target->files.model);
-    VEC_EACH(finding, &pass->findings)
-        VEC_PUSH(target->memory, found, (pins_finding){pass, *finding});
-    return prepare_status(target, error);
-}
-
 exit_status cli_check(arena *memory, const cli_options *options)
 {
     target_request request;
@@ -96,8 +82,6 @@ exit_status cli_check(arena *memory, const cli_options *options)
         return EXIT_TROUBLE;
     if (targets_coverage(&checked, &error) || (options->probe && probe_status(&checked, &error)))
         return cli_fail(memory, &error);
-    check_target *target = checked.targets.items[0];
-    pins_proof proof = {.draft.memory = memory, .judge = judge_with_pins, .subject = target};
-    VEC_PUSH(memory, &proof.worlds, &target->files.world);
-    return judging_end(&action, proof, &verdict.found, verdict.failed);
+    return judging_end(&action, verdict_begin_proof(checked.targets.items[0]), &verdict.found,
+                       verdict.failed);
 }

@@ -8,9 +8,11 @@
 
 #include <fnmatch.h>
 
-static bool is_program(const ldso_file *file)
+/* Returns the file if it is a program, else NULL. A name with no slash is a soname by now. */
+static ldso_file *program_named(const check_target *target, const char *name)
 {
-    return !file->defect.kind && preview_is_program(&file->elf);
+    ldso_file *file = strchr(name, '/') ? ldso_file_open(target->world, name) : NULL;
+    return file && !file->defect.kind && preview_is_program(&file->elf) ? file : NULL;
 }
 
 /* Resolves a host or preload that the user named. A bare name is a file if there is one here, and
@@ -162,9 +164,10 @@ static mcaload_status refuse_faults(const check_target *target, const ldso_load 
         const bool named =
             !fault->requester || (!files->model.program && fault->requester == files->host.program);
         if (fault->kind == LDSO_MISSING_LIBRARY && named)
-            return FAIL(error, MCALOAD_ERR_SYSTEM,
-                        "cannot find %s for %s; give its path, or set LD_LIBRARY_PATH or --sysroot",
-                        fault->name, files->world.arch->name);
+            return FAIL(error, MCALOAD_ERR_SYSTEM, "cannot find %s for %s; give its path%s",
+                        fault->name, files->world.arch->name,
+                        target->request->machine.root ? " in the image, which has no PATH"
+                                                      : ", or set LD_LIBRARY_PATH or --sysroot");
         if (fault->kind == LDSO_BAD_FILE && named)
             return FAIL(error, MCALOAD_ERR_SYSTEM,
                         "%s %s; give the host's ELF program or library, and for a script the "
@@ -193,13 +196,13 @@ static mcaload_status start_program(check_target *target, const target_entries *
 {
     ldso_file *program = NULL;
     for (size_t i = 0; i < hosts->count; i++) {
-        ldso_file *file = ldso_file_open(target->world, hosts->items[i]);
-        if (is_program(file) && program && program != file && i < given &&
+        ldso_file *file = program_named(target, hosts->items[i]);
+        if (file && program && program != file && i < given &&
             !target->preset->habits.several_programs)
             return FAIL(error, MCALOAD_ERR_USAGE,
                         "%s and %s are both executables; give --host one, and any libraries",
                         program->path, hosts->items[i]);
-        program = !program && is_program(file) ? file : program;
+        program = program ? program : file;
     }
     files_find_loader(&target->files, program);
     string_vec preloads = preloads_of(target);
@@ -212,8 +215,8 @@ static mcaload_status add_host(check_target *target, const target_entries *entri
                                const char *name, mcaload_error *error)
 {
     files_process *files = &target->files;
-    ldso_file *file = ldso_file_open(&files->world, name);
-    if (is_program(file)) {
+    ldso_file *file = program_named(target, name);
+    if (file) {
         if (ldso_scope_member(&files->model.host_roots, file))
             return MCALOAD_OK;
         files->model.habits.several_programs = true;

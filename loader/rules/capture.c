@@ -22,7 +22,7 @@ static ldso_definition override_meant(const rule_binding *binding)
         !the_case->meant.object ||
         (the_case->meant.object == the_case->object && elf_symbol_is_weak(the_case->meant.symbol));
     const Elf64_Sym *own =
-        is_default && root && (the_case->other || the_case->landed.object->sibling)
+        is_default && root && (the_case->sibling || the_case->landed.object->sibling)
             ? elf_lookup(&root->file->elf, &binding->link.query)
             : NULL;
     return own && !elf_symbol_is_weak(own) ? (ldso_definition){root, own} : the_case->meant;
@@ -61,7 +61,7 @@ static const rule *rule_for_captor(const process *model, const rule_binding *bin
         return &rule_shadowed;
     if (process_is_hosts(model, landed) || landed == model->program)
         return &rule_host_capture;
-    return !the_case->other && ldso_scope_member(&binding->load->scope, landed->file)
+    return !the_case->sibling && ldso_scope_member(&binding->load->scope, landed->file)
                ? &rule_tree_capture
                : &rule_sibling_capture;
 }
@@ -152,7 +152,7 @@ static const rule *add_capture(rules_pass *pass, const rule_binding *binding, ru
         return NULL;
     /* Of siblings for which there is the same evidence, one is example enough. */
     const uintptr_t key[] = {(uintptr_t)binding->link.reference, the_case->kind, the_case->modes};
-    if (the_case->kind && the_case->other && !rules_first_time(pass, row, key, sizeof key))
+    if (the_case->kind && the_case->sibling && !rules_first_time(pass, row, key, sizeof key))
         return row;
     if (the_case->kind == EVIDENCE_WEAK_RIVAL || !duplicate_takes(pass, the_case))
         rules_add_clash(pass, row, *the_case);

@@ -39,10 +39,10 @@ static string_vec definers_of(const rules_pass *pass, const rule_finding *findin
 static const char *sibling_order(const rules_pass *pass, const rule_case *the_case)
 {
     const char *order =
-        SAY("with %s loaded before %s", the_case->other->name, the_case->plugin->name);
+        SAY("with %s loaded before %s", the_case->sibling->name, the_case->plugin->name);
     if (!(the_case->modes & IN_LOCAL))
         return SAY("RTLD_GLOBAL, %s; safe under RTLD_LOCAL", order);
-    if (ldso_scope_has(&the_case->other->exposed, the_case->landed.object))
+    if (ldso_scope_has(&the_case->sibling->exposed, the_case->landed.object))
         return SAY(
             "even under RTLD_LOCAL, %s, since %s is made global as it loads; safe in a namespace",
             order, pick_landed(the_case));
@@ -273,7 +273,7 @@ void capture_explain(rules_pass *pass, rule_finding *finding, const rule_case *f
         phrase_add_row(pass, finding, "affects", "%s",
                        phrase_list(pass, &plugins, PHRASE_MOST_ROWS));
 
-    if (the_case->other)
+    if (the_case->sibling)
         finding->when = sibling_order(pass, the_case);
     else if (process_is_start(the_case->plugin->load))
         finding->when = "whenever the program runs";

@@ -62,7 +62,7 @@ static void add_clash(rules_pass *pass, process_plugin *victim, const probe_clas
         if (*member == victim)
             continue;
         key = key ? key : (*member)->path;
-        the_case.other = *member;
+        the_case.sibling = *member;
         the_case.landed.object = (*member)->load->root;
         the_case.subject = path_name((*member)->path);
         rules_add_case(pass, rule_of(&clash->death), key, the_case);

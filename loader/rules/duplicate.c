@@ -217,8 +217,8 @@ static void add_if_duplicate(rules_pass *pass, const loaded_file *a, const loade
         return;
     add_pair(pass, (rule_case){.plugin = plugin,
                                .plugins = later->plugins,
-                               .other = earlier->plugins ? earlier->plugins->oldest : NULL,
-                               .others = earlier->plugins,
+                               .sibling = earlier->plugins ? earlier->plugins->oldest : NULL,
+                               .siblings = earlier->plugins,
                                .object = later->object,
                                .meant = {later->object, NULL},
                                .landed = {earlier->object, NULL},
@@ -336,9 +336,9 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
     if (!finding->symbols.count)
         finding->when =
             "once both are in use, even under RTLD_LOCAL; harmless if nothing passes between them";
-    else if (first->other && !(first->modes & IN_LOCAL))
+    else if (first->sibling && !(first->modes & IN_LOCAL))
         finding->when =
-            SAY("RTLD_GLOBAL, with %s loaded before %s", first->other->name, first->plugin->name);
+            SAY("RTLD_GLOBAL, with %s loaded before %s", first->sibling->name, first->plugin->name);
     if (!finding->plugins.count || process_is_start(finding->plugins.items[0]->load))
         finding->avoid = SAY("install builds of the files above that use the same %s",
                              known ? known->title : "library");

@@ -20,15 +20,15 @@ typedef enum rule_verdict {
 /* One instance of what a rule looks for. Members that do not apply are zero; most cases need only
  * `plugin` and `object`. */
 typedef struct rule_case {
-    process_plugin *plugin;          /* the plugin that suffers; NULL if the host does */
-    process_plugin *other;           /* the sibling that causes it */
-    process_group *plugins, *others; /* those two and all that fare alike; filled in if NULL */
-    const ldso_object *object;       /* the referrer, or the file at fault */
-    const ldso_object *user;         /* a further object whose reference is involved */
-    const char *subject;             /* a symbol, library, version or signal */
-    const char *version;             /* of the symbol */
-    const char *remark;              /* any text that the rule wants for its words */
-    ldso_definition meant, landed;   /* the definition that was meant, and the one that is used */
+    process_plugin *plugin;            /* the plugin that suffers; NULL if the host does */
+    process_plugin *sibling;           /* the sibling that causes it */
+    process_group *plugins, *siblings; /* those two and all that fare alike; filled in if NULL */
+    const ldso_object *object;         /* the referrer, or the file at fault */
+    const ldso_object *user;           /* a further object whose reference is involved */
+    const char *subject;               /* a symbol, library, version or signal */
+    const char *version;               /* of the symbol */
+    const char *remark;                /* any text that the rule wants for its words */
+    ldso_definition meant, landed;     /* the definition that was meant, and the one that is used */
     const ldso_fault *fault;
     process_modes modes; /* the modes of loading in which it occurs; zero stands for all */
     rule_verdict verdict;

@@ -69,7 +69,7 @@ static void add_conflicts(rules_pass *pass, const claims *list)
         if (each->requester)
             rules_add_case(pass, &rule_soname_conflict, first->name,
                            (rule_case){.plugin = each->plugin,
-                                       .other = other->plugin,
+                                       .sibling = other->plugin,
                                        .object = each->requester,
                                        .subject = first->name,
                                        .meant = {each->object, NULL},
@@ -180,9 +180,9 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
     }
     finding->headline = SAY("%zu different files answer to %s, and only the first is loaded", count,
                             first->subject);
-    if (first->other)
+    if (first->sibling)
         finding->when = SAY("even under RTLD_LOCAL, with %s loaded before %s; safe in a namespace",
-                            first->other->name, first->plugin->name);
+                            first->sibling->name, first->plugin->name);
     finding->fix = SAY(
         "link all against one %s, or give a private copy a soname of its own and hide its symbols",
         first->subject);

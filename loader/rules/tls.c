@@ -142,9 +142,9 @@ static void judge_borrowed(rules_pass *pass, const rule_cases *borrowed)
     VEC_EACH(the_case, borrowed) {
         const ldso_file *file = the_case->landed.object->file;
         const rule_case *first = map_get(&first_by_file, &file, sizeof file);
-        the_case->other = first ? first->other : find_dynamic_user(pass, file);
+        the_case->sibling = first ? first->sibling : find_dynamic_user(pass, file);
         map_put(pass->memory, &first_by_file, &file, sizeof file, the_case);
-        if (the_case->other)
+        if (the_case->sibling)
             rules_add_by_file(pass, &rule_static_tls, the_case->landed.object, *the_case);
     }
 }
@@ -260,8 +260,8 @@ static void explain_already_dynamic(rules_pass *pass, rule_finding *finding, con
                             phrase_agree(pass, finding, "needs", "need"), pick_landed(first));
     phrase_add_files(pass, finding);
     phrase_add_affected(pass, finding);
-    finding->when =
-        SAY("if %s is loaded first, and uses that library's thread-local data", first->other->name);
+    finding->when = SAY("if %s is loaded first, and uses that library's thread-local data",
+                        first->sibling->name);
     finding->avoid = SAY("LD_PRELOAD=%s", phrase_path(pass, first->landed.object->path));
     finding->fix = other_model;
 }

@@ -111,7 +111,7 @@ static void detect_name(rules_pass *pass, const elf_query *query)
         const rule_case *other = holder->object->file == first->object->file ? second : first;
         rules_add_clash(pass, &rule_shared_unique,
                         (rule_case){.plugin = holder->plugin,
-                                    .other = other->plugin,
+                                    .sibling = other->plugin,
                                     .object = holder->object,
                                     .subject = query->name,
                                     .meant = holder->meant,

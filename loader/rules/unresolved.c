@@ -53,8 +53,8 @@ bool unresolved_awaits_family(ldso_load *load)
     return false;
 }
 
-/* Sets the case's `landed` and `other` to a definition that a sibling brings: of the first few, the
- * one that most siblings do. Returns false if there is none. */
+/* Sets the case's `landed` and `sibling` to a definition that a sibling brings: of the first few,
+ * the one that most siblings do. Returns false if there is none. */
 static bool find_sibling_definer(const rules_pass *pass, const elf_query *query,
                                  rule_case *the_case)
 {
@@ -73,7 +73,7 @@ static bool find_sibling_definer(const rules_pass *pass, const elf_query *query,
             map_get(&pass->process->host->by_file, &definer->file, sizeof definer->file);
         if (uses->count > most && uses->items->plugin != the_case->plugin) {
             most = uses->count;
-            the_case->other = uses->items->plugin;
+            the_case->sibling = uses->items->plugin;
             the_case->landed = (ldso_definition){uses->items->object, definer->symbol};
         } else if (!most && loaded && loaded->sibling) {
             the_case->landed = (ldso_definition){loaded, definer->symbol};
@@ -163,7 +163,7 @@ static void add_unresolved(rules_pass *pass, const rule_binding *binding)
     the_case.verdict = kind >= UNDEFINED_SELF_OPENED ? VERDICT_DOUBTFUL : VERDICT_USUAL;
     if (from_sibling) {
         rules_add_by_file(pass, &rule_needs_sibling,
-                          kind == UNDEFINED_IN_ORDER ? the_case.other->load->root
+                          kind == UNDEFINED_IN_ORDER ? the_case.sibling->load->root
                                                      : the_case.landed.object,
                           the_case);
         return;
@@ -248,9 +248,9 @@ static const char *failure_text(const rules_pass *pass, rule_finding *finding,
 
 static void explain_needs_sibling(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const char *sibling = first->other ? first->other->name : pick_landed(first);
-    const bool in_order = first->kind == UNDEFINED_IN_ORDER && first->other;
-    const char *provider = in_order ? path_name(first->other->path) : pick_landed(first);
+    const char *sibling = first->sibling ? first->sibling->name : pick_landed(first);
+    const bool in_order = first->kind == UNDEFINED_IN_ORDER && first->sibling;
+    const char *provider = in_order ? path_name(first->sibling->path) : pick_landed(first);
     const bool is_plugin = !first->landed.object->loader;
     finding->headline = in_order
                             ? SAY("%s %s, which must be loaded first",

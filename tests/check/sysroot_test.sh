@@ -76,6 +76,8 @@ test_an_absolute_operand_is_the_images_and_a_relative_one_is_ours() {
     expect 0 mcaload --check plugins --sysroot "$PWD/root" --json
     has "$out" ours.so
     refuses 'give a file of this machine by a relative one' mcaload --check "$PWD/site" --sysroot root
+    refuses 'in the image, which has no PATH' mcaload --check plugins --host true --sysroot root
+    refuses 'is empty' mcaload --check ''
     refuses root/bin/true mcaload --check plugins --host /bin/true --sysroot root
 }
 

@@ -163,7 +163,7 @@ test_another_machines_core_is_read_with_its_files() {
     has "$out" 'on another machine' --sysroot
     expect 1 mcaload --core core --sysroot root
     has "$out" '2 files have been deleted, or are on another machine'
-    ldd /bin/true | grep -o '/[^ ]*' | xargs cp -L --parents -t root
+    ldd "root$PWD/job/dump" | grep -o '/[^ ]*' | xargs cp -L --parents -t root
     expect 1 mcaload --core core --sysroot root
     has "$out" 'error: libvendor.so.1'
     lacks "$out" changed-file

@@ -23,7 +23,6 @@ static struct stat first_root;
 /* What follows is guarded by ld.so's lock. */
 static audit_map *heads[LAYOUT_MOST_SPACES];
 static uint32_t global_counts[LAYOUT_MOST_SPACES]; /* as the recording has them */
-static uint32_t last_step;
 static bool opened_since_lookup;
 static audit_map *last_root; /* of a dlopen; it may be gone */
 
@@ -137,7 +136,6 @@ static void record_open(audit_map *object, uint32_t space)
     open->base = object->l_addr;
     open->loader = map_body(object)->loader;
     open->space = space;
-    open->step = last_step;
     open->deepbind = map_is_deepbound(object, heads[space]);
     const note_contents id = map_find_note(object, NT_GNU_BUILD_ID);
     open->build_id_size = (uint32_t)(id.size < WATCH_MOST_BUILD_ID ? id.size : WATCH_MOST_BUILD_ID);
@@ -166,7 +164,6 @@ static bool on_start(void)
 
 static void on_search(audit_map *asker, const char *name, unsigned step)
 {
-    last_step = step;
     if (step != LA_SER_ORIG)
         return;
     const bool by_dlopen = map_is_relocated(asker);
@@ -199,7 +196,6 @@ static void on_open(audit_map *object, Lmid_t space)
               global_counts[space] * sizeof(uint64_t));
     record_open(object, (uint32_t)space);
     snapshot_add(object);
-    last_step = 0;
     opened_since_lookup = true;
 }
 

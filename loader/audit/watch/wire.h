@@ -88,7 +88,6 @@ typedef struct watch_open {
     uint64_t loader;     /* 0 for the root of a dlopen */
     uint64_t size, time; /* of the file; the time in nanoseconds */
     uint32_t space;
-    uint32_t step; /* the LA_SER_ flag of the path that ended the search; 0 if there was none */
     uint32_t deepbind, build_id_size;
     unsigned char build_id[WATCH_MOST_BUILD_ID];
 } watch_open;

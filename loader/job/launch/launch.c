@@ -216,7 +216,7 @@ int launch_prepare(arena *memory, const launch_request *request, const string_ve
                             .signals = signalfd(-1, &blocked, SFD_NONBLOCK | SFD_CLOEXEC),
                             .witness.socket = -1},
                     .parent = getppid(),
-                    .may_close_stderr = !request->reports_on_stderr && !request->repeats};
+                    .may_close_stderr = !request->reports_on_stderr};
     if (run->box.signals < 0)
         return errno;
     const int failure = spawn_prepare(memory, request->command, settings, &run->child);
@@ -224,8 +224,8 @@ int launch_prepare(arena *memory, const launch_request *request, const string_ve
         clean_up(run);
         return failure;
     }
-    if (!request->repeats)
-        descriptors_release(&request->written);
+
+    descriptors_release(&request->written);
     run->box.witness = witness_start(request->command, run->child.proc_pid);
     return 0;
 }

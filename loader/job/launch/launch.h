@@ -11,7 +11,6 @@ typedef struct launch_request {
     const string_vec *command;
     string_vec written; /* the paths that mcaload will write to */
     bool reports_on_stderr;
-    bool repeats; /* mcaload will launch again, so it keeps the descriptors that it inherited */
 } launch_request;
 
 typedef struct launch {

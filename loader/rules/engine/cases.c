@@ -91,7 +91,8 @@ static void add_case(rules_pass *pass, rule_findings *list, const rule *row, con
         the_case.plugin && !the_case.plugins && the_case.object && the_case.object->loader;
     the_case.plugins =
         the_case.plugins || !the_case.plugin ? the_case.plugins : &the_case.plugin->alone;
-    the_case.others = the_case.others || !the_case.other ? the_case.others : &the_case.other->alone;
+    the_case.siblings =
+        the_case.siblings || !the_case.sibling ? the_case.siblings : &the_case.sibling->alone;
     the_case.modes = the_case.modes ? the_case.modes : IN_ANY_MODE;
     const uintptr_t key[] = {(uintptr_t)cases,
                              file_of(the_case.object),
@@ -99,7 +100,7 @@ static void add_case(rules_pass *pass, rule_findings *list, const rule *row, con
                              file_of(the_case.meant.object),
                              file_of(the_case.landed.object),
                              (uintptr_t)the_case.fault,
-                             (uintptr_t)the_case.others,
+                             (uintptr_t)the_case.siblings,
                              the_case.modes};
     /* The map holds each case's index plus 1. */
     const uintptr_t place = may_recur ? (uintptr_t)map_get(&pass->case_by_key, key, sizeof key) : 0;

@@ -71,7 +71,7 @@ static process_plugins all_but_one_side(arena *memory, const rule_finding *findi
     sides all = {0};
     VEC_EACH(the_case, &finding->cases) {
         join_side(memory, &all, the_case->plugins, the_case->meant.object);
-        join_side(memory, &all, the_case->others, the_case->landed.object);
+        join_side(memory, &all, the_case->siblings, the_case->landed.object);
     }
     const side *kept = NULL;
     VEC_EACH(each, &all.list) {
@@ -81,10 +81,10 @@ static process_plugins all_but_one_side(arena *memory, const rule_finding *findi
     plugin_set rest = {0};
     for (size_t i = 0; kept && !memory->failed && i < finding->cases.count; i++) {
         const rule_case *the_case = &finding->cases.items[i];
-        if (the_case->meant.object->file != kept->definer->file || !the_case->other)
+        if (the_case->meant.object->file != kept->definer->file || !the_case->sibling)
             add_group(memory, &rest, the_case->plugins);
         if (the_case->landed.object->file != kept->definer->file)
-            add_group(memory, &rest, the_case->others);
+            add_group(memory, &rest, the_case->siblings);
     }
     return members_of(&rest);
 }
@@ -94,7 +94,7 @@ void culprits_find(arena *memory, rule_finding *finding)
     plugin_set plugins = {0}, siblings = {0};
     VEC_EACH(the_case, &finding->cases) {
         add_group(memory, &plugins, the_case->plugins);
-        add_group(memory, &siblings, the_case->others);
+        add_group(memory, &siblings, the_case->siblings);
     }
     finding->culprits = finding->plugins = members_of(&plugins);
     finding->siblings = members_of(&siblings);

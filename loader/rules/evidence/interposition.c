@@ -255,7 +255,7 @@ bool evidence_weigh_weak(rules_pass *pass, rule_case *the_case)
 {
     const ldso_object *landed = the_case->landed.object;
     /* The C library's weak names are aliases of real functions, not defaults to override. */
-    if (pass->loading || !(the_case->other || landed->sibling) ||
+    if (pass->loading || !(the_case->sibling || landed->sibling) ||
         runtime_is_c(&landed->file->elf) || !rule_case_in_mode(pass, the_case) ||
         !harmless_only_if_alike(the_case->subject, the_case->meant.symbol) ||
         !elf_symbol_is_weak(the_case->landed.symbol) || known_name(the_case->subject) ||

@@ -44,7 +44,7 @@ bool order_may_be_kept(rules_pass *pass, rule_case *the_case, bool at_call)
     for (size_t i = 0; global && i < uses->count; i++) {
         const name_use *use = &uses->items[i];
         if (use->position == 0 || (i < MOST_ASKED && extends(the_case->plugin, use->plugin))) {
-            the_case->other = use->plugin;
+            the_case->sibling = use->plugin;
             the_case->landed.object = use->object;
             return true;
         }
