@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#include <mcaload/check.h>
+
 /* Returns the pieces between any of `separators`, without the empty ones. */
 string_vec words_split(arena *memory, const char *string, const char *separators);
 
@@ -16,5 +18,13 @@ const char *words_count(arena *memory, size_t count, const char *noun);
 /* Returns "a, b and c", or "a, b and 3 more" if there are more than `most`, which is at least 1.
  * Reads only the words that it shows. */
 const char *words_list(arena *memory, const string_vec *words, size_t most);
+
+/* Returns "error", "warning" or "note". */
+static inline const char *words_severity(mcaload_severity severity)
+{
+    return severity == MCALOAD_SEVERITY_ERROR     ? "error"
+           : severity == MCALOAD_SEVERITY_WARNING ? "warning"
+                                                  : "note";
+}
 
 #endif

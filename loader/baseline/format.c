@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/spelling.h"
+#include "base/words.h"
 #include "rules/engine/cases.h"
 #include "rules/table.h"
 
@@ -248,9 +249,9 @@ static void print_block(text *out, const baseline_block *block)
     const bool hashed = subjects->count > MOST_SPELT;
     const string_vec files = spell_all(memory, &block->files, false);
     const string_vec names = spell_all(memory, subjects, hashed);
-    print_tokens(
-        out, text_format(memory, "%s %s", rule_severity_name(block->severity), block->rule->name),
-        "  files", &files);
+    print_tokens(out,
+                 text_format(memory, "%s %s", words_severity(block->severity), block->rule->name),
+                 "  files", &files);
     if (hashed)
         text_add(out, "  # %zu names, from %.36s to %.36s\n", subjects->count,
                  baseline_spell(memory, subjects->items[0].text),

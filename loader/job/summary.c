@@ -56,13 +56,14 @@ static void add_group(report_builder *builder, const job_group *group)
                          .predicted = examined->predicted};
     process model = {.memory = memory, .world = examined->replay.world};
     rules_pass pass = rules_begin(&model); /* only to spell paths */
-    VEC_EACH(load, &examined->replay.loads)
-        VEC_EACH(object, &(*load)->added) {
+    VEC_EACH(load, &examined->replay.loads) {
+        VEC_EACH(object, &(*load)->added)
             VEC_PUSH(memory, &copy.files, (*object)->traced->name);
-            if ((*object)->object)
-                builder_add_file(builder, &pass, (*object)->object,
-                                 (*load)->opener ? (*load)->opener->object : NULL);
-        }
+        /* The model's list has the files of a load that failed too. */
+        VEC_EACH(object, &(*load)->load->added)
+            builder_add_file(builder, &pass, *object,
+                             (*load)->opener ? (*load)->opener->object : NULL);
+    }
     VEC_PUSH(memory, &builder->made.groups, copy);
 }
 

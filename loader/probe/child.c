@@ -3,7 +3,7 @@
 #include "probe/child.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/procfs.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -76,24 +76,13 @@ _Noreturn static void run_child(const child_task *task, int pipes[PIPE_COUNT][2]
     _exit(0);
 }
 
-static pid_t parent_of(pid_t process)
-{
-    arena memory = {0};
-    const file_content stat =
-        file_read(&memory, text_format(&memory, "/proc/%d/stat", process), 512);
-    const char *name_end = strrchr(stat.bytes, ')'); /* then the state, then the parent */
-    const long parent = name_end && strlen(name_end) > 4 ? strtol(name_end + 4, NULL, 10) : 0;
-    arena_free(&memory);
-    return (pid_t)parent;
-}
-
 static bool kill_children(void)
 {
     bool any = false;
     DIR *processes = opendir("/proc");
     for (const struct dirent *entry; processes && (entry = readdir(processes));) {
         const pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (process > 0 && parent_of(process) == getpid())
+        if (process > 0 && procfs_read_status(process).parent == getpid())
             any |= kill(process, SIGKILL) == 0;
     }
     if (processes)

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/map.h"
+#include "base/words.h"
 
 static void write_evidence(json *out, const report_finding *finding)
 {
@@ -33,7 +34,7 @@ static void write_finding(json *out, const report *shown, const report_finding *
 {
     json_begin_object(out, NULL);
     json_string(out, "rule", finding->rule);
-    json_string(out, "severity", report_severity_name(finding->severity));
+    json_string(out, "severity", words_severity(finding->severity));
     json_string(out, "message", finding->headline);
     json_string(out, "key", finding->key);
     json_string(out, "about", finding->summary);

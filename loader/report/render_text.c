@@ -57,7 +57,7 @@ static void add_headline(text *out, const report_finding *finding, bool colour)
                                           [MCALOAD_SEVERITY_WARNING] = "\033[1;33m",
                                           [MCALOAD_SEVERITY_ERROR] = "\033[1;31m"};
     text_add(out, "%s%s:%s ", colour ? colours[finding->severity] : "",
-             report_severity_name(finding->severity), colour ? "\033[0m" : "");
+             words_severity(finding->severity), colour ? "\033[0m" : "");
     add_line(out, "%s [%s]", finding->headline, finding->rule);
 }
 

@@ -49,9 +49,9 @@ typedef struct mcaload_finding {
      * same when wording, severity or the prefix changes. */
     const char *key;
     const char *rule, *summary; /* the rule's name and its one sentence */
-    mcaload_severity severity;
-    bool observed;       /* in a real process, and not predicted */
-    bool is_swap;        /* its relations are about whole libraries, and not about symbols */
+    mcaload_severity severity;  /* words_severity() of base/words.h spells it */
+    bool observed;              /* in a real process, and not predicted */
+    bool is_swap;               /* its relations are about whole libraries, and not about symbols */
     string_vec modes;    /* of loading in which it occurs: "global", "local" or "namespace" */
     string_vec files;    /* all that are involved */
     string_vec plugins;  /* that suffer */
@@ -146,7 +146,7 @@ typedef struct report {
     VEC(report_heading) headings;
     VEC(report_finding) findings;              /* the most severe first */
     size_t counts[MCALOAD_SEVERITY_ERROR + 1]; /* of findings, by severity */
-    VEC(report_file) files;
+    VEC(report_file) files; /* a finding's file is not among them if it is missing or damaged */
     why_answer why;
 
     const char *baseline; /* its path; may be NULL */
@@ -168,13 +168,5 @@ typedef struct report {
     int status;         /* as a shell gives it; -1 unless a command has ended */
     const char *signal; /* that ended the process, or NULL */
 } report;
-
-/* Returns "error", "warning" or "note". */
-static inline const char *report_severity_name(mcaload_severity severity)
-{
-    return severity == MCALOAD_SEVERITY_ERROR     ? "error"
-           : severity == MCALOAD_SEVERITY_WARNING ? "warning"
-                                                  : "note";
-}
 
 #endif

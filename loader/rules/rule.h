@@ -164,7 +164,9 @@ struct rule {
     mcaload_severity severity; /* when checking, unless a case's verdict says otherwise */
 
     /* Detectors, which add cases for any rule of their file. They are called for each binding, for
-     * each plugin that can load, for each fault of a plugin's load, and once at the end. If
+     * each plugin that can load, for each fault of a plugin's load, and once at the end. The
+     * start of a program counts as a plugin too; process_is_start() tells. A plugin's own ELF
+     * facts are `load->root->file->elf`. If
      * on_binding returns true, the later rules of the table do not see the binding. */
     bool (*on_binding)(rules_pass *pass, const rule_binding *binding);
     void (*on_plugin)(rules_pass *pass, process_plugin *plugin);

@@ -1,5 +1,5 @@
 # --check as a command: input, exit status, text, JSON and cures.
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2016
 . "$SOURCE_DIR/tests/check/prelude.sh"
 
 hcoll() { build_case vendor-binds-into-sibling; }

@@ -1,6 +1,6 @@
 #include "job/launch/descriptors.h"
 
-#include "job/trace/procfs.h"
+#include "base/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

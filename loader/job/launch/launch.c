@@ -1,8 +1,8 @@
 #include "job/launch/launch.h"
 
 #include "base/clock.h"
+#include "base/procfs.h"
 #include "job/launch/descriptors.h"
-#include "job/trace/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

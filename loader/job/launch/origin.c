@@ -1,7 +1,7 @@
 #include "job/launch/origin.h"
 
 #include "audit/watch/rank_variables.h"
-#include "job/trace/procfs.h"
+#include "base/procfs.h"
 #include "job/trace/rank.h"
 
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "job/launch/spawn.h"
 
-#include "job/trace/procfs.h"
+#include "base/procfs.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "job/launch/witness.h"
 
+#include "base/procfs.h"
 #include "job/launch/descriptors.h"
-#include "job/trace/procfs.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "job/trace/inspect.h"
 
+#include "base/procfs.h"
 #include "job/trace/linkmaps.h"
-#include "job/trace/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

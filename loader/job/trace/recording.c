@@ -1,8 +1,8 @@
 #include "job/trace/recording.h"
 
 #include "audit/filters.h"
+#include "base/procfs.h"
 #include "job/trace/events.h"
-#include "job/trace/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "job/trace/unseen.h"
 
 #include "base/file.h"
-#include "job/trace/procfs.h"
+#include "base/procfs.h"
 #include "ldso/machine.h"
 
 #include <sys/stat.h>

@@ -10,13 +10,6 @@ mcaload_severity rule_case_severity(const rule *row, const rule_case *the_case)
     return the_case->verdict == VERDICT_USUAL ? row->severity : severities[the_case->verdict];
 }
 
-const char *rule_severity_name(mcaload_severity severity)
-{
-    return severity == MCALOAD_SEVERITY_ERROR     ? "error"
-           : severity == MCALOAD_SEVERITY_WARNING ? "warning"
-                                                  : "note";
-}
-
 const char *rule_case_path(const rule_case *the_case)
 {
     if (the_case->fault && the_case->fault->kind == LDSO_BAD_FILE)

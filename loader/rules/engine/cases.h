@@ -43,7 +43,6 @@ bool rule_case_in_mode(const rules_pass *pass, const rule_case *the_case);
 
 /* Returns the case's severity in the modes in which it occurs. In any other it is a note. */
 mcaload_severity rule_case_severity(const rule *row, const rule_case *the_case);
-const char *rule_severity_name(mcaload_severity severity);
 
 /* Returns the path of the file that a case is about. */
 const char *rule_case_path(const rule_case *the_case);

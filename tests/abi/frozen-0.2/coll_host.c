@@ -63,8 +63,11 @@ int main(void)
     close(wires[!rank]);
     alarm(60);
     mcaload_coll_transport *transport = (mcaload_coll_transport *)(pages + page) - 1;
-    *transport = (mcaload_coll_transport){
-        .size = sizeof *transport, .rank = rank, .ranks = 2, .data = &wires[rank], .exchange = exchange};
+    *transport = (mcaload_coll_transport){.size = sizeof *transport,
+                                          .rank = rank,
+                                          .ranks = 2,
+                                          .data = &wires[rank],
+                                          .exchange = exchange};
 
     const mcaload_context_options options = {.size = sizeof options, .log = mcaload_log_to_stderr};
     mcaload_context *context;

@@ -1,4 +1,4 @@
-#include "job/trace/procfs.h"
+#include "base/procfs.h"
 
 #include <dirent.h>
 #include <limits.h>

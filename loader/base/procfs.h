@@ -1,7 +1,7 @@
 /* Reads what /proc says of a process. Each `pid` is the number that /proc uses, which differs from
  * getpid()'s if /proc belongs to an outer pid namespace. */
-#ifndef JOB_TRACE_PROCFS_H
-#define JOB_TRACE_PROCFS_H
+#ifndef BASE_PROCFS_H
+#define BASE_PROCFS_H
 
 #include "base/file.h"
 
