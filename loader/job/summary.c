@@ -64,6 +64,9 @@ static void add_group(report_builder *builder, const job_group *group)
             builder_add_file(builder, &pass, *object,
                              (*load)->opener ? (*load)->opener->object : NULL);
     }
+    for (size_t i = 0; i < group->trace->objects.count; i++)
+        if (group->trace->objects.items[i]->is_loader && examined->replay.objects[i].object)
+            builder_add_file(builder, &pass, examined->replay.objects[i].object, NULL);
     VEC_PUSH(memory, &builder->made.groups, copy);
 }
 

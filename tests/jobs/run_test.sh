@@ -363,3 +363,10 @@ test_a_job_is_diagnosed_around_mpirun_and_inside_it() {
     expect 1 "$@" mcaload --run --output report.%r -- "$HOST" openg=$ML open=$HCOLL
     occurs 3 "$(cat report.0 report.1 report.2)" '[sibling-capture]'
 }
+
+test_the_report_identifies_every_file_that_it_refers_to() {
+    echo 'int absent(void); int entry(void) { return absent(); }' | shared_object broken.so
+    run 1 --json --output report -- "$HOST" open=./broken.so
+    equal "$(jq -c '[.findings[].files[], .files[].needs[]] - [.files[].path]' report)" '[]'
+    has "$(jq -r '.findings[0].files[]' report)" broken.so
+}
