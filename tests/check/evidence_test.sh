@@ -183,6 +183,19 @@ test_no_chain_is_shown_twice() {
     equal "$(field '.via | length')" 1
 }
 
+# As Java's libawt opens the back end that libfontmanager uses.
+test_a_linked_sibling_that_opens_files_global_may_supply_the_order() {
+    extension 'base_send()'
+    for row in '0x102 warning' '2 error'; do
+        echo "void *dlopen(const char *, int); void *start(char *name) { return dlopen(name, ${row% *}); }" |
+            plugin toolkit -Wl,-soname,mca_coll_toolkit.so -ldl
+        echo 'int base_send(void); int f(void) { return base_send(); }' |
+            plugin more plugins/mca_coll_toolkit.so '-Wl,-rpath,$ORIGIN'
+        equal "$(verdict --mode local)" "${row#* } needs-sibling"
+        equal "$(verdict --mode namespace)" 'error needs-sibling'
+    done
+}
+
 test_a_siblings_name_in_a_string_excuses_nothing() {
     extension 'tls_hello()'
     echo 'int tls_hello(void); char *helper = "mca_coll_base"; int f(void) { return tls_hello(); }' | plugin more

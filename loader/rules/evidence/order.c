@@ -1,7 +1,10 @@
 #include "rules/evidence/order.h"
 
+#include "disasm/calls.h"
 #include "model/name_index.h"
 #include "rules/engine/phrase.h"
+
+#include <dlfcn.h>
 
 enum {
     MOST_ASKED = 16
@@ -22,6 +25,30 @@ static bool brings_an_opener(const process_plugin *plugin)
     return false;
 }
 
+/* Whether the object's code calls dlopen with RTLD_GLOBAL. */
+static bool opens_globally(rules_pass *pass, const ldso_file *file)
+{
+    static const char owner;
+    bool fresh, *opens = rules_memo(pass, &owner, &file, sizeof file, sizeof *opens, &fresh);
+    const calls_result calls =
+        fresh ? calls_find(pass->memory, &file->elf, CALLS_DLOPEN) : (calls_result){0};
+    VEC_EACH(site, &calls.sites)
+        VEC_EACH(flags, &site->values)
+            *opens = *opens || (*flags & RTLD_GLOBAL);
+    return opens && *opens;
+}
+
+/* Whether the plugin links a sibling that makes files global, and that the host may load first. */
+static bool links_a_global_opener(rules_pass *pass, const process_plugin *plugin)
+{
+    VEC_EACH(object, &plugin->load->added)
+        VEC_EACH(use, name_index_uses(pass->process->index, (*object)->file))
+            if (use->position == 0 && use->plugin != plugin &&
+                opens_globally(pass, (*object)->file))
+                return true;
+    return false;
+}
+
 /* Whether the plugin uses a name that `base` itself defines, and that is otherwise undefined. */
 static bool extends(const process_plugin *plugin, const process_plugin *base)
 {
@@ -39,7 +66,9 @@ bool order_may_be_kept(rules_pass *pass, rule_case *the_case, bool at_call)
     if (model->habits.keeps_no_order || has_manifest(pass, the_case->plugin))
         return false;
     const bool global = model->mode == MCALOAD_MODE_GLOBAL || model->habits.some_global ||
-                        (at_call && brings_an_opener(the_case->plugin));
+                        (at_call && brings_an_opener(the_case->plugin)) ||
+                        (model->any_order && model->mode == MCALOAD_MODE_LOCAL &&
+                         links_a_global_opener(pass, the_case->plugin));
     const name_uses *uses = name_index_uses(model->index, the_case->landed.object->file);
     for (size_t i = 0; global && i < uses->count; i++) {
         const name_use *use = &uses->items[i];
