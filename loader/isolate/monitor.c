@@ -59,7 +59,6 @@ typedef struct judgement {
     patch_list lost; /* others' hooks, as they were */
     self_model self;
     load_findings found;
-    string_vec misbound; /* files that had an error before, and that it may have opened again */
 } judgement;
 
 /* Finds the hooks that the file has added or overwritten; what it does to its own is ignored.
@@ -139,10 +138,8 @@ static void judge_opened(judgement *state, const live_object *root)
         load_finding *finding = &state->found.items[i];
         if (finding->weight < WEIGHT_ERROR)
             continue;
-        if (is_to_blame(state, plugin->load)) {
-            registry_add_misbound(root->path);
+        if (is_to_blame(state, plugin->load))
             break;
-        }
         finding->weight = WEIGHT_WARNING;
     }
     const ldso_object *hooking = hooks_find_library(&plugin->load->added, NULL);
@@ -162,18 +159,6 @@ static void judge_all_opened(judgement *state, const live_view *view)
         if ((entry->handle ? object->recent : objects.count - i <= loads) && !object->needed_by &&
             !registry_find_brought(entry, dynamic) &&
             registry_origin_of(dynamic, NULL) == ORIGIN_HOST)
-            judge_opened(state, object);
-    }
-}
-
-/* A dlopen of a file that is loaded leaves no sign, so to hold its name counts as opening it. */
-static void judge_misbound(judgement *state, const live_view *view)
-{
-    const load_entry *entry = state->span->entry;
-    VEC_EACH(path, &state->misbound) {
-        const live_object *object = live_named(view, *path);
-        if (object && !registry_find_brought(entry, object->file.elf.dynamic) &&
-            names_file(view, entry, *path))
             judge_opened(state, object);
     }
 }
@@ -206,12 +191,10 @@ static void judge_changes(judgement *state)
         (entry->effects & MAY_DLOPEN) && state->after.loaded.loads != span->before.loaded.loads;
     const bool patched = state->hooks.overwritten.count || state->hooks.added.count;
     self_model *self = &state->self;
-    if (!(opened || patched || state->misbound.count) ||
-        !self_open(state->memory, registry_origin_of, entry, self))
+    if (!(opened || patched) || !self_open(state->memory, registry_origin_of, entry, self))
         return;
     const uintptr_t address = (uintptr_t)entry->brought.items[0].dynamic;
-    scan_filter filter = {.since = opened ? &span->before.loaded : NULL,
-                          .libraries = state->misbound};
+    scan_filter filter = {.since = opened ? &span->before.loaded : NULL};
     if (patched)
         VEC_PUSH(state->memory, &filter.symbols, elf_name_hash(known_first(KNOWN_HOOKER)->names));
     if (entry->handle && VEC_PUSH(state->memory, &filter.addresses, address))
@@ -223,7 +206,6 @@ static void judge_changes(judgement *state)
         judge_text(state, view, address);
     if (opened)
         judge_all_opened(state, view);
-    judge_misbound(state, view);
 }
 
 static const char *describe_finding(const judgement *state, const load_finding *finding)
@@ -283,8 +265,7 @@ static const char *judge_file(arena *memory, monitor_span span, load_entry *entr
     const load_entry *refused = registry_find(entry->key, ENTRY_REFUSED);
     judgement state = {
         .span = &span, .memory = memory, .after = take_snapshot(memory, entry->effects)};
-    if ((entry->effects & MAY_DLOPEN) && (span.is_first || !span.certain))
-        state.misbound = registry_list_misbound(memory);
+
     compare_text(&state);
     judge_changes(&state);
     const load_finding *worst = load_findings_worst(&state.found, WEIGHT_ERROR);

@@ -171,24 +171,6 @@ void registry_add_refusal(const load_entry *entry, const char *reason)
         registry_free(refusal);
 }
 
-void registry_add_misbound(const char *path)
-{
-    load_entry *mark = registry_find(path, ENTRY_MISBOUND) ? NULL : registry_new(path, path);
-    if (mark)
-        registry_insert(mark, ENTRY_MISBOUND);
-}
-
-string_vec registry_list_misbound(arena *memory)
-{
-    string_vec paths = {0};
-    gated_lock(&lock);
-    for (const load_entry *entry = entries; entry; entry = entry->next)
-        if (entry->stage == ENTRY_MISBOUND)
-            VEC_PUSH(memory, &paths, entry->path);
-    gated_unlock(&lock);
-    return paths;
-}
-
 static bool is_owned_by(const load_entry *entry, const load_entry *owner)
 {
     return entry->stage == ENTRY_PUBLISHED && entry->owner_key &&

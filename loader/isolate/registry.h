@@ -18,9 +18,8 @@ typedef struct brought_object {
 typedef enum entry_stage {
     ENTRY_LOADING,
     ENTRY_PUBLISHED,
-    ENTRY_STUCK,   /* unusable, but something of it stays; so the file loses no second namespace */
-    ENTRY_REFUSED, /* holds only a key, and the `reason` for refusing that */
-    ENTRY_MISBOUND /* holds only the path of a file that a component opened by itself */
+    ENTRY_STUCK,  /* unusable, but something of it stays; so the file loses no second namespace */
+    ENTRY_REFUSED /* holds only a key, and the `reason` for refusing that */
 } entry_stage;
 
 /* A set of the side effects that the imports of a file and its libraries make possible. */
@@ -105,11 +104,6 @@ bool registry_release(load_entry *entry, bool keep);
 /* Lists a refusal of the entry's key for good. What a file opened or patched may outlast it, and
  * would go unseen at its next load. */
 void registry_add_refusal(const load_entry *entry, const char *reason);
-
-/* Add and list the files that components opened by themselves and that had an error. Such a file
- * may still be loaded. */
-void registry_add_misbound(const char *path);
-string_vec registry_list_misbound(arena *memory);
 
 /* Returns the effects of a file, with those of the files that were opened for it. */
 file_effects registry_join_effects(const load_entry *owner);

@@ -58,7 +58,8 @@ test_what_the_host_opens_between_steps_is_not_the_components() {
     occurs 2 "$out" 'shim answers 1, local'
 }
 
-test_a_library_that_was_left_open_is_not_handed_to_the_next() {
+# Opening a file that is loaded leaves no sign, and its name in a string proves nothing.
+test_a_refusal_lasts_and_does_not_spread_to_those_that_name_the_library() {
     captive_library
     echo 'int vendor(void) { return 1; }' | lib libsound.so
     opener first OPEN $VENDOR -DCARELESS
@@ -66,7 +67,7 @@ test_a_library_that_was_left_open_is_not_handed_to_the_next() {
     opener other OPEN lib/libsound.so
     drive use first use first use second use other
     occurs 2 "$out" 'first is refused'
-    has "$out" 'second is refused' 'other answers 1, local'
+    has "$out" 'second answers' 'other answers 1, local'
 }
 
 test_in_a_namespace_the_component_itself_can_capture() {
