@@ -1,5 +1,6 @@
 #include "catalog/inventory.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/spelling.h"
 #include "catalog/index.h"
@@ -120,7 +121,6 @@ static const char *absolute_path(arena *memory, const char *directory)
 static void scan_directory(arena *memory, inventory *found, const param *path, const char *given,
                            string_vec *warnings)
 {
-    char buffer[128];
     if (given[0] != '/' && process_is_privileged()) {
         warn(memory, warnings, "%s: skipping %s in %s: a set-uid program needs an absolute path",
              param_source(path), given, path->name);
@@ -140,7 +140,7 @@ static void scan_directory(arena *memory, inventory *found, const param *path, c
     else if (code &&
              (path->set || code != ENOENT || !found->files.count || !found->files.items[0].linked))
         warn(memory, warnings, "%s: skipping %s in %s: %s", param_source(path), directory,
-             path->name, strerror_r(code, buffer, sizeof buffer));
+             path->name, file_error_text(memory, code));
 }
 
 static int compare_files(const void *left, const void *right)

@@ -9,20 +9,11 @@
 #include "hosts/other_programs.h"
 #include "hosts/start.h"
 
-mcaload_status prepare_status(const check_target *target, mcaload_error *error)
-{
-    const elf_defect *defect = target->files.world.late_defect;
-    if (target->memory->failed)
-        return FAIL_MEMORY(error);
-    return defect ? FAIL(error, MCALOAD_ERR_SYSTEM, "a file %s; %s", defect->cause, defect->cure)
-                  : MCALOAD_OK;
-}
-
 /* Returns `status`, unless resources ran out: any other error may be a mere effect of that. */
 static mcaload_status finish(const check_target *target, mcaload_status status,
                              mcaload_error *error)
 {
-    const mcaload_status ran_out = prepare_status(target, error);
+    const mcaload_status ran_out = ldso_status(target->world, error);
     return ran_out ? ran_out : status;
 }
 

@@ -18,7 +18,4 @@ mcaload_status prepare_target(arena *memory, const target_request *request, cons
 mcaload_status prepare_host(arena *memory, const target_request *request, check_target *target,
                             mcaload_error *error);
 
-/* Fails if memory or descriptors ran out, or a file changed while it was read. */
-mcaload_status prepare_status(const check_target *target, mcaload_error *error);
-
 #endif

@@ -176,19 +176,19 @@ static void add_unjudged(report_heading *out, const check_target *target, const 
 /* Returns the words that start the report: what was checked, and on which assumptions. */
 static report_heading heading_of(const check_target *target, rules_pass *pass, bool one_of_several)
 {
-    report_heading heading = {0}, *out = &heading;
-    add_first_line(out, target, pass);
+    report_heading heading = {0};
+    add_first_line(&heading, target, pass);
     if (target->part->program)
         return heading;
     if (one_of_several)
-        add_row(pass, out, "in", phrase_list(pass, &target->part->directories, 2));
+        add_row(pass, &heading, "in", phrase_list(pass, &target->part->directories, 2));
     if (target->user_directory)
-        add_row(pass, out, "with",
+        add_row(pass, &heading, "with",
                 SAY("%s, where %s looks too", target->user_directory, target->preset->title));
-    add_host(out, target, pass);
-    add_excluded(out, target, pass);
-    add_passed_over(out, target, pass);
-    add_unjudged(out, target, pass);
+    add_host(&heading, target, pass);
+    add_excluded(&heading, target, pass);
+    add_passed_over(&heading, target, pass);
+    add_unjudged(&heading, target, pass);
     return heading;
 }
 
@@ -211,7 +211,6 @@ static report_plugin copy_plugin(rules_pass *pass, const target_plugin *plugin)
 
 static report_part copy_part(const check_target *target, rules_pass *pass, bool failed)
 {
-
     const process *model = &target->files.model;
     const char *program = target->part->program;
     report_part part = {.program = program ? phrase_path(pass, program) : NULL,

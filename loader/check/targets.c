@@ -146,7 +146,7 @@ mcaload_status targets_status(const check_targets *checked, mcaload_error *error
 {
     mcaload_status status = checked->memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
     for (size_t i = 0; !status && i < checked->targets.count; i++)
-        status = prepare_status(checked->targets.items[i], error);
+        status = ldso_status(checked->targets.items[i]->world, error);
     return status;
 }
 

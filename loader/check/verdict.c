@@ -1,7 +1,6 @@
 #include "check/verdict.h"
 
 #include "check/orders.h"
-#include "check/prepare.h"
 #include "rules/engine/culprits.h"
 #include "rules/engine/pass.h"
 
@@ -27,7 +26,8 @@ static bool is_about_judged(const check_target *target, const rule_finding *find
     return !finding->plugins.count;
 }
 
-rules_pass verdict_apply_rules(const check_target *target, process *model)
+/* Applies the rules to the target's process, or to a subset of it. Returns the finished pass. */
+static rules_pass apply_rules(const check_target *target, process *model)
 {
     if (target->part->program) {
         rules_pass pass = rules_begin(model);
@@ -54,7 +54,7 @@ static void add_baseline_names(const check_targets *checked, baseline_names *nam
 static void judge(check_target *target, check_verdict *verdict, target_verdict *result)
 {
     arena *memory = target->memory;
-    result->pass = verdict_apply_rules(target, &target->files.model);
+    result->pass = apply_rules(target, &target->files.model);
     result->pass.verbose = verdict->style.verbose;
     result->failed = verdict->style.strict && verdict_is_vacuous(target);
     VEC_EACH(slot, &result->pass.findings) {
@@ -140,7 +140,7 @@ static bool find_way_out(const check_target *target, const rule_findings *shown,
         if (marked.count + target->providers.count >= model->plugins.count)
             return may_empty;
         process rest = process_without(model, left_out);
-        const rules_pass pass = verdict_apply_rules(target, &rest);
+        const rules_pass pass = apply_rules(target, &rest);
         state = mark_failures(memory, &pass.findings, style, left_out);
     }
     return state == PASSES;
@@ -176,10 +176,10 @@ static mcaload_status judge_with_pins(void *subject, ldso_pins *pins, pins_findi
     if (!pass)
         return FAIL_MEMORY(error);
     target->files.world.pins = pins;
-    *pass = verdict_apply_rules(target, &target->files.model);
+    *pass = apply_rules(target, &target->files.model);
     VEC_EACH(finding, &pass->findings)
         VEC_PUSH(target->memory, found, (pins_finding){pass, *finding});
-    return prepare_status(target, error);
+    return ldso_status(target->world, error);
 }
 
 pins_proof verdict_begin_proof(check_target *target)

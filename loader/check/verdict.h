@@ -23,9 +23,6 @@ typedef struct check_verdict {
     exclusion_advice way_out;
 } check_verdict;
 
-/* Applies the rules to the target's process, or to a subset of it. Returns the finished pass. */
-rules_pass verdict_apply_rules(const check_target *target, process *model);
-
 /* Judges each target. Returns false if memory ran out at once. Test targets_status() after this
  * call, and after the next. */
 bool verdict_reach(const check_targets *checked, review_style style, check_verdict *verdict);

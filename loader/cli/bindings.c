@@ -137,7 +137,7 @@ exit_status cli_bindings(arena *memory, const cli_options *options)
     mcaload_status status = prepare_host(memory, &request, &state.target, &error);
     if (!status) {
         predict_all(&state, &request.paths);
-        status = prepare_status(&state.target, &error);
+        status = ldso_status(state.target.world, &error);
     }
     if (status)
         return cli_error("%s", error.message);

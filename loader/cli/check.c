@@ -71,8 +71,7 @@ exit_status cli_check(arena *memory, const cli_options *options)
     check_targets checked;
     check_verdict verdict = {0};
     const mcaload_status status = targets_open(memory, &request, &checked, &error);
-    warnings_log(&(log_sink){mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING}, &checked.warnings,
-                 0);
+    warnings_log(&cli_log, &checked.warnings, 0);
     if (!status && options->write_pins &&
         (checked.targets.count > 1 || checked.targets.items[0]->part->program))
         return cli_error("--write-pins takes the plugins of one host at a time");

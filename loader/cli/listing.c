@@ -58,7 +58,6 @@ static mcaload_status add_catalogs(arena *memory, listing *taken, const char *on
 
 bool listing_take(arena *memory, const cli_options *options, listing *taken)
 {
-    const log_sink log = {mcaload_log_to_stderr, NULL, MCALOAD_LOG_WARNING};
     mcaload_error error;
     *taken = (listing){0};
     mcaload_status status = settings_load(
@@ -71,7 +70,7 @@ bool listing_take(arena *memory, const cli_options *options, listing *taken)
                               options->operands.count ? options->operands.items[0] : NULL, &error);
     if (memory->failed)
         return false;
-    warnings_log(&log, &taken->all.warnings, 0);
+    warnings_log(&cli_log, &taken->all.warnings, 0);
     if (status != MCALOAD_OK)
         cli_error("%s", error.message);
     return status == MCALOAD_OK;

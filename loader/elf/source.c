@@ -1,5 +1,6 @@
 #include "elf/source.h"
 
+#include "base/file.h"
 #include "base/map.h"
 #include "elf/bounds.h"
 
@@ -40,9 +41,7 @@ static bool refuse_errno(arena *memory, elf_defect *defect, int number)
                           "make it readable (chmod a+r), or exclude it");
     if (number == ENOMEM)
         return elf_refuse_memory(memory, defect);
-    char buffer[128];
-    const char *cause =
-        text_format(memory, "cannot be read: %s", strerror_r(number, buffer, sizeof buffer));
+    const char *cause = text_format(memory, "cannot be read: %s", file_error_text(memory, number));
     if (number == EMFILE || number == ENFILE)
         return elf_refuse(defect, ELF_NO_RESOURCES, cause, "raise the limit (ulimit -n)");
     return elf_refuse(defect, ELF_UNREADABLE, cause, "replace it with the real file, or remove it");

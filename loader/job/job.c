@@ -181,11 +181,8 @@ void job_add_recording(job *the_job, recording *recorded, unseen_search *search)
 
 mcaload_status job_status(const job *the_job, mcaload_error *error)
 {
-    if (the_job->memory->failed)
-        return FAIL_MEMORY(error);
-    VEC_EACH(world, &the_job->worlds)
-        if ((*world)->late_defect)
-            return FAIL(error, MCALOAD_ERR_SYSTEM, "a file %s; %s", (*world)->late_defect->cause,
-                        (*world)->late_defect->cure);
-    return MCALOAD_OK;
+    mcaload_status status = the_job->memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
+    for (size_t i = 0; !status && i < the_job->worlds.count; i++)
+        status = ldso_status(the_job->worlds.items[i], error);
+    return status;
 }

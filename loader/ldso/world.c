@@ -185,3 +185,12 @@ uint64_t ldso_tunable(const ldso_world *world, const char *name, uint64_t usual)
     }
     return value;
 }
+
+mcaload_status ldso_status(const ldso_world *world, mcaload_error *error)
+{
+    const elf_defect *defect = world->late_defect;
+    if (world->memory->failed)
+        return FAIL_MEMORY(error);
+    return defect ? FAIL(error, MCALOAD_ERR_SYSTEM, "a file %s; %s", defect->cause, defect->cure)
+                  : MCALOAD_OK;
+}

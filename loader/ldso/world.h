@@ -81,4 +81,7 @@ const char *ldso_real_path(const ldso_world *world, const char *path);
 /* Returns the value of a tunable such as "glibc.rtld.nns", or `usual` if it is not set. */
 uint64_t ldso_tunable(const ldso_world *world, const char *name, uint64_t usual);
 
+/* Fails if memory or descriptors ran out, or a file changed while it was read. */
+mcaload_status ldso_status(const ldso_world *world, mcaload_error *error);
+
 #endif
