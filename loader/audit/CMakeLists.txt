@@ -30,5 +30,8 @@ function(add_auditor name)
   install(TARGETS ${target} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 endfunction()
 
+# The library's dlopen and dlclose must end in a jump, whatever the build type.
+set_property(SOURCE pin/steer.c APPEND PROPERTY COMPILE_OPTIONS -O2)
+
 add_auditor(pin)
 add_auditor(watch)

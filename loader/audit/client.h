@@ -8,7 +8,7 @@
 #ifndef AUDIT_CLIENT_H
 #define AUDIT_CLIENT_H
 
-#include "audit/maps.h"
+#include "audit/loader.h"
 
 /* Why the runtime leaves a process, and what it does then. */
 typedef enum audit_departure {
@@ -22,10 +22,14 @@ typedef struct audit_hooks {
     /* Called first. Returns false if the client has nothing to do here, and wants no more calls. */
     bool (*start)(void);
 
+    /* Called next, once ld.so has been inspected. Its table of calls can still be changed. */
+    void (*ready)(const loader_state *loader);
+
     /* During a load: a search, with one of the LA_SER_ flags; each object, once it is mapped and
      * before any of that load is relocated; and the load's end, before constructors run. Whether
-     * the objects are relocated by then depends on the release of glibc. */
-    void (*search)(audit_map *asker, const char *name, unsigned step);
+     * the objects are relocated by then depends on the release of glibc. `search` returns the name
+     * that ld.so is to use. */
+    const char *(*search)(audit_map *asker, const char *name, unsigned step);
     void (*open)(audit_map *object, Lmid_t space);
     void (*loaded)(void);
 
@@ -39,7 +43,7 @@ typedef struct audit_hooks {
 
     /* A call is bound, in any thread or in a signal handler; or dlsym has found a name. */
     void (*bind)(audit_map *referrer, audit_map *definer, unsigned symbol, uintptr_t value);
-    void (*look_up)(audit_map *asker);
+    void (*look_up)(void);
 } audit_hooks;
 
 extern const audit_hooks audit_client;

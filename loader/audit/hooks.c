@@ -98,6 +98,8 @@ static void begin(audit_map *loader_map)
     /* On aarch64, old auditing loses the register that says where a function puts its result. */
     if (is_first && (!tls_inspect(loader, program) || (ARCH == EM_AARCH64 && has_old_auditing)))
         stand_aside(AUDIT_UNFIT_LOADER);
+    if (client_active)
+        audit_client.ready(loader);
 }
 
 static bool mends_old_auditing(void)
@@ -171,7 +173,7 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
     if (flag == LA_SER_ORIG && client_active && map_is_relocated((audit_map *)*cookie))
         confinement_known = false;
     if (client_active)
-        audit_client.search((audit_map *)*cookie, name, flag);
+        name = audit_client.search((audit_map *)*cookie, name, flag);
     return (char *)(uintptr_t)name;
 }
 
@@ -210,7 +212,7 @@ EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *re
     if (!client_active || !audit_client.bind)
         return symbol->st_value;
     if (*flags & LA_SYMB_DLSYM)
-        audit_client.look_up((audit_map *)*referrer);
+        audit_client.look_up();
     else
         audit_client.bind((audit_map *)*referrer, (audit_map *)*definer, index, symbol->st_value);
     return symbol->st_value;

@@ -1,5 +1,7 @@
 #include "audit/kernel.h"
 
+#include "audit/strings.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -48,6 +50,14 @@ void *kernel_allocate(size_t size)
     left -= size;
     next += size;
     return next - size;
+}
+
+char *kernel_copy_string(const char *string)
+{
+    char *copy = kernel_allocate(string_length(string) + 1);
+    if (copy)
+        string_write(copy, string);
+    return copy;
 }
 
 long kernel_read(long file, void *bytes, size_t size)

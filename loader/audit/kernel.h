@@ -12,6 +12,9 @@
 /* Returns zeroed memory that is never freed, aligned to 16; or NULL. */
 void *kernel_allocate(size_t size);
 
+/* Returns a lasting copy, or NULL. A program may write over its environment, as PostgreSQL does. */
+char *kernel_copy_string(const char *string);
+
 /* Returns zeroed pages of their own, or NULL. */
 void *kernel_map(size_t size);
 

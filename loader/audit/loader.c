@@ -60,6 +60,23 @@ static bool is_ours(audit_map *library)
     return soname && string_after(soname, OUR_PREFIX);
 }
 
+/* The calls follow the address of _dl_mcount. Each leads into ld.so, or into an earlier auditor. */
+static loader_calls *find_calls(object_at_function *object_at)
+{
+    const size_t count = sizeof(loader_calls) / sizeof(uintptr_t);
+    const uintptr_t marker = loader_symbol("_dl_mcount");
+    uintptr_t *words = loader.global_ro.first;
+    while (words + count < loader.global_ro.end && *words != marker)
+        words++;
+    if (!marker || words + count == loader.global_ro.end)
+        return NULL;
+    for (size_t i = 1; i <= count; i++)
+        if ((words[i] < loader.map->l_addr || words[i] >= (uintptr_t)loader.data.first) &&
+            !is_ours(object_at(words[i])))
+            return NULL;
+    return (loader_calls *)(words + 1);
+}
+
 const loader_state *loader_inspect(audit_map *map, uintptr_t own_hook)
 {
     loader.map = map;
@@ -79,6 +96,9 @@ const loader_state *loader_inspect(audit_map *map, uintptr_t own_hook)
         auditor = auditor->next;
     }
     loader.own_map = object_at(own_hook);
+    loader.calls = find_calls(object_at);
+    loader.lock =
+        layout_find_lock(loader.global.first, (uint64_t)(loader.global.end - loader.global.first));
     return loader.own && loader.own_map ? &loader : NULL;
 }
 

@@ -15,13 +15,26 @@ typedef struct loader_auditor {
     struct loader_auditor *next;
 } loader_auditor;
 
+/* The functions of ld.so behind dlsym, dlopen and dlclose. The C library calls them through this
+ * table, so a client can put its own there during start-up. Each leaves by longjmp if it fails. */
+typedef struct loader_calls {
+    audit_map *(*look_up)(const char *name, audit_map *asker, const Elf64_Sym **symbol,
+                          const layout_scope *const *scopes, uintptr_t version, int class,
+                          int flags, audit_map *after);
+    audit_map *(*open)(const char *name, int mode, uintptr_t caller, Lmid_t space, int count,
+                       char **arguments, char **environment);
+    void (*close)(audit_map *object);
+} loader_calls;
+
 typedef struct loader_state {
     audit_map *map, *own_map; /* of ld.so, and of this library */
     loader_words data;        /* all its variables */
     loader_words global;      /* _rtld_global */
     loader_words global_ro;   /* _rtld_global_ro, which is writable until start-up ends */
     loader_auditor *auditors, *own;
-    size_t our_count, foreign_count; /* of auditors */
+    size_t our_count, foreign_count;  /* of auditors */
+    loader_calls *calls;              /* NULL if they were not found */
+    const volatile layout_lock *lock; /* likewise */
 } loader_state;
 
 /* Finds ld.so's variables, or returns NULL. `own_hook` is this library's la_objopen. */

@@ -36,10 +36,8 @@ bool map_find_layout(audit_map *program, audit_map *loader)
         return false;
     const layout_body *body = map_body(program);
     scopes_word = find_word(program, body_word, (uintptr_t)&body->closure);
-    /* ld.so has relocated itself, so the lowest flag in its own map is l_relocated. */
-    const uint32_t flags = map_body(loader)->state & ~3U;
-    relocated_flag = flags & -flags;
-    return scopes_word < LAYOUT_MOST_WORDS && (relocated_flag == 4 || relocated_flag == 8) &&
+    relocated_flag = layout_relocated_flag(map_body(loader));
+    return scopes_word < LAYOUT_MOST_WORDS && relocated_flag &&
            body->segment_count == start_value(AT_PHNUM) && !map_is_relocated(program);
 }
 
@@ -53,6 +51,12 @@ audit_map *map_head(audit_map *object)
 bool map_is_relocated(audit_map *object)
 {
     return __atomic_load_n(&map_body(object)->state, __ATOMIC_ACQUIRE) & relocated_flag;
+}
+
+bool map_is_initialised(audit_map *object)
+{
+    return __atomic_load_n(&map_body(object)->state, __ATOMIC_ACQUIRE) &
+           layout_initialised_flag(relocated_flag);
 }
 
 bool map_is_deepbound(audit_map *object, audit_map *head)

@@ -18,6 +18,7 @@ bool map_find_layout(audit_map *program, audit_map *loader);
 const layout_body *map_body(audit_map *object);
 audit_map *map_head(audit_map *object); /* the first of its namespace */
 bool map_is_relocated(audit_map *object);
+bool map_is_initialised(audit_map *object); /* its constructors have been started */
 bool map_is_deepbound(audit_map *object, audit_map *head);
 
 /* Returns false for the placeholder that stands for ld.so in a further namespace. */

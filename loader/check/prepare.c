@@ -8,6 +8,7 @@
 #include "hosts/lists.h"
 #include "hosts/other_programs.h"
 #include "hosts/start.h"
+#include "ldso/pins.h"
 
 /* Returns `status`, unless resources ran out: any other error may be a mere effect of that. */
 static mcaload_status finish(const check_target *target, mcaload_status status,
@@ -38,12 +39,20 @@ static void begin(arena *memory, const target_request *request, const target_par
     *target = (check_target){.memory = memory, .request = request, .part = part, .preset = preset};
     files_begin(memory, &request->machine, &target->files);
     target->world = &target->files.world;
+    target->world->pins = request->pins;
     process *model = &target->files.model;
     model->mode = request->mode && !part->program ? request->mode : preset->mode;
     model->mode = model->mode ? model->mode : MCALOAD_MODE_GLOBAL;
     model->habits = preset->habits;
     model->habits.lazy |= request->lazy;
     model->habits.deepbind |= request->deepbind && !part->program;
+}
+
+static unsigned pinned_verbs(const check_target *target, const target_plugin *plugin)
+{
+    ldso_world *world = target->world;
+    return world->pins ? ldso_pins_verbs(world, ldso_file_open(world, plugin->path), plugin->path)
+                       : 0;
 }
 
 static void model_load(check_target *target, target_plugin *plugin)
@@ -56,7 +65,11 @@ static void model_load(check_target *target, target_plugin *plugin)
         return;
     modelled->name = plugin->name;
     modelled->framework = plugin->framework ? plugin->framework->name : NULL;
-    if (plugin->framework && is_among(modelled->framework, &target->preset->global_frameworks))
+    const unsigned verbs = model->mode == MCALOAD_MODE_NAMESPACE ? 0 : pinned_verbs(target, plugin);
+    modelled->stays_local = verbs & PIN_LOCAL;
+    if (verbs & PIN_MODES ? verbs & PIN_GLOBAL
+                          : plugin->framework &&
+                                is_among(modelled->framework, &target->preset->global_frameworks))
         modelled->exposed = modelled->reach;
 }
 
@@ -65,18 +78,24 @@ static mcaload_status model_process(check_target *target, const string_vec *dedu
                                     mcaload_error *error)
 {
     target_entries admitted = {0};
-    VEC_EACH(plugin, &target->plugins)
+    VEC_EACH(plugin, &target->plugins) {
+        (*plugin)->excluded &= !(*plugin)->skipped; /* lists come first, in each round */
         if (!(*plugin)->excluded)
             VEC_PUSH(target->memory, &admitted, (target_entry){.path = (*plugin)->path});
+    }
     const mcaload_status status = start_host(target, &admitted, deduced, error);
     if (status)
         return status;
     flags_apply(target);
     list_variable_apply(target);
     discover_drop_non_plugins(target);
-    VEC_EACH(plugin, &target->plugins)
-        if (!(*plugin)->excluded)
-            model_load(target, *plugin);
+    VEC_EACH(slot, &target->plugins) {
+        target_plugin *plugin = *slot;
+        plugin->skipped = !plugin->excluded && (pinned_verbs(target, plugin) & PIN_SKIP);
+        plugin->excluded |= plugin->skipped;
+        if (!plugin->excluded)
+            model_load(target, plugin);
+    }
     return MCALOAD_OK;
 }
 

@@ -121,7 +121,8 @@ static void find_first_definers(sibling_search *search, process_modes modes)
     VEC_EACH(definer, &search->name->definers)
         VEC_EACH(use, name_index_uses(search->pass->process->index, definer->file)) {
             const name_use **first = &search->first_definers[use->plugin->number];
-            if ((!(modes & IN_LOCAL) || ldso_scope_has(&use->plugin->exposed, use->object)) &&
+            if (((!(modes & IN_LOCAL) && !use->plugin->stays_local) ||
+                 ldso_scope_has(&use->plugin->exposed, use->object)) &&
                 (!*first || use->position < (*first)->position))
                 *first = use;
         }

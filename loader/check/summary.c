@@ -127,7 +127,7 @@ static void add_excluded(report_heading *out, const check_target *target, const 
     VEC_EACH(framework, &target->frameworks) {
         string_vec names = {0};
         for (size_t i = 0; (*framework)->source && i < target->plugins.count; i++)
-            if (target->plugins.items[i]->excluded &&
+            if (target->plugins.items[i]->excluded && !target->plugins.items[i]->skipped &&
                 target->plugins.items[i]->framework == *framework)
                 VEC_PUSH(pass->memory, &names, target->plugins.items[i]->name);
         if (!names.count)
@@ -137,6 +137,12 @@ static void add_excluded(report_heading *out, const check_target *target, const 
                     (*framework)->source));
         label = "";
     }
+    string_vec skipped = {0};
+    VEC_EACH(plugin, &target->plugins)
+        if ((*plugin)->skipped)
+            VEC_PUSH(pass->memory, &skipped, path_name((*plugin)->path));
+    if (skipped.count)
+        add_row(pass, out, label, SAY("%s, by pins", phrase_list(pass, &skipped, MOST_NAMES)));
 }
 
 static void add_passed_over(report_heading *out, const check_target *target, const rules_pass *pass)
@@ -199,14 +205,16 @@ static report_plugin copy_plugin(rules_pass *pass, const target_plugin *plugin)
                                           [PROBE_CRASHED] = "crashed",
                                           [PROBE_HUNG] = "timed-out"};
     const process_probe probe = plugin->modelled ? plugin->modelled->probe : (process_probe){0};
-    return (report_plugin){
-        .path = phrase_path(pass, plugin->path),
-        .name = plugin->name,
-        .framework = plugin->framework ? plugin->framework->name : NULL,
-        .excluded_by = plugin->excluded && plugin->framework ? plugin->framework->source : NULL,
-        .probe_result = results[probe.end],
-        .probe_reason = probe.how,
-        .made_global = probe.made_global};
+    return (report_plugin){.path = phrase_path(pass, plugin->path),
+                           .name = plugin->name,
+                           .framework = plugin->framework ? plugin->framework->name : NULL,
+                           .excluded_by = plugin->skipped ? "pins"
+                                          : plugin->excluded && plugin->framework
+                                              ? plugin->framework->source
+                                              : NULL,
+                           .probe_result = results[probe.end],
+                           .probe_reason = probe.how,
+                           .made_global = probe.made_global};
 }
 
 static report_part copy_part(const check_target *target, rules_pass *pass, bool failed)

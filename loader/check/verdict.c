@@ -66,11 +66,7 @@ static void judge(check_target *target, check_verdict *verdict, target_verdict *
         }
         if (!finding->avoid)
             finding->avoid = advise(target, &result->pass, finding);
-        /* Pins for a program's start are written from a run of it. */
-        if (finding->or_pin && target->part->program)
-            finding->or_pin =
-                text_format(memory, "or pin the references: mcaload --run --write-pins FILE -- %s",
-                            target->part->program);
+
         VEC_PUSH(memory, &result->shown, finding);
         result->failed |= review_fails(&verdict->style, finding);
     }
@@ -182,10 +178,12 @@ static mcaload_status judge_with_pins(void *subject, ldso_pins *pins, pins_findi
     return ldso_status(target->world, error);
 }
 
-pins_proof verdict_begin_proof(check_target *target)
+pins_proof verdict_begin_proof(const check_targets *checked)
 {
-    pins_proof proof = {
-        .draft.memory = target->memory, .judge = judge_with_pins, .subject = target};
-    VEC_PUSH(target->memory, &proof.worlds, target->world);
+    pins_proof proof = {.draft.memory = checked->memory,
+                        .judge = judge_with_pins,
+                        .subject = checked->targets.items[0]};
+    VEC_EACH(target, &checked->targets)
+        VEC_PUSH(checked->memory, &proof.worlds, (*target)->world);
     return proof;
 }

@@ -37,7 +37,7 @@ static inline bool verdict_is_vacuous(const check_target *target)
     return !target->files.model.plugins.count;
 }
 
-/* Returns a proof of pins that judges the target as its report does. */
-pins_proof verdict_begin_proof(check_target *target);
+/* Returns a proof of pins that judges the first target as its report does. */
+pins_proof verdict_begin_proof(const check_targets *checked);
 
 #endif

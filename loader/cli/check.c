@@ -4,6 +4,7 @@
 #include "cli/judging.h"
 #include "cli/request.h"
 #include "job/runner.h"
+#include "pins/read.h"
 #include "probe/coverage.h"
 #include "probe/probe.h"
 #include "report/build/why.h"
@@ -14,7 +15,7 @@
 static mcaload_status pin_children(const judging *action, string_vec *variables,
                                    mcaload_error *error)
 {
-    if (!action->options->probe || !action->pins)
+    if (!action->options->probe || !action->options->pins)
         return MCALOAD_OK;
     const char *given = getenv("LD_AUDIT");
     text auditors = {.memory = action->memory};
@@ -32,7 +33,7 @@ static mcaload_status reach_verdict(const judging *action, const check_targets *
     string_vec variables = {0};
     mcaload_status status = pin_children(action, &variables, error);
     VEC_EACH(target, &checked->targets) {
-        (*target)->files.world.pins = action->pins;
+
         if (!status && options->probe && !(*target)->part->program && !verdict_is_vacuous(*target))
             status = probe_plugins(*target, options->timeout, &variables, error);
         if (status)
@@ -59,28 +60,62 @@ static report make_report(const check_targets *checked, const check_verdict *ver
     return shown;
 }
 
+/* Gives the request the pins of --pins and --skip. Returns false after printing what is wrong. */
+static bool suppose_pins(const judging *action, target_request *request)
+{
+    arena *memory = action->memory;
+    request->pins = action->pins;
+    if (!action->options->skips.count)
+        return true;
+    pins_draft draft = {.memory = memory};
+    VEC_EACH(operand, &action->options->skips) {
+        const char *path = machine_operand(memory, &request->machine, *operand);
+        ldso_world world = {.memory = memory, .machine = request->machine};
+        const ldso_file *file = ldso_file_open(&world, path);
+        if (file->defect.kind)
+            return REFUSE("cannot skip %s, which %s; a pin names a build of an ELF file", *operand,
+                          file->defect.cause);
+        const char *refusal =
+            pins_draft_add_verb(&draft, PIN_SKIP, file, pins_place(&world, path), NULL);
+        if (refusal)
+            return REFUSE("cannot skip %s: %s", *operand, refusal);
+    }
+    if (action->pins)
+        pins_draft_keep(&draft, &action->pins->set, NULL);
+    const text content = pins_draft_compose(&draft);
+    const char *source = action->options->pins ? action->options->pins : "--skip";
+    mcaload_error error;
+    if (memory->failed ||
+        pins_parse(memory, source, content.bytes, content.length, &request->pins, &error))
+        return !cli_fail(memory, &error);
+    request->pins->supposed = true;
+    return true;
+}
+
 exit_status cli_check(arena *memory, const cli_options *options)
 {
     target_request request;
     judging action;
     if (!cli_request(memory, options, &request) ||
         !judging_begin(memory, options, false, &action) ||
-        (options->write_baseline && !baseline_files(memory, &action.accepted)))
+        (options->write_baseline && !baseline_files(memory, &action.accepted)) ||
+        !suppose_pins(&action, &request))
         return EXIT_TROUBLE;
     mcaload_error error;
     check_targets checked;
     check_verdict verdict = {0};
     const mcaload_status status = targets_open(memory, &request, &checked, &error);
     warnings_log(&cli_log, &checked.warnings, 0);
-    if (!status && options->write_pins &&
-        (checked.targets.count > 1 || checked.targets.items[0]->part->program))
-        return cli_error("--write-pins takes the plugins of one host at a time");
+    if (!status && options->write_pins && checked.targets.count > 1)
+        return cli_error(
+            "--write-pins takes one program, or the plugins of one host, at a time; " PIN_VARIABLE
+            " can list a file for each");
     if (status || reach_verdict(&action, &checked, &verdict, &error))
         return cli_fail(memory, &error);
-    if (!output_report(&action.place, make_report(&checked, &verdict, options)))
+    const pins_proof proof = verdict_begin_proof(&checked);
+    if (!judging_report(&action, make_report(&checked, &verdict, options), &proof))
         return EXIT_TROUBLE;
     if (targets_coverage(&checked, &error) || (options->probe && probe_status(&checked, &error)))
         return cli_fail(memory, &error);
-    return judging_end(&action, verdict_begin_proof(checked.targets.items[0]), &verdict.found,
-                       verdict.failed);
+    return judging_end(&action, proof, &verdict.found, verdict.failed);
 }

@@ -20,6 +20,10 @@ bool judging_begin(arena *memory, const cli_options *options, bool runs_job, jud
         (options->write_pins && stored_check(memory, &pins_kind, options->write_pins, &error)) ||
         (options->write_baseline && baseline_check_place(memory, options->write_baseline, &error)))
         return REFUSE("%s", error.message);
+    if (options->write_pins && strchr(file_real_path(memory, options->write_pins), ':'))
+        return REFUSE("%s could not be given to " PIN_VARIABLE
+                      ", which is a list with colons; choose a path with none",
+                      options->write_pins);
     if (action->pins)
         action->pins->supposed = true;
     return output_prepare(memory, options, runs_job, &action->place);
@@ -35,15 +39,13 @@ review_style judging_style(const judging *action)
                           .baseline_path = action->options->baseline};
 }
 
-static void warn_of_stale(const char *path, const ldso_world *world)
+bool judging_report(judging *action, report shown, const pins_proof *proof)
 {
-    const pin_set *set = &world->pins->set;
-    for (size_t i = 0; i < set->file_count; i++)
-        if (ldso_pins_is_stale(world, &set->files[i]))
-            cli_say(MCALOAD_LOG_WARNING,
-                    "%s has pins for another build of %s, which are skipped; write it again with "
-                    "--write-pins",
-                    path, set->files[i].name);
+    const pins_stale_files stale = pins_proof_list_stale(proof);
+    VEC_EACH(file, &stale)
+        VEC_PUSH(action->memory, &shown.stale_pins,
+                 (report_stale_pin){(*file)->source, (*file)->name, (*file)->identity});
+    return output_report(&action->place, shown);
 }
 
 static void warn_of_uncured(arena *memory, const pins_proof *proof, bool verbose)
@@ -63,6 +65,13 @@ static void warn_of_uncured(arena *memory, const pins_proof *proof, bool verbose
                 count - MOST_UNCURED);
 }
 
+const char *judging_pin_settings(arena *memory, const char *path)
+{
+    return text_format(memory, "LD_AUDIT=%s " PIN_VARIABLE "=%s",
+                       shell_quote(memory, runner_auditor_path(memory, PIN_LIBRARY)),
+                       shell_quote(memory, file_real_path(memory, path)));
+}
+
 static bool write_pins(pins_proof *proof, const cli_options *options)
 {
     arena *memory = proof->draft.memory;
@@ -72,7 +81,7 @@ static bool write_pins(pins_proof *proof, const cli_options *options)
         stored_write(memory, &pins_kind, path, &proof->content, &error))
         return !cli_fail(memory, &error);
     warn_of_uncured(memory, proof, options->verbose);
-    const size_t count = proof->draft.pins.count;
+    const size_t count = pins_draft_count(&proof->draft);
     if (!count) {
         cli_say(MCALOAD_LOG_INFO, "wrote %s with no pins, since %s", path,
                 proof->uncured.count ? "they cure none of this" : "nothing needs one");
@@ -82,9 +91,7 @@ static bool write_pins(pins_proof *proof, const cli_options *options)
             words_count(memory, count, "pin"), path, count == 1 ? "it" : "them",
             proof->uncured.count ? "only the findings with no pin remain"
                                  : "no error or warning remains");
-    cli_say(MCALOAD_LOG_INFO, "to apply, set LD_AUDIT=%s " PIN_VARIABLE "=%s",
-            shell_quote(memory, runner_auditor_path(memory, PIN_LIBRARY)),
-            shell_quote(memory, file_real_path(memory, path)));
+    cli_say(MCALOAD_LOG_INFO, "to apply, set %s", judging_pin_settings(memory, path));
     return true;
 }
 
@@ -95,8 +102,7 @@ exit_status judging_end(judging *action, pins_proof proof, const rule_findings *
     proof.accepted = &action->accepted;
     if (options->write_pins && !write_pins(&proof, options))
         return EXIT_TROUBLE;
-    if (!options->write_pins && action->pins && proof.worlds.count)
-        warn_of_stale(options->pins, proof.worlds.items[0]);
+
     if (!options->write_baseline)
         return failed && !options->write_pins ? EXIT_FINDINGS : EXIT_CLEAN;
     mcaload_error error;

@@ -21,7 +21,14 @@ bool judging_begin(arena *memory, const cli_options *options, bool runs_job, jud
 
 review_style judging_style(const judging *action);
 
-/* After the report: warns of stale pins, writes the pins and the baseline if they were asked for,
+/* Adds the stale pins of what `proof` is about to the report, and writes that. Returns false after
+ * printing what is wrong. */
+bool judging_report(judging *action, report shown, const pins_proof *proof);
+
+/* Returns the two settings that apply a pins file, as a shell takes them. */
+const char *judging_pin_settings(arena *memory, const char *path);
+
+/* After the report: writes the pins and the baseline if they were asked for,
  * and returns the exit status. `proof` has what was judged. */
 exit_status judging_end(judging *action, pins_proof proof, const rule_findings *findings,
                         bool failed);

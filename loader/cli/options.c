@@ -106,6 +106,8 @@ static const option_row options_table[] = {
      "the root of another machine's files"},
     {"--recursive", "", SWITCH, CHECK, AT(recursive), "also take the plugins in subdirectories"},
     {"--probe", "", SWITCH, CHECK, AT(probe), "also load each plugin, in a child process"},
+    {"--skip", "FILE", REPEATED, CHECK, AT(skips),
+     "leave a file out by a pin, which --write-pins writes"},
     {"--strict", "", SWITCH, JUDGING, AT(strict), "count warnings as errors"},
     {"--baseline", "FILE", ONCE, JUDGING, AT(baseline), "accept the findings recorded in FILE"},
     {"--write-baseline", "FILE", ONCE, JUDGING, AT(write_baseline), "record the findings in FILE"},

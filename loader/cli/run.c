@@ -38,8 +38,8 @@ static void warn_of_unread(const job *the_job)
     VEC_EACH(world, &the_job->worlds) {
         const char *cause = (*world)->pins_error;
         if (cause && map_add_string(the_job->memory, &printed, cause))
-            cli_say(MCALOAD_LOG_WARNING,
-                    "the job was not pinned, though " PIN_VARIABLE " is set: %s", cause);
+            cli_say(MCALOAD_LOG_WARNING, "the job lacked pins, though " PIN_VARIABLE " is set: %s",
+                    cause);
     }
 }
 
@@ -55,10 +55,11 @@ static exit_status report_job(judging *action, job *the_job, const char *action_
     mcaload_error error;
     if (job_status(the_job, &error))
         return cli_fail(action->memory, &error);
-    if (!output_report(&action->place, shown))
+    const pins_proof proof = weigh_begin_proof(the_job);
+    if (!judging_report(action, shown, &proof))
         return EXIT_TROUBLE;
     warn_of_unread(the_job);
-    return judging_end(action, weigh_begin_proof(the_job), &findings, shown.failed);
+    return judging_end(action, proof, &findings, shown.failed);
 }
 
 /* Judges the process `pid`, or the core file if that is 0. */

@@ -1,12 +1,14 @@
 #include "hosts/exclusion.h"
 
+#include "base/shell.h"
 #include "base/spelling.h"
 #include "base/words.h"
 #include "hosts/list_variable.h"
 #include "rules/engine/phrase.h"
 
 enum {
-    LONGEST_LIST = 24
+    LONGEST_LIST = 24,
+    MOST_SKIPS = 2 /* that advice spells out */
 };
 
 /* Sorts the names, drops those that repeat, and returns the rest with commas between them. */
@@ -139,10 +141,13 @@ const char *exclusion_phrase(const rules_pass *pass, const exclusion_advice *adv
     if (advice->override_file)
         text_add(&phrase, " (but change the list in %s, which overrides the others)",
                  advice->override_file);
-    bool has_links = false;
+    bool has_links = false, can_skip = true;
+    text skips = {.memory = pass->memory};
     VEC_EACH(plugin, &advice->unlistable) {
         VEC_PUSH(pass->memory, &files, path_name((*plugin)->path));
         has_links |= (*plugin)->has_links;
+        can_skip &= (*plugin)->modelled && (*plugin)->modelled->load->root;
+        text_add(&skips, "--skip %s ", shell_quote(pass->memory, (*plugin)->path));
     }
     if (files.count)
         text_add(&phrase, "%smove %s%s out of the directory", phrase.length ? ", and " : "",
@@ -150,5 +155,9 @@ const char *exclusion_phrase(const rules_pass *pass, const exclusion_advice *adv
                  !has_links         ? ""
                  : files.count == 1 ? " (under all its names)"
                                     : " (under all their names)");
+    if (files.count && can_skip)
+        text_add(&phrase, ", or have a pin skip %s: %s--write-pins FILE",
+                 files.count == 1 ? "it" : "them",
+                 files.count <= MOST_SKIPS ? text_string(&skips) : "--skip PLUGIN for each, and ");
     return text_string(&phrase);
 }

@@ -201,7 +201,8 @@ string_vec list_variable_items(const check_target *target, const target_plugins 
         if (**item)
             VEC_PUSH(memory, &items, *item);
     VEC_EACH(plugin, &target->plugins)
-        if ((*plugin)->excluded && (!target->list_items.count || (*plugin)->framework->list.set))
+        if ((*plugin)->excluded && !(*plugin)->skipped &&
+            (!target->list_items.count || (*plugin)->framework->list.set))
             VEC_PUSH(memory, &items, item_for(target, *plugin));
     VEC_EACH(plugin, left_out)
         VEC_PUSH(memory, &items, item_for(target, *plugin));

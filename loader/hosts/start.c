@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "hosts/preview.h"
+#include "ldso/pins.h"
 #include "ldso/search.h"
 #include "model/known.h"
 #include "rules/unloadable.h"
@@ -187,6 +188,10 @@ static string_vec preloads_of(const check_target *target)
     string_vec preloads = {0};
     VEC_EACH(preload, &target->request->preloads)
         VEC_PUSH(target->memory, &preloads, resolve_operand(target, *preload));
+    VEC_KEEP(path, &preloads,
+             !strchr(*path, '/') ||
+                 !(ldso_pins_verbs(target->world, ldso_file_open(target->world, *path), *path) &
+                   PIN_SKIP));
     return preloads;
 }
 

@@ -19,6 +19,7 @@ typedef struct target_request {
     size_t setting_count;
     const char *preset; /* may be NULL */
     machine machine;
+    struct ldso_pins *pins; /* to judge as if they applied; may be NULL */
     mcaload_mode mode;
     bool lazy, deepbind, recursive;
 } target_request;
@@ -55,6 +56,7 @@ typedef struct target_plugin {
     const char *name;            /* the component's, or else the file's */
     target_framework *framework; /* NULL if no list can name it */
     bool given, excluded;
+    bool skipped;             /* it is excluded by a pin, and by no list */
     bool has_links;           /* other names in the directory lead to the same file */
     process_plugin *modelled; /* NULL if it is excluded */
 } target_plugin;

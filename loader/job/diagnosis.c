@@ -123,7 +123,7 @@ static bool was_made_global(const trace *traced, const trace_object *object)
  * constructors, so its absence shows only then. */
 static bool has_returned(const job *the_job, const trace *traced, const trace_step *load)
 {
-    if (load->used || (traced->exited && !the_job->status))
+    if (load->returned || (traced->exited && !the_job->status))
         return true;
     for (size_t i = traced->steps.count; traced->steps.items[--i] != load;)
         if (load->opener && traced->steps.items[i]->opener == load->opener)

@@ -184,7 +184,7 @@ static bool failed_to_start(const examiner *exam, const replay_load *load)
 
 static bool may_have_died_in(const trace *traced, const trace_step *load)
 {
-    if (traced->remote || traced->exited || traced->gap || load->used)
+    if (traced->remote || traced->exited || traced->gap || load->returned)
         return false;
     for (size_t i = traced->steps.count; traced->steps.items[--i] != load;)
         if (traced->steps.items[i]->kind == TRACE_CLOSE ||

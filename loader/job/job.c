@@ -91,7 +91,7 @@ static text group_key(arena *memory, const trace *traced)
     }
     VEC_EACH(slot, &traced->steps) {
         const trace_step *step = *slot;
-        text_add(&key, "\n%d %d %d %d %zu %s:", step->kind, step->used, step->deepbind,
+        text_add(&key, "\n%d %d %d %d %zu %s:", step->kind, step->returned, step->deepbind,
                  step->abandoned, step->opener ? step->opener->number : 0,
                  step->asked ? step->asked : "");
         VEC_EACH(object, &step->objects)

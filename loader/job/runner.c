@@ -38,8 +38,13 @@ mcaload_status runner_add_pins(const char *pins_path, text *auditors, string_vec
         return refuse_auditor(library, "--pins", error);
     if (!strstr(text_string(auditors), PIN_LIBRARY))
         text_add(auditors, ":%s", library);
-    VEC_PUSH(memory, settings,
-             text_format(memory, PIN_VARIABLE "=%s", file_real_path(memory, pins_path)));
+    const char *path = file_real_path(memory, pins_path);
+    if (strchr(path, ':'))
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "%s cannot be given to " PIN_VARIABLE
+                    ", which is a list with colons; move it to a path with none",
+                    path);
+    VEC_PUSH(memory, settings, text_format(memory, PIN_VARIABLE "=%s", path));
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }
 

@@ -11,11 +11,10 @@ static const char *path_as_loaded(arena *memory, const ldso_file *file, const ch
                              : path;
 }
 
-const char *ldso_pins_name(arena *memory, const ldso_object *object)
+const char *ldso_pins_name(arena *memory, const ldso_file *file, const char *path)
 {
-    const char *soname = object->file->elf.soname;
-    return soname && *soname ? soname
-                             : path_name(path_as_loaded(memory, object->file, object->path));
+    const char *soname = file->elf.soname;
+    return soname && *soname ? soname : path_name(path_as_loaded(memory, file, path));
 }
 
 static bool digest_file(arena *scratch, const ldso_file *file, pin_identity *identity)
@@ -49,8 +48,30 @@ const char *ldso_pins_identity(arena *memory, const ldso_file *file)
     return found ? text_copy(memory, identity.text) : NULL;
 }
 
-bool ldso_pins_is_stale(const ldso_world *world, const pin_file *file)
+/* The library reads a file only if its name, or its directory, suggests a build with verbs. */
+unsigned ldso_pins_verbs(ldso_world *world, const ldso_file *file, const char *path)
 {
+    const pin_set *set = world->pins ? &world->pins->set : NULL;
+    for (size_t i = 0; set && set->verbs && !file->defect.kind && i < set->file_count; i++) {
+        const pin_file *listed = &set->files[i];
+        if (listed->verbs &&
+            (pin_file_is_suggested(listed, path) ||
+             (text_equal(listed->name, file->elf.soname) && pin_file_is_beside(listed, path))))
+            return pin_set_verbs(set, ldso_pins_identity(world->memory, file));
+    }
+    return 0;
+}
+
+bool ldso_pins_is_stale(ldso_world *world, const pin_file *file)
+{
+    if (file->place) {
+        const char *identity =
+            ldso_pins_identity(world->memory, ldso_file_open(world, ldso_path(world, file->place)));
+        return identity && !text_equal(identity, file->identity);
+    }
+    /* Another build of that name is what a skip is for. */
+    if (file->verbs & PIN_SKIP)
+        return false;
     bool named = false;
     VEC_EACH(slot, &world->files) {
         const ldso_file *candidate = *slot;

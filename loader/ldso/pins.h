@@ -1,4 +1,5 @@
-/* Pins in the model: where libmcaload-pin.so would send a reference. */
+/* Pins in the model: where libmcaload-pin.so would send a reference, and what it would do to a
+ * file. */
 #ifndef LDSO_PINS_H
 #define LDSO_PINS_H
 
@@ -27,11 +28,15 @@ void ldso_pins_add_edit(arena *memory, ldso_pins *pins, const Elf64_Sym *symbol,
 ldso_definition ldso_pins_find(ldso_pins *pins, ldso_world *world, ldso_object *referrer,
                                const Elf64_Sym *symbol);
 
-/* Whether the world has a file of this name, and none that is this build. */
-bool ldso_pins_is_stale(const ldso_world *world, const pin_file *file);
+/* Returns the pin_verbs that the world's pins have for a file that is opened by this path. */
+unsigned ldso_pins_verbs(ldso_world *world, const ldso_file *file, const char *path);
+
+/* Whether another build has taken the place of this one: at its path if the pins give one, and else
+ * under its name among the world's files. */
+bool ldso_pins_is_stale(ldso_world *world, const pin_file *file);
 
 /* These return the name and the build that a pins file gives; the build is NULL if unreadable. */
-const char *ldso_pins_name(arena *memory, const ldso_object *object);
+const char *ldso_pins_name(arena *memory, const ldso_file *file, const char *path);
 const char *ldso_pins_identity(arena *memory, const ldso_file *file);
 
 #endif

@@ -1,5 +1,6 @@
 #include "ldso/search.h"
 
+#include "ldso/pins.h"
 #include "ldso/refusal.h"
 #include "ldso/system.h"
 
@@ -165,7 +166,9 @@ static ldso_outcome try_path(search *walk, const char *folder, const char *path,
 {
     ldso_file *file = ldso_file_open(walk->world, path);
     ldso_refuse_unsuited(walk->world, file);
-    const ldso_outcome outcome = outcome_of(walk, &file->defect, last);
+    const ldso_outcome outcome = ldso_pins_verbs(walk->world, file, path) & PIN_SKIP
+                                     ? LDSO_PINNED_OUT
+                                     : outcome_of(walk, &file->defect, last);
     if (outcome == LDSO_ABSENT || (outcome != LDSO_CHOSEN && !walk->steps))
         return outcome;
     path = text_equal(path, file->path) ? file->path : text_copy(walk->world->memory, path);

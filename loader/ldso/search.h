@@ -11,10 +11,11 @@ typedef struct ldso_found {
 } ldso_found;
 
 typedef enum ldso_outcome {
-    LDSO_CHOSEN,    /* `file`, at `path`, ends the search; it may have a defect */
-    LDSO_SHADOWED,  /* `file`, at `path`, would end it, but comes after the chosen one */
-    LDSO_SKIPPED,   /* ld.so passes over `file`, at `path`, because of its defect */
-    LDSO_ENDS_LIST, /* ld.so skips `file`, and the later directories of this step too */
+    LDSO_CHOSEN,     /* `file`, at `path`, ends the search; it may have a defect */
+    LDSO_SHADOWED,   /* `file`, at `path`, would end it, but comes after the chosen one */
+    LDSO_SKIPPED,    /* ld.so passes over `file`, at `path`, because of its defect */
+    LDSO_PINNED_OUT, /* a pin skips `file`, at `path` */
+    LDSO_ENDS_LIST,  /* ld.so skips `file`, and the later directories of this step too */
     LDSO_ABSENT, /* not in `directory`; without one, nothing at `path`, or no entry in the cache */
     LDSO_NO_DIRECTORY,
     LDSO_UNSET,         /* LD_LIBRARY_PATH */

@@ -1,6 +1,7 @@
 #include "live/self.h"
 
 #include "base/file.h"
+#include "base/words.h"
 #include "ldso/dlopen.h"
 #include "live/global.h"
 #include "live/inherited.h"
@@ -174,8 +175,9 @@ bool self_open(arena *memory, self_origin_fn *origin_of, const void *asker, self
                          .asker = asker,
                          .view = live_view_main(memory),
                          .inside.memory = memory};
-    self->world.pins =
-        pins_in_force(memory, secure_getenv("LD_AUDIT"), secure_getenv(PIN_VARIABLE), NULL);
+    const char *listed = secure_getenv(PIN_VARIABLE);
+    const string_vec pins_paths = words_split(memory, listed ? listed : "", ":");
+    self->world.pins = pins_in_force(memory, secure_getenv("LD_AUDIT"), &pins_paths, NULL);
     register_files(self, &self->view);
     const live_object *loader = live_named(&self->view, LD_SO);
     self->world.loader = loader ? &loader->file : NULL;

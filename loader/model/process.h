@@ -75,6 +75,7 @@ struct process_plugin {
     ldso_load *load;           /* its `added` are this plugin's own objects */
     ldso_scope reach;          /* what it would put into the global scope under RTLD_GLOBAL */
     ldso_scope exposed;        /* what it puts there even under RTLD_LOCAL */
+    bool stays_local;          /* a pin makes its dlopen RTLD_LOCAL, whatever the mode */
     const char *other_program; /* if the plugin is for that one, and not for the host */
     const char *lacked_entry;  /* an entry point that it lacks, so that it may be no plugin */
 

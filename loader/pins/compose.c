@@ -2,8 +2,16 @@
 
 typedef struct draft_file {
     const char *name, *identity;
+    const char *place; /* may be NULL */
+    unsigned verbs;
     const char *label; /* as written; set last */
 } draft_file;
+
+typedef struct draft_verb {
+    pin_verb verb;
+    draft_file *file;
+    const char *remark; /* may be NULL */
+} draft_verb;
 
 typedef struct draft_pin {
     draft_file *referrer, *definer;
@@ -28,8 +36,8 @@ static draft_file *file_named(pins_draft *draft, const char *name, const char *i
     const char *key = text_format(draft->memory, "%s %s", identity, name);
     draft_file *file =
         map_obtain(draft->memory, &draft->file_by_build, key, strlen(key), sizeof *file, NULL);
-    if (file)
-        *file = (draft_file){name, identity, NULL};
+    if (file && !file->name)
+        *file = (draft_file){.name = name, .identity = identity};
     return file;
 }
 
@@ -38,7 +46,9 @@ static draft_file *file_of(pins_draft *draft, const ldso_object *object)
 {
     draft_file *file = map_get(&draft->draft_by_file, &object->file, sizeof object->file);
     const char *identity = file ? NULL : ldso_pins_identity(draft->memory, object->file);
-    if (identity && (file = file_named(draft, ldso_pins_name(draft->memory, object), identity)))
+    if (identity &&
+        (file = file_named(draft, ldso_pins_name(draft->memory, object->file, object->path),
+                           identity)))
         map_put(draft->memory, &draft->draft_by_file, &object->file, sizeof object->file, file);
     return file;
 }
@@ -80,12 +90,53 @@ const char *pins_draft_add(pins_draft *draft, const planned_pin *planned, const 
                : NULL;
 }
 
-void pins_draft_keep(pins_draft *draft, const pin_entry *pin)
+const char *pins_place(const ldso_world *world, const char *path)
 {
-    draft_file *referrer = file_named(draft, pin->referrer->name, pin->referrer->identity);
-    draft_file *definer = file_named(draft, pin->definer->name, pin->definer->identity);
-    if (referrer && definer)
-        add(draft, referrer, definer, pin, "kept from earlier pins");
+    const char *directory = ldso_real_path(world, path_directory(world->memory, path));
+    return machine_inner_path(&world->machine,
+                              path_join(world->memory, directory, path_name(path)));
+}
+
+static void add_verb(pins_draft *draft, draft_verb added, const char *place)
+{
+    draft_file *file = added.file;
+    if (!file || (file->verbs & (added.verb & PIN_MODES ? PIN_MODES : added.verb)))
+        return;
+    file->verbs |= added.verb;
+    file->place = file->place ? file->place : place;
+    VEC_PUSH(draft->memory, &draft->verbs, added);
+}
+
+const char *pins_draft_add_verb(pins_draft *draft, pin_verb verb, const ldso_file *file,
+                                const char *place, const char *remark)
+{
+    const char *identity = ldso_pins_identity(draft->memory, file);
+    if (!identity)
+        return "the file cannot be read to identify its build";
+    draft_file *listed = file_named(draft, ldso_pins_name(draft->memory, file, place), identity);
+    add_verb(draft, (draft_verb){verb, listed, remark}, place);
+    return NULL;
+}
+
+void pins_draft_keep(pins_draft *draft, const pin_set *set, const bool *stale)
+{
+    for (size_t i = 0; i < set->file_count; i++) {
+        const pin_file *file = &set->files[i];
+        PIN_EACH_VERB(verb)
+            if ((file->verbs & verb) && !(stale && stale[i]))
+                add_verb(draft,
+                         (draft_verb){verb, file_named(draft, file->name, file->identity), NULL},
+                         file->place);
+    }
+    for (size_t i = 0; i < set->pin_count; i++) {
+        const pin_entry *pin = &set->pins[i];
+        if (stale && (stale[pin->referrer - set->files] || stale[pin->definer - set->files]))
+            continue;
+        draft_file *referrer = file_named(draft, pin->referrer->name, pin->referrer->identity);
+        draft_file *definer = file_named(draft, pin->definer->name, pin->definer->identity);
+        if (referrer && definer)
+            add(draft, referrer, definer, pin, "kept from earlier pins");
+    }
 }
 
 static int compare_builds(const draft_file *left, const draft_file *right)
@@ -108,6 +159,13 @@ static int compare_pins(const void *a, const void *b)
     return order ? order : strcmp(left->reference, right->reference);
 }
 
+static int compare_verbs(const void *a, const void *b)
+{
+    const draft_verb *left = a, *right = b;
+    const int order = compare_builds(left->file, right->file);
+    return order ? order : (int)left->verb - (int)right->verb;
+}
+
 static void compose_files(pins_draft *draft, text *out)
 {
     arena *memory = draft->memory;
@@ -116,6 +174,8 @@ static void compose_files(pins_draft *draft, text *out)
         VEC_PUSH(memory, &files, (*pin)->referrer);
         VEC_PUSH(memory, &files, (*pin)->definer);
     }
+    VEC_EACH(verb, &draft->verbs)
+        VEC_PUSH(memory, &files, verb->file);
     VEC_SORT(&files, compare_files);
     size_t builds = 0;
     for (size_t i = 0; i < files.count; i++) {
@@ -126,19 +186,27 @@ static void compose_files(pins_draft *draft, text *out)
         file->label = escaped(memory, "", file->name);
         if (builds > 1)
             file->label = text_format(memory, "%s#%zu", file->label, builds);
-        text_add(out, "%sfile %s %s\n", i ? "" : "\n", file->label, file->identity);
+        text_add(out, "%sfile %s %s%s\n", i ? "" : "\n", file->label, file->identity,
+                 escaped(memory, " ", file->place));
     }
 }
 
 text pins_draft_compose(pins_draft *draft)
 {
     text out = {.memory = draft->memory};
-    text_add(
-        &out, PIN_FORMAT_NAME
-        " " PIN_FORMAT_VERSION "\n"
-        "# Each pin sends a file's reference to a symbol to the file after the arrow. They apply\n"
-        "# when " PIN_VARIABLE " names this file and LD_AUDIT has " PIN_LIBRARY ".\n");
+    text_add(&out, PIN_FORMAT_NAME " " PIN_FORMAT_VERSION "\n"
+                                   "# Each pin is one change to what ld.so does, for the builds "
+                                   "that are listed first. They apply\n"
+                                   "# when " PIN_VARIABLE
+                                   " names this file and LD_AUDIT has " PIN_LIBRARY ".\n");
     compose_files(draft, &out);
+    VEC_SORT(&draft->verbs, compare_verbs);
+    for (size_t i = 0; i < draft->verbs.count && !draft->memory->failed; i++) {
+        const draft_verb *verb = &draft->verbs.items[i];
+        if (verb->remark)
+            text_add(&out, "\n# %s", text_printable(draft->memory, verb->remark));
+        text_add(&out, "\n%s %s\n", pin_verb_name(verb->verb), verb->file->label);
+    }
     VEC_SORT(&draft->pins, compare_pins);
     const char *remark = NULL;
     for (size_t i = 0; i < draft->pins.count && !draft->memory->failed; i++) {

@@ -8,18 +8,36 @@ enum {
     MOST_ROUNDS = 8 /* curing one capture can expose another */
 };
 
-static void keep_earlier(pins_proof *proof, const pin_set *set)
+/* Returns which of the set's files are stale; NULL if memory ran out. */
+static const bool *find_stale(const pins_proof *proof, const pin_set *set)
 {
-    pins_draft *draft = &proof->draft;
-    bool *stale = ARENA_ARRAY(draft->memory, bool, set->file_count + 1);
+    bool *stale = ARENA_ARRAY(proof->draft.memory, bool, set->file_count + 1);
     for (size_t i = 0; stale && i < set->file_count; i++)
         VEC_EACH(world, &proof->worlds)
             stale[i] |= ldso_pins_is_stale(*world, &set->files[i]);
-    for (size_t i = 0; stale && i < set->pin_count; i++) {
-        const pin_entry *pin = &set->pins[i];
-        if (!stale[pin->referrer - set->files] && !stale[pin->definer - set->files])
-            pins_draft_keep(draft, pin);
+    return stale;
+}
+
+void pins_proof_keep_earlier(const pins_proof *proof, pins_draft *draft)
+{
+    VEC_EACH(world, &proof->worlds)
+        if ((*world)->pins)
+            pins_draft_keep(draft, &(*world)->pins->set, find_stale(proof, &(*world)->pins->set));
+}
+
+pins_stale_files pins_proof_list_stale(const pins_proof *proof)
+{
+    arena *memory = proof->draft.memory;
+    pins_stale_files list = {0};
+    map listed = {0};
+    VEC_EACH(world, &proof->worlds) {
+        const pin_set *set = (*world)->pins ? &(*world)->pins->set : NULL;
+        const bool *stale = set ? find_stale(proof, set) : NULL;
+        for (size_t i = 0; stale && i < set->file_count; i++)
+            if (stale[i] && map_add_string(memory, &listed, set->files[i].identity))
+                VEC_PUSH(memory, &list, &set->files[i]);
     }
+    return list;
 }
 
 /* Adds the pins for a finding. Returns why it remains, should this round add no new pin; NULL for a
@@ -63,9 +81,7 @@ static mcaload_status judge_draft(pins_proof *proof, pins_findings *found, mcalo
 mcaload_status pins_proof_make(pins_proof *proof, mcaload_error *error)
 {
     arena *memory = proof->draft.memory;
-    VEC_EACH(world, &proof->worlds)
-        if ((*world)->pins)
-            keep_earlier(proof, &(*world)->pins->set);
+    pins_proof_keep_earlier(proof, &proof->draft);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         const size_t before = proof->draft.pins.count;
         pins_findings found = {0};

@@ -26,12 +26,20 @@ typedef struct pins_proof {
                             mcaload_error *error);
     void *subject;
     const baseline *accepted;
-    VEC(const ldso_world *) worlds; /* the subject's; pins that they have are kept unless stale */
+    VEC(ldso_world *) worlds; /* the subject's; pins that they have are kept unless stale */
 
     text content;
     VEC(pins_uncured) uncured; /* the errors and warnings that remain */
 } pins_proof;
 
 mcaload_status pins_proof_make(pins_proof *proof, mcaload_error *error);
+
+/* Adds to `draft` the pins that the subject has already, unless they are stale. */
+void pins_proof_keep_earlier(const pins_proof *proof, pins_draft *draft);
+
+typedef VEC(const pin_file *) pins_stale_files;
+
+/* Lists the builds that the subject's pins name, and that others have replaced. */
+pins_stale_files pins_proof_list_stale(const pins_proof *proof);
 
 #endif

@@ -1,5 +1,7 @@
 #include "pins/read.h"
 
+#include "base/words.h"
+
 const stored_kind pins_kind = {.noun = "pins file",
                                .magic = PIN_FORMAT_NAME,
                                .option = "--write-pins",
@@ -19,7 +21,7 @@ mcaload_status pins_parse(arena *memory, const char *path, const char *content, 
         return FAIL_MEMORY(error);
     memcpy(copy, content, size);
     pin_damage damage;
-    if (!pin_set_parse(copy, size, room, &parsed->set, &damage))
+    if (!pin_set_parse(text_copy(memory, path), copy, size, room, &parsed->set, &damage))
         return FAIL(error, MCALOAD_ERR_SETTING,
                     "%s:%zu: %s; mend it, or write one under another name with --write-pins", path,
                     damage.line, damage.cause);
@@ -34,15 +36,21 @@ mcaload_status pins_read(arena *memory, const char *path, ldso_pins **pins, mcal
     return status ? status : pins_parse(memory, path, content.bytes, content.size, pins, error);
 }
 
-ldso_pins *pins_in_force(arena *memory, const char *auditors, const char *path,
+ldso_pins *pins_in_force(arena *memory, const char *auditors, const string_vec *paths,
                          mcaload_error *error)
 {
-    if (!auditors || !path || !*path)
-        return NULL;
-    ldso_pins *pins = NULL;
-    const string_vec libraries = text_split(memory, auditors, ":");
+    bool is_audited = false;
+    const string_vec libraries = words_split(memory, auditors ? auditors : "", ":");
     VEC_EACH(library, &libraries)
-        if (!pins && text_equal(path_name(*library), PIN_LIBRARY))
-            (void)pins_read(memory, path, &pins, error);
+        is_audited |= text_equal(path_name(*library), PIN_LIBRARY);
+    VEC(pin_set) sets = {0};
+    ldso_pins *pins = NULL;
+    for (size_t i = 0; is_audited && i < paths->count && i < PIN_MOST_LISTED; i++)
+        if (!pins_read(memory, paths->items[i], &pins, error))
+            VEC_PUSH(memory, &sets, pins->set);
+    void *room =
+        sets.count > 1 ? arena_alloc(memory, pin_sets_room(sets.items, sets.count), 1) : NULL;
+    if (room)
+        pins->set = pin_sets_merge(sets.items, sets.count, room);
     return pins;
 }

@@ -12,10 +12,10 @@ mcaload_status pins_parse(arena *memory, const char *path, const char *content, 
                           ldso_pins **pins, mcaload_error *error);
 mcaload_status pins_read(arena *memory, const char *path, ldso_pins **pins, mcaload_error *error);
 
-/* Returns the pins of a process that started with these values of LD_AUDIT and MCALOAD_PINS, either
- * of which may be NULL. Returns NULL if it has none, or if the library would refuse the file; only
- * the latter sets `error`, which may be NULL. */
-ldso_pins *pins_in_force(arena *memory, const char *auditors, const char *path,
+/* Returns the pins of a process that started with this LD_AUDIT, which may be NULL, and these files
+ * in MCALOAD_PINS; or NULL if it has none. A file that the library would refuse is left out, and
+ * sets `error`, which may be NULL. */
+ldso_pins *pins_in_force(arena *memory, const char *auditors, const string_vec *paths,
                          mcaload_error *error);
 
 #endif

@@ -77,6 +77,15 @@ static void write_verdict(json *out, const report *shown)
         json_end_object(out);
     }
     json_end_array(out);
+    json_begin_array(out, "stale_pins");
+    VEC_EACH(stale, &shown->stale_pins) {
+        json_begin_object(out, NULL);
+        json_string(out, "pins", stale->source);
+        json_string(out, "file", stale->name);
+        json_string(out, "identity", stale->identity);
+        json_end_object(out);
+    }
+    json_end_array(out);
     json_begin_object(out, "summary");
     json_integer(out, "errors", (int64_t)shown->counts[MCALOAD_SEVERITY_ERROR]);
     json_integer(out, "warnings", (int64_t)shown->counts[MCALOAD_SEVERITY_WARNING]);

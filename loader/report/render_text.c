@@ -276,6 +276,12 @@ static text compose(const report *shown, bool in_brief)
         add_job_in_brief(&out, shown);
     if (shown->stale.count)
         add_stale(&out, shown);
+    text_add(&out, "%s", shown->stale_pins.count ? "\n" : "");
+    VEC_EACH(stale, &shown->stale_pins)
+        add_line(&out,
+                 "stale: %s has pins for another build of %s, which do nothing; write it again "
+                 "with --write-pins",
+                 stale->source, stale->name);
     add_verdict(&out, shown);
     return out;
 }

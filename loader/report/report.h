@@ -101,6 +101,12 @@ typedef struct report_stale {
     const char *entry;
 } report_stale;
 
+/* A build that pins name, and that another has replaced. */
+typedef struct report_stale_pin {
+    const char *source; /* the pins file */
+    const char *name, *identity;
+} report_stale_pin;
+
 /* A copy of a library that was not loaded, and why. */
 typedef struct why_loser {
     const char *path, *cause;
@@ -152,6 +158,7 @@ typedef struct report {
     const char *baseline; /* its path; may be NULL */
     size_t accepted;      /* findings that it left out */
     VEC(report_stale) stale;
+    VEC(report_stale_pin) stale_pins;
 
     /* Only of --check: */
     VEC(report_part) parts;

@@ -9,6 +9,7 @@
 #define ID_A "build-id:00112233445566778899aabbccddeeff00112233"
 #define ID_B "digest:0123456789abcdef"
 #define START "mcaload-pins 1\nfile a.so " ID_A "\n"
+#define SECOND "mcaload-pins 2\nfile a.so " ID_A " /opt/a.so\n"
 
 static arena memory;
 
@@ -16,7 +17,7 @@ static bool parse(const char *content, size_t size, pin_set *set, pin_damage *da
 {
     arena_free(&memory);
     char *copy = memcpy(arena_alloc(&memory, size + 1, 1), content, size);
-    return pin_set_parse(copy, size, arena_alloc(&memory, pin_set_room(copy, size), 1), set,
+    return pin_set_parse("pins", copy, size, arena_alloc(&memory, pin_set_room(copy, size), 1), set,
                          damage);
 }
 
@@ -74,8 +75,14 @@ TEST(damage_is_named_with_its_line)
         {START "pin a.so f\\x00 -> a.so\nend\n", "backslash", 3},
         {START "pin a.so f\\x4 -> a.so\nend\n", "backslash", 3},
         {START "pin a.so f -> a.so\npin a.so f -> a.so\nend\n", "pinned twice", 4},
-        {START "unpin\nend\n", "a line must be", 3},
-        {START "\r\n\rpin a.so f -> a.so\rpin a.so g -> a.so\runpin\r", "a line must be", 7},
+        {START "unpin\nend\n", "a line must start", 3},
+        {START "\r\n\rpin a.so f -> a.so\rpin a.so g -> a.so\runpin\r", "a line must start", 7},
+        {START "skip a.so\nend\n", "needs 'mcaload-pins 2'", 3},
+        {START "file b.so " ID_B " /b.so\nend\n", "expected 'file", 3},
+        {SECOND "file b.so " ID_B " b.so\nend\n", "start with a slash", 3},
+        {SECOND "keep b.so\nend\n", "no earlier 'file' line", 3},
+        {SECOND "keep a.so a.so\nend\n", "take one file", 3},
+        {SECOND "global a.so\nlocal a.so\nend\n", "both global and local", 4},
         {START "end\n" START, "more after 'end'", 4},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {

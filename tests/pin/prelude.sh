@@ -13,7 +13,7 @@ fi
 natively() { [ ! -f "${TARGET_DIR:-}/emulator" ] || skip "no emulator"; }
 
 # pins FILE... writes ./pins, for these files and the pin lines on standard input.
-pins() { { echo mcaload-pins 1; "$BUILD_DIR/tests/pin/pin_identify" "$@"; cat; echo end; } >pins; }
+pins() { { echo mcaload-pins 2; "$BUILD_DIR/tests/pin/pin_identify" "$@"; cat; echo end; } >pins; }
 
 plain() { "$RUN" "$@"; }
 pinned() { "$RUN" LD_AUDIT="$PIN_LIBRARY" MCALOAD_PINS="${PINS-pins}" "$@"; }

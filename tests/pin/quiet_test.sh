@@ -71,7 +71,7 @@ test_a_missing_file_is_mentioned_only_where_a_plugin_is_opened() {
     PINS=missing cures '' '' sh -c 'true; ls -l >/dev/null; cat /dev/null'
     PINS=missing skips 2 'cannot read missing' "$HOST" +ml +hcoll hcoll
     expect 0 env LD_AUDIT="$PIN_LIBRARY" MCALOAD_PINS=missing mcaload --run -- sh -c 'true; ls'
-    occurs 1 "$err" 'the job was not pinned'
+    occurs 1 "$err" 'the job lacked pins'
     has "$err" missing
 }
 

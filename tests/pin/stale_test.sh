@@ -57,14 +57,14 @@ test_a_missing_symbol_or_version_skips_only_its_pin() {
 test_a_damaged_or_unreadable_file_applies_nothing() {
     library_clash
     sed '$d' pins >short
-    sed 1s/1/2/ pins >later
+    sed 1s/2/3/ pins >later
     : >empty
     mkfifo fifo
     while read -r file cause; do
         PINS=$file skips 5 "$cause" "$HOST" +old +new new
     done <<'END'
 short short:4: it is cut short
-later later:1: its format version is not 1
+later later:1: its format version is not 1 or 2
 empty it is empty
 lib/libtopo.so.5 save it as UTF-8
 missing cannot read missing, which MCALOAD_PINS names: no such file

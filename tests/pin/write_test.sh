@@ -49,7 +49,7 @@ test_a_stale_pin_cures_nothing_and_writing_again_keeps_the_others() {
     echo 'int depth(void) { return 16; } void more(void) {}' | lib libtopo.so.15
     check 1 --pins pins
     has "$out" "mca_coll_new.so would call into libtopo.so.5"
-    has "$err" "pins has pins for another build of libtopo.so.15"
+    has "$out" "stale: pins has pins for another build of libtopo.so.15"
     expect 0 mcaload --check plugins/mca_coll_old.so plugins/mca_coll_new.so --preset none --mode global \
         --pins pins --write-pins pins
     cures "2 5" "1 16" "$HOST" +ml +hcoll +old +new hcoll new

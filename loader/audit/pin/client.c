@@ -5,76 +5,102 @@
 #include "audit/pin/apply.h"
 #include "audit/pin/complain.h"
 #include "audit/pin/message.h"
+#include "audit/pin/skip.h"
+#include "audit/pin/steer.h"
 #include "audit/start.h"
 
 #include <errno.h>
 
+/* Why a pins file is unusable, until that has been reported. Most processes would not have needed
+ * its pins. So only a process that loads a file named before the damage reports it or, if no pin
+ * comes before the damage, one that opens a plugin. */
+typedef struct unusable_file {
+    const char *path; /* NULL once it has been reported */
+    int read_error;
+    pin_damage damage;
+} unusable_file;
+
 static pin_process process;
+static unusable_file unusable[PIN_MOST_LISTED + 1];
+static size_t unusable_count;
+static bool cannot_steer; /* ld.so's table of calls was not found */
 
-/* Why the pins file is unusable, until that has been reported. Most processes would not have needed
- * pins. So only a process that loads a file named before the damage reports it or, if no pin comes
- * before the damage, one that opens a plugin. */
-static int read_error;
-static pin_damage damage;
-
-/* Copies a string of the environment, which a program may write over, as PostgreSQL does. */
-static const char *copy_string(const char *string)
-{
-    char *copy = kernel_allocate(string_length(string) + 1);
-    if (copy)
-        string_write(copy, string);
-    return copy ? copy : "";
-}
-
-/* Returns 0 or an errno, and sets `damage`. */
-static int read_pins(void)
+static int read_pins(const char *path, pin_set *set, pin_damage *damage)
 {
     kernel_contents contents;
-    const int unreadable = kernel_read_file(process.path, PIN_MOST_BYTES, &contents);
+    const int unreadable = kernel_read_file(path, PIN_MOST_BYTES, &contents);
     if (unreadable)
         return unreadable;
     void *room = kernel_allocate(pin_set_room(contents.bytes, contents.size));
-    if (!room)
-        return ENOMEM;
-    pin_set set;
-    pin_set_parse(contents.bytes, contents.size, room, &set, &damage);
-    if (!(process.progress = kernel_allocate((set.pin_count + 1) * sizeof(pin_progress))))
-        return ENOMEM;
-    process.set = set;
-    return 0;
+    if (room)
+        pin_set_parse(path, contents.bytes, contents.size, room, set, damage);
+    return room ? 0 : ENOMEM;
 }
 
-static void report_unusable_pins(void)
+/* Reads the files of a list with colons. One that is unusable takes nothing from the others. */
+static pin_set read_list(char *list)
 {
-    if (read_error)
-        pin_message_print("no pins are applied: cannot read %s, which " PIN_VARIABLE " names: %s",
-                          process.path, pin_message_cause(read_error));
-    else if (damage.cause)
-        pin_message_print(
-            "no pins are applied: %s:%zu: %s; write it again with mcaload --write-pins",
-            process.path, damage.line, damage.cause);
-    read_error = 0;
-    damage.cause = NULL;
+    static pin_set sets[PIN_MOST_LISTED];
+    size_t count = 0;
+    for (char *path = list, *rest; path && count <= PIN_MOST_LISTED; path = rest) {
+        rest = string_cut(path, ':');
+        if (!*path)
+            continue;
+        unusable_file *file = &unusable[unusable_count];
+        file->path = path;
+        file->read_error =
+            count < PIN_MOST_LISTED ? read_pins(path, &sets[count], &file->damage) : E2BIG;
+        unusable_count += file->read_error || file->damage.cause;
+        count++;
+    }
+    count -= count > PIN_MOST_LISTED;
+    void *room = count > 1 ? kernel_allocate(pin_sets_room(sets, count)) : NULL;
+    return room ? pin_sets_merge(sets, count, room) : sets[0];
+}
+
+static void report_unusable(unusable_file *file)
+{
+    const char *effect =
+        pin_set_is_empty(&process.set) ? "no pins are applied" : "some pins are not applied";
+    if (file->path && file->read_error)
+        pin_message_print("%s: cannot read %s, which " PIN_VARIABLE " names: %s", effect,
+                          file->path, pin_message_cause(file->read_error));
+    else if (file->path)
+        pin_message_print("%s: %s:%zu: %s; write it again with mcaload --write-pins", effect,
+                          file->path, file->damage.line, file->damage.cause);
+    file->path = NULL;
 }
 
 static bool on_start(void)
 {
-    const char *path = start_variable(PIN_VARIABLE);
-    if (!path || !*path)
+    const char *given = start_variable(PIN_VARIABLE);
+    char *list = given && *given ? kernel_copy_string(given) : NULL;
+    if (!list)
         return false;
-    process.path = copy_string(path);
-    read_error = read_pins();
+    const pin_set set = read_list(list);
+    if ((process.progress = kernel_allocate((set.pin_count + 1) * sizeof(pin_progress))))
+        process.set = set;
     pin_message_start();
-    return read_error || damage.cause || process.set.pin_count;
+    return unusable_count || !pin_set_is_empty(&process.set);
+}
+
+static void on_ready(const loader_state *loader)
+{
+    pin_skip_hide_preloads(&process.set);
+    cannot_steer = !loader->calls;
+    if (loader->calls)
+        pin_steer_start(&process.set, loader->calls);
 }
 
 /* A dlopen by libc opens no plugin: libc has modules of its own, which even ls uses. */
-static void on_search(audit_map *asker, const char *name, unsigned step)
+static const char *on_search(audit_map *asker, const char *name, unsigned step)
 {
-    (void)name;
-    if (step == LA_SER_ORIG && !damage.before.pin_count && map_is_relocated(asker) &&
-        !string_equal(tables_read(asker).soname, "libc.so.6"))
-        report_unusable_pins();
+    for (size_t i = 0; i < unusable_count && step == LA_SER_ORIG; i++)
+        if (pin_set_is_empty(&unusable[i].damage.before) && map_is_relocated(asker) &&
+            !string_equal(tables_read(asker).soname, "libc.so.6"))
+            report_unusable(&unusable[i]);
+    const bool is_path = step != LA_SER_ORIG || string_file_name(name) != name;
+    return is_path ? pin_skip_filter(&process.set, name) : name;
 }
 
 /* ld.so has no name for the program. If it was itself the command, it has put that name first. */
@@ -83,28 +109,46 @@ static const char *path_of(audit_map *map)
     if (*map->l_name || process.objects)
         return map->l_name;
     const char *path = at_start->loader_is_command ? NULL : (const char *)start_value(AT_EXECFN);
-    return copy_string(path ? path : at_start->arguments[0] ? at_start->arguments[0] : "");
+    path = kernel_copy_string(path ? path : at_start->arguments[0] ? at_start->arguments[0] : "");
+    return path ? path : "";
+}
+
+/* Returns false if memory ran out. A start-up object was opened by no dlopen, and is never
+ * unloaded. */
+static bool steer(const pin_object *object)
+{
+    const unsigned verbs = object->file ? pin_set_verbs(&process.set, object->file->identity) : 0;
+    if (object->is_start_up || !(verbs & (PIN_MODES | PIN_KEEP)))
+        return true;
+    if (cannot_steer)
+        pin_message_print("%s is opened and closed as without pins: this ld.so is not as expected",
+                          object->path);
+    return pin_steer_add(object->map, object->space, verbs);
 }
 
 static void on_open(audit_map *map, Lmid_t space)
 {
-    if (damage.cause && pin_set_names(&damage.before, path_of(map), tables_read(map).soname))
-        report_unusable_pins();
-    if (!process.set.pin_count)
+    for (size_t i = 0; i < unusable_count; i++)
+        if (unusable[i].damage.cause &&
+            pin_set_names(&unusable[i].damage.before, path_of(map), tables_read(map).soname))
+            report_unusable(&unusable[i]);
+    if (pin_set_is_empty(&process.set))
         return;
-    if (pin_objects_add(&process, map, space, path_of(map))) {
+    const pin_object *object = pin_objects_add(&process, map, space, path_of(map));
+    if (object && steer(object)) {
         pin_apply(&process);
         return;
     }
     /* With an object missing from the list, no dependency is certain. */
     pin_message_print("no pins are applied from %s on: out of memory", map->l_name);
-    process.set.pin_count = 0;
+    process.set.pin_count = process.set.verbs = 0;
 }
 
 /* A load that has failed ends here too, and its root may have no scope. */
 static void on_loaded(void)
 {
     audit_map *root = NULL;
+    pin_skip_restore_preloads();
     for (pin_object *object = process.objects; object; object = object->next) {
         if (!object->loading || !object->map)
             continue;
@@ -120,6 +164,7 @@ static void on_close(audit_map *map)
     pin_object *object = pin_objects_find(&process, map);
     if (object)
         object->map = NULL;
+    pin_steer_remove(map);
 }
 
 static void on_depart(audit_departure cause)
@@ -131,13 +176,16 @@ static void on_depart(audit_departure cause)
                                "cannot be audited without harm",
         [AUDIT_OLD_DLMOPEN] = "what this process opens from here on is not pinned: it uses "
                               "dlmopen, which crashes under an auditor before glibc 2.35"};
-    if (process.set.pin_count)
+    pin_skip_restore_preloads();
+    if (!pin_set_is_empty(&process.set))
         pin_message_print("%s", lines[cause]);
 }
 
 const audit_hooks audit_client = {.start = on_start,
+                                  .ready = on_ready,
                                   .search = on_search,
                                   .open = on_open,
                                   .loaded = on_loaded,
                                   .depart = on_depart,
-                                  .close = on_close};
+                                  .close = on_close,
+                                  .exit = pin_steer_exit};

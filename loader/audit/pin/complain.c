@@ -1,5 +1,6 @@
 #include "audit/pin/complain.h"
 
+#include "audit/pin/disk.h"
 #include "audit/pin/message.h"
 #include "audit/pin/sites.h"
 #include "audit/pin/variables.h"
@@ -37,7 +38,7 @@ static void complain_of_pin(const review *at, const pin_entry *pin, const char *
 {
     if (mark_reported(at->process, pin))
         pin_message_print("skipped the pin of %s from %s to %s: %s" WAY_OUT, pin->symbol,
-                          at->referrer->path, pin->definer->name, cause, at->process->path);
+                          at->referrer->path, pin->definer->name, cause, pin->referrer->source);
 }
 
 /* Returns the object in which the reference lands with no pin, or NULL. */
@@ -110,7 +111,7 @@ static void complain_of_namesake(const review *at, const pin_file *file)
                           at->referrer->unreadable);
     else
         pin_message_print("skipped the pins of %s: it is not the build that was pinned" WAY_OUT,
-                          at->referrer->path, at->process->path);
+                          at->referrer->path, file->source);
 }
 
 static void complain_of_own_site(const review *at, const pin_site *site)
@@ -122,7 +123,7 @@ static void complain_of_own_site(const review *at, const pin_site *site)
              mark_pins_reported(at->process, pin->referrer, pin->definer))
         pin_message_print("skipped the pins from %s to %s: the build that was pinned is not among "
                           "its dependencies" WAY_OUT,
-                          at->referrer->path, pin->definer->name, at->process->path);
+                          at->referrer->path, pin->definer->name, pin->referrer->source);
 }
 
 /* Returns a loaded object to which a pin in force sends the site's symbol, or NULL. */
@@ -154,13 +155,44 @@ static void complain_of_split(const review *at, const pin_site *site)
         pin_message_print("%s takes the variable %s from %s, and cannot be pinned to that of %s as "
                           "other files are; if they must share it, delete its pins from %s",
                           at->referrer->path, symbol, landing->path, definer->path,
-                          at->process->path);
+                          site->pin->referrer->source);
+}
+
+/* Whether the path leads to another build at the pinned place. One of that name elsewhere may be
+ * the very copy that a skip was to let in. */
+static bool is_successor(const pin_file *file, const char *path)
+{
+    pin_identity now;
+    return file->place && pin_file_is_suggested(file, path) &&
+           pin_disk_starts_alike(path, file->place) && pin_disk_identify(file->place, &now) &&
+           !string_equal(now.text, file->identity);
+}
+
+/* Reports a verb that has missed the object. */
+static void complain_of_verbs(pin_process *process, const pin_object *object)
+{
+    const pin_set *set = &process->set;
+    for (pin_file *file = set->files; set->verbs && file < set->files + set->file_count; file++) {
+        if (!file->verbs || file->reported || object->is_proxy)
+            continue;
+        if (object->file && string_equal(object->file->identity, file->identity)) {
+            if ((file->reported = file->verbs & PIN_SKIP))
+                pin_message_print("could not skip %s: ld.so did not ask before it opened the file",
+                                  object->path);
+        } else if (is_successor(file, object->path)) {
+            file->reported = true;
+            pin_message_print(
+                "loaded %s as without pins: it is not the build that was pinned" WAY_OUT,
+                object->path, file->source);
+        }
+    }
 }
 
 void pin_complain_of_object(pin_process *process, pin_object *referrer, audit_map *root)
 {
     const review at = {process, referrer, root};
     const uint64_t search = ++process->searches;
+    complain_of_verbs(process, referrer);
     if (referrer->sites.count || referrer->is_namesake)
         pin_objects_chain_dependencies(process, referrer);
     for (size_t i = 0; referrer->is_namesake && i < process->set.file_count; i++)

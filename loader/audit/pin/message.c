@@ -136,6 +136,7 @@ const char *pin_message_cause(int failure)
         [EFBIG] = "it is larger than 16 MiB",
         [EMFILE] = "too many open files",
         [ENFILE] = "too many open files",
+        [E2BIG] = "the list has more than 64 files",
         [ENOMEM] = "out of memory",
     };
     const bool is_listed = (size_t)failure < sizeof causes / sizeof *causes && causes[failure];

@@ -2,7 +2,7 @@
 
 #include "audit/client.h"
 #include "audit/kernel.h"
-#include "audit/pin/build.h"
+#include "audit/pin/disk.h"
 #include "audit/pin/message.h"
 #include "audit/pin/variables.h"
 #include "audit/start.h"
@@ -10,51 +10,18 @@
 #include <errno.h>
 #include <linux/limits.h>
 
-enum {
-    HEAD_BYTES = 1024 /* of a file; they hold its headers, and mostly its build id */
-};
-
-/* A file that is read from its start on, since ld.so itself does not seek. */
-typedef struct file_source {
-    pin_source source;
-    const char *path;
-    long file; /* or a negated errno */
-    uint64_t offset;
-} file_source;
-
-static const unsigned char *read_piece(pin_source *source, uint64_t offset, size_t size)
-{
-    static unsigned char piece[PIN_PIECE_BYTES];
-    file_source *from = (file_source *)source;
-    if (from->file >= 0 && offset < from->offset) {
-        KERNEL(close, from->file);
-        from->file = kernel_open(from->path);
-        from->offset = 0;
-    }
-    while (from->file >= 0 && from->offset < offset + size) {
-        const uint64_t skipped = offset - from->offset;
-        const size_t wanted = !skipped ? size : skipped < sizeof piece ? skipped : sizeof piece;
-        if (kernel_read(from->file, piece, wanted) != (long)wanted)
-            return NULL;
-        from->offset += wanted;
-    }
-    return from->file >= 0 ? piece : NULL;
-}
-
 /* Returns NULL, or why the file cannot be read. The program's path may be that of its script. */
 static const char *digest_file(const pin_object *object, pin_identity *identity)
 {
     const bool is_running = !*object->map->l_name && !at_start->loader_is_command;
-    file_source from = {{read_piece}, is_running ? "/proc/self/exe" : object->path, -1, 0};
-    if ((from.file = kernel_open(from.path)) == -ENOENT && is_running)
-        from.file = kernel_open(from.path = object->path);
     const layout_body *body = map_body(object->map);
-    const size_t count = body->segments ? body->segment_count : 0;
-    const bool was_read =
-        pin_identity_of_contents((const Elf64_Phdr *)body->segments, count, &from.source, identity);
-    if (from.file >= 0)
-        KERNEL(close, from.file);
-    return was_read ? NULL : from.file < 0 ? pin_message_cause((int)-from.file) : "it is cut short";
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)body->segments;
+    const size_t count = segments ? body->segment_count : 0;
+    int failure =
+        is_running ? pin_disk_digest("/proc/self/exe", segments, count, identity) : ENOENT;
+    if (failure == ENOENT)
+        failure = pin_disk_digest(object->path, segments, count, identity);
+    return !failure ? NULL : failure == ENODATA ? "it is cut short" : pin_message_cause(failure);
 }
 
 static bool has_digest(const pin_file *file)
@@ -70,6 +37,7 @@ static bool may_have_listed_digest(const pin_set *set, const pin_object *object)
         const pin_entry *pin = tables->soname ? NULL : file->incoming;
         if (has_digest(file) &&
             (pin_object_is_named(object, file) ||
+             (file->verbs && pin_file_is_suggested(file, object->path)) ||
              (pin && tables_find(tables, pin->symbol, pin->definition_version))))
             return true;
     }
@@ -119,11 +87,12 @@ static pin_object *take_unused_object(pin_process *process)
     return kernel_allocate(sizeof(pin_object));
 }
 
-bool pin_objects_add(pin_process *process, audit_map *map, Lmid_t space, const char *path)
+const pin_object *pin_objects_add(pin_process *process, audit_map *map, Lmid_t space,
+                                  const char *path)
 {
     pin_object *object = take_unused_object(process);
     if (!object)
-        return false;
+        return NULL;
     const pin_sites room = {object->sites.items, 0, object->sites.capacity};
     *object = (pin_object){.map = map,
                            .space = space,
@@ -138,7 +107,7 @@ bool pin_objects_add(pin_process *process, audit_map *map, Lmid_t space, const c
         end = &(*end)->next;
     *end = object;
     identify(&process->set, object);
-    return true;
+    return object;
 }
 
 pin_object *pin_objects_find(const pin_process *process, audit_map *map)
@@ -212,30 +181,9 @@ void pin_objects_chain_dependencies(pin_process *process, pin_object *root)
     }
 }
 
-static long read_head(const char *path, char *head)
-{
-    const long file = kernel_open(path);
-    if (file < 0)
-        return file;
-    const long size = kernel_read(file, head, HEAD_BYTES);
-    KERNEL(close, file);
-    return size;
-}
-
-/* A copy passes for a link too, but only until ld.so has mapped it and it is found by its name. */
-static bool have_same_head(const char *first, const char *second)
-{
-    static char heads[2][HEAD_BYTES];
-    long left = read_head(first, heads[0]);
-    if (left <= 0 || read_head(second, heads[1]) != left)
-        return false;
-    while (left && heads[0][left - 1] == heads[1][left - 1])
-        left--;
-    return !left;
-}
-
 /* Whether the tree needs `object` under the name of a link beside it, as conda's liblapack.so.3 is
- * for libblas.so.3. ld.so does not map such a file again, and calls no hook on finding it. */
+ * for libblas.so.3. ld.so does not map such a file again, and calls no hook on finding it. A copy
+ * passes for a link too, but only until ld.so has mapped it and it is found by its name. */
 static bool is_needed_by_link(const pin_process *process, const pin_object *root,
                               const pin_object *object)
 {
@@ -250,7 +198,7 @@ static bool is_needed_by_link(const pin_process *process, const pin_object *root
             find_needed(process, at.needer, at.name))
             continue;
         string_write(path + (own_name - object->path), name);
-        if (have_same_head(path, object->path))
+        if (pin_disk_starts_alike(path, object->path))
             return true;
     }
     return false;

@@ -52,7 +52,6 @@ typedef struct pin_progress {
 } pin_progress;
 
 typedef struct pin_process {
-    const char *path; /* of the pins file */
     pin_set set;
     pin_progress *progress;    /* for each pin */
     pin_object *objects;       /* in load order, so the program is the first */
@@ -65,8 +64,9 @@ static inline pin_progress *pin_progress_of(const pin_process *process, const pi
     return &process->progress[pin - process->set.pins];
 }
 
-/* Appends an object and finds its build. `path` must last as long. False if memory ran out. */
-bool pin_objects_add(pin_process *process, audit_map *map, Lmid_t space, const char *path);
+/* Appends an object and finds its build. `path` must last as long. NULL if memory ran out. */
+const pin_object *pin_objects_add(pin_process *process, audit_map *map, Lmid_t space,
+                                  const char *path);
 
 /* Returns the object of a link map, or NULL. */
 pin_object *pin_objects_find(const pin_process *process, audit_map *map);

@@ -3,6 +3,7 @@
 
 #include "audit/kernel.h"
 #include "audit/start.h"
+#include "audit/watch/lookups.h"
 #include "audit/watch/rank_variables.h"
 #include "audit/watch/snapshot.h"
 
@@ -19,12 +20,12 @@ static const char *const recorded_settings[] = {
     "MCALOAD_PINS",    "GLIBC_TUNABLES", WATCH_RANK_VARIABLES};
 
 static struct stat first_root;
+static const volatile layout_lock *loader_lock; /* NULL if it was not found */
+static _Atomic uint32_t open_depth; /* of the innermost dlopen that is not known to have returned */
 
 /* What follows is guarded by ld.so's lock. */
 static audit_map *heads[LAYOUT_MOST_SPACES];
 static uint32_t global_counts[LAYOUT_MOST_SPACES]; /* as the recording has them */
-static bool opened_since_lookup;
-static audit_map *last_root; /* of a dlopen; it may be gone */
 
 /* Objects that a fork has closed before it had a slice to record that in. */
 static audit_map *unrecorded[MOST_UNRECORDED];
@@ -104,7 +105,7 @@ static void check_root(void)
 /* Reserves room for an event of a load, and first records what is outstanding. */
 static void make_room(size_t bytes)
 {
-    if (log_reserve(bytes)) {
+    if (log_reserve(bytes + lookups_renew())) {
         if (unrecorded_count > MOST_UNRECORDED)
             log_give_up(WATCH_NO_ROOM);
         for (size_t i = 0; i < unrecorded_count && i < MOST_UNRECORDED; i++)
@@ -113,6 +114,22 @@ static void make_room(size_t bytes)
         memset(global_counts, 0, sizeof global_counts);
     }
     catch_up();
+}
+
+static uint32_t lock_depth(void)
+{
+    return loader_lock ? loader_lock->depth : 0;
+}
+
+/* No hook marks the return of a dlopen, but a later one finds that it no longer holds ld.so's lock.
+ * `own` is 1 in a hook of a call that has taken the lock itself. */
+static void record_returns(uint32_t own)
+{
+    const uint32_t depth = lock_depth(), outer = depth > own ? depth - own : 0;
+    if (outer >= open_depth)
+        return;
+    open_depth = outer;
+    log_finish(log_begin(outer, sizeof(watch_event)), WATCH_RETURN);
 }
 
 static void record_file(watch_open *open, const char *name)
@@ -136,20 +153,13 @@ static void record_open(audit_map *object, uint32_t space)
     open->base = object->l_addr;
     open->loader = map_body(object)->loader;
     open->space = space;
+    open->depth = lock_depth();
     open->deepbind = map_is_deepbound(object, heads[space]);
     const note_contents id = map_find_note(object, NT_GNU_BUILD_ID);
     open->build_id_size = (uint32_t)(id.size < WATCH_MOST_BUILD_ID ? id.size : WATCH_MOST_BUILD_ID);
     for (size_t i = 0; i < open->build_id_size; i++)
         open->build_id[i] = id.bytes[i];
     log_finish(&open->event, WATCH_OPEN);
-}
-
-/* An object of the last dlopen may be running a constructor, so that dlopen may not be over. */
-static bool came_with_last_open(audit_map *object)
-{
-    while (object && object != last_root)
-        object = object->l_prev;
-    return object != NULL;
 }
 
 static bool on_start(void)
@@ -162,20 +172,32 @@ static bool on_start(void)
     return true;
 }
 
-static void on_search(audit_map *asker, const char *name, unsigned step)
+static void on_ready(const loader_state *loader)
+{
+    loader_lock = loader->lock;
+    if (loader->calls)
+        lookups_start(loader->calls);
+}
+
+static const char *on_search(audit_map *asker, const char *name, unsigned step)
 {
     if (step != LA_SER_ORIG)
-        return;
+        return name;
     const bool by_dlopen = map_is_relocated(asker);
-    if (by_dlopen)
+    if (by_dlopen) {
         check_root();
+        record_returns(1);
+        open_depth = lock_depth();
+    }
     make_room(string_length(name));
     watch_request *request = (watch_request *)log_begin_text(
         (uintptr_t)asker, sizeof *request, name, *name == '/' ? "" : working_directory());
     if (request) {
         request->by_dlopen = by_dlopen;
+        request->depth = lock_depth();
         log_finish(&request->event, WATCH_REQUEST);
     }
+    return name;
 }
 
 static void on_open(audit_map *object, Lmid_t space)
@@ -189,14 +211,13 @@ static void on_open(audit_map *object, Lmid_t space)
     if (!heads[space])
         return;
     if (audit_is_running() && !map_body(object)->loader) {
-        last_root = object;
         check_root();
+        open_depth = lock_depth();
     }
     make_room(snapshot_room(object) + sizeof(watch_event) +
               global_counts[space] * sizeof(uint64_t));
     record_open(object, (uint32_t)space);
     snapshot_add(object);
-    opened_since_lookup = true;
 }
 
 static void on_loaded(void)
@@ -207,6 +228,8 @@ static void on_loaded(void)
 
 static void on_close(audit_map *object)
 {
+    record_returns(1);
+    lookups_close_run();
     snapshot_remove(object);
     record_global_scopes();
     log_finish(log_begin((uintptr_t)object, sizeof(watch_event)),
@@ -221,6 +244,7 @@ static void on_close(audit_map *object)
 static void on_exit_call(void)
 {
     catch_up();
+    record_returns(0);
     log_exit();
 }
 
@@ -228,16 +252,14 @@ static void on_bind(audit_map *referrer, audit_map *definer, unsigned symbol, ui
 {
     if (map_is_relocated(referrer))
         snapshot_take();
+    record_returns(0);
     log_call((uintptr_t)referrer, (uintptr_t)definer, symbol, value);
 }
 
-static void on_look_up(audit_map *asker)
+static void on_look_up(void)
 {
     catch_up();
-    if (opened_since_lookup && !came_with_last_open(asker)) {
-        log_finish(log_begin(0, sizeof(watch_event)), WATCH_LOOKUP);
-        opened_since_lookup = false;
-    }
+    record_returns(1);
 }
 
 static void on_depart(audit_departure cause)
@@ -249,6 +271,7 @@ static void on_depart(audit_departure cause)
 }
 
 const audit_hooks audit_client = {.start = on_start,
+                                  .ready = on_ready,
                                   .search = on_search,
                                   .open = on_open,
                                   .loaded = on_loaded,

@@ -19,9 +19,10 @@
 #define WATCH_VARIABLE "MCALOAD_WATCH"
 
 enum {
-    WATCH_FORMAT = 2,
+    WATCH_FORMAT = 3,
     WATCH_UNIT = 1 << 16, /* slices start and end at multiples; no page is larger */
-    WATCH_MOST_BUILD_ID = 32
+    WATCH_MOST_BUILD_ID = 32,
+    WATCH_MOST_NAME = 256 /* of a dlsym, with its NUL; a longer one is not recorded */
 };
 
 typedef struct watch_job {
@@ -62,10 +63,11 @@ typedef enum watch_kind {
     WATCH_GLOBAL,
     WATCH_SLOTS,
     WATCH_CALL,
-    WATCH_LOOKUP, /* an older object's first dlsym after an open: dlopen has probably returned */
+    WATCH_RETURN, /* each dlopen of a greater depth than the event's `object` has returned */
     WATCH_CLOSE,
-    WATCH_ABANDON, /* closed before it was relocated: its dlopen has failed */
-    WATCH_EXECUTED /* text: the path that was given to execve, and "" */
+    WATCH_ABANDON,  /* closed before it was relocated: its dlopen has failed */
+    WATCH_EXECUTED, /* text: the path that was given to execve, and "" */
+    WATCH_LOOKUP
 } watch_kind;
 
 /* Starts each event. Text is two strings, each with its NUL. */
@@ -78,16 +80,17 @@ typedef struct watch_event {
 /* The object asks for a name that nothing loaded answers to. Text: the name, the directory. */
 typedef struct watch_request {
     watch_event event;
-    uint64_t by_dlopen; /* else it is a dependency or a preload */
+    uint32_t by_dlopen; /* else it is a dependency or a preload */
+    uint32_t depth;     /* of ld.so's lock: 1, or more within a constructor; 0 if it is not known */
 } watch_request;
 
 /* Text: the path as opened, and the working directory if that is relative. */
 typedef struct watch_open {
     watch_event event;
     uint64_t base;
-    uint64_t loader;     /* 0 for the root of a dlopen */
-    uint64_t size, time; /* of the file; the time in nanoseconds */
-    uint32_t space;
+    uint64_t loader;       /* 0 for the root of a dlopen */
+    uint64_t size, time;   /* of the file; the time in nanoseconds */
+    uint32_t space, depth; /* the latter as in a request */
     uint32_t deepbind, build_id_size;
     unsigned char build_id[WATCH_MOST_BUILD_ID];
 } watch_open;
@@ -104,6 +107,20 @@ typedef struct watch_call {
     watch_event event;
     uint64_t definer, symbol, value; /* the symbol is an index in the definer's table */
 } watch_call;
+
+typedef enum watch_scope {
+    WATCH_IN_HANDLE,  /* the event's object is the handle's */
+    WATCH_IN_DEFAULT, /* for this and RTLD_NEXT, it is the caller */
+    WATCH_IN_NEXT
+} watch_scope;
+
+/* A dlsym that found nothing, or that a handle's dependency answered. */
+typedef struct watch_lookup {
+    watch_event event;
+    uint64_t definer; /* 0 if there is none */
+    uint32_t scope;   /* watch_scope */
+    char name[WATCH_MOST_NAME];
+} watch_lookup;
 
 /* An entry of the forks' table. Forks that make the same call share one. */
 typedef struct watch_fork_call {

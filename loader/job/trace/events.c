@@ -9,8 +9,10 @@ typedef struct resident {
 typedef struct reader {
     arena *memory;
     trace *trace;
-    map residents;    /* by the address of the link map */
-    trace_step *load; /* the latest, which further objects may join */
+    map residents;                 /* by the address of the link map */
+    trace_step *load;              /* the latest, which further objects may join */
+    VEC(trace_step *) in_progress; /* the dlopens that are not known to have returned */
+    size_t lookup_count;
     const char *asked;
     bool started;
     size_t complete_steps;      /* how many steps there were when the last load was complete */
@@ -20,6 +22,19 @@ typedef struct reader {
 static resident *resident_at(const reader *reading, uint64_t address)
 {
     return map_get(&reading->residents, &address, sizeof address);
+}
+
+static void begin_dlopen(reader *reading, trace_step *load, uint32_t depth)
+{
+    if (load && (load->depth = depth))
+        VEC_PUSH(reading->memory, &reading->in_progress, load);
+}
+
+static void read_return(reader *reading, uint64_t depth)
+{
+    while (reading->in_progress.count &&
+           reading->in_progress.items[reading->in_progress.count - 1]->depth > depth)
+        reading->in_progress.items[--reading->in_progress.count]->returned = true;
 }
 
 static void read_request(reader *reading, const watch_event *event)
@@ -34,6 +49,7 @@ static void read_request(reader *reading, const watch_event *event)
         return;
     reading->load->opener = caller->object;
     reading->load->asked = reading->first;
+    begin_dlopen(reading, reading->load, ((const watch_request *)event)->depth);
     if (*reading->second)
         reading->load->directory = reading->second;
 }
@@ -47,7 +63,9 @@ static trace_step *load_for(reader *reading, const watch_open *open)
     if (load && (requested || open->loader || !reading->started ||
                  (!load->objects.count && open->space == load->space)))
         return reading->load;
-    return reading->load = trace_add_step(reading->memory, reading->trace, TRACE_LOAD, open->space);
+    reading->load = trace_add_step(reading->memory, reading->trace, TRACE_LOAD, open->space);
+    begin_dlopen(reading, reading->load, reading->started ? open->depth : 0);
+    return reading->load;
 }
 
 static void read_open(reader *reading, const watch_event *event)
@@ -110,7 +128,26 @@ static void read_call(reader *reading, const watch_event *event)
                    *to = resident_at(reading, call->definer);
     if (from && to)
         VEC_PUSH(reading->memory, &from->object->calls,
-                 (trace_call){to->object, call->symbol, call->value});
+                 (trace_call){to->object, call->symbol, call->value, reading->trace->steps.count});
+}
+
+static void read_lookup(reader *reading, const watch_lookup *lookup)
+{
+    const resident *asker = resident_at(reading, lookup->event.object),
+                   *definer = resident_at(reading, lookup->definer);
+    if (!asker || (lookup->definer && !definer) || lookup->scope > WATCH_IN_NEXT ||
+        !memchr(lookup->name, 0, sizeof lookup->name) ||
+        reading->lookup_count++ >= TRACE_MOST_STEPS / 4)
+        return;
+    trace_step *step =
+        trace_add_step(reading->memory, reading->trace, TRACE_LOOKUP, asker->load->space);
+    if (!step)
+        return;
+    step->opener = asker->object;
+    step->asked = lookup->name;
+    step->scope = (watch_scope)lookup->scope;
+    if (definer)
+        VEC_PUSH(reading->memory, &step->objects, definer->object);
 }
 
 static void read_close(reader *reading, const watch_event *event)
@@ -164,8 +201,10 @@ static void read_event(reader *reading, const watch_event *event)
         read_slots(reading, event);
     else if (kind == WATCH_CALL && event->size >= sizeof(watch_call))
         read_call(reading, event);
-    else if (kind == WATCH_LOOKUP && reading->load)
-        reading->load->used = true;
+    else if (kind == WATCH_RETURN)
+        read_return(reading, event->object);
+    else if (kind == WATCH_LOOKUP && event->size >= sizeof(watch_lookup))
+        read_lookup(reading, (const watch_lookup *)event);
     else if (kind == WATCH_CLOSE || kind == WATCH_ABANDON)
         read_close(reading, event);
 }

@@ -1,5 +1,6 @@
 #include "job/trace/pinned.h"
 
+#include "base/words.h"
 #include "pins/read.h"
 
 static void learn_edit(ldso_world *world, const landing_map *layout, const ldso_file *file,
@@ -45,14 +46,15 @@ static void learn_object(ldso_world *world, const landing_map *layout, const tra
 void pinned_learn(ldso_world *world, const landing_map *layout)
 {
     const trace *traced = layout->trace;
-    const char *path = trace_setting(&traced->environment, PIN_VARIABLE);
-    if (!world->pins && path && *path) {
+    const char *listed = trace_setting(&traced->environment, PIN_VARIABLE);
+    if (!world->pins && listed) {
+        string_vec paths = words_split(world->memory, listed, ":");
+        VEC_EACH(path, &paths)
+            *path = ldso_real_path(
+                world, ldso_path(world, trace_absolute(world->memory, traced->directory, *path)));
         mcaload_error error = {0};
-        world->pins = pins_in_force(
-            world->memory, trace_setting(&traced->environment, "LD_AUDIT"),
-            ldso_real_path(
-                world, ldso_path(world, trace_absolute(world->memory, traced->directory, path))),
-            &error);
+        world->pins = pins_in_force(world->memory, trace_setting(&traced->environment, "LD_AUDIT"),
+                                    &paths, &error);
         if (*error.message)
             world->pins_error = text_copy(world->memory, error.message);
     }

@@ -245,7 +245,7 @@ static replay_load *take_step(replay *replayed, const trace_step *step)
         if (!*space && !loads_auditor(replayed, step))
             *space = new_space(replayed);
     }
-    if (!*space)
+    if (!*space || step->kind == TRACE_LOOKUP)
         return NULL;
     if (step->kind == TRACE_LOAD)
         return step->objects.count || step->asked ? make_load(replayed, step, *space) : NULL;

@@ -25,6 +25,7 @@ typedef struct trace_object trace_object;
 typedef struct trace_call {
     const trace_object *definer;
     uint64_t symbol, value;
+    size_t after; /* the number of steps that came before it */
 } trace_call;
 
 struct trace_object {
@@ -38,6 +39,10 @@ struct trace_object {
     const trace_object *loader; /* whose dependency it is; NULL for the root of a dlopen */
     bool is_loader;             /* ld.so */
 
+    /* These two are known of a process that was read, or that was seen to stall. */
+    bool awaits_constructors;
+    bool is_closing; /* it is the root of a dlopen, and has no handle left */
+
     bool relocated; /* its `slots` were read after relocation */
     const watch_slot *slots;
     size_t slot_count;
@@ -49,7 +54,8 @@ typedef VEC(trace_object *) trace_objects;
 typedef enum trace_step_kind {
     TRACE_LOAD,   /* the start or a dlopen adds the objects, root first; none if it found no file */
     TRACE_GLOBAL, /* the objects are now the namespace's global scope */
-    TRACE_CLOSE
+    TRACE_CLOSE,
+    TRACE_LOOKUP /* `opener` looks for `asked` in `scope`; the only object is the definer, if any */
 } trace_step_kind;
 
 typedef struct trace_step {
@@ -61,7 +67,9 @@ typedef struct trace_step {
     const char *asked;
     const char *directory; /* the working directory then */
     bool deepbind;
-    bool used;      /* an older object called dlsym afterwards */
+    watch_scope scope;
+    uint32_t depth; /* 1, or more for a dlopen within another; 0 if it is not known */
+    bool returned;  /* the process was seen outside this dlopen afterwards */
     bool abandoned; /* the objects were mapped, and then dlopen failed */
 } trace_step;
 
@@ -78,6 +86,8 @@ typedef struct trace {
     VEC(trace_step *) steps;
     remote *remote; /* its memory; NULL for a recording, whose objects hold slots and calls */
 
+    uint32_t lock_depth;  /* of ld.so's lock, when the process was read or last seen to stall */
+    long long stalled_ms; /* how long it was seen to make no progress in a load; else 0 */
     bool exited;          /* it was seen to call exit */
     watch_gap gap;        /* why it ends before the process did; WATCH_NO_ROOM past a limit too */
     watch_gap forks_gap;  /* why forks of the process are missing */

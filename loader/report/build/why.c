@@ -64,6 +64,8 @@ static void explain_search(why_search *search, why_library *library, const ldso_
         else if (step->outcome == LDSO_SKIPPED)
             add_loser(search, library, step->path,
                       SAY("in %s, but it %s", route, step->file->defect.cause));
+        else if (step->outcome == LDSO_PINNED_OUT)
+            add_loser(search, library, step->path, SAY("in %s, but a pin skips it", route));
         else if (step->outcome == LDSO_CHOSEN)
             add_loser(search, library, step->path, SAY("a search made now finds it, by %s", route));
     }
@@ -226,8 +228,9 @@ static void add_other_orders(why_search *search, const process *model, const pro
     map winners = {0};
     VEC_EACH(slot, &model->plugins) {
         const process_plugin *sibling = *slot;
-        const ldso_scope *offered =
-            model->mode == MCALOAD_MODE_GLOBAL ? &sibling->reach : &sibling->exposed;
+        const ldso_scope *offered = model->mode == MCALOAD_MODE_GLOBAL && !sibling->stays_local
+                                        ? &sibling->reach
+                                        : &sibling->exposed;
         const ldso_object *winner =
             sibling == plugin ? NULL : ldso_find(offered, &alone->query).object;
         if (winner && !(alone->landed.object && winner->file == alone->landed.object->file) &&

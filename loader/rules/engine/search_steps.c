@@ -29,6 +29,8 @@ static const char *outcome_text(arena *memory, const ldso_step *step, const ldso
         return step->path ? "its entry is of no use" : "no entry";
     case LDSO_NO_DIRECTORY:
         return text_format(memory, "no directory %s", step->directory);
+    case LDSO_PINNED_OUT:
+        return text_format(memory, "a pin skips %s", step->path);
     case LDSO_UNSET:
         return "not set";
     case LDSO_OVERRULED:

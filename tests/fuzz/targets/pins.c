@@ -15,7 +15,7 @@ FUZZ_TARGET(pins)
     memcpy(content, bytes, size);
     pin_set set;
     pin_damage damage;
-    const bool sound = pin_set_parse(content, size, room, &set, &damage);
+    const bool sound = pin_set_parse("pins", content, size, room, &set, &damage);
     if (!sound && set.pin_count)
         abort();
     for (const pin_entry *pin = set.pins; pin && pin < set.pins + set.pin_count; pin++)
@@ -23,6 +23,15 @@ FUZZ_TARGET(pins)
             !pin->definer->incoming ||
             !pin_set_match(&set, "", pin->definer->name, pin->definer->identity))
             abort();
+    const pin_set twice[] = {set, set};
+    void *merged_room = calloc(pin_sets_room(twice, 2), 1);
+    if (!merged_room)
+        abort();
+    const pin_set merged = pin_sets_merge(twice, 2, merged_room);
+    if (merged.pin_count != set.pin_count || merged.file_count != set.file_count ||
+        merged.verbs != set.verbs)
+        abort();
+    free(merged_room);
     free(room);
     free(content);
     return sound;
