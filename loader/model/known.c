@@ -25,12 +25,26 @@ static const known_row *find(known_kind first, known_kind last, const char *name
     return NULL;
 }
 
+const known_row *known_next(known_kind kind, const known_row *previous)
+{
+    for (const known_row *row = previous ? previous + 1 : known_table;
+         row < known_table + known_table_size; row++)
+        if (row->kind == kind)
+            return row;
+    return NULL;
+}
+
 const known_row *known_first(known_kind kind)
 {
     const known_row *row = known_table;
     while (row->kind != kind)
         row++;
     return row;
+}
+
+const known_row *known_listing(known_kind kind, const char *name)
+{
+    return find(kind, kind, name);
 }
 
 bool known_lists(known_kind kind, const char *name)
@@ -56,7 +70,7 @@ bool known_are_relatives(const elf_object *a, const elf_object *b)
 }
 
 /* MKL's inner functions may be spelt like Fortran's, and have one width in all its layers. */
-static bool is_blas_interface(const char *name)
+bool known_is_blas_name(const char *name)
 {
     return !text_starts(name, "mkl_") &&
            (text_ends(name, "_") || text_starts(name, "cblas_") || text_starts(name, "LAPACKE_"));
@@ -66,7 +80,7 @@ bool known_widths_differ(const elf_object *a, const elf_object *b, const char *n
 {
     return known_lists(KNOWN_WIDE, a->soname) != known_lists(KNOWN_WIDE, b->soname) &&
            !known_lists(KNOWN_EITHER_WIDTH, a->soname) &&
-           !known_lists(KNOWN_EITHER_WIDTH, b->soname) && is_blas_interface(name);
+           !known_lists(KNOWN_EITHER_WIDTH, b->soname) && known_is_blas_name(name);
 }
 
 bool known_is_defined_by(const known_row *row, const elf_object *library)
@@ -81,10 +95,19 @@ bool known_is_defined_by(const known_row *row, const elf_object *library)
     return false;
 }
 
+const known_row *known_mpi(const elf_object *library)
+{
+    const known_row *family =
+        elf_lookup_name(library, "MPI_Init") ? known_next(KNOWN_MPI, NULL) : NULL;
+    while (family && !known_is_defined_by(family, library))
+        family = known_next(KNOWN_MPI, family);
+    return family;
+}
+
 const known_row *known_standard(const elf_object *a, const elf_object *b, const char *name)
 {
     const known_row *linear_algebra = known_first(KNOWN_STANDARD), *math = known_first(KNOWN_MATH);
-    if (is_blas_interface(name) && known_is_defined_by(linear_algebra, a) &&
+    if (known_is_blas_name(name) && known_is_defined_by(linear_algebra, a) &&
         known_is_defined_by(linear_algebra, b))
         return linear_algebra;
     const bool is_of_libm = text_equal(a->soname, LIBM_SO) || text_equal(b->soname, LIBM_SO);

@@ -16,6 +16,17 @@ typedef enum known_kind {
     KNOWN_ALLOCATOR,
     KNOWN_EARLY_RUNTIME, /* a runtime that must start with the process; the row has sonames too */
     KNOWN_HOOKED,        /* functions of the C library that a KNOWN_HOOKER patches */
+    KNOWN_SAFE_VERSION,  /* the oldest version of these serves wherever the newest would */
+    KNOWN_LEFTOVER, /* the first leaves a pointer to the caller's code behind; the rest take it back
+                     */
+    /* Rows of one family of MPI, which the title names: */
+    KNOWN_MPI,      /* only its libraries define one of these */
+    KNOWN_MPI_USER, /* a file that uses or needs one of these was built for it */
+    KNOWN_LAUNCHER, /* the variable in which its launcher counts ranks; then what a foreign library
+                       defines or loads if it can talk to that launcher. The reason names the
+                       launcher */
+    /* Rows of directory names: */
+    KNOWN_STUBS,
     /* Rows of sonames: */
     KNOWN_FAMILY,       /* a vendor's files, which override each other and call each other lazily */
     KNOWN_WIDE,         /* it has BLAS's usual names, but takes 64-bit integers */
@@ -41,6 +52,19 @@ const known_row *known_first(known_kind kind);
 
 /* Whether a row of that kind lists the name. */
 bool known_lists(known_kind kind, const char *name);
+
+/* Returns the next row of that kind after `previous`, or its first after NULL; NULL past the last.
+ */
+const known_row *known_next(known_kind kind, const known_row *previous);
+
+/* Returns the row of that kind that lists the name, or NULL. */
+const known_row *known_listing(known_kind kind, const char *name);
+
+/* Returns the family of MPI that the library implements, or NULL. */
+const known_row *known_mpi(const elf_object *library);
+
+/* Whether the name is of BLAS's or LAPACK's interface, by its spelling. */
+bool known_is_blas_name(const char *name);
 
 /* Whether the library defines one of the row's names. */
 bool known_is_defined_by(const known_row *row, const elf_object *library);

@@ -2,8 +2,7 @@
 #ifndef MODEL_OBSERVED_H
 #define MODEL_OBSERVED_H
 
-#include "audit/watch/wire.h"
-#include "ldso/space.h"
+#include "model/history.h"
 #include "model/ranks.h"
 
 /* Whether the file at a path is still the one that a process loaded. */
@@ -61,7 +60,8 @@ typedef struct process_observed {
     observed_files changed;
     unseen_programs unseen;
     VEC(observed_ranks) ranks;
-    const ldso_object *last_load; /* the root of a dlopen that may never have returned */
+    const process_history *history; /* may be NULL */
+    const ldso_object *last_load;   /* the root of a dlopen that may never have returned */
 } process_observed;
 
 /* What was seen of one real dlopen. Members that were not seen are zero. */

@@ -56,9 +56,9 @@ bool process_is_hosts(const process *model, ldso_object *object)
            ldso_is_global(model->host, object);
 }
 
-bool process_is_preloaded(const process *model, const ldso_object *object)
+bool process_space_preloads(const ldso_space *space, const ldso_object *object)
 {
-    const ldso_object *program = model->host->program;
+    const ldso_object *program = space->program;
     /* Preloads come first among its needs, ahead of those that its file lists. */
     for (size_t i = 0; program && i + program->file->elf.dependencies.count < program->needs.count;
          i++)

@@ -126,6 +126,12 @@ typedef struct process {
 /* Adds a plugin with the next number. Returns NULL if memory ran out or `load` is NULL. */
 process_plugin *process_add_plugin(process *model, const char *path, ldso_load *load);
 
+/* Returns NULL unless the model stands for the history of a real process. */
+static inline const process_history *process_history_of(const process *model)
+{
+    return model->observed ? model->observed->history : NULL;
+}
+
 /* Returns a copy of the model without the plugins that are marked, by number. */
 process process_without(const process *model, const bool *left_out);
 
@@ -138,7 +144,12 @@ static inline bool process_can_load(const process_plugin *plugin)
 bool process_is_hosts(const process *model, ldso_object *object);
 
 /* Whether LD_PRELOAD, or /etc/ld.so.preload, has put the object right behind the program. */
-bool process_is_preloaded(const process *model, const ldso_object *object);
+bool process_space_preloads(const ldso_space *space, const ldso_object *object);
+
+static inline bool process_is_preloaded(const process *model, const ldso_object *object)
+{
+    return process_space_preloads(model->host, object);
+}
 
 /* Whether the load is the start of the program, and not a dlopen. */
 static inline bool process_is_start(const ldso_load *load)

@@ -50,6 +50,12 @@ bool runtime_is_cxx(const elf_object *object)
            starts_with_any(object->soname, unwinders, COUNT_OF(unwinders));
 }
 
+bool runtime_is_unwinder(const elf_object *object)
+{
+    static const char *const prefixes[] = {"libgcc_s.so.", "libunwind.so."};
+    return starts_with_any(object->soname, prefixes, COUNT_OF(prefixes));
+}
+
 /* Looks for the name of a class that every such runtime has, since that survives stripping. */
 bool runtime_has_cxx_linked_in(const elf_object *object)
 {

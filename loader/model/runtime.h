@@ -28,6 +28,9 @@ bool runtime_is_loader(const elf_object *object);
 bool runtime_is_cxx(const elf_object *object);
 bool runtime_is_cxx_library(const elf_object *object); /* not an unwinder */
 
+/* Whether the object is libgcc_s, or a libunwind, which is made to stand in for that. */
+bool runtime_is_unwinder(const elf_object *object);
+
 /* Whether a loaded object has a C++ runtime of its own, exported or not. */
 bool runtime_has_cxx_linked_in(const elf_object *object);
 

@@ -75,7 +75,8 @@ static bool is_library(const ldso_object *object)
 static overlap find_overlap(const ldso_object *a, const ldso_object *b)
 {
     const elf_object *left = &a->file->elf, *right = &b->file->elf;
-    if (known_are_relatives(left, right))
+    if (known_are_relatives(left, right) ||
+        (runtime_is_unwinder(left) && runtime_is_unwinder(right)))
         return (overlap){0};
     overlap found = {.known = runtime_of_both(a, b)};
     if (!found.known && !(is_library(a) && is_library(b)))
@@ -329,9 +330,18 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
                        SAY("%s %s the one that was not meant",
                            phrase_list(pass, &finding->names, 3),
                            finding->names.count == 1 ? "gets" : "get"));
-    phrase_add_row(pass, finding, "effect", "%s",
-                   known ? known->reason
-                         : "each has its own state, and what one made means nothing to the other");
+    const bool by_width =
+        known && known_widths_differ(&meant->file->elf, &landed->file->elf, known->names);
+    if (by_width)
+        phrase_add_row(
+            pass, finding, "effect", "only %s takes 64-bit integers: %s",
+            process_name_of(known_lists(KNOWN_WIDE, meant->file->elf.soname) ? meant : landed),
+            known_first(KNOWN_WIDE)->reason);
+    else
+        phrase_add_row(
+            pass, finding, "effect", "%s",
+            known ? known->reason
+                  : "each has its own state, and what one made means nothing to the other");
     finding->chains.count = 0;
     if (!finding->symbols.count)
         finding->when =

@@ -34,6 +34,7 @@ typedef struct rule_case {
     rule_verdict verdict;
     unsigned char kind; /* the rule's own finer distinction; each kind has findings of its own */
     bool observed;      /* it was seen in a real process, and not predicted */
+    bool at_end;        /* of a real process, which loaded nothing more */
     bool within_tree;   /* a capture that the tree of a file with no manifest makes in any host */
     bool undecided;     /* the two definitions could not be compared; `remark` says why */
 } rule_case;
@@ -75,6 +76,8 @@ typedef struct rule_finding {
     const char *when;  /* when it does harm; the default follows from `modes` */
     const char *avoid; /* what an administrator can do; the default is to exclude the culprits */
     const char *fix;   /* what the author can do */
+
+    const ldso_object *wrong_copy; /* a library that kept a better copy out; may be NULL */
 
     const char *or_pin; /* a report's addition to `avoid`; NULL unless pins cure the finding */
 } rule_finding;
@@ -141,10 +144,11 @@ typedef enum rule_event {
 /* How a finding counts in a real job. */
 typedef enum rule_job_weight {
     JOB_AS_CHECKED,
-    JOB_LEFT_OUT,      /* it is about other hosts or orders, unless it explains a failed load */
-    JOB_FIRST_SUSPECT, /* it is listed first in its severity if a reference was misbound */
-    JOB_LAST_SUSPECT,  /* it is an error only in a failed job that has no other */
-    JOB_OFTEN_OPTIONAL /* it may be harmless, since programs try to open optional files */
+    JOB_LEFT_OUT,       /* it is about other hosts or orders, unless it explains a failed load */
+    JOB_FIRST_SUSPECT,  /* it is listed first in its severity if a reference was misbound */
+    JOB_LAST_SUSPECT,   /* it is an error only in a failed job that has no other */
+    JOB_OFTEN_OPTIONAL, /* programs try to open optional files; a certain case is not of those */
+    JOB_SUSPECT /* it is only a note, unless the job failed and nothing ended it more plainly */
 } rule_job_weight;
 
 /* How --write-pins treats a finding. */

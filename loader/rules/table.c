@@ -34,6 +34,13 @@
     ROW(signal_handler)                                                                            \
     ROW(float_state)                                                                               \
     ROW(failed_load)                                                                               \
+    ROW(hung_load)                                                                                 \
+    ROW(unloaded_in_use)                                                                           \
+    ROW(wrong_launcher)                                                                            \
+    ROW(abi_mismatch)                                                                              \
+    ROW(failed_lookup)                                                                             \
+    ROW(split_object)                                                                              \
+    ROW(wrong_copy)                                                                                \
     ROW(library_path)                                                                              \
     ROW(rank_mismatch)                                                                             \
     ROW(changed_file)                                                                              \

@@ -1,7 +1,10 @@
 #include "rules/unloadable.h"
 
+#include "model/known.h"
+#include "model/runtime.h"
 #include "rules/engine/phrase.h"
 #include "rules/engine/search_steps.h"
+#include "rules/evidence/copies.h"
 
 enum {
     MOST_SEARCH_STEPS = 20
@@ -10,11 +13,44 @@ enum {
 extern const rule rule_corrupt_file, rule_wrong_architecture, rule_missing_library,
     rule_missing_version;
 
+enum {
+    PLAIN,   /* the kinds of a missing library */
+    STOOD_IN /* a wrapper of dlopen asked for it, so the real caller's RUNPATH was not searched */
+};
+
+/* If a wrapper of dlopen made the request, returns a loaded object whose own search would have
+ * found the library, and sets `found`; else NULL. */
+static const ldso_object *find_real_caller(const process_plugin *plugin, const ldso_fault *fault,
+                                           ldso_found *found)
+{
+    const ldso_space *space = plugin->load->space;
+    const ldso_object *opener = plugin->seen.opener;
+    if (!opener || fault->requester != opener || strchr(fault->name, '/') ||
+        runtime_is_c(&opener->file->elf) || !elf_lookup_name(&opener->file->elf, "dlopen"))
+        return NULL;
+    for (size_t i = space->objects.count; i-- > 0;) {
+        const ldso_object *caller = space->objects.items[i];
+        if (elf_imports(&caller->file->elf, "dlopen") &&
+            (*found = ldso_search(space, caller, fault->name)).file)
+            return caller;
+    }
+    return NULL;
+}
+
+/* Whether a vendor's file asks for another of its family, which it cannot work without. */
+static bool is_own_part(const ldso_fault *fault)
+{
+    const known_row *family = fault->requester ? known_family(&fault->requester->file->elf) : NULL;
+    return family && family == known_listing(KNOWN_FAMILY, path_name(fault->name));
+}
+
 static void detect(rules_pass *pass, process_plugin *plugin, const ldso_fault *fault)
 {
     rule_case the_case = {.plugin = plugin, .object = fault->requester, .fault = fault};
     if (fault->kind == LDSO_MISSING_LIBRARY) {
         the_case.subject = fault->name;
+        the_case.kind = find_real_caller(plugin, fault, &(ldso_found){0}) ? STOOD_IN : PLAIN;
+        the_case.verdict = the_case.kind || is_own_part(fault) ? VERDICT_CERTAIN : VERDICT_USUAL;
         rules_add_case(pass, &rule_missing_library, fault->name, the_case);
     } else if (fault->kind == LDSO_MISSING_VERSION) {
         the_case.subject = fault->version;
@@ -75,6 +111,25 @@ static void explain_architecture(rules_pass *pass, rule_finding *finding, const 
                        "to check another machine's files, give --sysroot or that machine's --host");
 }
 
+static void blame_wrapper(rules_pass *pass, rule_finding *finding, const rule_case *first)
+{
+    ldso_found found;
+    const ldso_object *caller = find_real_caller(first->plugin, first->fault, &found);
+    if (!caller)
+        return;
+    const char *wrapper = pick_file(first), *path = phrase_path(pass, found.path);
+    const bool preloaded = process_is_preloaded(pass->process, first->object);
+    phrase_add_row(
+        pass, finding, "cause",
+        "%s%s wraps dlopen, so ld.so takes it for the caller; %s would find %s by the %s", wrapper,
+        preloaded ? ", from LD_PRELOAD," : "", process_name_of(caller), path,
+        search_route_name(pass->memory, found.route));
+    finding->avoid = SAY("add %s to LD_LIBRARY_PATH%s", path_directory(pass->memory, path),
+                         preloaded ? SAY(", or take %s out of LD_PRELOAD", wrapper) : "");
+    finding->fix =
+        SAY("have %s end in a jump to the real dlopen, or open the library by its path", wrapper);
+}
+
 static void explain_missing_library(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
     finding->headline = SAY("%s %s, which cannot be found",
@@ -95,6 +150,18 @@ static void explain_missing_library(rules_pass *pass, rule_finding *finding, con
     }
     finding->fix = SAY("install %s, or link %s with a RUNPATH to its directory (-Wl,-rpath,DIR)",
                        first->subject, phrase_each(finding));
+    if (first->kind == STOOD_IN)
+        blame_wrapper(pass, finding, first);
+    else if (first->object != first->plugin->seen.opener)
+        copies_blame_preload(pass, finding, first->plugin->load->space, first->object);
+}
+
+static bool has_versions(const ldso_file *file, const string_vec *versions)
+{
+    VEC_EACH(version, versions)
+        if (!elf_find_version(&file->elf, *version))
+            return false;
+    return true;
 }
 
 static void explain_missing_version(rules_pass *pass, rule_finding *finding, const rule_case *first)
@@ -108,11 +175,23 @@ static void explain_missing_version(rules_pass *pass, rule_finding *finding, con
             VEC_PUSH(pass->memory, &offered, elf->versions[i].name);
     finding->headline = SAY("%s %s, which %s lacks", phrase_agree(pass, finding, "needs", "need"),
                             phrase_list(pass, &versions, 3), fault->name);
-    phrase_add_row(pass, finding, "found", "%s, with %s", phrase_path(pass, fault->provider->path),
+    const ldso_space *space = first->plugin->load->space;
+    const library_origin *origin =
+        copies_find(pass, space, fault->requester, fault->name, fault->provider);
+    if (!origin)
+        return;
+    phrase_add_row(pass, finding, "found", "%s, with %s", copies_describe(pass, origin),
                    offered.count ? phrase_list(pass, &offered, 3) : "no versions at all");
+    VEC_EACH(copy, &origin->lost)
+        if (!finding->wrong_copy && has_versions(copy->file, &versions))
+            copies_offer(pass, finding, origin, copy,
+                         versions.count == 1 ? "that version" : "those versions");
+    copies_blame_preload(pass, finding, space, fault->requester);
     phrase_add_files(pass, finding);
     phrase_add_affected(pass, finding);
-    finding->fix = SAY("install a newer %s, or rebuild against this one", fault->name);
+    finding->fix = SAY(finding->wrong_copy ? "keep one %s in reach, the newer"
+                                           : "install a newer %s, or rebuild against this one",
+                       fault->name);
 }
 
 const rule rule_corrupt_file = {

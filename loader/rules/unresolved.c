@@ -5,6 +5,7 @@
 #include "model/name_index.h"
 #include "rules/engine/phrase.h"
 #include "rules/evidence/order.h"
+#include "rules/evidence/provider.h"
 
 extern const rule rule_undefined_symbol, rule_needs_sibling, rule_no_host;
 
@@ -316,6 +317,8 @@ static void explain_undefined(rules_pass *pass, rule_finding *finding, const rul
                    : first->kind == UNDEFINED_SELF_OPENED || first->kind == UNDEFINED_ELSEWHERE
                        ? "keep linking with -z lazy, or declare the references weak"
                        : "rebuild against the libraries that are installed, and link with -z defs";
+    if (finding->modes != IN_NAMESPACE && first->kind < UNDEFINED_ELSEWHERE)
+        provider_explain(pass, finding, first);
 }
 
 static const char *case_line_undefined(const rules_pass *pass, const rule_case *the_case)

@@ -16,8 +16,8 @@ enum {
 };
 
 static const char *const recorded_settings[] = {
-    "LD_LIBRARY_PATH", "LD_PRELOAD",     "LD_AUDIT",          "LD_BIND_NOW",
-    "MCALOAD_PINS",    "GLIBC_TUNABLES", WATCH_RANK_VARIABLES};
+    "LD_LIBRARY_PATH", "LD_PRELOAD",     "LD_AUDIT",        "LD_BIND_NOW",
+    "MCALOAD_PINS",    "GLIBC_TUNABLES", "MPI_LOCALNRANKS", WATCH_RANK_VARIABLES};
 
 static struct stat first_root;
 static const volatile layout_lock *loader_lock; /* NULL if it was not found */

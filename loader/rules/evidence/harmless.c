@@ -100,20 +100,13 @@ static bool is_misfit(const char *name, const Elf64_Sym *meant, const Elf64_Sym 
            (is_vague(landed) && landed->st_size < meant->st_size);
 }
 
-/* libunwind is made to stand in for the compiler's own unwinder. */
-static bool is_unwinder(const ldso_file *file)
-{
-    const char *soname = file->elf.soname;
-    return soname && (text_starts(soname, "libgcc_s.so.") || text_starts(soname, "libunwind.so."));
-}
-
 bool harmless_stands_in(const ldso_object *referrer, const char *name, ldso_definition meant,
                         ldso_definition landed)
 {
     const ldso_file *from = meant.object->file, *to = landed.object->file;
     if (from == to || harmless_is_linker_made(name, meant.symbol) ||
         (runtime_is_c(&from->elf) && runtime_is_c(&to->elf)) ||
-        (is_unwinder(from) && is_unwinder(to)))
+        (runtime_is_unwinder(&from->elf) && runtime_is_unwinder(&to->elf)))
         return true;
     /* Unique objects have a rule of their own. */
     if (elf_symbol_is_unique(meant.symbol) && elf_symbol_is_unique(landed.symbol))

@@ -185,6 +185,27 @@ static bool is_common_block(const process *model, const rule_case *the_case)
            share_a_definer(model, the_case);
 }
 
+/* Whether a preload hands the call on: to MPI's profiling name, or to what dlsym finds for the
+ * name, which it then holds as a string beside the one in its symbol table. */
+static bool is_forwarded(const process *model, const rule_case *the_case)
+{
+    const elf_object *wrapper = &the_case->landed.object->file->elf;
+    const char *name = the_case->subject;
+    if (!process_is_preloaded(model, the_case->landed.object) ||
+        !elf_symbol_is_code(the_case->landed.symbol))
+        return false;
+    if (elf_imports(wrapper, text_format(model->memory, "%c%s", *name == 'M' ? 'P' : 'p', name)))
+        return true;
+    if (!elf_imports(wrapper, "dlsym") && !elf_imports(wrapper, "dlvsym"))
+        return false;
+    const elf_span string = {(const unsigned char *)name, strlen(name) + 1};
+    const elf_image *image =
+        wrapper->image.loaded
+            ? &ldso_file_open(model->world, the_case->landed.object->path)->elf.image
+            : &wrapper->image;
+    return elf_image_count(image, 0, string, 2) + elf_image_count(image, PF_X, string, 2) > 1;
+}
+
 bool evidence_weigh_name(const process *model, rule_case *the_case)
 {
     const elf_object *meant = &the_case->meant.object->file->elf,
@@ -193,6 +214,9 @@ bool evidence_weigh_name(const process *model, rule_case *the_case)
         return settle(the_case, EVIDENCE_WIDTH, VERDICT_USUAL, NULL);
     if (known_are_relatives(meant, landed))
         return settle(the_case, EVIDENCE_FAMILY, VERDICT_HARMLESS, known_family(meant)->reason);
+    if (is_forwarded(model, the_case))
+        return settle(the_case, EVIDENCE_STAND_IN, VERDICT_HARMLESS,
+                      "a preloaded wrapper takes the call, and hands it on");
     const bool meant_is_code = elf_symbol_is_code(the_case->meant.symbol),
                landed_is_code = elf_symbol_is_code(the_case->landed.symbol);
     const known_row *standard =

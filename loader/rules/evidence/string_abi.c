@@ -4,6 +4,7 @@
 #include "rules/evidence/harmless.h"
 #include "rules/evidence/interposition.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef enum layout {
@@ -81,4 +82,57 @@ bool string_abi_clashes(rules_pass *pass, const rule_case *the_case)
 const char *string_abi_name(rules_pass *pass, const ldso_object *object)
 {
     return layout_of(pass, object->file) == LAYOUT_OLD ? "the old" : "the C++11";
+}
+
+const char *string_abi_of_name(const char *name)
+{
+    return strstr(name, "cxx11")    ? "the C++11 std::string (-D_GLIBCXX_USE_CXX11_ABI=1)"
+           : strstr(name, "St3__1") ? "libc++ (-stdlib=libc++)"
+                                    : "the old std::string (-D_GLIBCXX_USE_CXX11_ABI=0)";
+}
+
+/* Returns the scopes and the name of a mangled entity, without its ABI tags and parameters. */
+static const char *entity_of(arena *memory, const char *name)
+{
+    text entity = {.memory = memory};
+    const char *at = name + strlen("_Z");
+    for (at += strspn(at, "NKVRO"); isdigit((unsigned char)*at);) {
+        char *start;
+        const size_t length = strtoul(at, &start, 10);
+        at = start + strnlen(start, length);
+        text_add(&entity, "%.*s:", (int)(at - start), start);
+        at += text_starts(at, "B5cxx11") ? strlen("B5cxx11") : 0;
+        if (name[2] != 'N')
+            break;
+    }
+    if (entity.length && name[2] == 'N' && *at != 'E')
+        text_add(&entity, "%.2s", at); /* a constructor, a destructor or an operator */
+    return text_string(&entity);
+}
+
+/* Whether the name shows its ABI. A function that only returns a string has no mark under the old
+ * one, but its counterpart then has a tag. */
+static bool is_marked(const char *name, const char *counterpart)
+{
+    static const char *const marks[] = {"cxx11", "St3__1", "Ss", "SbI", "St4list"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (strstr(name, marks[i]))
+            return true;
+    return strstr(counterpart, "B5cxx11") != NULL;
+}
+
+const char *string_abi_find_counterpart(arena *memory, const elf_object *elf, const char *name)
+{
+    const char *entity = text_starts(name, "_Z") ? entity_of(memory, name) : "";
+    const size_t shared = strspn(name, "_ZNKVRO0123456789") + strcspn(entity, ":");
+    for (size_t i = elf->hash.first; *entity && i < elf->hash.end; i++) {
+        const char *other = elf_symbol_name(elf, &elf->symbols[i]);
+        if (elf->symbols[i].st_shndx == SHN_UNDEF || strncmp(name, other, shared) != 0 ||
+            text_equal(string_abi_of_name(name), string_abi_of_name(other)))
+            continue;
+        if (is_marked(name, other) && is_marked(other, name) &&
+            text_equal(entity, entity_of(memory, other)))
+            return other;
+    }
+    return NULL;
 }
