@@ -37,6 +37,22 @@ const char *procfs_read_link(arena *memory, long pid, const char *name)
     return text_slice(memory, target, length > 0 ? (size_t)length : 0);
 }
 
+procfs_numbers procfs_family(arena *memory, long pid)
+{
+    enum {
+        MOST_PROCESSES = 1 << 14
+    };
+    procfs_numbers found = {0};
+    VEC_PUSH(memory, &found, pid);
+    for (size_t i = 0; i < found.count && i < MOST_PROCESSES; i++) {
+        procfs_numbers threads = {0};
+        procfs_list(memory, found.items[i], "task", &threads);
+        VEC_EACH(thread, &threads)
+            procfs_add_children(memory, found.items[i], *thread, &found);
+    }
+    return found;
+}
+
 string_vec procfs_split_environment(arena *memory, file_content block)
 {
     string_vec settings = {0};

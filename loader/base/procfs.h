@@ -30,6 +30,9 @@ bool procfs_list(arena *memory, long pid, const char *name, procfs_numbers *foun
 /* Adds the children that one thread of the process has made to `found`. */
 void procfs_add_children(arena *memory, long pid, long thread, procfs_numbers *found);
 
+/* Returns the process and its descendants, parents first. */
+procfs_numbers procfs_family(arena *memory, long pid);
+
 /* Returns the NAME=VALUE strings of a block such as /proc/PID/environ. */
 string_vec procfs_split_environment(arena *memory, file_content block);
 

@@ -17,9 +17,13 @@ enum {
 
 static job new_job(const judging *action)
 {
-    return (job){.memory = action->memory,
-                 .pins = action->pins,
-                 .why = {.memory = action->memory, .answer.name = action->options->why}};
+    job made = {.memory = action->memory,
+                .pins = action->pins,
+                .why = {.memory = action->memory, .answer.name = action->options->why}};
+    mcaload_error error;
+    if (preset_file_gather(action->memory, NULL, &made.presets, &error))
+        cli_say(MCALOAD_LOG_WARNING, "some presets are not used: %s", error.message);
+    return made;
 }
 
 static void name_files_for_baseline(const job *the_job, baseline_names *names)

@@ -1,5 +1,6 @@
 #include "job/diagnosis.h"
 
+#include "base/spelling.h"
 #include "job/weigh.h"
 #include "rules/engine/phrase.h"
 
@@ -12,8 +13,23 @@ typedef struct merged {
     map counted; /* the programs and pids */
 } merged;
 
-static const char *default_avoid(const examine_finding *found)
+const char *diagnosis_exclusion(const job_group *group, const ldso_object *plugin)
 {
+    arena *memory = group->examined->replay.world->memory;
+    const host_preset *preset = examine_preset_of(group->examined, plugin);
+    const preset_names names = preset && preset->variable_prefix
+                                   ? preset_names_of(memory, preset, path_name(plugin->path))
+                                   : (preset_names){0};
+    if (!names.name || !is_name(names.name, "_-") || !is_name(names.framework, "_-"))
+        return NULL;
+    return text_format(memory, "exclude %s in the list %s%s, as with %s%s=^%s", names.name,
+                       preset->mca_prefix, names.framework, preset->mca_prefix, names.framework,
+                       names.name);
+}
+
+static const char *default_avoid(const weighed *item)
+{
+    const examine_finding *found = &item->found;
     const rules_pass *pass = found->pass;
     const rule_finding *finding = found->finding;
     const rule_case *the_case = finding->cases.items;
@@ -30,9 +46,10 @@ static const char *default_avoid(const examine_finding *found)
     while (root && root->loader)
         root = root->loader;
     root = root || !the_case->plugin ? root : the_case->plugin->load->root;
-    return root && root != pass->process->program
-               ? SAY("keep %s out of the job", process_name_of(root))
-               : "only by the fix";
+    if (!root || root == pass->process->program)
+        return "only by the fix";
+    const char *exclusion = item->group ? diagnosis_exclusion(item->group, root) : NULL;
+    return exclusion ? exclusion : SAY("keep %s out of the job", process_name_of(root));
 }
 
 static const char *merge_key(const rules_pass *pass, const rule_finding *finding)
@@ -197,9 +214,26 @@ static void add_circumstances(const job *the_job, const merged *merge)
         add_opening_row(the_job, item, &described, example->meant.object);
         add_opening_row(the_job, item, &described, example->object);
     }
-    if (item->found.basis == BASIS_FAILED_LOAD && finding->rule->about_symbols)
+    if (item->found.basis == BASIS_FAILED_LOAD && finding->rule->about_symbols &&
+        !finding->cause_is_known)
         blame_eager_binding(item);
     finding->when = when_words(the_job, item->found.pass, merge);
+}
+
+/* Says what connects the first finding with the job's failure. */
+static void add_tie(const weighed *item)
+{
+    const unsigned suspicion = item->suspicion;
+    const char *tie = suspicion & SUSPECT_AT_THE_END
+                          ? "the process loaded nothing more after this, and the job failed"
+                      : suspicion & SUSPECT_AT_THE_CRASH ? "the process died in one of these files"
+                      : suspicion & SUSPECT_MISBOUND
+                          ? "the process ran with these bindings until the job failed"
+                          : "only that the job failed; the process went on after this";
+    const bool is_plain =
+        item->found.basis == BASIS_UNRESOLVED || (item->found.load && item->found.load->is_start);
+    if ((suspicion & SUSPECT_ABOUT_THE_JOB) && !is_plain)
+        phrase_add_row(item->found.pass, item->found.finding, "tie", "%s", tie);
 }
 
 rule_findings diagnosis_add_findings(job *the_job, report_builder *builder)
@@ -227,8 +261,10 @@ rule_findings diagnosis_add_findings(job *the_job, report_builder *builder)
     for (size_t i = 0; i < distinct.count && !memory->failed; i++) {
         const examine_finding *found = &distinct.items[i]->first->found;
         if (!found->finding->avoid)
-            found->finding->avoid = default_avoid(found);
+            found->finding->avoid = default_avoid(distinct.items[i]->first);
         add_circumstances(the_job, distinct.items[i]);
+        if (!i && job_has_failed(the_job) && found->finding->severity > MCALOAD_SEVERITY_NOTE)
+            add_tie(distinct.items[i]->first);
         builder_add_finding(builder, found->pass, found->finding);
     }
     return findings;

@@ -1,5 +1,6 @@
 #include "job/examine.h"
 
+#include "job/history.h"
 #include "ldso/static_tls.h"
 #include "model/runtime.h"
 #include "rules/engine/pass.h"
@@ -24,6 +25,7 @@ typedef struct examiner {
     examination *result;
     replay *replay;
     why_search *why;
+    const preset_list *presets;
     VEC(space_passes *) spaces;
     VEC(object_use) postponed; /* references that cannot be judged until the last load */
     map uncalled;           /* the names of lazy calls that were never made, and would go astray */
@@ -56,6 +58,10 @@ static void judge(examiner *exam, rules_pass *pass, const object_use *use, const
     if (use->where.basis == LANDING_UNCALLED && link->landed.object != binding.facts.meant.object)
         map_add(exam->memory, &exam->uncalled, &link->query.name, sizeof link->query.name);
     why_add_binding(exam->why, link, binding.facts.observed);
+    if (!exam->result->history.succeeded && binding.facts.landed.object)
+        VEC_PUSH(exam->memory, &exam->result->history.bindings,
+                 (history_binding){link->referrer, link->reference, binding.facts.landed,
+                                   use->where.basis == LANDING_UNCALLED});
 }
 
 /* Judges a reference. Returns false if that must wait for a later load. */
@@ -159,6 +165,7 @@ static void examine_failure(examiner *exam, replay_load *load, space_passes *pas
     if (!plugin)
         return;
     plugin->observed = true;
+    plugin->seen.opener = load->opener ? load->opener->object : NULL;
     map_put(exam->memory, &exam->failures, &load->load, sizeof load->load, load);
     /* A name that dlopen was given is looked for as its caller would. */
     VEC_EACH(fault, &load->load->faults)
@@ -193,12 +200,35 @@ static bool may_have_died_in(const trace *traced, const trace_step *load)
     return true;
 }
 
+const host_preset *examine_preset_of(const examination *examined, const ldso_object *object)
+{
+    return map_get(&examined->presets, &object->file, sizeof object->file);
+}
+
+/* A real process shows how its host opens plugins, but not what the host means by that. */
+static void recognise_plugin(examiner *exam, const replay_load *load)
+{
+    const ldso_object *root = load->is_start ? NULL : load->load->root;
+    for (size_t i = 0; root && i < exam->presets->count; i++) {
+        const host_preset *preset = exam->presets->items[i];
+        const char *name = path_name(root->path);
+        if (preset_matches(preset, name) &&
+            preset_recognises(exam->memory, preset, name, root->file)) {
+            load->space->model.habits.overrides_data |= preset->habits.overrides_data;
+            map_put(exam->memory, &exam->result->presets, &root->file, sizeof root->file,
+                    (void *)(uintptr_t)preset);
+            return;
+        }
+    }
+}
+
 static void examine_load(examiner *exam, replay_load *load)
 {
     space_passes *passes = passes_of(exam, load->space);
     const ldso_object *opener = load->opener ? load->opener->object : NULL;
     why_add_load(exam->why, load->load, (why_opening){opener, load->step->asked, load->is_start});
     load->failed = load->failed || failed_to_start(exam, load);
+    recognise_plugin(exam, load);
     if (passes && load->failed)
         examine_failure(exam, load, passes);
     process_plugin *plugin =
@@ -206,6 +236,8 @@ static void examine_load(examiner *exam, replay_load *load)
                                 : NULL;
     if (!plugin)
         return;
+    if (exam->replay->trace->activity)
+        load->constructor_order = ldso_relocation_order(load->load);
     if (!load->is_start)
         take_tls(exam, load->load);
     plugin->observed = true;
@@ -303,13 +335,21 @@ static void examine_last_load(examiner *exam)
                   BASIS_LAST_LOAD, &exam->result->findings);
 }
 
-examination *examine_trace(ldso_world *world, const trace *traced, why_search *why)
+examination *examine_trace(ldso_world *world, const trace *traced, const examine_context *context)
 {
     arena *memory = world->memory;
     examination *result = ARENA_NEW(memory, examination);
     if (!result || !replay_begin(world, traced, &result->replay))
         return NULL;
-    examiner exam = {.memory = memory, .result = result, .replay = &result->replay, .why = why};
+    examiner exam = {.memory = memory,
+                     .result = result,
+                     .replay = &result->replay,
+                     .why = context->why,
+                     .presets = context->presets};
+    result->history.succeeded = context->succeeded;
+    result->history.crashed = context->crashed && !traced->exited;
+    result->history.cut_short =
+        context->gave_status && !traced->exited && !traced->gap && !traced->activity;
     for (replay_load *load; (load = replay_next(exam.replay));)
         examine_load(&exam, load);
     for (size_t i = 0; i < exam.spaces.count; i++)
@@ -321,6 +361,9 @@ examination *examine_trace(ldso_world *world, const trace *traced, why_search *w
         collect(&exam, &(*passes)->failed, BASIS_FAILED_LOAD);
         collect(&exam, &(*passes)->unresolved, BASIS_UNRESOLVED);
     }
+    history_complete(&result->history, exam.replay);
+    examine_facts(world, (process_observed){.history = &result->history}, BASIS_HISTORY,
+                  &result->findings);
     examine_last_load(&exam);
     examine_identities(&exam);
     return memory->failed ? NULL : result;

@@ -4,6 +4,8 @@
 #include "base/hash.h"
 #include "job/trace/rank.h"
 
+#include <signal.h>
+
 /* Returns a key for what decides which files a search finds, and what they bind to. */
 static const char *world_key(arena *memory, const trace *traced)
 {
@@ -37,6 +39,13 @@ static ldso_world *world_for(job *the_job, const char *key, const trace *traced)
     return VEC_PUSH(the_job->memory, &the_job->worlds, world) ? world : NULL;
 }
 
+int job_fatal_signal(const job *the_job)
+{
+    return the_job->signal                ? the_job->signal
+           : the_job->status > JOB_KILLED ? the_job->status - JOB_KILLED
+                                          : 0;
+}
+
 static void add_member(job *the_job, job_group *group, const trace *traced)
 {
     const long rank = trace_rank(&traced->environment);
@@ -54,15 +63,20 @@ static job_group *add_group(job *the_job, const trace *traced)
     if (!group)
         return NULL;
     group->trace = traced;
-    group->examined = examine_trace(world, traced, &the_job->why);
+    const int signal = job_fatal_signal(the_job);
+    const examine_context context = {&the_job->presets, &the_job->why,
+                                     the_job->outcome == JOB_SUCCEEDED,
+                                     signal == SIGSEGV || signal == SIGBUS || signal == SIGILL,
+                                     job_has_failed(the_job) && (!signal || signal == SIGABRT)};
+    group->examined = examine_trace(world, traced, &context);
     return group->examined && VEC_PUSH(the_job->memory, &the_job->groups, group) ? group : NULL;
 }
 
 void job_add_trace(job *the_job, const trace *traced)
 {
+    the_job->signal = traced->signal ? traced->signal : the_job->signal;
     job_group *group = add_group(the_job, traced);
     the_job->process_count++;
-    the_job->signal = traced->signal;
     if (group)
         add_member(the_job, group, traced);
 }
@@ -80,19 +94,20 @@ static uint64_t digest_calls(const trace_object *object)
 static text group_key(arena *memory, const trace *traced)
 {
     text key = {.memory = memory};
-    text_add(&key, "%s %s %d %d %d", world_key(memory, traced), traced->program, traced->exited,
-             traced->gap, traced->forks_gap);
+    text_add(&key, "%s %s %d %d %d %d", world_key(memory, traced), traced->program, traced->exited,
+             traced->gap, traced->forks_gap, traced->activity ? 1 + (int)traced->lock_depth : 0);
     VEC_EACH(slot, &traced->objects) {
         const trace_object *object = *slot;
-        const uint64_t facts[] = {object->identity.size, object->identity.time, object->relocated,
-                                  digest_calls(object)};
+        const uint64_t facts[] = {object->identity.size, object->identity.time,
+                                  object->relocated,     object->awaits_constructors,
+                                  object->is_closing,    digest_calls(object)};
         text_append(&key, object->name, strlen(object->name) + 1);
         text_append(&key, (const char *)facts, sizeof facts);
     }
     VEC_EACH(slot, &traced->steps) {
         const trace_step *step = *slot;
-        text_add(&key, "\n%d %d %d %d %zu %s:", step->kind, step->returned, step->deepbind,
-                 step->abandoned, step->opener ? step->opener->number : 0,
+        text_add(&key, "\n%d %d %d %d %d %zu %s:", step->kind, step->scope, step->returned,
+                 step->deepbind, step->abandoned, step->opener ? step->opener->number : 0,
                  step->asked ? step->asked : "");
         VEC_EACH(object, &step->objects)
             text_append(&key, (const char *)&(*object)->number, sizeof(size_t));
@@ -104,6 +119,7 @@ static text group_key(arena *memory, const trace *traced)
 typedef struct job_reader {
     job *the_job;
     const recording *recorded;
+    const stalls *stuck;
     process_observed observed;
     map groups, programs, pids, gaps;
 } job_reader;
@@ -116,6 +132,15 @@ static void note_gap(job_reader *reader, const char *program, unseen_reason reas
                  (unseen_program){program, reason, gap});
 }
 
+static const trace *read_trace(const job_reader *reader, arena *memory,
+                               const recording_entry *entry)
+{
+    trace *traced = recording_trace(memory, reader->recorded, entry);
+    if (traced)
+        stalls_mark(reader->stuck, traced);
+    return traced;
+}
+
 static void add_entry(job_reader *reader, arena *scratch, const recording_entry *entry,
                       const trace *traced)
 {
@@ -125,7 +150,7 @@ static void add_entry(job_reader *reader, arena *scratch, const recording_entry 
     job_group *group = map_get(&reader->groups, key.bytes, key.length);
     the_job->process_count += map_add(memory, &reader->pids, &traced->pid, sizeof traced->pid);
     if (!group) {
-        const trace *kept = recording_trace(memory, reader->recorded, entry);
+        const trace *kept = read_trace(reader, memory, entry);
         const char *program = file_real_path(memory, kept ? kept->program : "");
         map_add_string(memory, &reader->programs, program);
         note_gap(reader, program, UNSEEN_IN_PART, traced->gap);
@@ -151,15 +176,16 @@ static void list_ranks(const job *the_job, process_observed *observed)
     }
 }
 
-void job_add_recording(job *the_job, recording *recorded, unseen_search *search)
+void job_add_recording(job *the_job, recording *recorded, unseen_search *search,
+                       const stalls *stuck)
 {
     ldso_world *world = world_for(the_job, "", &(trace){.arch = elf_arch_native()});
-    job_reader reader = {.the_job = the_job, .recorded = recorded};
+    job_reader reader = {.the_job = the_job, .recorded = recorded, .stuck = stuck};
     const recording_entries entries = recording_list(the_job->memory, recorded);
     const char *replaced = NULL;
     VEC_EACH(entry, &entries) {
         arena scratch = {0};
-        const trace *traced = recording_trace(&scratch, recorded, entry);
+        const trace *traced = read_trace(&reader, &scratch, entry);
         if (traced)
             add_entry(&reader, &scratch, entry, traced);
         if (traced && traced->pid == search->pid)

@@ -5,6 +5,7 @@
 
 #include "job/examine.h"
 #include "job/trace/recording.h"
+#include "job/trace/stalls.h"
 #include "job/trace/unseen.h"
 #include "model/ranks.h"
 
@@ -20,7 +21,8 @@ enum {
 };
 
 typedef enum job_outcome {
-    JOB_RUNNING,
+    JOB_RUNNING, /* or it is a core file */
+    JOB_TOLD_TO_END,
     JOB_SUCCEEDED,
     JOB_FAILED
 } job_outcome;
@@ -30,6 +32,7 @@ typedef struct job {
     arena *memory;
     machine machine;
     struct ldso_pins *pins; /* to judge it as if it had them; may be NULL */
+    preset_list presets;
     why_search why;
     job_outcome outcome;
     int status; /* as a shell gives it */
@@ -47,7 +50,17 @@ typedef struct job {
 void job_add_trace(job *the_job, const trace *traced);
 
 /* Adds every process that has been recorded so far, and the programs that could not be. */
-void job_add_recording(job *the_job, recording *recorded, unseen_search *search);
+void job_add_recording(job *the_job, recording *recorded, unseen_search *search,
+                       const stalls *stuck);
+
+/* Returns the signal that ended the job, or 0. A launcher or a shell passes one on as a status. */
+int job_fatal_signal(const job *the_job);
+
+/* Whether the job is known to have gone wrong. */
+static inline bool job_has_failed(const job *the_job)
+{
+    return the_job->outcome == JOB_FAILED || the_job->signal;
+}
 
 /* Fails if memory or descriptors ran out, or if a file changed as it was read. */
 mcaload_status job_status(const job *the_job, mcaload_error *error);

@@ -14,7 +14,9 @@ enum {
     NOT_FOUND = 127,
     LONGEST_AUDITOR = 254, /* ld.so passes over a longer path in silence */
     FIRST_PAUSE_MS = 4,    /* between samples of the job's processes */
-    LONGEST_PAUSE_MS = 2000
+    LONGEST_PAUSE_MS = 2000,
+    FIRST_STALL_PAUSE_MS = 30, /* a job that has run for less than four times this is not read */
+    STUCK_PAUSE_MS = 100
 };
 
 const char *runner_auditor_path(arena *memory, const char *name)
@@ -106,6 +108,17 @@ static void correct_rank(job *the_job, const origin *own)
             *rank = own->rank;
 }
 
+/* Samples the job's processes, and returns how long to wait before the next sample. */
+static long sample(unseen_search *search, stalls *stuck, long pid, long pause)
+{
+    arena scratch = {0};
+    const procfs_numbers processes = procfs_family(&scratch, pid);
+    unseen_sample(search, &processes);
+    const bool is_stuck = pause >= FIRST_STALL_PAUSE_MS && stalls_sample(stuck, &processes);
+    arena_free(&scratch);
+    return is_stuck ? STUCK_PAUSE_MS : pause + (pause < LONGEST_PAUSE_MS ? pause / 4 : 0);
+}
+
 /* Returns 0, or the errno with which the command could not be executed. */
 static int watch(const runner_request *request, const string_vec *settings, recording *recorded,
                  job *result)
@@ -118,12 +131,13 @@ static int watch(const runner_request *request, const string_vec *settings, reco
     if (failure || (failure = launch_start(&run)))
         return failure;
     launch_state state;
-    for (long pause = FIRST_PAUSE_MS; (state = launch_wait(&run, pause)) != LAUNCH_ENDED;
-         pause += pause < LONGEST_PAUSE_MS ? pause / 4 : 0) {
-        unseen_sample(&search, run.child.proc_pid);
+    stalls stuck = {0};
+    for (long pause = FIRST_PAUSE_MS; (state = launch_wait(&run, pause)) != LAUNCH_ENDED;) {
+        pause = sample(&search, &stuck, run.child.proc_pid, pause);
         if (state == LAUNCH_STUBBORN && request->on_stubborn) {
             job so_far = *result;
-            job_add_recording(&so_far, recorded, &search);
+            so_far.outcome = JOB_TOLD_TO_END;
+            job_add_recording(&so_far, recorded, &search, &stuck);
             correct_rank(&so_far, request->own);
             request->on_stubborn(request->data, &so_far);
         }
@@ -133,7 +147,8 @@ static int watch(const runner_request *request, const string_vec *settings, reco
     result->signal = WIFSIGNALED(run.status) ? WTERMSIG(run.status) : 0;
     result->status = result->signal ? JOB_KILLED + result->signal : WEXITSTATUS(run.status);
     result->outcome = result->status ? JOB_FAILED : JOB_SUCCEEDED;
-    job_add_recording(result, recorded, &search);
+    job_add_recording(result, recorded, &search, &stuck);
+    stalls_free(&stuck);
     correct_rank(result, request->own);
     return 0;
 }

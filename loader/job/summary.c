@@ -12,7 +12,7 @@ static const char *subject_words(const job *the_job, const char *action, const c
     if (text_equal(action, "run"))
         return text_format(
             memory, "%s %s", operand,
-            the_job->outcome == JOB_RUNNING ? "was told to end, and is still running"
+            the_job->outcome == JOB_TOLD_TO_END ? "was told to end, and is still running"
             : the_job->signal
                 ? text_format(memory, "was killed by %s", child_signal_name(the_job->signal))
                 : text_format(memory, "exited with status %d", the_job->status));
@@ -70,6 +70,18 @@ static void add_group(report_builder *builder, const job_group *group)
     VEC_PUSH(memory, &builder->made.groups, copy);
 }
 
+static void conclude(const job *the_job, report *result)
+{
+    if (!job_has_failed(the_job) && the_job->outcome != JOB_TOLD_TO_END)
+        return;
+    if (!result->counts[MCALOAD_SEVERITY_ERROR] && !result->accepted)
+        result->conclusion = result->counts[MCALOAD_SEVERITY_WARNING]
+                                 ? "loading shows no certain cause of this failure, only suspects"
+                                 : "loading shows no cause of this failure";
+    result->offer =
+        "to search for a change that makes the job succeed: mcaload --cure -- COMMAND...";
+}
+
 report job_summarise(job *the_job, const char *action, const char *operand, review_style style,
                      rule_findings *findings)
 {
@@ -86,7 +98,8 @@ report job_summarise(job *the_job, const char *action, const char *operand, revi
     VEC_EACH(group, &the_job->groups)
         add_group(&builder, *group);
     result->signal = the_job->signal ? text_copy(memory, child_signal_name(the_job->signal)) : NULL;
-    result->status = the_job->outcome == JOB_RUNNING ? -1 : the_job->status;
+    result->status = the_job->outcome <= JOB_TOLD_TO_END ? -1 : the_job->status;
     result->why = the_job->why.answer;
+    conclude(the_job, result);
     return builder_end(&builder);
 }

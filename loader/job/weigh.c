@@ -1,20 +1,20 @@
 #include "job/weigh.h"
 
+#include "model/known.h"
+#include "model/runtime.h"
+
 #include <signal.h>
 
 enum {
     LOADER_FAILED = 127 /* the status with which ld.so ends a process */
 };
 
-/* Reasons to suspect a finding. A higher bit outweighs all lower ones. */
-typedef enum suspicion_bit {
-    ABOUT_THE_JOB = 1 << 0, /* and not about what mcaload could see of it */
-    HAPPENED = 1 << 1,
-    MISBOUND = 1 << 2,
-    AT_THE_CRASH = 1 << 3,
-    FIRST_SUSPECT = 1 << 4,
-    AT_THE_END = 1 << 5
-} suspicion_bit;
+/* What the plainest findings of a job show. The others are weighed against that. */
+typedef struct known_causes {
+    bool fatal;     /* an error at the very end of a process */
+    bool only_hung; /* no such error but a hang, which has a cause in its turn */
+    bool misbound;  /* an error in what was bound */
+} known_causes;
 
 static void cap(rule_finding *finding, mcaload_severity most)
 {
@@ -40,34 +40,85 @@ static bool involves(const rule_finding *finding, const replay_object *site)
     return false;
 }
 
-static bool was_last_load(const weighed *item)
+static bool has_crashed(const job *the_job)
 {
-    const replay *replayed = &item->group->examined->replay;
-    for (size_t i = replayed->loads.count; i-- > 0 && replayed->loads.items[i]->failed;)
-        if (replayed->loads.items[i] == item->found.load)
-            return true;
+    const int signal = job_fatal_signal(the_job);
+    return signal == SIGILL || signal == SIGABRT || signal == SIGBUS || signal == SIGFPE ||
+           signal == SIGSEGV;
+}
+
+static rule_job_weight weight_of(const weighed *item)
+{
+    return item->found.finding->rule->job.weight;
+}
+
+static bool is_or_is_related(const replay_object *object, const replay_object *other)
+{
+    return object && other &&
+           (object == other ||
+            known_are_relatives(&object->identity.file->elf, &other->identity.file->elf));
+}
+
+/* Whether the library whose dlopen failed then ended the process itself. It may have loaded more of
+ * its own family first, as MKL does. */
+static bool opener_ended_it(const weighed *item)
+{
+    const replay_load *load = item->found.load;
+    const examination *examined = item->group->examined;
+    const replay *replayed = &examined->replay;
+    VEC_EACH(later, &examined->history.objects)
+        if (later->loaded_at > load->at && later->loaded_at <= examined->history.last_load &&
+            !is_or_is_related(load->opener, replay_object_of(replayed, later->object)))
+            return false;
+    for (size_t i = 1; i < replayed->trace->objects.count; i++)
+        VEC_EACH(call, &replayed->objects[i].traced->calls) {
+            const elf_object *callee = &replayed->objects[call->definer->number].identity.file->elf;
+            if (call->after >= load->at && call->symbol < callee->symbol_room &&
+                known_lists(KNOWN_EXIT, elf_symbol_name(callee, &callee->symbols[call->symbol])) &&
+                is_or_is_related(load->opener, &replayed->objects[i]))
+                return true;
+        }
     return false;
 }
 
 /* Returns whether the program only tried for a file, as one of several names or as an option. */
 static bool was_optional(const weighed *item)
 {
-    return !item->found.load->step->objects.count &&
-           item->found.finding->rule->job.weight == JOB_OFTEN_OPTIONAL;
+    return !item->found.load->step->objects.count && weight_of(item) == JOB_OFTEN_OPTIONAL &&
+           item->found.finding->cases.items->verdict != VERDICT_CERTAIN;
 }
 
-static void weigh_failed_load(const job *the_job, weighed *item, bool other_cause)
+/* Whether the process gave up when the load failed: it crashed or could tell why, and made no new
+ * call but to its language's runtime. */
+static bool gave_up_at(const job *the_job, const weighed *item)
 {
-    const bool at_start = item->found.load->is_start;
-    const bool at_end = was_last_load(item);
+    const replay_load *load = item->found.load;
+    const replay *replayed = &item->group->examined->replay;
+    VEC_EACH(object, &replayed->trace->objects)
+        VEC_EACH(call, &(*object)->calls) {
+            const elf_object *callee = &replayed->objects[call->definer->number].identity.file->elf;
+            if (call->after >= load->at && call->definer != *object && !runtime_is_c(callee) &&
+                !runtime_is_cxx(callee) && !runtime_is_loader(callee) && !callee->program)
+                return false;
+        }
+    return has_crashed(the_job) ||
+           (load->opener && elf_imports(&load->opener->identity.file->elf, "dlerror"));
+}
+
+/* What a process survived is not its cause. */
+static void weigh_failed_load(const job *the_job, weighed *item, bool misbound)
+{
+    rule_finding *finding = item->found.finding;
+    const bool was_fatal = the_job->outcome == JOB_FAILED && opener_ended_it(item);
+    const bool at_end =
+        was_fatal || item->found.load->at >= item->group->examined->history.last_load;
     if (the_job->outcome == JOB_SUCCEEDED)
-        cap(item->found.finding, at_start ? MCALOAD_SEVERITY_WARNING : MCALOAD_SEVERITY_NOTE);
-    else if (was_optional(item) && (other_cause || !at_end))
-        cap(item->found.finding, other_cause ? MCALOAD_SEVERITY_NOTE : MCALOAD_SEVERITY_WARNING);
-    else if (!at_end && other_cause)
-        cap(item->found.finding, MCALOAD_SEVERITY_WARNING);
-    else if (at_end)
-        item->suspicion |= AT_THE_END;
+        cap(finding, item->found.load->is_start ? MCALOAD_SEVERITY_WARNING : MCALOAD_SEVERITY_NOTE);
+    else if (was_optional(item) && !was_fatal && (misbound || !at_end))
+        cap(finding, MCALOAD_SEVERITY_NOTE);
+    else if (!at_end || (was_optional(item) && !was_fatal && !gave_up_at(the_job, item)))
+        cap(finding, MCALOAD_SEVERITY_WARNING);
+    item->suspicion |= at_end ? SUSPECT_AT_THE_END : 0;
 }
 
 /* Had the call been made, ld.so would have ended the process there. */
@@ -79,30 +130,7 @@ static void weigh_unresolved(const job *the_job, weighed *item)
     else if (the_job->status != LOADER_FAILED)
         cap(item->found.finding, MCALOAD_SEVERITY_WARNING);
     else
-        item->suspicion |= AT_THE_END;
-}
-
-/* A launcher or a shell passes the signal on as a status. */
-static bool has_crashed(const job *the_job)
-{
-    static const int signals[] = {SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV};
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (the_job->status == JOB_KILLED + signals[i])
-            return true;
-    return false;
-}
-
-static bool is_last_suspect(const rule_finding *finding)
-{
-    return finding->rule->job.weight == JOB_LAST_SUSPECT;
-}
-
-/* Another build of a library usually serves as well, so it is blamed only for want of a cause. */
-static void weigh_last_suspect(const job *the_job, const weighed *item, bool other_cause)
-{
-    const bool went_wrong = the_job->outcome == JOB_FAILED || item->group->trace->signal;
-    if (other_cause || !went_wrong)
-        cap(item->found.finding, MCALOAD_SEVERITY_WARNING);
+        item->suspicion |= SUSPECT_AT_THE_END;
 }
 
 /* Two builds of a library may be loaded with no reference landing in the wrong one. */
@@ -114,20 +142,62 @@ static bool names_a_binding(const rule_finding *finding)
     return false;
 }
 
-/* Weighs a finding of a load that succeeded. Returns false if the finding is to be left out. */
-static bool weigh_bindings(weighed *item)
+/* Whether linking decided the finding, so that it is the same in any host and in any order. Whoever
+ * built the files ran them so. */
+static bool is_built_in(const rule_finding *finding)
+{
+    VEC_EACH(the_case, &finding->cases)
+        if (!the_case->within_tree &&
+            !(finding->rule->about_symbols &&
+              (!the_case->plugin || process_is_start(the_case->plugin->load))))
+            return false;
+    return true;
+}
+
+static void weigh_bindings(weighed *item)
 {
     rule_finding *finding = item->found.finding;
-    if (finding->rule->job.weight == JOB_LEFT_OUT)
-        return false;
-    if (item->found.basis == BASIS_UNCALLED)
-        cap(finding, MCALOAD_SEVERITY_WARNING);
     const bool happened = item->found.basis != BASIS_UNCALLED, bound = names_a_binding(finding);
+    if (!happened)
+        cap(finding, MCALOAD_SEVERITY_WARNING);
     item->suspicion |=
-        (happened ? HAPPENED : 0) | (happened && bound ? MISBOUND : 0) |
-        (involves(finding, weigh_crash_site(item->group)) ? AT_THE_CRASH : 0) |
-        (bound && finding->rule->job.weight == JOB_FIRST_SUSPECT ? FIRST_SUSPECT : 0);
-    return true;
+        (happened ? SUSPECT_HAPPENED : 0) | (happened && bound ? SUSPECT_MISBOUND : 0) |
+        (involves(finding, weigh_crash_site(item->group)) ? SUSPECT_AT_THE_CRASH : 0) |
+        (bound && weight_of(item) == JOB_FIRST_SUSPECT ? SUSPECT_FIRST : 0);
+}
+
+static void weigh_history(const job *the_job, weighed *item)
+{
+    if (weight_of(item) == JOB_ENDS_IT && the_job->outcome != JOB_FAILED &&
+        the_job->outcome != JOB_TOLD_TO_END)
+        cap(item->found.finding, MCALOAD_SEVERITY_WARNING);
+    item->suspicion |=
+        SUSPECT_HAPPENED | (weight_of(item) == JOB_FIRST_SUSPECT ||
+                                    item->found.finding->severity == MCALOAD_SEVERITY_ERROR
+                                ? SUSPECT_FIRST
+                                : 0);
+    VEC_EACH(the_case, &item->found.finding->cases)
+        item->suspicion |= the_case->at_end ? SUSPECT_AT_THE_END : 0;
+}
+
+/* Lowers a finding that the job survived, or that has a plainer cause beside it. */
+static void weigh_against(const job *the_job, const known_causes *known, const weighed *item)
+{
+    rule_finding *finding = item->found.finding;
+    const bool needs_cause =
+        (job_has_failed(the_job) || the_job->outcome == JOB_TOLD_TO_END) && !known->fatal;
+    const bool may_hang =
+        known->fatal && known->only_hung && (item->suspicion & SUSPECT_AT_THE_END);
+    if (weight_of(item) == JOB_SUSPECT && !needs_cause && !may_hang)
+        cap(finding, MCALOAD_SEVERITY_NOTE);
+    if (item->found.basis > BASIS_UNCALLED)
+        return;
+    /* Another build of a library usually serves as well. */
+    if (weight_of(item) == JOB_LAST_SUSPECT && (known->misbound || !needs_cause))
+        cap(finding, MCALOAD_SEVERITY_WARNING);
+    if ((the_job->outcome == JOB_SUCCEEDED || known->fatal) && is_built_in(finding))
+        cap(finding, finding->severity == MCALOAD_SEVERITY_ERROR ? MCALOAD_SEVERITY_WARNING
+                                                                 : MCALOAD_SEVERITY_NOTE);
 }
 
 static int compare_weighed(const void *a, const void *b)
@@ -140,29 +210,47 @@ static int compare_weighed(const void *a, const void *b)
     return (left->number > right->number) - (left->number < right->number);
 }
 
-weighed_list weigh_job(job *the_job)
+static weighed_list list_findings(job *the_job)
 {
     weighed_list list = {0};
-    bool misbound = false;
     VEC_EACH(group, &the_job->groups)
         VEC_EACH(found, &(*group)->examined->findings) {
-            weighed item = {*found, *group, found->basis == BASIS_COVERAGE ? 0 : ABOUT_THE_JOB,
-                            list.count};
-            const bool of_bindings = found->basis <= BASIS_UNCALLED;
-            if (of_bindings ? weigh_bindings(&item)
-                            : found->basis != BASIS_LAST_LOAD || has_crashed(the_job))
+            const weighed item = {*found, *group,
+                                  found->basis == BASIS_COVERAGE ? 0 : SUSPECT_ABOUT_THE_JOB,
+                                  list.count};
+            if (found->basis <= BASIS_UNCALLED
+                    ? weight_of(&item) != JOB_LEFT_OUT
+                    : found->basis != BASIS_LAST_LOAD || has_crashed(the_job))
                 VEC_PUSH(the_job->memory, &list, item);
-            misbound |= of_bindings && !is_last_suspect(found->finding) &&
-                        found->finding->severity == MCALOAD_SEVERITY_ERROR;
         }
+    return list;
+}
+
+weighed_list weigh_job(job *the_job)
+{
+    weighed_list list = list_findings(the_job);
+    known_causes known = {.only_hung = true};
+    VEC_EACH(item, &list) {
+        if (item->found.basis > BASIS_UNCALLED)
+            continue;
+        weigh_bindings(item);
+        known.misbound |= weight_of(item) != JOB_LAST_SUSPECT &&
+                          item->found.finding->severity == MCALOAD_SEVERITY_ERROR;
+    }
     VEC_EACH(item, &list) {
         if (item->found.basis == BASIS_FAILED_LOAD)
-            weigh_failed_load(the_job, item, misbound);
+            weigh_failed_load(the_job, item, known.misbound);
         else if (item->found.basis == BASIS_UNRESOLVED)
             weigh_unresolved(the_job, item);
-        else if (is_last_suspect(item->found.finding))
-            weigh_last_suspect(the_job, item, misbound);
+        else if (item->found.basis == BASIS_HISTORY)
+            weigh_history(the_job, item);
+        const bool is_fatal = (item->suspicion & SUSPECT_AT_THE_END) &&
+                              item->found.finding->severity == MCALOAD_SEVERITY_ERROR;
+        known.fatal |= is_fatal;
+        known.only_hung &= !is_fatal || weight_of(item) == JOB_ENDS_IT;
     }
+    VEC_EACH(item, &list)
+        weigh_against(the_job, &known, item);
     VEC_EACH(found, &the_job->findings)
         VEC_PUSH(the_job->memory, &list, (weighed){*found, NULL, 0, list.count});
     VEC_SORT(&list, compare_weighed);
@@ -176,6 +264,8 @@ static mcaload_status judge_with_pins(void *subject, ldso_pins *pins, pins_findi
     job pinned = {.memory = original->memory,
                   .machine = original->machine,
                   .pins = pins,
+                  .presets = original->presets,
+                  .signal = original->signal,
                   .outcome = original->outcome,
                   .status = original->status};
     VEC_EACH(group, &original->groups)

@@ -5,6 +5,16 @@
 #include "job/job.h"
 #include "pins/proof.h"
 
+/* Reasons to suspect a finding. A higher bit outweighs all lower ones. */
+typedef enum suspicion_bit {
+    SUSPECT_ABOUT_THE_JOB = 1 << 0, /* and not about what mcaload could see of it */
+    SUSPECT_HAPPENED = 1 << 1,
+    SUSPECT_MISBOUND = 1 << 2,
+    SUSPECT_AT_THE_CRASH = 1 << 3,
+    SUSPECT_FIRST = 1 << 4,
+    SUSPECT_AT_THE_END = 1 << 5
+} suspicion_bit;
+
 typedef struct weighed {
     examine_finding found;
     const job_group *group; /* NULL if it is about the job as a whole */

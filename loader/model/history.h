@@ -57,6 +57,8 @@ typedef struct process_history {
     const string_vec *environment;
     bool succeeded; /* the job did, so nothing needs a cause */
     bool crashed; /* the job died of a bad address or instruction, and this process did not exit */
+    bool cut_short; /* the job failed, and this process ended by _exit or abort, as a crash handler
+                       does */
     uint64_t
         unmapped_at; /* the address at which a core's process died, if nothing is there; else 0 */
     history_stall stall;

@@ -17,6 +17,7 @@ typedef enum known_kind {
     KNOWN_EARLY_RUNTIME, /* a runtime that must start with the process; the row has sonames too */
     KNOWN_HOOKED,        /* functions of the C library that a KNOWN_HOOKER patches */
     KNOWN_SAFE_VERSION,  /* the oldest version of these serves wherever the newest would */
+    KNOWN_EXIT,          /* these end the process */
     KNOWN_LEFTOVER, /* the first leaves a pointer to the caller's code behind; the rest take it back
                      */
     /* Rows of one family of MPI, which the title names: */
@@ -25,6 +26,7 @@ typedef enum known_kind {
     KNOWN_LAUNCHER, /* the variable in which its launcher counts ranks; then what a foreign library
                        defines or loads if it can talk to that launcher. The reason names the
                        launcher */
+    KNOWN_REPORTER, /* names of files that a failing process loads only to say so */
     /* Rows of directory names: */
     KNOWN_STUBS,
     /* Rows of sonames: */

@@ -89,6 +89,7 @@ const known_row known_table[] = {
     {KNOWN_SAFE_VERSION, NULL, "memcpy",
      "the old version is memmove, which does all that memcpy does"},
 
+    {KNOWN_EXIT, NULL, "exit _exit abort", "a library calls these only when it cannot go on"},
     {KNOWN_LEFTOVER, "an exit handler", "on_exit",
      "unlike atexit's, it is not run by dlclose, so exit calls it afterwards"},
     {KNOWN_LEFTOVER, "a thread key", "pthread_key_create pthread_key_delete",
@@ -112,7 +113,9 @@ const known_row known_table[] = {
      "Intel MPI, MVAPICH and Cray MPICH share its interface"},
     {KNOWN_LAUNCHER, "Open MPI", "OMPI_COMM_WORLD_SIZE PMIx_Init", "Open MPI's mpirun"},
     {KNOWN_LAUNCHER, "MPICH", "MPI_LOCALNRANKS",
-     "Hydra, the mpirun and mpiexec of MPICH and Intel MPI"},
+     "mpiexec.hydra, the mpirun of MPICH and Intel MPI"},
+    {KNOWN_REPORTER, NULL, "unicodedata.cpython-* _opcode.cpython-* _heapq.cpython-*",
+     "from 3.13 on, Python imports these to print a traceback"},
     {KNOWN_STUBS, NULL, "stubs",
      "the CUDA toolkit keeps libraries there that are only for linking"},
 };

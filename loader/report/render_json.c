@@ -234,6 +234,7 @@ static void write_job(json *out, const report *shown)
     else
         json_null(out, "status");
     json_string(out, "signal", shown->signal);
+    json_string(out, "conclusion", shown->conclusion);
     json_begin_array(out, "processes");
     VEC_EACH(group, &shown->groups)
         write_group(out, group);

@@ -293,5 +293,9 @@ void render_text(const report *shown, FILE *stream)
         count_lines(text_string(&out)) >= TWO_SCREENS)
         out = compose(shown, true);
     add_why(&out, shown);
+    if (shown->conclusion)
+        add_line(&out, "%s", shown->conclusion);
+    if (shown->offer)
+        add_line(&out, "%s", shown->offer);
     (void)fputs(text_string(&out), stream);
 }

@@ -174,6 +174,8 @@ typedef struct report {
     VEC(report_group) groups;
     int status;         /* as a shell gives it; -1 unless a command has ended */
     const char *signal; /* that ended the process, or NULL */
+    const char *conclusion,
+        *offer; /* of one that failed: that no cause is known, and what to try; each may be NULL */
 } report;
 
 #endif

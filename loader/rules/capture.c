@@ -122,9 +122,10 @@ static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_
         programs_never_meet(pass, the_case->plugin, &binding->link.query))
         return NULL;
     const rule *row = rule_for_captor(model, binding, the_case);
-    the_case->within_tree = pass->no_manifest && is_within_tree(binding, the_case);
+    const bool in_job = !pass->loading && the_case->plugin && the_case->plugin->observed;
+    the_case->within_tree = (pass->no_manifest || in_job) && is_within_tree(binding, the_case);
     /* Such a capture is a warning at most, which was given when the file was first loaded. */
-    if (the_case->within_tree && (pass->tree_was_judged || the_case->object->resident))
+    if (the_case->within_tree && !in_job && (pass->tree_was_judged || the_case->object->resident))
         return NULL;
     if (the_case->kind == EVIDENCE_WEAK_RIVAL)
         return row;

@@ -36,7 +36,12 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
             pass, finding, "inside", "%s",
             stall->kind == STALL_DLCLOSE
                 ? "a destructor of it, or of one of its libraries"
-                : "ld.so itself, before any constructor: the file system, or an IFUNC resolver");
+                : "ld.so itself, before any constructor: the file system, an IFUNC resolver, or a "
+                  "lock that dl_iterate_phdr holds, perhaps since a fork");
+    if (!stall->asked && stall->kind == STALL_DLOPEN)
+        phrase_add_row(
+            pass, finding, "settle",
+            "that is the latest load; if a constructor made it, --run shows which one is stuck");
     if (stall->milliseconds)
         phrase_add_row(pass, finding, "seen", "there for at least %.1f s, with no progress",
                        (double)stall->milliseconds / 1000);
@@ -58,4 +63,5 @@ const rule rule_hung_load = {.name = "hung-load",
                                  "A dlopen, a dlclose or a library's constructor never returned.",
                              .severity = MCALOAD_SEVERITY_ERROR,
                              .on_process = detect,
-                             .explain = explain};
+                             .explain = explain,
+                             .job = {.weight = JOB_ENDS_IT}};

@@ -187,6 +187,20 @@ static void explain_other_copy(rules_pass *pass, rule_finding *finding, const ru
     finding->fix = SAY("keep one %s in reach, the newer", path_name(better->path));
 }
 
+/* A lookup through a handle does not show who made it. */
+static void add_callers(rules_pass *pass, rule_finding *finding)
+{
+    string_vec callers = {0};
+    map listed = {0};
+    VEC_EACH(binding, &process_history_of(pass->process)->bindings)
+        if (!binding->uncalled && text_equal(binding->reference->query.name, "dlsym"))
+            phrase_add_distinct(pass->memory, &listed, &callers,
+                                process_name_of(binding->referrer));
+    if (callers.count)
+        phrase_add_row(pass, finding, "caller", "%s%s", callers.count > 1 ? "one of " : "",
+                       phrase_list(pass, &callers, 4));
+}
+
 static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
     const bool in_scope = first->remark && first->kind != MANGLED;
@@ -202,6 +216,8 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
                                               : "");
     if (finding->symbols.count > 1)
         phrase_add_symbols(pass, finding, NULL);
+    if (in_scope && !first->user)
+        add_callers(pass, finding);
     if (first->kind == SIBLING_HAS_IT || (first->kind == DEPENDENCY_ANSWERS && first->meant.object))
         phrase_add_row(pass, finding, "sibling", "%s, which %s opened too, defines it itself",
                        pick_meant(first), process_name_of(first->user));

@@ -136,7 +136,7 @@ static void examine_call(rules_pass *pass, const history_binding *binding)
                                       .remark = wanted,
                                       .landed = binding->landed,
                                       .kind = is_mpi ? OF_MPI : OF_WIDTH,
-                                      .verdict = is_mpi ? VERDICT_CERTAIN : VERDICT_USUAL,
+
                                       .observed = true});
 }
 
@@ -180,7 +180,7 @@ static void explain_abi(rules_pass *pass, rule_finding *finding, const rule_case
 const rule rule_abi_mismatch = {
     .name = "abi-mismatch",
     .summary = "In a job that failed, code for one MPI or one width of BLAS called into another.",
-    .severity = MCALOAD_SEVERITY_WARNING,
+    .severity = MCALOAD_SEVERITY_ERROR,
     .on_process = detect_abi,
     .explain = explain_abi,
     .about_symbols = true,

@@ -35,8 +35,9 @@ typedef struct rule_case {
     unsigned char kind; /* the rule's own finer distinction; each kind has findings of its own */
     bool observed;      /* it was seen in a real process, and not predicted */
     bool at_end;        /* of a real process, which loaded nothing more */
-    bool within_tree;   /* a capture that the tree of a file with no manifest makes in any host */
-    bool undecided;     /* the two definitions could not be compared; `remark` says why */
+    bool within_tree; /* a capture that a tree makes in any host; not set for a component or a check
+                       */
+    bool undecided;   /* the two definitions could not be compared; `remark` says why */
 } rule_case;
 
 typedef VEC(rule_case) rule_cases;
@@ -77,6 +78,7 @@ typedef struct rule_finding {
     const char *avoid; /* what an administrator can do; the default is to exclude the culprits */
     const char *fix;   /* what the author can do */
 
+    bool cause_is_known;           /* `fix` is for a cause that was found, and no general advice */
     const ldso_object *wrong_copy; /* a library that kept a better copy out; may be NULL */
 
     const char *or_pin; /* a report's addition to `avoid`; NULL unless pins cure the finding */
@@ -148,7 +150,8 @@ typedef enum rule_job_weight {
     JOB_FIRST_SUSPECT,  /* it is listed first in its severity if a reference was misbound */
     JOB_LAST_SUSPECT,   /* it is an error only in a failed job that has no other */
     JOB_OFTEN_OPTIONAL, /* programs try to open optional files; a certain case is not of those */
-    JOB_SUSPECT /* it is only a note, unless the job failed and nothing ended it more plainly */
+    JOB_ENDS_IT, /* it is the cause if the job failed or was told to end, and else a warning */
+    JOB_SUSPECT  /* it is only a note, unless the job failed and nothing ended it more plainly */
 } rule_job_weight;
 
 /* How --write-pins treats a finding. */

@@ -1,6 +1,7 @@
 /* One name that was two objects in a real process. This is a capture's opposite: RTLD_LOCAL, or a
  * program that exports nothing, kept apart what the files mean to share. */
 #include "elf/symtab.h"
+#include "model/known.h"
 #include "rules/duplicate.h"
 #include "rules/engine/phrase.h"
 #include "rules/evidence/harmless.h"
@@ -10,10 +11,11 @@ extern const rule rule_split_object;
 
 /* Why the two should be one. A case's `meant` is the other object. */
 typedef enum split_kind {
-    LINKED,    /* the file links the other definer, so that in another order they would be */
-    BY_CXX,    /* C++ promises one such object in a program */
-    SAME_CODE, /* both files call one function too, as if one static library were in both */
-    UNEXPORTED /* the program has one too, but does not export it */
+    LINKED,     /* the file links the other definer, so that in another order they would be */
+    BY_CXX,     /* C++ promises one such object in a program */
+    SAME_CODE,  /* both files call one function too, as if one static library were in both */
+    UNEXPORTED, /* the program has one too, but does not export it */
+    KEPT_APART  /* a library binds to its own when it is linked, by -Bsymbolic or by hiding it */
 } split_kind;
 
 static bool is_type_information(const char *name)
@@ -67,7 +69,9 @@ static void compare(rules_pass *pass, const history_binding *first, const histor
     const char *name = binding->reference->query.name;
     const elf_version *versions[] = {elf_symbol_version(&own.object->file->elf, own.symbol),
                                      elf_symbol_version(&other.object->file->elf, other.symbol)};
-    if (own.object->file == other.object->file || own.symbol->st_size != other.symbol->st_size ||
+    if (own.object->file == other.object->file ||
+        known_are_relatives(&own.object->file->elf, &other.object->file->elf) ||
+        own.symbol->st_size != other.symbol->st_size ||
         (versions[0] && versions[1] && !text_equal(versions[0]->name, versions[1]->name)))
         return;
     rule_case the_case = {.object = binding->referrer,
@@ -90,30 +94,54 @@ static void compare(rules_pass *pass, const history_binding *first, const histor
         rules_add_clash(pass, &rule_split_object, the_case);
 }
 
-/* `users` has a binding for each name with an identity. */
-static void find_unexported(rules_pass *pass, ldso_object *program, const map *users)
+/* Adds a case if the object's own variable is not the one that others use. `users` has a binding
+ * for each name with an identity. */
+static void compare_own(rules_pass *pass, const map *users, ldso_object *object, const char *name,
+                        const Elf64_Sym *symbol)
 {
-    const elf_image *image = &program->file->elf.image;
-    const elf_symtab table = elf_symtab_read(pass->memory, image);
-    const elf_span names = elf_symtab_names(pass->memory, image, &table);
+    const history_binding *user = symbol->st_shndx == SHN_UNDEF || elf_symbol_is_code(symbol)
+                                      ? NULL
+                                      : map_get_string(users, name);
+    if (!user || user->landed.object->file == object->file ||
+        user->landed.symbol->st_size != symbol->st_size)
+        return;
+    const bool is_program = object == process_history_of(pass->process)->objects.items->object;
+    const bool is_exported = elf_lookup(&object->file->elf, &user->reference->query),
+               is_cxx = harmless_is_vague_linkage(name, user->landed.symbol, user->landed.symbol);
+    if (is_exported ? !is_cxx || is_program || !object->file->elf.symbolic
+        : is_program
+            ? ELF64_ST_BIND(symbol->st_info) == STB_LOCAL && !is_cxx
+            : !is_cxx || !ldso_closure_has(pass->process->world, object, user->landed.object->file))
+        return;
+    rules_add_by_file(pass, &rule_split_object, object,
+                      (rule_case){.object = user->referrer,
+                                  .subject = user->reference->query.name,
+                                  .meant = {object, NULL},
+                                  .landed = user->landed,
+                                  .kind = is_program ? UNEXPORTED : KEPT_APART,
+                                  .observed = true});
+}
+
+/* Looks at the variables that the object reaches with no relocation. */
+static void find_own_copies(rules_pass *pass, const history_object *item, const map *users)
+{
+    const elf_object *elf = &item->object->file->elf;
+    for (size_t i = elf->hash.first; elf->symbolic && i < elf->hash.end; i++)
+        compare_own(pass, users, item->object, elf_symbol_name(elf, &elf->symbols[i]),
+                    &elf->symbols[i]);
+    if (item->object != item->load->root)
+        return;
+    arena scratch = {0};
+    const elf_symtab table = elf_symtab_read(&scratch, &elf->image);
+    const elf_span names = elf_symtab_names(&scratch, &elf->image, &table);
     for (size_t i = 0; i < table.count; i++) {
         const Elf64_Sym symbol = elf_symtab_symbol(&table, i);
-        if (symbol.st_name >= names.size || symbol.st_shndx == SHN_UNDEF ||
-            ELF64_ST_BIND(symbol.st_info) == STB_LOCAL || elf_symbol_is_code(&symbol))
-            continue;
-        const history_binding *user =
-            map_get_string(users, (const char *)names.bytes + symbol.st_name);
-        if (user && user->landed.object != program &&
-            user->landed.symbol->st_size == symbol.st_size &&
-            !elf_lookup(&program->file->elf, &user->reference->query))
-            rules_add_by_file(pass, &rule_split_object, user->landed.object,
-                              (rule_case){.object = user->referrer,
-                                          .subject = user->reference->query.name,
-                                          .meant = {program, NULL},
-                                          .landed = user->landed,
-                                          .kind = UNEXPORTED,
-                                          .observed = true});
+        if (symbol.st_name < names.size)
+            compare_own(pass, users, item->object, (const char *)names.bytes + symbol.st_name,
+                        &symbol);
     }
+    pass->memory->failed |= scratch.failed;
+    arena_free(&scratch);
 }
 
 static void detect(rules_pass *pass)
@@ -131,8 +159,8 @@ static void detect(rules_pass *pass)
             map_put_string(pass->memory, &users, binding->reference->query.name,
                            (void *)(uintptr_t)binding);
     }
-    if (users.entries && history->objects.count)
-        find_unexported(pass, history->objects.items->object, &users);
+    for (size_t i = 0; users.entries && i < history->objects.count; i++)
+        find_own_copies(pass, &history->objects.items[i], &users);
 }
 
 static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
@@ -142,7 +170,9 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
         [BY_CXX] = "C++ promises one in the whole program, but RTLD_LOCAL gives each file its own",
         [SAME_CODE] =
             "both files hold the same functions too, as if one static library were in each",
-        [UNEXPORTED] = "the program does not export its own, so no library can use that"};
+        [UNEXPORTED] = "the program does not export its own, so no library can use that",
+        [KEPT_APART] = "C++ promises one in the whole program, but -Bsymbolic or hidden visibility "
+                       "gives the first file its own"};
     finding->headline =
         SAY("%s is one object in %s and another in %s",
             finding->symbols.count == 1 ? phrase_symbol(pass, first->subject)
@@ -151,10 +181,13 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
     phrase_add_symbols(pass, finding, NULL);
     phrase_add_row(pass, finding, "cause", "%s", reasons[first->kind]);
     phrase_add_row(pass, finding, "settle", "harmless if each file is meant to have its own");
-    if (first->kind == UNEXPORTED) {
+    if (first->kind >= UNEXPORTED) {
         finding->avoid = "only by the fix";
-        finding->fix = SAY("link %s with -rdynamic, or define the object in one shared library",
-                           pick_meant(first));
+        finding->fix =
+            SAY(first->kind == KEPT_APART
+                    ? "link %s without -Bsymbolic, and give the object default visibility"
+                    : "link %s with -rdynamic, or define the object in one shared library",
+                pick_meant(first));
         return;
     }
     finding->avoid = SAY("make %s global from the start: add %s to LD_PRELOAD", pick_meant(first),

@@ -1,4 +1,5 @@
 /* A file uses a library that was not on its link line. */
+#include "model/known.h"
 #include "model/runtime.h"
 #include "rules/engine/phrase.h"
 #include "rules/evidence/programs.h"
@@ -39,7 +40,8 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
         !runtime_is_sanitizer(&the_case.object->file->elf)) {
         the_case.modes = IN_ANY_MODE;
         /* libm's old versions differ only in calling matherr, which nothing defines any more. */
-        if (text_equal(the_case.landed.object->file->elf.soname, "libm.so.6"))
+        if (text_equal(the_case.landed.object->file->elf.soname, "libm.so.6") ||
+            known_lists(KNOWN_SAFE_VERSION, the_case.subject))
             the_case.verdict = VERDICT_HARMLESS;
         rules_add_by_file(pass, &rule_old_version, the_case.landed.object, the_case);
     } else if (is_borrowed_from_host(pass->process, binding)) {

@@ -37,10 +37,23 @@ static const char *find_leftover(const process_history *history, const ldso_obje
     return NULL;
 }
 
+static bool may_have_crash_handler(const process_history *history)
+{
+    VEC_EACH(binding, &history->bindings) {
+        const known_row *row = binding->uncalled
+                                   ? NULL
+                                   : known_listing(KNOWN_LEFTOVER, binding->reference->query.name);
+        if (row && text_equal(row->title, known_listing(KNOWN_LEFTOVER, "signal")->title))
+            return true;
+    }
+    return false;
+}
+
 static void detect(rules_pass *pass)
 {
     const process_history *history = process_history_of(pass->process);
-    if (!history || !history->crashed || !history->objects.count)
+    if (!history || !history->objects.count ||
+        !(history->crashed || (history->cut_short && may_have_crash_handler(history))))
         return;
     rule_case the_case = {.object = history->objects.items->object,
                           .kind = UNMAPPED,
@@ -52,7 +65,7 @@ static void detect(rules_pass *pass)
     rule_cases last_acts = {0};
     VEC_EACH(item, &history->objects) {
         const known_row *row;
-        if (!item->closed_at)
+        if (!item->closed_at || (!history->crashed && item->closed_at < history->last_load))
             continue;
         the_case = (rule_case){.object = item->object,
                                .user = item->closed_with,
@@ -90,7 +103,10 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
     const char *names = phrase_list(pass, &finding->names, 2);
     finding->headline =
         first->kind == LAST_ACT
-            ? SAY("the job crashed after dlclose had unloaded %s", names)
+            ? SAY("the job %s after dlclose had unloaded %s",
+                  process_history_of(pass->process)->crashed ? "crashed"
+                                                             : "ended as by a crash handler,",
+                  names)
             : SAY("%s may have left %s behind when dlclose unloaded it", pick_file(first),
                   known_listing(KNOWN_LEFTOVER, first->subject)->title);
     for (size_t i = 0; i < finding->cases.count &&

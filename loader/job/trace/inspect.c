@@ -63,6 +63,47 @@ static mcaload_status status_of_lists(linkmaps_result result, const char *subjec
                 result == LINKMAPS_STATIC ? "its program is linked statically" : if_absent);
 }
 
+static linkmaps_result read_once(arena *memory, trace *traced, bool only_if_busy)
+{
+    const file_content vector = procfs_read(memory, traced->pid, "auxv");
+    traced->remote->pages = (map){0};
+    traced->remote->vector = (elf_span){(const unsigned char *)vector.bytes, vector.size};
+    traced->remote->mappings = read_mappings(memory, traced->pid);
+    return linkmaps_read(memory, traced, only_if_busy);
+}
+
+static remote open_memory(arena *memory, long pid)
+{
+    return (remote){.memory = memory,
+                    .descriptor =
+                        open(text_format(memory, "/proc/%ld/mem", pid), O_RDONLY | O_CLOEXEC)};
+}
+
+trace inspect_activity(arena *memory, long pid)
+{
+    remote inspected = open_memory(memory, pid);
+    trace traced = {.pid = pid, .directory = "", .remote = &inspected};
+    if (inspected.descriptor < 0 || read_once(memory, &traced, true) != LINKMAPS_READ)
+        traced.activity = 0;
+    remote_close(&inspected);
+    traced.remote = NULL;
+    return traced;
+}
+
+/* Waits a little if ld.so is in a call, to see whether that gets any further. */
+static void measure_stall(trace *traced, long thread)
+{
+    if (!traced->activity)
+        return;
+    arena scratch = {0};
+    nanosleep(&(struct timespec){.tv_nsec = INSPECT_STALL_MS * 1000000L}, NULL);
+    if (inspect_activity(&scratch, thread).activity == traced->activity)
+        traced->stalled_ms = INSPECT_STALL_MS;
+    else
+        traced->activity = 0;
+    arena_free(&scratch);
+}
+
 /* Reads the link maps, several times if need be: a dlopen in progress may tear the lists. */
 static linkmaps_result read_with_retries(arena *memory, trace *traced)
 {
@@ -72,11 +113,7 @@ static linkmaps_result read_with_retries(arena *memory, trace *traced)
         if (tries)
             nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
         *traced = blank;
-        traced->remote->pages = (map){0};
-        const file_content vector = procfs_read(memory, traced->pid, "auxv");
-        traced->remote->vector = (elf_span){(const unsigned char *)vector.bytes, vector.size};
-        traced->remote->mappings = read_mappings(memory, traced->pid);
-        result = linkmaps_read(memory, traced);
+        result = read_once(memory, traced, false);
     }
     return result;
 }
@@ -96,8 +133,7 @@ mcaload_status inspect_pid(arena *memory, long pid, remote *inspected, trace *tr
                            mcaload_error *error)
 {
     const long thread = find_live_thread(memory, pid);
-    const char *path = text_format(memory, "/proc/%ld/mem", thread);
-    *inspected = (remote){.memory = memory, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
+    *inspected = open_memory(memory, thread);
     if (inspected->descriptor < 0)
         return refuse_process(pid, errno, error);
     if (!procfs_read(memory, thread, "auxv").size || !*procfs_read_link(memory, thread, "exe"))
@@ -113,6 +149,7 @@ mcaload_status inspect_pid(arena *memory, long pid, remote *inspected, trace *tr
                     procfs_read_link(memory, procfs_self(), "ns/mnt")))
         traced->root = text_format(memory, "/proc/%ld/root", thread);
     const linkmaps_result result = read_with_retries(memory, traced);
+    measure_stall(traced, thread);
     traced->pid = pid;
     return status_of_lists(result, text_format(memory, "process %ld", pid),
                            "it is not a 64-bit program on glibc, or is still starting", error);
@@ -167,7 +204,7 @@ mcaload_status inspect_core(arena *memory, const char *path, remote *inspected, 
     };
     const char *directory = trace_setting(&traced->environment, "PWD");
     traced->directory = directory ? directory : "";
-    return status_of_lists(linkmaps_read(memory, traced), path,
+    return status_of_lists(linkmaps_read(memory, traced, false), path,
                            "the program is not on glibc, or the dump left out private memory; set "
                            "/proc/PID/coredump_filter to 0x33 and dump it again",
                            error);

@@ -6,9 +6,17 @@
 #include "base/error.h"
 #include "job/trace/trace.h"
 
+enum {
+    INSPECT_STALL_MS = 250 /* ld.so is taken to be stuck once its state has stood still so long */
+};
+
 /* Reads the process without stopping it or attaching to it. */
 mcaload_status inspect_pid(arena *memory, long pid, remote *inspected, trace *traced,
                            mcaload_error *error);
+
+/* Returns a trace with no `remote`. It has an `activity` and objects only if ld.so is in a call in
+ * that process, and is quick to make otherwise. */
+trace inspect_activity(arena *memory, long pid);
 
 /* Returns whether the process that inspect_pid() opened still runs the same program. */
 bool inspect_is_alive(const remote *inspected);

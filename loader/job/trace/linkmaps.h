@@ -12,7 +12,8 @@ typedef enum linkmaps_result {
 } linkmaps_result;
 
 /* Fills in the objects and steps from `traced->remote`. Only the present state can be read, so the
- * steps have no closes, no failures and no openers. */
-linkmaps_result linkmaps_read(arena *memory, trace *traced);
+ * steps have no closes, no failures and no openers. With `only_if_busy`, there are none unless the
+ * trace has an `activity`. */
+linkmaps_result linkmaps_read(arena *memory, trace *traced, bool only_if_busy);
 
 #endif

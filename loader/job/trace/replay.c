@@ -161,6 +161,7 @@ static replay_load *make_load(replay *replayed, const trace_step *step, replay_s
     if (!load)
         return NULL;
     *load = (replay_load){.step = step,
+                          .at = replayed->next,
                           .space = space,
                           .opener = step->opener ? &replayed->objects[step->opener->number] : NULL,
                           .is_start = !replayed->loads.count,

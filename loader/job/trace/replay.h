@@ -30,13 +30,15 @@ typedef struct replay_object {
 
 struct replay_load {
     const trace_step *step;
+    size_t at; /* the place of that step, from 1 */
     replay_space *space;
     ldso_load *load;
     const replay_object *opener; /* NULL if it is not known */
     bool is_start;               /* of the program, so it is no dlopen */
     bool first;                  /* of its namespace, so it is the host */
     bool failed;
-    VEC(replay_object *) added; /* none if it failed */
+    VEC(replay_object *) added;   /* none if it failed */
+    ldso_scope constructor_order; /* set only if the process was stuck in ld.so */
 };
 
 /* A replay points into itself, so it must not move. */

@@ -87,7 +87,8 @@ typedef struct trace {
     remote *remote; /* its memory; NULL for a recording, whose objects hold slots and calls */
 
     uint32_t lock_depth;  /* of ld.so's lock, when the process was read or last seen to stall */
-    long long stalled_ms; /* how long it was seen to make no progress in a load; else 0 */
+    uint64_t activity;    /* a digest of ld.so's state then, if it was in a call; else 0 */
+    long long stalled_ms; /* for how long that state was seen not to change */
     bool exited;          /* it was seen to call exit */
     watch_gap gap;        /* why it ends before the process did; WATCH_NO_ROOM past a limit too */
     watch_gap forks_gap;  /* why forks of the process are missing */

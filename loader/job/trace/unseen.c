@@ -1,16 +1,12 @@
 #include "job/trace/unseen.h"
 
 #include "base/file.h"
-#include "base/procfs.h"
+
 #include "ldso/machine.h"
 
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
-
-enum {
-    MOST_PROCESSES = 1 << 14
-};
 
 static void add_program(unseen_search *search, const char *path)
 {
@@ -31,20 +27,14 @@ unseen_search unseen_begin(arena *memory, const string_vec *command)
     return search;
 }
 
-void unseen_sample(unseen_search *search, long pid)
+void unseen_sample(unseen_search *search, const procfs_numbers *processes)
 {
     arena scratch = {0};
-    procfs_numbers found = {0};
-    VEC_PUSH(&scratch, &found, pid);
-    for (size_t i = 0; i < found.count && i < MOST_PROCESSES; i++) {
-        const char *program = procfs_read_link(&scratch, found.items[i], "exe");
+    VEC_EACH(pid, processes) {
+        const char *program = procfs_read_link(&scratch, *pid, "exe");
         /* A privileged process hides that link, but not its arguments. */
-        const char *word = *program ? "" : procfs_read(&scratch, found.items[i], "cmdline").bytes;
+        const char *word = *program ? "" : procfs_read(&scratch, *pid, "cmdline").bytes;
         add_program(search, *word ? find_program(&scratch, word) : program);
-        procfs_numbers threads = {0};
-        procfs_list(&scratch, found.items[i], "task", &threads);
-        VEC_EACH(thread, &threads)
-            procfs_add_children(&scratch, found.items[i], *thread, &found);
     }
     arena_free(&scratch);
 }

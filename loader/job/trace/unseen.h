@@ -3,6 +3,7 @@
 #ifndef JOB_TRACE_UNSEEN_H
 #define JOB_TRACE_UNSEEN_H
 
+#include "base/procfs.h"
 #include "job/trace/trace.h"
 #include "model/observed.h"
 
@@ -21,8 +22,8 @@ typedef struct unseen_search {
 
 unseen_search unseen_begin(arena *memory, const string_vec *command);
 
-/* Adds the programs that a process and all its descendants are running. */
-void unseen_sample(unseen_search *search, long pid);
+/* Adds the programs that the processes are running. */
+void unseen_sample(unseen_search *search, const procfs_numbers *processes);
 
 /* Returns whether the traced process went on to execute a program that the command names. */
 bool unseen_was_replaced(const unseen_search *search, const trace *traced);

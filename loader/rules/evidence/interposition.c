@@ -153,7 +153,8 @@ static bool weigh_known_name(const process *model, rule_case *the_case)
 {
     const known_row *known = known_name(the_case->subject);
     const ldso_object *meant = the_case->meant.object;
-    const bool plugins_own = !meant->loader && !meant->resident && !meant->file->elf.program;
+    const bool plugins_own = !meant->loader && !meant->resident && !meant->file->elf.program &&
+                             !known_family(&meant->file->elf);
     if (known && known->kind == KNOWN_STAND_IN)
         return settle(the_case, EVIDENCE_STAND_IN, VERDICT_HARMLESS, known->reason);
     const bool excused = known && may_take_hook(model, known, the_case);

@@ -153,7 +153,8 @@ void provider_explain(rules_pass *pass, rule_finding *finding, const rule_case *
         VEC_PUSH(pass->memory, &at.visible, *object);
     for (size_t i = 0; the_case->plugin->observed && i < load->space->global.count; i++)
         VEC_PUSH(pass->memory, &at.visible, load->space->global.items[i]);
-    if (at.query && !blame_copy(&at) && !blame_mpi(&at) && !blame_cxx_abi(&at))
+    finding->cause_is_known = at.query && (blame_copy(&at) || blame_mpi(&at) || blame_cxx_abi(&at));
+    if (at.query && !finding->cause_is_known)
         name_expected(&at);
     copies_blame_preload(pass, finding, load->space, the_case->object);
 }
