@@ -3,7 +3,7 @@
 #include "check/summary.h"
 #include "cli/judging.h"
 #include "cli/request.h"
-#include "job/runner.h"
+#include "job/auditors.h"
 #include "pins/read.h"
 #include "probe/coverage.h"
 #include "probe/probe.h"
@@ -21,7 +21,7 @@ static mcaload_status pin_children(const judging *action, string_vec *variables,
     text auditors = {.memory = action->memory};
     text_add(&auditors, "LD_AUDIT=%s", given ? given : "");
     const mcaload_status status =
-        runner_add_pins(action->options->pins, &auditors, variables, error);
+        auditors_add_pins(action->options->pins, &auditors, variables, error);
     return VEC_PUSH(action->memory, variables, text_string(&auditors)) ? status
                                                                        : FAIL_MEMORY(error);
 }

@@ -2,7 +2,7 @@
 
 #include "base/shell.h"
 #include "base/words.h"
-#include "job/runner.h"
+#include "job/auditors.h"
 #include "pins/read.h"
 #include "rules/engine/describe.h"
 
@@ -39,6 +39,17 @@ review_style judging_style(const judging *action)
                           .baseline_path = action->options->baseline};
 }
 
+job judging_new_job(const judging *action)
+{
+    job made = {.memory = action->memory,
+                .pins = action->pins,
+                .why = {.memory = action->memory, .answer.name = action->options->why}};
+    mcaload_error error;
+    if (preset_file_gather(action->memory, NULL, &made.presets, &error))
+        cli_say(MCALOAD_LOG_WARNING, "some presets are not used: %s", error.message);
+    return made;
+}
+
 bool judging_report(judging *action, report shown, const pins_proof *proof)
 {
     const pins_stale_files stale = pins_proof_list_stale(proof);
@@ -68,7 +79,7 @@ static void warn_of_uncured(arena *memory, const pins_proof *proof, bool verbose
 const char *judging_pin_settings(arena *memory, const char *path)
 {
     return text_format(memory, "LD_AUDIT=%s " PIN_VARIABLE "=%s",
-                       shell_quote(memory, runner_auditor_path(memory, PIN_LIBRARY)),
+                       shell_quote(memory, auditors_path(memory, PIN_LIBRARY)),
                        shell_quote(memory, file_real_path(memory, path)));
 }
 

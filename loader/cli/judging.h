@@ -1,9 +1,10 @@
-/* What the four actions that judge have in common: --check, --run, --pid and --core. That is where
- * the report goes, and the options for baselines and pins. */
+/* What the actions that judge have in common: --check, --run, --cure, --pid and --core. That is
+ * where the report goes, and the options for baselines and pins. */
 #ifndef CLI_JUDGING_H
 #define CLI_JUDGING_H
 
 #include "cli/output.h"
+#include "job/job.h"
 #include "pins/proof.h"
 #include "report/build/review.h"
 
@@ -20,6 +21,9 @@ typedef struct judging {
 bool judging_begin(arena *memory, const cli_options *options, bool runs_job, judging *action);
 
 review_style judging_style(const judging *action);
+
+/* Returns a job with no process yet. */
+job judging_new_job(const judging *action);
 
 /* Adds the stale pins of what `proof` is about to the report, and writes that. Returns false after
  * printing what is wrong. */

@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "cli/bindings.h"
 #include "cli/check.h"
+#include "cli/cure.h"
 #include "cli/list.h"
 #include "cli/load.h"
 #include "cli/params.h"
@@ -33,6 +34,7 @@ typedef enum action_bit {
     PID = 1 << 8,
     CORE = 1 << 9,
     WRITE_INDEX = 1 << 10,
+    CURE = 1 << 11,
     JUDGING = CHECK | RUN | PID | CORE
 } action_bit;
 
@@ -51,6 +53,8 @@ static const action_row actions[] = {
      "judge plugin directories or files, in every load order"},
     {"--run", "-- COMMAND...", 1, SIZE_MAX, RUN, cli_run,
      "run a job, and judge what its processes really load"},
+    {"--cure", "-- COMMAND...", 1, SIZE_MAX, CURE, cli_cure,
+     "run a failing job many times, to find a change that mends it"},
     {"--pid", "PID", 1, 1, PID, cli_pid, "judge what a running process has loaded"},
     {"--core", "FILE", 1, 1, CORE, cli_core, "judge what a process had loaded when it dumped core"},
     {"--bindings", "FILE...", 1, SIZE_MAX, BINDINGS, cli_bindings,
@@ -111,21 +115,23 @@ static const option_row options_table[] = {
     {"--strict", "", SWITCH, JUDGING, AT(strict), "count warnings as errors"},
     {"--baseline", "FILE", ONCE, JUDGING, AT(baseline), "accept the findings recorded in FILE"},
     {"--write-baseline", "FILE", ONCE, JUDGING, AT(write_baseline), "record the findings in FILE"},
-    {"--pins", "FILE", ONCE, JUDGING, AT(pins), "judge as if pinned; --run applies the pins"},
-    {"--write-pins", "FILE", ONCE, JUDGING, AT(write_pins),
-     "write pins that cure the captures found"},
     {"--why", "NAME", ONCE, JUDGING, AT(why),
      "say why a library is there, or who defines a symbol"},
-    {"--output", "FILE", ONCE, JUDGING, AT(output),
+    {"--pins", "FILE", ONCE, JUDGING | CURE, AT(pins),
+     "judge as if pinned; --run and --cure apply the pins"},
+    {"--write-pins", "FILE", ONCE, JUDGING | CURE, AT(write_pins),
+     "write pins for the captures found, or for the cure"},
+    {"--output", "FILE", ONCE, JUDGING | CURE, AT(output),
      "write the report there; %h host, %p process, %r rank"},
-    {"--timeout", "SECONDS", SECONDS, CHECK | LOAD, AT(timeout),
-     "how long a child may take over one plugin (30)"},
-    {"--format", "NAME", ONCE, JUDGING, AT(format_name),
+    {"--format", "NAME", ONCE, JUDGING | CURE, AT(format_name),
      "the format of the report; text by default"},
-    {"--json", "", SWITCH, JUDGING | BINDINGS | LIST | PARAMS | LOAD, AT(json),
+    {"--tries", "N", ONCE, CURE, AT(tries), "run the command at most so many times (40)"},
+    {"--timeout", "SECONDS", SECONDS, CHECK | LOAD | CURE, AT(timeout),
+     "the limit for one plugin (30), or one run of --cure (300)"},
+    {"--json", "", SWITCH, JUDGING | CURE | BINDINGS | LIST | PARAMS | LOAD, AT(json),
      "print one JSON document"},
-    {"--verbose", "", SWITCH, JUDGING | BINDINGS | LIST | PARAMS | LOAD | VERSION, AT(verbose),
-     "print more detail"},
+    {"--verbose", "", SWITCH, JUDGING | CURE | BINDINGS | LIST | PARAMS | LOAD | VERSION,
+     AT(verbose), "print more detail"},
 };
 
 static const struct {
@@ -160,7 +166,7 @@ static exit_status print_help(arena *memory, const cli_options *options)
     (void)options;
     puts("Usage: mcaload ACTION [OPTION]... [NAME=VALUE]...\n"
          "Checks that plugins would run their own code, and shows what a host would load.\n\n"
-         "Actions (only --run, --load and --probe run plugin code):");
+         "Actions (only --run, --cure, --load and --probe run plugin code):");
     for (size_t i = 0; i < COUNT_OF(actions); i++)
         print_row(memory, actions[i].flag, actions[i].operands, actions[i].help);
     for (size_t i = 0; i < COUNT_OF(options_table); i++) {
@@ -220,7 +226,7 @@ static bool take_option(parser *state, const option_row *row, const char *value)
     if (row->kind == SETTING)
         return take_setting(state, value);
     if (row->kind == SECONDS)
-        return take_seconds(row->flag, value, member);
+        return state->options->has_timeout = take_seconds(row->flag, value, member);
     if (row->kind == ONCE)
         *(const char **)member = value;
     else if (row->kind == REPEATED)
@@ -282,7 +288,7 @@ static bool take_words(parser *state)
             return false;
         /* What follows the name of a command is its own. */
         only_operands |=
-            state->action && state->action->bit == RUN && state->options->operands.count;
+            state->action && (state->action->bit & (RUN | CURE)) && state->options->operands.count;
     }
     return true;
 }

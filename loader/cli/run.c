@@ -15,17 +15,6 @@ enum {
     LINGER_MS = 500
 };
 
-static job new_job(const judging *action)
-{
-    job made = {.memory = action->memory,
-                .pins = action->pins,
-                .why = {.memory = action->memory, .answer.name = action->options->why}};
-    mcaload_error error;
-    if (preset_file_gather(action->memory, NULL, &made.presets, &error))
-        cli_say(MCALOAD_LOG_WARNING, "some presets are not used: %s", error.message);
-    return made;
-}
-
 static void name_files_for_baseline(const job *the_job, baseline_names *names)
 {
     names->machine = the_job->machine;
@@ -54,7 +43,8 @@ static exit_status report_job(judging *action, job *the_job, const char *action_
         baseline_files(action->memory, &action->accepted))
         name_files_for_baseline(the_job, action->accepted.names);
     rule_findings findings;
-    const report shown = job_summarise(the_job, action_name, options->operands.items[0],
+    const weighed_list list = weigh_job(the_job);
+    const report shown = job_summarise(the_job, &list, action_name, options->operands.items[0],
                                        judging_style(action), &findings);
     mcaload_error error;
     if (job_status(the_job, &error))
@@ -83,7 +73,7 @@ static exit_status inspect(arena *memory, const cli_options *options, long pid)
             : inspect_core(memory, options->operands.items[0], &inspected, &traced, &error)) {
         cli_error("%s", error.message);
     } else {
-        job the_job = new_job(&action);
+        job the_job = judging_new_job(&action);
         the_job.machine = files;
         action.place.pid = traced.pid;
         action.place.rank = trace_rank(&traced.environment);
@@ -143,7 +133,7 @@ exit_status cli_run(arena *memory, const cli_options *options)
     for (size_t i = 0; i < COUNT_OF(written); i++)
         if (written[i])
             VEC_PUSH(memory, &request.launch.written, written[i]);
-    job the_job = new_job(&action);
+    job the_job = judging_new_job(&action);
     mcaload_error error;
     const bool ran = !runner_run(&request, &the_job, &error);
     const exit_status ours = ran ? report_job(&action, &the_job, "run") : cli_fail(memory, &error);

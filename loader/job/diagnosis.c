@@ -1,7 +1,7 @@
 #include "job/diagnosis.h"
 
 #include "base/spelling.h"
-#include "job/weigh.h"
+
 #include "rules/engine/phrase.h"
 
 /* A finding, and all the processes that have it. */
@@ -236,14 +236,14 @@ static void add_tie(const weighed *item)
         phrase_add_row(item->found.pass, item->found.finding, "tie", "%s", tie);
 }
 
-rule_findings diagnosis_add_findings(job *the_job, report_builder *builder)
+rule_findings diagnosis_add_findings(job *the_job, const weighed_list *list,
+                                     report_builder *builder)
 {
     arena *memory = the_job->memory;
-    const weighed_list list = weigh_job(the_job);
     rule_findings findings = {0};
     VEC(merged *) distinct = {0};
     map by_key = {0};
-    VEC_EACH(item, &list) {
+    VEC_EACH(item, list) {
         rule_finding *finding = item->found.finding;
         VEC_PUSH(memory, &findings, finding);
         if (!review_finding(item->found.pass, &builder->style, finding) || memory->failed) {

@@ -32,7 +32,8 @@ typedef struct examination {
     replay replay;
     examine_findings findings;
     process_history history;
-    map presets; /* the host_preset of each ldso_file that is a known host's plugin */
+    map presets;     /* the host_preset of each ldso_file that is a known host's plugin */
+    size_t suspects; /* counted when the findings are weighed */
     size_t observed, predicted; /* bindings */
 } examination;
 

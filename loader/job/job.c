@@ -5,6 +5,7 @@
 #include "job/trace/rank.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 
 /* Returns a key for what decides which files a search finds, and what they bind to. */
 static const char *world_key(arena *memory, const trace *traced)
@@ -37,6 +38,13 @@ static ldso_world *world_for(job *the_job, const char *key, const trace *traced)
                           .pins = the_job->pins,
                           .machine = the_job->machine.root ? the_job->machine : own_files};
     return VEC_PUSH(the_job->memory, &the_job->worlds, world) ? world : NULL;
+}
+
+void job_set_end(job *the_job, int wait_status)
+{
+    the_job->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    the_job->status = the_job->signal ? JOB_KILLED + the_job->signal : WEXITSTATUS(wait_status);
+    the_job->outcome = the_job->status ? JOB_FAILED : JOB_SUCCEEDED;
 }
 
 int job_fatal_signal(const job *the_job)

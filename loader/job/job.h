@@ -35,8 +35,9 @@ typedef struct job {
     preset_list presets;
     why_search why;
     job_outcome outcome;
-    int status; /* as a shell gives it */
-    int signal; /* that ended the command, or the process of a core file; else 0 */
+    double time_limit; /* in seconds, if mcaload ended the command for reaching it; else 0 */
+    int status;        /* as a shell gives it */
+    int signal;        /* that ended the command, or the process of a core file; else 0 */
 
     VEC(job_group *) groups;
     size_t process_count;
@@ -52,6 +53,9 @@ void job_add_trace(job *the_job, const trace *traced);
 /* Adds every process that has been recorded so far, and the programs that could not be. */
 void job_add_recording(job *the_job, recording *recorded, unseen_search *search,
                        const stalls *stuck);
+
+/* Sets the outcome, status and signal from what waitpid gave. */
+void job_set_end(job *the_job, int wait_status);
 
 /* Returns the signal that ended the job, or 0. A launcher or a shell passes one on as a status. */
 int job_fatal_signal(const job *the_job);

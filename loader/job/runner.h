@@ -23,11 +23,4 @@ typedef struct runner_request {
  * If the command cannot be executed, fails and sets the job's status as a shell would. */
 mcaload_status runner_run(const runner_request *request, job *result, mcaload_error *error);
 
-/* Returns the path of one of mcaload's auditors: WATCH_LIBRARY or PIN_LIBRARY. */
-const char *runner_auditor_path(arena *memory, const char *name);
-
-/* Makes a child apply pins: extends `auditors`, which is LD_AUDIT=..., and adds to `settings`. */
-mcaload_status runner_add_pins(const char *pins_path, text *auditors, string_vec *settings,
-                               mcaload_error *error);
-
 #endif

@@ -2,20 +2,27 @@
 
 #include "base/words.h"
 #include "job/diagnosis.h"
-#include "job/weigh.h"
+
 #include "probe/child.h"
 #include "rules/engine/pass.h"
+
+const char *job_ending_words(const job *the_job)
+{
+    arena *memory = the_job->memory;
+    if (the_job->time_limit > 0)
+        return text_format(memory, "had not ended after %g s", the_job->time_limit);
+    if (the_job->outcome == JOB_TOLD_TO_END)
+        return "was told to end, and is still running";
+    return the_job->signal
+               ? text_format(memory, "was killed by %s", child_signal_name(the_job->signal))
+               : text_format(memory, "exited with status %d", the_job->status);
+}
 
 static const char *subject_words(const job *the_job, const char *action, const char *operand)
 {
     arena *memory = the_job->memory;
-    if (text_equal(action, "run"))
-        return text_format(
-            memory, "%s %s", operand,
-            the_job->outcome == JOB_TOLD_TO_END ? "was told to end, and is still running"
-            : the_job->signal
-                ? text_format(memory, "was killed by %s", child_signal_name(the_job->signal))
-                : text_format(memory, "exited with status %d", the_job->status));
+    if (!text_equal(action, "pid") && !text_equal(action, "core"))
+        return text_format(memory, "%s %s", operand, job_ending_words(the_job));
     const trace *traced = the_job->groups.items[0]->trace;
     if (text_equal(action, "pid"))
         return text_format(memory, "process %ld runs %s", traced->pid, traced->program);
@@ -82,13 +89,13 @@ static void conclude(const job *the_job, report *result)
         "to search for a change that makes the job succeed: mcaload --cure -- COMMAND...";
 }
 
-report job_summarise(job *the_job, const char *action, const char *operand, review_style style,
-                     rule_findings *findings)
+report job_summarise(job *the_job, const weighed_list *list, const char *action,
+                     const char *operand, review_style style, rule_findings *findings)
 {
     arena *memory = the_job->memory;
     report_builder builder = builder_begin(memory, action, style);
     report *result = &builder.made;
-    *findings = diagnosis_add_findings(the_job, &builder);
+    *findings = diagnosis_add_findings(the_job, list, &builder);
     if (memory->failed)
         return *result;
     report_heading heading = {
@@ -98,7 +105,8 @@ report job_summarise(job *the_job, const char *action, const char *operand, revi
     VEC_EACH(group, &the_job->groups)
         add_group(&builder, *group);
     result->signal = the_job->signal ? text_copy(memory, child_signal_name(the_job->signal)) : NULL;
-    result->status = the_job->outcome <= JOB_TOLD_TO_END ? -1 : the_job->status;
+    result->status =
+        the_job->outcome <= JOB_TOLD_TO_END || the_job->time_limit > 0 ? -1 : the_job->status;
     result->why = the_job->why.answer;
     conclude(the_job, result);
     return builder_end(&builder);

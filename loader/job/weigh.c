@@ -6,6 +6,7 @@
 #include <signal.h>
 
 enum {
+    MOST_SUSPECTS = 3,  /* that stay warnings; a large process always has some more */
     LOADER_FAILED = 127 /* the status with which ld.so ends a process */
 };
 
@@ -176,8 +177,13 @@ static void weigh_history(const job *the_job, weighed *item)
                                     item->found.finding->severity == MCALOAD_SEVERITY_ERROR
                                 ? SUSPECT_FIRST
                                 : 0);
+    const process_history *history = &item->group->examined->history;
     VEC_EACH(the_case, &item->found.finding->cases)
         item->suspicion |= the_case->at_end ? SUSPECT_AT_THE_END : 0;
+    VEC_EACH(loaded, &history->objects)
+        if (loaded->object == item->found.finding->cases.items->object)
+            item->distance =
+                history->last_load > loaded->loaded_at ? history->last_load - loaded->loaded_at : 0;
 }
 
 /* Lowers a finding that the job survived, or that has a plainer cause beside it. */
@@ -207,7 +213,19 @@ static int compare_weighed(const void *a, const void *b)
         return (int)right->found.finding->severity - (int)left->found.finding->severity;
     if (left->suspicion != right->suspicion)
         return left->suspicion < right->suspicion ? 1 : -1;
+    if (left->distance != right->distance)
+        return left->distance < right->distance ? -1 : 1;
     return (left->number > right->number) - (left->number < right->number);
+}
+
+/* Processes that differ often have the same suspects, so each group keeps its own likeliest. */
+static void keep_likeliest_suspects(const weighed_list *list)
+{
+    VEC_EACH(item, list)
+        if (weight_of(item) == JOB_SUSPECT &&
+            item->found.finding->severity == MCALOAD_SEVERITY_WARNING &&
+            ++item->group->examined->suspects > MOST_SUSPECTS)
+            cap(item->found.finding, MCALOAD_SEVERITY_NOTE);
 }
 
 static weighed_list list_findings(job *the_job)
@@ -216,7 +234,7 @@ static weighed_list list_findings(job *the_job)
     VEC_EACH(group, &the_job->groups)
         VEC_EACH(found, &(*group)->examined->findings) {
             const weighed item = {*found, *group,
-                                  found->basis == BASIS_COVERAGE ? 0 : SUSPECT_ABOUT_THE_JOB,
+                                  found->basis == BASIS_COVERAGE ? 0 : SUSPECT_ABOUT_THE_JOB, 0,
                                   list.count};
             if (found->basis <= BASIS_UNCALLED
                     ? weight_of(&item) != JOB_LEFT_OUT
@@ -252,7 +270,9 @@ weighed_list weigh_job(job *the_job)
     VEC_EACH(item, &list)
         weigh_against(the_job, &known, item);
     VEC_EACH(found, &the_job->findings)
-        VEC_PUSH(the_job->memory, &list, (weighed){*found, NULL, 0, list.count});
+        VEC_PUSH(the_job->memory, &list, (weighed){*found, NULL, 0, 0, list.count});
+    VEC_SORT(&list, compare_weighed);
+    keep_likeliest_suspects(&list);
     VEC_SORT(&list, compare_weighed);
     return list;
 }

@@ -19,13 +19,14 @@ typedef struct weighed {
     examine_finding found;
     const job_group *group; /* NULL if it is about the job as a whole */
     unsigned suspicion;     /* orders findings of one severity */
+    size_t distance;        /* in steps, from the load of a suspect's file to the process's last */
     size_t number;
 } weighed;
 
 typedef VEC(weighed) weighed_list;
 
 /* Sets each finding's severity, and lists them with the likeliest cause first. Those that say
- * nothing about a process that really ran are left out. */
+ * nothing about a process that really ran are left out. Call it once for a job. */
 weighed_list weigh_job(job *the_job);
 
 /* Returns the object in which the process died, if a core file shows it; else NULL. */

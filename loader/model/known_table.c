@@ -107,7 +107,8 @@ const known_row known_table[] = {
 
     {KNOWN_MPI, "Open MPI", "ompi_mpi_comm_world", "its handles are addresses"},
     {KNOWN_MPI, "MPICH", "MPIR_Dup_fn MPII_Version_string", "its handles are integers"},
-    {KNOWN_MPI_USER, "Open MPI", "ompi_mpi_* ompi_request_null libmpi.so.20 libmpi.so.40",
+    {KNOWN_MPI_USER, "Open MPI",
+     "ompi_mpi_* MPI_Comm_f2c MPI_Comm_c2f ompi_request_null libmpi.so.20 libmpi.so.40",
      "its mpi.h spells each predefined handle as the address of such a variable"},
     {KNOWN_MPI_USER, "MPICH", "MPIR_* libmpi.so.12 libmpich.so.* libmpi_cray.so.*",
      "Intel MPI, MVAPICH and Cray MPICH share its interface"},

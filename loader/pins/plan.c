@@ -39,9 +39,8 @@ static void pin_members(arena *memory, ldso_object *owner, const char *vtable, p
     }
 }
 
-/* Plans pins for one capture, and returns the obstacle or NULL. */
-static const char *plan_capture(rules_pass *pass, const rule_case *the_case, ldso_object *referrer,
-                                planned_pins *pins)
+/* Returns why a pin for the capture may do harm, or NULL. */
+static const char *find_risk(rules_pass *pass, const rule_case *the_case)
 {
     const process *model = pass->process;
     const ldso_definition meant = the_case->meant;
@@ -58,6 +57,18 @@ static const char *plan_capture(rules_pass *pass, const rule_case *the_case, lds
     if (model->habits.overrides_data && !elf_symbol_is_code(meant.symbol) &&
         process_is_hosts(model, the_case->landed.object))
         return "this host's variables are meant to win";
+    return NULL;
+}
+
+/* Plans pins for one capture, and returns the obstacle or NULL. */
+static const char *plan_capture(rules_pass *pass, const rule_case *the_case, ldso_object *referrer,
+                                bool takes_risks, planned_pins *pins)
+{
+    const process *model = pass->process;
+    const ldso_definition meant = the_case->meant;
+    const char *risk = takes_risks ? NULL : find_risk(pass, the_case);
+    if (risk)
+        return risk;
     if (!ldso_closure_has(model->world, referrer, meant.object->file))
         return "the file meant is not a dependency of its user, and could be unloaded before it";
     if (meant.object->file != referrer->file && ELF64_ST_TYPE(meant.symbol->st_info) == STT_TLS)
@@ -180,7 +191,8 @@ static bool is_accepted(arena *memory, const baseline *accepted, const rule_find
 }
 
 /* A variable is pinned in all of its cases or in none, lest it become two. */
-static pins_plan plan_cases(rules_pass *pass, const rule_finding *finding, const baseline *accepted)
+static pins_plan plan_cases(rules_pass *pass, const rule_finding *finding, const baseline *accepted,
+                            bool takes_risks)
 {
     pins_plan plan = {0};
     map blocked = {0};
@@ -193,10 +205,11 @@ static pins_plan plan_cases(rules_pass *pass, const rule_finding *finding, const
             continue;
         const size_t first = plan.pins.count;
         ldso_object *referrer = referrer_of(pass, the_case);
-        const char *obstacle = !referrer ? "its user is not among the files that were loaded"
-                               : finding->rule->pins.method == PINS_PER_OWNER
-                                   ? plan_unique(pass, the_case, referrer, &plan.pins)
-                                   : plan_capture(pass, the_case, referrer, &plan.pins);
+        const char *obstacle =
+            !referrer ? "its user is not among the files that were loaded"
+            : finding->rule->pins.method == PINS_PER_OWNER
+                ? plan_unique(pass, the_case, referrer, &plan.pins)
+                : plan_capture(pass, the_case, referrer, takes_risks, &plan.pins);
         for (size_t i = first; i < plan.pins.count; i++)
             plan.pins.items[i].subject = the_case->subject;
         if (obstacle && !elf_symbol_is_code(the_case->meant.symbol))
@@ -243,7 +256,13 @@ pins_plan pins_plan_for(rules_pass *pass, const rule_finding *finding, const bas
     if (finding->rule->pins.method == PINS_NONE)
         return (pins_plan){.obstacle =
                                obstacle ? obstacle : "it is not a capture that a pin can cure"};
-    return plan_cases(pass, finding, accepted);
+    return plan_cases(pass, finding, accepted, false);
+}
+
+planned_pins pins_plan_to_try(rules_pass *pass, const rule_finding *finding)
+{
+    return finding->rule->pins.method ? plan_cases(pass, finding, NULL, true).pins
+                                      : (planned_pins){0};
 }
 
 const char *pins_offer(rules_pass *pass, const rule_finding *finding)

@@ -4,6 +4,18 @@
 #include "base/map.h"
 #include "base/words.h"
 
+static void write_rows(json *out, const char *key, const report_rows *rows)
+{
+    json_begin_array(out, key);
+    VEC_EACH(row, rows) {
+        json_begin_object(out, NULL);
+        json_string(out, "label", row->label);
+        json_string(out, "text", row->text);
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
 static void write_evidence(json *out, const report_finding *finding)
 {
     json_begin_array(out, "symbols");
@@ -16,14 +28,7 @@ static void write_evidence(json *out, const report_finding *finding)
         json_end_object(out);
     }
     json_end_array(out);
-    json_begin_array(out, "evidence");
-    VEC_EACH(row, &finding->evidence) {
-        json_begin_object(out, NULL);
-        json_string(out, "label", row->label);
-        json_string(out, "text", row->text);
-        json_end_object(out);
-    }
-    json_end_array(out);
+    write_rows(out, "evidence", &finding->evidence);
     json_begin_array(out, "via");
     VEC_EACH(chain, &finding->chains)
         json_strings(out, NULL, chain);
@@ -226,6 +231,29 @@ static void write_group(json *out, const report_group *group)
     json_end_object(out);
 }
 
+static void write_cure(json *out, const report_cure *cure)
+{
+    json_begin_object(out, "cure");
+    json_string(out, "verdict", cure->verdict);
+    json_string(out, "message", cure->words.line);
+    write_rows(out, "evidence", &cure->words.rows);
+    json_begin_array(out, "changes");
+    VEC_EACH(change, &cure->changes) {
+        json_begin_object(out, NULL);
+        json_string(out, "verb", change->verb);
+        json_string(out, "file", change->file);
+        json_string(out, "symbol", change->symbol);
+        json_string(out, "definer", change->definer);
+        json_string(out, "loses", change->loses);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_integer(out, "runs", (int64_t)cure->runs);
+    json_integer(out, "untried", (int64_t)cure->untried);
+    json_string(out, "pins", cure->pins);
+    json_end_object(out);
+}
+
 static void write_job(json *out, const report *shown)
 {
     json_string(out, "action", shown->action);
@@ -235,6 +263,8 @@ static void write_job(json *out, const report *shown)
         json_null(out, "status");
     json_string(out, "signal", shown->signal);
     json_string(out, "conclusion", shown->conclusion);
+    if (shown->cure.verdict)
+        write_cure(out, &shown->cure);
     json_begin_array(out, "processes");
     VEC_EACH(group, &shown->groups)
         write_group(out, group);

@@ -260,14 +260,21 @@ static void add_why(text *out, const report *shown)
                  strpbrk(answer->name, ":(") ? "; give a C++ name mangled" : "");
 }
 
+static void add_heading(text *out, const report_heading *heading)
+{
+    add_line(out, "%s", heading->line);
+    VEC_EACH(row, &heading->rows)
+        add_row(out,
+                row != heading->rows.items && text_equal(row->label, row[-1].label) ? ""
+                                                                                    : row->label,
+                row->text);
+}
+
 static text compose(const report *shown, bool in_brief)
 {
     text out = {.memory = shown->memory};
-    VEC_EACH(heading, &shown->headings) {
-        add_line(&out, "%s", heading->line);
-        VEC_EACH(row, &heading->rows)
-            add_row(&out, row->label, row->text);
-    }
+    VEC_EACH(heading, &shown->headings)
+        add_heading(&out, heading);
     if (!in_brief)
         add_findings(&out, shown, shown->findings.count);
     else if (shown->parts.count)
@@ -297,5 +304,9 @@ void render_text(const report *shown, FILE *stream)
         add_line(&out, "%s", shown->conclusion);
     if (shown->offer)
         add_line(&out, "%s", shown->offer);
+    if (shown->cure.verdict) {
+        text_add(&out, "\n");
+        add_heading(&out, &shown->cure.words);
+    }
     (void)fputs(text_string(&out), stream);
 }

@@ -143,9 +143,25 @@ typedef struct why_answer {
     VEC(why_landing *) landings;
 } why_answer;
 
+/* A pin of a cure. */
+typedef struct report_change {
+    const char *verb, *file;
+    const char *symbol, *definer; /* NULL unless the verb is "pin" */
+    const char *loses;            /* may be NULL */
+} report_change;
+
+typedef struct report_cure {
+    const char
+        *verdict; /* "cured", "not-needed", "flaky" or "none"; NULL unless the action is "cure" */
+    report_heading words;
+    VEC(report_change) changes;
+    size_t runs, untried; /* the latter counts candidates */
+    const char *pins;     /* the file that was written, or NULL */
+} report_cure;
+
 typedef struct report {
     arena *memory;        /* which holds it; a renderer may allocate there too */
-    const char *action;   /* "check", "run", "pid" or "core" */
+    const char *action;   /* "check", "run", "cure", "pid" or "core" */
     bool strict, verbose; /* the options of those names */
     bool colour;          /* the stream is a terminal that wants it */
     bool failed;          /* the verdict */
@@ -176,6 +192,7 @@ typedef struct report {
     const char *signal; /* that ended the process, or NULL */
     const char *conclusion,
         *offer; /* of one that failed: that no cause is known, and what to try; each may be NULL */
+    report_cure cure; /* the rest of the report is about its first run */
 } report;
 
 #endif

@@ -80,6 +80,7 @@ typedef struct rule_finding {
 
     bool cause_is_known;           /* `fix` is for a cause that was found, and no general advice */
     const ldso_object *wrong_copy; /* a library that kept a better copy out; may be NULL */
+    const char *better_copy;       /* the path of that one */
 
     const char *or_pin; /* a report's addition to `avoid`; NULL unless pins cure the finding */
 } rule_finding;

@@ -143,6 +143,7 @@ void copies_offer(rules_pass *pass, rule_finding *finding, const library_origin 
                    has ? has : "");
     finding->avoid = copies_advise(pass, origin, better);
     finding->wrong_copy = origin->loaded;
+    finding->better_copy = better->path;
 }
 
 void copies_blame_preload(rules_pass *pass, rule_finding *finding, const ldso_space *space,

@@ -1,0 +1,26 @@
+/* Watches a running command: its recording, and what only samples of its processes show. */
+#ifndef JOB_WATCHER_H
+#define JOB_WATCHER_H
+
+#include "job/job.h"
+
+typedef struct watcher {
+    recording recorded;
+    unseen_search search;
+    stalls stuck;
+    long pause_ms; /* to wait before the next sample */
+} watcher;
+
+/* Call watcher_end() whatever the result. */
+mcaload_status watcher_begin(arena *memory, const string_vec *command, watcher *watch,
+                             mcaload_error *error);
+
+/* Samples the command, which has that number in /proc, and its descendants. */
+void watcher_sample(watcher *watch, long pid);
+
+/* Adds what has been seen so far to a job that has its outcome. */
+void watcher_collect(watcher *watch, job *result);
+
+void watcher_end(watcher *watch);
+
+#endif
