@@ -29,7 +29,7 @@ _mcaload() {
     COMPREPLY=()
     for ((i = 1; i < COMP_CWORD; i++)); do
         case ${COMP_WORDS[i]} in
-        --check | --run | --pid | --core | --bindings | --list | --params | --load | \
+        --check | --run | --cure | --pid | --core | --bindings | --list | --params | --load | \
             --write-index | --version | --help)
             action=${COMP_WORDS[i]}
             ;;
@@ -49,11 +49,12 @@ _mcaload() {
     --format) _mcaload_offer -W 'text json' ;;
     --preset) _mcaload_offer -W 'openmpi pmix prrte ucc ucx libibverbs hwloc slurm cpython none' ;;
     --path | --sysroot | --write-index) _mcaload_files -d ;;
-    --host | --preload | --core | --baseline | --write-baseline | --pins | --write-pins | --output)
+    --host | --preload | --core | --baseline | --write-baseline | --pins | --write-pins | --output | \
+        --skip)
         _mcaload_files -f
         ;;
     --mca) _mcaload_names --params ' = ' ;;
-    --timeout | --project | --pid | --why) ;;
+    --timeout | --tries | --project | --pid | --why) ;;
     *)
         case $word:$action in
         -* | *:) _mcaload_offer -W "$(_mcaload_flags)" ;;

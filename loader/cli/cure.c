@@ -97,8 +97,7 @@ exit_status cli_cure(arena *memory, const cli_options *options)
     action.pins = NULL; /* they are applied, and not supposed */
     search.blank = judging_new_job(&action);
     cli_say(MCALOAD_LOG_INFO,
-            "--cure will run %s up to %zu times, for at most %g s each; whatever it changes, it "
-            "will change each time",
+            "--cure will run %s up to %zu times, for at most %g s each, with all its side effects",
             options->operands.items[0], most_runs, setup.timeout);
     mcaload_error error;
     const exit_status status = attempt_open(&setup, &error) ? cli_fail(memory, &error)

@@ -4,6 +4,7 @@
 #include "model/runtime.h"
 
 enum {
+    FEW_CALLS = 8, /* to other libraries than the C library, which a crash handler calls */
     LOWEST_MAPPING = 1 << 16 /* a jump below this is through a null pointer */
 };
 
@@ -62,6 +63,23 @@ static void add_step(process_history *history, const replay *replayed, const siz
     if (asker && (item || !step->objects.count))
         VEC_PUSH(replayed->world->memory, &history->lookups,
                  (history_lookup){step->asked, step->scope, asker, item, at});
+}
+
+static size_t find_last_work(const replay *replayed)
+{
+    const trace *traced = replayed->trace;
+    size_t *calls = ARENA_ARRAY(replayed->world->memory, size_t, traced->steps.count + 1);
+    if (!calls)
+        return 0;
+    VEC_EACH(object, &traced->objects)
+        VEC_EACH(call, &(*object)->calls)
+            if (call->after <= traced->steps.count &&
+                !runtime_is_c(&replayed->objects[call->definer->number].identity.file->elf))
+                calls[call->after]++;
+    size_t at = traced->steps.count;
+    for (size_t later = calls[at]; at && later <= FEW_CALLS; later += calls[at])
+        at--;
+    return at;
 }
 
 static bool awaits_constructors(const replay_load *load)
@@ -151,6 +169,7 @@ void history_complete(process_history *history, const replay *replayed)
         return;
     history->environment = &traced->environment;
     add_objects(history, replayed, places);
+    history->last_work = find_last_work(replayed);
     for (size_t at = 1; at <= traced->steps.count; at++)
         add_step(history, replayed, places, at);
     if (history->crashed && died_where_nothing_is(replayed))

@@ -17,7 +17,8 @@ typedef struct job_group {
 } job_group;
 
 enum {
-    JOB_KILLED = 128 /* plus a signal, in a status */
+    JOB_LOADER_FAILED = 127, /* the status with which ld.so ends a process */
+    JOB_KILLED = 128         /* plus a signal, in a status */
 };
 
 typedef enum job_outcome {

@@ -6,8 +6,7 @@
 #include <signal.h>
 
 enum {
-    MOST_SUSPECTS = 3,  /* that stay warnings; a large process always has some more */
-    LOADER_FAILED = 127 /* the status with which ld.so ends a process */
+    MOST_SUSPECTS = 3 /* that stay warnings; a large process always has some more */
 };
 
 /* What the plainest findings of a job show. The others are weighed against that. */
@@ -128,7 +127,7 @@ static void weigh_unresolved(const job *the_job, weighed *item)
     const trace *traced = item->group->trace;
     if (traced->exited || traced->remote || the_job->outcome != JOB_FAILED)
         cap(item->found.finding, traced->exited ? MCALOAD_SEVERITY_NOTE : MCALOAD_SEVERITY_WARNING);
-    else if (the_job->status != LOADER_FAILED)
+    else if (the_job->status != JOB_LOADER_FAILED)
         cap(item->found.finding, MCALOAD_SEVERITY_WARNING);
     else
         item->suspicion |= SUSPECT_AT_THE_END;

@@ -54,6 +54,7 @@ typedef struct process_history {
     VEC(history_lookup) lookups;
     VEC(history_binding) bindings; /* none if the job succeeded */
     size_t last_load; /* the step of the last load that succeeded, apart from the C library's own */
+    size_t last_work; /* the last step after which the process still bound many lazy calls */
     const string_vec *environment;
     bool succeeded; /* the job did, so nothing needs a cause */
     bool crashed; /* the job died of a bad address or instruction, and this process did not exit */

@@ -65,13 +65,15 @@ static void detect(rules_pass *pass)
     rule_cases last_acts = {0};
     VEC_EACH(item, &history->objects) {
         const known_row *row;
-        if (!item->closed_at || (!history->crashed && item->closed_at < history->last_load))
+        if (!item->closed_at || (!history->crashed && (item->closed_at < history->last_load ||
+                                                       item->closed_at <= history->last_work)))
             continue;
         the_case = (rule_case){.object = item->object,
                                .user = item->closed_with,
                                .subject = find_leftover(history, item->object, &row),
                                .observed = true,
-                               .at_end = item->closed_at > history->last_load};
+                               .at_end = item->closed_at > history->last_load &&
+                                         item->closed_at > history->last_work};
         the_case.kind = the_case.subject ? LEFT_BEHIND : LAST_ACT;
         any_left |= the_case.subject && the_case.at_end;
         if (the_case.subject)

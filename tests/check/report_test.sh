@@ -107,7 +107,8 @@ test_the_closing_list_covers_faults_that_an_exclusion_uncovers() {
     hcoll
     echo "$ML_USER" | shared_object plugins/user.so
     check 1
-    has "$stdout" "this would pass with: coll=^ml, and move user.so out of the directory$NL"
+    has "$stdout" "this would pass with: coll=^ml, and move user.so out of the directory, or have a pin skip it" \
+        "--skip plugins/user.so --write-pins FILE$NL"
 }
 
 test_each_kind_of_bad_file_gets_a_finding() {

@@ -14,8 +14,8 @@ test_a_programs_own_libraries_are_judged() {
     expect 1 mcaload --check app
     has "$out" "checked the program $PWD/app" 'libtwo.so.1 would call into libone.so.1' 'whenever the program runs'
     lacks "$out" corrupt-file 'would pass'
-    has "$out" 'mcaload --run --write-pins FILE -- ./app'
-    capture mcaload --run --write-pins pins -- ./app
+    has "$out" '--write-pins FILE'
+    expect 0 mcaload --check app --write-pins pins
     expect 0 mcaload --run --pins pins -- ./app
     rm lib/libone.so.1
     expect 1 mcaload --check app

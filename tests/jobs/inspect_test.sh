@@ -197,3 +197,35 @@ test_a_bad_core_gets_the_cause() {
     refuses 'pipe is not a regular file' mcaload --core pipe
     refuses 'absent: No such file' mcaload --core absent
 }
+
+test_a_process_that_is_stuck_in_a_constructor_is_told_live_and_in_its_core() {
+    need gcore
+    waiting constructor 'FILE *note = fopen("pid.new", "w"); fprintf(note, "%d", getpid()); fclose(note);
+                         int prctl(int, long); prctl(0x59616d61, -1); rename("pid.new", "pid")' | shared_object slow.so
+    start "$HOST" open=./slow.so
+    expect 0 mcaload --pid "$pid"
+    in_order "$out" 'warning: dlopen of slow.so has not returned [hung-load]' 'a constructor of' 'no progress'
+    gcore -o core "$pid" >/dev/null 2>&1 || return 0
+    expect 0 mcaload --core "core.$pid"
+    has "$out" 'dlopen of slow.so has not returned'
+}
+
+test_a_core_from_the_kernel_shows_a_jump_into_unloaded_code() {
+    dangling_handler
+    sh -c "ulimit -c unlimited; $HOST open=./tasks.so call=./tasks.so close=./tasks.so; true" 2>/dev/null
+    set -- core*
+    [ -e "$1" ] || skip 'a kernel that writes cores to the working directory'
+    expect 0 mcaload --core "$1"
+    in_order "$out" 'where nothing is mapped' '[unloaded-in-use]' 'mcaload --cure'
+}
+
+# The kernel leaves the list out if it would pass 4 MiB.
+test_a_core_with_no_list_of_files_is_read_from_its_link_maps() {
+    clash
+    dump $ML $HCOLL
+    at=$(grep -abo -m 1 ELIFCORE core | head -n 1 | cut -d : -f 1)
+    printf none | dd of=core bs=1 seek="$at" conv=notrunc 2>/dev/null
+    lacks "$(readelf -n core)" NT_FILE
+    expect 1 mcaload --core core
+    has "$out" 'error: libvendor.so.1' ml.so '1 error, 0 warnings'
+}

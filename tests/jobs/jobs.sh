@@ -29,6 +29,33 @@ clash() {
         shared_object hcoll.so lib/libvendor.so.1 "-Wl,-rpath,$PWD/lib"
 }
 
+# user.so needs pm_new of lib/libpm.so.1, which lib/old/libpm.so.1 lacks.
+stale_copy() {
+    echo 'int pm_old;' | lib old/libpm.so.1
+    echo 'int pm_old; int pm_new(void) { return 0; }' | lib libpm.so.1
+    echo 'int pm_new(void); int entry(void) { return pm_new(); }' |
+        shared_object user.so lib/libpm.so.1 -Wl,-z,now "-Wl,-rpath,$PWD/lib"
+}
+
+# asker.so looks in the global scope for a name of the library that binding.so brings.
+local_lookup() {
+    echo 'int rank(void) { return 0; }' | lib librank.so.1
+    echo 'int unused;' | shared_object binding.so lib/librank.so.1 "-Wl,-rpath,$PWD/lib"
+    echo 'void *dlsym(void *, const char *); int entry(void) { return !dlsym(0, "rank"); }' | shared_object asker.so -ldl
+}
+
+# Once tasks.so has been called and closed, exit jumps to where it was.
+dangling_handler() {
+    echo 'int on_exit(void (*)(void), void *); static void end(void) {} int entry(void) { return on_exit(end, 0); }' |
+        shared_object tasks.so
+}
+
+# waiting constructor|destructor STATEMENT prints the source of one that does that, and never returns.
+waiting() {
+    printf '#include <fcntl.h>\n#include <stdio.h>\n#include <unistd.h>\n'
+    printf '__attribute__((%s)) static void wait_for_ever(void) { %s; for (;;) pause(); }\n' "$1" "$2"
+}
+
 # run STATUS ARGUMENT... runs mcaload --run with no core file, and leaves the report in $err.
 run() {
     _status=$1

@@ -15,6 +15,12 @@ static const history_object *history_of(const change_source *source, const ldso_
     return NULL;
 }
 
+/* libc's own modules, for names and character sets, are left as they are. */
+static bool is_opened_by_job(const history_object *item)
+{
+    return item->is_opened && !(item->opener && runtime_is_libc(&item->opener->file->elf));
+}
+
 void changes_merge(arena *memory, cure_changes *changes, const cure_changes *more)
 {
     arena scratch = {0};
@@ -73,7 +79,7 @@ void change_add_mode(const change_source *source, const ldso_object *object, uns
     rules_pass *pass = source->pass;
     const history_object *item = history_of(source, object);
     const history_object *root = item ? history_of(source, item->load->root) : NULL;
-    if (!root || !root->is_opened || (root->opener && runtime_is_libc(&root->opener->file->elf)))
+    if (!root || !is_opened_by_job(root))
         return;
     /* A library may have been made global by a later dlopen of its own. */
     const ldso_object *opened = item->was_global && !root->was_global ? object : root->object;
@@ -116,7 +122,7 @@ void change_add_removal(const change_source *source, const ldso_object *object,
     const bool is_preload = process_space_preloads(host, object);
     const history_object *item = history_of(source, object);
     if (object->file->elf.program || runtime_is_c(&object->file->elf) ||
-        (!is_preload && item && !item->is_opened))
+        (!is_preload && item && !is_opened_by_job(item)))
         return;
     const char *name = process_name_of(object), *path = phrase_path(pass, object->path);
     const char *exclusion = is_preload ? SAY("take %s out of LD_PRELOAD", path)

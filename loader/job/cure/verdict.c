@@ -106,16 +106,18 @@ static void describe_failure(describer *state, const job *first)
     state->made.words.line =
         !search->tried && search->untried
             ? "no cure: --tries leaves no run for a change; a cure takes at least 4"
-        : has_error ? "no cure: no change to loading helps, so the error above needs its own fix"
-                    : "no cure: no change to loading helps, so loading is probably not the cause";
+            : SAY("no cure: %s, so %s",
+                  search->untried ? "none of the likeliest changes helps"
+                                  : "no change to loading helps",
+                  has_error ? "the error above needs its own fix"
+                            : "loading is probably not the cause");
     add_row(state, "tried",
             search->tried || search->untried
                 ? tried
                 : "nothing, since nothing in the job could be loaded in another way");
     add_row(state, "tried",
             search->untried
-                ? SAY("%zu less likely ones are left, which a greater --tries would reach",
-                      search->untried)
+                ? SAY("%zu more, less likely, would need a greater --tries", search->untried)
                 : NULL);
     if (search->timeouts)
         add_row(state, "beware",
