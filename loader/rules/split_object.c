@@ -171,8 +171,7 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
         [SAME_CODE] =
             "both files hold the same functions too, as if one static library were in each",
         [UNEXPORTED] = "the program does not export its own, so no library can use that",
-        [KEPT_APART] = "C++ promises one in the whole program, but -Bsymbolic or hidden visibility "
-                       "gives the first file its own"};
+        [KEPT_APART] = "C++ promises one in all, but -Bsymbolic or hiding gives a file its own"};
     finding->headline =
         SAY("%s is one object in %s and another in %s",
             finding->symbols.count == 1 ? phrase_symbol(pass, first->subject)

@@ -34,6 +34,12 @@ static bool is_stuck(const stall *entry)
     return entry && entry->seen_ms - entry->since_ms >= INSPECT_STALL_MS;
 }
 
+static bool has_ended(long pid)
+{
+    const char state = procfs_read_status(pid).state;
+    return !state || state == 'Z';
+}
+
 static void add_sample(stalls *next, const stall *earlier, const trace *seen)
 {
     const long long now = clock_ms();
@@ -62,8 +68,7 @@ bool stalls_sample(stalls *watched, const procfs_numbers *processes)
     }
     /* A job that was told to end may be gone by the next sample, and be reported only later. */
     VEC_EACH(entry, &watched->busy) {
-        const char state = is_stuck(entry) ? procfs_read_status(entry->pid).state : 'R';
-        if ((state && state != 'Z') || find(&next, entry->pid))
+        if (!is_stuck(entry) || find(&next, entry->pid) || !has_ended(entry->pid))
             continue;
         stall kept = *entry;
         kept.objects.items = NULL;
