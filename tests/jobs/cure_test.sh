@@ -126,7 +126,8 @@ test_a_failure_that_is_not_the_loaders_gets_no_cure() {
     echo 'int entry(void) { return 1; }' | shared_object bad.so
     echo 'mcaload-pins 2' >pins
     cure 1 -- "$HOST" open=./bad.so call=./bad.so
-    has "$out" 'loading is probably not the cause' '2 candidates'
+    has "$out" 'no change to loading helps, so loading is probably not the cause'
+    has "$err" 'open bad.so with RTLD_GLOBAL' "skip $PWD/bad.so"
     equal "$(cat pins)" 'mcaload-pins 2'
 }
 

@@ -162,7 +162,7 @@ test_another_machines_core_is_read_with_its_files() {
     expect 0 mcaload --core core
     has "$out" 'on another machine' --sysroot
     expect 1 mcaload --core core --sysroot root
-    has "$out" '2 files have been deleted, or are on another machine'
+    has "$out" "$(ldd "root$PWD/job/dump" | grep -c /) files have been deleted, or are on another machine"
     ldd "root$PWD/job/dump" | grep -o '/[^ ]*' | xargs cp -L --parents -t root
     expect 1 mcaload --core core --sysroot root
     has "$out" 'error: libvendor.so.1'

@@ -49,6 +49,14 @@ static void add_verb(const change_source *source, const ldso_object *object, cur
     changes_merge(pass->memory, changes, &(cure_changes){(const cure_change *[]){kept}, 1, 1});
 }
 
+/* A program that brings its own ld.so can use no other C library than the one that comes with that.
+ */
+static bool is_loaders_own(const library_origin *origin)
+{
+    return runtime_is_c(&origin->loaded->file->elf) && origin->arrival != COPY_PRELOADED &&
+           origin->route.kind != LDSO_BY_LIBRARY_PATH;
+}
+
 /* A load that failed has left no object in the history, but its finding has searched already. */
 void change_add_other_copy(const change_source *source, const ldso_object *object,
                            cure_changes *changes)
@@ -62,7 +70,7 @@ void change_add_other_copy(const change_source *source, const ldso_object *objec
     if (finding && finding->wrong_copy == object) {
         other = finding->better_copy;
         change.avoid = finding->avoid;
-    } else if (origin && origin->lost.count) {
+    } else if (origin && origin->lost.count && !is_loaders_own(origin)) {
         other = origin->lost.items->path;
         change.avoid = copies_advise(pass, origin, origin->lost.items);
     } else {
