@@ -20,7 +20,9 @@ bool judging_begin(arena *memory, const cli_options *options, bool runs_job, jud
         (options->write_pins && stored_check(memory, &pins_kind, options->write_pins, &error)) ||
         (options->write_baseline && baseline_check_place(memory, options->write_baseline, &error)))
         return REFUSE("%s", error.message);
-    if (options->write_pins && strchr(file_real_path(memory, options->write_pins), ':'))
+    if (options->write_pins &&
+        (strchr(file_real_path(memory, options->write_pins), ':') ||
+         strchr(file_real_path(memory, path_directory(memory, options->write_pins)), ':')))
         return REFUSE("%s could not be given to " PIN_VARIABLE
                       ", which is a list with colons; choose a path with none",
                       options->write_pins);

@@ -33,6 +33,11 @@ static const char *default_avoid(const weighed *item)
     const rules_pass *pass = found->pass;
     const rule_finding *finding = found->finding;
     const rule_case *the_case = finding->cases.items;
+    const ldso_object *definer = finding->rule->about_symbols ? the_case->landed.object : NULL;
+    if ((found->basis == BASIS_FAILED_LOAD || found->basis == BASIS_UNRESOLVED) && definer &&
+        definer->sibling)
+        return SAY("have %s opened with RTLD_GLOBAL first, or add it to LD_PRELOAD",
+                   process_name_of(definer));
     if (found->basis == BASIS_FAILED_LOAD)
         return finding->severity == MCALOAD_SEVERITY_NOTE
                    ? "nothing is needed, if the job can do without it"

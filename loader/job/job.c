@@ -54,10 +54,21 @@ int job_fatal_signal(const job *the_job)
                                           : 0;
 }
 
+bool job_has_crashed(const job *the_job)
+{
+    const int signal = job_fatal_signal(the_job);
+    return signal == SIGILL || signal == SIGABRT || signal == SIGBUS || signal == SIGFPE ||
+           signal == SIGSEGV;
+}
+
 static void add_member(job *the_job, job_group *group, const trace *traced)
 {
     const long rank = trace_rank(&traced->environment);
     VEC_PUSH(the_job->memory, &group->pids, traced->pid);
+    group->start_time =
+        traced->start_time > group->start_time ? traced->start_time : group->start_time;
+    group->dlopen_time =
+        traced->dlopen_time > group->dlopen_time ? traced->dlopen_time : group->dlopen_time;
     if (rank >= 0) {
         ranks_add(the_job->memory, &group->ranks, rank);
         ranks_add(the_job->memory, &the_job->ranks, rank);
@@ -197,10 +208,12 @@ void job_add_recording(job *the_job, recording *recorded, unseen_search *search,
         const trace *traced = read_trace(&reader, &scratch, entry);
         if (traced)
             add_entry(&reader, &scratch, entry, traced);
-        if (traced && traced->pid == search->pid)
+        if (traced && traced->pid == search->pid) {
+            the_job->last_start = traced->start_time;
             replaced = unseen_was_replaced(search, traced)
                            ? text_copy(the_job->memory, traced->program)
                            : NULL;
+        }
         the_job->memory->failed |= scratch.failed;
         arena_free(&scratch);
     }

@@ -14,6 +14,7 @@ typedef struct job_group {
     examination *examined;
     VEC(long) pids;
     rank_set ranks;
+    uint64_t start_time, dlopen_time; /* the latest among its processes */
 } job_group;
 
 enum {
@@ -42,6 +43,7 @@ typedef struct job {
 
     VEC(job_group *) groups;
     size_t process_count;
+    uint64_t last_start; /* of the program that the command's own process ran last */
     rank_set ranks;
     examine_findings findings; /* about the job as a whole */
     VEC(ldso_world *) worlds;
@@ -60,6 +62,9 @@ void job_set_end(job *the_job, int wait_status);
 
 /* Returns the signal that ended the job, or 0. A launcher or a shell passes one on as a status. */
 int job_fatal_signal(const job *the_job);
+
+/* Whether that signal is one that a program brings upon itself. */
+bool job_has_crashed(const job *the_job);
 
 /* Whether the job is known to have gone wrong. */
 static inline bool job_has_failed(const job *the_job)

@@ -1,9 +1,6 @@
 #include "job/weigh.h"
 
-#include "model/known.h"
-#include "model/runtime.h"
-
-#include <signal.h>
+#include "job/failed_loads.h"
 
 enum {
     MOST_SUSPECTS = 3 /* that stay warnings; a large process always has some more */
@@ -40,85 +37,17 @@ static bool involves(const rule_finding *finding, const replay_object *site)
     return false;
 }
 
-static bool has_crashed(const job *the_job)
-{
-    const int signal = job_fatal_signal(the_job);
-    return signal == SIGILL || signal == SIGABRT || signal == SIGBUS || signal == SIGFPE ||
-           signal == SIGSEGV;
-}
-
 static rule_job_weight weight_of(const weighed *item)
 {
     return item->found.finding->rule->job.weight;
 }
 
-static bool is_or_is_related(const replay_object *object, const replay_object *other)
-{
-    return object && other &&
-           (object == other ||
-            known_are_relatives(&object->identity.file->elf, &other->identity.file->elf));
-}
-
-/* Whether the library whose dlopen failed then ended the process itself. It may have loaded more of
- * its own family first, as MKL does. */
-static bool opener_ended_it(const weighed *item)
-{
-    const replay_load *load = item->found.load;
-    const examination *examined = item->group->examined;
-    const replay *replayed = &examined->replay;
-    VEC_EACH(later, &examined->history.objects)
-        if (later->loaded_at > load->at && later->loaded_at <= examined->history.last_load &&
-            !is_or_is_related(load->opener, replay_object_of(replayed, later->object)))
-            return false;
-    for (size_t i = 1; i < replayed->trace->objects.count; i++)
-        VEC_EACH(call, &replayed->objects[i].traced->calls) {
-            const elf_object *callee = &replayed->objects[call->definer->number].identity.file->elf;
-            if (call->after >= load->at && call->symbol < callee->symbol_room &&
-                known_lists(KNOWN_EXIT, elf_symbol_name(callee, &callee->symbols[call->symbol])) &&
-                is_or_is_related(load->opener, &replayed->objects[i]))
-                return true;
-        }
-    return false;
-}
-
-/* Returns whether the program only tried for a file, as one of several names or as an option. */
-static bool was_optional(const weighed *item)
-{
-    return !item->found.load->step->objects.count && weight_of(item) == JOB_OFTEN_OPTIONAL &&
-           item->found.finding->cases.items->verdict != VERDICT_CERTAIN;
-}
-
-/* Whether the process gave up when the load failed: it crashed or could tell why, and made no new
- * call but to its language's runtime. */
-static bool gave_up_at(const job *the_job, const weighed *item)
-{
-    const replay_load *load = item->found.load;
-    const replay *replayed = &item->group->examined->replay;
-    VEC_EACH(object, &replayed->trace->objects)
-        VEC_EACH(call, &(*object)->calls) {
-            const elf_object *callee = &replayed->objects[call->definer->number].identity.file->elf;
-            if (call->after >= load->at && call->definer != *object && !runtime_is_c(callee) &&
-                !runtime_is_cxx(callee) && !runtime_is_loader(callee) && !callee->program)
-                return false;
-        }
-    return has_crashed(the_job) ||
-           (load->opener && elf_imports(&load->opener->identity.file->elf, "dlerror"));
-}
-
-/* What a process survived is not its cause. */
 static void weigh_failed_load(const job *the_job, weighed *item, bool misbound)
 {
-    rule_finding *finding = item->found.finding;
-    const bool was_fatal = the_job->outcome == JOB_FAILED && opener_ended_it(item);
-    const bool at_end =
-        was_fatal || item->found.load->at >= item->group->examined->history.last_load;
-    if (the_job->outcome == JOB_SUCCEEDED)
-        cap(finding, item->found.load->is_start ? MCALOAD_SEVERITY_WARNING : MCALOAD_SEVERITY_NOTE);
-    else if (was_optional(item) && !was_fatal && (misbound || !at_end))
-        cap(finding, MCALOAD_SEVERITY_NOTE);
-    else if (!at_end || (was_optional(item) && !was_fatal && !gave_up_at(the_job, item)))
-        cap(finding, MCALOAD_SEVERITY_WARNING);
-    item->suspicion |= at_end ? SUSPECT_AT_THE_END : 0;
+    const failed_load_weight weight =
+        failed_load_weigh(the_job, item->group, &item->found, misbound);
+    cap(item->found.finding, weight.most);
+    item->suspicion |= weight.at_end ? SUSPECT_AT_THE_END : 0;
 }
 
 /* Had the call been made, ld.so would have ended the process there. */
@@ -237,7 +166,7 @@ static weighed_list list_findings(job *the_job)
                                   list.count};
             if (found->basis <= BASIS_UNCALLED
                     ? weight_of(&item) != JOB_LEFT_OUT
-                    : found->basis != BASIS_LAST_LOAD || has_crashed(the_job))
+                    : found->basis != BASIS_LAST_LOAD || job_has_crashed(the_job))
                 VEC_PUSH(the_job->memory, &list, item);
         }
     return list;
@@ -285,6 +214,7 @@ static mcaload_status judge_with_pins(void *subject, ldso_pins *pins, pins_findi
                   .pins = pins,
                   .presets = original->presets,
                   .signal = original->signal,
+                  .last_start = original->last_start,
                   .outcome = original->outcome,
                   .status = original->status};
     VEC_EACH(group, &original->groups)

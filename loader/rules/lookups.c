@@ -110,7 +110,8 @@ static void examine(rules_pass *pass, const process_history *history, const hist
                           .subject = lookup->name,
                           .observed = true,
                           .at_end = lookup->step > history->last_load};
-    bool stands_out = true;
+    /* A library that interposes looks behind itself first, and is often the last. */
+    bool stands_out = lookup->scope != WATCH_IN_NEXT;
     if (lookup->scope == WATCH_IN_HANDLE && asker != history->objects.items) {
         stands_out = classify_in_handle(pass, lookup, &query, &the_case);
     } else {

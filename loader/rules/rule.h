@@ -78,9 +78,10 @@ typedef struct rule_finding {
     const char *avoid; /* what an administrator can do; the default is to exclude the culprits */
     const char *fix;   /* what the author can do */
 
-    bool cause_is_known;           /* `fix` is for a cause that was found, and no general advice */
-    const ldso_object *wrong_copy; /* a library that kept a better copy out; may be NULL */
-    const char *better_copy;       /* the path of that one */
+    bool cause_is_known; /* `fix` is for a cause that was found, and no general advice */
+    const struct library_origin
+        *wrong_copy;                     /* of a library that kept a better copy out; may be NULL */
+    const struct lost_copy *better_copy; /* that one */
 
     const char *or_pin; /* a report's addition to `avoid`; NULL unless pins cure the finding */
 } rule_finding;

@@ -6,7 +6,8 @@
 extern const rule rule_wrong_copy;
 
 enum {
-    HIDES, /* LD_LIBRARY_PATH or a preload has put it before another build */
+    HIDES, /* LD_LIBRARY_PATH or a preload has put it before another build, or an RPATH before one
+              of theirs */
     STUB
 };
 
@@ -20,7 +21,9 @@ static void examine(rules_pass *pass, const history_object *item, bool at_end)
         origin->arrival == COPY_PRELOADED ||
         (origin->arrival == COPY_SEARCHED && origin->route.kind == LDSO_BY_LIBRARY_PATH);
     const bool is_stub = (lost || by_user) && copies_is_stub(pass, item->object);
-    if (!is_stub && (!lost || !by_user || lost->route.kind == LDSO_BY_RUNPATH))
+    const bool outranks_user =
+        lost && origin->arrival == COPY_SEARCHED && lost->route.kind == LDSO_BY_LIBRARY_PATH;
+    if (!is_stub && !outranks_user && (!lost || !by_user || lost->route.kind == LDSO_BY_RUNPATH))
         return;
     rule_case the_case = {.object = item->object,
                           .subject = path_name(item->object->path),

@@ -198,6 +198,21 @@ test_what_a_process_survived_is_not_its_cause() {
     in_order "$err" '0 errors, 0 warnings' 'loading shows no cause' 'mcaload --cure --'
 }
 
+test_a_dlopen_that_failed_in_an_earlier_program_is_not_the_cause() {
+    for row in 'error:exit 1' 'warning:/bin/true; exit 1' 'note:exec false'; do
+        run 1 --json --output report -- sh -c "$HOST openo=./none.so; ${row#*:}"
+        equal "$(findings report)" "${row%%:*} missing-library"
+    done
+}
+
+test_an_rpath_that_outranks_the_users_copy_is_a_suspect() {
+    echo 'int answer(void) { return 1; }' | lib old/libpm.so.1
+    echo 'int answer(void) { return 0; }' | lib libpm.so.1
+    echo 'int answer(void); int main(void) { return answer(); }' | app lib/libpm.so.1 "-Wl,--disable-new-dtags,-rpath,$PWD/lib/old"
+    run 1 -- env LD_LIBRARY_PATH="$PWD/lib" ./app
+    in_order "$err" 'warning: ' '[wrong-copy]' RPATH lost LD_LIBRARY_PATH LD_PRELOAD=
+}
+
 test_a_library_that_exits_for_want_of_a_file_is_believed() {
     echo 'int part;' | lib libmkl_vml.so
     for ending in 'exit(1)' 'return 1'; do

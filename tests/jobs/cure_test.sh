@@ -37,7 +37,7 @@ test_a_capture_is_cured_by_a_pin_and_the_proof_is_told() {
 test_a_stale_copy_is_skipped_and_the_variable_named() {
     stale_copy
     cures 'skip libpm.so.1' env LD_LIBRARY_PATH="$PWD/lib/old" "$HOST" open=./user.so
-    in_order "$out" 'cured: ' old/libpm.so.1 'out of LD_LIBRARY_PATH'
+    in_order "$out" 'cured: ' old/libpm.so.1 'for this job alone' 'out of LD_LIBRARY_PATH'
 }
 
 test_a_second_fault_behind_the_first_is_cured_too() {
@@ -50,12 +50,47 @@ test_a_second_fault_behind_the_first_is_cured_too() {
     cures "skip libio.so.1${NL}skip libpm.so.1" env LD_LIBRARY_PATH="$PWD/lib/old:$PWD/lib/older" "$HOST" open=./user.so call=./user.so
 }
 
+# answering NAME NUMBER FOLDER makes a build of libNAME.so whose NAME() gives that.
+answering() { echo "int $1(void) { return $2; }" | lib "$3/lib$1.so"; }
+
+test_stale_copies_that_only_give_wrong_answers_are_cured_together() {
+    for name in a b; do answering $name 0 good; done
+    answering a 1 one
+    answering a 2 two
+    answering b 3 three
+    echo 'int a(void), b(void); int main(void) { return a() || b(); }' |
+        app lib/good/liba.so lib/good/libb.so "-Wl,--enable-new-dtags,-rpath,$PWD/lib/good"
+    cures "skip liba.so${NL}skip libb.so" env LD_LIBRARY_PATH="$PWD/lib/one:$PWD/lib/three" ./app
+    cures "skip liba.so${NL}skip liba.so#2" env LD_LIBRARY_PATH="$PWD/lib/one:$PWD/lib/two" ./app
+    in_order "$out" avoid lib/one lib/two
+}
+
+test_a_run_that_ends_in_another_way_is_followed_up() {
+    answering a 0 good
+    answering a 1 old
+    dangling_handler
+    echo '#include <dlfcn.h>
+          int a(void); int main(void) { if (a()) return 1;
+              void *tasks = dlopen("./tasks.so", RTLD_NOW); return ((int (*)(void))dlsym(tasks, "entry"))() || dlclose(tasks); }' |
+        app lib/good/liba.so "-Wl,--enable-new-dtags,-rpath,$PWD/lib/good"
+    cures "skip liba.so${NL}keep tasks.so" env LD_LIBRARY_PATH="$PWD/lib/old" ./app
+}
+
+test_a_job_that_clears_its_directory_is_cured_all_the_same() {
+    clash
+    cure 0 -- sh -c "rm -f .mcaload*; $HOST openg=$ML open=$HCOLL call=$HCOLL"
+    equal "$(changes)" 'pin libvendor.so.1 setup -> libvendor.so.1'
+    occurs 1 "$err" 'the job removed the pins'
+}
+
 test_a_mode_cures_a_lookup_and_a_plugin_that_needs_its_sibling() {
     local_lookup
     cures 'global binding.so' "$HOST" open=./binding.so open=./asker.so call=./asker.so
-    has "$out" 'pass RTLD_GLOBAL to the dlopen of binding.so'
+    has "$out" 'pass RTLD_GLOBAL where binding.so is opened'
     echo 'int rank(void); int entry(void) { return rank(); }' | shared_object needy.so
     cures 'global binding.so' "$HOST" open=./binding.so open=./needy.so
+    has "$out" 'have librank.so.1 opened with RTLD_GLOBAL first'
+    cures 'global binding.so' "$HOST" open=./binding.so openl=./needy.so call=./needy.so
 }
 
 test_keep_cures_a_handler_that_outlives_its_code() {
@@ -200,7 +235,9 @@ test_what_cannot_work_is_refused_before_any_run() {
     echo notes >pins
     refuses pins mcaload --cure --write-pins pins -- sh job
     refuses 'before the launcher' env OMPI_COMM_WORLD_SIZE=2 mcaload --cure -- sh job
-    [ ! -e runs ] || fail "the job was run"
+    mkdir 12:30
+    refuses 'a list with colons' env -C 12:30 mcaload --cure --write-pins pins -- sh ../job
+    equal "$(find . -name runs)" ''
     refuses 'cannot run ./none' mcaload --cure -- ./none
 }
 

@@ -79,6 +79,14 @@ test_another_build_at_the_place_is_loaded_with_one_line() {
     skips 3 "it is not the build that was pinned" "$HOST" +user user
 }
 
+test_a_program_that_cannot_start_without_a_skipped_system_library_is_told_why() {
+    [ -z "${TARGET_DIR:-}" ] || skip "the system's own loader"
+    echo 'int main(void) { return 0; }' | $CC -o app -x c - -x none -Wl,--no-as-needed -lm
+    verb skip "$($CC -print-file-name=libm.so.6)"
+    expect 127 pinned ./app
+    occurs 1 "$err" 'which this program may need to start'
+}
+
 test_a_skip_that_ld_so_gives_no_chance_for_is_reported() {
     natively
     echo 'int answer(void) { return 1; }' | plugin lone

@@ -100,7 +100,16 @@ static const char *on_search(audit_map *asker, const char *name, unsigned step)
             !string_equal(tables_read(asker).soname, "libc.so.6"))
             report_unusable(&unusable[i]);
     const bool is_path = step != LA_SER_ORIG || string_file_name(name) != name;
-    return is_path ? pin_skip_filter(&process.set, name) : name;
+    const char *filtered = is_path ? pin_skip_filter(&process.set, name) : name;
+    /* The search ends in the system's directories, and ld.so's own message would name no pin. */
+    static bool has_warned;
+    if (filtered != name && step == LA_SER_DEFAULT && !audit_is_running() && !has_warned) {
+        has_warned = true;
+        pin_message_print("skipped %s, which this program may need to start; unset " PIN_VARIABLE
+                          " for it",
+                          name);
+    }
+    return filtered;
 }
 
 /* ld.so has no name for the program. If it was itself the command, it has put that name first. */

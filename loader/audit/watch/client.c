@@ -10,6 +10,7 @@
 #include <linux/limits.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
 enum {
     MOST_UNRECORDED = 4096
@@ -40,6 +41,14 @@ static const char *working_directory(void)
     return directory;
 }
 
+static uint64_t time_now(void)
+{
+    struct timespec now = {0};
+    if (audit_confinement_now() == AUDIT_FREE)
+        KERNEL(clock_gettime, CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 static void record_program(void)
 {
     static char running[PATH_MAX];
@@ -47,7 +56,8 @@ static void record_program(void)
     /* If ld.so itself was the command, it has put the program's name first. */
     const char *named = at_start->loader_is_command ? at_start->arguments[0] : NULL;
     const char *executed = (const char *)start_value(AT_EXECFN);
-    log_finish(log_begin_text(0, sizeof(watch_event), named ? named : running, working_directory()),
+    log_finish(log_begin_text(time_now(), sizeof(watch_event), named ? named : running,
+                              working_directory()),
                WATCH_PROGRAM);
     if (executed)
         log_finish(log_begin_text(0, sizeof(watch_event), executed, ""), WATCH_EXECUTED);
@@ -195,6 +205,7 @@ static const char *on_search(audit_map *asker, const char *name, unsigned step)
     if (request) {
         request->by_dlopen = by_dlopen;
         request->depth = lock_depth();
+        request->time = by_dlopen ? time_now() : 0;
         log_finish(&request->event, WATCH_REQUEST);
     }
     return name;

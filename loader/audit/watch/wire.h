@@ -55,7 +55,7 @@ typedef struct watch_slice {
 
 typedef enum watch_kind {
     WATCH_UNFINISHED, /* the process ended while it wrote the event */
-    WATCH_PROGRAM,    /* text: the program's path, and the working directory */
+    WATCH_PROGRAM,    /* text: the program's path, and the directory; `object` is the time */
     WATCH_SETTING,    /* text: a variable of the environment, and its value */
     WATCH_REQUEST,
     WATCH_OPEN,
@@ -82,6 +82,7 @@ typedef struct watch_request {
     watch_event event;
     uint32_t by_dlopen; /* else it is a dependency or a preload */
     uint32_t depth;     /* of ld.so's lock: 1, or more within a constructor; 0 if it is not known */
+    uint64_t time;      /* of CLOCK_MONOTONIC, in nanoseconds; 0 if it is not known */
 } watch_request;
 
 /* Text: the path as opened, and the working directory if that is relative. */

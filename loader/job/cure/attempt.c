@@ -133,8 +133,10 @@ static void take_result(attempt *run, job *watched, attempt_result *result)
         if (!run->tail[i])
             run->tail[i] = ' ';
     result->last_lines = text_slice(memory, run->tail, run->tail_size);
-    if (watched)
+    if (watched) {
+        run->watch->search.pid = run->running.command;
         watcher_collect(run->watch, watched);
+    }
 }
 
 static mcaload_status run_with(attempt *run, arena *scratch, const char *pins_path, job *watched,
@@ -155,6 +157,7 @@ static mcaload_status run_with(attempt *run, arena *scratch, const char *pins_pa
         (supervisor_request){.command = &command, .settings = &settings, .temporary = pins_path});
     const int input_failure = failure ? 0 : serve(run);
     result->seconds = clock_seconds() - start_time;
+    result->removed_pins = pins_path && access(pins_path, F_OK) != 0;
     if (!failure && !input_failure && !interruption)
         take_result(run, watched, result);
     input_end_run(&setup->input);

@@ -18,7 +18,7 @@ typedef struct attempt_setup {
 } attempt_setup;
 
 typedef struct attempt_result {
-    bool succeeded, timed_out;
+    bool succeeded, timed_out, removed_pins;
     const char *words;      /* "exited with status 1" */
     const char *last_lines; /* of its output */
     double seconds;

@@ -5,6 +5,7 @@
 enum {
     LEADING_FINDINGS = 3, /* are tried before the sweeps, and again before the rest */
     FEW_PINS = 4,         /* more are tried only after one change of mode, which is smaller */
+    MOST_COPIES = 4,      /* of one library, that are tried in its place */
     MOST_OBJECTS = 3      /* of a finding, in each role */
 };
 
@@ -31,8 +32,10 @@ static change_source source_of(lister *state, const job_group *group, const rule
 
 static void add_together(lister *state, const cure_changes *changes, const rule_finding *fatal)
 {
-    if (changes->count)
-        VEC_PUSH(state->memory, &state->list, (cure_candidate){*changes, fatal});
+    cure_changes copy = {0};
+    changes_merge(state->memory, &copy, changes);
+    if (copy.count)
+        VEC_PUSH(state->memory, &state->list, (cure_candidate){copy, fatal});
 }
 
 static void add_each(lister *state, const cure_changes *changes, const rule_finding *fatal)
@@ -41,19 +44,13 @@ static void add_each(lister *state, const cure_changes *changes, const rule_find
         add_together(state, &(cure_changes){change, 1, 1}, fatal);
 }
 
-typedef VEC(const ldso_object *) object_list;
-
-/* Returns a loaded object that defines what the case lacks, or NULL. */
-static const ldso_object *find_definer(const weighed *item, const rule_case *the_case)
+static void add_all(lister *state, const lister *other, size_t most)
 {
-    if (!item->found.finding->rule->about_symbols || !the_case->subject ||
-        the_case->landed.object || the_case->meant.object)
-        return NULL;
-    VEC_EACH(loaded, &item->group->examined->history.objects)
-        if (elf_lookup_name(&loaded->object->file->elf, the_case->subject))
-            return loaded->object;
-    return NULL;
+    for (size_t i = 0; i < other->list.count && i < most; i++)
+        VEC_PUSH(state->memory, &state->list, other->list.items[i]);
 }
+
+typedef VEC(const ldso_object *) object_list;
 
 /* Lists the objects of a finding: the winners first, then those that were meant, then the users. */
 static object_list list_involved(arena *memory, const weighed *item)
@@ -62,10 +59,7 @@ static object_list list_involved(arena *memory, const weighed *item)
     object_list roles[3] = {0}, all = {0};
     map listed = {0};
     VEC_EACH(the_case, &finding->cases) {
-        const ldso_object *objects[] = {the_case->landed.object,
-                                        the_case == finding->cases.items && !the_case->meant.object
-                                            ? find_definer(item, the_case)
-                                            : the_case->meant.object,
+        const ldso_object *objects[] = {the_case->landed.object, the_case->meant.object,
                                         the_case->object};
         for (size_t i = 0; i < COUNT_OF(roles); i++)
             if (objects[i] && roles[i].count < MOST_OBJECTS &&
@@ -97,10 +91,10 @@ static void add_harmless_for(lister *state, const weighed *item, cure_changes *a
     cure_changes pins = {0}, copies = {0}, kept = {0}, modes = {0};
     change_add_pins(&source, item->found.pass, &pins);
     changes_merge(state->memory, all_pins, &pins);
-    if (finding->wrong_copy)
-        change_add_other_copy(&source, finding->wrong_copy, &copies);
+    change_add_better_copy(&source, &copies);
+    add_together(state, &copies, if_fatal(item));
     VEC_EACH(object, &involved) {
-        change_add_other_copy(&source, *object, &copies);
+        change_add_other_copy(&source, *object, 0, &copies);
         if (!finding->rule->about_symbols && (history->crashed || history->cut_short))
             change_add_keep(&source, *object, &kept);
         if (finding->rule->about_symbols && !finding->cause_is_known)
@@ -128,18 +122,24 @@ static void add_removals_for(lister *state, const weighed *item)
 /* What could be changed in a job, whether or not a finding suggests it. The latest comes first. */
 typedef struct sweep {
     cure_changes copies, kept, to_global, to_local, preloads, plugins;
+    lister deeper; /* candidates that skip several copies of one library */
 } sweep;
 
 static sweep sweep_job(lister *state)
 {
-    sweep all = {0};
+    sweep all = {.deeper.memory = state->memory};
     for (size_t i = state->the_job->groups.count; i-- > 0;) {
         const job_group *group = state->the_job->groups.items[i];
         const process_history *history = &group->examined->history;
         const change_source source = source_of(state, group, NULL);
         for (size_t j = source.pass ? history->objects.count : 0; j-- > 0;) {
             const history_object *item = &history->objects.items[j];
-            change_add_other_copy(&source, item->object, &all.copies);
+            change_add_other_copy(&source, item->object, 0, &all.copies);
+            for (size_t place = 1; place < MOST_COPIES; place++) {
+                cure_changes several = {0};
+                change_add_other_copy(&source, item->object, place, &several);
+                add_together(&all.deeper, &several, NULL);
+            }
             change_add_keep(&source, item->object, &all.kept);
             if (item->is_opened) {
                 change_add_mode(&source, item->object, PIN_GLOBAL, &all.to_global);
@@ -216,14 +216,19 @@ cure_candidates candidates_list(const job *the_job, const weighed_list *findings
 
     add_together(&state, &all_pins, NULL);
     add_by_directory(&state, &all.copies);
+    add_together(&state, &all.copies, NULL);
     add_together(&state, &all.kept, NULL);
+    changes_merge(state.memory, &all_pins, &all.copies);
+    changes_merge(state.memory, &all_pins, &all.kept);
+    add_together(&state, &all_pins, NULL);
+    add_all(&state, &all.deeper, LEADING_FINDINGS);
     add_together(&state, &all.to_local, NULL);
     add_together(&state, &all.to_global, NULL);
     for (size_t i = 0; i < leading; i++)
         add_removals_for(&state, &chosen.items[i]);
     add_together(&state, &all.preloads, NULL);
-    VEC_EACH(candidate, &rest.list)
-        VEC_PUSH(state.memory, &state.list, *candidate);
+    add_all(&state, &rest, SIZE_MAX);
+    add_all(&state, &all.deeper, SIZE_MAX);
     add_in_turn(&state, &all);
     return state.list;
 }

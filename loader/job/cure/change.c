@@ -34,15 +34,15 @@ void changes_merge(arena *memory, cure_changes *changes, const cure_changes *mor
     arena_free(&scratch);
 }
 
-static void add_verb(const change_source *source, const ldso_object *object, cure_change change,
-                     cure_changes *changes)
+static void add_verb(const change_source *source, const ldso_file *file, const char *path,
+                     cure_change change, cure_changes *changes)
 {
     rules_pass *pass = source->pass;
     cure_change *kept = ARENA_NEW(pass->memory, cure_change);
-    if (!kept || !ldso_pins_identity(pass->memory, object->file))
+    if (!kept || !ldso_pins_identity(pass->memory, file))
         return;
-    change.file = object->file;
-    change.path = pins_place(pass->process->world, object->path);
+    change.file = file;
+    change.path = pins_place(pass->process->world, path);
     change.key = SAY("%d %s", change.verb, change.path);
     change.finding = source->finding;
     *kept = change;
@@ -57,28 +57,47 @@ static bool is_loaders_own(const library_origin *origin)
            origin->route.kind != LDSO_BY_LIBRARY_PATH;
 }
 
-/* A load that failed has left no object in the history, but its finding has searched already. */
-void change_add_other_copy(const change_source *source, const ldso_object *object,
-                           cure_changes *changes)
+/* Skips every copy that comes before `better` in the search. */
+static void add_copies_before(const change_source *source, const library_origin *origin,
+                              const lost_copy *better, cure_changes *changes)
 {
     rules_pass *pass = source->pass;
-    const rule_finding *finding = source->finding;
-    const history_object *item = history_of(source, object);
-    const library_origin *origin = item ? copies_of(pass, item) : NULL;
-    cure_change change = {.verb = PIN_SKIP};
-    const char *other = NULL;
-    if (finding && finding->wrong_copy == object) {
-        other = finding->better_copy;
-        change.avoid = finding->avoid;
-    } else if (origin && origin->lost.count && !is_loaders_own(origin)) {
-        other = origin->lost.items->path;
-        change.avoid = copies_advise(pass, origin, origin->lost.items);
-    } else {
-        return;
+    const bool is_private =
+        better->route.kind == LDSO_BY_RPATH || better->route.kind == LDSO_BY_RUNPATH;
+    for (size_t i = 0; origin->lost.items + i <= better; i++) {
+        const lost_copy skipped =
+            i ? origin->lost.items[i - 1]
+              : (lost_copy){origin->loaded->file, origin->loaded->path, origin->route};
+        const char *path = phrase_path(pass, skipped.path);
+        add_verb(source, skipped.file, skipped.path,
+                 (cure_change){
+                     .verb = PIN_SKIP,
+                     .does = SAY("skip %s, so that ld.so goes on to %s", path,
+                                 phrase_path(pass, origin->lost.items[i].path)),
+                     .avoid = copies_advise(pass, origin, better),
+                     .beware = is_private
+                                   ? SAY("a program with no RUNPATH to another copy cannot load %s "
+                                         "under these pins, so set them for this job alone",
+                                         path_name(path))
+                                   : NULL},
+                 changes);
     }
-    change.does = SAY("skip %s, so that ld.so goes on to %s", phrase_path(pass, object->path),
-                      phrase_path(pass, other));
-    add_verb(source, object, change, changes);
+}
+
+void change_add_better_copy(const change_source *source, cure_changes *changes)
+{
+    if (source->finding->wrong_copy)
+        add_copies_before(source, source->finding->wrong_copy, source->finding->better_copy,
+                          changes);
+}
+
+void change_add_other_copy(const change_source *source, const ldso_object *object, size_t place,
+                           cure_changes *changes)
+{
+    const history_object *item = history_of(source, object);
+    const library_origin *origin = item ? copies_of(source->pass, item) : NULL;
+    if (origin && place < origin->lost.count && !is_loaders_own(origin))
+        add_copies_before(source, origin, &origin->lost.items[place], changes);
 }
 
 void change_add_mode(const change_source *source, const ldso_object *object, unsigned modes,
@@ -93,15 +112,15 @@ void change_add_mode(const change_source *source, const ldso_object *object, uns
     const ldso_object *opened = item->was_global && !root->was_global ? object : root->object;
     const char *name = process_name_of(opened),
                *mode = item->was_global ? "RTLD_LOCAL" : "RTLD_GLOBAL";
-    const cure_change change = {.verb = item->was_global ? PIN_LOCAL : PIN_GLOBAL,
-                                .does = SAY("open %s with %s", name, mode),
-                                .fix = SAY("have %s pass %s to the dlopen of %s",
-                                           root->opener && opened == root->object
-                                               ? process_name_of(root->opener)
-                                               : "its caller",
-                                           mode, name)};
+    const cure_change change = {
+        .verb = item->was_global ? PIN_LOCAL : PIN_GLOBAL,
+        .does = SAY("open %s with %s", name, mode),
+        .fix = SAY("pass %s where %s is opened%s", mode, name,
+                   root->opener && opened == root->object
+                       ? SAY(", by %s or by a script that uses it", process_name_of(root->opener))
+                       : "")};
     if (change.verb & modes)
-        add_verb(source, opened, change, changes);
+        add_verb(source, opened->file, opened->path, change, changes);
 }
 
 void change_add_keep(const change_source *source, const ldso_object *object, cure_changes *changes)
@@ -110,7 +129,7 @@ void change_add_keep(const change_source *source, const ldso_object *object, cur
     const history_object *item = history_of(source, object);
     if (item && item->closed_at)
         add_verb(
-            source, object,
+            source, object->file, object->path,
             (cure_change){.verb = PIN_KEEP,
                           .does = SAY("never unload %s", process_name_of(object)),
                           .avoid = SAY("add %s to LD_PRELOAD",
@@ -136,7 +155,7 @@ void change_add_removal(const change_source *source, const ldso_object *object,
     const char *exclusion = is_preload ? SAY("take %s out of LD_PRELOAD", path)
                                        : diagnosis_exclusion(source->group, object);
     add_verb(
-        source, object,
+        source, object->file, object->path,
         (cure_change){
             .verb = PIN_SKIP,
             .does = SAY("skip %s", path),

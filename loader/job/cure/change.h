@@ -14,6 +14,7 @@ typedef struct cure_change {
     const char *key;         /* equal for equal changes */
     const char *does;        /* "never load /opt/libx.so" */
     const char *loses;       /* what the job then lacks, or NULL */
+    const char *beware;      /* what it may do to other programs, or NULL */
     const char *avoid, *fix; /* the same without pins: for a user, and for an author; may be NULL */
     const rule_finding *finding; /* that suggested it, or NULL */
 } cure_change;
@@ -29,8 +30,11 @@ typedef struct change_source {
 
 /* Each of these appends changes to `changes`, if any apply to the object and are not there yet. */
 
-/* Skips a library that kept another build out. */
-void change_add_other_copy(const change_source *source, const ldso_object *object,
+/* Skips the copies of a library that kept out the one which the source's finding names. */
+void change_add_better_copy(const change_source *source, cure_changes *changes);
+
+/* Skips a library and its other builds, up to the one with that place among those that lost. */
+void change_add_other_copy(const change_source *source, const ldso_object *object, size_t place,
                            cure_changes *changes);
 
 /* Gives the dlopen that brought the object the other mode, if that is among `modes`. */

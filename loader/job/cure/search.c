@@ -20,13 +20,14 @@ typedef struct searcher {
     mcaload_error *error;
     mcaload_status status; /* once it is set, every run counts as failed */
     size_t limit;          /* of runs, for the present stage */
+    int first_status;      /* of the job with no change */
     map outcomes;          /* whether each set of changes succeeded */
 } searcher;
 
 static const cure_changes no_changes;
 
-static attempt_result run(searcher *state, const char *purpose, const cure_changes *changes,
-                          job *watched)
+static attempt_result run_once(searcher *state, const char *purpose, const cure_changes *changes,
+                               job *watched)
 {
     cure_search *search = state->search;
     attempt_result result = {0};
@@ -49,6 +50,29 @@ static attempt_result run(searcher *state, const char *purpose, const cure_chang
     search->timeouts += result.timed_out;
     search->plain_runs += !changes->count;
     search->plain_successes += !changes->count && result.succeeded;
+    return result;
+}
+
+/* A job that clears its directory removes the pins too, so they are then kept elsewhere. */
+static attempt_result run(searcher *state, const char *purpose, const cure_changes *changes,
+                          job *watched)
+{
+    attempt_setup *setup = state->search->setup;
+    attempt_result result = run_once(state, purpose, changes, watched);
+    if (result.removed_pins && !result.succeeded && !text_equal(setup->directory, P_tmpdir) &&
+        state->search->runs < state->search->most_runs) {
+        log_line(setup->log, MCALOAD_LOG_WARNING,
+                 "the job removed the pins from %s, so they go to " P_tmpdir " now",
+                 setup->directory);
+        setup->directory = P_tmpdir;
+        if (watched)
+            *watched = state->search->blank;
+        result = run_once(state, purpose, changes, watched);
+    }
+    if (result.removed_pins && !result.succeeded && text_equal(setup->directory, P_tmpdir))
+        state->status = FAIL(state->error, MCALOAD_ERR_SYSTEM,
+                             "the job removes the pins that are on trial from " P_tmpdir
+                             "; give --write-pins with a file in a directory that it leaves alone");
     return result;
 }
 
@@ -109,28 +133,40 @@ static cure_changes narrow(searcher *state, const cure_changes *fixed, const cur
     return joined(state->memory, &of_first, &of_second);
 }
 
-/* If a run failed, but not of the error that the candidate was for, puts the candidates for its new
- * failure in front of `pending`, each with the changes that got it so far. */
+/* Whether a run that fails under the candidate may have got further. Another mode, or a missing
+ * plugin, more often brings a failure of its own. */
+static bool may_lead_on(const cure_candidate *candidate)
+{
+    const cure_change *last = candidate->changes.items[candidate->changes.count - 1];
+    return candidate->fatal || (last->finding && !last->loses && !(last->verb & PIN_MODES));
+}
+
+/* If the run failed in another way than the job did before, puts the candidates for its likeliest
+ * finding in front of `pending`, each with the changes that got it so far. */
 static void follow_progress(searcher *state, const cure_candidate *tried, job *later,
                             cure_candidates *pending)
 {
+    if (!tried->fatal && later->status == state->first_status)
+        return;
     const weighed_list findings = weigh_job(later);
     VEC_EACH(item, &findings) {
         item->found.pass->demangle = true;
         describe_finding(item->found.pass, item->found.finding);
     }
-    const weighed *first = findings.count && !state->memory->failed ? findings.items : NULL;
-    if (!first || first->found.finding->severity == MCALOAD_SEVERITY_NOTE ||
-        text_equal(first->found.finding->headline, tried->fatal->headline))
+    const rule_finding *first =
+        findings.count && !state->memory->failed ? findings.items->found.finding : NULL;
+    if (!first || first->severity == MCALOAD_SEVERITY_NOTE ||
+        (tried->fatal && text_equal(first->headline, tried->fatal->headline)))
         return;
     const cure_candidates next = candidates_list(later, &findings);
     cure_candidates merged = {0};
-    VEC_EACH(candidate, &next)
-        if (candidate->changes.items[0]->finding == first->found.finding &&
-            (!candidate->changes.items[0]->loses || tried->changes.items[0]->loses))
+    VEC_EACH(candidate, &next) {
+        const cure_change *change = candidate->changes.items[0];
+        if (change->finding == first && (!change->loses || tried->changes.items[0]->loses))
             VEC_PUSH(state->memory, &merged,
                      (cure_candidate){joined(state->memory, &tried->changes, &candidate->changes),
                                       candidate->fatal});
+    }
     VEC_EACH(candidate, pending)
         VEC_PUSH(state->memory, &merged, *candidate);
     *pending = merged;
@@ -148,7 +184,7 @@ static bool try_candidates(searcher *state, cure_candidates pending)
         search->untried += fresh && !has_runs_left(state);
         if (!fresh || !has_runs_left(state))
             continue;
-        job *watched = candidate.fatal ? ARENA_NEW(state->memory, job) : NULL;
+        job *watched = may_lead_on(&candidate) ? ARENA_NEW(state->memory, job) : NULL;
         if (watched)
             *watched = search->blank;
         search->tried++;
@@ -249,7 +285,10 @@ static cure_verdict find_verdict(searcher *state, const job *first, const weighe
 mcaload_status search_finish(cure_search *search, const job *first, const weighed_list *findings,
                              mcaload_error *error)
 {
-    searcher state = {.search = search, .memory = search->setup->memory, .error = error};
+    searcher state = {.search = search,
+                      .memory = search->setup->memory,
+                      .error = error,
+                      .first_status = first->status};
     search->verdict = find_verdict(&state, first, findings);
     return !state.status && state.memory->failed ? FAIL_MEMORY(error) : state.status;
 }

@@ -102,9 +102,11 @@ static _Noreturn void supervise(arena *memory, const supervisor_request *request
     send(channel, &message, sizeof message, MSG_NOSIGNAL);
     if (!message.failure)
         await_command(child.pid, channel);
+    end_descendants();
+    /* mcaload looks for the file until it closes the channel. */
+    recv(channel, &message, sizeof message, 0);
     if (request->temporary)
         unlink(request->temporary);
-    end_descendants();
     _exit(EXIT_SUCCESS);
 }
 

@@ -78,6 +78,8 @@ static void describe_cure(describer *state, const char *settings)
     add_row(state, "proof",
             search->is_smallest ? NULL
                                 : "fewer changes may do; there were no runs left to find out");
+    VEC_EACH(change, changes)
+        add_row(state, "beware", (*change)->beware);
     if (changes->items[0]->pins.count && search->narrowed_from > changes->count)
         add_row(
             state, "beware",

@@ -47,6 +47,7 @@ static void read_request(reader *reading, const watch_event *event)
         trace_add_step(reading->memory, reading->trace, TRACE_LOAD, caller->load->space);
     if (!reading->load)
         return;
+    reading->trace->dlopen_time = ((const watch_request *)event)->time;
     reading->load->opener = caller->object;
     reading->load->asked = reading->first;
     begin_dlopen(reading, reading->load, ((const watch_request *)event)->depth);
@@ -182,6 +183,7 @@ static void read_event(reader *reading, const watch_event *event)
     trace *traced = reading->trace;
     const uint32_t kind = event->kind;
     if (kind == WATCH_PROGRAM && find_text(reading, event, sizeof *event)) {
+        traced->start_time = event->object;
         traced->directory = reading->second;
         traced->program = trace_absolute(reading->memory, reading->second, reading->first);
     } else if (kind == WATCH_EXECUTED && find_text(reading, event, sizeof *event))

@@ -86,6 +86,8 @@ typedef struct trace {
     VEC(trace_step *) steps;
     remote *remote; /* its memory; NULL for a recording, whose objects hold slots and calls */
 
+    uint64_t start_time,
+        dlopen_time;      /* of a recorded program and its last dlopen; 0 if not known */
     uint32_t lock_depth;  /* of ld.so's lock, when the process was read or last seen to stall */
     uint64_t activity;    /* a digest of ld.so's state then, if it was in a call; else 0 */
     long long stalled_ms; /* for how long that state was seen not to change */

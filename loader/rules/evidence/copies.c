@@ -1,6 +1,7 @@
 #include "rules/evidence/copies.h"
 
 #include "base/shell.h"
+#include "base/words.h"
 #include "elf/notes.h"
 #include "model/known.h"
 #include "rules/engine/phrase.h"
@@ -130,9 +131,17 @@ const char *copies_advise(rules_pass *pass, const library_origin *origin, const 
         return SAY("take %s out of LD_PRELOAD", loaded);
     if (origin->arrival == COPY_EARLIER || origin->route.kind <= LDSO_BY_RPATH)
         return SAY("load the other copy first: LD_PRELOAD=%s", shell_quote(pass->memory, wanted));
-    if (origin->route.kind == LDSO_BY_LIBRARY_PATH)
-        return SAY("take %s out of LD_LIBRARY_PATH", path_directory(pass->memory, loaded));
-    return SAY("put %s into LD_LIBRARY_PATH", path_directory(pass->memory, wanted));
+    if (origin->route.kind != LDSO_BY_LIBRARY_PATH)
+        return SAY("put %s into LD_LIBRARY_PATH", path_directory(pass->memory, wanted));
+    string_vec earlier = {0};
+    VEC_PUSH(pass->memory, &earlier, path_directory(pass->memory, loaded));
+    for (const lost_copy *copy = origin->lost.items;
+         copy < better && copy->route.kind == LDSO_BY_LIBRARY_PATH; copy++)
+        VEC_PUSH(pass->memory, &earlier,
+                 path_directory(pass->memory, phrase_path(pass, copy->path)));
+    return SAY("take %s out of LD_LIBRARY_PATH, or put %s first there",
+               words_list(pass->memory, &earlier, earlier.count + 1),
+               path_directory(pass->memory, wanted));
 }
 
 void copies_offer(rules_pass *pass, rule_finding *finding, const library_origin *origin,
@@ -142,8 +151,8 @@ void copies_offer(rules_pass *pass, rule_finding *finding, const library_origin 
                    search_route_name(pass->memory, better->route), has ? ", which has " : "",
                    has ? has : "");
     finding->avoid = copies_advise(pass, origin, better);
-    finding->wrong_copy = origin->loaded;
-    finding->better_copy = better->path;
+    finding->wrong_copy = origin;
+    finding->better_copy = better;
 }
 
 void copies_blame_preload(rules_pass *pass, rule_finding *finding, const ldso_space *space,
