@@ -160,9 +160,15 @@ const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query)
     return match.later_count == 1 ? match.later_version : NULL;
 }
 
+elf_query elf_query_by_name(const char *name)
+{
+    return (elf_query){name, NULL, elf_name_hash(name), true, true};
+}
+
 const Elf64_Sym *elf_lookup_name(const elf_object *object, const char *name)
 {
-    return elf_lookup(object, &(elf_query){name, NULL, elf_name_hash(name), true, true});
+    const elf_query query = elf_query_by_name(name);
+    return elf_lookup(object, &query);
 }
 
 static size_t highest_symbol(const elf_object *object)

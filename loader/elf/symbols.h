@@ -37,7 +37,11 @@ const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query);
 /* A quicker elf_lookup(), for when only the symbol at `index` has the query's hash. */
 const Elf64_Sym *elf_lookup_sole(const elf_object *object, uint32_t index, const elf_query *query);
 
-/* Looks up a bare name as dlsym does: the real definition, in its default version. */
+/* Returns the query that dlsym makes for a bare name: the real definition, in its default version.
+ */
+elf_query elf_query_by_name(const char *name);
+
+/* Looks up a bare name as dlsym does. */
 const Elf64_Sym *elf_lookup_name(const elf_object *object, const char *name);
 
 /* Returns true if the object has the name as an undefined symbol. */

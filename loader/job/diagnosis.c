@@ -52,7 +52,7 @@ static const char *default_avoid(const weighed *item)
         root = root->loader;
     root = root || !the_case->plugin ? root : the_case->plugin->load->root;
     if (!root || root == pass->process->program)
-        return "only by the fix";
+        return RULE_ONLY_BY_FIX;
     const char *exclusion = item->group ? diagnosis_exclusion(item->group, root) : NULL;
     return exclusion ? exclusion : SAY("keep %s out of the job", process_name_of(root));
 }

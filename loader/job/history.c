@@ -169,7 +169,8 @@ void history_complete(process_history *history, const replay *replayed)
         return;
     history->environment = &traced->environment;
     add_objects(history, replayed, places);
-    history->last_work = find_last_work(replayed);
+    if (history->crashed || history->cut_short)
+        history->last_work = find_last_work(replayed);
     for (size_t at = 1; at <= traced->steps.count; at++)
         add_step(history, replayed, places, at);
     if (history->crashed && died_where_nothing_is(replayed))

@@ -108,10 +108,9 @@ static void weigh_history(const job *the_job, weighed *item)
     const process_history *history = &item->group->examined->history;
     VEC_EACH(the_case, &item->found.finding->cases)
         item->suspicion |= the_case->at_end ? SUSPECT_AT_THE_END : 0;
-    VEC_EACH(loaded, &history->objects)
-        if (loaded->object == item->found.finding->cases.items->object)
-            item->distance =
-                history->last_load > loaded->loaded_at ? history->last_load - loaded->loaded_at : 0;
+    const history_object *loaded = history_find(history, item->found.finding->cases.items->object);
+    if (loaded && history->last_load > loaded->loaded_at)
+        item->distance = history->last_load - loaded->loaded_at;
 }
 
 /* Lowers a finding that the job survived, or that has a plainer cause beside it. */

@@ -5,6 +5,7 @@
 
 #include "audit/watch/wire.h"
 #include "ldso/space.h"
+#include "model/runtime.h"
 
 typedef struct history_object {
     ldso_object *object;
@@ -54,7 +55,8 @@ typedef struct process_history {
     VEC(history_lookup) lookups;
     VEC(history_binding) bindings; /* none if the job succeeded */
     size_t last_load; /* the step of the last load that succeeded, apart from the C library's own */
-    size_t last_work; /* the last step after which the process still bound many lazy calls */
+    /* If it crashed or was cut short: the last step after which it still bound many lazy calls. */
+    size_t last_work;
     const string_vec *environment;
     bool succeeded; /* the job did, so nothing needs a cause */
     bool crashed; /* the job died of a bad address or instruction, and this process did not exit */
@@ -64,6 +66,22 @@ typedef struct process_history {
         unmapped_at; /* the address at which a core's process died, if nothing is there; else 0 */
     history_stall stall;
 } process_history;
+
+/* Returns NULL for an object of a load that failed, and for one that was never loaded. */
+static inline const history_object *history_find(const process_history *history,
+                                                 const ldso_object *object)
+{
+    VEC_EACH(item, &history->objects)
+        if (item->object == object)
+            return item;
+    return NULL;
+}
+
+/* Whether libc opened the object's load for itself, as it does for names and character sets. */
+static inline bool history_is_libcs(const history_object *item)
+{
+    return item->opener && runtime_is_libc(&item->opener->file->elf);
+}
 
 static inline bool history_is_loaded_at(const history_object *item, size_t step)
 {

@@ -36,10 +36,7 @@ const known_row *known_next(known_kind kind, const known_row *previous)
 
 const known_row *known_first(known_kind kind)
 {
-    const known_row *row = known_table;
-    while (row->kind != kind)
-        row++;
-    return row;
+    return known_next(kind, NULL);
 }
 
 const known_row *known_listing(known_kind kind, const char *name)
@@ -49,7 +46,7 @@ const known_row *known_listing(known_kind kind, const char *name)
 
 bool known_lists(known_kind kind, const char *name)
 {
-    return find(kind, kind, name) != NULL;
+    return known_listing(kind, name) != NULL;
 }
 
 const known_row *known_name(const char *name)
@@ -97,8 +94,7 @@ bool known_is_defined_by(const known_row *row, const elf_object *library)
 
 const known_row *known_mpi(const elf_object *library)
 {
-    const known_row *family =
-        elf_lookup_name(library, "MPI_Init") ? known_next(KNOWN_MPI, NULL) : NULL;
+    const known_row *family = elf_lookup_name(library, "MPI_Init") ? known_first(KNOWN_MPI) : NULL;
     while (family && !known_is_defined_by(family, library))
         family = known_next(KNOWN_MPI, family);
     return family;

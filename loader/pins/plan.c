@@ -150,8 +150,7 @@ static const char *plan_unique(rules_pass *pass, const rule_case *the_case, ldso
         return NULL;
     const ldso_definition own = {holder, the_case->meant.symbol},
                           owner = owner_of(model->world, own, name);
-    const elf_query query = {
-        .name = name, .hash = elf_name_hash(name), .real_only = true, .newest = true};
+    const elf_query query = elf_query_by_name(name);
     const ldso_definition global = ldso_find_global(model->host, &query);
     if (global.object && process_is_hosts(model, global.object) && unique_look_alike(own, global))
         return "the host has an equal definition, which the plugin probably means to share";

@@ -61,13 +61,18 @@ static void add_headline(text *out, const report_finding *finding, bool colour)
     add_line(out, "%s [%s]", finding->headline, finding->rule);
 }
 
-static void add_details(text *out, const report *shown, const report_finding *finding)
+static void add_rows(text *out, const report_rows *rows)
 {
     const char *previous = NULL;
-    VEC_EACH(row, &finding->evidence) {
+    VEC_EACH(row, rows) {
         add_row(out, text_equal(row->label, previous) ? "" : row->label, row->text);
         previous = row->label;
     }
+}
+
+static void add_details(text *out, const report *shown, const report_finding *finding)
+{
+    add_rows(out, &finding->evidence);
     const size_t count = count_shown(shown, finding->chains.count, MOST_CHAINS);
     for (size_t i = 0; i < count; i++) {
         const char *chain = words_join(out->memory, &finding->chains.items[i], " -> ");
@@ -263,11 +268,7 @@ static void add_why(text *out, const report *shown)
 static void add_heading(text *out, const report_heading *heading)
 {
     add_line(out, "%s", heading->line);
-    VEC_EACH(row, &heading->rows)
-        add_row(out,
-                row != heading->rows.items && text_equal(row->label, row[-1].label) ? ""
-                                                                                    : row->label,
-                row->text);
+    add_rows(out, &heading->rows);
 }
 
 static text compose(const report *shown, bool in_brief)

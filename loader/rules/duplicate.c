@@ -34,12 +34,6 @@ static elf_query query_for(const elf_object *elf, const Elf64_Sym *symbol)
     return (elf_query){name, elf_symbol_version(elf, symbol), elf_name_hash(name), true, true};
 }
 
-/* Returns a query for the symbol that identifies a known runtime. */
-static elf_query query_for_runtime(const known_row *known)
-{
-    return (elf_query){known->names, NULL, elf_name_hash(known->names), true, true};
-}
-
 /* Counts the file's own functions; with `also_in`, only those that are that file's too. */
 static size_t count_functions(const elf_object *elf, const elf_object *also_in)
 {
@@ -232,7 +226,7 @@ static void find_known_runtimes(rules_pass *pass, name_index *index, const loade
 {
     const known_row *runtime;
     for (size_t i = 0; (runtime = known_runtime_at(i)); i++) {
-        const elf_query query = query_for_runtime(runtime);
+        const elf_query query = elf_query_by_name(runtime->names);
         const name_definer_list definers = name_index_definers(index, &query, MOST_CANDIDATES);
         for (size_t j = 1; j < definers.count; j++)
             add_if_duplicate(pass, &files[definers.items[0].file->number],
@@ -268,7 +262,7 @@ static void detect_when_loading(rules_pass *pass, process_plugin *plugin)
     const ldso_load *load = plugin->load;
     const known_row *runtime;
     for (size_t i = 0; pass->loading && !plugin->observed && (runtime = known_runtime_at(i)); i++) {
-        const elf_query query = query_for_runtime(runtime);
+        const elf_query query = elf_query_by_name(runtime->names);
         ldso_object *own = ldso_find(&load->added, &query).object;
         ldso_object *other = own ? ldso_find(&load->space->objects, &query).object : NULL;
         if (other && other->resident && other != own && !wraps(pass->process, own, other) &&

@@ -2,7 +2,7 @@
  * optional names all the time, so a lookup counts only if something shows that it was meant to
  * succeed. */
 #include "base/shell.h"
-#include "model/runtime.h"
+
 #include "rules/engine/phrase.h"
 #include "rules/evidence/copies.h"
 
@@ -101,10 +101,7 @@ static bool classify_in_handle(rules_pass *pass, const history_lookup *lookup,
 static void examine(rules_pass *pass, const process_history *history, const history_lookup *lookup)
 {
     const history_object *asker = lookup->asker;
-    const elf_query query = {.name = lookup->name,
-                             .hash = elf_name_hash(lookup->name),
-                             .real_only = true,
-                             .newest = true};
+    const elf_query query = elf_query_by_name(lookup->name);
     rule_case the_case = {.object = asker->object,
                           .user = asker->opener,
                           .subject = lookup->name,
@@ -139,28 +136,21 @@ static void detect(rules_pass *pass)
     const process_history *history = process_history_of(pass->process);
     for (size_t i = history && !history->succeeded ? history->lookups.count : 0; i-- > 0;) {
         const history_lookup *lookup = &history->lookups.items[i];
-        if (!lookup->asker->opener || !runtime_is_libc(&lookup->asker->opener->file->elf))
+        if (!history_is_libcs(lookup->asker))
             examine(pass, history, lookup);
     }
 }
 
-static const history_object *history_of(const rules_pass *pass, const ldso_object *object)
-{
-    const history_object *item = process_history_of(pass->process)->objects.items;
-    while (item->object != object)
-        item++;
-    return item;
-}
-
 static void explain_not_in_scope(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const history_object *definer = history_of(pass, first->meant.object);
+    const history_object *definer =
+        history_find(process_history_of(pass->process), first->meant.object);
     const char *path = phrase_path(pass, definer->object->path),
                *root = process_name_of(definer->load->root);
     if (!first->remark) {
         phrase_add_row(pass, finding, "loaded", "%s defines it, but %s does not link that", path,
                        pick_file(first));
-        finding->avoid = "only by the fix";
+        finding->avoid = RULE_ONLY_BY_FIX;
         finding->fix = SAY("link %s with %s (-Wl,--no-as-needed), or look the name up there",
                            pick_file(first), pick_meant(first));
         return;
@@ -178,14 +168,12 @@ static void explain_not_in_scope(rules_pass *pass, rule_finding *finding, const 
 
 static void explain_other_copy(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    const library_origin *origin = copies_of(pass, history_of(pass, first->object));
-    const lost_copy *better = copies_defining(
-        origin, &(elf_query){first->subject, NULL, elf_name_hash(first->subject), true, true});
-    if (!better)
-        return;
-    phrase_add_row(pass, finding, "library", "%s", copies_describe(pass, origin));
-    copies_offer(pass, finding, origin, better, "it");
-    finding->fix = SAY("keep one %s in reach, the newer", path_name(better->path));
+    const library_origin *origin =
+        copies_of(pass, history_find(process_history_of(pass->process), first->object));
+    const elf_query query = elf_query_by_name(first->subject);
+    const lost_copy *better = copies_defining(origin, &query);
+    if (better)
+        copies_blame(pass, finding, origin, better, "it");
 }
 
 /* A lookup through a handle does not show who made it. */

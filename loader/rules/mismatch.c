@@ -136,7 +136,6 @@ static void examine_call(rules_pass *pass, const history_binding *binding)
                                       .remark = wanted,
                                       .landed = binding->landed,
                                       .kind = is_mpi ? OF_MPI : OF_WIDTH,
-
                                       .observed = true});
 }
 

@@ -51,6 +51,9 @@ typedef struct rule_evidence {
     const char *label, *text;
 } rule_evidence;
 
+/* A finding's `avoid`, if an administrator can do nothing. */
+#define RULE_ONLY_BY_FIX "only by the fix"
+
 /* The cases of one rule that have one cause. */
 typedef struct rule_finding {
     const rule *rule;

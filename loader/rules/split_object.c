@@ -94,6 +94,21 @@ static void compare(rules_pass *pass, const history_binding *first, const histor
         rules_add_clash(pass, &rule_split_object, the_case);
 }
 
+/* Whether the object's own variable, which no relocation leads to, should be the one that `user`
+ * got. */
+static bool is_meant_to_be_shared(const rules_pass *pass, ldso_object *object, bool is_program,
+                                  const Elf64_Sym *symbol, const history_binding *user)
+{
+    const elf_query *query = &user->reference->query;
+    const bool is_cxx =
+        harmless_is_vague_linkage(query->name, user->landed.symbol, user->landed.symbol);
+    if (elf_lookup(&object->file->elf, query))
+        return is_cxx && !is_program && object->file->elf.symbolic;
+    if (is_program)
+        return is_cxx || ELF64_ST_BIND(symbol->st_info) != STB_LOCAL;
+    return is_cxx && ldso_closure_has(pass->process->world, object, user->landed.object->file);
+}
+
 /* Adds a case if the object's own variable is not the one that others use. `users` has a binding
  * for each name with an identity. */
 static void compare_own(rules_pass *pass, const map *users, ldso_object *object, const char *name,
@@ -106,12 +121,7 @@ static void compare_own(rules_pass *pass, const map *users, ldso_object *object,
         user->landed.symbol->st_size != symbol->st_size)
         return;
     const bool is_program = object == process_history_of(pass->process)->objects.items->object;
-    const bool is_exported = elf_lookup(&object->file->elf, &user->reference->query),
-               is_cxx = harmless_is_vague_linkage(name, user->landed.symbol, user->landed.symbol);
-    if (is_exported ? !is_cxx || is_program || !object->file->elf.symbolic
-        : is_program
-            ? ELF64_ST_BIND(symbol->st_info) == STB_LOCAL && !is_cxx
-            : !is_cxx || !ldso_closure_has(pass->process->world, object, user->landed.object->file))
+    if (!is_meant_to_be_shared(pass, object, is_program, symbol, user))
         return;
     rules_add_by_file(pass, &rule_split_object, object,
                       (rule_case){.object = user->referrer,
@@ -181,7 +191,7 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
     phrase_add_row(pass, finding, "cause", "%s", reasons[first->kind]);
     phrase_add_row(pass, finding, "settle", "harmless if each file is meant to have its own");
     if (first->kind >= UNEXPORTED) {
-        finding->avoid = "only by the fix";
+        finding->avoid = RULE_ONLY_BY_FIX;
         finding->fix =
             SAY(first->kind == KEPT_APART
                     ? "link %s without -Bsymbolic, and give the object default visibility"

@@ -14,20 +14,19 @@ typedef enum unloaded_kind {
     UNMAPPED     /* a core file shows a jump to where nothing is */
 } unloaded_kind;
 
-/* Returns the function by which the object left something behind, and sets `row`; or NULL. A call
- * that is bound eagerly counts as made. */
-static const char *find_leftover(const process_history *history, const ldso_object *object,
-                                 const known_row **row)
+/* Returns the function by which the object left something behind, or NULL. A call that is bound
+ * eagerly counts as made. */
+static const char *find_leftover(const process_history *history, const ldso_object *object)
 {
-    for (*row = NULL; (*row = known_next(KNOWN_LEFTOVER, *row));) {
+    for (const known_row *row = NULL; (row = known_next(KNOWN_LEFTOVER, row));) {
         const char *made = NULL;
         bool undone = false;
         VEC_EACH(binding, &history->bindings) {
             const char *name = binding->reference->query.name;
             if (binding->referrer != object || binding->uncalled ||
-                binding->landed.object == object || known_listing(KNOWN_LEFTOVER, name) != *row)
+                binding->landed.object == object || known_listing(KNOWN_LEFTOVER, name) != row)
                 continue;
-            const bool is_first = strncmp(name, (*row)->names, strcspn((*row)->names, "* ")) == 0;
+            const bool is_first = strncmp(name, row->names, strcspn(row->names, "* ")) == 0;
             made = is_first ? name : made;
             undone |= !is_first;
         }
@@ -64,16 +63,15 @@ static void detect(rules_pass *pass)
     bool any_left = false;
     rule_cases last_acts = {0};
     VEC_EACH(item, &history->objects) {
-        const known_row *row;
-        if (!item->closed_at || (!history->crashed && (item->closed_at < history->last_load ||
-                                                       item->closed_at <= history->last_work)))
+        const bool at_end =
+            item->closed_at > history->last_load && item->closed_at > history->last_work;
+        if (!item->closed_at || (!history->crashed && !at_end))
             continue;
         the_case = (rule_case){.object = item->object,
                                .user = item->closed_with,
-                               .subject = find_leftover(history, item->object, &row),
+                               .subject = find_leftover(history, item->object),
                                .observed = true,
-                               .at_end = item->closed_at > history->last_load &&
-                                         item->closed_at > history->last_work};
+                               .at_end = at_end};
         the_case.kind = the_case.subject ? LEFT_BEHIND : LAST_ACT;
         any_left |= the_case.subject && the_case.at_end;
         if (the_case.subject)

@@ -47,14 +47,6 @@ static void detect(rules_pass *pass)
                 history->objects.items[i].loaded_at >= history->last_load);
 }
 
-static const library_origin *origin_of(rules_pass *pass, const rule_case *the_case)
-{
-    VEC_EACH(item, &process_history_of(pass->process)->objects)
-        if (item->object == the_case->object)
-            return copies_of(pass, item);
-    return NULL;
-}
-
 static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
     finding->headline =
@@ -66,7 +58,8 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
         "install the real library, and keep the stubs' directory out of every search path";
     for (size_t i = 0; i < finding->cases.count && phrase_has_room(pass, finding, "loaded", i, 3);
          i++) {
-        const library_origin *origin = origin_of(pass, &first[i]);
+        const library_origin *origin =
+            copies_of(pass, history_find(process_history_of(pass->process), first[i].object));
         if (origin)
             phrase_add_row(pass, finding, "loaded", "%s", copies_describe(pass, origin));
         if (origin && origin->lost.count)

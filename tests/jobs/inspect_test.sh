@@ -9,6 +9,14 @@ dump() {
     ./dump core "$@"
 }
 
+# crash STEP... has the host die of those steps, and sets $core to what the kernel wrote.
+crash() {
+    sh -c "ulimit -c unlimited; $HOST $*; true" 2>/dev/null
+    set -- core*
+    [ -e "$1" ] || skip 'a kernel that writes cores to the working directory'
+    core=$1
+}
+
 test_a_live_process_is_read_and_left_running() {
     clash
     start "$HOST" openg=$ML openl=$HCOLL call=$HCOLL hang
@@ -146,10 +154,8 @@ test_a_core_from_gcore_is_explained() {
 test_a_core_from_the_kernel_names_the_signal_and_the_file() {
     clash
     echo 'int setup(void) { return *(volatile int *)0; }' | shared_object ml.so
-    sh -c "ulimit -c unlimited; $HOST openg=$ML openl=$HCOLL call=$HCOLL; true" 2>/dev/null
-    set -- core*
-    [ -e "$1" ] || skip 'a kernel that writes cores to the working directory'
-    expect 1 mcaload --core "$1"
+    crash openg=$ML openl=$HCOLL call=$HCOLL
+    expect 1 mcaload --core "$core"
     in_order "$out" 'got SIGSEGV in ml.so' 'error: libvendor.so.1' 'observed in'
 }
 
@@ -212,10 +218,8 @@ test_a_process_that_is_stuck_in_a_constructor_is_told_live_and_in_its_core() {
 
 test_a_core_from_the_kernel_shows_a_jump_into_unloaded_code() {
     dangling_handler
-    sh -c "ulimit -c unlimited; $HOST open=./tasks.so call=./tasks.so close=./tasks.so; true" 2>/dev/null
-    set -- core*
-    [ -e "$1" ] || skip 'a kernel that writes cores to the working directory'
-    expect 0 mcaload --core "$1"
+    crash open=./tasks.so call=./tasks.so close=./tasks.so
+    expect 0 mcaload --core "$core"
     in_order "$out" 'where nothing is mapped' '[unloaded-in-use]' 'mcaload --cure'
 }
 

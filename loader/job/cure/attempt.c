@@ -59,19 +59,18 @@ void attempt_close(const attempt_setup *setup)
     input_close(&setup->input);
 }
 
-/* Keeps the end of what the command writes. Returns whether it read any. */
-static bool read_output(attempt *run)
+/* Keeps the end of what the command writes. */
+static void read_output(attempt *run)
 {
     char bytes[CHUNK];
     const ssize_t count = read(run->output, bytes, sizeof bytes);
     if (count <= 0)
-        return false;
+        return;
     const size_t fresh = count < TAIL_BYTES ? (size_t)count : TAIL_BYTES;
     const size_t kept = run->tail_size + fresh > TAIL_BYTES ? TAIL_BYTES - fresh : run->tail_size;
     memmove(run->tail, run->tail + run->tail_size - kept, kept);
     memcpy(run->tail + kept, bytes + (size_t)count - fresh, fresh);
     run->tail_size = kept + fresh;
-    return true;
 }
 
 /* Serves the command until it ends, its time is up or mcaload is told to end. Returns 0, or errno.

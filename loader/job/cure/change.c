@@ -9,16 +9,12 @@
 
 static const history_object *history_of(const change_source *source, const ldso_object *object)
 {
-    VEC_EACH(item, &source->group->examined->history.objects)
-        if (item->object == object)
-            return item;
-    return NULL;
+    return history_find(&source->group->examined->history, object);
 }
 
-/* libc's own modules, for names and character sets, are left as they are. */
 static bool is_opened_by_job(const history_object *item)
 {
-    return item->is_opened && !(item->opener && runtime_is_libc(&item->opener->file->elf));
+    return item->is_opened && !history_is_libcs(item);
 }
 
 void changes_merge(arena *memory, cure_changes *changes, const cure_changes *more)
@@ -38,15 +34,20 @@ static void add_verb(const change_source *source, const ldso_file *file, const c
                      cure_change change, cure_changes *changes)
 {
     rules_pass *pass = source->pass;
-    cure_change *kept = ARENA_NEW(pass->memory, cure_change);
-    if (!kept || !ldso_pins_identity(pass->memory, file))
-        return;
     change.file = file;
     change.path = pins_place(pass->process->world, path);
     change.key = SAY("%d %s", change.verb, change.path);
     change.finding = source->finding;
+    VEC_EACH(other, changes)
+        if (text_equal((*other)->key, change.key))
+            return;
+    /* Only now, since a file with no build id is read whole. */
+    cure_change *kept =
+        ldso_pins_identity(pass->memory, file) ? ARENA_NEW(pass->memory, cure_change) : NULL;
+    if (!kept)
+        return;
     *kept = change;
-    changes_merge(pass->memory, changes, &(cure_changes){(const cure_change *[]){kept}, 1, 1});
+    VEC_PUSH(pass->memory, changes, kept);
 }
 
 /* A program that brings its own ld.so can use no other C library than the one that comes with that.

@@ -272,7 +272,7 @@ static cure_verdict find_verdict(searcher *state, const job *first, const weighe
         return search->plain_successes == search->plain_runs ? CURE_NOT_NEEDED : CURE_FLAKY;
     state->limit = search->most_runs > reserve ? search->most_runs - reserve : 0;
     if (!try_candidates(state, candidates_list(first, findings)))
-        return search->untried ? CURE_OUT_OF_RUNS : CURE_NONE;
+        return CURE_NONE;
     search->narrowed_from = search->changes.count;
     search->is_smallest = true;
     if (state->limit > search->runs + MOST_NARROWING_RUNS)

@@ -10,8 +10,7 @@ typedef enum cure_verdict {
     CURE_NOT_NEEDED,
     CURE_FOUND,
     CURE_FLAKY, /* equal runs ended differently */
-    CURE_NONE,  /* every candidate was tried */
-    CURE_OUT_OF_RUNS
+    CURE_NONE   /* of the candidates that were tried */
 } cure_verdict;
 
 /* Set the first group of members and zero the rest. `setup` has been opened. */

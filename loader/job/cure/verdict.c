@@ -88,7 +88,7 @@ static void describe_cure(describer *state, const char *settings)
                 words_count(state->memory, search->narrowed_from - changes->count, "more pin")));
     VEC_EACH(change, changes)
         add_row(state, "avoid",
-                text_equal((*change)->avoid, "only by the fix") ? NULL : (*change)->avoid);
+                text_equal((*change)->avoid, RULE_ONLY_BY_FIX) ? NULL : (*change)->avoid);
     VEC_EACH(change, changes)
         add_row(state, "fix",
                 (*change)->fix || !(*change)->finding ? (*change)->fix : (*change)->finding->fix);
@@ -140,8 +140,7 @@ report_cure verdict_describe(const cure_search *search, const job *first, const 
     static const char *const names[] = {[CURE_NOT_NEEDED] = "not-needed",
                                         [CURE_FOUND] = "cured",
                                         [CURE_FLAKY] = "flaky",
-                                        [CURE_NONE] = "none",
-                                        [CURE_OUT_OF_RUNS] = "none"};
+                                        [CURE_NONE] = "none"};
     describer described = {search->setup->memory,
                            search,
                            {.verdict = names[search->verdict],

@@ -155,6 +155,14 @@ void copies_offer(rules_pass *pass, rule_finding *finding, const library_origin 
     finding->better_copy = better;
 }
 
+void copies_blame(rules_pass *pass, rule_finding *finding, const library_origin *origin,
+                  const lost_copy *better, const char *has)
+{
+    phrase_add_row(pass, finding, "library", "%s", copies_describe(pass, origin));
+    copies_offer(pass, finding, origin, better, has);
+    finding->fix = SAY("keep one %s in reach, the newer", path_name(better->path));
+}
+
 void copies_blame_preload(rules_pass *pass, rule_finding *finding, const ldso_space *space,
                           const ldso_object *object)
 {

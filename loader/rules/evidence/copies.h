@@ -51,6 +51,10 @@ const char *copies_advise(rules_pass *pass, const library_origin *origin, const 
 void copies_offer(rules_pass *pass, rule_finding *finding, const library_origin *origin,
                   const lost_copy *better, const char *has);
 
+/* Does the same after a row on the copy that was loaded, and sets `fix` too. */
+void copies_blame(rules_pass *pass, rule_finding *finding, const library_origin *origin,
+                  const lost_copy *better, const char *has);
+
 /* If only a preload brought the object, adds a row that says so, and sets `avoid` if it is unset.
  */
 void copies_blame_preload(rules_pass *pass, rule_finding *finding, const ldso_space *space,

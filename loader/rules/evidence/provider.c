@@ -27,12 +27,6 @@ static const library_origin *origin_of(const search *at, const ldso_object *requ
                : NULL;
 }
 
-static void add_library_row(const search *at, const library_origin *origin, const char *remark)
-{
-    phrase_add_row(at->pass, at->finding, "library", "%s%s", copies_describe(at->pass, origin),
-                   remark);
-}
-
 static bool blame_copy_for(const search *at, const ldso_object *requester)
 {
     VEC_EACH(edge, &requester->needs) {
@@ -40,11 +34,8 @@ static bool blame_copy_for(const search *at, const ldso_object *requester)
         const lost_copy *better = copies_defining(origin, at->query);
         if (!better)
             continue;
-        add_library_row(at, origin, "");
-        copies_offer(at->pass, at->finding, origin, better,
+        copies_blame(at->pass, at->finding, origin, better,
                      phrase_symbol(at->pass, at->query->name));
-        at->finding->fix = text_format(at->pass->memory, "keep one %s in reach, the newer",
-                                       path_name(better->path));
         return true;
     }
     return false;
@@ -136,9 +127,9 @@ static void name_expected(const search *at)
     }
     const library_origin *origin = chosen ? origin_of(at, at->referrer, chosen) : NULL;
     if (origin)
-        add_library_row(at, origin,
-                        nearest ? SAY(", has the nearest name, %s", phrase_symbol(pass, nearest))
-                                : "");
+        phrase_add_row(pass, at->finding, "library", "%s%s", copies_describe(pass, origin),
+                       nearest ? SAY(", has the nearest name, %s", phrase_symbol(pass, nearest))
+                               : "");
 }
 
 void provider_explain(rules_pass *pass, rule_finding *finding, const rule_case *the_case)
