@@ -69,15 +69,15 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
         phrase_add_row(pass, finding, "settle",
                        "harmless if that is meant; --cure tries the other builds");
     finding->fix =
-        first->kind == STUB
-            ? "give the stubs' directory only to the linker, with -L"
+        first->kind == STUB ? "give the stubs' directory only to the linker, with -L"
+        : finding->wrong_copy && finding->wrong_copy->route.kind == LDSO_BY_RPATH
+            ? "link with -Wl,--enable-new-dtags, since LD_LIBRARY_PATH outranks a RUNPATH"
             : "link with -Wl,--disable-new-dtags,-rpath,DIR, which outranks LD_LIBRARY_PATH";
 }
 
 const rule rule_wrong_copy = {
     .name = "wrong-copy",
-    .summary =
-        "In a job that failed, a stub or a library of the user's choosing hid another build.",
+    .summary = "In a job that failed, a stub or another build of a library won the search.",
     .severity = MCALOAD_SEVERITY_WARNING,
     .on_process = detect,
     .explain = explain,

@@ -110,6 +110,16 @@ test_what_unloaded_code_left_behind_is_named() {
     lacks "$err" unloaded-in-use
 }
 
+test_a_thread_or_its_key_that_unloaded_code_left_is_named() {
+    for row in 'a thread key behind:pthread_key_create(&(pthread_key_t){0}, (void (*)(void *))idle)' \
+        'a thread behind:pthread_create(&(pthread_t){0}, 0, (void *(*)(void *))pause, 0)'; do
+        echo "static void idle(void) {} int entry(void) { return ${row#*:}; }" |
+            shared_object left.so -include pthread.h -include unistd.h -pthread
+        run 139 -- "$HOST" open=./left.so call=./left.so close=./left.so crash
+        has "$(first_finding)" "left.so may have left ${row%%:*}"
+    done
+}
+
 test_a_constructor_that_never_returns_is_named() {
     waiting constructor 'alarm(2)' | lib libslow.so.1
     echo 'int entry(void) { return 0; }' | shared_object front.so lib/libslow.so.1 "-Wl,-rpath,$PWD/lib"
@@ -210,7 +220,7 @@ test_an_rpath_that_outranks_the_users_copy_is_a_suspect() {
     echo 'int answer(void) { return 0; }' | lib libpm.so.1
     echo 'int answer(void); int main(void) { return answer(); }' | app lib/libpm.so.1 "-Wl,--disable-new-dtags,-rpath,$PWD/lib/old"
     run 1 -- env LD_LIBRARY_PATH="$PWD/lib" ./app
-    in_order "$err" 'warning: ' '[wrong-copy]' RPATH lost LD_LIBRARY_PATH LD_PRELOAD=
+    in_order "$err" 'warning: ' '[wrong-copy]' RPATH lost LD_LIBRARY_PATH LD_PRELOAD= --enable-new-dtags
 }
 
 test_a_library_that_exits_for_want_of_a_file_is_believed() {
