@@ -29,8 +29,8 @@ _mcaload() {
     COMPREPLY=()
     for ((i = 1; i < COMP_CWORD; i++)); do
         case ${COMP_WORDS[i]} in
-        --check | --run | --cure | --pid | --core | --bindings | --list | --params | --load | \
-            --write-index | --version | --help)
+        --check | --run | --cure | --pid | --core | --compare | --bindings | --list | --params | \
+            --load | --write-index | --version | --help)
             action=${COMP_WORDS[i]}
             ;;
         --)
@@ -50,7 +50,7 @@ _mcaload() {
     --preset) _mcaload_offer -W 'openmpi pmix prrte ucc ucx libibverbs hwloc slurm cpython none' ;;
     --path | --sysroot | --write-index) _mcaload_files -d ;;
     --host | --preload | --core | --baseline | --write-baseline | --pins | --write-pins | --output | \
-        --skip)
+        --record | --skip)
         _mcaload_files -f
         ;;
     --mca) _mcaload_names --params ' = ' ;;
@@ -58,7 +58,7 @@ _mcaload() {
     *)
         case $word:$action in
         -* | *:) _mcaload_offer -W "$(_mcaload_flags)" ;;
-        *:--check | *:--bindings) _mcaload_files -f ;;
+        *:--check | *:--compare | *:--bindings) _mcaload_files -f ;;
         *:--list | *:--params | *:--load) _mcaload_names --list ': ' ;;
         esac
         ;;

@@ -2,10 +2,12 @@ find_package(Threads REQUIRED)
 find_path(MCALOAD_LIBELF_INCLUDE_DIR gelf.h PATH_SUFFIXES libelf)
 find_path(MCALOAD_UTHASH_INCLUDE_DIR uthash.h)
 find_path(MCALOAD_CAPSTONE_INCLUDE_DIR capstone/capstone.h)
-if(NOT MCALOAD_LIBELF_INCLUDE_DIR OR NOT MCALOAD_UTHASH_INCLUDE_DIR OR NOT MCALOAD_CAPSTONE_INCLUDE_DIR)
-  message(FATAL_ERROR "mcaload needs the headers of libelf, uthash and Capstone. Install libelf-dev, "
-                      "uthash-dev and libcapstone-dev (apt), or elfutils-libelf-devel, uthash-devel "
-                      "and capstone-devel (dnf).")
+find_path(MCALOAD_JANSSON_INCLUDE_DIR jansson.h)
+if(NOT MCALOAD_LIBELF_INCLUDE_DIR OR NOT MCALOAD_UTHASH_INCLUDE_DIR OR NOT MCALOAD_CAPSTONE_INCLUDE_DIR
+   OR NOT MCALOAD_JANSSON_INCLUDE_DIR)
+  message(FATAL_ERROR "mcaload needs the headers of libelf, uthash, Capstone and Jansson. Install "
+                      "libelf-dev, uthash-dev, libcapstone-dev and libjansson-dev (apt), or "
+                      "elfutils-libelf-devel, uthash-devel, capstone-devel and jansson-devel (dnf).")
 endif()
 
 # Capstone 3 cannot list the registers that an instruction writes. Capstone 6 renames the interface
@@ -61,6 +63,7 @@ set_target_properties(mcaload PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
 file(GLOB_RECURSE jobs CONFIGURE_DEPENDS probe/*.c job/*.c)
 add_library(mcaload_jobs OBJECT ${jobs})
 mcaload_strict_rules(mcaload_jobs)
+target_include_directories(mcaload_jobs SYSTEM PRIVATE "${MCALOAD_JANSSON_INCLUDE_DIR}")
 # librt has timer_create() before glibc 2.34.
 target_link_libraries(mcaload_jobs PUBLIC mcaload_internals rt)
 

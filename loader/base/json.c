@@ -1,6 +1,6 @@
 #include "base/json.h"
 
-#include "base/text.h"
+#include "base/spelling.h"
 
 #include <inttypes.h>
 
@@ -10,13 +10,32 @@ static void put(json *out, const char *bytes)
     (void)fputs(bytes, out->stream);
 }
 
+static bool is_in_a_name(const char *at)
+{
+    return name_span((char[]){*at, '\0'}, NAME_PUNCTUATION "+~") || (unsigned char)*at > 0x7f;
+}
+
+/* Returns the length of the home directory that starts a path at `at`, or 0. */
+static size_t home_length(const json *out, const char *start, const char *at)
+{
+    if (*at != '/' || (at > start && is_in_a_name(at - 1)))
+        return 0;
+    VEC_EACH(home, &out->homes)
+        if (text_starts(at, *home) && !is_in_a_name(at + strlen(*home)))
+            return strlen(*home);
+    return 0;
+}
+
 static void put_quoted(json *out, const char *string)
 {
     put(out, "\"");
-    while (*string) {
+    for (const char *start = string; *string;) {
         uint32_t character = 0;
-        const size_t length = utf8_decode(string, &character);
-        if (!length)
+        const size_t home = home_length(out, start, string);
+        const size_t length = home ? home : utf8_decode(string, &character);
+        if (home)
+            put(out, "~");
+        else if (!length)
             (void)fprintf(out->stream, "\\\\x%02x", (unsigned char)*string);
         else if (utf8_is_control(character))
             (void)fprintf(out->stream, "\\u%04" PRIx32, character);
@@ -118,4 +137,13 @@ void json_strings(json *out, const char *key, const string_vec *values)
     VEC_EACH(value, values)
         json_string(out, NULL, *value);
     json_end_array(out);
+}
+
+void json_integers(json *out, const char *key, const long *values, size_t count)
+{
+    begin_item(out, key);
+    put(out, "[");
+    for (size_t i = 0; i < count; i++)
+        (void)fprintf(out->stream, "%s%ld", i ? ", " : "", values[i]);
+    put(out, "]");
 }

@@ -17,7 +17,8 @@
 typedef struct json {
     FILE *stream;
     int depth;
-    bool has_items; /* the innermost open object or array is not empty */
+    bool has_items;   /* the innermost open object or array is not empty */
+    string_vec homes; /* directories that are written as "~" wherever a path starts with one */
 } json;
 
 void json_begin_object(json *out, const char *key);
@@ -32,5 +33,6 @@ void json_integer(json *out, const char *key, int64_t value);
 void json_bool(json *out, const char *key, bool value);
 void json_null(json *out, const char *key);
 void json_strings(json *out, const char *key, const string_vec *values);
+void json_integers(json *out, const char *key, const long *values, size_t count); /* on one line */
 
 #endif

@@ -97,6 +97,19 @@ const char *text_string(const text *buffer)
     return buffer->bytes ? buffer->bytes : "";
 }
 
+static ssize_t write_to_text(void *buffer, const char *bytes, size_t length)
+{
+    text_append(buffer, bytes, length);
+    return (ssize_t)length;
+}
+
+FILE *text_open(text *buffer)
+{
+    FILE *stream = fopencookie(buffer, "w", (cookie_io_functions_t){.write = write_to_text});
+    buffer->memory->failed |= !stream;
+    return stream;
+}
+
 bool text_ends(const char *string, const char *suffix)
 {
     const size_t length = strlen(string), tail = strlen(suffix);

@@ -7,6 +7,7 @@
 
 #include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
@@ -36,6 +37,9 @@ typedef struct text {
 void text_append(text *buffer, const char *bytes, size_t length);
 PRINTF_LIKE(2, 3) void text_add(text *buffer, const char *format, ...);
 const char *text_string(const text *buffer);
+
+/* Returns a stream that appends to the text, until it is closed; NULL if memory ran out. */
+FILE *text_open(text *buffer);
 
 /* Either string may be NULL. This and text_starts() are inline since they run for every symbol, and
  * most calls end at the first byte. */

@@ -4,6 +4,7 @@
 #include "cli/judging.h"
 #include "cli/request.h"
 #include "job/auditors.h"
+#include "job/record/write.h"
 #include "pins/read.h"
 #include "probe/coverage.h"
 #include "probe/probe.h"
@@ -60,6 +61,14 @@ static report make_report(const check_targets *checked, const check_verdict *ver
     return shown;
 }
 
+static bool write_record(judging *action, const check_targets *checked, const report *shown)
+{
+    const gather_subject subject = judging_subject(action);
+    const record whole = gather_check(checked, shown, &subject);
+    const text content = record_compose(&whole, NULL);
+    return output_record(&action->record_place, &content);
+}
+
 /* Gives the request the pins of --pins and --skip. Returns false after printing what is wrong. */
 static bool suppose_pins(const judging *action, target_request *request)
 {
@@ -113,7 +122,10 @@ exit_status cli_check(arena *memory, const cli_options *options)
     if (status || reach_verdict(&action, &checked, &verdict, &error))
         return cli_fail(memory, &error);
     const pins_proof proof = verdict_begin_proof(&checked);
-    if (!judging_report(&action, make_report(&checked, &verdict, options), &proof))
+    report shown = make_report(&checked, &verdict, options);
+    judging_add_stale_pins(&shown, &proof);
+    if (!output_report(&action.place, shown) ||
+        (options->record && !write_record(&action, &checked, &shown)))
         return EXIT_TROUBLE;
     if (targets_coverage(&checked, &error) || (options->probe && probe_status(&checked, &error)))
         return cli_fail(memory, &error);

@@ -18,7 +18,7 @@ typedef struct cli_options {
     /* NULL if not given. */
     const char *project, *mode, *preset, *sysroot, *baseline, *write_baseline, *output, *why, *pins,
         *write_pins;
-    const char *format_name, *tries;
+    const char *format_name, *tries, *record;
     const struct report_format *format; /* of the actions that judge; never NULL */
     double timeout;                     /* seconds */
     bool has_timeout;                   /* it was given */

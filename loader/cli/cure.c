@@ -73,7 +73,8 @@ static exit_status search_and_report(judging *action, cure_search *search)
     shown.conclusion = shown.offer = NULL;
     shown.failed = search->verdict != CURE_FOUND && search->verdict != CURE_NOT_NEEDED;
     const pins_proof proof = weigh_begin_proof(&first);
-    const bool is_told = judging_report(action, shown, &proof);
+    judging_add_stale_pins(&shown, &proof);
+    const bool is_told = output_report(&action->place, shown);
     if (is_lost)
         return cli_fail(memory, &error);
     return !is_told ? EXIT_TROUBLE : shown.failed ? EXIT_FINDINGS : EXIT_CLEAN;

@@ -28,7 +28,9 @@ bool judging_begin(arena *memory, const cli_options *options, bool runs_job, jud
                       options->write_pins);
     if (action->pins)
         action->pins->supposed = true;
-    return output_prepare(memory, options, runs_job, &action->place);
+    return output_prepare(memory, options, runs_job, &action->place) &&
+           (!options->record ||
+            output_prepare_record(&action->place, runs_job, &action->record_place));
 }
 
 review_style judging_style(const judging *action)
@@ -45,6 +47,7 @@ job judging_new_job(const judging *action)
 {
     job made = {.memory = action->memory,
                 .pins = action->pins,
+                .keeps_bindings = action->options->record != NULL,
                 .why = {.memory = action->memory, .answer.name = action->options->why}};
     mcaload_error error;
     if (preset_file_gather(action->memory, NULL, &made.presets, &error))
@@ -52,13 +55,18 @@ job judging_new_job(const judging *action)
     return made;
 }
 
-bool judging_report(judging *action, report shown, const pins_proof *proof)
+void judging_add_stale_pins(report *shown, const pins_proof *proof)
 {
     const pins_stale_files stale = pins_proof_list_stale(proof);
     VEC_EACH(file, &stale)
-        VEC_PUSH(action->memory, &shown.stale_pins,
+        VEC_PUSH(shown->memory, &shown->stale_pins,
                  (report_stale_pin){(*file)->source, (*file)->name, (*file)->identity});
-    return output_report(&action->place, shown);
+}
+
+gather_subject judging_subject(const judging *action)
+{
+    return (gather_subject){origin_environment(action->memory), action->place.claim.own.host,
+                            action->place.rank};
 }
 
 static void warn_of_uncured(arena *memory, const pins_proof *proof, bool verbose)

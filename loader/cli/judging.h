@@ -4,7 +4,8 @@
 #define CLI_JUDGING_H
 
 #include "cli/output.h"
-#include "job/job.h"
+
+#include "job/record/gather.h"
 #include "pins/proof.h"
 #include "report/build/review.h"
 
@@ -14,6 +15,7 @@ typedef struct judging {
     baseline accepted;
     ldso_pins *pins; /* of --pins, or NULL */
     output place;
+    output record_place; /* unset without --record */
 } judging;
 
 /* Reads --baseline and --pins, and tests every file that is to be written. `runs_job` is for --run.
@@ -25,9 +27,11 @@ review_style judging_style(const judging *action);
 /* Returns a job with no process yet. */
 job judging_new_job(const judging *action);
 
-/* Adds the stale pins of what `proof` is about to the report, and writes that. Returns false after
- * printing what is wrong. */
-bool judging_report(judging *action, report shown, const pins_proof *proof);
+/* Adds the stale pins of what `proof` is about to the report. */
+void judging_add_stale_pins(report *shown, const pins_proof *proof);
+
+/* Returns who a record of --check or --run is of: mcaload itself. */
+gather_subject judging_subject(const judging *action);
 
 /* Returns the two settings that apply a pins file, as a shell takes them. */
 const char *judging_pin_settings(arena *memory, const char *path);

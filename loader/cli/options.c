@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "cli/bindings.h"
 #include "cli/check.h"
+#include "cli/compare.h"
 #include "cli/cure.h"
 #include "cli/list.h"
 #include "cli/load.h"
@@ -35,6 +36,7 @@ typedef enum action_bit {
     CORE = 1 << 9,
     WRITE_INDEX = 1 << 10,
     CURE = 1 << 11,
+    COMPARE = 1 << 12,
     JUDGING = CHECK | RUN | PID | CORE
 } action_bit;
 
@@ -57,6 +59,8 @@ static const action_row actions[] = {
      "run a failing job many times, to find what mends it"},
     {"--pid", "PID", 1, 1, PID, cli_pid, "judge what a running process has loaded"},
     {"--core", "FILE", 1, 1, CORE, cli_core, "judge what a process had loaded when it dumped core"},
+    {"--compare", "RECORD...", 1, SIZE_MAX, COMPARE, cli_compare,
+     "tell how the runs or ranks in those records differ"},
     {"--bindings", "FILE...", 1, SIZE_MAX, BINDINGS, cli_bindings,
      "predict every binding for that load order"},
     {"--list", "[FRAMEWORK]", 0, 1, LIST, cli_list,
@@ -112,25 +116,27 @@ static const option_row options_table[] = {
     {"--probe", "", SWITCH, CHECK, AT(probe), "also load each plugin, in a child process"},
     {"--skip", "FILE", REPEATED, CHECK, AT(skips),
      "leave a file out by a pin, which --write-pins writes"},
-    {"--strict", "", SWITCH, JUDGING, AT(strict), "count warnings as errors"},
+    {"--strict", "", SWITCH, JUDGING | COMPARE, AT(strict), "count warnings as errors"},
     {"--baseline", "FILE", ONCE, JUDGING, AT(baseline), "accept the findings recorded in FILE"},
     {"--write-baseline", "FILE", ONCE, JUDGING, AT(write_baseline), "record the findings in FILE"},
     {"--why", "NAME", ONCE, JUDGING, AT(why),
      "say why a library is there, or who defines a symbol"},
+    {"--record", "FILE", ONCE, JUDGING, AT(record),
+     "also write a record for --compare; with %h, %p and %r"},
     {"--pins", "FILE", ONCE, JUDGING | CURE, AT(pins),
      "judge as if pinned; --run and --cure apply the pins"},
     {"--write-pins", "FILE", ONCE, JUDGING | CURE, AT(write_pins),
      "write pins for the captures found, or for the cure"},
-    {"--output", "FILE", ONCE, JUDGING | CURE, AT(output),
+    {"--output", "FILE", ONCE, JUDGING | CURE | COMPARE, AT(output),
      "write the report there; %h host, %p process, %r rank"},
-    {"--format", "NAME", ONCE, JUDGING | CURE, AT(format_name),
+    {"--format", "NAME", ONCE, JUDGING | CURE | COMPARE, AT(format_name),
      "the format of the report; text by default"},
     {"--tries", "N", ONCE, CURE, AT(tries), "run the command at most so many times (40)"},
     {"--timeout", "SECONDS", SECONDS, CHECK | LOAD | CURE, AT(timeout),
      "the limit for a plugin (30), or a run of --cure (300)"},
-    {"--json", "", SWITCH, JUDGING | CURE | BINDINGS | LIST | PARAMS | LOAD, AT(json),
+    {"--json", "", SWITCH, JUDGING | CURE | COMPARE | BINDINGS | LIST | PARAMS | LOAD, AT(json),
      "print one JSON document"},
-    {"--verbose", "", SWITCH, JUDGING | CURE | BINDINGS | LIST | PARAMS | LOAD | VERSION,
+    {"--verbose", "", SWITCH, JUDGING | CURE | COMPARE | BINDINGS | LIST | PARAMS | LOAD | VERSION,
      AT(verbose), "print more detail"},
 };
 

@@ -12,11 +12,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Returns --output with each % replaced, or NULL if one is unknown. */
+static const output_kind report_kind = {"--output", "report", .is_record = false};
+static const output_kind record_kind = {"--record", "record", .is_record = true};
+
+/* Returns the option's value with each % replaced, or NULL if one is unknown. */
 static const char *expand(const output *place)
 {
     text path = {.memory = place->memory};
-    for (const char *at = place->options->output; *at; at++) {
+    for (const char *at = place->pattern; *at; at++) {
         if (*at != '%' || *++at == '%')
             text_append(&path, at, 1);
         else if (*at == 'h')
@@ -29,10 +32,10 @@ static const char *expand(const output *place)
     return text_string(&path);
 }
 
-static bool refuse(const char *path, int number)
+static bool refuse(const output *place, int number)
 {
-    return REFUSE("cannot write the report to %s: %s; give another --output", path,
-                  strerror(number));
+    return REFUSE("cannot write the %s to %s: %s; give another %s", place->kind->noun, place->path,
+                  strerror(number), place->kind->option);
 }
 
 static bool names_descriptor(arena *memory, const char *path)
@@ -65,45 +68,65 @@ static int open_stream(arena *memory, const char *path)
 }
 
 /* Refuses the file of the job's own output, which would go on into a file that has no name. */
-static bool spares_job_output(const char *path)
+static bool spares_job_output(const output *place)
 {
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        if (descriptors_is_open_on(descriptor, path))
-            return REFUSE("the job's own output goes to %s, and the report would destroy it; "
-                          "give another --output, or - for standard output",
-                          path);
+        if (descriptors_is_open_on(descriptor, place->path))
+            return REFUSE("the job's own output goes to %s, and the %s would destroy it; "
+                          "give another %s, or - for standard output",
+                          place->path, place->kind->noun, place->kind->option);
     return true;
+}
+
+static const char *named_file(const output *place)
+{
+    return place && place->pattern && !text_equal(place->pattern, "-") ? place->path : NULL;
+}
+
+static bool is_distinct(const output *place)
+{
+    return place->report ? guard_distinct(place->memory, place->options, named_file(place->report),
+                                          named_file(place))
+                         : guard_distinct(place->memory, place->options, named_file(place), NULL);
 }
 
 static bool is_safe(const output *place)
 {
-    return guard_report(place->memory, place->options, place->path) &&
-           guard_distinct(place->memory, place->options, place->path);
+    return guard_report(place->memory, place->options, place->kind, place->path) &&
+           is_distinct(place);
 }
 
-static bool prepare_file(output *place, const char *pattern, bool runs_job)
+static bool prepare_file(output *place, bool runs_job)
 {
     arena *memory = place->memory;
-    const char *path = place->path = expand(place);
+    const char *pattern = place->pattern, *path = place->path = expand(place);
     if (!path)
-        return REFUSE(
-            "--output %s has an unknown %%; use %%h, %%p, %%r, or %%%% for the sign itself",
-            pattern);
+        return REFUSE("%s %s has an unknown %%; use %%h, %%p, %%r, or %%%% for the sign itself",
+                      place->kind->option, pattern);
     if (is_stream(memory, path))
-        return guard_distinct(memory, place->options, path) &&
-               ((place->stream = open_stream(memory, path)) >= 0 || refuse(path, errno));
+        return is_distinct(place) &&
+               ((place->stream = open_stream(memory, path)) >= 0 || refuse(place, errno));
     place->stream = -1;
-    if (!is_safe(place) || (runs_job && !spares_job_output(path)))
+    if (!is_safe(place) || (runs_job && !spares_job_output(place)))
         return false;
     const char *directory = path_directory(memory, file_real_path(memory, path));
     /* A directory for each process or rank may be the job's to make. */
     const bool varies = strchr(path_directory(memory, pattern), '%');
     if (!varies && access(path_join(memory, directory, "."), W_OK | X_OK) != 0)
-        return refuse(path, errno);
+        return refuse(place, errno);
     if (runs_job && place->rank == 1 && !strstr(pattern, "%r") && !strstr(pattern, "%p"))
-        cli_say(MCALOAD_LOG_WARNING,
-                "all ranks have %s as the name of their report; put %%r in --output", pattern);
+        cli_say(MCALOAD_LOG_WARNING, "all ranks have %s as the name of their %s; put %%r in %s",
+                pattern, place->kind->noun, place->kind->option);
     return true;
+}
+
+static bool prepare(output *place, bool runs_job)
+{
+    if (named_file(place))
+        return prepare_file(place, runs_job);
+    return is_distinct(place) &&
+           (!place->pattern || (place->stream = copy_descriptor(STDOUT_FILENO)) >= 0 ||
+            refuse(place, errno));
 }
 
 bool output_prepare(arena *memory, const cli_options *options, bool runs_job, output *place)
@@ -112,16 +135,27 @@ bool output_prepare(arena *memory, const cli_options *options, bool runs_job, ou
     /* A job's report goes to standard error, since the job has standard output. */
     *place = (output){.memory = memory,
                       .options = options,
+                      .kind = &report_kind,
+                      .pattern = options->output,
                       .stream = runs_job ? STDERR_FILENO : STDOUT_FILENO,
                       .path = runs_job && !options->output ? "standard error" : "standard output",
                       .pid = getpid(),
                       .rank = own.rank,
                       .claim = {.memory = memory, .own = own}};
-    if (options->output && !text_equal(options->output, "-"))
-        return prepare_file(place, options->output, runs_job);
-    return guard_distinct(memory, options, NULL) &&
-           (!options->output || (place->stream = copy_descriptor(STDOUT_FILENO)) >= 0 ||
-            refuse(place->path, errno));
+    return prepare(place, runs_job);
+}
+
+bool output_prepare_record(const output *report_place, bool runs_job, output *place)
+{
+    *place = *report_place;
+    place->kind = &record_kind;
+    place->pattern = place->options->record;
+    place->report = report_place;
+    place->path = "standard output";
+    if (!named_file(place) && text_equal(report_place->path, place->path))
+        return REFUSE("the report goes to standard output, so the record cannot; give --record a "
+                      "file, or the report an --output");
+    return prepare(place, runs_job);
 }
 
 void output_expect(output *place, long pid)
@@ -155,12 +189,15 @@ static int write_claimed(output *place, const text *content)
         error = output_claim_place(claim, draft.path);
     replace_end(&draft);
     if (!error && claim->number != number_before)
-        cli_say(
-            MCALOAD_LOG_WARNING,
-            output_claim_is_report(place->memory, claim->name)
-                ? "another process has written its report to %s, so this one is in %s.other%zu"
-                : "the job or another process has written to %s, so the report is in %s.other%zu",
-            claim->name, claim->name, claim->number);
+        cli_say(MCALOAD_LOG_WARNING, "%s is in %s.other%zu",
+                output_claim_is_report(place->memory, claim->name)
+                    ? text_format(place->memory,
+                                  "another process has written its %s to %s, so this one",
+                                  place->kind->noun, claim->name)
+                    : text_format(place->memory,
+                                  "the job or another process has written to %s, so the %s",
+                                  claim->name, place->kind->noun),
+                claim->name, claim->number);
     return error;
 }
 
@@ -177,7 +214,7 @@ static bool write_rendered(output *place, const text *content)
         error = place->claim.name ? write_claimed(place, content)
                                   : replace_file(place->memory, place->path, content);
     }
-    return !error || is_unheard(place, error) || refuse(place->path, error);
+    return !error || is_unheard(place, error) || refuse(place, error);
 }
 
 /* A file is written again, but a stream is not given the same report twice, nor two documents. */
@@ -197,14 +234,19 @@ bool output_report(output *place, report shown)
 {
     if (is_repeat(place, &shown))
         return true;
-    text content = {0};
+    text content = {.memory = place->memory};
     shown.colour = place->stream >= 0 && wants_colour(place->stream);
-    FILE *stream = place->memory->failed ? NULL : open_memstream(&content.bytes, &content.length);
-    if (stream)
+    FILE *stream = place->memory->failed ? NULL : text_open(&content);
+    if (stream) {
         place->options->format->render(&shown, stream);
-    place->memory->failed |= !stream || ferror(stream);
-    place->memory->failed |= (stream && fclose(stream) != 0) || !content.bytes;
-    const bool written = !place->memory->failed && write_rendered(place, &content);
-    free(content.bytes);
-    return written;
+        place->memory->failed |= fclose(stream) != 0;
+    }
+    return !place->memory->failed && write_rendered(place, &content);
+}
+
+bool output_record(output *place, const text *content)
+{
+    const bool is_second = place->last_keys && place->stream >= 0;
+    place->last_keys = "";
+    return !place->memory->failed && (is_second || write_rendered(place, content));
 }

@@ -6,6 +6,7 @@
 #include "baseline/format.h"
 #include "catalog/index_format.h"
 #include "cli/output_claim.h"
+#include "job/record/record.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -27,9 +28,11 @@ static bool are_one_file(arena *memory, const char *a, const char *b)
            is_at(&facts, path_directory(memory, b));
 }
 
-bool guard_distinct(arena *memory, const cli_options *options, const char *report)
+bool guard_distinct(arena *memory, const cli_options *options, const char *report_path,
+                    const char *record_path)
 {
-    const assignment written[] = {{"--output", report},
+    const assignment written[] = {{"--output", report_path},
+                                  {"--record", record_path},
                                   {"--write-baseline", options->write_baseline},
                                   {"--write-pins", options->write_pins}};
     for (const assignment *a = written; a < written + COUNT_OF(written); a++)
@@ -98,17 +101,20 @@ static const char *kind_of(arena *memory, const char *path, const char *head)
                                                                 : NULL;
 }
 
-bool guard_report(arena *memory, const cli_options *options, const char *path)
+bool guard_report(arena *memory, const cli_options *options, const output_kind *kind,
+                  const char *path)
 {
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size)
         return true;
-    /* So `--output report -- perf report` can be run again. */
-    if (output_claim_is_report(memory, path))
-        return true;
-    const char *head = stored_head(memory, path);
-    const char *what = role_of(memory, options, &file);
-    what = what ? what : kind_of(memory, path, head ? head : "");
-    return !what ||
-           REFUSE("%s is %s, and the report would destroy it; give another --output", path, what);
+    const char *head = stored_head(memory, path), *what = NULL;
+    if (head && !kind->is_record && text_starts(head, "{\n  \"" RECORD_MEMBER "\":")) {
+        what = "a record";
+    } else if (!output_claim_is_report(memory, path)) {
+        /* A report is spared this, so that `--output report -- perf report` can be run again. */
+        what = role_of(memory, options, &file);
+        what = what ? what : kind_of(memory, path, head ? head : "");
+    }
+    return !what || REFUSE("%s is %s, and the %s would destroy it; give another %s", path, what,
+                           kind->noun, kind->option);
 }

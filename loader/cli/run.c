@@ -1,6 +1,7 @@
 #include "cli/run.h"
 
 #include "cli/judging.h"
+#include "job/record/write.h"
 #include "job/runner.h"
 #include "job/summary.h"
 #include "job/trace/inspect.h"
@@ -36,24 +37,51 @@ static void warn_of_unread(const job *the_job)
     }
 }
 
-static exit_status report_job(judging *action, job *the_job, const char *action_name)
+/* Weighs the job, and returns its report with every finding in `findings`. */
+static report summarise(judging *action, job *the_job, const char *action_name,
+                        rule_findings *findings)
 {
     const cli_options *options = action->options;
     if ((options->baseline || options->write_baseline) &&
         baseline_files(action->memory, &action->accepted))
         name_files_for_baseline(the_job, action->accepted.names);
-    rule_findings findings;
     const weighed_list list = weigh_job(the_job);
-    const report shown = job_summarise(the_job, &list, action_name, options->operands.items[0],
-                                       judging_style(action), &findings);
+    report shown = job_summarise(the_job, &list, action_name, options->operands.items[0],
+                                 judging_style(action), findings);
+    const pins_proof proof = weigh_begin_proof(the_job);
+    judging_add_stale_pins(&shown, &proof);
+    return shown;
+}
+
+/* A process that was read has an environment of its own, and a core file may be of any machine. */
+static text compose_record(const judging *action, const job *the_job, const report *shown)
+{
+    gather_subject subject = judging_subject(action);
+    if (!text_equal(shown->action, "run"))
+        subject.environment = the_job->groups.items[0]->trace->environment;
+    if (text_equal(shown->action, "core"))
+        subject.host = NULL;
+    const record whole = gather_job(the_job, shown, &subject);
+    return record_compose(&whole, trace_setting(&subject.environment, "HOME"));
+}
+
+static exit_status report_job(judging *action, job *the_job, const char *action_name)
+{
+    rule_findings findings;
+    const report shown = summarise(action, the_job, action_name, &findings);
     mcaload_error error;
     if (job_status(the_job, &error))
         return cli_fail(action->memory, &error);
-    const pins_proof proof = weigh_begin_proof(the_job);
-    if (!judging_report(action, shown, &proof))
+    /* The record is first, since a launcher that is ending the job may have stopped reading. */
+    bool is_recorded = true;
+    if (action->options->record) {
+        const text content = compose_record(action, the_job, &shown);
+        is_recorded = output_record(&action->record_place, &content);
+    }
+    if (!output_report(&action->place, shown) || !is_recorded)
         return EXIT_TROUBLE;
     warn_of_unread(the_job);
-    return judging_end(action, proof, &findings, shown.failed);
+    return judging_end(action, weigh_begin_proof(the_job), &findings, shown.failed);
 }
 
 /* Judges the process `pid`, or the core file if that is 0. */
@@ -75,8 +103,8 @@ static exit_status inspect(arena *memory, const cli_options *options, long pid)
     } else {
         job the_job = judging_new_job(&action);
         the_job.machine = files;
-        action.place.pid = traced.pid;
-        action.place.rank = trace_rank(&traced.environment);
+        action.place.pid = action.record_place.pid = traced.pid;
+        action.place.rank = action.record_place.rank = trace_rank(&traced.environment);
         job_add_trace(&the_job, &traced);
         /* The slots are read last, and a process that has gone has none. */
         if (pid && !inspect_is_alive(&inspected))
@@ -103,9 +131,24 @@ exit_status cli_core(arena *memory, const cli_options *options)
     return inspect(memory, options, 0);
 }
 
-static void claim_output(void *action, long pid)
+static void claim_output(void *data, long pid)
 {
-    output_expect(&((judging *)action)->place, pid);
+    judging *action = data;
+    output_expect(&action->place, pid);
+    if (action->options->record)
+        output_expect(&action->record_place, pid);
+}
+
+static text compose_interim(void *action, job *so_far)
+{
+    rule_findings findings;
+    const report shown = summarise(action, so_far, "run", &findings);
+    return job_status(so_far, NULL) ? (text){0} : compose_record(action, so_far, &shown);
+}
+
+static bool deliver_interim(void *action, const text *content)
+{
+    return output_record(&((judging *)action)->record_place, content);
 }
 
 static void report_so_far(void *action, job *so_far)
@@ -128,8 +171,12 @@ exit_status cli_run(arena *memory, const cli_options *options)
                               .on_start = claim_output,
                               .on_stubborn = report_so_far,
                               .data = &action};
-    const char *written[] = {place->stream < 0 ? place->path : NULL, options->write_baseline,
-                             options->write_pins};
+    const bool has_record_file = options->record && action.record_place.stream < 0;
+    if (has_record_file)
+        request.interim = (interim_request){compose_interim, deliver_interim, &action};
+    const char *written[] = {place->stream < 0 ? place->path : NULL,
+                             has_record_file ? action.record_place.path : NULL,
+                             options->write_baseline, options->write_pins};
     for (size_t i = 0; i < COUNT_OF(written); i++)
         if (written[i])
             VEC_PUSH(memory, &request.launch.written, written[i]);

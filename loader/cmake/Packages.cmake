@@ -21,8 +21,9 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${MCALOAD_BUILD_LIBDIR}")
 set(CPACK_DEBIAN_MCALOAD_PACKAGE_NAME mcaload)
 set(CPACK_DEBIAN_MCALOAD_DESCRIPTION
   "The mcaload command, the libraries, pins, the coll components, headers and CMake files.")
-# libelf and Capstone are opened at run time, where dpkg-shlibdeps cannot see them.
-set(CPACK_DEBIAN_MCALOAD_PACKAGE_DEPENDS "libelf1 | libelf1t64, libcapstone${MCALOAD_CAPSTONE_MAJOR}")
+# libelf, Capstone and Jansson are opened at run time, where dpkg-shlibdeps cannot see them.
+set(CPACK_DEBIAN_MCALOAD_PACKAGE_DEPENDS
+  "libelf1 | libelf1t64, libcapstone${MCALOAD_CAPSTONE_MAJOR}, libjansson4")
 
 set(CPACK_DEBIAN_MCALOAD-MPI_PACKAGE_NAME mcaload-mpi)
 set(CPACK_DEBIAN_MCALOAD-MPI_DESCRIPTION

@@ -141,9 +141,7 @@ static bool was_made_global(const trace *traced, const trace_object *object)
     return false;
 }
 
-/* Returns whether the dlopen is known to have returned. RTLD_GLOBAL takes effect after the
- * constructors, so its absence shows only then. */
-static bool has_returned(const job *the_job, const trace *traced, const trace_step *load)
+bool diagnosis_has_returned(const job *the_job, const trace *traced, const trace_step *load)
 {
     if (load->returned || (traced->exited && !the_job->status))
         return true;
@@ -159,7 +157,7 @@ static const char *mode_words(const job *the_job, const trace *traced, const tra
         return ", RTLD_GLOBAL";
     if (traced->remote)
         return ", not in the global scope";
-    return has_returned(the_job, traced, load) ? ", RTLD_LOCAL" : "";
+    return diagnosis_has_returned(the_job, traced, load) ? ", RTLD_LOCAL" : "";
 }
 
 /* Adds a row on the dlopen that brought the object, unless `described` holds that load. */

@@ -26,6 +26,7 @@ typedef struct examiner {
     replay *replay;
     why_search *why;
     const preset_list *presets;
+    bool keeps_bindings;
     VEC(space_passes *) spaces;
     VEC(object_use) postponed; /* references that cannot be judged until the last load */
     map uncalled;           /* the names of lazy calls that were never made, and would go astray */
@@ -58,8 +59,8 @@ static void judge(examiner *exam, rules_pass *pass, const object_use *use, const
     if (use->where.basis == LANDING_UNCALLED && link->landed.object != binding.facts.meant.object)
         map_add(exam->memory, &exam->uncalled, &link->query.name, sizeof link->query.name);
     why_add_binding(exam->why, link, binding.facts.observed);
-    if (!exam->result->history.succeeded && binding.facts.landed.object)
-        VEC_PUSH(exam->memory, &exam->result->history.bindings,
+    if (exam->keeps_bindings && binding.facts.landed.object)
+        VEC_PUSH(exam->memory, &exam->result->bindings,
                  (history_binding){link->referrer, link->reference, binding.facts.landed,
                                    use->where.basis == LANDING_UNCALLED});
 }
@@ -345,7 +346,8 @@ examination *examine_trace(ldso_world *world, const trace *traced, const examine
                      .result = result,
                      .replay = &result->replay,
                      .why = context->why,
-                     .presets = context->presets};
+                     .presets = context->presets,
+                     .keeps_bindings = context->keeps_bindings || !context->succeeded};
     result->history.succeeded = context->succeeded;
     result->history.crashed = context->crashed && !traced->exited;
     result->history.cut_short =
@@ -361,6 +363,8 @@ examination *examine_trace(ldso_world *world, const trace *traced, const examine
         collect(&exam, &(*passes)->failed, BASIS_FAILED_LOAD);
         collect(&exam, &(*passes)->unresolved, BASIS_UNRESOLVED);
     }
+    if (!context->succeeded)
+        result->history.bindings = result->bindings;
     history_complete(&result->history, exam.replay);
     examine_facts(world, (process_observed){.history = &result->history}, BASIS_HISTORY,
                   &result->findings);

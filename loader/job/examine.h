@@ -32,8 +32,9 @@ typedef struct examination {
     replay replay;
     examine_findings findings;
     process_history history;
-    map presets;     /* the host_preset of each ldso_file that is a known host's plugin */
-    size_t suspects; /* counted when the findings are weighed */
+    history_bindings bindings; /* as in the history, but also of a success if the context asks */
+    map presets;               /* the host_preset of each ldso_file that is a known host's plugin */
+    size_t suspects;           /* counted when the findings are weighed */
     size_t observed, predicted; /* bindings */
 } examination;
 
@@ -44,6 +45,7 @@ typedef struct examine_context {
     bool succeeded;
     bool crashed;     /* of a bad address or instruction */
     bool gave_status; /* it failed, and not by a signal from outside */
+    bool keeps_bindings;
 } examine_context;
 
 /* Returns NULL if memory ran out or the trace has no object. The trace must outlive the result. */

@@ -83,11 +83,14 @@ static job_group *add_group(job *the_job, const trace *traced)
         return NULL;
     group->trace = traced;
     const int signal = job_fatal_signal(the_job);
-    const examine_context context = {
-        &the_job->presets, &the_job->why, the_job->outcome == JOB_SUCCEEDED,
-        signal == SIGSEGV || signal == SIGBUS || signal == SIGILL,
-        job_has_failed(the_job) && the_job->status != JOB_LOADER_FAILED &&
-            (!signal || signal == SIGABRT)};
+    const examine_context context = {&the_job->presets,
+                                     &the_job->why,
+                                     the_job->outcome == JOB_SUCCEEDED,
+                                     signal == SIGSEGV || signal == SIGBUS || signal == SIGILL,
+                                     job_has_failed(the_job) &&
+                                         the_job->status != JOB_LOADER_FAILED &&
+                                         (!signal || signal == SIGABRT),
+                                     the_job->keeps_bindings};
     group->examined = examine_trace(world, traced, &context);
     return group->examined && VEC_PUSH(the_job->memory, &the_job->groups, group) ? group : NULL;
 }

@@ -36,6 +36,7 @@ typedef struct job {
     struct ldso_pins *pins; /* to judge it as if it had them; may be NULL */
     preset_list presets;
     why_search why;
+    bool keeps_bindings; /* of every process, for a record */
     job_outcome outcome;
     double time_limit; /* in seconds, if mcaload ended the command for reaching it; else 0 */
     int status;        /* as a shell gives it */

@@ -1,24 +1,42 @@
 #include "job/runner.h"
 
+#include "base/clock.h"
 #include "job/auditors.h"
-#include "job/watcher.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 enum {
     NOT_EXECUTABLE = 126, /* as from a shell */
-    NOT_FOUND = 127
+    NOT_FOUND = 127,
+    POLL_MS = 10 /* while a description is being made */
 };
 
-/* If the job has no ranks but the one that it inherits, mcaload knows best which that is. */
-static void correct_rank(job *the_job, const origin *own)
+/* Passes on signals and watches the command, until it ends. */
+static void follow(const runner_request *request, launch *run, watcher *watch, job blank)
 {
-    if (the_job->ranks.count != 1 || the_job->ranks.items[0] != own->apparent_rank)
-        return;
-    the_job->ranks.items[0] = own->rank;
-    VEC_EACH(group, &the_job->groups)
-        VEC_EACH(rank, &(*group)->ranks)
-            *rank = own->rank;
+    interim described = interim_begin(request->interim);
+    long long sample_ms = clock_ms() + watch->pause_ms;
+    for (launch_state state;
+         (state =
+              launch_wait(run, described.child ? POLL_MS : (long)MAX(0, sample_ms - clock_ms()))) !=
+         LAUNCH_ENDED;) {
+        interim_poll(&described);
+        if (state != LAUNCH_STUBBORN && clock_ms() < sample_ms)
+            continue;
+        watcher_sample(watch, run->child.proc_pid);
+        sample_ms = clock_ms() + watch->pause_ms;
+        if (state != LAUNCH_STUBBORN) {
+            interim_start(&described, watch, &blank);
+        } else if (request->on_stubborn) {
+            interim_cancel(&described);
+            blank.outcome = JOB_TOLD_TO_END;
+            job so_far = blank;
+            watcher_collect(watch, &so_far);
+            request->on_stubborn(request->data, &so_far);
+        }
+    }
+    interim_cancel(&described);
 }
 
 /* Returns 0, or the errno with which the command could not be executed. */
@@ -31,21 +49,11 @@ static int run_watched(const runner_request *request, const string_vec *settings
         request->on_start(request->data, run.child.pid);
     if (failure || (failure = launch_start(&run)))
         return failure;
-    for (launch_state state; (state = launch_wait(&run, watch->pause_ms)) != LAUNCH_ENDED;) {
-        watcher_sample(watch, run.child.proc_pid);
-        if (state == LAUNCH_STUBBORN && request->on_stubborn) {
-            job so_far = *result;
-            so_far.outcome = JOB_TOLD_TO_END;
-            watcher_collect(watch, &so_far);
-            correct_rank(&so_far, request->own);
-            request->on_stubborn(request->data, &so_far);
-        }
-    }
+    follow(request, &run, watch, *result);
     watch->search.pid = run.child.pid;
     watch->search.last_name = run.last_name;
     job_set_end(result, run.status);
     watcher_collect(watch, result);
-    correct_rank(result, request->own);
     return 0;
 }
 
@@ -57,6 +65,7 @@ mcaload_status runner_run(const runner_request *request, job *result, mcaload_er
     if (!status)
         status = auditors_add(result->memory, watch.recorded.address, request->pins_path,
                               request->log, &settings, error);
+    watch.own = request->own;
     const int failure = status ? 0 : run_watched(request, &settings, &watch, result);
     watcher_end(&watch);
     if (!failure)

@@ -2,7 +2,7 @@
 #ifndef JOB_RUNNER_H
 #define JOB_RUNNER_H
 
-#include "job/job.h"
+#include "job/interim.h"
 #include "job/launch/launch.h"
 #include "job/launch/origin.h"
 
@@ -17,6 +17,7 @@ typedef struct runner_request {
     void (*on_start)(void *data, long pid);
     void (*on_stubborn)(void *data, job *so_far);
     void *data;
+    interim_request interim;
 } runner_request;
 
 /* Runs the command to its end, and adds its outcome and processes to `result`, which has none yet.

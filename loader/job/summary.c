@@ -11,6 +11,8 @@ const char *job_ending_words(const job *the_job)
     arena *memory = the_job->memory;
     if (the_job->time_limit > 0)
         return text_format(memory, "had not ended after %g s", the_job->time_limit);
+    if (the_job->outcome == JOB_RUNNING)
+        return "is still running";
     if (the_job->outcome == JOB_TOLD_TO_END)
         return "was told to end, and is still running";
     return the_job->signal

@@ -19,16 +19,30 @@ void watcher_sample(watcher *watch, long pid)
     arena scratch = {0};
     const procfs_numbers processes = procfs_family(&scratch, pid);
     unseen_sample(&watch->search, &processes);
-    if (watch->pause_ms >= FIRST_STALL_PAUSE_MS && stalls_sample(&watch->stuck, &processes))
+    watch->is_stuck =
+        watch->pause_ms >= FIRST_STALL_PAUSE_MS && stalls_sample(&watch->stuck, &processes);
+    if (watch->is_stuck)
         watch->pause_ms = STUCK_PAUSE_MS;
     else if (watch->pause_ms < LONGEST_PAUSE_MS)
         watch->pause_ms += watch->pause_ms / 4;
     arena_free(&scratch);
 }
 
+/* If the job has no ranks but the one that it inherits, mcaload knows best which that is. */
+static void correct_rank(job *the_job, const origin *own)
+{
+    if (!own || the_job->ranks.count != 1 || the_job->ranks.items[0] != own->apparent_rank)
+        return;
+    the_job->ranks.items[0] = own->rank;
+    VEC_EACH(group, &the_job->groups)
+        VEC_EACH(rank, &(*group)->ranks)
+            *rank = own->rank;
+}
+
 void watcher_collect(watcher *watch, job *result)
 {
     job_add_recording(result, &watch->recorded, &watch->search, &watch->stuck);
+    correct_rank(result, watch->own);
 }
 
 void watcher_end(watcher *watch)

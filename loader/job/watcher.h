@@ -3,12 +3,15 @@
 #define JOB_WATCHER_H
 
 #include "job/job.h"
+#include "job/launch/origin.h"
 
 typedef struct watcher {
     recording recorded;
     unseen_search search;
     stalls stuck;
-    long pause_ms; /* to wait before the next sample */
+    bool is_stuck;     /* some process was, at the last sample */
+    const origin *own; /* of mcaload itself; may be NULL */
+    long pause_ms;     /* to wait before the next sample */
 } watcher;
 
 /* Call watcher_end() whatever the result. */

@@ -8,7 +8,8 @@
 enum {
     FIRST_WITH_LEVELS = 33,
     LAST_WITH_LEGACY_FOLDERS = 36,
-    MOST_DIRECTORIES = 16
+    MOST_DIRECTORIES = 16,
+    MOST_SEGMENT_BYTES = 1 << 22
 };
 
 static bool is_printable(unsigned char byte)
@@ -38,14 +39,35 @@ static bool is_path(const char *string)
     return string[0] == '/' && !strpbrk(string, " %\n");
 }
 
-static void scan_constants(arena *memory, ldso_system *system, elf_span constants)
+static int release_in(elf_span constants)
 {
     static const char banner[] = "release version 2.";
+    const char *string = next_string(&constants, banner);
+    return string ? (int)(strtoul(strstr(string, banner) + strlen(banner), NULL, 10) % 1000) : 0;
+}
+
+/* Returns the bytes of a segment that may hold constants, or none. */
+static elf_span constants_in(const elf_image *image, const Elf64_Phdr *segment)
+{
+    return segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
+                   segment->p_filesz <= MOST_SEGMENT_BYTES
+               ? elf_image_span(image, segment->p_vaddr, 1)
+               : (elf_span){0};
+}
+
+int ldso_system_release_of(const elf_image *libc)
+{
+    int minor = 0;
+    for (size_t i = libc->segment_count; i-- > 0 && !minor;)
+        minor = release_in(constants_in(libc, &libc->segments[i]));
+    return minor;
+}
+
+static void scan_constants(arena *memory, ldso_system *system, elf_span constants)
+{
     const char *string;
-    elf_span rest = constants;
-    if ((string = next_string(&rest, banner)))
-        system->glibc_minor =
-            (int)(strtoul(strstr(string, banner) + strlen(banner), NULL, 10) % 1000);
+    elf_span rest;
+    system->glibc_minor = system->glibc_minor ? system->glibc_minor : release_in(constants);
     for (rest = constants; (string = next_string(&rest, "/ld.so.cache"));)
         if (is_path(string) && text_ends(string, "/ld.so.cache"))
             system->cache_path = string;
@@ -64,15 +86,8 @@ static void scan_constants(arena *memory, ldso_system *system, elf_span constant
  * untouched. */
 static void read_constants(arena *memory, ldso_system *system, const elf_image *loader)
 {
-    enum {
-        MOST_BYTES = 1 << 22
-    };
-    for (size_t i = loader->segment_count; i-- > 0 && !system->directories.count;) {
-        const Elf64_Phdr *segment = &loader->segments[i];
-        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
-            segment->p_filesz <= MOST_BYTES)
-            scan_constants(memory, system, elf_image_span(loader, segment->p_vaddr, 1));
-    }
+    for (size_t i = loader->segment_count; i-- > 0 && !system->directories.count;)
+        scan_constants(memory, system, constants_in(loader, &loader->segments[i]));
 }
 
 static void assume_constants(ldso_world *world, ldso_system *system)

@@ -9,6 +9,9 @@ const processor *ldso_system_processor(ldso_world *world);
 
 int ldso_system_glibc(ldso_world *world); /* `glibc_minor` */
 
+/* Returns 36 for the libc of glibc 2.36, which says so in every release; or 0. */
+int ldso_system_release_of(const elf_image *libc);
+
 /* Returns the names in /etc/ld.so.preload. */
 string_vec ldso_system_preloads(ldso_world *world);
 

@@ -34,6 +34,8 @@ typedef struct history_binding {
     bool uncalled; /* a lazy call that was never made */
 } history_binding;
 
+typedef VEC(history_binding) history_bindings;
+
 typedef enum history_stall_kind {
     STALL_NONE,
     STALL_START, /* in the constructors of the program's own libraries */
@@ -53,7 +55,7 @@ typedef struct history_stall {
 typedef struct process_history {
     VEC(history_object) objects; /* in load order */
     VEC(history_lookup) lookups;
-    VEC(history_binding) bindings; /* none if the job succeeded */
+    history_bindings bindings; /* none if the job succeeded */
     size_t last_load; /* the step of the last load that succeeded, apart from the C library's own */
     /* If it crashed or was cut short: the last step after which it still bound many lazy calls. */
     size_t last_work;

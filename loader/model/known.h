@@ -27,6 +27,10 @@ typedef enum known_kind {
                        defines or loads if it can talk to that launcher. The reason names the
                        launcher */
     KNOWN_REPORTER, /* names of files that a failing process loads only to say so */
+    /* Rows about the parameters of an MCA, by their names without the prefix: */
+    KNOWN_BOOKKEEPING, /* a launcher sets these to tell a rank about its job */
+    KNOWN_SECRET,      /* words; a parameter that has one in its name may hold a secret */
+    KNOWN_SELECTING,   /* their values choose components or files */
     /* Rows of directory names: */
     KNOWN_STUBS,
     /* Rows of sonames: */

@@ -117,6 +117,17 @@ const known_row known_table[] = {
      "mpiexec.hydra, the mpirun of MPICH and Intel MPI"},
     {KNOWN_REPORTER, NULL, "unicodedata.cpython-* _opcode.cpython-* _heapq.cpython-*",
      "from 3.13 on, Python imports these to print a traceback"},
+    {KNOWN_BOOKKEEPING, NULL,
+     "orte_* prte_* ess ess_* initial_wdir num_procs cpu_type prefixes shmem_runtime_query_hint",
+     "mpirun passes each rank its number, its directories and the addresses of its daemons in "
+     "these"},
+    {KNOWN_SECRET, NULL,
+     "key* *key *keys *token *tokens *secret secret* pass* *password cred* auth* cookie* "
+     "precondition uri url pin",
+     "Open MPI keeps a job's key to the fabric in precondition_transports, and a URI admits to a "
+     "daemon"},
+    {KNOWN_SELECTING, NULL, "*_include *_exclude *_isolation *_path *_files *_rules",
+     "Open MPI and mcaload name their lists, search paths and files of settings so"},
     {KNOWN_STUBS, NULL, "stubs",
      "the CUDA toolkit keeps libraries there that are only for linking"},
 };

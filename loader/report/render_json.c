@@ -1,6 +1,5 @@
 #include "report/render_json.h"
 
-#include "base/json.h"
 #include "base/map.h"
 #include "base/words.h"
 
@@ -14,6 +13,12 @@ static void write_rows(json *out, const char *key, const report_rows *rows)
         json_end_object(out);
     }
     json_end_array(out);
+}
+
+void render_json_heading(json *out, const report_heading *heading)
+{
+    json_string(out, "message", heading->line);
+    write_rows(out, "evidence", &heading->rows);
 }
 
 static void write_evidence(json *out, const report_finding *finding)
@@ -33,6 +38,13 @@ static void write_evidence(json *out, const report_finding *finding)
     VEC_EACH(chain, &finding->chains)
         json_strings(out, NULL, chain);
     json_end_array(out);
+}
+
+static void write_members(json *out, const report_members *members)
+{
+    json_integers(out, "ranks", members->ranks.items, members->ranks.count);
+    json_strings(out, "hosts", &members->hosts);
+    json_strings(out, "records", &members->records);
 }
 
 static void write_finding(json *out, const report *shown, const report_finding *finding)
@@ -65,6 +77,8 @@ static void write_finding(json *out, const report *shown, const report_finding *
                     ? text_format(shown->memory, "%s # %s", finding->avoid, finding->or_pin)
                     : finding->avoid);
     json_string(out, "fix", finding->fix);
+    if (finding->holders)
+        write_members(out, finding->holders);
     json_end_object(out);
 }
 
@@ -217,14 +231,8 @@ static void write_group(json *out, const report_group *group)
 {
     json_begin_object(out, NULL);
     json_string(out, "program", group->program);
-    json_begin_array(out, "pids");
-    VEC_EACH(pid, &group->pids)
-        json_integer(out, NULL, *pid);
-    json_end_array(out);
-    json_begin_array(out, "ranks");
-    VEC_EACH(rank, &group->ranks)
-        json_integer(out, NULL, *rank);
-    json_end_array(out);
+    json_integers(out, "pids", group->pids.items, group->pids.count);
+    json_integers(out, "ranks", group->ranks.items, group->ranks.count);
     json_strings(out, "files", &group->files);
     json_integer(out, "observed", (int64_t)group->observed);
     json_integer(out, "predicted", (int64_t)group->predicted);
@@ -235,8 +243,7 @@ static void write_cure(json *out, const report_cure *cure)
 {
     json_begin_object(out, "cure");
     json_string(out, "verdict", cure->verdict);
-    json_string(out, "message", cure->words.line);
-    write_rows(out, "evidence", &cure->words.rows);
+    render_json_heading(out, &cure->words);
     json_begin_array(out, "changes");
     VEC_EACH(change, &cure->changes) {
         json_begin_object(out, NULL);
@@ -269,6 +276,47 @@ static void write_job(json *out, const report *shown)
     VEC_EACH(group, &shown->groups)
         write_group(out, group);
     json_end_array(out);
+    write_verdict(out, shown);
+}
+
+static void write_class(json *out, const report_class *class)
+{
+    json_begin_object(out, NULL);
+    json_string(out, "name", class->members->name);
+    write_members(out, class->members);
+    json_begin_array(out, "differences");
+    VEC_EACH(difference, &class->differences) {
+        json_begin_object(out, NULL);
+        json_string(out, "kind", difference->kind);
+        render_json_heading(out, &difference->words);
+        json_strings(out, "files", &difference->files);
+        json_strings(out, "symbols", &difference->symbols);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_end_object(out);
+}
+
+static void write_comparison(json *out, const report *shown)
+{
+    const report_comparison *comparison = &shown->comparison;
+    json_string(out, "action", shown->action);
+    json_integer(out, "compared", (int64_t)comparison->records);
+    json_begin_array(out, "classes");
+    VEC_EACH(class, &comparison->classes)
+        write_class(out, class);
+    json_end_array(out);
+    json_begin_array(out, "remarks");
+    VEC_EACH(remark, &comparison->remarks) {
+        json_begin_object(out, NULL);
+        json_string(out, "kind", remark->kind);
+        json_string(out, "message", remark->line);
+        write_members(out, remark->members);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_strings(out, "unreadable", &comparison->unreadable);
+    json_string(out, "conclusion", shown->conclusion);
     write_verdict(out, shown);
 }
 
@@ -325,16 +373,25 @@ static void write_why(json *out, const why_answer *answer)
     json_end_object(out);
 }
 
+void render_json_members(json *out, const report *shown)
+{
+    json_integer(out, "schema", 1);
+    if (shown->comparison.records) {
+        write_comparison(out, shown);
+        return;
+    }
+    if (shown->parts.count)
+        write_check(out, shown);
+    else
+        write_job(out, shown);
+    write_why(out, &shown->why);
+    write_files(out, shown);
+}
+
 void render_json(const report *shown, FILE *stream)
 {
     json out = {.stream = stream};
     json_begin_object(&out, NULL);
-    json_integer(&out, "schema", 1);
-    if (shown->parts.count)
-        write_check(&out, shown);
-    else
-        write_job(&out, shown);
-    write_why(&out, &shown->why);
-    write_files(&out, shown);
+    render_json_members(&out, shown);
     json_end_object(&out);
 }

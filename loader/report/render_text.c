@@ -13,7 +13,11 @@ enum {
     MOST_IN_BRIEF = 12,  /* errors and warnings of a check of several hosts */
     TWO_SCREENS = 80,    /* lines */
     MOST_JOB_LINES = 30, /* of a job's findings that are shown in full; the first always is */
-    MOST_JOB_HEADLINES = 6
+    MOST_JOB_HEADLINES = 6,
+    MOST_DIFFERENCE_LINES = 10, /* after which a comparison gives only headlines */
+    MOST_DIFFERENCES = 6,
+    MOST_CLASSES = 5,
+    MOST_REMARKS = 6
 };
 
 /* Returns how many of a list to show: at most `most`, unless the report is verbose. */
@@ -40,6 +44,7 @@ static void add_row(text *out, const char *label, const char *words)
         WIDTH = 100 - INDENT
     };
     const char *rest = text_printable(out->memory, words);
+    label = text_printable(out->memory, label);
     do {
         size_t length = strnlen(rest, WIDTH + 1);
         const char *gap = length > WIDTH ? memrchr(rest, ' ', WIDTH + 1) : NULL;
@@ -58,7 +63,8 @@ static void add_headline(text *out, const report_finding *finding, bool colour)
                                           [MCALOAD_SEVERITY_ERROR] = "\033[1;31m"};
     text_add(out, "%s%s:%s ", colour ? colours[finding->severity] : "",
              words_severity(finding->severity), colour ? "\033[0m" : "");
-    add_line(out, "%s [%s]", finding->headline, finding->rule);
+    add_line(out, "%s [%s]%s", finding->headline, finding->rule,
+             finding->holders ? SAY(", in %s", finding->holders->name) : "");
 }
 
 static void add_rows(text *out, const report_rows *rows)
@@ -151,7 +157,8 @@ static void add_job_in_brief(text *out, const report *shown)
     for (size_t lines = 0; full < shown->findings.count; full++) {
         lines += 1 + count_lines(render_text_finding(shown, &findings[full]));
         if (findings[full].severity == MCALOAD_SEVERITY_NOTE ||
-            findings[full].severity < findings->severity || (full && lines > MOST_JOB_LINES))
+            findings[full].severity < findings->severity || (full && lines > MOST_JOB_LINES) ||
+            (findings->holders && (full || findings->severity < MCALOAD_SEVERITY_ERROR)))
             break;
     }
     add_findings(out, shown, full);
@@ -271,11 +278,54 @@ static void add_heading(text *out, const report_heading *heading)
     add_rows(out, &heading->rows);
 }
 
+/* Adds the differences in full until the text has that many lines, and then by their headlines. */
+static void add_differences(text *out, const report *shown, const report_class *class,
+                            size_t full_until)
+{
+    const size_t most = shown->comparison.classes.count > 2 ? 1 : MOST_DIFFERENCES;
+    const size_t count = count_shown(shown, class->differences.count, most);
+    for (size_t i = 0; i < count; i++) {
+        const report_difference *difference = &class->differences.items[i];
+        add_line(out, "%s: %s", difference->kind, difference->words.line);
+        if (shown->verbose || count_lines(text_string(out)) < full_until)
+            add_rows(out, &difference->words.rows);
+    }
+    if (count < class->differences.count)
+        text_add(out, "and %zu more, which --verbose shows\n", class->differences.count - count);
+}
+
+static void add_comparison(text *out, const report *shown)
+{
+    const report_comparison *comparison = &shown->comparison;
+    const size_t full_until = count_lines(text_string(out)) + MOST_DIFFERENCE_LINES;
+    const size_t classes = count_shown(shown, comparison->classes.count, 1 + MOST_CLASSES);
+    for (size_t i = 1; i < classes; i++) {
+        const report_class *class = &comparison->classes.items[i];
+        const bool in_full = shown->verbose || count_lines(text_string(out)) < full_until;
+        text_add(out, "%s", in_full && class->differences.count ? "\n" : "");
+        if (class->line)
+            add_line(out, "%s", class->line);
+        if (in_full)
+            add_differences(out, shown, class, full_until);
+    }
+    if (classes < comparison->classes.count)
+        text_add(out, "and %zu more classes, which --verbose shows\n",
+                 comparison->classes.count - classes);
+    const size_t remarks = count_shown(shown, comparison->remarks.count, MOST_REMARKS);
+    text_add(out, "%s", remarks ? "\n" : "");
+    for (size_t i = 0; i < remarks; i++)
+        add_line(out, "%s: %s", comparison->remarks.items[i].kind,
+                 comparison->remarks.items[i].line);
+    if (remarks < comparison->remarks.count)
+        text_add(out, "and %zu more, which --verbose shows\n", comparison->remarks.count - remarks);
+}
+
 static text compose(const report *shown, bool in_brief)
 {
     text out = {.memory = shown->memory};
     VEC_EACH(heading, &shown->headings)
         add_heading(&out, heading);
+    add_comparison(&out, shown);
     if (!in_brief)
         add_findings(&out, shown, shown->findings.count);
     else if (shown->parts.count)

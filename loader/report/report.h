@@ -43,6 +43,16 @@ typedef struct report_relation {
     const char *user, *meant, *landed;
 } report_relation;
 
+/* Some of the records that were compared. */
+typedef struct report_members {
+    const char *name;  /* "ranks 8-11", or the names of files */
+    const char *words; /* the same, with their hosts */
+    VEC(long) ranks;
+    string_vec hosts;
+    string_vec records; /* the files of those that are not known by a rank */
+    bool are_several;
+} report_members;
+
 /* <mcaload/check.h> gives out this struct as its opaque mcaload_finding. */
 typedef struct mcaload_finding {
     /* Unique in the report. It is made from the rule and the names of the files, so it stays the
@@ -62,11 +72,12 @@ typedef struct mcaload_finding {
 
     const char *headline; /* what is wrong, in one line */
     report_rows evidence;
-    const char *when;   /* it happens, or where it was observed */
-    const char *avoid;  /* what a user can do now */
-    const char *or_pin; /* how pins would cure it instead; NULL if they would not */
-    const char *fix;    /* what the authors should change */
-    const char *text;   /* only for <mcaload/check.h>; NULL for a renderer */
+    const char *when;              /* it happens, or where it was observed */
+    const char *avoid;             /* what a user can do now */
+    const char *or_pin;            /* how pins would cure it instead; NULL if they would not */
+    const char *fix;               /* what the authors should change */
+    const char *text;              /* only for <mcaload/check.h>; NULL for a renderer */
+    const report_members *holders; /* NULL unless several records were compared */
 } report_finding;
 
 typedef struct report_plugin {
@@ -159,9 +170,36 @@ typedef struct report_cure {
     const char *pins;     /* the file that was written, or NULL */
 } report_cure;
 
+typedef struct report_difference {
+    const char *kind; /* docs/comparing.md lists them */
+    report_heading words;
+    string_vec files, symbols; /* the names that differ */
+} report_difference;
+
+/* Records that loaded and bound alike. */
+typedef struct report_class {
+    const report_members *members;
+    const char
+        *line; /* how they differ; NULL for the first class, and if there are only two records */
+    VEC(report_difference) differences; /* from the first class, with the likeliest cause first */
+} report_class;
+
+typedef struct report_remark {
+    const char *kind; /* "missing", "unfinished", "further" or "setting" */
+    const char *line;
+    const report_members *members;
+} report_remark;
+
+typedef struct report_comparison {
+    size_t records; /* 0 unless the action is "compare" */
+    VEC(report_class) classes;
+    VEC(report_remark) remarks;
+    string_vec unreadable; /* a message for each file */
+} report_comparison;
+
 typedef struct report {
     arena *memory;        /* which holds it; a renderer may allocate there too */
-    const char *action;   /* "check", "run", "cure", "pid" or "core" */
+    const char *action;   /* "check", "run", "cure", "pid", "core" or "compare" */
     bool strict, verbose; /* the options of those names */
     bool colour;          /* the stream is a terminal that wants it */
     bool failed;          /* the verdict */
@@ -192,7 +230,8 @@ typedef struct report {
     const char *signal; /* that ended the process, or NULL */
     const char *conclusion,
         *offer; /* of one that failed: that no cause is known, and what to try; each may be NULL */
-    report_cure cure; /* the rest of the report is about its first run */
+    report_cure cure;             /* the rest of the report is about its first run */
+    report_comparison comparison; /* of one record, the rest is that record's report */
 } report;
 
 #endif

@@ -28,15 +28,15 @@ test_a_user_goes_through_sudo_and_dnf_has_its_own_names() {
     echo glibc-devel >installed
     expect 0 bootstrap packages demo
     diff - calls <<'EOF'
-sudo dnf install -y gcc cmake elfutils-libelf-devel uthash-devel capstone-devel
-dnf install -y gcc cmake elfutils-libelf-devel uthash-devel capstone-devel
+sudo dnf install -y gcc cmake elfutils-libelf-devel uthash-devel capstone-devel jansson-devel
+dnf install -y gcc cmake elfutils-libelf-devel uthash-devel capstone-devel jansson-devel
 EOF
 }
 
 test_the_demo_needs_no_mpi_and_no_test_package() {
     machine 0 apt-get
     expect 0 bootstrap packages demo
-    has "$stdout" ": gcc make cmake libc6-dev libelf-dev uthash-dev libcapstone-dev$NL"
+    has "$stdout" ": gcc make cmake libc6-dev libelf-dev uthash-dev libcapstone-dev libjansson-dev$NL"
     expect 0 bootstrap packages test
     has "$out" ' libcmocka-dev ' ' libopenmpi-dev'
     lacks "$out" clang

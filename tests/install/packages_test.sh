@@ -6,7 +6,7 @@ test_the_deb_builds_and_runs_a_third_partys_framework() {
     need dpkg-deb dpkg-shlibdeps file
     cpack --config "$BUILD_DIR/CPackConfig.cmake" -B debs
     expect 0 dpkg-deb -f debs/mcaload_*.deb Depends
-    has "$out" libelf1 libcapstone libc6
+    has "$out" libelf1 libcapstone libjansson4 libc6
     lacks "$out" mpi
     has "$(dpkg-deb -I debs/mcaload_*.deb shlibs)" "${NL}libmcaload-coll 0 mcaload (>= "
     has "$(dpkg-deb -I debs/mcaload_*.deb triggers)" ldconfig

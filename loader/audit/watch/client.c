@@ -3,6 +3,7 @@
 
 #include "audit/kernel.h"
 #include "audit/start.h"
+#include "audit/watch/loading_variables.h"
 #include "audit/watch/lookups.h"
 #include "audit/watch/rank_variables.h"
 #include "audit/watch/snapshot.h"
@@ -16,9 +17,8 @@ enum {
     MOST_UNRECORDED = 4096
 };
 
-static const char *const recorded_settings[] = {
-    "LD_LIBRARY_PATH", "LD_PRELOAD",     "LD_AUDIT",        "LD_BIND_NOW",
-    "MCALOAD_PINS",    "GLIBC_TUNABLES", "MPI_LOCALNRANKS", WATCH_RANK_VARIABLES};
+static const char *const recorded_settings[] = {WATCH_LOADING_VARIABLES, WATCH_RANK_VARIABLES,
+                                                "MPI_LOCALNRANKS"};
 
 static struct stat first_root;
 static const volatile layout_lock *loader_lock; /* NULL if it was not found */
@@ -49,6 +49,19 @@ static uint64_t time_now(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+static bool is_recorded(const char *setting)
+{
+    for (size_t i = 0; i < sizeof recorded_settings / sizeof *recorded_settings; i++) {
+        const char *rest = string_after(setting, recorded_settings[i]);
+        if (rest && *rest == '=')
+            return true;
+    }
+    for (; *setting && *setting != '='; setting++)
+        if (string_after(setting, WATCH_MCA_MARK))
+            return true;
+    return false;
+}
+
 static void record_program(void)
 {
     static char running[PATH_MAX];
@@ -61,13 +74,11 @@ static void record_program(void)
                WATCH_PROGRAM);
     if (executed)
         log_finish(log_begin_text(0, sizeof(watch_event), executed, ""), WATCH_EXECUTED);
-    for (size_t i = 0; i < sizeof recorded_settings / sizeof *recorded_settings; i++) {
-        const char *value = start_variable(recorded_settings[i]);
-        if (!value)
+    for (char *const *setting = at_start->environment; *setting; setting++) {
+        if (!is_recorded(*setting))
             continue;
-        log_reserve(string_length(value));
-        log_finish(log_begin_text(0, sizeof(watch_event), recorded_settings[i], value),
-                   WATCH_SETTING);
+        log_reserve(string_length(*setting));
+        log_finish(log_begin_text(0, sizeof(watch_event), *setting, ""), WATCH_SETTING);
     }
 }
 

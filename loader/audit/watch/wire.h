@@ -19,7 +19,7 @@
 #define WATCH_VARIABLE "MCALOAD_WATCH"
 
 enum {
-    WATCH_FORMAT = 3,
+    WATCH_FORMAT = 4,
     WATCH_UNIT = 1 << 16, /* slices start and end at multiples; no page is larger */
     WATCH_MOST_BUILD_ID = 32,
     WATCH_MOST_NAME = 256 /* of a dlsym, with its NUL; a longer one is not recorded */
@@ -56,7 +56,7 @@ typedef struct watch_slice {
 typedef enum watch_kind {
     WATCH_UNFINISHED, /* the process ended while it wrote the event */
     WATCH_PROGRAM,    /* text: the program's path, and the directory; `object` is the time */
-    WATCH_SETTING,    /* text: a variable of the environment, and its value */
+    WATCH_SETTING,    /* text: NAME=VALUE from the environment, and "" */
     WATCH_REQUEST,
     WATCH_OPEN,
     WATCH_LOADED, /* a load has mapped all its objects */

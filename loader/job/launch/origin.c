@@ -62,20 +62,35 @@ static long rank_from(arena *memory, const launcher *found, const string_vec *ow
     return trace_rank(&added);
 }
 
-static const char *value_of(const char *name)
+static const char *value_of(const string_vec *environment, const char *name)
 {
-    const char *value = getenv(name);
+    const char *value = trace_setting(environment, name);
     return value ? value : "";
 }
 
 /* Each world that MPI_Comm_spawn adds has a namespace of its own. Open MPI 5 numbers them after an
  * '@', and Open MPI 4 in the low 16 bits. */
-static const char *pmix_job(arena *memory)
+static const char *pmix_job(arena *memory, const string_vec *environment)
 {
-    const char *space = value_of("PMIX_NAMESPACE");
+    const char *space = value_of(environment, "PMIX_NAMESPACE");
     if (*space && !space[strspn(space, "0123456789")])
         return text_format(memory, "%llu", strtoull(space, NULL, 10) >> 16);
     return text_slice(memory, space, strcspn(space, "@"));
+}
+
+const char *origin_job(arena *memory, const string_vec *environment)
+{
+    return text_format(memory, "%s %s %s %s %s", value_of(environment, "SLURM_JOB_ID"),
+                       value_of(environment, "SLURM_STEP_ID"), pmix_job(memory, environment),
+                       value_of(environment, "FLUX_JOB_ID"), value_of(environment, "PALS_APID"));
+}
+
+string_vec origin_environment(arena *memory)
+{
+    string_vec own = {0};
+    for (char **variable = environ; *variable; variable++)
+        VEC_PUSH(memory, &own, *variable);
+    return own;
 }
 
 static const char *name_process(arena *memory, long pid)
@@ -98,9 +113,7 @@ origin origin_find(arena *memory)
 {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
-    string_vec own = {0};
-    for (char **variable = environ; *variable; variable++)
-        VEC_PUSH(memory, &own, *variable);
+    const string_vec own = origin_environment(memory);
     const long apparent = trace_rank(&own);
     origin self = {apparent, apparent, "", "", text_copy(memory, host), ""};
     if (self.rank < 0)
@@ -108,10 +121,8 @@ origin origin_find(arena *memory)
     const launcher found = find_launcher(memory, &own);
     const long rank = rank_from(memory, &found, &own);
     self.rank = rank < 0 ? self.rank : rank;
-    self.job =
-        text_format(memory, "%s %s %s %s %s", value_of("SLURM_JOB_ID"), value_of("SLURM_STEP_ID"),
-                    pmix_job(memory), value_of("FLUX_JOB_ID"), value_of("PALS_APID"));
-    self.member = text_format(memory, "%s %s", value_of("PMIX_NAMESPACE"),
+    self.job = origin_job(memory, &own);
+    self.member = text_format(memory, "%s %s", value_of(&own, "PMIX_NAMESPACE"),
                               getenv("PMI_SPAWNED") ? name_process(memory, procfs_self()) : "");
     self.launcher = name_launcher(memory, &found);
     return self;

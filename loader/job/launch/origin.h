@@ -17,6 +17,11 @@ typedef struct origin {
 
 origin origin_find(arena *memory);
 
+string_vec origin_environment(arena *memory); /* mcaload's own */
+
+/* Returns the `job` of a process with that environment: only blanks if no launcher gave an id. */
+const char *origin_job(arena *memory, const string_vec *environment);
+
 /* Returns whether these are two processes of one job; false if either had no launcher. In doubt,
  * processes on different hosts are of one job. */
 bool origin_is_other_member(const origin *a, const origin *b);

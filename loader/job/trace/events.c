@@ -189,8 +189,7 @@ static void read_event(reader *reading, const watch_event *event)
     } else if (kind == WATCH_EXECUTED && find_text(reading, event, sizeof *event))
         traced->executed = reading->first;
     else if (kind == WATCH_SETTING && find_text(reading, event, sizeof *event))
-        VEC_PUSH(reading->memory, &traced->environment,
-                 text_format(reading->memory, "%s=%s", reading->first, reading->second));
+        VEC_PUSH(reading->memory, &traced->environment, reading->first);
     else if (kind == WATCH_REQUEST && find_text(reading, event, sizeof(watch_request)))
         read_request(reading, event);
     else if (kind == WATCH_OPEN && find_text(reading, event, sizeof(watch_open)))

@@ -65,3 +65,16 @@ long trace_rank(const string_vec *environment)
     }
     return fallback;
 }
+
+long trace_rank_count(const string_vec *environment, long rank)
+{
+    for (const rank_source *source = sources; source < sources + COUNT_OF(sources); source++)
+        if (source->size && number_in(environment, source->rank) == rank &&
+            number_in(environment, source->size) > rank)
+            return number_in(environment, source->size);
+    /* A batch script is task 0 too, but of no step. */
+    const bool is_script =
+        trace_setting(environment, "SLURM_JOB_ID") && !trace_setting(environment, "SLURM_STEP_ID");
+    const long tasks = number_in(environment, "SLURM_NTASKS");
+    return number_in(environment, "SLURM_PROCID") == rank && !is_script && tasks > rank ? tasks : 0;
+}

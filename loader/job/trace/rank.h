@@ -8,4 +8,7 @@
 /* Returns the rank that the innermost launcher gave, as far as the environment shows, or -1. */
 long trace_rank(const string_vec *environment);
 
+/* Returns how many ranks were started with that one, or 0 if the environment does not say. */
+long trace_rank_count(const string_vec *environment, long rank);
+
 #endif

@@ -102,6 +102,18 @@ recording_entries recording_list(arena *memory, recording *recorded)
     return entries;
 }
 
+uint64_t recording_progress(recording *recorded)
+{
+    arena scratch = {0};
+    const recording_entries entries = recording_list(&scratch, recorded);
+    uint64_t sum = 0;
+    watch_slice slice;
+    VEC_EACH(entry, &entries)
+        sum += read_slice(recorded, entry->offset, &slice) ? slice.offset + slice.used : 0;
+    arena_free(&scratch);
+    return sum;
+}
+
 static elf_span read_range(arena *memory, const recording *recorded, uint64_t start, uint64_t end)
 {
     const size_t size = end > start ? end - start : 0;

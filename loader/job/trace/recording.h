@@ -30,4 +30,7 @@ recording_entries recording_list(arena *memory, recording *recorded);
  * job can write to the recording, so nothing in it is trusted. */
 trace *recording_trace(arena *memory, const recording *recorded, const recording_entry *entry);
 
+/* Returns a number that changes whenever a process records something. */
+uint64_t recording_progress(recording *recorded);
+
 #endif
