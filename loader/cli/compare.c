@@ -6,7 +6,9 @@
 #include "job/record/document.h"
 #include "job/record/read.h"
 #include "ldso/machine.h"
+#include "report/formats.h"
 
+#include <argz.h>
 #include <dirent.h>
 #include <errno.h>
 
@@ -51,31 +53,57 @@ static void add_file(gathering *state, const char *path, bool is_given, bool by_
     arena_free(&own);
 }
 
-static int is_visible(const struct dirent *entry)
+static int compare_versions(const void *a, const void *b)
 {
-    return entry->d_name[0] != '.';
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Lists the visible names end to end, in a quarter of the memory that scandir takes. Returns 0, or
+ * errno. */
+static int list_directory(const char *path, char **names, size_t *size)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return errno;
+    int failure = 0;
+    for (const struct dirent *entry; !failure && (errno = 0, entry = readdir(directory));)
+        failure = entry->d_name[0] == '.' ? 0 : argz_add(names, size, entry->d_name);
+    failure = failure ? failure : errno;
+    closedir(directory);
+    return failure;
+}
+
+static void add_listed(gathering *state, const char *path, const char *names, size_t size)
+{
+    const size_t count = argz_count(names, size);
+    char **sorted = calloc(count + 1, sizeof *sorted);
+    state->memory->failed |= !sorted;
+    if (!sorted)
+        return;
+    argz_extract(names, size, sorted);
+    sort_items(sorted, count, sizeof *sorted, compare_versions);
+    for (size_t i = 0; i < count && !state->memory->failed; i++) {
+        arena scratch = {0};
+        add_file(state, path_join(&scratch, path, sorted[i]), false, false);
+        state->memory->failed |= scratch.failed;
+        arena_free(&scratch);
+    }
+    free(sorted);
 }
 
 static void add_directory(gathering *state, const char *path)
 {
-    struct dirent **entries = NULL;
-    const int count = scandir(path, &entries, is_visible, versionsort);
-    const int failure = errno;
-    const size_t before = state->counts.members.entries.count + state->unread.count;
-    for (int i = 0; i < count; i++) {
-        arena scratch = {0};
-        if (!state->memory->failed)
-            add_file(state, path_join(&scratch, path, entries[i]->d_name), false, false);
-        state->memory->failed |= scratch.failed;
-        arena_free(&scratch);
-        free(entries[i]);
-    }
-    free(entries);
-    if (count < 0)
+    char *names = NULL;
+    size_t size = 0;
+    const int failure = list_directory(path, &names, &size);
+    const size_t before = state->counts.members.count + state->unread.count;
+    add_listed(state, path, names, size);
+    free(names);
+    if (failure)
         refuse(state, path,
                text_format(state->memory, "cannot list %s: %s; give a directory that you may read",
                            path, strerror(failure)));
-    else if (state->counts.members.entries.count + state->unread.count == before)
+    else if (state->counts.members.count + state->unread.count == before)
         refuse(state, path,
                text_format(state->memory,
                            "%s holds no record; give the directory that --record wrote into",
@@ -105,7 +133,7 @@ static exit_status compare(gathering *state, output *place)
         else /* Two files may be any two ranks, and the user knows them by their names. */
             add_file(state, *path, true, !has_directory && operands->count == 2);
     }
-    if (!state->counts.members.entries.count || state->memory->failed)
+    if (!state->counts.members.count || state->memory->failed)
         return EXIT_TROUBLE;
     report shown = comparison_report(&state->counts,
                                      (comparison_style){state->options->strict, has_directory});
@@ -126,7 +154,9 @@ exit_status cli_compare(arena *memory, const cli_options *options)
     if (!output_prepare(memory, options, false, &place))
         return EXIT_TROUBLE;
     gathering state = {memory, options,
-                       .counts.members = {.memory = memory, .verbose = options->verbose}};
+                       .counts.members = {.memory = memory,
+                                          .verbose = options->verbose,
+                                          .lists_ranks = options->format->is_document}};
     const exit_status status = compare(&state, &place);
     tally_free(&state.counts);
     return status;

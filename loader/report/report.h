@@ -47,7 +47,7 @@ typedef struct report_relation {
 typedef struct report_members {
     const char *name;  /* "ranks 8-11", or the names of files */
     const char *words; /* the same, with their hosts */
-    VEC(long) ranks;
+    VEC(long) ranks;   /* only for a format that is a document */
     string_vec hosts;
     string_vec records; /* the files of those that are not known by a rank */
     bool are_several;

@@ -1,10 +1,11 @@
 # A private Slurm, for a trial that runs as root in namespaces of its own.
 # shellcheck shell=sh
 
-# slurm_start CONTROLLER NODES CPUS starts munged and slurmctld, and sets SLURM_CONF. Run slurmd on each node.
+# slurm_start CONTROLLER NODES CPUS starts munged and slurmctld, and sets SLURM_CONF. Run slurmd on each
+# node; several need a slurm/local of their own.
 slurm_start() {
     _home=$PWD/slurm
-    rm -rf "$_home" && mkdir -p "$_home/state"
+    rm -rf "$_home" && mkdir -p "$_home/state" "$_home/local"
     head -c 64 /dev/urandom >"$_home/key" && chmod 600 "$_home/key"
     cat >"$_home/slurm.conf" <<END
 ClusterName=trial
@@ -12,7 +13,8 @@ SlurmctldHost=$1
 SlurmUser=root
 AuthInfo=socket=$_home/munge
 StateSaveLocation=$_home/state
-SlurmdSpoolDir=$_home/spool.%n
+SlurmdSpoolDir=$_home/local
+TmpFS=$_home/local
 SlurmctldPidFile=$_home/slurmctld.pid
 SlurmdPidFile=$_home/slurmd.%n.pid
 ProctrackType=proctrack/linuxproc

@@ -166,7 +166,7 @@ static void add_absences(tally *counts, report *shown, bool is_whole)
 {
     VEC_EACH(row, &counts->stalls.rows) {
         const report_members *members = roster_describe(&counts->members, &(*row)->holders);
-        if (counts->members.entries.count > 1)
+        if (counts->members.count > 1)
             add_remark(
                 shown, "unfinished", members,
                 SAY("%s never finished loading: stuck in %s", members->words, (*row)->words));
@@ -183,7 +183,7 @@ static void add_absences(tally *counts, report *shown, bool is_whole)
 /* Adds a remark on the rarest value of each variable that is not the same in all. */
 static void add_variables(tally *counts, report *shown)
 {
-    const size_t total = counts->members.entries.count;
+    const size_t total = counts->members.count;
     VEC_EACH(slot, &counts->variables) {
         const tally_variable *variable = *slot;
         tally_row unset = {.words = "unset"};
@@ -251,7 +251,7 @@ static report begin_one(tally *counts)
 report comparison_report(tally *counts, comparison_style style)
 {
     arena *memory = counts->members.memory;
-    const size_t count = counts->members.entries.count;
+    const size_t count = counts->members.count;
     roster_close(&counts->members);
     report shown = count == 1 ? begin_one(counts) : (report){.memory = memory, .status = -1};
     shown.action = "compare";

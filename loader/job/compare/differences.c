@@ -10,6 +10,7 @@ enum {
     WEIGHT_FIRST_ERROR = 200, /* these three are added for a finding that only side 0 has */
     WEIGHT_ERROR = 100,
     WEIGHT_WARNING = 8,
+    WEIGHT_BLAMED = 2, /* puts the library that lacks something ahead of the file that needs it */
     WEIGHT_OVERRIDE = 70,    /* a variable puts a copy ahead of another */
     WEIGHT_CAPTURE = 60,     /* among files that are the same on both sides */
     WEIGHT_HIDDEN_COPY = 55, /* which hides the very build that the other side loads */
@@ -35,6 +36,7 @@ typedef struct finder {
     arena *memory;
     const record *records[2];
     map tied_files, tied_symbols; /* the first finding of side 0 alone that has each name */
+    map blamed_files;             /* those of the files that its evidence is about */
     const report_finding *first_error;
     map groups, items, counted;
     differences found;
@@ -55,8 +57,10 @@ static void tie_files(finder *search, const report_finding *finding)
     VEC_EACH(row, &finding->evidence) {
         const string_vec words = words_split(search->memory, row->text, " ,:;()");
         VEC_EACH(word, &words)
-            if (strchr(*word, '/'))
+            if (strchr(*word, '/')) {
                 tie(search, &search->tied_files, path_name(*word), finding);
+                tie(search, &search->blamed_files, path_name(*word), finding);
+            }
     }
 }
 
@@ -175,6 +179,8 @@ static void compare_files(finder *search, const difference_item *item)
                        : differences_hidden(item, 0) ? WEIGHT_HIDDEN_COPY
                        : is_copy                     ? WEIGHT_COPY
                                                      : WEIGHT_BUILD;
+        model.weight +=
+            map_get_string(&search->blamed_files, path_name(first->path)) ? WEIGHT_BLAMED : 0;
         model.place = place_of(memory, first->path);
         add(search, model, is_copy ? step_of(memory, first) : "", *item);
     } else if (map_add_string(memory, &search->counted, first->path)) {

@@ -44,7 +44,7 @@ static size_t next_member(const roster_set *set, size_t from)
 void roster_set_merge(arena *memory, roster_set *set, const roster_set *more)
 {
     SET_EACH(number, more)
-    roster_set_add(memory, set, number);
+        roster_set_add(memory, set, number);
 }
 
 void roster_set_remove(roster_set *set, const roster_set *less)
@@ -55,14 +55,14 @@ void roster_set_remove(roster_set *set, const roster_set *less)
     }
 }
 
-static uint32_t number_host(roster *all, const char *host)
+static size_t number_host(roster *all, const char *host)
 {
     bool fresh = false;
-    uint32_t *number = host ? map_obtain(all->memory, &all->host_numbers, host, strlen(host),
-                                         sizeof *number, &fresh)
-                            : NULL;
+    size_t *number = host ? map_obtain(all->memory, &all->host_numbers, host, strlen(host),
+                                       sizeof *number, &fresh)
+                          : NULL;
     if (fresh && VEC_PUSH(all->memory, &all->hosts, text_copy(all->memory, host)))
-        *number = (uint32_t)all->hosts.count;
+        *number = all->hosts.count;
     return number ? *number : 0;
 }
 
@@ -88,19 +88,25 @@ static roster_job *find_job(roster *all, const char *path, const record *whole)
 
 size_t roster_add(roster *all, const char *path, const record *whole, bool by_name)
 {
-    roster_entry entry = {.rank = RECORD_NONE, .host = number_host(all, whole->facts[RECORD_HOST])};
+    roster_entry entry = {.first = all->count++,
+                          .count = 1,
+                          .rank = whole->rank,
+                          .host = number_host(all, whole->facts[RECORD_HOST])};
     roster_job *own = by_name || whole->rank == RECORD_NONE ? NULL : find_job(all, path, whole);
     if (own && !roster_set_has(&own->ranks, (size_t)whole->rank)) {
         roster_set_add(all->memory, &own->ranks, (size_t)whole->rank);
         own->rank_count = whole->rank_count > own->rank_count ? whole->rank_count : own->rank_count;
         entry.job = own;
-        entry.rank = (int32_t)whole->rank;
     } else {
         entry.path = text_copy(all->memory, path);
     }
-    const size_t number = all->entries.count;
-    VEC_PUSH(all->memory, &all->entries, entry);
-    return number;
+    roster_entry *last = all->entries.count ? &all->entries.items[all->entries.count - 1] : NULL;
+    if (last && entry.job && last->job == entry.job && last->host == entry.host &&
+        last->rank + (long)last->count == entry.rank)
+        last->count++;
+    else
+        VEC_PUSH(all->memory, &all->entries, entry);
+    return entry.first;
 }
 
 /* Records may have been gathered into a directory for each host or rank. */
@@ -109,8 +115,8 @@ static bool is_part_of(const roster_job *part, const roster_job *whole)
     if (!text_equal(part->id, whole->id) || part->rank_count != whole->rank_count)
         return false;
     SET_EACH(rank, &part->ranks)
-    if (roster_set_has(&whole->ranks, rank))
-        return false;
+        if (roster_set_has(&whole->ranks, rank))
+            return false;
     return true;
 }
 
@@ -130,11 +136,11 @@ void roster_close(roster *all)
     all->jobs.count = kept;
     /* Among other records, a job's only rank is better known by its file. */
     VEC_EACH(entry, &all->entries)
-        if (entry->rank != RECORD_NONE && entry->job->whole->ranks.count == 1 &&
-            all->entries.count > 1)
-            *entry = (roster_entry){
-                .path = entry->job->first_path, .rank = RECORD_NONE, .host = entry->host};
-    VEC_KEEP(each, &all->jobs, (*each)->ranks.count > 1 || all->entries.count == 1);
+        if (entry->job && entry->job->whole->ranks.count == 1 && all->count > 1) {
+            entry->path = entry->job->first_path;
+            entry->job = NULL;
+        }
+    VEC_KEEP(each, &all->jobs, (*each)->ranks.count > 1 || all->count == 1);
 }
 
 /* Returns "ranks 8-11", and says of which job if there are several. Appends them to `members`. */
@@ -142,27 +148,30 @@ static const char *name_ranks(const roster *all, const roster_job *own, const ro
                               report_members *members)
 {
     arena *memory = all->memory;
-    const size_t start = members->ranks.count;
+    text name = {.memory = memory};
     size_t runs = 0, shown = 0;
-    SET_EACH(rank, ranks)
-    {
-        runs += !rank || !roster_set_has(ranks, rank - 1);
-        shown += all->verbose || runs <= MOST_RUNS;
-        if (!VEC_PUSH(memory, &members->ranks, (long)rank))
-            return "";
+    for (size_t first = next_member(ranks, 0), end; first != SIZE_MAX;
+         first = next_member(ranks, end)) {
+        for (end = first; roster_set_has(ranks, end); end++)
+            if (all->lists_ranks)
+                VEC_PUSH(memory, &members->ranks, (long)end);
+        if (runs++ >= MOST_RUNS && !all->verbose)
+            continue;
+        text_add(&name, "%s%zu", shown ? "," : ranks->count > 1 ? "ranks " : "rank ", first);
+        if (end - first > 1)
+            text_add(&name, "-%zu", end - 1);
+        shown += end - first;
     }
-    const char *name =
-        ranks_phrase(memory, &(rank_set){members->ranks.items + start, shown, shown});
     if (shown < ranks->count)
-        name = text_format(memory, "%s and %zu more", name, ranks->count - shown);
-    if (all->jobs.count == 1)
-        return name;
+        text_add(&name, " and %zu more", ranks->count - shown);
     bool shares_directory = false;
     for (size_t i = 0; i < all->jobs.count && i < MOST_JOBS_TRIED; i++)
         shares_directory |=
             all->jobs.items[i] != own && text_equal(all->jobs.items[i]->directory, own->directory);
-    return shares_directory ? text_format(memory, "%s of the job of %s", name, own->first_path)
-                            : text_format(memory, "%s of %s", name, own->directory);
+    if (all->jobs.count > 1)
+        text_add(&name, shares_directory ? " of the job of %s" : " of %s",
+                 shares_directory ? own->first_path : own->directory);
+    return text_string(&name);
 }
 
 static const char *list_some(const roster *all, const string_vec *names)
@@ -176,23 +185,22 @@ static void describe(roster *all, const roster_set *records, report_members *mem
     arena *memory = all->memory;
     roster_set hosts = {0};
     map ranks_by_job = {0};
-    SET_EACH(number, records)
-    {
-        const roster_entry *entry = &all->entries.items[number];
+    const roster_entry *entry = all->entries.items;
+    SET_EACH(number, records) {
+        while (number >= entry->first + entry->count)
+            entry++;
         if (entry->host)
             roster_set_add(memory, &hosts, entry->host - 1);
-        roster_set *ranks = entry->rank == RECORD_NONE
-                                ? NULL
-                                : map_obtain(memory, &ranks_by_job, &entry->job->whole,
-                                             sizeof entry->job, sizeof *ranks, NULL);
+        roster_set *ranks = entry->job ? map_obtain(memory, &ranks_by_job, &entry->job->whole,
+                                                    sizeof entry->job, sizeof *ranks, NULL)
+                                       : NULL;
         if (ranks)
-            roster_set_add(memory, ranks, (size_t)entry->rank);
-        else if (entry->rank == RECORD_NONE)
+            roster_set_add(memory, ranks, (size_t)entry->rank + number - entry->first);
+        else if (!entry->job)
             VEC_PUSH(memory, &members->records, entry->path);
     }
     SET_EACH(host, &hosts)
-    VEC_PUSH(memory, &members->hosts, all->hosts.items[host]);
-    VEC_RESERVE(memory, &members->ranks, records->count);
+        VEC_PUSH(memory, &members->hosts, all->hosts.items[host]);
     string_vec parts = {0};
     VEC_EACH(each, &all->jobs) {
         const roster_set *ranks = map_get(&ranks_by_job, each, sizeof *each);
@@ -227,7 +235,7 @@ const report_members *roster_missing(roster *all, const roster_job *the_job)
     roster_set missing = {0};
     size_t end = (size_t)the_job->rank_count;
     SET_EACH(rank, &the_job->ranks)
-    end = rank >= end ? rank + 1 : end;
+        end = rank >= end ? rank + 1 : end;
     for (size_t rank = 0; rank < end; rank++)
         if (!roster_set_has(&the_job->ranks, rank))
             roster_set_add(all->memory, &missing, rank);

@@ -21,19 +21,21 @@ typedef struct roster_job {
     struct roster_job *whole; /* the job that this is a part of, or itself */
 } roster_job;
 
+/* One record, or several in a row that are of consecutive ranks on one host. */
 typedef struct roster_entry {
-    union {
-        roster_job *job;
-        const char *path; /* if the rank is RECORD_NONE */
-    };
-    int32_t rank;
-    uint32_t host; /* from 1; 0 if it is not known */
+    size_t first, count; /* their numbers */
+    roster_job *job;     /* NULL for a record that goes by its path */
+    const char *path;
+    long rank;   /* of the first */
+    size_t host; /* from 1; 0 if it is not known */
 } roster_entry;
 
-/* Start with `memory` set. Records are numbered as they are added. */
+/* Start with the first three members set. Records are numbered as they are added. */
 typedef struct roster {
     arena *memory;
     bool verbose;
+    bool lists_ranks; /* in each report_members; the text of a report needs no such list */
+    size_t count;     /* of records */
     VEC(roster_entry) entries;
     VEC(roster_job *) jobs;
     string_vec hosts;

@@ -117,7 +117,7 @@ string_vec document_strings(document *in, document_node object, const char *key)
 {
     string_vec strings = {0};
     DOCUMENT_EACH(item, in, object, key)
-    VEC_PUSH(in->memory, &strings, document_string(in, item, NULL));
+        VEC_PUSH(in->memory, &strings, document_string(in, item, NULL));
     return strings;
 }
 

@@ -79,8 +79,14 @@ record_file *inventory_add_file(inventory *list, const ldso_object *object,
     if (!fresh && (entry->mode != RECORD_FAILED || arrival->mode == RECORD_FAILED))
         return NULL;
     const ldso_object *asker = object->loader ? object->loader : arrival->opener;
-    const char *target = path_name(ldso_real_path(list->pass.process->world, object->path));
-    *entry = (record_file){.path = spell(list, object->path),
+    const char *real = ldso_real_path(list->pass.process->world, object->path),
+               *target = path_name(real);
+    /* ld.so is named through a link in a directory of its own, and belongs with the C library. */
+    const char *path =
+        runtime_is_loader(&object->file->elf)
+            ? path_join(memory, path_directory(memory, real), path_name(object->path))
+            : object->path;
+    *entry = (record_file){.path = spell(list, path),
                            .target = text_equal(target, path_name(object->path)) ? NULL : target,
                            .build = builds_name(memory, list->builds, object->file),
                            .size = (long)object->file->source.size,

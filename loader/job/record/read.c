@@ -18,8 +18,9 @@ static report_rows read_rows(document *in, document_node parent)
 {
     report_rows rows = {0};
     DOCUMENT_EACH(item, in, parent, "evidence")
-    VEC_PUSH(in->memory, &rows,
-             (report_row){document_string(in, item, "label"), document_string(in, item, "text")});
+        VEC_PUSH(
+            in->memory, &rows,
+            (report_row){document_string(in, item, "label"), document_string(in, item, "text")});
     return rows;
 }
 
@@ -27,18 +28,18 @@ static void read_evidence(document *in, document_node node, report_finding *find
 {
     finding->evidence = read_rows(in, node);
     DOCUMENT_EACH(item, in, node, "symbols")
-    VEC_PUSH(in->memory, &finding->symbols,
-             (report_symbol){document_string(in, item, "name"),
-                             document_string_or_null(in, item, "version"),
-                             document_string_or_null(in, item, "kind"),
-                             document_string_or_null(in, item, "demangled")});
+        VEC_PUSH(in->memory, &finding->symbols,
+                 (report_symbol){document_string(in, item, "name"),
+                                 document_string_or_null(in, item, "version"),
+                                 document_string_or_null(in, item, "kind"),
+                                 document_string_or_null(in, item, "demangled")});
     DOCUMENT_EACH(item, in, node, "relations")
-    VEC_PUSH(in->memory, &finding->relations,
-             (report_relation){document_string(in, item, "user"),
-                               document_string(in, item, "meant"),
-                               document_string(in, item, "landed")});
+        VEC_PUSH(in->memory, &finding->relations,
+                 (report_relation){document_string(in, item, "user"),
+                                   document_string(in, item, "meant"),
+                                   document_string(in, item, "landed")});
     DOCUMENT_EACH(item, in, node, "via")
-    VEC_PUSH(in->memory, &finding->chains, document_strings(in, item, NULL));
+        VEC_PUSH(in->memory, &finding->chains, document_strings(in, item, NULL));
 }
 
 static report_finding read_finding(document *in, document_node node, const char *or_pin)
@@ -72,8 +73,7 @@ static report_finding read_finding(document *in, document_node node, const char 
 
 static void read_verdict(document *in, document_node words, report *shown)
 {
-    DOCUMENT_EACH(item, in, in->root, "findings")
-    {
+    DOCUMENT_EACH(item, in, in->root, "findings") {
         const report_finding finding = read_finding(
             in, item, document_string_or_null(in, document_item(words, "or_pin", item_at), NULL));
         if (shown->findings.count &&
@@ -83,14 +83,14 @@ static void read_verdict(document *in, document_node words, report *shown)
             shown->counts[finding.severity]++;
     }
     DOCUMENT_EACH(item, in, in->root, "stale")
-    VEC_PUSH(in->memory, &shown->stale,
-             (report_stale){(size_t)document_number(in, item, "line", LONG_MAX),
-                            document_string(in, item, "entry")});
+        VEC_PUSH(in->memory, &shown->stale,
+                 (report_stale){(size_t)document_number(in, item, "line", LONG_MAX),
+                                document_string(in, item, "entry")});
     DOCUMENT_EACH(item, in, in->root, "stale_pins")
-    VEC_PUSH(in->memory, &shown->stale_pins,
-             (report_stale_pin){document_string(in, item, "pins"),
-                                document_string(in, item, "file"),
-                                document_string(in, item, "identity")});
+        VEC_PUSH(in->memory, &shown->stale_pins,
+                 (report_stale_pin){document_string(in, item, "pins"),
+                                    document_string(in, item, "file"),
+                                    document_string(in, item, "identity")});
     shown->baseline = shown->stale.count ? document_string(in, words, "baseline") : NULL;
     document_node summary = document_member(in->root, "summary");
     shown->accepted = (size_t)document_number(in, summary, "accepted", LONG_MAX);
@@ -110,10 +110,9 @@ static report read_report(document *in)
                     .offer = document_string_or_null(in, words, "offer"),
                     .would_pass.words = document_string_or_null(in, words, "would_pass")};
     DOCUMENT_EACH(item, in, words, "headings")
-    VEC_PUSH(in->memory, &shown.headings,
-             (report_heading){document_string(in, item, "message"), read_rows(in, item)});
-    DOCUMENT_EACH(item, in, root, "parts")
-    {
+        VEC_PUSH(in->memory, &shown.headings,
+                 (report_heading){document_string(in, item, "message"), read_rows(in, item)});
+    DOCUMENT_EACH(item, in, root, "parts") {
         const report_part part = {.judged = (size_t)document_number(in, item, "judged", LONG_MAX),
                                   .directories = document_strings(in, item, "directories")};
         if (!part.judged && !part.directories.count)
@@ -138,10 +137,10 @@ static record_file read_file(document *in, document_node node, long file_count)
         .opened = document_bool(in, node, "opened"),
         .deepbind = document_bool(in, node, "deepbind")};
     DOCUMENT_EACH(item, in, node, "lost")
-    VEC_PUSH(in->memory, &file.lost,
-             (record_copy){document_string(in, item, "path"),
-                           document_string_or_null(in, item, "build"),
-                           document_string(in, item, "found_by")});
+        VEC_PUSH(in->memory, &file.lost,
+                 (record_copy){document_string(in, item, "path"),
+                               document_string_or_null(in, item, "build"),
+                               document_string(in, item, "found_by")});
     return file;
 }
 
@@ -150,7 +149,7 @@ static record_indexes read_indexes(document *in, document_node node, const char 
 {
     record_indexes indexes = {0};
     DOCUMENT_EACH(item, in, node, key)
-    VEC_PUSH(in->memory, &indexes, document_number(in, item, NULL, file_count));
+        VEC_PUSH(in->memory, &indexes, document_number(in, item, NULL, file_count));
     return indexes;
 }
 
@@ -158,13 +157,11 @@ static void read_contests(document *in, document_node node, record_process *each
 {
     const long file_count = (long)each->files.count;
     size_t uses = 0;
-    DOCUMENT_EACH(item, in, node, "contested")
-    {
+    DOCUMENT_EACH(item, in, node, "contested") {
         record_contest contest = {.names = document_strings(in, item, "names"),
                                   .weak = document_bool(in, item, "weak"),
                                   .definers = read_indexes(in, item, "definers", file_count)};
-        DOCUMENT_EACH(served, in, item, "served")
-        {
+        DOCUMENT_EACH(served, in, item, "served") {
             const record_service service = {document_number(in, served, "by", file_count),
                                             read_indexes(in, served, "users", file_count)};
             uses += service.users.count * contest.names.count;
@@ -181,21 +178,21 @@ static record_process read_process(document *in, document_node node)
     record_process each = {.program = document_string(in, node, "program"),
                            .stuck = document_string_or_null(in, node, "stuck_in")};
     DOCUMENT_EACH(item, in, node, "variables")
-    VEC_PUSH(in->memory, &each.settings,
-             (record_setting){document_string(in, item, "name"),
-                              document_string_or_null(in, item, "value")});
+        VEC_PUSH(in->memory, &each.settings,
+                 (record_setting){document_string(in, item, "name"),
+                                  document_string_or_null(in, item, "value")});
     record_sort_settings(&each.settings);
     const size_t file_count = document_length(in, node, "files");
     VEC_RESERVE(in->memory, &each.files, file_count);
     DOCUMENT_EACH(item, in, node, "files")
-    VEC_PUSH(in->memory, &each.files, read_file(in, item, (long)file_count));
+        VEC_PUSH(in->memory, &each.files, read_file(in, item, (long)file_count));
 
     DOCUMENT_EACH(item, in, node, "failed_loads")
-    VEC_PUSH(in->memory, &each.failures,
-             (record_failure){document_string(in, item, "name"),
-                              document_number_or_none(in, item, "asked_by", (long)file_count),
-                              document_string_or_null(in, item, "missing"),
-                              document_string_or_null(in, item, "cause")});
+        VEC_PUSH(in->memory, &each.failures,
+                 (record_failure){document_string(in, item, "name"),
+                                  document_number_or_none(in, item, "asked_by", (long)file_count),
+                                  document_string_or_null(in, item, "missing"),
+                                  document_string_or_null(in, item, "cause")});
     read_contests(in, node, &each);
     return each;
 }
@@ -216,7 +213,7 @@ static record read_whole(document *in)
     if (!document_member(root, "loading"))
         document_refuse(in, "loading");
     DOCUMENT_EACH(item, in, root, "loading")
-    VEC_PUSH(in->memory, &whole.processes, read_process(in, item));
+        VEC_PUSH(in->memory, &whole.processes, read_process(in, item));
     return whole;
 }
 

@@ -34,8 +34,8 @@ FUZZ_TARGET(record)
         sound &= add(&counts, rest, length);
         rest += length + (rest[length] != '\0');
     }
-    sound &= counts.members.entries.count > 0;
-    if (counts.members.entries.count) {
+    sound &= counts.members.count > 0;
+    if (counts.members.count) {
         const report shown = comparison_report(&counts, (comparison_style){0});
         for (size_t i = 0; report_format_at(i); i++) {
             text content = {.memory = &memory};
