@@ -65,7 +65,7 @@ static bool write_record(judging *action, const check_targets *checked, const re
 {
     const gather_subject subject = judging_subject(action);
     const record whole = gather_check(checked, shown, &subject);
-    const text content = record_compose(&whole, NULL);
+    const text content = record_compose(&whole, &(string_vec){0});
     return output_record(&action->record_place, &content);
 }
 

@@ -62,7 +62,14 @@ static text compose_record(const judging *action, const job *the_job, const repo
     if (text_equal(shown->action, "core"))
         subject.host = NULL;
     const record whole = gather_job(the_job, shown, &subject);
-    return record_compose(&whole, trace_setting(&subject.environment, "HOME"));
+    /* The files of a process with mounts of its own are read below a root. */
+    const char *home = trace_setting(&subject.environment, "HOME");
+    string_vec homes = {0};
+    for (size_t i = 0; home && i < the_job->worlds.count; i++)
+        VEC_PUSH(action->memory, &homes, ldso_path(the_job->worlds.items[i], home));
+    if (home)
+        VEC_PUSH(action->memory, &homes, home);
+    return record_compose(&whole, &homes);
 }
 
 static exit_status report_job(judging *action, job *the_job, const char *action_name)

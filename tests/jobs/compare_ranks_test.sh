@@ -165,3 +165,29 @@ test_many_classes_still_fit_a_screen() {
     expect 1 mcaload --compare ranks --verbose
     occurs 40 "$out" 'differs: libc.so.6'
 }
+
+test_a_node_that_lacks_a_library_is_told_by_that_library() {
+    solver
+    record good "$HOST" $SOLVE
+    rm lib/libfftw3.so.3
+    record bad "$HOST" $SOLVE
+    spread good ranks 12 0 11
+    spread bad ranks 12 4 7
+    expect 1 mcaload --compare ranks
+    equal "$(first_difference)" 'ranks 4-7, on n1, differ: libfftw3.so.3'
+    has "$out" 'solver.so cannot be loaded in ranks 4-7: libfftw3.so.3 was not found'
+}
+
+test_ranks_of_mpirun_are_one_job_though_only_some_are_in_a_step_of_slurm() {
+    mkdir ranks
+    export SLURM_JOB_ID=7 PMIX_NAMESPACE=prterun-n0-99@1
+    for rank in 0 1 2 3; do
+        [ $rank != 2 ] || export SLURM_STEP_ID=0
+        PMIX_RANK=$rank as_rank $rank 4 record ranks/$rank.json true
+    done
+    expect 0 mcaload --compare ranks
+    has "$out" 'alike    ranks 0-3, on'
+    PMIX_NAMESPACE=prterun-n0-100@1 PMIX_RANK=0 as_rank 0 4 record ranks/0.json true
+    expect 1 mcaload --compare ranks
+    has "$out" 'missing: rank 0 left no record'
+}

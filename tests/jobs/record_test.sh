@@ -49,7 +49,8 @@ test_a_record_is_safe_for_a_public_ticket() {
         OMPI_MCA_orte_precondition_transports=hush3 OMPI_MCA_opal_precondition_transports=4242 \
         OMPI_MCA_mca_base_env_list=KEY=hush4 OMPI_MCA_orte_hnp_uri=hush5 PMIX_MCA_token=hush6 \
         OMPI_MCA_pml_new_thing=hush7 SITE_MCA_LOGIN=hush8 OMPI_MCA_mtl_ofi_vni=4242424242 \
-        OMPI_MCA_coll='^ml' OMPI_MCA_btl=self,tcp OMPI_MCA_coll_han_priority=-5 PMIX_NAMESPACE=hush9 PMIX_RANK=0
+        OMPI_MCA_coll='^ml' OMPI_MCA_btl=self,tcp OMPI_MCA_coll_han_priority=-5 OMPI_MCA_btl_vader_single_copy_mechanism=none \
+        PMIX_NAMESPACE=hush9 PMIX_RANK=0
     record run.json sh -c "exec $HOST open=./user.so" hush0
     start "$HOST" openo=./user.so hang hush0
     expect 0 mcaload --pid "$pid" --record pid.json
@@ -57,7 +58,7 @@ test_a_record_is_safe_for_a_public_ticket() {
     for file in run.json pid.json check.json; do
         lacks "$(cat $file)" hush precondition "$PWD/" libmcaload-watch
         equal "$(jq -c '.loading[-1].variables | from_entries' $file)" \
-            '{"LD_LIBRARY_PATH":"~/lib/old:'"$PWD"'-other","OMPI_MCA_btl":"self,tcp","OMPI_MCA_coll":"^ml","OMPI_MCA_coll_han_priority":"-5","OMPI_MCA_mca_base_env_list":null,"OMPI_MCA_mtl_ofi_vni":null,"OMPI_MCA_pml_new_thing":null,"SITE_MCA_LOGIN":null}'
+            '{"LD_LIBRARY_PATH":"~/lib/old:'"$PWD"'-other","OMPI_MCA_btl":"self,tcp","OMPI_MCA_btl_vader_single_copy_mechanism":"none","OMPI_MCA_coll":"^ml","OMPI_MCA_coll_han_priority":"-5","OMPI_MCA_mca_base_env_list":null,"OMPI_MCA_mtl_ofi_vni":null,"OMPI_MCA_pml_new_thing":null,"SITE_MCA_LOGIN":null}'
     done
     has "$(jq -r '.findings[0].evidence[].text' run.json)" "$NL~/lib/old/libpm.so.1, found by"
 }
@@ -69,6 +70,15 @@ test_the_home_directory_is_hidden_behind_a_link_too() {
     lacks "$(cat r)" /disk /home
     HOME=/ record r "$HOST" $SOLVE
     lacks "$(cat r)" '~'
+}
+
+test_the_home_directory_is_hidden_below_another_root_too() {
+    unshare --map-root-user --mount true 2>/dev/null || skip 'user namespaces'
+    solver
+    start unshare --map-root-user --mount "$HOST" $SOLVE hang
+    HOME=/nowhere mcaload --pid "$pid" --record r >/dev/null
+    has "$(cat r)" '~/solver.so'
+    lacks "$(cat r)" "$PWD"
 }
 
 test_the_manual_lists_every_member_and_variable() {

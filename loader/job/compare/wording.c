@@ -215,6 +215,11 @@ static void tell_failure(const wording *say, report_difference *told, const diff
     const char *cause = item->failure->cause;
     told->words.line = SAY("%s cannot be loaded in %s%s", describe_files(say, told, found),
                            say->names[found->side], cause ? SAY(": %s", cause) : "");
+    /* The library that is missing is what tells one node from the rest. */
+    if (item->failure->missing) {
+        told->files.count = 0;
+        VEC_PUSH(say->memory, &told->files, path_name(item->failure->missing));
+    }
     add_file(say, told, item, !found->side);
     add_settings_for(say, told, item->pair, item->files);
 }

@@ -78,11 +78,17 @@ static const char *pmix_job(arena *memory, const string_vec *environment)
     return text_slice(memory, space, strcspn(space, "@"));
 }
 
-const char *origin_job(arena *memory, const string_vec *environment)
+const char *origin_launch(arena *memory, const string_vec *environment)
 {
-    return text_format(memory, "%s %s %s %s %s", value_of(environment, "SLURM_JOB_ID"),
-                       value_of(environment, "SLURM_STEP_ID"), pmix_job(memory, environment),
-                       value_of(environment, "FLUX_JOB_ID"), value_of(environment, "PALS_APID"));
+    const char *const ids[] = {pmix_job(memory, environment), value_of(environment, "FLUX_JOB_ID"),
+                               value_of(environment, "PALS_APID")};
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (*ids[i])
+            return ids[i];
+    const char *allocation = value_of(environment, "SLURM_JOB_ID");
+    return *allocation
+               ? TEXT_CONCAT(memory, allocation, ".", value_of(environment, "SLURM_STEP_ID"))
+               : NULL;
 }
 
 string_vec origin_environment(arena *memory)
@@ -121,7 +127,9 @@ origin origin_find(arena *memory)
     const launcher found = find_launcher(memory, &own);
     const long rank = rank_from(memory, &found, &own);
     self.rank = rank < 0 ? self.rank : rank;
-    self.job = origin_job(memory, &own);
+    self.job = text_format(memory, "%s %s %s %s %s", value_of(&own, "SLURM_JOB_ID"),
+                           value_of(&own, "SLURM_STEP_ID"), pmix_job(memory, &own),
+                           value_of(&own, "FLUX_JOB_ID"), value_of(&own, "PALS_APID"));
     self.member = text_format(memory, "%s %s", value_of(&own, "PMIX_NAMESPACE"),
                               getenv("PMI_SPAWNED") ? name_process(memory, procfs_self()) : "");
     self.launcher = name_launcher(memory, &found);

@@ -19,8 +19,10 @@ origin origin_find(arena *memory);
 
 string_vec origin_environment(arena *memory); /* mcaload's own */
 
-/* Returns the `job` of a process with that environment: only blanks if no launcher gave an id. */
-const char *origin_job(arena *memory, const string_vec *environment);
+/* Returns an id that all ranks of one launch have on every host, or NULL. It is the innermost
+ * launcher's alone: mpirun starts other hosts' ranks within a step of Slurm, and its own host's
+ * outside it. */
+const char *origin_launch(arena *memory, const string_vec *environment);
 
 /* Returns whether these are two processes of one job; false if either had no launcher. In doubt,
  * processes on different hosts are of one job. */

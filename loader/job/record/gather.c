@@ -59,9 +59,9 @@ static record begin(const report *shown, const gather_subject *subject)
     if (made.rank == RECORD_NONE)
         return made;
     made.rank_count = trace_rank_count(&subject->environment, made.rank);
-    const char *ids = origin_job(memory, &subject->environment);
-    if (ids[strspn(ids, " ")])
-        made.job = text_format(memory, "%016" PRIx64, hash_fnv(HASH_FNV_START, ids, strlen(ids)));
+    const char *id = origin_launch(memory, &subject->environment);
+    if (id)
+        made.job = text_format(memory, "%016" PRIx64, hash_fnv(HASH_FNV_START, id, strlen(id)));
     return made;
 }
 

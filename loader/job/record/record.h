@@ -106,7 +106,7 @@ typedef struct record {
     report shown;
     const char *facts[RECORD_FACTS];
     long rank, rank_count; /* the count is 0 if it is not known */
-    const char *job;       /* a digest of the ids that launchers gave it */
+    const char *job;       /* a digest of the id that its launcher gave the job */
     record_end end;
     VEC(record_process) processes;
 } record;

@@ -8,7 +8,8 @@
 #include "model/known.h"
 
 enum {
-    MOST_DIGITS = 8 /* a longer number could be a key */
+    MOST_DIGITS = 8, /* a longer number or word could be a key */
+    MOST_LETTERS = 12
 };
 
 static bool steers_loading(const char *name)
@@ -30,15 +31,23 @@ static bool is_left_out(arena *memory, const char *parameter)
     return known_lists(KNOWN_BOOKKEEPING, lower);
 }
 
+/* Whether the value is a small number, a size such as 64k, or a short word such as "none". */
+static bool is_plain(const char *value)
+{
+    const char *number = value + (*value == '-');
+    const size_t digits = strspn(number, "0123456789"),
+                 letters = strspn(value, "abcdefghijklmnopqrstuvwxyz_");
+    return digits
+               ? digits <= MOST_DIGITS &&
+                     (!number[digits] || (strchr("kKmMgG", number[digits]) && !number[digits + 1]))
+               : letters <= MOST_LETTERS && !value[letters];
+}
+
 static bool is_harmless(arena *memory, const char *parameter, const char *value)
 {
-    const char *digits = value + (*value == '-');
-    if ((strlen(digits) <= MOST_DIGITS && !digits[strspn(digits, "0123456789")]) ||
-        ascii_equal_in_any_case(value, "true") || ascii_equal_in_any_case(value, "false"))
-        return true;
     const bool is_framework =
         is_name(parameter, "") && text_equal(parameter, in_lower_case(memory, parameter));
-    return known_lists(KNOWN_SELECTING, parameter) ||
+    return is_plain(value) || known_lists(KNOWN_SELECTING, parameter) ||
            ((is_framework || *value == '^') && is_name(value, NAME_PUNCTUATION "^, "));
 }
 

@@ -137,14 +137,15 @@ static const char *own_home(void)
     return user ? user->pw_dir : home;
 }
 
-text record_compose(const record *whole, const char *home)
+text record_compose(const record *whole, const string_vec *homes)
 {
     arena *memory = whole->shown.memory;
     text content = {.memory = memory};
     json out = {.stream = text_open(&content)};
     if (!out.stream)
         return content;
-    add_home(memory, &out.homes, home);
+    VEC_EACH(home, homes)
+        add_home(memory, &out.homes, *home);
     add_home(memory, &out.homes, own_home());
     json_begin_object(&out, NULL);
     json_integer(&out, RECORD_MEMBER, RECORD_FORMAT);

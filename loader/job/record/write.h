@@ -4,7 +4,7 @@
 
 #include "job/record/record.h"
 
-/* `home` is the directory of another user than mcaload's to write as "~", or NULL. */
-text record_compose(const record *whole, const char *home);
+/* `homes` are written as "~", as the home directory of mcaload's user is. */
+text record_compose(const record *whole, const string_vec *homes);
 
 #endif

@@ -9,8 +9,8 @@ int main(int count, char **files) { while (*++files) if (!dlopen(*files, RTLD_NO
 seed() {
     rank=$1
     shift
-    PMI_RANK=$rank PMI_SIZE=6 "$BUILD_DIR/bin/mcaload" --output /dev/null --record whole "$@" || :
-    { tr -d '\n' <whole | sed 's/  *"/"/g; s/  */ /g'; printf '\f'; } >"$rank"
+    PMI_RANK=$rank PMI_SIZE=6 "$BUILD_DIR/bin/mcaload" --output /dev/null --record whole.%r "$@" || :
+    { tr -d '\n' <"whole.$rank" | sed 's/  *"/"/g; s/  */ /g'; printf '\f'; } >"$rank"
 }
 seed 0 --run -- ./host ./hcoll.so ./ml.so
 OMPI_MCA_coll=ml seed 1 --run -- ./host ./ml.so ./hcoll.so
