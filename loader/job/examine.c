@@ -185,9 +185,10 @@ static void examine_failure(examiner *exam, replay_load *load, space_passes *pas
  * recording that merely ends before relocation was seen may be of a crash in a constructor. */
 static bool failed_to_start(const examiner *exam, const replay_load *load)
 {
+    const char *binds_now = trace_setting(&exam->replay->trace->environment, "LD_BIND_NOW");
     return load->is_start && !exam->replay->trace->remote &&
            !load->step->objects.items[0]->relocated &&
-           find_unresolved(exam, load->load, false).count;
+           find_unresolved(exam, load->load, binds_now && *binds_now).count;
 }
 
 static bool may_have_died_in(const trace *traced, const trace_step *load)

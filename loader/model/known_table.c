@@ -122,7 +122,8 @@ const known_row known_table[] = {
      "mpirun passes each rank its number, its directories and the addresses of its daemons in "
      "these"},
     {KNOWN_SECRET, NULL,
-     "key* *key *keys *token *tokens *secret secret* pass* *password cred* auth* cookie* "
+     "key* *key *keys *token *tokens *secret secret* pass* *password pw pwd login cred* auth* "
+     "cookie* "
      "precondition uri url pin",
      "Open MPI keeps a job's key to the fabric in precondition_transports, and a URI admits to a "
      "daemon"},

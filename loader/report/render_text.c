@@ -162,7 +162,11 @@ static void add_job_in_brief(text *out, const report *shown)
             break;
     }
     add_findings(out, shown, full);
-    const size_t left = shown->findings.count - full;
+    /* A note that all records have tells none of them apart. */
+    size_t left = shown->findings.count - full;
+    while (left && findings[full + left - 1].is_in_all &&
+           findings[full + left - 1].severity == MCALOAD_SEVERITY_NOTE)
+        left--;
     text_add(out, "%s", left ? "\n" : "");
     for (size_t i = 0; i < left && i < MOST_JOB_HEADLINES; i++)
         add_headline(out, &findings[full + i], false);

@@ -78,6 +78,7 @@ typedef struct mcaload_finding {
     const char *fix;               /* what the authors should change */
     const char *text;              /* only for <mcaload/check.h>; NULL for a renderer */
     const report_members *holders; /* NULL unless several records were compared */
+    bool is_in_all;                /* of those */
 } report_finding;
 
 typedef struct report_plugin {

@@ -57,7 +57,7 @@ test_real_ranks_are_alike_whatever_their_launcher_tells_each() {
     lacks "$out" setting
     rm ranks/3.json
     expect 1 mcaload --compare ranks
-    has "$out" 'missing: rank 3 left no record'
+    has "$out" 'missing: no readable record of rank 3'
 }
 
 test_each_finding_is_told_once_with_its_ranks() {
@@ -86,7 +86,7 @@ test_ranks_that_are_missing_or_damaged_are_named_and_the_rest_compared() {
     expect 1 mcaload --compare ranks
     has "$err" 'ranks/4.json is damaged' 'ranks/5.json is empty'
     lacks "$err" job.out
-    has "$out" 'compared 7 records' 'rank 7, on n1, differs' 'missing: ranks 2,4-5,10-11 left no record' \
+    has "$out" 'compared 7 records' 'rank 7, on n1, differs' 'missing: no readable record of ranks 2,4-5,10-11' \
         'unread   ranks/4.json and ranks/5.json' 'ignored  ranks/job.out'
     expect 2 mcaload --compare good good ranks/4.json
     has "$out" 'both loaded and bound the same'
@@ -107,7 +107,7 @@ test_ranks_that_were_cut_short_stay_in_their_class() {
     spread stale ranks 12 8 11
     expect 1 mcaload --compare ranks
     equal "$(first_difference)" 'ranks 8-11, on n2, differ: libfftw3.so.3'
-    has "$out" 'the rest ranks 0-7' 'unfinished: ranks 6-7, on n1, never finished loading'
+    has "$out" 'alike    ranks 0-7' 'unfinished: ranks 6-7, on n1, never finished loading'
     spread middle ranks 12 1 11
     expect 1 mcaload --compare ranks
     has "$out" 'only rank 0, on n0, got as far as later.so'
@@ -187,7 +187,7 @@ test_ranks_of_mpirun_are_one_job_though_only_some_are_in_a_step_of_slurm() {
     done
     expect 0 mcaload --compare ranks
     has "$out" 'alike    ranks 0-3, on'
-    PMIX_NAMESPACE=prterun-n0-100@1 PMIX_RANK=0 as_rank 0 4 record ranks/0.json true
+    for rank in 0 1; do PMIX_NAMESPACE=prterun-n0-100@1 PMIX_RANK=$rank as_rank $rank 2 record ranks/$rank.json true; done
     expect 1 mcaload --compare ranks
-    has "$out" 'missing: rank 0 left no record'
+    has "$out" 'ranks has the records of several jobs' 'no readable record of ranks 0-1 of the job of ranks/2.json'
 }

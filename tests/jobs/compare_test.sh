@@ -76,7 +76,7 @@ test_another_copy_is_told_with_why_and_ahead_of_a_wide_upgrade() {
     in_order "$(echo $out)" 'found by LD_LIBRARY_PATH' 'found by RUNPATH of solver.so' \
         'lost bad: ~/lib/libfftw3.so.3, the build of good' 'LD_LIBRARY_PATH is "~/lib/old" in bad, and unset in good' \
         'build: single.so is' 'build: 9 files in ~/lib/many are other builds'
-    lacks "$out" p5.so
+    occurs 1 "$out" 'in ~/lib/many are'
 }
 
 test_the_copy_that_broke_a_load_comes_before_the_failure() {
@@ -86,6 +86,61 @@ test_the_copy_that_broke_a_load_comes_before_the_failure() {
     compare 1
     has "$(first_difference)" 'copy: libpm.so.1'
     has "$out" 'failure: user.so cannot be loaded in bad'
+}
+
+test_of_several_other_builds_the_one_that_served_the_lost_name_is_first() {
+    build() {
+        for each in a m z; do echo "int $each = $1; int ${each}_$2(void) { return 0; }" | lib lib$each.so -Wl,--build-id; done
+    }
+    build 1 new
+    echo 'int m_new(void); int main(void) { return m_new(); }' | app -Llib -la -lm -lz "-Wl,-rpath,$PWD/lib"
+    record good ./app
+    build 2 renamed
+    record bad ./app
+    compare 1
+    equal "$(first_difference)" 'build: libm.so is another build in bad than in good'
+    has "$out" 'serves   m_new, in good' 'libz.so and liba.so are other builds'
+}
+
+test_a_call_that_only_ld_bind_now_makes_fatal() {
+    echo 'int gone(void); int never(void) { return gone(); }' | lib libold.so -Wl,-z,lazy
+    echo 'int main(void) { return 0; }' | app lib/libold.so "-Wl,--allow-shlib-undefined,-rpath,$PWD/lib"
+    record good ./app
+    echo 'int rebuilt; int main(void) { return 0; }' | app lib/libold.so "-Wl,--allow-shlib-undefined,-rpath,$PWD/lib"
+    LD_BIND_NOW=1 record bad ./app
+    compare 1
+    in_order "$out" 'failure: app cannot be loaded in bad' 'LD_BIND_NOW is "1" in bad' 'build: app' 'error: libold.so uses a symbol that nothing defines'
+}
+
+test_a_component_that_a_list_leaves_out_comes_before_other_extra_files() {
+    for name in mca_btl_self mca_btl_tcp extra; do echo "int $name;" | shared_object $name.so; done
+    record good "$HOST" open=./mca_btl_self.so open=./mca_btl_tcp.so
+    OMPI_MCA_btl=tcp record bad "$HOST" open=./extra.so open=./mca_btl_tcp.so crash
+    compare 1
+    equal "$(first_difference)" 'file: mca_btl_self.so is loaded only in good'
+    has "$out" 'OMPI_MCA_btl is "tcp" in bad'
+}
+
+test_the_copy_that_another_order_brings() {
+    for n in 1 2; do
+        transform $n/libfftw3.so.3 $n
+        echo "int plan(void); int entry(void) { return plan() < $n; }" | shared_object $n.so lib/$n/libfftw3.so.3 "-Wl,-rpath,$PWD/lib/$n"
+    done
+    record good "$HOST" open=./2.so open=./1.so call=./2.so
+    record bad "$HOST" open=./1.so open=./2.so call=./2.so
+    compare 1
+    in_order "$(echo $out)" 'copy: libfftw3.so.3' 'RUNPATH of 1.so' 'RUNPATH of 2.so'
+    lacks "$out" 'no binding changes'
+}
+
+test_a_wrapper_is_told_and_is_no_failure() {
+    solver
+    record good "$HOST" $SOLVE
+    record bad env "$HOST" $SOLVE
+    compare 0
+    has "$out" 'program: env ran only in bad'
+    record bad env
+    compare 1
 }
 
 test_a_library_that_is_not_found_is_shown_where_it_was() {
@@ -173,7 +228,7 @@ test_one_record_prints_its_report() {
 }
 
 test_a_comparison_opens_nothing_but_its_records() {
-    need strace
+    strace -o /dev/null true || skip ptrace
     solver
     record good "$HOST" $SOLVE
     record bad "$HOST" $SOLVE crash

@@ -48,9 +48,9 @@ test_a_record_is_safe_for_a_public_ticket() {
     export LD_LIBRARY_PATH="$PWD/lib/old:$PWD-other" AWS_SECRET=hush1 LD_SDK_KEY=hush2 \
         OMPI_MCA_orte_precondition_transports=hush3 OMPI_MCA_opal_precondition_transports=4242 \
         OMPI_MCA_mca_base_env_list=KEY=hush4 OMPI_MCA_orte_hnp_uri=hush5 PMIX_MCA_token=hush6 \
-        OMPI_MCA_pml_new_thing=hush7 SITE_MCA_LOGIN=hush8 OMPI_MCA_mtl_ofi_vni=4242424242 \
+        OMPI_MCA_pml_new_thing=hush7 SITE_MCA_OTHER=hush8 OMPI_MCA_mtl_ofi_vni=4242424242 \
         OMPI_MCA_coll='^ml' OMPI_MCA_btl=self,tcp OMPI_MCA_coll_han_priority=-5 OMPI_MCA_btl_vader_single_copy_mechanism=none \
-        PMIX_NAMESPACE=hush9 PMIX_RANK=0
+        OMPI_MCA_x=hushAb3 OMPI_MCA_x_path=https://me:hush@example.invalid PMIX_NAMESPACE=hush9 PMIX_RANK=0
     record run.json sh -c "exec $HOST open=./user.so" hush0
     start "$HOST" openo=./user.so hang hush0
     expect 0 mcaload --pid "$pid" --record pid.json
@@ -58,7 +58,7 @@ test_a_record_is_safe_for_a_public_ticket() {
     for file in run.json pid.json check.json; do
         lacks "$(cat $file)" hush precondition "$PWD/" libmcaload-watch
         equal "$(jq -c '.loading[-1].variables | from_entries' $file)" \
-            '{"LD_LIBRARY_PATH":"~/lib/old:'"$PWD"'-other","OMPI_MCA_btl":"self,tcp","OMPI_MCA_btl_vader_single_copy_mechanism":"none","OMPI_MCA_coll":"^ml","OMPI_MCA_coll_han_priority":"-5","OMPI_MCA_mca_base_env_list":null,"OMPI_MCA_mtl_ofi_vni":null,"OMPI_MCA_pml_new_thing":null,"SITE_MCA_LOGIN":null}'
+            '{"LD_LIBRARY_PATH":"~/lib/old:'"$PWD"'-other","OMPI_MCA_btl":"self,tcp","OMPI_MCA_btl_vader_single_copy_mechanism":"none","OMPI_MCA_coll":"^ml","OMPI_MCA_coll_han_priority":"-5","OMPI_MCA_mca_base_env_list":null,"OMPI_MCA_mtl_ofi_vni":null,"OMPI_MCA_pml_new_thing":null,"OMPI_MCA_x":null,"OMPI_MCA_x_path":null,"SITE_MCA_OTHER":null}'
     done
     has "$(jq -r '.findings[0].evidence[].text' run.json)" "$NL~/lib/old/libpm.so.1, found by"
 }
@@ -149,7 +149,7 @@ test_a_core_file_has_a_record_of_no_known_host() {
     need gcore
     solver
     start "$HOST" $SOLVE hang
-    gcore -o core "$pid" >/dev/null 2>&1
+    gcore -o core "$pid" >/dev/null 2>&1 || skip 'permission to trace'
     expect 0 mcaload --core "core.$pid" --record 'core.%p.json'
     expect 0 mcaload --pid "$pid" --record live.json
     equal "$(jq -c '[.action, .host, .kernel]' "core.$pid.json")" '["core",null,null]'

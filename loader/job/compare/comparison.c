@@ -39,17 +39,18 @@ static const char *describe_machine(const report *shown, const record *whole)
 
 /* Adds a class with its differences. Returns them too. */
 static differences add_class(report *shown, const record *const records[2],
-                             const report_members *const members[2], bool is_pair)
+                             const report_members *members, const char *other_name)
 {
+    const bool is_pair = shown->comparison.records == 2;
     /* The differences are weighed as causes of side 0's failure. */
     const size_t suspect =
         records[0]->end == RECORD_SUCCEEDED && records[1]->end != RECORD_SUCCEEDED;
     differences found = differences_find(shown->memory, records[suspect], records[!suspect]);
     VEC_KEEP(each, &found.list, is_pair || (*each)->kind < DIFFERENCE_SETTING);
     wording say = {shown->memory, .verbose = shown->verbose};
-    say.names[suspect] = members[0]->name;
-    say.names[!suspect] = is_pair || !members[1]->are_several ? members[1]->name : "the rest";
-    report_class class = {.members = members[0]};
+    say.names[suspect] = members->name;
+    say.names[!suspect] = other_name;
+    report_class class = {.members = members};
     string_vec names = {0};
     map listed = {0};
     VEC_EACH(each, &found.list) {
@@ -61,7 +62,7 @@ static differences add_class(report *shown, const record *const records[2],
                 VEC_PUSH(shown->memory, &names, *name);
     }
     if (!is_pair)
-        class.line = SAY("%s differ%s: %s", members[0]->words, members[0]->are_several ? "" : "s",
+        class.line = SAY("%s differ%s: %s", members->words, members->are_several ? "" : "s",
                          words_list(shown->memory, &names, MOST_NAMES));
     VEC_PUSH(shown->memory, &shown->comparison.classes, class);
     shown->failed |= differences_have(&found, DIFFERENCE_SETTING);
@@ -94,7 +95,7 @@ static void compare_two(tally *counts, report *shown)
     if (is_one_kind && *machines[0])
         add_row(shown, "machine", machines[0]);
     VEC_PUSH(shown->memory, &shown->comparison.classes, (report_class){.members = members[1]});
-    const differences found = add_class(shown, records, members, true);
+    const differences found = add_class(shown, records, members[0], members[1]->name);
     add_row(shown, "same",
             SAY("%s%s", words_count(shown->memory, found.same, "file"),
                 found.moved ? SAY(", of which %zu moved", found.moved) : ""));
@@ -146,7 +147,7 @@ static void compare_many(tally *counts, report *shown)
     if (!classes.count)
         return;
     const report_members *usual = roster_describe(&counts->members, &classes.items->members);
-    add_row(shown, classes.count > 1 ? "the rest" : "alike",
+    add_row(shown, "alike",
             SAY("%s loaded and bound the same%s", usual->words,
                 classes.items->unfinished.count ? ", as far as each got" : ""));
     add_row(shown, "machine", describe_machine(shown, classes.items->example));
@@ -155,11 +156,14 @@ static void compare_many(tally *counts, report *shown)
     VEC_EACH(class, &classes) {
         if (class != classes.items)
             add_class(shown, (const record *[]){class->example, classes.items->example},
-                      (const report_members *[]){roster_describe(&counts->members, &class->members),
-                                                 usual},
-                      false);
+                      roster_describe(&counts->members, &class->members),
+                      usual->are_several && counts->members.jobs.count < 2 ? "the rest"
+                                                                           : usual->name);
         add_unfinished(counts, shown, class);
     }
+    if (!shown->failed &&
+        (counts->ends.rows.count > 1 || classes.items->example->end != RECORD_SUCCEEDED))
+        shown->conclusion = "loading shows no difference that would explain how they ended";
 }
 
 static void add_absences(tally *counts, report *shown, bool is_whole)
@@ -175,9 +179,16 @@ static void add_absences(tally *counts, report *shown, bool is_whole)
         const report_members *members =
             is_whole || (*each)->ranks.count > 1 ? roster_missing(&counts->members, *each) : NULL;
         if (members)
-            add_remark(shown, "missing", members, SAY("%s left no record", members->name));
+            add_remark(shown, "missing", members, SAY("no readable record of %s", members->name));
     }
     shown->failed |= shown->comparison.remarks.count > 0;
+    VEC_EACH(each, &counts->members.jobs)
+        if (roster_shares_directory(&counts->members, *each)) {
+            add_row(shown, "mixed",
+                    SAY("%s has the records of several jobs; give each run an empty directory",
+                        (*each)->directory));
+            break;
+        }
 }
 
 /* Adds a remark on the rarest value of each variable that is not the same in all. */
@@ -224,6 +235,7 @@ static void add_findings(tally *counts, report *shown)
     VEC_EACH(row, &counts->findings.rows) {
         report_finding finding = *(*row)->finding;
         finding.holders = roster_describe(&counts->members, &(*row)->holders);
+        finding.is_in_all = (*row)->holders.count == counts->members.count;
         /* A job's own words name one process. */
         if (finding.holders->are_several && !(*row)->example->shown.parts.count)
             finding.when = SAY("%s %s", finding.observed ? "observed in" : "predicted for",

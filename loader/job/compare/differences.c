@@ -1,5 +1,6 @@
 #include "job/compare/differences.h"
 
+#include "base/spelling.h"
 #include "base/words.h"
 #include "job/compare/bindings.h"
 #include "model/known.h"
@@ -10,13 +11,13 @@ enum {
     WEIGHT_FIRST_ERROR = 200, /* these three are added for a finding that only side 0 has */
     WEIGHT_ERROR = 100,
     WEIGHT_WARNING = 8,
-    WEIGHT_BLAMED = 2, /* puts the library that lacks something ahead of the file that needs it */
+    WEIGHT_BLAMED = 30, /* puts the library that lacks something ahead of the file that needs it */
     WEIGHT_OVERRIDE = 70,    /* a variable puts a copy ahead of another */
-    WEIGHT_CAPTURE = 60,     /* among files that are the same on both sides */
     WEIGHT_HIDDEN_COPY = 55, /* which hides the very build that the other side loads */
     WEIGHT_COPY = 50,
-    WEIGHT_MISSING = 45,
-    WEIGHT_PRELOAD = 42,
+    WEIGHT_MISSING = 48,
+    WEIGHT_CAPTURE = 45, /* among files that are the same on both sides */
+    WEIGHT_CHOSEN = 42,  /* a file that only one side has, because of a preload or a list */
     WEIGHT_BUILD = 40,
     WEIGHT_FAILED = 35,
     WEIGHT_EXTRA = 30,
@@ -25,19 +26,22 @@ enum {
     WEIGHT_REBINDING = 22, /* which follows from another build */
     WEIGHT_SETTING = 20,
     WEIGHT_WEAK_NAME = 15,
-    WEIGHT_PROGRAMS = 10,
+    WEIGHT_PROGRAM = 10,
     WEIGHT_UNFINISHED = 5,
     WEIGHT_ORDER = 0,
     WEIGHT_OF_MANY = -15,
-    MANY_FILES = 8
+    MANY_FILES = 8,
+    MOST_SYMBOLS = 64 /* of the first error, whose server is looked for */
 };
 
 typedef struct finder {
     arena *memory;
     const record *records[2];
     map tied_files, tied_symbols; /* the first finding of side 0 alone that has each name */
-    map blamed_files;             /* those of the files that its evidence is about */
+    map tied_causes;  /* the same by headline, which a failed load may have as its cause */
+    map blamed_files; /* those of the files that its evidence is about */
     const report_finding *first_error;
+    string_vec codes; /* of its symbols */
     map groups, items, counted;
     differences found;
 } finder;
@@ -78,14 +82,28 @@ static void find_ties(finder *search)
         if (!search->first_error && finding->severity == MCALOAD_SEVERITY_ERROR)
             search->first_error = finding;
         tie_files(search, finding);
+        tie(search, &search->tied_causes, finding->headline, finding);
         VEC_EACH(symbol, &finding->symbols)
             tie(search, &search->tied_symbols, symbol->name, finding);
     }
+    for (size_t i = 0;
+         search->first_error && i < search->first_error->symbols.count && i < MOST_SYMBOLS; i++)
+        VEC_PUSH(search->memory, &search->codes,
+                 record_name_code(search->memory, search->first_error->symbols.items[i].name));
 }
 
 static const report_finding *tie_of(const finder *search, const record_file *file)
 {
     return file ? map_get_string(&search->tied_files, path_name(file->path)) : NULL;
+}
+
+/* Returns a symbol of the first error that a file of side 1 serves, or NULL. */
+static const char *find_served(const finder *search, const record_file *file)
+{
+    for (size_t i = 0; i < search->codes.count; i++)
+        if (record_serves(file, search->codes.items[i]))
+            return search->first_error->symbols.items[i].name;
+    return NULL;
 }
 
 /* Returns the package that holds the file, where its path shows one, or else its directory. */
@@ -112,8 +130,8 @@ static void add(finder *search, difference model, const char *likeness, differen
 {
     arena *memory = search->memory;
     const char *key =
-        text_format(memory, "%d %zu %d %p\n%s\n%s", model.kind, model.side, model.weight,
-                    (const void *)model.tie, model.place ? model.place : "", likeness);
+        text_format(memory, "%d %zu %p\n%s\n%s", model.kind, model.side, (const void *)model.tie,
+                    model.place ? model.place : "", likeness);
     if (!map_add_string(memory, &search->items,
                         TEXT_CONCAT(memory, key, "\n", path_of(item.files[0]), "\n",
                                     path_of(item.files[1]), "\n", path_of(item.user), "\n",
@@ -128,8 +146,8 @@ static void add(finder *search, difference model, const char *likeness, differen
         if (!VEC_PUSH(memory, &search->found.list, group))
             return;
     }
-    if (group)
-        VEC_PUSH(memory, &group->items, item);
+    if (group && VEC_PUSH(memory, &group->items, item))
+        group->weight = model.weight > group->weight ? model.weight : group->weight;
 }
 
 const record_copy *differences_hidden(const difference_item *item, size_t side)
@@ -138,6 +156,27 @@ const record_copy *differences_hidden(const difference_item *item, size_t side)
         if (copy->build && text_equal(copy->build, item->files[!side]->build))
             return copy;
     return NULL;
+}
+
+string_vec differences_choosers(arena *memory, const difference_item *item)
+{
+    string_vec names = {0};
+    for (size_t side = 0; side < 2; side++)
+        VEC_EACH(variable, &item->pair->sides[side].process->settings) {
+            const record_setting *other =
+                record_find_setting(item->pair->sides[!side].process, variable->name);
+            if (other && (side || text_equal(other->value, variable->value)))
+                continue;
+            const char *framework =
+                TEXT_CONCAT(memory, "mca_", name_without_prefix(variable->name), "_");
+            bool chose = false;
+            for (size_t i = 0; i < 2; i++)
+                chose |= item->files[i] && (text_equal(item->files[i]->found, variable->name) ||
+                                            strstr(path_name(item->files[i]->path), framework));
+            if (chose)
+                VEC_PUSH(memory, &names, variable->name);
+        }
+    return names;
 }
 
 /* Returns the step of the search, whoever's it is. The cache stands for the system's directories.
@@ -152,13 +191,46 @@ static const char *step_of(arena *memory, const record_file *file)
 
 static bool is_other_copy(arena *memory, const difference_item *item)
 {
-    const char *first = step_of(memory, item->files[0]), *second = step_of(memory, item->files[1]);
+    const record_file *first = item->files[0], *second = item->files[1];
+    const char *step = step_of(memory, first), *other_step = step_of(memory, second);
     if (differences_hidden(item, 0) || differences_hidden(item, 1) ||
-        (*first && *second && !text_equal(first, second)))
+        (*step && *other_step && !text_equal(step, other_step)))
         return true;
-    return text_starts(first, "LD_") &&
-           !match_same_place(memory, item->pair, path_directory(memory, item->files[0]->path),
-                             path_directory(memory, item->files[1]->path));
+    if (first->asker == RECORD_NONE ||
+        match_same_place(memory, item->pair, path_directory(memory, first->path),
+                         path_directory(memory, second->path)))
+        return false;
+    /* It lies elsewhere, and not merely because the file that asks for it is installed elsewhere.
+     */
+    const long asker = item->pair->sides[0].partners[first->asker];
+    return text_starts(step, "LD_") || (asker != second->asker && text_starts(step, "R")) ||
+           (asker != RECORD_NONE &&
+            text_equal(item->pair->sides[0].process->files.items[first->asker].path,
+                       item->pair->sides[1].process->files.items[asker].path) &&
+            text_equal(first->found, RECORD_BY_PATH));
+}
+
+static void add_other_build(finder *search, difference_item item)
+{
+    arena *memory = search->memory;
+    const record_file *file = item.files[0];
+    const bool is_copy = is_other_copy(memory, &item);
+    const char *step = is_copy ? step_of(memory, file) : "";
+    item.name = find_served(search, item.files[1]);
+    const report_finding *finding = item.name ? search->first_error : tie_of(search, file);
+    const bool is_blamed =
+        item.name || (finding && finding->severity == MCALOAD_SEVERITY_ERROR &&
+                      map_get_string(&search->blamed_files, path_name(file->path)));
+    const int weight = file->lost.count && text_starts(step, "LD_") ? WEIGHT_OVERRIDE
+                       : differences_hidden(&item, 0)               ? WEIGHT_HIDDEN_COPY
+                       : is_copy                                    ? WEIGHT_COPY
+                                                                    : WEIGHT_BUILD;
+    add(search,
+        (difference){.kind = is_copy ? DIFFERENCE_COPY : DIFFERENCE_BUILD,
+                     .place = place_of(memory, file->path),
+                     .tie = finding,
+                     .weight = weight + (is_blamed ? WEIGHT_BLAMED : 0)},
+        TEXT_CONCAT(memory, step, is_blamed ? " blamed" : ""), item);
 }
 
 static bool is_certain(record_mode mode)
@@ -170,26 +242,17 @@ static void compare_files(finder *search, const difference_item *item)
 {
     arena *memory = search->memory;
     const record_file *first = item->files[0], *second = item->files[1];
-    difference model = {.tie = tie_of(search, first)};
     if (!match_same_build(first, second)) {
-        const bool is_copy = is_other_copy(memory, item);
-        model.kind = is_copy ? DIFFERENCE_COPY : DIFFERENCE_BUILD;
-        model.weight = is_copy && first->lost.count && text_starts(step_of(memory, first), "LD_")
-                           ? WEIGHT_OVERRIDE
-                       : differences_hidden(item, 0) ? WEIGHT_HIDDEN_COPY
-                       : is_copy                     ? WEIGHT_COPY
-                                                     : WEIGHT_BUILD;
-        model.weight +=
-            map_get_string(&search->blamed_files, path_name(first->path)) ? WEIGHT_BLAMED : 0;
-        model.place = place_of(memory, first->path);
-        add(search, model, is_copy ? step_of(memory, first) : "", *item);
+        add_other_build(search, *item);
     } else if (map_add_string(memory, &search->counted, first->path)) {
         search->found.same++;
         search->found.moved += !text_equal(first->path, second->path);
     }
     if (first->opened && second->opened && is_certain(first->mode) && is_certain(second->mode) &&
         (first->mode != second->mode || first->deepbind != second->deepbind))
-        add(search, (difference){.kind = DIFFERENCE_MODE, .weight = WEIGHT_MODE, .tie = model.tie},
+        add(search,
+            (difference){
+                .kind = DIFFERENCE_MODE, .weight = WEIGHT_MODE, .tie = tie_of(search, first)},
             text_format(memory, "%d %d %d %d", first->mode, first->deepbind, second->mode,
                         second->deepbind),
             *item);
@@ -209,28 +272,45 @@ static bool is_aftermath(const match_side *own, const record_file *file)
 static void add_unpaired(finder *search, const match *pair, size_t side, long index,
                          const map *missed)
 {
+    arena *memory = search->memory;
     const match_side *own = &pair->sides[side];
     const record_file *file = &own->process->files.items[index];
     if (file->mode == RECORD_FAILED || is_aftermath(own, file) ||
-        map_get_string(missed, match_stem(search->memory, file->path)))
+        map_get_string(missed, match_stem(memory, file->path)))
         return;
-    difference_item item = {.pair = pair};
+    difference_item item = {.pair = pair, .name = side ? find_served(search, file) : NULL};
     item.files[side] = file;
-    const report_finding *finding = tie_of(search, file);
-    if (!pair->sides[!side].is_finished && index > own->last_shared)
+    if (!item.name && !pair->sides[!side].is_finished && index > own->last_shared) {
         add(search,
             (difference){.kind = DIFFERENCE_UNFINISHED, .side = side, .weight = WEIGHT_UNFINISHED},
             "", item);
-    else
-        add(search,
-            (difference){.kind = DIFFERENCE_ONLY,
-                         .side = side,
-                         .place = place_of(search->memory, file->path),
-                         .tie = finding,
-                         .weight = text_equal(file->found, RECORD_BY_PRELOAD) ? WEIGHT_PRELOAD
-                                   : side                                     ? WEIGHT_LACKING
-                                                                              : WEIGHT_EXTRA},
-            "", item);
+        return;
+    }
+    /* LD_LIBRARY_PATH says where a file is, and not that it is wanted. */
+    const bool is_chosen =
+        !text_equal(file->found, "LD_LIBRARY_PATH") && differences_choosers(memory, &item).count;
+    add(search,
+        (difference){.kind = DIFFERENCE_ONLY,
+                     .side = side,
+                     .place = place_of(memory, file->path),
+                     .tie = item.name ? search->first_error : tie_of(search, file),
+                     .weight = is_chosen ? WEIGHT_CHOSEN
+                               : side    ? WEIGHT_LACKING
+                                         : WEIGHT_EXTRA},
+        is_chosen ? "chosen" : "", item);
+}
+
+static const report_finding *tie_of_failure(const finder *search, const record_process *own,
+                                            const record_failure *failure)
+{
+    const report_finding *finding =
+        failure->cause ? map_get_string(&search->tied_causes, failure->cause) : NULL;
+    finding = finding ? finding : map_get_string(&search->tied_files, path_name(failure->name));
+    if (!finding && failure->missing)
+        finding = map_get_string(&search->tied_files, path_name(failure->missing));
+    return finding || failure->asker == RECORD_NONE
+               ? finding
+               : tie_of(search, &own->files.items[failure->asker]);
 }
 
 /* Adds the side's failed loads of what the other side did load. Returns the stems of those files.
@@ -260,14 +340,10 @@ static map compare_failures(finder *search, const match *pair, size_t side)
         map_add_string(memory, &missed, missing);
         difference_item item = {.pair = pair, .name = path_name(failure->name), .failure = failure};
         item.files[!side] = lacked ? lacked : root;
-        const report_finding *finding =
-            side ? NULL : map_get_string(&search->tied_files, item.name);
-        if (!side && !finding && failure->asker != RECORD_NONE)
-            finding = tie_of(search, &own->files.items[failure->asker]);
         add(search,
             (difference){.kind = DIFFERENCE_FAILED,
                          .side = side,
-                         .tie = finding,
+                         .tie = side ? NULL : tie_of_failure(search, own, failure),
                          .weight = side               ? WEIGHT_LACKING
                                    : failure->missing ? WEIGHT_MISSING
                                                       : WEIGHT_FAILED},
@@ -320,9 +396,7 @@ static void compare_settings(finder *search, const match *pair)
                           match_same_place(search->memory, pair, own->value, other->value)))
                 continue;
             add(search, (difference){.kind = DIFFERENCE_SETTING, .weight = WEIGHT_SETTING}, "",
-                (difference_item){.pair = pair,
-                                  .name = own->name,
-                                  .settings = {side ? other : own, side ? own : other}});
+                (difference_item){.pair = pair, .name = own->name});
         }
 }
 
@@ -393,18 +467,24 @@ differences differences_find(arena *memory, const record *first, const record *s
     find_ties(&search);
     for (size_t i = 0; i < pairs.count && !memory->failed; i++)
         compare_pair(&search, &pairs.items[i]);
-    for (size_t side = 0; side < 2; side++) {
-        const bool was_reached = record_is_finished(search.records[!side]);
-        VEC_EACH(program, &alone[side])
+    for (size_t side = 0; side < 2; side++)
+        VEC_EACH(program, &alone[side]) {
+            const bool is_main =
+                text_equal(*program, path_name(record_main_process(search.records[side])->program));
+            const difference_kind kind = !is_main ? DIFFERENCE_HELPERS
+                                         : record_is_finished(search.records[!side])
+                                             ? DIFFERENCE_PROGRAM
+                                             : DIFFERENCE_UNFINISHED;
             add(&search,
-                (difference){.kind = was_reached ? DIFFERENCE_PROGRAMS : DIFFERENCE_UNFINISHED,
+                (difference){.kind = kind,
                              .side = side,
-                             .weight = was_reached ? WEIGHT_PROGRAMS : WEIGHT_UNFINISHED},
+                             .weight =
+                                 kind == DIFFERENCE_PROGRAM ? WEIGHT_PROGRAM : WEIGHT_UNFINISHED},
                 "", (difference_item){.name = *program});
-    }
+        }
     if (memory->failed)
         return (differences){0};
-    const bool is_rebound = differences_have(&search.found, DIFFERENCE_BINDING + 1);
+    const bool is_rebound = differences_have(&search.found, DIFFERENCE_BUILD);
     VEC_KEEP(each, &search.found.list, (*each)->kind != DIFFERENCE_ORDER || !is_rebound);
     VEC_EACH(each, &search.found.list)
         weigh(&search, *each);

@@ -12,11 +12,12 @@ typedef enum difference_kind {
     DIFFERENCE_FAILED,
     DIFFERENCE_ONLY,
     DIFFERENCE_MODE,
-    DIFFERENCE_PROGRAMS,
+    DIFFERENCE_PROGRAM, /* the main one */
     /* The rest do not set ranks apart: */
     DIFFERENCE_UNFINISHED, /* the other side ended before it got to these files */
     /* The rest are not about what was loaded or bound: */
     DIFFERENCE_SETTING,
+    DIFFERENCE_HELPERS, /* other programs, such as a shell around the main one */
     DIFFERENCE_ORDER,
     DIFFERENCE_KINDS
 } difference_kind;
@@ -26,8 +27,8 @@ typedef struct difference_item {
     const match *pair;
     const record_file *files[2]; /* of a binding: the one that serves it on each side */
     const record_file *user;
-    const char *name;
-    const record_setting *settings[2];
+    const char
+        *name; /* of a file: a symbol of the tied finding that it serves on side 1, or NULL */
     const record_failure *failure;
 } difference_item;
 
@@ -54,5 +55,9 @@ bool differences_have(const differences *found, difference_kind limit);
 
 /* Returns the copy that lost to the item's file on that side, if it is the other side's build. */
 const record_copy *differences_hidden(const difference_item *item, size_t side);
+
+/* Returns the variables that chose the item's files, and that the sides have differently: the one
+ * that found a file, and the list of its framework. */
+string_vec differences_choosers(arena *memory, const difference_item *item);
 
 #endif

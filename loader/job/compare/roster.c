@@ -143,6 +143,14 @@ void roster_close(roster *all)
     VEC_KEEP(each, &all->jobs, (*each)->ranks.count > 1 || all->count == 1);
 }
 
+bool roster_shares_directory(const roster *all, const roster_job *own)
+{
+    for (size_t i = 0; i < all->jobs.count && i < MOST_JOBS_TRIED; i++)
+        if (all->jobs.items[i] != own && text_equal(all->jobs.items[i]->directory, own->directory))
+            return true;
+    return false;
+}
+
 /* Returns "ranks 8-11", and says of which job if there are several. Appends them to `members`. */
 static const char *name_ranks(const roster *all, const roster_job *own, const roster_set *ranks,
                               report_members *members)
@@ -164,10 +172,7 @@ static const char *name_ranks(const roster *all, const roster_job *own, const ro
     }
     if (shown < ranks->count)
         text_add(&name, " and %zu more", ranks->count - shown);
-    bool shares_directory = false;
-    for (size_t i = 0; i < all->jobs.count && i < MOST_JOBS_TRIED; i++)
-        shares_directory |=
-            all->jobs.items[i] != own && text_equal(all->jobs.items[i]->directory, own->directory);
+    const bool shares_directory = roster_shares_directory(all, own);
     if (all->jobs.count > 1)
         text_add(&name, shares_directory ? " of the job of %s" : " of %s",
                  shares_directory ? own->first_path : own->directory);

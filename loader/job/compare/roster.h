@@ -54,6 +54,8 @@ size_t roster_add(roster *all, const char *path, const record *whole, bool by_na
 /* Joins the parts of jobs, after the last record. */
 void roster_close(roster *all);
 
+bool roster_shares_directory(const roster *all, const roster_job *own); /* with another job */
+
 const report_members *roster_describe(roster *all, const roster_set *records);
 
 /* Returns the ranks of a whole job that have no record, or NULL if there are none. */

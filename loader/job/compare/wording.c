@@ -1,13 +1,12 @@
 #include "job/compare/wording.h"
 
-#include "base/spelling.h"
 #include "base/words.h"
-#include "job/record/record.h"
 
 #define SAY(...) text_format(say->memory, __VA_ARGS__)
 
 enum {
     MOST_NAMES = 3,
+    MOST_LISTED = 8,
     BUILD_DIGITS = 12
 };
 
@@ -48,22 +47,17 @@ static void add_setting(const wording *say, report_difference *told, const match
             SAY("%s is %s in %s, and %s in %s", name, first, say->names[0], second, say->names[1]));
 }
 
-/* Adds a row on each variable that chose the file: the one that found it, or its framework's list.
- */
-static void add_settings_for(const wording *say, report_difference *told, const match *pair,
-                             const record_file *const files[2])
+static void add_choosers(const wording *say, report_difference *told, const difference_item *item)
 {
-    map added = {0};
-    for (size_t side = 0; side < 2; side++)
-        VEC_EACH(variable, &pair->sides[side].process->settings) {
-            const char *framework = SAY("mca_%s_", name_without_prefix(variable->name));
-            bool chose = false;
-            for (size_t i = 0; i < 2; i++)
-                chose |= files[i] && (text_equal(files[i]->found, variable->name) ||
-                                      strstr(name_of(files[i]), framework));
-            if (chose && map_add_string(say->memory, &added, variable->name))
-                add_setting(say, told, pair, variable->name);
-        }
+    const string_vec names = differences_choosers(say->memory, item);
+    for (size_t i = 0; i < names.count && i < MOST_NAMES; i++)
+        add_setting(say, told, item->pair, names.items[i]);
+}
+
+static void add_served(const wording *say, report_difference *told, const difference_item *item)
+{
+    if (item->name)
+        add_row(say, told, "serves", SAY("%s, in %s", item->name, say->names[1]));
 }
 
 static const char *describe_arrival(const wording *say, const record_process *each,
@@ -103,13 +97,13 @@ static const char *describe_files(const wording *say, report_difference *told,
     if (told->files.count <= MOST_NAMES)
         return list_some(say, &told->files);
     add_row(say, told, "files",
-            words_list(say->memory, &told->files, say->verbose ? told->files.count : MOST_NAMES));
+            words_list(say->memory, &told->files, say->verbose ? told->files.count : MOST_LISTED));
     return SAY("%zu files%s", told->files.count, found->place ? SAY(" in %s", found->place) : "");
 }
 
 static void tell_build(const wording *say, report_difference *told, const difference *found)
 {
-    const difference_item *item = found->items.items;
+    const difference_item *item = &found->items.items[found->items.count - 1];
     const bool several = told->files.count > 1, is_copy = found->kind == DIFFERENCE_COPY;
     told->words.line = SAY("%s %s in %s than in %s", describe_files(say, told, found),
                            several ? (is_copy ? "are other copies" : "are other builds")
@@ -127,7 +121,8 @@ static void tell_build(const wording *say, report_difference *told, const differ
                                                                             : hidden->found));
     }
     if (is_copy)
-        add_settings_for(say, told, item->pair, item->files);
+        add_choosers(say, told, item);
+    add_served(say, told, item);
 }
 
 static const char *describe_mode(const wording *say, const record_file *file)
@@ -174,7 +169,7 @@ static const char *explain_binding(const wording *say, const difference_item *it
     if ((files[0][0] < files[1][0]) != (files[0][1] < files[1][1]))
         return files[0][0] < files[1][0] ? contrast_order(say, files[0][0], files[1][0])
                                          : contrast_order(say, files[1][0], files[0][0]);
-    for (size_t i = 0; i < COUNT_OF(files); i++)
+    for (size_t i = COUNT_OF(files); i-- > 0;)
         if (files[i][1] && files[i][0]->mode && files[i][1]->mode &&
             !text_equal(describe_mode(say, files[i][0]), describe_mode(say, files[i][1])))
             return SAY("%s is %s", name_of(files[i][0]),
@@ -206,7 +201,7 @@ static void tell_binding(const wording *say, report_difference *told, const diff
     const char *cause = explain_binding(say, item);
     if (cause)
         add_row(say, told, "cause", cause);
-    add_settings_for(say, told, item->pair, item->files);
+    add_choosers(say, told, item);
 }
 
 static void tell_failure(const wording *say, report_difference *told, const difference *found)
@@ -221,7 +216,8 @@ static void tell_failure(const wording *say, report_difference *told, const diff
         VEC_PUSH(say->memory, &told->files, path_name(item->failure->missing));
     }
     add_file(say, told, item, !found->side);
-    add_settings_for(say, told, item->pair, item->files);
+    add_choosers(say, told, item);
+    add_setting(say, told, item->pair, "LD_BIND_NOW");
 }
 
 static void tell_only(const wording *say, report_difference *told, const difference *found)
@@ -230,7 +226,8 @@ static void tell_only(const wording *say, report_difference *told, const differe
     told->words.line = SAY("%s %s loaded only in %s", describe_files(say, told, found),
                            told->files.count > 1 ? "are" : "is", say->names[found->side]);
     add_file(say, told, item, found->side);
-    add_settings_for(say, told, item->pair, item->files);
+    add_choosers(say, told, item);
+    add_served(say, told, item);
 }
 
 static void tell_mode(const wording *say, report_difference *told, const difference *found)
@@ -278,9 +275,10 @@ static const struct {
                              [DIFFERENCE_FAILED] = {"failure", tell_failure},
                              [DIFFERENCE_ONLY] = {"file", tell_only},
                              [DIFFERENCE_MODE] = {"mode", tell_mode},
-                             [DIFFERENCE_PROGRAMS] = {"program", tell_programs},
+                             [DIFFERENCE_PROGRAM] = {"program", tell_programs},
                              [DIFFERENCE_UNFINISHED] = {"unfinished", tell_unfinished},
                              [DIFFERENCE_SETTING] = {"setting", tell_settings},
+                             [DIFFERENCE_HELPERS] = {"program", tell_programs},
                              [DIFFERENCE_ORDER] = {"order", tell_order}};
 
 report_difference wording_of(const wording *say, const difference *found)
@@ -288,7 +286,11 @@ report_difference wording_of(const wording *say, const difference *found)
     report_difference told = {.kind = kinds[found->kind].name};
     map files = {0}, symbols = {0};
     const bool has_symbols = found->kind == DIFFERENCE_BINDING || found->kind == DIFFERENCE_SETTING;
-    VEC_EACH(item, &found->items) {
+    /* Of other builds, the one that was loaded last is nearest to the failure. */
+    const bool is_last_first = found->kind == DIFFERENCE_COPY || found->kind == DIFFERENCE_BUILD;
+    for (size_t i = 0; i < found->items.count; i++) {
+        const difference_item *item =
+            &found->items.items[is_last_first ? found->items.count - 1 - i : i];
         const record_file *file = item->user ? item->user : item->files[found->side];
         const char *name = file ? name_of(file) : has_symbols ? NULL : item->name;
         if (name && map_add_string(say->memory, &files, file ? file->path : name))

@@ -141,7 +141,7 @@ static record_process list_group(const job *the_job, const job_group *group, map
         const replay_object *user = replay_object_of(replayed, binding->referrer);
         if (user && user->load)
             inventory_add_binding(&list, &user->load->space->model, binding->referrer,
-                                  &binding->reference->query, binding->landed.object);
+                                  &binding->reference->query, binding->landed);
     }
     return inventory_end(&list);
 }
@@ -176,9 +176,9 @@ static void predict_bindings(inventory *list, const ldso_load *load, map *bound)
             continue;
         VEC_EACH(reference, &file->references) {
             const ldso_binding link = ldso_bind(load, *object, reference, true);
-            const ldso_object *server = ldso_behind_program(load->space, link.landed).object;
-            if (server)
-                inventory_add_binding(list, list->pass.process, *object, &reference->query, server);
+            const ldso_definition landed = ldso_behind_program(load->space, link.landed);
+            if (landed.object)
+                inventory_add_binding(list, list->pass.process, *object, &reference->query, landed);
         }
     }
 }

@@ -160,14 +160,33 @@ static record_contest *contest_for(inventory *list, process *model, const elf_qu
     return named && named->contest.definers.count > 1 ? &named->contest : NULL;
 }
 
+static void add_code(inventory *list, long server, const char *name, const Elf64_Sym *symbol)
+{
+    arena *memory = list->pass.memory;
+    text *codes =
+        map_add(memory, &list->served, &symbol, sizeof symbol)
+            ? map_obtain(memory, &list->codes, &server, sizeof server, sizeof *codes, NULL)
+            : NULL;
+    if (!codes)
+        return;
+    const char *code = record_name_code(memory, name);
+    codes->memory = memory;
+    text_append(codes, code, strlen(code));
+    list->made.files.items[server].serves = codes->bytes;
+}
+
 void inventory_add_binding(inventory *list, process *model, const ldso_object *user,
-                           const elf_query *query, const ldso_object *server)
+                           const elf_query *query, ldso_definition landed)
 {
     elf_query real = *query;
     real.real_only = true;
+    const long from = index_of(list, user->file), to = index_of(list, landed.object->file);
+    if (from == RECORD_NONE || to == RECORD_NONE || list->pass.memory->failed)
+        return;
+    if (from != to)
+        add_code(list, to, query->name, landed.symbol);
     record_contest *contest = contest_for(list, model, &real);
-    const long from = index_of(list, user->file), to = index_of(list, server->file);
-    if (!contest || from == RECORD_NONE || to == RECORD_NONE)
+    if (!contest)
         return;
     size_t at = contest->services.count;
     while (at && contest->services.items[at - 1].server != to)

@@ -11,6 +11,8 @@ typedef struct inventory {
     map *builds; /* for builds_name() */
     record_process made;
     map indexes, failed_names;
+    map served,
+        codes;    /* the symbols that serve others, and the text of their codes for each file */
     map by_query; /* the inventory_name of each name and version that has several definers */
     VEC(struct inventory_name *) names;
 } inventory;
@@ -37,7 +39,7 @@ void inventory_add_failure(inventory *list, const inventory_arrival *arrival, co
 
 /* Notes where a reference in the namespace `model` landed. Add the files first. */
 void inventory_add_binding(inventory *list, process *model, const ldso_object *user,
-                           const elf_query *query, const ldso_object *server);
+                           const elf_query *query, ldso_definition landed);
 
 record_process inventory_end(inventory *list);
 

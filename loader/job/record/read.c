@@ -133,6 +133,7 @@ static record_file read_file(document *in, document_node node, long file_count)
         .size = document_number(in, node, "size", LONG_MAX),
         .asker = document_number_or_none(in, node, "asked_by", file_count),
         .found = document_string_or_null(in, node, "found_by"),
+        .serves = document_string_or_null(in, node, "serves"),
         .mode = (record_mode)document_choice(in, node, "mode", record_mode_names, RECORD_MODES),
         .opened = document_bool(in, node, "opened"),
         .deepbind = document_bool(in, node, "deepbind")};

@@ -1,5 +1,7 @@
 #include "job/record/record.h"
 
+#include "base/hash.h"
+
 const char *const record_mode_names[] = {
     [RECORD_UNKNOWN] = "unknown", [RECORD_START] = "start",         [RECORD_GLOBAL] = "global",
     [RECORD_LOCAL] = "local",     [RECORD_NAMESPACE] = "namespace", [RECORD_FAILED] = "failed"};
@@ -49,4 +51,20 @@ const char *record_finding_key(arena *memory, const report_finding *finding)
 {
     return TEXT_CONCAT(memory, finding->key, " ",
                        finding->relations.count ? path_name(finding->relations.items->landed) : "");
+}
+
+const char *record_name_code(arena *memory, const char *name)
+{
+    const uint64_t hash = hash_bytes(name, strlen(name));
+    const unsigned char bytes[RECORD_CODE_DIGITS / 2] = {
+        (unsigned char)(hash >> 16), (unsigned char)(hash >> 8), (unsigned char)hash};
+    return text_hex(memory, bytes, sizeof bytes);
+}
+
+bool record_serves(const record_file *file, const char *code)
+{
+    for (const char *at = file->serves; at && *code && (at = strstr(at, code)); at++)
+        if ((at - file->serves) % RECORD_CODE_DIGITS == 0)
+            return true;
+    return false;
 }

@@ -11,6 +11,7 @@
 
 enum {
     RECORD_FORMAT = 1,
+    RECORD_CODE_DIGITS = 6,
     RECORD_NONE = -1 /* in place of a rank, or of an index into `files` */
 };
 
@@ -43,6 +44,8 @@ typedef struct record_file {
     long asker; /* the file that linked or opened it first */
     const char *found;
     VEC(record_copy) lost;
+    const char
+        *serves; /* record_name_code() of each name that other files get from it, end to end */
     record_mode mode;
     bool opened; /* by dlopen, and not as a dependency */
     bool deepbind;
@@ -123,6 +126,13 @@ bool record_is_finished(const record *whole);
 /* Returns what is equal for one finding in any record. Its key is the same whichever file captures
  * the other. */
 const char *record_finding_key(arena *memory, const report_finding *finding);
+
+/* Returns the hex digits that stand for a symbol. Whole names would make a record ten times as
+ * large. */
+const char *record_name_code(arena *memory, const char *name);
+
+/* Whether the file served a name with that code. */
+bool record_serves(const record_file *file, const char *code);
 
 /* Returns NULL if the variable was not set. */
 const record_setting *record_find_setting(const record_process *each, const char *name);

@@ -9,8 +9,11 @@
 
 enum {
     MOST_DIGITS = 8, /* a longer number or word could be a key */
-    MOST_LETTERS = 12
+    MOST_LETTERS = 12,
+    MOST_NAME_BYTES = 20 /* of a component */
 };
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyz_"
 
 static bool steers_loading(const char *name)
 {
@@ -35,20 +38,29 @@ static bool is_left_out(arena *memory, const char *parameter)
 static bool is_plain(const char *value)
 {
     const char *number = value + (*value == '-');
-    const size_t digits = strspn(number, "0123456789"),
-                 letters = strspn(value, "abcdefghijklmnopqrstuvwxyz_");
+    const size_t digits = strspn(number, "0123456789"), letters = strspn(value, LETTERS);
     return digits
                ? digits <= MOST_DIGITS &&
                      (!number[digits] || (strchr("kKmMgG", number[digits]) && !number[digits + 1]))
                : letters <= MOST_LETTERS && !value[letters];
 }
 
+static bool is_list_of_components(arena *memory, const char *value)
+{
+    const string_vec names = words_split(memory, value, "^, ");
+    VEC_EACH(name, &names)
+        if (strlen(*name) > MOST_NAME_BYTES || (*name)[strspn(*name, LETTERS "0123456789-")] ||
+            !strchr(LETTERS, **name))
+            return false;
+    return true;
+}
+
 static bool is_harmless(arena *memory, const char *parameter, const char *value)
 {
     const bool is_framework =
         is_name(parameter, "") && text_equal(parameter, in_lower_case(memory, parameter));
-    return is_plain(value) || known_lists(KNOWN_SELECTING, parameter) ||
-           ((is_framework || *value == '^') && is_name(value, NAME_PUNCTUATION "^, "));
+    return is_plain(value) || (known_lists(KNOWN_SELECTING, parameter) && !strstr(value, "://")) ||
+           ((is_framework || *value == '^') && is_list_of_components(memory, value));
 }
 
 /* Returns LD_AUDIT as it would be without --run. */

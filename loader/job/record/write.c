@@ -26,6 +26,7 @@ static void write_file(json *out, const record_file *file)
     json_string(out, "mode", record_mode_names[file->mode]);
     json_bool(out, "deepbind", file->deepbind);
     json_string(out, "found_by", file->found);
+    json_string(out, "serves", file->serves);
     json_begin_array(out, "lost");
     VEC_EACH(copy, &file->lost) {
         json_begin_object(out, NULL);
