@@ -23,6 +23,16 @@ test_two_orders_give_the_captured_function_first() {
     equal "$(printf %s "$out" | jq -c '.classes[1] | .records, (.differences[0] | [.kind, .symbols])')" '["bad"]'"$NL"'["binding",["setup"]]'
 }
 
+test_the_captured_function_is_first_though_the_files_are_other_builds_too() {
+    clash
+    record good "$HOST" openg=$HCOLL call=$HCOLL openg=$ML
+    echo 'int setup(void) { return 1; } int start(void) { return setup(); } int newer;' | lib libvendor.so.1 -Wl,--build-id
+    echo 'int setup(void) { return 3; }' | shared_object ml.so -Wl,--build-id
+    record bad "$HOST" openg=$ML openg=$HCOLL call=$HCOLL
+    compare 1
+    in_order "$out" 'binding: libvendor.so.1 gets setup from ml.so' 'ml.so is loaded before' "${NL}build: "
+}
+
 test_a_capture_that_goes_the_other_way_is_another_finding() {
     echo 'int both(void) { return 1; } int entry(void) { return both() != 1; }' | shared_object a.so
     echo 'int both(void) { return 2; } int entry(void) { return both() != 2; }' | shared_object b.so

@@ -1,18 +1,19 @@
 #include "job/compare/differences.h"
 
 #include "base/spelling.h"
-#include "base/words.h"
 #include "job/compare/bindings.h"
+#include "job/compare/ties.h"
 #include "model/known.h"
 
-/* What a difference weighs. A planted file is rare and an upgrade is wide, so few files outweigh
+/* What a difference weighs. A stray file is rare and an upgrade is wide, so few files outweigh
  * many. */
 enum {
     WEIGHT_FIRST_ERROR = 200, /* these three are added for a finding that only side 0 has */
     WEIGHT_ERROR = 100,
     WEIGHT_WARNING = 8,
     WEIGHT_BLAMED = 30, /* puts the library that lacks something ahead of the file that needs it */
-    WEIGHT_OVERRIDE = 70,    /* a variable puts a copy ahead of another */
+    WEIGHT_OVERRIDE = 70, /* a variable puts a copy ahead of another */
+    WEIGHT_TIED_BINDING = 60,
     WEIGHT_HIDDEN_COPY = 55, /* which hides the very build that the other side loads */
     WEIGHT_COPY = 50,
     WEIGHT_MISSING = 48,
@@ -30,81 +31,15 @@ enum {
     WEIGHT_UNFINISHED = 5,
     WEIGHT_ORDER = 0,
     WEIGHT_OF_MANY = -15,
-    MANY_FILES = 8,
-    MOST_SYMBOLS = 64 /* of the first error, whose server is looked for */
+    MANY_FILES = 8
 };
 
 typedef struct finder {
     arena *memory;
-    const record *records[2];
-    map tied_files, tied_symbols; /* the first finding of side 0 alone that has each name */
-    map tied_causes;  /* the same by headline, which a failed load may have as its cause */
-    map blamed_files; /* those of the files that its evidence is about */
-    const report_finding *first_error;
-    string_vec codes; /* of its symbols */
+    ties known;
     map groups, items, counted;
     differences found;
 } finder;
-
-static void tie(finder *search, map *names, const char *name, const report_finding *finding)
-{
-    if (!map_get_string(names, name))
-        map_put_string(search->memory, names, name, (void *)(uintptr_t)finding);
-}
-
-/* A finding's files are those that suffer. Its evidence gives the path of a library that lacks
- * something. */
-static void tie_files(finder *search, const report_finding *finding)
-{
-    VEC_EACH(path, &finding->files)
-        tie(search, &search->tied_files, path_name(*path), finding);
-    VEC_EACH(row, &finding->evidence) {
-        const string_vec words = words_split(search->memory, row->text, " ,:;()");
-        VEC_EACH(word, &words)
-            if (strchr(*word, '/')) {
-                tie(search, &search->tied_files, path_name(*word), finding);
-                tie(search, &search->blamed_files, path_name(*word), finding);
-            }
-    }
-}
-
-static void find_ties(finder *search)
-{
-    map shared = {0};
-    VEC_EACH(finding, &search->records[1]->shown.findings)
-        tie(search, &shared, record_finding_key(search->memory, finding), finding);
-    VEC_EACH(finding, &search->records[0]->shown.findings) {
-        const report_finding *other =
-            map_get_string(&shared, record_finding_key(search->memory, finding));
-        if (finding->severity == MCALOAD_SEVERITY_NOTE ||
-            (other && other->severity >= finding->severity))
-            continue;
-        if (!search->first_error && finding->severity == MCALOAD_SEVERITY_ERROR)
-            search->first_error = finding;
-        tie_files(search, finding);
-        tie(search, &search->tied_causes, finding->headline, finding);
-        VEC_EACH(symbol, &finding->symbols)
-            tie(search, &search->tied_symbols, symbol->name, finding);
-    }
-    for (size_t i = 0;
-         search->first_error && i < search->first_error->symbols.count && i < MOST_SYMBOLS; i++)
-        VEC_PUSH(search->memory, &search->codes,
-                 record_name_code(search->memory, search->first_error->symbols.items[i].name));
-}
-
-static const report_finding *tie_of(const finder *search, const record_file *file)
-{
-    return file ? map_get_string(&search->tied_files, path_name(file->path)) : NULL;
-}
-
-/* Returns a symbol of the first error that a file of side 1 serves, or NULL. */
-static const char *find_served(const finder *search, const record_file *file)
-{
-    for (size_t i = 0; i < search->codes.count; i++)
-        if (record_serves(file, search->codes.items[i]))
-            return search->first_error->symbols.items[i].name;
-    return NULL;
-}
 
 /* Returns the package that holds the file, where its path shows one, or else its directory. */
 static const char *place_of(arena *memory, const char *path)
@@ -189,6 +124,18 @@ static const char *step_of(arena *memory, const record_file *file)
     return text_slice(memory, step, strcspn(step, " "));
 }
 
+/* Whether a file that lies elsewhere was chosen otherwise, and has not just moved with the file
+ * that asks for it. */
+static bool is_chosen_otherwise(const difference_item *item, const char *step)
+{
+    const record_file *asker = match_asker(item->pair, 0, item->files[0]);
+    const record_file *partner = asker ? match_partner(item->pair, 0, asker) : NULL;
+    if (text_equal(item->files[0]->found, RECORD_BY_PATH))
+        return partner && text_equal(asker->path, partner->path);
+    return text_starts(step, "LD_") ||
+           (text_ends(step, "PATH") && partner != match_asker(item->pair, 1, item->files[1]));
+}
+
 static bool is_other_copy(arena *memory, const difference_item *item)
 {
     const record_file *first = item->files[0], *second = item->files[1];
@@ -196,18 +143,9 @@ static bool is_other_copy(arena *memory, const difference_item *item)
     if (differences_hidden(item, 0) || differences_hidden(item, 1) ||
         (*step && *other_step && !text_equal(step, other_step)))
         return true;
-    if (first->asker == RECORD_NONE ||
-        match_same_place(memory, item->pair, path_directory(memory, first->path),
-                         path_directory(memory, second->path)))
-        return false;
-    /* It lies elsewhere, and not merely because the file that asks for it is installed elsewhere.
-     */
-    const long asker = item->pair->sides[0].partners[first->asker];
-    return text_starts(step, "LD_") || (asker != second->asker && text_starts(step, "R")) ||
-           (asker != RECORD_NONE &&
-            text_equal(item->pair->sides[0].process->files.items[first->asker].path,
-                       item->pair->sides[1].process->files.items[asker].path) &&
-            text_equal(first->found, RECORD_BY_PATH));
+    return is_chosen_otherwise(item, step) &&
+           !match_same_place(memory, item->pair, path_directory(memory, first->path),
+                             path_directory(memory, second->path));
 }
 
 static void add_other_build(finder *search, difference_item item)
@@ -216,11 +154,10 @@ static void add_other_build(finder *search, difference_item item)
     const record_file *file = item.files[0];
     const bool is_copy = is_other_copy(memory, &item);
     const char *step = is_copy ? step_of(memory, file) : "";
-    item.name = find_served(search, item.files[1]);
-    const report_finding *finding = item.name ? search->first_error : tie_of(search, file);
-    const bool is_blamed =
-        item.name || (finding && finding->severity == MCALOAD_SEVERITY_ERROR &&
-                      map_get_string(&search->blamed_files, path_name(file->path)));
+    item.name = ties_served_by(&search->known, item.files[1]);
+    const report_finding *finding =
+        item.name ? search->known.first_error : ties_of_file(&search->known, file);
+    const bool is_blamed = item.name || ties_blame(&search->known, file);
     const int weight = file->lost.count && text_starts(step, "LD_") ? WEIGHT_OVERRIDE
                        : differences_hidden(&item, 0)               ? WEIGHT_HIDDEN_COPY
                        : is_copy                                    ? WEIGHT_COPY
@@ -251,8 +188,9 @@ static void compare_files(finder *search, const difference_item *item)
     if (first->opened && second->opened && is_certain(first->mode) && is_certain(second->mode) &&
         (first->mode != second->mode || first->deepbind != second->deepbind))
         add(search,
-            (difference){
-                .kind = DIFFERENCE_MODE, .weight = WEIGHT_MODE, .tie = tie_of(search, first)},
+            (difference){.kind = DIFFERENCE_MODE,
+                         .weight = WEIGHT_MODE,
+                         .tie = ties_of_file(&search->known, first)},
             text_format(memory, "%d %d %d %d", first->mode, first->deepbind, second->mode,
                         second->deepbind),
             *item);
@@ -260,27 +198,29 @@ static void compare_files(finder *search, const difference_item *item)
 
 /* Whether a process that failed loaded the file only to say so. libc opens its unwinder for a
  * backtrace. */
-static bool is_aftermath(const match_side *own, const record_file *file)
+static bool is_aftermath(const match *pair, size_t side, const record_file *file)
 {
     const char *name = path_name(file->path);
-    return !own->is_finished &&
-           (known_lists(KNOWN_REPORTER, name) ||
-            (text_starts(name, "libgcc_s.") && file->asker != RECORD_NONE &&
-             text_starts(path_name(own->process->files.items[file->asker].path), "libc.so")));
+    const record_file *asker = match_asker(pair, side, file);
+    return !pair->sides[side].is_finished &&
+           (known_lists(KNOWN_REPORTER, name) || (text_starts(name, "libgcc_s.") && asker &&
+                                                  text_starts(path_name(asker->path), "libc.so")));
 }
 
-static void add_unpaired(finder *search, const match *pair, size_t side, long index,
+static void add_unpaired(finder *search, const match *pair, size_t side, const record_file *file,
                          const map *missed)
 {
     arena *memory = search->memory;
     const match_side *own = &pair->sides[side];
-    const record_file *file = &own->process->files.items[index];
-    if (file->mode == RECORD_FAILED || is_aftermath(own, file) ||
+
+    if (file->mode == RECORD_FAILED || is_aftermath(pair, side, file) ||
         map_get_string(missed, match_stem(memory, file->path)))
         return;
-    difference_item item = {.pair = pair, .name = side ? find_served(search, file) : NULL};
+    difference_item item = {.pair = pair,
+                            .name = side ? ties_served_by(&search->known, file) : NULL};
     item.files[side] = file;
-    if (!item.name && !pair->sides[!side].is_finished && index > own->last_shared) {
+    if (!item.name && !pair->sides[!side].is_finished &&
+        file - own->process->files.items > own->last_shared) {
         add(search,
             (difference){.kind = DIFFERENCE_UNFINISHED, .side = side, .weight = WEIGHT_UNFINISHED},
             "", item);
@@ -293,24 +233,12 @@ static void add_unpaired(finder *search, const match *pair, size_t side, long in
         (difference){.kind = DIFFERENCE_ONLY,
                      .side = side,
                      .place = place_of(memory, file->path),
-                     .tie = item.name ? search->first_error : tie_of(search, file),
+                     .tie =
+                         item.name ? search->known.first_error : ties_of_file(&search->known, file),
                      .weight = is_chosen ? WEIGHT_CHOSEN
                                : side    ? WEIGHT_LACKING
                                          : WEIGHT_EXTRA},
         is_chosen ? "chosen" : "", item);
-}
-
-static const report_finding *tie_of_failure(const finder *search, const record_process *own,
-                                            const record_failure *failure)
-{
-    const report_finding *finding =
-        failure->cause ? map_get_string(&search->tied_causes, failure->cause) : NULL;
-    finding = finding ? finding : map_get_string(&search->tied_files, path_name(failure->name));
-    if (!finding && failure->missing)
-        finding = map_get_string(&search->tied_files, path_name(failure->missing));
-    return finding || failure->asker == RECORD_NONE
-               ? finding
-               : tie_of(search, &own->files.items[failure->asker]);
 }
 
 /* Adds the side's failed loads of what the other side did load. Returns the stems of those files.
@@ -320,15 +248,15 @@ static map compare_failures(finder *search, const match *pair, size_t side)
     arena *memory = search->memory;
     const record_process *own = pair->sides[side].process, *other = pair->sides[!side].process;
     map loaded = {0}, failed = {0}, missed = {0};
-    for (size_t i = 0; own->failures.count && i < other->files.count; i++)
-        if (other->files.items[i].mode != RECORD_FAILED)
-            map_put_string(memory, &loaded, match_stem(memory, other->files.items[i].path),
-                           &other->files.items[i]);
+    for (size_t i = 0; own->failures.count && i < other->files.count; i++) {
+        record_file *file = &other->files.items[i];
+        const record_file *partner = match_partner(pair, !side, file);
+        if (file->mode != RECORD_FAILED && (!partner || partner->mode == RECORD_FAILED))
+            map_put_string(memory, &loaded, match_stem(memory, file->path), file);
+    }
     VEC_EACH(failure, &other->failures)
         map_add_string(memory, &failed, match_stem(memory, failure->name));
-    VEC_EACH(file, &own->files)
-        if (own->failures.count && file->mode != RECORD_FAILED)
-            map_add_string(memory, &failed, match_stem(memory, file->path));
+
     VEC_EACH(failure, &own->failures) {
         const char *stem = match_stem(memory, failure->name),
                    *missing = failure->missing ? match_stem(memory, failure->missing) : stem;
@@ -343,7 +271,7 @@ static map compare_failures(finder *search, const match *pair, size_t side)
         add(search,
             (difference){.kind = DIFFERENCE_FAILED,
                          .side = side,
-                         .tie = side ? NULL : tie_of_failure(search, own, failure),
+                         .tie = side ? NULL : ties_of_failure(&search->known, own, failure),
                          .weight = side               ? WEIGHT_LACKING
                                    : failure->missing ? WEIGHT_MISSING
                                                       : WEIGHT_FAILED},
@@ -353,12 +281,10 @@ static map compare_failures(finder *search, const match *pair, size_t side)
 }
 
 /* Whether the file is one build on both sides, or only one side has it. */
-static bool is_unchanged(const match *pair, size_t side, long index)
+static bool is_unchanged(const match *pair, size_t side, const record_file *file)
 {
-    const long partner = pair->sides[side].partners[index];
-    return partner == RECORD_NONE ||
-           match_same_build(&pair->sides[side].process->files.items[index],
-                            &pair->sides[!side].process->files.items[partner]);
+    const record_file *partner = match_partner(pair, side, file);
+    return !partner || match_same_build(file, partner);
 }
 
 static void compare_bindings(finder *search, const match *pair)
@@ -372,16 +298,17 @@ static void compare_bindings(finder *search, const match *pair)
             .files = {&first[each->servers[0]], &second[each->servers[1]]},
             .user = &first[each->user],
             .name = each->name};
-        const report_finding *finding = map_get_string(&search->tied_symbols, each->name);
-        const bool is_capture = is_unchanged(pair, 0, each->user) &&
-                                is_unchanged(pair, 0, each->servers[0]) &&
-                                is_unchanged(pair, 1, each->servers[1]);
+        const report_finding *finding = ties_of_symbol(&search->known, each->name);
+        const bool is_capture = is_unchanged(pair, 0, item.user) &&
+                                is_unchanged(pair, 0, item.files[0]) &&
+                                is_unchanged(pair, 1, item.files[1]);
         add(search,
             (difference){.kind = DIFFERENCE_BINDING,
                          .tie = finding,
-                         .weight = each->weak && !finding ? WEIGHT_WEAK_NAME
-                                   : is_capture           ? WEIGHT_CAPTURE
-                                                          : WEIGHT_REBINDING},
+                         .weight = finding      ? WEIGHT_TIED_BINDING
+                                   : each->weak ? WEIGHT_WEAK_NAME
+                                   : is_capture ? WEIGHT_CAPTURE
+                                                : WEIGHT_REBINDING},
             TEXT_CONCAT(search->memory, item.files[0]->path, "\n", item.files[1]->path), item);
     }
 }
@@ -421,21 +348,30 @@ static void compare_order(finder *search, const match *pair)
 static void compare_pair(finder *search, const match *pair)
 {
     const map missed[] = {compare_failures(search, pair, 0), compare_failures(search, pair, 1)};
-    for (size_t side = 0; side < 2; side++) {
-        const match_side *own = &pair->sides[side];
-        for (long i = 0; i < (long)own->process->files.count; i++)
-            if (own->partners[i] == RECORD_NONE)
-                add_unpaired(search, pair, side, i, &missed[!side]);
+    for (size_t side = 0; side < 2; side++)
+        VEC_EACH(file, &pair->sides[side].process->files) {
+            const record_file *partner = match_partner(pair, side, file);
+            if (!partner)
+                add_unpaired(search, pair, side, file, &missed[!side]);
             else if (!side)
-                compare_files(
-                    search, &(difference_item){
-                                .pair = pair,
-                                .files = {&own->process->files.items[i],
-                                          &pair->sides[1].process->files.items[own->partners[i]]}});
-    }
+                compare_files(search, &(difference_item){.pair = pair, .files = {file, partner}});
+        }
     compare_bindings(search, pair);
     compare_settings(search, pair);
     compare_order(search, pair);
+}
+
+/* Adds a program that only one of the records ran. */
+static void add_program(finder *search, const record *const records[2], size_t side,
+                        const char *name)
+{
+    difference model = {.kind = DIFFERENCE_HELPERS, .side = side, .weight = WEIGHT_UNFINISHED};
+    if (text_equal(name, path_name(record_main_process(records[side])->program))) {
+        const bool had_time = record_is_finished(records[!side]);
+        model.kind = had_time ? DIFFERENCE_PROGRAM : DIFFERENCE_UNFINISHED;
+        model.weight = had_time ? WEIGHT_PROGRAM : WEIGHT_UNFINISHED;
+    }
+    add(search, model, "", (difference_item){.name = name});
 }
 
 static int compare_weights(const void *a, const void *b)
@@ -454,34 +390,22 @@ static void weigh(const finder *search, difference *each)
     if (each->place && each->items.count > MANY_FILES)
         each->weight += WEIGHT_OF_MANY;
     if (each->tie)
-        each->weight += each->tie == search->first_error                ? WEIGHT_FIRST_ERROR
+        each->weight += each->tie == search->known.first_error          ? WEIGHT_FIRST_ERROR
                         : each->tie->severity == MCALOAD_SEVERITY_ERROR ? WEIGHT_ERROR
                                                                         : WEIGHT_WARNING;
 }
 
 differences differences_find(arena *memory, const record *first, const record *second)
 {
-    finder search = {.memory = memory, .records = {first, second}};
+    const record *const records[] = {first, second};
+    finder search = {.memory = memory, .known = ties_find(memory, first, second)};
     string_vec alone[2] = {{0}};
-    const matches pairs = match_records(memory, search.records, alone);
-    find_ties(&search);
+    const matches pairs = match_records(memory, records, alone);
     for (size_t i = 0; i < pairs.count && !memory->failed; i++)
         compare_pair(&search, &pairs.items[i]);
     for (size_t side = 0; side < 2; side++)
-        VEC_EACH(program, &alone[side]) {
-            const bool is_main =
-                text_equal(*program, path_name(record_main_process(search.records[side])->program));
-            const difference_kind kind = !is_main ? DIFFERENCE_HELPERS
-                                         : record_is_finished(search.records[!side])
-                                             ? DIFFERENCE_PROGRAM
-                                             : DIFFERENCE_UNFINISHED;
-            add(&search,
-                (difference){.kind = kind,
-                             .side = side,
-                             .weight =
-                                 kind == DIFFERENCE_PROGRAM ? WEIGHT_PROGRAM : WEIGHT_UNFINISHED},
-                "", (difference_item){.name = *program});
-        }
+        VEC_EACH(program, &alone[side])
+            add_program(&search, records, side, *program);
     if (memory->failed)
         return (differences){0};
     const bool is_rebound = differences_have(&search.found, DIFFERENCE_BUILD);

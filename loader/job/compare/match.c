@@ -32,6 +32,17 @@ const char *match_stem(arena *memory, const char *path)
     return text_slice(memory, name, length);
 }
 
+const record_file *match_partner(const match *pair, size_t side, const record_file *file)
+{
+    const long partner = pair->sides[side].partners[file - pair->sides[side].process->files.items];
+    return partner == RECORD_NONE ? NULL : &pair->sides[!side].process->files.items[partner];
+}
+
+const record_file *match_asker(const match *pair, size_t side, const record_file *file)
+{
+    return file->asker == RECORD_NONE ? NULL : &pair->sides[side].process->files.items[file->asker];
+}
+
 bool match_same_build(const record_file *a, const record_file *b)
 {
     return a->build && b->build ? text_equal(a->build, b->build)

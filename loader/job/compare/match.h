@@ -29,6 +29,11 @@ typedef VEC(match) matches;
  * of each record that have no partner. */
 matches match_records(arena *memory, const record *const records[2], string_vec alone[2]);
 
+/* For a file of that side, these return the other side's, and the one that asked for it; or NULL.
+ */
+const record_file *match_partner(const match *pair, size_t side, const record_file *file);
+const record_file *match_asker(const match *pair, size_t side, const record_file *file);
+
 /* Whether the two are known to be one build, or nothing shows otherwise. */
 bool match_same_build(const record_file *a, const record_file *b);
 

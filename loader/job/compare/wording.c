@@ -60,11 +60,11 @@ static void add_served(const wording *say, report_difference *told, const differ
         add_row(say, told, "serves", SAY("%s, in %s", item->name, say->names[1]));
 }
 
-static const char *describe_arrival(const wording *say, const record_process *each,
+static const char *describe_arrival(const wording *say, const match *pair, size_t side,
                                     const record_file *file)
 {
-    const char *asker =
-        file->asker == RECORD_NONE ? NULL : name_of(&each->files.items[file->asker]);
+    const record_file *parent = match_asker(pair, side, file);
+    const char *asker = parent ? name_of(parent) : NULL;
     if (text_equal(file->found, RECORD_BY_PRELOAD))
         return ", preloaded";
     const bool was_searched = file->found && !text_equal(file->found, RECORD_BY_PATH);
@@ -87,7 +87,7 @@ static void add_file(const wording *say, report_difference *told, const differen
             SAY("%s: %s%s (%.*s, %ld bytes)%s", say->names[side], file->path,
                 file->target ? SAY(" -> %s", file->target) : "",
                 (int)(kind + (build[kind] ? 1 + BUILD_DIGITS : 0)), build, file->size,
-                describe_arrival(say, item->pair->sides[side].process, file)));
+                describe_arrival(say, item->pair, side, file)));
 }
 
 /* Returns "libx.so.1", or "12 files in /usr/lib". */
@@ -148,24 +148,18 @@ static const char *contrast_order(const wording *say, const record_file *early,
                say->names[0], say->names[1]);
 }
 
-static const record_file *partner_of(const match *pair, size_t side, const record_file *file)
-{
-    const long partner = pair->sides[side].partners[file - pair->sides[side].process->files.items];
-    return partner == RECORD_NONE ? NULL : &pair->sides[!side].process->files.items[partner];
-}
-
 /* Returns why the reference lands elsewhere, or NULL if the records do not show that. */
 static const char *explain_binding(const wording *say, const difference_item *item)
 {
     /* Each server, and then the user, on each side. */
     const record_file *const files[][2] = {
-        {item->files[0], partner_of(item->pair, 0, item->files[0])},
-        {partner_of(item->pair, 1, item->files[1]), item->files[1]},
-        {item->user, partner_of(item->pair, 0, item->user)}};
+        {item->files[0], match_partner(item->pair, 0, item->files[0])},
+        {match_partner(item->pair, 1, item->files[1]), item->files[1]},
+        {item->user, match_partner(item->pair, 0, item->user)}};
     for (size_t i = 0; i < 2; i++)
         if (!files[i][!i] || files[i][!i]->mode == RECORD_FAILED)
             return SAY("%s is loaded only in %s%s", name_of(files[i][i]), say->names[i],
-                       describe_arrival(say, item->pair->sides[i].process, files[i][i]));
+                       describe_arrival(say, item->pair, i, files[i][i]));
     if ((files[0][0] < files[1][0]) != (files[0][1] < files[1][1]))
         return files[0][0] < files[1][0] ? contrast_order(say, files[0][0], files[1][0])
                                          : contrast_order(say, files[1][0], files[0][0]);

@@ -127,8 +127,7 @@ bool record_is_finished(const record *whole);
  * the other. */
 const char *record_finding_key(arena *memory, const report_finding *finding);
 
-/* Returns the hex digits that stand for a symbol. Whole names would make a record ten times as
- * large. */
+/* Returns the hex digits that stand for a symbol. Whole names would be most of a record. */
 const char *record_name_code(arena *memory, const char *name);
 
 /* Whether the file served a name with that code. */
