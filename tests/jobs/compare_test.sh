@@ -267,6 +267,7 @@ test_a_file_that_is_no_record_is_refused_with_the_cause() {
     jq 'del(.loading)' good >hollow
     { printf '{"record":'; head -c 100000 /dev/zero | tr '\0' '['; } >deep
     yes '{' | head -c 135000000 >huge
+    { printf '{"record":['; yes '{},' | head -n 100000 | tr -d '\n'; } >wide
     mkfifo pipe
     mkdir folder
     while read -r file message; do
@@ -282,6 +283,7 @@ later is a record of format 2, and this mcaload reads only format 1
 wrong "asked_by" is missing, or has a wrong value
 hollow "loading" is missing
 deep maximum parsing depth
+wide more values than a record
 huge more than the 128 MiB
 pipe it is not a regular file
 folder holds no record

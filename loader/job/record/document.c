@@ -2,9 +2,12 @@
 
 #include <dlfcn.h>
 #include <jansson.h>
+#include <setjmp.h>
+#include <sys/param.h>
 
 enum {
-    MOST_TREE_BYTES = 1 << 30 /* three bytes of "{}," take a hundred times as many */
+    MOST_GROWTH = 48, /* of a tree over its text; a list of empty objects would take more */
+    MOST_TREE_BYTES = 1 << 30
 };
 
 /* Jansson is opened when needed. Linked, it would be in the global scope of the child of --probe,
@@ -17,14 +20,22 @@ static struct {
     __typeof__(json_array_get) *json_array_get;
     __typeof__(json_string_value) *json_string_value;
     __typeof__(json_integer_value) *json_integer_value;
-    arena *tree; /* of the document that is being parsed */
+    /* Of the document that is being parsed: */
+    arena *tree;
+    size_t room;
+    jmp_buf escape;
 } jansson;
 
 #define RESOLVE(name) (jansson.name = __extension__(__typeof__(name) *) dlsym(handle, #name))
 
+/* Jansson 2.14 writes out of bounds after an allocation has failed, so it is never told of one. */
 static void *allocate(size_t size)
 {
-    return jansson.tree->total >= MOST_TREE_BYTES ? NULL : arena_alloc_unset(jansson.tree, size);
+    void *block = size <= jansson.room ? arena_alloc_unset(jansson.tree, size) : NULL;
+    if (!block)
+        longjmp(jansson.escape, 1);
+    jansson.room -= size;
+    return block;
 }
 
 static void keep(void *block)
@@ -50,15 +61,16 @@ void document_parse(arena *memory, const char *bytes, size_t size, document *par
 {
     *parsed = (document){.memory = memory};
     jansson.tree = &parsed->tree;
+    jansson.room = MIN(MOST_TREE_BYTES, (size + BUFSIZ) * MOST_GROWTH);
+    if (setjmp(jansson.escape)) {
+        memory->failed |= parsed->tree.failed;
+        parsed->damage = "it has more values than a record of its size can";
+        return;
+    }
     json_error_t error;
     parsed->root = jansson.json_loadb(bytes, size, JSON_REJECT_DUPLICATES, &error);
-    jansson.tree = NULL;
-    memory->failed |= parsed->tree.failed;
     if (!parsed->root)
-        parsed->damage =
-            parsed->tree.total >= MOST_TREE_BYTES
-                ? "it has too many values"
-                : text_format(memory, "line %d is not JSON: %s", error.line, error.text);
+        parsed->damage = text_format(memory, "line %d is not JSON: %s", error.line, error.text);
 }
 
 void document_end(document *parsed)

@@ -1,6 +1,7 @@
 #include "job/record/inventory.h"
 
 #include "job/record/builds.h"
+#include "model/known.h"
 #include "model/name_index.h"
 #include "rules/engine/pass.h"
 #include "rules/engine/phrase.h"
@@ -183,7 +184,8 @@ void inventory_add_binding(inventory *list, process *model, const ldso_object *u
     const long from = index_of(list, user->file), to = index_of(list, landed.object->file);
     if (from == RECORD_NONE || to == RECORD_NONE || list->pass.memory->failed)
         return;
-    if (from != to)
+    /* A vendor's files come and go together, and MKL's would be most of NumPy's record. */
+    if (from != to && !known_are_relatives(&user->file->elf, &landed.object->file->elf))
         add_code(list, to, query->name, landed.symbol);
     record_contest *contest = contest_for(list, model, &real);
     if (!contest)
