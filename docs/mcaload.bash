@@ -19,7 +19,7 @@ _mcaload_names() {
 
 # The actions, or the options that --help lists for the action typed so far.
 _mcaload_flags() {
-    local heading="^With.* ${action}[,:]"
+    local heading="^With.* ${action}[ :]"
     [[ $action ]] || heading=^Actions
     "$program" --help | sed -nE "/$heading/,/^\$/s/^  (--[a-z-]+).*/\\1/p"
 }

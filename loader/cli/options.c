@@ -153,12 +153,12 @@ typedef struct parser {
     text path;
 } parser;
 
-static const char *action_flags(arena *memory, unsigned bits)
+static const char *action_flags(arena *memory, unsigned bits, const char *separator)
 {
     text flags = {.memory = memory};
     for (size_t i = 0; i < COUNT_OF(actions); i++)
         if (bits & actions[i].bit)
-            text_add(&flags, "%s%s", flags.length ? ", " : "", actions[i].flag);
+            text_add(&flags, "%s%s", flags.length ? separator : "", actions[i].flag);
     return text_string(&flags);
 }
 
@@ -178,7 +178,7 @@ static exit_status print_help(arena *memory, const cli_options *options)
     for (size_t i = 0; i < COUNT_OF(options_table); i++) {
         const option_row *row = &options_table[i];
         if (!i || row->actions != row[-1].actions)
-            printf("\nWith %s:\n", action_flags(memory, row->actions));
+            printf("\nWith %s:\n", action_flags(memory, row->actions, " "));
         print_row(memory, row->flag, row->operands, row->help);
     }
     puts("\nParameters also come from MCALOAD_MCA_<name> and from mca-params.conf files.\n"
@@ -308,7 +308,7 @@ static bool fits_action(const parser *state)
         if (state->given[i] && !(row->actions & action->bit))
             return REFUSE("%s does not apply to %s; it goes with %s",
                           row->kind == SETTING ? "--mca or NAME=VALUE" : row->flag, action->flag,
-                          action_flags(state->memory, row->actions));
+                          action_flags(state->memory, row->actions, ", "));
     }
     if (operands->count < action->fewest)
         return REFUSE("%s lacks an argument; write %s %s", action->flag, action->flag,
@@ -348,7 +348,7 @@ cli_action *options_parse(arena *memory, int count, char *const *words, cli_opti
     if (!take_words(&state))
         return NULL;
     if (!state.action) {
-        cli_error("give one of %s", action_flags(memory, ~0U));
+        cli_error("give one of %s", action_flags(memory, ~0U, ", "));
         return NULL;
     }
     if (state.action->bit != HELP && (!fits_action(&state) || !choose_format(memory, options)))

@@ -7,7 +7,7 @@ test_help_names_every_action_and_wins_over_the_rest() {
     help=$stdout
     expect 0 mcaload -h
     equal "$stdout" "$help"
-    for flag in --check --run --cure --pid --core --bindings --list --params --load --mca; do has "$help" "$NL  $flag "; done
+    for flag in --check --run --cure --pid --core --compare --record --bindings --list --params --load --mca; do has "$help" "$NL  $flag "; done
     equal "$(mcaload --help | awk 'length > (/^With / ? 100 : 80)')" ''
 }
 

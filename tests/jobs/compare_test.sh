@@ -1,5 +1,5 @@
 # --compare of two records, and of one.
-# shellcheck shell=sh disable=SC2016,SC2086
+# shellcheck shell=sh disable=SC2016,SC2046,SC2086
 # shellcheck source=tests/jobs/records.sh
 . "$SOURCE_DIR/tests/jobs/records.sh"
 
@@ -11,6 +11,8 @@ compare() {
     expect "$1" mcaload --compare good bad
     [ "$(jq .end good)" = "$(jq .end bad)" ] || equal "$(first_difference)" "$(out=$_reversed first_difference)"
 }
+
+unwrapped() { printf %s "$out" | tr -s ' \n' ' '; }
 
 test_two_orders_give_the_captured_function_first() {
     clash
@@ -83,7 +85,7 @@ test_another_copy_is_told_with_why_and_ahead_of_a_wide_upgrade() {
     LD_LIBRARY_PATH=$PWD/lib/old record bad "$HOST" $steps
     compare 1
     equal "$(first_difference)" 'copy: libfftw3.so.3 is another copy in bad than in good'
-    in_order "$(echo $out)" 'found by LD_LIBRARY_PATH' 'found by RUNPATH of solver.so' \
+    in_order "$(unwrapped)" 'found by LD_LIBRARY_PATH' 'found by RUNPATH of solver.so' \
         'lost bad: ~/lib/libfftw3.so.3, the build of good' 'LD_LIBRARY_PATH is "~/lib/old" in bad, and unset in good' \
         'build: single.so is' 'build: 9 files in ~/lib/many are other builds'
     occurs 1 "$out" 'in ~/lib/many are'
@@ -139,7 +141,7 @@ test_the_copy_that_another_order_brings() {
     record good "$HOST" open=./2.so open=./1.so call=./2.so
     record bad "$HOST" open=./1.so open=./2.so call=./2.so
     compare 1
-    in_order "$(echo $out)" 'copy: libfftw3.so.3' 'RUNPATH of 1.so' 'RUNPATH of 2.so'
+    in_order "$(unwrapped)" 'copy: libfftw3.so.3' 'RUNPATH of 1.so' 'RUNPATH of 2.so'
     lacks "$out" 'no binding changes'
 }
 
@@ -160,7 +162,7 @@ test_a_library_that_is_not_found_is_shown_where_it_was() {
     record bad ./app
     compare 1
     equal "$(first_difference)" 'failure: app cannot be loaded in bad: libfftw3.so.3 was not found'
-    in_order "$(echo $out)" 'good: ~/lib/libfftw3.so.3' 'LD_LIBRARY_PATH is unset in bad'
+    in_order "$(unwrapped)" 'good: ~/lib/libfftw3.so.3' 'LD_LIBRARY_PATH is unset in bad'
 }
 
 test_a_prefix_that_moved_is_the_same() {
@@ -258,7 +260,7 @@ test_a_record_as_mail_or_an_editor_saves_it_is_read() {
 test_a_file_that_is_no_record_is_refused_with_the_cause() {
     record good true
     run 0 --json --output report -- true
-    head -c 500 good >cut
+    head -c 500 good >short
     gzip -c good >packed
     : >empty
     echo hello >words
@@ -275,7 +277,7 @@ test_a_file_that_is_no_record_is_refused_with_the_cause() {
         has "$err" "$file"
     done <<'END'
 report is a report of --json, and no record; write one with --record
-cut is damaged: line
+short is damaged: line
 packed unpack it if it is compressed
 empty is empty
 words does not start as JSON does

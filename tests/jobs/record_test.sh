@@ -77,7 +77,7 @@ test_the_home_directory_is_hidden_below_another_root_too() {
     solver
     start unshare --map-root-user --mount "$HOST" $SOLVE hang
     HOME=/nowhere mcaload --pid "$pid" --record r >/dev/null
-    has "$(cat r)" '~/solver.so'
+    has "$(cat r)" '"~/solver.so'
     lacks "$(cat r)" "$PWD"
 }
 
