@@ -17,10 +17,11 @@ static void follow(const runner_request *request, launch *run, watcher *watch, j
 {
     interim described = interim_begin(request->interim);
     long long sample_ms = clock_ms() + watch->pause_ms;
-    for (launch_state state;
-         (state =
-              launch_wait(run, described.child ? POLL_MS : (long)MAX(0, sample_ms - clock_ms()))) !=
-         LAUNCH_ENDED;) {
+    for (;;) {
+        const long long left = sample_ms - clock_ms();
+        const launch_state state = launch_wait(run, described.child ? POLL_MS : (long)MAX(0, left));
+        if (state == LAUNCH_ENDED)
+            break;
         interim_poll(&described);
         if (state != LAUNCH_STUBBORN && clock_ms() < sample_ms)
             continue;

@@ -79,6 +79,11 @@ static void write_finding(json *out, const report *shown, const report_finding *
     json_string(out, "fix", finding->fix);
     if (finding->holders)
         write_members(out, finding->holders);
+    if (finding->milder) {
+        json_begin_object(out, "milder");
+        write_members(out, finding->milder);
+        json_end_object(out);
+    }
     json_end_object(out);
 }
 

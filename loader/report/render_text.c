@@ -63,8 +63,9 @@ static void add_headline(text *out, const report_finding *finding, bool colour)
                                           [MCALOAD_SEVERITY_ERROR] = "\033[1;31m"};
     text_add(out, "%s%s:%s ", colour ? colours[finding->severity] : "",
              words_severity(finding->severity), colour ? "\033[0m" : "");
-    add_line(out, "%s [%s]%s", finding->headline, finding->rule,
-             finding->holders ? SAY(", in %s", finding->holders->name) : "");
+    add_line(out, "%s [%s]%s%s", finding->headline, finding->rule,
+             finding->holders ? SAY(", in %s", finding->holders->name) : "",
+             finding->milder ? SAY("; milder in %s", finding->milder->name) : "");
 }
 
 static void add_rows(text *out, const report_rows *rows)

@@ -78,6 +78,7 @@ typedef struct mcaload_finding {
     const char *fix;               /* what the authors should change */
     const char *text;              /* only for <mcaload/check.h>; NULL for a renderer */
     const report_members *holders; /* NULL unless several records were compared */
+    const report_members *milder;  /* those that have it with a lower severity, or NULL */
     bool is_in_all;                /* of those */
 } report_finding;
 

@@ -30,7 +30,7 @@ test_completion_offers_the_actions_and_then_the_options_of_each() {
     has "$actions$NL" "--check$NL"
     equal "$(offers '')" "$actions"
     for action in $actions; do
-        equal "$(offers "$action" -)" "$(flags_under "^With.* ${action}[,:]")"
+        equal "$(offers "$action" -)" "$(flags_under "^With.* ${action}[ :]")"
     done
 }
 

@@ -116,12 +116,13 @@ test_of_several_other_builds_the_one_that_served_the_lost_name_is_first() {
 
 test_a_call_that_only_ld_bind_now_makes_fatal() {
     echo 'int gone(void); int never(void) { return gone(); }' | lib libold.so -Wl,-z,lazy
-    echo 'int main(void) { return 0; }' | app lib/libold.so "-Wl,--allow-shlib-undefined,-rpath,$PWD/lib"
+    echo 'int main(void) { return 0; }' | app lib/libold.so "-Wl,--build-id,--allow-shlib-undefined,-rpath,$PWD/lib"
     record good ./app
-    echo 'int rebuilt; int main(void) { return 0; }' | app lib/libold.so "-Wl,--allow-shlib-undefined,-rpath,$PWD/lib"
+    echo 'int rebuilt; int main(void) { return 0; }' | app lib/libold.so "-Wl,--build-id,--allow-shlib-undefined,-rpath,$PWD/lib"
     LD_BIND_NOW=1 record bad ./app
     compare 1
-    in_order "$out" 'failure: app cannot be loaded in bad' 'LD_BIND_NOW is "1" in bad' 'build: app' 'error: libold.so uses a symbol that nothing defines'
+    in_order "$out" 'failure: app cannot be loaded in bad' 'LD_BIND_NOW is "1" in bad' 'build: app' \
+        'error: libold.so uses a symbol that nothing defines [undefined-symbol], in bad; milder in good'
 }
 
 test_a_component_that_a_list_leaves_out_comes_before_other_extra_files() {
@@ -213,6 +214,7 @@ test_what_a_run_did_not_live_to_load_is_no_suspect() {
 }
 
 test_checks_before_and_after_an_upgrade() {
+    CC=gcc # a check judges files against this machine's glibc
     clash
     mkdir plugins && mv hcoll.so plugins
     echo 'int entry(void) { return 0; }' | shared_object plugins/ml.so -Wl,--build-id

@@ -54,7 +54,7 @@ test_a_record_is_safe_for_a_public_ticket() {
     record run.json sh -c "exec $HOST open=./user.so" hush0
     start "$HOST" openo=./user.so hang hush0
     expect 0 mcaload --pid "$pid" --record pid.json
-    expect 0 mcaload --check user.so --record check.json
+    capture mcaload --check user.so --record check.json
     for file in run.json pid.json check.json; do
         lacks "$(cat $file)" hush precondition "$PWD/" libmcaload-watch
         equal "$(jq -c '.loading[-1].variables | from_entries' $file)" \

@@ -234,8 +234,11 @@ static void add_findings(tally *counts, report *shown)
     VEC_SORT(&counts->findings.rows, compare_findings);
     VEC_EACH(row, &counts->findings.rows) {
         report_finding finding = *(*row)->finding;
-        finding.holders = roster_describe(&counts->members, &(*row)->holders);
         finding.is_in_all = (*row)->holders.count == counts->members.count;
+        finding.holders = roster_describe(&counts->members, &(*row)->gravest);
+        roster_set_remove(&(*row)->holders, &(*row)->gravest);
+        finding.milder =
+            (*row)->holders.count ? roster_describe(&counts->members, &(*row)->holders) : NULL;
         /* A job's own words name one process. */
         if (finding.holders->are_several && !(*row)->example->shown.parts.count)
             finding.when = SAY("%s %s", finding.observed ? "observed in" : "predicted for",

@@ -92,8 +92,11 @@ static void pair_candidates(match *pair, const candidates *alike)
                     continue;
                 const size_t close = 1 + closeness(&first->process->files.items[*a],
                                                    &second->process->files.items[*b]);
-                if (close > most)
-                    most = close, best[0] = *a, best[1] = *b;
+                if (close <= most)
+                    continue;
+                most = close;
+                best[0] = *a;
+                best[1] = *b;
             }
         if (!most)
             return;
@@ -204,8 +207,10 @@ static const record_process *find_likest(arena *memory, const record_process *wa
         long score = 0;
         VEC_EACH(file, &each->files)
             score += map_get_string(&names, path_name(file->path)) ? 1 : -1;
-        if (!best || score > best_score)
-            best = each, best_score = score;
+        if (!best || score > best_score) {
+            best = each;
+            best_score = score;
+        }
     }
     return best;
 }

@@ -129,13 +129,21 @@ void tally_add(tally *counts, const char *path, bool by_name, const record *whol
     VEC_EACH(each, &whole->processes)
         key += combine(hash_process(&own, each), 1);
     tally_row *row = count(memory, &counts->loadings, &key, sizeof key, holder);
-    if (row && !row->example)
-        row->example = whole, is_needed = true;
+    if (row && !row->example) {
+        row->example = whole;
+        is_needed = true;
+    }
     VEC_EACH(finding, &whole->shown.findings) {
         const char *identity = record_finding_key(&own, finding);
         row = count(memory, &counts->findings, identity, strlen(identity), holder);
-        if (row && (!row->finding || row->finding->severity < finding->severity))
-            row->finding = finding, row->example = whole, is_needed = true;
+        if (row && (!row->finding || row->finding->severity < finding->severity)) {
+            row->finding = finding;
+            row->example = whole;
+            row->gravest = (roster_set){0};
+            is_needed = true;
+        }
+        if (row && row->finding->severity == finding->severity)
+            roster_set_add(memory, &row->gravest, holder);
     }
     count_circumstances(counts, &own, whole, holder);
     memory->failed |= own.failed;

@@ -10,6 +10,7 @@ typedef struct tally_row {
     roster_set holders;
     const record *example;         /* of a way of loading, or a finding */
     const report_finding *finding; /* as the gravest that any record has it */
+    roster_set gravest;            /* the holders that have it so */
     const char *words;             /* of an end, or a value */
     size_t number;
 } tally_row;
