@@ -114,6 +114,8 @@ static const option_row options_table[] = {
      "the root of another machine's files"},
     {"--recursive", "", SWITCH, CHECK, AT(recursive), "also take the plugins in subdirectories"},
     {"--probe", "", SWITCH, CHECK, AT(probe), "also load each plugin, in a child process"},
+    {"--external", "GLOB", REPEATED, CHECK, AT(externals),
+     "libraries that the site supplies; may be repeated"},
     {"--skip", "FILE", REPEATED, CHECK, AT(skips),
      "leave a file out by a pin, which --write-pins writes"},
     {"--strict", "", SWITCH, JUDGING | COMPARE, AT(strict), "count warnings as errors"},

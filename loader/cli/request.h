@@ -12,6 +12,7 @@ static inline bool cli_request(arena *memory, const cli_options *options, target
         .paths = options->operands,
         .hosts = options->hosts,
         .preloads = options->preloads,
+        .externals = options->externals,
         .settings = options->settings.items,
         .setting_count = options->settings.count,
         .preset = options->preset,

@@ -15,6 +15,7 @@ enum {
 /* What the user asked to have checked. */
 typedef struct target_request {
     string_vec paths, hosts, preloads;
+    string_vec externals; /* globs for the libraries that the site supplies */
     const assignment *settings;
     size_t setting_count;
     const char *preset; /* may be NULL */

@@ -36,6 +36,7 @@ typedef enum known_kind {
     /* Rows of sonames: */
     KNOWN_FAMILY,       /* a vendor's files, which override each other and call each other lazily */
     KNOWN_WIDE,         /* it has BLAS's usual names, but takes 64-bit integers */
+    KNOWN_GPU,          /* a GPU's driver or runtime, which only a machine with that GPU has */
     KNOWN_EITHER_WIDTH, /* it forwards to whichever of the two the program asks for */
     /* Rows of one symbol, which only that runtime defines: */
     KNOWN_HOOKER,   /* it changes the C library's text */

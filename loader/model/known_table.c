@@ -60,6 +60,23 @@ const known_row known_table[] = {
      "libblis64.* libflexiblas64.*",
      "a caller that passes 32-bit integers gets nonsense from it"},
     {KNOWN_EITHER_WIDTH, "MKL", "libmkl_rt.*", "MKL_INTERFACE_LAYER chooses the layer behind it"},
+    {KNOWN_GPU, "NVIDIA's driver",
+     "libcuda.so* libnvidia-* libnvcuvid.so* libnvoptix.so* libcudadebugger.so* libgdrapi.so*",
+     "it must match the kernel's module, so no package or image carries it"},
+    {KNOWN_GPU, "the CUDA toolkit",
+     "libcudart.so* libnvrtc* libnvJitLink.so* libcublas* libcufft* libcurand.so* libcusparse* "
+     "libcusolver* libcufile* libcupti.so* libnvToolsExt.so* libnccl.so* libcudnn* libnvinfer* "
+     "libnvonnxparser.so* libnvshmem* libcutensor*",
+     "software that can do without a GPU leaves it to be installed where there is one"},
+    {KNOWN_GPU, "AMD's ROCm",
+     "libamdhip64.so* libhsa-runtime64.so* libhsakmt.so* libhiprtc.so* librccl.so* "
+     "librocm_smi64.so* "
+     "libamd_smi.so* librocblas.so* libhipblas* libhipfft.so* librocfft.so* libMIOpen.so* "
+     "libroctx64.so* libroctracer64.so*",
+     "software that can do without a GPU leaves it to be installed where there is one"},
+    {KNOWN_GPU, "Intel's oneAPI for GPUs", "libze_loader.so* libsycl.so* libur_loader.so*",
+     "software that can do without a GPU leaves it to be installed where there is one"},
+    {KNOWN_GPU, "OpenCL", "libOpenCL.so*", "it comes with the driver of a device"},
     {KNOWN_RUNTIME, "MPI", "PMPI_Comm_size",
      "their handles and constants differ, and only one can start"},
     {KNOWN_RUNTIME, "HDF5", "H5Pcreate", "an identifier from one means nothing to the other"},
