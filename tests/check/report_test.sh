@@ -312,6 +312,6 @@ test_the_report_holds_each_files_identity_and_relations() {
     equal "$(jq -c '.files[] | select(.path == "libv.so.1") | [.soname, .build_id, .size, .loaded_by]' report)" \
         "[\"libv.so.1\",\"abcd\",$(wc -c <t/libv.so.1),\"plugins/a.so\"]"
     equal "$(jq -r '.files[] | select(.path == "plugins/a.so") | .needs[0]' report)" libv.so.1
-    refuses 'there is no format "xml"; use one of text, json' mcaload --check t/plugins --format xml
+    refuses 'there is no format "xml"; use one of text, json, junit, sarif, dot' mcaload --check t/plugins --format xml
     refuses 'give only one' mcaload --check t/plugins --format text --json
 }
