@@ -96,8 +96,29 @@ void *arena_alloc(arena *memory, size_t count, size_t size)
     return start ? memset(start, 0, bytes) : NULL;
 }
 
+arena *arena_child(arena *parent, size_t number)
+{
+    for (arena **link = &parent->child;; link = &(*link)->sibling, number--) {
+        /* The padding keeps two threads' arenas out of one cache line. */
+        if (!*link)
+            *link = ARENA_ARRAY(parent, arena, 3);
+        if (!*link || !number)
+            return *link;
+    }
+}
+
+void arena_gather_failures(arena *parent)
+{
+    for (const arena *child = parent->child; child; child = child->sibling)
+        parent->failed |= child->failed;
+}
+
 void arena_free(arena *memory)
 {
+    for (arena *child = memory->child, *next; child; child = next) {
+        next = child->sibling;
+        arena_free(child);
+    }
     /* The arena itself may live in one of its blocks. */
     struct arena_block *block = memory->blocks;
     *memory = (arena){0};

@@ -18,6 +18,7 @@ typedef struct arena {
     char *next;
     size_t left;
     size_t total;
+    struct arena *child, *sibling; /* its first child, and its parent's next */
     bool failed;
 } arena;
 
@@ -25,6 +26,13 @@ typedef struct arena {
 void *arena_alloc(arena *memory, size_t count, size_t size);
 void *arena_alloc_unset(arena *memory, size_t size); /* not zeroed, for a buffer to be filled */
 void arena_free(arena *memory);
+
+/* Returns the child of that number, which is made on first use; NULL if memory ran out. A child is
+ * an arena for another thread, and is freed with its parent. */
+arena *arena_child(arena *parent, size_t number);
+
+/* Makes the arena fail if a child has. No thread may be using one. */
+void arena_gather_failures(arena *parent);
 
 #define ARENA_NEW(memory, type) ((type *)arena_alloc(memory, 1, sizeof(type)))
 #define ARENA_ARRAY(memory, type, count) ((type *)arena_alloc(memory, count, sizeof(type)))

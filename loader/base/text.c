@@ -121,6 +121,14 @@ int text_compare(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+const char *text_after_any(const char *string, const string_vec *prefixes)
+{
+    VEC_EACH(prefix, prefixes)
+        if (text_starts(string, *prefix))
+            return string + strlen(*prefix);
+    return NULL;
+}
+
 bool is_among(const char *name, const string_vec *names)
 {
     VEC_EACH(each, names)

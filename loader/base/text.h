@@ -56,6 +56,9 @@ static inline bool text_starts(const char *string, const char *prefix)
 }
 
 bool text_ends(const char *string, const char *suffix);
+/* Returns what follows the first of the prefixes that `string` has, or NULL. */
+const char *text_after_any(const char *string, const string_vec *prefixes);
+
 bool is_among(const char *name, const string_vec *names);
 int text_compare(const void *a, const void *b); /* for sorting a string_vec */
 

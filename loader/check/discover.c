@@ -63,7 +63,8 @@ mcaload_status discover_plugins(check_target *target, mcaload_error *error)
     const target_entries *entries = &target->part->entries;
     map frameworks = {0}, with_plugins = {0};
     VEC_EACH(entry, entries) {
-        if (!entry->given && !preset_matches(target->preset, path_name(entry->path))) {
+        if (!entry->given && !entry->by_content &&
+            !preset_matches(target->preset, path_name(entry->path))) {
             VEC_PUSH(target->memory, &target->passed_over, entry->path);
             continue;
         }
@@ -115,11 +116,9 @@ static bool is_no_plugin(check_target *target, const target_plugin *plugin, cons
     const host_preset *preset = target->preset;
     if (file->defect.kind)
         return file->defect.kind != ELF_MISSING && is_linker_script(target, plugin->path);
-    return !plugin->given &&
-           (map_get(&target->files.host.by_file, &file, sizeof file) ||
-            (preset->entry_required &&
-             !preset_has_entry(memory, preset, preset_stem(memory, preset, path_name(plugin->path)),
-                               &file->elf)));
+    return !plugin->given && (map_get(&target->files.host.by_file, &file, sizeof file) ||
+                              (preset->entry_required &&
+                               !preset_has_entry(memory, preset, plugin->path, &file->elf)));
 }
 
 /* Keeps one of two names of a file: its soname, or else the first. */

@@ -29,14 +29,6 @@ typedef struct order_search {
     contested_names contested;
 } order_search;
 
-/* Whether no rule could object to the name's only definition, provided the referrer links it. */
-static bool is_safe(const elf_reference *reference, name_definer only)
-{
-    return ELF64_ST_TYPE(only.symbol->st_info) != STT_TLS &&
-           !kinds_clash(reference, &only.file->elf, only.symbol) &&
-           (reference->query.version || !elf_symbol_is_compat(&only.file->elf, only.symbol));
-}
-
 /* Whether the reference cannot be captured, or is meant to be overridden. Weak C names and weak
  * variables are still bound: two plugins may override one hook, and variables may differ. */
 static bool needs_no_binding(const order_search *state, const ldso_file *file,
@@ -67,7 +59,7 @@ static const file_summary *summary_of(order_search *state, const ldso_file *file
             continue;
         name_definer only = {0};
         const int count = name_index_count(state->index, &reference->query, &only);
-        if (count == 1 && is_safe(reference, only)) {
+        if (count == 1 && kinds_are_plain(reference, &only.file->elf, only.symbol)) {
             summary->sole_definer[i] = only.file;
             if (state->marks[only.file->number] != listed)
                 VEC_PUSH(memory, &summary->definers, only.file);
@@ -202,13 +194,28 @@ static void bind_plugins(rules_pass *pass)
     siblings_find_captures(pass, &state.contested);
 }
 
-rules_pass orders_apply_rules(process *model)
+/* Whether the finding is about the host or a plugin, and not only about providers. */
+static bool is_about_judged(const check_target *target, const rule_finding *finding)
+{
+    VEC_EACH(plugin, &finding->plugins)
+        if ((*plugin)->number < target->plugins.count)
+            return true;
+    return !finding->plugins.count;
+}
+
+rules_pass orders_apply_rules(const check_target *target, process *model)
 {
     rules_pass pass = rules_begin(model);
-    VEC_EACH(plugin, &model->plugins)
-        rules_apply_to_files(&pass, *plugin);
-    bind_copies(&pass);
-    bind_plugins(&pass);
+    if (target->part->program) {
+        rules_apply_to_plugin(&pass, model->plugins.items[0]);
+    } else {
+        VEC_EACH(plugin, &model->plugins)
+            rules_apply_to_files(&pass, *plugin);
+        bind_copies(&pass);
+        bind_plugins(&pass);
+    }
     rules_finish(&pass);
+    if (!target->part->program)
+        VEC_KEEP(finding, &pass.findings, is_about_judged(target, *finding));
     return pass;
 }

@@ -1,6 +1,6 @@
 #include "check/parts.h"
 
-#include "hosts/preset_file.h"
+#include "base/words.h"
 #include "hosts/preview.h"
 
 enum {
@@ -14,8 +14,7 @@ typedef struct division {
     arena *memory;
     const target_request *request;
     const machine *on;
-    preset_list presets;
-    target_parts *parts;
+    request_parts *made;
     string_vec *gaps;
     mcaload_error *error;
 } division;
@@ -34,14 +33,14 @@ void parts_join(arena *memory, target_part *part, const target_part *other)
 static void add_part(division *state, const target_part *part)
 {
     const bool one_host = part->preset != &preset_none || state->request->preset;
-    VEC_EACH(earlier, state->parts)
+    VEC_EACH(earlier, &state->made->parts)
         if (one_host && !part->program && !(*earlier)->program &&
             (*earlier)->preset == part->preset) {
             parts_join(state->memory, *earlier, part);
             return;
         }
     target_part *kept = ARENA_NEW(state->memory, target_part);
-    if (kept && VEC_PUSH(state->memory, state->parts, kept))
+    if (kept && VEC_PUSH(state->memory, &state->made->parts, kept))
         *kept = *part;
 }
 
@@ -75,32 +74,35 @@ static bool fits(ldso_world *world, const target_request *request, const host_pr
     for (size_t i = 0; i < taken.count; i += taken.count / MOST_OPENED + 1) {
         const char *path = taken.items[i], *name = path_name(path);
         if (!is_excluded_outright(world->memory, request, preset, name) &&
-            preset_recognises(world->memory, preset, name, ldso_file_open(world, path)))
+            preset_recognises(world->memory, preset, path, ldso_file_open(world, path)))
             return true;
     }
     return false;
 }
 
-/* Returns the first preset that the files' contents show, or else `preset_none`. */
-static const host_preset *recognise(const division *state, const target_entries *entries)
+const host_preset *parts_recognise(ldso_world *world, const target_request *request,
+                                   const preset_list *presets, const target_entries *entries)
 {
     size_t objects = 0;
     VEC_EACH(entry, entries)
         objects += entry->given || preset_matches(&preset_none, path_name(entry->path));
-    arena scratch = {0};
-    ldso_world world = {.memory = &scratch, .machine = *state->on};
-    size_t i = 0;
-    while (i < state->presets.count &&
-           !fits(&world, state->request, state->presets.items[i], entries, objects))
-        i++;
-    state->memory->failed |= scratch.failed;
-    arena_free(&scratch);
-    return i < state->presets.count ? state->presets.items[i] : &preset_none;
+    VEC_EACH(preset, presets)
+        if (fits(world, request, *preset, entries, objects))
+            return *preset;
+    return &preset_none;
 }
 
 static const host_preset *preset_for(const division *state, const target_entries *entries)
 {
-    return state->request->preset ? state->presets.items[0] : recognise(state, entries);
+    if (state->request->preset)
+        return state->made->presets.items[0];
+    arena scratch = {0};
+    ldso_world world = {.memory = &scratch, .machine = *state->on};
+    const host_preset *preset =
+        parts_recognise(&world, state->request, &state->made->presets, entries);
+    state->memory->failed |= scratch.failed;
+    arena_free(&scratch);
+    return preset;
 }
 
 static bool has_plugins(const division *state, const folder_listing *folder)
@@ -108,7 +110,7 @@ static bool has_plugins(const division *state, const folder_listing *folder)
     VEC_EACH(path, &folder->paths) {
         if (preset_matches(&preset_none, path_name(*path)))
             return true;
-        VEC_EACH(preset, &state->presets)
+        VEC_EACH(preset, &state->made->presets)
             if (preset_matches(*preset, path_name(*path)))
                 return true;
     }
@@ -176,34 +178,22 @@ static void add_plugin_directory(division *state, const folder_listing *top)
     add_part(state, &part);
 }
 
-/* Adds the folders of a prefix that a preset recognises, since most other shared objects there are
- * libraries. Returns whether there were any. */
-static bool add_prefix(division *state, const char *prefix)
+static bool has_any_folder(const division *state, const char *path, const char *names)
 {
-    static const char *const names[] = {"lib", "lib64"};
-    const char *previous = NULL;
-    bool any = false;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *path = path_join(state->memory, prefix, names[i]);
-        const char *real = machine_real_path(state->memory, state->on, path);
-        folder_listing lib;
-        mcaload_error gap;
-        if (text_equal(real, previous) || !machine_has_directory(state->on, path))
-            continue;
-        if (folder_read(state->memory, state->on, path, &lib, &gap))
-            VEC_PUSH(state->memory, state->gaps, text_copy(state->memory, gap.message));
-        previous = real;
-        folder_listings below = walk(state, &lib);
-        VEC_EACH(folder, &below) {
-            target_part part = part_of_folder(state, folder, NULL);
-            part.preset = recognise(state, &part.entries);
-            if (part.preset != &preset_none) {
-                add_part(state, &part);
-                any = true;
-            }
-        }
-    }
-    return any;
+    const string_vec list = words_split(state->memory, names, " ");
+    VEC_EACH(name, &list)
+        if (machine_has_directory(state->on, path_join(state->memory, path, *name)))
+            return true;
+    return false;
+}
+
+/* Whether a folder is in one of the installations that Spack or EasyBuild keep side by side. */
+static bool has_installations(const division *state, const folder_listings *below)
+{
+    VEC_EACH(folder, below)
+        if (has_any_folder(state, path_directory(state->memory, folder->path), ".spack easybuild"))
+            return true;
+    return false;
 }
 
 static mcaload_status add_directory(division *state, const char *path)
@@ -213,25 +203,25 @@ static mcaload_status add_directory(division *state, const char *path)
     const mcaload_status status = folder_read(memory, state->on, path, &top, state->error);
     if (status)
         return status;
-    if (has_plugins(state, &top)) {
+    if (has_plugins(state, &top) && !has_any_folder(state, path, "conda-meta .spack easybuild")) {
         add_plugin_directory(state, &top);
         return MCALOAD_OK;
     }
-    if (machine_has_directory(state->on, path_join(memory, path, "lib")) ||
-        machine_has_directory(state->on, path_join(memory, path, "lib64")))
-        return add_prefix(state, path)
-                   ? MCALOAD_OK
-                   : FAIL(state->error, MCALOAD_ERR_SYSTEM,
-                          "%s has no plugins that a preset recognises, and in a prefix only those "
-                          "are taken; give the directory that holds them",
-                          path);
-    const folder_listings below = walk(state, &top);
+    const size_t gaps = state->gaps->count;
+    const bool is_prefix = has_any_folder(state, path, "lib lib64 bin sbin usr/lib usr/bin");
+    const folder_listings below = is_prefix ? (folder_listings){0} : walk(state, &top);
+    if (is_prefix || has_installations(state, &below)) {
+        state->gaps->count = gaps;
+        VEC_PUSH(memory, &state->made->prefixes, path);
+        return MCALOAD_OK;
+    }
     if (!below.count)
         return FAIL(state->error, MCALOAD_ERR_SYSTEM,
                     "%s has no plugins: no file in it or below it is named like *.so or *.so.1; "
                     "give plugins with other names as files, or describe them in a --preset",
                     path);
-    const host_preset *preset = state->request->preset ? state->presets.items[0] : &preset_none;
+    const host_preset *preset =
+        state->request->preset ? state->made->presets.items[0] : &preset_none;
     add_folders(state, &below, (target_part){.preset = preset}, path);
     return MCALOAD_OK;
 }
@@ -243,7 +233,7 @@ static bool is_program(const division *state, const char *path)
         return false;
     preview file;
     const bool program = preview_begin(&(ldso_world){.machine = *state->on}, path, &file)
-                             ? preview_is_program(&file.elf)
+                             ? process_is_program(&file.elf)
                              : file.image.arch && file.image.fixed_address;
     preview_end(state->memory, &file);
     return program;
@@ -298,12 +288,13 @@ static mcaload_status add_path(division *state, const char *path, target_part *f
     return MCALOAD_OK;
 }
 
-mcaload_status parts_divide(arena *memory, const target_request *request, target_parts *parts,
+mcaload_status parts_divide(arena *memory, const target_request *request, request_parts *made,
                             string_vec *gaps, mcaload_error *error)
 {
-    division state = {memory, request, &request->machine, {0}, parts, gaps, error};
+    division state = {memory, request, &request->machine, made, gaps, error};
     target_part files = {0};
-    mcaload_status status = preset_file_gather(memory, request->preset, &state.presets, error);
+    mcaload_status status =
+        preset_file_gather(memory, request->preset, &state.made->presets, error);
     for (size_t i = 0; !status && i < request->paths.count; i++)
         status = add_path(&state, request->paths.items[i], &files);
     if (!status)
@@ -314,9 +305,12 @@ mcaload_status parts_divide(arena *memory, const target_request *request, target
 mcaload_status parts_of_files(arena *memory, const target_request *request, target_part *part,
                               mcaload_error *error)
 {
-    division state = {.memory = memory, .request = request, .on = &request->machine};
+    division state = {.memory = memory,
+                      .request = request,
+                      .on = &request->machine,
+                      .made = &(request_parts){.presets = {0}}};
     const mcaload_status status =
-        preset_file_gather(memory, request->preset, &state.presets, error);
+        preset_file_gather(memory, request->preset, &state.made->presets, error);
     VEC_EACH(path, &request->paths)
         add_file(memory, part, *path);
     if (!status)

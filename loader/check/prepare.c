@@ -32,15 +32,19 @@ mcaload_status prepare_machine(arena *memory, const char *sysroot, target_reques
     return memory->failed ? FAIL_MEMORY(error) : status;
 }
 
-static void begin(arena *memory, const target_request *request, const target_part *part,
-                  check_target *target)
+void prepare_begin(arena *memory, const target_request *request, const target_part *part,
+                   check_target *target)
 {
     const host_preset *preset = part->preset;
     *target = (check_target){.memory = memory, .request = request, .part = part, .preset = preset};
     files_begin(memory, &request->machine, &target->files);
     target->world = &target->files.world;
     target->world->pins = request->pins;
+    target->world->shelf = part->prefix ? &part->prefix->shelf : NULL;
+    target->world->arch = part->prefix ? part->prefix->arch : NULL;
     process *model = &target->files.model;
+    model->prefix = part->prefix;
+    model->externals = request->externals;
     model->mode = request->mode && !part->program ? request->mode : preset->mode;
     model->mode = model->mode ? model->mode : MCALOAD_MODE_GLOBAL;
     model->habits = preset->habits;
@@ -99,11 +103,25 @@ static mcaload_status model_process(check_target *target, const string_vec *dedu
     return MCALOAD_OK;
 }
 
+/* Says that the plugins have a host all the same, if they are installed or a preset knows them. */
+static void note_unknown_host(check_target *target)
+{
+    process *model = &target->files.model;
+    model->host_unknown = !model->host_roots.count && !target->request->hosts.count &&
+                          (target->install.package || target->preset != &preset_none);
+    model->habits.mode_unknown |=
+        model->host_unknown && !target->request->mode && !target->preset->mode;
+}
+
 /* Models the plugins with the named hosts, and again with any that can then be deduced. */
 static mcaload_status model_with_host(check_target *target, mcaload_error *error)
 {
-    mcaload_status status = model_process(target, &(string_vec){0}, error);
-    const string_vec deduced = status ? (string_vec){0} : deduce_hosts(target);
+    const target_hosts *found = &target->part->found;
+    target->evidence = found->evidence;
+    target->names_supplied = found->names_supplied;
+    mcaload_status status =
+        found->paths.count ? MCALOAD_OK : model_process(target, &(string_vec){0}, error);
+    const string_vec deduced = status || found->paths.count ? found->paths : deduce_hosts(target);
     if (!deduced.count)
         return status;
     const process_habits habits = target->files.model.habits;
@@ -111,8 +129,11 @@ static mcaload_status model_with_host(check_target *target, mcaload_error *error
     target->files.model.host_assumed = true;
     target->host_refused = NULL;
     mcaload_error refusal = {""};
-    if (!model_process(target, &deduced, &refusal))
+    if (!model_process(target, &deduced, &refusal)) {
+        if (target->preset->programs.count)
+            target->files.model.host_names = target->preset->used_symbols;
         return MCALOAD_OK;
+    }
     /* Each host can start by itself, but not beside the others or the preloads. */
     target->host_refused = text_format(target->memory, "%s looks like the host, but %s",
                                        deduced.items[0], refusal.message);
@@ -123,17 +144,24 @@ static mcaload_status model_with_host(check_target *target, mcaload_error *error
     return model_process(target, &(string_vec){0}, error);
 }
 
+static mcaload_status list_plugins(check_target *target, mcaload_error *error)
+{
+    target->install = installation_of(target->world, target->part->directories.items[0]);
+    const mcaload_status status = discover_plugins(target, error);
+    return status ? status : lists_apply(target, error);
+}
+
 static mcaload_status open_plugins(check_target *target, mcaload_error *error)
 {
     mcaload_status status;
-    target->install = installation_of(target->world, target->part->directories.items[0]);
-    if ((status = discover_plugins(target, error)) || (status = lists_apply(target, error)) ||
-        (status = model_with_host(target, error)) || (status = lists_check_names(target, error)))
+    if ((status = list_plugins(target, error)) || (status = model_with_host(target, error)) ||
+        (status = lists_check_names(target, error)))
         return status;
     if (!target->plugins.count)
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "%s has no plugins: its files are linker scripts, or libraries of the host",
                     target->part->directories.items[0]);
+    note_unknown_host(target);
     discover_providers(target);
     VEC_EACH(provider, &target->providers)
         model_load(target, *provider);
@@ -144,11 +172,30 @@ static mcaload_status open_plugins(check_target *target, mcaload_error *error)
 mcaload_status prepare_target(arena *memory, const target_request *request, const target_part *part,
                               check_target *target, mcaload_error *error)
 {
-    begin(memory, request, part, target);
+    prepare_begin(memory, request, part, target);
     start_choose_arch(target, request->machine.root != NULL);
     const mcaload_status status =
         part->program ? start_program_alone(target, error) : open_plugins(target, error);
     return finish(target, status, error);
+}
+
+target_hosts prepare_find_hosts(arena *memory, const target_request *request,
+                                const target_part *part)
+{
+    arena scratch = {0};
+    check_target target;
+    prepare_begin(&scratch, request, part, &target);
+    start_choose_arch(&target, request->machine.root != NULL);
+    const string_vec paths =
+        list_plugins(&target, NULL) || model_process(&target, &(string_vec){0}, NULL)
+            ? (string_vec){0}
+            : deduce_hosts(&target);
+    target_hosts found = {.evidence = target.evidence, .names_supplied = target.names_supplied};
+    VEC_EACH(path, &paths)
+        VEC_PUSH(memory, &found.paths, text_copy(memory, *path));
+    memory->failed |= scratch.failed;
+    arena_free(&scratch);
+    return found;
 }
 
 mcaload_status prepare_host(arena *memory, const target_request *request, check_target *target,
@@ -160,7 +207,7 @@ mcaload_status prepare_host(arena *memory, const target_request *request, check_
         part ? parts_of_files(memory, request, part, error) : FAIL_MEMORY(error);
     if (status)
         return status;
-    begin(memory, request, part, target);
+    prepare_begin(memory, request, part, target);
     target->files.settles_unique = true;
     start_choose_arch(target, true);
     return finish(target, start_host(target, &part->entries, &(string_vec){0}, error), error);

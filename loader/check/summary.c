@@ -1,6 +1,7 @@
 #include "check/summary.h"
 
 #include "base/words.h"
+#include "check/prefix/overview.h"
 #include "report/build/builder.h"
 #include "rules/engine/pass.h"
 #include "rules/engine/phrase.h"
@@ -90,6 +91,10 @@ static void add_first_line(report_heading *out, const check_target *target, rule
         text_add(&line, "the program %s and the %zu %s that it starts with",
                  phrase_path(pass, target->part->program), count,
                  count == 1 ? "library" : "libraries");
+    } else if (target->is_trees) {
+        text_add(&line,
+                 "the start of %zu programs and other shared objects, each with its libraries",
+                 count_judged(target));
     } else {
         add_plugins(&line, target, pass);
     }
@@ -184,7 +189,7 @@ static report_heading heading_of(const check_target *target, rules_pass *pass, b
 {
     report_heading heading = {0};
     add_first_line(&heading, target, pass);
-    if (target->part->program)
+    if (target->part->program || target->is_trees)
         return heading;
     if (one_of_several)
         add_row(pass, &heading, "in", phrase_list(pass, &target->part->directories, 2));
@@ -233,6 +238,7 @@ static report_part copy_part(const check_target *target, rules_pass *pass, bool 
                         .deepbind = model->habits.deepbind,
                         .mode_guessed = model->habits.mode_unknown,
                         .passed = !failed,
+                        .is_detail = model->prefix && !target->request->probes,
                         .judged = count_judged(target),
                         .directories = target->part->directories,
                         .below = target->part->below,
@@ -246,11 +252,11 @@ static report_part copy_part(const check_target *target, rules_pass *pass, bool 
     return part;
 }
 
-static void add_files(report_builder *builder, rules_pass *pass)
+static void add_files(report_builder *builder, rules_pass *pass, const process *model)
 {
-    VEC_EACH(object, &pass->process->host->objects)
+    VEC_EACH(object, &model->host->objects)
         builder_add_file(builder, pass, *object, NULL);
-    VEC_EACH(plugin, &pass->process->plugins)
+    VEC_EACH(plugin, &model->plugins)
         VEC_EACH(object, &(*plugin)->load->added)
             builder_add_file(builder, pass, *object, NULL);
 }
@@ -282,9 +288,12 @@ report summary_make(const check_targets *checked, const check_verdict *verdict)
         rules_pass *pass = &verdict->targets[i].pass;
         VEC_PUSH(memory, &made->headings, heading_of(target, pass, checked->targets.count > 1));
         VEC_PUSH(memory, &made->parts, copy_part(target, pass, verdict->targets[i].failed));
-        add_files(&builder, pass);
+        add_files(&builder, pass, &target->files.model);
     }
     add_findings(&builder, checked, verdict);
+    VEC_EACH(prefix, &checked->prefixes)
+        overview_add(made, *prefix);
+    arena_gather_failures(memory);
     made->failed = verdict->failed;
     made->accepted = verdict->accepted;
     made->preloads = checked->targets.items[0]->request->preloads;

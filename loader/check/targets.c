@@ -1,6 +1,7 @@
 #include "check/targets.h"
 
 #include "check/parts.h"
+#include "check/prefix/prefix.h"
 #include "check/prepare.h"
 #include "config/suggest.h"
 
@@ -26,20 +27,8 @@ static bool takes_most(const host_preset *preset, const target_part *part)
 /* Returns the host that the part's files show by themselves, or NULL. */
 static const char *host_of(arena *memory, const target_request *request, const target_part *part)
 {
-    arena scratch = {0};
-    check_target target;
-    const target_request bare = {.preloads = request->preloads,
-                                 .settings = request->settings,
-                                 .setting_count = request->setting_count,
-                                 .machine = request->machine,
-                                 .mode = MCALOAD_MODE_LOCAL};
-    const bool found = prepare_target(&scratch, &bare, part, &target, NULL) == MCALOAD_OK &&
-                       target.files.model.host_roots.count;
-    const char *host =
-        found ? text_copy(memory, target.files.model.host_roots.items[0]->path) : NULL;
-    memory->failed |= scratch.failed;
-    arena_free(&scratch);
-    return host;
+    const target_hosts found = prepare_find_hosts(memory, request, part);
+    return found.paths.count ? found.paths.items[0] : NULL;
 }
 
 /* Returns the part that one with no host should join, or NULL: that of a preset whose file names it
@@ -121,8 +110,9 @@ mcaload_status targets_open(arena *memory, const target_request *request, check_
                             mcaload_error *error)
 {
     *checked = (check_targets){.memory = memory};
-    target_parts parts = {0};
-    mcaload_status status = parts_divide(memory, request, &parts, &checked->gaps, error);
+    request_parts divided = {0};
+    mcaload_status status = parts_divide(memory, request, &divided, &checked->gaps, error);
+    target_parts parts = divided.parts;
     /* The plugins that were not found may be in a gap. */
     if (status)
         return checked->gaps.count && !parts.count && !memory->failed
@@ -133,10 +123,23 @@ mcaload_status targets_open(arena *memory, const target_request *request, check_
         check_target *target = ARENA_NEW(memory, check_target);
         if (memory->failed || !VEC_PUSH(memory, &checked->targets, target))
             return FAIL_MEMORY(error);
+        parts.items[i]->shares_settings |= divided.prefixes.count > 0;
         status = prepare_target(memory, request, parts.items[i], target, error);
-        VEC_EACH(warning, &target->warnings)
-            warn(memory, &checked->warnings, "%s", *warning);
     }
+    for (size_t i = 0; !status && i < divided.prefixes.count; i++) {
+        prefix_check *prefix = ARENA_NEW(memory, prefix_check);
+        if (!prefix || !VEC_PUSH(memory, &checked->prefixes, prefix))
+            return FAIL_MEMORY(error);
+        status = prefix_open(memory, request, &divided.presets, divided.prefixes.items[i], prefix,
+                             error);
+        VEC_EACH(target, &prefix->targets)
+            VEC_PUSH(memory, &checked->targets, *target);
+        VEC_EACH(gap, &prefix->files.omitted.gaps)
+            VEC_PUSH(memory, &checked->gaps, *gap);
+    }
+    VEC_EACH(target, &checked->targets)
+        VEC_EACH(warning, &(*target)->warnings)
+            warn(memory, &checked->warnings, "%s", *warning);
     if (!status)
         warn_of_unused_settings(checked, request);
     return memory->failed ? FAIL_MEMORY(error) : status;

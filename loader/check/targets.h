@@ -6,9 +6,10 @@
 
 typedef struct check_targets {
     arena *memory;
-    VEC(check_target *) targets; /* at least one, once it is open */
-    string_vec warnings;         /* worth showing even if it could not be opened */
-    string_vec gaps;             /* why directories that should have been judged were not */
+    VEC(check_target *) targets;         /* at least one, once it is open */
+    VEC(struct prefix_check *) prefixes; /* that some of them come from */
+    string_vec warnings;                 /* worth showing even if it could not be opened */
+    string_vec gaps;                     /* why directories that should have been judged were not */
 } check_targets;
 
 /* Divides the request into targets, and models each. The request must outlive them. */

@@ -1,6 +1,7 @@
 #include "check/verdict.h"
 
 #include "check/orders.h"
+#include "check/prefix/causes.h"
 #include "rules/engine/culprits.h"
 #include "rules/engine/pass.h"
 
@@ -8,6 +9,8 @@
 static const char *advise(const check_target *target, const rules_pass *pass,
                           const rule_finding *finding)
 {
+    if (target->is_trees)
+        return RULE_ONLY_BY_FIX;
     if (target->part->program)
         return "no list leaves out a program's own libraries; see the fix";
     const exclusion_advice exclusion = exclusion_advise(target, &finding->culprits);
@@ -15,29 +18,6 @@ static const char *advise(const check_target *target, const rules_pass *pass,
         return text_format(pass->memory, "leave out %zu plugins; --json lists them as \"culprits\"",
                            finding->culprits.count);
     return exclusion_phrase(pass, &exclusion);
-}
-
-/* Whether the finding is about the host or a plugin, and not only about providers. */
-static bool is_about_judged(const check_target *target, const rule_finding *finding)
-{
-    VEC_EACH(plugin, &finding->plugins)
-        if ((*plugin)->number < target->plugins.count)
-            return true;
-    return !finding->plugins.count;
-}
-
-/* Applies the rules to the target's process, or to a subset of it. Returns the finished pass. */
-static rules_pass apply_rules(const check_target *target, process *model)
-{
-    if (target->part->program) {
-        rules_pass pass = rules_begin(model);
-        rules_apply_to_plugin(&pass, model->plugins.items[0]);
-        rules_finish(&pass);
-        return pass;
-    }
-    rules_pass pass = orders_apply_rules(model);
-    VEC_KEEP(finding, &pass.findings, is_about_judged(target, *finding));
-    return pass;
 }
 
 /* Gives a baseline the roots and files from which it makes its names. */
@@ -51,26 +31,40 @@ static void add_baseline_names(const check_targets *checked, baseline_names *nam
     }
 }
 
-static void judge(check_target *target, check_verdict *verdict, target_verdict *result)
+/* Applies the rules, and lists the findings that neither the baseline nor an earlier one covers. */
+static void judge(check_target *target, check_verdict *verdict, cause_list *causes,
+                  target_verdict *result)
 {
-    arena *memory = target->memory;
-    result->pass = apply_rules(target, &target->files.model);
+    arena *memory = causes->memory;
+    result->pass = target->pass ? *target->pass : orders_apply_rules(target, &target->files.model);
     result->pass.verbose = verdict->style.verbose;
     result->failed = verdict->style.strict && verdict_is_vacuous(target);
-    VEC_EACH(slot, &result->pass.findings) {
-        rule_finding *finding = *slot;
-        VEC_PUSH(memory, &verdict->found, finding);
-        if (!review_finding(&result->pass, &verdict->style, finding) || memory->failed) {
+    VEC_EACH(finding, &result->pass.findings) {
+        VEC_PUSH(memory, &verdict->found, *finding);
+        if (baseline_accepts(memory, verdict->style.accepted, *finding, &(string_vec){0})) {
             verdict->accepted++;
             continue;
         }
-        if (!finding->avoid)
-            finding->avoid = advise(target, &result->pass, finding);
-
-        VEC_PUSH(memory, &result->shown, finding);
-        result->failed |= review_fails(&verdict->style, finding);
+        if (!target->part->prefix || causes_add(causes, target, *finding))
+            VEC_PUSH(memory, &result->shown, *finding);
+        result->failed |= review_fails(&verdict->style, *finding);
     }
     verdict->failed |= result->failed;
+}
+
+static void describe(const check_target *target, const review_style *style, target_verdict *result)
+{
+    rules_pass *pass = &result->pass;
+    VEC_EACH(slot, &result->shown) {
+        rule_finding *finding = *slot;
+        pass->process = finding->process;
+        if (!review_finding(pass, style, finding) || pass->memory->failed)
+            continue;
+        if (!finding->avoid)
+            finding->avoid = advise(target, pass, finding);
+        if (target->part->prefix)
+            causes_describe(pass, finding);
+    }
 }
 
 bool verdict_reach(const check_targets *checked, review_style style, check_verdict *verdict)
@@ -83,9 +77,12 @@ bool verdict_reach(const check_targets *checked, review_style style, check_verdi
         return false;
     if (style.accepted->names)
         add_baseline_names(checked, style.accepted->names);
+    cause_list causes = {.memory = checked->memory};
     for (size_t i = 0; i < checked->targets.count; i++)
-        judge(checked->targets.items[i], verdict, &verdict->targets[i]);
-    return true;
+        judge(checked->targets.items[i], verdict, &causes, &verdict->targets[i]);
+    for (size_t i = 0; i < checked->targets.count && !checked->memory->failed; i++)
+        describe(checked->targets.items[i], &style, &verdict->targets[i]);
+    return !checked->memory->failed;
 }
 
 typedef enum progress {
@@ -121,8 +118,11 @@ static bool find_way_out(const check_target *target, const rule_findings *shown,
     };
     arena *memory = target->memory;
     const process *model = &target->files.model;
-    if (target->part->program || verdict_is_vacuous(target))
+    if (target->part->program || target->is_trees || verdict_is_vacuous(target))
         return false;
+    VEC_EACH(finding, shown)
+        if ((*finding)->is_of_several && review_fails(style, *finding))
+            return false;
     bool *left_out = ARENA_ARRAY(memory, bool, model->numbered);
     progress state = memory->failed ? HOPELESS : mark_failures(memory, shown, style, left_out);
     for (int round = 0; state == MARKED_MORE && round < MOST_ROUNDS; round++) {
@@ -136,7 +136,7 @@ static bool find_way_out(const check_target *target, const rule_findings *shown,
         if (marked.count + target->providers.count >= model->plugins.count)
             return may_empty;
         process rest = process_without(model, left_out);
-        const rules_pass pass = apply_rules(target, &rest);
+        const rules_pass pass = orders_apply_rules(target, &rest);
         state = mark_failures(memory, &pass.findings, style, left_out);
     }
     return state == PASSES;
@@ -172,7 +172,7 @@ static mcaload_status judge_with_pins(void *subject, ldso_pins *pins, pins_findi
     if (!pass)
         return FAIL_MEMORY(error);
     target->files.world.pins = pins;
-    *pass = apply_rules(target, &target->files.model);
+    *pass = orders_apply_rules(target, &target->files.model);
     VEC_EACH(finding, &pass->findings)
         VEC_PUSH(target->memory, found, (pins_finding){pass, *finding});
     return ldso_status(target->world, error);

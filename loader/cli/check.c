@@ -11,6 +11,7 @@
 #include "report/build/why.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Adds the settings with which a child of --probe applies --pins. */
 static mcaload_status pin_children(const judging *action, string_vec *variables,
@@ -27,6 +28,11 @@ static mcaload_status pin_children(const judging *action, string_vec *variables,
                                                                        : FAIL_MEMORY(error);
 }
 
+static bool is_probed(const cli_options *options, const check_target *target)
+{
+    return options->probe && !target->part->program && !target->is_trees;
+}
+
 static mcaload_status reach_verdict(const judging *action, const check_targets *checked,
                                     check_verdict *verdict, mcaload_error *error)
 {
@@ -34,8 +40,7 @@ static mcaload_status reach_verdict(const judging *action, const check_targets *
     string_vec variables = {0};
     mcaload_status status = pin_children(action, &variables, error);
     VEC_EACH(target, &checked->targets) {
-
-        if (!status && options->probe && !(*target)->part->program && !verdict_is_vacuous(*target))
+        if (!status && is_probed(options, *target) && !verdict_is_vacuous(*target))
             status = probe_plugins(*target, options->timeout, &variables, error);
         if (status)
             return status;
@@ -54,7 +59,7 @@ static report make_report(const check_targets *checked, const check_verdict *ver
     for (size_t i = 0; i < shown.headings.count; i++) {
         check_target *target = checked->targets.items[i];
         why_add_predicted(&why, &target->files.model);
-        if (options->probe && !target->part->program)
+        if (is_probed(options, target))
             probe_add_coverage(&shown.headings.items[i].rows, target, &verdict->targets[i].pass);
     }
     shown.why = why.answer;
@@ -101,6 +106,18 @@ static bool suppose_pins(const judging *action, target_request *request)
     return true;
 }
 
+/* Keeps one line of the terminal up to date, and leaves it empty. */
+static void show_progress(const char *title, size_t done, size_t count)
+{
+    enum {
+        STEPS = 50
+    };
+    if (done == count)
+        (void)fputs("\r\033[K", stderr);
+    else if (done * STEPS / count != (done - 1) * STEPS / count)
+        (void)fprintf(stderr, "\r%s: %zu of %zu\033[K", title, done, count);
+}
+
 exit_status cli_check(arena *memory, const cli_options *options)
 {
     target_request request;
@@ -113,9 +130,11 @@ exit_status cli_check(arena *memory, const cli_options *options)
     mcaload_error error;
     check_targets checked;
     check_verdict verdict = {0};
+    request.probes = options->probe;
+    request.progress = isatty(STDERR_FILENO) ? show_progress : NULL;
     const mcaload_status status = targets_open(memory, &request, &checked, &error);
     warnings_log(&cli_log, &checked.warnings, 0);
-    if (!status && options->write_pins && checked.targets.count > 1)
+    if (!status && options->write_pins && (checked.targets.count > 1 || checked.prefixes.count))
         return cli_error(
             "--write-pins takes one program, or the plugins of one host, at a time; " PIN_VARIABLE
             " can list a file for each");

@@ -21,6 +21,7 @@ typedef struct elf_defect {
     const char *cure;
     int open_error;   /* errno, if it was open() that failed */
     bool ends_search; /* the file is foreign in a way that ld.so does not pass over */
+    bool is_static;   /* it has no dynamic segment, so ld.so has no part in it */
     bool cut_short;   /* truncated within a segment: ld.so maps it, and the process gets SIGBUS */
 } elf_defect;
 

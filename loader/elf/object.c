@@ -18,11 +18,13 @@ static size_t count_entries(elf_span span)
 static bool read_dynamic(arena *memory, elf_object *object, elf_defect *defect)
 {
     const Elf64_Phdr *segment = elf_image_segment(&object->image, PT_DYNAMIC);
-    if (!segment || !segment->p_filesz)
-        return elf_refuse(
-            defect, ELF_CORRUPT,
-            "has no dynamic segment: it is linked statically, or is debug information",
-            "use the dynamically linked file");
+    if (!segment || !segment->p_filesz) {
+        elf_refuse(defect, ELF_CORRUPT,
+                   "has no dynamic segment: it is linked statically, or is debug information",
+                   "use the dynamically linked file");
+        defect->is_static = true;
+        return false;
+    }
     const elf_image *image = &object->image;
     const uint64_t most = (ELF_MOST_DYNAMIC_ENTRIES + 1) * sizeof(Elf64_Dyn);
     const uint64_t stated = segment->p_filesz < most ? segment->p_filesz : most;

@@ -147,7 +147,7 @@ static bool refuse_changed(elf_defect *defect)
                       "try again once it is fully written");
 }
 
-static bool is_same_file(const elf_source *a, const elf_source *b)
+bool elf_source_is_same(const elf_source *a, const elf_source *b)
 {
     return a->device == b->device && a->inode == b->inode && a->size == b->size &&
            a->modified.tv_sec == b->modified.tv_sec && a->modified.tv_nsec == b->modified.tv_nsec;
@@ -157,7 +157,7 @@ bool elf_source_is_steady(arena *memory, const elf_source *source, elf_defect *d
 {
     elf_source now = *source;
     return read_metadata(memory, &now, defect) &&
-           (is_same_file(source, &now) || refuse_changed(defect));
+           (elf_source_is_same(source, &now) || refuse_changed(defect));
 }
 
 /* The caller that reports a late defect does not know the file, so the cause names it. */
@@ -178,7 +178,8 @@ bool elf_source_reopen(const elf_source *source, elf_source *open)
     *open = (elf_source){.descriptor = -1};
     if (!store)
         return false;
-    if (elf_source_open(store->memory, store->path, open, &defect) && is_same_file(source, open))
+    if (elf_source_open(store->memory, store->path, open, &defect) &&
+        elf_source_is_same(source, open))
         return true;
     elf_source_close(open);
     if (defect.kind != ELF_NO_RESOURCES)
@@ -225,6 +226,19 @@ bool elf_source_keep(arena *memory, elf_source *source, const char *path,
     source->held = head.size;
     return head.bytes ||
            (memory->failed ? elf_refuse_memory(memory, defect) : refuse_errno(memory, defect, EIO));
+}
+
+bool elf_source_branch(arena *memory, elf_source *copy, const elf_defect **late_defect)
+{
+    struct elf_store *store = ARENA_NEW(memory, struct elf_store);
+    if (!store)
+        return false;
+    *store = *copy->store;
+    store->memory = memory;
+    store->late_defect = late_defect;
+    store->by_chunk = (map){0};
+    copy->store = store;
+    return true;
 }
 
 static const unsigned char *part_of(const piece *outer, uint64_t offset, uint64_t size)

@@ -59,6 +59,10 @@ bool elf_source_copy(const elf_source *source, uint64_t offset, uint64_t size,
 bool elf_source_keep(arena *memory, elf_source *source, const char *path,
                      const elf_defect **late_defect, elf_defect *defect);
 
+/* Makes a copy of a kept source read into `memory` from now on, so that the two can serve different
+ * threads. Both keep what was read so far. False if memory ran out. */
+bool elf_source_branch(arena *memory, elf_source *copy, const elf_defect **late_defect);
+
 /* Returns a range that is held or kept, which a kept source reads if need be; else NULL. The bytes
  * are aligned as they are in the file, and last as long as the arena. */
 const unsigned char *elf_source_fetch(const elf_source *source, uint64_t offset, uint64_t size);
@@ -68,6 +72,9 @@ void elf_source_prefetch(const elf_source *source, uint64_t offset, uint64_t siz
 
 /* Opens a kept source again, as `open`, for elf_source_copy(). Close it afterwards. */
 bool elf_source_reopen(const elf_source *source, elf_source *open);
+
+/* Whether both were opened on one file, with the same size and time. */
+bool elf_source_is_same(const elf_source *a, const elf_source *b);
 
 /* Fails if an open source's file no longer has the size and time that it had. */
 bool elf_source_is_steady(arena *memory, const elf_source *source, elf_defect *defect);

@@ -75,6 +75,15 @@ static inline bool elf_symbol_is_weak(const Elf64_Sym *symbol)
     return ELF64_ST_BIND(symbol->st_info) == STB_WEAK;
 }
 
+/* Whether a library defined the name when the file was linked. The link editor copies the type and
+ * version from such a definition, and a name that it leaves open has neither. Compilers mark only
+ * thread-local names themselves. */
+static inline bool elf_was_linked(const elf_reference *reference)
+{
+    const unsigned type = ELF64_ST_TYPE(reference->symbol->st_info);
+    return reference->query.version || (type != STT_NOTYPE && type != STT_TLS);
+}
+
 static inline bool elf_symbol_is_unique(const Elf64_Sym *symbol)
 {
     return ELF64_ST_BIND(symbol->st_info) == STB_GNU_UNIQUE;

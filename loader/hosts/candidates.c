@@ -43,7 +43,7 @@ static void examine(candidate_search *search, const char *path, bool near)
     preview file;
     if (preview_begin(target->world, path, &file)) {
         candidate found = {.path = path,
-                           .program = preview_is_program(&file.elf),
+                           .program = process_is_program(&file.elf),
                            .opens_files = preview_opener_of(&file.elf) != NULL,
                            .namesake = installation_is_namesake(&target->install, path),
                            .near = near,
@@ -97,27 +97,26 @@ void candidates_find_near(candidate_search *search)
     const installation *install = &search->target->install;
     size_t count = 0;
     VEC_EACH(place, &install->places) {
-        folder_listing folder = target_folder(search->target, place->path);
+        const folder_listing folder = target_folder(search->target, place->path);
         if (place == install->places.items)
             examine_plugin_directory(search, &folder);
         if (!place->shared &&
             (text_equal(place->path, install->package) || text_equal(place->path, install->prefix)))
             examine_inner_bins(search, &folder);
-        VEC_SORT(&folder.paths, compare_lengths);
-        for (size_t i = 0; i < folder.paths.count && count < MOST_FILES; i++) {
-            const char *path = folder.paths.items[i];
-            const bool distant = place->shared && !installation_is_namesake(install, path);
-            count += !distant;
-            if (distant)
-                VEC_PUSH(search->target->memory, &search->distant, path);
-            else
-                examine(search, path, !place->shared);
+        string_vec near = {0};
+        VEC_EACH(path, &folder.paths) {
+            const bool distant = place->shared && !installation_is_namesake(install, *path);
+            VEC_PUSH(search->target->memory, distant ? &search->distant : &near, *path);
         }
+        VEC_SORT(&near, compare_lengths);
+        for (size_t i = 0; i < near.count && count < MOST_FILES; i++, count++)
+            examine(search, near.items[i], !place->shared);
     }
 }
 
 void candidates_find_distant(candidate_search *search)
 {
+    VEC_SORT(&search->distant, compare_lengths);
     for (size_t i = 0; i < search->distant.count && i < MOST_FILES; i++)
         examine(search, search->distant.items[i], false);
     search->distant.count = 0;

@@ -30,7 +30,7 @@ static const ldso_load *try_start(check_target *target, const char *path)
     if (!space || file->defect.kind)
         return NULL;
     space->world = world;
-    const ldso_load *load = preview_is_program(&file->elf)
+    const ldso_load *load = process_is_program(&file->elf)
                                 ? ldso_start_program(space, file, &(string_vec){0})
                                 : ldso_dlopen(space, path);
     for (size_t i = 0; load && i < load->faults.count && !target->host_refused; i++)
@@ -254,7 +254,7 @@ static void accept_programs(deduction *state)
     size_t fewest_left = SIZE_MAX;
     for (size_t i = 0; i < installed.count && fewest_left; i++) {
         const ldso_load *load = try_start(target, installed.items[i]);
-        if (!load || !preview_is_program(&load->root->file->elf))
+        if (!load || !process_is_program(&load->root->file->elf))
             continue;
         if (target->preset->habits.several_programs) {
             VEC_PUSH(target->memory, &state->hosts, installed.items[i]);

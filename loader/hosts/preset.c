@@ -12,15 +12,6 @@ const host_preset preset_none = {
     .mca_prefix = "",
 };
 
-/* Returns what follows the first of the prefixes that `name` has, or NULL. */
-static const char *after_prefix(const char *name, const string_vec *prefixes)
-{
-    VEC_EACH(prefix, prefixes)
-        if (text_starts(name, *prefix))
-            return name + strlen(*prefix);
-    return NULL;
-}
-
 bool preset_matches(const host_preset *preset, const char *file_name)
 {
     /* libx.so.1 is a library; libx.so.1.debug and libx.so.1-gdb.py are not. */
@@ -36,7 +27,7 @@ bool preset_matches(const host_preset *preset, const char *file_name)
 const char *preset_stem(arena *memory, const host_preset *preset, const char *file_name)
 {
     const char *start =
-        preset->name_prefixes.count ? after_prefix(file_name, &preset->name_prefixes) : file_name;
+        preset->name_prefixes.count ? text_after_any(file_name, &preset->name_prefixes) : file_name;
     const char *end = start && preset->name_end ? strstr(start, preset->name_end) : NULL;
     end = start && !end ? strstr(start, ".so") : end;
     return end ? text_slice(memory, start, (size_t)(end - start)) : NULL;
@@ -53,9 +44,12 @@ preset_names preset_names_of(arena *memory, const host_preset *preset, const cha
     return (preset_names){text_slice(memory, stem, (size_t)(gap - stem)), gap + 1};
 }
 
-bool preset_has_entry(arena *memory, const host_preset *preset, const char *stem,
+bool preset_has_entry(arena *memory, const host_preset *preset, const char *path,
                       const elf_object *object)
 {
+    const char *stem = preset_stem(memory, preset, path_name(path));
+    if (stem && text_equal(stem, preset->directory_stem))
+        stem = path_name(path_directory(memory, path));
     VEC_EACH(form, &preset->entry) {
         const char *mark = strchr(*form, '%');
         if (mark && !stem)
@@ -68,18 +62,20 @@ bool preset_has_entry(arena *memory, const host_preset *preset, const char *stem
     return !preset->entry.count;
 }
 
-bool preset_recognises(arena *memory, const host_preset *preset, const char *file_name,
+bool preset_recognises(arena *memory, const host_preset *preset, const char *path,
                        const ldso_file *file)
 {
-    if (file->defect.kind ||
-        !preset_has_entry(memory, preset, preset_stem(memory, preset, file_name), &file->elf))
+    if (file->defect.kind || !preset_has_entry(memory, preset, path, &file->elf))
         return false;
     VEC_EACH(dependency, &file->elf.dependencies)
-        if (after_prefix(dependency->name, &preset->needed_libraries))
+        if (text_after_any(dependency->name, &preset->needed_libraries))
             return true;
     VEC_EACH(reference, &file->references)
         if (reference->symbol->st_shndx == SHN_UNDEF &&
-            after_prefix(reference->query.name, &preset->used_symbols))
+            text_after_any(reference->query.name, &preset->used_symbols))
             return true;
-    return preset->entry.count && !preset->needed_libraries.count && !preset->used_symbols.count;
+    /* A required entry that is named after the file is proof enough. */
+    return preset->entry.count &&
+           ((preset->entry_required && strchr(preset->entry.items[0], '%')) ||
+            (!preset->needed_libraries.count && !preset->used_symbols.count));
 }

@@ -18,7 +18,7 @@ typedef struct host_preset {
     const char *name, *title;
 
     string_vec files, name_prefixes, entry, needed_libraries, used_symbols;
-    const char *name_end, *framework, *user_directory;
+    const char *name_end, *directory_stem, *framework, *user_directory;
     bool entry_required, recursive;
 
     const char *library; /* its usual soname; any other major version will do */
@@ -44,12 +44,12 @@ bool preset_matches(const host_preset *preset, const char *file_name);
 /* Returns what stands between the prefix and the end of a plugin's file name, or NULL. */
 const char *preset_stem(arena *memory, const host_preset *preset, const char *file_name);
 
-/* Whether the object defines the entry symbol for that stem, or the host looks for none. */
-bool preset_has_entry(arena *memory, const host_preset *preset, const char *stem,
+/* Whether the object at that path defines its entry symbol, or the host looks for none. */
+bool preset_has_entry(arena *memory, const host_preset *preset, const char *path,
                       const elf_object *object);
 
 /* Whether the file's symbols and libraries show it to be a plugin of this host. */
-bool preset_recognises(arena *memory, const host_preset *preset, const char *file_name,
+bool preset_recognises(arena *memory, const host_preset *preset, const char *path,
                        const ldso_file *file);
 
 typedef struct preset_names {

@@ -36,6 +36,7 @@ static const key keys[] = {
     {KEY(files, KEY_WORDS)},
     {KEY(name_prefixes, KEY_WORDS)},
     {KEY(name_end, KEY_TEXT)},
+    {KEY(directory_stem, KEY_TEXT)},
     {KEY(framework, KEY_NAME)},
     {KEY(entry, KEY_WORDS)},
     {KEY(entry_required, KEY_FLAG)},

@@ -21,11 +21,6 @@ void preview_end(arena *memory, preview *file)
     arena_free(&file->scratch);
 }
 
-bool preview_is_program(const elf_object *object)
-{
-    return object->program || (object->interpreter && !object->soname);
-}
-
 const char *preview_opener_of(const elf_object *object)
 {
     static const char *const openers[] = {"dlopen",          "lt_dlopen",      "lt_dlopenext",

@@ -18,8 +18,6 @@ typedef struct preview {
 bool preview_begin(const ldso_world *world, const char *path, preview *file);
 void preview_end(arena *memory, preview *file);
 
-bool preview_is_program(const elf_object *object);
-
 /* Returns a portable wrapper of dlopen that the object imports, or else "dlopen", or NULL. */
 const char *preview_opener_of(const elf_object *object);
 

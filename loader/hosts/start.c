@@ -13,7 +13,7 @@
 static ldso_file *program_named(const check_target *target, const char *name)
 {
     ldso_file *file = strchr(name, '/') ? ldso_file_open(target->world, name) : NULL;
-    return file && !file->defect.kind && preview_is_program(&file->elf) ? file : NULL;
+    return file && !file->defect.kind && process_is_program(&file->elf) ? file : NULL;
 }
 
 /* Resolves a host or preload that the user named. A bare name is a file if there is one here, and
@@ -183,7 +183,7 @@ static mcaload_status refuse_faults(const check_target *target, const ldso_load 
     return MCALOAD_OK;
 }
 
-static string_vec preloads_of(const check_target *target)
+string_vec start_list_preloads(const check_target *target)
 {
     string_vec preloads = {0};
     VEC_EACH(preload, &target->request->preloads)
@@ -210,7 +210,7 @@ static mcaload_status start_program(check_target *target, const target_entries *
         program = program ? program : file;
     }
     files_find_loader(&target->files, program);
-    string_vec preloads = preloads_of(target);
+    string_vec preloads = start_list_preloads(target);
     if (!program)
         assume_sanitizer(target, entries, &preloads);
     return refuse_faults(target, files_start(&target->files, program, &preloads), error);
@@ -259,7 +259,7 @@ mcaload_status start_program_alone(check_target *target, mcaload_error *error)
         return FAIL(error, MCALOAD_ERR_SYSTEM, "%s %s; give a program that is dynamically linked",
                     path, program->defect.cause);
     files_find_loader(&target->files, program);
-    const string_vec preloads = preloads_of(target);
-    return files_predict_start(&target->files, program, &preloads) ? MCALOAD_OK
-                                                                   : FAIL_MEMORY(error);
+    const string_vec preloads = start_list_preloads(target);
+    return files_predict_start(&target->files.model, program, &preloads) ? MCALOAD_OK
+                                                                         : FAIL_MEMORY(error);
 }

@@ -14,4 +14,7 @@ mcaload_status start_host(check_target *target, const target_entries *entries,
 /* Models a part that is a program. Its start counts as the process's one plugin. */
 mcaload_status start_program_alone(check_target *target, mcaload_error *error);
 
+/* Returns the libraries that the request preloads. */
+string_vec start_list_preloads(const check_target *target);
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef HOSTS_TARGET_H
 #define HOSTS_TARGET_H
 
+#include "base/parallel.h"
 #include "config/list.h"
 #include "hosts/installation.h"
 #include "hosts/preset.h"
@@ -23,25 +24,46 @@ typedef struct target_request {
     struct ldso_pins *pins; /* to judge as if they applied; may be NULL */
     mcaload_mode mode;
     bool lazy, deepbind, recursive;
+    bool probes;                 /* so the rules must wait for what the probe sees */
+    parallel_progress *progress; /* of the work on a prefix; may be NULL */
 } target_request;
 
 /* A file that the request's paths lead to, and that may be a plugin. */
 typedef struct target_entry {
     const char *path;
     bool given;         /* by name, and not found in a directory */
+    bool by_content;    /* it is known to be a shared object, whatever its name */
     const char *origin; /* the path of the request that led to it, if one did */
 } target_entry;
 
 typedef VEC(target_entry) target_entries;
+
+/* What showed that a file is the host. */
+typedef enum host_evidence {
+    HOST_NO_EVIDENCE,
+    HOST_DEFINES_NAMES,   /* that the plugins use and do not load */
+    HOST_NAMES_DIRECTORY, /* of the plugins, in its strings */
+    HOST_IS_LINKED,       /* the plugins link it, and it calls dlopen */
+} host_evidence;
+
+/* The hosts that some plugins were found to have. */
+typedef struct target_hosts {
+    string_vec paths;
+    host_evidence evidence;
+    size_t names_supplied; /* for HOST_DEFINES_NAMES */
+} target_hosts;
 
 /* The files of a request that belong to one process. */
 typedef struct target_part {
     const host_preset *preset;
     const char *program; /* if set, there are no entries */
     target_entries entries;
-    string_vec directories; /* that hold the entries */
-    string_vec below;       /* shared objects in subdirectories, which are not judged */
-    bool shares_settings;   /* with other hosts, so some may be in their spelling */
+    string_vec directories;       /* that hold the entries */
+    string_vec below;             /* shared objects in subdirectories, which are not judged */
+    const process_prefix *prefix; /* that it is in, if that is checked as a whole */
+    target_hosts found;           /* beforehand; with no paths they are looked for */
+    bool is_shared;               /* the directory is a prefix's lib, and not the plugins' own */
+    bool shares_settings;         /* with other hosts, so some may be in their spelling */
 } target_part;
 
 typedef struct target_framework {
@@ -63,14 +85,6 @@ typedef struct target_plugin {
 } target_plugin;
 
 typedef VEC(target_plugin *) target_plugins;
-
-/* What showed that a file is the host. */
-typedef enum host_evidence {
-    HOST_NO_EVIDENCE,
-    HOST_DEFINES_NAMES,   /* that the plugins use and do not load */
-    HOST_NAMES_DIRECTORY, /* of the plugins, in its strings */
-    HOST_IS_LINKED,       /* the plugins link it, and it calls dlopen */
-} host_evidence;
 
 typedef struct check_target {
     arena *memory;
@@ -96,11 +110,21 @@ typedef struct check_target {
     size_t names_supplied;    /* for HOST_DEFINES_NAMES */
     const char *host_refused; /* why a likely host was not assumed, or NULL */
     const char *opener;       /* the file whose call of dlopen was read, or NULL */
+
+    struct rules_pass *pass; /* finished; NULL until the rules have been applied */
+    /* Its "plugins" are a prefix's programs and libraries, each the start of a process of its own.
+     */
+    bool is_trees;
 } check_target;
 
-/* Lists a directory of the target's machine. One that cannot be read is empty. */
+/* Lists a directory of the target's machine. One that cannot be read is empty. Other threads
+ * may have the same listing, so it must not be changed. */
 static inline folder_listing target_folder(const check_target *target, const char *path)
 {
+    const process_prefix *prefix = target->part->prefix;
+    const folder_listing *listed = prefix ? map_get_string(&prefix->listings, path) : NULL;
+    if (listed)
+        return *listed;
     folder_listing folder;
     folder_read(target->memory, &target->world->machine, path, &folder, NULL);
     return folder;

@@ -26,22 +26,54 @@ static ldso_file *new_file(ldso_world *world, const char *path)
     return file;
 }
 
-static void parse(ldso_world *world, ldso_file *file)
+void ldso_file_parse(arena *memory, const elf_arch *arch, const elf_defect **late_defect,
+                     ldso_file *file)
 {
-    arena *memory = world->memory;
     elf_defect *defect = &file->defect;
     elf_image image;
-    if (elf_source_keep(memory, &file->source, file->source.path, &world->late_defect, defect) &&
-        elf_image_read(memory, &file->source, world->arch, &image, defect) &&
+    if (elf_source_keep(memory, &file->source, file->source.path, late_defect, defect) &&
+        elf_image_read(memory, &file->source, arch, &image, defect) &&
         elf_object_read(memory, &image, &file->elf, defect) &&
         elf_read_references(memory, &file->elf, &file->references, defect))
         file->likeness = ARENA_NEW(memory, struct ldso_likeness);
     /* If the file was being written, that replaces any other defect. */
     elf_source_is_steady(memory, &file->source, defect);
+    file->source.descriptor = -1;
+}
+
+void ldso_shelve(arena *memory, ldso_shelf *shelf, const char *path, ldso_file *file)
+{
+    const uint64_t identity[] = {file->source.device, file->source.inode};
+    map_put(memory, &shelf->by_inode, identity, sizeof identity, file);
+    map_put_string(memory, &shelf->by_path, path, file);
+}
+
+/* Returns the world's copy of a file on the shelf; NULL if memory ran out. */
+static ldso_file *take_from_shelf(ldso_world *world, const char *path, const ldso_file *original)
+{
+    const uint64_t identity[] = {original->source.device, original->source.inode};
+    ldso_file *file = map_get(&world->by_inode, identity, sizeof identity);
+    if (file || !(file = new_file(world, path)))
+        return file;
+    *file = (ldso_file){.number = file->number,
+                        .path = file->path,
+                        .source = original->source,
+                        .elf = original->elf,
+                        .references = original->references,
+                        .likeness = ARENA_NEW(world->memory, struct ldso_likeness),
+                        .original = original};
+    file->elf.image.source = &file->source;
+    return elf_source_branch(world->memory, &file->source, &world->late_defect) &&
+                   map_put(world->memory, &world->by_inode, identity, sizeof identity, file)
+               ? file
+               : NULL;
 }
 
 static ldso_file *open_uncached(ldso_world *world, const char *path)
 {
+    const ldso_file *shelved = world->shelf ? map_get_string(&world->shelf->by_path, path) : NULL;
+    if (shelved)
+        return take_from_shelf(world, path, shelved);
     elf_source source;
     elf_defect defect = {0};
     const bool opened = machine_open(world->memory, &world->machine, path, &source, &defect);
@@ -49,13 +81,16 @@ static ldso_file *open_uncached(ldso_world *world, const char *path)
         return world->missing;
     const uint64_t identity[] = {source.device, source.inode};
     ldso_file *file = opened ? map_get(&world->by_inode, identity, sizeof identity) : NULL;
-    if (!file && (file = new_file(world, path))) {
+    shelved =
+        opened && world->shelf ? map_get(&world->shelf->by_inode, identity, sizeof identity) : NULL;
+    if (shelved && elf_source_is_same(&shelved->source, &source)) {
+        file = take_from_shelf(world, path, shelved);
+    } else if (!file && (file = new_file(world, path))) {
         file->defect = defect;
         if (opened) {
             file->source = source;
             file->source.path = source.path == path ? file->path : source.path;
-            parse(world, file);
-            file->source.descriptor = -1;
+            ldso_file_parse(world->memory, world->arch, &world->late_defect, file);
             map_put(world->memory, &world->by_inode, identity, sizeof identity, file);
         } else if (defect.kind == ELF_MISSING) {
             world->missing = file;

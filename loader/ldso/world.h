@@ -16,12 +16,18 @@ typedef struct ldso_file {
     elf_defect defect; /* unless that is ELF_SOUND, the rest is unset */
     elf_source source;
     elf_object elf;
-    elf_references references;      /* none for a loaded object, which is relocated already */
-    string_vec aliases;             /* of a loaded object: further names that ld.so knows it by */
-    bool suited;                    /* ldso_refuse_unsuited() has passed it */
-    size_t listed;                  /* the mark of the latest closure that has it */
-    struct ldso_likeness *likeness; /* the latest result of ldso_files_alike(); may be NULL */
+    elf_references references;        /* none for a loaded object, which is relocated already */
+    string_vec aliases;               /* of a loaded object: further names that ld.so knows it by */
+    bool suited;                      /* ldso_refuse_unsuited() has passed it */
+    size_t listed;                    /* the mark of the latest closure that has it */
+    struct ldso_likeness *likeness;   /* the latest result of ldso_files_alike(); may be NULL */
+    const struct ldso_file *original; /* on the world's shelf, if it was taken from there */
 } ldso_file;
+
+/* Sound files that were parsed beforehand, for many worlds and threads. Nothing writes to them. */
+typedef struct ldso_shelf {
+    map by_path, by_inode;
+} ldso_shelf;
 
 /* The one closure that is being listed, as far as it has been asked for. */
 typedef struct ldso_walk {
@@ -50,6 +56,7 @@ typedef struct ldso_world {
     const char *library_path; /* LD_LIBRARY_PATH; may be NULL */
     const char *tunables;     /* GLIBC_TUNABLES; may be NULL */
     const ldso_file *loader;  /* ld.so, for its build constants; NULL assumes the usual ones */
+    const ldso_shelf *shelf;  /* may be NULL */
     struct ldso_pins *pins;   /* may be NULL */
     const char *pins_error;   /* why a process did not have the pins that it was given, or NULL */
     bool heeds_mounts; /* noexec counts: the files run where they lie, and no dlopen is tried */
@@ -67,6 +74,13 @@ typedef struct ldso_world {
 
 /* Never returns NULL: a file that cannot be used has a defect. */
 ldso_file *ldso_file_open(ldso_world *world, const char *path);
+
+/* Parses an open source, for a shelf. The file has a defect unless it is sound. */
+void ldso_file_parse(arena *memory, const elf_arch *arch, const elf_defect **late_defect,
+                     ldso_file *file);
+
+/* Puts the file on the shelf under a path that leads to it. */
+void ldso_shelve(arena *memory, ldso_shelf *shelf, const char *path, ldso_file *file);
 
 /* Returns a sound file with no content, to stand for a program that is not known. */
 ldso_file *ldso_file_blank(ldso_world *world, const char *name);

@@ -87,13 +87,19 @@ ldso_load *files_add_program(files_process *files, ldso_file *program)
     return load;
 }
 
-process_plugin *files_predict_start(files_process *files, ldso_file *program,
-                                    const string_vec *preloads)
+process_plugin *files_predict_start(process *model, ldso_file *program, const string_vec *preloads)
 {
-    process *model = &files->model;
-    ldso_load *load = ldso_start_program(&files->host, program, preloads);
+    ldso_load *load = ldso_start_program(model->host, program, preloads);
     if (!load || !VEC_PUSH(model->memory, &model->host_roots, load->root))
         return NULL;
+    const char *interpreter = process_is_program(&program->elf) ? program->elf.interpreter : NULL;
+    if (interpreter &&
+        ldso_file_open(model->world, ldso_path(model->world, interpreter))->defect.kind ==
+            ELF_MISSING)
+        load->broken |= VEC_PUSH(model->memory, &load->faults,
+                                 (ldso_fault){.kind = LDSO_MISSING_LIBRARY,
+                                              .requester = load->root,
+                                              .name = interpreter});
     model->any_order = false;
     model->program = load->root;
     return process_add_plugin(model, program->path, load);
@@ -107,6 +113,8 @@ void files_forget_process(files_process *files)
                              .host = old.host,
                              .mode = old.mode,
                              .habits = old.habits,
+                             .prefix = old.prefix,
+                             .externals = old.externals,
                              .any_order = true};
     files->host = (ldso_space){.world = &files->world};
 }

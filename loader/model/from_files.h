@@ -28,8 +28,7 @@ ldso_load *files_add_program(files_process *files, ldso_file *program);
 
 /* Makes the program's start the process's only plugin, so that its own libraries are judged. NULL
  * if memory ran out. */
-process_plugin *files_predict_start(files_process *files, ldso_file *program,
-                                    const string_vec *preloads);
+process_plugin *files_predict_start(process *model, ldso_file *program, const string_vec *preloads);
 
 /* Undoes all since files_find_loader(), but keeps the parsed files, the mode and the habits. */
 void files_forget_process(files_process *files);

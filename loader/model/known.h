@@ -36,7 +36,8 @@ typedef enum known_kind {
     /* Rows of sonames: */
     KNOWN_FAMILY,       /* a vendor's files, which override each other and call each other lazily */
     KNOWN_WIDE,         /* it has BLAS's usual names, but takes 64-bit integers */
-    KNOWN_GPU,          /* a GPU's driver or runtime, which only a machine with that GPU has */
+    KNOWN_GPU_DRIVER,   /* only a machine with that GPU has it */
+    KNOWN_GPU,          /* a GPU's runtime, which is of no use without the driver */
     KNOWN_EITHER_WIDTH, /* it forwards to whichever of the two the program asks for */
     /* Rows of one symbol, which only that runtime defines: */
     KNOWN_HOOKER,   /* it changes the C library's text */

@@ -100,6 +100,21 @@ typedef struct process_habits {
     bool several_programs; /* share these plugins, each using only those that it can serve */
 } process_habits;
 
+typedef struct prefix_library {
+    const char *path;
+    bool is_public; /* it is in a lib directory, and not in one that is some package's own */
+} prefix_library;
+
+/* The installation that is checked as a whole, and that a process is one of many in. Its files are
+ * those on the shelf. */
+typedef struct process_prefix {
+    const char *path; /* with its links resolved */
+    const elf_arch *arch;
+    ldso_shelf shelf;
+    map listings;  /* a folder_listing for the path of each directory */
+    map libraries; /* a prefix_library for each name of a shared object */
+} process_prefix;
+
 typedef struct process {
     arena *memory;
     ldso_world *world;     /* its files and environment */
@@ -107,8 +122,12 @@ typedef struct process {
     ldso_scope host_roots; /* the program if it is known, then the libraries named or assumed */
     ldso_object *program;  /* NULL if it is not known */
     bool host_assumed;     /* the roots were deduced, so the real host may hold more */
+    string_vec host_names; /* if known, how all names start that another build of it could add */
+    bool host_unknown;     /* the plugins are some real host's, which was not found */
     mcaload_mode mode;
     process_habits habits;
+    const process_prefix *prefix;      /* may be NULL */
+    string_vec externals;              /* globs for the libraries that the site supplies */
     const struct process_hooks *hooks; /* what is known of the C library's text; may be NULL */
 
     const process_observed *observed; /* NULL unless the pass is about these facts alone */
@@ -151,10 +170,21 @@ static inline bool process_is_preloaded(const process *model, const ldso_object 
     return process_space_preloads(model->host, object);
 }
 
+static inline bool process_is_program(const elf_object *object)
+{
+    return object->program || (object->interpreter && !object->soname);
+}
+
 /* Whether the load is the start of the program, and not a dlopen. */
 static inline bool process_is_start(const ldso_load *load)
 {
     return load->root && load->root == load->space->program;
+}
+
+/* Whether the load is a shared object on its own, in the place of a program that would link it. */
+static inline bool process_is_library_alone(const ldso_load *load)
+{
+    return process_is_start(load) && !process_is_program(&load->root->file->elf);
 }
 
 /* Returns a key that is equal for two files that are never loaded together: they have only a soname

@@ -75,3 +75,11 @@ bool runtime_is_sanitizer_name(const char *name)
                                            "__sanitizer_", "__sancov",  "__tsan_", "__ubsan_"};
     return starts_with_any(name, prefixes, COUNT_OF(prefixes));
 }
+
+bool runtime_is_for_other_libc(const elf_object *object)
+{
+    VEC_EACH(dependency, &object->dependencies)
+        if (text_starts(dependency->name, "libc.") && !text_equal(dependency->name, "libc.so.6"))
+            return true;
+    return false;
+}

@@ -24,6 +24,9 @@ static inline bool runtime_is_c(const elf_object *object)
 bool runtime_is_libc(const elf_object *object);
 bool runtime_is_loader(const elf_object *object);
 
+/* Whether the object links the C library of musl, Android or a BSD, and not glibc. */
+bool runtime_is_for_other_libc(const elf_object *object);
+
 /* Whether the object is a C++ standard library or an unwinder. */
 bool runtime_is_cxx(const elf_object *object);
 bool runtime_is_cxx_library(const elf_object *object); /* not an unwinder */

@@ -58,6 +58,10 @@ static void write_finding(json *out, const report *shown, const report_finding *
     json_strings(out, "files", &finding->files);
     json_strings(out, "plugins", &finding->plugins);
     json_strings(out, "culprits", &finding->culprits);
+    if (finding->victims.count)
+        json_strings(out, "affected", &finding->victims);
+    if (finding->packages.count)
+        json_strings(out, "packages", &finding->packages);
     json_begin_array(out, "relations");
     VEC_EACH(relation, &finding->relations) {
         json_begin_object(out, NULL);
@@ -195,6 +199,20 @@ static void write_swapped(json *out, const report *shown)
     json_end_array(out);
 }
 
+static void write_prefix(json *out, const report_prefix *prefix)
+{
+    json_begin_object(out, NULL);
+    json_string(out, "path", prefix->path);
+    json_integer(out, "programs", (int64_t)prefix->programs);
+    json_integer(out, "libraries", (int64_t)prefix->libraries);
+    json_integer(out, "plugins", (int64_t)prefix->plugins);
+    json_begin_object(out, "unjudged");
+    VEC_EACH(omission, &prefix->omissions)
+        json_strings(out, omission->reason, &omission->paths);
+    json_end_object(out);
+    json_end_object(out);
+}
+
 /* With several parts, a single value is the first part's, and a list holds the items of all. */
 static void write_check(json *out, const report *shown)
 {
@@ -220,6 +238,10 @@ static void write_check(json *out, const report *shown)
     json_begin_array(out, "parts");
     VEC_EACH(part, &shown->parts)
         write_part(out, part);
+    json_end_array(out);
+    json_begin_array(out, "prefixes");
+    VEC_EACH(prefix, &shown->prefixes)
+        write_prefix(out, prefix);
     json_end_array(out);
     write_verdict(out, shown);
     if (!shown->would_pass.words) {

@@ -143,6 +143,9 @@ static void add_check_in_brief(text *out, const report *shown)
     const size_t grave = shown->findings.count - shown->counts[MCALOAD_SEVERITY_NOTE];
     for (size_t i = 1; i < grave && i <= MOST_IN_BRIEF; i++) {
         add_headline(out, &shown->findings.items[i], false);
+        VEC_EACH(row, &shown->findings.items[i].evidence)
+            if (text_equal(row->label, "breaks") || text_equal(row->label, "owner"))
+                add_row(out, row->label, row->text);
         add_row(out, "avoid", shown->findings.items[i].avoid);
     }
     if (grave > MOST_IN_BRIEF + 1)
@@ -185,13 +188,20 @@ static void add_stale(text *out, const report *shown)
         add_line(out, "  line %zu: %s", shown->stale.items[i].line, shown->stale.items[i].entry);
 }
 
+static const char *count_findings(const report *shown)
+{
+    arena *memory = shown->memory;
+    const size_t *counts = shown->counts;
+    return text_format(memory, "%s, %s, %s",
+                       words_count(memory, counts[MCALOAD_SEVERITY_ERROR], "error"),
+                       words_count(memory, counts[MCALOAD_SEVERITY_WARNING], "warning"),
+                       words_count(memory, counts[MCALOAD_SEVERITY_NOTE], "note"));
+}
+
 static void add_verdict(text *out, const report *shown)
 {
-    arena *memory = out->memory;
     const size_t *counts = shown->counts;
-    text_add(out, "\n%s, %s, %s", words_count(memory, counts[MCALOAD_SEVERITY_ERROR], "error"),
-             words_count(memory, counts[MCALOAD_SEVERITY_WARNING], "warning"),
-             words_count(memory, counts[MCALOAD_SEVERITY_NOTE], "note"));
+    text_add(out, "\n%s", count_findings(shown));
     if (counts[MCALOAD_SEVERITY_NOTE] && !shown->verbose)
         text_add(out, " (--verbose explains notes)");
     if (shown->accepted)
@@ -328,8 +338,17 @@ static void add_comparison(text *out, const report *shown)
 static text compose(const report *shown, bool in_brief)
 {
     text out = {.memory = shown->memory};
-    VEC_EACH(heading, &shown->headings)
-        add_heading(&out, heading);
+    if (shown->prefixes.count)
+        add_line(&out, "%s: %s",
+                 shown->incomplete.count ? "INCOMPLETE"
+                 : shown->failed         ? "FAILED"
+                                         : "passed",
+                 count_findings(shown));
+    VEC_EACH(prefix, &shown->prefixes)
+        add_heading(&out, &prefix->words);
+    for (size_t i = 0; i < shown->headings.count; i++)
+        if (shown->verbose || i >= shown->parts.count || !shown->parts.items[i].is_detail)
+            add_heading(&out, &shown->headings.items[i]);
     add_comparison(&out, shown);
     if (!in_brief)
         add_findings(&out, shown, shown->findings.count);
@@ -352,8 +371,8 @@ static text compose(const report *shown, bool in_brief)
 void render_text(const report *shown, FILE *stream)
 {
     text out = compose(shown, !shown->verbose && !shown->parts.count);
-    if (!shown->verbose && shown->parts.count > 1 && shown->findings.count > 1 &&
-        count_lines(text_string(&out)) >= TWO_SCREENS)
+    if (!shown->verbose && (shown->parts.count > 1 || shown->prefixes.count) &&
+        shown->findings.count > 1 && count_lines(text_string(&out)) >= TWO_SCREENS)
         out = compose(shown, true);
     add_why(&out, shown);
     if (shown->conclusion)

@@ -68,6 +68,9 @@ typedef struct mcaload_finding {
     string_vec culprits; /* excluding these cures it */
     VEC(report_symbol) symbols;
     VEC(report_relation) relations;
+    string_vec missing;     /* the names of libraries that cannot be found */
+    string_vec victims;     /* in a prefix: the programs, libraries and plugins that it hits */
+    string_vec packages;    /* in a prefix: those that own its files */
     VEC(string_vec) chains; /* of file names, each from a plugin down to a library */
 
     const char *headline; /* what is wrong, in one line */
@@ -95,10 +98,24 @@ typedef struct report_part {
     const char *preset, *mode, *arch;
     const char *flags_from, *host_assumed, *host_refused; /* each may be NULL */
     bool lazy, deepbind, mode_guessed, passed;
-    size_t judged; /* plugins; 0 if the lists exclude all */
+    bool is_detail; /* of a prefix, whose own heading says enough unless the report is verbose */
+    size_t judged;  /* plugins; 0 if the lists exclude all */
     string_vec directories, hosts, below, providers, passed_over;
     VEC(report_plugin) plugins;
 } report_part;
+
+typedef struct report_omission {
+    const char *reason; /* docs/prefixes.md lists them */
+    string_vec paths;
+} report_omission;
+
+/* An installation that was checked as a whole. */
+typedef struct report_prefix {
+    const char *path;
+    size_t programs, libraries, plugins; /* that were judged */
+    VEC(report_omission) omissions;
+    report_heading words;
+} report_prefix;
 
 /* Processes of a job that all did the same. */
 typedef struct report_group {
@@ -218,6 +235,7 @@ typedef struct report {
 
     /* Only of --check: */
     VEC(report_part) parts;
+    VEC(report_prefix) prefixes;
     string_vec preloads;
     string_vec incomplete; /* why directories that should have been judged were not */
     struct {

@@ -56,5 +56,6 @@ const rule rule_executable_stack = {.name = "executable-stack",
                                     .severity = MCALOAD_SEVERITY_WARNING,
                                     .on_plugin = detect,
                                     .explain = explain,
+                                    .has_one_cause = true,
                                     .loading = {.line = case_line, .loader_decides = true},
                                     .job = {.weight = JOB_LEFT_OUT, .explains_failure = true}};

@@ -51,4 +51,5 @@ const rule rule_loose_exports = {
     .on_plugin = detect,
     .explain = explain,
     .about_symbols = true,
+    .prefix = PREFIX_LEFT_OUT,
     .job = {.weight = JOB_LEFT_OUT}};

@@ -9,4 +9,13 @@
 bool kinds_clash(const elf_reference *reference, const elf_object *definer,
                  const Elf64_Sym *symbol);
 
+/* Whether no rule could object to this definition, if it is the only one and the referrer links it.
+ */
+static inline bool kinds_are_plain(const elf_reference *reference, const elf_object *definer,
+                                   const Elf64_Sym *symbol)
+{
+    return ELF64_ST_TYPE(symbol->st_info) != STT_TLS && !kinds_clash(reference, definer, symbol) &&
+           (reference->query.version || !elf_symbol_is_compat(definer, symbol));
+}
+
 #endif

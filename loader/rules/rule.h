@@ -25,6 +25,7 @@ typedef struct rule_case {
     process_group *plugins, *siblings; /* those two and all that fare alike; filled in if NULL */
     const ldso_object *object;         /* the referrer, or the file at fault */
     const ldso_object *user;           /* a further object whose reference is involved */
+    const ldso_object *lost_by;        /* the library that had the subject, and has it no more */
     const char *subject;               /* a symbol, library, version or signal */
     const char *version;               /* of the symbol */
     const char *remark;                /* any text that the rule wants for its words */
@@ -60,6 +61,7 @@ typedef struct rule_finding {
     mcaload_severity severity;
     process_modes modes;
     rule_cases cases;
+    process *process;   /* of the first case */
     size_t table_index; /* of the rule */
     size_t number;      /* in the order of discovery */
     bool observed;      /* at least one case is */
@@ -86,6 +88,8 @@ typedef struct rule_finding {
         *wrong_copy;                     /* of a library that kept a better copy out; may be NULL */
     const struct lost_copy *better_copy; /* that one */
 
+    string_vec victims; /* in a prefix: the paths of the programs, libraries and plugins it hits */
+    bool is_of_several; /* it also stands for another host's plugins, which `plugins` lacks */
     const char *or_pin; /* a report's addition to `avoid`; NULL unless pins cure the finding */
 } rule_finding;
 
@@ -191,9 +195,17 @@ struct rule {
     bool about_symbols;      /* a case's subject is a symbol */
     bool is_capture;         /* a case is a capture, and its kind is an evidence_kind */
     bool is_swap;            /* a case is a whole library, `landed`, in the place of `meant` */
+    bool has_one_cause;      /* in a prefix, the findings of all its hosts are one */
     bool needs_probe;        /* only --probe can find it */
     bool spares_siblings;    /* leaving out the sibling in a case would cure nothing */
     bool names_every_captor; /* its cases name all such siblings, so excluding those cures it */
+
+    /* The programs and libraries of a prefix are too many to show each to every on_plugin. */
+    enum {
+        PREFIX_FOR_PLUGINS, /* on_plugin sees the plugins of its hosts */
+        PREFIX_ONLY,        /* it sees all, broken or not, and is not called outside a prefix */
+        PREFIX_LEFT_OUT     /* it is advice to the author of one plugin */
+    } prefix;
 
     /* What the rule does when mcaload itself loads a plugin. */
     struct {

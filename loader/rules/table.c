@@ -42,9 +42,12 @@
     ROW(split_object)                                                                              \
     ROW(wrong_copy)                                                                                \
     ROW(library_path)                                                                              \
+    ROW(outside_prefix)                                                                            \
+    ROW(relative_runpath)                                                                          \
     ROW(rank_mismatch)                                                                             \
     ROW(changed_file)                                                                              \
     ROW(not_seen)                                                                                  \
+    ROW(left_open)                                                                                 \
     ROW(never_unloads)                                                                             \
     ROW(loose_exports)
 

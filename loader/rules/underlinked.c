@@ -141,6 +141,7 @@ const rule rule_underlinked = {
     .severity = MCALOAD_SEVERITY_WARNING,
     .on_binding = detect,
     .explain = explain_underlinked,
+    .has_one_cause = true,
     .about_symbols = true,
     .loading = {.line = case_line_underlinked, .weigh = weigh_underlinked},
     .job = {.weight = JOB_LEFT_OUT}};

@@ -4,6 +4,7 @@
 #include "model/runtime.h"
 #include "rules/engine/phrase.h"
 #include "rules/engine/search_steps.h"
+#include "rules/evidence/absent.h"
 #include "rules/evidence/copies.h"
 
 enum {
@@ -14,8 +15,7 @@ extern const rule rule_corrupt_file, rule_wrong_architecture, rule_missing_libra
     rule_missing_version;
 
 enum {
-    PLAIN,   /* the kinds of a missing library */
-    STOOD_IN /* a wrapper of dlopen asked for it, so the real caller's RUNPATH was not searched */
+    STOOD_IN = ABSENT_KINDS /* a wrapper of dlopen asked, so the real caller's RUNPATH was unused */
 };
 
 /* If a wrapper of dlopen made the request, returns a loaded object whose own search would have
@@ -49,9 +49,11 @@ static void detect(rules_pass *pass, process_plugin *plugin, const ldso_fault *f
     rule_case the_case = {.plugin = plugin, .object = fault->requester, .fault = fault};
     if (fault->kind == LDSO_MISSING_LIBRARY) {
         the_case.subject = fault->name;
-        the_case.kind = find_real_caller(plugin, fault, &(ldso_found){0}) ? STOOD_IN : PLAIN;
+        the_case.kind = find_real_caller(plugin, fault, &(ldso_found){0}) ? STOOD_IN : ABSENT_PLAIN;
         the_case.verdict = the_case.kind || is_own_part(fault) ? VERDICT_CERTAIN : VERDICT_USUAL;
-        rules_add_case(pass, &rule_missing_library, fault->name, the_case);
+        absent_weigh(pass, &the_case);
+        rules_add_case(pass, &rule_missing_library, the_case.remark ? the_case.remark : fault->name,
+                       the_case);
     } else if (fault->kind == LDSO_MISSING_VERSION) {
         the_case.subject = fault->version;
         rules_add_by_file(pass, &rule_missing_version, fault->provider, the_case);
@@ -132,6 +134,8 @@ static void blame_wrapper(rules_pass *pass, rule_finding *finding, const rule_ca
 
 static void explain_missing_library(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
+    if (absent_explain_expected(pass, finding, first))
+        return;
     finding->headline = SAY("%s %s, which cannot be found",
                             phrase_agree(pass, finding, "needs", "need"), first->subject);
     phrase_add_files(pass, finding);
@@ -150,6 +154,7 @@ static void explain_missing_library(rules_pass *pass, rule_finding *finding, con
     }
     finding->fix = SAY("install %s, or link %s with a RUNPATH to its directory (-Wl,-rpath,DIR)",
                        first->subject, phrase_each(finding));
+    absent_explain_own_copy(pass, finding, first);
     if (first->kind == STOOD_IN)
         blame_wrapper(pass, finding, first);
     else if (first->object != first->plugin->seen.opener)

@@ -6,6 +6,7 @@
 #include "rules/engine/phrase.h"
 #include "rules/evidence/order.h"
 #include "rules/evidence/provider.h"
+#include "rules/left_open.h"
 
 extern const rule rule_undefined_symbol, rule_needs_sibling, rule_no_host;
 
@@ -93,27 +94,33 @@ static bool opens_libraries(rules_pass *pass, const rule_case *the_case)
     return opens && *opens;
 }
 
-static undefined_kind kind_by_binding_time(rules_pass *pass, const rule_binding *binding)
+/* With `lost`, the name is one that a library had, so no other program or library will bring it. */
+static undefined_kind kind_by_binding_time(rules_pass *pass, const rule_binding *binding, bool lost)
 {
     const process_habits *habits = &pass->process->habits;
     const bool lazy = habits->lazy || process_is_start(binding->load);
-    if (habits->several_programs && !(lazy && binding->link.referrer->file->elf.bind_now &&
-                                      binding->link.reference->uses == ELF_USE_CALL))
+    if (!lost && habits->several_programs &&
+        !(lazy && binding->link.referrer->file->elf.bind_now &&
+          binding->link.reference->uses == ELF_USE_CALL))
         return UNDEFINED_ELSEWHERE;
     if (!lazy || binding->link.reference->uses != ELF_USE_CALL)
         return UNDEFINED_AT_OPEN;
     if (!ldso_is_lazy(&binding->link))
         return UNDEFINED_BY_NOW;
-    return opens_libraries(pass, &binding->facts) ? UNDEFINED_SELF_OPENED : UNDEFINED_AT_CALL;
+    return !lost && opens_libraries(pass, &binding->facts) ? UNDEFINED_SELF_OPENED
+                                                           : UNDEFINED_AT_CALL;
 }
 
-/* Whether the real host may define more than is known. With no host given, names that no file here
- * defines show that there is one. */
-static bool is_host_in_doubt(rules_pass *pass)
+/* Whether the real host may define the name. With no host given, names that no file here defines
+ * show that there is one. */
+static bool is_host_in_doubt(rules_pass *pass, const char *name)
 {
     process *model = pass->process;
     if (model->host_roots.count)
-        return model->host_assumed;
+        return model->host_assumed &&
+               (!model->host_names.count || text_after_any(name, &model->host_names));
+    if (model->host_unknown)
+        return true;
     bool fresh, *has_host = rules_memo(pass, &rule_no_host, "", 0, sizeof *has_host, &fresh);
     const name_index *index = fresh ? name_index_of(model) : NULL;
     for (size_t i = 0; index && !*has_host && i < model->plugins.count; i++) {
@@ -121,8 +128,9 @@ static bool is_host_in_doubt(rules_pass *pass)
         name_definer only;
         if (process_can_load(plugin))
             VEC_EACH(reference, &plugin->load->root->file->references)
-                *has_host = *has_host || (!elf_symbol_is_weak(reference->symbol) &&
-                                          !name_index_count(index, &reference->query, &only));
+                *has_host = *has_host ||
+                            (!elf_symbol_is_weak(reference->symbol) && !elf_was_linked(reference) &&
+                             !name_index_count(index, &reference->query, &only));
     }
     return has_host && *has_host;
 }
@@ -137,6 +145,18 @@ static bool is_siblings_library(const process *model, const rule_binding *bindin
     return false;
 }
 
+/* Adds a name that was there when the file was linked. All that one library lost is one finding. */
+static void add_lost(rules_pass *pass, const rule_binding *binding)
+{
+    rule_case the_case = binding->facts;
+    the_case.kind = (unsigned char)kind_by_binding_time(pass, binding, true);
+    the_case.lost_by = provider_that_lost(pass, binding);
+    if (the_case.lost_by)
+        rules_add_by_file(pass, &rule_undefined_symbol, the_case.lost_by, the_case);
+    else
+        rules_add_missing(pass, &rule_undefined_symbol, the_case);
+}
+
 static void add_unresolved(rules_pass *pass, const rule_binding *binding)
 {
     const process *model = pass->process;
@@ -144,21 +164,32 @@ static void add_unresolved(rules_pass *pass, const rule_binding *binding)
     const ldso_definition hosts = ldso_find_global(model->host, query);
     const bool is_hosts = hosts.object && process_is_hosts(model, hosts.object);
     rule_case the_case = binding->facts;
+    /* A sibling that is global may serve in the library's place. */
+    if (!is_hosts && !pass->loading && !the_case.observed &&
+        elf_was_linked(binding->link.reference) &&
+        !(model->mode == MCALOAD_MODE_GLOBAL &&
+          find_sibling_definer(pass, query, &(rule_case){.plugin = the_case.plugin}))) {
+        add_lost(pass, binding);
+        return;
+    }
+    if (left_open_takes(pass, binding))
+        return;
     if (!is_hosts && the_case.plugin->other_program) {
         the_case.kind = UNDEFINED_OTHER_HOST;
         the_case.verdict = VERDICT_DOUBTFUL;
         rules_add_case(pass, &rule_undefined_symbol, the_case.plugin->other_program, the_case);
         return;
     }
-    undefined_kind kind =
-        the_case.plugin->lacked_entry ? UNDEFINED_NO_ENTRY : kind_by_binding_time(pass, binding);
+    undefined_kind kind = the_case.plugin->lacked_entry
+                              ? UNDEFINED_NO_ENTRY
+                              : kind_by_binding_time(pass, binding, false);
     const bool from_sibling = !is_hosts && find_sibling_definer(pass, query, &the_case);
     if (from_sibling && model->any_order && is_siblings_library(model, binding))
         return;
     if (from_sibling && order_may_be_kept(pass, &the_case, kind == UNDEFINED_AT_CALL))
         kind = UNDEFINED_IN_ORDER;
-    /* A version ties the name to a library, so no host is expected to supply it. */
-    else if (!is_hosts && !query->version && kind < UNDEFINED_SELF_OPENED && is_host_in_doubt(pass))
+    else if (!is_hosts && !elf_was_linked(binding->link.reference) &&
+             kind < UNDEFINED_SELF_OPENED && is_host_in_doubt(pass, query->name))
         kind = UNDEFINED_UNPROVEN;
     the_case.kind = (unsigned char)kind;
     the_case.verdict = kind >= UNDEFINED_SELF_OPENED ? VERDICT_DOUBTFUL : VERDICT_USUAL;
@@ -189,9 +220,10 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
     const rule_case *the_case = &binding->facts;
     /* A member of a family may call one that is opened later. That is no excuse in a job, where a
      * call that is still undefined may be why it ended. */
-    const bool may_come = (pass->no_manifest || pass->process->any_order) &&
-                          pass->process->mode != MCALOAD_MODE_NAMESPACE &&
-                          awaits_family(binding->load, &binding->link);
+    const bool may_come =
+        (pass->no_manifest || pass->process->any_order || pass->process->prefix) &&
+        pass->process->mode != MCALOAD_MODE_NAMESPACE &&
+        awaits_family(binding->load, &binding->link);
     if (ldso_is_fatal(&binding->link) && !may_come)
         add_unresolved(pass, binding);
     if (!the_case->landed.object)
@@ -244,7 +276,10 @@ static const char *failure_text(const rules_pass *pass, rule_finding *finding,
     case UNDEFINED_AT_OPEN:
         break;
     }
-    return process_is_start(the_case->plugin->load) ? "the program does not start" : "dlopen fails";
+    const ldso_load *load = the_case->plugin->load;
+    return process_is_library_alone(load) ? "nothing can load it"
+           : process_is_start(load)       ? "the program does not start"
+                                          : "dlopen fails";
 }
 
 static void explain_needs_sibling(rules_pass *pass, rule_finding *finding, const rule_case *first)
@@ -300,15 +335,21 @@ static void explain_undefined(rules_pass *pass, rule_finding *finding, const rul
     }
     const string_vec hosts = phrase_pick(pass, finding, pick_landed);
     const string_vec libraries = phrase_pick(pass, finding, pick_remark);
-    finding->headline =
-        SAY("%s %s that %s", phrase_agree(pass, finding, "uses", "use"),
-            finding->symbols.count == 1 ? "a symbol" : "symbols",
-            finding->modes == IN_NAMESPACE ? "only the host defines" : "nothing defines");
+    finding->headline = SAY("%s %s that %s", phrase_agree(pass, finding, "uses", "use"),
+                            finding->symbols.count == 1 ? "a symbol" : "symbols",
+                            finding->modes == IN_NAMESPACE ? "only the host defines"
+                            : first->lost_by ? SAY("%s has lost", process_name_of(first->lost_by))
+                                             : "nothing defines");
     phrase_add_symbols(pass, finding,
                        hosts.count       ? SAY("see %s", phrase_list(pass, &hosts, 3))
                        : libraries.count ? SAY("expected in %s", phrase_list(pass, &libraries, 3))
                                          : NULL);
     phrase_add_files(pass, finding);
+    if (first->lost_by) {
+        VEC_PUSH(pass->memory, &finding->files, phrase_path(pass, first->lost_by->path));
+        finding->avoid = SAY("install the build of %s that %s was linked with",
+                             process_name_of(first->lost_by), phrase_each(finding));
+    }
     const char *failure = failure_text(pass, finding, first);
     if (finding->modes != IN_NAMESPACE)
         finding->when = SAY("in every mode and order: %s", failure);

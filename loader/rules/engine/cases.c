@@ -60,7 +60,8 @@ static rule_finding *find_group(rules_pass *pass, rule_findings *list, const rul
     bool fresh;
     rule_finding *group = map_obtain(pass->memory, groups, key, length, sizeof *group, &fresh);
     if (fresh) {
-        *group = (rule_finding){.rule = row, .severity = severity, .number = list->count};
+        *group = (rule_finding){
+            .rule = row, .severity = severity, .process = pass->process, .number = list->count};
         VEC_PUSH(pass->memory, list, group);
     }
     return group;
@@ -160,6 +161,8 @@ void rules_merge_pools(rules_pass *pass)
         const text key = finding_key(pass->memory, &pool->cases);
         rule_finding *finding =
             find_group(pass, &pass->findings, pool->rule, pool->cases.items, key.bytes, key.length);
+        if (finding && !finding->cases.count)
+            finding->process = pool->process;
         for (size_t j = 0; finding && j < pool->cases.count; j++)
             VEC_PUSH(pass->memory, &finding->cases, pool->cases.items[j]);
     }

@@ -67,13 +67,21 @@ void rules_apply_to_binding(rules_pass *pass, const rule_binding *binding)
             return;
 }
 
+static bool sees_plugin(const process *model, const rule *row, const process_plugin *plugin)
+{
+    if (row->prefix == PREFIX_ONLY)
+        return model->prefix != NULL;
+    return process_can_load(plugin) && (!model->prefix || (row->prefix == PREFIX_FOR_PLUGINS &&
+                                                           !process_is_start(plugin->load)));
+}
+
 void rules_apply_to_files(rules_pass *pass, process_plugin *plugin)
 {
     const rule *row;
     for (size_t i = 0; (row = rules_at(i)); i++) {
         if (!applies(pass, row))
             continue;
-        if (row->on_plugin && process_can_load(plugin))
+        if (row->on_plugin && sees_plugin(pass->process, row, plugin))
             row->on_plugin(pass, plugin);
         for (size_t j = 0; row->on_fault && j < plugin->load->faults.count; j++)
             row->on_fault(pass, plugin, &plugin->load->faults.items[j]);
@@ -121,12 +129,22 @@ static void summarise_cases(const rules_pass *pass, rule_finding *finding)
     culprits_find(pass->memory, finding);
 }
 
-void rules_finish(rules_pass *pass)
+void rules_apply_to_process(rules_pass *pass)
 {
     const rule *row;
     for (size_t i = 0; (row = rules_at(i)); i++)
         if (row->on_process && applies(pass, row))
             row->on_process(pass);
+}
+
+void rules_finish(rules_pass *pass)
+{
+    rules_apply_to_process(pass);
+    rules_gather_findings(pass);
+}
+
+void rules_gather_findings(rules_pass *pass)
+{
     evidence_close(pass);
     rules_merge_pools(pass);
     VEC_EACH(finding, &pass->findings)

@@ -29,6 +29,11 @@ void rules_apply_to_plugin(rules_pass *pass, process_plugin *plugin);
  * cases and plugins but no words. If memory ran out there are none. */
 void rules_finish(rules_pass *pass);
 
+/* These are the two halves of rules_finish(), for a pass that visits many processes of one world.
+ * The caller sets `process` to each in turn. */
+void rules_apply_to_process(rules_pass *pass);
+void rules_gather_findings(rules_pass *pass);
+
 /* Orders two items of a rule_findings by severity, then rule, then number. */
 int rules_compare_findings(const void *a, const void *b);
 

@@ -154,7 +154,8 @@ bool phrase_has_room(const rules_pass *pass, rule_finding *finding, const char *
 void phrase_add_affected(const rules_pass *pass, rule_finding *finding)
 {
     const string_vec plugins = phrase_plugins(pass, finding);
-    if (plugins.count > 1 && finding->cases.items->object && finding->cases.items->object->loader)
+    if (!pass->process->prefix && plugins.count > 1 && finding->cases.items->object &&
+        finding->cases.items->object->loader)
         phrase_add_row(pass, finding, "affects", "%s",
                        phrase_list(pass, &plugins, PHRASE_MOST_ROWS));
 }

@@ -98,19 +98,19 @@ static size_t common_length(const char *a, const char *b)
     return length;
 }
 
-/* Names the linked library that the symbol's version asks for, or that has the nearest name. A C++
- * name must share more than its outermost scope. */
-static void name_expected(const search *at)
+/* Returns the linked library that the symbol's version asks for, or that has the `nearest` name; or
+ * NULL. A C++ name must share more than its outermost scope. */
+static const ldso_edge *find_expected(const ldso_object *referrer, const elf_query *query,
+                                      const char **nearest)
 {
-    rules_pass *pass = at->pass;
-    const char *name = at->query->name, *nearest = NULL;
-    const char *needed = at->query->version ? at->query->version->library : NULL;
+    const char *name = query->name;
+    const char *needed = query->version ? query->version->library : NULL;
     char *scope_name = NULL;
     const size_t scope =
         text_starts(name, "_Z") ? strtoul(name + strcspn(name, "123456789"), &scope_name, 10) : 0;
     size_t best = scope ? (size_t)(scope_name - name) + scope : SHORTEST_PREFIX;
     const ldso_edge *chosen = NULL;
-    VEC_EACH(edge, &at->referrer->needs) {
+    VEC_EACH(edge, &referrer->needs) {
         chosen = text_equal(edge->dependency->name, needed) ? edge : chosen;
         const elf_object *elf = edge->object ? &edge->object->file->elf : NULL;
         for (size_t i = elf ? elf->hash.first : 0;
@@ -120,11 +120,54 @@ static void name_expected(const search *at)
                 elf->symbols[i].st_shndx == SHN_UNDEF ? 0 : common_length(name, other);
             if (length >= best) {
                 best = length + 1;
-                nearest = other;
+                *nearest = other;
                 chosen = edge;
             }
         }
     }
+    return chosen;
+}
+
+/* Returns the one library that the file links besides the languages' runtimes, or NULL. */
+static const ldso_object *find_only_library(const ldso_object *referrer)
+{
+    const ldso_object *only = NULL;
+    VEC_EACH(edge, &referrer->needs) {
+        const elf_object *elf = edge->object ? &edge->object->file->elf : NULL;
+        if (!elf || runtime_is_c(elf) || runtime_is_cxx(elf))
+            continue;
+        if (only)
+            return NULL;
+        only = edge->object;
+    }
+    return only;
+}
+
+const ldso_object *provider_that_lost(rules_pass *pass, const rule_binding *binding)
+{
+    static const char owner;
+    const ldso_object *referrer = binding->link.referrer;
+    const elf_query *query = &binding->link.query;
+    /* The search reads every name of every library, so names that start alike share one. */
+    enum {
+        SHARED_START = 16
+    };
+    const char *key = SAY("%zu %s %.*s", referrer->file->number,
+                          query->version ? query->version->name : "", SHARED_START, query->name);
+    bool fresh;
+    const ldso_object **library =
+        rules_memo(pass, &owner, key, strlen(key), sizeof *library, &fresh);
+    const ldso_edge *edge = fresh ? find_expected(referrer, query, &(const char *){NULL}) : NULL;
+    if (fresh)
+        *library = edge ? edge->object : find_only_library(referrer);
+    return library ? *library : NULL;
+}
+
+static void name_expected(const search *at)
+{
+    rules_pass *pass = at->pass;
+    const char *nearest = NULL;
+    const ldso_edge *chosen = find_expected(at->referrer, at->query, &nearest);
     const library_origin *origin = chosen ? origin_of(at, at->referrer, chosen) : NULL;
     if (origin)
         phrase_add_row(pass, at->finding, "library", "%s%s", copies_describe(pass, origin),

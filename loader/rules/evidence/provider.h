@@ -9,4 +9,8 @@
  */
 void provider_explain(rules_pass *pass, rule_finding *finding, const rule_case *the_case);
 
+/* Returns the linked library that most likely had an unresolved name when the file was linked, or
+ * NULL if nothing tells. */
+const ldso_object *provider_that_lost(rules_pass *pass, const rule_binding *binding);
+
 #endif

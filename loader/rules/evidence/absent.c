@@ -1,0 +1,94 @@
+#include "rules/evidence/absent.h"
+
+#include "base/shell.h"
+#include "model/known.h"
+#include "rules/engine/phrase.h"
+
+#include <fnmatch.h>
+
+static bool is_external(const process *model, const char *name)
+{
+    VEC_EACH(glob, &model->externals)
+        if (fnmatch(*glob, name, 0) == 0)
+            return true;
+    return false;
+}
+
+/* Returns the row of a GPU's driver that the load lacks, or NULL. */
+static const known_row *missing_driver(const ldso_load *load)
+{
+    const known_row *driver = NULL;
+    VEC_EACH(fault, &load->faults)
+        if (!driver && fault->kind == LDSO_MISSING_LIBRARY)
+            driver = known_listing(KNOWN_GPU_DRIVER, path_name(fault->name));
+    return driver;
+}
+
+static const prefix_library *own_copy(const process *model, const char *name)
+{
+    return model->prefix ? map_get_string(&model->prefix->libraries, name) : NULL;
+}
+
+static void settle(rule_case *the_case, absent_kind kind, rule_verdict verdict, const char *cause)
+{
+    the_case->kind = (unsigned char)kind;
+    the_case->verdict = verdict;
+    the_case->remark = cause;
+}
+
+void absent_weigh(const rules_pass *pass, rule_case *the_case)
+{
+    if (pass->loading || the_case->plugin->observed)
+        return;
+    const ldso_load *load = the_case->plugin->load;
+    const char *name = path_name(the_case->subject);
+    const known_row *driver = missing_driver(load), *gpu = known_listing(KNOWN_GPU, name);
+    const prefix_library *own = own_copy(pass->process, name);
+    const bool alone = process_is_library_alone(load);
+    if (is_external(pass->process, name))
+        settle(the_case, ABSENT_EXTERNAL, VERDICT_HARMLESS, "");
+    else if (driver && (gpu || known_lists(KNOWN_GPU_DRIVER, name)))
+        settle(the_case, ABSENT_GPU, VERDICT_HARMLESS, driver->title);
+    else if (gpu && !own)
+        settle(the_case, ABSENT_GPU, VERDICT_DOUBTFUL, gpu->title);
+    else if (own && alone)
+        settle(the_case, ABSENT_OUT_OF_REACH, own->is_public ? VERDICT_DOUBTFUL : VERDICT_HARMLESS,
+               NULL);
+    else if (own && !own->is_public && !process_is_start(load))
+        settle(the_case, ABSENT_OUT_OF_REACH, VERDICT_DOUBTFUL, NULL);
+}
+
+bool absent_explain_expected(rules_pass *pass, rule_finding *finding, const rule_case *first)
+{
+    if (first->kind != ABSENT_GPU && first->kind != ABSENT_EXTERNAL)
+        return false;
+    const string_vec libraries = phrase_pick(pass, finding, pick_subject);
+    const char *list = phrase_list(pass, &libraries, 3);
+    const char *need = phrase_agree(pass, finding, "needs", "need");
+    finding->headline = first->kind == ABSENT_GPU
+                            ? SAY("%s a GPU, with %s: %s", need, first->remark, list)
+                            : SAY("%s %s, which the site supplies", need, list);
+    phrase_add_files(pass, finding);
+    phrase_add_affected(pass, finding);
+    finding->when = "it cannot load on this machine, so its symbols were not judged";
+    finding->avoid = first->verdict == VERDICT_HARMLESS
+                         ? "check again where those libraries are"
+                         : SAY("if it is to be used here, install %s; if not, give --external %s",
+                               first->remark, shell_quote(pass->memory, path_name(first->subject)));
+    finding->fix = "none, if it is only loaded where they are";
+    return true;
+}
+
+void absent_explain_own_copy(rules_pass *pass, rule_finding *finding, const rule_case *first)
+{
+    const prefix_library *own = own_copy(pass->process, path_name(first->subject));
+    if (!own)
+        return;
+    const char *directory =
+        machine_inner_path(&pass->process->world->machine, path_directory(pass->memory, own->path));
+    phrase_add_row(pass, finding, "prefix", "it has %s, where no search leads", own->path);
+    if (first->kind == ABSENT_OUT_OF_REACH)
+        finding->when = "unless its user has loaded that library already";
+    finding->avoid =
+        SAY("add %s to LD_LIBRARY_PATH; if a module or script does so, check under it", directory);
+}
