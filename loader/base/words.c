@@ -33,3 +33,12 @@ const char *words_list(arena *memory, const string_vec *words, size_t most)
         text_add(&list, " and %zu more", words->count - most);
     return text_string(&list);
 }
+
+bool words_have(const char *list, const char *word)
+{
+    const size_t length = strlen(word);
+    for (const char *at = list; length && (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return !strchr(word, ' ');
+    return false;
+}

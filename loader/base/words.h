@@ -9,6 +9,9 @@
 /* Returns the pieces between any of `separators`, without the empty ones. */
 string_vec words_split(arena *memory, const char *string, const char *separators);
 
+/* Whether the word is one of a list with a blank between each two. */
+bool words_have(const char *list, const char *word);
+
 /* Returns the words with `separator` between them. */
 const char *words_join(arena *memory, const string_vec *words, const char *separator);
 

@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "hosts/needs.h"
 #include "hosts/preview.h"
+#include "model/runtime.h"
 
 enum {
     MOST_EXAMINED = 2000 /* files, in the search for providers */
@@ -63,7 +64,7 @@ mcaload_status discover_plugins(check_target *target, mcaload_error *error)
     const target_entries *entries = &target->part->entries;
     map frameworks = {0}, with_plugins = {0};
     VEC_EACH(entry, entries) {
-        if (!entry->given && !entry->by_content &&
+        if (!entry->given && !(entry->by_content && target->preset == &preset_none) &&
             !preset_matches(target->preset, path_name(entry->path))) {
             VEC_PUSH(target->memory, &target->passed_over, entry->path);
             continue;
@@ -114,6 +115,11 @@ static bool is_no_plugin(check_target *target, const target_plugin *plugin, cons
 {
     arena *memory = target->memory;
     const host_preset *preset = target->preset;
+    if (preset->has_other_platforms && !plugin->given &&
+        (file->defect.kind ? file->defect.kind == ELF_FOREIGN ||
+                                 (file->defect.kind == ELF_NOT_ELF && file->source.size)
+                           : runtime_is_for_other_libc(&file->elf)))
+        return true;
     if (file->defect.kind)
         return file->defect.kind != ELF_MISSING && is_linker_script(target, plugin->path);
     return !plugin->given && (map_get(&target->files.host.by_file, &file, sizeof file) ||

@@ -1,6 +1,7 @@
 #include "check/parts.h"
 
 #include "base/words.h"
+#include "check/content.h"
 #include "hosts/preview.h"
 
 enum {
@@ -114,6 +115,9 @@ static bool has_plugins(const division *state, const folder_listing *folder)
             if (preset_matches(*preset, path_name(*path)))
                 return true;
     }
+    VEC_EACH(path, &folder->paths)
+        if (content_is_renamed_plugin(state->memory, state->on, *path))
+            return true;
     return false;
 }
 
@@ -123,7 +127,11 @@ static target_part part_of_folder(const division *state, const folder_listing *f
     target_part part = {0};
     VEC_PUSH(state->memory, &part.directories, folder->path);
     VEC_EACH(path, &folder->paths)
-        VEC_PUSH(state->memory, &part.entries, (target_entry){.path = *path, .origin = origin});
+        VEC_PUSH(
+            state->memory, &part.entries,
+            (target_entry){.path = *path,
+                           .by_content = content_is_renamed_plugin(state->memory, state->on, *path),
+                           .origin = origin});
     return part;
 }
 
@@ -164,6 +172,13 @@ static void add_plugin_directory(division *state, const folder_listing *top)
 {
     target_part part = part_of_folder(state, top, top->path);
     part.preset = preset_for(state, &part.entries);
+    const target_request *request = state->request;
+    if (part.preset == &preset_none && !request->preset && !request->hosts.count &&
+        !request->mode && !request->probes &&
+        content_is_of_libraries(state->memory, state->on, top)) {
+        VEC_PUSH(state->memory, &state->made->prefixes, top->path);
+        return;
+    }
     folder_listings below = {0};
     if (state->request->recursive || part.preset->recursive) {
         below = walk(state, top);
@@ -217,8 +232,8 @@ static mcaload_status add_directory(division *state, const char *path)
     }
     if (!below.count)
         return FAIL(state->error, MCALOAD_ERR_SYSTEM,
-                    "%s has no plugins: no file in it or below it is named like *.so or *.so.1; "
-                    "give plugins with other names as files, or describe them in a --preset",
+                    "%s has no plugins: there is no shared object in it or below it; give a "
+                    "directory of plugins, a prefix, plugin files or a program",
                     path);
     const host_preset *preset =
         state->request->preset ? state->made->presets.items[0] : &preset_none;

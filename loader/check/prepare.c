@@ -103,10 +103,13 @@ static mcaload_status model_process(check_target *target, const string_vec *dedu
     return MCALOAD_OK;
 }
 
-/* Says that the plugins have a host all the same, if they are installed or a preset knows them. */
-static void note_unknown_host(check_target *target)
+/* Records what is known of the real host, where it was only assumed or was not found. Plugins that
+ * are installed, or that a preset knows, have one all the same. */
+static void describe_real_host(check_target *target)
 {
     process *model = &target->files.model;
+    if (target->preset->programs.count)
+        model->host_names = target->preset->used_symbols;
     model->host_unknown = !model->host_roots.count && !target->request->hosts.count &&
                           (target->install.package || target->preset != &preset_none);
     model->habits.mode_unknown |=
@@ -129,11 +132,8 @@ static mcaload_status model_with_host(check_target *target, mcaload_error *error
     target->files.model.host_assumed = true;
     target->host_refused = NULL;
     mcaload_error refusal = {""};
-    if (!model_process(target, &deduced, &refusal)) {
-        if (target->preset->programs.count)
-            target->files.model.host_names = target->preset->used_symbols;
+    if (!model_process(target, &deduced, &refusal))
         return MCALOAD_OK;
-    }
     /* Each host can start by itself, but not beside the others or the preloads. */
     target->host_refused = text_format(target->memory, "%s looks like the host, but %s",
                                        deduced.items[0], refusal.message);
@@ -161,7 +161,7 @@ static mcaload_status open_plugins(check_target *target, mcaload_error *error)
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "%s has no plugins: its files are linker scripts, or libraries of the host",
                     target->part->directories.items[0]);
-    note_unknown_host(target);
+    describe_real_host(target);
     discover_providers(target);
     VEC_EACH(provider, &target->providers)
         model_load(target, *provider);

@@ -43,6 +43,7 @@ static const key keys[] = {
     {KEY(needed_libraries, KEY_WORDS)},
     {KEY(used_symbols, KEY_WORDS)},
     {KEY(recursive, KEY_FLAG)},
+    {KEY(has_other_platforms, KEY_FLAG)},
     {KEY(user_directory, KEY_TEXT)},
     {KEY(library, KEY_TEXT)},
     {KEY(programs, KEY_WORDS)},

@@ -207,6 +207,8 @@ static void add_unresolved(rules_pass *pass, const rule_binding *binding)
     the_case.remark = query->version ? query->version->library : NULL;
     if (!query->version && (!model->host_roots.count || kind == UNDEFINED_UNPROVEN)) {
         the_case.kind = UNDEFINED_UNPROVEN;
+        if (model->host_unknown && text_after_any(query->name, &model->host_names))
+            the_case.verdict = VERDICT_HARMLESS;
         rules_add_case(pass, &rule_no_host, "", the_case);
     } else if (kind == UNDEFINED_ELSEWHERE) {
         rules_add_case(pass, &rule_undefined_symbol, "", the_case);

@@ -85,6 +85,8 @@ static prefix_omission omission_of(const ldso_file *file)
 static bool is_public(const survey *found, const char *directory)
 {
     const char *inner = walk_inner_path(found->shared.path, directory);
+    if (!*inner) /* a directory of libraries that is checked by itself */
+        return true;
     inner += text_starts(inner, "/local/") ? strlen("/local") : 0;
     return text_equal(inner, "/lib") || text_equal(inner, "/lib64") ||
            (text_starts(inner, "/lib/") &&

@@ -1,5 +1,7 @@
 #include "check/prefix/walk.h"
 
+#include "base/words.h"
+#include "check/content.h"
 #include "model/known.h"
 
 enum {
@@ -13,27 +15,6 @@ typedef struct level {
     const char *prefix;
     walk_folder **folders;
 } level;
-
-static bool is_listed(const char *word, const char *const *list)
-{
-    for (; *list; list++)
-        if (text_equal(word, *list))
-            return true;
-    return false;
-}
-
-/* Whether the name is of a source file, a document or an archive. Nine files in ten are, and
- * opening them all would take longer than the check. */
-static bool is_never_elf(const char *name)
-{
-    static const char *const endings[] = {
-        "py",  "pyc",  "pyi", "h",   "hpp", "hxx", "c",   "cc",  "cpp", "gz",    "bz2",   "xz",
-        "mo",  "pm",   "pl",  "pod", "rb",  "js",  "ts",  "map", "m",   "json",  "html",  "css",
-        "txt", "md",   "rst", "xml", "png", "svg", "jpg", "pdf", "csv", "cmake", "pc",    "a",
-        "o",   "java", "jar", "go",  "rs",  "tcl", "el",  "elc", "vim", "conf",  "debug", NULL};
-    const char *dot = strrchr(name, '.');
-    return dot && is_listed(dot + 1, endings);
-}
 
 static void sniff(arena *memory, const machine *on, const char *path, walk_folder *folder)
 {
@@ -70,11 +51,10 @@ static bool has(const folder_listing *folder, const char *name)
 /* Returns why the walk does not enter a subdirectory, or OMITTED_KINDS if it does. */
 static prefix_omission omission_of(const folder_listing *parent, const char *name)
 {
-    static const char *const of_a_root[] = {"proc", "sys",  "dev", "run",   "tmp",  "var",
-                                            "home", "root", "mnt", "media", "boot", NULL};
     if (known_lists(KNOWN_STUBS, name) && text_starts(path_name(parent->path), "lib"))
         return OMITTED_STUBS;
-    if (!parent->depth && is_listed(name, of_a_root) && has(parent, "usr"))
+    if (!parent->depth && words_have("proc sys dev run tmp var home root mnt media boot", name) &&
+        has(parent, "usr"))
         return OMITTED_NO_SOFTWARE;
     if (text_equal(name, "debug") && text_ends(parent->path, "/usr/lib"))
         return OMITTED_NO_SOFTWARE;
@@ -118,7 +98,7 @@ static void read_folder(void *context, size_t number, arena *memory)
     VEC_EACH(path, &listing->paths)
         if (next < listing->subdirectories.count && *path == listing->subdirectories.items[next])
             next++;
-        else if (!is_never_elf(path_name(*path)))
+        else if (!content_is_never_elf(path_name(*path)))
             sniff(memory, at->on, *path, folder);
 }
 

@@ -1,6 +1,6 @@
 # The presets are compiled in, so that a command that is moved or not installed still has them. They
 # are tried in this order.
-set(presets openmpi pmix prrte ucc ucx libibverbs hwloc slurm cpython)
+set(presets openmpi pmix prrte ucc ucx libibverbs hwloc slurm hdf5 cpython node)
 
 set(texts "")
 set(rows "")
