@@ -2,7 +2,6 @@
 
 #include "disasm/limits.h"
 #include "disasm/routine.h"
-#include "disasm/sizes.h"
 
 enum {
     WORD_BITS = 64
@@ -50,6 +49,7 @@ static void prepare(code_extents *extents)
         if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT)
             mark_start(extents, symbol->st_value);
     }
+    mark_start(extents, code_view_lists_end(view));
     uint64_t end = 0;
     for (size_t i = 0; i < object->image.segment_count; i++) {
         const Elf64_Phdr *segment = &object->image.segments[i];
@@ -149,7 +149,8 @@ uint64_t code_extent_size(code_extents *extents, uint64_t address)
     prepare(extents);
     const uint64_t most =
         least_of(segment->p_memsz - (address - segment->p_vaddr), CODE_MOST_TABLE_BYTES);
-    const uint64_t stated = code_size_at(&extents->sizes, address);
+    const elf_range around = code_sizes_find(&extents->sizes, address);
+    const uint64_t stated = around.size - (address - around.start);
     for (uint64_t size = stated ? stated : 1; size < most && code_view_spend(extents->view, 4);) {
         const uint64_t within = (address + size) % WORD_BITS;
         const uint64_t later = starts_in(extents, (address + size) / WORD_BITS) >> within;
@@ -160,20 +161,20 @@ uint64_t code_extent_size(code_extents *extents, uint64_t address)
     return most;
 }
 
-bool code_extent_is_stated(code_extents *extents, uint64_t address)
+elf_range code_extent_stated(code_extents *extents, uint64_t address)
 {
     prepare(extents);
-    return code_size_at(&extents->sizes, address);
+    return code_sizes_find(&extents->sizes, address);
 }
 
-uint64_t code_extent_before(code_extents *extents, uint64_t address)
+uint64_t code_extent_before(code_extents *extents, uint64_t address, uint64_t ignored)
 {
     const Elf64_Phdr *segment = code_view_segment(extents->view, address - 1);
     if (!segment)
         return 0;
     prepare(extents);
     const uint64_t most = least_of(address - segment->p_vaddr, CODE_MOST_TABLE_BYTES);
-    for (uint64_t size = CODE_MOST_BIAS + 1; size < most && code_view_spend(extents->view, 4);) {
+    for (uint64_t size = ignored + 1; size < most && code_view_spend(extents->view, 4);) {
         const uint64_t within = (address - size) % WORD_BITS;
         const uint64_t earlier = starts_in(extents, (address - size) / WORD_BITS)
                                  << (WORD_BITS - 1 - within);

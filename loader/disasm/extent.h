@@ -3,6 +3,7 @@
 #ifndef DISASM_EXTENT_H
 #define DISASM_EXTENT_H
 
+#include "disasm/sizes.h"
 #include "disasm/view.h"
 
 /* Start with `code_extents extents = {.view = view};`. */
@@ -11,9 +12,9 @@ typedef struct code_extents {
     bool ready;
     code_sweep sweep; /* with its candidates sorted by target */
     map starts;       /* a word of bits for each 64 addresses */
-    map sizes;        /* see code_sizes_read() */
-    map scanned;      /* the functions whose addresses are in `starts` */
-    map blocks;       /* the blocks of 64 addresses whose users have all been scanned */
+    code_sizes sizes;
+    map scanned; /* the functions whose addresses are in `starts` */
+    map blocks;  /* the blocks of 64 addresses whose users have all been scanned */
 } code_extents;
 
 /* Returns the size of the data at the address, up to CODE_MOST_TABLE_BYTES. That is no less than a
@@ -21,11 +22,10 @@ typedef struct code_extents {
  * first. */
 uint64_t code_extent_size(code_extents *extents, uint64_t address);
 
-/* Returns true if a symbol states the size of the data at the address. */
-bool code_extent_is_stated(code_extents *extents, uint64_t address);
+/* Returns the data that a symbol states to be around the address; see code_sizes_find(). */
+elf_range code_extent_stated(code_extents *extents, uint64_t address);
 
-/* Returns the distance back to the nearest start of data. Starts within CODE_MOST_BIAS are passed
- * over, since the same loop may name them. */
-uint64_t code_extent_before(code_extents *extents, uint64_t address);
+/* Returns the distance back to the nearest start of data that is over `ignored` bytes away. */
+uint64_t code_extent_before(code_extents *extents, uint64_t address, uint64_t ignored);
 
 #endif

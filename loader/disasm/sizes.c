@@ -2,21 +2,37 @@
 
 #include "elf/symtab.h"
 
-map code_sizes_read(arena *memory, const elf_image *image)
+static int compare_ranges(const void *a, const void *b)
 {
-    map sizes = {0};
+    const elf_range *left = a, *right = b;
+    if (left->start != right->start)
+        return left->start < right->start ? -1 : 1;
+    return (left->size > right->size) - (left->size < right->size);
+}
+
+code_sizes code_sizes_read(arena *memory, const elf_image *image)
+{
+    code_sizes sizes = {0};
     const elf_symtab table = elf_symtab_read(memory, image);
     for (size_t i = 0; i < table.count; i++) {
         const Elf64_Sym symbol = elf_symtab_symbol(&table, i);
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT &&
-            symbol.st_size > code_size_at(&sizes, symbol.st_value))
-            map_put(memory, &sizes, &symbol.st_value, sizeof symbol.st_value,
-                    (void *)(uintptr_t)symbol.st_size);
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size)
+            VEC_PUSH(memory, &sizes, (elf_range){symbol.st_value, symbol.st_size});
     }
+    VEC_SORT(&sizes, compare_ranges);
     return sizes;
 }
 
-uint64_t code_size_at(const map *sizes, uint64_t address)
+elf_range code_sizes_find(const code_sizes *sizes, uint64_t address)
 {
-    return (uintptr_t)map_get(sizes, &address, sizeof address);
+    size_t low = 0;
+    for (size_t high = sizes->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (sizes->items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const elf_range last = low ? sizes->items[low - 1] : (elf_range){0};
+    return address - last.start < last.size ? last : (elf_range){address, 0};
 }

@@ -2,14 +2,15 @@
 #ifndef DISASM_SIZES_H
 #define DISASM_SIZES_H
 
-#include "base/map.h"
-#include "elf/image.h"
+#include "elf/dynamic.h"
 
-/* Returns the sizes by address. The map is empty for a loaded image, and if the table is missing,
- * damaged or very large. */
-map code_sizes_read(arena *memory, const elf_image *image);
+typedef VEC(elf_range) code_sizes;
 
-/* Returns 0 if no symbol starts at the address. */
-uint64_t code_size_at(const map *sizes, uint64_t address);
+/* Returns the variables and constants by address. There are none for a loaded image, or if the
+ * table is missing, damaged or very large. */
+code_sizes code_sizes_read(arena *memory, const elf_image *image);
+
+/* Returns the one that holds the address, or an empty range that starts at the address. */
+elf_range code_sizes_find(const code_sizes *sizes, uint64_t address);
 
 #endif

@@ -1,6 +1,7 @@
 #include "disasm/twin_data.h"
 
 #include "disasm/limits.h"
+#include "disasm/routine.h"
 
 enum {
     WORD = 8,
@@ -8,6 +9,9 @@ enum {
     SHORTEST_QUOTED = 4, /* anything shorter may well be a number */
     MOST_QUOTED = 60
 };
+
+/* How many of the pieces on either side of a table may belong to it. */
+static const int neighbours[] = {[TWIN_LOADED] = 0, [TWIN_PASSED] = 1, [TWIN_INDEXED] = 8};
 
 /* Data that is being read. Past the end of `bytes` it is zero, as .bss is. */
 typedef struct datum {
@@ -131,7 +135,6 @@ static uint64_t require_cases(twin_pairing *pairing, const datum both[2], uint64
 static void doubt_neighbours(twin_pairing *pairing, const datum both[2], uint64_t offset,
                              twin_handling handling)
 {
-    static const int neighbours[] = {[TWIN_LOADED] = 0, [TWIN_PASSED] = 1, [TWIN_INDEXED] = 8};
     for (int i = 0; i < neighbours[handling]; i++) {
         const datum next[2] = {datum_after(both, offset), datum_after(both + 1, offset)};
         const uint64_t size = code_extent_size(&next[0].side->extents, next[0].address);
@@ -152,7 +155,7 @@ static void doubt_neighbours(twin_pairing *pairing, const datum both[2], uint64_
 
 static bool is_stated(const datum *data)
 {
-    return code_extent_is_stated(&data->side->extents, data->address);
+    return code_extent_stated(&data->side->extents, data->address).size;
 }
 
 static bool compare_cases(twin_pairing *pairing, const datum both[2], uint64_t size)
@@ -222,6 +225,79 @@ static bool is_string_before_stray(const datum both[2], const uint64_t sizes[2])
     return next_offsets[0] != next_offsets[1];
 }
 
+static datum datum_before(const datum *data, uint64_t distance)
+{
+    return datum_at(data->side, data->address - distance, distance);
+}
+
+static bool differ_before(const datum both[2], uint64_t size)
+{
+    const datum earlier[2] = {datum_before(both, size), datum_before(both + 1, size)};
+    return first_difference(NULL, earlier, size) < size;
+}
+
+/* Returns how many of the `distance` bytes before the data are left, once a string and padding are
+ * taken from their start. */
+static uint64_t unexplained_before(const datum *data, uint64_t distance)
+{
+    const datum earlier = datum_before(data, distance);
+    const uint64_t length = text_size(&earlier);
+    uint64_t offset = length > SHORTEST_QUOTED ? length : 0;
+    while (offset < distance && code_view_spend(&data->side->view, 1) &&
+           is_blank(&earlier, offset, offset + 1))
+        offset++;
+    return offset < distance ? distance - offset : 0;
+}
+
+/* Whether what comes before the data differs, and may be the first part of the same table: it is
+ * laid out alike in both objects, or it ends alike. */
+static bool may_differ_before(const datum both[2], twin_handling handling)
+{
+    datum at[2] = {both[0], both[1]};
+    for (int i = 0; i < neighbours[handling]; i++) {
+        uint64_t distances[2], left[2];
+        for (size_t j = 0; j < 2; j++) {
+            if (code_view_is_boundary(&at[j].side->view, at[j].address))
+                return false;
+            distances[j] = code_extent_before(&at[j].side->extents, at[j].address, 0);
+            left[j] = unexplained_before(at + j, distances[j]);
+        }
+        if (distances[0] != distances[1]) {
+            const datum last = datum_before(at, sizeof(uint32_t));
+            return left[0] && left[1] &&
+                   (left[0] == left[1] ? differ_before(at, left[0])
+                                       : !is_blank(&last, 0, sizeof(uint32_t)) &&
+                                             !differ_before(at, sizeof(uint32_t)));
+        }
+        const uint64_t size = left[left[1] > left[0]];
+        if (differ_before(at, size))
+            return true;
+        if (size < distances[0])
+            return false;
+        at[0] = datum_before(at, size);
+        at[1] = datum_before(at + 1, size);
+    }
+    return false;
+}
+
+/* Code may reach all of a table from a pointer into its middle. */
+static void require_start(twin_pairing *pairing, const datum both[2], const twin_pair *pair)
+{
+    const elf_range stated[2] = {code_extent_stated(&both[0].side->extents, pair->at[0]),
+                                 code_extent_stated(&both[1].side->extents, pair->at[1])};
+    const size_t known = !stated[0].size;
+    const uint64_t offset = pair->at[known] - stated[known].start;
+    if (stated[known].size && (!stated[!known].size || pair->at[1] - stated[1].start == offset)) {
+        if (offset)
+            twin_require(pairing, (twin_pair){{pair->at[0] - offset, pair->at[1] - offset},
+                                              {stated[known].size, stated[known].size},
+                                              .reach = TWIN_BYTES});
+    } else if (may_differ_before(both, pair->handling)) {
+        twin_conclude_at(pairing, TWIN_UNKNOWN,
+                         "data differs just before a table whose start is not recorded", pair->at);
+    }
+}
+
 static void compare_unsized(twin_pairing *pairing, const datum both[2], const twin_pair *pair)
 {
     const uint64_t sizes[2] = {code_extent_size(&both[0].side->extents, both[0].address),
@@ -244,8 +320,9 @@ static void compare_unsized(twin_pairing *pairing, const datum both[2], const tw
     const bool is_text = length && is_blank(both + !longer, length, common);
     const bool is_string = is_text && pair->handling != TWIN_INDEXED;
     if (!compare_bytes(pairing, both, is_text && length > common ? length : common) ||
-        (is_string && length > 2))
+        (is_string && length > 2 && !is_stated(both) && !is_stated(both + 1)))
         return;
+    require_start(pairing, both, pair);
     if (!is_string && !is_blank(both + longer, common, sizes[longer]) &&
         first_difference(NULL, both, sizes[longer]) < sizes[longer])
         twin_conclude_at(pairing, TWIN_UNKNOWN, "one table may be longer than the other", pair->at);
@@ -256,8 +333,8 @@ static void compare_unsized(twin_pairing *pairing, const datum both[2], const tw
 
 static void require_earlier(twin_pairing *pairing, const uint64_t at[2])
 {
-    const uint64_t first = code_extent_before(&pairing->sides[0]->extents, at[0]);
-    const uint64_t second = code_extent_before(&pairing->sides[1]->extents, at[1]);
+    const uint64_t first = code_extent_before(&pairing->sides[0]->extents, at[0], CODE_MOST_BIAS);
+    const uint64_t second = code_extent_before(&pairing->sides[1]->extents, at[1], CODE_MOST_BIAS);
     const uint64_t size = first < second ? first : second;
     const datum both[2] = {datum_at(pairing->sides[0], at[0] - size, size),
                            datum_at(pairing->sides[1], at[1] - size, size)};
@@ -268,6 +345,12 @@ static void require_earlier(twin_pairing *pairing, const uint64_t at[2])
     else if (size)
         twin_require(pairing,
                      (twin_pair){{at[0] - size, at[1] - size}, {size, size}, .reach = TWIN_BYTES});
+}
+
+/* Such a word is __dso_handle, which stands for its file, and is no part of what follows it. */
+static bool is_own_address(const code_reloc *reloc)
+{
+    return reloc && reloc->kind == CODE_RELOC_ADDRESS && reloc->addend == reloc->address;
 }
 
 void twin_compare_data(twin_pairing *pairing, const twin_pair *pair)
@@ -303,6 +386,6 @@ void twin_compare_data(twin_pairing *pairing, const twin_pair *pair)
         twin_conclude_at(pairing, TWIN_UNKNOWN, "constants cannot be read", pair->at);
     else if (pair->reach == TWIN_BYTES)
         compare_bytes(pairing, both, pair->size[0]);
-    else
+    else if (!writable || !is_own_address(a) || !is_own_address(b))
         compare_unsized(pairing, both, pair);
 }

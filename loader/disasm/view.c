@@ -54,6 +54,12 @@ bool code_view_is_code(const code_view *view, uint64_t address)
     return rank && (rank < view->unwind.count || unwind_find(&view->unwind, address, &function));
 }
 
+uint64_t code_view_lists_end(const code_view *view)
+{
+    return elf_dynamic_value(view->object, DT_FINI_ARRAY) +
+           elf_dynamic_value(view->object, DT_FINI_ARRAYSZ);
+}
+
 bool code_view_is_boundary(const code_view *view, uint64_t address)
 {
     const elf_image *image = &view->object->image;
@@ -63,7 +69,7 @@ bool code_view_is_boundary(const code_view *view, uint64_t address)
             return true;
     }
     const code_reloc *reloc = code_view_reloc(view, address);
-    return reloc && reloc->slot;
+    return (reloc && reloc->slot) || address == code_view_lists_end(view);
 }
 
 const char *code_view_string(const code_view *view, uint64_t address)

@@ -62,6 +62,9 @@ bool code_view_is_writable(const code_view *view, uint64_t address); /* once it 
 bool code_view_is_code(const code_view *view, uint64_t address);
 bool code_view_is_boundary(const code_view *view, uint64_t address); /* no variable spans it */
 
+/* Returns the end of the linker's list of destructors, which tables of pointers follow. */
+uint64_t code_view_lists_end(const code_view *view);
+
 /* Returns code_window(), which is empty in .bss. If the file cannot be read, no more work is
  * allowed. */
 elf_span code_view_bytes(const code_view *view, uint64_t address, uint64_t least);

@@ -95,6 +95,47 @@ END
     has "$out" "look_up unknown: data differs just after a table"
 }
 
+# middle_of_table DIFFERING FLAG...: tables that differ only in that entry, before the pointer.
+middle_of_table() {
+    cat >table.c <<END
+int use(const int *), puts(const char *);
+#if SECOND && MOVED
+int filler(void) { return puts("moves what follows, and is longer than the table's alignment"); }
+#endif
+static const int stencil[9] = {9, 8, 7, 6, 5, 6, 7, 8, 9, [$1] = 1 + SECOND};
+static const int *const volatile centre = stencil + 4;
+int passed(void) { return use(stencil + 4); }
+int stored(int i) { return centre[i]; }
+END
+    shift
+    for second in 0 1; do $CC -fPIC -shared -O2 -DSECOND=$second -o $second.so table.c "$@"; done
+    expect 0 "$ASK" twins 0.so 1.so passed stored
+}
+
+test_a_pointer_into_a_table_does_not_hide_its_start() {
+    for entry in 0 1 3; do
+        middle_of_table $entry
+        has "$out" 'passed different' 'stored different'
+        for layout in -DMOVED=0 -DMOVED=1; do
+            middle_of_table $entry -s $layout
+            has "$out" 'passed unknown: data differs just before' 'stored unknown'
+        done
+    done
+}
+
+test_what_follows_a_files_handle_is_no_part_of_it() {
+    cat >handle.c <<'END'
+extern void *__dso_handle __attribute__((visibility("hidden")));
+int __cxa_atexit(void (*)(void *), void *, void *);
+void stop(void *);
+__attribute__((used)) static long unrelated = 1 + SECOND;
+int start(void) { return __cxa_atexit(stop, 0, &__dso_handle); }
+END
+    build_both handle.c -O2
+    expect 0 "$ASK" twins a.so b.so start
+    has "$out" 'start stateful'
+}
+
 test_a_table_walked_from_its_end_is_not_overlooked() {
     cat >table.c <<'END'
 int use(int);
