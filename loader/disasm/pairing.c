@@ -17,12 +17,13 @@ void twin_conclude(twin_pairing *pairing, twin_kind kind, const char *format, ..
 {
     static const int precedence[] = {
         [TWIN_SAME] = 0, [TWIN_STATEFUL] = 1, [TWIN_UNKNOWN] = 2, [TWIN_DIFFERENT] = 3};
-    if (precedence[kind] <= precedence[pairing->verdict.kind])
+    if (precedence[kind] <= precedence[pairing->verdict.kind] &&
+        !(kind == TWIN_UNKNOWN && pairing->verdict.only_start))
         return;
     va_list arguments;
     va_start(arguments, format);
-    pairing->verdict =
-        (twin_verdict){kind, text_vformat(pairing->sides[0]->view.memory, format, arguments)};
+    pairing->verdict = (twin_verdict){
+        .kind = kind, .fact = text_vformat(pairing->sides[0]->view.memory, format, arguments)};
     va_end(arguments);
 }
 

@@ -22,7 +22,7 @@ struct twin_comparer {
     uint64_t work, total_work;
 };
 
-static const twin_verdict no_memory = {TWIN_UNKNOWN, "memory ran out"};
+static const twin_verdict no_memory = {.kind = TWIN_UNKNOWN, .fact = "memory ran out"};
 
 twin_comparer *twin_comparer_new(arena *memory)
 {
@@ -158,16 +158,18 @@ static twin_verdict decide(twin_comparer *comparer, twin_side *first, const Elf6
                            twin_side *second, const Elf64_Sym *second_symbol)
 {
     if (first->failure || second->failure)
-        return (twin_verdict){TWIN_UNKNOWN, first->failure ? first->failure : second->failure};
+        return (twin_verdict){.kind = TWIN_UNKNOWN,
+                              .fact = first->failure ? first->failure : second->failure};
     if (first->view.architecture != second->view.architecture)
-        return (twin_verdict){TWIN_DIFFERENT, "they are for different architectures"};
+        return (twin_verdict){.kind = TWIN_DIFFERENT,
+                              .fact = "they are for different architectures"};
     const uint64_t allowed = comparer->total_work < CODE_MOST_QUESTION_WORK
                                  ? comparer->total_work
                                  : CODE_MOST_QUESTION_WORK;
     comparer->work = allowed;
 
     arena scratch = {0};
-    twin_pairing pairing = {&scratch, {first, second}, .verdict = {TWIN_SAME, NULL}};
+    twin_pairing pairing = {&scratch, {first, second}, .verdict = {.kind = TWIN_SAME}};
     require_symbols(&pairing, first_symbol, second_symbol);
     for (size_t i = 0; i < pairing.pairs.count && pairing.verdict.kind != TWIN_DIFFERENT &&
                        code_view_spend(&first->view, 1);
@@ -180,8 +182,9 @@ static twin_verdict decide(twin_comparer *comparer, twin_side *first, const Elf6
     comparer->total_work -= allowed - comparer->work;
     return comparer->work
                ? pairing.verdict
-               : (twin_verdict){TWIN_UNKNOWN,
-                                "there is too much to compare, or part of a file cannot be read"};
+               : (twin_verdict){
+                     .kind = TWIN_UNKNOWN,
+                     .fact = "there is too much to compare, or part of a file cannot be read"};
 }
 
 /* Returns the code of a function that only returns a constant, or an empty span. In a file that can
@@ -219,7 +222,7 @@ twin_verdict twin_compare(twin_comparer *comparer, const elf_object *first,
     if (verdict)
         return *verdict;
     if (are_equal_bodies(trivial_body(first, first_symbol), trivial_body(second, second_symbol)))
-        return (twin_verdict){TWIN_SAME, NULL};
+        return (twin_verdict){.kind = TWIN_SAME};
     twin_side *a = side_of(comparer, first), *b = side_of(comparer, second);
     if (!a || !b || !(verdict = ARENA_NEW(comparer->memory, twin_verdict)))
         return no_memory;

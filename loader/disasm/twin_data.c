@@ -292,9 +292,10 @@ static void require_start(twin_pairing *pairing, const datum both[2], const twin
             twin_require(pairing, (twin_pair){{pair->at[0] - offset, pair->at[1] - offset},
                                               {stated[known].size, stated[known].size},
                                               .reach = TWIN_BYTES});
-    } else if (may_differ_before(both, pair->handling)) {
+    } else if (pairing->verdict.kind >= TWIN_STATEFUL && may_differ_before(both, pair->handling)) {
         twin_conclude_at(pairing, TWIN_UNKNOWN,
                          "data differs just before a table whose start is not recorded", pair->at);
+        pairing->verdict.only_start = true;
     }
 }
 

@@ -2,6 +2,8 @@
 #ifndef DISASM_TWIN_VERDICT_H
 #define DISASM_TWIN_VERDICT_H
 
+#include <stdbool.h>
+
 typedef enum twin_kind {
     TWIN_UNKNOWN, /* no Capstone, an instruction that it does not know, or past a limit */
     TWIN_DIFFERENT,
@@ -15,6 +17,7 @@ typedef struct twin_verdict {
      * Pairs are in the order of the arguments. NULL for TWIN_SAME. It may quote a name from a file,
      * unescaped. */
     const char *fact;
+    bool only_start; /* TWIN_UNKNOWN only because a table may start earlier than it seems to */
 } twin_verdict;
 
 #endif

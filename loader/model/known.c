@@ -110,6 +110,21 @@ const known_row *known_standard(const elf_object *a, const elf_object *b, const 
     return is_of_libm && known_is_defined_by(math, a) && known_is_defined_by(math, b) ? math : NULL;
 }
 
+bool known_is_standard_routine(const elf_object *library, const char *name)
+{
+    return known_is_blas_name(name) && !known_name(name) &&
+           known_is_defined_by(known_first(KNOWN_STANDARD), library);
+}
+
+const known_row *known_runtime_of(const elf_object *a, const elf_object *b)
+{
+    for (const known_row *row = known_table; row < known_table + known_table_size; row++)
+        if (row->kind >= KNOWN_RUNTIME && elf_lookup_name(a, row->names) &&
+            elf_lookup_name(b, row->names))
+            return row;
+    return NULL;
+}
+
 const known_row *known_runtime_at(size_t index)
 {
     for (const known_row *row = known_table; row < known_table + known_table_size; row++)

@@ -91,6 +91,13 @@ bool known_widths_differ(const elf_object *a, const elf_object *b, const char *n
 /* Returns the standard that both files implement and that the name belongs to, or NULL. */
 const known_row *known_standard(const elf_object *a, const elf_object *b, const char *name);
 
+/* Whether the library implements BLAS or LAPACK, and the name is one of those routines and no hook.
+ */
+bool known_is_standard_routine(const elf_object *library, const char *name);
+
+/* Returns the runtime that both files are builds of, or NULL. */
+const known_row *known_runtime_of(const elf_object *a, const elf_object *b);
+
 /* Returns each runtime in turn, and NULL past the last. */
 const known_row *known_runtime_at(size_t index);
 

@@ -37,11 +37,16 @@ const known_row known_table[] = {
     {KNOWN_STAND_IN, NULL,
      "strndup strnlen strcasestr strsep strchrnul strverscmp stpcpy stpncpy memmem mempcpy memrchr "
      "asprintf vasprintf getline getdelim mkdtemp timegm mkgmtime getopt getopt_long "
-     "getopt_long_only optarg optind opterr optopt",
+     "getopt_long_only optarg optind opterr optopt wcsdup",
      "it is a common extension of the C library that portable programs carry a copy of"},
     {KNOWN_STAND_IN, NULL,
-     "_obstack_* obstack_free obstack_alloc_failed_handler obstack_exit_failure argp_* rpl_*",
+     "_obstack_* obstack_free obstack_alloc_failed_handler obstack_exit_failure argp_* rpl_* "
+     "locale_charset",
      "gnulib gives each of its users a copy"},
+    {KNOWN_STAND_IN, NULL, "backtrace", "libunwind has this function of libc's, and either serves"},
+    {KNOWN_STAND_IN, NULL, "XParseGeometry", "freeglut carries Xlib's, for systems without X"},
+    {KNOWN_STAND_IN, NULL, ".gomp_critical_user_*",
+     "OpenMP has one lock in the whole process for each name of a critical section"},
     {KNOWN_STAND_IN, NULL, "H5Z_DEFLATE H5Z_FLETCHER32 H5Z_SHUFFLE H5Z_SZIP",
      "netCDF's filter plugins carry the classes of HDF5's built-in filters, and either serves"},
     {KNOWN_STAND_IN, NULL, "pg_encoding_to_char pg_char_to_encoding pg_valid_server_encoding",
@@ -55,6 +60,8 @@ const known_row known_table[] = {
      "libraries such as OpenLibm and Intel's libimf are made to stand in for libm"},
     {KNOWN_FAMILY, "MKL", "libmkl_*",
      "MKL's interface, threading, core and kernel layers replace each other's functions"},
+    {KNOWN_FAMILY, "GLVND", "libGL.so.1 libGLX.so.0 libOpenGL.so.0 libGLESv2.so.2",
+     "GLVND's libraries are fronts of one dispatcher, and any serves"},
     {KNOWN_WIDE, "ILP64",
      "libmkl_intel_ilp64.* libmkl_gf_ilp64.* libblas64.* liblapack64.* libopenblas64.* "
      "libblis64.* libflexiblas64.*",

@@ -9,6 +9,7 @@
 #include "rules/evidence/interposition.h"
 #include "rules/evidence/programs.h"
 #include "rules/evidence/string_abi.h"
+#include "rules/evidence/tree.h"
 
 extern const rule rule_host_capture, rule_sibling_capture, rule_tree_capture, rule_shadowed;
 
@@ -66,19 +67,6 @@ static const rule *rule_for_captor(const process *model, const rule_binding *bin
                : &rule_sibling_capture;
 }
 
-/* Whether the load's own tree makes the capture, in any host. Two libraries that an earlier plugin
- * brought together were bound within that plugin's tree. */
-static bool is_within_tree(const rule_binding *binding, const rule_case *the_case)
-{
-    const ldso_load *load = binding->load;
-    if (the_case->object->resident && the_case->landed.object->linked &&
-        !ldso_is_global(load->space, the_case->landed.object))
-        return true;
-    const ldso_object *first =
-        ldso_find_linked(load->space->world, load->root, &binding->link.query).object;
-    return first && first->file == the_case->landed.object->file;
-}
-
 /* Whether comparing would be slow: the first comparison in a file goes through all of its code. */
 static bool is_huge(const ldso_object *object)
 {
@@ -92,16 +80,54 @@ static bool is_huge(const ldso_object *object)
     return false;
 }
 
+static bool is_in_job(const rules_pass *pass, const rule_case *the_case)
+{
+    return !pass->loading && the_case->plugin && the_case->plugin->observed;
+}
+
 /* Whether reading code could usefully soften the case. It cannot soften a warning about a variable,
- * since twins that hold state are a warning too. Nor is turning a warning into a note worth seconds
- * of a load. */
+ * since twins that hold state are a warning too, unless one tree has both. Nor is turning a warning
+ * into a note worth seconds of a load. */
 static bool is_worth_comparing(const rules_pass *pass, const rule *row, const rule_case *the_case)
 {
     const bool warns = row->severity != MCALOAD_SEVERITY_ERROR;
-    if (warns && evidence_is_variable(the_case->meant))
+    if (warns && evidence_is_variable(the_case->meant) && !the_case->within_tree)
         return false;
     return !pass->loading || !(warns || the_case->within_tree) ||
            !(is_huge(the_case->meant.object) || is_huge(the_case->landed.object));
+}
+
+/* Whether the case would be only a warning about state, which constructors can prove to be a fault.
+ * A load that is not refused for it does not wait for that proof. */
+static bool may_be_constructed_twice(const rules_pass *pass, const rule *row,
+                                     const rule_case *the_case)
+{
+    if (!rule_case_in_mode(pass, the_case) || (pass->loading && the_case->within_tree))
+        return false;
+    if (the_case->kind == EVIDENCE_NONE)
+        return !pass->loading && evidence_is_variable(the_case->meant) &&
+               (the_case->within_tree || row->severity != MCALOAD_SEVERITY_ERROR);
+    return the_case->kind == EVIDENCE_TWIN_STATE ||
+           ((the_case->kind == EVIDENCE_LIKE_DATA || the_case->kind == EVIDENCE_PROGRAM) &&
+            evidence_is_variable(the_case->meant));
+}
+
+/* Sets the kind and verdict of a capture that is not harmless by its nature. */
+static void weigh_evidence(rules_pass *pass, const rule *row, const ldso_load *load,
+                           rule_case *the_case)
+{
+    const bool in_job = is_in_job(pass, the_case);
+    if (is_worth_comparing(pass, row, the_case))
+        evidence_weigh(pass, load, the_case);
+    else
+        evidence_weigh_name(pass->process, the_case);
+    /* To set a variable twice may do no harm, so what has run or is about to run needs more. */
+    if (may_be_constructed_twice(pass, row, the_case))
+        evidence_weigh_constructors(pass, the_case,
+                                    the_case->within_tree || in_job || pass->loading);
+    /* In a job, how it ended tells more than that the tree was built so. */
+    if (the_case->within_tree && !in_job)
+        tree_weigh(pass, row, the_case);
 }
 
 /* Returns the rule of capture that the binding breaks, or NULL, and weighs the case's evidence. */
@@ -122,22 +148,23 @@ static const rule *classify(rules_pass *pass, const rule_binding *binding, rule_
         programs_never_meet(pass, the_case->plugin, &binding->link.query))
         return NULL;
     const rule *row = rule_for_captor(model, binding, the_case);
-    const bool in_job = !pass->loading && the_case->plugin && the_case->plugin->observed;
-    the_case->within_tree = (pass->no_manifest || in_job) && is_within_tree(binding, the_case);
+    the_case->within_tree =
+        (is_in_job(pass, the_case) || !tree_is_component(pass, the_case->plugin)) &&
+        tree_makes_capture(binding, the_case);
     /* Such a capture is a warning at most, which was given when the file was first loaded. */
-    if (the_case->within_tree && !in_job && (pass->tree_was_judged || the_case->object->resident))
+    if (the_case->within_tree && pass->loading &&
+        (pass->tree_was_judged || the_case->object->resident))
         return NULL;
     if (the_case->kind == EVIDENCE_WEAK_RIVAL)
         return row;
     if (mixes_strings) {
         the_case->kind = EVIDENCE_STRING_ABI;
         the_case->verdict = VERDICT_DOUBTFUL;
-    } else if (!is_worth_comparing(pass, row, the_case)) {
-        evidence_weigh_name(model, the_case);
     } else {
-        evidence_weigh(pass, binding->load, the_case);
+        weigh_evidence(pass, row, binding->load, the_case);
     }
-    if (the_case->verdict == VERDICT_USUAL && row->severity == MCALOAD_SEVERITY_ERROR)
+    if (the_case->verdict == VERDICT_USUAL &&
+        (row->severity == MCALOAD_SEVERITY_ERROR || the_case->kind == EVIDENCE_TWICE))
         the_case->verdict = model->habits.mode_unknown && the_case->modes == IN_GLOBAL
                                 ? VERDICT_DOUBTFUL
                                 : VERDICT_CERTAIN;
@@ -186,7 +213,8 @@ bool capture_is_stateless(const rule *row, const rule_case *the_case)
 
 bool capture_may_be_shared(const rule *row, const rule_case *the_case)
 {
-    if (!row->is_capture || !evidence_is_variable(the_case->meant) ||
+    if (!row->is_capture || the_case->kind == EVIDENCE_TWICE ||
+        !evidence_is_variable(the_case->meant) ||
         symbol_shapes_differ(the_case->meant.symbol, the_case->landed.symbol))
         return false;
     const bool has_initialiser = elf_image_segment_at(&the_case->meant.object->file->elf.image,

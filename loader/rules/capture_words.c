@@ -3,6 +3,7 @@
 #include "model/runtime.h"
 #include "rules/engine/phrase.h"
 #include "rules/evidence/interposition.h"
+#include "rules/evidence/overlap.h"
 #include "rules/evidence/string_abi.h"
 
 /* Returns the case that shows the finding best: ideally a library that loses its own function to a
@@ -185,6 +186,19 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
         phrase_add_row(pass, finding, "settle",
                        "harmless unless each file needs that state to itself");
         break;
+    case EVIDENCE_TWICE:
+        phrase_add_row(pass, finding, "effect", "the constructors of both files run on %s%s; %s",
+                       elf_symbol_is_code(the_case->meant.symbol) ? "the state behind " : "", name,
+                       the_case->remark);
+        break;
+    case EVIDENCE_ONE_TREE:
+        if (the_case->remark && pass->verbose)
+            phrase_add_row(pass, finding, "compared", "%s: %s", name, the_case->remark);
+        phrase_add_row(pass, finding, "settle",
+                       "harmless if %s's %s is a copy or a replacement of %s's; they are linked "
+                       "together, so every run has been like this",
+                       pick_landed(the_case), name, pick_meant(the_case));
+        break;
     case EVIDENCE_UNUSED:
         phrase_add_row(pass, finding, "settle", "%s; harmless unless a plugin uses those",
                        the_case->remark);
@@ -219,8 +233,9 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
         break;
     case EVIDENCE_LIKE_DATA:
         phrase_add_row(pass, finding, "settle",
-                       "harmless if the copies of %s are the same; they start alike, but %s", name,
-                       the_case->remark);
+                       "harmless if the copies of %s are the same; they are alike as far as they "
+                       "can be compared, but %s",
+                       name, the_case->remark);
         break;
     case EVIDENCE_PROGRAM:
         phrase_add_row(pass, finding, "settle", "harmless if the program means to replace %s",
@@ -266,6 +281,10 @@ void capture_explain(rules_pass *pass, rule_finding *finding, const rule_case *f
                                                                       : "%s should supply %s",
                            pick_meant(the_case), finding->symbols.count == 1 ? "it" : "them"));
     phrase_add_mismatch(pass, finding);
+    const overlap common = overlap_of(pass, the_case->meant.object, landed);
+    if (common.kind == OVERLAP_BUNDLE)
+        phrase_add_row(pass, finding, "bundled", "%s",
+                       overlap_describe(pass, the_case->meant.object, landed));
     add_evidence(pass, finding, the_case);
     phrase_add_files(pass, finding);
     const string_vec plugins = phrase_plugins(pass, finding);
@@ -283,6 +302,9 @@ void capture_explain(rules_pass *pass, rule_finding *finding, const rule_case *f
                             the_case->plugin->name, pick_file(the_case));
     if (the_case->verdict == VERDICT_HARMLESS)
         finding->avoid = finding->fix = "nothing needs doing";
+    if (!finding->fix && common.kind == OVERLAP_BUNDLE && !landed->file->elf.program)
+        finding->fix = "hide the names in the library that only carries copies (a version script, "
+                       "or -Wl,--exclude-libs,ALL), or build it against the other";
     if (!finding->fix)
         finding->fix = advise_author(pass, finding, the_case);
 }

@@ -1,109 +1,31 @@
 #include "rules/duplicate.h"
 
-#include "model/known.h"
 #include "model/name_index.h"
-#include "model/runtime.h"
 #include "rules/engine/phrase.h"
 #include "rules/evidence/interposition.h"
+#include "rules/evidence/overlap.h"
+#include "rules/evidence/tree.h"
 
 extern const rule rule_duplicate_runtime;
 
 enum {
-    FEWEST_FUNCTIONS = 8, /* in common, to replace captures, which say more about a smaller clash */
-    SAMPLES = 6,          /* of a library's functions, looked up to find its other builds */
-    MOST_CANDIDATES = 8   /* definers of each sample */
+    SAMPLES = 6,        /* of a library's functions, looked up to find its other builds */
+    MOST_CANDIDATES = 8 /* definers of each sample */
 };
-
-/* What the interfaces of two files have in common. */
-typedef struct overlap {
-    const known_row *known; /* the runtime that both are builds of, or NULL */
-    size_t shared;          /* functions that both export */
-    bool related;           /* they export much the same interface */
-    bool is_reported;
-} overlap;
-
-static bool is_own_function(const Elf64_Sym *symbol)
-{
-    return elf_symbol_is_code(symbol) && elf_symbol_is_offered(symbol) &&
-           symbol->st_shndx != SHN_UNDEF && !elf_symbol_is_weak(symbol);
-}
-
-static elf_query query_for(const elf_object *elf, const Elf64_Sym *symbol)
-{
-    const char *name = elf_symbol_name(elf, symbol);
-    return (elf_query){name, elf_symbol_version(elf, symbol), elf_name_hash(name), true, true};
-}
-
-/* Counts the file's own functions; with `also_in`, only those that are that file's too. */
-static size_t count_functions(const elf_object *elf, const elf_object *also_in)
-{
-    size_t count = 0;
-    for (size_t i = elf->hash.first; i < elf->hash.end; i++) {
-        if (!is_own_function(&elf->symbols[i]))
-            continue;
-        const elf_query query = also_in ? query_for(elf, &elf->symbols[i]) : (elf_query){0};
-        const Elf64_Sym *other = also_in ? elf_lookup(also_in, &query) : NULL;
-        count += !also_in || (other && is_own_function(other));
-    }
-    return count;
-}
-
-static const known_row *runtime_of_both(const ldso_object *a, const ldso_object *b)
-{
-    const known_row *runtime;
-    for (size_t i = 0; (runtime = known_runtime_at(i)); i++)
-        if (elf_lookup_name(&a->file->elf, runtime->names) &&
-            elf_lookup_name(&b->file->elf, runtime->names))
-            return runtime;
-    return NULL;
-}
-
-/* Plugins do not count as libraries, since they share one interface by design. */
-static bool is_library(const ldso_object *object)
-{
-    return (object->loader || object->linked || (object->resident && !object->sibling) ||
-            object->file->elf.program) &&
-           !runtime_is_c(&object->file->elf) && !runtime_is_sanitizer(&object->file->elf);
-}
-
-static overlap find_overlap(const ldso_object *a, const ldso_object *b)
-{
-    const elf_object *left = &a->file->elf, *right = &b->file->elf;
-    if (known_are_relatives(left, right) ||
-        (runtime_is_unwinder(left) && runtime_is_unwinder(right)))
-        return (overlap){0};
-    overlap found = {.known = runtime_of_both(a, b)};
-    if (!found.known && !(is_library(a) && is_library(b)))
-        return found;
-    const size_t counts[] = {count_functions(left, NULL), count_functions(right, NULL)};
-    const size_t fewer = counts[counts[1] < counts[0]];
-    found.shared =
-        counts[1] < counts[0] ? count_functions(right, left) : count_functions(left, right);
-    found.related = found.known ||
-                    (found.shared >= FEWEST_FUNCTIONS
-                         ? 2 * found.shared > fewer
-                         : found.shared && found.shared == counts[0] && found.shared == counts[1]);
-    return found;
-}
-
-static overlap *overlap_of(rules_pass *pass, const ldso_object *a, const ldso_object *b)
-{
-    const bool in_order = a->file->number < b->file->number;
-    const ldso_file *const key[] = {in_order ? a->file : b->file, in_order ? b->file : a->file};
-    bool fresh;
-    overlap *memo =
-        rules_memo(pass, &rule_duplicate_runtime, key, sizeof key, sizeof *memo, &fresh);
-    if (fresh)
-        *memo = find_overlap(a, b);
-    return memo;
-}
 
 bool duplicate_are_related(rules_pass *pass, const ldso_object *a, const ldso_object *b,
                            bool *known)
 {
-    const overlap *common = overlap_of(pass, a, b);
-    *known = common && common->known;
-    return common && common->related;
+    const overlap common = overlap_of(pass, a, b);
+    *known = common.known != NULL;
+    return common.kind != OVERLAP_LITTLE;
+}
+
+/* Returns true the first time that it is called for the two files, in either order. */
+static bool is_first_report(rules_pass *pass, const ldso_object *a, const ldso_object *b)
+{
+    const size_t x = a->file->number, y = b->file->number, key[] = {x < y ? x : y, x < y ? y : x};
+    return rules_first_time(pass, &rule_duplicate_runtime, key, sizeof key);
 }
 
 /* Adds the case to the one finding of its two files, whatever its evidence. */
@@ -118,16 +40,17 @@ static void add_pair(rules_pass *pass, rule_case the_case)
 bool duplicate_takes(rules_pass *pass, rule_case *the_case)
 {
     ldso_object *meant = the_case->meant.object, *landed = the_case->landed.object;
-    const bool may_be = (is_library(meant) && is_library(landed)) || runtime_of_both(meant, landed);
-    overlap *common = may_be ? overlap_of(pass, meant, landed) : NULL;
-    if (!common || !common->related)
+    const overlap common = overlap_of(pass, meant, landed);
+    if (common.kind == OVERLAP_LITTLE)
         return false;
     const bool harms = rule_case_in_mode(pass, the_case) && the_case->verdict != VERDICT_HARMLESS;
-    common->is_reported |= harms;
-    if (!common->known && common->shared < FEWEST_FUNCTIONS)
+    if (harms)
+        is_first_report(pass, meant, landed);
+    /* The captures say more about a smaller clash, and about a bundled copy. */
+    if (common.kind == OVERLAP_BUNDLE || (!common.known && common.shared < OVERLAP_MANY))
         return false;
-    if (the_case->verdict == VERDICT_CERTAIN && the_case->kind != EVIDENCE_WIDTH && common->known &&
-        common->known->kind == KNOWN_INTERFACE)
+    if (the_case->verdict == VERDICT_CERTAIN && the_case->kind != EVIDENCE_WIDTH && common.known &&
+        common.known->kind == KNOWN_INTERFACE)
         the_case->verdict = VERDICT_DOUBTFUL;
     /* The loader needs each capture, to choose a way round it. */
     if (pass->loading)
@@ -163,21 +86,20 @@ static loaded_file *list_files(const process *model)
     return files;
 }
 
-/* Whether a sample of the shared functions is all harmless. Thin libraries over one dispatcher, as
- * libGL and libOpenGL are, hold no state twice. */
-static bool are_stateless_twins(rules_pass *pass, ldso_object *a, ldso_object *b,
-                                const overlap *common)
+/* Whether a sample of the shared functions is all harmless. Thin libraries over one dispatcher hold
+ * no state twice. */
+static bool are_stateless_twins(rules_pass *pass, ldso_object *a, ldso_object *b, size_t shared)
 {
     const elf_object *elf = &a->file->elf;
     size_t seen = 0;
     for (size_t i = elf->hash.first; i < elf->hash.end; i++) {
-        if (!is_own_function(&elf->symbols[i]))
+        if (!overlap_counts(&elf->symbols[i]))
             continue;
-        const elf_query query = query_for(elf, &elf->symbols[i]);
+        const elf_query query = overlap_query(elf, &elf->symbols[i]);
         rule_case the_case = {.subject = query.name,
                               .meant = {a, &elf->symbols[i]},
                               .landed = {b, elf_lookup(&b->file->elf, &query)}};
-        if (!the_case.landed.symbol || seen++ % (1 + common->shared / 32))
+        if (!the_case.landed.symbol || seen++ % (1 + shared / 32))
             continue;
         evidence_weigh(pass, &(ldso_load){.space = pass->process->host}, &the_case);
         if (the_case.verdict != VERDICT_HARMLESS)
@@ -186,11 +108,43 @@ static bool are_stateless_twins(rules_pass *pass, ldso_object *a, ldso_object *b
     return seen > 0;
 }
 
+static bool links(const ldso_object *user, const ldso_object *library)
+{
+    VEC_EACH(edge, &user->needs)
+        if (edge->object && edge->object->file == library->file)
+            return true;
+    return false;
+}
+
+/* Looks in the plugin's tree for a file that links both libraries, and calls a function in which
+ * they differ. It gets the first one's, whichever it means. Sets the case's `user` and `remark`. */
+static bool find_user_of_both(rules_pass *pass, rule_case *the_case)
+{
+    ldso_object *a = the_case->meant.object, *b = the_case->landed.object;
+    VEC_EACH(user, &the_case->plugin->load->added) {
+        if (!links(*user, a) || !links(*user, b))
+            continue;
+        VEC_EACH(reference, &(*user)->file->references) {
+            rule_case call = {.subject = reference->query.name,
+                              .meant = ldso_find_in(a, &reference->query),
+                              .landed = ldso_find_in(b, &reference->query)};
+            if (!call.meant.object || !call.landed.object || !overlap_counts(call.meant.symbol) ||
+                !overlap_counts(call.landed.symbol) || evidence_weigh_name(pass->process, &call) ||
+                !evidence_shows_difference(pass, call.subject, call.meant, call.landed))
+                continue;
+            the_case->user = *user;
+            the_case->remark = call.subject;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Whether `front` is a profiler or wrapper, which has the interface of `behind` on purpose. */
 static bool wraps(const process *model, ldso_object *front, const ldso_object *behind)
 {
     return process_is_preloaded(model, front) ||
-           (is_library(front) && !front->file->elf.program &&
+           (overlap_is_library(front) && !front->file->elf.program &&
             ldso_closure_has(model->world, front, behind->file));
 }
 
@@ -200,26 +154,33 @@ static void add_if_duplicate(rules_pass *pass, const loaded_file *a, const loade
     if (!a->object || !b->object || a == b ||
         text_equal(process_identity_of(a->object), process_identity_of(b->object)))
         return;
-    overlap *common = overlap_of(pass, a->object, b->object);
-    if (!common || !common->related || common->is_reported ||
-        wraps(pass->process, a->object, b->object) || wraps(pass->process, b->object, a->object))
+    const overlap common = overlap_of(pass, a->object, b->object);
+    if (common.kind == OVERLAP_LITTLE || wraps(pass->process, a->object, b->object) ||
+        wraps(pass->process, b->object, a->object) || !is_first_report(pass, a->object, b->object))
         return;
-    common->is_reported = true;
     const loaded_file *later = a->plugins ? a : b, *earlier = a->plugins ? b : a;
     process_plugin *plugin = later->plugins ? later->plugins->oldest : NULL;
     const bool together = !plugin || ldso_scope_member(&plugin->reach, earlier->object->file);
-    if (!common->known && are_stateless_twins(pass, a->object, b->object, common))
-        return;
-    add_pair(pass, (rule_case){.plugin = plugin,
-                               .plugins = later->plugins,
-                               .sibling = earlier->plugins ? earlier->plugins->oldest : NULL,
-                               .siblings = earlier->plugins,
-                               .object = later->object,
-                               .meant = {later->object, NULL},
-                               .landed = {earlier->object, NULL},
-                               .modes = together ? IN_ANY_MODE : IN_ONE_NAMESPACE,
-                               .verdict = VERDICT_DOUBTFUL,
-                               .observed = plugin && plugin->observed});
+    rule_case the_case = {.plugin = plugin,
+                          .plugins = later->plugins,
+                          .sibling = earlier->plugins ? earlier->plugins->oldest : NULL,
+                          .siblings = earlier->plugins,
+                          .object = later->object,
+                          .meant = {later->object, NULL},
+                          .landed = {earlier->object, NULL},
+                          .modes = together ? IN_ANY_MODE : IN_ONE_NAMESPACE,
+                          .verdict = VERDICT_DOUBTFUL,
+                          .observed = plugin && plugin->observed};
+    if (!common.known && !(plugin && together && find_user_of_both(pass, &the_case))) {
+        /* Most libraries can be there twice. The components of one host work on the same data. */
+        if (common.kind == OVERLAP_BUNDLE)
+            return;
+        if (!the_case.observed && !tree_is_component(pass, plugin))
+            the_case.verdict = VERDICT_HARMLESS;
+        else if (are_stateless_twins(pass, a->object, b->object, common.shared))
+            return;
+    }
+    add_pair(pass, the_case);
 }
 
 static void find_known_runtimes(rules_pass *pass, name_index *index, const loaded_file *files)
@@ -242,10 +203,10 @@ static void find_other_builds(rules_pass *pass, name_index *index, const loaded_
     const elf_object *elf = &library->object->file->elf;
     const size_t stride = 1 + (elf->hash.end - elf->hash.first) / SAMPLES;
     for (size_t i = elf->hash.first; i < elf->hash.end;
-         i += is_own_function(&elf->symbols[i]) ? stride : 1) {
-        if (!is_own_function(&elf->symbols[i]))
+         i += overlap_counts(&elf->symbols[i]) ? stride : 1) {
+        if (!overlap_counts(&elf->symbols[i]))
             continue;
-        const elf_query query = query_for(elf, &elf->symbols[i]);
+        const elf_query query = overlap_query(elf, &elf->symbols[i]);
         name_definer only;
         if (name_index_count(index, &query, &only) < 2)
             continue;
@@ -276,7 +237,8 @@ static void detect_when_loading(rules_pass *pass, process_plugin *plugin)
 
 static const char *case_line(const rules_pass *pass, const rule_case *the_case)
 {
-    const known_row *known = runtime_of_both(the_case->meant.object, the_case->landed.object);
+    const known_row *known =
+        known_runtime_of(&the_case->meant.object->file->elf, &the_case->landed.object->file->elf);
     return SAY("%s is a second build of %s, beside %s: %s", pick_meant(the_case), known->title,
                pick_landed(the_case), known->reason);
 }
@@ -292,7 +254,7 @@ static void detect(rules_pass *pass)
         return;
     find_known_runtimes(pass, index, files);
     for (size_t i = 0; i < count; i++)
-        if (files[i].object && is_library(files[i].object))
+        if (files[i].object && overlap_is_library(files[i].object))
             find_other_builds(pass, index, files, &files[i]);
 }
 
@@ -314,10 +276,14 @@ static void add_origin_row(rules_pass *pass, rule_finding *finding, const ldso_o
 static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
     const ldso_object *meant = first->meant.object, *landed = first->landed.object;
-    const known_row *known = runtime_of_both(meant, landed);
-    finding->headline = SAY(
-        "two builds of %s %s in one process: %s and %s", known ? known->title : "one library",
-        finding->observed ? "are" : "would be", process_name_of(landed), process_name_of(meant));
+    const overlap common = overlap_of(pass, meant, landed);
+    const known_row *known = common.known;
+    finding->headline =
+        common.kind == OVERLAP_BUNDLE
+            ? overlap_describe(pass, meant, landed)
+            : SAY("two builds of %s %s in one process: %s and %s",
+                  known ? known->title : "one library", finding->observed ? "are" : "would be",
+                  process_name_of(landed), process_name_of(meant));
     add_origin_row(pass, finding, landed);
     add_origin_row(pass, finding, meant);
     phrase_add_symbols(pass, finding,
@@ -326,7 +292,11 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
                            finding->names.count == 1 ? "gets" : "get"));
     const bool by_width =
         known && known_widths_differ(&meant->file->elf, &landed->file->elf, known->names);
-    if (by_width)
+    if (first->user)
+        phrase_add_row(pass, finding, "effect",
+                       "%s links both and calls %s, in which they differ; it only gets the first's",
+                       process_name_of(first->user), phrase_symbol(pass, first->remark));
+    else if (by_width)
         phrase_add_row(
             pass, finding, "effect", "only %s takes 64-bit integers: %s",
             process_name_of(known_lists(KNOWN_WIDE, meant->file->elf.soname) ? meant : landed),
@@ -337,7 +307,9 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
             known ? known->reason
                   : "each has its own state, and what one made means nothing to the other");
     finding->chains.count = 0;
-    if (!finding->symbols.count)
+    if (first->user)
+        finding->when = "in every mode and order; harmless if the first is meant for every call";
+    else if (!finding->symbols.count)
         finding->when =
             "once both are in use, even under RTLD_LOCAL; harmless if nothing passes between them";
     else if (first->sibling && !(first->modes & IN_LOCAL))
@@ -349,7 +321,8 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
     const bool is_static = known && (!meant->loader || !landed->loader) && !meant->resident;
     finding->fix =
         is_static ? "link it as a shared library, or hide the static copy (-Wl,--exclude-libs,ALL)"
-                  : "build everything against one of the two";
+        : first->user ? SAY("link %s with only one of the two", process_name_of(first->user))
+                      : "build everything against one of the two";
 }
 
 const rule rule_duplicate_runtime = {.name = "duplicate-runtime",

@@ -35,8 +35,7 @@ typedef struct rule_case {
     unsigned char kind; /* the rule's own finer distinction; each kind has findings of its own */
     bool observed;      /* it was seen in a real process, and not predicted */
     bool at_end;        /* of a real process, which loaded nothing more */
-    bool within_tree; /* a capture that a tree makes in any host; not set for a component or a check
-                       */
+    bool within_tree; /* a capture that a tree makes in any host; for a component, only in a job */
     bool undecided;   /* the two definitions could not be compared; `remark` says why */
 } rule_case;
 

@@ -2,6 +2,7 @@
 #include "elf/notes.h"
 #include "ldso/search.h"
 #include "rules/engine/phrase.h"
+#include "rules/evidence/tree.h"
 
 #include <string.h>
 
@@ -118,13 +119,18 @@ static void detect_rival(rules_pass *pass, process_plugin *plugin, const ldso_fa
     ldso_object *wanted = rules_new_object(pass, ldso_file_open(pass->process->world, fault->path),
                                            fault->path, fault->requester);
     const bool own_namespace_cures = loaded->resident && plugin->load->space == pass->process->host;
+    const char *missing = find_missing(plugin->load, fault);
+    /* Whoever built the tree ran it with the first copy, and nothing is missing from that. */
+    const bool has_run = !missing && (!loaded->resident || process_is_start(plugin->load)) &&
+                         !plugin->observed && !tree_is_component(pass, plugin);
     rules_add_case(pass, &rule_soname_conflict, fault->name,
                    (rule_case){.plugin = plugin,
                                .object = fault->requester,
                                .subject = fault->name,
                                .meant = {wanted, NULL},
                                .landed = {loaded, NULL},
-                               .remark = find_missing(plugin->load, fault),
+                               .remark = missing,
+                               .verdict = has_run ? VERDICT_DOUBTFUL : VERDICT_USUAL,
                                .fault = fault,
                                .modes = own_namespace_cures ? IN_ONE_NAMESPACE : IN_ANY_MODE});
 }
@@ -180,6 +186,9 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
     }
     finding->headline = SAY("%zu different files answer to %s, and only the first is loaded", count,
                             first->subject);
+    if (first->verdict == VERDICT_DOUBTFUL)
+        phrase_add_row(pass, finding, "settle",
+                       "harmless if the first is a compatible release; it has every name needed");
     if (first->sibling)
         finding->when = SAY("even under RTLD_LOCAL, with %s loaded before %s; safe in a namespace",
                             first->sibling->name, first->plugin->name);

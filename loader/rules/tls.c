@@ -2,6 +2,7 @@
 
 #include "ldso/static_tls.h"
 #include "rules/engine/phrase.h"
+#include "rules/evidence/tree.h"
 
 #include <inttypes.h>
 
@@ -165,6 +166,12 @@ static void detect_failure(rules_pass *pass, process_plugin *plugin)
     }
 }
 
+/* An allocator or a sanitizer works only if the program starts with it, so nothing opens one. */
+static bool is_for_start(const rules_pass *pass, const ldso_object *root)
+{
+    return tree_is_lone_library(pass, root) && elf_lookup_name(&root->file->elf, "malloc");
+}
+
 static void detect(rules_pass *pass)
 {
     const process *model = pass->process;
@@ -173,7 +180,7 @@ static void detect(rules_pass *pass)
     room.alignment = room.alignment > LDSO_TLS_SLACK ? room.alignment : LDSO_TLS_SLACK;
     demand all = {0};
     VEC_EACH(plugin, &model->plugins)
-        if (is_predicted(*plugin))
+        if (is_predicted(*plugin) && !is_for_start(pass, (*plugin)->load->root))
             judge_alone(pass, room, &all, *plugin);
     judge_together(pass, &all, room.optional);
     if (model->mode != MCALOAD_MODE_NAMESPACE)

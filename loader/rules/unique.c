@@ -4,6 +4,8 @@
 #include "model/name_index.h"
 #include "rules/engine/phrase.h"
 #include "rules/evidence/harmless.h"
+#include "rules/evidence/overlap.h"
+#include "rules/evidence/tree.h"
 
 #include <string.h>
 
@@ -69,21 +71,44 @@ bool unique_look_alike(ldso_definition a, ldso_definition b)
     return true;
 }
 
-/* Whether all the holders link one of them, and agree with it on what the object is. That is how a
- * library's inline functions work. Such a library is a holder with the fewest dependencies. */
-static bool is_meant_to_be_shared(rules_pass *pass, const rule_cases *holders)
+/* Whether all the holders link one of them. That is how a library's inline functions work. Such a
+ * library is a holder with the fewest dependencies. */
+static bool has_owner(ldso_world *world, const rule_cases *holders)
 {
-    ldso_world *world = pass->process->world;
-    ldso_definition owner = holders->items[0].meant;
+    ldso_object *owner = holders->items[0].meant.object;
     VEC_EACH(holder, holders)
-        if (ldso_closure(world, holder->meant.object)->count <
-            ldso_closure(world, owner.object)->count)
-            owner = holder->meant;
+        if (ldso_closure(world, holder->meant.object)->count < ldso_closure(world, owner)->count)
+            owner = holder->meant.object;
     VEC_EACH(holder, holders)
-        if (!unique_look_alike(holder->meant, owner) ||
-            !ldso_closure_has(world, holder->meant.object, owner.object->file))
+        if (!ldso_closure_has(world, holder->meant.object, owner->file))
             return false;
     return true;
+}
+
+/* C++ means the like definitions of a name to be one object, and libraries count on that. Two
+ * components, or two builds of a library, may each take it for their own. Sets the verdict, and
+ * returns false if there is nothing to say. */
+static bool judge(rules_pass *pass, const rule_cases *holders, const rule_case *second,
+                  rule_verdict *verdict)
+{
+    const rule_case *first = holders->items;
+    size_t plugins = 0;
+    /* A loaded object no longer shows whether it began alike. */
+    bool warns = pass->loading != NULL;
+    VEC_EACH(holder, holders) {
+        if (!unique_look_alike(holder->meant, first->meant))
+            return true;
+        if (!overlap_is_library(holder->object)) {
+            plugins++;
+            warns |= tree_is_component(pass, holder->plugin);
+        }
+    }
+    if (has_owner(pass->process->world, holders))
+        return false;
+    if (overlap_of(pass, first->object, second->object).kind == OVERLAP_BUILDS)
+        return true;
+    *verdict = warns ? VERDICT_USUAL : VERDICT_HARMLESS;
+    return plugins > 1;
 }
 
 static bool is_held_twice_by_a_plugin(arena *memory, const rule_cases *holders)
@@ -103,7 +128,8 @@ static void detect_name(rules_pass *pass, const elf_query *query)
         if (!second && holder->object->file != first->object->file &&
             !text_equal(process_identity_of(holder->object), process_identity_of(first->object)))
             second = holder;
-    if (!second || is_meant_to_be_shared(pass, &holders))
+    rule_verdict verdict = VERDICT_USUAL;
+    if (!second || !judge(pass, &holders, second, &verdict))
         return;
     const process_modes modes =
         is_held_twice_by_a_plugin(pass->memory, &holders) ? IN_ANY_MODE : IN_ONE_NAMESPACE;
@@ -116,7 +142,8 @@ static void detect_name(rules_pass *pass, const elf_query *query)
                                     .subject = query->name,
                                     .meant = holder->meant,
                                     .landed = other->meant,
-                                    .modes = modes});
+                                    .modes = modes,
+                                    .verdict = verdict});
     }
 }
 

@@ -65,9 +65,9 @@ bool harmless_is_vague_linkage(const char *name, const Elf64_Sym *meant, const E
 {
     if (!text_starts(name, "_Z"))
         return elf_symbol_is_unique(meant) && elf_symbol_is_unique(landed);
-    /* Only an inline function exports its statics and their guards, whatever binding they have. */
+    /* Only inline functions and templates export statics and guards, whatever their binding. */
     if ((is_vague(meant) && is_vague(landed)) || text_starts(name, "_ZZ") ||
-        text_starts(name, "_ZGVZ"))
+        text_starts(name, "_ZGV"))
         return true;
     return (is_vague(meant) || is_vague(landed)) &&
            (text_starts(name, "_ZT") || harmless_is_standard_cxx(name));

@@ -8,6 +8,7 @@
 #include "model/slots.h"
 #include "rules/engine/cases.h"
 #include "rules/evidence/harmless.h"
+#include "rules/evidence/startup.h"
 
 #include <string.h>
 
@@ -47,7 +48,8 @@ static twin_verdict compare_files(rules_pass *pass, const ldso_file *a, const El
     in_a = symbol_in(left, a, in_a);
     in_b = symbol_in(right, b, in_b);
     if (!in_a || !in_b)
-        return (twin_verdict){TWIN_UNKNOWN, "a file has been replaced since it was loaded"};
+        return (twin_verdict){.kind = TWIN_UNKNOWN,
+                              .fact = "a file has been replaced since it was loaded"};
     if (!pass->twins)
         pass->twins = twin_comparer_new(pass->memory);
     return twin_compare(pass->twins, left, in_a, right, in_b);
@@ -60,7 +62,7 @@ static twin_verdict compare_pair(rules_pass *pass, ldso_definition a, ldso_defin
     twin_verdict *verdict = rules_memo(pass, &pairs, key, sizeof key, sizeof *verdict, &fresh);
     if (fresh)
         *verdict = compare_files(pass, a.object->file, a.symbol, b.object->file, b.symbol);
-    return verdict ? *verdict : (twin_verdict){TWIN_UNKNOWN, "memory ran out"};
+    return verdict ? *verdict : (twin_verdict){.kind = TWIN_UNKNOWN, .fact = "memory ran out"};
 }
 
 /* Compares two definitions of a name. Where many files define it, each is compared with the first
@@ -186,25 +188,52 @@ static bool is_common_block(const process *model, const rule_case *the_case)
            share_a_definer(model, the_case);
 }
 
-/* Whether a preload hands the call on: to MPI's profiling name, or to what dlsym finds for the
- * name, which it then holds as a string beside the one in its symbol table. */
-static bool is_forwarded(const process *model, const rule_case *the_case)
+/* Some toolchains make what C++ emits in every user GLOBAL, and not weak or unique. It is still one
+ * entity, if the files share a library that defines it. */
+static bool is_one_cxx_entity(const process *model, const rule_case *the_case)
 {
-    const elf_object *wrapper = &the_case->landed.object->file->elf;
     const char *name = the_case->subject;
-    if (!process_is_preloaded(model, the_case->landed.object) ||
-        !elf_symbol_is_code(the_case->landed.symbol))
+    const Elf64_Sym *meant = the_case->meant.symbol, *landed = the_case->landed.symbol;
+    if (!text_starts(name, "_Z") || evidence_is_allocation(name) ||
+        symbol_shapes_differ(meant, landed))
+        return false;
+    const bool is_emitted = text_starts(name, "_ZT") ||
+                            ELF64_ST_BIND(meant->st_info) != STB_GLOBAL ||
+                            ELF64_ST_BIND(landed->st_info) != STB_GLOBAL ||
+                            elf_lookup_name(&the_case->meant.object->file->elf,
+                                            text_format(model->memory, "_ZGV%s", name + 2));
+    return is_emitted && (the_case->within_tree || share_a_definer(model, the_case));
+}
+
+/* Whether the definition hands the call on: to MPI's profiling name, or to what dlsym finds for the
+ * name, which it then holds as a string beside the one in its symbol table. */
+static bool hands_on(const process *model, ldso_definition definition, const char *name)
+{
+    const elf_object *wrapper = &definition.object->file->elf;
+    if (!elf_symbol_is_code(definition.symbol))
         return false;
     if (elf_imports(wrapper, text_format(model->memory, "%c%s", *name == 'M' ? 'P' : 'p', name)))
         return true;
     if (!elf_imports(wrapper, "dlsym") && !elf_imports(wrapper, "dlvsym"))
         return false;
     const elf_span string = {(const unsigned char *)name, strlen(name) + 1};
-    const elf_image *image =
-        wrapper->image.loaded
-            ? &ldso_file_open(model->world, the_case->landed.object->path)->elf.image
-            : &wrapper->image;
+    const elf_image *image = wrapper->image.loaded
+                                 ? &ldso_file_open(model->world, definition.object->path)->elf.image
+                                 : &wrapper->image;
     return elf_image_count(image, 0, string, 2) + elf_image_count(image, PF_X, string, 2) > 1;
+}
+
+/* Whether a library loses to libc a function that it has in order to replace libc's for everyone.
+ */
+static bool is_idle_replacement(const process *model, const rule_case *the_case)
+{
+    const char *name = the_case->subject;
+    const elf_object *library = &the_case->meant.object->file->elf;
+    return the_case->meant.object == the_case->object &&
+           runtime_is_c(&the_case->landed.object->file->elf) &&
+           (((known_lists(KNOWN_ALLOCATOR, name) || known_lists(KNOWN_HOOKED, name)) &&
+             elf_lookup_name(library, "malloc")) ||
+            (elf_imports(library, "dlsym") && hands_on(model, the_case->meant, name)));
 }
 
 bool evidence_weigh_name(const process *model, rule_case *the_case)
@@ -215,15 +244,26 @@ bool evidence_weigh_name(const process *model, rule_case *the_case)
         return settle(the_case, EVIDENCE_WIDTH, VERDICT_USUAL, NULL);
     if (known_are_relatives(meant, landed))
         return settle(the_case, EVIDENCE_FAMILY, VERDICT_HARMLESS, known_family(meant)->reason);
-    if (is_forwarded(model, the_case))
+    if (process_is_preloaded(model, the_case->landed.object) &&
+        hands_on(model, the_case->landed, the_case->subject))
         return settle(the_case, EVIDENCE_STAND_IN, VERDICT_HARMLESS,
                       "a preloaded wrapper takes the call, and hands it on");
+    if (is_idle_replacement(model, the_case))
+        return settle(the_case, EVIDENCE_KNOWN_NAME, VERDICT_HARMLESS,
+                      "the library replaces libc's only if it is preloaded, or a program links it");
+    if (is_one_cxx_entity(model, the_case))
+        return settle(the_case, EVIDENCE_KNOWN_NAME, VERDICT_HARMLESS,
+                      "C++ emits it in each file that uses it, and means all to share one");
     const bool meant_is_code = elf_symbol_is_code(the_case->meant.symbol),
                landed_is_code = elf_symbol_is_code(the_case->landed.symbol);
     const known_row *standard =
         meant_is_code && landed_is_code ? known_standard(meant, landed, the_case->subject) : NULL;
     if (standard)
         return settle(the_case, EVIDENCE_STAND_IN, VERDICT_HARMLESS, standard->reason);
+    if (the_case->within_tree && meant_is_code && landed_is_code &&
+        known_is_standard_routine(meant, the_case->subject))
+        return settle(the_case, EVIDENCE_STAND_IN, VERDICT_HARMLESS,
+                      "packages carry copies of routines of BLAS and LAPACK, and any serves");
     if (is_common_block(model, the_case))
         return settle(the_case, EVIDENCE_KNOWN_NAME, VERDICT_HARMLESS,
                       "it is a library's Fortran common block, which its users must share");
@@ -271,9 +311,29 @@ void evidence_weigh(rules_pass *pass, const ldso_load *load, rule_case *the_case
         settle(the_case, EVIDENCE_PROGRAM, VERDICT_DOUBTFUL, twins.fact);
     else if (overrides_by_version(pass->process, the_case))
         settle(the_case, EVIDENCE_VERSION, VERDICT_DOUBTFUL, twins.fact);
-    else if (the_case->undecided && is_comparable_data(pass, the_case->meant) &&
-             is_comparable_data(pass, the_case->landed))
+    else if (twins.only_start ||
+             (the_case->undecided && is_comparable_data(pass, the_case->meant) &&
+              is_comparable_data(pass, the_case->landed)))
         settle(the_case, EVIDENCE_LIKE_DATA, VERDICT_DOUBTFUL, twins.fact);
+}
+
+static startup_effect effect_of_startup(rules_pass *pass, ldso_definition definition)
+{
+    const elf_object *elf = as_stored(pass, definition.object->file);
+    const Elf64_Sym *symbol = symbol_in(elf, definition.object->file, definition.symbol);
+    return symbol ? startup_effect_on(pass, elf, symbol) : STARTUP_NONE;
+}
+
+bool evidence_weigh_constructors(rules_pass *pass, rule_case *the_case, bool and_end)
+{
+    const startup_effect least = and_end ? STARTUP_SETS_AND_ENDS : STARTUP_SETS;
+    if (the_case->meant.object != the_case->object)
+        return false;
+    const startup_effect own = effect_of_startup(pass, the_case->meant);
+    return own >= least && effect_of_startup(pass, the_case->landed) >= least &&
+           settle(the_case, EVIDENCE_TWICE, VERDICT_USUAL,
+                  own == STARTUP_SETS ? "the second undoes the work of the first"
+                                      : "so do their destructors, which may free it twice");
 }
 
 bool evidence_weigh_weak(rules_pass *pass, rule_case *the_case)

@@ -22,6 +22,8 @@ typedef enum evidence_kind {
     EVIDENCE_LIKE_DATA,   /* tables that are equal as far as they could be compared */
     EVIDENCE_PROGRAM,     /* the program replaces a part of a library that it was linked with */
     EVIDENCE_WEAK_RIVAL,  /* two plugins have weak definitions that differ */
+    EVIDENCE_TWICE,       /* the constructors of both files run on the one variable */
+    EVIDENCE_ONE_TREE,    /* it may be a copy, and one link tree has always run with it */
     EVIDENCE_STRING_ABI /* one name for templates that were built for two layouts of std::string */
 } evidence_kind;
 
@@ -30,6 +32,11 @@ void evidence_weigh(rules_pass *pass, const ldso_load *load, rule_case *the_case
 
 /* Does the part of evidence_weigh() that reads no code. Returns false if that finds no evidence. */
 bool evidence_weigh_name(const process *model, rule_case *the_case);
+
+/* Whether the constructors of both definers set up the one variable that is left, or call the one
+ * function that does. With `and_end`, their destructors must use that variable too. If so, sets the
+ * case's kind, verdict and remark. */
+bool evidence_weigh_constructors(rules_pass *pass, rule_case *the_case, bool and_end);
 
 /* Takes a case that harmless_stands_in() excuses. If a sibling's weak definition displaces a weak
  * one that is shown to differ, sets the kind, verdict and remark, and returns true. */
