@@ -3,7 +3,10 @@
 #include "base/shell.h"
 #include "base/spelling.h"
 #include "base/words.h"
+#include "elf/manifest.h"
 #include "hosts/list_variable.h"
+#include "model/known.h"
+#include "model/name_index.h"
 #include "rules/engine/phrase.h"
 
 enum {
@@ -99,6 +102,66 @@ static bool can_be_listed(const target_plugin *plugin)
            is_name(plugin->framework->name, "_-");
 }
 
+static const ldso_object *root_of(const target_plugin *plugin)
+{
+    return plugin->modelled ? plugin->modelled->load->root : NULL;
+}
+
+/* Whether the host is known, has no preset and does not use mcaload. Its plugins may be named like
+ * components, but it reads none of mcaload's lists. A manifest outweighs a host that is assumed. */
+static bool is_foreign(const check_target *target, const target_plugin *plugin)
+{
+    const process *model = &target->files.model;
+    const elf_query entry = elf_query_by_name("mcaload_context_new");
+    if (target->preset != &preset_none || !model->host_roots.count ||
+        ldso_find(&model->host->objects, &entry).object)
+        return false;
+    const ldso_object *root = root_of(plugin);
+    return !model->host_assumed || !root ||
+           manifest_read_image(target->memory, &root->file->elf.image, NULL, NULL).state !=
+               MANIFEST_FOUND;
+}
+
+static bool is_imported_by_name(const elf_object *elf)
+{
+    for (size_t i = 1; i < elf->hash.end; i++)
+        if (known_lists(KNOWN_IMPORTED, elf_symbol_name(elf, &elf->symbols[i])))
+            return true;
+    return false;
+}
+
+/* Whether moving the file away would break something else: it is part of a package's tree, a module
+ * of a language, or a library. `leaving` is the set of the plugins that go with it. */
+static bool is_needed(const check_target *target, const target_plugin *plugin, const map *leaving)
+{
+    const process *model = &target->files.model;
+    const ldso_object *root = root_of(plugin);
+    if (target->preset->recursive || !root)
+        return target->preset->recursive;
+    const char *soname = root->file->elf.soname;
+    if (map_get(&model->host->by_file, &root->file, sizeof root->file) ||
+        (target->preset == &preset_none && soname && text_starts(soname, "lib") &&
+         strstr(soname, ".so.")))
+        return true;
+    if (model->index)
+        VEC_EACH(use, name_index_uses(model->index, root->file))
+            if (!map_get(leaving, &use->plugin->number, sizeof use->plugin->number))
+                return true;
+    return is_imported_by_name(&root->file->elf);
+}
+
+static const target_plugin *find_needed(const check_target *target, const process_plugins *left_out,
+                                        const target_plugins *moved)
+{
+    map leaving = {0};
+    for (size_t i = 0; moved->count && i < left_out->count; i++)
+        map_add(target->memory, &leaving, &left_out->items[i]->number, sizeof(size_t));
+    VEC_EACH(plugin, moved)
+        if (is_needed(target, *plugin, &leaving))
+            return *plugin;
+    return NULL;
+}
+
 exclusion_advice exclusion_advise(const check_target *target, const process_plugins *left_out)
 {
     arena *memory = target->memory;
@@ -111,7 +174,7 @@ exclusion_advice exclusion_advise(const check_target *target, const process_plug
         const size_t number = (*slot)->number, judged = target->plugins.count;
         target_plugin *plugin = number < judged ? target->plugins.items[number]
                                                 : target->providers.items[number - judged];
-        if (!can_be_listed(plugin) || !target->preset->project) {
+        if (!can_be_listed(plugin) || !target->preset->project || is_foreign(target, plugin)) {
             target_plugins *list =
                 can_be_listed(plugin) && has_variable ? &by_variable : &advice.unlistable;
             VEC_PUSH(memory, list, plugin);
@@ -129,6 +192,7 @@ exclusion_advice exclusion_advise(const check_target *target, const process_plug
         add_variable_setting(target, &by_variable, &advice);
     for (size_t i = 0; i < drafts.count && i < LONGEST_LIST; i++)
         add_list_setting(target, drafts.items[i], &advice);
+    advice.needed = find_needed(target, left_out, &advice.unlistable);
     advice.too_long |= drafts.count > LONGEST_LIST || advice.unlistable.count > LONGEST_LIST;
     return advice;
 }

@@ -17,6 +17,7 @@ typedef enum known_kind {
     KNOWN_EARLY_RUNTIME, /* a runtime that must start with the process; the row has sonames too */
     KNOWN_HOOKED,        /* functions of the C library that a KNOWN_HOOKER patches */
     KNOWN_SAFE_VERSION,  /* the oldest version of these serves wherever the newest would */
+    KNOWN_IMPORTED,      /* a file that has one of these is a module that is loaded by its name */
     KNOWN_EXIT,          /* these end the process */
     KNOWN_LEFTOVER, /* the first leaves a pointer to the caller's code behind; the rest take it back
                      */

@@ -112,6 +112,10 @@ const known_row known_table[] = {
      "libucm hooks these, to hear of memory that is unmapped"},
     {KNOWN_SAFE_VERSION, NULL, "memcpy",
      "the old version is memmove, which does all that memcpy does"},
+    {KNOWN_IMPORTED, NULL,
+     "PyInit_* PyModExport_* R_init_* Rf_* Perl_xs_handshake napi_* node_module_register luaopen_* "
+     "rb_define_* Pg_magic_func JNI_OnLoad Java_* mexFunction _ZN19octave_dld_function*",
+     "a language loads such a module when a package asks for it, and the package fails without it"},
 
     {KNOWN_EXIT, NULL, "exit _exit abort", "a library calls these only when it cannot go on"},
     {KNOWN_LEFTOVER, "an exit handler", "on_exit",
