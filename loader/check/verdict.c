@@ -11,6 +11,9 @@ static const char *advise(const check_target *target, const rules_pass *pass,
     if (target->part->program)
         return "no list leaves out a program's own libraries; see the fix";
     const exclusion_advice exclusion = exclusion_advise(target, &finding->culprits);
+    if (exclusion.needed)
+        return text_format(pass->memory, "other files need %s, so it has to stay; see the fix",
+                           path_name(exclusion.needed->path));
     if (exclusion.too_long)
         return text_format(pass->memory, "leave out %zu plugins; --json lists them as \"culprits\"",
                            finding->culprits.count);
@@ -131,7 +134,7 @@ static bool find_way_out(const check_target *target, const rule_findings *shown,
             if (left_out[(*plugin)->number])
                 VEC_PUSH(memory, &marked, *plugin);
         *way_out = exclusion_advise(target, &marked);
-        if (way_out->too_long)
+        if (way_out->too_long || way_out->needed)
             return false;
         if (marked.count + target->providers.count >= model->plugins.count)
             return may_empty;
