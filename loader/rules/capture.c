@@ -207,6 +207,8 @@ bool capture_is_stateless(const rule *row, const rule_case *the_case)
 {
     return row->is_capture &&
            (the_case->kind == EVIDENCE_TWIN ||
+            (the_case->kind == EVIDENCE_ONE_ENTITY && !evidence_is_variable(the_case->meant) &&
+             ELF64_ST_TYPE(the_case->meant.symbol->st_info) != STT_TLS) ||
             ((the_case->kind == EVIDENCE_NONE || the_case->kind == EVIDENCE_STAND_IN) &&
              elf_symbol_is_code(the_case->meant.symbol) && !the_case->within_tree));
 }

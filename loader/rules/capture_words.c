@@ -209,6 +209,7 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
         break;
     case EVIDENCE_KNOWN_NAME:
     case EVIDENCE_STAND_IN:
+    case EVIDENCE_ONE_ENTITY:
     case EVIDENCE_FAMILY:
     case EVIDENCE_PLACEHOLDER:
         phrase_add_row(pass, finding, the_case->verdict == VERDICT_HARMLESS ? "harmless" : "hook",

@@ -252,7 +252,7 @@ bool evidence_weigh_name(const process *model, rule_case *the_case)
         return settle(the_case, EVIDENCE_KNOWN_NAME, VERDICT_HARMLESS,
                       "the library replaces libc's only if it is preloaded, or a program links it");
     if (is_one_cxx_entity(model, the_case))
-        return settle(the_case, EVIDENCE_KNOWN_NAME, VERDICT_HARMLESS,
+        return settle(the_case, EVIDENCE_ONE_ENTITY, VERDICT_HARMLESS,
                       "C++ emits it in each file that uses it, and means all to share one");
     const bool meant_is_code = elf_symbol_is_code(the_case->meant.symbol),
                landed_is_code = elf_symbol_is_code(the_case->landed.symbol);

@@ -22,6 +22,7 @@ typedef enum evidence_kind {
     EVIDENCE_LIKE_DATA,   /* tables that are equal as far as they could be compared */
     EVIDENCE_PROGRAM,     /* the program replaces a part of a library that it was linked with */
     EVIDENCE_WEAK_RIVAL,  /* two plugins have weak definitions that differ */
+    EVIDENCE_ONE_ENTITY,  /* copies of what C++ emits in each user, though they are not weak */
     EVIDENCE_TWICE,       /* the constructors of both files run on the one variable */
     EVIDENCE_ONE_TREE,    /* it may be a copy, and one link tree has always run with it */
     EVIDENCE_STRING_ABI /* one name for templates that were built for two layouts of std::string */
