@@ -17,6 +17,7 @@ typedef enum known_kind {
     KNOWN_EARLY_RUNTIME, /* a runtime that must start with the process; the row has sonames too */
     KNOWN_HOOKED,        /* functions of the C library that a KNOWN_HOOKER patches */
     KNOWN_SAFE_VERSION,  /* the oldest version of these serves wherever the newest would */
+    KNOWN_IMPORTED,      /* a file that has one of these is a module that is loaded by its name */
     KNOWN_EXIT,          /* these end the process */
     KNOWN_LEFTOVER, /* the first leaves a pointer to the caller's code behind; the rest take it back
                      */
@@ -91,6 +92,13 @@ bool known_widths_differ(const elf_object *a, const elf_object *b, const char *n
 
 /* Returns the standard that both files implement and that the name belongs to, or NULL. */
 const known_row *known_standard(const elf_object *a, const elf_object *b, const char *name);
+
+/* Whether the library implements BLAS or LAPACK, and the name is one of those routines and no hook.
+ */
+bool known_is_standard_routine(const elf_object *library, const char *name);
+
+/* Returns the runtime that both files are builds of, or NULL. */
+const known_row *known_runtime_of(const elf_object *a, const elf_object *b);
 
 /* Returns each runtime in turn, and NULL past the last. */
 const known_row *known_runtime_at(size_t index);
