@@ -22,10 +22,27 @@ static bool is_subdirectory(DIR *directory, const struct dirent *entry)
              S_ISDIR(facts.st_mode)));
 }
 
-mcaload_status folder_read(arena *memory, const machine *on, const char *path,
-                           folder_listing *folder, mcaload_error *error)
+/* Adds the mount points, and the directories that lead to them, which the image may lack. */
+static void add_mounts(arena *memory, const machine *on, const char *inner, folder_listing *folder)
 {
-    *folder = (folder_listing){.path = path};
+    VEC_EACH(bind, &on->binds) {
+        const char *rest = path_below(inner, bind->target);
+        if (!rest || !*rest || !rest[1])
+            continue;
+        const char *name = text_slice(memory, rest + 1, strcspn(rest + 1, "/"));
+        const char *path = path_join(memory, folder->path, name);
+        if (is_among(path, &folder->paths))
+            continue;
+        VEC_PUSH(memory, &folder->paths, path);
+        if (*name != '.' && machine_has_directory(on, path))
+            VEC_PUSH(memory, &folder->subdirectories, path);
+    }
+}
+
+static mcaload_status add_entries(arena *memory, const machine *on, folder_listing *folder,
+                                  mcaload_error *error)
+{
+    const char *path = folder->path;
     char room[PATH_MAX];
     const char *located = machine_locate(on, path, room);
     DIR *directory = located ? opendir(located) : NULL;
@@ -42,6 +59,19 @@ mcaload_status folder_read(arena *memory, const machine *on, const char *path,
     }
     const mcaload_status status = errno ? refuse(memory, path, error) : MCALOAD_OK;
     closedir(directory);
+    return status;
+}
+
+mcaload_status folder_read(arena *memory, const machine *on, const char *path,
+                           folder_listing *folder, mcaload_error *error)
+{
+    *folder = (folder_listing){.path = path};
+    mount_place place;
+    const bool may_have_mounts = on->binds.count && machine_find(on, path, &place);
+    const mcaload_status status =
+        may_have_mounts && place.is_made ? MCALOAD_OK : add_entries(memory, on, folder, error);
+    if (may_have_mounts)
+        add_mounts(memory, on, place.inner, folder);
     VEC_SORT(&folder->paths, text_compare);
     VEC_SORT(&folder->subdirectories, text_compare);
     return status;

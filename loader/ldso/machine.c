@@ -1,12 +1,9 @@
 #include "ldso/machine.h"
 
-#include <stdio.h>
+#include "base/hash.h"
+
 #include <stdlib.h>
 #include <unistd.h>
-
-enum {
-    MOST_LINKS = 40 /* in one path, as Linux has it */
-};
 
 mcaload_status machine_at(arena *memory, const char *root, machine *result, mcaload_error *error)
 {
@@ -35,24 +32,15 @@ mcaload_status machine_at(arena *memory, const char *root, machine *result, mcal
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }
 
-/* Returns the part of `path` after `directory`, from its slash on, or NULL if it is elsewhere. */
-static const char *below(const char *directory, const char *path)
-{
-    const size_t length = text_equal(directory, "/") ? 0 : strlen(directory);
-    return strncmp(path, directory, length) == 0 && (!path[length] || path[length] == '/')
-               ? path + length
-               : NULL;
-}
-
 static bool starts_with_dots(const char *path)
 {
-    return below(".", path) || below("..", path);
+    return path_below(".", path) || path_below("..", path);
 }
 
 static const char *below_root(const machine *on, const char *path)
 {
-    const char *inner = on->root ? below(on->root, path) : NULL;
-    return inner || !on->root ? inner : below(on->real_root, path);
+    const char *inner = on->root ? path_below(on->root, path) : NULL;
+    return inner || !on->root ? inner : path_below(on->real_root, path);
 }
 
 const char *machine_path(arena *memory, const machine *on, const char *inner)
@@ -69,86 +57,94 @@ const char *machine_inner_path(const machine *on, const char *path)
     return !inner ? path : *inner ? inner : "/";
 }
 
+/* Returns where the container has a file of this machine, or `given` if that is not bound. */
+static const char *bound_place(arena *memory, const machine *on, const char *given)
+{
+    const char *real = on->binds.count ? file_real_path(memory, given) : given;
+    for (size_t i = on->binds.count; i-- > 0;) {
+        const mount_bind *bind = &on->binds.items[i];
+        const char *rest = bind->source ? path_below(bind->source, real) : NULL;
+        const char *inner = rest ? TEXT_CONCAT(memory, bind->target, rest) : NULL;
+        if (inner && mounts_holding(&on->binds, inner) == bind)
+            return machine_path(memory, on, inner);
+    }
+    return given;
+}
+
 const char *machine_operand(arena *memory, const machine *on, const char *given)
 {
-    if (!on->root || below(on->root, given))
+    if (!on->root || path_below(on->root, given))
         return given;
     /* The path may enter the root under another name. */
     for (const char *rest = given;; rest += strcspn(rest, "/")) {
         rest += strspn(rest, "/");
         const char *start = rest == given ? "." : text_slice(memory, given, (size_t)(rest - given));
-        const char *inner = below(on->real_root, file_real_path(memory, start));
+        const char *inner = path_below(on->real_root, file_real_path(memory, start));
         if (inner && !starts_with_dots(rest))
             return machine_path(memory, on, *rest ? path_join(memory, inner, rest) : inner);
         if (!*rest)
-            return *given == '/' ? machine_path(memory, on, given) : given;
+            return *given == '/' ? machine_path(memory, on, given) : bound_place(memory, on, given);
     }
 }
 
-static const char *failure(int error)
-{
-    errno = error;
-    return NULL;
-}
-
-/* Follows `inner` from the root as the kernel would after a chroot, and writes where it leads. */
-static const char *resolve(const char *root, const char *inner, char path[PATH_MAX])
-{
-    char rest[PATH_MAX], link[PATH_MAX];
-    const size_t top = text_equal(root, "/") ? 0 : strlen(root);
-    if (top + strlen(inner) >= PATH_MAX)
-        return failure(ENAMETOOLONG);
-    (void)stpcpy(path, top ? root : "");
-    (void)stpcpy(rest, inner);
-    const char *at = rest;
-    for (int links = 0; *at;) {
-        at += strspn(at, "/");
-        const size_t length = strcspn(at, "/"), end = strlen(path);
-        /* For ".", ".." or a final slash, only a slash is added: that fails unless `path` is a
-         * directory. */
-        const bool is_name = length && !starts_with_dots(at);
-        if (snprintf(path + end, PATH_MAX - end, "/%.*s", is_name ? (int)length : 0, at) >=
-            (int)(PATH_MAX - end))
-            return failure(ENAMETOOLONG);
-        const ssize_t size = readlink(path, link, sizeof link);
-        if (size < 0 && errno != EINVAL)
-            return NULL;
-        if (!is_name)
-            path[end] = '\0';
-        if (below("..", at) && end > top)
-            *strrchr(path, '/') = '\0';
-        at += length;
-        if (size <= 0)
-            continue;
-        if (++links > MOST_LINKS || (size_t)size + strlen(at) >= sizeof link)
-            return failure(links > MOST_LINKS ? ELOOP : ENAMETOOLONG);
-        (void)stpcpy(link + size, at);
-        at = memcpy(rest, link, strlen(link) + 1);
-        path[*link == '/' ? top : end] = '\0';
-    }
-    return *path ? path : "/";
-}
-
-const char *machine_locate(const machine *on, const char *path, char room[PATH_MAX])
+bool machine_find(const machine *on, const char *path, mount_place *place)
 {
     const char *inner = below_root(on, path);
-    return inner ? resolve(on->real_root, inner, room) : path;
+    return inner && mounts_resolve(on->real_root, &on->binds, inner, false, place);
+}
+
+const mount_bind *machine_bind_of(const machine *on, const char *path)
+{
+    mount_place place;
+    return on->binds.count && machine_find(on, path, &place)
+               ? mounts_holding(&on->binds, place.inner)
+               : NULL;
+}
+
+bool machine_is_out_of_reach(const machine *on, const char *path)
+{
+    mount_place place;
+    if (!on->binds.count || !below_root(on, path))
+        return false;
+    if (!machine_find(on, path, &place))
+        return errno == MOUNTS_OUT_OF_REACH;
+    const mount_bind *bind = mounts_holding(&on->binds, place.inner);
+    return bind && !bind->source;
+}
+
+/* The root stands in for a directory that is only made for a mount point. */
+const char *machine_locate(const machine *on, const char *path, char room[PATH_MAX])
+{
+    mount_place place;
+    if (!below_root(on, path))
+        return path;
+    if (!machine_find(on, path, &place))
+        return NULL;
+    return place.is_made ? on->real_root : memcpy(room, place.outer, strlen(place.outer) + 1);
 }
 
 const char *machine_real_path(arena *memory, const machine *on, const char *path)
 {
-    char room[PATH_MAX];
-    const char *located = machine_locate(on, path, room);
-    return located == path ? file_real_path(memory, path)
-           : located       ? text_copy(memory, located)
-                           : path;
+    mount_place place;
+    if (!below_root(on, path))
+        return file_real_path(memory, path);
+    if (!machine_find(on, path, &place))
+        return path;
+    return place.inner[1] ? path_join(memory, on->real_root, place.inner + 1) : on->real_root;
 }
 
 bool machine_stat(const machine *on, const char *path, struct stat *facts)
 {
-    char room[PATH_MAX];
-    const char *located = machine_locate(on, path, room);
-    return located && stat(located, facts) == 0;
+    mount_place place;
+    if (!below_root(on, path))
+        return stat(path, facts) == 0;
+    if (!machine_find(on, path, &place))
+        return false;
+    if (!place.is_made)
+        return stat(place.outer, facts) == 0;
+    *facts = (struct stat){.st_mode = S_IFDIR | 0755,
+                           .st_ino = hash_bytes(place.inner, strlen(place.inner))};
+    return true;
 }
 
 bool machine_has(const machine *on, const char *path)
@@ -168,7 +164,11 @@ bool machine_has_entry(arena *memory, const machine *on, const char *path)
 {
     char room[PATH_MAX];
     struct stat facts;
+    if (on->binds.count && machine_has(on, path))
+        return true;
     const char *directory = machine_locate(on, path_directory(memory, path), room);
+    if (directory && directory == on->real_root)
+        return machine_has(on, path);
     return directory && lstat(path_join(memory, directory, path_name(path)), &facts) == 0;
 }
 
@@ -199,10 +199,19 @@ bool machine_open(arena *memory, const machine *on, const char *path, elf_source
     return opened;
 }
 
+const char *machine_given_variable(const machine *on, const char *name)
+{
+    VEC_EACH(variable, &on->variables)
+        if (text_starts(*variable, name) && (*variable)[strlen(name)] == '=')
+            return *variable + strlen(name) + 1;
+    return NULL;
+}
+
 const char *machine_variable(const machine *on, const char *name)
 {
+    const char *given = machine_given_variable(on, name);
     const bool is_ldsos = text_equal(name, "LD_LIBRARY_PATH") || text_equal(name, "GLIBC_TUNABLES");
-    return is_ldsos || !on->root ? secure_getenv(name) : NULL;
+    return !given && (is_ldsos || !on->root) ? secure_getenv(name) : given;
 }
 
 const char *machine_find_command(arena *memory, const machine *on, const char *word)
@@ -210,7 +219,8 @@ const char *machine_find_command(arena *memory, const machine *on, const char *w
     const char *list = strchr(word, '/') ? "" : machine_variable(on, "PATH");
     const string_vec directories = list ? text_split(memory, list, ":") : (string_vec){0};
     VEC_EACH(directory, &directories) {
-        const char *path = **directory ? path_join(memory, *directory, word) : word;
+        const char *path =
+            machine_path(memory, on, **directory ? path_join(memory, *directory, word) : word);
         struct stat facts;
         if (machine_stat(on, path, &facts) && S_ISREG(facts.st_mode) && (facts.st_mode & 0111))
             return path;

@@ -194,7 +194,12 @@ static record_process list_target(check_target *target, const gather_subject *su
     list.made.program = machine_inner_path(
         &target->world->machine,
         ldso_real_path(target->world, program ? program : target->part->directories.items[0]));
-    list.made.settings = settings_select(target->memory, &subject->environment);
+    string_vec environment = {0};
+    VEC_EACH(variable, &subject->environment)
+        VEC_PUSH(target->memory, &environment, *variable);
+    VEC_EACH(variable, &target->world->machine.variables)
+        VEC_PUSH(target->memory, &environment, *variable);
+    list.made.settings = settings_select(target->memory, &environment);
     VEC_KEEP(each, &list.made.settings, target_variable(target, each->name));
     const ldso_load host = {
         .space = model->host, .added = model->host->objects, .scope = model->host->objects};
