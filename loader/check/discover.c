@@ -46,8 +46,8 @@ static void add_users_plugins(check_target *target, map *frameworks)
          target_variable(target,
                          text_format(memory, "%smca_base_component_path", preset->mca_prefix))))
         return;
-    const folder_listing folder =
-        target_folder(target, path_join(memory, home, preset->user_directory));
+    const folder_listing folder = target_folder(
+        target, path_join(memory, ldso_path(target->world, home), preset->user_directory));
     string_vec names = {0};
     for (size_t i = 0; folder.paths.count && i < target->plugins.count; i++)
         VEC_PUSH(memory, &names, path_name(target->plugins.items[i]->path));

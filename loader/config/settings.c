@@ -37,16 +37,13 @@ static const char *in_capitals(arena *memory, const char *string, size_t length)
     return capitals ? capitals : "";
 }
 
-static void read_environment(arena *memory, settings *all)
+static void read_environment(arena *memory, settings *all, const char *const *entries, size_t count)
 {
     const char *prefix = text_format(memory, "%s_MCA_", all->origin.prefix);
     const size_t length = strlen(prefix);
-    size_t count = 0;
-    while (length && environ && environ[count])
-        count++;
     /* Backwards, so that of two variables of one name the first wins, as it does for getenv(). */
-    while (count--) {
-        const char *entry = environ[count], *equals = strchr(entry, '=');
+    while (length && count--) {
+        const char *entry = entries[count], *equals = strchr(entry, '=');
         if (!equals || (size_t)(equals - entry) <= length || ascii_upper(entry[0]) != prefix[0] ||
             !text_equal(in_capitals(memory, entry, length), prefix))
             continue;
@@ -197,8 +194,12 @@ mcaload_status settings_load(arena *memory, const settings_origin *origin, const
     const char *home = site_only ? NULL : getenv("HOME");
     *loaded = empty_settings(memory, origin, home && *home ? home : NULL);
     loaded->origin.site_only = site_only;
-    if (!site_only)
-        read_environment(memory, loaded);
+    size_t count = 0;
+    while (!site_only && environ && environ[count])
+        count++;
+    read_environment(memory, loaded, (const char *const *)environ, count);
+    read_environment(memory, loaded, origin->machine.variables.items,
+                     origin->machine.variables.count);
     mcaload_status status = MCALOAD_OK;
     for (size_t i = 0; status == MCALOAD_OK && i < given_count; i++)
         status = add_given(memory, loaded, SOURCE_COMMAND_LINE, given[i], error);

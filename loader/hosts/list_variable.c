@@ -60,8 +60,10 @@ static const char *expand(const check_target *target, const char *place)
         return *place == '/' ? ldso_path(target->world, place) : local ? place : NULL;
     const size_t length = name_span(place + 1, "_");
     const char *name = text_slice(memory, place + 1, length), *rest = place + 1 + length;
-    const char *start =
-        text_equal(name, "PREFIX") ? target->install.prefix : target_variable(target, name);
+    const char *value = target_variable(target, name);
+    const char *start = text_equal(name, "PREFIX") ? target->install.prefix
+                        : value                    ? ldso_path(target->world, value)
+                                                   : NULL;
     if (start && text_ends(start, "/usr") && text_starts(rest, "/etc/"))
         start = text_slice(memory, start, strlen(start) - strlen("/usr"));
     return start ? text_format(memory, "%s%s", start, rest) : NULL;

@@ -45,7 +45,7 @@ static const char *site_directory(const check_target *target)
     const char *variable = target->preset->sysconfdir_variable;
     const char *moved = variable ? target_variable(target, variable) : NULL;
     if (moved && *moved)
-        return moved;
+        return ldso_path(target->world, moved);
     const char *previous = NULL;
     VEC_EACH(plugin, &target->plugins) {
         const char *directory = path_directory(memory, (*plugin)->path);

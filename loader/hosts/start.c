@@ -55,7 +55,8 @@ void start_choose_arch(check_target *target, bool follow_files)
         return;
     /* Use the C library of Debian's cross compiler. */
     const char *root = path_join(target->memory, "/usr", world->arch->triplet);
-    world->machine = (machine){.root = root, .real_root = root, .is_overlay = true};
+    world->machine.root = world->machine.real_root = root;
+    world->machine.is_overlay = true;
 }
 
 /* Returns the first library that a plugin links and finds whose name has that prefix, or NULL. */

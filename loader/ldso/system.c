@@ -177,7 +177,8 @@ static file_content read_own_file(ldso_world *world, const char *inner)
     enum {
         MOST_BYTES = 1 << 26
     };
-    const machine own = {.root = world->machine.root, .real_root = world->machine.real_root};
+    machine own = world->machine;
+    own.is_overlay = false;
     const file_content content =
         machine_read(world->memory, &own, machine_path(world->memory, &own, inner), MOST_BYTES);
     return content.error ? (file_content){.bytes = ""} : content;
