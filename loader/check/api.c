@@ -1,4 +1,5 @@
 /* Implements <mcaload/check.h>. A finished check keeps only words, and no file that it read. */
+#include "check/operands.h"
 #include "check/prepare.h"
 #include "check/summary.h"
 #include "report/render_text.h"
@@ -52,7 +53,7 @@ static mcaload_status make_request(arena *memory, const mcaload_check_options *o
         .deepbind = options->flags & MCALOAD_CHECK_DEEPBIND,
         .recursive = options->flags & MCALOAD_CHECK_RECURSIVE,
     };
-    return prepare_machine(memory, options->sysroot, request, error);
+    return prepare_machine(memory, &(container_request){.root = options->sysroot}, request, error);
 }
 
 static void copy_finding(mcaload_check *check, const report *shown, const report_finding *found)

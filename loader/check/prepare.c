@@ -18,20 +18,6 @@ static mcaload_status finish(const check_target *target, mcaload_status status,
     return ran_out ? ran_out : status;
 }
 
-mcaload_status prepare_machine(arena *memory, const char *sysroot, target_request *request,
-                               mcaload_error *error)
-{
-    const mcaload_status status = machine_at(memory, sysroot, &request->machine, error);
-    if (is_among("", &request->paths))
-        return FAIL(error, MCALOAD_ERR_USAGE,
-                    "one of the paths to check is empty; give a directory or a file");
-    const string_vec given = request->paths;
-    request->paths = (string_vec){0};
-    VEC_EACH(path, &given)
-        VEC_PUSH(memory, &request->paths, machine_operand(memory, &request->machine, *path));
-    return memory->failed ? FAIL_MEMORY(error) : status;
-}
-
 void prepare_begin(arena *memory, const target_request *request, const target_part *part,
                    check_target *target)
 {

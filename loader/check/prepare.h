@@ -4,10 +4,6 @@
 
 #include "hosts/target.h"
 
-/* Sets the machine of the request, and respells its paths for it. `sysroot` may be NULL. */
-mcaload_status prepare_machine(arena *memory, const char *sysroot, target_request *request,
-                               mcaload_error *error);
-
 /* Finds the plugins and their host, applies the lists and models each load. The request and the
  * part must outlive the target, and the target must not move. */
 mcaload_status prepare_target(arena *memory, const target_request *request, const target_part *part,

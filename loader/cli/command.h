@@ -14,7 +14,7 @@ typedef enum exit_status {
 typedef struct cli_options {
     string_vec operands;      /* paths, a framework, a command or a process */
     VEC(assignment) settings; /* --mca, NAME=VALUE and --path, in order */
-    string_vec hosts, preloads, skips, externals;
+    string_vec hosts, preloads, skips, externals, binds, variables;
     /* NULL if not given. */
     const char *project, *mode, *preset, *sysroot, *baseline, *write_baseline, *output, *why, *pins,
         *write_pins;

@@ -2,6 +2,7 @@
 #ifndef CLI_REQUEST_H
 #define CLI_REQUEST_H
 
+#include "check/operands.h"
 #include "check/prepare.h"
 #include "cli/command.h"
 
@@ -23,9 +24,12 @@ static inline bool cli_request(arena *memory, const cli_options *options, target
     };
     if (options->mode && !request->mode)
         return REFUSE("there is no mode \"%s\"; use global, local or namespace", options->mode);
+    if (options->probe && options->variables.count)
+        return REFUSE("--probe runs in mcaload's own environment; set the variables there, and "
+                      "leave out --env");
+    const container_request container = {options->sysroot, options->binds, options->variables};
     mcaload_error error;
-    return !prepare_machine(memory, options->sysroot, request, &error) ||
-           REFUSE("%s", error.message);
+    return !prepare_machine(memory, &container, request, &error) || REFUSE("%s", error.message);
 }
 
 #endif

@@ -7,6 +7,7 @@
 #include "job/trace/inspect.h"
 #include "job/trace/rank.h"
 #include "job/weigh.h"
+#include "ldso/container.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -97,7 +98,8 @@ static exit_status inspect(arena *memory, const cli_options *options, long pid)
     mcaload_error error;
     machine files;
     judging action;
-    if (machine_at(memory, options->sysroot, &files, &error))
+    const container_request container = {.root = options->sysroot, .binds = options->binds};
+    if (container_make(memory, &container, &files, &error))
         return cli_error("%s", error.message);
     if (!judging_begin(memory, options, false, &action))
         return EXIT_TROUBLE;
