@@ -81,6 +81,10 @@ static void write_finding(json *out, const report *shown, const report_finding *
                     ? text_format(shown->memory, "%s # %s", finding->avoid, finding->or_pin)
                     : finding->avoid);
     json_string(out, "fix", finding->fix);
+    if (finding->binds.count || finding->variables.count) {
+        json_strings(out, "binds", &finding->binds);
+        json_strings(out, "variables", &finding->variables);
+    }
     if (finding->holders)
         write_members(out, finding->holders);
     if (finding->milder) {

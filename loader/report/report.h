@@ -79,6 +79,7 @@ typedef struct mcaload_finding {
     const char *avoid;             /* what a user can do now */
     const char *or_pin;            /* how pins would cure it instead; NULL if they would not */
     const char *fix;               /* what the authors should change */
+    string_vec binds, variables;   /* values of --bind and --env that a container needs */
     const char *text;              /* only for <mcaload/check.h>; NULL for a renderer */
     const report_members *holders; /* NULL unless several records were compared */
     const report_members *milder;  /* those that have it with a lower severity, or NULL */

@@ -83,6 +83,8 @@ typedef struct rule_finding {
     const char *avoid; /* what an administrator can do; the default is to exclude the culprits */
     const char *fix;   /* what the author can do */
 
+    string_vec binds, variables; /* values of --bind and --env that a container needs */
+
     bool cause_is_known; /* `fix` is for a cause that was found, and no general advice */
     const struct library_origin
         *wrong_copy;                     /* of a library that kept a better copy out; may be NULL */

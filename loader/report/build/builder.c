@@ -91,6 +91,8 @@ void builder_add_finding(report_builder *builder, rules_pass *pass, const rule_f
         .when = finding->when,
         .avoid = finding->avoid,
         .fix = finding->fix,
+        .binds = finding->binds,
+        .variables = finding->variables,
         .or_pin = finding->or_pin};
     for (mcaload_mode mode = MCALOAD_MODE_GLOBAL; mode <= MCALOAD_MODE_NAMESPACE; mode++)
         if (finding->modes & 1U << mode)
