@@ -121,8 +121,8 @@ static bool detect_symbol(rules_pass *pass, const rule_binding *binding)
     const ldso_space *space = binding->load->space;
     injection_need need;
     VEC_EACH(edge, &link->referrer->needs) {
-        need = (injection_need){space, link->referrer, edge->dependency->name, edge->object,
-                                NULL,  &link->query};
+        need = (injection_need){space,        link->referrer, edge->dependency->name,
+                                edge->object, NULL,           &link->query};
         if (edge->object && add_hidden(pass, &need, binding->facts))
             return true;
     }
@@ -185,9 +185,9 @@ static void add_plan(rules_pass *pass, rule_finding *finding, const bind_plan *p
     finding->binds = plan->binds;
     finding->variables = plan->variables;
     VEC_EACH(bind, &plan->binds)
-        phrase_add_row(pass, finding, "add", "--bind %s", shell_quote(pass->memory, *bind));
+        phrase_add_row(pass, finding, "add", "--bind=%s", shell_quote(pass->memory, *bind));
     VEC_EACH(variable, &plan->variables)
-        phrase_add_row(pass, finding, "add", "--env %s", shell_quote(pass->memory, *variable));
+        phrase_add_row(pass, finding, "add", "--env=%s", shell_quote(pass->memory, *variable));
     for (size_t i = 0; i < plan->left.count && phrase_has_room(pass, finding, "even so", i, 3); i++)
         phrase_add_row(pass, finding, "even so", "%s", plan->left.items[i]);
     finding->avoid = plan->left.count
@@ -198,8 +198,7 @@ static void add_plan(rules_pass *pass, rule_finding *finding, const bind_plan *p
 static void offer_unbinding(rules_pass *pass, rule_finding *finding, const string_vec *hiding)
 {
     if (hiding->count)
-        finding->avoid =
-            SAY("%s; or do not bind %s", finding->avoid, phrase_list(pass, hiding, 3));
+        finding->avoid = SAY("%s; or do not bind %s", finding->avoid, phrase_list(pass, hiding, 3));
 }
 
 static void explain_missing(rules_pass *pass, rule_finding *finding, const rule_case *first)
@@ -207,9 +206,9 @@ static void explain_missing(rules_pass *pass, rule_finding *finding, const rule_
     (void)first;
     const string_vec libraries = phrase_pick(pass, finding, pick_subject);
     const bind_plan plan = bind_plan_of(pass);
-    finding->headline = SAY("%s %s, which cannot be found in the container",
-                            phrase_agree(pass, finding, "needs", "need"),
-                            phrase_list(pass, &libraries, 3));
+    finding->headline =
+        SAY("%s %s, which cannot be found in the container",
+            phrase_agree(pass, finding, "needs", "need"), phrase_list(pass, &libraries, 3));
     phrase_add_files(pass, finding);
     const string_vec hiding = add_hidden_rows(pass, finding);
     add_plan(pass, finding, &plan);
@@ -256,14 +255,15 @@ static void explain_hidden(rules_pass *pass, rule_finding *finding, const rule_c
         finding->headline = SAY("a bind hides the image's %s, which %s", list,
                                 phrase_agree(pass, finding, "needs", "need"));
     else if (first->kind == HIDDEN_BY_LESSER)
-        finding->headline = SAY("the bound %s hides the image's, and lacks %s, which %s",
-                                pick_landed(first), list, phrase_agree(pass, finding, "needs", "need"));
+        finding->headline =
+            SAY("the bound %s hides the image's, and lacks %s, which %s", pick_landed(first), list,
+                phrase_agree(pass, finding, "needs", "need"));
     else
-        finding->headline = SAY("the bound %s hide%s the image's own, which %s", list,
-                                several ? "" : "s",
-                                first->kind == HIDDEN_PART_OF_GLIBC ? "its ld.so belongs with"
-                                : several                           ? "load too"
-                                                                    : "loads too");
+        finding->headline =
+            SAY("the bound %s hide%s the image's own, which %s", list, several ? "" : "s",
+                first->kind == HIDDEN_PART_OF_GLIBC ? "its ld.so belongs with"
+                : several                           ? "load too"
+                                                    : "loads too");
     map seen = {0};
     size_t shown = 0;
     VEC_EACH(the_case, &finding->cases) {
@@ -272,7 +272,8 @@ static void explain_hidden(rules_pass *pass, rule_finding *finding, const rule_c
             continue;
         phrase_add_row(pass, finding, "hidden", "%s%s%s", inner_path(pass, the_case->remark),
                        the_case->landed.object ? ", by " : "",
-                       the_case->landed.object ? describe_bound(pass, the_case->landed.object) : "");
+                       the_case->landed.object ? describe_bound(pass, the_case->landed.object)
+                                               : "");
     }
     finding->avoid = first->kind == HIDDEN_ONLY ? "nothing is needed, if that is meant"
                      : first->kind == HIDDEN_AND_GONE

@@ -7,6 +7,9 @@
     ROW(stale_index)                                                                               \
     ROW(load_crash)                                                                                \
     ROW(load_timeout)                                                                              \
+    ROW(hidden_copy)                                                                               \
+    ROW(old_image)                                                                                 \
+    ROW(missing_bind)                                                                              \
     ROW(missing_library)                                                                           \
     ROW(missing_version)                                                                           \
     ROW(late_sanitizer)                                                                            \

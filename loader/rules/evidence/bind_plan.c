@@ -1,11 +1,9 @@
 #include "rules/evidence/bind_plan.h"
 
-#include "base/words.h"
 #include "ldso/container.h"
 #include "model/from_files.h"
 #include "rules/engine/phrase.h"
 #include "rules/evidence/injection.h"
-#include "rules/unloadable.h"
 
 typedef struct planner {
     rules_pass *pass;
@@ -34,7 +32,8 @@ static const char *mount_point(const planner *state, const machine *on, const ch
 }
 
 /* Returns a path at which the search would find a missing library, or NULL. A system directory
- * serves every file. A bound one serves worst, since the mount point would be made in its source. */
+ * serves every file. A bound one serves worst, since the mount point would be made in its source.
+ */
 static const char *choose_target(const planner *state, const injection_need *need)
 {
     const machine *on = &need->space->world->machine;
@@ -85,9 +84,10 @@ static bool supply(planner *state, const injection_need *need)
     const char *source = stray && machine_find(&world->machine, ldso_path(world, stray), &place)
                              ? place.outer
                              : injection_host_copy(state->pass, need);
-    const char *target = !source          ? NULL
-                         : need->provider ? mount_point(state, &world->machine, need->provider->path)
-                                          : choose_target(state, need);
+    const char *target = !source ? NULL
+                         : need->provider
+                             ? mount_point(state, &world->machine, need->provider->path)
+                             : choose_target(state, need);
     if (target && take(state, target)) {
         VEC_PUSH(memory, &state->plan.binds,
                  container_spell_bind(memory, (mount_bind){source, target}));
@@ -96,6 +96,16 @@ static bool supply(planner *state, const injection_need *need)
                                 target});
     }
     return target != NULL;
+}
+
+static const char *describe_left(const rules_pass *pass, const ldso_fault *fault)
+{
+    const char *requester = process_name_of(fault->requester);
+    if (fault->kind == LDSO_BAD_FILE)
+        return SAY("%s %s", fault->name, fault->defect.cause);
+    return fault->provider ? SAY("%s needs %s, which the container's %s lacks", requester,
+                                 fault->version, fault->name)
+                           : SAY("%s needs %s, and no bind can supply it", requester, fault->name);
 }
 
 static void supply_load(planner *state, ldso_load *load)
@@ -111,7 +121,7 @@ static void supply_load(planner *state, ldso_load *load)
         const bool is_of_binds = injection_bind_of(load->space, fault->requester) ||
                                  injection_bind_of(load->space, fault->provider);
         if (is_of_binds && map_add_string(memory, &state->told, fault->name))
-            VEC_PUSH(memory, &state->plan.left, unloadable_text(memory, fault));
+            VEC_PUSH(memory, &state->plan.left, describe_left(state->pass, fault));
     }
     const ldso_bindings links =
         load->broken || state->grown ? (ldso_bindings){0} : ldso_relocate(load);
@@ -165,8 +175,10 @@ bind_plan bind_plan_of(rules_pass *pass)
     bind_plan *kept = rules_memo(pass, &owner, "", 0, sizeof *kept, &fresh);
     if (!fresh)
         return kept ? *kept : (bind_plan){0};
-    planner state = {
-        .pass = pass, .planned = world->machine, .library_path = world->library_path, .grown = true};
+    planner state = {.pass = pass,
+                     .planned = world->machine,
+                     .library_path = world->library_path,
+                     .grown = true};
     state.planned.binds = (mount_binds){0};
     VEC_EACH(bind, &world->machine.binds)
         VEC_PUSH(pass->memory, &state.planned.binds, *bind);

@@ -1,5 +1,6 @@
 #include "rules/evidence/injection.h"
 
+#include "ldso/dlopen.h"
 #include "model/from_files.h"
 #include "model/runtime.h"
 #include "rules/engine/cases.h"
@@ -84,9 +85,10 @@ const char *injection_stray_copy(arena *memory, const injection_need *need)
     ldso_world *world = need->space->world;
     VEC_EACH(bind, &world->machine.binds)
         for (size_t i = 0; i < COUNT_OF(folders) && !strchr(need->name, '/'); i++) {
-            const char *inner = text_equal(path_name(bind->target), need->name)
-                                    ? bind->target
-                                    : TEXT_CONCAT(memory, bind->target, folders[i], "/", need->name);
+            const char *inner =
+                text_equal(path_name(bind->target), need->name)
+                    ? bind->target
+                    : TEXT_CONCAT(memory, bind->target, folders[i], "/", need->name);
             const ldso_file *file = ldso_file_open(world, ldso_path(world, inner));
             if (meets(file, need) && !injection_is_of_glibc(file))
                 return inner;
@@ -98,8 +100,8 @@ bool injection_find_older(rules_pass *pass, const ldso_space *space, const ldso_
                           injection_need *need)
 {
     VEC_EACH(edge, &link->referrer->needs) {
-        *need = (injection_need){space, link->referrer, edge->dependency->name, edge->object,
-                                 NULL,  &link->query};
+        *need = (injection_need){space,        link->referrer, edge->dependency->name,
+                                 edge->object, NULL,           &link->query};
         if (edge->object && !injection_bind_of(space, edge->object) &&
             injection_host_copy(pass, need))
             return true;

@@ -6,7 +6,8 @@
 #include "ldso/search.h"
 #include "rules/rule.h"
 
-/* What `requester` does not get from the library `name`: a version, a symbol, or anything at all. */
+/* What `requester` does not get from the library `name`: a version, a symbol, or anything at all.
+ */
 typedef struct injection_need {
     const ldso_space *space;
     const ldso_object *requester;
