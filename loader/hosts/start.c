@@ -177,8 +177,9 @@ static mcaload_status refuse_faults(const check_target *target, const ldso_load 
                         fault->path, fault->defect.cause);
         return FAIL(error, MCALOAD_ERR_SYSTEM, "the host cannot start: %s%s",
                     unloadable_text(target->memory, fault),
-                    fault->kind == LDSO_BAD_FILE
-                        ? ""
+                    fault->kind == LDSO_BAD_FILE ? ""
+                    : files->world.machine.binds.count
+                        ? "; give the host to --check, which lists what else must be bound"
                         : "; set LD_LIBRARY_PATH as it is when the host runs");
     }
     return MCALOAD_OK;

@@ -6,6 +6,7 @@
 #include "rules/engine/search_steps.h"
 #include "rules/evidence/absent.h"
 #include "rules/evidence/copies.h"
+#include "rules/injected.h"
 
 enum {
     MOST_SEARCH_STEPS = 20
@@ -46,6 +47,8 @@ static bool is_own_part(const ldso_fault *fault)
 
 static void detect(rules_pass *pass, process_plugin *plugin, const ldso_fault *fault)
 {
+    if (injected_add_fault(pass, plugin, fault))
+        return;
     rule_case the_case = {.plugin = plugin, .object = fault->requester, .fault = fault};
     if (fault->kind == LDSO_MISSING_LIBRARY) {
         the_case.subject = fault->name;
