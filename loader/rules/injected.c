@@ -30,11 +30,16 @@ static ldso_definition whole_of(rules_pass *pass, const ldso_object *object)
         object ? rules_new_object(pass, object->file, object->path, object->loader) : NULL, NULL};
 }
 
+/* Adds a case if the image would meet the need without its binds. The bound copy then gets no note.
+ */
 static bool add_hidden(rules_pass *pass, const injection_need *need, rule_case the_case)
 {
     const bool may_hide = !need->provider || injection_bind_of(need->space, need->provider);
     if (!may_hide || !(the_case.remark = injection_hidden_copy(pass, need).path))
         return false;
+    if (need->provider)
+        rules_first_time(pass, &rule_hidden_copy, &need->provider->file,
+                         sizeof need->provider->file);
     the_case.kind = need->provider ? HIDDEN_BY_LESSER : HIDDEN_AND_GONE;
     the_case.landed = whole_of(pass, need->provider);
     rules_add_case(pass, &rule_hidden_copy, need->provider ? need->name : "", the_case);

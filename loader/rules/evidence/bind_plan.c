@@ -108,7 +108,19 @@ static const char *describe_left(const rules_pass *pass, const ldso_fault *fault
                            : SAY("%s needs %s, and no bind can supply it", requester, fault->name);
 }
 
-static void supply_load(planner *state, ldso_load *load)
+static void supply_symbols(planner *state, const ldso_load *load, ldso_object *object)
+{
+    if (!injection_bind_of(load->space, object))
+        return;
+    VEC_EACH(reference, &object->file->references) {
+        const ldso_binding link = ldso_bind(load, object, reference, false);
+        injection_need need;
+        if (ldso_is_fatal(&link) && injection_find_older(state->pass, load->space, &link, &need))
+            supply(state, &need);
+    }
+}
+
+static void supply_load(planner *state, const ldso_load *load)
 {
     arena *memory = state->pass->memory;
     if (!load)
@@ -123,12 +135,8 @@ static void supply_load(planner *state, ldso_load *load)
         if (is_of_binds && map_add_string(memory, &state->told, fault->name))
             VEC_PUSH(memory, &state->plan.left, describe_left(state->pass, fault));
     }
-    const ldso_bindings links =
-        load->broken || state->grown ? (ldso_bindings){0} : ldso_relocate(load);
-    injection_need need;
-    VEC_EACH(link, &links)
-        if (ldso_is_fatal(link) && injection_find_older(state->pass, load->space, link, &need))
-            supply(state, &need);
+    for (size_t i = 0; !load->broken && !state->grown && i < load->added.count; i++)
+        supply_symbols(state, load, load->added.items[i]);
 }
 
 /* Starts the program of the pass, or a bare one, with the same preloads. */
