@@ -21,12 +21,13 @@ typedef enum known_kind {
     KNOWN_LEFTOVER, /* the first leaves a pointer to the caller's code behind; the rest take it back
                      */
     /* Rows of one family of MPI, which the title names: */
-    KNOWN_MPI,      /* only its libraries define one of these */
-    KNOWN_MPI_USER, /* a file that uses or needs one of these was built for it */
-    KNOWN_LAUNCHER, /* the variable in which its launcher counts ranks; then what a foreign library
-                       defines or loads if it can talk to that launcher. The reason names the
-                       launcher */
-    KNOWN_REPORTER, /* names of files that a failing process loads only to say so */
+    KNOWN_MPI,       /* only its libraries define one of these */
+    KNOWN_MPI_USER,  /* a file that uses or needs one of these was built for it */
+    KNOWN_LAUNCHER,  /* the variable in which its launcher counts ranks; then what a foreign library
+                        defines or loads if it can talk to that launcher. The reason names the
+                        launcher */
+    KNOWN_CONTAINER, /* names of programs that run a command in a container */
+    KNOWN_REPORTER,  /* names of files that a failing process loads only to say so */
     /* Rows about the parameters of an MCA, by their names without the prefix: */
     KNOWN_BOOKKEEPING, /* a launcher sets these to tell a rank about its job */
     KNOWN_SECRET,      /* words; a parameter that has one in its name may hold a secret */

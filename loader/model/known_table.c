@@ -132,6 +132,8 @@ const known_row known_table[] = {
     {KNOWN_LAUNCHER, "Open MPI", "OMPI_COMM_WORLD_SIZE PMIx_Init", "Open MPI's mpirun"},
     {KNOWN_LAUNCHER, "MPICH", "MPI_LOCALNRANKS",
      "mpiexec.hydra, the mpirun of MPICH and Intel MPI"},
+    {KNOWN_CONTAINER, NULL, "bwrap apptainer singularity",
+     "what these run is often too brief to be noticed, unless it is recorded"},
     {KNOWN_REPORTER, NULL, "unicodedata.cpython-* _opcode.cpython-* _heapq.cpython-*",
      "from 3.13 on, Python imports these to print a traceback"},
     {KNOWN_BOOKKEEPING, NULL,

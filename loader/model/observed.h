@@ -12,7 +12,8 @@ typedef enum identity_doubt {
     IDENTITY_REPLACED, /* from here on, the file at the path is not used */
     IDENTITY_GONE,
     IDENTITY_UNREADABLE,
-    IDENTITY_IN_MEMORY /* there never was a file */
+    IDENTITY_OUT_OF_REACH, /* on a mount that only its container has */
+    IDENTITY_IN_MEMORY     /* there never was a file */
 } identity_doubt;
 
 typedef struct identity_result {
@@ -40,11 +41,14 @@ typedef struct observed_ranks {
 typedef enum unseen_reason {
     UNSEEN_STATIC,
     UNSEEN_PRIVILEGED,
-    UNSEEN_FOREIGN, /* built for another arch, or 32-bit */
-    UNSEEN_CUT_OFF, /* from the recorder's variables, or from the recording */
-    UNSEEN_BEHIND,  /* the path is that of the program that executed it */
-    UNSEEN_IN_PART, /* this and the next have a `gap` */
-    UNSEEN_FORK     /* the path is that of the program that forked */
+    UNSEEN_FOREIGN,      /* built for another arch, or 32-bit */
+    UNSEEN_CUT_OFF,      /* from the recorder's variables, or from the recording */
+    UNSEEN_BEHIND,       /* the path is that of the program that executed it */
+    UNSEEN_CONTAINED,    /* it ran in a container, which the recorder could not enter */
+    UNSEEN_LAUNCHED,     /* likewise, and the path is that of the container's launcher */
+    UNSEEN_OUT_OF_REACH, /* it was recorded, but needed a file that only its container has */
+    UNSEEN_IN_PART,      /* this and the next have a `gap` */
+    UNSEEN_FORK          /* the path is that of the program that forked */
 } unseen_reason;
 
 /* A program that ran, and that the recorder missed in whole or in part. */
@@ -52,6 +56,7 @@ typedef struct unseen_program {
     const char *path; /* with links resolved */
     unseen_reason reason;
     watch_gap gap;
+    const char *detail; /* the path that is out of reach, or NULL */
 } unseen_program;
 
 typedef VEC(unseen_program) unseen_programs;
@@ -70,6 +75,7 @@ typedef struct observed_load {
     const char *asked;            /* the name that dlopen was given */
     bool may_have_died;           /* the process was not heard of afterwards */
     bool failed_unexplained;      /* it failed, though its files look sound */
+    bool has_blanks;              /* or rather, some files of the process cannot be read */
     const ldso_object *lacks_tls; /* it failed, since static TLS had no room for this object */
     ldso_scope tls_takers;        /* the earlier objects that took that room */
 } observed_load;
