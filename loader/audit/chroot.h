@@ -1,13 +1,15 @@
-/* In a root that lacks an auditor's file, ld.so prints an error for each program, and still lays
- * static TLS out too early. So a program that calls chroot, as chroot(1) does, loses LD_AUDIT once
- * it is in such a root. That is the one call that passes through an auditor. */
+/* Where the auditor's file is missing, ld.so prints an error for every program, and lays static TLS
+ * out too early. So a program that changes what files there are loses LD_AUDIT once the file is
+ * gone: after its call of chroot, as in chroot(1), or before it executes another, as in bubblewrap.
+ * These are the only calls that the auditors intercept. */
 #ifndef AUDIT_CHROOT_H
 #define AUDIT_CHROOT_H
 
 #include "audit/maps.h"
 
-/* Sends the program's calls of chroot through this library, `own`. Call it before the program is
+/* Sends the program's calls of chroot through this library, `own`. So too those of execve, execv
+ * and execvp, if the program can mount or `is_apart` in a container. Call it before the program is
  * relocated, and only if LD_AUDIT has no library but mcaload's. */
-void chroot_intercept(audit_map *program, audit_map *own);
+void chroot_intercept(audit_map *program, audit_map *own, bool is_apart);
 
 #endif

@@ -17,7 +17,7 @@ typedef enum audit_departure {
     AUDIT_OLD_DLMOPEN    /* ld.so is told to stop auditing */
 } audit_departure;
 
-/* All but `bind` and `exit` are called under ld.so's lock. The last four may be NULL. */
+/* All but `bind` and `exit` are called under ld.so's lock. Those from `close` on may be NULL. */
 typedef struct audit_hooks {
     /* Called first. Returns false if the client has nothing to do here, and wants no more calls. */
     bool (*start)(void);
@@ -44,6 +44,9 @@ typedef struct audit_hooks {
     /* A call is bound, in any thread or in a signal handler; or dlsym has found a name. */
     void (*bind)(audit_map *referrer, audit_map *definer, unsigned symbol, uintptr_t value);
     void (*look_up)(void);
+
+    /* Whether the process started in a container, whose mounts may change under it. */
+    bool (*is_apart)(void);
 } audit_hooks;
 
 extern const audit_hooks audit_client;

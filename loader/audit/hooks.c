@@ -144,7 +144,8 @@ static void add_object(audit_map *object, Lmid_t space)
     if (client_active)
         audit_client.open(object, space);
     if (is_first && object == program)
-        chroot_intercept(program, loader->own_map);
+        chroot_intercept(program, loader->own_map,
+                         audit_client.is_apart && audit_client.is_apart());
 }
 
 static void end_load(void)

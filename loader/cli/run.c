@@ -167,7 +167,11 @@ static void report_so_far(void *action, job *so_far)
 
 exit_status cli_run(arena *memory, const cli_options *options)
 {
+    mcaload_error error;
+    machine image;
     judging action;
+    if (machine_at(memory, options->sysroot, &image, &error))
+        return cli_error("%s", error.message);
     if (!judging_begin(memory, options, true, &action))
         return EXIT_TROUBLE;
     action.pins = NULL; /* they are applied, and not supposed */
@@ -190,7 +194,7 @@ exit_status cli_run(arena *memory, const cli_options *options)
         if (written[i])
             VEC_PUSH(memory, &request.launch.written, written[i]);
     job the_job = judging_new_job(&action);
-    mcaload_error error;
+    the_job.machine = image;
     const bool ran = !runner_run(&request, &the_job, &error);
     const exit_status ours = ran ? report_job(&action, &the_job, "run") : cli_fail(memory, &error);
     /* Once one rank has failed, mpirun kills the others, which may still be writing reports. */

@@ -147,13 +147,14 @@ static ldso_bindings find_cause(examiner *exam, process_plugin *plugin)
     if (unresolved.count)
         return unresolved;
     ldso_tls_room room = *tls_room(exam);
-    plugin->seen.lacks_tls = ldso_tls_place(&room, plugin->load);
+    plugin->seen.lacks_tls = exam->replay->has_blanks ? NULL : ldso_tls_place(&room, plugin->load);
     plugin->seen.tls_takers = exam->tls_takers;
     if (plugin->seen.lacks_tls)
         return unresolved;
     /* Then the program must have asked for RTLD_NOW. */
     unresolved = find_unresolved(exam, plugin->load, true);
     plugin->seen.failed_unexplained = !unresolved.count;
+    plugin->seen.has_blanks = exam->replay->has_blanks;
     return unresolved;
 }
 
@@ -231,7 +232,7 @@ static void examine_load(examiner *exam, replay_load *load)
     why_add_load(exam->why, load->load, (why_opening){opener, load->step->asked, load->is_start});
     load->failed = load->failed || failed_to_start(exam, load);
     recognise_plugin(exam, load);
-    if (passes && load->failed)
+    if (passes && load->failed && !load->is_blind)
         examine_failure(exam, load, passes);
     process_plugin *plugin =
         passes && !load->failed ? process_add_plugin(&load->space->model, path_of(load), load->load)
@@ -315,7 +316,8 @@ static void examine_identities(examiner *exam)
     process_observed observed = {0};
     for (size_t i = 0; i < exam->replay->trace->objects.count; i++) {
         const replay_object *object = &exam->replay->objects[i];
-        if (!object->ours && object->identity.doubt)
+        if (!object->ours && object->identity.doubt &&
+            object->identity.doubt != IDENTITY_OUT_OF_REACH)
             VEC_PUSH(exam->memory, &observed.changed,
                      (observed_file){object->traced->name, object->traced->identity.build_id,
                                      object->identity});

@@ -2,17 +2,59 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "job/trace/mount_table.h"
 #include "job/trace/rank.h"
 
 #include <signal.h>
 #include <sys/wait.h>
 
+/* Returns the machine of a process in a container that was recorded; NULL if memory ran out.
+ * Containers with the same files get the same one, so that their processes can be one group. */
+static const machine *container_of(job *the_job, const trace *traced)
+{
+    arena *memory = the_job->memory, scratch = {0};
+    const char *image = trace_setting(&traced->environment, WATCH_IMAGE_VARIABLE);
+    const char *table = text_format(&scratch, "%d %s\n%s", traced->has_same_root,
+                                    image ? image : "", traced->mounts);
+    machine *kept = map_get_string(&the_job->containers, table);
+    if (!kept) {
+        const machine seen = mount_table_machine(&scratch, traced, the_job->machine.real_root);
+        text key = {.memory = &scratch};
+        VEC_EACH(bind, &seen.binds) {
+            text_add(&key, "%s", bind->source ? bind->source : "");
+            text_append(&key, "", 1);
+            text_append(&key, bind->target, strlen(bind->target) + 1);
+        }
+        bool fresh;
+        kept =
+            map_obtain(memory, &the_job->containers, key.bytes, key.length, sizeof *kept, &fresh);
+        if (fresh)
+            *kept = mount_table_machine(memory, traced, the_job->machine.real_root);
+        map_put_string(memory, &the_job->containers, table, kept);
+    }
+    memory->failed |= scratch.failed;
+    arena_free(&scratch);
+    return kept;
+}
+
+/* Under --run, the job's machine is only the image of containers whose own is out of reach. */
+static machine machine_of(job *the_job, const trace *traced)
+{
+    const machine *container = traced->mounts ? container_of(the_job, traced) : NULL;
+    return container ? *container
+           : traced->remote && the_job->machine.root
+               ? the_job->machine
+               : (machine){.root = traced->root, .real_root = traced->root};
+}
+
 /* Returns a key for what decides which files a search finds, and what they bind to. */
-static const char *world_key(arena *memory, const trace *traced)
+static const char *world_key(job *the_job, arena *memory, const trace *traced)
 {
     static const char *const names[] = {"LD_LIBRARY_PATH", "GLIBC_TUNABLES", "MCALOAD_PINS",
                                         "LD_AUDIT"};
     text key = {.memory = memory};
+    if (traced->mounts)
+        text_add(&key, "%p\n", (const void *)container_of(the_job, traced));
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *value = trace_setting(&traced->environment, names[i]);
         text_add(&key, "%s\n", value ? value : "");
@@ -32,11 +74,10 @@ static ldso_world *world_for(job *the_job, const char *key, const trace *traced)
                                    sizeof *world, &fresh);
     if (!fresh)
         return world;
-    const machine own_files = {.root = traced->root, .real_root = traced->root};
     *world = (ldso_world){.memory = the_job->memory,
                           .arch = traced->arch,
                           .pins = the_job->pins,
-                          .machine = the_job->machine.root ? the_job->machine : own_files};
+                          .machine = machine_of(the_job, traced)};
     return VEC_PUSH(the_job->memory, &the_job->worlds, world) ? world : NULL;
 }
 
@@ -77,7 +118,7 @@ static void add_member(job *the_job, job_group *group, const trace *traced)
 
 static job_group *add_group(job *the_job, const trace *traced)
 {
-    ldso_world *world = world_for(the_job, world_key(the_job->memory, traced), traced);
+    ldso_world *world = world_for(the_job, world_key(the_job, the_job->memory, traced), traced);
     job_group *group = world ? ARENA_NEW(the_job->memory, job_group) : NULL;
     if (!group)
         return NULL;
@@ -114,11 +155,12 @@ static uint64_t digest_calls(const trace_object *object)
 }
 
 /* Returns a key that is equal for processes that differ only in their addresses. */
-static text group_key(arena *memory, const trace *traced)
+static text group_key(job *the_job, arena *memory, const trace *traced)
 {
     text key = {.memory = memory};
-    text_add(&key, "%s %s %d %d %d %d", world_key(memory, traced), traced->program, traced->exited,
-             traced->gap, traced->forks_gap, traced->activity ? 1 + (int)traced->lock_depth : 0);
+    text_add(&key, "%s %s %d %d %d %d", world_key(the_job, memory, traced), traced->program,
+             traced->exited, traced->gap, traced->forks_gap,
+             traced->activity ? 1 + (int)traced->lock_depth : 0);
     VEC_EACH(slot, &traced->objects) {
         const trace_object *object = *slot;
         const uint64_t facts[] = {object->identity.size, object->identity.time,
@@ -152,7 +194,7 @@ static void note_gap(job_reader *reader, const char *program, unseen_reason reas
     const char *key = text_format(reader->the_job->memory, "%d %d %s", reason, gap, program);
     if (gap && map_add_string(reader->the_job->memory, &reader->gaps, key))
         VEC_PUSH(reader->the_job->memory, &reader->observed.unseen,
-                 (unseen_program){program, reason, gap});
+                 (unseen_program){program, reason, gap, NULL});
 }
 
 static const trace *read_trace(const job_reader *reader, arena *memory,
@@ -169,17 +211,24 @@ static void add_entry(job_reader *reader, arena *scratch, const recording_entry 
 {
     job *the_job = reader->the_job;
     arena *memory = the_job->memory;
-    const text key = group_key(scratch, traced);
+    const text key = group_key(the_job, scratch, traced);
     job_group *group = map_get(&reader->groups, key.bytes, key.length);
     the_job->process_count += map_add(memory, &reader->pids, &traced->pid, sizeof traced->pid);
     if (!group) {
         const trace *kept = read_trace(reader, memory, entry);
-        const char *program = file_real_path(memory, kept ? kept->program : "");
+        const char *program = !kept          ? ""
+                              : kept->mounts ? kept->program
+                                             : file_real_path(memory, kept->program);
         map_add_string(memory, &reader->programs, program);
         note_gap(reader, program, UNSEEN_IN_PART, traced->gap);
         note_gap(reader, program, UNSEEN_FORK, traced->forks_gap);
         if (kept && kept->steps.count && (group = add_group(the_job, kept)))
             map_put(memory, &reader->groups, key.bytes, key.length, group);
+        if (group && group->examined->replay.out_of_reach)
+            VEC_PUSH(memory, &reader->observed.unseen,
+                     (unseen_program){.path = program,
+                                      .reason = UNSEEN_OUT_OF_REACH,
+                                      .detail = group->examined->replay.out_of_reach});
     }
     if (group)
         add_member(the_job, group, traced);
@@ -206,11 +255,14 @@ void job_add_recording(job *the_job, recording *recorded, unseen_search *search,
     job_reader reader = {.the_job = the_job, .recorded = recorded, .stuck = stuck};
     const recording_entries entries = recording_list(the_job->memory, recorded);
     const char *replaced = NULL;
+    string_vec launched = {0};
     VEC_EACH(entry, &entries) {
         arena scratch = {0};
         const trace *traced = read_trace(&reader, &scratch, entry);
-        if (traced)
+        if (traced) {
             add_entry(&reader, &scratch, entry, traced);
+            unseen_count_containers(the_job->memory, &launched, traced);
+        }
         if (traced && traced->pid == search->pid) {
             the_job->last_start = traced->start_time;
             replaced = unseen_was_replaced(search, traced)
@@ -220,7 +272,7 @@ void job_add_recording(job *the_job, recording *recorded, unseen_search *search,
         the_job->memory->failed |= scratch.failed;
         arena_free(&scratch);
     }
-    if (!unseen_list(search, &reader.programs, &reader.observed.unseen) && replaced)
+    if (!unseen_list(search, &reader.programs, &launched, &reader.observed.unseen) && replaced)
         VEC_PUSH(the_job->memory, &reader.observed.unseen,
                  (unseen_program){.path = replaced, .reason = UNSEEN_BEHIND});
     if (recorded->overflowed && search->programs.count)

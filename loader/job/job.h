@@ -48,7 +48,7 @@ typedef struct job {
     rank_set ranks;
     examine_findings findings; /* about the job as a whole */
     VEC(ldso_world *) worlds;
-    map world_by_key;
+    map world_by_key, containers;
 } job;
 
 /* Adds and examines one process. The trace must outlive the job. */

@@ -45,12 +45,13 @@ static int run_watched(const runner_request *request, const string_vec *settings
                        job *result)
 {
     launch run;
-    int failure = launch_prepare(result->memory, &request->launch, settings, &run);
+    int failure = launch_prepare(result->memory, &request->launch, settings, watch->entrance, &run);
     if (!failure && request->on_start)
         request->on_start(request->data, run.child.pid);
     if (failure || (failure = launch_start(&run)))
         return failure;
     follow(request, &run, watch, *result);
+    door_close(&watch->entrance);
     watch->search.pid = run.child.pid;
     watch->search.last_name = run.last_name;
     job_set_end(result, run.status);

@@ -103,6 +103,15 @@ report job_summarise(job *the_job, const weighed_list *list, const char *action,
     report_heading heading = {
         .line = text_format(memory, "mcaload: %s", subject_words(the_job, action, operand))};
     VEC_PUSH(memory, &heading.rows, (report_row){"seen", coverage_words(the_job)});
+    string_vec inside = {0};
+    VEC_EACH(group, &the_job->groups)
+        if ((*group)->trace->mounts && !is_among(path_name((*group)->trace->program), &inside))
+            VEC_PUSH(memory, &inside, path_name((*group)->trace->program));
+    if (inside.count)
+        VEC_PUSH(memory, &heading.rows,
+                 (report_row){"inside",
+                              text_format(memory, "%s ran in a container, whose paths are given",
+                                          words_list(memory, &inside, 3))});
     VEC_PUSH(memory, &result->headings, heading);
     VEC_EACH(group, &the_job->groups)
         add_group(&builder, *group);

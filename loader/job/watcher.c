@@ -11,7 +11,9 @@ mcaload_status watcher_begin(arena *memory, const string_vec *command, watcher *
                              mcaload_error *error)
 {
     *watch = (watcher){.search = unseen_begin(memory, command), .pause_ms = FIRST_PAUSE_MS};
-    return recording_create(memory, &watch->recorded, error);
+    const mcaload_status status = recording_create(memory, &watch->recorded, error);
+    watch->entrance = door_open(watch->recorded.name, watch->recorded.descriptor);
+    return status;
 }
 
 void watcher_sample(watcher *watch, long pid)
@@ -47,6 +49,7 @@ void watcher_collect(watcher *watch, job *result)
 
 void watcher_end(watcher *watch)
 {
+    door_close(&watch->entrance);
     recording_close(&watch->recorded);
     stalls_free(&watch->stuck);
 }

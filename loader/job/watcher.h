@@ -3,10 +3,12 @@
 #define JOB_WATCHER_H
 
 #include "job/job.h"
+#include "job/launch/door.h"
 #include "job/launch/origin.h"
 
 typedef struct watcher {
     recording recorded;
+    door entrance; /* answer it while the command runs */
     unseen_search search;
     stalls stuck;
     bool is_stuck;     /* some process was, at the last sample */

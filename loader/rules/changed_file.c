@@ -62,8 +62,8 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
                                    : SAY("%zu files %s; %s", count, words->plural, outcome);
     for (size_t i = 0; i < count && phrase_has_room(pass, finding, "file", i, 3); i++)
         phrase_add_row(pass, finding, "file", "%s %s", first[i].object->path, first[i].remark);
-    finding->avoid =
-        "put all the files that were loaded under a directory, and name it with --sysroot";
+    finding->avoid = "keep the files until the report is written; for --pid and --core, put all "
+                     "that were loaded under a directory, and name it with --sysroot";
     finding->fix = "restart a job after its libraries have changed";
 }
 

@@ -8,7 +8,10 @@ static void detect_unexplained(rules_pass *pass, process_plugin *plugin)
     if (plugin->seen.failed_unexplained)
         rules_add_by_file(
             pass, &rule_failed_load, plugin->load->root,
-            (rule_case){.plugin = plugin, .object = plugin->load->root, .observed = true});
+            (rule_case){.plugin = plugin,
+                        .object = plugin->load->root,
+                        .verdict = plugin->seen.has_blanks ? VERDICT_DOUBTFUL : VERDICT_USUAL,
+                        .observed = true});
 }
 
 /* Adds a warning for a process's last dlopen, if nothing shows that it returned. */
@@ -23,6 +26,14 @@ static void detect_last(rules_pass *pass)
 
 static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
+    if (first->plugin && first->plugin->seen.has_blanks) {
+        finding->headline =
+            SAY("dlopen of %s failed, and mcaload cannot read the files that would show why",
+                pick_file(first));
+        finding->avoid = "run mcaload where those files are, and while they are there";
+        finding->fix = "have the program print dlerror()";
+        return;
+    }
     if (first->verdict == VERDICT_DOUBTFUL) {
         finding->headline = SAY("a process may have died while loading %s", pick_file(first));
         phrase_add_row(pass, finding, "cause", "that was its last dlopen, and no dlsym followed");

@@ -7,6 +7,7 @@
 #include "audit/watch/lookups.h"
 #include "audit/watch/rank_variables.h"
 #include "audit/watch/snapshot.h"
+#include "audit/watch/surroundings.h"
 
 #include <linux/limits.h>
 #include <string.h>
@@ -18,8 +19,9 @@ enum {
 };
 
 static const char *const recorded_settings[] = {WATCH_LOADING_VARIABLES, WATCH_RANK_VARIABLES,
-                                                "MPI_LOCALNRANKS"};
+                                                "MPI_LOCALNRANKS", WATCH_IMAGE_VARIABLE};
 
+static char running[PATH_MAX]; /* the path of the program */
 static struct stat first_root;
 static const volatile layout_lock *loader_lock; /* NULL if it was not found */
 static _Atomic uint32_t open_depth; /* of the innermost dlopen that is not known to have returned */
@@ -64,7 +66,6 @@ static bool is_recorded(const char *setting)
 
 static void record_program(void)
 {
-    static char running[PATH_MAX];
     KERNEL(readlinkat, AT_FDCWD, "/proc/self/exe", running, sizeof running - 1);
     /* If ld.so itself was the command, it has put the program's name first. */
     const char *named = at_start->loader_is_command ? at_start->arguments[0] : NULL;
@@ -137,6 +138,15 @@ static void make_room(size_t bytes)
     catch_up();
 }
 
+static void record_mounts(void)
+{
+    const size_t size = audit_confinement_now() == AUDIT_FREE ? surroundings_look() : 0;
+    if (!size)
+        return;
+    make_room(size);
+    surroundings_record_mounts(size);
+}
+
 static uint32_t lock_depth(void)
 {
     return loader_lock ? loader_lock->depth : 0;
@@ -190,12 +200,14 @@ static bool on_start(void)
         return false;
     KERNEL(newfstatat, AT_FDCWD, "/", &first_root);
     record_program();
+    record_mounts();
     return true;
 }
 
 static void on_ready(const loader_state *loader)
 {
     loader_lock = loader->lock;
+    surroundings_prepare_apptainer(running);
     if (loader->calls)
         lookups_start(loader->calls);
 }
@@ -209,6 +221,7 @@ static const char *on_search(audit_map *asker, const char *name, unsigned step)
         check_root();
         record_returns(1);
         open_depth = lock_depth();
+        record_mounts();
     }
     make_room(string_length(name));
     watch_request *request = (watch_request *)log_begin_text(
@@ -240,6 +253,8 @@ static void on_open(audit_map *object, Lmid_t space)
               global_counts[space] * sizeof(uint64_t));
     record_open(object, (uint32_t)space);
     snapshot_add(object);
+    if (surroundings_are_apart() && *object->l_name && audit_confinement_now() == AUDIT_FREE)
+        surroundings_record_path((uintptr_t)object, object->l_name);
 }
 
 static void on_loaded(void)
@@ -302,4 +317,5 @@ const audit_hooks audit_client = {.start = on_start,
                                   .closed = catch_up,
                                   .exit = on_exit_call,
                                   .bind = on_bind,
-                                  .look_up = on_look_up};
+                                  .look_up = on_look_up,
+                                  .is_apart = surroundings_are_apart};

@@ -3,8 +3,11 @@
 #include "audit/client.h"
 #include "audit/kernel.h"
 #include "audit/start.h"
+#include "audit/watch/knock.h"
 
 #include <sys/mman.h>
+
+#define MEMFD_PREFIX "/memfd:"
 
 enum {
     MOST_ADDRESS = 128,
@@ -14,8 +17,9 @@ enum {
 };
 
 log_process *this_process;
+watch_home log_home;
 
-static char path[MOST_ADDRESS], target[MOST_ADDRESS + sizeof "/memfd:"];
+static char path[MOST_ADDRESS], target[MOST_ADDRESS + sizeof MEMFD_PREFIX];
 static _Atomic(watch_slice *) current;
 static uint64_t reserved_end, claimed_bytes;
 static watch_gap shortage; /* why the last slice that was wanted could not be had */
@@ -36,13 +40,14 @@ static uint64_t place_in(const watch_slice *slice)
 }
 
 /* Checks the link first: on another machine, or once mcaload has gone, it may lead anywhere. */
-static long open_recording(void)
+static long open_recording(uint32_t *outer_pid)
 {
     char link_text[sizeof target];
     const long length = KERNEL(readlinkat, AT_FDCWD, path, link_text, sizeof link_text - 1);
     link_text[length > 0 ? length : 0] = '\0';
-    return string_after(link_text, target) ? KERNEL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC)
-                                           : -1;
+    return string_after(link_text, target)
+               ? KERNEL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC)
+               : knock_for_recording(string_after(target, MEMFD_PREFIX), outer_pid);
 }
 
 static uintptr_t map_part(long recording, uint64_t offset, uint64_t size)
@@ -59,6 +64,7 @@ static uint64_t claim(long recording, uint64_t size)
         return 0;
     const uint64_t offset = job->format == WATCH_FORMAT ? atomic_fetch_add(&job->claimed, size) : 0;
     const bool fits = offset + size <= job->size;
+    log_home = job->home;
     KERNEL(munmap, job, WATCH_UNIT);
     return fits ? offset : 0;
 }
@@ -69,7 +75,9 @@ static watch_gap take_slice(uint64_t bytes)
     const uint64_t size = (bytes / (TABLE_SHARE - 1) * TABLE_SHARE / WATCH_UNIT + 1) * WATCH_UNIT;
     if (claimed_bytes + size > MOST_BYTES)
         return WATCH_NO_ROOM;
-    const long recording = open_recording();
+    const uint32_t pid = (uint32_t)KERNEL(getpid, 0);
+    uint32_t outer_pid = pid;
+    const long recording = open_recording(&outer_pid);
     if (recording < 0)
         return WATCH_CUT_OFF;
     const uint64_t offset = claim(recording, size);
@@ -86,7 +94,8 @@ static watch_gap take_slice(uint64_t bytes)
                       .used = sizeof *slice,
                       .earlier = earlier ? earlier->offset : 0,
                       .fork_place = earlier && !this_process->owns_slice ? place_in(earlier) : 0,
-                      .pid = (uint32_t)KERNEL(getpid, 0)};
+                      .pid = pid,
+                      .outer_pid = outer_pid};
     current = slice;
     this_process->owns_slice = true;
     claimed_bytes += size;
@@ -102,7 +111,7 @@ bool log_open(const char *address)
     string_write_number(own_filters, (size_t)audit_first_filters());
     if (!string_equal(filters, own_filters) || !(this_process = kernel_map(at_start->page_size)))
         return false;
-    string_write(string_write(target, "/memfd:"), name);
+    string_write(string_write(target, MEMFD_PREFIX), name);
     KERNEL(madvise, this_process, at_start->page_size, MADV_WIPEONFORK);
     return take_slice(WATCH_UNIT) == WATCH_NO_GAP;
 }

@@ -14,6 +14,7 @@ typedef struct log_process {
 } log_process;
 
 extern log_process *this_process; /* set by log_open() */
+extern watch_home log_home;       /* likewise */
 
 /* Claims the first slice, given the value of WATCH_VARIABLE. Returns false if that leads to no
  * recording, or if the job has confined this process, which might be killed for opening it. */

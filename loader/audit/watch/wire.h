@@ -15,19 +15,28 @@
 
 #define WATCH_LIBRARY "libmcaload-watch.so"
 /* PATH:NAME:FILTERS. PATH is a link in /proc to the memfd NAME, and FILTERS is what filters_count()
- * gives in mcaload itself. */
+ * gives in mcaload itself. NAME is also that of an abstract socket, which hands the memfd out. */
 #define WATCH_VARIABLE "MCALOAD_WATCH"
+#define WATCH_MOUNT_SPACE "/proc/thread-self/ns/mnt"
+#define WATCH_IMAGE_VARIABLE "APPTAINER_CONTAINER"
 
 enum {
-    WATCH_FORMAT = 4,
+    WATCH_FORMAT = 5,
     WATCH_UNIT = 1 << 16, /* slices start and end at multiples; no page is larger */
     WATCH_MOST_BUILD_ID = 32,
     WATCH_MOST_NAME = 256 /* of a dlsym, with its NUL; a longer one is not recorded */
 };
 
+/* What tells a process that it sees mcaload's own files. */
+typedef struct watch_home {
+    uint64_t mount_space; /* the inode of WATCH_MOUNT_SPACE */
+    uint64_t root_device, root_inode;
+} watch_home;
+
 typedef struct watch_job {
     uint64_t format, size;
     _Atomic uint64_t claimed; /* past `size` if some process found no room */
+    watch_home home;
 } watch_job;
 
 /* Why some of what a process did is missing. */
@@ -43,12 +52,12 @@ typedef enum watch_gap {
 
 typedef struct watch_slice {
     uint64_t offset, size;
-    uint64_t events_end;   /* the forks' table takes the rest */
-    _Atomic uint64_t used; /* with this header; past `events_end` if events were dropped */
-    uint64_t earlier;      /* the offset of the slice that this one continues, or 0 */
-    uint64_t fork_place;   /* where in that slice, if it is the parent's; else 0 */
-    uint32_t pid;
-    _Atomic uint32_t exited;         /* the process called exit */
+    uint64_t events_end;     /* the forks' table takes the rest */
+    _Atomic uint64_t used;   /* with this header; past `events_end` if events were dropped */
+    uint64_t earlier;        /* the offset of the slice that this one continues, or 0 */
+    uint64_t fork_place;     /* where in that slice, if it is the parent's; else 0 */
+    uint32_t pid, outer_pid; /* as the process counts, and as mcaload does if that is known */
+    _Atomic uint32_t exited; /* the process called exit */
     _Atomic uint32_t gap, forks_gap; /* watch_gap */
     _Atomic uint64_t fork_calls;     /* in the table */
 } watch_slice;
@@ -67,7 +76,9 @@ typedef enum watch_kind {
     WATCH_CLOSE,
     WATCH_ABANDON,  /* closed before it was relocated: its dlopen has failed */
     WATCH_EXECUTED, /* text: the path that was given to execve, and "" */
-    WATCH_LOOKUP
+    WATCH_LOOKUP,
+    WATCH_MOUNTS,   /* text: a container's mountinfo, and ""; `object` is 1 with mcaload's root */
+    WATCH_REAL_PATH /* text: the object's path in a container with no links, and "" */
 } watch_kind;
 
 /* Starts each event. Text is two strings, each with its NUL. */

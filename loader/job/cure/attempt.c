@@ -88,11 +88,14 @@ static int serve(attempt *run)
         const long long wait_ms = (sample_ms < end_ms ? sample_ms : end_ms) - now;
         struct pollfd ready[] = {{run->running.channel, POLLIN, 0},
                                  {run->output, POLLIN, 0},
-                                 input_wanted(&run->setup->input)};
+                                 input_wanted(&run->setup->input),
+                                 {run->watch ? run->watch->entrance.socket : -1, POLLIN, 0}};
         poll(ready, COUNT_OF(ready), wait_ms < LONGEST_POLL_MS ? (int)wait_ms : LONGEST_POLL_MS);
         run->ended = ready[0].revents;
         if (ready[1].revents)
             read_output(run);
+        if (run->watch && ready[3].revents)
+            door_answer(&run->watch->entrance);
         failure = ready[2].revents ? input_advance(&run->setup->input) : 0;
     }
     read_output(run);

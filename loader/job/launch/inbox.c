@@ -89,8 +89,12 @@ void inbox_wait(inbox *box, long milliseconds)
 {
     const long timeout =
         shorten(shorten(milliseconds, &box->received, box->taken), &box->unmatched, 0);
-    struct pollfd ready[] = {{box->signals, POLLIN, 0}, {box->witness.socket, POLLIN, 0}};
+    struct pollfd ready[] = {{box->signals, POLLIN, 0},
+                             {box->witness.socket, POLLIN, 0},
+                             {box->entrance.socket, POLLIN, 0}};
     poll(ready, COUNT_OF(ready), (int)timeout);
+    if (ready[2].revents)
+        door_answer(&box->entrance);
     box->checked_ms = clock_ms();
     read_own(box);
     if (inbox_is_empty(box) && !ready[1].revents && !box->unmatched.count)

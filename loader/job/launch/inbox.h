@@ -2,6 +2,7 @@
 #ifndef JOB_LAUNCH_INBOX_H
 #define JOB_LAUNCH_INBOX_H
 
+#include "job/launch/door.h"
 #include "job/launch/witness.h"
 
 typedef struct inbox_signal {
@@ -12,11 +13,12 @@ typedef struct inbox_signal {
 
 typedef VEC(inbox_signal) inbox_signals;
 
-/* Start with `memory`, `signals` and `witness` set. */
+/* Start with `memory`, `signals`, `witness` and `entrance` set. */
 typedef struct inbox {
     arena *memory;
     int signals; /* a signalfd that does not block */
     witness witness;
+    door entrance;           /* is answered during every wait */
     inbox_signals received;  /* by mcaload, in order */
     size_t taken;            /* how many of those inbox_take() has returned */
     inbox_signals unmatched; /* received by the witness, and so far not by mcaload */

@@ -208,13 +208,14 @@ static void clean_up(launch *run)
 }
 
 int launch_prepare(arena *memory, const launch_request *request, const string_vec *settings,
-                   launch *run)
+                   door entrance, launch *run)
 {
     sigset_t blocked;
     sigfillset(&blocked);
     *run = (launch){.box = {.memory = memory,
                             .signals = signalfd(-1, &blocked, SFD_NONBLOCK | SFD_CLOEXEC),
-                            .witness.socket = -1},
+                            .witness.socket = -1,
+                            .entrance = entrance},
                     .parent = getppid(),
                     .may_close_stderr = !request->reports_on_stderr};
     if (run->box.signals < 0)

@@ -36,7 +36,7 @@ typedef enum launch_state {
 /* Makes the command's process, with the NAME=VALUE `settings` in its environment. Signals stay
  * blocked from then on, so that none cuts the report short. Returns 0, or errno. */
 int launch_prepare(arena *memory, const launch_request *request, const string_vec *settings,
-                   launch *run);
+                   door entrance, launch *run);
 
 /* Lets that process execute the command. Returns 0, or errno. */
 int launch_start(launch *run);

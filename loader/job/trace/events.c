@@ -151,6 +151,13 @@ static void read_lookup(reader *reading, const watch_lookup *lookup)
         VEC_PUSH(reading->memory, &step->objects, definer->object);
 }
 
+static void read_real_path(reader *reading, const watch_event *event)
+{
+    const resident *entry = resident_at(reading, event->object);
+    if (entry && *reading->first == '/')
+        entry->object->path = reading->first;
+}
+
 static void read_close(reader *reading, const watch_event *event)
 {
     const resident *entry = resident_at(reading, event->object);
@@ -186,7 +193,12 @@ static void read_event(reader *reading, const watch_event *event)
         traced->start_time = event->object;
         traced->directory = reading->second;
         traced->program = trace_absolute(reading->memory, reading->second, reading->first);
-    } else if (kind == WATCH_EXECUTED && find_text(reading, event, sizeof *event))
+    } else if (kind == WATCH_MOUNTS && find_text(reading, event, sizeof *event)) {
+        traced->mounts = reading->first;
+        traced->has_same_root = event->object;
+    } else if (kind == WATCH_REAL_PATH && find_text(reading, event, sizeof *event))
+        read_real_path(reading, event);
+    else if (kind == WATCH_EXECUTED && find_text(reading, event, sizeof *event))
         traced->executed = reading->first;
     else if (kind == WATCH_SETTING && find_text(reading, event, sizeof *event))
         VEC_PUSH(reading->memory, &traced->environment, reading->first);

@@ -17,6 +17,8 @@ static uint64_t time_of(const ldso_file *file)
 static identity_doubt compare(const trace *traced, const trace_identity *loaded,
                               const ldso_file *file)
 {
+    if (file->defect.open_error == MOUNTS_OUT_OF_REACH && traced->mounts)
+        return IDENTITY_OUT_OF_REACH;
     if (file->defect.kind)
         return file->defect.kind == ELF_MISSING ? IDENTITY_GONE : IDENTITY_UNREADABLE;
     const elf_image *image = &file->elf.image;

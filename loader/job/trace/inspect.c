@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "job/trace/linkmaps.h"
+#include "ldso/mounts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,16 +16,25 @@ enum {
     MOST_ENVIRONMENT = 1 << 21
 };
 
+/* /proc spells the paths of a process that has called chroot with its root, `top`, before them. */
+static const char *within(const char *top, const char *path)
+{
+    const char *rest = *top ? path_below(top, path) : NULL;
+    return !rest ? path : *rest ? rest : "/";
+}
+
 /* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH", and only PATH can hold a slash. */
 static elf_mappings read_mappings(arena *memory, long pid)
 {
     elf_mappings mappings = {0};
+    const char *top = procfs_read_link(memory, pid, "root");
     const string_vec lines = text_split(memory, procfs_read(memory, pid, "maps").bytes, "\n");
     VEC_EACH(line, &lines) {
         elf_mapping mapping = {.path = strchr(*line, '/')};
         char *rest;
         if (!mapping.path)
             continue;
+        mapping.path = within(top, mapping.path);
         mapping.range.start = strtoull(*line, &rest, 16);
         mapping.range.end = strtoull(rest + 1, &rest, 16);
         mapping.range.offset = strtoull(rest + sizeof " rwxp", NULL, 16);
@@ -145,8 +155,10 @@ mcaload_status inspect_pid(arena *memory, long pid, remote *inspected, trace *tr
         .arch = elf_arch_native(),
         .remote = inspected,
     };
-    if (!text_equal(procfs_read_link(memory, thread, "ns/mnt"),
-                    procfs_read_link(memory, procfs_self(), "ns/mnt")))
+    const char *top = procfs_read_link(memory, thread, "root");
+    traced->directory = within(top, traced->directory);
+    if (strlen(top) > 1 || !text_equal(procfs_read_link(memory, thread, "ns/mnt"),
+                                       procfs_read_link(memory, procfs_self(), "ns/mnt")))
         traced->root = text_format(memory, "/proc/%ld/root", thread);
     const linkmaps_result result = read_with_retries(memory, traced);
     measure_stall(traced, thread);

@@ -43,21 +43,34 @@ static void learn_object(ldso_world *world, const landing_map *layout, const tra
     arena_free(&scratch);
 }
 
-void pinned_learn(ldso_world *world, const landing_map *layout)
+/* Reads the files that the process's variable lists. In a container, one that cannot be found is
+ * passed over in silence, since it may be out of reach. */
+static void read_listed(ldso_world *world, const trace *traced)
 {
-    const trace *traced = layout->trace;
     const char *listed = trace_setting(&traced->environment, PIN_VARIABLE);
     if (!world->pins && listed) {
         string_vec paths = words_split(world->memory, listed, ":");
-        VEC_EACH(path, &paths)
+        VEC_EACH(path, &paths) {
+            char room[PATH_MAX];
             *path = ldso_real_path(
                 world, ldso_path(world, trace_absolute(world->memory, traced->directory, *path)));
+            const char *located = machine_locate(&world->machine, *path, room);
+            if (!located && world->machine.binds.count)
+                return;
+            *path = located ? text_copy(world->memory, located) : *path;
+        }
         mcaload_error error = {0};
         world->pins = pins_in_force(world->memory, trace_setting(&traced->environment, "LD_AUDIT"),
                                     &paths, &error);
         if (*error.message)
             world->pins_error = text_copy(world->memory, error.message);
     }
+}
+
+void pinned_learn(ldso_world *world, const landing_map *layout)
+{
+    const trace *traced = layout->trace;
+    read_listed(world, traced);
     if (!traced->remote)
         return;
     VEC_EACH(object, &traced->objects)

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -39,8 +40,12 @@ mcaload_status recording_create(arena *memory, recording *recorded, mcaload_erro
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
     const char *name = text_format(memory, "mcaload-%lx%08lx", now.tv_sec, now.tv_nsec);
-    const watch_job header = {WATCH_FORMAT, allowed_size(), WATCH_UNIT};
-    *recorded = (recording){.descriptor = -1};
+    struct stat space = {0}, root = {0};
+    stat(WATCH_MOUNT_SPACE, &space);
+    stat("/", &root);
+    const watch_job header = {
+        WATCH_FORMAT, allowed_size(), WATCH_UNIT, {space.st_ino, root.st_dev, root.st_ino}};
+    *recorded = (recording){.descriptor = -1, .name = name};
     if (header.size < 16 * (uint64_t)WATCH_UNIT)
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "files may hold only %" PRIu64 " bytes, too few to record a job; raise the "
@@ -95,7 +100,7 @@ recording_entries recording_list(arena *memory, recording *recorded)
         *index = earlier && !slice.fork_place ? *earlier : entries.count;
         if (*index < entries.count)
             entries.items[*index].offset = offset;
-        else if (!VEC_PUSH(memory, &entries, (recording_entry){offset, slice.pid}))
+        else if (!VEC_PUSH(memory, &entries, (recording_entry){offset, slice.outer_pid}))
             break;
         offset += slice.size - WATCH_UNIT;
     }

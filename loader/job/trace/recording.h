@@ -8,6 +8,7 @@
 
 typedef struct recording {
     int descriptor;
+    const char *name;
     const char *address; /* for WATCH_VARIABLE */
     bool overflowed;     /* some processes found no room; set by recording_list() */
 } recording;

@@ -3,6 +3,7 @@
 #include "audit/pin/format.h"
 #include "base/words.h"
 #include "job/trace/pinned.h"
+#include "ldso/system.h"
 
 replay_object *replay_object_of(const replay *replayed, const ldso_object *object)
 {
@@ -45,6 +46,35 @@ static ldso_found search_as_predicted(const replay *replayed, const ldso_object 
     return (ldso_found){.file = file->defect.kind == ELF_MISSING ? NULL : file, .path = path};
 }
 
+/* Returns a path that the search tries and that is out of reach, or NULL. */
+static const char *find_out_of_reach(const replay *replayed, const ldso_object *requester,
+                                     const char *name)
+{
+    ldso_world *world = replayed->world;
+    const replay_load *load = replayed->pending;
+    if (!replayed->trace->mounts)
+        return NULL;
+    requester = requester || !load->opener ? requester : load->opener->object;
+    /* Such a file's own search path is not known. */
+    for (const ldso_object *above = requester; above && !strchr(name, '/'); above = above->loader) {
+        const replay_object *entry = replay_object_of(replayed, above);
+        if (entry && entry->identity.doubt == IDENTITY_OUT_OF_REACH)
+            return entry->traced->path;
+    }
+    if (strchr(name, '/') && *name != '$')
+        name = trace_absolute(world->memory, load->step->directory, name);
+    const ldso_steps steps = ldso_search_steps(&load->space->host, requester, name, false);
+    VEC_EACH(step, &steps) {
+        const char *path = step->path        ? step->path
+                           : step->directory ? path_join(world->memory, step->directory, name)
+                           : step->route.kind == LDSO_BY_CACHE ? ldso_system_of(world)->cache_path
+                                                               : NULL;
+        if (path && machine_is_out_of_reach(&world->machine, path))
+            return path;
+    }
+    return NULL;
+}
+
 /* Answers a search of the model with the file that ld.so really opened. A search that opened
  * nothing new either failed or came upon a file that was loaded already. */
 static ldso_found answer_search(ldso_search_replay *searches, const ldso_object *requester,
@@ -71,6 +101,11 @@ static ldso_found answer_search(ldso_search_replay *searches, const ldso_object 
                                    : replay_object_of(replayed, &(ldso_object){.file = found.file});
     if (same)
         VEC_PUSH(memory, &same->names, name);
+    const char *unknown = same ? NULL : find_out_of_reach(replayed, requester, name);
+    replayed->out_of_reach = replayed->out_of_reach ? replayed->out_of_reach : unknown;
+    load->is_blind |= unknown != NULL;
+    if (unknown)
+        return (ldso_found){0};
     return same || is_unfinished(replayed->trace, load->step) || load->failed ? found
                                                                               : (ldso_found){0};
 }
@@ -308,6 +343,8 @@ static void identify(replay *replayed, const trace_object *object, ldso_file **f
     if (entry->ours || !identity_is_blank(&entry->identity) || file->defect.kind)
         return;
     replayed->has_blanks = true;
+    if (entry->identity.doubt == IDENTITY_OUT_OF_REACH)
+        replayed->out_of_reach = object->path;
     for (const replay_object *child = entry->first_child; child; child = child->next_sibling)
         VEC_PUSH(replayed->world->memory, &file->elf.dependencies,
                  (elf_dependency){.name = child->traced->name});

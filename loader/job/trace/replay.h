@@ -37,6 +37,7 @@ struct replay_load {
     bool is_start;               /* of the program, so it is no dlopen */
     bool first;                  /* of its namespace, so it is the host */
     bool failed;
+    bool is_blind; /* one of its searches led out of reach, so why it failed is not known */
     VEC(replay_object *) added;   /* none if it failed */
     ldso_scope constructor_order; /* set only if the process was stuck in ld.so */
 };
@@ -52,6 +53,8 @@ typedef struct replay {
     VEC(replay_space *) spaces;
     VEC(replay_load *) loads;
     bool has_blanks; /* some files cannot be read, so a name may be defined unseen */
+    const char
+        *out_of_reach; /* the first path in a container that was needed and could not be read */
 
     replay_space *open[LAYOUT_MOST_SPACES];
     size_t next, end;     /* the next step, and the one after the last load */

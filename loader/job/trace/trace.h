@@ -79,6 +79,8 @@ typedef struct trace {
     const char *executed;   /* the path that execve was given, of a link or script too; or NULL */
     const char *directory;  /* the working directory; "" if it is not known */
     const char *root;       /* where its files are, if it has a file system of its own */
+    const char *mounts;     /* the last mountinfo of a recorded process in a container; else NULL */
+    bool has_same_root;     /* as mcaload, in that container */
     string_vec environment; /* NAME=VALUE; at least what bears on loading, and the rank */
     const elf_arch *arch;
 

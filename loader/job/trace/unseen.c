@@ -1,8 +1,9 @@
 #include "job/trace/unseen.h"
 
 #include "base/file.h"
-
+#include "base/words.h"
 #include "ldso/machine.h"
+#include "model/known.h"
 
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -27,14 +28,32 @@ unseen_search unseen_begin(arena *memory, const string_vec *command)
     return search;
 }
 
+/* Whether the program is a launcher of containers, or a helper in the directories of one. */
+static bool is_of_launcher(arena *memory, const char *path)
+{
+    const string_vec names = words_split(memory, path, "/");
+    for (size_t i = 0; i < names.count; i++)
+        if (known_lists(KNOWN_CONTAINER, names.items[i]) &&
+            (i + 1 == names.count || (i && text_equal(names.items[i - 1], "libexec"))))
+            return true;
+    return false;
+}
+
 void unseen_sample(unseen_search *search, const procfs_numbers *processes)
 {
     arena scratch = {0};
+    const char *own_mounts = procfs_read_link(&scratch, procfs_self(), "ns/mnt");
     VEC_EACH(pid, processes) {
         const char *program = procfs_read_link(&scratch, *pid, "exe");
         /* A privileged process hides that link, but not its arguments. */
         const char *word = *program ? "" : procfs_read(&scratch, *pid, "cmdline").bytes;
-        add_program(search, *word ? find_program(&scratch, word) : program);
+        program = *word ? find_program(&scratch, word) : program;
+        if (map_get_string(&search->listed, program) || is_of_launcher(&scratch, program))
+            continue;
+        const char *mounts = procfs_read_link(&scratch, *pid, "ns/mnt");
+        if (*mounts && !text_equal(mounts, own_mounts))
+            map_add_string(search->memory, &search->contained, program);
+        add_program(search, program);
     }
     arena_free(&scratch);
 }
@@ -84,13 +103,31 @@ static bool find_reason(arena *memory, unseen_program *program)
     return true;
 }
 
-bool unseen_list(const unseen_search *search, const map *recorded, unseen_programs *list)
+void unseen_count_containers(arena *memory, string_vec *launched, const trace *traced)
+{
+    if (known_lists(KNOWN_CONTAINER, path_name(traced->program)))
+        VEC_PUSH(memory, launched, text_copy(memory, traced->program));
+    else if (traced->mounts && launched->count)
+        launched->count--;
+}
+
+bool unseen_list(const unseen_search *search, const map *recorded, const string_vec *launched,
+                 unseen_programs *list)
 {
     const size_t before = list->count;
+    bool names_contained = false;
     VEC_EACH(path, &search->programs) {
-        unseen_program program = {.path = *path};
-        if (!map_get_string(recorded, *path) && find_reason(search->memory, &program))
-            VEC_PUSH(search->memory, list, program);
+        unseen_program program = {.path = *path, .reason = UNSEEN_CONTAINED};
+        /* This machine's file at a container's path says nothing. */
+        const bool is_contained = map_get_string(&search->contained, *path);
+        if (map_get_string(recorded, *path) ||
+            (!is_contained && !find_reason(search->memory, &program)))
+            continue;
+        VEC_PUSH(search->memory, list, program);
+        names_contained |= is_contained;
     }
+    if (launched->count && !names_contained)
+        VEC_PUSH(search->memory, list,
+                 (unseen_program){.path = launched->items[0], .reason = UNSEEN_LAUNCHED});
     return list->count > before;
 }

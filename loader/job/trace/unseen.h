@@ -16,6 +16,7 @@ typedef struct unseen_search {
     const string_vec *command;
     string_vec programs; /* that were seen to run, the command's first */
     map listed;
+    map contained;         /* those of them that had other mounts than mcaload */
     long pid;              /* of the command */
     const char *last_name; /* the kernel's name for that process when it ended; NULL until then */
 } unseen_search;
@@ -28,7 +29,13 @@ void unseen_sample(unseen_search *search, const procfs_numbers *processes);
 /* Returns whether the traced process went on to execute a program that the command names. */
 bool unseen_was_replaced(const unseen_search *search, const trace *traced);
 
-/* Appends the programs whose real paths are not in `recorded`. Returns whether there are any. */
-bool unseen_list(const unseen_search *search, const map *recorded, unseen_programs *list);
+/* Takes the traces in turn, and keeps in `launched` a launcher of containers for each of its runs
+ * that no process in a container has followed. */
+void unseen_count_containers(arena *memory, string_vec *launched, const trace *traced);
+
+/* Appends the programs whose real paths are not in `recorded`, or else what those launchers ran.
+ * Returns whether there are any. */
+bool unseen_list(const unseen_search *search, const map *recorded, const string_vec *launched,
+                 unseen_programs *list);
 
 #endif
