@@ -167,9 +167,9 @@ bool machine_has_entry(arena *memory, const machine *on, const char *path)
     if (on->binds.count && machine_has(on, path))
         return true;
     const char *directory = machine_locate(on, path_directory(memory, path), room);
-    if (directory && directory == on->real_root)
-        return machine_has(on, path);
-    return directory && lstat(path_join(memory, directory, path_name(path)), &facts) == 0;
+    const bool is_made = directory == on->real_root;
+    return directory && !is_made &&
+           lstat(path_join(memory, directory, path_name(path)), &facts) == 0;
 }
 
 file_content machine_read(arena *memory, const machine *on, const char *path, size_t most)

@@ -67,7 +67,8 @@ static ldso_found copy_behind(rules_pass *pass, const ldso_object *library)
 
 /* Adds a case if the library is bound in place of the image's. The parts of glibc belong with their
  * ld.so, and a libc of another release never runs on it. Returns whether the case is of those. */
-static bool add_replaced(rules_pass *pass, process_plugin *plugin, const ldso_object *library)
+static bool add_replaced(rules_pass *pass, process_plugin *plugin, const ldso_object *library,
+                         bool has_failed)
 {
     const ldso_world *world = pass->process->world;
     const ldso_found hidden = copy_behind(pass, library);
@@ -76,7 +77,6 @@ static bool add_replaced(rules_pass *pass, process_plugin *plugin, const ldso_ob
     const bool is_fatal = is_split && runtime_is_libc(&library->file->elf) &&
                           ldso_system_release_of(&library->file->elf.image) !=
                               ldso_system_release_of(&hidden.file->elf.image);
-    const bool has_failed = plugin && !process_can_load(plugin);
     if ((is_split || (hidden.file && !has_failed)) &&
         rules_first_time(pass, &rule_hidden_copy, &library->file, sizeof library->file))
         rules_add_case(pass, &rule_hidden_copy, "",
@@ -102,8 +102,8 @@ bool injected_add_fault(rules_pass *pass, process_plugin *plugin, const ldso_fau
                                 .object = fault->requester,
                                 .subject = fault->provider ? fault->version : fault->name,
                                 .fault = fault};
-    if (add_hidden(pass, &need, the_case) ||
-        (injection_is_of_glibc(need.requester->file) && add_replaced(pass, plugin, need.requester)))
+    if (add_hidden(pass, &need, the_case) || (injection_is_of_glibc(need.requester->file) &&
+                                              add_replaced(pass, plugin, need.requester, true)))
         return true;
     if (need.provider) {
         const bool is_older = injection_bind_of(need.space, need.requester) &&
@@ -123,6 +123,9 @@ static bool detect_symbol(rules_pass *pass, const rule_binding *binding)
     const ldso_binding *link = &binding->link;
     if (!ldso_is_fatal(link) || !has_binds(pass, binding->facts.plugin))
         return false;
+    if (injection_is_of_glibc(link->referrer->file) &&
+        add_replaced(pass, binding->facts.plugin, link->referrer, true))
+        return true;
     const ldso_space *space = binding->load->space;
     injection_need need;
     VEC_EACH(edge, &link->referrer->needs) {
@@ -143,11 +146,11 @@ static void detect_replaced(rules_pass *pass)
     if (!has_binds(pass, NULL))
         return;
     for (size_t i = 0; model->any_order && i < model->host->objects.count; i++)
-        add_replaced(pass, NULL, model->host->objects.items[i]);
+        add_replaced(pass, NULL, model->host->objects.items[i], false);
     VEC_EACH(plugin, &model->plugins)
         VEC_EACH(object, &(*plugin)->load->added)
             if (has_binds(pass, *plugin) && (*object)->loader)
-                add_replaced(pass, *plugin, *object);
+                add_replaced(pass, *plugin, *object, !process_can_load(*plugin));
 }
 
 static const char *inner_path(const rules_pass *pass, const char *path)

@@ -171,6 +171,15 @@ test_a_library_that_is_bound_out_of_the_search_gets_a_variable() {
     verdict passes --bind=site:/host $(advised --bind=site:/host)
 }
 
+# shellcheck disable=SC2046
+test_what_a_bound_link_leads_to_must_be_bound_too() {
+    image /opt
+    mkdir links
+    ln -s ../site/libv.so.1 links
+    verdict fails --bind=links:/opt
+    verdict passes --bind=links:/opt $(advised --bind=links:/opt)
+}
+
 test_a_name_in_the_advice_stays_text() {
     library "it's:a,b/libw.so.1" 'int w;'
     library site/libv.so.1 'int f(void) { return 0; }' "it's:a,b/libw.so.1" '-Wl,-rpath,$ORIGIN/../link'

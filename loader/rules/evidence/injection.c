@@ -52,11 +52,33 @@ static const ldso_object *as_on_host(rules_pass *pass, const ldso_space *space,
     return first;
 }
 
+/* Returns the file that a link in a bound directory leads to here, but not in the container. */
+static ldso_found follow_link(ldso_world *host, const injection_need *need)
+{
+    const machine *on = &need->space->world->machine;
+    const ldso_steps steps = ldso_search_steps(need->space, need->requester, need->name, false);
+    VEC_EACH(step, &steps) {
+        mount_place place;
+        if (!step->directory || !machine_bind_of(on, step->directory) ||
+            !machine_find(on, step->directory, &place))
+            continue;
+        const char *path = path_join(host->memory, place.outer, need->name);
+        ldso_file *file = ldso_file_open(host, path);
+        if (meets(file, need))
+            return (ldso_found){.file = file, .path = path};
+    }
+    return (ldso_found){0};
+}
+
 const char *injection_host_copy(rules_pass *pass, const injection_need *need)
 {
     const ldso_object *source = as_on_host(pass, need->space, need->requester);
-    const ldso_space *host = source ? space_on(pass, "host", &(machine){0}) : NULL;
-    const ldso_found found = host ? ldso_search(host, source, need->name) : (ldso_found){0};
+    const ldso_space *host = space_on(pass, "host", &(machine){0});
+    if (!host)
+        return NULL;
+    ldso_found found = need->provider ? (ldso_found){0} : follow_link(host->world, need);
+    if (!found.file && source)
+        found = ldso_search(host, source, need->name);
     if (!meets(found.file, need) || injection_is_of_glibc(found.file))
         return NULL;
     const char *directory = ldso_real_path(host->world, path_directory(pass->memory, found.path));

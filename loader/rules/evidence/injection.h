@@ -34,7 +34,8 @@ static inline const mount_bind *injection_bind_of(const ldso_space *space,
 bool injection_is_of_glibc(const ldso_file *file);
 
 /* Returns the path of the copy that this machine's ld.so would give the source of a bound
- * requester, if that meets the need and is no part of glibc; else NULL. */
+ * requester, or that a bound link leads to here. Returns NULL unless that meets the need and is no
+ * part of glibc. */
 const char *injection_host_copy(rules_pass *pass, const injection_need *need);
 
 /* Returns the copy that the requester would get in the image with no binds, if that loads there,
