@@ -27,7 +27,8 @@ typedef enum known_kind {
                         defines or loads if it can talk to that launcher. The reason names the
                         launcher */
     KNOWN_CONTAINER, /* names of programs that run a command in a container */
-    KNOWN_REPORTER,  /* names of files that a failing process loads only to say so */
+    KNOWN_CONTAINER_HELPER, /* and of those that they start to set it up */
+    KNOWN_REPORTER,         /* names of files that a failing process loads only to say so */
     /* Rows about the parameters of an MCA, by their names without the prefix: */
     KNOWN_BOOKKEEPING, /* a launcher sets these to tell a rank about its job */
     KNOWN_SECRET,      /* words; a parameter that has one in its name may hold a secret */

@@ -134,6 +134,8 @@ const known_row known_table[] = {
      "mpiexec.hydra, the mpirun of MPICH and Intel MPI"},
     {KNOWN_CONTAINER, NULL, "bwrap apptainer singularity",
      "what these run is often too brief to be noticed, unless it is recorded"},
+    {KNOWN_CONTAINER_HELPER, NULL, "starter starter-suid squashfuse* fuse-overlayfs fuse2fs",
+     "Apptainer starts these with an empty environment, and they are no part of the job"},
     {KNOWN_REPORTER, NULL, "unicodedata.cpython-* _opcode.cpython-* _heapq.cpython-*",
      "from 3.13 on, Python imports these to print a traceback"},
     {KNOWN_BOOKKEEPING, NULL,
