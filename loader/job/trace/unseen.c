@@ -1,7 +1,6 @@
 #include "job/trace/unseen.h"
 
 #include "base/file.h"
-#include "base/words.h"
 #include "ldso/machine.h"
 #include "model/known.h"
 
@@ -28,15 +27,10 @@ unseen_search unseen_begin(arena *memory, const string_vec *command)
     return search;
 }
 
-/* Whether the program is a launcher of containers, or a helper in the directories of one. */
-static bool is_of_launcher(arena *memory, const char *path)
+static bool is_of_launcher(const char *path)
 {
-    const string_vec names = words_split(memory, path, "/");
-    for (size_t i = 0; i < names.count; i++)
-        if (known_lists(KNOWN_CONTAINER, names.items[i]) &&
-            (i + 1 == names.count || (i && text_equal(names.items[i - 1], "libexec"))))
-            return true;
-    return false;
+    return known_lists(KNOWN_CONTAINER, path_name(path)) ||
+           known_lists(KNOWN_CONTAINER_HELPER, path_name(path));
 }
 
 void unseen_sample(unseen_search *search, const procfs_numbers *processes)
@@ -48,7 +42,7 @@ void unseen_sample(unseen_search *search, const procfs_numbers *processes)
         /* A privileged process hides that link, but not its arguments. */
         const char *word = *program ? "" : procfs_read(&scratch, *pid, "cmdline").bytes;
         program = *word ? find_program(&scratch, word) : program;
-        if (map_get_string(&search->listed, program) || is_of_launcher(&scratch, program))
+        if (map_get_string(&search->listed, program) || is_of_launcher(program))
             continue;
         const char *mounts = procfs_read_link(&scratch, *pid, "ns/mnt");
         if (*mounts && !text_equal(mounts, own_mounts))
