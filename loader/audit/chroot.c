@@ -1,6 +1,7 @@
 #include "audit/chroot.h"
 
 #include "audit/arch.h"
+#include "audit/client.h"
 #include "audit/start.h"
 #include "audit/symbols.h"
 #include "audit/tables.h"
@@ -49,8 +50,11 @@ static void prepare_to_execute(char *const *arguments, char *const *environment)
 {
     const long result = KERNEL(execve, below_library, arguments, environment);
     for (; (result == -ENOENT || result == -EACCES) && environment && *environment; environment++)
-        if (string_equal(*environment, variable))
+        if (string_equal(*environment, variable)) {
             erase(*environment);
+            if (audit_client.shed)
+                audit_client.shed();
+        }
 }
 
 static int execute_with(const char *path, char *const *arguments, char *const *environment)
@@ -93,7 +97,7 @@ static void intercept(const dynamic_tables *tables, const char *name, uintptr_t 
     symbols_set_writable(caller, entry, entry, false);
 }
 
-void chroot_intercept(audit_map *program, audit_map *own, bool is_apart)
+void chroot_intercept(audit_map *program, audit_map *own)
 {
     for (char *const *item = at_start->environment; *item; item++)
         variable = string_after(*item, AUDIT_SETTING) ? *item : variable;
@@ -103,6 +107,7 @@ void chroot_intercept(audit_map *program, audit_map *own, bool is_apart)
     string_write(string_write(below_library, own->l_name), "/-");
     const dynamic_tables tables = tables_read(program);
     intercept(&tables, "chroot", (uintptr_t)change_root);
+    const bool is_apart = audit_client.is_apart && audit_client.is_apart();
     if (!is_apart && !find_import(&tables, "mount") && !find_import(&tables, "setns"))
         return;
     intercept(&tables, "execve", (uintptr_t)execute_with);

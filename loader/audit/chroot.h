@@ -8,8 +8,8 @@
 #include "audit/maps.h"
 
 /* Sends the program's calls of chroot through this library, `own`. So too those of execve, execv
- * and execvp, if the program can mount or `is_apart` in a container. Call it before the program is
+ * and execvp, if the program can mount or is in a container. Call it before the program is
  * relocated, and only if LD_AUDIT has no library but mcaload's. */
-void chroot_intercept(audit_map *program, audit_map *own, bool is_apart);
+void chroot_intercept(audit_map *program, audit_map *own);
 
 #endif

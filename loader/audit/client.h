@@ -47,6 +47,10 @@ typedef struct audit_hooks {
 
     /* Whether the process started in a container, whose mounts may change under it. */
     bool (*is_apart)(void);
+
+    /* The process, or a fork, is about to execute a program without the auditors. No system call
+     * may be made. */
+    void (*shed)(void);
 } audit_hooks;
 
 extern const audit_hooks audit_client;

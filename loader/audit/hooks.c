@@ -144,8 +144,7 @@ static void add_object(audit_map *object, Lmid_t space)
     if (client_active)
         audit_client.open(object, space);
     if (is_first && object == program)
-        chroot_intercept(program, loader->own_map,
-                         audit_client.is_apart && audit_client.is_apart());
+        chroot_intercept(program, loader->own_map);
 }
 
 static void end_load(void)

@@ -255,7 +255,7 @@ void job_add_recording(job *the_job, recording *recorded, unseen_search *search,
     job_reader reader = {.the_job = the_job, .recorded = recorded, .stuck = stuck};
     const recording_entries entries = recording_list(the_job->memory, recorded);
     const char *replaced = NULL;
-    string_vec launched = {0};
+    unseen_containers launched = {0};
     VEC_EACH(entry, &entries) {
         arena scratch = {0};
         const trace *traced = read_trace(&reader, &scratch, entry);

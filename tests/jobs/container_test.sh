@@ -133,8 +133,7 @@ test_a_container_that_the_recorder_cannot_enter_runs_as_it_does_alone() {
     claims_nothing 1 bwrap --dev-bind / / --clearenv ./app inside/p.so
     claims_nothing 1 bwrap --dev-bind / / --tmpfs /proc ./app inside/p.so
     alike bwrap --ro-bind root / /app
-    expect 0 watched unshare -rm sh -c 'mount -t tmpfs none "$0" && ./app && exec ./app' "$BUILD_DIR/lib"
-    equal "$stderr" ''
+    claims_nothing 0 unshare -rm sh -c 'mount -t tmpfs none "$0" && ./app; exit' "$BUILD_DIR/lib"
 }
 
 test_the_advice_to_run_inside_works() {
@@ -169,8 +168,8 @@ test_the_recording_is_handed_only_to_the_job() {
     mkfifo go
     mcaload --run --output report -- sh -c 'echo "$LD_AUDIT $MCALOAD_WATCH" >address.new; mv address.new address; read -r _ <go' &
     await test -e address
-    read -r library address <address
-    LD_AUDIT=$library MCALOAD_WATCH=$address unshare -r ./app inside/p.so >said || :
+    read -r library given <address
+    LD_AUDIT=$library MCALOAD_WATCH=$given unshare -r ./app inside/p.so >said || :
     echo >go
     wait
     has "$(cat said)" absent
@@ -186,4 +185,16 @@ test_a_process_in_a_container_is_read_through_its_root() {
     expect 1 mcaload --pid "$pid"
     has "$out" '[sibling-capture]'
     lacks "$out" changed-file
+}
+
+test_a_process_that_has_called_chroot_is_read_through_its_root() {
+    need_containers
+    cp "$HOST" app
+    image
+    echo 'int v;' | shared_object root/plugins/p.so
+    unshare -r -R root /app open=/plugins/p.so hang &
+    await test -e root/pid
+    capture mcaload --pid $! --why libc.so.6
+    kill $!
+    has "$out" 'runs /app' "/proc/$!/root/" '0 errors, 0 warnings'
 }

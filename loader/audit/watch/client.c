@@ -318,4 +318,5 @@ const audit_hooks audit_client = {.start = on_start,
                                   .exit = on_exit_call,
                                   .bind = on_bind,
                                   .look_up = on_look_up,
-                                  .is_apart = surroundings_are_apart};
+                                  .is_apart = surroundings_are_apart,
+                                  .shed = log_shed};

@@ -224,3 +224,10 @@ void log_exit(void)
     if (slice && this_process->owns_slice)
         slice->exited = true;
 }
+
+void log_shed(void)
+{
+    watch_slice *slice = current;
+    if (slice)
+        slice->shed = true;
+}

@@ -41,5 +41,6 @@ watch_event *log_begin_text(uint64_t object, size_t size, const char *first, con
 /* Unlike log_begin(), log_call() also records in a fork that has no slice. */
 void log_call(uint64_t referrer, uint64_t definer, uint64_t symbol, uint64_t value);
 void log_exit(void);
+void log_shed(void);
 
 #endif

@@ -58,6 +58,8 @@ typedef struct watch_slice {
     uint64_t fork_place;     /* where in that slice, if it is the parent's; else 0 */
     uint32_t pid, outer_pid; /* as the process counts, and as mcaload does if that is known */
     _Atomic uint32_t exited; /* the process called exit */
+    _Atomic uint32_t
+        shed; /* it or a fork executed a program where the recorder's file is missing */
     _Atomic uint32_t gap, forks_gap; /* watch_gap */
     _Atomic uint64_t fork_calls;     /* in the table */
 } watch_slice;

@@ -172,7 +172,7 @@ static watch_gap valid_gap(uint32_t gap)
 trace *recording_trace(arena *memory, const recording *recorded, const recording_entry *entry)
 {
     VEC(slice_part) parts = {0}; /* the last first */
-    bool own = true, exited = false;
+    bool own = true, exited = false, shed = false;
     uint32_t gap = WATCH_NO_GAP, forks_gap = WATCH_NO_GAP;
     watch_slice slice = {.earlier = entry->offset};
     for (uint64_t fork_place = 0; slice.earlier && read_slice(recorded, slice.earlier, &slice);
@@ -182,6 +182,7 @@ trace *recording_trace(arena *memory, const recording *recorded, const recording
                  (slice_part){slice, end < slice.events_end ? end : slice.events_end});
         own &= !fork_place;
         exited |= own && slice.exited;
+        shed |= own && slice.shed;
         gap = own && !gap ? slice.gap : gap;
         forks_gap = own && !forks_gap ? slice.forks_gap : forks_gap;
     }
@@ -191,6 +192,7 @@ trace *recording_trace(arena *memory, const recording *recorded, const recording
     trace *traced = events_trace(memory, entry->pid, runs.items, runs.count, valid_gap(gap));
     if (traced) {
         traced->exited = exited;
+        traced->shed = shed;
         traced->forks_gap = valid_gap(forks_gap);
     }
     return traced;

@@ -94,6 +94,7 @@ typedef struct trace {
     uint64_t activity;    /* a digest of ld.so's state then, if it was in a call; else 0 */
     long long stalled_ms; /* for how long that state was seen not to change */
     bool exited;          /* it was seen to call exit */
+    bool shed;            /* it ran a program in a container that lacks the recorder */
     watch_gap gap;        /* why it ends before the process did; WATCH_NO_ROOM past a limit too */
     watch_gap forks_gap;  /* why forks of the process are missing */
     int signal;           /* that killed it; this and the rest are only of a core file */

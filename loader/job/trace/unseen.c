@@ -97,16 +97,18 @@ static bool find_reason(arena *memory, unseen_program *program)
     return true;
 }
 
-void unseen_count_containers(arena *memory, string_vec *launched, const trace *traced)
+void unseen_count_containers(arena *memory, unseen_containers *launched, const trace *traced)
 {
+    if (traced->shed && !launched->shed_by)
+        launched->shed_by = text_copy(memory, traced->program);
     if (known_lists(KNOWN_CONTAINER, path_name(traced->program)))
-        VEC_PUSH(memory, launched, text_copy(memory, traced->program));
-    else if (traced->mounts && launched->count)
-        launched->count--;
+        VEC_PUSH(memory, &launched->awaited, text_copy(memory, traced->program));
+    else if (traced->mounts && launched->awaited.count)
+        launched->awaited.count--;
 }
 
-bool unseen_list(const unseen_search *search, const map *recorded, const string_vec *launched,
-                 unseen_programs *list)
+bool unseen_list(const unseen_search *search, const map *recorded,
+                 const unseen_containers *launched, unseen_programs *list)
 {
     const size_t before = list->count;
     bool names_contained = false;
@@ -120,8 +122,9 @@ bool unseen_list(const unseen_search *search, const map *recorded, const string_
         VEC_PUSH(search->memory, list, program);
         names_contained |= is_contained;
     }
-    if (launched->count && !names_contained)
+    const char *launcher = launched->awaited.count ? launched->awaited.items[0] : launched->shed_by;
+    if (launcher && !names_contained)
         VEC_PUSH(search->memory, list,
-                 (unseen_program){.path = launched->items[0], .reason = UNSEEN_LAUNCHED});
+                 (unseen_program){.path = launcher, .reason = UNSEEN_LAUNCHED});
     return list->count > before;
 }

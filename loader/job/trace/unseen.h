@@ -29,13 +29,19 @@ void unseen_sample(unseen_search *search, const procfs_numbers *processes);
 /* Returns whether the traced process went on to execute a program that the command names. */
 bool unseen_was_replaced(const unseen_search *search, const trace *traced);
 
-/* Takes the traces in turn, and keeps in `launched` a launcher of containers for each of its runs
- * that no process in a container has followed. */
-void unseen_count_containers(arena *memory, string_vec *launched, const trace *traced);
+/* The containers that a job started. All zeroes is none. */
+typedef struct unseen_containers {
+    string_vec
+        awaited; /* a launcher for each of its runs that no process in a container followed */
+    const char *shed_by; /* a program that is known to have run one without the recorder, or NULL */
+} unseen_containers;
+
+/* Takes each trace in turn. */
+void unseen_count_containers(arena *memory, unseen_containers *launched, const trace *traced);
 
 /* Appends the programs whose real paths are not in `recorded`, or else what those launchers ran.
  * Returns whether there are any. */
-bool unseen_list(const unseen_search *search, const map *recorded, const string_vec *launched,
-                 unseen_programs *list);
+bool unseen_list(const unseen_search *search, const map *recorded,
+                 const unseen_containers *launched, unseen_programs *list);
 
 #endif
