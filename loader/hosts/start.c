@@ -55,7 +55,8 @@ void start_choose_arch(check_target *target, bool follow_files)
         return;
     /* Use the C library of Debian's cross compiler. */
     const char *root = path_join(target->memory, "/usr", world->arch->triplet);
-    world->machine = (machine){.root = root, .real_root = root, .is_overlay = true};
+    world->machine.root = world->machine.real_root = root;
+    world->machine.is_overlay = true;
 }
 
 /* Returns the first library that a plugin links and finds whose name has that prefix, or NULL. */
@@ -176,8 +177,9 @@ static mcaload_status refuse_faults(const check_target *target, const ldso_load 
                         fault->path, fault->defect.cause);
         return FAIL(error, MCALOAD_ERR_SYSTEM, "the host cannot start: %s%s",
                     unloadable_text(target->memory, fault),
-                    fault->kind == LDSO_BAD_FILE
-                        ? ""
+                    fault->kind == LDSO_BAD_FILE ? ""
+                    : files->world.machine.binds.count
+                        ? "; give the host to --check, which lists what else must be bound"
                         : "; set LD_LIBRARY_PATH as it is when the host runs");
     }
     return MCALOAD_OK;

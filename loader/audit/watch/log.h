@@ -14,6 +14,7 @@ typedef struct log_process {
 } log_process;
 
 extern log_process *this_process; /* set by log_open() */
+extern watch_home log_home;       /* likewise */
 
 /* Claims the first slice, given the value of WATCH_VARIABLE. Returns false if that leads to no
  * recording, or if the job has confined this process, which might be killed for opening it. */
@@ -40,5 +41,6 @@ watch_event *log_begin_text(uint64_t object, size_t size, const char *first, con
 /* Unlike log_begin(), log_call() also records in a fork that has no slice. */
 void log_call(uint64_t referrer, uint64_t definer, uint64_t symbol, uint64_t value);
 void log_exit(void);
+void log_shed(void);
 
 #endif

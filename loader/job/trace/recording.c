@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -39,8 +40,12 @@ mcaload_status recording_create(arena *memory, recording *recorded, mcaload_erro
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
     const char *name = text_format(memory, "mcaload-%lx%08lx", now.tv_sec, now.tv_nsec);
-    const watch_job header = {WATCH_FORMAT, allowed_size(), WATCH_UNIT};
-    *recorded = (recording){.descriptor = -1};
+    struct stat space = {0}, root = {0};
+    stat(WATCH_MOUNT_SPACE, &space);
+    stat("/", &root);
+    const watch_job header = {
+        WATCH_FORMAT, allowed_size(), WATCH_UNIT, {space.st_ino, root.st_dev, root.st_ino}};
+    *recorded = (recording){.descriptor = -1, .name = name};
     if (header.size < 16 * (uint64_t)WATCH_UNIT)
         return FAIL(error, MCALOAD_ERR_SYSTEM,
                     "files may hold only %" PRIu64 " bytes, too few to record a job; raise the "
@@ -95,7 +100,7 @@ recording_entries recording_list(arena *memory, recording *recorded)
         *index = earlier && !slice.fork_place ? *earlier : entries.count;
         if (*index < entries.count)
             entries.items[*index].offset = offset;
-        else if (!VEC_PUSH(memory, &entries, (recording_entry){offset, slice.pid}))
+        else if (!VEC_PUSH(memory, &entries, (recording_entry){offset, slice.outer_pid}))
             break;
         offset += slice.size - WATCH_UNIT;
     }
@@ -167,7 +172,7 @@ static watch_gap valid_gap(uint32_t gap)
 trace *recording_trace(arena *memory, const recording *recorded, const recording_entry *entry)
 {
     VEC(slice_part) parts = {0}; /* the last first */
-    bool own = true, exited = false;
+    bool own = true, exited = false, shed = false;
     uint32_t gap = WATCH_NO_GAP, forks_gap = WATCH_NO_GAP;
     watch_slice slice = {.earlier = entry->offset};
     for (uint64_t fork_place = 0; slice.earlier && read_slice(recorded, slice.earlier, &slice);
@@ -177,6 +182,7 @@ trace *recording_trace(arena *memory, const recording *recorded, const recording
                  (slice_part){slice, end < slice.events_end ? end : slice.events_end});
         own &= !fork_place;
         exited |= own && slice.exited;
+        shed |= own && slice.shed;
         gap = own && !gap ? slice.gap : gap;
         forks_gap = own && !forks_gap ? slice.forks_gap : forks_gap;
     }
@@ -186,6 +192,7 @@ trace *recording_trace(arena *memory, const recording *recorded, const recording
     trace *traced = events_trace(memory, entry->pid, runs.items, runs.count, valid_gap(gap));
     if (traced) {
         traced->exited = exited;
+        traced->shed = shed;
         traced->forks_gap = valid_gap(forks_gap);
     }
     return traced;
