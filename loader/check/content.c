@@ -32,9 +32,12 @@ bool content_is_renamed_plugin(arena *memory, const machine *on, const char *pat
 bool content_is_of_libraries(arena *memory, const machine *on, const folder_listing *folder)
 {
     string_vec paths = {0}, sonames = {0};
+    size_t others = 0;
     VEC_EACH(path, &folder->paths)
-        if (preset_matches(&preset_none, path_name(*path)))
-            VEC_PUSH(memory, &paths, *path);
+        if (preset_matches(&preset_none, path_name(*path)) && VEC_PUSH(memory, &paths, *path))
+            others += !text_starts(path_name(*path), "lib");
+    if (others * 2 >= paths.count)
+        return false;
     map needed = {0}, seen = {0};
     size_t objects = 0, linked = 0, libraries = 0;
     for (size_t i = 0; i < paths.count; i += paths.count / MOST_SAMPLED + 1) {

@@ -122,9 +122,11 @@ static bool is_no_plugin(check_target *target, const target_plugin *plugin, cons
         return true;
     if (file->defect.kind)
         return file->defect.kind != ELF_MISSING && is_linker_script(target, plugin->path);
-    return !plugin->given && (map_get(&target->files.host.by_file, &file, sizeof file) ||
-                              (preset->entry_required &&
-                               !preset_has_entry(memory, preset, plugin->path, &file->elf)));
+    return !plugin->given &&
+           (map_get(&target->files.host.by_file, &file, sizeof file) ||
+            (preset->entry_required &&
+             !preset_has_entry(memory, preset, preset_entry_stem(memory, preset, plugin->path),
+                               &file->elf)));
 }
 
 /* Keeps one of two names of a file: its soname, or else the first. */

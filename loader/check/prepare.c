@@ -98,8 +98,9 @@ static void describe_real_host(check_target *target)
         model->host_names = target->preset->used_symbols;
     model->host_unknown = !model->host_roots.count && !target->request->hosts.count &&
                           (target->install.package || target->preset != &preset_none);
-    model->habits.mode_unknown |=
-        model->host_unknown && !target->request->mode && !target->preset->mode;
+    /* Components are held to the worst case, which is how Open MPI opens them. */
+    model->habits.mode_unknown |= model->host_unknown && !target->request->mode &&
+                                  target->preset == &preset_none && !target->frameworks.count;
 }
 
 /* Models the plugins with the named hosts, and again with any that can then be deduced. */

@@ -9,7 +9,7 @@
 static const char *advise(const check_target *target, const rules_pass *pass,
                           const rule_finding *finding)
 {
-    if (target->is_trees)
+    if (target->is_trees || finding->is_of_several)
         return RULE_ONLY_BY_FIX;
     if (target->part->program)
         return "no list leaves out a program's own libraries; see the fix";
@@ -81,8 +81,11 @@ bool verdict_reach(const check_targets *checked, review_style style, check_verdi
     if (style.accepted->names)
         add_baseline_names(checked, style.accepted->names);
     cause_list causes = {.memory = checked->memory};
-    for (size_t i = 0; i < checked->targets.count; i++)
-        judge(checked->targets.items[i], verdict, &causes, &verdict->targets[i]);
+    /* Trees go first: where a cause breaks a program too, excluding plugins is no cure. */
+    for (int trees = 1; trees >= 0; trees--)
+        for (size_t i = 0; i < checked->targets.count; i++)
+            if (checked->targets.items[i]->is_trees == trees)
+                judge(checked->targets.items[i], verdict, &causes, &verdict->targets[i]);
     for (size_t i = 0; i < checked->targets.count && !checked->memory->failed; i++)
         describe(checked->targets.items[i], &style, &verdict->targets[i]);
     return !checked->memory->failed;

@@ -15,6 +15,12 @@ enum {
 /* Returns true the first time that any path leads to a file which could be run or loaded. */
 static bool mark_examined(candidate_search *search, const char *path)
 {
+    const process_prefix *prefix = search->target->part->prefix;
+    const ldso_file *shelved = prefix ? map_get_string(&prefix->shelf.by_path, path) : NULL;
+    if (shelved)
+        return map_add(search->target->memory, &search->examined, &shelved, sizeof shelved);
+    if (prefix && map_get(&prefix->listings, path, (size_t)(path_name(path) - path) - 1))
+        return false;
     struct stat facts;
     if (!machine_stat(&search->target->world->machine, path, &facts) || !S_ISREG(facts.st_mode) ||
         !((facts.st_mode & S_IXUSR) || strstr(path_name(path), ".so")))

@@ -233,8 +233,12 @@ static bool accept_chief(deduction *state)
         return true;
     if (search->needs.any_host_only)
         candidates_find_distant(search);
-    if (accept_chief_definer(state) || (has_needs && accept_linked(state, true)) ||
-        accept_mentioning(state, 0))
+    if (accept_chief_definer(state) || (has_needs && accept_linked(state, true)))
+        return true;
+    /* A prefix has too many directories to read every file for each, and strings prove little. */
+    if (state->target->part->prefix)
+        return accept_linked(state, false);
+    if (accept_mentioning(state, 0))
         return true;
     const size_t examined = search->found.count;
     if (installed)

@@ -44,12 +44,17 @@ preset_names preset_names_of(arena *memory, const host_preset *preset, const cha
     return (preset_names){text_slice(memory, stem, (size_t)(gap - stem)), gap + 1};
 }
 
-bool preset_has_entry(arena *memory, const host_preset *preset, const char *path,
-                      const elf_object *object)
+const char *preset_entry_stem(arena *memory, const host_preset *preset, const char *path)
 {
     const char *stem = preset_stem(memory, preset, path_name(path));
-    if (stem && text_equal(stem, preset->directory_stem))
-        stem = path_name(path_directory(memory, path));
+    return stem && text_equal(stem, preset->directory_stem)
+               ? path_name(path_directory(memory, path))
+               : stem;
+}
+
+bool preset_has_entry(arena *memory, const host_preset *preset, const char *stem,
+                      const elf_object *object)
+{
     VEC_EACH(form, &preset->entry) {
         const char *mark = strchr(*form, '%');
         if (mark && !stem)
@@ -65,7 +70,8 @@ bool preset_has_entry(arena *memory, const host_preset *preset, const char *path
 bool preset_recognises(arena *memory, const host_preset *preset, const char *path,
                        const ldso_file *file)
 {
-    if (file->defect.kind || !preset_has_entry(memory, preset, path, &file->elf))
+    if (file->defect.kind ||
+        !preset_has_entry(memory, preset, preset_entry_stem(memory, preset, path), &file->elf))
         return false;
     VEC_EACH(dependency, &file->elf.dependencies)
         if (text_after_any(dependency->name, &preset->needed_libraries))

@@ -44,8 +44,11 @@ bool preset_matches(const host_preset *preset, const char *file_name);
 /* Returns what stands between the prefix and the end of a plugin's file name, or NULL. */
 const char *preset_stem(arena *memory, const host_preset *preset, const char *file_name);
 
-/* Whether the object at that path defines its entry symbol, or the host looks for none. */
-bool preset_has_entry(arena *memory, const host_preset *preset, const char *path,
+/* Returns the stem after which the entry of the plugin at that path is named, or NULL. */
+const char *preset_entry_stem(arena *memory, const host_preset *preset, const char *path);
+
+/* Whether the object defines the entry symbol for that stem, or the host looks for none. */
+bool preset_has_entry(arena *memory, const host_preset *preset, const char *stem,
                       const elf_object *object);
 
 /* Whether the file's symbols and libraries show it to be a plugin of this host. */

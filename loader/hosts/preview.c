@@ -6,6 +6,14 @@ bool preview_begin(const ldso_world *world, const char *path, preview *file)
     elf_image image;
     *file = (preview){.source.descriptor = -1};
     arena *scratch = &file->scratch;
+    const ldso_file *shelved = world->shelf ? map_get_string(&world->shelf->by_path, path) : NULL;
+    if (shelved) {
+        file->source = shelved->source;
+        file->elf = shelved->elf;
+        file->elf.image.source = &file->source;
+        file->image = file->elf.image;
+        return elf_source_branch(scratch, &file->source, &file->read_error);
+    }
     if (!machine_open(scratch, &world->machine, path, &file->source, &defect) ||
         !elf_source_keep(scratch, &file->source, file->source.path, &file->read_error, &defect) ||
         !elf_image_read(scratch, &file->source, world->arch, &image, &defect))

@@ -87,6 +87,9 @@ void causes_describe(rules_pass *pass, rule_finding *finding)
         string_vec *list = file && process_is_program(&file->elf) ? &programs : &others;
         VEC_PUSH(memory, list, path_name(*path));
     }
+    if (finding->victims.count == 1 &&
+        is_among(path_name(finding->victims.items[0]), &finding->names))
+        return;
     const char *label = finding->severity == MCALOAD_SEVERITY_ERROR ? "breaks" : "affects";
     if (programs.count)
         phrase_add_row(pass, finding, label, "%s: %s",

@@ -148,11 +148,9 @@ mcaload_status prefix_open(arena *memory, const target_request *request, const p
                                          "judging directories", request->pins != NULL});
     if (memory->failed)
         return FAIL_MEMORY(error);
-    VEC_EACH(set, &work.sets) {
-        VEC_PUSH(memory, &check->targets, &(*set)->target);
+    VEC_EACH(set, &work.sets)
         VEC_EACH(start, &(*set)->target.files.model.plugins)
             cover_load(memory, &work, (*start)->load);
-    }
     VEC_EACH(group, &work.groups) {
         if ((*group)->status)
             return FAIL(error, (*group)->status, "%s", (*group)->failure->message);
@@ -162,9 +160,11 @@ mcaload_status prefix_open(arena *memory, const target_request *request, const p
     }
     count_the_rest(memory, &work);
     judge_the_rest(memory, &work);
-    VEC_EACH(set, &work.sets)
+    VEC_EACH(set, &work.sets) {
         trees_end(*set);
-    VEC_KEEP(target, &check->targets, !(*target)->is_trees || (*target)->files.model.plugins.count);
+        if ((*set)->target.files.model.plugins.count)
+            VEC_PUSH(memory, &check->targets, &(*set)->target);
+    }
     arena_gather_failures(memory);
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }

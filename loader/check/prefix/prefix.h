@@ -8,7 +8,7 @@
 typedef struct prefix_check {
     survey files;
     target_request bare;       /* the request, without what it says of one host */
-    check_target_list targets; /* the trees come first */
+    check_target_list targets; /* the trees come last */
     size_t programs, libraries, plugins;
     string_vec hostless; /* shared objects in plugin directories whose host was not found */
 } prefix_check;

@@ -89,6 +89,5 @@ void absent_explain_own_copy(rules_pass *pass, rule_finding *finding, const rule
     phrase_add_row(pass, finding, "prefix", "it has %s, where no search leads", own->path);
     if (first->kind == ABSENT_OUT_OF_REACH)
         finding->when = "unless its user has loaded that library already";
-    finding->avoid =
-        SAY("add %s to LD_LIBRARY_PATH; if a module or script does so, check under it", directory);
+    finding->avoid = SAY("run it, and this check, with %s in LD_LIBRARY_PATH", directory);
 }
