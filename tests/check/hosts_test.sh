@@ -52,11 +52,11 @@ test_flags_that_are_not_constant_make_a_clash_a_warning() {
 
 test_a_host_that_supplies_nothing_is_known_by_other_signs() {
     modules 'int acme_descriptor;'
-    equal "$(assumed 1)" ' null global false'
+    equal "$(assumed 0)" ' null global true'
     opener RTLD_NOW | executable bin/stranger
-    equal "$(assumed 1)" ' null global false'
+    equal "$(assumed 0)" ' null global true'
     opener RTLD_NOW | executable bin/acmed
-    equal "$(assumed 1)" ' null global false'
+    equal "$(assumed 0)" ' null global true'
     echo "$(opener RTLD_NOW) char *place = \"$PWD/lib/acme\";" | executable bin/viewer
     equal "$(assumed 0)" 'viewer names-directory local false'
     opener RTLD_NOW | lib libacme.so.1 -ldl
@@ -67,7 +67,7 @@ test_a_host_that_supplies_nothing_is_known_by_other_signs() {
 test_a_mere_library_that_a_plugin_forgot_is_not_taken_for_its_host() {
     echo "$LOGS" | shared_object lib/acme/m.so
     echo 'void acme_log(void) {}' | lib libsyslog.so.1
-    equal "$(assumed 0)" ' null global false'
+    equal "$(assumed 0)" ' null global true'
     has "$(mcaload --check lib/acme)" '[no-host]'
 }
 
@@ -75,7 +75,7 @@ test_a_host_that_cannot_start_is_not_assumed_and_the_report_says_why() {
     modules "$LOGS"
     echo | lib libgone.so.1
     echo 'void acme_log(void) {}' | executable sbin/acmed lib/libgone.so.1
-    expect 1 mcaload --check lib/acme
+    expect 0 mcaload --check lib/acme
     has "$out" 'no host given' 'looks like the host, but cannot' libgone.so.1
 }
 

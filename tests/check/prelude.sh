@@ -18,3 +18,6 @@ check() {
 
 # query FILTER applies a jq filter to $out, and gives compact JSON or raw text.
 query() { printf '%s\n' "$out" | jq -cr "$1" || fail "jq cannot apply $1 to: $out"; }
+
+# Without the right to override permissions, which root has.
+unprivileged() { if [ "$(id -u)" = 0 ]; then setpriv --bounding-set=-all "$@"; else "$@"; fi; }

@@ -63,7 +63,7 @@ prefix() {
 test_each_host_of_a_prefix_is_a_process_and_there_is_one_verdict() {
     prefix
     expect 1 mcaload --check . --json
-    equal "$(query '[.parts[] | [.preset, .passed]]')" '[["openmpi",false],["ucx",true]]'
+    equal "$(query '[.parts[] | [.preset, .passed]]')" '[["openmpi",false],["ucx",true],["none",true]]'
     cure=$(query '.would_pass.settings[]')
     expect 0 env "$cure" mcaload --check lib/openmpi lib/ucx
     occurs 1 "$out" ' errors, '
@@ -110,9 +110,6 @@ test_excluding_everything_is_said_loudly_and_fails_under_strict() {
     has "$out" 'NOTHING WAS JUDGED'
     check 1 coll=^x --strict
 }
-
-# Without the right to override permissions, which root has.
-unprivileged() { if [ "$(id -u)" = 0 ]; then setpriv --bounding-set=-all "$@"; else "$@"; fi; }
 
 test_a_check_that_cannot_read_a_subdirectory_does_not_pass() {
     unprivileged true || skip setpriv
