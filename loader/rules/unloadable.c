@@ -47,17 +47,17 @@ static bool is_own_part(const ldso_fault *fault)
 
 static void detect(rules_pass *pass, process_plugin *plugin, const ldso_fault *fault)
 {
-    if (injected_add_fault(pass, plugin, fault))
-        return;
     rule_case the_case = {.plugin = plugin, .object = fault->requester, .fault = fault};
     if (fault->kind == LDSO_MISSING_LIBRARY) {
         the_case.subject = fault->name;
         the_case.kind = find_real_caller(plugin, fault, &(ldso_found){0}) ? STOOD_IN : ABSENT_PLAIN;
         the_case.verdict = the_case.kind || is_own_part(fault) ? VERDICT_CERTAIN : VERDICT_USUAL;
         absent_weigh(pass, &the_case);
+        if (the_case.kind <= ABSENT_GPU && injected_add_fault(pass, plugin, fault))
+            return;
         rules_add_case(pass, &rule_missing_library, the_case.remark ? the_case.remark : fault->name,
                        the_case);
-    } else if (fault->kind == LDSO_MISSING_VERSION) {
+    } else if (fault->kind == LDSO_MISSING_VERSION && !injected_add_fault(pass, plugin, fault)) {
         the_case.subject = fault->version;
         rules_add_by_file(pass, &rule_missing_version, fault->provider, the_case);
     } else if (fault->kind == LDSO_BAD_FILE) {
