@@ -1,6 +1,7 @@
 #include "rules/injected.h"
 
 #include "base/shell.h"
+#include "base/words.h"
 #include "ldso/system.h"
 #include "model/runtime.h"
 #include "rules/engine/phrase.h"
@@ -121,7 +122,7 @@ bool injected_add_fault(rules_pass *pass, process_plugin *plugin, const ldso_fau
 static bool detect_symbol(rules_pass *pass, const rule_binding *binding)
 {
     const ldso_binding *link = &binding->link;
-    if (!ldso_is_fatal(link) || !has_binds(pass, binding->facts.plugin))
+    if (!ldso_is_fatal(link) || !binding->facts.plugin || !has_binds(pass, binding->facts.plugin))
         return false;
     if (injection_is_of_glibc(link->referrer->file) &&
         add_replaced(pass, binding->facts.plugin, link->referrer, true))
@@ -140,17 +141,25 @@ static bool detect_symbol(rules_pass *pass, const rule_binding *binding)
     return true;
 }
 
+static void detect_in_load(rules_pass *pass, process_plugin *plugin)
+{
+    if (!has_binds(pass, plugin))
+        return;
+    VEC_EACH(object, &plugin->load->added)
+        if ((*object)->loader &&
+            rules_first_time(pass, &rule_missing_bind, &(*object)->file, sizeof(*object)->file))
+            add_replaced(pass, plugin, *object, !process_can_load(plugin));
+}
+
+/* A prefix has too many processes for this, and calls detect_in_load() itself. */
 static void detect_replaced(rules_pass *pass)
 {
     const process *model = pass->process;
-    if (!has_binds(pass, NULL))
-        return;
-    for (size_t i = 0; model->any_order && i < model->host->objects.count; i++)
+    for (size_t i = 0; model->any_order && has_binds(pass, NULL) && i < model->host->objects.count;
+         i++)
         add_replaced(pass, NULL, model->host->objects.items[i], false);
     VEC_EACH(plugin, &model->plugins)
-        VEC_EACH(object, &(*plugin)->load->added)
-            if (has_binds(pass, *plugin) && (*object)->loader)
-                add_replaced(pass, *plugin, *object, !process_can_load(*plugin));
+        detect_in_load(pass, *plugin);
 }
 
 static const char *inner_path(const rules_pass *pass, const char *path)
@@ -198,9 +207,12 @@ static void add_plan(rules_pass *pass, rule_finding *finding, const bind_plan *p
         phrase_add_row(pass, finding, "add", "--env=%s", shell_quote(pass->memory, *variable));
     for (size_t i = 0; i < plan->left.count && phrase_has_room(pass, finding, "even so", i, 3); i++)
         phrase_add_row(pass, finding, "even so", "%s", plan->left.items[i]);
-    finding->avoid = plan->left.count
-                         ? "those options are not enough; use an image that has what is left"
-                         : "add those options, here and to the container's launcher";
+    const char *options =
+        words_count(pass->memory, plan->binds.count + plan->variables.count, "option");
+    finding->avoid =
+        plan->left.count
+            ? SAY("adding the %s listed is not enough; use an image that has what is left", options)
+            : SAY("add the %s listed, here and to the container's launcher", options);
 }
 
 static void offer_unbinding(rules_pass *pass, rule_finding *finding, const string_vec *hiding)
@@ -213,7 +225,7 @@ static void explain_missing(rules_pass *pass, rule_finding *finding, const rule_
 {
     (void)first;
     const string_vec libraries = phrase_pick(pass, finding, pick_subject);
-    const bind_plan plan = bind_plan_of(pass);
+    const bind_plan plan = bind_plan_for(pass, finding);
     finding->headline =
         SAY("%s %s, which cannot be found in the container",
             phrase_agree(pass, finding, "needs", "need"), phrase_list(pass, &libraries, 3));
@@ -245,7 +257,7 @@ static void explain_older(rules_pass *pass, rule_finding *finding, const rule_ca
     phrase_add_row(pass, finding, "bound", "%s", describe_bound(pass, first->object));
     phrase_add_files(pass, finding);
     const string_vec hiding = add_hidden_rows(pass, finding);
-    const bind_plan plan = is_glibc ? (bind_plan){0} : bind_plan_of(pass);
+    const bind_plan plan = is_glibc ? (bind_plan){0} : bind_plan_for(pass, finding);
     finding->avoid = SAY("use an image with a newer %s%s", library,
                          is_glibc ? ", whose parts cannot be bound one by one" : "");
     if (plan.binds.count)
@@ -298,7 +310,8 @@ const rule rule_missing_bind = {
     .severity = MCALOAD_SEVERITY_ERROR,
     .on_binding = detect_symbol,
     .on_process = detect_replaced,
-    .explain = explain_missing};
+    .explain = explain_missing,
+    .has_one_cause = true};
 
 const rule rule_old_image = {
     .name = "old-image",
@@ -309,4 +322,6 @@ const rule rule_old_image = {
 const rule rule_hidden_copy = {.name = "hidden-copy",
                                .summary = "A bind hides a library of the image that works.",
                                .severity = MCALOAD_SEVERITY_ERROR,
-                               .explain = explain_hidden};
+                               .on_plugin = detect_in_load,
+                               .explain = explain_hidden,
+                               .prefix = PREFIX_ONLY};

@@ -180,6 +180,20 @@ test_what_a_bound_link_leads_to_must_be_bound_too() {
     verdict passes --bind=links:/opt $(advised --bind=links:/opt)
 }
 
+# shellcheck disable=SC2046
+test_a_whole_image_gets_one_list() {
+    library far/libx.so.1 'int x;'
+    library far/liby.so.1 'int y;'
+    library site/libv.so.1 'int f(void) { return 0; }' far/libx.so.1 '-Wl,-rpath,$ORIGIN/../far'
+    library site/libu.so.1 'int u;' far/liby.so.1 '-Wl,-rpath,$ORIGIN/../far'
+    image /usr/lib/site
+    set -- mcaload --check / --sysroot root --bind=site:/usr/lib/site
+    expect 1 "$@"
+    has "$out" "--bind=$PWD/far/libx.so.1:" "--bind=$PWD/far/liby.so.1:" '1 error'
+    expect 0 "$@" $(echo "$out" | grep -o -- '--bind=.*')
+    expect 0 "$@" --external 'lib[xy].so.*'
+}
+
 test_a_name_in_the_advice_stays_text() {
     library "it's:a,b/libw.so.1" 'int w;'
     library site/libv.so.1 'int f(void) { return 0; }' "it's:a,b/libw.so.1" '-Wl,-rpath,$ORIGIN/../link'

@@ -139,68 +139,75 @@ static void supply_load(planner *state, const ldso_load *load)
         supply_symbols(state, load, load->added.items[i]);
 }
 
-/* Starts the program of the pass, or a bare one, with the same preloads. */
-static ldso_load *start_again(const process *model, files_process *files)
+/* Makes the load again, after its program, preloads and the host's own dlopens. */
+static void load_again(planner *state, files_process *files, const process_plugin *plugin)
 {
-    const ldso_object *program = model->host->program;
-    ldso_file *file = model->program ? ldso_file_open(&files->world, model->program->path) : NULL;
+    const ldso_space *space = plugin->load->space;
+    const ldso_object *program = space->program;
     string_vec preloads = {0};
     for (size_t i = 0; program && i < program->needs.count; i++) {
         const ldso_object *library = program->needs.items[i].object;
-        if (library && process_is_preloaded(model, library))
+        if (library && process_space_preloads(space, library))
             VEC_PUSH(files->world.memory, &preloads, library->path);
     }
+    ldso_file *file =
+        program && *program->path ? ldso_file_open(&files->world, program->path) : NULL;
     file = file && !file->defect.kind ? file : NULL;
+    files_forget_process(files);
     files_find_loader(files, file);
-    return files_start(files, file, &preloads);
+    supply_load(state, files_start(files, file, &preloads));
+    if (process_is_start(plugin->load))
+        return;
+    VEC_EACH(object, &space->objects)
+        if (!(*object)->loader && *(*object)->path && !process_is_program(&(*object)->file->elf))
+            supply_load(state, files_open_library(files, (*object)->path));
+    supply_load(state, files_predict(files, plugin->path));
 }
 
-static void run_round(planner *state, arena *scratch)
+static mount_binds copy_binds(arena *memory, const mount_binds *binds)
 {
-    const process *model = state->pass->process;
+    mount_binds copy = {0};
+    VEC_EACH(bind, binds)
+        VEC_PUSH(memory, &copy, *bind);
+    return copy;
+}
+
+/* Tries the plan as it stands. Of the loads in which one file has one need, the first serves. */
+static void run_round(planner *state, const rule_finding *finding)
+{
+    arena scratch = {0};
     machine on = state->planned;
-    on.binds = (mount_binds){0};
-    VEC_EACH(bind, &state->planned.binds)
-        VEC_PUSH(scratch, &on.binds, *bind);
+    on.binds = copy_binds(&scratch, &on.binds);
     files_process files;
-    files_begin(scratch, &on, &files);
-    files.world.arch = model->world->arch;
+    files_begin(&scratch, &on, &files);
+    files.world.arch = state->pass->process->world->arch;
     files.world.library_path = state->library_path;
-    supply_load(state, start_again(model, &files));
-    VEC_EACH(root, &model->host_roots)
-        if (!(*root)->file->elf.program)
-            supply_load(state, files_open_library(&files, (*root)->path));
-    VEC_EACH(plugin, &model->plugins)
-        if (!process_is_start((*plugin)->load))
-            supply_load(state, files_predict(&files, (*plugin)->path));
+    map needs = {0}, loads = {0};
+    VEC_EACH(the_case, &finding->cases)
+        if (map_add_string(&scratch, &needs,
+                           TEXT_CONCAT(&scratch, the_case->object->path, " ", the_case->subject)) &&
+            map_add(&scratch, &loads, &the_case->plugin, sizeof the_case->plugin))
+            load_again(state, &files, the_case->plugin);
+    state->pass->memory->failed |= scratch.failed;
+    arena_free(&scratch);
 }
 
-bind_plan bind_plan_of(rules_pass *pass)
+bind_plan bind_plan_for(rules_pass *pass, const rule_finding *finding)
 {
-    static const char owner;
     const ldso_world *world = pass->process->world;
-    bool fresh;
-    bind_plan *kept = rules_memo(pass, &owner, "", 0, sizeof *kept, &fresh);
-    if (!fresh)
-        return kept ? *kept : (bind_plan){0};
     planner state = {.pass = pass,
                      .planned = world->machine,
                      .library_path = world->library_path,
                      .grown = true};
-    state.planned.binds = (mount_binds){0};
-    VEC_EACH(bind, &world->machine.binds)
-        VEC_PUSH(pass->memory, &state.planned.binds, *bind);
+    state.planned.binds = copy_binds(pass->memory, &world->machine.binds);
     for (int round = 0; state.grown && round < LDSO_MOST_DEPTH && !pass->memory->failed; round++) {
-        arena scratch = {0};
         state.grown = false;
         state.plan.left = (string_vec){0};
         state.told = (map){0};
-        run_round(&state, &scratch);
-        pass->memory->failed |= scratch.failed;
-        arena_free(&scratch);
+        run_round(&state, finding);
     }
     if (state.library_path != world->library_path)
         VEC_PUSH(pass->memory, &state.plan.variables,
                  SAY("LD_LIBRARY_PATH=%s", state.library_path));
-    return *kept = state.plan;
+    return state.plan;
 }

@@ -11,7 +11,7 @@ typedef struct bind_plan {
     string_vec left;      /* the faults of bound files that would remain, in words */
 } bind_plan;
 
-/* Returns the plan for the whole process of the pass. It is made once. */
-bind_plan bind_plan_of(rules_pass *pass);
+/* Returns the plan for all that the loads of the finding's cases lack. Each case has a plugin. */
+bind_plan bind_plan_for(rules_pass *pass, const rule_finding *finding);
 
 #endif
