@@ -1,5 +1,5 @@
 # Advice removes nothing that other files need, and names no list that the host lacks.
-# shellcheck shell=sh disable=SC2016
+# shellcheck shell=sh disable=SC2016,SC2119
 . "$SOURCE_DIR/tests/check/prelude.sh"
 
 # clashing N [MORE]: a source that calls its own helper.

@@ -12,7 +12,7 @@ refused() {
     shift
     check 0 --write-pins pins "$@"
     has "$err" "no pin for [" "$reason" "wrote pins with no pins"
-    lacks "$out" --write-pins
+    lacks "$out" 'pin the' 'references:'
     equal "$(pin_lines)" ""
 }
 
@@ -91,7 +91,7 @@ test_a_unique_object_goes_with_its_guard_its_function_and_its_users() {
 test_a_singleton_of_one_plugins_libraries_is_not_split() {
     LANGUAGE=c++
     for n in 1 2; do
-        echo "inline int &tag() { static int t; return t; } int bump$n() { return ++tag(); }" | lib libtag$n.so
+        echo "inline int &tag() { static int t; return t; } int bump() { return ++tag(); }" | lib libtag$n.so
     done
     plugin both lib/libtag1.so lib/libtag2.so "$RPATH" </dev/null
     refused "probably mean to share one"

@@ -104,13 +104,12 @@ static void track(const code_architecture *architecture, const code_instruction 
     if (at->operation == CODE_COPY && code_is_register(at->from))
         made = registers[at->from];
     const uint64_t lost = at->flow == CODE_CALL ? ~architecture->preserved : at->written;
-    for (code_place i = 0; i < CODE_REGISTERS; i++)
+    for (unsigned i = 0; i < CODE_REGISTERS; i++)
         if (lost & CODE_BIT(i))
             registers[i] = i == at->to ? made : (pointer){0};
 }
 
 /* Follows a function and its callees. Returns false once nothing more can be shown. */
-// NOLINTNEXTLINE(misc-no-recursion): MOST_DEPTH bounds it
 static bool follow(walk *state, uint64_t address, uint64_t through, int depth)
 {
     code_view *view = &state->view;

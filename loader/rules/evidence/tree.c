@@ -41,8 +41,7 @@ static bool may_be_a_copy(rules_pass *pass, const rule_case *the_case, overlap c
         return false;
     if (common.kind != OVERLAP_LITTLE)
         return common.kind == OVERLAP_BUNDLE;
-    return the_case->undecided || known_name(the_case->subject) ||
-           (common.shared >= OVERLAP_MANY && the_case->meant.object == the_case->object) ||
+    return the_case->undecided || known_name(the_case->subject) || common.shared >= OVERLAP_MANY ||
            ldso_closure_has(pass->process->world, captor, the_case->meant.object->file);
 }
 
