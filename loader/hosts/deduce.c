@@ -166,7 +166,7 @@ static size_t count_ties(deduction *state, const char *path, bool opens)
 {
     const check_target *target = state->target;
     const char *package = target->install.package;
-    if (!package && !opens)
+    if (!opens && (!package || target->part->prefix))
         return 0;
     const bool of_package = package && (installation_is_namesake(&target->install, path) ||
                                         text_starts(ldso_real_path(target->world, path),

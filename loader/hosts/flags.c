@@ -93,6 +93,11 @@ void flags_apply(check_target *target)
     model->mode = local ? MCALOAD_MODE_LOCAL : MCALOAD_MODE_GLOBAL;
     /* A host that was named is held to the worst case, unless its code rules that out. */
     model->habits.mode_unknown = model->host_assumed && !local && (flags.local || !flags.global);
+    /* A whole prefix has too many such hosts to warn of what each may not do. */
+    if (model->prefix && model->habits.mode_unknown) {
+        model->mode = MCALOAD_MODE_LOCAL;
+        model->habits.some_global = true;
+    }
     model->habits.lazy |= flags.lazy && !flags.now && !flags.unknown;
     model->habits.deepbind |= flags.deepbind && !flags.no_deepbind && !flags.unknown;
 }

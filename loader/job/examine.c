@@ -216,7 +216,7 @@ static void recognise_plugin(examiner *exam, const replay_load *load)
         const host_preset *preset = exam->presets->items[i];
         const char *name = path_name(root->path);
         if (preset_matches(preset, name) &&
-            preset_recognises(exam->memory, preset, name, root->file)) {
+            preset_recognises(exam->memory, preset, root->path, root->file)) {
             load->space->model.habits.overrides_data |= preset->habits.overrides_data;
             map_put(exam->memory, &exam->result->presets, &root->file, sizeof root->file,
                     (void *)(uintptr_t)preset);

@@ -111,6 +111,7 @@ typedef struct process_prefix {
     const char *path; /* with its links resolved */
     const elf_arch *arch;
     ldso_shelf shelf;
+    VEC(const ldso_file *) files;
     map listings;  /* a folder_listing for the path of each directory */
     map libraries; /* a prefix_library for each name of a shared object */
 } process_prefix;

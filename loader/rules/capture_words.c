@@ -267,7 +267,7 @@ void capture_explain(rules_pass *pass, rule_finding *finding, const rule_case *f
     const rule_case *the_case = example_of(finding, first);
     const string_vec definers = finding->names = definers_of(pass, finding);
     ldso_object *landed = the_case->landed.object;
-    const char *place = landed == pass->process->program
+    const char *place = landed == pass->process->program && process_is_program(&landed->file->elf)
                             ? SAY("the host program %s", pick_landed(the_case))
                         : process_is_hosts(pass->process, landed) &&
                                 finding->rule->severity == MCALOAD_SEVERITY_ERROR

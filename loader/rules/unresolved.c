@@ -135,6 +135,25 @@ static bool is_host_in_doubt(rules_pass *pass, const char *name)
     return has_host && *has_host;
 }
 
+/* Whether the prefix has what may be the real host, or one of its libraries, and defines the name.
+ * The libraries of a program that was found are all known. */
+static bool has_other_definer(rules_pass *pass, const elf_query *query)
+{
+    const process *model = pass->process;
+    bool fresh;
+    /* The latest definer is the likeliest. */
+    size_t *latest = rules_memo(pass, model->prefix, "", 0, sizeof *latest, &fresh);
+    for (size_t i = 0; latest && i < model->prefix->files.count; i++) {
+        const size_t at = (*latest + i) % model->prefix->files.count;
+        const elf_object *elf = &model->prefix->files.items[at]->elf;
+        if ((!model->program || process_is_program(elf)) && elf_lookup(elf, query)) {
+            *latest = at;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Whether the file is really a library of a sibling, whose tree then supplies the name. */
 static bool is_siblings_library(const process *model, const rule_binding *binding)
 {
@@ -193,6 +212,10 @@ static void add_unresolved(rules_pass *pass, const rule_binding *binding)
         kind = UNDEFINED_UNPROVEN;
     the_case.kind = (unsigned char)kind;
     the_case.verdict = kind >= UNDEFINED_SELF_OPENED ? VERDICT_DOUBTFUL : VERDICT_USUAL;
+    /* Neither the host's configuration nor a wrong guess of it is a fault of the installation. */
+    if (model->prefix && (kind == UNDEFINED_IN_ORDER ||
+                          (kind == UNDEFINED_UNPROVEN && has_other_definer(pass, query))))
+        the_case.verdict = VERDICT_HARMLESS;
     if (from_sibling) {
         rules_add_by_file(pass, &rule_needs_sibling,
                           kind == UNDEFINED_IN_ORDER ? the_case.sibling->load->root

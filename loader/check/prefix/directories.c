@@ -185,9 +185,10 @@ static target_parts group_by_host(arena *memory, const target_request *bare,
             continue;
         }
         (*part)->found = prepare_find_hosts(memory, bare, *part);
-        /* Any package may put a module into a lib directory, beside another host's. */
-        if ((*part)->is_shared)
-            VEC_KEEP(entry, &(*part)->entries, uses_any(*part, entry->path));
+        /* Any package may put a module into a lib directory, and a library beside its plugins. */
+        VEC_KEEP(entry, &(*part)->entries,
+                 (!(*part)->is_shared && !text_starts(path_name(entry->path), "lib")) ||
+                     uses_any(*part, entry->path));
         if ((*part)->found.paths.count && (*part)->entries.count)
             VEC_PUSH(memory, &hosted, *part);
     }

@@ -117,8 +117,9 @@ static void shelve_all(arena *memory, survey *found)
             map_add_string(memory, &linked,
                            path_name((*entry)->file->elf.dependencies.items[i].name));
     VEC_EACH(entry, &found->files)
-        for (size_t i = 0; !(*entry)->file->defect.kind && i < (*entry)->names.count; i++)
-            add_name(memory, found, (*entry)->names.items[i], *entry, &linked);
+        if (!(*entry)->file->defect.kind && VEC_PUSH(memory, &found->shared.files, (*entry)->file))
+            VEC_EACH(path, &(*entry)->names)
+                add_name(memory, found, *path, *entry, &linked);
 }
 
 static void list_folders(arena *memory, survey *found, const walk_folders *folders)
