@@ -1,6 +1,5 @@
 #include "base/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -68,4 +67,19 @@ void parallel_run(arena *memory, parallel_work work)
     if (work.progress)
         work.progress(work.title, work.count, work.count);
     arena_gather_failures(memory);
+}
+
+void *shared_map_get(shared_map *shared, const void *key, size_t length)
+{
+    pthread_mutex_lock(&shared->lock);
+    void *value = map_get(&shared->table, key, length);
+    pthread_mutex_unlock(&shared->lock);
+    return value;
+}
+
+void shared_map_put(arena *memory, shared_map *shared, const void *key, size_t length, void *value)
+{
+    pthread_mutex_lock(&shared->lock);
+    map_put(memory, &shared->table, key, length, value);
+    pthread_mutex_unlock(&shared->lock);
 }

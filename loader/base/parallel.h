@@ -2,7 +2,9 @@
 #ifndef BASE_PARALLEL_H
 #define BASE_PARALLEL_H
 
-#include "base/arena.h"
+#include "base/map.h"
+
+#include <pthread.h>
 
 /* Does the job of that number. No other job uses `memory` at the same time. */
 typedef void parallel_job(void *context, size_t number, arena *memory);
@@ -24,5 +26,15 @@ typedef struct parallel_work {
  * the children of `memory`, which fails if one of them has. A job must not allocate through what an
  * earlier run made, since another thread may have that arena now. */
 void parallel_run(arena *memory, parallel_work work);
+
+/* A map that jobs share. Start it with `lock` as PTHREAD_MUTEX_INITIALIZER. */
+typedef struct shared_map {
+    pthread_mutex_t lock;
+    map table;
+} shared_map;
+
+/* These act as map_get() and map_put(). `memory` is the job's own. */
+void *shared_map_get(shared_map *shared, const void *key, size_t length);
+void shared_map_put(arena *memory, shared_map *shared, const void *key, size_t length, void *value);
 
 #endif

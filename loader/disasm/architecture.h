@@ -77,6 +77,7 @@ typedef struct code_architecture {
      * be NULL. */
     uint64_t (*trivial_size)(const unsigned char *bytes, uint64_t size);
     void (*sweep)(code_sweep *sweep, const unsigned char *bytes, uint64_t size, uint64_t address);
+    size_t sweep_overlap; /* of consecutive pieces, so that each site is met exactly once */
 } code_architecture;
 
 extern const code_architecture code_x86_64, code_aarch64, code_ppc64le;

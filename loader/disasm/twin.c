@@ -171,11 +171,18 @@ static twin_verdict decide(twin_comparer *comparer, twin_side *first, const Elf6
     arena scratch = {0};
     twin_pairing pairing = {&scratch, {first, second}, .verdict = {.kind = TWIN_SAME}};
     require_symbols(&pairing, first_symbol, second_symbol);
-    for (size_t i = 0; i < pairing.pairs.count && pairing.verdict.kind != TWIN_DIFFERENT &&
-                       code_view_spend(&first->view, 1);
-         i++) {
-        const twin_pair pair = pairing.pairs.items[i];
-        compare_pair(comparer, &pairing, &pair);
+    /* Data of unknown size waits, since finding its end takes a search of the whole file, which a
+     * difference in the code spares. */
+    VEC(twin_pair) waiting = {0};
+    for (size_t next = 0, late = 0; (next < pairing.pairs.count || late < waiting.count) &&
+                                    pairing.verdict.kind != TWIN_DIFFERENT &&
+                                    code_view_spend(&first->view, 1);) {
+        const bool is_late = next == pairing.pairs.count;
+        const twin_pair pair = is_late ? waiting.items[late++] : pairing.pairs.items[next++];
+        if (!is_late && pair.reach == TWIN_POINTEE && !code_view_is_code(&first->view, pair.at[0]))
+            VEC_PUSH(&scratch, &waiting, pair);
+        else
+            compare_pair(comparer, &pairing, &pair);
     }
     comparer->memory->failed |= scratch.failed;
     arena_free(&scratch);

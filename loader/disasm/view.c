@@ -3,6 +3,7 @@
 #include "disasm/limits.h"
 #include "disasm/window.h"
 #include "elf/bounds.h"
+#include "elf/pieces.h"
 
 /* Missing from the headers of glibc before 2.36. */
 enum {
@@ -269,10 +270,18 @@ bool code_view_sweep(const code_view *view, code_sweep *sweep)
         const Elf64_Phdr *segment = &image->segments[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
             continue;
-        const elf_span span = code_view_bytes(view, segment->p_vaddr, segment->p_filesz);
-        if (!code_view_spend(view, span.size / 32))
+        if (!code_view_spend(view, segment->p_filesz / 32))
             return false;
-        view->architecture->sweep(sweep, span.bytes, span.size, segment->p_vaddr);
+        elf_pieces walk = {
+            .image = image, .segment = segment, .overlap = view->architecture->sweep_overlap};
+        while (segment->p_flags & PF_R && elf_pieces_next(&walk))
+            view->architecture->sweep(sweep, walk.piece.bytes, walk.piece.size,
+                                      segment->p_vaddr + walk.offset);
+        elf_pieces_end(&walk);
+        if (walk.failed || !(segment->p_flags & PF_R)) {
+            *view->work = 0;
+            return false;
+        }
     }
     return sweep->room && !sweep->memory->failed;
 }

@@ -207,6 +207,26 @@ static void lift(const code_decoded *decoded, code_instruction *out)
     }
 }
 
+enum {
+    BLOCK_BYTES = 32
+};
+
+/* Whether a displacement at some byte of the block leads into the range, of which the first byte's
+ * end is `from` past the start. Nearly none does, which vectors tell quickly. */
+static bool may_reach(const unsigned char *block, uint32_t from, uint32_t range)
+{
+    typedef uint32_t words __attribute__((vector_size(16)));
+    words hits = {0};
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < BLOCK_BYTES / 4; i++) {
+        const uint32_t at = i / 4 * (uint32_t)sizeof(words) + i % 4;
+        words displacements;
+        memcpy(&displacements, block + at, sizeof displacements);
+        hits |= (words)(displacements + (words){0, 4, 8, 12} + (from + at) < range);
+    }
+    return hits[0] | hits[1] | hits[2] | hits[3];
+}
+
 /* A displacement follows the opcode of a near call or jump, or the byte that means "rip +". */
 static void sweep_bytes(code_sweep *sweep, const unsigned char *bytes, uint64_t size,
                         uint64_t address)
@@ -214,6 +234,9 @@ static void sweep_bytes(code_sweep *sweep, const unsigned char *bytes, uint64_t 
     const bool branches = sweep->sought == CODE_SEEK_BRANCHES;
     const uint64_t low = sweep->low, range = sweep->high - low;
     for (uint64_t i = 2; i + 4 <= size; i++) {
+        while (i % BLOCK_BYTES == 0 && i + BLOCK_BYTES + 4 <= size && range <= INT32_MAX &&
+               !may_reach(bytes + i, (uint32_t)(address + i + 4 - low), (uint32_t)range))
+            i += BLOCK_BYTES;
         const uint64_t target =
             address + i + 4 + (uint64_t)(int64_t)(int32_t)code_word_at(bytes + i);
         if (target - low >= range)
@@ -261,4 +284,5 @@ const code_architecture code_x86_64 = {
     .lift = lift,
     .trivial_size = trivial_size,
     .sweep = sweep_bytes,
+    .sweep_overlap = 5,
 };

@@ -233,20 +233,3 @@ __attribute__((no_sanitize("address"))) bool elf_image_holds_text(const elf_imag
     }
     return false;
 }
-
-size_t elf_image_count(const elf_image *image, uint32_t flags, elf_span wanted, size_t most)
-{
-    size_t count = 0;
-    for (const Elf64_Phdr *at = image->segments;
-         !image->loaded && at < image->segments + image->segment_count; at++) {
-        if (at->p_type != PT_LOAD || (at->p_flags & (PF_X | PF_W)) != flags)
-            continue;
-        elf_span rest = elf_image_span(image, at->p_vaddr, 1);
-        for (const unsigned char *found;
-             count < most && rest.size &&
-             (found = memmem(rest.bytes, rest.size, wanted.bytes, wanted.size));
-             count++)
-            rest = (elf_span){found + 1, rest.size - (uint64_t)(found + 1 - rest.bytes)};
-    }
-    return count;
-}

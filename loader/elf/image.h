@@ -59,8 +59,4 @@ elf_span elf_image_span(const elf_image *image, uint64_t address, size_t alignme
  * a file's whole segment. */
 elf_span elf_image_part(const elf_image *image, uint64_t address, uint64_t most);
 
-/* Returns how often the bytes occur in a file's loadable segments that have exactly these PF_X and
- * PF_W flags, counting up to `most`. */
-size_t elf_image_count(const elf_image *image, uint32_t flags, elf_span wanted, size_t most);
-
 #endif

@@ -1,5 +1,7 @@
 #include "hosts/constants.h"
 
+#include "elf/pieces.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -32,23 +34,21 @@ bool constants_hold(const elf_object *object, const char *wanted, constants_matc
                     uint64_t *budget)
 {
     const elf_image *image = &object->image;
-    unsigned char piece[8 * PATH_MAX];
     const size_t overlap = strlen(wanted) + 1;
-    elf_source open;
     bool found = false;
-    if (!*wanted || overlap > PATH_MAX || !*budget || !elf_source_reopen(image->source, &open))
+    if (!*wanted || overlap > PATH_MAX)
         return false;
-    for (size_t i = first_with_constants(image); i < image->segment_count; i++) {
+    for (size_t i = first_with_constants(image); i < image->segment_count && !found; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
-        const uint64_t end =
-            segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) ? segment->p_filesz : 0;
-        for (uint64_t at = 0; at < end && *budget && !found; at += sizeof piece - overlap) {
-            const size_t size = end - at < sizeof piece ? (size_t)(end - at) : sizeof piece;
-            *budget -= size < *budget ? size : *budget;
-            found = elf_source_copy(&open, segment->p_offset + at, size, piece) &&
-                    piece_holds((const char *)piece, size, wanted, match, at == 0);
+        if (segment->p_type != PT_LOAD || (segment->p_flags & PF_W))
+            continue;
+        elf_pieces walk = {.image = image, .segment = segment, .overlap = overlap};
+        while (*budget && !found && elf_pieces_next(&walk)) {
+            *budget -= walk.piece.size < *budget ? walk.piece.size : *budget;
+            found = piece_holds((const char *)walk.piece.bytes, walk.piece.size, wanted, match,
+                                walk.offset == 0);
         }
+        elf_pieces_end(&walk);
     }
-    elf_source_close(&open);
     return found;
 }

@@ -34,8 +34,10 @@ const char *preview_opener_of(const elf_object *object)
     static const char *const openers[] = {"dlopen",          "lt_dlopen",      "lt_dlopenext",
                                           "lt_dlopenadvise", "g_module_open",  "g_module_open_full",
                                           "apr_dso_load",    "PR_LoadLibrary", "uv_dlopen"};
-    const size_t count =
-        object->hash.first > object->hash.end ? object->hash.first : object->hash.end;
+    /* A GNU hash table covers no undefined symbol of a shared object. */
+    const bool all =
+        (object->program || !object->hash.bloom) && object->hash.end > object->hash.first;
+    const size_t count = all ? object->hash.end : object->hash.first;
     const char *found = NULL;
     for (size_t i = 0; i < count && i < object->symbol_room; i++) {
         if (object->symbols[i].st_shndx != SHN_UNDEF)

@@ -3,6 +3,7 @@
 #ifndef MODEL_PROCESS_H
 #define MODEL_PROCESS_H
 
+#include "base/parallel.h"
 #include "ldso/bind.h"
 #include "model/observed.h"
 
@@ -112,8 +113,9 @@ typedef struct process_prefix {
     const elf_arch *arch;
     ldso_shelf shelf;
     VEC(const ldso_file *) files;
-    map listings;  /* a folder_listing for the path of each directory */
-    map libraries; /* a prefix_library for each name of a shared object */
+    map listings;      /* a folder_listing for the path of each directory */
+    map libraries;     /* a prefix_library for each name of a shared object */
+    shared_map *twins; /* what comparing two definitions has shown, for all its processes */
 } process_prefix;
 
 typedef struct process {

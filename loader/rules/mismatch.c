@@ -1,5 +1,6 @@
 /* Parts of a real process that were built for different binary interfaces, though all their names
  * bind. */
+#include "elf/pieces.h"
 #include "model/known.h"
 #include "rules/engine/phrase.h"
 
@@ -89,8 +90,8 @@ static bool passes_mpich_handle(const elf_image *image)
                         {EM_PPC64, {0, 0x44, 0x60, 0x3c}, 4}};  /* lis r3, 0x4400 */
     for (size_t i = 0; i < COUNT_OF(instructions); i++)
         if (instructions[i].arch == image->arch->number &&
-            elf_image_count(image, PF_X, (elf_span){instructions[i].bytes, instructions[i].size},
-                            1))
+            elf_pieces_count(image, PF_X, (elf_span){instructions[i].bytes, instructions[i].size},
+                             1))
             return true;
     return false;
 }

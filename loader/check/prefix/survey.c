@@ -147,6 +147,8 @@ mcaload_status survey_take(arena *memory, const target_request *request, const c
                            survey *found, mcaload_error *error)
 {
     const machine *on = &request->machine;
+    found->twins = (shared_map){.lock = PTHREAD_MUTEX_INITIALIZER};
+    found->shared.twins = &found->twins;
     found->shared.path = machine_real_path(memory, on, path);
     const walk_folders folders = walk_prefix(memory, request, found->shared.path, &found->omitted);
     found->shared.arch = choose_arch(on, &folders);

@@ -22,6 +22,7 @@ typedef struct survey_folder {
 
 typedef struct survey {
     process_prefix shared;
+    shared_map twins;
     VEC(survey_folder *) folders; /* that have any files, nearest first */
     survey_files files;           /* in the order of their folders */
     prefix_omissions omitted;

@@ -36,7 +36,7 @@ bool harmless_is_linker_made(const char *name, const Elf64_Sym *symbol)
     /* A program may have variables of these names; the linker's have no type. */
     static const char *const plain[] = {"end", "edata", "etext", "data_start"};
     if (name[0] == '_')
-        return is_one_of(name, reserved, COUNT_OF(reserved));
+        return name[1] != 'Z' && is_one_of(name, reserved, COUNT_OF(reserved));
     return ELF64_ST_TYPE(symbol->st_info) == STT_NOTYPE && is_one_of(name, plain, COUNT_OF(plain));
 }
 

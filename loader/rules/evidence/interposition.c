@@ -2,6 +2,7 @@
 
 #include "disasm/twin.h"
 #include "elf/notes.h"
+#include "elf/pieces.h"
 #include "model/known.h"
 #include "model/name_index.h"
 #include "model/runtime.h"
@@ -60,9 +61,16 @@ static twin_verdict compare_pair(rules_pass *pass, ldso_definition a, ldso_defin
     const Elf64_Sym *const key[] = {a.symbol, b.symbol};
     bool fresh;
     twin_verdict *verdict = rules_memo(pass, &pairs, key, sizeof key, sizeof *verdict, &fresh);
-    if (fresh)
-        *verdict = compare_files(pass, a.object->file, a.symbol, b.object->file, b.symbol);
-    return verdict ? *verdict : (twin_verdict){.kind = TWIN_UNKNOWN, .fact = "memory ran out"};
+    if (!fresh)
+        return verdict ? *verdict : (twin_verdict){.kind = TWIN_UNKNOWN, .fact = "memory ran out"};
+    /* The processes of a prefix have the same symbols for the files that they share. */
+    shared_map *known = pass->process->prefix ? pass->process->prefix->twins : NULL;
+    const twin_verdict *earlier = known ? shared_map_get(known, key, sizeof key) : NULL;
+    *verdict = earlier ? *earlier
+                       : compare_files(pass, a.object->file, a.symbol, b.object->file, b.symbol);
+    if (known && !earlier)
+        shared_map_put(pass->memory, known, key, sizeof key, verdict);
+    return *verdict;
 }
 
 /* Compares two definitions of a name. Where many files define it, each is compared with the first
@@ -76,7 +84,8 @@ static twin_verdict compare(rules_pass *pass, const char *name, ldso_definition 
         *first = b;
     if (first && first->symbol != a.symbol && first->symbol != b.symbol) {
         const twin_verdict left = compare_pair(pass, a, *first),
-                           right = compare_pair(pass, b, *first);
+                           right =
+                               left.kind >= TWIN_STATEFUL ? compare_pair(pass, b, *first) : left;
         if (left.kind >= TWIN_STATEFUL && right.kind >= TWIN_STATEFUL)
             return left.kind <= right.kind ? left : right;
     }
@@ -220,7 +229,7 @@ static bool hands_on(const process *model, ldso_definition definition, const cha
     const elf_image *image = wrapper->image.loaded
                                  ? &ldso_file_open(model->world, definition.object->path)->elf.image
                                  : &wrapper->image;
-    return elf_image_count(image, 0, string, 2) + elf_image_count(image, PF_X, string, 2) > 1;
+    return elf_pieces_count(image, 0, string, 2) + elf_pieces_count(image, PF_X, string, 2) > 1;
 }
 
 /* Whether a library loses to libc a function that it has in order to replace libc's for everyone.
