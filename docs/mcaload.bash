@@ -46,15 +46,15 @@ _mcaload() {
 
     case $previous in
     --mode) _mcaload_offer -W 'global local namespace' ;;
-    --format) _mcaload_offer -W 'text json' ;;
-    --preset) _mcaload_offer -W 'openmpi pmix prrte ucc ucx libibverbs hwloc slurm cpython none' ;;
+    --format) _mcaload_offer -W 'text json junit sarif dot' ;;
+    --preset) _mcaload_offer -W 'openmpi pmix prrte ucc ucx libibverbs hwloc slurm hdf5 cpython node none' ;;
     --path | --sysroot | --write-index) _mcaload_files -d ;;
     --host | --preload | --core | --baseline | --write-baseline | --pins | --write-pins | --output | \
-        --record | --skip)
+        --record | --skip | --bind)
         _mcaload_files -f
         ;;
     --mca) _mcaload_names --params ' = ' ;;
-    --timeout | --tries | --project | --pid | --why) ;;
+    --timeout | --tries | --project | --pid | --why | --env | --external) ;;
     *)
         case $word:$action in
         -* | *:) _mcaload_offer -W "$(_mcaload_flags)" ;;

@@ -1,7 +1,8 @@
 /* `mcaload --check` for programs: judges plugin files without running any of them.
  *
  * The conventions of mcaload.h hold. Checks are independent of each other and of any context; a
- * finished one may be read by several threads. */
+ * finished one may be read by several threads. The check of a prefix starts threads of its own,
+ * which take no signals and end before it returns. */
 #ifndef MCALOAD_CHECK_H
 #define MCALOAD_CHECK_H
 

@@ -88,7 +88,9 @@ static void add_first_line(report_heading *out, const check_target *target, rule
     text line = {.memory = pass->memory};
     if (target->part->program) {
         const size_t count = target->files.model.plugins.items[0]->load->scope.count - 1;
-        text_add(&line, "the program %s and the %zu %s that it starts with",
+        text_add(&line, "the %s %s and the %zu %s that it starts with",
+                 process_is_library_alone(target->files.model.plugins.items[0]->load) ? "library"
+                                                                                      : "program",
                  phrase_path(pass, target->part->program), count,
                  count == 1 ? "library" : "libraries");
     } else if (target->is_trees) {

@@ -106,6 +106,25 @@ static void warn_of_unused_settings(check_targets *checked, const target_request
     }
 }
 
+/* Where a host cannot start, judges that in place of its plugins, so that the report says why. One
+ * that the user named is refused instead, unless it is the binds that may need mending. */
+static mcaload_status open_target(check_targets *checked, const target_request *request,
+                                  const target_part *part, check_target *target,
+                                  mcaload_error *error)
+{
+    arena *memory = checked->memory;
+    mcaload_error refusal;
+    const mcaload_status status = prepare_target(memory, request, part, target, &refusal);
+    target_part *host = ARENA_NEW(memory, target_part);
+    if (!status || !host || !target->broken_host ||
+        (request->hosts.count && !request->machine.binds.count))
+        return status ? FAIL(error, status, "%s", refusal.message) : MCALOAD_OK;
+    VEC_PUSH(memory, &checked->gaps,
+             text_format(memory, "%s: %s", part->directories.items[0], refusal.message));
+    *host = (target_part){.preset = &preset_none, .program = target->broken_host};
+    return prepare_target(memory, request, host, target, error);
+}
+
 mcaload_status targets_open(arena *memory, const target_request *request, check_targets *checked,
                             mcaload_error *error)
 {
@@ -124,7 +143,7 @@ mcaload_status targets_open(arena *memory, const target_request *request, check_
         if (memory->failed || !VEC_PUSH(memory, &checked->targets, target))
             return FAIL_MEMORY(error);
         parts.items[i]->shares_settings |= divided.prefixes.count > 0;
-        status = prepare_target(memory, request, parts.items[i], target, error);
+        status = open_target(checked, request, parts.items[i], target, error);
     }
     for (size_t i = 0; !status && i < divided.prefixes.count; i++) {
         prefix_check *prefix = ARENA_NEW(memory, prefix_check);

@@ -136,7 +136,7 @@ static const option_row options_table[] = {
     {"--output", "FILE", ONCE, JUDGING | CURE | COMPARE, AT(output),
      "write the report there; %h host, %p process, %r rank"},
     {"--format", "NAME", ONCE, JUDGING | CURE | COMPARE, AT(format_name),
-     "the format of the report; text by default"},
+     "text (the default), json, junit, sarif or dot"},
     {"--tries", "N", ONCE, CURE, AT(tries), "run the command at most so many times (40)"},
     {"--timeout", "SECONDS", SECONDS, CHECK | LOAD | CURE, AT(timeout),
      "the limit for a plugin (30), or a run of --cure (300)"},

@@ -154,7 +154,7 @@ static const char *find_preset_library(check_target *target, const target_entrie
 }
 
 /* Fails with the first fault that would stop a load of the host. */
-static mcaload_status refuse_faults(const check_target *target, const ldso_load *load,
+static mcaload_status refuse_faults(check_target *target, const ldso_load *load,
                                     mcaload_error *error)
 {
     const files_process *files = &target->files;
@@ -175,11 +175,11 @@ static mcaload_status refuse_faults(const check_target *target, const ldso_load 
                         "%s %s; give the host's ELF program or library, and for a script the "
                         "program that it runs",
                         fault->path, fault->defect.cause);
+        target->broken_host = load->root && *load->root->path ? load->root->path : NULL;
         return FAIL(error, MCALOAD_ERR_SYSTEM, "the host cannot start: %s%s",
                     unloadable_text(target->memory, fault),
-                    fault->kind == LDSO_BAD_FILE ? ""
-                    : files->world.machine.binds.count
-                        ? "; give the host to --check, which lists what else must be bound"
+                    fault->kind == LDSO_BAD_FILE || files->world.machine.binds.count
+                        ? ""
                         : "; set LD_LIBRARY_PATH as it is when the host runs");
     }
     return MCALOAD_OK;

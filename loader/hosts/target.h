@@ -109,6 +109,7 @@ typedef struct check_target {
     host_evidence evidence;
     size_t names_supplied;    /* for HOST_DEFINES_NAMES */
     const char *host_refused; /* why a likely host was not assumed, or NULL */
+    const char *broken_host;  /* one that cannot start, so that there is no model; else NULL */
     const char *opener;       /* the file whose call of dlopen was read, or NULL */
 
     struct rules_pass *pass; /* finished; NULL until the rules have been applied */

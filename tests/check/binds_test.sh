@@ -51,6 +51,15 @@ advised() {
         jq -r '.findings[0] | "--bind=\(.binds[])", "--env=\(.variables[])"'
 }
 
+test_a_host_that_cannot_start_gets_the_list_of_binds() {
+    library site/libdep.so.1 ''
+    library site/libv.so.1 'int f(void) { return 0; }' site/libdep.so.1 "-Wl,-rpath,$PWD/site"
+    image /lib
+    echo | shared_object root/plugins/a.so
+    expect 2 mcaload --check /plugins --host /bin/app --sysroot root --bind site/libv.so.1:/lib/libv.so.1
+    has "$out" '[missing-bind]' "--bind=$PWD/site/libdep.so.1:" 'NOT EVERYTHING WAS JUDGED'
+}
+
 test_a_file_or_a_directory_is_bound_where_the_image_has_nothing() {
     image /opt/site/lib
     verdict fails

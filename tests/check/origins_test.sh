@@ -108,16 +108,15 @@ needing() {
 }
 
 test_a_plugin_that_lacks_only_a_gpu_is_for_another_machine() {
-    ! ldconfig -p | grep -qE 'libcuda.so.1|libamdhip64.so.99' || skip 'a machine with no GPU'
-    needing plugins/cuda.so libcuda.so.1 libcudart.so.99
+    needing plugins/cuda.so libcuda.so.99 libcudart.so.99
     check 0 --strict
-    has "$out" "note: cuda.so needs a GPU, with NVIDIA's driver: libcuda.so.1 and libcudart.so.99"
+    has "$out" "note: cuda.so needs a GPU, with NVIDIA's driver: libcuda.so.99 and libcudart.so.99"
     needing plugins/hip.so libamdhip64.so.99
     check 0 --json
     equal "$(loud)" 'warning missing-library'
     has "$(query '.findings[0].avoid')" '--external libamdhip64.so.99'
     check 0 --strict --external 'libamdhip64.*'
-    needing plugins/cuda.so libcuda.so.1 libnetcdf.so.99
+    needing plugins/cuda.so libcuda.so.99 libnetcdf.so.99
     check 1
     has "$out" 'error: cuda.so needs libnetcdf.so.99'
 }
@@ -128,4 +127,15 @@ test_a_library_that_the_site_supplies_is_a_note() {
     expect 1 mcaload --check . --external 'libpmi*'
     expect 0 mcaload --check . --strict --external 'libpmi*' --external 'libmpi_*'
     has "$out" 'note: libsolver.so.1 needs libmpi_site.so.12, which the site supplies'
+}
+
+test_a_presets_host_that_cannot_start_is_judged_in_place_of_its_plugins() {
+    needing lib/libhwloc.so.15 libxml2.so.99
+    echo 'int hwloc_xml_component, hwloc_log(void); int f(void) { return hwloc_log(); }' |
+        shared_object lib/hwloc/hwloc_xml.so
+    expect 2 mcaload --check lib/hwloc
+    has "$out" 'checked the library' 'error: libhwloc.so.15 needs libxml2.so.99' \
+        'NOT EVERYTHING WAS JUDGED: lib/hwloc: the host cannot start'
+    expect 1 mcaload --check . --json
+    equal "$(loud) $(query '.prefixes[0].unjudged.hostless | length')" 'error missing-library 1'
 }

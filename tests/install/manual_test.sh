@@ -36,7 +36,7 @@ test_completion_offers_the_actions_and_then_the_options_of_each() {
 
 test_completion_and_the_man_page_have_the_presets_and_modes_of_the_command() {
     presets=$(mcaload --check . --preset x 2>&1 | sed 's/.*; use //; s/, or give.*//' |
-        grep -oE '[a-z]+' | grep -vx or | sort)
+        grep -oE '[a-z0-9]+' | grep -vx or | sort)
     has "$presets$NL" "openmpi$NL"
     equal "$(offers --check --preset '')" "$presets"
     { echo "$presets"; offers --check --mode ''; offers --check --format ''; } | sort >values

@@ -29,12 +29,13 @@ TEST(every_rule_has_a_case)
 {
     const char *named =
         must("cd \"$SOURCE_DIR\"/tests; sed -nE 's/^# (rules|job):(.*)/\\2 /p' check/cases/*.sh;"
-             "grep -v lacks jobs/causes_test.sh | grep -oE '[[][a-z-]+]' | tr '[]' '  '");
+             "grep -v lacks jobs/causes_test.sh check/prefix_test.sh check/binds_test.sh |"
+             " grep -oE '[[][a-z-]+]' | tr '[]' '  '");
     size_t count = 0;
     for (const rule *each; (each = rules_at(count)); count++)
         if (!strstr(named, formatted(" %s ", each->name)))
             fail_msg("no file in tests/check/cases has %s after `# rules:` or `# job:`, and "
-                     "tests/jobs/causes_test.sh does not expect it",
+                     "no test of causes, prefixes or binds expects it",
                      each->name);
     assert_true(count > 0);
 }
