@@ -51,7 +51,7 @@ test_every_form_of_a_python_extension_is_judged() {
     extension pkg/newer.abi3.so PyModExport_newer acme_log
     echo 'int PyInit_stub(void) { return 0; }' | shared_object $SITE/other/stub.abi3.so
     for subject in . $SITE; do
-        expect 0 mcaload --check $subject --strict --json
+        expect 0 mcaload --check "$subject" --strict --json
         equal "$(query '[.parts[0].preset, (.plugins[].path | sub(".*/"; ""))]')" \
             '["cpython","stub.abi3.so","__init__.abi3.so","newer.abi3.so"]'
     done

@@ -14,7 +14,9 @@ solver_stack() {
     echo "$OPENER" | executable bin/acme
     echo 'int solve(void), acme_log(void); int start(void) { return solve() + acme_log(); }' |
         shared_object lib/acme/fit.plugin lib/libsolver.so.1 "$UP"
-    bin/direct && libexec/indirect && bin/acme lib/acme/fit.plugin || fail 'the stack is not healthy'
+    expect 0 bin/direct
+    expect 0 libexec/indirect
+    expect 0 bin/acme lib/acme/fit.plugin
 }
 
 test_a_healthy_prefix_passes_and_says_first_what_was_judged() {
