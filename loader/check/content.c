@@ -17,6 +17,25 @@ bool content_is_never_elf(const char *name)
                              dot + 1);
 }
 
+/* Skips the blanks and comments of a linker script. */
+static const char *next_command(const char *at)
+{
+    while (text_starts(at += strspn(at, " \t\r\n"), "/*") && strstr(at + 2, "*/"))
+        at = strstr(at + 2, "*/") + 2;
+    return at;
+}
+
+bool content_is_linker_script(arena *memory, const machine *on, const char *path)
+{
+    static const char *const commands[] = {"GROUP",       "INPUT",      "OUTPUT_FORMAT",
+                                           "OUTPUT_ARCH", "SEARCH_DIR", "EXTERN"};
+    const char *first = next_command(machine_read(memory, on, path, 4096).bytes);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_starts(first, commands[i]) && *next_command(first + strlen(commands[i])) == '(')
+            return true;
+    return false;
+}
+
 bool content_is_renamed_plugin(arena *memory, const machine *on, const char *path)
 {
     const char *name = path_name(path);
@@ -27,6 +46,21 @@ bool content_is_renamed_plugin(arena *memory, const machine *on, const char *pat
         preview_begin(&(ldso_world){.machine = *on}, path, &file) && !process_is_program(&file.elf);
     preview_end(memory, &file);
     return is_plugin;
+}
+
+bool content_has_folder(arena *memory, const machine *on, const char *path, const char *names)
+{
+    const string_vec list = words_split(memory, names, " ");
+    VEC_EACH(name, &list)
+        if (machine_has_directory(on, path_join(memory, path, *name)))
+            return true;
+    return false;
+}
+
+bool content_is_easybuilds(arena *memory, const machine *on, const char *path)
+{
+    return content_has_folder(memory, on, path, "easybuild") &&
+           content_has_folder(memory, on, path, "bin sbin lib lib64");
 }
 
 bool content_is_of_libraries(arena *memory, const machine *on, const folder_listing *folder)

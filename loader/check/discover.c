@@ -1,6 +1,7 @@
 #include "check/discover.h"
 
 #include "base/words.h"
+#include "check/content.h"
 #include "hosts/needs.h"
 #include "hosts/preview.h"
 #include "model/runtime.h"
@@ -90,27 +91,6 @@ mcaload_status discover_plugins(check_target *target, mcaload_error *error)
     return MCALOAD_OK;
 }
 
-/* Skips the blanks and comments of a linker script. */
-static const char *next_command(const char *at)
-{
-    while (text_starts(at += strspn(at, " \t\r\n"), "/*") && strstr(at + 2, "*/"))
-        at = strstr(at + 2, "*/") + 2;
-    return at;
-}
-
-/* Whether the file is a script for the link editor, as libc.so is. */
-static bool is_linker_script(const check_target *target, const char *path)
-{
-    static const char *const commands[] = {"GROUP",       "INPUT",      "OUTPUT_FORMAT",
-                                           "OUTPUT_ARCH", "SEARCH_DIR", "EXTERN"};
-    const char *first =
-        next_command(machine_read(target->memory, &target->world->machine, path, 4096).bytes);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (text_starts(first, commands[i]) && *next_command(first + strlen(commands[i])) == '(')
-            return true;
-    return false;
-}
-
 static bool is_no_plugin(check_target *target, const target_plugin *plugin, const ldso_file *file)
 {
     arena *memory = target->memory;
@@ -121,7 +101,8 @@ static bool is_no_plugin(check_target *target, const target_plugin *plugin, cons
                            : runtime_is_for_other_libc(&file->elf)))
         return true;
     if (file->defect.kind)
-        return file->defect.kind != ELF_MISSING && is_linker_script(target, plugin->path);
+        return file->defect.kind != ELF_MISSING &&
+               content_is_linker_script(memory, &target->world->machine, plugin->path);
     return !plugin->given &&
            (map_get(&target->files.host.by_file, &file, sizeof file) ||
             (preset->entry_required &&

@@ -1,6 +1,5 @@
 #include "check/parts.h"
 
-#include "base/words.h"
 #include "check/content.h"
 #include "hosts/preview.h"
 
@@ -193,22 +192,39 @@ static void add_plugin_directory(division *state, const folder_listing *top)
     add_part(state, &part);
 }
 
-static bool has_any_folder(const division *state, const char *path, const char *names)
+/* Whether the directory is a prefix. A package of Python's may have bin and lib beside its plugins,
+ * and a prefix may have a stray shared object. */
+static bool is_prefix(const division *state, const folder_listing *top, bool with_plugins)
 {
-    const string_vec list = words_split(state->memory, names, " ");
-    VEC_EACH(name, &list)
-        if (machine_has_directory(state->on, path_join(state->memory, path, *name)))
-            return true;
-    return false;
+    if (content_has_folder(state->memory, state->on, top->path, "conda-meta .spack .pnpm") ||
+        content_is_easybuilds(state->memory, state->on, top->path))
+        return true;
+    const bool has_bin =
+                   content_has_folder(state->memory, state->on, top->path, "bin sbin usr/bin"),
+               has_lib =
+                   content_has_folder(state->memory, state->on, top->path, "lib lib64 usr/lib");
+    if (!with_plugins || !has_bin || !has_lib || state->request->hosts.count ||
+        state->request->mode)
+        return !with_plugins && (has_bin || has_lib);
+    const target_part part = part_of_folder(state, top, NULL);
+    return preset_for(state, &part.entries) == &preset_none;
 }
 
-/* Whether a folder is in one of the installations that Spack or EasyBuild keep side by side. */
-static bool has_installations(const division *state, const folder_listings *below)
+/* Whether the directory holds installations that Spack or EasyBuild keep side by side. */
+static bool has_installations(const division *state, const folder_listing *top)
 {
-    VEC_EACH(folder, below)
-        if (has_any_folder(state, path_directory(state->memory, folder->path), ".spack easybuild"))
-            return true;
-    return false;
+    arena scratch = {0};
+    folder_listings below = {0};
+    folder_walk(&scratch, state->on, top, counted_limits, &below, NULL);
+    bool found = false;
+    VEC_EACH(folder, &below)
+        VEC_EACH(path, &folder->paths)
+            found = found || text_ends(*path, "/.spack") ||
+                    (text_ends(*path, "/easybuild") &&
+                     content_is_easybuilds(state->memory, state->on, folder->path));
+    state->memory->failed |= scratch.failed;
+    arena_free(&scratch);
+    return found;
 }
 
 static mcaload_status add_directory(division *state, const char *path)
@@ -218,18 +234,16 @@ static mcaload_status add_directory(division *state, const char *path)
     const mcaload_status status = folder_read(memory, state->on, path, &top, state->error);
     if (status)
         return status;
-    if (has_plugins(state, &top) && !has_any_folder(state, path, "conda-meta .spack easybuild")) {
-        add_plugin_directory(state, &top);
-        return MCALOAD_OK;
-    }
-    const size_t gaps = state->gaps->count;
-    const bool is_prefix = has_any_folder(state, path, "lib lib64 bin sbin usr/lib usr/bin");
-    const folder_listings below = is_prefix ? (folder_listings){0} : walk(state, &top);
-    if (is_prefix || has_installations(state, &below)) {
-        state->gaps->count = gaps;
+    const bool with_plugins = has_plugins(state, &top);
+    if (is_prefix(state, &top, with_plugins) || (!with_plugins && has_installations(state, &top))) {
         VEC_PUSH(memory, &state->made->prefixes, path);
         return MCALOAD_OK;
     }
+    if (with_plugins) {
+        add_plugin_directory(state, &top);
+        return MCALOAD_OK;
+    }
+    const folder_listings below = walk(state, &top);
     if (!below.count)
         return FAIL(state->error, MCALOAD_ERR_SYSTEM,
                     "%s has no plugins: there is no shared object in it or below it; give a "

@@ -15,7 +15,8 @@ static const char *advise(const check_target *target, const rules_pass *pass,
         return "no list leaves out a program's own libraries; see the fix";
     const exclusion_advice exclusion = exclusion_advise(target, &finding->culprits);
     if (exclusion.needed)
-        return text_format(pass->memory, "other files need %s, so it has to stay; see the fix",
+        return text_format(pass->memory,
+                           "other files or its package need %s, so it has to stay; see the fix",
                            path_name(exclusion.needed->path));
     if (exclusion.too_long)
         return text_format(pass->memory, "leave out %zu plugins; --json lists them as \"culprits\"",
@@ -38,7 +39,7 @@ static void add_baseline_names(const check_targets *checked, baseline_names *nam
 static void judge(check_target *target, check_verdict *verdict, cause_list *causes,
                   target_verdict *result)
 {
-    arena *memory = causes->memory;
+    arena *memory = verdict->memory;
     result->pass = target->pass ? *target->pass : orders_apply_rules(target, &target->files.model);
     result->pass.verbose = verdict->style.verbose;
     result->failed = verdict->style.strict && verdict_is_vacuous(target);
@@ -48,7 +49,7 @@ static void judge(check_target *target, check_verdict *verdict, cause_list *caus
             verdict->accepted++;
             continue;
         }
-        if (!target->part->prefix || causes_add(causes, target, *finding))
+        if (!causes || causes_add(causes, target, *finding))
             VEC_PUSH(memory, &result->shown, *finding);
         result->failed |= review_fails(&verdict->style, *finding);
     }
@@ -65,7 +66,7 @@ static void describe(const check_target *target, const review_style *style, targ
             continue;
         if (!finding->avoid)
             finding->avoid = advise(target, pass, finding);
-        if (target->part->prefix)
+        if (finding->victims.count)
             causes_describe(pass, finding);
     }
 }
@@ -73,6 +74,7 @@ static void describe(const check_target *target, const review_style *style, targ
 bool verdict_reach(const check_targets *checked, review_style style, check_verdict *verdict)
 {
     *verdict = (check_verdict){
+        .memory = checked->memory,
         .style = style,
         .targets = ARENA_ARRAY(checked->memory, target_verdict, checked->targets.count),
         .failed = checked->gaps.count > 0};
@@ -85,7 +87,8 @@ bool verdict_reach(const check_targets *checked, review_style style, check_verdi
     for (int trees = 1; trees >= 0; trees--)
         for (size_t i = 0; i < checked->targets.count; i++)
             if (checked->targets.items[i]->is_trees == trees)
-                judge(checked->targets.items[i], verdict, &causes, &verdict->targets[i]);
+                judge(checked->targets.items[i], verdict, checked->prefixes.count ? &causes : NULL,
+                      &verdict->targets[i]);
     for (size_t i = 0; i < checked->targets.count && !checked->memory->failed; i++)
         describe(checked->targets.items[i], &style, &verdict->targets[i]);
     return !checked->memory->failed;

@@ -15,6 +15,7 @@ typedef struct target_verdict {
 } target_verdict;
 
 typedef struct check_verdict {
+    arena *memory;
     review_style style;
     target_verdict *targets; /* one for each target */
     rule_findings found;     /* of all targets, with those that the baseline accepts */

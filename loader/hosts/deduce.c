@@ -85,7 +85,8 @@ static bool is_credible(deduction *state, const candidate *found)
     /* Programs export names for plugins, and for little else. */
     if (found->program)
         return found->namesake || found->near ||
-               (supply->host_only && supply->served * 4 >= plugins) ||
+               (supply->host_only && supply->served * 4 >= plugins &&
+                (supply->symbols || found->opens_files)) ||
                candidates_count_mentions(&state->search, found->path);
     if (!found->opens_files)
         return (found->namesake || found->near) && found->versioned && supply->host_only &&

@@ -76,6 +76,7 @@ needs_supply needs_measure(arena *scratch, const host_needs *needs, const elf_ob
         if (need->met)
             continue;
         supply.names++;
+        supply.symbols += !need->library;
         supply.host_only += !need->in_sibling;
         supply.is_missing_library |= need->library && text_equal(object->soname, need->query.name);
         VEC_EACH(user, &need->users) {

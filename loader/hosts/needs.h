@@ -22,6 +22,7 @@ typedef struct host_needs {
 typedef struct needs_supply {
     size_t names;            /* unmet needs that it meets */
     size_t host_only;        /* those of them that no sibling meets */
+    size_t symbols;          /* those of them that are symbols, and not libraries */
     size_t repeated;         /* needs that it meets and that are met already */
     size_t served;           /* plugins that have one of the `names` */
     bool is_missing_library; /* it is itself a library that plugins cannot find */

@@ -87,19 +87,30 @@ ldso_load *files_add_program(files_process *files, ldso_file *program)
     return load;
 }
 
+/* Adds a fault if the kernel could not run the ld.so that the program names. */
+static void check_interpreter(ldso_world *world, ldso_load *load)
+{
+    const char *name = load->root->file->elf.interpreter, *path = ldso_path(world, name);
+    ldso_fault fault = {.kind = LDSO_MISSING_LIBRARY, .requester = load->root, .name = name};
+    struct stat facts;
+    if (machine_stat(&world->machine, path, &facts)) {
+        if (facts.st_mode & 0111)
+            return;
+        fault.kind = LDSO_BAD_FILE;
+        fault.path = path;
+        elf_refuse(&fault.defect, ELF_DENIED, "is not executable, and programs start through it",
+                   "make it executable (chmod a+x)");
+    }
+    load->broken |= VEC_PUSH(world->memory, &load->faults, fault);
+}
+
 process_plugin *files_predict_start(process *model, ldso_file *program, const string_vec *preloads)
 {
     ldso_load *load = ldso_start_program(model->host, program, preloads);
     if (!load || !VEC_PUSH(model->memory, &model->host_roots, load->root))
         return NULL;
-    const char *interpreter = process_is_program(&program->elf) ? program->elf.interpreter : NULL;
-    if (interpreter &&
-        ldso_file_open(model->world, ldso_path(model->world, interpreter))->defect.kind ==
-            ELF_MISSING)
-        load->broken |= VEC_PUSH(model->memory, &load->faults,
-                                 (ldso_fault){.kind = LDSO_MISSING_LIBRARY,
-                                              .requester = load->root,
-                                              .name = interpreter});
+    if (process_is_program(&program->elf) && program->elf.interpreter)
+        check_interpreter(model->world, load);
     model->any_order = false;
     model->program = load->root;
     return process_add_plugin(model, program->path, load);

@@ -104,6 +104,7 @@ typedef struct process_habits {
 typedef struct prefix_library {
     const char *path;
     bool is_public; /* it is in a lib directory, and not in one that is some package's own */
+    size_t copies;  /* of that name, this one included */
 } prefix_library;
 
 /* The installation that is checked as a whole, and that a process is one of many in. Its files are
@@ -113,8 +114,9 @@ typedef struct process_prefix {
     const elf_arch *arch;
     ldso_shelf shelf;
     VEC(const ldso_file *) files;
-    map listings;      /* a folder_listing for the path of each directory */
-    map libraries;     /* a prefix_library for each name of a shared object */
+    map listings;  /* a folder_listing for the path of each directory */
+    map libraries; /* a prefix_library for each name of a shared object */
+    map removed; /* the names of the libraries that a package installed in lib, and that are gone */
     shared_map *twins; /* what comparing two definitions has shown, for all its processes */
 } process_prefix;
 

@@ -84,6 +84,7 @@ typedef struct rule_finding {
 
     string_vec binds, variables; /* values of --bind and --env that a container needs */
 
+    string_vec missing;  /* the names of libraries that should be there */
     bool cause_is_known; /* `fix` is for a cause that was found, and no general advice */
     const struct library_origin
         *wrong_copy;                     /* of a library that kept a better copy out; may be NULL */

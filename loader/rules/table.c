@@ -10,6 +10,7 @@
     ROW(hidden_copy)                                                                               \
     ROW(old_image)                                                                                 \
     ROW(missing_bind)                                                                              \
+    ROW(outside_prefix)                                                                            \
     ROW(missing_library)                                                                           \
     ROW(missing_version)                                                                           \
     ROW(late_sanitizer)                                                                            \
@@ -45,7 +46,6 @@
     ROW(split_object)                                                                              \
     ROW(wrong_copy)                                                                                \
     ROW(library_path)                                                                              \
-    ROW(outside_prefix)                                                                            \
     ROW(relative_runpath)                                                                          \
     ROW(rank_mismatch)                                                                             \
     ROW(changed_file)                                                                              \

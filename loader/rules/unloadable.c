@@ -137,6 +137,7 @@ static void blame_wrapper(rules_pass *pass, rule_finding *finding, const rule_ca
 
 static void explain_missing_library(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
+    finding->missing = phrase_pick(pass, finding, pick_subject);
     if (absent_explain_expected(pass, finding, first))
         return;
     finding->headline = SAY("%s %s, which cannot be found",
@@ -157,7 +158,7 @@ static void explain_missing_library(rules_pass *pass, rule_finding *finding, con
     }
     finding->fix = SAY("install %s, or link %s with a RUNPATH to its directory (-Wl,-rpath,DIR)",
                        first->subject, phrase_each(finding));
-    absent_explain_own_copy(pass, finding, first);
+    absent_explain_places(pass, finding, first, &steps);
     if (first->kind == STOOD_IN)
         blame_wrapper(pass, finding, first);
     else if (first->object != first->plugin->seen.opener)

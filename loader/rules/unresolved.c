@@ -417,7 +417,8 @@ static void explain_no_host(rules_pass *pass, rule_finding *finding, const rule_
     phrase_add_symbols(pass, finding, NULL);
     phrase_add_files(pass, finding);
     finding->when = "dlopen fails in a host that lacks them, and always in a namespace";
-    finding->avoid = "check again with --host PROGRAM, or --host LIBRARY";
+    finding->avoid = SAY("check %s with --host PROGRAM, or --host LIBRARY",
+                         pass->process->prefix ? "that directory by itself," : "again");
     finding->fix = "link the library that defines them, with -z defs";
 }
 

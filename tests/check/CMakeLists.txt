@@ -9,3 +9,4 @@ target_link_libraries(check_truth PUBLIC test_support)
 
 add_tests_in(check check_truth)
 target_link_libraries(check_api_test PRIVATE mcaload::mcaload)
+label_tests(threads check/prefix)

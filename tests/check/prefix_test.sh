@@ -281,10 +281,10 @@ test_spack_names_the_package_in_its_tree_and_through_a_view() {
 }
 
 test_easybuild_names_the_package() {
-    mkdir -p App/1.0-foss/easybuild/reprod
+    mkdir -p App/1.0-foss/easybuild
     cd App/1.0-foss
     solver_and_app
-    equal "$(owners .)" App/1.0-foss
+    equal "$(owners "$HOME")" App/1.0-foss
 }
 
 test_each_release_of_a_package_has_its_own_host() {
@@ -340,4 +340,101 @@ test_every_way_of_reporting_takes_a_prefix() {
         expect 1 mcaload --check . --format $format
         has "$out" libsolver.so.1
     done
+}
+
+test_a_plugin_that_is_empty_or_gone_is_an_error() {
+    solver_stack
+    : >lib/acme/empty.so
+    ln -s gone.so lib/acme/dangling.so
+    echo 'INPUT(libsolver.so.1)' >lib/libsolver.so
+    echo text >lib/acme/sample.so
+    ln -s gone lib/libgone.so
+    ln -s gone bin/gone
+    expect 1 bin/acme lib/acme/empty.so
+    expect 1 mcaload --check . --json
+    equal "$(query '[.findings[].files[] | sub(".*/"; "")] | sort')" '["dangling.so","empty.so"]'
+    equal "$(query '.prefixes[0].unjudged | map_values(map(ltrimstr(env.PWD + "/")))')" \
+        '{"not-elf":["lib/acme/sample.so"],"dangling":["bin/gone","lib/libgone.so"]}'
+}
+
+test_a_library_behind_a_dangling_link_is_told_as_that() {
+    solver_and_app
+    ln -sf libsolver.so.1.0 lib/libsolver.so.1
+    expect 1 mcaload --check .
+    has "$out" "$PWD/lib/libsolver.so.1 is a link to a file that is gone"
+}
+
+test_a_program_that_opens_nothing_is_not_the_host_for_linking_a_missing_library() {
+    solver_and_app
+    echo 'int solve(void); int f(void) { return solve(); }' | shared_object lib/acme/a.so lib/libsolver.so.1
+    expect 1 mcaload --check . --strict
+    has "$out" 'a.so needs libsolver.so.1'
+}
+
+test_a_stray_shared_object_does_not_hide_the_prefix() {
+    solver_and_app
+    mv lib/libsolver.so.1 stray.so
+    expect 1 mcaload --check .
+    has "$out" 'app needs libsolver.so.1'
+}
+
+test_linked_and_hidden_directories_are_entered_or_counted() {
+    mkdir env elsewhere
+    solver_and_app
+    cd env
+    ln -s ../bin bin
+    mkdir lib
+    ln -s ../../elsewhere lib/elsewhere
+    echo | shared_object lib/.store/a.so ../lib/libsolver.so.1
+    rm ../lib/libsolver.so.1
+    expect 1 mcaload --check . --json
+    equal "$(affected) $(query '.prefixes[0].unjudged.link[]')" "a.so app $PWD/lib/elsewhere"
+}
+
+test_a_plugin_is_judged_at_each_of_its_links() {
+    solver_stack
+    mkdir -p lib/acme/more/deep
+    ln -s ../../fit.plugin lib/acme/more/deep/fit.so
+    expect 1 bin/acme lib/acme/more/deep/fit.so
+    expect 1 mcaload --check . --strict
+    has "$out" 'fit.so needs libsolver.so.1'
+}
+
+test_a_library_that_was_removed_is_an_error_though_the_system_has_one() {
+    mkdir -p env/conda-meta
+    echo "$SOLVE" | shared_object system/libsolver.so.1 -Wl,-soname,libsolver.so.1
+    cd env
+    calling solve | executable bin/app ../system/libsolver.so.1 "-Wl,-rpath,$HOME/system"
+    echo | lib private/libsolver.so.1
+    echo '{"files":["lib/private/libsolver.so.1"]}' >conda-meta/another-1-0.json
+    expect 0 mcaload --check . --strict
+    echo '{"files":["lib/libsolver.so.1"]}' >conda-meta/solver-2.1-0.json
+    expect 1 mcaload --check .
+    has "$out" 'whose own has been removed [outside-prefix]' 'solver-2.1-0 installed a libsolver.so.1'
+}
+
+test_a_loader_that_cannot_be_executed_is_an_error() {
+    cp "$(ldd /bin/true | grep -o '/[^ ]*/ld[^ ]*')" ld.so
+    echo 'int main(void) { return 0; }' | executable bin/app "-Wl,--dynamic-linker=$PWD/ld.so"
+    expect 0 mcaload --check bin/app
+    chmod a-x ld.so
+    expect 126 bin/app
+    expect 1 mcaload --check .
+    has "$out" 'ld.so is not executable'
+}
+
+test_a_prefix_and_one_of_its_programs_have_one_cause() {
+    solver_and_app
+    rm lib/libsolver.so.1
+    expect 1 mcaload --check . bin/app --json
+    equal "$(loud) $(affected)" 'error missing-library app'
+}
+
+test_what_would_judge_something_else_is_refused() {
+    solver_stack
+    refuses "give them with the plugins' own directory" mcaload --check . --host bin/acme
+    refuses 'cannot find nothing.so' mcaload --check . --preload nothing.so
+    mkdir -p image/usr/lib
+    cp "$(ldd /bin/true | grep -o '/[^ ]*/libc.so.6')" image/usr/lib
+    refuses 'as --sysroot' mcaload --check image
 }

@@ -29,7 +29,7 @@ TEST(every_rule_has_a_case)
 {
     const char *named =
         must("cd \"$SOURCE_DIR\"/tests; sed -nE 's/^# (rules|job):(.*)/\\2 /p' check/cases/*.sh;"
-             "grep -v lacks jobs/causes_test.sh check/prefix_test.sh check/binds_test.sh |"
+             "grep -v '^ *lacks ' jobs/causes_test.sh check/prefix_test.sh check/binds_test.sh |"
              " grep -oE '[[][a-z-]+]' | tr '[]' '  '");
     size_t count = 0;
     for (const rule *each; (each = rules_at(count)); count++)

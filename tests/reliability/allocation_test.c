@@ -5,6 +5,7 @@
 #include "support.h"
 
 #include <mcaload/check.h>
+#include <sched.h>
 
 #include <dirent.h>
 #include <stdio.h>
@@ -257,10 +258,12 @@ TEST(unset_and_list_parameters)
     assert_survives(list_params, "coll_ml_priority=5");
 }
 
+static const char *checked_path = "plugins";
+
 static void check_all(attempt *result)
 {
     const mcaload_check_options options = {.size = sizeof options,
-                                           .paths = (const char *const[]){"plugins", NULL},
+                                           .paths = (const char *const[]){checked_path, NULL},
                                            .settings = (const char *const[]){"coll=^out", NULL},
                                            .baseline = "known"};
     mcaload_check *check;
@@ -281,4 +284,24 @@ TEST(check)
          "echo | lib libgone.so; echo | plugin lost lib/libgone.so\n"
          "printf 'mcaload-baseline 1\\nerror corrupt-file mca_coll_text.so -\\n' >known");
     assert_survives(check_all, "[sibling-capture]");
+}
+
+/* On one core there is no other thread, so the allocations come in one order. */
+TEST(check_of_a_prefix)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    must("mkdir bin conda-meta; echo '[\"bin/app\"]' >conda-meta/app.json; echo | lib libgone.so\n"
+         "for n in 1 2; do echo \"int f(void) { return $n; } int g$n(void) { return f(); }\" |\n"
+         "    lib lib$n.so.1; done\n"
+         "set -- -xc - -xnone -Wl,--no-as-needed $RPATH; main='int main(void) { return 0; }'\n"
+         "echo \"$main\" | $CC \"$@\" lib/libgone.so -o bin/app\n"
+         "echo \"$main int api;\" | $CC \"$@\" lib/lib1.so.1 lib/lib2.so.1 -rdynamic -o bin/acme\n"
+         "echo 'extern int api; int *p = &api;' | shared_object lib/acme/a.so lib/libgone.so\n"
+         "rm lib/libgone.so; printf 'mcaload-baseline 1\\n' >known");
+    checked_path = ".";
+    assert_survives(check_all, "owner    app");
+    checked_path = "plugins";
 }

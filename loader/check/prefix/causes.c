@@ -15,15 +15,23 @@ static bool is_clash(const rule_case *the_case)
     return the_case->meant.object && the_case->landed.object;
 }
 
-/* Adds what is at the bottom of the case: a library that is missing, old or damaged, two files that
- * clash, or else the file itself. */
+/* Returns the file at the bottom of the case, or NULL if that is missing or damaged. */
+static const ldso_object *file_at_fault(const rule_case *the_case)
+{
+    if (the_case->fault)
+        return the_case->fault->provider;
+    if (the_case->lost_by)
+        return the_case->lost_by;
+    if (is_clash(the_case))
+        return the_case->meant.object;
+    const bool is_wrong_library = the_case->landed.object && !the_case->landed.symbol;
+    return is_wrong_library ? the_case->landed.object : the_case->object;
+}
+
 static void add_cause(arena *memory, map *seen, string_vec *causes, const rule_case *the_case)
 {
     const ldso_fault *fault = the_case->fault;
-    const ldso_object *first = fault                ? fault->provider
-                               : the_case->lost_by  ? the_case->lost_by
-                               : is_clash(the_case) ? the_case->meant.object
-                                                    : the_case->object;
+    const ldso_object *first = file_at_fault(the_case);
     if (first)
         phrase_add_distinct(memory, seen, causes, identity_of(memory, first));
     else if (fault)
@@ -50,17 +58,25 @@ static const char *key_of(arena *memory, const rule_finding *finding)
     }
     VEC_SORT(&causes, text_compare);
     /* Which rule of capture two files break depends on how they came into the process. */
-    return text_format(memory, "%s %d %s", finding->rule->is_capture ? "" : finding->rule->name,
-                       (int)finding->severity, words_join(memory, &causes, " "));
+    return text_format(memory, "%s %s", finding->rule->is_capture ? "" : finding->rule->name,
+                       words_join(memory, &causes, " "));
 }
 
 bool causes_add(cause_list *causes, const check_target *target, rule_finding *finding)
 {
     arena *memory = causes->memory;
     const char *key = key_of(memory, finding);
-    rule_finding *first = map_get_string(&causes->by_key, key);
-    if (!first)
-        map_put_string(memory, &causes->by_key, key, first = finding);
+    rule_finding **by_severity =
+        map_obtain(memory, &causes->by_key, key, strlen(key),
+                   (MCALOAD_SEVERITY_ERROR + 1) * sizeof *by_severity, NULL);
+    if (!by_severity)
+        return false;
+    /* A library that is missing for one file is not news where another may do without it. */
+    for (size_t graver = finding->severity + 1; graver <= MCALOAD_SEVERITY_ERROR; graver++)
+        if (by_severity[graver] && finding->cases.items->fault)
+            return false;
+    rule_finding *first = by_severity[finding->severity] =
+        by_severity[finding->severity] ? by_severity[finding->severity] : finding;
     if (target->is_trees && finding->severity != MCALOAD_SEVERITY_NOTE)
         trees_list_victims(target, finding, &first->victims);
     else if (finding->severity != MCALOAD_SEVERITY_NOTE)
@@ -78,13 +94,15 @@ bool causes_add(cause_list *causes, const check_target *target, rule_finding *fi
 void causes_describe(rules_pass *pass, rule_finding *finding)
 {
     arena *memory = pass->memory;
-    const ldso_shelf *shelf = &pass->process->prefix->shelf;
     map seen = {0};
     string_vec programs = {0}, others = {0};
+    VEC_EACH(path, &finding->victims)
+        *path = phrase_path(pass, *path);
     VEC_KEEP(path, &finding->victims, map_add_string(memory, &seen, *path));
     VEC_EACH(path, &finding->victims) {
-        const ldso_file *file = map_get_string(&shelf->by_path, *path);
-        string_vec *list = file && process_is_program(&file->elf) ? &programs : &others;
+        const ldso_file *file = ldso_file_open(pass->process->world, *path);
+        string_vec *list =
+            !file->defect.kind && process_is_program(&file->elf) ? &programs : &others;
         VEC_PUSH(memory, list, path_name(*path));
     }
     if (finding->victims.count == 1 &&

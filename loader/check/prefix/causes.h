@@ -11,8 +11,8 @@ typedef struct cause_list {
     map by_key;
 } cause_list;
 
-/* Takes a finding of a target in a prefix, before it has words. Returns false if an earlier one has
- * the same cause, and now stands for both. */
+/* Takes a finding of a check that has a prefix, before it has words. Returns false if an earlier
+ * one has the same cause, and now stands for both. */
 bool causes_add(cause_list *causes, const check_target *target, rule_finding *finding);
 
 /* Adds a row on the finding's victims, once it has its words. */

@@ -14,6 +14,9 @@ static const struct {
     [OMITTED_STATIC] = {"static", "file", "linked statically, or debug information"},
     [OMITTED_FOREIGN] = {"foreign", "file", "for another processor, system or C library"},
     [OMITTED_UNREADABLE] = {"unreadable", "path", "that cannot be read"},
+    [OMITTED_NOT_ELF] = {"not-elf", "file", "named like a shared object, and not ELF"},
+    [OMITTED_DANGLING] = {"dangling", "link", "to a program or library that is gone"},
+    [OMITTED_LINK] = {"link", "link", "to a directory outside"},
     [OMITTED_STUBS] = {"stubs", "folder", "of stubs, which are only for linking"},
     [OMITTED_INSTALLATION] = {"installation", "folder", "with other installations"},
     [OMITTED_NO_SOFTWARE] = {"no-software", "folder", "not meant for installed software"}};

@@ -1,7 +1,6 @@
 #include "check/prefix/owners.h"
 
-#include "base/map.h"
-#include "ldso/folder.h"
+#include "check/content.h"
 
 enum {
     MOST_LIST_BYTES = 1 << 28
@@ -24,41 +23,77 @@ static const char *normal(const char *path)
     return text_starts(path, "usr/") ? path + strlen("usr/") : path;
 }
 
-static void answer(const map *asked, const char *key, const char *end, const char *package)
+/* One reading of a manager's lists. */
+typedef struct reading {
+    arena *memory;
+    const machine *on;
+    const char *top;        /* at which the paths start */
+    map asked;              /* owner_questions, by path or by name */
+    process_prefix *prefix; /* if set, it gets its removed libraries, and nothing is asked */
+} reading;
+
+static void answer(const owner_questions *list, const char *package)
 {
-    const owner_questions *list = map_get(asked, key, (size_t)(end - key));
     for (size_t i = 0; list && i < list->count; i++)
         list->items[i]->package = list->items[i]->package ? list->items[i]->package : package;
 }
 
-static void read_list(arena *memory, const machine *on, const manager *kind, const char *path,
-                      const map *asked)
+static bool is_gone(const reading *at, const char *path)
 {
     arena scratch = {0};
-    const char *name = path_name(path);
-    const char *package = text_slice(memory, name, strlen(name) - strlen(kind->ending));
-    const file_content list = machine_read(&scratch, on, path, MOST_LIST_BYTES);
-    for (const char *at = list.bytes, *end; *at; at = end + (*end != '\0')) {
-        end = strchrnul(at, kind->separator);
-        const char *slash = memrchr(at, '/', (size_t)(end - at));
-        if (!slash)
-            continue;
-        answer(asked, slash + 1, end, package);
-        if (normal(at) < slash)
-            answer(asked, normal(at), end, package);
-    }
-    memory->failed |= scratch.failed;
+    const bool gone = !machine_has(at->on, path_join(&scratch, at->top, path + (*path == '/')));
+    at->memory->failed |= scratch.failed;
     arena_free(&scratch);
+    return gone;
+}
+
+static void take_path(reading *at, const char *path, const char *package)
+{
+    const char *name = path_name(path);
+    if (at->prefix) {
+        if (name == path + strlen("lib/") && text_starts(path, "lib/") && strstr(name, ".so") &&
+            is_gone(at, path))
+            map_add_string(at->memory, &at->prefix->removed, name);
+        return;
+    }
+    const owner_questions *missing = map_get_string(&at->asked, name);
+    if (missing && is_gone(at, path))
+        answer(missing, package);
+    if (normal(path) < name)
+        answer(map_get_string(&at->asked, normal(path)), package);
+}
+
+static void read_lists(reading *at, const manager *kind)
+{
+    folder_listing lists;
+    if (folder_read(at->memory, at->on, path_join(at->memory, at->top, kind->directory), &lists,
+                    NULL))
+        return;
+    VEC_EACH(list, &lists.paths) {
+        if (!text_ends(*list, kind->ending))
+            continue;
+        arena scratch = {0};
+        const char *name = path_name(*list);
+        const char *package = text_slice(at->memory, name, strlen(name) - strlen(kind->ending));
+        char path[PATH_MAX];
+        for (const char *item = machine_read(&scratch, at->on, *list, MOST_LIST_BYTES).bytes, *end;
+             *item; item = end + (*end != '\0')) {
+            const size_t length = (size_t)((end = strchrnul(item, kind->separator)) - item);
+            if (length < sizeof path && memchr(item, '/', length)) {
+                *(char *)mempcpy(path, item, length) = '\0';
+                take_path(at, path, package);
+            }
+        }
+        at->memory->failed |= scratch.failed;
+        arena_free(&scratch);
+    }
 }
 
 static void ask_manager(arena *memory, const machine *on, const manager *kind, const char *top,
                         const owner_questions *questions)
 {
-    folder_listing lists;
-    if (folder_read(memory, on, path_join(memory, top, kind->directory), &lists, NULL))
-        return;
     const char *start = path_join(memory, top, "");
-    map asked = {0};
+    reading at = {.memory = memory, .on = on, .top = top};
     VEC_EACH(question, questions) {
         const char *file = (*question)->file;
         const char *key = !strchr(file, '/')         ? file
@@ -66,14 +101,22 @@ static void ask_manager(arena *memory, const machine *on, const manager *kind, c
                                                      : NULL;
         owner_questions *same =
             key && !(*question)->package
-                ? map_obtain(memory, &asked, key, strlen(key), sizeof *same, NULL)
+                ? map_obtain(memory, &at.asked, key, strlen(key), sizeof *same, NULL)
                 : NULL;
         if (same)
             VEC_PUSH(memory, same, *question);
     }
-    VEC_EACH(path, &lists.paths)
-        if (asked.entries && text_ends(*path, kind->ending))
-            read_list(memory, on, kind, *path, &asked);
+    if (at.asked.entries)
+        read_lists(&at, kind);
+}
+
+void owners_list_removed(arena *memory, const machine *on, process_prefix *prefix)
+{
+    for (size_t i = 0; i < COUNT_OF(managers); i++)
+        if (!managers[i].of_root)
+            read_lists(
+                &(reading){.memory = memory, .on = on, .top = prefix->path, .prefix = prefix},
+                &managers[i]);
 }
 
 /* Spack installs a package in NAME-VERSION-HASH, and EasyBuild in NAME/VERSION. A view of Spack's
@@ -85,7 +128,7 @@ static const char *find_installation(arena *memory, const machine *on, const cha
         at = path_directory(memory, at);
         if (machine_has(on, path_join(memory, at, ".spack/spec.json")))
             return path_name(at);
-        if (machine_has_directory(on, path_join(memory, at, "easybuild/reprod")))
+        if (content_is_easybuilds(memory, on, at))
             return path_join(memory, path_name(path_directory(memory, at)), path_name(at));
     }
     return NULL;

@@ -3,7 +3,7 @@
 #ifndef CHECK_PREFIX_OWNERS_H
 #define CHECK_PREFIX_OWNERS_H
 
-#include "ldso/machine.h"
+#include "model/process.h"
 
 typedef struct owner_question {
     const char *file;    /* an absolute path; or a bare name, for a library that is missing */
@@ -15,5 +15,9 @@ typedef VEC(owner_question *) owner_questions;
 /* Answers all the questions with one reading of the metadata. */
 void owners_find(arena *memory, const machine *on, const char *prefix,
                  const owner_questions *questions);
+
+/* Fills in the prefix's `removed`. A root has no outside that could
+ * stand in for one, so only conda is asked. */
+void owners_list_removed(arena *memory, const machine *on, process_prefix *prefix);
 
 #endif

@@ -1,6 +1,7 @@
 #include "check/prefix/prefix.h"
 
 #include "check/prefix/trees.h"
+#include "check/prepare.h"
 
 typedef VEC(tree_set *) tree_sets;
 
@@ -10,6 +11,7 @@ typedef struct prefix_work {
     directory_groups groups;
     tree_sets sets; /* the first is for the usual ld.so */
     map covered;    /* the files on the shelf that some sound process has, and all plugins */
+    map plugins;    /* the paths of those that a target has */
 } prefix_work;
 
 static tree_set *set_for(arena *memory, prefix_work *work, const ldso_file *program)
@@ -67,6 +69,7 @@ static void cover_plugins(arena *memory, prefix_work *work, const check_target *
     const ldso_shelf *shelf = &work->check->files.shared.shelf;
     VEC_EACH(plugin, &target->plugins) {
         cover(memory, work, map_get_string(&shelf->by_path, (*plugin)->path));
+        map_add_string(memory, &work->plugins, (*plugin)->path);
         const ldso_load *load = (*plugin)->modelled ? (*plugin)->modelled->load : NULL;
         for (size_t i = 0; load && !load->broken && i < load->added.count; i++)
             cover(memory, work, load->added.items[i]->file->original);
@@ -82,8 +85,14 @@ static void judge_the_rest(arena *memory, prefix_work *work)
     for (int linked = 0; linked < 2; linked++)
         VEC_EACH(entry, &work->check->files.files)
             if ((*entry)->is_linked == linked && !survey_is_program(*entry) &&
+                !map_get_string(&work->plugins, (*entry)->path) &&
                 cover(memory, work, (*entry)->file))
                 cover_load(memory, work, trees_add(usual, *entry));
+    VEC_EACH(entry, &work->check->files.files)
+        VEC_EACH(path, &(*entry)->names)
+            if (*path != (*entry)->path && !survey_is_program(*entry) && !(*entry)->is_linked &&
+                !text_starts(path_name(*path), "lib") && !map_get_string(&work->plugins, *path))
+                trees_add_link(usual, *entry, *path);
     trees_judge(usual);
 }
 
@@ -92,10 +101,8 @@ static void count_the_rest(arena *memory, prefix_work *work)
 {
     prefix_check *check = work->check;
     map plugins = {0};
+    map_merge(memory, &plugins, &work->plugins);
     VEC_EACH(group, &work->groups) {
-        VEC_EACH(target, &(*group)->targets)
-            VEC_EACH(plugin, &(*target)->plugins)
-                map_add_string(memory, &plugins, (*plugin)->path);
         VEC_EACH(part, &(*group)->parts)
             VEC_EACH(entry, &(*part)->entries) {
                 const ldso_file *file =
@@ -129,10 +136,40 @@ static mcaload_status refuse_empty(const prefix_check *check, const char *path,
                     : "give the directory that holds them");
 }
 
+/* Refuses a request that would give a verdict on something else than the user meant. */
+static mcaload_status refuse_misuse(arena *memory, const prefix_work *work, const char *path,
+                                    mcaload_error *error)
+{
+    const target_request *request = work->request;
+    const machine *on = &request->machine;
+    const process_prefix *prefix = &work->check->files.shared;
+    const prefix_library *libc = map_get_string(&prefix->libraries, "libc.so.6");
+    if (!on->root && !text_equal(prefix->path, "/") && libc && libc->is_public &&
+        text_starts(libc->path, path_join(memory, prefix->path, "usr/")))
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "%s is the root of another system, whose files would get this one's libraries; "
+                    "check / with that as --sysroot",
+                    path);
+    bool has_preset = false;
+    VEC_EACH(group, &work->groups)
+        has_preset |= (*group)->parts.items[0]->preset != &preset_none;
+    if (!has_preset &&
+        (request->hosts.count || request->mode || request->lazy || request->deepbind))
+        return FAIL(error, MCALOAD_ERR_USAGE,
+                    "%s is a prefix, with no directory that a preset takes, so a host or its flags "
+                    "would change nothing; give them with the plugins' own directory",
+                    path);
+    /* This refuses a preload that cannot be loaded. */
+    target_request preloading = work->check->bare;
+    preloading.paths = (string_vec){0};
+    check_target *host = request->preloads.count ? ARENA_NEW(memory, check_target) : NULL;
+    return host ? prepare_host(memory, &preloading, host, error) : MCALOAD_OK;
+}
+
 mcaload_status prefix_open(arena *memory, const target_request *request, const preset_list *presets,
                            const char *path, prefix_check *check, mcaload_error *error)
 {
-    const mcaload_status status = survey_take(memory, request, path, &check->files, error);
+    mcaload_status status = survey_take(memory, request, presets, path, &check->files, error);
     if (status || !check->files.files.count)
         return status ? status : refuse_empty(check, path, error);
     check->bare = *request;
@@ -143,6 +180,8 @@ mcaload_status prefix_open(arena *memory, const target_request *request, const p
     prefix_work work = {.request = request,
                         .check = check,
                         .groups = directories_find(memory, request, presets, &check->files)};
+    if ((status = refuse_misuse(memory, &work, path, error)))
+        return status;
     /* Pins remember which of them were used. */
     parallel_run(memory, (parallel_work){run_job, &work, 1 + work.groups.count, request->progress,
                                          "judging directories", request->pins != NULL});

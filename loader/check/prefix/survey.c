@@ -1,5 +1,6 @@
 #include "check/prefix/survey.h"
 
+#include "check/prefix/owners.h"
 #include "model/runtime.h"
 
 typedef struct parsing {
@@ -104,8 +105,11 @@ static void add_name(arena *memory, survey *found, const char *path, survey_file
     entry->is_linked |= map_get_string(linked, name) != NULL;
     prefix_library *library =
         map_obtain(memory, &found->shared.libraries, name, strlen(name), sizeof *library, NULL);
-    if (library && (!library->path || (public && !library->is_public)))
-        *library = (prefix_library){path, public};
+    if (!library)
+        return;
+    if (!library->path || (public && !library->is_public))
+        *library = (prefix_library){.path = path, .is_public = public, .copies = library->copies};
+    library->copies++;
 }
 
 static void shelve_all(arena *memory, survey *found)
@@ -143,14 +147,15 @@ static void list_folders(arena *memory, survey *found, const walk_folders *folde
     }
 }
 
-mcaload_status survey_take(arena *memory, const target_request *request, const char *path,
-                           survey *found, mcaload_error *error)
+mcaload_status survey_take(arena *memory, const target_request *request, const preset_list *presets,
+                           const char *path, survey *found, mcaload_error *error)
 {
     const machine *on = &request->machine;
     found->twins = (shared_map){.lock = PTHREAD_MUTEX_INITIALIZER};
     found->shared.twins = &found->twins;
     found->shared.path = machine_real_path(memory, on, path);
-    const walk_folders folders = walk_prefix(memory, request, found->shared.path, &found->omitted);
+    const walk_folders folders =
+        walk_prefix(memory, request, presets, found->shared.path, &found->omitted);
     found->shared.arch = choose_arch(on, &folders);
     const survey_files all = list_files(memory, on, &folders);
     if (!memory->failed)
@@ -168,6 +173,7 @@ mcaload_status survey_take(arena *memory, const target_request *request, const c
             VEC_PUSH(memory, &found->omitted.paths[why], all.items[i]->path);
     }
     shelve_all(memory, found);
+    owners_list_removed(memory, on, &found->shared);
     list_folders(memory, found, &folders);
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }

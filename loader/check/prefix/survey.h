@@ -29,8 +29,8 @@ typedef struct survey {
 } survey;
 
 /* Fills a zeroed survey. Fails if resources ran out, or a file changed while it was read. */
-mcaload_status survey_take(arena *memory, const target_request *request, const char *path,
-                           survey *found, mcaload_error *error);
+mcaload_status survey_take(arena *memory, const target_request *request, const preset_list *presets,
+                           const char *path, survey *found, mcaload_error *error);
 
 static inline bool survey_is_program(const survey_file *entry)
 {

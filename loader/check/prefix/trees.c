@@ -24,38 +24,59 @@ tree_set *trees_begin(arena *memory, const target_request *request, const survey
     return memory->failed ? NULL : set;
 }
 
-/* Stands for a damaged file, whose load has only that fault. */
-static process_plugin *add_damaged(process *model, const char *path)
+/* Returns a process that has only ld.so, unless that is the root; NULL if memory ran out. */
+static process *begin_tree(const tree_set *set, const survey_file *root)
 {
-    return process_add_plugin(model, path, ldso_dlopen(model->host, path));
-}
-
-const ldso_load *trees_add(tree_set *set, const survey_file *root)
-{
-    check_target *target = &set->target;
-    arena *memory = target->memory;
-    process *all = &target->files.model, *model = ARENA_NEW(memory, process);
-    ldso_space *space = ARENA_NEW(memory, ldso_space);
+    const process *all = &set->target.files.model;
+    process *model = ARENA_NEW(all->memory, process);
+    ldso_space *space = ARENA_NEW(all->memory, ldso_space);
     if (!model || !space)
         return NULL;
-    space->world = target->world;
+    space->world = all->world;
     VEC_EACH(loader, &all->host->objects)
         if ((*loader)->file->original != root->file)
             ldso_adopt(space, (*loader)->file, (*loader)->path);
     *model = *all;
     model->host = space;
     model->plugins = (process_plugins){0};
-    ldso_file *file = ldso_file_open(target->world, root->path);
-    const string_vec preloads = start_list_preloads(target);
-    process_plugin *start = file->defect.kind ? add_damaged(model, root->path)
-                                              : files_predict_start(model, file, &preloads);
-    if (!start || !VEC_PUSH(memory, &all->plugins, start) ||
-        !VEC_PUSH(memory, &set->unjudged, model))
+    return model;
+}
+
+static const ldso_load *keep_tree(tree_set *set, process *model, process_plugin *start,
+                                  const char *path)
+{
+    process *all = &set->target.files.model;
+    if (!start || !VEC_PUSH(all->memory, &all->plugins, start) ||
+        !VEC_PUSH(all->memory, &set->unjudged, model))
         return NULL;
     all->numbered++;
-    start->path = root->path;
-    start->name = path_name(root->path);
+    start->path = path;
+    start->name = path_name(path);
     return start->load;
+}
+
+const ldso_load *trees_add(tree_set *set, const survey_file *root)
+{
+    process *model = begin_tree(set, root);
+    if (!model)
+        return NULL;
+    ldso_file *file = ldso_file_open(model->world, root->path);
+    const string_vec preloads = start_list_preloads(&set->target);
+    /* The load of a damaged file has only that fault. */
+    return keep_tree(set, model,
+                     file->defect.kind ? process_add_plugin(model, root->path,
+                                                            ldso_dlopen(model->host, root->path))
+                                       : files_predict_start(model, file, &preloads),
+                     root->path);
+}
+
+void trees_add_link(tree_set *set, const survey_file *root, const char *path)
+{
+    process *model = root->file->defect.kind ? NULL : begin_tree(set, root);
+    ldso_load *load = model ? ldso_dlopen(model->host, path) : NULL;
+    const ldso_load *direct = load && load->broken ? ldso_dlopen(model->host, root->path) : NULL;
+    if (direct && direct->faults.count < load->faults.count)
+        keep_tree(set, model, process_add_plugin(model, path, load), path);
 }
 
 void trees_judge(tree_set *set)

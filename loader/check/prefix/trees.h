@@ -24,6 +24,9 @@ tree_set *trees_begin(arena *memory, const target_request *request, const survey
 /* Models the start of the file, and returns its load; NULL if memory ran out. */
 const ldso_load *trees_add(tree_set *set, const survey_file *root);
 
+/* Adds the plugin under another of its paths, if its $ORIGIN there leaves it without a library. */
+void trees_add_link(tree_set *set, const survey_file *root, const char *path);
+
 /* Applies the rules to the trees that were added since the last call. */
 void trees_judge(tree_set *set);
 

@@ -12,33 +12,10 @@ enum {
 /* One level of the tree, whose folders are read side by side. */
 typedef struct level {
     const machine *on;
+    const preset_list *presets;
     const char *prefix;
     walk_folder **folders;
 } level;
-
-static void sniff(arena *memory, const machine *on, const char *path, walk_folder *folder)
-{
-    elf_source source;
-    elf_defect defect = {0};
-    Elf64_Ehdr header;
-    if (!machine_open(memory, on, path, &source, &defect)) {
-        if (defect.kind == ELF_DENIED)
-            VEC_PUSH(memory, &folder->unreadable, path);
-        else if (defect.kind == ELF_NO_RESOURCES)
-            folder->gap = text_format(memory, "%s %s; %s", path, defect.cause, defect.cure);
-        return;
-    }
-    const bool is_elf =
-        elf_source_copy(&source, 0, offsetof(Elf64_Ehdr, e_version), (unsigned char *)&header) &&
-        memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
-    elf_source_close(&source);
-    if (!is_elf || header.e_type == ET_REL || header.e_type == ET_CORE)
-        return;
-    const bool is_usual =
-        header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB;
-    VEC_PUSH(memory, &folder->names,
-             (walk_name){path, {source.device, source.inode}, is_usual ? header.e_machine : 0});
-}
 
 static bool has(const folder_listing *folder, const char *name)
 {
@@ -79,6 +56,91 @@ static bool is_for_software(const char *prefix, const char *path)
     return text_starts(inner, "/lib") || text_starts(inner, "/bin") || text_starts(inner, "/sbin");
 }
 
+static void omit(arena *memory, walk_folder *folder, prefix_omission why, const char *path)
+{
+    VEC_PUSH(memory, &folder->omissions, (walk_omission){why, path});
+}
+
+static bool is_named_as_object(const level *at, const char *name)
+{
+    VEC_EACH(preset, at->presets)
+        if ((*preset)->recursive && preset_matches(*preset, name))
+            return true;
+    return preset_matches(&preset_none, name);
+}
+
+/* Takes a hidden directory, or a link to one. A link may lead to anywhere, so only the prefix's own
+ * bin and lib are followed out of it. */
+static void meet_directory(arena *memory, const level *at, const char *path, walk_folder *folder)
+{
+    const char *real = machine_real_path(memory, at->on, path);
+    const char *place =
+        path_join(memory, machine_real_path(memory, at->on, folder->listing.path), path_name(path));
+    if (text_equal(real, place)) {
+        if (!words_have(".git .hg .svn .cache .snapshot .snapshots .zfs lost+found",
+                        path_name(path)))
+            VEC_PUSH(memory, &folder->entered, path);
+    } else if (text_starts(path_join(memory, real, ""), path_join(memory, at->prefix, ""))) {
+        return;
+    } else if (!folder->listing.depth && is_for_software(at->prefix, path)) {
+        VEC_PUSH(memory, &folder->entered, path);
+    } else {
+        omit(memory, folder, OMITTED_LINK, path);
+    }
+}
+
+static void meet_unopened(arena *memory, const level *at, const char *path, walk_folder *folder,
+                          const elf_defect *defect)
+{
+    const char *name = path_name(path);
+    const bool is_object = is_named_as_object(at, name);
+    if (defect->kind == ELF_NO_RESOURCES)
+        folder->gap = text_format(memory, "%s %s; %s", path, defect->cause, defect->cure);
+    else if (defect->kind == ELF_DENIED || defect->kind == ELF_CORRUPT)
+        omit(memory, folder, OMITTED_UNREADABLE, path);
+    else if (machine_has_directory(at->on, path))
+        meet_directory(memory, at, path, folder);
+    /* A link that is named like a library may be only for the link editor. */
+    else if (is_object && !text_starts(name, "lib") && !text_starts(name, "ld-"))
+        VEC_PUSH(memory, &folder->names, (walk_name){.path = path, .identity[1] = (uintptr_t)path});
+    else if (defect->open_error && (is_object || text_ends(folder->listing.path, "bin")))
+        omit(memory, folder, OMITTED_DANGLING, path);
+}
+
+/* Whether the bytes start a file of Windows or macOS. */
+static bool is_of_another_system(const unsigned char *start)
+{
+    return memcmp(start, "MZ", 2) == 0 || memcmp(start + 1, "\xfa\xed\xfe", 3) == 0 ||
+           memcmp(start, "\xca\xfe\xba\xbe", 4) == 0;
+}
+
+static void sniff(arena *memory, const level *at, const char *path, walk_folder *folder)
+{
+    elf_source source;
+    elf_defect defect = {0};
+    Elf64_Ehdr header = {0};
+    if (!machine_open(memory, at->on, path, &source, &defect)) {
+        meet_unopened(memory, at, path, folder, &defect);
+        return;
+    }
+    elf_source_copy(&source, 0, source.size < sizeof header ? source.size : sizeof header,
+                    (unsigned char *)&header);
+    elf_source_close(&source);
+    const unsigned char *start = header.e_ident;
+    const bool is_elf = memcmp(start, ELFMAG, SELFMAG) == 0;
+    if (is_elf ? header.e_type == ET_REL || header.e_type == ET_CORE
+               : !is_named_as_object(at, path_name(path)) ||
+                     content_is_linker_script(memory, at->on, path))
+        return;
+    /* A full disk or a crash leaves a file empty or of zeroes. Text may be a test's sample. */
+    const bool is_usual = is_elf && start[EI_CLASS] == ELFCLASS64 && start[EI_DATA] == ELFDATA2LSB;
+    if (is_elf || (!*start && is_for_software(at->prefix, path)))
+        VEC_PUSH(memory, &folder->names,
+                 (walk_name){path, {source.device, source.inode}, is_usual ? header.e_machine : 0});
+    else
+        omit(memory, folder, is_of_another_system(start) ? OMITTED_FOREIGN : OMITTED_NOT_ELF, path);
+}
+
 static void read_folder(void *context, size_t number, arena *memory)
 {
     const level *at = context;
@@ -90,7 +152,7 @@ static void read_folder(void *context, size_t number, arena *memory)
         if (is_for_software(at->prefix, asked.path))
             folder->gap = text_copy(memory, gap.message);
         else
-            VEC_PUSH(memory, &folder->unreadable, asked.path);
+            omit(memory, folder, OMITTED_UNREADABLE, asked.path);
     }
     listing->depth = asked.depth;
     /* Both lists are sorted. */
@@ -99,7 +161,7 @@ static void read_folder(void *context, size_t number, arena *memory)
         if (next < listing->subdirectories.count && *path == listing->subdirectories.items[next])
             next++;
         else if (!content_is_never_elf(path_name(*path)))
-            sniff(memory, at->on, *path, folder);
+            sniff(memory, at, *path, folder);
 }
 
 static void add_folder(arena *memory, walk_folders *folders, const char *path, unsigned depth)
@@ -110,9 +172,9 @@ static void add_folder(arena *memory, walk_folders *folders, const char *path, u
 }
 
 static void add_below(arena *memory, walk_folders *folders, const folder_listing *parent,
-                      prefix_omissions *omitted)
+                      const string_vec *paths, prefix_omissions *omitted)
 {
-    VEC_EACH(path, &parent->subdirectories) {
+    VEC_EACH(path, paths) {
         const prefix_omission why = omission_of(parent, path_name(*path));
         if (why != OMITTED_KINDS)
             VEC_PUSH(memory, &omitted->paths[why], *path);
@@ -127,23 +189,24 @@ static void add_below(arena *memory, walk_folders *folders, const folder_listing
     }
 }
 
-walk_folders walk_prefix(arena *memory, const target_request *request, const char *path,
-                         prefix_omissions *omitted)
+walk_folders walk_prefix(arena *memory, const target_request *request, const preset_list *presets,
+                         const char *path, prefix_omissions *omitted)
 {
     walk_folders folders = {0};
     add_folder(memory, &folders, path, 0);
     for (size_t first = 0, end; (end = folders.count) > first && !memory->failed; first = end) {
-        parallel_run(memory,
-                     (parallel_work){read_folder,
-                                     &(level){&request->machine, path, folders.items + first},
-                                     end - first, request->progress, "listing directories", false});
+        parallel_run(memory, (parallel_work){
+                                 read_folder,
+                                 &(level){&request->machine, presets, path, folders.items + first},
+                                 end - first, request->progress, "listing directories", false});
         for (size_t i = first; i < end; i++) {
             const walk_folder *folder = folders.items[i];
-            VEC_EACH(unreadable, &folder->unreadable)
-                VEC_PUSH(memory, &omitted->paths[OMITTED_UNREADABLE], *unreadable);
+            VEC_EACH(each, &folder->omissions)
+                VEC_PUSH(memory, &omitted->paths[each->why], each->path);
             if (folder->gap)
                 VEC_PUSH(memory, &omitted->gaps, folder->gap);
-            add_below(memory, &folders, &folder->listing, omitted);
+            add_below(memory, &folders, &folder->listing, &folder->listing.subdirectories, omitted);
+            add_below(memory, &folders, &folder->listing, &folder->entered, omitted);
         }
     }
     return folders;

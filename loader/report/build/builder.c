@@ -86,6 +86,7 @@ void builder_add_finding(report_builder *builder, rules_pass *pass, const rule_f
         .plugins = paths_of(pass, &finding->plugins),
         .culprits = paths_of(pass, &finding->culprits),
         .chains = {finding->chains.items, finding->chains.count, finding->chains.count},
+        .missing = finding->missing,
         .victims = finding->victims,
         .headline = finding->headline,
         .when = finding->when,
@@ -102,10 +103,6 @@ void builder_add_finding(report_builder *builder, rules_pass *pass, const rule_f
                  (report_symbol){symbol->name, symbol->version, symbol->kind, symbol->demangled});
     VEC_EACH(row, &finding->evidence)
         VEC_PUSH(memory, &copy.evidence, (report_row){row->label, row->text});
-    map missing = {0};
-    VEC_EACH(the_case, &finding->cases)
-        if (the_case->fault && the_case->fault->kind == LDSO_MISSING_LIBRARY)
-            phrase_add_distinct(memory, &missing, &copy.missing, the_case->fault->name);
     add_relations(pass, finding, &copy);
     if (VEC_PUSH(memory, &builder->made.findings, copy))
         builder->made.counts[finding->severity]++;

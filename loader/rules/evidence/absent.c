@@ -58,8 +58,22 @@ void absent_weigh(const rules_pass *pass, rule_case *the_case)
         settle(the_case, ABSENT_OUT_OF_REACH, VERDICT_DOUBTFUL, NULL);
 }
 
+static void explain_loader(rules_pass *pass, rule_finding *finding, const rule_case *first)
+{
+    finding->headline = SAY("%s %s, which cannot be found",
+                            phrase_agree(pass, finding, "needs", "need"), first->subject);
+    phrase_add_files(pass, finding);
+    finding->when = "always: the kernel starts a program through that ld.so, with no search";
+    finding->avoid = "put ld.so, or a link to it, at that path";
+    finding->fix = "link with the right -Wl,--dynamic-linker, or use patchelf --set-interpreter";
+}
+
 bool absent_explain_expected(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
+    if (first->object && first->subject == first->object->file->elf.interpreter) {
+        explain_loader(pass, finding, first);
+        return true;
+    }
     if (first->kind != ABSENT_GPU && first->kind != ABSENT_EXTERNAL)
         return false;
     const string_vec libraries = phrase_pick(pass, finding, pick_subject);
@@ -79,15 +93,30 @@ bool absent_explain_expected(rules_pass *pass, rule_finding *finding, const rule
     return true;
 }
 
-void absent_explain_own_copy(rules_pass *pass, rule_finding *finding, const rule_case *first)
+void absent_explain_places(rules_pass *pass, rule_finding *finding, const rule_case *first,
+                           const ldso_steps *steps)
 {
+    const machine *on = &pass->process->world->machine;
+    VEC_EACH(step, steps) {
+        const char *path = step->outcome == LDSO_ABSENT && step->directory
+                               ? path_join(pass->memory, step->directory, first->subject)
+                               : NULL;
+        if (path && machine_has_entry(pass->memory, on, path)) {
+            phrase_add_row(pass, finding, "cause", "%s is a link to a file that is gone",
+                           phrase_path(pass, path));
+            return;
+        }
+    }
     const prefix_library *own = own_copy(pass->process, path_name(first->subject));
     if (!own)
         return;
-    const char *directory =
-        machine_inner_path(&pass->process->world->machine, path_directory(pass->memory, own->path));
-    phrase_add_row(pass, finding, "prefix", "it has %s, where no search leads", own->path);
+    const bool is_one_of_several = own->copies > 1 && !own->is_public;
+    phrase_add_row(pass, finding, "prefix", "it has %s%s, where no search leads", own->path,
+                   is_one_of_several ? SAY(" and %zu more of that name", own->copies - 1) : "");
     if (first->kind == ABSENT_OUT_OF_REACH)
         finding->when = "unless its user has loaded that library already";
-    finding->avoid = SAY("run it, and this check, with %s in LD_LIBRARY_PATH", directory);
+    finding->avoid =
+        SAY("run it, and this check, with %s in LD_LIBRARY_PATH",
+            is_one_of_several ? "the directory of the one that it was built with"
+                              : machine_inner_path(on, path_directory(pass->memory, own->path)));
 }

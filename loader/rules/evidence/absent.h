@@ -2,6 +2,7 @@
 #ifndef RULES_EVIDENCE_ABSENT_H
 #define RULES_EVIDENCE_ABSENT_H
 
+#include "ldso/search.h"
 #include "rules/rule.h"
 
 /* The `kind` of a case whose library cannot be found. */
@@ -17,10 +18,12 @@ typedef enum absent_kind {
  * `remark` have one cause. */
 void absent_weigh(const rules_pass *pass, rule_case *the_case);
 
-/* Puts the finding into words, and returns true, if its libraries are a GPU's or the site's. */
+/* Puts the finding into words, and returns true, if its libraries are a GPU's or the site's, or
+ * are ld.so itself. */
 bool absent_explain_expected(rules_pass *pass, rule_finding *finding, const rule_case *first);
 
-/* Says where the prefix has the library, if it does. */
-void absent_explain_own_copy(rules_pass *pass, rule_finding *finding, const rule_case *first);
+/* Tells of a link that dangles on the way of the search, and of the prefix's copy off that way. */
+void absent_explain_places(rules_pass *pass, rule_finding *finding, const rule_case *first,
+                           const ldso_steps *steps);
 
 #endif
