@@ -128,6 +128,15 @@ void candidates_find_distant(candidate_search *search)
     search->distant.count = 0;
 }
 
+void candidates_find_anywhere(candidate_search *search)
+{
+    const process_prefix *prefix = search->target->part->prefix;
+    VEC_EACH(file, &prefix->files)
+        if (process_is_program(&(*file)->elf) || (*file)->elf.soname ||
+            text_starts(path_name((*file)->path), "lib"))
+            examine(search, (*file)->path, false);
+}
+
 size_t candidates_count_mentions(candidate_search *search, const char *path)
 {
     const installation *install = &search->target->install;

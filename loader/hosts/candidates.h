@@ -31,6 +31,9 @@ void candidates_find_near(candidate_search *search);
 /* Examines the rest of the prefix's programs and libraries, up to a limit. Call it second. */
 void candidates_find_distant(candidate_search *search);
 
+/* Examines every other program and library of a prefix that is checked whole. Call it last. */
+void candidates_find_anywhere(candidate_search *search);
+
 /* Returns how many of the package's directory and the plugins' a file's strings name: 0, 1 or 2. */
 size_t candidates_count_mentions(candidate_search *search, const char *path);
 

@@ -237,8 +237,11 @@ static bool accept_chief(deduction *state)
     if (accept_chief_definer(state) || (has_needs && accept_linked(state, true)))
         return true;
     /* A prefix has too many directories to read every file for each, and strings prove little. */
-    if (state->target->part->prefix)
-        return accept_linked(state, false);
+    if (state->target->part->prefix) {
+        if (search->needs.any_host_only)
+            candidates_find_anywhere(search);
+        return accept_chief_definer(state) || accept_linked(state, false);
+    }
     if (accept_mentioning(state, 0))
         return true;
     const size_t examined = search->found.count;

@@ -27,10 +27,12 @@ static bool is_borrowed_from_host(const process *model, const rule_binding *bind
            !runtime_is_loader(&landed->file->elf) && !programs_include(model, landed);
 }
 
-/* What a program links is global whenever that program is the host. */
+/* What a program links is global whenever that program is the host. In a prefix a library is taken
+ * for the host because it supplies the names, and its own programs link it. */
 static bool is_always_global(const process *model, const ldso_object *library)
 {
-    return model->habits.stays_global || programs_link(model, library);
+    return model->habits.stays_global || programs_link(model, library) ||
+           (model->prefix && model->host_assumed);
 }
 
 static bool detect(rules_pass *pass, const rule_binding *binding)
