@@ -95,10 +95,10 @@ static bool is_no_plugin(check_target *target, const target_plugin *plugin, cons
 {
     arena *memory = target->memory;
     const host_preset *preset = target->preset;
-    if (preset->has_other_platforms && !plugin->given &&
-        (file->defect.kind ? file->defect.kind == ELF_FOREIGN ||
-                                 (file->defect.kind == ELF_NOT_ELF && file->source.size)
-                           : runtime_is_for_other_libc(&file->elf)))
+    if (preset->habits.has_other_platforms && !plugin->given &&
+        (file->defect.kind == ELF_FOREIGN ||
+         (file->defect.kind == ELF_NOT_ELF && file->source.size) ||
+         runtime_is_for_other_libc(&file->elf)))
         return true;
     if (file->defect.kind)
         return file->defect.kind != ELF_MISSING &&

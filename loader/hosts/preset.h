@@ -19,7 +19,7 @@ typedef struct host_preset {
 
     string_vec files, name_prefixes, entry, needed_libraries, used_symbols;
     const char *name_end, *directory_stem, *framework, *user_directory;
-    bool entry_required, recursive, has_other_platforms;
+    bool entry_required, recursive;
 
     const char *library; /* its usual soname; any other major version will do */
     string_vec programs, global_frameworks;

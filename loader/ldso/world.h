@@ -13,7 +13,7 @@
 typedef struct ldso_file {
     size_t number;     /* its place in the world's `files` */
     const char *path;  /* the first that led to it */
-    elf_defect defect; /* unless that is ELF_SOUND, the rest is unset */
+    elf_defect defect; /* unless that is ELF_SOUND, the rest is unset, or read in part */
     elf_source source;
     elf_object elf;
     elf_references references;        /* none for a loaded object, which is relocated already */

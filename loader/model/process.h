@@ -94,11 +94,12 @@ typedef struct process_habits {
     bool lazy, deepbind; /* RTLD_LAZY and RTLD_DEEPBIND */
     bool mode_unknown;   /* RTLD_GLOBAL is only the worst case of a host that the files hint at */
     bool some_global; /* though its mode is local, it may open a plugin that others extend global */
-    bool keeps_no_order;   /* so no plugin may rely on another having been loaded */
-    bool stays_global;     /* its libraries are global under any program, Python included */
-    bool is_embedded;      /* it is a library that Python or Java programs open RTLD_LOCAL */
-    bool overrides_data;   /* a plugin's variable is a placeholder, meant to lose to the host's */
-    bool several_programs; /* share these plugins, each using only those that it can serve */
+    bool keeps_no_order; /* so no plugin may rely on another having been loaded */
+    bool stays_global;   /* its libraries are global under any program, Python included */
+    bool is_embedded;    /* it is a library that Python or Java programs open RTLD_LOCAL */
+    bool overrides_data; /* a plugin's variable is a placeholder, meant to lose to the host's */
+    bool has_other_platforms; /* a package has builds of one plugin for several, and picks one */
+    bool several_programs;    /* share these plugins, each using only those that it can serve */
 } process_habits;
 
 typedef struct prefix_library {

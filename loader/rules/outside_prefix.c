@@ -24,17 +24,15 @@ static void examine(rules_pass *pass, process_plugin *plugin, ldso_object *objec
     if (!(is_removed || (own && own->is_public)) ||
         !rules_first_time(pass, &rule_outside_prefix, key, sizeof key))
         return;
-    rule_case the_case = {
-        .plugin = plugin, .object = requester, .subject = name, .landed = {object, NULL}};
-    if (is_removed) {
-        the_case.verdict = VERDICT_CERTAIN;
-    } else {
-        ldso_file *file = ldso_file_open(pass->process->world, own->path);
-        if (ldso_files_alike(file, object->file))
-            return;
-        the_case.meant.object = rules_new_object(pass, file, own->path, NULL);
-    }
-    rules_add_by_file(pass, &rule_outside_prefix, object, the_case);
+    if (is_removed ||
+        !ldso_files_alike(ldso_file_open(pass->process->world, own->path), object->file))
+        rules_add_case(pass, &rule_outside_prefix, "",
+                       (rule_case){.plugin = plugin,
+                                   .object = requester,
+                                   .subject = name,
+                                   .remark = is_removed ? NULL : own->path,
+                                   .landed = {object, NULL},
+                                   .verdict = is_removed ? VERDICT_CERTAIN : VERDICT_USUAL});
 }
 
 static void detect(rules_pass *pass, process_plugin *plugin)
@@ -43,35 +41,39 @@ static void detect(rules_pass *pass, process_plugin *plugin)
         examine(pass, plugin, *object);
 }
 
-static void explain_removed(rules_pass *pass, rule_finding *finding, const rule_case *first)
-{
-    finding->headline = SAY("%s %s from outside the prefix, whose own has been removed",
-                            phrase_agree(pass, finding, "gets", "get"), first->subject);
-    phrase_add_row(pass, finding, "loaded", "%s", phrase_path(pass, first->landed.object->path));
-    phrase_add_files(pass, finding);
-    VEC_PUSH(pass->memory, &finding->missing, first->subject);
-    finding->when =
-        "on this machine, where other findings may follow from it; another may have none";
-    finding->avoid = RULE_ONLY_BY_FIX;
-    finding->fix = SAY("install again the package that has %s", first->subject);
-}
-
 static void explain(rules_pass *pass, rule_finding *finding, const rule_case *first)
 {
-    if (!first->meant.object) {
-        explain_removed(pass, finding, first);
+    const string_vec libraries = phrase_pick(pass, finding, pick_subject);
+    const char *list = phrase_list(pass, &libraries, 3);
+    finding->headline =
+        SAY("%s %s from outside the prefix, %s", phrase_agree(pass, finding, "gets", "get"), list,
+            first->remark ? "which has its own" : "whose own has been removed");
+    map shown = {0};
+    size_t rows = 0;
+    bool by_rpath = false;
+    VEC_EACH(the_case, &finding->cases) {
+        const ldso_object *loaded = the_case->landed.object;
+        by_rpath |= loaded->route.kind == LDSO_BY_RPATH;
+        if (map_add_string(pass->memory, &shown, the_case->subject) &&
+            phrase_has_room(pass, finding, "loaded", rows++, 3))
+            phrase_add_row(pass, finding, "loaded", "%s%s", phrase_path(pass, loaded->path),
+                           the_case->remark ? SAY(", and not %s", the_case->remark) : "");
+    }
+    phrase_add_files(pass, finding);
+    if (!first->remark) {
+        finding->missing = libraries;
+        finding->when =
+            "on this machine, where other findings may follow from it; another may have none";
+        finding->avoid = RULE_ONLY_BY_FIX;
+        finding->fix = SAY("install again what brought %s", list);
         return;
     }
-    const char *own = phrase_path(pass, first->meant.object->path);
-    finding->headline = SAY("%s %s from outside the prefix, which has its own",
-                            phrase_agree(pass, finding, "gets", "get"), first->subject);
-    phrase_add_row(pass, finding, "loaded", "%s, and not %s",
-                   phrase_path(pass, first->landed.object->path), own);
-    phrase_add_files(pass, finding);
     finding->when = "on this machine; another may have a different copy there, or none";
-    finding->avoid =
-        SAY("put %s first in LD_LIBRARY_PATH",
-            machine_inner_path(&pass->process->world->machine, path_directory(pass->memory, own)));
+    finding->avoid = by_rpath
+                         ? "only by the fix, since an RPATH outranks LD_LIBRARY_PATH"
+                         : SAY("put %s first in LD_LIBRARY_PATH",
+                               machine_inner_path(&pass->process->world->machine,
+                                                  path_directory(pass->memory, first->remark)));
     finding->fix = SAY("link %s with a RUNPATH that leads to the prefix's, from $ORIGIN",
                        phrase_each(finding));
 }
@@ -82,4 +84,5 @@ const rule rule_outside_prefix = {
     .severity = MCALOAD_SEVERITY_WARNING,
     .on_plugin = detect,
     .explain = explain,
+    .has_one_cause = true,
     .prefix = PREFIX_ONLY};

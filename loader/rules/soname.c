@@ -120,9 +120,12 @@ static void detect_rival(rules_pass *pass, process_plugin *plugin, const ldso_fa
                                            fault->path, fault->requester);
     const bool own_namespace_cures = loaded->resident && plugin->load->space == pass->process->host;
     const char *missing = find_missing(plugin->load, fault);
-    /* Whoever built the tree ran it with the first copy, and nothing is missing from that. */
-    const bool has_run = !missing && (!loaded->resident || process_is_start(plugin->load)) &&
-                         !plugin->observed && !tree_is_component(pass, plugin);
+    /* Whoever built the tree ran it with the first copy, and nothing is missing from that. A
+     * host that is only assumed may not be the one that has it. */
+    const bool has_run =
+        !missing &&
+        (!loaded->resident || process_is_start(plugin->load) || pass->process->host_assumed) &&
+        !plugin->observed && !tree_is_component(pass, plugin);
     rules_add_case(pass, &rule_soname_conflict, fault->name,
                    (rule_case){.plugin = plugin,
                                .object = fault->requester,

@@ -45,6 +45,16 @@ static bool is_own_part(const ldso_fault *fault)
     return family && family == known_listing(KNOWN_FAMILY, path_name(fault->name));
 }
 
+/* Whether the plugin's package may have picked another build of it, for an older system. */
+static bool has_build_that_loads(const process *model, const process_plugin *plugin)
+{
+    for (size_t i = 0; model->habits.has_other_platforms && i < model->plugins.count; i++)
+        if (process_can_load(model->plugins.items[i]) &&
+            text_equal(model->plugins.items[i]->name, plugin->name))
+            return true;
+    return false;
+}
+
 static void detect(rules_pass *pass, process_plugin *plugin, const ldso_fault *fault)
 {
     rule_case the_case = {.plugin = plugin, .object = fault->requester, .fault = fault};
@@ -59,6 +69,8 @@ static void detect(rules_pass *pass, process_plugin *plugin, const ldso_fault *f
                        the_case);
     } else if (fault->kind == LDSO_MISSING_VERSION && !injected_add_fault(pass, plugin, fault)) {
         the_case.subject = fault->version;
+        the_case.verdict =
+            has_build_that_loads(pass->process, plugin) ? VERDICT_DOUBTFUL : VERDICT_USUAL;
         rules_add_by_file(pass, &rule_missing_version, fault->provider, the_case);
     } else if (fault->kind == LDSO_BAD_FILE) {
         rules_add_case(
@@ -140,8 +152,9 @@ static void explain_missing_library(rules_pass *pass, rule_finding *finding, con
     finding->missing = phrase_pick(pass, finding, pick_subject);
     if (absent_explain_expected(pass, finding, first))
         return;
+    const char *libraries = phrase_list(pass, &finding->missing, 3);
     finding->headline = SAY("%s %s, which cannot be found",
-                            phrase_agree(pass, finding, "needs", "need"), first->subject);
+                            phrase_agree(pass, finding, "needs", "need"), libraries);
     phrase_add_files(pass, finding);
     phrase_add_affected(pass, finding);
     const ldso_steps steps =
@@ -157,7 +170,7 @@ static void explain_missing_library(rules_pass *pass, rule_finding *finding, con
                                 (*sibling)->name, phrase_path(pass, brought->path));
     }
     finding->fix = SAY("install %s, or link %s with a RUNPATH to its directory (-Wl,-rpath,DIR)",
-                       first->subject, phrase_each(finding));
+                       libraries, phrase_each(finding));
     absent_explain_places(pass, finding, first, &steps);
     if (first->kind == STOOD_IN)
         blame_wrapper(pass, finding, first);
@@ -196,6 +209,9 @@ static void explain_missing_version(rules_pass *pass, rule_finding *finding, con
             copies_offer(pass, finding, origin, copy,
                          versions.count == 1 ? "that version" : "those versions");
     copies_blame_preload(pass, finding, space, fault->requester);
+    if (first->verdict == VERDICT_DOUBTFUL)
+        phrase_add_row(pass, finding, "settle",
+                       "harmless if its package picks another file of that name, which loads");
     phrase_add_files(pass, finding);
     phrase_add_affected(pass, finding);
     finding->fix = SAY(finding->wrong_copy ? "keep one %s in reach, the newer"

@@ -139,3 +139,47 @@ test_a_presets_host_that_cannot_start_is_judged_in_place_of_its_plugins() {
     expect 1 mcaload --check . --json
     equal "$(loud) $(query '.prefixes[0].unjudged.hostless | length')" 'error missing-library 1'
 }
+
+test_pieces_of_a_static_libstdcxx_are_no_fault() {
+    echo '#include <cstdlib>
+        namespace std { void __throw_bad_alloc() { abort(); } }
+        extern "C" int napi_create(); extern "C" int start() { return napi_create() + *new int(); }' |
+        LANGUAGE=c++ shared_object plugins/addon.node
+    check 0 --strict --verbose
+    has "$out" 'note: libstdc++.so.6 would call into addon.node' 'newer pieces'
+}
+
+test_a_build_for_a_newer_system_is_a_warning_beside_one_that_loads() {
+    addon='int napi_create(void), f(void); int start(void) { return napi_create() + f(); }'
+    for release in 2 1; do
+        echo "V$release { f; };" >map
+        echo 'int f(void) { return 0; }' | lib libbase.so.1 -Wl,--version-script=map
+        echo "$addon" | shared_object "pkg/build$release/addon.node" lib/libbase.so.1 "-Wl,-rpath,$PWD/lib"
+    done
+    expect 0 mcaload --check pkg --json
+    equal "$(loud)" 'warning missing-version'
+    expect 1 mcaload --check pkg/build2
+}
+
+test_a_library_that_was_swapped_for_another_altogether_is_named() {
+    echo 'int ogg_read(void) { return 0; }' | lib libogg.so.0
+    echo 'int opus_decode(void) { return 0; } int squeeze(void) { return 0; }' | lib libopus.so.0
+    echo 'int ogg_read(void), opus_decode(void), squeeze(void);
+        int main(void) { return ogg_read() + opus_decode() + squeeze(); }' |
+        executable bin/play lib/libogg.so.0 lib/libopus.so.0
+    echo 'int other;' | lib libopus.so.0
+    expect 1 mcaload --check .
+    has "$out" 'FAILED: 1 error' 'play uses symbols that libopus.so.0 has lost'
+}
+
+test_a_tool_that_a_script_starts_is_one_warning() {
+    for name in a b; do echo | shared_object viewer/lib$name.so -Wl,-soname,lib$name.so; done
+    echo 'int main(void) { return 0; }' | executable viewer/viewer.bin viewer/liba.so viewer/libb.so
+    mkdir bin
+    expect 0 env LD_LIBRARY_PATH=viewer viewer/viewer.bin
+    expect 0 mcaload --check . --json
+    equal "$(loud): $(query '.findings[0].message')" \
+        'warning missing-library: viewer.bin needs liba.so and libb.so, which cannot be found'
+    mv viewer/viewer.bin bin
+    expect 1 mcaload --check .
+}

@@ -75,6 +75,7 @@ test_a_long_report_on_a_stack_is_told_in_brief() {
     for n in 1 2 3 4 5 6 7 8; do
         echo | lib libvendor$n.so.1
         echo | lib ucx/libuct_v$n.so.0 lib/libvendor$n.so.1
+        rm lib/libvendor$n.so.1
     done
     expect 1 mcaload --check .
     [ "$(echo "$out" | wc -l)" -le 50 ] || fail "this is too long: $out"

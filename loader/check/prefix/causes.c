@@ -22,10 +22,7 @@ static const ldso_object *file_at_fault(const rule_case *the_case)
         return the_case->fault->provider;
     if (the_case->lost_by)
         return the_case->lost_by;
-    if (is_clash(the_case))
-        return the_case->meant.object;
-    const bool is_wrong_library = the_case->landed.object && !the_case->landed.symbol;
-    return is_wrong_library ? the_case->landed.object : the_case->object;
+    return is_clash(the_case) ? the_case->meant.object : the_case->object;
 }
 
 static void add_cause(arena *memory, map *seen, string_vec *causes, const rule_case *the_case)

@@ -73,13 +73,11 @@ static void parse(void *context, size_t number, arena *memory)
 static prefix_omission omission_of(const ldso_file *file)
 {
     const elf_object *elf = &file->elf;
-    if (file->defect.kind)
-        return file->defect.kind == ELF_FOREIGN ? OMITTED_FOREIGN
-               : file->defect.is_static         ? OMITTED_STATIC
-                                                : OMITTED_KINDS;
-    if (elf->program && !elf->interpreter)
-        return OMITTED_STATIC;
-    return runtime_is_for_other_libc(elf) ? OMITTED_FOREIGN : OMITTED_KINDS;
+    if (file->defect.kind == ELF_FOREIGN || runtime_is_for_other_libc(elf))
+        return OMITTED_FOREIGN;
+    const bool is_static =
+        file->defect.kind ? file->defect.is_static : elf->program && !elf->interpreter;
+    return is_static ? OMITTED_STATIC : OMITTED_KINDS;
 }
 
 /* Whether it is one of the prefix's own lib directories, and not one inside a package. */

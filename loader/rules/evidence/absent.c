@@ -36,6 +36,24 @@ static void settle(rule_case *the_case, absent_kind kind, rule_verdict verdict, 
     the_case->remark = cause;
 }
 
+/* All that one directory would supply is one cause. A package's own directory is often put on the
+ * search path by a script that starts its program, or its libraries are loaded by their user. */
+static void weigh_out_of_reach(const rules_pass *pass, rule_case *the_case,
+                               const prefix_library *own)
+{
+    const ldso_load *load = the_case->plugin->load;
+    const char *directory = path_directory(pass->memory, own->path);
+    const bool is_command = process_is_start(load) &&
+                            text_ends(path_directory(pass->memory, the_case->plugin->path), "bin");
+    if (process_is_library_alone(load))
+        settle(the_case, ABSENT_OUT_OF_REACH, own->is_public ? VERDICT_DOUBTFUL : VERDICT_HARMLESS,
+               directory);
+    else if (!own->is_public && !is_command)
+        settle(the_case, ABSENT_OUT_OF_REACH, VERDICT_DOUBTFUL, directory);
+    else
+        the_case->remark = directory;
+}
+
 void absent_weigh(const rules_pass *pass, rule_case *the_case)
 {
     if (pass->loading || the_case->plugin->observed)
@@ -44,18 +62,14 @@ void absent_weigh(const rules_pass *pass, rule_case *the_case)
     const char *name = path_name(the_case->subject);
     const known_row *driver = missing_driver(load), *gpu = known_listing(KNOWN_GPU, name);
     const prefix_library *own = own_copy(pass->process, name);
-    const bool alone = process_is_library_alone(load);
     if (is_external(pass->process, name))
         settle(the_case, ABSENT_EXTERNAL, VERDICT_HARMLESS, "");
     else if (driver && (gpu || known_lists(KNOWN_GPU_DRIVER, name)))
         settle(the_case, ABSENT_GPU, VERDICT_HARMLESS, driver->title);
     else if (gpu && !own)
         settle(the_case, ABSENT_GPU, VERDICT_DOUBTFUL, gpu->title);
-    else if (own && alone)
-        settle(the_case, ABSENT_OUT_OF_REACH, own->is_public ? VERDICT_DOUBTFUL : VERDICT_HARMLESS,
-               NULL);
-    else if (own && !own->is_public && !process_is_start(load))
-        settle(the_case, ABSENT_OUT_OF_REACH, VERDICT_DOUBTFUL, NULL);
+    else if (own)
+        weigh_out_of_reach(pass, the_case, own);
 }
 
 static void explain_loader(rules_pass *pass, rule_finding *finding, const rule_case *first)
@@ -114,7 +128,8 @@ void absent_explain_places(rules_pass *pass, rule_finding *finding, const rule_c
     phrase_add_row(pass, finding, "prefix", "it has %s%s, where no search leads", own->path,
                    is_one_of_several ? SAY(" and %zu more of that name", own->copies - 1) : "");
     if (first->kind == ABSENT_OUT_OF_REACH)
-        finding->when = "unless its user has loaded that library already";
+        finding->when =
+            "unless a script sets the search path for it, or its user has loaded that library";
     finding->avoid =
         SAY("run it, and this check, with %s in LD_LIBRARY_PATH",
             is_one_of_several ? "the directory of the one that it was built with"

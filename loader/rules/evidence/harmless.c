@@ -44,11 +44,11 @@ bool harmless_is_standard_cxx(const char *name)
 {
     if (!text_starts(name, "_Z"))
         return false;
-    /* Skips the marks of a vtable, type information, guard or thread-local, then those of a local
-     * or nested name and its qualifiers, to the outermost namespace. */
+    /* Skips the marks of a vtable, type information, guard, clone or thread-local, then those of a
+     * local or nested name and its qualifiers, to the outermost namespace. */
     const char *at = name + 2;
     if ((at[0] == 'T' || at[0] == 'G') && at[1])
-        at += 2;
+        at += text_starts(at, "GTt") ? 3 : 2;
     at += strspn(at, "ZNKVROP");
     return (at[0] == 'S' && at[1] && strchr("tabsiod", at[1])) || text_starts(at, "9__gnu_cxx") ||
            text_starts(at, "10__cxxabiv1");

@@ -265,6 +265,11 @@ bool evidence_weigh_name(const process *model, rule_case *the_case)
                       "C++ emits it in each file that uses it, and means all to share one");
     const bool meant_is_code = elf_symbol_is_code(the_case->meant.symbol),
                landed_is_code = elf_symbol_is_code(the_case->landed.symbol);
+    if (meant_is_code && landed_is_code && runtime_is_cxx_library(meant) &&
+        harmless_is_standard_cxx(the_case->subject) && !runtime_is_cxx_library(landed))
+        return settle(
+            the_case, EVIDENCE_STAND_IN, VERDICT_HARMLESS,
+            "a file that must run on older systems carries the newer pieces of the C++ library");
     const known_row *standard =
         meant_is_code && landed_is_code ? known_standard(meant, landed, the_case->subject) : NULL;
     if (standard)

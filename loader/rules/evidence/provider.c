@@ -6,6 +6,8 @@
 #include "rules/evidence/copies.h"
 #include "rules/evidence/string_abi.h"
 
+#include <strings.h>
+
 enum {
     SHORTEST_PREFIX = 4
 };
@@ -128,19 +130,52 @@ static const ldso_edge *find_expected(const ldso_object *referrer, const elf_que
     return chosen;
 }
 
-/* Returns the one library that the file links besides the languages' runtimes, or NULL. */
-static const ldso_object *find_only_library(const ldso_object *referrer)
+static bool is_used_by(const ldso_object *library, const ldso_object *referrer)
 {
-    const ldso_object *only = NULL;
+    VEC_EACH(reference, &referrer->file->references)
+        if (reference->symbol->st_shndx == SHN_UNDEF &&
+            elf_lookup(&library->file->elf, &reference->query))
+            return true;
+    return false;
+}
+
+/* Whether the name starts as the library's does: opus_decode for libopus.so.0. */
+static bool is_named_after(const char *name, const char *library)
+{
+    const char *stem = path_name(library) + (text_starts(path_name(library), "lib") ? 3 : 0);
+    const size_t length = strcspn(stem, ".-");
+    return length > 1 && strncasecmp(name, stem, length) == 0;
+}
+
+/* Returns a linked library that has nothing left that the file uses, and that the name is called
+ * after. Failing that, with `or_only`, returns the only such library, or the only library at all.
+ * The languages' runtimes do not count. */
+static const ldso_object *find_emptied(const ldso_object *referrer, const char *name, bool or_only)
+{
+    const ldso_object *last = NULL, *unused = NULL;
+    size_t count = 0, unused_count = 0;
     VEC_EACH(edge, &referrer->needs) {
         const elf_object *elf = edge->object ? &edge->object->file->elf : NULL;
         if (!elf || runtime_is_c(elf) || runtime_is_cxx(elf))
             continue;
-        if (only)
-            return NULL;
-        only = edge->object;
+        last = edge->object;
+        count++;
+        const bool is_namesake = is_named_after(name, edge->dependency->name);
+        if ((!is_namesake && !or_only) || is_used_by(last, referrer))
+            continue;
+        if (is_namesake)
+            return last;
+        unused = last;
+        unused_count++;
     }
-    return only;
+    return !or_only ? NULL : unused_count == 1 ? unused : count == 1 ? last : NULL;
+}
+
+static const ldso_object *find_loser(const ldso_object *referrer, const elf_query *query)
+{
+    const ldso_object *emptied = query->version ? NULL : find_emptied(referrer, query->name, false);
+    const ldso_edge *edge = emptied ? NULL : find_expected(referrer, query, &(const char *){NULL});
+    return emptied ? emptied : edge ? edge->object : find_emptied(referrer, query->name, true);
 }
 
 const ldso_object *provider_that_lost(rules_pass *pass, const rule_binding *binding)
@@ -157,17 +192,21 @@ const ldso_object *provider_that_lost(rules_pass *pass, const rule_binding *bind
     bool fresh;
     const ldso_object **library =
         rules_memo(pass, &owner, key, strlen(key), sizeof *library, &fresh);
-    const ldso_edge *edge = fresh ? find_expected(referrer, query, &(const char *){NULL}) : NULL;
     if (fresh)
-        *library = edge ? edge->object : find_only_library(referrer);
+        *library = find_loser(referrer, query);
     return library ? *library : NULL;
 }
 
-static void name_expected(const search *at)
+static void name_expected(const search *at, const ldso_object *lost_by)
 {
     rules_pass *pass = at->pass;
     const char *nearest = NULL;
     const ldso_edge *chosen = find_expected(at->referrer, at->query, &nearest);
+    VEC_EACH(edge, &at->referrer->needs)
+        if (lost_by && edge->object == lost_by && edge != chosen) {
+            chosen = edge;
+            nearest = NULL;
+        }
     const library_origin *origin = chosen ? origin_of(at, at->referrer, chosen) : NULL;
     if (origin)
         phrase_add_row(pass, at->finding, "library", "%s%s", copies_describe(pass, origin),
@@ -189,6 +228,6 @@ void provider_explain(rules_pass *pass, rule_finding *finding, const rule_case *
         VEC_PUSH(pass->memory, &at.visible, load->space->global.items[i]);
     finding->cause_is_known = at.query && (blame_copy(&at) || blame_mpi(&at) || blame_cxx_abi(&at));
     if (at.query && !finding->cause_is_known)
-        name_expected(&at);
+        name_expected(&at, the_case->lost_by);
     copies_blame_preload(pass, finding, load->space, the_case->object);
 }
