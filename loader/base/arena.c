@@ -24,6 +24,7 @@ enum {
 enum {
     SMALLEST_BLOCK = 2048,
     LARGE_ARENA = 1 << 18,
+    LARGE_BRIEF_ARENA = 1 << 24,
     HUGE_PAGE = 1 << 21
 };
 
@@ -52,7 +53,8 @@ static char *map_huge_pages(size_t size)
 /* Allocates from a new block. Later allocations use the old or the new, whichever has more left. */
 static char *take_from_new_block(arena *memory, size_t bytes)
 {
-    const bool large = POOLED && memory->total + bytes > LARGE_ARENA;
+    const bool large =
+        POOLED && memory->total + bytes > (memory->is_brief ? LARGE_BRIEF_ARENA : LARGE_ARENA);
     const size_t doubled = POOLED ? memory->total + SMALLEST_BLOCK : 0;
     const size_t size = large             ? (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE
                         : bytes < doubled ? doubled

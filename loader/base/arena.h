@@ -20,6 +20,7 @@ typedef struct arena {
     size_t total;
     struct arena *child, *sibling; /* its first child, and its parent's next */
     bool failed;
+    bool is_brief; /* it is one of many that are soon freed, so malloc can reuse its blocks */
 } arena;
 
 /* Returns zeroed memory, aligned for any type. */

@@ -169,7 +169,7 @@ mcaload_status prepare_target(arena *memory, const target_request *request, cons
 target_hosts prepare_find_hosts(arena *memory, const target_request *request,
                                 const target_part *part)
 {
-    arena scratch = {0};
+    arena scratch = {.is_brief = true};
     check_target target;
     prepare_begin(&scratch, request, part, &target);
     start_choose_arch(&target, request->machine.root != NULL);

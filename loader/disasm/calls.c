@@ -137,7 +137,7 @@ static void read_function(call_search *search, uint64_t site)
     }
     if (!map_add(search->view.memory, &search->decoded, &function.start, sizeof function.start))
         return;
-    arena scratch = {0};
+    arena scratch = {.is_brief = true};
     const code_listing listing = code_listing_read(&scratch, &search->view, function);
     if (!listing.failure)
         read_calls(search, &scratch, &listing);

@@ -93,7 +93,7 @@ static void scan_function(code_extents *extents, uint64_t site)
     if (!unwind_find(&view->unwind, site, &function) ||
         !map_add(view->memory, &extents->scanned, &function.start, sizeof function.start))
         return;
-    arena scratch = {0};
+    arena scratch = {.is_brief = true};
     const code_routine routine = code_routine_read(&scratch, view, function);
     VEC_EACH(step, &routine.steps)
         if (step->shape && step->use >= CODE_USES_BYTES)

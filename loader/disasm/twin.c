@@ -168,7 +168,7 @@ static twin_verdict decide(twin_comparer *comparer, twin_side *first, const Elf6
                                  : CODE_MOST_QUESTION_WORK;
     comparer->work = allowed;
 
-    arena scratch = {0};
+    arena scratch = {.is_brief = true};
     twin_pairing pairing = {&scratch, {first, second}, .verdict = {.kind = TWIN_SAME}};
     require_symbols(&pairing, first_symbol, second_symbol);
     /* Data of unknown size waits, since finding its end takes a search of the whole file, which a

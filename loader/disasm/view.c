@@ -182,6 +182,8 @@ static bool read_relocs(code_view *view)
     const elf_span rela = table_of(object, DT_RELA, DT_RELASZ, &valid);
     const elf_relocations tables[] = {
         {(const Elf64_Rela *)rela.bytes, rela.size / sizeof(Elf64_Rela)}, object->relocations[1]};
+    if (valid && tables[0].count + tables[1].count <= ELF_MOST_RELOCATIONS)
+        VEC_RESERVE(view->memory, &view->relocs, tables[0].count + tables[1].count);
     for (size_t t = 0; t < COUNT_OF(tables); t++)
         for (size_t i = 0; i < tables[t].count && valid; i++)
             valid = add_rela(view, &tables[t].items[i]);

@@ -120,8 +120,16 @@ void candidates_find_near(candidate_search *search)
     }
 }
 
+/* A prefix has so many directories and files that a distant one is examined only if it meets one of
+ * a few needs. A host meets most. */
 void candidates_find_distant(candidate_search *search)
 {
+    const process_prefix *prefix = search->target->part->prefix;
+    const ldso_file *file;
+    if (prefix)
+        VEC_KEEP(path, &search->distant,
+                 !(file = map_get_string(&prefix->shelf.by_path, *path)) ||
+                     needs_may_meet(&search->needs, &file->elf));
     VEC_SORT(&search->distant, compare_lengths);
     for (size_t i = 0; i < search->distant.count && i < MOST_FILES; i++)
         examine(search, search->distant.items[i], false);
@@ -130,10 +138,10 @@ void candidates_find_distant(candidate_search *search)
 
 void candidates_find_anywhere(candidate_search *search)
 {
-    const process_prefix *prefix = search->target->part->prefix;
-    VEC_EACH(file, &prefix->files)
-        if (process_is_program(&(*file)->elf) || (*file)->elf.soname ||
-            text_starts(path_name((*file)->path), "lib"))
+    VEC_EACH(file, &search->target->part->prefix->files)
+        if ((process_is_program(&(*file)->elf) || (*file)->elf.soname ||
+             text_starts(path_name((*file)->path), "lib")) &&
+            needs_may_meet(&search->needs, &(*file)->elf))
             examine(search, (*file)->path, false);
 }
 

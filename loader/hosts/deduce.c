@@ -166,13 +166,9 @@ static ldso_scope count_links(const deduction *state, map *users_by_file)
 static size_t count_ties(deduction *state, const char *path, bool opens)
 {
     const check_target *target = state->target;
-    const char *package = target->install.package;
-    if (!opens && (!package || target->part->prefix))
-        return 0;
-    const bool of_package = package && (installation_is_namesake(&target->install, path) ||
-                                        text_starts(ldso_real_path(target->world, path),
-                                                    path_join(target->memory, package, "")));
-    return 2 * candidates_count_mentions(&state->search, path) + (opens && of_package);
+    const bool reads_strings = !target->part->prefix && (opens || target->install.package);
+    return (reads_strings ? 2 * candidates_count_mentions(&state->search, path) : 0) +
+           (opens && installation_owns(target->world, &target->install, path));
 }
 
 /* Accepts the best library that the plugins link. With `tied` it must have ties to their directory,
@@ -188,6 +184,9 @@ static bool accept_linked(deduction *state, bool tied)
     VEC_EACH(library, &libraries) {
         const size_t *users = map_get(&users_by_file, &(*library)->file, sizeof(ldso_file *));
         if (!users || (tied ? *users * 2 < plugins : plugins < 3 || *users * 10 < plugins * 9))
+            continue;
+        if (tied && state->target->part->prefix &&
+            !installation_owns(state->target->world, &state->target->install, (*library)->path))
             continue;
         const bool opens = flags_may_open_plugins(state->target->memory, *library);
         const size_t ties = tied ? count_ties(state, (*library)->path, opens) : opens;

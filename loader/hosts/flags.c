@@ -23,7 +23,7 @@ static void add_calls(arena *memory, dlopen_flags *flags, const ldso_object *obj
 {
     if (runtime_is_c(&object->file->elf) || runtime_is_sanitizer(&object->file->elf))
         return;
-    arena scratch = {0};
+    arena scratch = {.is_brief = true};
     const calls_result calls = calls_find(&scratch, &object->file->elf, CALLS_DLOPEN);
     bool opens = calls.gap != NULL;
     flags->unknown |= opens;
@@ -51,8 +51,10 @@ static const char *wrapper_of(const ldso_object *object)
 bool flags_may_open_plugins(arena *memory, const ldso_object *object)
 {
     dlopen_flags flags = {0};
+    if (wrapper_of(object))
+        return true;
     add_calls(memory, &flags, object);
-    return flags.opener || wrapper_of(object);
+    return flags.opener != NULL;
 }
 
 dlopen_flags flags_read(const process *model)

@@ -130,3 +130,15 @@ bool installation_is_namesake(const installation *install, const char *path)
             return true;
     return false;
 }
+
+bool installation_owns(const ldso_world *world, const installation *install, const char *path)
+{
+    if (!install->package || installation_is_namesake(install, path))
+        return install->package != NULL;
+    const char *real = ldso_real_path(world, path),
+               *directory = path_directory(world->memory, real);
+    VEC_EACH(place, &install->places)
+        if (!place->shared && text_equal(place->path, directory))
+            return true;
+    return text_starts(real, path_join(world->memory, install->package, ""));
+}

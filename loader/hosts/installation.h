@@ -22,4 +22,7 @@ installation installation_of(const ldso_world *world, const char *directory);
 /* Whether a program or library is named after the directory: rsyslogd for lib/rsyslog. */
 bool installation_is_namesake(const installation *install, const char *path);
 
+/* Whether a program or library is of the directory's package, by its place or by its name. */
+bool installation_owns(const ldso_world *world, const installation *install, const char *path);
+
 #endif

@@ -3,7 +3,8 @@
 #include "model/name_index.h"
 
 enum {
-    MOST_SAMPLED = 512
+    MOST_SAMPLED = 512,
+    FEW_NEEDS = 24
 };
 
 static void add_need(arena *memory, host_needs *needs, map *by_name, elf_query query, bool library)
@@ -85,6 +86,14 @@ needs_supply needs_measure(arena *scratch, const host_needs *needs, const elf_ob
         }
     }
     return supply;
+}
+
+bool needs_may_meet(const host_needs *needs, const elf_object *object)
+{
+    for (size_t i = 0; i < needs->list.count; i += needs->list.count / FEW_NEEDS + 1)
+        if (supplies(object, needs->list.items[i]))
+            return true;
+    return false;
 }
 
 size_t needs_meet(const host_needs *needs, const elf_object *object)

@@ -31,6 +31,9 @@ typedef struct needs_supply {
 host_needs needs_gather(process *model);
 needs_supply needs_measure(arena *scratch, const host_needs *needs, const elf_object *object);
 
+/* Whether the object meets any of an even sample of the needs. */
+bool needs_may_meet(const host_needs *needs, const elf_object *object);
+
 /* Marks the needs that the object meets. Returns how many of them were not met before. */
 size_t needs_meet(const host_needs *needs, const elf_object *object);
 

@@ -10,15 +10,6 @@ enum {
     MOST_ENTRY_POINTS = 4
 };
 
-static bool is_of_package(const check_target *target, const char *path)
-{
-    const char *directory = path_directory(target->memory, ldso_real_path(target->world, path));
-    VEC_EACH(place, &target->install.places)
-        if (!place->shared && text_equal(place->path, directory))
-            return true;
-    return installation_is_namesake(&target->install, path);
-}
-
 /* Marks the plugins that are for this program: those of whose undefined names it defines at least
  * `margin` more than it lacks. */
 static void mark_served(const check_target *target, const host_needs *needs, const char *path,
@@ -108,7 +99,8 @@ void other_programs_find(check_target *target)
         model->mode == MCALOAD_MODE_NAMESPACE || !target->install.package)
         return;
     const host_needs needs = needs_gather(model);
-    const bool host_of_package = is_of_package(target, model->host_roots.items[0]->path);
+    const bool host_of_package =
+        installation_owns(target->world, &target->install, model->host_roots.items[0]->path);
     /* Perl and QEMU open a module RTLD_GLOBAL if it asks for that, and all the others local. */
     if (needs.any_in_sibling && host_of_package && model->mode == MCALOAD_MODE_LOCAL) {
         const dlopen_flags flags = flags_read(model);

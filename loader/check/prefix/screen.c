@@ -176,7 +176,7 @@ static bool has_new_choice(const screening *at)
 static void judge_whole(rules_pass *pass)
 {
     process *model = pass->process;
-    arena scratch = {0}, *lasting = model->memory;
+    arena scratch = {.is_brief = true}, *lasting = model->memory;
     model->memory = &scratch;
     name_index_of(model);
     model->memory = lasting;

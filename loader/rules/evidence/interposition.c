@@ -13,7 +13,7 @@
 
 #include <string.h>
 
-static const char pairs, firsts, stored_files; /* owners of memos */
+static const char pairs, firsts, stored_files, differing; /* owners of memos */
 
 /* Returns the file on disk that a loaded object came from, or NULL if it has been replaced. Memory
  * shows neither the initial values of variables nor private symbols. */
@@ -307,6 +307,25 @@ static bool is_comparable_data(rules_pass *pass, ldso_definition definition)
            elf && !elf->program;
 }
 
+/* In a prefix, the captures between two files are one finding. Once a function shows them to
+ * differ, comparing the others could not change it. */
+static twin_verdict compare_if_news(rules_pass *pass, const rule_case *the_case)
+{
+    const ldso_file *const key[] = {the_case->meant.object->file, the_case->landed.object->file};
+    bool fresh,
+        *differs = pass->process->prefix && elf_symbol_is_code(the_case->meant.symbol) &&
+                           !known_name(the_case->subject) &&
+                           !overrides_by_version(pass->process, the_case)
+                       ? rules_memo(pass, &differing, key, sizeof key, sizeof *differs, &fresh)
+                       : NULL;
+    if (differs && *differs)
+        return (twin_verdict){.kind = TWIN_DIFFERENT, .fact = "other functions of the two differ"};
+    const twin_verdict twins = compare(pass, the_case->subject, the_case->meant, the_case->landed);
+    if (differs)
+        *differs = twins.kind == TWIN_DIFFERENT;
+    return twins;
+}
+
 void evidence_weigh(rules_pass *pass, const ldso_load *load, rule_case *the_case)
 {
     /* Reading code is slow, and outside the case's modes would only turn one note into another. */
@@ -314,7 +333,7 @@ void evidence_weigh(rules_pass *pass, const ldso_load *load, rule_case *the_case
         symbol_shapes_differ(the_case->meant.symbol, the_case->landed.symbol) ||
         !rule_case_in_mode(pass, the_case))
         return;
-    const twin_verdict twins = compare(pass, the_case->subject, the_case->meant, the_case->landed);
+    const twin_verdict twins = compare_if_news(pass, the_case);
     the_case->remark = twins.fact;
     the_case->undecided = twins.kind == TWIN_UNKNOWN;
     if (twins.kind == TWIN_SAME)

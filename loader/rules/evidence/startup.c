@@ -170,7 +170,7 @@ static void follow_array(walk *state, int64_t tag, int64_t size_tag)
 
 static void read_file(arena *memory, const elf_object *elf, file_uses *found)
 {
-    arena scratch = {0};
+    arena scratch = {.is_brief = true};
     walk state = {.memory = memory, .scratch = &scratch, .found = found};
     uint64_t work = CODE_MOST_QUESTION_WORK;
     const char *why;
