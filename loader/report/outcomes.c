@@ -198,6 +198,17 @@ outcomes outcomes_list(const report *shown)
     return all;
 }
 
+report_headings outcomes_headings(const report *shown)
+{
+    report_headings all = {0};
+    VEC_EACH(prefix, &shown->prefixes)
+        VEC_PUSH(shown->memory, &all, prefix->words);
+    for (size_t i = 0; i < shown->headings.count; i++)
+        if (shown->verbose || i >= shown->parts.count || !shown->parts.items[i].is_detail)
+            VEC_PUSH(shown->memory, &all, shown->headings.items[i]);
+    return all;
+}
+
 const char *outcomes_describe(arena *memory, const char *line, const report_rows *rows)
 {
     text out = {.memory = memory};

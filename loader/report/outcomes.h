@@ -24,6 +24,9 @@ typedef struct outcomes {
 
 outcomes outcomes_list(const report *shown);
 
+/* Returns what was judged and what was not. A prefix speaks for its many hosts, unless verbose. */
+report_headings outcomes_headings(const report *shown);
+
 /* Returns the line, and then each row as "label: text", as lines of printable text. */
 const char *outcomes_describe(arena *memory, const char *line, const report_rows *rows);
 

@@ -177,7 +177,8 @@ static void add_title(text *out, const report *shown, size_t hidden)
 {
     const outcomes all = outcomes_list(shown);
     string_vec headings = {0}, others = {0};
-    VEC_EACH(heading, &shown->headings)
+    const report_headings judged = outcomes_headings(shown);
+    VEC_EACH(heading, &judged)
         VEC_PUSH(out->memory, &headings, heading->line);
     VEC_EACH(each, &all.list)
         if (!each->finding)

@@ -61,7 +61,8 @@ static void add_verdict(junit_suite *suite, const report *shown, const outcomes 
                  text_printable(memory, shown->would_pass.words));
     if (shown->conclusion)
         text_add(&details, "\n%s", text_printable(memory, shown->conclusion));
-    VEC_EACH(heading, &shown->headings)
+    const report_headings headings = outcomes_headings(shown);
+    VEC_EACH(heading, &headings)
         text_add(&details, "\n%s", outcomes_describe(memory, heading->line, &heading->rows));
     add_case(suite,
              (junit_case){"verdict", TEXT_CONCAT(memory, "mcaload --", shown->action), all->verdict,

@@ -170,6 +170,11 @@ static void write_run(sarif *log, const report *shown)
     json_string(out, "action", shown->action);
     json_bool(out, "passed", !all.failed);
     json_string(out, "verdict", all.verdict);
+    const report_headings headings = outcomes_headings(shown);
+    json_begin_array(out, "judged");
+    VEC_EACH(heading, &headings)
+        json_string(out, NULL, outcomes_describe(shown->memory, heading->line, &heading->rows));
+    json_end_array(out);
     json_end_object(out);
     json_end_object(out);
 }

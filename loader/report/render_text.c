@@ -1,6 +1,7 @@
 #include "report/render_text.h"
 
 #include "base/words.h"
+#include "report/outcomes.h"
 
 #include <inttypes.h>
 
@@ -344,11 +345,9 @@ static text compose(const report *shown, bool in_brief)
                  : shown->failed         ? "FAILED"
                                          : "passed",
                  count_findings(shown));
-    VEC_EACH(prefix, &shown->prefixes)
-        add_heading(&out, &prefix->words);
-    for (size_t i = 0; i < shown->headings.count; i++)
-        if (shown->verbose || i >= shown->parts.count || !shown->parts.items[i].is_detail)
-            add_heading(&out, &shown->headings.items[i]);
+    const report_headings headings = outcomes_headings(shown);
+    VEC_EACH(heading, &headings)
+        add_heading(&out, heading);
     add_comparison(&out, shown);
     if (!in_brief)
         add_findings(&out, shown, shown->findings.count);

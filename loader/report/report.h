@@ -24,6 +24,8 @@ typedef struct report_heading {
     report_rows rows;
 } report_heading;
 
+typedef VEC(report_heading) report_headings;
+
 /* A file that was loaded, or would be. */
 typedef struct report_file {
     const char *path;
@@ -223,7 +225,7 @@ typedef struct report {
     bool strict, verbose; /* the options of those names */
     bool colour;          /* the stream is a terminal that wants it */
     bool failed;          /* the verdict */
-    VEC(report_heading) headings;
+    report_headings headings;
     VEC(report_finding) findings;              /* the most severe first */
     size_t counts[MCALOAD_SEVERITY_ERROR + 1]; /* of findings, by severity */
     VEC(report_file) files; /* a finding's file is not among them if it is missing or damaged */

@@ -338,7 +338,7 @@ test_every_way_of_reporting_takes_a_prefix() {
     rm lib/libsolver.so.1
     for format in junit sarif dot; do
         expect 1 mcaload --check . --format $format
-        has "$out" libsolver.so.1
+        has "$out" libsolver.so.1 "checked the prefix $PWD: 3 programs"
     done
 }
 
