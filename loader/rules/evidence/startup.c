@@ -28,6 +28,7 @@ typedef struct walk {
     code_view view;
     file_uses *found;
     map visited;
+    bool sought_decoder;
     bool in_destructor;
     bool conditional; /* a branch comes before the instruction at hand */
 } walk;
@@ -109,12 +110,26 @@ static void track(const code_architecture *architecture, const code_instruction 
             registers[i] = i == at->to ? made : (pointer){0};
 }
 
+/* Most files have no constructor of their own, and are not worth the loading of Capstone. */
+static bool has_decoder(walk *state)
+{
+    if (!state->sought_decoder) {
+        const char *why;
+        code_decoder *decoder = code_decoder_open(state->scratch, state->view.architecture, &why);
+        state->sought_decoder = true;
+        if (decoder)
+            code_view_attach(&state->view, decoder);
+    }
+    return state->view.decoder != NULL;
+}
+
 /* Follows a function and its callees. Returns false once nothing more can be shown. */
 static bool follow(walk *state, uint64_t address, uint64_t through, int depth)
 {
     code_view *view = &state->view;
     unwind_function function;
     if (depth > MOST_DEPTH || !unwind_find(&view->unwind, address, &function) ||
+        !has_decoder(state) ||
         !map_add(state->scratch, &state->visited, &function.start, sizeof function.start))
         return true;
     const code_routine routine = code_routine_read(state->scratch, view, function);
@@ -174,18 +189,16 @@ static void read_file(arena *memory, const elf_object *elf, file_uses *found)
     walk state = {.memory = memory, .scratch = &scratch, .found = found};
     uint64_t work = CODE_MOST_QUESTION_WORK;
     const char *why;
-    code_decoder *decoder = code_view_read(&scratch, elf, &work, &state.view, &why)
-                                ? code_decoder_open(&scratch, state.view.architecture, &why)
-                                : NULL;
-    if (decoder) {
-        code_view_attach(&state.view, decoder);
+    if (code_view_read(&scratch, elf, &work, &state.view, &why)) {
         work = MOST_WORK;
         follow_array(&state, DT_INIT_ARRAY, DT_INIT_ARRAYSZ);
+    }
+    if (found->set.count) {
         work = MOST_WORK;
         state.in_destructor = true;
         follow_array(&state, DT_FINI_ARRAY, DT_FINI_ARRAYSZ);
-        code_decoder_close(decoder);
     }
+    code_decoder_close(state.view.decoder);
     memory->failed |= scratch.failed;
     arena_free(&scratch);
 }
