@@ -275,7 +275,9 @@ const char *pins_offer(rules_pass *pass, const rule_finding *finding)
     const pins_plan plan = pins_plan_for(pass, finding, NULL);
     if (plan.obstacle || !plan.pins.count)
         return NULL;
-    return finding->cases.items->kind == EVIDENCE_TWIN_STATE
-               ? "or, only if each file needs its own state, pin the references: --write-pins FILE"
-               : "or keep everything, and pin the references: --write-pins FILE";
+    return text_format(pass->memory, "%s pin the references: %s--write-pins FILE",
+                       finding->cases.items->kind == EVIDENCE_TWIN_STATE
+                           ? "or, only if each file needs its own state,"
+                           : "or keep everything, and",
+                       pass->process->prefix ? "--check the program or plugins alone, with " : "");
 }

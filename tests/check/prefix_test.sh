@@ -87,6 +87,10 @@ test_a_capture_counts_only_the_programs_in_which_it_happens() {
     equal "$(query '[.findings[] | .rule, .symbols[].name, ([.relations[].user | sub(".*/"; "")] | sort)]')" \
         '["tree-capture","helper",["libv1.so.1","libv2.so.1"]]'
     equal "$(affected)" 'a_right wrong1 wrong2'
+    has "$(query '.findings[0].avoid')" '--check the program or plugins alone, with --write-pins'
+    expect 0 mcaload --check bin/a_right --write-pins v1.pins
+    expect 0 mcaload --check bin/wrong1 --pins v1.pins --write-pins v2.pins
+    expect 0 mcaload --check . --strict --pins v2.pins
 }
 
 test_a_library_may_leave_names_to_its_users() {
