@@ -24,7 +24,7 @@ static const struct {
 static const char *inner_path(const prefix_check *check, const char *path)
 {
     const char *prefix = check->files.shared.path;
-    return path + strlen(prefix) + !text_ends(prefix, "/");
+    return path + strnlen(path, strlen(prefix) + !text_ends(prefix, "/"));
 }
 
 static const char *list_some(const report *made, const prefix_check *check, const string_vec *paths,
@@ -105,8 +105,11 @@ static report_prefix describe(const report *made, const prefix_check *check)
 static void ask(arena *memory, owner_questions *all, owner_questions *own, const char *file)
 {
     owner_question *question = ARENA_NEW(memory, owner_question);
-    if (question && VEC_PUSH(memory, all, question) && VEC_PUSH(memory, own, question))
-        question->file = file;
+    if (!question)
+        return;
+    question->file = file;
+    VEC_PUSH(memory, all, question);
+    VEC_PUSH(memory, own, question);
 }
 
 static void add_packages(const report *made, report_finding *finding, const owner_questions *own)
