@@ -11,6 +11,7 @@
 /* An address whose bytes look like a use of `target`. Only decoding can confirm that. */
 typedef struct code_candidate {
     uint64_t site, target;
+    bool is_exact; /* if it is a use at all, it is one of `target` itself, with no slack */
 } code_candidate;
 
 typedef enum code_sought {
@@ -29,11 +30,16 @@ typedef struct code_sweep {
     size_t room; /* for more candidates; 0 afterwards if some may be missing */
 } code_sweep;
 
+static inline void code_sweep_add(code_sweep *sweep, code_candidate found)
+{
+    if (found.target >= sweep->low && found.target < sweep->high && sweep->room &&
+        VEC_PUSH(sweep->memory, &sweep->candidates, found))
+        sweep->room--;
+}
+
 static inline void code_sweep_offer(code_sweep *sweep, uint64_t site, uint64_t target)
 {
-    if (target >= sweep->low && target < sweep->high && sweep->room &&
-        VEC_PUSH(sweep->memory, &sweep->candidates, (code_candidate){site, target}))
-        sweep->room--;
+    code_sweep_add(sweep, (code_candidate){.site = site, .target = target});
 }
 
 static inline uint32_t code_word_at(const unsigned char *bytes)

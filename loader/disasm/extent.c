@@ -4,7 +4,8 @@
 #include "disasm/routine.h"
 
 enum {
-    WORD_BITS = 64
+    WORD_BITS = 64,
+    ENOUGH_USERS = 4 /* of one address; a constant such as "" may have thousands */
 };
 
 static void mark_start(code_extents *extents, uint64_t address)
@@ -101,6 +102,17 @@ static void scan_function(code_extents *extents, uint64_t site)
     arena_free(&scratch);
 }
 
+/* Whether a candidate could only confirm a start that several before it have named. */
+static bool is_one_more_user(const code_extents *extents, size_t index)
+{
+    const code_candidate *user = &extents->sweep.candidates.items[index];
+    if (!user->is_exact || index < ENOUGH_USERS || user[-ENOUGH_USERS].target != user->target)
+        return false;
+    const uint64_t key = user->target / WORD_BITS;
+    const uint64_t *bits = map_get(&extents->starts, &key, sizeof key);
+    return bits && *bits >> user->target % WORD_BITS & 1;
+}
+
 /* Decodes each function that may name one of the 64 addresses from `key` * 64. */
 static void scan_block(code_extents *extents, uint64_t key)
 {
@@ -121,7 +133,7 @@ static void scan_block(code_extents *extents, uint64_t key)
     for (; low < count && candidates[low].target < start + WORD_BITS + slack; low++) {
         if (!code_view_spend(view, 1))
             return;
-        if (candidates[low].site)
+        if (candidates[low].site && !is_one_more_user(extents, low))
             scan_function(extents, candidates[low].site);
         extents->sweep.candidates.items[low].site = 0;
     }

@@ -227,6 +227,13 @@ static bool may_reach(const unsigned char *block, uint32_t from, uint32_t range)
     return hits[0] | hits[1] | hits[2] | hits[3];
 }
 
+/* Whether the last byte of an opcode is that of lea or of a plain move, in whichever opcode map. */
+static bool takes_no_immediate(unsigned opcode)
+{
+    return opcode == 0x8d || opcode == 0x8b || opcode == 0x89 || opcode == 0x10 || opcode == 0x28 ||
+           opcode == 0x6f;
+}
+
 /* A displacement follows the opcode of a near call or jump, or the byte that means "rip +". */
 static void sweep_bytes(code_sweep *sweep, const unsigned char *bytes, uint64_t size,
                         uint64_t address)
@@ -244,7 +251,8 @@ static void sweep_bytes(code_sweep *sweep, const unsigned char *bytes, uint64_t 
         const unsigned before = bytes[i - 1];
         const bool conditional = bytes[i - 2] == 0x0f && (before & 0xf0) == 0x80;
         if (branches ? (before & 0xfe) == 0xe8 || conditional : (before & 0xc7) == 5)
-            code_sweep_offer(sweep, address + i - 1, target);
+            code_sweep_add(
+                sweep, (code_candidate){address + i - 1, target, takes_no_immediate(bytes[i - 2])});
     }
 }
 
