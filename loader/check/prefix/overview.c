@@ -23,8 +23,8 @@ static const struct {
 
 static const char *inner_path(const prefix_check *check, const char *path)
 {
-    const char *prefix = check->files.shared.path;
-    return path + strnlen(path, strlen(prefix) + !text_ends(prefix, "/"));
+    const char *below = path_below(check->files.shared.path, path);
+    return below ? below + (*below == '/') : path;
 }
 
 static const char *list_some(const report *made, const prefix_check *check, const string_vec *paths,

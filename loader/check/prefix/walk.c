@@ -45,7 +45,7 @@ static prefix_omission omission_of(const folder_listing *parent, const char *nam
 
 const char *walk_inner_path(const char *prefix, const char *path)
 {
-    const char *inner = path + strnlen(path, strlen(prefix) - text_ends(prefix, "/"));
+    const char *below = path_below(prefix, path), *inner = below ? below : path;
     return inner + (text_starts(inner, "/usr/") ? strlen("/usr") : 0);
 }
 
