@@ -102,15 +102,20 @@ static void scan_function(code_extents *extents, uint64_t site)
     arena_free(&scratch);
 }
 
-/* Whether a candidate could only confirm a start that several before it have named. */
+/* Returns a bit for each start that is known so far among the 64 addresses from `key` * 64. */
+static uint64_t marks_in(const code_extents *extents, uint64_t key)
+{
+    const uint64_t *bits = map_get(&extents->starts, &key, sizeof key);
+    return bits ? *bits : 0;
+}
+
+/* Whether a candidate names a known start, as several before it do. Leaving it undecoded can only
+ * lose the start that its loop steps to, so that more bytes are compared, never fewer. */
 static bool is_one_more_user(const code_extents *extents, size_t index)
 {
     const code_candidate *user = &extents->sweep.candidates.items[index];
-    if (!user->is_exact || index < ENOUGH_USERS || user[-ENOUGH_USERS].target != user->target)
-        return false;
-    const uint64_t key = user->target / WORD_BITS;
-    const uint64_t *bits = map_get(&extents->starts, &key, sizeof key);
-    return bits && *bits >> user->target % WORD_BITS & 1;
+    return user->is_exact && index >= ENOUGH_USERS && user[-ENOUGH_USERS].target == user->target &&
+           (marks_in(extents, user->target / WORD_BITS) >> user->target % WORD_BITS & 1);
 }
 
 /* Decodes each function that may name one of the 64 addresses from `key` * 64. */
@@ -144,8 +149,7 @@ static void scan_block(code_extents *extents, uint64_t key)
 static uint64_t starts_in(code_extents *extents, uint64_t key)
 {
     scan_block(extents, key);
-    const uint64_t *bits = map_get(&extents->starts, &key, sizeof key);
-    return bits ? *bits : 0;
+    return marks_in(extents, key);
 }
 
 static uint64_t least_of(uint64_t a, uint64_t b)
