@@ -34,7 +34,8 @@ typedef enum mcaload_param_type {
     MCALOAD_TYPE_SIZE = 2,   /* as INT, but never negative */
     MCALOAD_TYPE_BOOL = 3,   /* its number is 0 or 1 */
     MCALOAD_TYPE_STRING = 4, /* has no number */
-    MCALOAD_TYPE_ENUM = 5    /* its number is the position among the choices, from 0 */
+    MCALOAD_TYPE_ENUM = 5,   /* its number is the position among the choices, from 0 */
+    MCALOAD_TYPE_REAL = 6    /* a finite double, which `real` gives; has no number */
 } mcaload_param_type;
 
 /* Why a component declined or failed. Fill it with mcaload_decline() or mcaload_fail(). */
@@ -44,13 +45,23 @@ typedef struct mcaload_reason {
 
 typedef struct mcaload_library mcaload_library;
 typedef struct mcaload_library_info mcaload_library_info; /* in mcaload.h */
+typedef struct mcaload_module mcaload_module;
+typedef struct mcaload_module_info mcaload_module_info; /* in mcaload.h */
+
+/* Whether a struct of the host's has a member: `if (MCALOAD_HAS(answer, extension))`. A component
+ * that may meet a host with an earlier release tests this before it uses a newer member. */
+#define MCALOAD_HAS(pointer, member) ((pointer)->size > offsetof(__typeof__(*(pointer)), member))
+
+/* Gives the optional interface of that name, usually a table of functions, or NULL. Any thread may
+ * call. Put the vendor and a version in the name, as in "acme.statistics/1". */
+typedef const void *mcaload_extension_fn(void *data, const char *name);
 
 /* What the host does for a component. The host owns the table and every string that it returns;
  * all stay valid and unchanged until `close` returns. Any thread may call. `param` is the short
  * name from the manifest ("chunk"); any other name logs an error and gives 0 or "". */
 typedef struct mcaload_services mcaload_services;
 struct mcaload_services {
-    size_t size; /* of the host's table: test it before using a member added after 0.2 */
+    size_t size; /* of the host's table; see MCALOAD_HAS */
     int64_t (*number)(const mcaload_services *host, const char *param);
     const char *(*text)(const mcaload_services *host, const char *param);
     void (*log)(const mcaload_services *host, mcaload_log_level level, const char *line);
@@ -64,7 +75,30 @@ struct mcaload_services {
     void *(*library_symbol)(const mcaload_library *library, const char *name);
     const mcaload_library_info *(*library_describe)(const mcaload_library *library);
     void (*library_close)(mcaload_library *library);
+
+    /* Since 0.3: the value of a real parameter; of any other, its number. */
+    double (*real)(const mcaload_services *host, const char *param);
+
+    /* Since 0.3: the host's optional interface of that name, or NULL. */
+    const void *(*extension)(const mcaload_services *host, const char *name);
+
+    /* Since 0.3: the host's module of a framework that MCALOAD_REQUIRES names. It is there before
+     * `open` and until `close` returns, and the component does not release it. Any other name logs
+     * an error and gives NULL. The other three are mcaload_module_get() and its kin in mcaload.h.
+     */
+    const mcaload_module *(*required)(const mcaload_services *host, const char *framework);
+    void *(*module_get)(const mcaload_module *module);
+    const mcaload_module_info *(*module_describe)(const mcaload_module *module);
+    const void *(*module_extension)(const mcaload_module *module, const char *name);
 };
+
+/* The interface of the host's module of a required framework. It is NULL if the host has a release
+ * before 0.3, which takes no notice of MCALOAD_REQUIRES. */
+__attribute__((unused)) static inline void *mcaload_required(const mcaload_services *host,
+                                                             const char *framework)
+{
+    return MCALOAD_HAS(host, required) ? host->module_get(host->required(host, framework)) : NULL;
+}
 
 typedef enum mcaload_result {
     MCALOAD_ACCEPT = 0,
@@ -77,6 +111,8 @@ typedef struct mcaload_answer {
     size_t size;  /* of the host's struct */
     int priority; /* arrives as the ceiling; may be lowered, and 0 or less turns the offer down */
     void *module; /* the framework's interface, usually a table of functions */
+    /* Since 0.3, and optional. Its `data` is `module`, and its results last as long as that. */
+    mcaload_extension_fn *extension;
 } mcaload_answer;
 
 /* The entry table. Only `query` is required. No C++ exception may leave these functions. */
@@ -92,8 +128,9 @@ typedef struct mcaload_component {
      * table. */
     mcaload_result (*open)(const mcaload_services *host, void **state, mcaload_reason *reason);
 
-    /* Offers a module for `request`, whose type the framework defines. It may run on several
-     * threads at once, and must not communicate with other ranks. */
+    /* Offers a module for `request`, whose type the framework defines. The request is NULL if the
+     * module is selected for a component that requires it. It may run on several threads at once,
+     * and must not communicate with other ranks. */
     mcaload_result (*query)(void *state, const void *request, mcaload_answer *answer,
                             mcaload_reason *reason);
 
@@ -132,6 +169,12 @@ mcaload_explain_(mcaload_result result, mcaload_reason *reason, const char *form
     MCALOAD_NOTE_(mcaload_manifest_##framework##_##name, 1, interface_version, priority,           \
                   #framework "\0" #name "\0" release "\0" summary)
 
+/* The component needs a module of the framework `other`, a bare word, and is not loaded without
+ * one. It may require up to 16. */
+#define MCALOAD_REQUIRES(framework, name, other)                                                   \
+    MCALOAD_NOTE_(mcaload_requires_##framework##_##name##_##other, 5, 0, 0,                        \
+                  #framework "\0" #name "\0" #other "\0\0")
+
 /* Each declares <framework>_<name>_<param>. The default is a string literal, spelt as a user would
  * set it: "4", "64k", "true". `choices` is a comma list: "auto,ring,tree". */
 #define MCALOAD_PARAM_INT(framework, name, param, default_value, help)                             \
@@ -139,6 +182,9 @@ mcaload_explain_(mcaload_result result, mcaload_reason *reason, const char *form
                    #framework "\0" #name "\0" #param, default_value, "", help)
 #define MCALOAD_PARAM_SIZE(framework, name, param, default_value, help)                            \
     MCALOAD_PARAM_(mcaload_param_##framework##_##name##_##param, MCALOAD_TYPE_SIZE,                \
+                   #framework "\0" #name "\0" #param, default_value, "", help)
+#define MCALOAD_PARAM_REAL(framework, name, param, default_value, help)                            \
+    MCALOAD_PARAM_(mcaload_param_##framework##_##name##_##param, MCALOAD_TYPE_REAL,                \
                    #framework "\0" #name "\0" #param, default_value, "", help)
 #define MCALOAD_PARAM_BOOL(framework, name, param, default_value, help)                            \
     MCALOAD_PARAM_(mcaload_param_##framework##_##name##_##param, MCALOAD_TYPE_BOOL,                \
@@ -149,6 +195,18 @@ mcaload_explain_(mcaload_result result, mcaload_reason *reason, const char *form
 #define MCALOAD_PARAM_ENUM(framework, name, param, default_value, choices, help)                   \
     MCALOAD_PARAM_(mcaload_param_##framework##_##name##_##param, MCALOAD_TYPE_ENUM,                \
                    #framework "\0" #name "\0" #param, default_value, choices, help)
+
+/* Refuses the values of an integer, a size or a real that are outside these bounds. They are
+ * literals, spelt as values are, and are themselves allowed; "" leaves a side open. */
+#define MCALOAD_RANGE(framework, name, param, minimum, maximum)                                    \
+    MCALOAD_NOTE_(mcaload_range_##framework##_##name##_##param, 6, 0, 0,                           \
+                  #framework "\0" #name "\0" #param "\0" minimum "\0" maximum)
+
+/* A former name of a parameter, or of `priority`, still sets it, with a warning. `former` is a bare
+ * word: the name in full, which starts with the framework's, as in coll_loop_chunk_size. */
+#define MCALOAD_DEPRECATED(framework, name, param, former)                                         \
+    MCALOAD_NOTE_(mcaload_deprecated_##framework##_##name##_##former, 7, 0, 0,                     \
+                  #framework "\0" #name "\0" #param "\0" #former "\0")
 
 /* Ranks that select together must have the same value of every parameter, except those named
  * here: a device, a directory, a spin count. */

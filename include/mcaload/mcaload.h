@@ -68,6 +68,10 @@ typedef struct mcaload_context_options {
      * framework, selection and module of the context is gone. */
     mcaload_log_fn *log;
     void *log_data;
+    /* Since 0.3, and optional: answers the components that ask for an extension of the host's. It
+     * may be called for as long as `log`, and its results must last that long. */
+    mcaload_extension_fn *extension;
+    void *extension_data;
 } mcaload_context_options;
 
 /* Reads the environment and the parameter files. `options` may be NULL. Fails with
@@ -123,11 +127,39 @@ typedef struct mcaload_framework_options {
     /* Sonames of loaded libraries that every namespace shares with the host, even with a component
      * that does not link them. Ends with NULL; may be NULL. */
     const char *const *shared_libraries;
+    /* Since 0.3. MCALOAD_FRAMEWORK sets it, to an address in the file that holds its notes. */
+    const void *declared_in;
 } mcaload_framework_options;
+
+/* Since 0.3. Declares a framework in ELF notes, and defines the static options
+ * mcaload_options_<framework> that open it. Beside it, the macros of component.h declare its
+ * parameters, with `base` for the component's name. A framework that is opened on demand takes its
+ * declaration from the file that declared the one that requires it. A symbolic link
+ * mca_<framework>.framework in the component path, to the declaring file, shows it to the command.
+ */
+#define MCALOAD_FRAMEWORK(framework, interface_version, oldest_interface_version)                  \
+    MCALOAD_NOTE_(mcaload_declare_##framework, 9, interface_version, oldest_interface_version,     \
+                  #framework "\0base");                                                            \
+    __attribute__((unused)) static const mcaload_framework_options mcaload_options_##framework = { \
+        sizeof(mcaload_framework_options),                                                         \
+        #framework,                                                                                \
+        interface_version,                                                                         \
+        oldest_interface_version,                                                                  \
+        NULL,                                                                                      \
+        0,                                                                                         \
+        NULL,                                                                                      \
+        &mcaload_options_##framework}
+
+/* Since 0.3, beside MCALOAD_FRAMEWORK. Each module serves its own request alone, as one of coll's
+ * serves a communicator, so no component can require the framework. */
+#define MCALOAD_UNSHARED(framework)                                                                \
+    MCALOAD_NOTE_(mcaload_unshared_##framework, 8, 0, 0, #framework "\0base\0\0\0")
 
 /* Reads the manifests and fixes the framework's settings; loads nothing. Fails with
  * MCALOAD_ERR_SETTING on a bad value, or an include list that names an unknown or priority-0
- * component. Components that it loads stay until it and its selections and modules are gone. */
+ * component, here or in a framework that is required; and with MCALOAD_ERR_COMPONENT if
+ * requirements form a cycle. Components that it loads stay until it and its selections and modules
+ * are gone. */
 MCALOAD_API_ mcaload_status mcaload_framework_open(mcaload_context *context,
                                                    const mcaload_framework_options *options,
                                                    mcaload_framework **framework,
@@ -145,6 +177,9 @@ typedef struct mcaload_param_info {
     const char *source; /* "ACME_MCA_coll", "/etc/acme-mca-params.conf:3"; NULL for the default */
     int64_t number;     /* as mcaload_services gives it */
     mcaload_param declared; /* with the short name */
+    /* Since 0.3: */
+    double real;                   /* as mcaload_services gives it */
+    const char *minimum, *maximum; /* NULL for no bound */
 } mcaload_param_info;
 
 /* Each parameter in turn: the list, the framework's own, then those of each component whose
@@ -155,14 +190,19 @@ MCALOAD_API_ mcaload_status mcaload_framework_param(mcaload_framework *framework
                                                     const mcaload_param_info **info,
                                                     mcaload_error *error);
 
-/* ---- Selection: modules from the highest priority down ---- */
+/* ---- Selection: modules from the highest priority down ----
+ *
+ * A component that requires another framework gets the host's module of it: the first that the host
+ * was given in this context and still holds. If there is none, one is selected with no request, and
+ * the framework is opened for that unless the host has it open. Other components share that module,
+ * and a later selection of the host's with no request gives it too. It outlives them all. */
 
 typedef struct mcaload_selection mcaload_selection;
-typedef struct mcaload_module mcaload_module;
 
 /* Replaces each value with its minimum over all ranks. Returns false if it could not. All ranks
  * pass the same `count`, at most 64. While they agree, it is called once for the selection and once
- * for each component that is reached. */
+ * for each component that is reached, and a few times more for each framework that such a one
+ * requires. */
 typedef bool mcaload_agree_fn(void *data, int64_t *values, size_t count);
 
 typedef struct mcaload_selection_options {
@@ -202,9 +242,10 @@ typedef enum mcaload_outcome {
     MCALOAD_OUTCOME_OUTRANKED = 2,   /* it offered a module that has not been given out */
     MCALOAD_OUTCOME_EXCLUDED = 3,    /* by a list; the file was not opened */
     MCALOAD_OUTCOME_DISABLED = 4,    /* by a priority of 0 or less; the file was not loaded */
-    MCALOAD_OUTCOME_DECLINED = 5,    /* here or on another rank */
+    MCALOAD_OUTCOME_DECLINED = 5,    /* here or on another rank; or a required framework's did */
     MCALOAD_OUTCOME_FAILED = 6,      /* a bad file or interface version, or `open` or `query` */
-    MCALOAD_OUTCOME_REFUSED = 7      /* it would not load, or would not run its own code */
+    MCALOAD_OUTCOME_REFUSED = 7,     /* it would not load, or would not run its own code */
+    MCALOAD_OUTCOME_UNMET = 8        /* a required framework has no component; it was not loaded */
 } mcaload_outcome;
 
 typedef struct mcaload_candidate {
@@ -229,7 +270,7 @@ typedef enum mcaload_isolation {
     MCALOAD_ISOLATION_NAMESPACE = 3         /* dlmopen, sharing the host's C library */
 } mcaload_isolation;
 
-typedef struct mcaload_module_info {
+struct mcaload_module_info {
     const char *name;
     const char *release;
     const char *isolation_reason;
@@ -237,13 +278,17 @@ typedef struct mcaload_module_info {
     int priority;
     int interface_version;
     bool required; /* an include list named it, so its failure should be the host's too */
-} mcaload_module_info;
+};
 
 /* What `query` put in its answer, or NULL if it put nothing. Calls through it go straight to the
  * component. Both this and the description are valid until the module is released, and neither call
  * can fail. */
 MCALOAD_API_ void *mcaload_module_get(const mcaload_module *module);
 MCALOAD_API_ const mcaload_module_info *mcaload_module_describe(const mcaload_module *module);
+
+/* Since 0.3. The module's optional interface of that name, valid until the module is released; NULL
+ * if it has none, or for NULL. Any thread. */
+MCALOAD_API_ const void *mcaload_module_extension(const mcaload_module *module, const char *name);
 
 /* Judges the files that the component has opened, and its changes to the C library's text, as is
  * done after its constructors, `open` and `query`. It covers the time since the component was

@@ -120,6 +120,12 @@ void json_integer(json *out, const char *key, int64_t value)
     (void)fprintf(out->stream, "%" PRId64, value);
 }
 
+void json_real(json *out, const char *key, double value)
+{
+    begin_item(out, key);
+    (void)fprintf(out->stream, "%.15g", value);
+}
+
 void json_bool(json *out, const char *key, bool value)
 {
     begin_item(out, key);

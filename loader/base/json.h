@@ -30,6 +30,7 @@ void json_end_array(json *out);
  * characters \xNN, since JSON has no way to hold it. */
 void json_string(json *out, const char *key, const char *value);
 void json_integer(json *out, const char *key, int64_t value);
+void json_real(json *out, const char *key, double value); /* finite; written with 15 digits */
 void json_bool(json *out, const char *key, bool value);
 void json_null(json *out, const char *key);
 void json_strings(json *out, const char *key, const string_vec *values);

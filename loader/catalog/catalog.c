@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 
+#include "catalog/declare.h"
 #include "catalog/index.h"
 #include "catalog/validate.h"
 
@@ -20,79 +21,8 @@ typedef struct builder {
     mcaload_error *error;
     bool *index_is_wrong; /* by precedence: that directory's index was found wrong */
     open_directory *latest;
+    declarer declaring;
 } builder;
-
-/* Avoids printf, since every start of every rank does this for every component. */
-static const char *in_decimal(arena *memory, int number)
-{
-    char digits[sizeof "-2147483648"], *const end = digits + sizeof digits, *start = end;
-    unsigned rest = number < 0 ? -(unsigned)number : (unsigned)number;
-    do
-        *--start = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (number < 0)
-        *--start = '-';
-    return text_slice(memory, start, (size_t)(end - start));
-}
-
-/* Adds a parameter, whose full name starts with `prefix`, to `params`. `default_number` is the
- * default's value, or NULL if that must be parsed from its text. */
-static mcaload_status declare(const builder *work, const char *prefix, const mcaload_param *spec,
-                              const char *default_value, const int64_t *default_number,
-                              param_vec *params)
-{
-    const char *name = TEXT_CONCAT(work->memory, prefix, spec->name);
-    const setting *set = settings_find(work->request->all, name);
-    param value = {name, spec, default_value, default_value, default_number ? *default_number : 0,
-                   NULL};
-    const mcaload_status status =
-        default_number && !set
-            ? MCALOAD_OK
-            : param_resolve(work->memory, set, name, spec, default_value, &value, work->error);
-    if (status == MCALOAD_OK && !VEC_PUSH(work->memory, params, value))
-        return FAIL_MEMORY(work->error);
-    return status;
-}
-
-static mcaload_status declare_framework(const builder *work)
-{
-    catalog *built = work->built;
-    const mcaload_framework_options *host = work->request->host;
-    const char *prefix = TEXT_CONCAT(work->memory, built->framework, "_base_");
-    mcaload_status status = list_read(work->memory, work->request->all, built->framework,
-                                      &built->list, work->warnings, work->error);
-    if (status == MCALOAD_OK)
-        status = param_resolve(work->memory, built->list.set, built->framework, &spec_list, "",
-                               &built->list_param, work->error);
-    if (status == MCALOAD_OK)
-        status =
-            declare(work, prefix, &spec_verbose, spec_verbose.default_value, NULL, &built->params);
-    for (size_t i = 0; status == MCALOAD_OK && host && i < host->param_count; i++)
-        status = declare(work, prefix, &host->params[i], host->params[i].default_value, NULL,
-                         &built->params);
-    return status;
-}
-
-static mcaload_status declare_component(const builder *work, catalog_entry *entry)
-{
-    VEC_RESERVE(work->memory, &entry->params, 2 + entry->described->params.count);
-    /* A user's mcaload_isolation beats what the manifest requests. */
-    const param *global = &work->request->global->isolation;
-    const char *requested = global->set ? NULL : entry->described->isolation;
-    const int64_t priority = entry->described->priority;
-    const char *prefix = TEXT_CONCAT(work->memory, work->built->framework, "_", entry->name, "_");
-    mcaload_status status =
-        declare(work, prefix, &spec_priority, in_decimal(work->memory, (int)priority), &priority,
-                &entry->params);
-    if (status == MCALOAD_OK)
-        status =
-            declare(work, prefix, &spec_component_isolation, requested ? requested : global->text,
-                    requested ? NULL : &global->number, &entry->params);
-    VEC_EACH(spec, &entry->described->params)
-        if (status == MCALOAD_OK)
-            status = declare(work, prefix, spec, spec->default_value, NULL, &entry->params);
-    return status;
-}
 
 /* Moves on to the next file of this name, if the entry is a dangling link that hides one. */
 static bool skip_dangling_link(const builder *work, catalog_entry *entry)
@@ -158,19 +88,17 @@ static void read_manifest(const builder *work, catalog_entry *entry)
 
 static const char *find_version_mismatch(const builder *work, int version)
 {
-    const mcaload_framework_options *host = work->request->host;
-    if (!host)
-        return NULL;
-    const int newest = host->interface_version;
-    const int oldest = host->oldest_interface_version ? host->oldest_interface_version : newest;
-    if (version >= oldest && version <= newest)
+    const catalog *built = work->built;
+    const int newest = built->interface_version;
+    const int oldest = built->oldest_interface_version ? built->oldest_interface_version : newest;
+    if (!built->declared || (version >= oldest && version <= newest))
         return NULL;
     const char *range = oldest == newest ? text_format(work->memory, "%d", newest)
                                          : text_format(work->memory, "%d to %d", oldest, newest);
     return text_format(work->memory,
                        "it implements version %d of the %s interface, and this host takes %s; "
                        "rebuild it for this host",
-                       version, host->name, range);
+                       version, built->framework, range);
 }
 
 static mcaload_status judge_priority(const builder *work, catalog_entry *entry)
@@ -195,11 +123,10 @@ static mcaload_status judge_priority(const builder *work, catalog_entry *entry)
     entry->reason = find_version_mismatch(work, entry->described->interface_version);
     if (!entry->reason) {
         entry->standing = STANDING_WANTED;
-        entry->reason =
-            TEXT_CONCAT(work->memory, "priority ",
-                        priority->set ? in_decimal(work->memory, entry->priority) : priority->text,
-                        ", from ", source);
-        work->built->wanted_count++;
+        entry->reason = TEXT_CONCAT(work->memory, "priority ",
+                                    priority->set ? text_format(work->memory, "%d", entry->priority)
+                                                  : priority->text,
+                                    ", from ", source);
     }
     return MCALOAD_OK;
 }
@@ -219,7 +146,7 @@ static mcaload_status classify(const builder *work, catalog_entry *entry)
     read_manifest(work, entry);
     if (!entry->described)
         return MCALOAD_OK;
-    const mcaload_status status = declare_component(work, entry);
+    const mcaload_status status = declare_component(&work->declaring, entry);
     return status == MCALOAD_OK ? judge_priority(work, entry) : status;
 }
 
@@ -264,13 +191,20 @@ static int compare_entries(const void *left, const void *right)
            ranks_higher(a->priority, a->name, b->priority, b->name);
 }
 
+void catalog_sort(catalog *built)
+{
+    VEC_SORT(&built->entries, compare_entries);
+    built->wanted_count = 0;
+    VEC_EACH(entry, &built->entries)
+        built->wanted_count += entry->standing == STANDING_WANTED;
+}
+
 static mcaload_status build(const builder *work)
 {
     catalog *built = work->built;
-    *built =
-        (catalog){.framework = work->request->framework, .declared = work->request->host != NULL};
+    *built = (catalog){.framework = work->request->framework};
     const string_vec names = add_entries(work);
-    mcaload_status status = declare_framework(work);
+    mcaload_status status = declare_framework(&work->declaring, built);
     if (status == MCALOAD_OK)
         status = list_check_names(work->memory, &built->list, &names, work->warnings, work->error);
     VEC_EACH(entry, &built->entries)
@@ -279,7 +213,7 @@ static mcaload_status build(const builder *work)
     close_directory(work->latest);
     if (work->memory->failed)
         return FAIL_MEMORY(work->error);
-    VEC_SORT(&built->entries, compare_entries);
+    catalog_sort(built);
     return status;
 }
 
@@ -304,8 +238,14 @@ mcaload_status catalog_build(arena *memory, const catalog_request *request, cata
                              string_vec *warnings, mcaload_error *error)
 {
     bool *index_is_wrong = ARENA_ARRAY(memory, bool, request->found->directories.count + 1);
-    const builder work = {
-        memory, request, built, warnings, error, index_is_wrong, &(open_directory){0}};
+    const builder work = {memory,
+                          request,
+                          built,
+                          warnings,
+                          error,
+                          index_is_wrong,
+                          &(open_directory){0},
+                          {memory, request, warnings, error}};
     mcaload_status status;
     do
         status = build(&work);

@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 
-#define FORMAT "1"
+#define FORMAT "2"
+#define FIRST_FORMAT "1" /* has no clauses and no reals */
 #define DAMAGED "is damaged"
 
 enum {
@@ -43,6 +44,12 @@ static void print_entry(text *out, const index_entry *entry)
         print_string(out, spec->default_value);
         print_string(out, spec->choices);
         print_string(out, spec->help);
+    }
+    VEC_EACH(each, &described->clauses) {
+        text_add(out, "\nclause\t%x", (unsigned)each->kind);
+        print_string(out, each->subject);
+        print_string(out, each->first);
+        print_string(out, each->second);
     }
 }
 
@@ -134,7 +141,7 @@ static void take_param(reader *in, mcaload_param *spec)
 {
     const bool is_param = text_equal(take_string(in, '\t'), "param");
     const uint64_t type = take_number(in, '\t');
-    in->damaged |= !is_param || type < MCALOAD_TYPE_INT || type > MCALOAD_TYPE_ENUM;
+    in->damaged |= !is_param || type < MCALOAD_TYPE_INT || type > MCALOAD_TYPE_REAL;
     spec->type = in->damaged ? MCALOAD_TYPE_STRING : (mcaload_param_type)type;
     spec->per_rank = take_number(in, '\t') != 0;
     spec->name = take_string(in, '\t');
@@ -142,6 +149,20 @@ static void take_param(reader *in, mcaload_param *spec)
     const char *choices = take_string(in, '\t');
     spec->choices = spec->type == MCALOAD_TYPE_ENUM ? choices : NULL;
     spec->help = take_string(in, '\n');
+}
+
+static void take_clauses(arena *memory, reader *in, manifest *described)
+{
+    while (!in->damaged && in->at < in->end && text_starts(in->at, "clause\t")) {
+        take_string(in, '\t');
+        const uint64_t kind = take_number(in, '\t');
+        in->damaged |= kind < CLAUSE_REQUIRES || kind > CLAUSE_UNSHARED;
+        clause taken = {.kind = in->damaged ? CLAUSE_UNSHARED : (clause_kind)kind};
+        taken.subject = take_string(in, '\t');
+        taken.first = take_string(in, '\t');
+        taken.second = take_string(in, '\n');
+        VEC_PUSH(memory, &described->clauses, taken);
+    }
 }
 
 static void take_entry(arena *memory, reader *in, index_entry *entry)
@@ -167,11 +188,11 @@ static void take_entry(arena *memory, reader *in, index_entry *entry)
     described->isolation = *isolation ? isolation : NULL;
     described->release = take_string(in, '\t');
     described->summary = take_string(in, '\n');
-    if (!count || !(described->params.items = ARENA_ARRAY(memory, mcaload_param, count)))
-        return;
-    described->params.count = described->params.capacity = count;
+    if (count && (described->params.items = ARENA_ARRAY(memory, mcaload_param, count)))
+        described->params.count = described->params.capacity = count;
     VEC_EACH(spec, &described->params)
         take_param(in, spec);
+    take_clauses(memory, in, described);
 }
 
 static const char *take_body(arena *memory, reader *in, index_content *parsed)
@@ -199,7 +220,7 @@ static const char *find_format_defect(arena *memory, const char *bytes, size_t s
     while (end < size && end - start < 9 && bytes[end] >= '0' && bytes[end] <= '9')
         end++;
     const char *format = text_slice(memory, bytes + start, end - start);
-    if (text_equal(format, FORMAT))
+    if (text_equal(format, FORMAT) || text_equal(format, FIRST_FORMAT))
         return NULL;
     return *format && *format != '0'
                ? text_format(memory, "has format %s, from a later release than mcaload %s", format,
@@ -214,7 +235,7 @@ const char *index_format_parse(arena *memory, char *bytes, size_t size, index_co
     if (defect || bytes[size - 1] != '\n')
         return defect ? defect : DAMAGED;
     reader in = {bytes, bytes + size, false};
-    const bool is_index = text_equal(take_string(&in, '\t'), INDEX_MAGIC " " FORMAT);
+    const bool is_index = strlen(take_string(&in, '\t')) == strlen(INDEX_MAGIC " " FORMAT);
     parsed->stamp.modified = take_time(&in);
     parsed->stamp.changed = take_time(&in);
     const uint64_t checksum = take_number(&in, '\n');

@@ -28,15 +28,23 @@ bool unknown_settings_may_be_declared(const catalog *built, const char *name)
     return false;
 }
 
-static string_vec declared_names(arena *memory, const catalog *built)
+static void add_names(arena *memory, const param_vec *params, string_vec *names, string_vec *former)
+{
+    VEC_EACH(each, params) {
+        VEC_PUSH(memory, names, each->name);
+        VEC_EACH(name, &each->former_names)
+            VEC_PUSH(memory, former, *name);
+    }
+}
+
+/* Former names go to `former`, since they are not to be suggested. */
+static string_vec declared_names(arena *memory, const catalog *built, string_vec *former)
 {
     string_vec names = {0};
     VEC_PUSH(memory, &names, built->framework);
-    VEC_EACH(each, &built->params)
-        VEC_PUSH(memory, &names, each->name);
+    add_names(memory, &built->params, &names, former);
     VEC_EACH(entry, &built->entries) {
-        VEC_EACH(each, &entry->params)
-            VEC_PUSH(memory, &names, each->name);
+        add_names(memory, &entry->params, &names, former);
         if (!entry->described)
             VEC_PUSH(memory, &names,
                      text_format(memory, "%s_%s_priority", built->framework, entry->name));
@@ -47,7 +55,7 @@ static string_vec declared_names(arena *memory, const catalog *built)
 void unknown_settings_warn_within(arena *memory, const settings *all, const catalog *built,
                                   string_vec *warnings)
 {
-    string_vec names = {0};
+    string_vec names = {0}, former = {0};
     VEC_EACH(each, &all->in_force) {
         const char *name = (*each)->name;
         const size_t length = strlen(built->framework);
@@ -55,8 +63,9 @@ void unknown_settings_warn_within(arena *memory, const settings *all, const cata
             !strchr(NAME_PUNCTUATION, name[length]) || warnings_full(warnings))
             continue;
         if (!names.count)
-            names = declared_names(memory, built);
-        if (!is_among(name, &names) && !unknown_settings_may_be_declared(built, name))
+            names = declared_names(memory, built, &former);
+        if (!is_among(name, &names) && !is_among(name, &former) &&
+            !unknown_settings_may_be_declared(built, name))
             warn(memory, warnings, "%s: there is no parameter %s%s", (*each)->source, name,
                  suggest_phrase(memory, name, &names));
     }

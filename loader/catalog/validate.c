@@ -9,14 +9,88 @@ bool is_framework_name(const char *name)
            !text_equal(name, "mcaload");
 }
 
-static const char *find_param_defect(arena *memory, const mcaload_param *spec)
+const char *declaration_defect(arena *memory, const mcaload_param *spec, bool of_framework)
 {
-    if (text_equal(spec->name, spec_priority.name) ||
-        text_equal(spec->name, spec_component_isolation.name))
+    if (of_framework && text_equal(spec->name, spec_verbose.name))
+        return "is one that mcaload declares for every framework";
+    if (!of_framework && (text_equal(spec->name, spec_priority.name) ||
+                          text_equal(spec->name, spec_component_isolation.name)))
         return "is one that mcaload declares for every component";
-    if (strlen(spec->name) > LONGEST_NAME)
+    if (spec->name && strlen(spec->name) > LONGEST_NAME)
         return "has a name of over 100 characters";
     return param_validate(memory, spec);
+}
+
+static const mcaload_param *find_spec(const manifest *found, const char *name)
+{
+    VEC_EACH(spec, &found->params)
+        if (text_equal(spec->name, name))
+            return spec;
+    return NULL;
+}
+
+static const char *find_range_defect(arena *memory, const manifest *found, const clause *range)
+{
+    param value = {.spec = find_spec(found, range->subject)};
+    if (!value.spec ||
+        (value.spec->type != MCALOAD_TYPE_INT && value.spec->type != MCALOAD_TYPE_SIZE &&
+         value.spec->type != MCALOAD_TYPE_REAL))
+        return "has a range, but is not declared as an integer, a size or a real";
+    if (manifest_clause(found, CLAUSE_RANGE, range->subject) != range)
+        return "has two ranges";
+    const char *const bounds[] = {range->first, range->second};
+    for (size_t i = 0; i < COUNT_OF(bounds); i++) {
+        const char *defect = *bounds[i] ? param_parse(memory, value.spec, bounds[i], &value) : NULL;
+        if (defect)
+            return text_format(memory, "has the bound \"%.80s\", which %s", bounds[i], defect);
+    }
+    param_parse(memory, value.spec, value.spec->default_value, &value);
+    const char *defect = param_bound(memory, &value, range->first, range->second);
+    return defect ? text_format(memory, "has a default that %s", defect) : NULL;
+}
+
+static const char *find_former_name_defect(arena *memory, const manifest *found,
+                                           const clause *former)
+{
+    const char *prefix = TEXT_CONCAT(memory, found->framework, "_");
+    const char *own = TEXT_CONCAT(memory, prefix, found->name, "_");
+    if (!find_spec(found, former->subject) &&
+        (found->is_framework || !text_equal(former->subject, spec_priority.name)))
+        return "has a former name, but is not declared";
+    if (!is_name(former->first, "_") || !text_starts(former->first, prefix))
+        return text_format(memory, "has the former name %.100s, which must be in full, as in %sx",
+                           former->first, own);
+    if (text_starts(former->first, own) && find_spec(found, former->first + strlen(own)))
+        return text_format(memory, "has the former name %.100s, which is in use", former->first);
+    return NULL;
+}
+
+static elf_defect param_defect(arena *memory, const char *name, const char *defect)
+{
+    return (elf_defect){.cause = text_format(memory,
+                                             "its manifest needs mending: the parameter %.100s %s",
+                                             name, defect),
+                        .cure = "correct the manifest, and rebuild"};
+}
+
+static elf_defect find_clause_defect(arena *memory, const manifest *found)
+{
+    size_t requirements = 0;
+    VEC_EACH(each, &found->clauses) {
+        if (each->kind == CLAUSE_REQUIRES &&
+            (!is_framework_name(each->subject) || ++requirements > MOST_REQUIREMENTS))
+            return (elf_defect){
+                .cause =
+                    text_format(memory, "its manifest cannot require \"%.100s\"", each->subject),
+                .cure = "rebuild it with up to 16 frameworks, each named in letters and digits"};
+        const char *defect = each->kind == CLAUSE_RANGE ? find_range_defect(memory, found, each)
+                             : each->kind == CLAUSE_DEPRECATED
+                                 ? find_former_name_defect(memory, found, each)
+                                 : NULL;
+        if (defect)
+            return param_defect(memory, each->subject, defect);
+    }
+    return (elf_defect){0};
 }
 
 elf_defect manifest_validate(arena *memory, const manifest *found)
@@ -28,21 +102,18 @@ elf_defect manifest_validate(arena *memory, const manifest *found)
             .cure =
                 "rebuild it with up to 100 letters and digits there, other than mca and mcaload"};
     if (!is_name(found->name, "_") || strlen(found->name) > LONGEST_NAME ||
-        text_equal(found->name, "base"))
+        (text_equal(found->name, "base") && !found->is_framework))
         return (elf_defect){
             .cause =
                 text_format(memory, "its manifest names the component \"%.100s\"", found->name),
             .cure =
                 "rebuild it with up to 100 letters, digits and underscores there, other than base"};
     VEC_EACH(spec, &found->params) {
-        const char *defect = find_param_defect(memory, spec);
+        const char *defect = declaration_defect(memory, spec, found->is_framework);
         if (defect)
-            return (elf_defect){
-                .cause = text_format(memory, "its manifest needs mending: the parameter %.100s %s",
-                                     spec->name, defect),
-                .cure = "correct the manifest, and rebuild"};
+            return param_defect(memory, spec->name, defect);
     }
-    return (elf_defect){0};
+    return find_clause_defect(memory, found);
 }
 
 const char *manifest_defect_text(arena *memory, const manifest_result *result)
@@ -64,8 +135,12 @@ bool manifest_equal(const manifest *a, const manifest *b)
 {
     if (a->interface_version != b->interface_version || a->priority != b->priority ||
         !text_equal(a->release, b->release) || !text_equal(a->summary, b->summary) ||
-        !text_equal(a->isolation, b->isolation) || a->params.count != b->params.count)
+        !text_equal(a->isolation, b->isolation) || a->params.count != b->params.count ||
+        a->clauses.count != b->clauses.count)
         return false;
+    for (size_t i = 0; i < a->clauses.count; i++)
+        if (clause_compare(&a->clauses.items[i], &b->clauses.items[i]))
+            return false;
     for (size_t i = 0; i < a->params.count; i++)
         if (!params_equal(&a->params.items[i], &b->params.items[i]))
             return false;

@@ -5,13 +5,17 @@
 #include "elf/defect.h"
 #include "elf/manifest.h"
 
-/* Rank agreement sends names in buffers of a fixed size. */
+/* Rank agreement works in buffers of a fixed size. */
 enum {
-    LONGEST_NAME = 100
+    LONGEST_NAME = 100,
+    MOST_REQUIREMENTS = 16
 };
 
 /* Returns true for letters and digits that are not a prefix of mcaload's own parameters. */
 bool is_framework_name(const char *name);
+
+/* Returns NULL if a component, or else a framework, may declare the parameter; else why not. */
+const char *declaration_defect(arena *memory, const mcaload_param *spec, bool of_framework);
 
 /* Returns the manifest's first defect, whose `cause` is NULL if there is none. */
 elf_defect manifest_validate(arena *memory, const manifest *found);

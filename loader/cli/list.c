@@ -1,8 +1,11 @@
 #include "cli/list.h"
 
+#include "base/words.h"
+#include "catalog/requirements.h"
 #include "cli/listing.h"
 
 static const char *const standings[] = {[STANDING_WANTED] = "wanted",
+                                        [STANDING_UNMET] = "unmet",
                                         [STANDING_DISABLED] = "disabled",
                                         [STANDING_BROKEN] = "broken",
                                         [STANDING_EXCLUDED] = "excluded"};
@@ -27,6 +30,9 @@ static void print_entry(arena *memory, const catalog *built, const catalog_entry
     for (const setting *weaker = cause ? cause->shadowed : NULL; weaker; weaker = weaker->shadowed)
         listing_print(memory, "%*sshadows %s=%s, from %s", indent, "", weaker->name, weaker->value,
                       weaker->source);
+    const string_vec required = requirements_of(memory, entry->described);
+    if (required.count && entry->standing != STANDING_UNMET)
+        listing_print(memory, "%*srequires %s", indent, "", words_join(memory, &required, ", "));
     if (verbose && entry->described)
         listing_print(memory, "%*s%s (release %s, interface %d)", indent, "",
                       entry->described->summary, entry->described->release,
@@ -55,7 +61,7 @@ static void print_catalog(arena *memory, const catalog *built, bool verbose)
         print_entry(memory, built, entry, (int)width, verbose);
 }
 
-static void write_entry(json *out, const catalog *built, const catalog_entry *entry)
+static void write_entry(arena *memory, json *out, const catalog *built, const catalog_entry *entry)
 {
     const manifest *described = entry->described;
     json_begin_object(out, NULL);
@@ -75,11 +81,13 @@ static void write_entry(json *out, const catalog *built, const catalog_entry *en
     json_string(out, "state", standings[entry->standing]);
     json_string(out, "reason", entry->reason);
     listing_json_source(out, cause_of(built, entry));
+    const string_vec required = requirements_of(memory, described);
+    json_strings(out, "requires", &required);
     json_strings(out, "hides", &entry->hides);
     json_end_object(out);
 }
 
-static void write_document(const listing *taken)
+static void write_document(arena *memory, const listing *taken)
 {
     json out = {.stream = stdout};
     listing_json_begin(&out, taken);
@@ -95,7 +103,7 @@ static void write_document(const listing *taken)
     json_begin_array(&out, "components");
     VEC_EACH(built, &taken->catalogs)
         VEC_EACH(entry, &built->entries)
-            write_entry(&out, built, entry);
+            write_entry(memory, &out, built, entry);
     json_end_array(&out);
     listing_json_end(&out, taken);
 }
@@ -106,7 +114,7 @@ exit_status cli_list(arena *memory, const cli_options *options)
     if (!listing_take(memory, options, &taken))
         return EXIT_TROUBLE;
     if (options->json) {
-        write_document(&taken);
+        write_document(memory, &taken);
     } else {
         listing_print(memory, "Components in %s, in selection order",
                       taken.global.component_path.text);

@@ -1,6 +1,7 @@
 #include "cli/listing.h"
 
 #include "catalog/index.h"
+#include "catalog/requirements.h"
 #include "catalog/unknown_settings.h"
 #include "config/suggest.h"
 
@@ -12,9 +13,11 @@ static mcaload_status add_catalog(arena *memory, listing *taken, const char *fra
                                   mcaload_error *error)
 {
     catalog built;
-    const catalog_request request = {framework, &taken->all, &taken->global, &taken->found, NULL};
-    const mcaload_status status =
-        catalog_build(memory, &request, &built, &taken->all.warnings, error);
+    const catalog_request request = {framework,     &taken->all, &taken->global,
+                                     &taken->found, NULL,        NULL};
+    mcaload_status status = catalog_build(memory, &request, &built, &taken->all.warnings, error);
+    if (status == MCALOAD_OK)
+        status = requirements_judge(memory, &request, &(catalog_vec){0}, &built, error);
     if (status != MCALOAD_OK)
         return status;
     unknown_settings_warn_within(memory, &taken->all, &built, &taken->all.warnings);

@@ -1,6 +1,7 @@
 #include "cli/params.h"
 
 #include "base/spelling.h"
+#include "base/words.h"
 #include "catalog/unknown_settings.h"
 #include "cli/listing.h"
 
@@ -22,7 +23,7 @@ static void add_catalog(arena *memory, row_vec *rows, const settings *all, const
     map shown = {0};
     VEC_EACH(each, rows)
         if (each->value.set)
-            map_add_string(memory, &shown, each->value.name);
+            map_add_string(memory, &shown, each->value.set->name);
     VEC_EACH(each, &all->in_force) {
         const param undeclared = {.name = (*each)->name, .text = (*each)->value, .set = *each};
         if (unknown_settings_may_be_declared(built, undeclared.name) &&
@@ -61,15 +62,23 @@ static void print_row(arena *memory, const param *value)
     listing_print(memory, "%s = %s", value->name, shown_value(memory, value));
     if (spec && *spec->help)
         listing_print(memory, "    %s", spec->help);
+    const char *range = param_range_text(memory, value);
     if (spec)
         listing_print(memory, "    %s%s; default \"%s\"", param_type_name(spec->type),
-                      spec->choices ? text_format(memory, " of %s", spec->choices) : "",
+                      spec->choices ? text_format(memory, " of %s", spec->choices)
+                      : range       ? text_format(memory, ", %s", range)
+                                    : "",
                       value->default_value);
     else
         listing_print(memory,
                       "    not checked: only the host, or a file that was not read, knows it");
+    if (value->former_names.count)
+        listing_print(memory, "    deprecated: %s", words_join(memory, &value->former_names, ", "));
     if (value->set)
-        listing_print(memory, "    set by %s", value->set->source);
+        listing_print(memory, "    set by %s%s", value->set->source,
+                      text_equal(value->set->name, value->name)
+                          ? ""
+                          : text_format(memory, ", as %s", value->set->name));
     for (const setting *set = value->set ? value->set->shadowed : NULL; set; set = set->shadowed)
         listing_print(memory, "    shadows \"%s\", from %s", set->value, set->source);
 }
@@ -88,19 +97,30 @@ static void write_value(json *out, const char *key, const param *value)
     const mcaload_param_type type = value->spec ? value->spec->type : MCALOAD_TYPE_STRING;
     if (type == MCALOAD_TYPE_INT || type == MCALOAD_TYPE_SIZE)
         json_integer(out, key, value->number);
+    else if (type == MCALOAD_TYPE_REAL)
+        json_real(out, key, value->real);
     else if (type == MCALOAD_TYPE_BOOL)
         json_bool(out, key, value->number != 0);
     else
         json_string(out, key, value->text);
 }
 
+/* Writes what `spelt` means as a value of the parameter, unless it is NULL. */
+static void write_spelt(arena *memory, json *out, const char *key, param value, const char *spelt)
+{
+    if (spelt && !param_parse(memory, value.spec, spelt, &value))
+        write_value(out, key, &value);
+}
+
 static void write_declaration(arena *memory, json *out, const param *value)
 {
     const mcaload_param *spec = value->spec;
-    param fallback = *value;
-    param_parse(memory, spec, value->default_value, &fallback);
-    write_value(out, "default", &fallback);
+    write_spelt(memory, out, "default", *value, value->default_value);
+    write_spelt(memory, out, "minimum", *value, value->minimum);
+    write_spelt(memory, out, "maximum", *value, value->maximum);
     json_string(out, "help", spec->help);
+    if (value->former_names.count)
+        json_strings(out, "deprecated", &value->former_names);
     if (!spec->choices)
         return;
     const string_vec choices = text_split(memory, spec->choices, ",");

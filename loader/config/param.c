@@ -3,6 +3,9 @@
 #include "base/spelling.h"
 #include "base/words.h"
 
+#include <locale.h>
+#include <math.h>
+
 #define ISOLATION_CHOICES "auto,local,namespace"
 
 const mcaload_param spec_component_path = {
@@ -111,6 +114,22 @@ static const char *parse_number(const mcaload_param *spec, param *parsed)
                      : NULL;
 }
 
+/* The host's locale may have a decimal comma, so the locale is given. */
+static const char *parse_real(arena *memory, param *parsed)
+{
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) {
+        memory->failed = true;
+        return NULL;
+    }
+    char *end;
+    parsed->real = strtod_l(parsed->text, &end, plain) + 0.0; /* the sum turns -0 into 0 */
+    freelocale(plain);
+    return end != parsed->text && !*end && isfinite(parsed->real)
+               ? NULL
+               : "is not a finite number; write one with a decimal point, as in 0.25 or 1e-3";
+}
+
 static const char *parse_bool(param *parsed)
 {
     if (!look_up(truths, parsed->text, &parsed->number) &&
@@ -163,6 +182,8 @@ const char *param_parse(arena *memory, const mcaload_param *spec, const char *va
     parsed->text = is_name(value, "_") ? value : trim_blanks(memory, value);
     if (spec->type == MCALOAD_TYPE_ENUM)
         return parse_choice(memory, spec->choices, parsed);
+    if (spec->type == MCALOAD_TYPE_REAL)
+        return parse_real(memory, parsed);
     return spec->type == MCALOAD_TYPE_BOOL ? parse_bool(parsed) : parse_number(spec, parsed);
 }
 
@@ -171,14 +192,46 @@ mcaload_status param_resolve(arena *memory, const setting *set, const char *name
                              mcaload_error *error)
 {
     *resolved = (param){.name = name, .spec = spec, .default_value = default_value, .set = set};
-    const char *value = set ? set->value : default_value;
-    const char *defect = param_parse(memory, spec, value, resolved);
+    const char *defect = param_parse(memory, spec, set ? set->value : default_value, resolved);
     if (memory->failed)
         return FAIL_MEMORY(error);
-    if (defect)
-        return FAIL(error, MCALOAD_ERR_SETTING, "%s: %s = \"%.200s\" %s", param_source(resolved),
-                    name, value, defect);
-    return MCALOAD_OK;
+    return defect ? param_refuse(resolved, defect, error) : MCALOAD_OK;
+}
+
+mcaload_status param_refuse(const param *value, const char *defect, mcaload_error *error)
+{
+    const setting *set = value->set;
+    return FAIL(error, MCALOAD_ERR_SETTING, "%s: %s = \"%.200s\" %s", param_source(value),
+                set ? set->name : value->name, set ? set->value : value->default_value, defect);
+}
+
+/* Returns the sign of the value less the bound. */
+static int compare_with_bound(arena *memory, const param *value, const char *bound)
+{
+    param limit = {0};
+    param_parse(memory, value->spec, bound, &limit);
+    return value->spec->type == MCALOAD_TYPE_REAL
+               ? (value->real > limit.real) - (value->real < limit.real)
+               : (value->number > limit.number) - (value->number < limit.number);
+}
+
+const char *param_bound(arena *memory, param *value, const char *minimum, const char *maximum)
+{
+    value->minimum = *minimum ? minimum : NULL;
+    value->maximum = *maximum ? maximum : NULL;
+    if ((*minimum && compare_with_bound(memory, value, minimum) < 0) ||
+        (*maximum && compare_with_bound(memory, value, maximum) > 0))
+        return TEXT_CONCAT(memory, "is out of range; it must be ", param_range_text(memory, value));
+    return NULL;
+}
+
+const char *param_range_text(arena *memory, const param *value)
+{
+    if (value->minimum && value->maximum)
+        return TEXT_CONCAT(memory, "from ", value->minimum, " to ", value->maximum);
+    return value->minimum   ? TEXT_CONCAT(memory, "at least ", value->minimum)
+           : value->maximum ? TEXT_CONCAT(memory, "at most ", value->maximum)
+                            : NULL;
 }
 
 static bool are_choices_distinct(arena *memory, const char *choices)
@@ -223,12 +276,16 @@ const char *param_source(const param *value)
     return value->set ? value->set->source : "the default";
 }
 
+double param_real(const param *value)
+{
+    return value->spec->type == MCALOAD_TYPE_REAL ? value->real : (double)value->number;
+}
+
 const char *param_type_name(mcaload_param_type type)
 {
-    static const char *const names[] = {[MCALOAD_TYPE_INT] = "integer",
-                                        [MCALOAD_TYPE_SIZE] = "size",
-                                        [MCALOAD_TYPE_BOOL] = "boolean",
-                                        [MCALOAD_TYPE_STRING] = "string",
-                                        [MCALOAD_TYPE_ENUM] = "enumeration"};
+    static const char *const names[] = {
+        [MCALOAD_TYPE_INT] = "integer",      [MCALOAD_TYPE_SIZE] = "size",
+        [MCALOAD_TYPE_BOOL] = "boolean",     [MCALOAD_TYPE_STRING] = "string",
+        [MCALOAD_TYPE_ENUM] = "enumeration", [MCALOAD_TYPE_REAL] = "real"};
     return (size_t)type < COUNT_OF(names) ? names[type] : NULL;
 }

@@ -10,7 +10,10 @@ typedef struct param {
     const char *default_value;
     const char *text; /* as set; but a boolean or a choice in its declared spelling */
     int64_t number;
-    const setting *set; /* NULL if the default holds */
+    const setting *set; /* NULL if the default holds; it may have one of the former names */
+    double real;        /* only of a real */
+    const char *minimum, *maximum; /* as declared; NULL for no bound */
+    string_vec former_names;
 } param;
 
 typedef VEC(param) param_vec;
@@ -29,11 +32,22 @@ mcaload_status param_resolve(arena *memory, const setting *set, const char *name
                              const mcaload_param *spec, const char *default_value, param *resolved,
                              mcaload_error *error);
 
+/* Gives a parsed value these bounds, each of which is "" or parses. Returns NULL if it is within
+ * them, or else the end of a sentence that says what is allowed. */
+const char *param_bound(arena *memory, param *value, const char *minimum, const char *maximum);
+
+/* Returns "from 1 to 8", "at least 1" or "at most 8"; NULL without bounds. */
+const char *param_range_text(arena *memory, const param *value);
+
+/* Fails with MCALOAD_ERR_SETTING, naming the source, the setting and its `defect`. */
+mcaload_status param_refuse(const param *value, const char *defect, mcaload_error *error);
+
 /* Returns NULL if a declaration is sound, else what is wrong with it. */
 const char *param_validate(arena *memory, const mcaload_param *spec);
 
 const param *param_find(const param_vec *params, const char *short_name); /* or NULL */
 const char *param_source(const param *value); /* "the default" if it is not set */
+double param_real(const param *value);        /* its number, unless it is a real */
 const char *param_type_name(mcaload_param_type type);
 
 #endif

@@ -12,7 +12,8 @@ typedef enum note_type {
     NOTE_COMPONENT = 1,
     NOTE_PARAM = 2,
     NOTE_PER_RANK = 3,
-    NOTE_ISOLATION = 4
+    NOTE_ISOLATION = 4,
+    NOTE_FRAMEWORK = 9 /* the types between are each a clause_kind */
 } note_type;
 
 enum {
@@ -20,7 +21,9 @@ enum {
     FIXED_SIZE = 12
 };
 static const size_t strings_of_type[] = {
-    [NOTE_COMPONENT] = 4, [NOTE_PARAM] = 6, [NOTE_PER_RANK] = 3, [NOTE_ISOLATION] = 2};
+    [NOTE_COMPONENT] = 4,    [NOTE_PARAM] = 6,      [NOTE_PER_RANK] = 3,
+    [NOTE_ISOLATION] = 2,    [CLAUSE_REQUIRES] = 5, [CLAUSE_RANGE] = 5,
+    [CLAUSE_DEPRECATED] = 5, [CLAUSE_UNSHARED] = 5, [NOTE_FRAMEWORK] = 2};
 
 typedef struct note {
     note_type type;
@@ -69,7 +72,7 @@ static bool parse_image(arena *memory, const elf_image *image, note_vec *notes)
                               .alignment = segment->p_align,
                               .from_compiler = true};
         while (elf_note_next(&walk))
-            if (walk.type >= NOTE_COMPONENT && walk.type <= NOTE_ISOLATION &&
+            if (walk.type >= NOTE_COMPONENT && walk.type <= NOTE_FRAMEWORK &&
                 !parse_body(memory, (note_type)walk.type, walk.body, notes))
                 return false;
         /* Damage among other owners' notes only ends the segment. */
@@ -107,7 +110,7 @@ static manifest_result with_params(arena *memory, const note_vec *notes, manifes
     VEC_EACH(item, notes) {
         if (!is_about(item, found, NOTE_PARAM))
             continue;
-        const bool is_known = item->first >= MCALOAD_TYPE_INT && item->first <= MCALOAD_TYPE_ENUM;
+        const bool is_known = item->first >= MCALOAD_TYPE_INT && item->first <= MCALOAD_TYPE_REAL;
         const mcaload_param param = {
             .name = item->strings[2],
             .default_value = item->strings[3],
@@ -139,6 +142,37 @@ static manifest_result with_params(arena *memory, const note_vec *notes, manifes
     return (manifest_result){.found = *found};
 }
 
+int clause_compare(const void *left, const void *right)
+{
+    const clause *a = left, *b = right;
+    int order = (int)a->kind - (int)b->kind;
+    order = order ? order : strcmp(a->subject, b->subject);
+    order = order ? order : strcmp(a->first, b->first);
+    return order ? order : strcmp(a->second, b->second);
+}
+
+const clause *manifest_clause(const manifest *described, clause_kind kind, const char *subject)
+{
+    VEC_EACH(each, &described->clauses)
+        if (each->kind == kind && text_equal(each->subject, subject))
+            return each;
+    return NULL;
+}
+
+/* A clause may stand in a header that several sources include, so its copies count as one. */
+static void add_clauses(arena *memory, const note_vec *notes, manifest *found)
+{
+    VEC_EACH(item, notes)
+        if (item->type > NOTE_ISOLATION && item->type < NOTE_FRAMEWORK &&
+            is_about(item, found, item->type))
+            VEC_PUSH(memory, &found->clauses,
+                     (clause){(clause_kind)item->type, item->strings[2], item->strings[3],
+                              item->strings[4]});
+    VEC_SORT(&found->clauses, clause_compare);
+    const clause *last = NULL;
+    VEC_KEEP(each, &found->clauses, (!last || clause_compare(last, each)) && (last = each));
+}
+
 /* An isolation from a later release is read as auto. */
 static manifest_result with_isolation(arena *memory, const note_vec *notes, manifest *found)
 {
@@ -160,7 +194,16 @@ static manifest_result assemble(arena *memory, const note_vec *notes, manifest f
 {
     const note *other = NULL;
     size_t copies = 0;
+    bool of_components = false;
     VEC_EACH(item, notes) {
+        of_components |= !text_equal(item->strings[1], "base");
+        if (is_about(item, &found, NOTE_FRAMEWORK)) {
+            copies++;
+            found.is_framework = true;
+            found.release = found.summary = "";
+            found.interface_version = item->first;
+            found.oldest_interface_version = item->second;
+        }
         if (!found.name && item->type == NOTE_COMPONENT)
             found = (manifest){.framework = item->strings[0], .name = item->strings[1]};
         if (!is_about(item, &found, NOTE_COMPONENT)) {
@@ -181,11 +224,12 @@ static manifest_result assemble(arena *memory, const note_vec *notes, manifest f
             text_format(memory, "name the file mca_%s_%s.so", other->strings[0],
                         other->strings[1]));
     if (!copies)
-        return failure(memory, notes->count && in_file ? MANIFEST_BAD : MANIFEST_ABSENT,
+        return failure(memory, of_components && in_file ? MANIFEST_BAD : MANIFEST_ABSENT,
                        "has no mcaload manifest", "add MCALOAD_MANIFEST() to one of its sources");
     if (copies > 1)
         return failure(memory, MANIFEST_BAD, "has several manifests",
                        "put MCALOAD_MANIFEST() in one source");
+    add_clauses(memory, notes, &found);
     return with_isolation(memory, notes, &found);
 }
 

@@ -7,12 +7,30 @@
 
 #include <mcaload/mcaload.h>
 
+/* The values are the types of the notes. */
+typedef enum clause_kind {
+    CLAUSE_REQUIRES = 5,   /* `subject` is a framework */
+    CLAUSE_RANGE = 6,      /* `subject` is a parameter; then its minimum and its maximum */
+    CLAUSE_DEPRECATED = 7, /* `subject` is a parameter; then its former name */
+    CLAUSE_UNSHARED = 8    /* only a framework has it */
+} clause_kind;
+
+/* A further statement of a manifest. A string that its kind does not use is empty. */
+typedef struct clause {
+    clause_kind kind;
+    const char *subject, *first, *second;
+} clause;
+
+/* A framework's declaration is a manifest too, whose name is "base". */
 typedef struct manifest {
     const char *framework, *name, *release, *summary;
     int interface_version;
     int priority;
-    const char *isolation;     /* as a user would set it; NULL without MCALOAD_ISOLATE */
-    VEC(mcaload_param) params; /* by name; `choices` is NULL unless it is an enumeration */
+    bool is_framework;
+    int oldest_interface_version; /* of a framework */
+    const char *isolation;        /* as a user would set it; NULL without MCALOAD_ISOLATE */
+    VEC(mcaload_param) params;    /* by name; `choices` is NULL unless it is an enumeration */
+    VEC(clause) clauses;          /* in the order of clause_compare() */
 } manifest;
 
 typedef enum manifest_state {
@@ -27,6 +45,11 @@ typedef struct manifest_result {
     manifest found;
     const char *cause, *cure; /* set unless it was found; neither has the file's name */
 } manifest_result;
+
+int clause_compare(const void *left, const void *right);
+
+/* Returns the first clause of that kind about `subject`, or NULL. */
+const clause *manifest_clause(const manifest *described, clause_kind kind, const char *subject);
 
 /* Each reader puts its whole result in `memory`; test the arena's `failed` before trusting it. */
 

@@ -2,8 +2,7 @@
 
 #include "probe/child.h"
 #include "rules/table.h"
-#include "select/framework.h"
-#include "select/instance.h"
+#include "select/selection.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -86,8 +85,16 @@ static bool load_component(mcaload_framework *framework, size_t index, const cha
             continue;
         component->log.observe = send_log_line;
         component->log.index = index;
-        instance transient;
-        const instance *result = instance_get(&framework->instances, component, &transient);
+        instance transient = {0};
+        module_set required;
+        const mcaload_status status =
+            selection_meet_requirements(framework, component, NULL, &required, &transient.reason);
+        transient.outcome =
+            status == MCALOAD_ERR_NONE ? MCALOAD_OUTCOME_DECLINED : MCALOAD_OUTCOME_FAILED;
+        const instance *result =
+            status ? &transient
+                   : instance_get(&framework->instances, component, &required, &transient);
+        lending_drop_set(&required);
         if (result && result->is_open)
             send_message(MESSAGE_OPEN, index, result->file.isolation, result->file.reason);
         else if (result)
@@ -197,7 +204,7 @@ static component_trial untried(const catalog_entry *entry)
     if (entry->standing == STANDING_WANTED)
         return (component_trial){.entry = entry, .reason = ""};
     const component_state state =
-        entry->standing == STANDING_BROKEN ? STATE_FAILED : STATE_UNWANTED;
+        entry->standing == STANDING_BROKEN || entry->requested ? STATE_FAILED : STATE_UNWANTED;
     return (component_trial){.entry = entry, .state = state, .reason = entry->reason};
 }
 

@@ -1,6 +1,7 @@
 #include "select/agreement.h"
 
 #include "base/hash.h"
+#include "catalog/requirements.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -52,19 +53,24 @@ static const char *short_name(const fact *item)
 static uint64_t hash_value(uint64_t hash, const param *value)
 {
     const mcaload_param_type type = value->spec->type;
-    return type == MCALOAD_TYPE_STRING || type == MCALOAD_TYPE_ENUM
-               ? hash_string(hash, value->text)
-               : hash_number(hash, value->number);
+    int64_t number = value->number;
+    if (type == MCALOAD_TYPE_REAL)
+        memcpy(&number, &value->real, sizeof number);
+    return type == MCALOAD_TYPE_STRING || type == MCALOAD_TYPE_ENUM ? hash_string(hash, value->text)
+                                                                    : hash_number(hash, number);
 }
 
 static void add_facts(arena *memory, fingerprint *local, const catalog_entry *listed)
 {
     const char *owner = listed ? listed->name : "";
     const uint64_t start = hash_string(HASH_FNV_START, owner);
-    const uint64_t presence = listed ? hash_number(hash_string(start, listed->described->release),
-                                                   listed->described->interface_version)
-                                     : hash_number(hash_string(start, local->components->framework),
-                                                   local->interface_version);
+    uint64_t presence = listed ? hash_number(hash_string(start, listed->described->release),
+                                             listed->described->interface_version)
+                               : hash_number(hash_string(start, local->components->framework),
+                                             local->components->interface_version);
+    const string_vec required = requirements_of(memory, listed ? listed->described : NULL);
+    VEC_EACH(name, &required)
+        presence = hash_string(presence, *name);
     VEC_PUSH(memory, &local->facts, (fact){owner, listed, NULL, hash_end(presence)});
     VEC_EACH(value, listed ? &listed->params : &local->components->params)
         if (!value->spec->per_rank)
@@ -80,18 +86,31 @@ static int compare_facts(const void *left, const void *right)
     return order ? order : strcmp(short_name(a), short_name(b));
 }
 
-fingerprint fingerprint_take(arena *memory, const catalog *components, int interface_version)
+static fingerprint with_digest(fingerprint local)
 {
-    fingerprint local = {.components = components, .interface_version = interface_version};
-    add_facts(memory, &local, NULL);
-    for (size_t i = 0; i < components->wanted_count; i++)
-        add_facts(memory, &local, &components->entries.items[i]);
-    VEC_SORT(&local.facts, compare_facts);
     uint64_t digest = HASH_FNV_START;
     VEC_EACH(each, &local.facts)
         digest = hash_number(digest, each->hash);
     local.digest = hash_end(digest);
     return local;
+}
+
+fingerprint fingerprint_take(arena *memory, const catalog *components)
+{
+    fingerprint local = {.components = components};
+    add_facts(memory, &local, NULL);
+    for (size_t i = 0; i < components->wanted_count; i++)
+        add_facts(memory, &local, &components->entries.items[i]);
+    VEC_SORT(&local.facts, compare_facts);
+    return with_digest(local);
+}
+
+fingerprint fingerprint_of_components(const fingerprint *whole)
+{
+    fingerprint part = *whole;
+    for (; part.facts.count && !part.facts.items->listed; part.facts.count--)
+        part.facts.items++;
+    return with_digest(part);
 }
 
 /* ---- Text over a minimum ---- */
@@ -193,7 +212,7 @@ static void describe_fact(const fingerprint *local, const fact *item, mcaload_er
                     listed->described->interface_version, listed->path ? listed->path : "built in");
     else
         error_write(out, "%s, interface %d", local->components->framework,
-                    local->interface_version);
+                    local->components->interface_version);
 }
 
 static void describe_absence(const fingerprint *local, const char *owner, const char *parameter,

@@ -11,17 +11,20 @@ typedef struct ranks {
     void *data;
 } ranks;
 
-/* What ranks must have in common: the wanted components, their releases, and every parameter that
- * is not per-rank, priorities among them. */
+/* What ranks must have in common: the wanted components, their releases and requirements, and every
+ * parameter that is not per-rank, priorities among them. */
 typedef struct fingerprint {
     const catalog *components;
-    int interface_version;
     VEC(struct fact) facts;
     int64_t digest;
 } fingerprint;
 
 /* Computes this rank's fingerprint, which points into the catalog. The call is not collective. */
-fingerprint fingerprint_take(arena *memory, const catalog *components, int interface_version);
+fingerprint fingerprint_take(arena *memory, const catalog *components);
+
+/* Returns the part of a fingerprint that is about components. A framework's own interface and
+ * parameters are left out, since one rank's host may have opened what another opens on demand. */
+fingerprint fingerprint_of_components(const fingerprint *whole);
 
 /* The two calls below are collective. `status` is this rank's own result so far, with its message
  * in `error`, which must not be NULL. A failure is returned as it is on its own rank, and on the

@@ -5,7 +5,6 @@
 #include "catalog/unknown_settings.h"
 #include "catalog/validate.h"
 
-#include <pthread.h>
 #include <string.h>
 
 /* The size of release 0.2's entry table. Members that a later release adds are optional. */
@@ -21,6 +20,9 @@ struct mcaload_context {
     atomic_size_t references; /* the host's handle, and each view */
     arena memory;
     log_sink log;
+    mcaload_extension_fn *extension;
+    void *extension_data;
+    holdings alive;
     const char *default_path;
     pthread_mutex_t lock; /* guards the two pointers below; what they point to never changes */
     snapshot *settings;
@@ -55,6 +57,7 @@ void mcaload_context_free(mcaload_context *context)
     }
     snapshot_release(context->settings);
     pthread_mutex_destroy(&context->lock);
+    pthread_mutex_destroy(&context->alive.lock);
     arena_free(&context->memory);
 }
 
@@ -100,6 +103,11 @@ mcaload_status context_create(const mcaload_context_options *options, const assi
     created->log = (log_sink){copy.log, copy.log_data, MCALOAD_LOG_WARNING};
     atomic_init(&created->references, 1);
     pthread_mutex_init(&created->lock, NULL);
+    created->extension = copy.extension;
+    created->extension_data = copy.extension_data;
+    pthread_mutex_init(&created->alive.lock, NULL);
+    TAILQ_INIT(&created->alive.with_host);
+    TAILQ_INIT(&created->alive.with_components);
     status = read_first_snapshot(created, &copy, given, given_count, error);
     if (status != MCALOAD_OK) {
         mcaload_context_free(created);
@@ -138,6 +146,17 @@ void context_drop_view(context_view view)
 {
     snapshot_release(view.settings);
     mcaload_context_free(view.context);
+}
+
+holdings *context_holdings(const context_view *view)
+{
+    return &view->context->alive;
+}
+
+const void *context_extension(const context_view *view, const char *name)
+{
+    const mcaload_context *context = view->context;
+    return context->extension && name ? context->extension(context->extension_data, name) : NULL;
 }
 
 /* Returns the declaration of `name` if that is certain before any framework opens, or NULL. */

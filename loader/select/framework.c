@@ -1,6 +1,7 @@
 #include "select/framework.h"
 
 #include "base/fork_gate.h"
+#include "catalog/requirements.h"
 #include "catalog/unknown_settings.h"
 #include "catalog/validate.h"
 #include "select/instance.h"
@@ -11,16 +12,37 @@ enum {
     DEBUG_VERBOSITY = 20
 };
 
+typedef enum opener {
+    BY_HOST,
+    BY_COMMAND,
+    BY_DEMAND
+} opener;
+
 mcaload_framework *framework_hold(mcaload_framework *framework)
 {
     atomic_fetch_add(&framework->references, 1);
     return framework;
 }
 
+/* Adds a reference to a listed framework, unless its last one has just gone. */
+static bool try_hold(mcaload_framework *framework)
+{
+    size_t count = atomic_load(&framework->references);
+    while (count && !atomic_compare_exchange_weak(&framework->references, &count, count + 1))
+        continue;
+    return count != 0;
+}
+
 void mcaload_framework_close(mcaload_framework *framework)
 {
     if (!framework || atomic_fetch_sub(&framework->references, 1) != 1)
         return;
+    if (framework->is_listed) {
+        holdings *alive = context_holdings(&framework->view);
+        gated_lock(&alive->lock);
+        LIST_REMOVE(framework, link);
+        gated_unlock(&alive->lock);
+    }
     instances_close(&framework->instances);
     pthread_mutex_destroy(&framework->instances.lock);
     context_drop_view(framework->view);
@@ -34,8 +56,7 @@ const fingerprint *framework_fingerprint(mcaload_framework *framework)
     arena *memory = &framework->fingerprint_memory;
     gated_lock(&framework->instances.lock);
     if (!framework->fingerprint.components)
-        framework->fingerprint =
-            fingerprint_take(memory, &framework->components, framework->interface_version);
+        framework->fingerprint = fingerprint_take(memory, &framework->components);
     const bool failed = memory->failed;
     if (failed) {
         arena_free(memory);
@@ -48,22 +69,6 @@ const fingerprint *framework_fingerprint(mcaload_framework *framework)
 const mcaload_services *mcaload_framework_services(const mcaload_framework *framework)
 {
     return framework ? &framework->own.table : NULL;
-}
-
-static const char *declaration_defect(arena *memory, const mcaload_param *params, size_t index)
-{
-    const mcaload_param *spec = &params[index];
-    const char *defect = param_validate(memory, spec);
-    if (defect)
-        return defect;
-    if (strlen(spec->name) > LONGEST_NAME)
-        return "has a name of over 100 characters";
-    if (text_equal(spec->name, spec_verbose.name))
-        return "is one that mcaload declares for every framework";
-    for (size_t i = 0; i < index; i++)
-        if (text_equal(params[i].name, spec->name))
-            return "is declared twice";
-    return NULL;
 }
 
 /* Replaces what `options` points to with checked copies. */
@@ -80,7 +85,7 @@ static mcaload_status copy_options(arena *memory, mcaload_framework_options *opt
     mcaload_param *params = ARENA_ARRAY(memory, mcaload_param, options->param_count);
     for (size_t i = 0; params && i < options->param_count; i++) {
         const mcaload_param *spec = &options->params[i];
-        const char *defect = declaration_defect(memory, options->params, i);
+        const char *defect = declaration_defect(memory, spec, true);
         if (defect)
             return FAIL(error, MCALOAD_ERR_USAGE, "the parameter %s_base_%s %s", options->name,
                         spec->name ? spec->name : "", defect);
@@ -152,8 +157,31 @@ static void log_catalog(const mcaload_framework *framework)
     }
 }
 
+/* The host's other frameworks are held meanwhile, since their catalogs are read. */
+static mcaload_status judge_requirements(mcaload_framework *framework,
+                                         const catalog_request *request, mcaload_error *error)
+{
+    arena *memory = &framework->memory;
+    holdings *alive = context_holdings(&framework->view);
+    VEC(mcaload_framework *) held = {0};
+    catalog_vec open = {0};
+    gated_lock(&alive->lock);
+    for (mcaload_framework *each = LIST_FIRST(&alive->frameworks); each;
+         each = LIST_NEXT(each, link))
+        if (VEC_PUSH(memory, &held, each) && !try_hold(each))
+            held.count--;
+    gated_unlock(&alive->lock);
+    VEC_EACH(each, &held)
+        VEC_PUSH(memory, &open, &(*each)->components);
+    const mcaload_status status =
+        requirements_judge(memory, request, &open, &framework->components, error);
+    VEC_EACH(each, &held)
+        mcaload_framework_close(*each);
+    return status;
+}
+
 static mcaload_status fill(mcaload_framework *framework, mcaload_framework_options *options,
-                           bool any_interface, mcaload_error *error)
+                           opener opened_by, mcaload_error *error)
 {
     arena *memory = &framework->memory;
     const snapshot *current = framework->view.settings;
@@ -166,27 +194,32 @@ static mcaload_status fill(mcaload_framework *framework, mcaload_framework_optio
     string_vec warnings = {0};
     const inventory found = inventory_scan(memory, &current->global.component_path,
                                            framework->view.builtins, &warnings);
-    const catalog_request request = {options->name, &current->all, &current->global, &found,
-                                     any_interface ? NULL : options};
+    const catalog_request request = {options->name,
+                                     &current->all,
+                                     &current->global,
+                                     &found,
+                                     opened_by == BY_HOST ? options : NULL,
+                                     options->declared_in};
     status = catalog_build(memory, &request, &framework->components, &warnings, error);
+    if (status == MCALOAD_OK && requirements_exist(&framework->components))
+        status = judge_requirements(framework, &request, error);
     if (status == MCALOAD_OK) {
         unknown_settings_warn_within(memory, &current->all, &framework->components, &warnings);
         unknown_settings_warn_outside(memory, &current->all, &found,
-                                      any_interface ? NULL : options->name, &warnings);
+                                      opened_by == BY_COMMAND ? NULL : options->name, &warnings);
         make_members(framework, options->shared_libraries);
         framework->own_log = (logger){.sink = &framework->log, .label = options->name};
         framework->own =
             services_make(&framework->components.params, &framework->own_log, &framework->view);
-        framework->interface_version = options->interface_version;
+        framework->declared_in = options->declared_in;
     }
     if (!memory->failed)
         warnings_log(&framework->log, &warnings, 0);
     return status;
 }
 
-static mcaload_status create(mcaload_context *context, mcaload_framework_options options,
-                             bool any_interface, mcaload_framework **framework,
-                             mcaload_error *error)
+static mcaload_status create(const context_view *view, mcaload_framework_options options,
+                             opener opened_by, mcaload_framework **framework, mcaload_error *error)
 {
     if (!options.name || !is_framework_name(options.name))
         return FAIL(error, MCALOAD_ERR_USAGE,
@@ -198,11 +231,11 @@ static mcaload_status create(mcaload_context *context, mcaload_framework_options
     if (!created)
         return FAIL_MEMORY(error);
     created->memory = memory;
-    created->view = context_take_view(context);
+    created->view = context_share_view(view);
     created->log = created->view.log;
     atomic_init(&created->references, 1);
     pthread_mutex_init(&created->instances.lock, NULL);
-    mcaload_status status = fill(created, &options, any_interface, error);
+    mcaload_status status = fill(created, &options, opened_by, error);
     if (created->memory.failed)
         status = FAIL_MEMORY(error);
     if (status != MCALOAD_OK) {
@@ -212,6 +245,22 @@ static mcaload_status create(mcaload_context *context, mcaload_framework_options
     log_catalog(created);
     *framework = created;
     return MCALOAD_OK;
+}
+
+static mcaload_status open_in(mcaload_context *context, mcaload_framework_options options,
+                              opener opened_by, mcaload_framework **framework, mcaload_error *error)
+{
+    const context_view view = context_take_view(context);
+    const mcaload_status status = create(&view, options, opened_by, framework, error);
+    if (status == MCALOAD_OK) {
+        holdings *alive = context_holdings(&view);
+        (*framework)->is_listed = true;
+        gated_lock(&alive->lock);
+        LIST_INSERT_HEAD(&alive->frameworks, *framework, link);
+        gated_unlock(&alive->lock);
+    }
+    context_drop_view(view);
+    return status;
 }
 
 mcaload_status mcaload_framework_open(mcaload_context *context,
@@ -226,12 +275,27 @@ mcaload_status mcaload_framework_open(mcaload_context *context,
                     "mcaload_framework_open needs a context, options and a place for the result");
     const mcaload_status status =
         options_copy(&copy, sizeof copy, options, "mcaload_framework_options", error);
-    return status == MCALOAD_OK ? create(context, copy, false, framework, error) : status;
+    return status == MCALOAD_OK ? open_in(context, copy, BY_HOST, framework, error) : status;
 }
 
 mcaload_status framework_open_any(mcaload_context *context, const char *name,
                                   mcaload_framework **framework, mcaload_error *error)
 {
     *framework = NULL;
-    return create(context, (mcaload_framework_options){.name = name}, true, framework, error);
+    return open_in(context, (mcaload_framework_options){.name = name}, BY_COMMAND, framework,
+                   error);
+}
+
+mcaload_status framework_get_required(const mcaload_framework *requirer, const char *name,
+                                      mcaload_framework **framework, mcaload_error *error)
+{
+    holdings *alive = context_holdings(&requirer->view);
+    gated_lock(&alive->lock);
+    mcaload_framework *open = LIST_FIRST(&alive->frameworks);
+    while (open && !(text_equal(open->components.framework, name) && try_hold(open)))
+        open = LIST_NEXT(open, link);
+    gated_unlock(&alive->lock);
+    *framework = open;
+    const mcaload_framework_options options = {.name = name, .declared_in = requirer->declared_in};
+    return open ? MCALOAD_OK : create(&requirer->view, options, BY_DEMAND, framework, error);
 }

@@ -16,7 +16,9 @@ struct mcaload_framework {
     context_view view;
     log_sink log;
     catalog components;
-    int interface_version;
+    const void *declared_in; /* the file in which the frameworks that it requires are declared */
+    bool is_listed;          /* among the context's holdings */
+    LIST_ENTRY(mcaload_framework) link;
     logger own_log;
     services own;
     member *members; /* one for each of the first `components.wanted_count` entries */
@@ -28,10 +30,14 @@ struct mcaload_framework {
     param_infos params; /* made when the host first asks */
 };
 
-/* Opens a framework for the command, which knows no interface: every version is accepted, and no
- * parameters are declared. */
+/* Opens a framework for the command, which knows of it only what a declaration says. */
 mcaload_status framework_open_any(mcaload_context *context, const char *name,
                                   mcaload_framework **framework, mcaload_error *error);
+
+/* Gives a reference to the host's open framework of that name. If there is none, opens it under the
+ * settings of `requirer`. */
+mcaload_status framework_get_required(const mcaload_framework *requirer, const char *name,
+                                      mcaload_framework **framework, mcaload_error *error);
 
 /* Returns the fingerprint, which is computed on first use; NULL if memory ran out. */
 const fingerprint *framework_fingerprint(mcaload_framework *framework);

@@ -153,6 +153,7 @@ static isolate_result call_open(instance *self)
 static void destroy(instance *self)
 {
     close_component(self);
+    lending_drop_set(&self->host.required);
     free(self);
 }
 
@@ -175,20 +176,29 @@ static const instance *publish_or_discard(instance_list *list, member *component
     return kept;
 }
 
-const instance *instance_get(instance_list *list, member *component, instance *transient)
+const instance *instance_find(instance_list *list, const member *component)
 {
     gated_lock(&list->lock);
     const instance *kept = component->opened;
     gated_unlock(&list->lock);
+    return kept;
+}
+
+const instance *instance_get(instance_list *list, member *component, const module_set *required,
+                             instance *transient)
+{
+    const instance *kept = instance_find(list, component);
     instance *self = kept ? NULL : calloc(1, sizeof *self);
     if (!self)
         return kept;
     prepare(self, component);
+    self->host.required = lending_hold_set(required);
     isolate_result result = load(self);
     if (result == ISOLATE_OPENED)
         result = call_open(self);
     if (result == ISOLATE_OPENED || result == ISOLATE_REFUSED)
         return publish_or_discard(list, component, self);
+    lending_drop_set(&self->host.required);
     *transient = *self;
     free(self);
     if (result == ISOLATE_NO_MEMORY)

@@ -22,8 +22,13 @@ typedef struct instance {
 
 /* Loads and opens the component unless that has been tried. The result lasts as long as the list,
  * except for a transient failure, which is written to `transient` and tried again next time.
- * Returns NULL if memory ran out. Any thread may call. */
-const instance *instance_get(instance_list *list, member *component, instance *transient);
+ * A new instance takes references of its own to `required`. Returns NULL if memory ran out.
+ * Any thread may call. */
+const instance *instance_get(instance_list *list, member *component, const module_set *required,
+                             instance *transient);
+
+/* Returns what instance_get() has kept for the component, or NULL. */
+const instance *instance_find(instance_list *list, const member *component);
 
 /* Closes every instance, once the last reference to the framework has gone. */
 void instances_close(instance_list *list);

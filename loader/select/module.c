@@ -2,13 +2,6 @@
 
 #include <stdlib.h>
 
-struct mcaload_module {
-    mcaload_framework *framework;
-    const instance *owner;
-    void *interface;
-    mcaload_module_info info;
-};
-
 static mcaload_module_info describe(const instance *owner, int priority)
 {
     const catalog_entry *listed = owner->component->listed;
@@ -28,6 +21,13 @@ static void release_interface(const instance *owner, void *interface)
         return;
     logger_step(&owner->component->log, "calling release");
     owner->entry->release(owner->state, interface);
+}
+
+static void destroy(mcaload_module *module)
+{
+    release_interface(module->owner, module->interface);
+    mcaload_framework_close(module->framework);
+    free(module);
 }
 
 /* Calls the component's `query`. Returns ISOLATE_OPENED if there is a module in `given`; otherwise
@@ -67,17 +67,25 @@ static bool make_offer(mcaload_framework *framework, const instance *owner, cons
         free(module);
         return result != ISOLATE_NO_MEMORY;
     }
-    *module = (mcaload_module){framework_hold(framework), owner, given.module,
-                               describe(owner, given.priority)};
+    *module = (mcaload_module){.framework = framework_hold(framework),
+                               .component = owner->component,
+                               .owner = owner,
+                               .interface = given.module,
+                               .extension = given.extension,
+                               .destroy = destroy,
+                               .info = describe(owner, given.priority),
+                               .had_request = request != NULL,
+                               .references = 1};
     answer->module = module;
     return true;
 }
 
-bool module_ask(mcaload_framework *framework, member *component, const void *request, offer *answer)
+bool module_ask(mcaload_framework *framework, member *component, const module_set *required,
+                const void *request, offer *answer)
 {
     answer->module = NULL;
     instance transient;
-    const instance *owner = instance_get(&framework->instances, component, &transient);
+    const instance *owner = instance_get(&framework->instances, component, required, &transient);
     if (!owner)
         return false;
     if (!owner->is_open) {
@@ -92,34 +100,10 @@ bool module_ask(mcaload_framework *framework, member *component, const void *req
     return true;
 }
 
-void module_lower_priority(mcaload_module *module, int priority)
-{
-    module->info.priority = priority;
-}
-
-void *mcaload_module_get(const mcaload_module *module)
-{
-    return module ? module->interface : NULL;
-}
-
-const mcaload_module_info *mcaload_module_describe(const mcaload_module *module)
-{
-    return module ? &module->info : NULL;
-}
-
 mcaload_status mcaload_module_verify(const mcaload_module *module, mcaload_error *error)
 {
     if (!module)
         return FAIL(error, MCALOAD_ERR_USAGE, "mcaload_module_verify needs a module");
     const instance *owner = module->owner;
     return library_verify_file(&owner->file, owner->component->log.label, error);
-}
-
-void mcaload_module_release(mcaload_module *module)
-{
-    if (!module)
-        return;
-    release_interface(module->owner, module->interface);
-    mcaload_framework_close(module->framework);
-    free(module);
 }

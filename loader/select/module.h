@@ -11,11 +11,9 @@ typedef struct offer {
     mcaload_error reason;
 } offer;
 
-/* Loads the component if need be, and queries it. Returns false if memory ran out. */
-bool module_ask(mcaload_framework *framework, member *component, const void *request,
-                offer *answer);
-
-/* Sets the priority to the minimum over all ranks, before the module is given out. */
-void module_lower_priority(mcaload_module *module, int priority);
+/* Loads the component if need be, with the modules that it requires, and queries it. Returns false
+ * if memory ran out. */
+bool module_ask(mcaload_framework *framework, member *component, const module_set *required,
+                const void *request, offer *answer);
 
 #endif

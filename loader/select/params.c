@@ -12,7 +12,10 @@ static void add_param(mcaload_framework *framework, const param *value, const ch
                                   .value = value->text,
                                   .source = value->set ? value->set->source : NULL,
                                   .number = value->number,
-                                  .declared = declared});
+                                  .declared = declared,
+                                  .real = param_real(value),
+                                  .minimum = value->minimum,
+                                  .maximum = value->maximum});
 }
 
 static bool list_params(mcaload_framework *framework)

@@ -22,6 +22,12 @@ static int64_t get_number(const mcaload_services *table, const char *name)
     return found ? found->number : 0;
 }
 
+static double get_real(const mcaload_services *table, const char *name)
+{
+    const param *found = find_param(table, name);
+    return found ? param_real(found) : 0;
+}
+
 static const char *get_text(const mcaload_services *table, const char *name)
 {
     const param *found = find_param(table, name);
@@ -49,11 +55,29 @@ static mcaload_library *open_library(const mcaload_services *table, const char *
     return NULL;
 }
 
+static const void *get_extension(const mcaload_services *table, const char *name)
+{
+    return context_extension(owner_of(table)->view, name);
+}
+
+static const mcaload_module *get_required(const mcaload_services *table, const char *framework)
+{
+    const services *owner = owner_of(table);
+    const mcaload_module *found = lending_find_in(&owner->required, framework);
+    if (!found)
+        log_line(owner->log->sink, MCALOAD_LOG_ERROR,
+                 "%s asked for a module of \"%s\", which no MCALOAD_REQUIRES of its own names",
+                 owner->log->label, framework ? framework : "(null)");
+    return found;
+}
+
 services services_make(const param_vec *params, const logger *log, const context_view *view)
 {
     return (services){.table = {sizeof(mcaload_services), get_number, get_text, write_line,
                                 open_library, mcaload_library_symbol, mcaload_library_describe,
-                                mcaload_library_close},
+                                mcaload_library_close, get_real, get_extension, get_required,
+                                mcaload_module_get, mcaload_module_describe,
+                                mcaload_module_extension},
                       .params = params,
                       .log = log,
                       .view = view,

@@ -3,6 +3,7 @@
 #define SELECT_SERVICES_H
 
 #include "config/param.h"
+#include "select/lending.h"
 #include "select/library.h"
 
 typedef struct services {
@@ -10,6 +11,7 @@ typedef struct services {
     const param_vec *params;
     const logger *log;
     const context_view *view;
+    module_set required; /* the component's references; none for a framework */
     library_request
         opener; /* for the libraries that are opened through the table; lacks the name */
 } services;

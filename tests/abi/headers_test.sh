@@ -10,6 +10,15 @@ compile_each() {
     done
     test -e component.h.src
     printf 'typedef int MPI_Comm;\n#define MPI_VERSION 3\n#include <mcaload/coll.h>\n' >mpi.src
+    cat >declared.src <<'END'
+#include <mcaload/mcaload.h>
+MCALOAD_FRAMEWORK(a, 2, 1);
+MCALOAD_UNSHARED(a);
+MCALOAD_PARAM_REAL(a, base, x, "1", "");
+MCALOAD_RANGE(a, base, x, "0", "");
+MCALOAD_DEPRECATED(a, base, x, a_base_y);
+MCALOAD_REQUIRES(a, b, c);
+END
     "$@" -fsyntax-only -I"$SOURCE_DIR/include" -Werror -Wall -Wextra -pedantic-errors -Wconversion \
         -Wsign-conversion -Wshadow -Wcast-qual -Wundef -Wformat=2 -Wredundant-decls \
         ./*.src "$SOURCE_DIR/tests/abi/reference.c"

@@ -120,8 +120,8 @@ test_one_that_is_damaged_or_later_is_ignored_and_can_be_replaced() {
     is_ignored 'is damaged' tuned
     head -c 200 sound >$INDEX
     warns 'is damaged' "tuned$NL" pick
-    sed '1s/index 1/index 2/' sound >$INDEX
-    is_ignored 'has format 2, from a later release' tuned
+    sed '1s/index 2/index 3/' sound >$INDEX
+    is_ignored 'has format 3, from a later release' tuned
     for damage in "truncate -s 0 $INDEX" "truncate -s 1G $INDEX" "rm $INDEX; mkfifo $INDEX" \
         "rm $INDEX; ln -s ../sound $INDEX"; do
         eval "$damage"

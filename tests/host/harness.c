@@ -43,11 +43,18 @@ mcaload_context *context_with(const char *settings)
     return context;
 }
 
+mcaload_framework *framework_in(mcaload_context *context, const char *name)
+{
+    mcaload_framework_options options = coll_options;
+    options.name = name;
+    mcaload_framework *framework;
+    assert_ok(mcaload_framework_open(context, &options, &framework, &error));
+    return framework;
+}
+
 mcaload_framework *coll_in(mcaload_context *context)
 {
-    mcaload_framework *framework;
-    assert_ok(mcaload_framework_open(context, &coll_options, &framework, &error));
-    return framework;
+    return framework_in(context, "coll");
 }
 
 mcaload_framework *coll_with(const char *settings)
@@ -56,6 +63,13 @@ mcaload_framework *coll_with(const char *settings)
     mcaload_framework *framework = coll_in(context);
     mcaload_context_free(context);
     return framework;
+}
+
+mcaload_module *first_module(mcaload_framework *framework)
+{
+    mcaload_module *module;
+    assert_ok(mcaload_select_one(framework, NULL, &module, &error));
+    return module;
 }
 
 const puppet_module *puppet_of(const mcaload_module *module)

@@ -30,9 +30,8 @@ static void start_counting(void)
     countdown = first_countdown;
 }
 
-TEST(a_rank_that_runs_out_of_memory_leaves_no_other_waiting)
+static void starve_one_rank(const char *settings, const char *order)
 {
-    const char *settings = "coll=tuned,han coll_tuned_query=decline mcaload_verify=off";
     for (first_countdown = 1, struck = true; struck; first_countdown++) {
         rank ranks[RANKS] = {{.coll = coll_with(settings)},
                              {.coll = coll_with(settings), .before = start_counting},
@@ -43,11 +42,19 @@ TEST(a_rank_that_runs_out_of_memory_leaves_no_other_waiting)
         assert_int_equal(ranks[1].status, failed && struck ? MCALOAD_ERR_MEMORY : MCALOAD_OK);
         for (int i = 0; i < RANKS; i += 2) {
             assert_int_equal(ranks[i].status, failed ? MCALOAD_ERR_RANKS : MCALOAD_OK);
-            assert_string_equal(failed ? ranks[i].error.message : ranks[i].order,
-                                failed ? "another rank failed: out of memory" : "han:30 ");
+            if (failed)
+                assert_has(ranks[i].error.message, "out of memory");
+            else
+                assert_string_equal(ranks[i].order, order);
         }
     }
     assert_true(first_countdown > 5);
+}
+
+TEST(a_rank_that_runs_out_of_memory_leaves_no_other_waiting)
+{
+    starve_one_rank("coll=tuned,han coll_tuned_query=decline mcaload_verify=off", "han:30 ");
+    starve_one_rank(IN_STACK "mcaload_verify=off", "han:50 ml:30 basic:10 ");
 }
 
 static mcaload_status open_and_close(void)

@@ -1,4 +1,4 @@
 # shellcheck shell=sh
 
-shared_object seeds/puppet -DFRAMEWORK=coll -DNAME=ring -DPRIORITY=5 -I"$FIXTURES/host" \
+shared_object seeds/puppet -DFRAMEWORK=coll -DNAME=ring -DPRIORITY=5 -DREQUIRES=topo -I"$FIXTURES/host" \
     <"$FIXTURES/host/puppet.c"

@@ -17,7 +17,7 @@ static bool read_settings(const char *foreign_host)
             MCALOAD_OK)
             list_admits(&list, "ml");
         const mcaload_param params[] = {
-            {"a", all.in_force.items[i]->value, "x,y", "", MCALOAD_TYPE_INT + i % 5, false}};
+            {"a", all.in_force.items[i]->value, "x,y", "", MCALOAD_TYPE_INT + i % 6, false}};
         manifest_validate(&memory, &(manifest){.framework = "coll",
                                                .name = "ml",
                                                .params = {(mcaload_param *)params, 1, 1}});
