@@ -19,6 +19,7 @@ include(loader/cmake/BuildRules.cmake)
 
 add_subdirectory(loader)
 add_subdirectory(components/coll)
+add_subdirectory(components/topo)
 include(loader/cmake/Install.cmake)
 
 if(MCALOAD_IS_TOP_LEVEL)

@@ -2,6 +2,7 @@
  * to compile. A release may add lines, and change none. */
 #include <mcaload/check.h>
 #include <mcaload/coll.h>
+#include <mcaload/topo.h>
 
 #define SIZE(type, bytes) _Static_assert(sizeof(type) == (bytes), "the size of " #type)
 #define GROWS_FROM(type, bytes) _Static_assert(sizeof(type) >= (bytes), "the size of " #type)
@@ -24,12 +25,19 @@ VALUE(MCALOAD_TYPE_SIZE, 2);
 VALUE(MCALOAD_TYPE_BOOL, 3);
 VALUE(MCALOAD_TYPE_STRING, 4);
 VALUE(MCALOAD_TYPE_ENUM, 5);
+VALUE(MCALOAD_TYPE_REAL, 6);
 
 GROWS_FROM(mcaload_services, 32);
 MEMBER(mcaload_services, size, 0, 8);
 MEMBER(mcaload_services, number, 8, 8);
 MEMBER(mcaload_services, text, 16, 8);
 MEMBER(mcaload_services, log, 24, 8);
+MEMBER(mcaload_services, real, 64, 8);
+MEMBER(mcaload_services, extension, 72, 8);
+MEMBER(mcaload_services, required, 80, 8);
+MEMBER(mcaload_services, module_get, 88, 8);
+MEMBER(mcaload_services, module_describe, 96, 8);
+MEMBER(mcaload_services, module_extension, 104, 8);
 
 SIZE(mcaload_result, 4);
 VALUE(MCALOAD_ACCEPT, 0);
@@ -43,6 +51,7 @@ GROWS_FROM(mcaload_answer, 24);
 MEMBER(mcaload_answer, size, 0, 8);
 MEMBER(mcaload_answer, priority, 8, 4);
 MEMBER(mcaload_answer, module, 16, 8);
+MEMBER(mcaload_answer, extension, 24, 8);
 
 GROWS_FROM(mcaload_component, 56);
 MEMBER(mcaload_component, size, 0, 8);
@@ -74,6 +83,8 @@ MEMBER(mcaload_context_options, component_path, 16, 8);
 MEMBER(mcaload_context_options, sysconfdir, 24, 8);
 MEMBER(mcaload_context_options, log, 32, 8);
 MEMBER(mcaload_context_options, log_data, 40, 8);
+MEMBER(mcaload_context_options, extension, 48, 8);
+MEMBER(mcaload_context_options, extension_data, 56, 8);
 
 SIZE(mcaload_param, 40);
 MEMBER(mcaload_param, name, 0, 8);
@@ -91,6 +102,7 @@ MEMBER(mcaload_framework_options, oldest_interface_version, 20, 4);
 MEMBER(mcaload_framework_options, params, 24, 8);
 MEMBER(mcaload_framework_options, param_count, 32, 8);
 MEMBER(mcaload_framework_options, shared_libraries, 40, 8);
+MEMBER(mcaload_framework_options, declared_in, 48, 8);
 
 GROWS_FROM(mcaload_selection_options, 32);
 MEMBER(mcaload_selection_options, size, 0, 8);
@@ -107,6 +119,7 @@ VALUE(MCALOAD_OUTCOME_DISABLED, 4);
 VALUE(MCALOAD_OUTCOME_DECLINED, 5);
 VALUE(MCALOAD_OUTCOME_FAILED, 6);
 VALUE(MCALOAD_OUTCOME_REFUSED, 7);
+VALUE(MCALOAD_OUTCOME_UNMET, 8);
 
 GROWS_FROM(mcaload_candidate, 32);
 MEMBER(mcaload_candidate, name, 0, 8);
@@ -129,6 +142,15 @@ MEMBER(mcaload_module_info, isolation, 24, 4);
 MEMBER(mcaload_module_info, priority, 28, 4);
 MEMBER(mcaload_module_info, interface_version, 32, 4);
 MEMBER(mcaload_module_info, required, 36, 1);
+
+/* topo.h */
+VALUE(MCALOAD_TOPO_MACHINE, 0);
+VALUE(MCALOAD_TOPO_PACKAGE, 1);
+VALUE(MCALOAD_TOPO_MEMORY, 2);
+VALUE(MCALOAD_TOPO_CACHE, 3);
+SIZE(mcaload_topo_place, 32);
+MEMBER(mcaload_topo_module, size, 0, 8);
+MEMBER(mcaload_topo_module, locate, 8, 8);
 
 /* check.h */
 SIZE(mcaload_severity, 4);

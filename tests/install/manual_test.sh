@@ -52,7 +52,7 @@ test_completion_offers_files_frameworks_and_parameters() {
     equal "$(offers --run --pins myse)" myself
     equal "$(offers --run -- ls myse)" myself
     has "$(offers --run -- mcal)" mcaload
-    equal "$(offers --load '')" coll
+    equal "$(offers --load '')" "coll${NL}topo"
     equal "$(offers --path "$BUILD_DIR/tests/host/stock" --list '')" "btl${NL}coll"
     equal "$(offers --list --mca coll_ml_p)" coll_ml_priority
 }
