@@ -19,7 +19,7 @@ target_compile_definitions(test_support PUBLIC
 #   threads   also run under ThreadSanitizer
 #   release   also run in the optimised build, since a sanitizer changes or skips what they do
 #   slow      run only there
-set(label_threads "^(coll/(results|stack)|host/(agreement|lifetime)|isolation/unload|demo)$|thread")
+set(label_threads "^(coll/(results|stack)|host/(agreement|lifetime|requirements)|isolation/unload|demo)$|thread")
 set(label_release
   "^(abi/(abidiff|coll)|check/(probe|report)|coll/(mpi|results|sm)|isolation/(hosts|namespace|nested|unload)|reliability/limits|demo)$")
 set(label_slow "^install/(packages|readme)$")

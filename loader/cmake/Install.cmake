@@ -14,7 +14,9 @@ if(MCALOAD_IS_TOP_LEVEL)
   set(doc_dir "${CMAKE_INSTALL_DOCDIR}")
 endif()
 install(FILES LICENSE DESTINATION "${doc_dir}" RENAME copyright)
-install(DIRECTORY docs/ DESTINATION "${doc_dir}" FILES_MATCHING PATTERN "*.md" PATTERN demo EXCLUDE)
+install(DIRECTORY docs/ DESTINATION "${doc_dir}" FILES_MATCHING PATTERN "*.md" PATTERN demo EXCLUDE
+  PATTERN template EXCLUDE)
+install(DIRECTORY docs/template DESTINATION "${CMAKE_INSTALL_DATADIR}/mcaload")
 
 install(EXPORT mcaloadTargets NAMESPACE mcaload:: DESTINATION "${package_dir}")
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/mcaloadConfigVersion.cmake"
@@ -32,6 +34,7 @@ endif()
 set(base "\${prefix}")
 cmake_path(APPEND base "${CMAKE_INSTALL_LIBDIR}" OUTPUT_VARIABLE pc_libdir)
 cmake_path(APPEND base "${CMAKE_INSTALL_INCLUDEDIR}" OUTPUT_VARIABLE pc_includedir)
+cmake_path(APPEND base "${CMAKE_INSTALL_DATADIR}" OUTPUT_VARIABLE pc_datadir)
 foreach(name mcaload mcaload-coll)
   configure_file(loader/cmake/${name}.pc.in package/${name}.pc @ONLY)
   install(FILES "${PROJECT_BINARY_DIR}/package/${name}.pc"

@@ -9,6 +9,28 @@ test_building_a_framework() {
     has "$(cat page.printed)" 'fnv: '
 }
 
+# passes_all_but TEST: of the template's three tests, only that one fails.
+passes_all_but() {
+    cmake --build build >&2
+    expect 8 ctest --test-dir build
+    has "$out" '1 tests failed out of 3' "- $1 (Failed)"
+}
+
+test_each_test_of_the_template_can_fail() {
+    install_and_move
+    template=$(pkg-config --variable=templatedir mcaload)
+    cp "$template"/* .
+    cmake -S . -B build >&2
+    sed 's/items \* own/items + own/' "$template/component.c" >component.c
+    passes_all_but works
+    cp "$template/component.c" .
+    echo 'int missing(void); int call(void) { return missing(); }' | shared_object build/components/mca_other_x.so
+    passes_all_but binds
+    rm build/components/mca_other_x.so
+    echo 'int no_manifest;' | shared_object build/components/mca_example_x.so
+    passes_all_but loads
+}
+
 # Three threads meet at a barrier, and each prints its component and how many had arrived.
 barrier_program() {
     program barrier -lmcaload-coll <<'EOF'
