@@ -1,13 +1,12 @@
 # A starting point for a component: `starter`, of the framework `example`. Replace those two words
 # in every file, and interface.h with the framework's own header.
 cmake_minimum_required(VERSION 3.20)
-project(starter VERSION 1.0 LANGUAGES C)
+project(starter C)
 find_package(mcaload 0.2 REQUIRED)
 include(GNUInstallDirs)
 
 set(components "${PROJECT_BINARY_DIR}/components")
 mcaload_add_component(example starter SOURCES component.c OUTPUT_DIRECTORY "${components}")
-target_compile_definitions(mca_example_starter PRIVATE RELEASE="${PROJECT_VERSION}")
 install(TARGETS mca_example_starter LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/mcaload")
 
 enable_testing()

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-MCALOAD_MANIFEST(example, starter, RELEASE, INTERFACE_VERSION, 20, "Says here what it does");
+MCALOAD_MANIFEST(example, starter, "1.0", INTERFACE_VERSION, 20, "Says here what it does");
 MCALOAD_PARAM_INT(example, starter, max_items, "100", "Decline larger requests");
 MCALOAD_PARAM_REAL(example, starter, weight, "0.5", "The cost of one item");
 MCALOAD_RANGE(example, starter, weight, "0", "1");
