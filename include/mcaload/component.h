@@ -92,8 +92,8 @@ struct mcaload_services {
     const void *(*module_extension)(const mcaload_module *module, const char *name);
 };
 
-/* The interface of the host's module of a required framework. It is NULL if the host has a release
- * before 0.3, which takes no notice of MCALOAD_REQUIRES. */
+/* What the host's module of a required framework put in its answer. It is NULL if the host has a
+ * release before 0.3, which takes no notice of MCALOAD_REQUIRES. */
 __attribute__((unused)) static inline void *mcaload_required(const mcaload_services *host,
                                                              const char *framework)
 {

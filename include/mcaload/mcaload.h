@@ -131,10 +131,10 @@ typedef struct mcaload_framework_options {
     const void *declared_in;
 } mcaload_framework_options;
 
-/* Since 0.3. Declares a framework in ELF notes, and defines the static options
- * mcaload_options_<framework> that open it. Beside it, the macros of component.h declare its
- * parameters, with `base` for the component's name. A framework that is opened on demand takes its
- * declaration from the file that declared the one that requires it. A symbolic link
+/* Since 0.3, in one source of a host. Declares a framework in ELF notes, and defines the static
+ * options mcaload_options_<framework> that open it. Beside it, the macros of component.h declare
+ * its parameters, with `base` for the component's name. A framework that is opened on demand takes
+ * its declaration from the file that declared the one that requires it. A symbolic link
  * mca_<framework>.framework in the component path, to the declaring file, shows it to the command.
  */
 #define MCALOAD_FRAMEWORK(framework, interface_version, oldest_interface_version)                  \
@@ -194,7 +194,8 @@ MCALOAD_API_ mcaload_status mcaload_framework_param(mcaload_framework *framework
  *
  * A component that requires another framework gets the host's module of it: the first that the host
  * was given in this context and still holds. If there is none, one is selected with no request, and
- * the framework is opened for that unless the host has it open. Other components share that module,
+ * the framework is opened for that unless the host has it open: under the settings that the
+ * requiring framework was opened with. Other components share that module,
  * and a later selection of the host's with no request gives it too. It outlives them all. */
 
 typedef struct mcaload_selection mcaload_selection;

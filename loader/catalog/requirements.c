@@ -1,6 +1,7 @@
 #include "catalog/requirements.h"
 
 #include "base/words.h"
+#include "config/suggest.h"
 
 typedef struct walk {
     arena *memory;
@@ -41,14 +42,16 @@ bool requirements_exist(const catalog *built)
 static mcaload_status check_for_cycle(const walk *work, const step *last, const char *name)
 {
     const char *shown = NULL, *required = name;
+    string_vec cures = {0};
     for (const step *at = last; at; required = at->framework, at = at->before) {
         shown = text_format(work->memory, "%s/%s requires %s%s%s", at->framework, at->entry->name,
                             required, shown ? ", " : "", shown ? shown : "");
+        VEC_PUSH(work->memory, &cures,
+                 TEXT_CONCAT(work->memory, at->framework, "=^", at->entry->name));
         if (text_equal(at->framework, name))
             return FAIL(work->error, MCALOAD_ERR_COMPONENT,
-                        "requirements form a cycle: %.700s; leave one of these components out, as "
-                        "with %s=^%s",
-                        shown, last->framework, last->entry->name);
+                        "requirements form a cycle: %.600s; leave one of these out, with %s", shown,
+                        words_join(work->memory, &cures, " or "));
     }
     return MCALOAD_OK;
 }
@@ -62,9 +65,10 @@ static const char *find_lack(const walk *work, const catalog *other)
     if (other->wanted_count)
         return NULL;
     if (!other->entries.count)
-        return text_format(memory, "but there is no mca_%s_*.so in \"%s\"; install one, or set %s",
-                           other->framework, work->request->global->component_path.text,
-                           spec_component_path.name);
+        return text_format(
+            memory, "but there is no mca_%s_*.so in \"%s\"; install one, or set %s%s",
+            other->framework, work->request->global->component_path.text, spec_component_path.name,
+            suggest_phrase(memory, other->framework, &work->request->found->frameworks));
     string_vec reasons = {0};
     VEC_EACH(entry, &other->entries)
         VEC_PUSH(memory, &reasons, text_format(memory, "%s (%.400s)", entry->name, entry->reason));

@@ -108,6 +108,9 @@ elf_defect manifest_validate(arena *memory, const manifest *found)
                 text_format(memory, "its manifest names the component \"%.100s\"", found->name),
             .cure =
                 "rebuild it with up to 100 letters, digits and underscores there, other than base"};
+    if (found->is_framework && found->oldest_interface_version > found->interface_version)
+        return (elf_defect){.cause = "its oldest interface version is above its newest",
+                            .cure = "give MCALOAD_FRAMEWORK() the newest first, and rebuild"};
     VEC_EACH(spec, &found->params) {
         const char *defect = declaration_defect(memory, spec, found->is_framework);
         if (defect)

@@ -159,18 +159,24 @@ const clause *manifest_clause(const manifest *described, clause_kind kind, const
     return NULL;
 }
 
-/* A clause may stand in a header that several sources include, so its copies count as one. */
-static void add_clauses(arena *memory, const note_vec *notes, manifest *found)
+/* Adds the clauses, whose copies count as one. Returns one of another component's, or NULL. */
+static const note *add_clauses(arena *memory, const note_vec *notes, manifest *found)
 {
-    VEC_EACH(item, notes)
-        if (item->type > NOTE_ISOLATION && item->type < NOTE_FRAMEWORK &&
-            is_about(item, found, item->type))
+    const note *stray = NULL;
+    VEC_EACH(item, notes) {
+        if (item->type <= NOTE_ISOLATION || item->type >= NOTE_FRAMEWORK)
+            continue;
+        if (is_about(item, found, item->type))
             VEC_PUSH(memory, &found->clauses,
                      (clause){(clause_kind)item->type, item->strings[2], item->strings[3],
                               item->strings[4]});
+        else if (!text_equal(item->strings[1], "base"))
+            stray = item;
+    }
     VEC_SORT(&found->clauses, clause_compare);
     const clause *last = NULL;
     VEC_KEEP(each, &found->clauses, (!last || clause_compare(last, each)) && (last = each));
+    return stray;
 }
 
 /* An isolation from a later release is read as auto. */
@@ -226,10 +232,19 @@ static manifest_result assemble(arena *memory, const note_vec *notes, manifest f
     if (!copies)
         return failure(memory, of_components && in_file ? MANIFEST_BAD : MANIFEST_ABSENT,
                        "has no mcaload manifest", "add MCALOAD_MANIFEST() to one of its sources");
+    const note *stray = add_clauses(memory, notes, &found);
+    if (copies > 1 && found.is_framework)
+        return failure(memory, MANIFEST_BAD, "stands in several sources of one file",
+                       "put MCALOAD_FRAMEWORK() and the framework's parameters in one source");
+    if (stray && !other && in_file)
+        return failure(
+            memory, MANIFEST_BAD,
+            text_format(memory, "has a requirement, a range or a former name for %s/%s",
+                        stray->strings[0], stray->strings[1]),
+            text_format(memory, "write (%s, %s, ...) in that macro", found.framework, found.name));
     if (copies > 1)
         return failure(memory, MANIFEST_BAD, "has several manifests",
                        "put MCALOAD_MANIFEST() in one source");
-    add_clauses(memory, notes, &found);
     return with_isolation(memory, notes, &found);
 }
 

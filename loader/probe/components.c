@@ -1,5 +1,6 @@
 #include "probe/components.h"
 
+#include "catalog/requirements.h"
 #include "probe/child.h"
 #include "rules/table.h"
 #include "select/selection.h"
@@ -14,6 +15,8 @@ enum {
     MESSAGE_LOG = 'L',      /* a log level, and any other line */
     MESSAGE_OPEN = 'O',     /* an mcaload_isolation, and the reason for it */
     MESSAGE_NOT_OPEN = 'X', /* an mcaload_outcome, and the reason for it */
+    MESSAGE_REQUIRED =
+        'R', /* the last step is a required component's: the list that leaves it out */
     MESSAGE_FINISHED = 'F',
     MESSAGE_ERROR = 'T', /* why the child cannot go on */
     MESSAGE_STALLED = 'S'
@@ -76,6 +79,54 @@ static void send_log_line(const logger *log, mcaload_log_level level, bool is_st
     send_message(is_step ? MESSAGE_STEP : MESSAGE_LOG, log->index, level, line);
 }
 
+/* What a required framework does counts for the component at work. */
+static void send_required_line(void *data, mcaload_log_level level, const char *line)
+{
+    (void)data;
+    send_message(MESSAGE_LOG, busy_with, level, line);
+}
+
+static void send_required_step(const logger *log, mcaload_log_level level, bool is_step,
+                               const char *line)
+{
+    mcaload_error words;
+    error_write(&words, "%s, in %s", line, log->label);
+    send_message(is_step ? MESSAGE_STEP : MESSAGE_LOG, busy_with, level, words.message);
+    const char *name = path_name(log->label);
+    error_write(&words, "%.*s=^%s", (int)(name - 1 - log->label), log->label, name);
+    if (is_step)
+        send_message(MESSAGE_REQUIRED, busy_with, 0, words.message);
+}
+
+typedef VEC(mcaload_framework *) framework_vec;
+
+/* Opens the framework and all that it requires, as a host may, so that their steps are seen. */
+static bool open_frameworks(const session *run, mcaload_context *context, framework_vec *opened,
+                            mcaload_error *error)
+{
+    arena *memory = run->memory;
+    string_vec names = {0};
+    VEC_PUSH(memory, &names, run->request->catalog->framework);
+    for (size_t i = 0; i < names.count; i++) {
+        if (!VEC_PUSH(memory, opened, NULL) ||
+            framework_open_any(context, names.items[i], &opened->items[i], error))
+            return false;
+        mcaload_framework *framework = opened->items[i];
+        if (framework->log.most < MCALOAD_LOG_DEBUG)
+            framework->log.most = run->request->verbose ? MCALOAD_LOG_DEBUG : MCALOAD_LOG_INFO;
+        framework->log.write = i ? send_required_line : NULL;
+        for (size_t at = 0; at < framework->components.wanted_count; at++) {
+            member *component = &framework->members[at];
+            component->log.observe = i ? send_required_step : send_log_line;
+            const string_vec required = requirements_of(memory, component->listed->described);
+            VEC_EACH(name, &required)
+                if (!is_among(*name, &names))
+                    VEC_PUSH(memory, &names, *name);
+        }
+    }
+    return !memory->failed;
+}
+
 /* Returns false if memory ran out. */
 static bool load_component(mcaload_framework *framework, size_t index, const char *name)
 {
@@ -83,7 +134,6 @@ static bool load_component(mcaload_framework *framework, size_t index, const cha
         member *component = &framework->members[i];
         if (!text_equal(component->listed->name, name))
             continue;
-        component->log.observe = send_log_line;
         component->log.index = index;
         instance transient = {0};
         module_set required;
@@ -112,19 +162,18 @@ static void load_all(void *data, int channel)
     const components_request *request = run->request;
     const mcaload_context_options options = {.size = sizeof options, .project = request->project};
     mcaload_context *context = NULL;
-    mcaload_framework *framework = NULL;
+    framework_vec opened = {0};
     mcaload_error error = {"out of memory"};
     to_command = channel;
     bool ok =
         start_watchdog(run) &&
         !context_create(&options, request->settings, request->setting_count, &context, &error) &&
-        !framework_open_any(context, request->catalog->framework, &framework, &error);
-    if (ok && framework->log.most < MCALOAD_LOG_DEBUG)
-        framework->log.most = request->verbose ? MCALOAD_LOG_DEBUG : MCALOAD_LOG_INFO;
+        open_frameworks(run, context, &opened, &error);
     for (size_t i = 0; ok && i < request->catalog->wanted_count; i++)
         if (run->trials[i].state == STATE_NOT_REACHED)
-            ok = load_component(framework, i, run->trials[i].entry->name);
-    mcaload_framework_close(framework);
+            ok = load_component(opened.items[0], i, run->trials[i].entry->name);
+    VEC_EACH(framework, &opened)
+        mcaload_framework_close(*framework);
     mcaload_context_free(context);
     send_message(ok ? MESSAGE_FINISHED : MESSAGE_ERROR, 0, 0, error.message);
 }
@@ -162,6 +211,8 @@ static void on_message(void *data, const child_message *message)
     component_trial *trial = &run->trials[index];
     if (kind == MESSAGE_STEP)
         (void)snprintf(trial->last_step, sizeof trial->last_step, "%s", message->text);
+    if (kind == MESSAGE_STEP || kind == MESSAGE_REQUIRED)
+        trial->exclusion = kind == MESSAGE_STEP ? NULL : text_copy(run->memory, message->text);
     if ((kind == MESSAGE_STEP || kind == MESSAGE_LOG) && number < LEVEL_OUTPUT) {
         run->current = trial;
         add_step(run, number, message->text);
@@ -194,9 +245,11 @@ static void blame(session *run, child_result result)
     }
     trial->state = late ? STATE_TIMED_OUT : STATE_CRASHED;
     trial->reason =
-        text_format(memory, "%s while %s [%s]; avoid it with %s=^%s", what, trial->last_step,
+        text_format(memory, "%s while %s [%s]; avoid it with %s", what, trial->last_step,
                     rules_for_event(late ? EVENT_TIMEOUT : EVENT_CRASH)->name,
-                    run->request->catalog->framework, trial->entry->name);
+                    trial->exclusion ? trial->exclusion
+                                     : TEXT_CONCAT(memory, run->request->catalog->framework, "=^",
+                                                   trial->entry->name));
 }
 
 static component_trial untried(const catalog_entry *entry)

@@ -32,7 +32,8 @@ typedef struct component_trial {
     const char *reason;
     VEC(component_step) steps;
     size_t omitted_steps;
-    char last_step[256]; /* that began, for blaming a crash */
+    char last_step[256];   /* that began, for blaming a crash */
+    const char *exclusion; /* leaves out the required component whose step that is; else NULL */
 } component_trial;
 
 typedef VEC(component_trial) component_trials;

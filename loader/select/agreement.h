@@ -22,8 +22,8 @@ typedef struct fingerprint {
 /* Computes this rank's fingerprint, which points into the catalog. The call is not collective. */
 fingerprint fingerprint_take(arena *memory, const catalog *components);
 
-/* Returns the part of a fingerprint that is about components. A framework's own interface and
- * parameters are left out, since one rank's host may have opened what another opens on demand. */
+/* Returns the part of a fingerprint that is about components. Ranks compare only that if one has
+ * opened the framework on demand with no declaration, and so knows nothing else of it. */
 fingerprint fingerprint_of_components(const fingerprint *whole);
 
 /* The two calls below are collective. `status` is this rank's own result so far, with its message

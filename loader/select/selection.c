@@ -92,7 +92,7 @@ static ranks ranks_in(const mcaload_selection_options *options)
 
 /* Collective. `status` is this rank's result so far, with its message in `failure`. Returns NULL
  * if it leaves a failure there. */
-static mcaload_selection *start(mcaload_framework *framework, ranks peers, bool for_component,
+static mcaload_selection *start(mcaload_framework *framework, ranks peers, bool components_only,
                                 mcaload_status *status, mcaload_error *failure)
 {
     mcaload_selection *created = NULL;
@@ -107,14 +107,13 @@ static mcaload_selection *start(mcaload_framework *framework, ranks peers, bool 
         log_line(&framework->log, MCALOAD_LOG_INFO, "%s: comparing components with the other ranks",
                  framework->components.framework);
     const fingerprint part =
-        local && for_component ? fingerprint_of_components(local) : (fingerprint){0};
-    *status = agree_on_fingerprint(&peers, for_component ? &part : local, *status, failure);
+        local && components_only ? fingerprint_of_components(local) : (fingerprint){0};
+    *status = agree_on_fingerprint(&peers, components_only ? &part : local, *status, failure);
     if (*status != MCALOAD_OK || !created) {
         mcaload_selection_free(created);
         return NULL;
     }
     created->peers = peers;
-    created->for_component = for_component;
     return created;
 }
 
@@ -196,7 +195,9 @@ static void reach_next(mcaload_selection *selection)
     candidate *asked = &selection->candidates[selection->reached++];
     if (selection->in_use && selection->in_use != component) {
         asked->shown.outcome = MCALOAD_OUTCOME_DECLINED;
-        asked->shown.reason = "some rank uses another";
+        asked->shown.reason =
+            text_format(&selection->memory, "some rank has loaded %s for this already",
+                        selection->in_use->listed->name);
         return;
     }
     const mcaload_status status = ask(selection, component, asked);
@@ -347,10 +348,13 @@ static mcaload_status select_required(mcaload_framework *requirer, const char *n
         other ? MCALOAD_OK : framework_get_required(requirer, name, &other, error);
     if (status == MCALOAD_OK)
         status = check_required(other, within, error);
-    mcaload_selection *selection = start(other, peers, true, &status, error);
+    int all_declared = status == MCALOAD_OK && other->components.declared;
+    status = agree_on_priority(&peers, &all_declared, status, error);
+    mcaload_selection *selection = start(other, peers, !all_declared, &status, error);
     mcaload_framework_close(other);
     if (!selection)
         return status;
+    selection->for_component = true;
     selection->within = within;
     selection->only = only;
     int first = only ? (int)(only->component - only->framework->members) : INT_MAX;

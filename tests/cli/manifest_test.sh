@@ -38,14 +38,34 @@ test_a_cycle_is_shown_with_the_way_out() {
         mcaload --list --path "$STACK:$LOOP"
     expect 0 mcaload --list --path "$STACK:$LOOP" topo=^back
     manifest 'MCALOAD_REQUIRES(coll, x, coll)'
-    refuses 'cycle: coll/x requires coll; leave one of these components out, as with coll=^x' mcaload --list
+    refuses 'cycle: coll/x requires coll; leave one of these out, with coll=^x' mcaload --list
 }
 
 test_loading_meets_the_requirements_first() {
     expect 0 mcaload --load coll --path "$STACK"
-    in_order "$out" 'han: loaded' 'selecting a module of btl' '  ucx' '3 loaded, 0 errors'
+    in_order "$out" 'han: loaded' 'selecting a module of btl' 'calling open, in topo/fine' \
+        'btl/ucx: selected' '  ucx' '3 loaded, 0 errors'
     expect 0 mcaload --load coll --path "$STACK" btl_ucx_open=decline
     has "$out" 'han: declined: coll/han requires btl: no btl component can be used' '2 loaded'
+}
+
+test_a_crash_in_a_required_component_is_blamed_on_that() {
+    shared_object bad/mca_topo_bad.so <<'END'
+#include <mcaload/component.h>
+#include <signal.h>
+static mcaload_result query(void *s, const void *r, mcaload_answer *a, mcaload_reason *why) { return raise(SIGKILL); }
+MCALOAD_MANIFEST(topo, bad, "1", 1, 90, "");
+MCALOAD_ENTRY(topo, bad, NULL, query, NULL, NULL);
+END
+    expect 1 mcaload --load coll --path "$STACK:bad"
+    has "$out" 'han: crashed: SIGKILL killed the process while calling query, in topo/bad' \
+        'avoid it with topo=^bad' 'basic: loaded'
+}
+
+test_a_misspelt_requirement_is_told_with_the_nearest_name() {
+    manifest 'MCALOAD_REQUIRES(coll, x, tpo)'
+    expect 0 mcaload --list coll --path "plugins:$STACK"
+    has "$out" 'did you mean topo?'
 }
 
 test_a_real_is_parsed_and_a_range_is_kept() {
@@ -97,6 +117,7 @@ DEPRECATED(coll, x, m, coll_x_old)|m has a former name, but is not declared
 DEPRECATED(coll, x, n, old)|n has the former name old, which must be in full
 DEPRECATED(coll, x, n, coll_x_b)|coll_x_b, which is in use
 REQUIRES(coll, x, my_topo)|cannot require "my_topo"
+REQUIRES(coll, y, topo)|write (coll, x, ...) in that macro
 END
 }
 
@@ -132,6 +153,8 @@ END
     has "$out" 'it implements version 1 of the coll interface, and this host takes 2 to 3'
     expect 0 mcaload --check plugins
     has "$out" 'checked 1 plugin' '0 warnings, 0 notes'
+    printf '#include <mcaload/mcaload.h>\nMCALOAD_FRAMEWORK(coll, 2, 3);' | shared_object host
+    warns 'give MCALOAD_FRAMEWORK() the newest first' 0 value coll_base_verbose
     ln -sf mca_coll_x.so plugins/mca_coll.framework
     warns 'mca_coll.framework: ' 0 value coll_base_verbose
     ln -sf nowhere plugins/mca_coll.framework

@@ -216,7 +216,7 @@ TEST(a_cycle_is_an_error_that_shows_it_even_through_an_open_framework)
     assert_fails(mcaload_framework_open(context, &coll_options, &coll, &error),
                  MCALOAD_ERR_COMPONENT,
                  "cycle: coll/han requires btl, btl/ucx requires topo, topo/back requires coll; "
-                 "leave one of these components out, as with topo=^back");
+                 "leave one of these out, with topo=^back or btl=^ucx or coll=^han");
     assert_ok(mcaload_context_set(context, "topo", "^back", &error));
     coll = coll_in(context);
     assert_ok(mcaload_context_unset(context, "topo", &error));
@@ -313,6 +313,26 @@ TEST(a_difference_in_a_required_framework_is_named_on_all_ranks)
             assert_int_equal(ranks[i].status, MCALOAD_ERR_RANKS);
             assert_has(ranks[i].error.message, cases[at][1]);
         }
+    }
+}
+
+TEST(ranks_that_all_declare_a_required_framework_compare_its_own_parameters)
+{
+    static const mcaload_param depth = {"depth", "1", .type = MCALOAD_TYPE_INT};
+    const mcaload_framework_options options = {sizeof options, "topo", 1, .params = &depth,
+                                               .param_count = 1};
+    rank ranks[RANKS] = {0};
+    mcaload_framework *topo[RANKS];
+    for (int i = 0; i < RANKS; i++) {
+        mcaload_context *context = context_with(i ? IN_STACK : IN_STACK "topo_base_depth=2");
+        assert_ok(mcaload_framework_open(context, &options, &topo[i], &error));
+        ranks[i].coll = coll_in(context);
+        mcaload_context_free(context);
+    }
+    select_together(ranks, 9);
+    for (int i = 0; i < RANKS; i++) {
+        assert_has(ranks[i].error.message, "ranks differ in topo_base_depth");
+        mcaload_framework_close(topo[i]);
     }
 }
 
