@@ -202,6 +202,12 @@ mcaload_explain_(mcaload_result result, mcaload_reason *reason, const char *form
     MCALOAD_NOTE_(mcaload_range_##framework##_##name##_##param, 6, 0, 0,                           \
                   #framework "\0" #name "\0" #param "\0" minimum "\0" maximum)
 
+/* Refuses the values of a string unless `pattern`, a POSIX extended regular expression, matches all
+ * of it. `form` ends the message "... is not valid; write ". Both are literals. */
+#define MCALOAD_PATTERN(framework, name, param, pattern, form)                                     \
+    MCALOAD_NOTE_(mcaload_pattern_##framework##_##name##_##param, 8, 0, 0,                         \
+                  #framework "\0" #name "\0" #param "\0" pattern "\0" form)
+
 /* A former name of a parameter, or of `priority`, still sets it, with a warning. `former` is a bare
  * word: the name in full, which starts with the framework's, as in coll_loop_chunk_size. */
 #define MCALOAD_DEPRECATED(framework, name, param, former)                                         \

@@ -138,7 +138,7 @@ typedef struct mcaload_framework_options {
  * mca_<framework>.framework in the component path, to the declaring file, shows it to the command.
  */
 #define MCALOAD_FRAMEWORK(framework, interface_version, oldest_interface_version)                  \
-    MCALOAD_NOTE_(mcaload_declare_##framework, 9, interface_version, oldest_interface_version,     \
+    MCALOAD_NOTE_(mcaload_declare_##framework, 10, interface_version, oldest_interface_version,    \
                   #framework "\0base");                                                            \
     __attribute__((unused)) static const mcaload_framework_options mcaload_options_##framework = { \
         sizeof(mcaload_framework_options),                                                         \
@@ -153,7 +153,7 @@ typedef struct mcaload_framework_options {
 /* Since 0.3, beside MCALOAD_FRAMEWORK. Each module serves its own request alone, as one of coll's
  * serves a communicator, so no component can require the framework. */
 #define MCALOAD_UNSHARED(framework)                                                                \
-    MCALOAD_NOTE_(mcaload_unshared_##framework, 8, 0, 0, #framework "\0base\0\0\0")
+    MCALOAD_NOTE_(mcaload_unshared_##framework, 9, 0, 0, #framework "\0base\0\0\0")
 
 /* Reads the manifests and fixes the framework's settings; loads nothing. Fails with
  * MCALOAD_ERR_SETTING on a bad value, or an include list that names an unknown or priority-0

@@ -7,7 +7,7 @@
 /* A component or a framework, as the owner of parameters. */
 typedef struct param_owner {
     const char *prefix;        /* of their full names */
-    const manifest *described; /* has their ranges and former names */
+    const manifest *described; /* has their ranges, patterns and former names */
     param_vec *params;
 } param_owner;
 
@@ -69,6 +69,10 @@ static mcaload_status declare(const declarer *work, const param_owner *owner,
     const clause *range = manifest_clause(owner->described, CLAUSE_RANGE, spec->name);
     const char *defect =
         range ? param_bound(work->memory, &value, range->first, range->second) : NULL;
+    const clause *pattern =
+        set ? manifest_clause(owner->described, CLAUSE_PATTERN, spec->name) : NULL;
+    if (pattern)
+        defect = param_match(work->memory, &value, pattern->first, pattern->second);
     if (defect)
         return param_refuse(&value, defect, work->error);
     value.former_names = former_names;

@@ -65,6 +65,18 @@ static const char *find_former_name_defect(arena *memory, const manifest *found,
     return NULL;
 }
 
+/* A pattern is compiled only for a value that is set, since a stranger's may take very long. */
+static const char *find_param_clause_defect(arena *memory, const manifest *found,
+                                            const clause *each)
+{
+    const mcaload_param *spec = find_spec(found, each->subject);
+    if (each->kind == CLAUSE_PATTERN && (!spec || spec->type != MCALOAD_TYPE_STRING))
+        return "has a pattern, but is not declared as a string";
+    if (each->kind == CLAUSE_RANGE)
+        return find_range_defect(memory, found, each);
+    return each->kind == CLAUSE_DEPRECATED ? find_former_name_defect(memory, found, each) : NULL;
+}
+
 static elf_defect param_defect(arena *memory, const char *name, const char *defect)
 {
     return (elf_defect){.cause = text_format(memory,
@@ -83,10 +95,7 @@ static elf_defect find_clause_defect(arena *memory, const manifest *found)
                 .cause =
                     text_format(memory, "its manifest cannot require \"%.100s\"", each->subject),
                 .cure = "rebuild it with up to 16 frameworks, each named in letters and digits"};
-        const char *defect = each->kind == CLAUSE_RANGE ? find_range_defect(memory, found, each)
-                             : each->kind == CLAUSE_DEPRECATED
-                                 ? find_former_name_defect(memory, found, each)
-                                 : NULL;
+        const char *defect = find_param_clause_defect(memory, found, each);
         if (defect)
             return param_defect(memory, each->subject, defect);
     }

@@ -5,6 +5,7 @@
 
 #include <locale.h>
 #include <math.h>
+#include <regex.h>
 
 #define ISOLATION_CHOICES "auto,local,namespace"
 
@@ -223,6 +224,22 @@ const char *param_bound(arena *memory, param *value, const char *minimum, const 
         (*maximum && compare_with_bound(memory, value, maximum) > 0))
         return TEXT_CONCAT(memory, "is out of range; it must be ", param_range_text(memory, value));
     return NULL;
+}
+
+const char *param_match(arena *memory, const param *value, const char *pattern, const char *form)
+{
+    regex_t compiled;
+    int code =
+        regcomp(&compiled, TEXT_CONCAT(memory, "^(", pattern, ")$"), REG_EXTENDED | REG_NOSUB);
+    if (!code) {
+        code = regexec(&compiled, value->text, 0, NULL, 0);
+        regfree(&compiled);
+    }
+    memory->failed |= code == REG_ESPACE;
+    if (code == REG_NOMATCH)
+        return TEXT_CONCAT(memory, "is not valid; write ", form);
+    return code ? "cannot be checked, since its MCALOAD_PATTERN is no regular expression; mend that"
+                : NULL;
 }
 
 const char *param_range_text(arena *memory, const param *value)

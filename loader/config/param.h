@@ -36,6 +36,10 @@ mcaload_status param_resolve(arena *memory, const setting *set, const char *name
  * them, or else the end of a sentence that says what is allowed. */
 const char *param_bound(arena *memory, param *value, const char *minimum, const char *maximum);
 
+/* Returns NULL if `pattern` matches the whole of a string's value, or else the end of a sentence
+ * that gives its `form`. */
+const char *param_match(arena *memory, const param *value, const char *pattern, const char *form);
+
 /* Returns "from 1 to 8", "at least 1" or "at most 8"; NULL without bounds. */
 const char *param_range_text(arena *memory, const param *value);
 

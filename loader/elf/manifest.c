@@ -13,7 +13,7 @@ typedef enum note_type {
     NOTE_PARAM = 2,
     NOTE_PER_RANK = 3,
     NOTE_ISOLATION = 4,
-    NOTE_FRAMEWORK = 9 /* the types between are each a clause_kind */
+    NOTE_FRAMEWORK = 10 /* the types between are each a clause_kind */
 } note_type;
 
 enum {
@@ -21,9 +21,9 @@ enum {
     FIXED_SIZE = 12
 };
 static const size_t strings_of_type[] = {
-    [NOTE_COMPONENT] = 4,    [NOTE_PARAM] = 6,      [NOTE_PER_RANK] = 3,
-    [NOTE_ISOLATION] = 2,    [CLAUSE_REQUIRES] = 5, [CLAUSE_RANGE] = 5,
-    [CLAUSE_DEPRECATED] = 5, [CLAUSE_UNSHARED] = 5, [NOTE_FRAMEWORK] = 2};
+    [NOTE_COMPONENT] = 4,  [NOTE_PARAM] = 6,    [NOTE_PER_RANK] = 3,     [NOTE_ISOLATION] = 2,
+    [CLAUSE_REQUIRES] = 5, [CLAUSE_RANGE] = 5,  [CLAUSE_DEPRECATED] = 5, [CLAUSE_PATTERN] = 5,
+    [CLAUSE_UNSHARED] = 5, [NOTE_FRAMEWORK] = 2};
 
 typedef struct note {
     note_type type;
@@ -239,8 +239,8 @@ static manifest_result assemble(arena *memory, const note_vec *notes, manifest f
     if (stray && !other && in_file)
         return failure(
             memory, MANIFEST_BAD,
-            text_format(memory, "has a requirement, a range or a former name for %s/%s",
-                        stray->strings[0], stray->strings[1]),
+            text_format(memory, "has part of the manifest of %s/%s", stray->strings[0],
+                        stray->strings[1]),
             text_format(memory, "write (%s, %s, ...) in that macro", found.framework, found.name));
     if (copies > 1)
         return failure(memory, MANIFEST_BAD, "has several manifests",

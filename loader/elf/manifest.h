@@ -12,7 +12,8 @@ typedef enum clause_kind {
     CLAUSE_REQUIRES = 5,   /* `subject` is a framework */
     CLAUSE_RANGE = 6,      /* `subject` is a parameter; then its minimum and its maximum */
     CLAUSE_DEPRECATED = 7, /* `subject` is a parameter; then its former name */
-    CLAUSE_UNSHARED = 8    /* only a framework has it */
+    CLAUSE_PATTERN = 8,    /* `subject` is a parameter; then an expression, and its form in words */
+    CLAUSE_UNSHARED = 9    /* only a framework has it */
 } clause_kind;
 
 /* A further statement of a manifest. A string that its kind does not use is empty. */

@@ -83,6 +83,17 @@ test_a_real_is_parsed_and_a_range_is_kept() {
     refuses 'mca-params.conf:1: coll_x_chunk = "1025k" is out of range; it must be at most 1m' mcaload --list
 }
 
+test_a_pattern_must_match_the_whole_of_a_string() {
+    manifest 'MCALOAD_PARAM_STRING(coll, x, port, "any", "")' \
+        'MCALOAD_PATTERN(coll, x, port, "any|mlx[0-9]+", "any, or a device such as mlx5")' \
+        'MCALOAD_PARAM_STRING(coll, x, odd, "", "")' 'MCALOAD_PATTERN(coll, x, odd, "[", "")'
+    prints '"mlx50"' value coll_x_port coll_x_port=mlx50
+    for bad in anything xmlx5 '' "any${NL}any"; do
+        refuses 'is not valid; write any, or a device such as mlx5' mcaload --params "coll_x_port=$bad"
+    done
+    refuses 'its MCALOAD_PATTERN is no regular expression' mcaload --params coll_x_odd=1
+}
+
 test_a_former_name_works_and_says_so() {
     tunable
     warns 'the command line: coll_x_piece is deprecated; write coll_x_chunk' 7 value coll_x_chunk coll_x_piece=7
@@ -113,6 +124,7 @@ test_a_bad_range_or_former_name_is_a_bad_manifest() {
 RANGE(coll, x, n, "5", "9")|n has a default that is out of range; it must be from 5 to 9
 RANGE(coll, x, n, "1", "many")|n has the bound "many", which is not an integer
 RANGE(coll, x, b, "0", "1")|b has a range, but is not declared as an integer
+PATTERN(coll, x, n, "1", "1")|n has a pattern, but is not declared as a string
 DEPRECATED(coll, x, m, coll_x_old)|m has a former name, but is not declared
 DEPRECATED(coll, x, n, old)|n has the former name old, which must be in full
 DEPRECATED(coll, x, n, coll_x_b)|coll_x_b, which is in use
