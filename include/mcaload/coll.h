@@ -29,7 +29,10 @@ typedef enum mcaload_coll_function {
     MCALOAD_COLL_REDUCE = 2,
     MCALOAD_COLL_ALLREDUCE = 3,
     MCALOAD_COLL_ALLGATHER = 4,
-    MCALOAD_COLL_ALLTOALL = 5
+    MCALOAD_COLL_ALLTOALL = 5,
+    /* Since 0.3. A module whose `size` ends before `checks` gets neither. */
+    MCALOAD_COLL_GATHER = 6,
+    MCALOAD_COLL_SCATTER = 7
 } mcaload_coll_function;
 
 /* As "barrier", or NULL past the last function that the library knows. Static; any thread. */
@@ -56,7 +59,15 @@ typedef enum mcaload_coll_op {
     MCALOAD_COLL_SUM = 0,
     MCALOAD_COLL_PRODUCT = 1,
     MCALOAD_COLL_MIN = 2,
-    MCALOAD_COLL_MAX = 3
+    MCALOAD_COLL_MAX = 3,
+    /* Since 0.3, for integers. A module whose `size` ends before `checks` gets none of them. The
+     * logical ones take any value but 0 as true, and combine two values into 0 or 1. */
+    MCALOAD_COLL_LAND = 4,
+    MCALOAD_COLL_LOR = 5,
+    MCALOAD_COLL_LXOR = 6,
+    MCALOAD_COLL_BAND = 7,
+    MCALOAD_COLL_BOR = 8,
+    MCALOAD_COLL_BXOR = 9
 } mcaload_coll_op;
 
 /* ---- Transports: how one rank reaches the others ---- */
@@ -124,9 +135,10 @@ MCALOAD_API_ mcaload_status mcaload_coll_open(mcaload_context *context,
                                               mcaload_framework **framework, mcaload_error *error);
 
 /* Collective. Enables modules from the highest priority down, until each function has one that
- * never declines. All ranks get the same stack, or all fail: with MCALOAD_ERR_RANKS if they differ
- * or another failed, _COMPONENT if a component named in an include list failed, _NONE if there is
- * no module. `transport` is copied; what it points to must outlive the communicator. */
+ * never declines. A module of release 0.2 ends the stack if only gather and scatter are left. All
+ * ranks get the same stack, or all fail: with MCALOAD_ERR_RANKS if they differ or another failed,
+ * _COMPONENT if a component named in an include list failed, _NONE if there is no module.
+ * `transport` is copied; what it points to must outlive the communicator. */
 MCALOAD_API_ mcaload_status mcaload_coll_comm_new(mcaload_framework *framework,
                                                   const mcaload_coll_transport *transport,
                                                   mcaload_coll_comm **comm, mcaload_error *error);
@@ -189,9 +201,20 @@ MCALOAD_API_ mcaload_status mcaload_coll_alltoall(mcaload_coll_comm *comm, const
                                                   void *receive, size_t bytes,
                                                   mcaload_error *error);
 
+/* Since 0.3. An allgather whose `receive` is used only on the root. */
+MCALOAD_API_ mcaload_status mcaload_coll_gather(mcaload_coll_comm *comm, const void *send,
+                                                void *receive, size_t bytes, int root,
+                                                mcaload_error *error);
+
+/* Since 0.3. `send` is used only on the root, and has a block of `bytes` for each rank. In place if
+ * the root's `receive` is its own block of `send`, which is then not written. */
+MCALOAD_API_ mcaload_status mcaload_coll_scatter(mcaload_coll_comm *comm, const void *send,
+                                                 void *receive, size_t bytes, int root,
+                                                 mcaload_error *error);
+
 /* ---- Checked calls, since 0.3: for a host that cannot trust its ranks to pass equal sizes ---- */
 
-/* The root of a checked bcast of up to this size does not ask whether any rank abstains. */
+/* A bcast, scatter or gather of up to this size is short: a sender need not ask who abstains. */
 #define MCALOAD_COLL_EAGER_BYTES 65536
 
 /* The host zeroes it, and sets `size` and `abstains`. */
@@ -199,7 +222,7 @@ typedef struct mcaload_coll_check {
     size_t size;
     bool abstains;     /* this rank cannot make the call, and gives only its function and root */
     bool differs;      /* set if the ranks' sizes differ */
-    size_t root_bytes; /* set with `differs` in a bcast: what the root sent */
+    size_t root_bytes; /* set with `differs` in a bcast or scatter: what the root sent */
 } mcaload_coll_check;
 
 /* Collective. Makes the call that `function`, `root`, `send`, `receive`, `count`, `type` and `op`
@@ -207,13 +230,14 @@ typedef struct mcaload_coll_check {
  * communicator still works afterwards. A count of 0 does nothing, unless the rank abstains.
  *
  * If sizes differ the call gives MCALOAD_OK, and sets `differs`:
- * - in a bcast, on each receiver whose size is not the root's. It gets as much as fits;
- * - in a reduce, on the root, whose result is undefined;
+ * - in a bcast or scatter, on each receiver whose size is not the root's. It gets as much as fits;
+ * - in a reduce or gather, on the root, whose result is undefined;
  * - otherwise on all ranks, whose buffers are untouched.
  *
  * If a rank abstains, all get MCALOAD_ERR_NONE with their buffers untouched. But the root of a
- * short bcast goes ahead, and so may the other ranks of a reduce: unless those abstain too, the
- * receiver gets `differs`. Other errors are those of the collectives above. */
+ * short bcast or scatter goes ahead, and so may the other ranks of a reduce or a short gather:
+ * unless those abstain too, the receiver gets `differs`. Other errors are those of the collectives
+ * above. */
 struct mcaload_coll_call;
 MCALOAD_API_ mcaload_status mcaload_coll_run_checked(mcaload_coll_comm *comm,
                                                      const struct mcaload_coll_call *call,
@@ -236,9 +260,9 @@ typedef void mcaload_coll_combine_fn(void *out, const void *left, const void *ri
 typedef struct mcaload_coll_call {
     size_t size;
     mcaload_coll_function function;
-    int root;         /* of bcast and reduce; otherwise 0 */
-    const void *send; /* bcast has its buffer in both */
-    void *receive;    /* NULL in a reduce, except on the root */
+    int root;         /* of bcast, reduce, gather and scatter; otherwise 0 */
+    const void *send; /* bcast has its buffer in both; NULL in a scatter, except on the root */
+    void *receive;    /* NULL in a reduce or gather, except on the root */
     size_t count;     /* elements from one rank to another; 0 only in a barrier */
     size_t width;     /* bytes in an element; 1 unless it is a reduction */
     /* Of reduce and allreduce only. A later release may add types and operations: a component that
@@ -282,8 +306,9 @@ struct mcaload_coll_module {
 
     /* Since 0.3, and only for speed: the functions in which `run` itself compares the ranks' sizes
      * when the call has a `check`. Otherwise the framework does, with messages of its own. `run`
-     * declines where mcaload_coll_run_checked() gives MCALOAD_ERR_NONE. A receiver of a bcast that
-     * sets `differs` has taken nothing yet, and is called again with the root's size. */
+     * declines where mcaload_coll_run_checked() gives MCALOAD_ERR_NONE. A receiver of a bcast or
+     * scatter that sets `differs` has taken nothing yet, and is called again with the root's size.
+     */
     uint64_t checks;
 };
 

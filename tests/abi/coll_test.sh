@@ -49,6 +49,16 @@ test_an_old_component_serves_a_new_host() {
     has "$out" "allgather  old" "alltoall   sm" "the sum of 1 to 2: 3"
 }
 
+# This one offers every bit, those of later functions too.
+test_an_old_component_that_does_everything_is_still_loaded_alone() {
+    sed 's/offers = MCALOAD_COLL_BIT.*/offers = ~0U;/' "$OLD/coll_component.c" >everything.c
+    expect 0 "$CC" -I"$OLD" -fPIC -shared everything.c -o mca_coll_old.so
+    export MCALOAD_MCA_mca_base_component_path="$PWD:$BUILD_DIR/lib/mcaload"
+    expect 0 env MCALOAD_MCA_coll_base_verbose=1 mcaload-coll-example 2
+    has "$out" "alltoall   old" "gather     -" "scatter    -" "the sum of 1 to 2: 3"
+    lacks "$err" mca_coll_sm.so
+}
+
 # The module of release 0.1 ended before `disable`.
 test_a_component_of_release_0_1_is_refused_until_it_is_rebuilt() {
     sed 's/\.size = sizeof self->interface/.size = offsetof(mcaload_coll_module, disable)/' \

@@ -17,7 +17,12 @@ typedef struct buffers {
     int32_t *send, *receive;
 } buffers;
 
-/* A count of 0 abstains. Every rank sends ones, and a bcast is from rank 0. */
+static bool is_to_root(mcaload_coll_function function)
+{
+    return function == MCALOAD_COLL_REDUCE || function == MCALOAD_COLL_GATHER;
+}
+
+/* A count of 0 abstains. Every rank sends ones, and the root is rank 0. */
 static mcaload_status try_call(member *self, const buffers *own, mcaload_coll_function function,
                                size_t count, mcaload_coll_check *check)
 {
@@ -41,9 +46,8 @@ static void expect_alike(member *self, const buffers *own, mcaload_coll_function
 {
     mcaload_coll_check check;
     const bool reduces = function == MCALOAD_COLL_REDUCE || function == MCALOAD_COLL_ALLREDUCE;
-    const bool receives = function == MCALOAD_COLL_BCAST
-                              ? self->rank != 0
-                              : function != MCALOAD_COLL_REDUCE || !self->rank;
+    const bool receives =
+        function == MCALOAD_COLL_BCAST ? self->rank != 0 : !is_to_root(function) || !self->rank;
     expect(self,
            try_call(self, own, function, 2, &check) == MCALOAD_OK && !check.differs &&
                (!receives || own->receive[0] == (reduces ? self->ranks : 1)),
@@ -57,15 +61,15 @@ static void expect_unequal(member *self, const buffers *own, mcaload_coll_functi
     mcaload_coll_check check;
     const bool is_odd = self->rank == self->ranks - 1;
     const mcaload_status status = try_call(self, own, function, is_odd ? odd : usual, &check);
-    const bool eager = function == MCALOAD_COLL_BCAST && usual &&
-                       usual * sizeof(int32_t) <= MCALOAD_COLL_EAGER_BYTES;
+    const bool from_root = function == MCALOAD_COLL_BCAST || function == MCALOAD_COLL_SCATTER;
+    const bool eager = from_root && usual && usual * sizeof(int32_t) <= MCALOAD_COLL_EAGER_BYTES;
     bool right;
-    if (function == MCALOAD_COLL_REDUCE && (usual || odd))
+    if (is_to_root(function) && (usual || odd))
         right = self->rank ? !check.differs
                            : check.differs || (status == MCALOAD_ERR_NONE && !(usual && odd));
     else if (!eager && !(usual && odd))
         right = status == MCALOAD_ERR_NONE && own->receive[0] == UNTOUCHED;
-    else if (function == MCALOAD_COLL_BCAST)
+    else if (from_root)
         right = status == MCALOAD_OK && check.differs == is_odd &&
                 (!is_odd || (check.root_bytes == usual * sizeof(int32_t) &&
                              own->receive[0] == (odd ? 1 : UNTOUCHED)));
@@ -84,7 +88,7 @@ static void differ_in_every_way(member *self)
         abort();
     for (size_t i = 0; i < room; i++)
         own.send[i] = 1;
-    for (mcaload_coll_function each = MCALOAD_COLL_BCAST; each <= MCALOAD_COLL_ALLTOALL; each++) {
+    for (mcaload_coll_function each = MCALOAD_COLL_BCAST; each <= MCALOAD_COLL_SCATTER; each++) {
         for (size_t i = 0; i < many; i++) {
             expect_unequal(self, &own, each, counts[i], counts[(i + 1) % many]);
             expect_unequal(self, &own, each, counts[(i + 1) % many], counts[i]);
@@ -107,19 +111,20 @@ TEST(sm_finds_ranks_that_differ_and_goes_on)
     const int sizes[] = {2, 3, 9};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         job work = {.ranks = sizes[i], .settings = "coll=sm", .body = differ_in_every_way};
-        run_job_on(&work, "sm sm sm sm sm sm");
+        run_job_on(&work, "sm sm sm sm sm sm sm sm");
     }
     job direct = {.ranks = 2, .settings = "coll_sm_direct_bytes=100", .body = differ_in_every_way};
-    run_job_on(&direct, "sm sm sm sm sm sm");
+    run_job_on(&direct, "sm sm sm sm sm sm sm sm");
 }
 
 TEST(components_on_the_transport_find_ranks_that_differ_and_go_on)
 {
     const char *const cases[][2] = {
-        {"coll=basic", "basic basic basic basic basic basic"},
-        {"coll=tuned", "tuned tuned tuned tuned tuned tuned"},
-        {"coll=tuned coll_tuned_allreduce_ring_bytes=1", "tuned tuned tuned tuned tuned tuned"},
-        {"coll=ml coll_ml_priority=1", "ml ml ml ml ml ml"},
+        {"coll=basic", "basic basic basic basic basic basic basic basic"},
+        {"coll=tuned", "tuned tuned tuned tuned tuned tuned tuned tuned"},
+        {"coll=tuned coll_tuned_allreduce_ring_bytes=1",
+         "tuned tuned tuned tuned tuned tuned tuned tuned"},
+        {"coll=ml coll_ml_priority=1", "ml ml ml ml ml ml ml ml"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         job work = {
@@ -133,7 +138,7 @@ TEST(the_framework_compares_for_a_module_that_does_not_or_that_may_decline)
     job work = {.ranks = 3,
                 .settings = "coll_moody_priority=90 coll_sm_max_bytes=1k",
                 .body = differ_in_every_way};
-    run_job_on(&work, "sm moody sm sm sm sm");
+    run_job_on(&work, "sm moody sm sm sm sm sm sm");
 }
 
 static void misuse(member *self)
@@ -146,7 +151,7 @@ static void misuse(member *self)
     expect(self, mcaload_coll_run_checked(NULL, &call, NULL) == MCALOAD_ERR_USAGE,
            "it took no communicator");
     expect(self, mcaload_coll_run_checked(self->comm, &call, NULL) == MCALOAD_OK, "no barrier");
-    call.function = (mcaload_coll_function)(MCALOAD_COLL_ALLTOALL + 1);
+    call.function = (mcaload_coll_function)(MCALOAD_COLL_SCATTER + 1);
     expect(self, mcaload_coll_run_checked(self->comm, &call, NULL) == MCALOAD_ERR_USAGE,
            "it took an unknown function");
 }
@@ -154,7 +159,7 @@ static void misuse(member *self)
 TEST(a_checked_call_refuses_bad_arguments)
 {
     job work = {.ranks = 2, .body = misuse};
-    run_job_on(&work, "sm sm sm sm sm sm");
+    run_job_on(&work, "sm sm sm sm sm sm sm sm");
 }
 
 static void reduce_complex(member *self)
@@ -175,5 +180,5 @@ static void reduce_complex(member *self)
 TEST(complex_numbers_have_a_sum_and_a_product_only)
 {
     job work = {.ranks = 3, .body = reduce_complex};
-    run_job_on(&work, "sm sm sm sm sm sm");
+    run_job_on(&work, "sm sm sm sm sm sm sm sm");
 }

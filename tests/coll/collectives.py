@@ -26,5 +26,10 @@ swapped = array("i", [0] * ranks)
 world.Alltoall(array("i", (10 * rank + other for other in range(ranks))), swapped)
 assert list(swapped) == [10 * other + rank for other in range(ranks)]
 
+mine = array("i", [-1])
+world.Scatter(swapped, mine, root=1)
+world.Gather(mine, swapped, root=0)
+assert rank or list(swapped) == [10 * other + 1 for other in range(ranks)]
+
 assert world.allreduce(rank) == triangle
 print(f"rank {rank} is done")

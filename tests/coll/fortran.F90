@@ -50,6 +50,9 @@ program collectives
   call reduce_ordered(MPI_MAX)
   call reduce_complex(MPI_SUM)
   call reduce_complex(MPI_PROD)
+  call reduce_bits(MPI_LAND, MPI_BAND)
+  call reduce_bits(MPI_LOR, MPI_BOR)
+  call reduce_bits(MPI_LXOR, MPI_BXOR)
   call move_blocks()
   call use_absolute_addresses()
   call mix_languages()
@@ -93,6 +96,17 @@ contains
     REDUCE(z, rz, MPI_COMPLEX16, op)
   end subroutine
 
+  subroutine reduce_bits(logical_op, bitwise_op)
+    OPERATION, intent(in) :: logical_op, bitwise_op
+    integer, parameter :: unit = 5
+    integer :: i(3), ri(3)
+    logical :: truths(4)
+    REDUCE(i, ri, MPI_INTEGER, bitwise_op)
+    truths = rank < [0, 1, 2, 3]
+    call MPI_Allreduce(MPI_IN_PLACE, truths, 4, MPI_LOGICAL, logical_op, MPI_COMM_WORLD, e)
+    if (rank == 0) print *, truths
+  end subroutine
+
   subroutine move_blocks()
     integer :: blocks(ranks), received(ranks), i
     character(5) :: word(1)
@@ -105,9 +119,13 @@ contains
     call MPI_Allgather(MPI_IN_PLACE, 0, MPI_INTEGER, blocks, 1, MPI_INTEGER, MPI_COMM_WORLD, e)
     if (rank == 0) then
       call MPI_Reduce(MPI_IN_PLACE, blocks, ranks, MPI_INTEGER, MPI_SUM, 0, MPI_COMM_WORLD, e)
-      print *, blocks
+      call MPI_Scatter(blocks, 1, MPI_INTEGER, MPI_IN_PLACE, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, e)
+      call MPI_Gather(MPI_IN_PLACE, 1, MPI_INTEGER, received, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, e)
+      print *, blocks, received
     else
       call MPI_Reduce(blocks, received, ranks, MPI_INTEGER, MPI_SUM, 0, MPI_COMM_WORLD, e)
+      call MPI_Scatter(blocks, 1, MPI_INTEGER, received, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, e)
+      call MPI_Gather(received, 1, MPI_INTEGER, blocks, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, e)
     end if
   end subroutine
 

@@ -17,7 +17,7 @@ typedef struct member {
     mcaload_coll_comm *comm;
     mcaload_status status; /* of making the communicator; a body may store its own */
     mcaload_error error;
-    char stack[128];   /* each function's component, as "sm sm sm sm sm sm" */
+    char stack[128];   /* each function's component, as "sm moody sm ..." */
     char mistake[256]; /* the first thing that a body found wrong */
 } member;
 

@@ -35,9 +35,10 @@ finishes() {
 }
 
 served_all() {
-    for function in barrier bcast reduce allreduce allgather alltoall; do
+    for function in barrier bcast reduce allreduce allgather alltoall gather; do
         has "$err" "$1 served $function: "
     done
+    [ "$1" = ucc ] || has "$err" "$1 served scatter: "
 }
 
 # mpi4py_is_served COMPONENT RANKS [NAME=VALUE...]

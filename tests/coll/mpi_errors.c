@@ -16,6 +16,8 @@ typedef enum function {
     ALLREDUCE,
     ALLGATHER,
     ALLTOALL,
+    GATHER,
+    SCATTER,
     FUNCTION_COUNT
 } function;
 
@@ -67,12 +69,20 @@ static int call(function which, const arguments *a, bool in_library)
         code = EITHER(Reduce)(a->send, a->receive, a->count, a->type, a->op, a->root, a->comm);
     else if (which == ALLREDUCE)
         code = EITHER(Allreduce)(a->send, a->receive, a->count, a->type, a->op, a->comm);
+    else if (which >= GATHER)
+        code = (which == GATHER ? EITHER(Gather) : EITHER(Scatter))(
+            a->send, a->send_count, a->send_type, a->receive, a->count, a->type, a->root, a->comm);
     else
         code = (which == ALLGATHER ? EITHER(Allgather) : EITHER(Alltoall))(
             a->send, a->send_count, a->send_type, a->receive, a->count, a->type, a->comm);
     CHECK(handled == 1 || (!handled && code == MPI_SUCCESS));
     MPI_Error_class(handled ? handled_code : code, &class);
     return class;
+}
+
+static bool is_from_root(function which)
+{
+    return which == BCAST || which == SCATTER;
 }
 
 static void check_function(function which, MPI_Comm comm)
@@ -83,9 +93,9 @@ static void check_function(function which, MPI_Comm comm)
         input[i] = output[i] = round + rank;
     const arguments a = valid(1, comm);
     CHECK(call(which, &a, false) == MPI_SUCCESS);
-    if (which == BCAST)
+    if (is_from_root(which))
         CHECK(output[0] == round);
-    else if (which == ALLGATHER || which == ALLTOALL)
+    else if (which == ALLGATHER || which == ALLTOALL || (which == GATHER && !rank))
         CHECK(output[0] == round && output[ranks - 1] == round + ranks - 1);
     else if (which == ALLREDUCE || !rank)
         CHECK(output[0] == ranks * round + ranks * (ranks - 1) / 2);
@@ -140,8 +150,10 @@ static void bad_arguments(void)
             COMPARE_ERRORS(a.count = a.send_count = -1);
             COMPARE_ERRORS(a.type = a.send_type = MPI_DATATYPE_NULL);
         }
-        COMPARE_ERRORS(a.type = a.send_type = sparse);
-        COMPARE_ERRORS(a.type = a.send_type = dense);
+        if (which != SCATTER) { /* Open MPI's receivers would wait for the root, which fails */
+            COMPARE_ERRORS(a.type = a.send_type = sparse);
+            COMPARE_ERRORS(a.type = a.send_type = dense);
+        }
         COMPARE_ERRORS((a.type = a.send_type = dense, a.count = a.send_count = 0));
         COMPARE_ERRORS(a.op = MPI_OP_NULL);
         COMPARE_ERRORS((a.op = MPI_BAND, a.type = a.send_type = MPI_FLOAT));
@@ -157,10 +169,34 @@ static void bad_arguments(void)
             COMPARE_ERRORS(a.send = output + (size_t)rank * 2);
         if (which == ALLGATHER || which == ALLTOALL)
             COMPARE_ERRORS(a.send_type = sparse);
-        if (which > REDUCE)
+        if (which > REDUCE && which < GATHER)
             COMPARE_ERRORS(a.receive = MPI_IN_PLACE);
     }
     MPI_Type_free(&sparse);
+    MPI_Type_free(&dense);
+}
+
+/* Mistakes that Open MPI lets pass: a receiving type that is not committed, and a root whose own
+ * block lies among the others. */
+static void forgiven(void)
+{
+    MPI_Datatype dense;
+    MPI_Type_contiguous(2, MPI_INT, &dense);
+    for (int turn = 0; turn < 4; turn++) {
+        int results[2][2 * MOST_RANKS];
+        for (int in_library = 0; in_library < 2; in_library++) {
+            arguments a = valid(2, WORLD);
+            a.receive = results[in_library];
+            for (int i = 0; i < 2 * MOST_RANKS; i++)
+                input[i] = -(results[in_library][i] = 100 * rank + i);
+            if (turn < 2)
+                a.type = dense, a.count = 1;
+            else
+                a.send = a.receive;
+            CHECK(call(turn % 2 ? SCATTER : GATHER, &a, in_library) == MPI_SUCCESS);
+        }
+        CHECK(!memcmp(results[0], results[1], sizeof results[0]));
+    }
     MPI_Type_free(&dense);
 }
 
@@ -178,13 +214,15 @@ static void bad_on_one_rank(void)
             CHECK(call(which, &bad, false) != MPI_SUCCESS);
         check_later_calls(WORLD, which);
     }
-    for (function which = BCAST; which <= REDUCE; which++) {
+    const function rooted[] = {BCAST, REDUCE, GATHER, SCATTER};
+    for (size_t i = 0; i < COUNT(rooted); i++) {
+        const function which = rooted[i];
         MPI_Comm comm;
         MPI_Comm_dup(WORLD, &comm);
         MPI_Barrier(comm);
-        const bool fails = rank == (which == BCAST ? ranks - 1 : 0);
-        arguments a = valid(fails && which == BCAST ? -1 : 1, comm);
-        a.send = a.receive;
+        const bool fails = rank == (is_from_root(which) ? ranks - 1 : 0);
+        arguments a = valid(fails && which != REDUCE ? -1 : 1, comm);
+        a.send = which == REDUCE ? a.receive : a.send;
         CHECK((call(which, &a, false) != MPI_SUCCESS) == fails);
         check_later_calls(comm, which);
         MPI_Comm_free(&comm);
@@ -195,12 +233,14 @@ static void bad_on_one_rank(void)
     MPI_Comm_free(&successor);
 }
 
-static void check_unequal_bcast(int count, int roots_count)
+static void check_unequal_from_root(function which, int count, int roots_count)
 {
     for (int i = 0; i <= count; i++)
         output[i] = rank ? -1 : i;
+    for (int i = 0; i < ranks * count; i++)
+        input[i] = i % count;
     const arguments a = valid(count, WORLD);
-    const int class = call(BCAST, &a, false);
+    const int class = call(which, &a, false);
     if (count < roots_count)
         CHECK(class == MPI_ERR_TRUNCATE && output[count] == -1);
 #ifndef OPEN_MPI
@@ -217,10 +257,11 @@ static void check_unequal(function which, int odd_rank, int odd_count, int other
 {
     const int count = rank == odd_rank ? odd_count : other_count;
     const arguments a = valid(count, WORLD);
-    if (which == BCAST)
-        check_unequal_bcast(count, odd_rank ? other_count : odd_count);
+    if (is_from_root(which))
+        check_unequal_from_root(which, count, odd_rank ? other_count : odd_count);
     else
-        CHECK(call(which, &a, false) == (which == REDUCE && rank ? MPI_SUCCESS : MPI_ERR_TRUNCATE));
+        CHECK(call(which, &a, false) ==
+              ((which == REDUCE || which == GATHER) && rank ? MPI_SUCCESS : MPI_ERR_TRUNCATE));
     check_function(which, WORLD);
 }
 
@@ -267,7 +308,10 @@ static void truncated(void)
     MPI_Barrier(WORLD);
 }
 
-const scenario error_scenarios[] = {
-    {"bad_arguments", bad_arguments}, {"bad_on_one_rank", bad_on_one_rank},
-    {"unequal_sizes", unequal_sizes}, {"unequal_with_gaps", unequal_with_gaps},
-    {"truncated", truncated},         {NULL, NULL}};
+const scenario error_scenarios[] = {{"bad_arguments", bad_arguments},
+                                    {"bad_on_one_rank", bad_on_one_rank},
+                                    {"unequal_sizes", unequal_sizes},
+                                    {"unequal_with_gaps", unequal_with_gaps},
+                                    {"truncated", truncated},
+                                    {"forgiven", forgiven},
+                                    {NULL, NULL}};

@@ -22,8 +22,9 @@ END
     has "$alone" "mixed: 111 222 3 3"
     expect 0 layered 3 $COUNTS ./program
     equal "$out" "$alone"
-    has "$err" "sm served barrier: 1 call" "sm served bcast: 4 calls" "sm served reduce: 49 calls" \
-        "sm served allreduce: 50 calls" "sm served allgather: 1 call" "sm served alltoall: 2 calls"
+    has "$err" "sm served barrier: 1 call" "sm served bcast: 4 calls" "sm served reduce: 52 calls" \
+        "sm served allreduce: 56 calls" "sm served allgather: 1 call" "sm served alltoall: 2 calls" \
+        "sm served gather: 1 call" "sm served scatter: 1 call"
 }
 
 test_mpif_h_is_served() {

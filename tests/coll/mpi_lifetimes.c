@@ -214,7 +214,7 @@ static void dup_in_threads(void)
 }
 
 /* MPI does not promise that this works, but it does in every library, and programs rely on it:
- * short broadcasts, short reductions and the freeing come in another order on rank 0. */
+ * short calls with a root, and the freeing, come in another order on rank 0. */
 static void cross(bool reduces)
 {
     MPI_Comm comms[2];
@@ -227,12 +227,18 @@ static void cross(bool reduces)
         int value = rank ? -1 : which;
         MPI_Bcast(&value, 1, MPI_INT, 0, comms[which]);
         CHECK(value == which);
+        const int values[6] = {turn, turn, turn, turn, turn, turn};
+        MPI_Scatter(values, 1, MPI_INT, &value, 1, MPI_INT, 0, comms[which]);
+        CHECK(value == !which);
     }
     for (int turn = 0; reduces && turn < 2; turn++) {
         const int which = rank ? turn : !turn;
         int sum = -1;
         MPI_Reduce(&which, &sum, 1, MPI_INT, MPI_SUM, 0, comms[which]);
         CHECK(rank || sum == which * ranks);
+        int values[6];
+        MPI_Gather(&which, 1, MPI_INT, values, 1, MPI_INT, 0, comms[which]);
+        CHECK(rank || values[ranks - 1] == which);
     }
     MPI_Comm_free(&comms[!rank]);
     MPI_Comm_free(&comms[!!rank]);

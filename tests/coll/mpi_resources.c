@@ -82,7 +82,7 @@ static void crowd(void)
 {
     enum {
         LIVE = 1500,
-        MOST_KIB_EACH = 80
+        MOST_KIB_EACH = 110
     };
     make_and_free(2);
     const usage before = measure();

@@ -55,6 +55,23 @@ static void compare_reductions(MPI_Datatype type, MPI_Op op, int count, int root
     CHECK(!memcmp(ours, theirs, bytes));
 }
 
+/* Ranks other than the root describe no buffer for all the blocks. */
+static void compare_rooted(size_t bytes, int count, MPI_Datatype type, int roots_count,
+                           MPI_Datatype roots_type, int root)
+{
+    const bool is_root = rank == root;
+    if (!is_root)
+        roots_type = MPI_DATATYPE_NULL;
+    COMPARE(bytes, Gather, input, count, type, is_root ? out : NULL, roots_count, roots_type, root,
+            WORLD);
+    COMPARE(bytes, Gather, is_root ? MPI_IN_PLACE : input, count, type, out, roots_count,
+            roots_type, root, WORLD);
+    COMPARE(bytes, Scatter, is_root ? input : NULL, roots_count, roots_type, out, count, type, root,
+            WORLD);
+    COMPARE(bytes, Scatter, input, roots_count, roots_type, is_root ? MPI_IN_PLACE : out, count,
+            type, root, WORLD);
+}
+
 static void results(void)
 {
     const MPI_Datatype types[] = {
@@ -77,10 +94,40 @@ static void results(void)
         COMPARE(bytes, Allgather, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, out, count, MPI_INT, WORLD);
         COMPARE(bytes, Alltoall, input, count, MPI_INT, out, count, MPI_INT, WORLD);
         COMPARE(bytes, Alltoall, MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, out, count, MPI_INT, WORLD);
+        for (int root = 0; root < ranks; root++)
+            compare_rooted(bytes, count, MPI_INT, count, MPI_INT, root);
         MPI_Barrier(WORLD);
     }
     const int negative = -rank;
     COMPARE(8, Allreduce, &negative, out, 1, MPI_INT, MPI_MIN, WORLD);
+}
+
+/* The first three types take the logical operations only, and the last three the bitwise ones. */
+static void bits(void)
+{
+    const MPI_Datatype types[] = {MPI_C_BOOL,        MPI_CXX_BOOL, MPI_LOGICAL,  MPI_INT,
+                                  MPI_UNSIGNED_CHAR, MPI_SHORT,    MPI_UINT64_T, MPI_BYTE,
+                                  MPI_INTEGER,       MPI_AINT};
+    const MPI_Op ops[] = {MPI_LAND, MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR};
+    for (size_t op = 0; op < COUNT(ops); op++) {
+        for (size_t i = op < 3 ? 0 : 3; i < (op < 3 ? 7 : COUNT(types)); i++) {
+            int width;
+            MPI_Type_size(types[i], &width);
+            for (int at = 0; at < 256; at++) {
+                const uint64_t value =
+                    (uint64_t)(at >> rank & 1) * (i < 3 ? 1 : (uint64_t)at + (uint64_t)rank);
+                memcpy(input + (size_t)at * (size_t)width, &value, (size_t)width);
+            }
+            COMPARE(2048, Allreduce, input, out, 256, types[i], ops[op], WORLD);
+            COMPARE(2048, Reduce, input, out, 256, types[i], ops[op], 0, WORLD);
+        }
+    }
+}
+
+static void short_bits(void)
+{
+    const int own = 1 << rank;
+    COMPARE(8, Allreduce, &own, out, 1, MPI_INT, MPI_BOR, WORLD);
 }
 
 /* Small whole parts keep every sum and product exact. */
@@ -160,6 +207,7 @@ static void datatypes(void)
         COMPARE(bytes, Alltoall, input, counts[other], types[other], out, counts[own], types[own],
                 WORLD);
         COMPARE(bytes, Alltoall, MPI_IN_PLACE, 0, MPI_INT, out, counts[own], types[own], WORLD);
+        compare_rooted(bytes, counts[other], types[other], counts[own], types[own], turn % ranks);
     }
     COMPARE(bytes, Bcast, out, 5, MPI_DOUBLE_INT, 0, WORLD);
     COMPARE(bytes, Bcast, out, 0, types[rank % 6], 0, WORLD);
@@ -181,6 +229,9 @@ static void absolute_addresses(void)
     values[rank] = rank + 1;
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_INT, MPI_BOTTOM, 1, absolute, WORLD);
     CHECK(values[0] == 1 && values[ranks - 1] == ranks);
+    const int own = rank + 7;
+    MPI_Gather(&own, 1, MPI_INT, MPI_BOTTOM, 1, absolute, 0, WORLD);
+    CHECK(rank || values[ranks - 1] == ranks + 6);
     MPI_Type_free(&absolute);
 }
 
@@ -202,6 +253,8 @@ static void bulky(void)
         MPI_Type_commit(&halves);
         COMPARE(ROOM, Bcast, out, ranks, halves, 0, WORLD);
         COMPARE(ROOM, Alltoall, input, 1, halves, out, 2 * count, MPI_BYTE, WORLD);
+        for (int root = 0; root <= 1; root++)
+            compare_rooted(ROOM, 2 * count, MPI_BYTE, 1, halves, root);
         MPI_Type_free(&halves);
     }
 }
@@ -220,7 +273,6 @@ static void others(void)
     MPI_Op_create(keep_left, 0, &user);
     compare_reductions(MPI_INT, user, 5, 0);
     MPI_Op_free(&user);
-    compare_reductions(MPI_INT, MPI_BXOR, 5, 0);
     compare_reductions(MPI_2INT, MPI_MAXLOC, 5, 0);
     long double wide = rank, widest = -1;
     MPI_Reduce(&wide, &widest, 1, MPI_LONG_DOUBLE, MPI_MAX, 0, WORLD);
@@ -278,6 +330,8 @@ const scenario result_scenarios[] = {{"results", results},
                                      {"datatypes", datatypes},
                                      {"complex", complex_numbers},
                                      {"short_complex", short_complex},
+                                     {"bits", bits},
+                                     {"short_bits", short_bits},
                                      {"files", files_and_windows},
                                      {"absolute", absolute_addresses},
                                      {"others", others},

@@ -6,7 +6,7 @@
 test_every_component_gives_the_librarys_own_results_and_errors() {
     for case in basic:2 ml:3 tuned:3 sm:4; do
         finishes "${case#*:}" $COUNTS MCALOAD_MCA_coll="${case%:*}" MCALOAD_MCA_coll_ml_priority=1 \
-            "$PROGRAM" results complex datatypes pending crossed crossed_reductions \
+            "$PROGRAM" results complex bits datatypes pending crossed crossed_reductions \
             bad_arguments bad_on_one_rank unequal_sizes
         served_all "${case%:*}"
     done
@@ -15,23 +15,35 @@ test_every_component_gives_the_librarys_own_results_and_errors() {
 test_ranks_with_different_datatypes_are_all_served() {
     finishes 3 $COUNTS "$PROGRAM" datatypes absolute
     has "$err" "sm served bcast: 14 calls" "sm served allgather: 25 calls" \
-        "sm served alltoall: 24 calls"
+        "sm served alltoall: 24 calls" "sm served gather: 25 calls" "sm served scatter: 24 calls"
+}
+
+test_logical_and_bitwise_operations_are_served_on_the_types_that_allow_them() {
+    finishes 3 $COUNTS "$PROGRAM" bits
+    has "$err" "sm served allreduce: 42 calls" "sm served reduce: 42 calls"
+}
+
+test_a_gather_or_scatter_that_open_mpi_forgives_still_works() {
+    need_mpi
+    is_mpich || finishes 3 "$PROGRAM" forgiven
 }
 
 test_a_long_message_that_one_rank_would_have_to_pack_goes_to_the_library() {
     finishes 2 $COUNTS "$PROGRAM" bulky
-    has "$err" "sm served bcast: 1 call" "sm served alltoall: 1 call"
+    has "$err" "sm served bcast: 1 call" "sm served alltoall: 1 call" "sm served gather: 6 calls" \
+        "sm served scatter: 6 calls"
 }
 
-# It gets the sums, as sums of reals, and the library gets the products.
-test_a_component_of_an_older_release_gets_no_complex_type() {
+# It gets the sums, as sums of reals, and sm gets the products and the bitwise operation.
+test_a_component_of_an_older_release_gets_no_newer_type_or_operation() {
     need_mpi
     frozen=$SOURCE_DIR/tests/abi/frozen-0.2
     expect 0 "$CC" -H -fPIC -shared -I"$frozen" "$frozen/coll_component.c" -o mca_coll_old.so
     has "$err" frozen-0.2/mcaload/coll.h
     finishes 2 MCALOAD_MCA_mca_base_component_path="$PWD:$BUILD_DIR/lib/mcaload" $COUNTS \
-        "$PROGRAM" short_complex
-    has "$err" "old served allreduce: 1 call" "old served reduce: 1 call"
+        "$PROGRAM" short_complex short_bits
+    has "$err" "old served allreduce: 1 call" "old served reduce: 1 call" \
+        "sm served allreduce: 2 calls" "sm served reduce: 1 call"
 }
 
 test_a_bcast_of_another_size_fails_as_it_does_in_the_library() {
@@ -197,8 +209,8 @@ test_a_host_can_use_the_transport_directly() {
 test_the_layer_exports_only_what_it_wraps() {
     need_mpi
     names=$(nm -D --defined-only "$LAYER" | sed 's/.* //; s/_c$//; /_from_group/d' | LC_ALL=C sort -u)
-    wrapped="Allgather Allreduce Alltoall Barrier Bcast Comm_disconnect Comm_free Finalize Init \
-Init_thread Reduce Session_init"
+    wrapped="Allgather Allreduce Alltoall Barrier Bcast Comm_disconnect Comm_free Finalize Gather \
+Init Init_thread Reduce Scatter Session_init"
     equal "$(echo "$names" | sed 's/^P*MPI_//' | xargs)" \
         "$wrapped $wrapped mcaload_coll_mpi_free mcaload_coll_mpi_new"
 }

@@ -32,7 +32,10 @@ static number input(const sample *data, int rank, size_t index)
     const uint64_t random = scramble((data->seed * 1000 + (uint64_t)rank) * PERIOD + index);
     const bool product = data->op == MCALOAD_COLL_PRODUCT;
     const size_t unused = 64 - 8 * width_of(data->type);
-    const uint64_t high = (random | product) << unused; /* odd factors never multiply to 0 */
+    const bool logical = data->op >= MCALOAD_COLL_LAND && data->op <= MCALOAD_COLL_LXOR;
+    /* Odd factors never multiply to 0. A truth is a single bit, which may be any. */
+    const uint64_t high = logical ? (uint64_t)(random % 3 > 0) << (63 - random / 3 % (64 - unused))
+                                  : (random | product) << unused;
     return (number){is_signed(data->type) ? (uint64_t)((int64_t)high >> unused) : high >> unused,
                     product ? factors[random % 6] : (double)(random % 2001) / 4 - 250};
 }
@@ -43,6 +46,11 @@ static number apply(const sample *data, number a, number b)
         return (number){a.bits + b.bits, a.real + b.real};
     if (data->op == MCALOAD_COLL_PRODUCT)
         return (number){a.bits * b.bits, a.real * b.real};
+    if (data->op >= MCALOAD_COLL_LAND) {
+        const uint64_t results[] = {a.bits && b.bits, a.bits || b.bits, !a.bits != !b.bits,
+                                    a.bits & b.bits,  a.bits | b.bits,  a.bits ^ b.bits};
+        return (number){results[data->op - MCALOAD_COLL_LAND], 0};
+    }
     const bool less = data->type >= MCALOAD_COLL_FLOAT ? a.real < b.real
                       : is_signed(data->type)          ? (int64_t)a.bits < (int64_t)b.bits
                                                        : a.bits < b.bits;

@@ -8,7 +8,7 @@
 enum {
     PERIOD = 61,
     TYPE_COUNT = MCALOAD_COLL_DOUBLE + 1,
-    OP_COUNT = MCALOAD_COLL_MAX + 1
+    OP_COUNT = MCALOAD_COLL_BXOR + 1
 };
 
 typedef struct sample {

@@ -88,6 +88,26 @@ static void check_allgather(member *self, const sample *data, bool in_place)
     free(apart);
 }
 
+/* Gathers every rank's input, and scatters it back. */
+static void check_gather_and_scatter(member *self, const sample *data, int root, bool in_place)
+{
+    const size_t bytes = data->count * width_of(data->type), total = bytes * (size_t)self->ranks;
+    char *blocks = self->rank == root ? buffer_of(total) : NULL, *apart = buffer_of(bytes);
+    char *own = blocks && in_place ? blocks + bytes * (size_t)root : apart;
+    fill_input(own, data, self->rank);
+    mcaload_status status = mcaload_coll_gather(self->comm, own, blocks, bytes, root, &self->error);
+    bool right = !blocks || blocks[total] == UNTOUCHED;
+    for (int rank = 0; blocks && rank < self->ranks; rank++)
+        right = right && holds_input(blocks + bytes * (size_t)rank, data, rank);
+    judge(self, status, right, in_place ? "gather in place" : "gather", data, root);
+    memset(apart, UNTOUCHED, bytes);
+    status = mcaload_coll_scatter(self->comm, blocks, own, bytes, root, &self->error);
+    judge(self, status, holds_input(own, data, self->rank) && apart[bytes] == UNTOUCHED,
+          in_place ? "scatter in place" : "scatter", data, root);
+    free(blocks);
+    free(apart);
+}
+
 /* A block is the input of a rank that is made up from its sender and its receiver. */
 static void check_alltoall(member *self, const sample *data, bool in_place)
 {
@@ -127,7 +147,8 @@ static sample next_sample(uint64_t *turn, size_t count, size_t bytes)
 {
     const uint64_t now = (*turn)++;
     const mcaload_coll_type type = (mcaload_coll_type)(now % TYPE_COUNT);
-    return (sample){type, (mcaload_coll_op)(now / TYPE_COUNT % OP_COUNT),
+    const uint64_t ops = type < MCALOAD_COLL_FLOAT ? OP_COUNT : MCALOAD_COLL_MAX + 1;
+    return (sample){type, (mcaload_coll_op)(now / TYPE_COUNT % ops),
                     count == SIZE_MAX ? bytes / width_of(type) : count, now};
 }
 
@@ -143,6 +164,8 @@ static void check_count(member *self, uint64_t *turn, size_t count)
         check_reduce(self, &data, root, *turn % 2);
         if (exhaustive || !crowd)
             check_reduce(self, &data, root, !(*turn % 2));
+        const sample block = next_sample(turn, count, crowd ? 1000 : 40008);
+        check_gather_and_scatter(self, &block, root, root % 2);
         if (sampled)
             break;
     }
@@ -211,6 +234,7 @@ static void check_everything(member *self)
         check_reduce(self, &data, -1, true);
         const sample block = next_sample(&turn, SIZE_MAX, LARGE_BYTES);
         check_alltoall(self, &block, self->ranks % 2);
+        check_gather_and_scatter(self, &block, self->ranks / 2, self->ranks % 2);
     }
     if (exhaustive || self->ranks <= 16) {
         check_read_only_root(self);
@@ -232,7 +256,8 @@ static void check_component(const char *name, const char *settings, uint64_t (*n
                     .node_of = node_of,
                     .body = check_everything};
         atomic_store(&arrivals, 0);
-        run_job_on(&work, formatted("%s %s %s %s %s %s", name, name, name, name, name, name));
+        run_job_on(&work, formatted("%s %s %s %s %s %s %s %s", name, name, name, name, name, name,
+                                    name, strcmp(name, "ucc") != 0 ? name : "basic"));
     }
 }
 

@@ -246,10 +246,10 @@ static void hold_many_communicators(void)
     check_sum(join_on("sm"), 2);
 }
 
-/* On 3 ranks a full segment has 2,319k, and one with short fragments 87k. */
+/* On 3 ranks a full segment has 3,863k, and one with short fragments 143k. */
 TEST(later_communicators_get_short_fragments_and_then_no_segment)
 {
-    assert_int_equal(run_processes(3, "coll_sm_full_segments=2 coll_sm_total_bytes=4850k",
+    assert_int_equal(run_processes(3, "coll_sm_full_segments=2 coll_sm_total_bytes=8050k",
                                    hold_many_communicators),
                      0);
 }

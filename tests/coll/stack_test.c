@@ -6,8 +6,8 @@
 #include <pthread.h>
 #include <string.h>
 
-#define ALL_SM "sm sm sm sm sm sm"
-#define ALL_TUNED "tuned tuned tuned tuned tuned tuned"
+#define ALL_SM "sm sm sm sm sm sm sm sm"
+#define ALL_TUNED "tuned tuned tuned tuned tuned tuned tuned tuned"
 #define MOODY "coll_moody_priority=90 "
 
 static uint64_t two_to_a_node(int rank)
@@ -58,9 +58,9 @@ TEST(several_nodes_get_tuned_until_ml_is_raised)
 {
     run_job_on(&(job){.ranks = 4, .node_of = two_to_a_node}, ALL_TUNED);
     run_job_on(&(job){.ranks = 4, .node_of = two_to_a_node, .settings = "coll_ml_priority=35"},
-               "ml ml ml ml ml ml");
+               "ml ml ml ml ml ml ml ml");
     run_job_on(&(job){.ranks = 4, .settings = "coll=^sm,tuned"},
-               "basic basic basic basic basic basic");
+               "basic basic basic basic basic basic basic basic");
 }
 
 TEST(a_module_serves_some_functions_and_falls_back_for_some_calls)
@@ -68,8 +68,8 @@ TEST(a_module_serves_some_functions_and_falls_back_for_some_calls)
     job work = {.ranks = 3,
                 .settings = MOODY "coll_sm_max_bytes=3 coll_base_verbose=10",
                 .body = bcast_lengths_1_to_5};
-    run_job_on(&work, "sm moody sm sm sm sm");
-    assert_int_equal(count_of(work.log, " on 3 ranks: "), 6);
+    run_job_on(&work, "sm moody sm sm sm sm sm sm");
+    assert_int_equal(count_of(work.log, " on 3 ranks: "), 8);
     assert_has(work.log, "barrier on 3 ranks: sm\n");
     assert_has(work.log, "bcast on 3 ranks: moody, then sm, then tuned\n");
     assert_has(work.log, "allgather on 3 ranks: sm, then tuned\n");
@@ -196,8 +196,21 @@ static void misuse(member *self)
                        "buffer is NULL");
     expect_usage_error(self, mcaload_coll_allreduce(comm, data, data, 1, 99, sum, error),
                        "type 99");
-    expect_usage_error(self, mcaload_coll_allreduce(comm, data, data, 1, type, 9, error),
-                       "operation 9");
+    expect_usage_error(self, mcaload_coll_allreduce(comm, data, data, 1, type, 10, error),
+                       "operation 10");
+    expect_usage_error(
+        self,
+        mcaload_coll_allreduce(comm, data, data, 1, MCALOAD_COLL_FLOAT, MCALOAD_COLL_BOR, error),
+        "do not go together");
+    expect_usage_error(self, mcaload_coll_gather(comm, data, NULL, 4, self->rank, error),
+                       "buffer is NULL");
+    expect_usage_error(self, mcaload_coll_scatter(comm, NULL, data, 4, self->rank, error),
+                       "buffer is NULL");
+    expect_usage_error(
+        self, mcaload_coll_gather(comm, data + !self->rank, data, 4, self->rank, error), "overlap");
+    expect_usage_error(self,
+                       mcaload_coll_scatter(comm, data, data + !self->rank, 4, self->rank, error),
+                       "overlap");
     expect_usage_error(self, mcaload_coll_allreduce(comm, data, data + 1, 2, type, sum, error),
                        "overlap");
     expect_usage_error(self, mcaload_coll_allgather(comm, data + !self->rank, data, 4, error),

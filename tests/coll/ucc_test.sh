@@ -28,8 +28,8 @@ test_it_is_not_loaded_until_its_priority_is_raised() {
 
 test_it_gives_the_librarys_own_results() {
     need_ucc
-    finishes 3 $UCC $COUNTS "$PROGRAM" results complex datatypes pending crossed unfreed callbacks \
-        idup bad_arguments unequal_sizes
+    finishes 3 $UCC $COUNTS "$PROGRAM" results complex bits datatypes pending crossed unfreed \
+        callbacks idup bad_arguments unequal_sizes
     served_all ucc
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define VENDOR "coll_vendor_priority=90 "
-#define STACK "vendor sm sm sm sm sm"
+#define STACK "vendor sm sm sm sm sm sm sm"
 
 static void disable_and_go_on(member *self)
 {

@@ -13,9 +13,10 @@ static bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes
 static size_t blocks_in(buffer_shape shape, const mcaload_coll_comm *comm,
                         const mcaload_coll_call *call)
 {
-    if (shape == SHAPE_ONE_AT_ROOT)
-        return call->root == comm->transport.rank;
-    return shape == SHAPE_ONE_PER_RANK ? (size_t)comm->transport.ranks : 1;
+    if ((shape == SHAPE_ONE_AT_ROOT || shape == SHAPE_ONE_PER_RANK_AT_ROOT) &&
+        call->root != comm->transport.rank)
+        return 0;
+    return shape >= SHAPE_ONE_PER_RANK ? (size_t)comm->transport.ranks : 1;
 }
 
 static const char *fault_in_buffers(const mcaload_coll_comm *comm, const mcaload_coll_call *call)
@@ -28,12 +29,14 @@ static const char *fault_in_buffers(const mcaload_coll_comm *comm, const mcaload
                                &longer) ||
         longer > PTRDIFF_MAX)
         return "the count is larger than any buffer can be";
-    if (!call->send || (received && !call->receive))
+    if ((sent && !call->send) || (received && !call->receive))
         return "a buffer is NULL";
     const size_t block = bytes_of(call);
-    const size_t own_place = received > sent ? (size_t)comm->transport.rank * block : 0;
-    const bool in_place = (uintptr_t)call->send == (uintptr_t)call->receive + own_place;
-    if (received && !in_place && overlap(call->send, sent * block, call->receive, received * block))
+    const size_t own_place = (size_t)comm->transport.rank * block;
+    const bool in_place = (uintptr_t)call->send + (sent > received ? own_place : 0) ==
+                          (uintptr_t)call->receive + (received > sent ? own_place : 0);
+    if (sent && received && !in_place &&
+        overlap(call->send, sent * block, call->receive, received * block))
         return "the buffers overlap, but not as they would in place";
     return NULL;
 }
@@ -58,7 +61,8 @@ static mcaload_status start(mcaload_coll_comm *comm, mcaload_coll_function funct
     if (call->check && call->check->abstains)
         return dispatch_checked(comm, call, error);
     if (row->reduces && !choose_arithmetic(call))
-        return FAILURE(error, MCALOAD_ERR_USAGE, "%s: type %d or operation %d is unknown",
+        return FAILURE(error, MCALOAD_ERR_USAGE,
+                       "%s: type %d or operation %d is unknown, or the two do not go together",
                        row->name, (int)call->type, (int)call->op);
     if (!call->count)
         return MCALOAD_OK;
@@ -83,11 +87,11 @@ mcaload_status mcaload_coll_run_checked(mcaload_coll_comm *comm, const mcaload_c
     if (row->send == SHAPE_ABSENT)
         return start(comm, call->function, &own, error);
     own.check = call->check;
-    if (call->function == MCALOAD_COLL_BCAST || row->receive == SHAPE_ONE_AT_ROOT)
+    if (row->has_root)
         own.root = call->root;
     if (call->check->abstains)
         return start(comm, call->function, &own, error);
-    own.send = call->send;
+    own.send = blocks_in(row->send, comm, call) ? call->send : NULL;
     own.receive = blocks_in(row->receive, comm, call) ? call->receive : NULL;
     own.count = call->count;
     if (row->reduces) {
@@ -141,4 +145,20 @@ mcaload_status mcaload_coll_alltoall(mcaload_coll_comm *comm, const void *send, 
 {
     mcaload_coll_call call = {.send = send, .receive = receive, .count = bytes};
     return start(comm, MCALOAD_COLL_ALLTOALL, &call, error);
+}
+
+mcaload_status mcaload_coll_gather(mcaload_coll_comm *comm, const void *send, void *receive,
+                                   size_t bytes, int root, mcaload_error *error)
+{
+    mcaload_coll_call call = {.root = root, .send = send, .count = bytes};
+    call.receive = comm && comm->transport.rank == root ? receive : NULL;
+    return start(comm, MCALOAD_COLL_GATHER, &call, error);
+}
+
+mcaload_status mcaload_coll_scatter(mcaload_coll_comm *comm, const void *send, void *receive,
+                                    size_t bytes, int root, mcaload_error *error)
+{
+    mcaload_coll_call call = {.root = root, .receive = receive, .count = bytes};
+    call.send = comm && comm->transport.rank == root ? send : NULL;
+    return start(comm, MCALOAD_COLL_SCATTER, &call, error);
 }

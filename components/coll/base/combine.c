@@ -2,7 +2,7 @@
 
 enum {
     TYPE_COUNT = MCALOAD_COLL_DOUBLE_COMPLEX + 1,
-    OP_COUNT = MCALOAD_COLL_MAX + 1
+    OP_COUNT = MCALOAD_COLL_BXOR + 1
 };
 
 /* Buffers may have any alignment. They overlap wholly or not at all, which the pragma tells the
@@ -26,7 +26,18 @@ enum {
     KERNEL(min_int##bits, int##bits##_t, b < a ? b : a)                                            \
     KERNEL(max_int##bits, int##bits##_t, b > a ? b : a)                                            \
     KERNEL(min_uint##bits, uint##bits##_t, b < a ? b : a)                                          \
-    KERNEL(max_uint##bits, uint##bits##_t, b > a ? b : a)
+    KERNEL(max_uint##bits, uint##bits##_t, b > a ? b : a)                                          \
+    KERNEL(land_##bits, uint##bits##_t, (a != 0) & (b != 0))                                       \
+    KERNEL(lor_##bits, uint##bits##_t, (a | b) != 0)                                               \
+    KERNEL(lxor_##bits, uint##bits##_t, !a != !b)                                                  \
+    KERNEL(band_##bits, uint##bits##_t, (a) & (b))                                                 \
+    KERNEL(bor_##bits, uint##bits##_t, a | b)                                                      \
+    KERNEL(bxor_##bits, uint##bits##_t, a ^ b)
+
+/* In the order of mcaload_coll_op. */
+#define INTEGER_OPS(sign, bits)                                                                    \
+    sum_##bits, product_##bits, min_##sign##bits, max_##sign##bits, land_##bits, lor_##bits,       \
+        lxor_##bits, band_##bits, bor_##bits, bxor_##bits
 
 /* Of two NaNs the processor keeps one by position, and the compiler may swap the operands in the
  * vector loop but not in its tail. Pairing a NaN with itself keeps the result the same in both. */
@@ -57,14 +68,14 @@ static const struct arithmetic {
     size_t width;
     mcaload_coll_combine_fn *kernels[OP_COUNT];
 } by_type[TYPE_COUNT] = {
-    [MCALOAD_COLL_INT8] = {1, {sum_8, product_8, min_int8, max_int8}},
-    [MCALOAD_COLL_INT16] = {2, {sum_16, product_16, min_int16, max_int16}},
-    [MCALOAD_COLL_INT32] = {4, {sum_32, product_32, min_int32, max_int32}},
-    [MCALOAD_COLL_INT64] = {8, {sum_64, product_64, min_int64, max_int64}},
-    [MCALOAD_COLL_UINT8] = {1, {sum_8, product_8, min_uint8, max_uint8}},
-    [MCALOAD_COLL_UINT16] = {2, {sum_16, product_16, min_uint16, max_uint16}},
-    [MCALOAD_COLL_UINT32] = {4, {sum_32, product_32, min_uint32, max_uint32}},
-    [MCALOAD_COLL_UINT64] = {8, {sum_64, product_64, min_uint64, max_uint64}},
+    [MCALOAD_COLL_INT8] = {1, {INTEGER_OPS(int, 8)}},
+    [MCALOAD_COLL_INT16] = {2, {INTEGER_OPS(int, 16)}},
+    [MCALOAD_COLL_INT32] = {4, {INTEGER_OPS(int, 32)}},
+    [MCALOAD_COLL_INT64] = {8, {INTEGER_OPS(int, 64)}},
+    [MCALOAD_COLL_UINT8] = {1, {INTEGER_OPS(uint, 8)}},
+    [MCALOAD_COLL_UINT16] = {2, {INTEGER_OPS(uint, 16)}},
+    [MCALOAD_COLL_UINT32] = {4, {INTEGER_OPS(uint, 32)}},
+    [MCALOAD_COLL_UINT64] = {8, {INTEGER_OPS(uint, 64)}},
     [MCALOAD_COLL_FLOAT] = {sizeof(float), {sum_float, product_float, min_float, max_float}},
     [MCALOAD_COLL_DOUBLE] = {sizeof(double), {sum_double, product_double, min_double, max_double}},
     [MCALOAD_COLL_FLOAT_COMPLEX] = {2 * sizeof(float), {sum_float_complex, product_float_complex}},

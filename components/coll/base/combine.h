@@ -4,7 +4,7 @@
 
 #include <mcaload/coll.h>
 
-/* Fills `width` and `combine` from `type` and `op`. Returns false if either is unknown. */
+/* Fills `width` and `combine` from `type` and `op`. Returns false if the two have no arithmetic. */
 bool choose_arithmetic(mcaload_coll_call *call);
 
 #endif

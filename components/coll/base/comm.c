@@ -1,6 +1,7 @@
 /* Making, describing and freeing communicators. */
 #include "base/comm.h"
 
+#include "base/dispatch.h"
 #include "base/functions.h"
 #include "base/message.h"
 #include "base/stack.h"
@@ -218,8 +219,6 @@ const char *mcaload_coll_comm_component(const mcaload_coll_comm *comm,
 {
     if (!comm || (unsigned)function >= FUNCTION_COUNT)
         return NULL;
-    for (const layer *at = comm->top; at; at = at->beneath)
-        if (at->serves & MCALOAD_COLL_BIT(function))
-            return at->name;
-    return NULL;
+    const layer *first = dispatch_first(comm, function, 1);
+    return first ? first->name : NULL;
 }

@@ -9,8 +9,10 @@ typedef struct layer {
     mcaload_module *handle;
     mcaload_coll_module *module;
     const char *name;
-    unsigned serves; /* the functions that can reach it */
-    bool knows_complex;
+    unsigned offers;
+    unsigned serves; /* those of them that no module above is certain to take */
+    unsigned checks; /* those of them in which it compares sizes itself */
+    bool is_current; /* so it knows the types and operations that release 0.2 lacked */
     uint64_t calls[FUNCTION_COUNT];
 } layer;
 
@@ -22,7 +24,7 @@ typedef enum comm_state {
 
 struct mcaload_coll_comm {
     layer *top;
-    unsigned checked_by_module;       /* functions whose only module compares sizes itself */
+    layer *checkers[FUNCTION_COUNT];  /* the one that is asked first, if it compares sizes itself */
     const layer *running;             /* the one that is inside `run`, if any */
     const mcaload_services *services; /* the framework's, which the layers keep alive */
     mcaload_coll_transport host;      /* as it was given, with zero for members that it lacks */

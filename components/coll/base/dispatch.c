@@ -7,10 +7,33 @@
 
 #include <stdlib.h>
 
+static bool is_newer_than_0_2(const mcaload_coll_call *call)
+{
+    return call->type > MCALOAD_COLL_DOUBLE || call->op > MCALOAD_COLL_MAX;
+}
+
 static bool can_take(const layer *at, const mcaload_coll_call *call)
 {
-    return (at->serves & MCALOAD_COLL_BIT(call->function)) &&
-           (at->knows_complex || call->type < MCALOAD_COLL_FLOAT_COMPLEX);
+    return (at->offers & MCALOAD_COLL_BIT(call->function)) &&
+           (at->is_current || !is_newer_than_0_2(call));
+}
+
+layer *dispatch_first(const mcaload_coll_comm *comm, mcaload_coll_function function, size_t bytes)
+{
+    (void)bytes;
+    layer *at = comm->top;
+    while (at && !(at->serves & MCALOAD_COLL_BIT(function)))
+        at = at->beneath;
+    return at;
+}
+
+void dispatch_prepare(mcaload_coll_comm *comm)
+{
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
+        layer *first = dispatch_first(comm, (mcaload_coll_function)function, 1);
+        if (first && (first->checks & MCALOAD_COLL_BIT(function)))
+            comm->checkers[function] = first;
+    }
 }
 
 static mcaload_status abstention(const mcaload_coll_call *call, mcaload_error *error)
@@ -19,39 +42,56 @@ static mcaload_status abstention(const mcaload_coll_call *call, mcaload_error *e
                    function_table[call->function].name);
 }
 
+/* Gives MCALOAD_ERR_NONE, with `reason` and not `error`, if the module declines. */
+static inline mcaload_status ask(mcaload_coll_comm *comm, layer *at, const mcaload_coll_call *call,
+                                 mcaload_reason *reason, mcaload_error *error)
+{
+    *reason->text = '\0';
+    comm->running = at;
+    const mcaload_result result = at->module->run(at->module, call, reason);
+    comm->running = NULL;
+    if (result == MCALOAD_ACCEPT) {
+        at->calls[call->function] += !(call->check && call->check->differs);
+        return MCALOAD_OK;
+    }
+    reason->text[sizeof reason->text - 1] = '\0';
+    if (result == MCALOAD_DECLINE)
+        return MCALOAD_ERR_NONE;
+    comm->state = COMM_BROKEN;
+    return FAILURE(error, MCALOAD_ERR_COMPONENT, "%s failed in component %s: %s",
+                   function_table[call->function].name, at->name, reason->text);
+}
+
 mcaload_status dispatch(mcaload_coll_comm *comm, const mcaload_coll_call *call,
                         mcaload_error *error)
 {
-    const char *function = function_table[call->function].name;
     const layer *last = NULL;
     mcaload_reason reason;
-    for (layer *at = comm->top; at; at = at->beneath) {
-        if (!can_take(at, call))
-            continue;
-        *reason.text = '\0';
-        comm->running = at;
-        const mcaload_result result = at->module->run(at->module, call, &reason);
-        comm->running = NULL;
-        if (result == MCALOAD_ACCEPT) {
-            at->calls[call->function] += !(call->check && call->check->differs);
-            return MCALOAD_OK;
+    mcaload_status status = MCALOAD_ERR_NONE;
+    for (layer *at = comm->top; at && status == MCALOAD_ERR_NONE; at = at->beneath) {
+        if (can_take(at, call)) {
+            status = ask(comm, at, call, &reason, error);
+            last = at;
         }
-        reason.text[sizeof reason.text - 1] = '\0';
-        if (result != MCALOAD_DECLINE) {
-            comm->state = COMM_BROKEN;
-            return FAILURE(error, MCALOAD_ERR_COMPONENT, "%s failed in component %s: %s", function,
-                           at->name, reason.text);
-        }
-        if (call->check)
-            return abstention(call, error);
-        last = at;
     }
+    if (status != MCALOAD_ERR_NONE)
+        return status;
+    const char *function = function_table[call->function].name;
     if (last)
         return FAILURE(error, MCALOAD_ERR_NONE,
                        "component %s declined this %s (%s) and none is beneath it; allow basic",
                        last->name, function, reason.text);
     return FAILURE(error, MCALOAD_ERR_NONE, "no selected component offers %s%s; allow basic",
-                   function, call->type < MCALOAD_COLL_FLOAT_COMPLEX ? "" : " on complex numbers");
+                   function, is_newer_than_0_2(call) ? " with this type and operation" : "");
+}
+
+/* The function must have a checker. */
+static mcaload_status ask_checker(mcaload_coll_comm *comm, const mcaload_coll_call *call,
+                                  mcaload_error *error)
+{
+    mcaload_reason reason;
+    const mcaload_status status = ask(comm, comm->checkers[call->function], call, &reason, error);
+    return status == MCALOAD_ERR_NONE ? abstention(call, error) : status;
 }
 
 static mcaload_status cut_off(mcaload_coll_comm *comm, const mcaload_coll_call *call,
@@ -75,14 +115,14 @@ static bool merge_over_transport(const team *all, uint64_t *merged)
     return true;
 }
 
-/* For a bcast, the receivers have heard the root's signature, which is `roots`. */
+/* For a bcast or scatter, the receivers have heard the root's signature, which is `roots`. */
 static mcaload_status compare_and_dispatch(mcaload_coll_comm *comm, const mcaload_coll_call *call,
                                            uint64_t roots, mcaload_error *error)
 {
     mcaload_reason reason;
     const team all = team_of_all(&comm->transport, &reason);
     uint64_t merged = signature_of(call);
-    const bool eager = call->function == MCALOAD_COLL_BCAST && is_eager_bcast(roots);
+    const bool eager = is_from_root(call->function) && is_eager(roots);
     if (!eager && !merge_over_transport(&all, &merged))
         return cut_off(comm, call, &reason, error);
     if (!is_of_a_call(merged))
@@ -95,13 +135,9 @@ static mcaload_status compare_and_dispatch(mcaload_coll_comm *comm, const mcaloa
     return dispatch(comm, &plain, error);
 }
 
-static bool is_checked_by_module(const mcaload_coll_comm *comm, const mcaload_coll_call *call)
-{
-    return comm->checked_by_module & MCALOAD_COLL_BIT(call->function);
-}
-
-/* Receives a bcast at the root's size, and keeps what fits. A short one needs no memory, since its
- * root has gone ahead. This is not inlined, so that only such a call takes the stack space. */
+/* Receives a bcast or scatter at the root's size, and keeps what fits. A short one needs no memory,
+ * since its root has gone ahead. This is not inlined, so that only such a call takes the stack
+ * space. */
 __attribute__((noinline)) static mcaload_status
 follow_root(mcaload_coll_comm *comm, const mcaload_coll_call *call, mcaload_error *error)
 {
@@ -110,13 +146,14 @@ follow_root(mcaload_coll_comm *comm, const mcaload_coll_call *call, mcaload_erro
     char *whole = bytes <= sizeof spare ? spare : malloc(bytes);
     mcaload_coll_check alike = {.size = sizeof alike};
     mcaload_coll_call as_root = *call;
-    as_root.send = as_root.receive = whole;
+    as_root.send = call->function == MCALOAD_COLL_BCAST ? whole : NULL;
+    as_root.receive = whole;
     as_root.count = bytes;
     as_root.check = &alike;
     const uint64_t roots = signature_of(&as_root);
     alike.abstains = !whole;
-    const mcaload_status status = is_checked_by_module(comm, call)
-                                      ? dispatch(comm, &as_root, error)
+    const mcaload_status status = comm->checkers[call->function]
+                                      ? ask_checker(comm, &as_root, error)
                                       : compare_and_dispatch(comm, &as_root, roots, error);
     if (status == MCALOAD_OK && whole)
         copy_unless_same(call->receive, whole, call->count < bytes ? call->count : bytes);
@@ -128,19 +165,19 @@ follow_root(mcaload_coll_comm *comm, const mcaload_coll_call *call, mcaload_erro
 mcaload_status dispatch_checked(mcaload_coll_comm *comm, const mcaload_coll_call *call,
                                 mcaload_error *error)
 {
-    const bool is_bcast = call->function == MCALOAD_COLL_BCAST;
-    if (is_checked_by_module(comm, call)) {
-        const mcaload_status status = dispatch(comm, call, error);
-        return status == MCALOAD_OK && is_bcast && call->check->differs
+    const bool from_root = is_from_root(call->function);
+    if (comm->checkers[call->function]) {
+        const mcaload_status status = ask_checker(comm, call, error);
+        return status == MCALOAD_OK && from_root && call->check->differs
                    ? follow_root(comm, call, error)
                    : status;
     }
     mcaload_reason reason;
     const team all = team_of_all(&comm->transport, &reason);
     uint64_t roots = signature_of(call);
-    if (is_bcast && !binomial_bcast(&all, &roots, sizeof roots, call->root))
+    if (from_root && !binomial_bcast(&all, &roots, sizeof roots, call->root))
         return cut_off(comm, call, &reason, error);
-    return is_bcast && must_follow_root(call, roots)
+    return from_root && must_follow_root(call, roots)
                ? follow_root(comm, call, error)
                : compare_and_dispatch(comm, call, roots, error);
 }

@@ -4,6 +4,12 @@
 
 #include "base/comm.h"
 
+/* Once the stack is built. */
+void dispatch_prepare(mcaload_coll_comm *comm);
+
+/* The layer that is asked first for a call of this size, or NULL. */
+layer *dispatch_first(const mcaload_coll_comm *comm, mcaload_coll_function function, size_t bytes);
+
 mcaload_status dispatch(mcaload_coll_comm *comm, const mcaload_coll_call *call,
                         mcaload_error *error);
 

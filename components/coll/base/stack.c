@@ -1,5 +1,6 @@
 #include "base/stack.h"
 
+#include "base/dispatch.h"
 #include "base/message.h"
 #include "base/verdict.h"
 
@@ -7,11 +8,14 @@
 
 #define MODULE_HAS(module, member) MCALOAD_COLL_HAS(mcaload_coll_module, module, member)
 
+enum {
+    FUNCTIONS_OF_0_2 = MCALOAD_COLL_BIT(MCALOAD_COLL_GATHER) - 1
+};
+
 typedef struct builder {
     mcaload_coll_comm *comm;
     layer **end;
     unsigned open;         /* functions that still lack a module which never declines */
-    unsigned offered;      /* functions that have any module */
     mcaload_error dropped; /* why modules that were selected are not in the stack */
 } builder;
 
@@ -26,12 +30,12 @@ typedef enum offer {
 /* What a module does on every rank. */
 typedef struct abilities {
     unsigned offered, certain, checked; /* functions; each set is within the one before */
-    bool knows_complex;
+    bool is_current;
 } abilities;
 
 static offer own_offer(const mcaload_coll_module *module, unsigned bit)
 {
-    if (!(module->offers & bit))
+    if (!(module->offers & bit & (MODULE_HAS(module, checks) ? ALL_FUNCTIONS : FUNCTIONS_OF_0_2)))
         return OFFER_NONE;
     if (module->may_decline & bit)
         return OFFER_SOME_CALLS;
@@ -46,7 +50,7 @@ static bool agree_on_abilities(builder *build, const mcaload_coll_module *module
         offers[function] = own_offer(module, MCALOAD_COLL_BIT(function));
     if (!agree_over_transport(&build->comm->transport, offers, FUNCTION_COUNT + 1))
         return false;
-    *common = (abilities){.knows_complex = offers[FUNCTION_COUNT]};
+    *common = (abilities){.is_current = offers[FUNCTION_COUNT]};
     for (int function = 0; function < FUNCTION_COUNT; function++) {
         const unsigned bit = MCALOAD_COLL_BIT(function);
         common->offered |= offers[function] >= OFFER_SOME_CALLS ? bit : 0;
@@ -104,13 +108,16 @@ static verdict try_module(builder *build, mcaload_module *handle)
     *added = (layer){.handle = handle,
                      .module = module,
                      .name = mcaload_module_describe(handle)->name,
+                     .offers = common.offered,
                      .serves = common.offered & build->open,
-                     .knows_complex = common.knows_complex};
+                     .checks = common.checked,
+                     .is_current = common.is_current};
     *build->end = added;
     build->end = &added->beneath;
-    build->comm->checked_by_module |= common.checked & ~build->offered;
-    build->offered |= common.offered;
     build->open &= ~common.certain;
+    /* A stack that was complete in release 0.2 loads nothing more. */
+    if (!common.is_current && !(build->open & FUNCTIONS_OF_0_2))
+        build->open = 0;
     return found;
 }
 
@@ -213,6 +220,7 @@ mcaload_status stack_build(mcaload_coll_comm *comm, mcaload_framework *framework
         status = explain_empty_stack(&build, selection, error);
     mcaload_selection_free(selection);
     share_progress(comm);
+    dispatch_prepare(comm);
     return status;
 }
 

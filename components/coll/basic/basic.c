@@ -1,4 +1,5 @@
 /* Linear algorithms: one rank talks to each of the others in turn. */
+#include "common/linear.h"
 #include "common/module.h"
 #include "common/rings.h"
 
@@ -67,20 +68,15 @@ static bool allreduce(const team *all, const mcaload_coll_call *call)
 
 static bool allgather(const team *all, const mcaload_coll_call *call)
 {
-    if (!all->self)
-        copy_unless_same(call->receive, call->send, call->count);
-    else if (!team_send(all, 0, call->send, call->count))
-        return false;
-    for (int peer = 1; !all->self && peer < all->count; peer++)
-        if (!team_receive(all, peer, block_of(call, peer), call->count))
-            return false;
-    return fan_out(all, call->receive, (size_t)all->count * call->count, 0);
+    return linear_gather(all, call) &&
+           fan_out(all, call->receive, (size_t)all->count * call->count, 0);
 }
 
 static algorithm *const algorithms[FUNCTION_COUNT] = {
-    [MCALOAD_COLL_BARRIER] = barrier,     [MCALOAD_COLL_BCAST] = bcast,
-    [MCALOAD_COLL_REDUCE] = reduce,       [MCALOAD_COLL_ALLREDUCE] = allreduce,
-    [MCALOAD_COLL_ALLGATHER] = allgather, [MCALOAD_COLL_ALLTOALL] = pairwise_alltoall,
+    [MCALOAD_COLL_BARRIER] = barrier,      [MCALOAD_COLL_BCAST] = bcast,
+    [MCALOAD_COLL_REDUCE] = reduce,        [MCALOAD_COLL_ALLREDUCE] = allreduce,
+    [MCALOAD_COLL_ALLGATHER] = allgather,  [MCALOAD_COLL_ALLTOALL] = pairwise_alltoall,
+    [MCALOAD_COLL_GATHER] = linear_gather, [MCALOAD_COLL_SCATTER] = linear_scatter,
 };
 
 static mcaload_result query(void *state, const void *request, mcaload_answer *answer,

@@ -2,13 +2,8 @@
 
 #include <string.h>
 
-/* Whatever their calls, all ranks first reduce one of these. */
-typedef struct frame {
-    uint64_t signature;
-    char values[112]; /* those of a call that is short enough */
-} frame;
-
-/* The call whose values are in the frame, if any. A kernel has no argument for it. */
+/* Whatever their calls, all ranks first reduce a frame. This is the call whose values are in it, if
+ * any, since a kernel has no argument for that. */
 static _Thread_local const mcaload_coll_call *framed;
 
 static void combine_frames(void *out, const void *left, const void *right, size_t count)

@@ -3,7 +3,7 @@
 bool must_follow_root(const mcaload_coll_call *call, uint64_t roots)
 {
     if (roots == signature_of(call) || !is_of_a_call(roots) ||
-        (call->check->abstains && !is_eager_bcast(roots)))
+        (call->check->abstains && !is_eager(roots)))
         return false;
     call->check->differs = true;
     call->check->root_bytes = (size_t)(roots >> SIGNATURE_BYTES_SHIFT);
@@ -19,6 +19,8 @@ mcaload_result conclude_check(const mcaload_coll_call *call, int self, uint64_t 
         call->check->differs = self == call->root && merged != SIGNATURE_ABSTAINS;
         return call->check->abstains && !call->check->differs ? MCALOAD_DECLINE : MCALOAD_ACCEPT;
     }
-    call->check->differs = merged == SIGNATURE_DIFFERS && call->function != MCALOAD_COLL_BCAST;
-    return call->check->differs ? MCALOAD_ACCEPT : MCALOAD_DECLINE;
+    if (merged != SIGNATURE_DIFFERS || is_from_root(call->function))
+        return MCALOAD_DECLINE;
+    call->check->differs = call->function != MCALOAD_COLL_GATHER || self == call->root;
+    return MCALOAD_ACCEPT;
 }

@@ -16,20 +16,36 @@ enum {
     SIGNATURE_BYTES_SHIFT = 10
 };
 
-/* In a bcast and a reduce some ranks go ahead, and leave data behind for a rank that never makes
+/* A first message, whose length does not depend on the call. */
+typedef struct frame {
+    uint64_t signature;
+    char values[112]; /* those of a call that is short enough */
+} frame;
+
+/* In a function with a root some ranks go ahead, and leave data behind for a rank that never makes
  * the call. Each has a stream of its own, so that no other function takes that data. */
 typedef enum stream {
     STREAM_COMMON,
     STREAM_BCAST,
     STREAM_REDUCE,
+    STREAM_GATHER,
+    STREAM_SCATTER,
     STREAM_COUNT
 } stream;
 
 static inline stream stream_of(mcaload_coll_function function)
 {
-    return function == MCALOAD_COLL_BCAST    ? STREAM_BCAST
-           : function == MCALOAD_COLL_REDUCE ? STREAM_REDUCE
-                                             : STREAM_COMMON;
+    static const stream streams[FUNCTION_COUNT] = {[MCALOAD_COLL_BCAST] = STREAM_BCAST,
+                                                   [MCALOAD_COLL_REDUCE] = STREAM_REDUCE,
+                                                   [MCALOAD_COLL_GATHER] = STREAM_GATHER,
+                                                   [MCALOAD_COLL_SCATTER] = STREAM_SCATTER};
+    return streams[function];
+}
+
+/* Whether the root alone sends, so that its size counts. */
+static inline bool is_from_root(mcaload_coll_function function)
+{
+    return function == MCALOAD_COLL_BCAST || function == MCALOAD_COLL_SCATTER;
 }
 
 static inline mcaload_coll_check *check_of(const mcaload_coll_call *call)
@@ -64,13 +80,14 @@ static inline uint64_t merge_signatures(uint64_t a, uint64_t b)
                : SIGNATURE_SOME_ABSTAIN;
 }
 
-/* Whether the root of a bcast with this signature goes ahead. */
-static inline bool is_eager_bcast(uint64_t signature)
+/* Whether a rank with this signature goes ahead, if it sends in a bcast, scatter or gather. */
+static inline bool is_eager(uint64_t signature)
 {
     return signature >> SIGNATURE_BYTES_SHIFT <= MCALOAD_COLL_EAGER_BYTES;
 }
 
-/* Whether a receiver must begin its bcast again at the root's size. If so, fills its check. */
+/* Whether a receiver must begin its bcast or scatter again at the root's size. If so, fills its
+ * check. */
 bool must_follow_root(const mcaload_coll_call *call, uint64_t roots);
 
 /* The result of a checked call on rank `self`, which has heard of ranks with signature `merged`. */
@@ -80,6 +97,17 @@ mcaload_result conclude_check(const mcaload_coll_call *call, int self, uint64_t 
  * must have each rank receive once from some others, and then send once unless it is the root.
  * Those peers may not depend on the size. */
 mcaload_result checked_reduce(const team *all, const mcaload_coll_call *call, algorithm *reduce);
+
+/* The signature of all the ranks of a gather. Once a sender has gone ahead the call cannot be given
+ * up, so a rank that abstains counts as one that differs. */
+static inline uint64_t settle_gather(uint64_t merged, bool any_went_ahead)
+{
+    return any_went_ahead && !is_of_a_call(merged) ? SIGNATURE_DIFFERS : merged;
+}
+
+/* Runs `gather` with a check. Short blocks go straight to the root instead, and their senders go
+ * ahead. */
+mcaload_result checked_gather(const team *all, const mcaload_coll_call *call, algorithm *gather);
 
 /* Runs `allreduce` with a check. A short one takes no more messages than it would without. */
 mcaload_result checked_allreduce(const team *all, const mcaload_coll_call *call,

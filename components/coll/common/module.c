@@ -8,7 +8,7 @@
 static bool needs_scratch(const mcaload_coll_call *call)
 {
     return call->function == MCALOAD_COLL_REDUCE || call->function == MCALOAD_COLL_ALLREDUCE ||
-           call->function == MCALOAD_COLL_ALLTOALL;
+           call->function == MCALOAD_COLL_ALLTOALL || call->function == MCALOAD_COLL_GATHER;
 }
 
 mcaload_result module_run(mcaload_coll_module *interface, const mcaload_coll_call *call,
@@ -25,6 +25,8 @@ mcaload_result module_run(mcaload_coll_module *interface, const mcaload_coll_cal
         result = checked_reduce(&all, call, chosen);
     else if (call->function == MCALOAD_COLL_ALLREDUCE && check_of(call))
         result = checked_allreduce(&all, call, chosen);
+    else if (call->function == MCALOAD_COLL_GATHER && check_of(call))
+        result = checked_gather(&all, call, chosen);
     else
         result = chosen(&all, call) ? MCALOAD_ACCEPT : MCALOAD_FAIL;
     if (all.scratch)
@@ -47,8 +49,9 @@ team_module *module_offer(size_t bytes, algorithm *const algorithms[FUNCTION_COU
                             .algorithms = algorithms};
     for (int function = 0; function < FUNCTION_COUNT; function++)
         module->interface.offers |= algorithms[function] ? MCALOAD_COLL_BIT(function) : 0;
-    module->interface.checks =
-        MCALOAD_COLL_BIT(MCALOAD_COLL_REDUCE) | MCALOAD_COLL_BIT(MCALOAD_COLL_ALLREDUCE);
+    module->interface.checks = MCALOAD_COLL_BIT(MCALOAD_COLL_REDUCE) |
+                               MCALOAD_COLL_BIT(MCALOAD_COLL_ALLREDUCE) |
+                               MCALOAD_COLL_BIT(MCALOAD_COLL_GATHER);
     answer->module = module;
     return module;
 }

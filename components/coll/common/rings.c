@@ -112,7 +112,7 @@ bool pairwise_alltoall(const team *all, const mcaload_coll_call *call)
 {
     for (int turn = 0; turn < all->count; turn++) {
         const int peer = team_step(all, turn, -all->self);
-        const char *out = (const char *)call->send + (size_t)peer * call->count;
+        const char *out = block_for(call, peer);
         char *in = block_of(call, peer);
         if (peer == all->self)
             copy_unless_same(in, out, call->count);

@@ -49,7 +49,8 @@ int team_step(const team *group, int member, int distance)
 mcaload_coll_call part_of(const mcaload_coll_call *call, size_t first, size_t most)
 {
     mcaload_coll_call part = *call;
-    part.send = (const char *)call->send + first * call->width;
+    if (call->send)
+        part.send = (const char *)call->send + first * call->width;
     if (call->receive)
         part.receive = (char *)call->receive + first * call->width;
     part.count = call->count - first < most ? call->count - first : most;
@@ -71,6 +72,11 @@ bool in_pieces(const team *group, const mcaload_coll_call *call, size_t piece_by
 char *block_of(const mcaload_coll_call *call, int member)
 {
     return (char *)call->receive + (size_t)member * call->count;
+}
+
+const char *block_for(const mcaload_coll_call *call, int member)
+{
+    return (const char *)call->send + (size_t)member * call->count;
 }
 
 void copy_unless_same(void *to, const void *from, size_t bytes)

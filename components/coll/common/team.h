@@ -9,7 +9,7 @@
 
 enum {
     NOBODY = MCALOAD_COLL_NOBODY,
-    FUNCTION_COUNT = MCALOAD_COLL_ALLTOALL + 1,
+    FUNCTION_COUNT = MCALOAD_COLL_SCATTER + 1,
     ALL_FUNCTIONS = (1 << FUNCTION_COUNT) - 1,
     PIECE_BYTES = 256 * 1024
 };
@@ -25,7 +25,7 @@ typedef struct team {
     const mcaload_coll_transport *transport;
     const int *members; /* their ranks in the transport; NULL if the team is everybody */
     int self, count;
-    scratch *scratch;            /* needed by reductions and alltoall */
+    scratch *scratch;            /* needed by reductions, alltoall and gather */
     mcaload_reason *reason;      /* written when an exchange fails */
     mcaload_coll_module *module; /* that is serving the call, if any */
 } team;
@@ -52,6 +52,9 @@ mcaload_coll_call part_of(const mcaload_coll_call *call, size_t first, size_t mo
 
 /* The block of `member` in a receive buffer that has one for each. */
 char *block_of(const mcaload_coll_call *call, int member);
+
+/* The same, in a send buffer. */
+const char *block_for(const mcaload_coll_call *call, int member);
 
 void copy_unless_same(void *to, const void *from, size_t bytes);
 

@@ -1,4 +1,5 @@
 /* Two levels: ranks work within their node, and one leader for each node crosses the network. */
+#include "common/linear.h"
 #include "common/module.h"
 #include "common/rings.h"
 #include "common/trees.h"
@@ -126,11 +127,13 @@ static bool allgather(const team *all, const mcaload_coll_call *call)
     return binomial_bcast(&both.node, call->receive, bytes, 0);
 }
 
-/* No block of an alltoall is wanted by a whole node, so the leaders would only add hops. */
+/* No block of an alltoall, gather or scatter is wanted by a whole node, so the leaders would only
+ * add hops. */
 static algorithm *const algorithms[FUNCTION_COUNT] = {
-    [MCALOAD_COLL_BARRIER] = barrier,     [MCALOAD_COLL_BCAST] = bcast,
-    [MCALOAD_COLL_REDUCE] = reduce,       [MCALOAD_COLL_ALLREDUCE] = allreduce,
-    [MCALOAD_COLL_ALLGATHER] = allgather, [MCALOAD_COLL_ALLTOALL] = pairwise_alltoall,
+    [MCALOAD_COLL_BARRIER] = barrier,      [MCALOAD_COLL_BCAST] = bcast,
+    [MCALOAD_COLL_REDUCE] = reduce,        [MCALOAD_COLL_ALLREDUCE] = allreduce,
+    [MCALOAD_COLL_ALLGATHER] = allgather,  [MCALOAD_COLL_ALLTOALL] = pairwise_alltoall,
+    [MCALOAD_COLL_GATHER] = linear_gather, [MCALOAD_COLL_SCATTER] = linear_scatter,
 };
 
 /* A node's first rank leads it, except that a root leads its own for the call, which saves a hop.

@@ -19,11 +19,13 @@ void aliases_stop(void)
         HIDDEN(PMPI_Comm_free)(&alone);
 }
 
-bool aliases_are_refused(void)
+bool aliases_are_refused(mcaload_coll_function function)
 {
     int value = 0;
     pthread_mutex_lock(&lock);
-    const int code = HIDDEN(PMPI_Reduce)(&value, &value, 1, MPI_INT, MPI_SUM, 0, alone);
+    const int code = function == MCALOAD_COLL_GATHER
+                         ? HIDDEN(PMPI_Gather)(&value, 1, MPI_INT, &value, 1, MPI_INT, 0, alone)
+                         : HIDDEN(PMPI_Reduce)(&value, &value, 1, MPI_INT, MPI_SUM, 0, alone);
     pthread_mutex_unlock(&lock);
     return code != MPI_SUCCESS;
 }

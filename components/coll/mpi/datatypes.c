@@ -12,15 +12,18 @@ typedef struct named_type {
 static named_type named_types[] = {
     {MPI_DOUBLE, KIND_REAL, 0},
     {MPI_INT, KIND_SIGNED, 0},
-    {MPI_BYTE, KIND_NONE, 0},
+    {MPI_BYTE, KIND_BYTE, 0},
     {MPI_DOUBLE_PRECISION, KIND_REAL, 0},
-    {MPI_INTEGER, KIND_SIGNED, 0},
+    {MPI_INTEGER, KIND_FORTRAN_INTEGER, 0},
     {MPI_FLOAT, KIND_REAL, 0},
     {MPI_CHAR, KIND_NONE, 0},
     {MPI_LONG, KIND_SIGNED, 0},
     {MPI_REAL, KIND_REAL, 0},
     {MPI_DOUBLE_COMPLEX, KIND_COMPLEX, 0},
     {MPI_COMPLEX, KIND_COMPLEX, 0},
+    {MPI_LOGICAL, KIND_LOGICAL, 0},
+    {MPI_C_BOOL, KIND_BOOL, 0},
+    {MPI_CXX_BOOL, KIND_BOOL, 0},
     {MPI_LONG_LONG, KIND_SIGNED, 0},
     {MPI_SHORT, KIND_SIGNED, 0},
     {MPI_SIGNED_CHAR, KIND_SIGNED, 0},
@@ -37,24 +40,24 @@ static named_type named_types[] = {
     {MPI_UINT16_T, KIND_UNSIGNED, 0},
     {MPI_UINT32_T, KIND_UNSIGNED, 0},
     {MPI_UINT64_T, KIND_UNSIGNED, 0},
-    {MPI_AINT, KIND_SIGNED, 0},
-    {MPI_OFFSET, KIND_SIGNED, 0},
-    {MPI_COUNT, KIND_SIGNED, 0},
+    {MPI_AINT, KIND_FORTRAN_INTEGER, 0},
+    {MPI_OFFSET, KIND_FORTRAN_INTEGER, 0},
+    {MPI_COUNT, KIND_FORTRAN_INTEGER, 0},
     {MPI_C_FLOAT_COMPLEX, KIND_COMPLEX, 0},
     {MPI_C_DOUBLE_COMPLEX, KIND_COMPLEX, 0},
     {MPI_CXX_FLOAT_COMPLEX, KIND_COMPLEX, 0},
     {MPI_CXX_DOUBLE_COMPLEX, KIND_COMPLEX, 0},
 #ifdef MPI_INTEGER1
-    {MPI_INTEGER1, KIND_SIGNED, 0},
+    {MPI_INTEGER1, KIND_FORTRAN_INTEGER, 0},
 #endif
 #ifdef MPI_INTEGER2
-    {MPI_INTEGER2, KIND_SIGNED, 0},
+    {MPI_INTEGER2, KIND_FORTRAN_INTEGER, 0},
 #endif
 #ifdef MPI_INTEGER4
-    {MPI_INTEGER4, KIND_SIGNED, 0},
+    {MPI_INTEGER4, KIND_FORTRAN_INTEGER, 0},
 #endif
 #ifdef MPI_INTEGER8
-    {MPI_INTEGER8, KIND_SIGNED, 0},
+    {MPI_INTEGER8, KIND_FORTRAN_INTEGER, 0},
 #endif
 #ifdef MPI_REAL4
     {MPI_REAL4, KIND_REAL, 0},
@@ -89,10 +92,34 @@ static const struct {
     {KIND_UNSIGNED, 8, MCALOAD_COLL_UINT64},
 };
 
-static const MPI_Op ops[] = {[MCALOAD_COLL_SUM] = MPI_SUM,
-                             [MCALOAD_COLL_PRODUCT] = MPI_PROD,
-                             [MCALOAD_COLL_MIN] = MPI_MIN,
-                             [MCALOAD_COLL_MAX] = MPI_MAX};
+static const MPI_Op ops[] = {
+    [MCALOAD_COLL_SUM] = MPI_SUM,   [MCALOAD_COLL_PRODUCT] = MPI_PROD, [MCALOAD_COLL_MIN] = MPI_MIN,
+    [MCALOAD_COLL_MAX] = MPI_MAX,   [MCALOAD_COLL_LAND] = MPI_LAND,    [MCALOAD_COLL_LOR] = MPI_LOR,
+    [MCALOAD_COLL_LXOR] = MPI_LXOR, [MCALOAD_COLL_BAND] = MPI_BAND,    [MCALOAD_COLL_BOR] = MPI_BOR,
+    [MCALOAD_COLL_BXOR] = MPI_BXOR};
+
+/* Sets of operations. */
+enum {
+    ARITHMETIC = 1 << MCALOAD_COLL_SUM | 1 << MCALOAD_COLL_PRODUCT,
+    ORDERING = 1 << MCALOAD_COLL_MIN | 1 << MCALOAD_COLL_MAX,
+    LOGICAL = 1 << MCALOAD_COLL_LAND | 1 << MCALOAD_COLL_LOR | 1 << MCALOAD_COLL_LXOR,
+    BITWISE = 1 << MCALOAD_COLL_BAND | 1 << MCALOAD_COLL_BOR | 1 << MCALOAD_COLL_BXOR
+};
+
+/* What the standard allows. Libraries differ in what else they take, so that is left to them. */
+static const struct {
+    unsigned ops;
+    number_kind held_as; /* in `framework_types` */
+} kinds[] = {
+    [KIND_SIGNED] = {ARITHMETIC | ORDERING | LOGICAL | BITWISE, KIND_SIGNED},
+    [KIND_UNSIGNED] = {ARITHMETIC | ORDERING | LOGICAL | BITWISE, KIND_UNSIGNED},
+    [KIND_FORTRAN_INTEGER] = {ARITHMETIC | ORDERING | BITWISE, KIND_SIGNED},
+    [KIND_REAL] = {ARITHMETIC | ORDERING, KIND_REAL},
+    [KIND_COMPLEX] = {ARITHMETIC, KIND_COMPLEX},
+    [KIND_BOOL] = {LOGICAL, KIND_UNSIGNED},
+    [KIND_LOGICAL] = {LOGICAL, KIND_SIGNED},
+    [KIND_BYTE] = {BITWISE, KIND_UNSIGNED},
+};
 
 /* A send to nobody makes the library check a buffer's description, and a carrier returns errors. */
 static bool library_accepts(const void *address, MPI_Count count, MPI_Datatype datatype,
@@ -133,7 +160,7 @@ static int combiner_of(MPI_Datatype datatype)
 /* Of the predefined types that Fortran selects by precision and range. */
 static number_kind kind_made_by(int combiner)
 {
-    return combiner == MPI_COMBINER_F90_INTEGER   ? KIND_SIGNED
+    return combiner == MPI_COMBINER_F90_INTEGER   ? KIND_FORTRAN_INTEGER
            : combiner == MPI_COMBINER_F90_REAL    ? KIND_REAL
            : combiner == MPI_COMBINER_F90_COMPLEX ? KIND_COMPLEX
                                                   : KIND_NONE;
@@ -180,12 +207,14 @@ bool describe_buffer(const void *address, MPI_Count count, MPI_Datatype datatype
     if (named) {
         buffer->kind = named->kind;
     } else {
-        if (!library_accepts(address, count, datatype, carrier) ||
+        if ((carrier != MPI_COMM_NULL && !library_accepts(address, count, datatype, carrier)) ||
             PMPI_Type_size_x(datatype, &size) != MPI_SUCCESS)
             return false;
         const int combiner = combiner_of(datatype);
         buffer->kind = kind_made_by(combiner);
         buffer->dense = is_dense(datatype, combiner);
+        if (carrier == MPI_COMM_NULL && !buffer->dense)
+            return false;
     }
     if (size < 0 || __builtin_mul_overflow(count, size, &buffer->bytes))
         buffer->bytes = SIZE_MAX;
@@ -203,17 +232,22 @@ bool translate_op(MPI_Op mpi_op, mcaload_coll_op *op)
 
 bool translate_elements(const typed_buffer *buffer, mcaload_coll_call *call)
 {
+    if (!(kinds[buffer->kind].ops & 1U << call->op))
+        return false;
     size_t row = 0;
     while (row < COUNT(framework_types) &&
-           (framework_types[row].kind != buffer->kind ||
+           (framework_types[row].kind != kinds[buffer->kind].held_as ||
             (size_t)buffer->count * (size_t)framework_types[row].size != buffer->bytes))
         row++;
     if (row == COUNT(framework_types))
         return false;
     call->type = framework_types[row].type;
     call->count = (size_t)buffer->count;
+    /* Fortran's truth is 1 or -1, by compiler, and the bitwise operations keep either. */
+    if (buffer->kind == KIND_LOGICAL)
+        call->op += MCALOAD_COLL_BAND - MCALOAD_COLL_LAND;
     if (buffer->kind != KIND_COMPLEX || call->op != MCALOAD_COLL_SUM)
-        return buffer->kind != KIND_COMPLEX || call->op == MCALOAD_COLL_PRODUCT;
+        return true;
     /* As a sum of reals, which every component knows. */
     call->type =
         call->type == MCALOAD_COLL_FLOAT_COMPLEX ? MCALOAD_COLL_FLOAT : MCALOAD_COLL_DOUBLE;

@@ -11,12 +11,15 @@
 
 /* MPI 4 has these a second time with large counts, and ranks may mix the two. */
 #if MPI_VERSION >= 4
-#define LARGE_COLLECTIVES(X) X(Bcast_c) X(Reduce_c) X(Allreduce_c) X(Allgather_c) X(Alltoall_c)
+#define LARGE_COLLECTIVES(X)                                                                       \
+    X(Bcast_c) X(Reduce_c) X(Allreduce_c) X(Allgather_c) X(Alltoall_c) X(Gather_c) X(Scatter_c)
 #else
 #define LARGE_COLLECTIVES(X)
 #endif
 #define TAKEN_COLLECTIVES(X)                                                                       \
-    X(Barrier) X(Bcast) X(Reduce) X(Allreduce) X(Allgather) X(Alltoall) LARGE_COLLECTIVES(X)
+    X(Barrier)                                                                                     \
+    X(Bcast)                                                                                       \
+    X(Reduce) X(Allreduce) X(Allgather) X(Alltoall) X(Gather) X(Scatter) LARGE_COLLECTIVES(X)
 #define TAKEN_LIFECYCLE(X)                                                                         \
     X(Init)                                                                                        \
     X(Init_thread)                                                                                 \

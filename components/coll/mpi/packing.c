@@ -59,13 +59,13 @@ static int unpack_buffer(const typed_buffer *buffer, const void *packed, MPI_Com
     return code;
 }
 
-bool stage_blocks(block_array *array)
+bool stage_blocks(block_array *array, size_t most_packed)
 {
     const size_t blocks = (size_t)array->blocks, each = array->first.bytes;
     if (array->first.dense)
         array->bytes = each <= INT_MAX ? array->first.address : NULL;
     else
-        array->bytes = each <= MOST_PACKED_BYTES / blocks ? malloc(blocks * each) : NULL;
+        array->bytes = each <= most_packed / blocks ? malloc(blocks * each) : NULL;
     return array->bytes != NULL;
 }
 

@@ -16,8 +16,9 @@ typedef struct block_array {
     char *bytes; /* the application's buffer itself, if that is dense */
 } block_array;
 
-/* Sets `bytes`. False for blocks of 2 GiB or more, too much to pack, or no memory. */
-bool stage_blocks(block_array *array);
+/* Sets `bytes`. False for blocks of 2 GiB or more, more than `most_packed` to pack, or no memory.
+ */
+bool stage_blocks(block_array *array, size_t most_packed);
 
 /* Accepts an array whose `bytes` is NULL. */
 void unstage_blocks(const block_array *array);

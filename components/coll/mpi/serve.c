@@ -5,11 +5,14 @@
 #include "mpi/packing.h"
 #include "mpi/registry.h"
 
-/* Open MPI takes a bcast that is shorter than the receiver's buffer, and MPICH does not. */
+#include <string.h>
+
+/* Open MPI takes a bcast or scatter that is shorter than the receiver's buffer, and a receiving
+ * type of a gather or scatter that is not committed. MPICH does neither. */
 #ifdef OPEN_MPI
-static const bool takes_shorter_bcast = true;
+static const bool is_lenient = true;
 #else
-static const bool takes_shorter_bcast = false;
+static const bool is_lenient = false;
 #endif
 
 /* One collective on a communicator that the components serve. */
@@ -19,6 +22,7 @@ typedef struct attempt {
     channel *link;
     mcaload_coll_call call;
     mcaload_coll_check check;
+    const typed_buffer *own; /* the root's own block of a gather or scatter; NULL in place */
 } attempt;
 
 static int raise_error(MPI_Comm comm, int code)
@@ -67,6 +71,7 @@ static int run(attempt *work)
         return MPI_SUCCESS;
     if (status == MCALOAD_ERR_NONE)
         return FALL_THROUGH;
+    work->link->failed = true;
     mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, error.message);
     return raise_error(work->comm, MPI_ERR_OTHER);
 }
@@ -75,14 +80,15 @@ static int report_sizes(const attempt *work, size_t bytes, int code)
 {
     mcaload_error line;
     const int rank = work->link->transport.rank;
-    if (work->call.function == MCALOAD_COLL_BCAST)
-        compose(&line, "bcast: the root sent %zu bytes, but rank %d expects %zu; pass equal sizes",
-                work->check.root_bytes, rank, bytes);
+    const char *function = mcaload_coll_function_name(work->call.function);
+    if (is_from_root(work->call.function))
+        compose(&line, "%s: the root sent %zu bytes, but rank %d expects %zu; pass equal sizes",
+                function, work->check.root_bytes, rank, bytes);
     else
         compose(&line,
                 "%s: rank %d passes %zu bytes, but another rank has another count or datatype; "
                 "pass equal ones",
-                mcaload_coll_function_name(work->call.function), rank, bytes);
+                function, rank, bytes);
     mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, line.message);
     return raise_error(work->comm, code);
 }
@@ -126,6 +132,7 @@ static int unpack_shorter(const attempt *work, const block_array *data)
     return code == MPI_SUCCESS ? code : raise_error(work->comm, code);
 }
 
+/* For any rank of a bcast, and for the receivers of a scatter. */
 static int bcast_staged(attempt *work, const block_array *data)
 {
     const size_t bytes = data->first.bytes;
@@ -141,18 +148,38 @@ static int bcast_staged(attempt *work, const block_array *data)
         return unpack(work, data);
     if (work->check.root_bytes > bytes)
         return report_sizes(work, bytes, MPI_ERR_TRUNCATE);
-    if (!takes_shorter_bcast || work->check.abstains)
+    if (!is_lenient || work->check.abstains)
         return report_sizes(work, bytes, MPI_ERR_OTHER);
     return data->first.dense ? MPI_SUCCESS : unpack_shorter(work, data);
 }
 
-/* For a rank with no memory, which cannot abstain from a bcast whose root goes ahead. It is not
+/* Makes a call with a root. The `bytes` of `data` are NULL if it could not be staged. */
+typedef int staged_fn(attempt *work, const block_array *data);
+
+/* For a rank with no memory, which cannot abstain from a call whose senders go ahead. It is not
  * inlined, so that only such a call takes the stack space. */
-__attribute__((noinline)) static int bcast_on_stack(attempt *work, block_array data)
+__attribute__((noinline)) static int serve_on_stack(attempt *work, block_array data,
+                                                    staged_fn *serve)
 {
     char packed[MCALOAD_COLL_EAGER_BYTES];
     data.bytes = packed;
-    return bcast_staged(work, &data);
+    return serve(work, &data);
+}
+
+/* For the same reason, the root of a short gather packs any amount. */
+static int stage_and_serve(attempt *work, block_array *data, staged_fn *serve)
+{
+    const size_t each = data->first.bytes;
+    if (!each)
+        return FALL_THROUGH;
+    const bool must =
+        work->call.function == MCALOAD_COLL_GATHER && each <= MCALOAD_COLL_EAGER_BYTES;
+    if (!stage_blocks(data, must ? SIZE_MAX : MOST_PACKED_BYTES) &&
+        each <= MCALOAD_COLL_EAGER_BYTES / (size_t)data->blocks)
+        return serve_on_stack(work, *data, serve);
+    const int code = serve(work, data);
+    unstage_blocks(data);
+    return code;
 }
 
 int serve_bcast(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)
@@ -163,13 +190,7 @@ int serve_bcast(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, 
     block_array data = {.blocks = 1};
     if (!has_valid_root(&work) || !describe(&work, buffer, count, datatype, &data.first))
         return let_library_refuse(&work);
-    if (!data.first.bytes)
-        return FALL_THROUGH;
-    if (!stage_blocks(&data) && data.first.bytes <= MCALOAD_COLL_EAGER_BYTES)
-        return bcast_on_stack(&work, data);
-    const int code = bcast_staged(&work, &data);
-    unstage_blocks(&data);
-    return code;
+    return stage_and_serve(&work, &data, bcast_staged);
 }
 
 /* `receives` is false for the ranks of a reduce other than its root. */
@@ -190,7 +211,7 @@ static int serve_reduction(attempt *work, const void *send, void *receive, bool 
         return FALL_THROUGH;
     const bool aliased = receives && send == receive;
     const bool is_reduce = work->call.function == MCALOAD_COLL_REDUCE;
-    if (aliased && is_reduce && aliases_are_refused())
+    if (aliased && is_reduce && aliases_are_refused(MCALOAD_COLL_REDUCE))
         return let_library_refuse(work);
     work->check.abstains = !translate_elements(&values, &work->call) || (aliased && !is_reduce);
     const int code = run(work);
@@ -226,8 +247,9 @@ static bool prepare_blocks(attempt *work, block_array *out, block_array *in)
     const size_t bytes = in->first.bytes;
     const bool gathers = work->call.function == MCALOAD_COLL_ALLGATHER;
     const int own = gathers ? work->link->transport.rank : 0, from = out == in ? own : 0;
-    if (out->first.bytes != bytes || !stage_blocks(in) ||
-        (out != in && (!stage_blocks(out) || out->bytes == in->bytes + (size_t)own * bytes)))
+    if (out->first.bytes != bytes || !stage_blocks(in, MOST_PACKED_BYTES) ||
+        (out != in &&
+         (!stage_blocks(out, MOST_PACKED_BYTES) || out->bytes == in->bytes + (size_t)own * bytes)))
         return false;
     work->call.send = out->bytes + (size_t)from * bytes;
     work->call.receive = in->bytes;
@@ -275,4 +297,114 @@ int serve_alltoall(const void *send, MPI_Count send_count, MPI_Datatype send_typ
 {
     return serve_blocks(MCALOAD_COLL_ALLTOALL, send, send_count, send_type, receive, receive_count,
                         receive_type, comm);
+}
+
+static int gather_to_root(attempt *work, const block_array *data)
+{
+    work->call.send = data->bytes;
+    work->call.count = data->first.bytes;
+    work->check.abstains =
+        !data->bytes || pack_blocks(data, 0, 1, work->link->carrier.comm) != MPI_SUCCESS;
+    return run(work);
+}
+
+/* Where the root's own block is among those of all ranks. The layer moves that one itself, since
+ * libraries let it overlap the others. NULL if the root must abstain. */
+static char *own_place(const attempt *work, const block_array *all)
+{
+    const bool fits = all->bytes && (!work->own || work->own->bytes == all->first.bytes);
+    return fits ? all->bytes + (size_t)work->call.root * all->first.bytes : NULL;
+}
+
+static int gather_at_root(attempt *work, const block_array *all)
+{
+    MPI_Comm on = work->link->carrier.comm;
+    const typed_buffer *own = work->own;
+    char *place = own_place(work, all);
+    if (own && place && own->address == place && aliases_are_refused(MCALOAD_COLL_GATHER))
+        return let_library_refuse(work);
+    if (own && place && own->dense)
+        memmove(place, own->address, own->bytes);
+    work->call.send = place;
+    work->call.receive = all->bytes;
+    work->call.count = all->first.bytes;
+    work->check.abstains =
+        !place || (own ? pack_blocks(&(block_array){*own, 1, place}, 0, 1, on)
+                       : pack_blocks(all, work->call.root, 1, on)) != MPI_SUCCESS;
+    const int code = run(work);
+    if (code != MPI_SUCCESS)
+        return code;
+    if (!all->bytes && all->first.bytes <= MCALOAD_COLL_EAGER_BYTES)
+        return raise_error(work->comm, MPI_ERR_NO_MEM);
+    return work->check.differs ? report_sizes(work, all->first.bytes, MPI_ERR_TRUNCATE)
+                               : unpack(work, all);
+}
+
+static int scatter_from_root(attempt *work, const block_array *all)
+{
+    const typed_buffer *own = work->own;
+    char *place = own_place(work, all);
+    work->call.send = all->bytes;
+    work->call.receive = place;
+    work->call.count = all->first.bytes;
+    work->check.abstains =
+        !place || (own && own->address == place) ||
+        pack_blocks(all, 0, all->blocks, work->link->carrier.comm) != MPI_SUCCESS;
+    const int code = run(work);
+    if (code != MPI_SUCCESS || !own || !place)
+        return code;
+    if (own->dense)
+        memmove(own->address, place, own->bytes);
+    return unpack(work, &(block_array){*own, 1, place});
+}
+
+/* A buffer as the program gives it. */
+typedef struct operand {
+    const void *address;
+    MPI_Count count;
+    MPI_Datatype datatype;
+} operand;
+
+static bool describe_operand(const attempt *work, const operand *given, bool receives,
+                             typed_buffer *buffer)
+{
+    return describe(work, given->address, given->count, given->datatype, buffer) ||
+           (is_lenient && receives &&
+            describe_buffer(given->address, given->count, given->datatype, MPI_COMM_NULL, buffer));
+}
+
+static int serve_rooted(attempt *work, const operand *out, const operand *in)
+{
+    const bool gathers = work->call.function == MCALOAD_COLL_GATHER;
+    const operand *one = gathers ? out : in, *many = gathers ? in : out;
+    const bool in_place = is_root(work) && one->address == MPI_IN_PLACE;
+    block_array own = {.blocks = 1}, all = {.blocks = work->link->transport.ranks};
+    if (!has_valid_root(work) ||
+        (!in_place && !describe_operand(work, one, !gathers, &own.first)) ||
+        (is_root(work) && !describe_operand(work, many, gathers, &all.first)))
+        return let_library_refuse(work);
+    if (!is_root(work) || (!in_place && !own.first.bytes))
+        return stage_and_serve(work, &own, gathers ? gather_to_root : bcast_staged);
+    work->own = in_place ? NULL : &own.first;
+    return stage_and_serve(work, &all, gathers ? gather_at_root : scatter_from_root);
+}
+
+int serve_gather(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
+                 MPI_Count receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm)
+{
+    attempt work;
+    if (!begin(&work, MCALOAD_COLL_GATHER, root, comm))
+        return without_coll(&work);
+    return serve_rooted(&work, &(operand){send, send_count, send_type},
+                        &(operand){receive, receive_count, receive_type});
+}
+
+int serve_scatter(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
+                  MPI_Count receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm)
+{
+    attempt work;
+    if (!begin(&work, MCALOAD_COLL_SCATTER, root, comm))
+        return without_coll(&work);
+    return serve_rooted(&work, &(operand){send, send_count, send_type},
+                        &(operand){receive, receive_count, receive_type});
 }

@@ -23,5 +23,9 @@ int serve_allgather(const void *send, MPI_Count send_count, MPI_Datatype send_ty
                     MPI_Count receive_count, MPI_Datatype receive_type, MPI_Comm comm);
 int serve_alltoall(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
                    MPI_Count receive_count, MPI_Datatype receive_type, MPI_Comm comm);
+int serve_gather(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
+                 MPI_Count receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm);
+int serve_scatter(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
+                  MPI_Count receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm);
 
 #endif

@@ -29,6 +29,12 @@
                 count_type recvcount, MPI_Datatype recvtype, MPI_Comm comm),                       \
                (sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm))
 
+#define ROOTED_BLOCK_COLLECTIVE(name, serve, count_type)                                           \
+    COLLECTIVE(name, serve,                                                                        \
+               (const void *sendbuf, count_type sendcount, MPI_Datatype sendtype, void *recvbuf,   \
+                count_type recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm),             \
+               (sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm))
+
 #define DATA_COLLECTIVES(suffix, count_type)                                                       \
     COLLECTIVE(Bcast##suffix, serve_bcast,                                                         \
                (void *buffer, count_type count, MPI_Datatype datatype, int root, MPI_Comm comm),   \
@@ -42,7 +48,9 @@
                 MPI_Op op, MPI_Comm comm),                                                         \
                (sendbuf, recvbuf, count, datatype, op, comm))                                      \
     BLOCK_COLLECTIVE(Allgather##suffix, serve_allgather, count_type)                               \
-    BLOCK_COLLECTIVE(Alltoall##suffix, serve_alltoall, count_type)
+    BLOCK_COLLECTIVE(Alltoall##suffix, serve_alltoall, count_type)                                 \
+    ROOTED_BLOCK_COLLECTIVE(Gather##suffix, serve_gather, count_type)                              \
+    ROOTED_BLOCK_COLLECTIVE(Scatter##suffix, serve_scatter, count_type)
 
 COLLECTIVE(Barrier, serve_barrier, (MPI_Comm comm), (comm))
 DATA_COLLECTIVES(, int)

@@ -9,7 +9,8 @@ enum {
     FLAT_RANKS = 8,
     /* From this much work for one rank, it pays to share out a reduction. */
     SLICED_BYTES = 16 * 1024,
-    /* An alltoall that moves less than this to each rank in a step takes too many steps. */
+    /* An alltoall or scatter that moves less than this to each rank in a step takes too many steps.
+     */
     LEAST_SHARE = 64
 };
 
@@ -152,17 +153,24 @@ static void allgather(board *notes, const mcaload_coll_call *part, size_t stride
     board_finish(notes, true);
 }
 
-/* A note has a share for each rank. It is posted before anything is written, so this works in
- * place too. */
+/* Posts a note that has a share for each other rank. */
+static void post_shares(board *notes, const mcaload_coll_call *part, size_t stride)
+{
+    const size_t share = part->count, ranks = (size_t)notes->ranks;
+    char *note = board_draft(notes, ranks * share);
+    for (size_t rank = 0; rank < ranks; rank++)
+        if (rank != (size_t)notes->self)
+            memcpy(note + rank * share, (const char *)part->send + rank * stride, share);
+    board_post(notes);
+}
+
+/* The note is posted before anything is written, so this works in place too. */
 static void alltoall(board *notes, const mcaload_coll_call *part, size_t stride)
 {
     const size_t share = part->count, self = (size_t)notes->self, ranks = (size_t)notes->ranks;
     const char *out = part->send;
-    char *in = part->receive, *note = board_draft(notes, ranks * share);
-    for (size_t rank = 0; rank < ranks; rank++)
-        if (rank != self)
-            memcpy(note + rank * share, out + rank * stride, share);
-    board_post(notes);
+    char *in = part->receive;
+    post_shares(notes, part, stride);
     const bool alike = hear_all(notes);
     if (alike)
         copy_unless_same(in + self * stride, out + self * stride, share);
@@ -174,6 +182,46 @@ static void alltoall(board *notes, const mcaload_coll_call *part, size_t stride)
     board_finish(notes, true);
 }
 
+/* Waits for every note of a gather. A sender whose block is short and fits in one has gone ahead.
+ */
+static bool hear_senders(board *notes, int root)
+{
+    bool any_went_ahead = false;
+    for (int rank = 0; rank < notes->ranks; rank++) {
+        const uint64_t theirs = board_signature(notes, rank);
+        any_went_ahead |= rank != root && is_eager(theirs) &&
+                          theirs >> SIGNATURE_BYTES_SHIFT <= notes->fragment_bytes;
+        hear(notes, rank);
+    }
+    notes->signature = settle_gather(notes->signature, any_went_ahead);
+    return is_of_a_call(notes->signature);
+}
+
+static void gather(board *notes, const mcaload_coll_call *part, size_t stride)
+{
+    const bool is_root = notes->self == part->root;
+    post_copy(notes, part->send, is_root ? 0 : part->count);
+    const bool receives = is_root && hear_senders(notes, part->root);
+    for (int rank = 0; receives && rank < notes->ranks; rank++)
+        copy_unless_same((char *)part->receive + (size_t)rank * stride,
+                         rank == part->root ? part->send : board_read(notes, rank, part->count),
+                         part->count);
+    board_finish(notes, is_root);
+}
+
+static void scatter(board *notes, const mcaload_coll_call *part, size_t stride)
+{
+    const size_t share = part->count, self = (size_t)notes->self;
+    if (notes->self == part->root) {
+        post_shares(notes, part, stride);
+        copy_unless_same(part->receive, (const char *)part->send + self * stride, share);
+    } else if (hear(notes, part->root)) {
+        memcpy(part->receive,
+               board_read(notes, part->root, (size_t)notes->ranks * share) + self * share, share);
+    }
+    board_finish(notes, false);
+}
+
 static const struct routine {
     /* `part` is a stretch of a block that fits in a note, and blocks are `stride` apart. */
     void (*run)(board *notes, const mcaload_coll_call *part, size_t stride);
@@ -182,6 +230,7 @@ static const struct routine {
     [MCALOAD_COLL_BARRIER] = {barrier, false},     [MCALOAD_COLL_BCAST] = {bcast, false},
     [MCALOAD_COLL_REDUCE] = {reduce, false},       [MCALOAD_COLL_ALLREDUCE] = {reduce, false},
     [MCALOAD_COLL_ALLGATHER] = {allgather, false}, [MCALOAD_COLL_ALLTOALL] = {alltoall, true},
+    [MCALOAD_COLL_GATHER] = {gather, false},       [MCALOAD_COLL_SCATTER] = {scatter, true},
 };
 
 unsigned board_functions(void)
@@ -205,14 +254,14 @@ bool board_suits(const board *notes, const mcaload_coll_call *call)
 }
 
 /* A receiver looks at the root's first note before it takes it, and gives false if it must begin
- * again at the root's size. Only the root of a long bcast asks whether any rank abstains. */
-static bool begin_bcast(board *notes, const mcaload_coll_call *call, bool uses_board)
+ * again at the root's size. Only the root of a long call asks whether any rank abstains. */
+static bool begin_from_root(board *notes, const mcaload_coll_call *call, bool uses_board)
 {
     const uint64_t roots =
         notes->self == call->root ? notes->signature : board_signature(notes, call->root);
     if (must_follow_root(call, roots))
         return false;
-    if (!is_eager_bcast(roots))
+    if (!is_eager(roots))
         empty_step(notes, true);
     else if (!uses_board)
         bcast_step(notes, NULL, 0, call->root);
@@ -227,9 +276,15 @@ bool board_begin(board *notes, const mcaload_coll_call *call, bool uses_board)
     notes->signature = check ? signature_of(call) : 0;
     if (!check)
         return true;
-    if (call->function == MCALOAD_COLL_BCAST) {
-        if (!begin_bcast(notes, call, uses_board))
+    if (is_from_root(call->function)) {
+        if (!begin_from_root(notes, call, uses_board))
             return false;
+    } else if (call->function == MCALOAD_COLL_GATHER) {
+        if (!is_eager(notes->signature) || call->count > notes->fragment_bytes) {
+            post_copy(notes, NULL, 0);
+            hear_senders(notes, call->root);
+            board_finish(notes, true);
+        }
     } else if (check->abstains || !uses_board || bytes_of(call) > room_for(notes, call) ||
                is_sliced(notes, call)) {
         if (call->function == MCALOAD_COLL_ALLREDUCE)

@@ -7,7 +7,7 @@
 /* The functions that board_run() takes, as a module's `offers`. */
 unsigned board_functions(void);
 
-/* False for an alltoall among so many ranks that a note has no useful room for each. */
+/* False for an alltoall or scatter among so many ranks that a note has no useful room for each. */
 bool board_suits(const board *notes, const mcaload_coll_call *call);
 
 /* Starts a call, whose data goes through board_run() if `uses_board`, and else some other way.

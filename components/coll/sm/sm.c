@@ -1,5 +1,6 @@
 /* Collectives through shared memory, for ranks that are all on one node. */
 #include "common/checks.h"
+#include "common/linear.h"
 #include "common/module.h"
 #include "common/rings.h"
 #include "common/trees.h"
@@ -13,14 +14,15 @@ MCALOAD_MANIFEST(coll, sm, COLL_RELEASE, MCALOAD_COLL_INTERFACE, 40,
 MCALOAD_PARAM_SIZE(coll, sm, fragment_bytes, "32k",
                    "Bytes that a rank posts in one step: a multiple of 64, up to 256k");
 MCALOAD_PARAM_SIZE(coll, sm, direct_bytes, "256k",
-                   "From this size, an alltoall, or a bcast or allreduce on two ranks, uses the "
+                   "From this size, an alltoall, gather or scatter, or a bcast or allreduce on two "
+                   "ranks, uses the "
                    "transport and not the segment; 0 means never");
 MCALOAD_PARAM_SIZE(coll, sm, max_bytes, "0",
                    "Longer messages go to the component beneath; 0 means no limit");
 MCALOAD_PARAM_SIZE(coll, sm, full_segments, "16",
                    "Once a process has this many segments, further ones have fragments of 1k");
 MCALOAD_PARAM_SIZE(
-    coll, sm, total_bytes, "64m",
+    coll, sm, total_bytes, "112m",
     "Once it also has this much in segments, further communicators go to the component beneath");
 MCALOAD_PARAM_SIZE(coll, sm, spins, "4000",
                    "Polls before a waiting rank yields; with more ranks than cores it yields at "
@@ -61,18 +63,21 @@ static bool direct_bcast(const team *all, const mcaload_coll_call *call)
 }
 
 static algorithm *const direct[FUNCTION_COUNT] = {
-    [MCALOAD_COLL_BCAST] = direct_bcast,
-    [MCALOAD_COLL_ALLREDUCE] = ring_allreduce,
-    [MCALOAD_COLL_ALLTOALL] = pairwise_alltoall,
+    [MCALOAD_COLL_BCAST] = direct_bcast,         [MCALOAD_COLL_ALLREDUCE] = ring_allreduce,
+    [MCALOAD_COLL_ALLTOALL] = pairwise_alltoall, [MCALOAD_COLL_GATHER] = linear_gather,
+    [MCALOAD_COLL_SCATTER] = linear_scatter,
 };
 
 /* The segment costs a copy in and a copy out. Between threads, and in MPI libraries, a long message
  * within a node is copied once, which wins when there is only one reader to share the copy in. */
 static bool goes_direct(const sm_module *sm, const board *notes, const mcaload_coll_call *call)
 {
-    if (!direct[call->function])
+    /* The senders of a short gather go ahead, which only the board lets them do. */
+    if (!direct[call->function] ||
+        (call->function == MCALOAD_COLL_GATHER && call->count <= MCALOAD_COLL_EAGER_BYTES))
         return false;
-    const bool one_reader = notes->ranks == 2 || call->function == MCALOAD_COLL_ALLTOALL;
+    const bool one_reader = notes->ranks == 2 || (call->function != MCALOAD_COLL_BCAST &&
+                                                  call->function != MCALOAD_COLL_ALLREDUCE);
     return (one_reader && sm->direct_bytes && bytes_of(call) >= sm->direct_bytes) ||
            !board_suits(notes, call);
 }

@@ -1,4 +1,5 @@
 /* Chooses between trees and rings by the length of the message. */
+#include "common/linear.h"
 #include "common/module.h"
 #include "common/rings.h"
 #include "common/trees.h"
@@ -82,6 +83,7 @@ static algorithm *const algorithms[FUNCTION_COUNT] = {
     [MCALOAD_COLL_BARRIER] = barrier,        [MCALOAD_COLL_BCAST] = bcast,
     [MCALOAD_COLL_REDUCE] = binomial_reduce, [MCALOAD_COLL_ALLREDUCE] = allreduce,
     [MCALOAD_COLL_ALLGATHER] = allgather,    [MCALOAD_COLL_ALLTOALL] = alltoall,
+    [MCALOAD_COLL_GATHER] = linear_gather,   [MCALOAD_COLL_SCATTER] = linear_scatter,
 };
 
 static mcaload_result query(void *state, const void *request, mcaload_answer *answer,

@@ -21,6 +21,7 @@ static const struct translation {
     [MCALOAD_COLL_ALLREDUCE] = {UCC_COLL_TYPE_ALLREDUCE, false, false},
     [MCALOAD_COLL_ALLGATHER] = {UCC_COLL_TYPE_ALLGATHER, false, true},
     [MCALOAD_COLL_ALLTOALL] = {UCC_COLL_TYPE_ALLTOALL, true, true},
+    [MCALOAD_COLL_GATHER] = {UCC_COLL_TYPE_GATHER, false, true}, /* UCC 1.8 has no scatter */
 };
 
 static const ucc_datatype_t types[] = {
@@ -32,10 +33,11 @@ static const ucc_datatype_t types[] = {
 };
 
 static const ucc_reduction_op_t ops[] = {
-    [MCALOAD_COLL_SUM] = UCC_OP_SUM,
-    [MCALOAD_COLL_PRODUCT] = UCC_OP_PROD,
-    [MCALOAD_COLL_MIN] = UCC_OP_MIN,
-    [MCALOAD_COLL_MAX] = UCC_OP_MAX,
+    [MCALOAD_COLL_SUM] = UCC_OP_SUM,   [MCALOAD_COLL_PRODUCT] = UCC_OP_PROD,
+    [MCALOAD_COLL_MIN] = UCC_OP_MIN,   [MCALOAD_COLL_MAX] = UCC_OP_MAX,
+    [MCALOAD_COLL_LAND] = UCC_OP_LAND, [MCALOAD_COLL_LOR] = UCC_OP_LOR,
+    [MCALOAD_COLL_LXOR] = UCC_OP_LXOR, [MCALOAD_COLL_BAND] = UCC_OP_BAND,
+    [MCALOAD_COLL_BOR] = UCC_OP_BOR,   [MCALOAD_COLL_BXOR] = UCC_OP_BXOR,
 };
 
 unsigned calls_functions(void)
