@@ -129,16 +129,19 @@ MCALOAD_API_ void mcaload_coll_mpi_free(mcaload_coll_transport *transport);
 
 typedef struct mcaload_coll_comm mcaload_coll_comm;
 
-/* mcaload_framework_open() for "coll", with its errors and thread rule. Ranks in one process may
- * share the result. Close it with mcaload_framework_close(), before or after its communicators. */
+/* mcaload_framework_open() for "coll", with its errors and thread rule. It also fails with
+ * MCALOAD_ERR_SETTING if a rule of coll_base_rules is malformed, or names a component that would
+ * never be loaded. Ranks in one process may share the result. Close it with
+ * mcaload_framework_close(), before or after its communicators. */
 MCALOAD_API_ mcaload_status mcaload_coll_open(mcaload_context *context,
                                               mcaload_framework **framework, mcaload_error *error);
 
 /* Collective. Enables modules from the highest priority down, until each function has one that
- * never declines. A module of release 0.2 ends the stack if only gather and scatter are left. All
- * ranks get the same stack, or all fail: with MCALOAD_ERR_RANKS if they differ or another failed,
- * _COMPONENT if a component named in an include list failed, _NONE if there is no module.
- * `transport` is copied; what it points to must outlive the communicator. */
+ * never declines, and then those that rules name. A module of release 0.2 also ends the first part
+ * if only gather and scatter are left. All ranks get the same stack, or all fail: with
+ * MCALOAD_ERR_RANKS if they differ or another failed, _COMPONENT if a component named in an include
+ * list or a rule failed or lacks its rule's function, _NONE if there is no module. `transport` is
+ * copied; what it points to must outlive the communicator. */
 MCALOAD_API_ mcaload_status mcaload_coll_comm_new(mcaload_framework *framework,
                                                   const mcaload_coll_transport *transport,
                                                   mcaload_coll_comm **comm, mcaload_error *error);
@@ -158,6 +161,11 @@ MCALOAD_API_ void mcaload_coll_comm_disable(mcaload_coll_comm *comm);
  * has, that call waits for nobody and a host may put it off. False for NULL. */
 MCALOAD_API_ bool mcaload_coll_comm_needs_disable(const mcaload_coll_comm *comm);
 
+/* Since 0.3. Local. For a host that would keep a communicator for a later user, in place of making
+ * another: logs its counts of calls as freeing would, and starts them again. Gives false and does
+ * nothing for NULL, and if the communicator has failed, is disabled or needs disabling. */
+MCALOAD_API_ bool mcaload_coll_comm_recycle(mcaload_coll_comm *comm);
+
 /* Local: it waits for nobody. Accepts NULL. Unless the communicator was disabled first, a vendor's
  * library may keep its connections until the process ends. */
 MCALOAD_API_ void mcaload_coll_comm_free(mcaload_coll_comm *comm);
@@ -166,8 +174,8 @@ MCALOAD_API_ void mcaload_coll_comm_free(mcaload_coll_comm *comm);
  * while it waits for something else. Accepts NULL. */
 MCALOAD_API_ void mcaload_coll_comm_progress(mcaload_coll_comm *comm);
 
-/* The component that is asked first for `function`, or NULL if none offers it. The communicator
- * owns the name. */
+/* The component that is asked first for the shortest call of `function`, or NULL if none offers it.
+ * The communicator owns the name. */
 MCALOAD_API_ const char *mcaload_coll_comm_component(const mcaload_coll_comm *comm,
                                                      mcaload_coll_function function);
 

@@ -57,6 +57,8 @@ test_an_old_component_that_does_everything_is_still_loaded_alone() {
     expect 0 env MCALOAD_MCA_coll_base_verbose=1 mcaload-coll-example 2
     has "$out" "alltoall   old" "gather     -" "scatter    -" "the sum of 1 to 2: 3"
     lacks "$err" mca_coll_sm.so
+    expect 0 env MCALOAD_MCA_coll_base_rules=gather:basic mcaload-coll-example 2
+    has "$out" "alltoall   old" "gather     basic" "scatter    -"
 }
 
 # The module of release 0.1 ended before `disable`.

@@ -141,6 +141,19 @@ TEST(the_framework_compares_for_a_module_that_does_not_or_that_may_decline)
     run_job_on(&work, "sm moody sm sm sm sm sm sm");
 }
 
+TEST(ranks_whose_sizes_differ_across_a_rules_bound_go_on)
+{
+    const char *settings =
+        "coll_ml_priority=1 "
+        "coll_base_rules=bcast:1k-:ml,reduce:1k-:ml,allreduce:100-64k:ml,allgather:1k-:basic,"
+        "alltoall:100-:tuned,gather:1k-:basic,scatter:1k-:ml";
+    run_job_on(&(job){.ranks = 3, .settings = settings, .body = differ_in_every_way},
+               "sm sm sm sm sm sm sm sm");
+    run_job_on(
+        &(job){.ranks = 4, .settings = settings, .node_of = two_nodes, .body = differ_in_every_way},
+        "tuned tuned tuned tuned tuned tuned tuned tuned");
+}
+
 static void misuse(member *self)
 {
     mcaload_coll_check check = {.size = sizeof check};

@@ -136,3 +136,12 @@ void run_job_on(job *work, const char *stack)
         assert_string_equal(work->members[rank].stack, stack);
     }
 }
+
+void assert_all_fail(job *work, mcaload_status status, const char *part)
+{
+    run_job(work);
+    for (int rank = 0; rank < work->ranks; rank++) {
+        assert_has(work->members[rank].error.message, part);
+        assert_int_equal(work->members[rank].status, status);
+    }
+}

@@ -41,6 +41,9 @@ void run_job(job *work);
 /* The same, and every rank must end with MCALOAD_OK and this stack. */
 void run_job_on(job *work, const char *stack);
 
+/* The same, and every rank must end with `status` and a message that has `part`. */
+void assert_all_fail(job *work, mcaload_status status, const char *part);
+
 /* For bodies, since cmocka's assertions work only on the main thread. */
 __attribute__((format(printf, 3, 4))) void expect(member *self, bool holds, const char *format,
                                                   ...);

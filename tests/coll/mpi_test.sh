@@ -12,6 +12,17 @@ test_every_component_gives_the_librarys_own_results_and_errors() {
     done
 }
 
+test_rules_choose_by_size_and_ranks_may_differ_across_their_bounds() {
+    rules=allreduce:64k-:ml,alltoall:basic,bcast:8-:ml,reduce:8-:tuned,gather:8-:ml,scatter:-4:basic
+    finishes 3 $COUNTS MCALOAD_MCA_coll_ml_priority=1 MCALOAD_MCA_coll_base_rules=$rules \
+        "$PROGRAM" results datatypes bad_arguments unequal_sizes
+    has "$err" "ml served allreduce: 6 calls" "sm served allreduce" "basic served alltoall" \
+        "tuned served reduce" "ml served gather" "basic served scatter" "sm served scatter"
+    lacks "$err" "sm served alltoall" "tuned served allreduce"
+    finishes 2 MCALOAD_MCA_coll_base_rules=$rules "$PROGRAM" failures
+    occurs 2 "$err" "set coll_ml_priority to 1"
+}
+
 test_ranks_with_different_datatypes_are_all_served() {
     finishes 3 $COUNTS "$PROGRAM" datatypes absolute
     has "$err" "sm served bcast: 14 calls" "sm served allgather: 25 calls" \

@@ -39,15 +39,6 @@ static void bcast_lengths_1_to_5(member *self)
     }
 }
 
-static void assert_all_fail(job *work, mcaload_status status, const char *part)
-{
-    run_job(work);
-    for (int rank = 0; rank < work->ranks; rank++) {
-        assert_has(work->members[rank].error.message, part);
-        assert_int_equal(work->members[rank].status, status);
-    }
-}
-
 TEST(one_node_gets_sm_and_loads_nothing_else)
 {
     run_job_on(&(job){.ranks = 4, .body = expect_only_sm_loaded}, ALL_SM);

@@ -2,18 +2,16 @@
 #include "base/comm.h"
 
 #include "base/dispatch.h"
-#include "base/functions.h"
 #include "base/message.h"
+#include "base/report.h"
 #include "base/stack.h"
 #include "base/verdict.h"
 #include "common/trees.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    VERBOSE_COUNTS = 10,
     /* Trees add two ranks before they wrap round. */
     MOST_RANKS = 1 << 30
 };
@@ -24,6 +22,10 @@ static const mcaload_param params[] = {
      .help = "Every buffer is in host memory, so the MPI layer may serve a GPU-aware MPI library",
      .type = MCALOAD_TYPE_BOOL,
      .per_rank = true},
+    {.name = "rules",
+     .default_value = "",
+     .help = "Components for some calls, as a comma list of FUNCTION[:FROM-TO]:COMPONENT",
+     .type = MCALOAD_TYPE_STRING},
 };
 
 mcaload_status mcaload_coll_open(mcaload_context *context, mcaload_framework **framework,
@@ -34,7 +36,12 @@ mcaload_status mcaload_coll_open(mcaload_context *context, mcaload_framework **f
                                                .interface_version = MCALOAD_COLL_INTERFACE,
                                                .params = params,
                                                .param_count = sizeof params / sizeof *params};
-    return mcaload_framework_open(context, &options, framework, error);
+    mcaload_status status = mcaload_framework_open(context, &options, framework, error);
+    if (status == MCALOAD_OK && (status = rules_check(*framework, error)) != MCALOAD_OK) {
+        mcaload_framework_close(*framework);
+        *framework = NULL;
+    }
+    return status;
 }
 
 static bool is_usable(const mcaload_coll_transport *transport)
@@ -99,53 +106,6 @@ static mcaload_status gather_nodes(mcaload_coll_comm *comm, mcaload_error *error
     return MCALOAD_OK;
 }
 
-static void log_line(const mcaload_coll_comm *comm, const mcaload_error *line)
-{
-    comm->services->log(comm->services, MCALOAD_LOG_INFO, line->message);
-}
-
-/* All ranks have one stack, so rank 0 speaks for them. */
-static void log_stack(const mcaload_coll_comm *comm)
-{
-    if (comm->transport.rank || comm->services->number(comm->services, "verbose") < 1)
-        return;
-    for (int function = 0; function < FUNCTION_COUNT; function++) {
-        mcaload_error line, start;
-        const char *separator = ": ";
-        compose(&line, "%s on %d rank%s", function_table[function].name, comm->transport.ranks,
-                comm->transport.ranks == 1 ? "" : "s");
-        for (const layer *at = comm->top; at; at = at->beneath) {
-            if (!(at->serves & MCALOAD_COLL_BIT(function)))
-                continue;
-            start = line;
-            compose(&line, "%s%s%s", start.message, separator, at->name);
-            separator = ", then ";
-        }
-        start = line;
-        if (!mcaload_coll_comm_component(comm, (mcaload_coll_function)function))
-            compose(&line, "%s: no component", start.message);
-        log_line(comm, &line);
-    }
-}
-
-static void log_counts(const mcaload_coll_comm *comm)
-{
-    if (comm->transport.rank || !comm->top ||
-        comm->services->number(comm->services, "verbose") < VERBOSE_COUNTS)
-        return;
-    for (const layer *at = comm->top; at; at = at->beneath) {
-        for (int function = 0; function < FUNCTION_COUNT; function++) {
-            if (!at->calls[function])
-                continue;
-            mcaload_error line;
-            compose(&line, "%s served %s: %" PRIu64 " call%s", at->name,
-                    function_table[function].name, at->calls[function],
-                    at->calls[function] == 1 ? "" : "s");
-            log_line(comm, &line);
-        }
-    }
-}
-
 mcaload_status mcaload_coll_comm_new(mcaload_framework *framework,
                                      const mcaload_coll_transport *transport,
                                      mcaload_coll_comm **comm, mcaload_error *error)
@@ -173,7 +133,10 @@ mcaload_status mcaload_coll_comm_new(mcaload_framework *framework,
     made->transport = made->host = host;
     made->request = (mcaload_coll_request){sizeof made->request, &made->transport, made->nodes};
 
-    mcaload_status status = roll_call(transport, NULL, error);
+    mcaload_error unread;
+    mcaload_status status = rules_read(framework, &made->rules, &unread);
+    status = status == MCALOAD_OK ? roll_call(transport, NULL, error)
+                                  : refuse(transport, status, unread.message, error);
     if (status == MCALOAD_OK)
         status = gather_nodes(made, error);
     if (status == MCALOAD_OK)
@@ -183,7 +146,7 @@ mcaload_status mcaload_coll_comm_new(mcaload_framework *framework,
         mcaload_coll_comm_free(made);
         return status;
     }
-    log_stack(made);
+    report_stack(made);
     *comm = made;
     return MCALOAD_OK;
 }
@@ -199,6 +162,14 @@ bool mcaload_coll_comm_needs_disable(const mcaload_coll_comm *comm)
     return comm && stack_needs_disable(comm);
 }
 
+bool mcaload_coll_comm_recycle(mcaload_coll_comm *comm)
+{
+    if (!comm || comm->state != COMM_WORKING || stack_needs_disable(comm))
+        return false;
+    report_counts(comm);
+    return true;
+}
+
 void mcaload_coll_comm_progress(mcaload_coll_comm *comm)
 {
     if (comm)
@@ -209,8 +180,9 @@ void mcaload_coll_comm_free(mcaload_coll_comm *comm)
 {
     if (!comm)
         return;
-    log_counts(comm);
+    report_counts(comm);
     stack_free(comm);
+    free(comm->rules.items);
     free(comm);
 }
 

@@ -2,6 +2,7 @@
 #ifndef COLL_COMM_H
 #define COLL_COMM_H
 
+#include "base/rules.h"
 #include "common/team.h"
 
 typedef struct layer {
@@ -23,9 +24,12 @@ typedef enum comm_state {
 } comm_state;
 
 struct mcaload_coll_comm {
-    layer *top;
-    layer *checkers[FUNCTION_COUNT];  /* the one that is asked first, if it compares sizes itself */
-    const layer *running;             /* the one that is inside `run`, if any */
+    layer *top; /* a layer that only rules need serves nothing */
+    rule_list rules;
+    unsigned split; /* functions in which a call's size chooses the module */
+    layer
+        *checkers[FUNCTION_COUNT]; /* the first for a short call, if it can compare sizes itself */
+    const layer *running;          /* the one that is inside `run`, if any */
     const mcaload_services *services; /* the framework's, which the layers keep alive */
     mcaload_coll_transport host;      /* as it was given, with zero for members that it lacks */
     mcaload_coll_transport transport; /* what modules use: the same, unless one has `progress` */

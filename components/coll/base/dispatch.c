@@ -20,7 +20,9 @@ static bool can_take(const layer *at, const mcaload_coll_call *call)
 
 layer *dispatch_first(const mcaload_coll_comm *comm, mcaload_coll_function function, size_t bytes)
 {
-    (void)bytes;
+    for (size_t i = 0; i < comm->rules.count; i++)
+        if (rule_covers(&comm->rules.items[i], function, bytes))
+            return comm->rules.items[i].layer;
     layer *at = comm->top;
     while (at && !(at->serves & MCALOAD_COLL_BIT(function)))
         at = at->beneath;
@@ -29,9 +31,15 @@ layer *dispatch_first(const mcaload_coll_comm *comm, mcaload_coll_function funct
 
 void dispatch_prepare(mcaload_coll_comm *comm)
 {
+    for (size_t i = 0; i < comm->rules.count; i++)
+        if (comm->rules.items[i].layer && rule_has_range(&comm->rules.items[i]))
+            comm->split |= MCALOAD_COLL_BIT(comm->rules.items[i].function);
     for (int function = 0; function < FUNCTION_COUNT; function++) {
+        const unsigned bit = MCALOAD_COLL_BIT(function);
         layer *first = dispatch_first(comm, (mcaload_coll_function)function, 1);
-        if (first && (first->checks & MCALOAD_COLL_BIT(function)))
+        /* Where ranks go ahead, they must first learn that all chose one module. */
+        if (first && (first->checks & bit) &&
+            !((comm->split & bit) && function_table[function].has_root))
             comm->checkers[function] = first;
     }
 }
@@ -68,8 +76,15 @@ mcaload_status dispatch(mcaload_coll_comm *comm, const mcaload_coll_call *call,
     const layer *last = NULL;
     mcaload_reason reason;
     mcaload_status status = MCALOAD_ERR_NONE;
+    for (size_t i = 0; i < comm->rules.count && status == MCALOAD_ERR_NONE; i++) {
+        const rule *each = &comm->rules.items[i];
+        if (rule_covers(each, call->function, bytes_of(call)) && can_take(each->layer, call)) {
+            status = ask(comm, each->layer, call, &reason, error);
+            last = each->layer;
+        }
+    }
     for (layer *at = comm->top; at && status == MCALOAD_ERR_NONE; at = at->beneath) {
-        if (can_take(at, call)) {
+        if (at->serves && at != last && can_take(at, call)) {
             status = ask(comm, at, call, &reason, error);
             last = at;
         }
@@ -81,7 +96,8 @@ mcaload_status dispatch(mcaload_coll_comm *comm, const mcaload_coll_call *call,
         return FAILURE(error, MCALOAD_ERR_NONE,
                        "component %s declined this %s (%s) and none is beneath it; allow basic",
                        last->name, function, reason.text);
-    return FAILURE(error, MCALOAD_ERR_NONE, "no selected component offers %s%s; allow basic",
+    return FAILURE(error, MCALOAD_ERR_NONE,
+                   "no selected component offers %s%s; allow basic, or name it in coll_base_rules",
                    function, is_newer_than_0_2(call) ? " with this type and operation" : "");
 }
 
@@ -162,11 +178,28 @@ follow_root(mcaload_coll_comm *comm, const mcaload_coll_call *call, mcaload_erro
     return status;
 }
 
+/* For a function with no root whose module depends on the size. All ranks go to the checker, so
+ * that a short call costs no more than without rules. Those that belong to another module abstain
+ * there, and the framework then compares. */
+static mcaload_status dispatch_split(mcaload_coll_comm *comm, const mcaload_coll_call *call,
+                                     mcaload_error *error)
+{
+    mcaload_coll_check elsewhere = {.size = sizeof elsewhere, .abstains = true};
+    const mcaload_coll_call absent = {
+        .size = sizeof absent, .function = call->function, .width = 1, .check = &elsewhere};
+    const bool belongs =
+        dispatch_first(comm, call->function, bytes_of(call)) == comm->checkers[call->function];
+    const mcaload_status status = ask_checker(comm, belongs ? call : &absent, error);
+    return status == MCALOAD_ERR_NONE ? compare_and_dispatch(comm, call, 0, error) : status;
+}
+
 mcaload_status dispatch_checked(mcaload_coll_comm *comm, const mcaload_coll_call *call,
                                 mcaload_error *error)
 {
     const bool from_root = is_from_root(call->function);
     if (comm->checkers[call->function]) {
+        if (comm->split & MCALOAD_COLL_BIT(call->function))
+            return dispatch_split(comm, call, error);
         const mcaload_status status = ask_checker(comm, call, error);
         return status == MCALOAD_OK && from_root && call->check->differs
                    ? follow_root(comm, call, error)

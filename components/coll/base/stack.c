@@ -60,10 +60,22 @@ static bool agree_on_abilities(builder *build, const mcaload_coll_module *module
     return true;
 }
 
+/* The first rule that names the module's component, or NULL. */
+static const rule *rule_for(const builder *build, const mcaload_module *handle)
+{
+    const rule_list *rules = &build->comm->rules;
+    for (size_t i = 0; i < rules->count; i++)
+        if (rule_names(&rules->items[i], mcaload_module_describe(handle)->name))
+            return &rules->items[i];
+    return NULL;
+}
+
 static verdict judge(const builder *build, const mcaload_module *handle, mcaload_result result,
                      mcaload_reason *reason)
 {
-    verdict_kind kind = mcaload_module_describe(handle)->required ? VERDICT_FATAL : VERDICT_FAILED;
+    verdict_kind kind = mcaload_module_describe(handle)->required || rule_for(build, handle)
+                            ? VERDICT_FATAL
+                            : VERDICT_FAILED;
     if (result == MCALOAD_ACCEPT || result == MCALOAD_DECLINE)
         kind = result == MCALOAD_ACCEPT ? VERDICT_FINE : VERDICT_DECLINED;
     reason->text[sizeof reason->text - 1] = '\0';
@@ -94,7 +106,7 @@ static verdict try_module(builder *build, mcaload_module *handle)
     abilities common = {0};
     if (found.kind == VERDICT_FINE && !agree_on_abilities(build, module, &common))
         found = (verdict){VERDICT_CUT_OFF, build->comm->transport.rank, {"the transport failed"}};
-    if (found.kind == VERDICT_FINE && !(common.offered & build->open))
+    if (found.kind == VERDICT_FINE && !(common.offered & build->open) && !rule_for(build, handle))
         found = (verdict){VERDICT_DECLINED, 0, {"it offers no function that is still needed"}};
     if (found.kind == VERDICT_FINE) {
         const mcaload_result enabled =
@@ -114,6 +126,9 @@ static verdict try_module(builder *build, mcaload_module *handle)
                      .is_current = common.is_current};
     *build->end = added;
     build->end = &added->beneath;
+    for (size_t i = 0; i < build->comm->rules.count; i++)
+        if (rule_names(&build->comm->rules.items[i], added->name))
+            build->comm->rules.items[i].layer = added;
     build->open &= ~common.certain;
     /* A stack that was complete in release 0.2 loads nothing more. */
     if (!common.is_current && !(build->open & FUNCTIONS_OF_0_2))
@@ -137,14 +152,15 @@ static mcaload_status drop_module(builder *build, mcaload_module *handle, const 
     compose(&line, "component %s %s on rank %d: %s", name,
             declined ? "declined" : "could not be enabled", found->rank, found->why.message);
     add_reason(&build->dropped, name, found->why.message);
+    const bool required = mcaload_module_describe(handle)->required;
     mcaload_module_release(handle);
     if (found->kind == VERDICT_CUT_OFF) {
         build->comm->state = COMM_BROKEN;
         return FAILURE(error, MCALOAD_ERR_RANKS, "%s", line.message);
     }
     if (found->kind == VERDICT_FATAL)
-        return FAILURE(error, MCALOAD_ERR_COMPONENT,
-                       "%s; take it out of the `coll` list to go on without it", line.message);
+        return FAILURE(error, MCALOAD_ERR_COMPONENT, "%s; take it out of %s to go on without it",
+                       line.message, required ? "the `coll` list" : "coll_base_rules");
     if (comm->transport.rank == found->rank)
         comm->services->log(comm->services, declined ? MCALOAD_LOG_INFO : MCALOAD_LOG_WARNING,
                             line.message);
@@ -161,6 +177,47 @@ static mcaload_status explain_empty_stack(builder *build, const mcaload_selectio
     return FAILURE(error, MCALOAD_ERR_NONE, "no coll component can serve this communicator%s",
                    *build->dropped.message ? build->dropped.message
                                            : "; none was found, so check mca_base_component_path");
+}
+
+/* All ranks reach the same components, so they answer alike. */
+static bool rules_still_wait(const rule_list *rules, const mcaload_selection *selection)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        const mcaload_candidate *named = rule_candidate(&rules->items[i], selection);
+        if (named && (named->outcome == MCALOAD_OUTCOME_NOT_REACHED ||
+                      named->outcome == MCALOAD_OUTCOME_OUTRANKED))
+            return true;
+    }
+    return false;
+}
+
+/* Collective. A rule's component may decline the communicator, but not fail or lack the function.
+ */
+static mcaload_status confirm_rules(mcaload_coll_comm *comm, const mcaload_selection *selection,
+                                    mcaload_error *error)
+{
+    mcaload_error problem = {""}, why = {""};
+    for (size_t i = 0; i < comm->rules.count && !*why.message; i++) {
+        const rule *each = &comm->rules.items[i];
+        const mcaload_candidate *named = rule_candidate(each, selection);
+        if (each->layer && !(each->layer->offers & MCALOAD_COLL_BIT(each->function)))
+            compose(&problem, "names a component that does not offer that function; name another");
+        else if (named && named->outcome >= MCALOAD_OUTCOME_FAILED)
+            compose(&problem,
+                    "names a component that cannot be used on rank %d (%s); repair it, or take the "
+                    "rule out",
+                    comm->transport.rank, named->reason);
+        if (*problem.message)
+            rule_explain(&comm->rules, each, problem.message, &why);
+    }
+    const verdict found =
+        reach_verdict(&comm->transport, *why.message ? VERDICT_FATAL : VERDICT_FINE, why.message);
+    if (found.kind == VERDICT_FINE)
+        return MCALOAD_OK;
+    if (found.kind == VERDICT_CUT_OFF)
+        comm->state = COMM_BROKEN;
+    return FAILURE(error, found.kind == VERDICT_FATAL ? MCALOAD_ERR_COMPONENT : MCALOAD_ERR_RANKS,
+                   "%s", found.why.message);
 }
 
 void stack_progress(const mcaload_coll_comm *comm)
@@ -207,15 +264,21 @@ mcaload_status stack_build(mcaload_coll_comm *comm, mcaload_framework *framework
     builder build = {.comm = comm, .end = &comm->top, .open = ALL_FUNCTIONS};
     mcaload_selection *selection;
     mcaload_status status = mcaload_selection_new(framework, &options, &selection, error);
-    while (status == MCALOAD_OK && build.open) {
+    while (status == MCALOAD_OK && (build.open || rules_still_wait(&comm->rules, selection))) {
         mcaload_module *handle;
         status = mcaload_selection_next(selection, &handle, error);
         if (status != MCALOAD_OK || !handle)
             break;
+        if (!build.open && !rule_for(&build, handle)) {
+            mcaload_module_release(handle);
+            continue;
+        }
         const verdict found = try_module(&build, handle);
         if (found.kind != VERDICT_FINE)
             status = drop_module(&build, handle, &found, error);
     }
+    if (status == MCALOAD_OK && comm->rules.count)
+        status = confirm_rules(comm, selection, error);
     if (status == MCALOAD_OK && !comm->top)
         status = explain_empty_stack(&build, selection, error);
     mcaload_selection_free(selection);
