@@ -16,7 +16,7 @@ endforeach()
 
 # Packaged programs cannot run under a sanitizer, whose allocator also hides growth.
 label_tests(release coll/ucc coll/package coll/mpi_fortran)
-label_tests(threads coll/vendor coll/checks)
+label_tests(threads coll/vendor coll/checks coll/rules)
 
 if(TARGET mcaload_mpi)
   find_package(MPI REQUIRED COMPONENTS C)

@@ -145,3 +145,8 @@ void assert_all_fail(job *work, mcaload_status status, const char *part)
         assert_int_equal(work->members[rank].status, status);
     }
 }
+
+uint64_t two_to_a_node(int rank)
+{
+    return (uint64_t)rank / 2;
+}

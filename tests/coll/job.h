@@ -44,6 +44,9 @@ void run_job_on(job *work, const char *stack);
 /* The same, and every rank must end with `status` and a message that has `part`. */
 void assert_all_fail(job *work, mcaload_status status, const char *part);
 
+/* For a job's `node_of`. */
+uint64_t two_to_a_node(int rank);
+
 /* For bodies, since cmocka's assertions work only on the main thread. */
 __attribute__((format(printf, 3, 4))) void expect(member *self, bool holds, const char *format,
                                                   ...);

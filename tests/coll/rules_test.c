@@ -7,11 +7,6 @@
 #define RULES "coll_base_verbose=10 coll_ml_priority=1 coll_base_rules="
 #define FORM "FUNCTION[:FROM-TO]:COMPONENT, as in allreduce:64k-:ml,alltoall:basic"
 
-static uint64_t two_to_a_node(int rank)
-{
-    return (uint64_t)rank / 2;
-}
-
 /* An allreduce and a bcast of each size around 1k and 2k. */
 static void call_around_the_bounds(member *self)
 {

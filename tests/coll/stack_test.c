@@ -10,11 +10,6 @@
 #define ALL_TUNED "tuned tuned tuned tuned tuned tuned tuned tuned"
 #define MOODY "coll_moody_priority=90 "
 
-static uint64_t two_to_a_node(int rank)
-{
-    return (uint64_t)rank / 2;
-}
-
 static int find_name(struct dl_phdr_info *object, size_t size, void *name)
 {
     (void)size;

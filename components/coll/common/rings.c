@@ -2,6 +2,11 @@
 
 #include "common/trees.h"
 
+enum {
+    /* Short enough for a node to work on one piece while the network still carries the last. */
+    GRID_SLICE_BYTES = 64 * 1024
+};
+
 /* A message is cut into one slice for each member, as evenly as its elements allow. */
 static size_t slice_start(const team *all, const mcaload_coll_call *call, int slice)
 {
@@ -71,29 +76,53 @@ bool ring_bcast(const team *all, const mcaload_coll_call *call)
     return circulate_past_root(all, call, place);
 }
 
-/* Each slice is reduced on its way round and then copied, so all members get the same bits. */
-static bool allreduce_piece(const team *all, const mcaload_coll_call *call)
+/* Each slice is reduced on its way round, and ends in the output of the member before its own. */
+static bool reduce_slices(const team *all, const mcaload_coll_call *call)
 {
     const int left = team_step(all, all->self, -1), right = team_step(all, all->self, 1);
+    const size_t most = PIECE_BYTES / call->width, longest = slice_start(all, call, 1);
     char *incoming = all->scratch->incoming;
-    int held = all->self;
     for (int turn = 1; turn < all->count; turn++) {
-        const mcaload_coll_call out = slices(all, call, held, 1);
-        held = team_step(all, held, -1);
-        const mcaload_coll_call in = slices(all, call, held, 1);
-        if (!team_exchange(all, right, turn == 1 ? out.send : out.receive, bytes_of(&out), left,
-                           incoming, bytes_of(&in)))
-            return false;
-        call->combine(in.receive, incoming, in.send, in.count);
+        const mcaload_coll_call leaving = slices(all, call, team_step(all, all->self, 1 - turn), 1);
+        const mcaload_coll_call coming = slices(all, call, team_step(all, all->self, -turn), 1);
+        for (size_t first = 0; first < longest; first += most) {
+            const mcaload_coll_call out = part_of(&leaving, first, most),
+                                    in = part_of(&coming, first, most);
+            if (!team_exchange(all, right, turn == 1 ? out.send : out.receive, bytes_of(&out), left,
+                               incoming, bytes_of(&in)))
+                return false;
+            call->combine(in.receive, incoming, in.send, in.count);
+        }
     }
     if (all->count == 1)
         copy_unless_same(call->receive, call->send, bytes_of(call));
-    return circulate(all, call, held);
+    return true;
+}
+
+/* Each slice is reduced once and then copied, so all members get the same bits. */
+static bool allreduce_piece(const team *all, const mcaload_coll_call *call)
+{
+    return reduce_slices(all, call) && circulate(all, call, team_step(all, all->self, 1));
 }
 
 bool ring_allreduce(const team *all, const mcaload_coll_call *call)
 {
     return in_pieces(all, call, (size_t)all->count * PIECE_BYTES, allreduce_piece);
+}
+
+bool grid_allreduce(const team *row, const team *column, const mcaload_coll_call *call)
+{
+    const int held = team_step(row, row->self, 1);
+    const size_t most = (size_t)row->count * (size_t)column->count * GRID_SLICE_BYTES / call->width;
+    for (size_t first = 0; first < call->count; first += most) {
+        const mcaload_coll_call piece = part_of(call, first, most);
+        mcaload_coll_call own = slices(row, &piece, held, 1);
+        own.send = own.receive;
+        if (!reduce_slices(row, &piece) || !allreduce_piece(column, &own) ||
+            !circulate(row, &piece, held))
+            return false;
+    }
+    return true;
 }
 
 /* In place, what arrives would land on what is leaving, so that is sent from a copy. */
@@ -110,8 +139,10 @@ static bool swap_in_place(const team *all, int peer, char *block, size_t bytes)
 
 bool pairwise_alltoall(const team *all, const mcaload_coll_call *call)
 {
+    /* A power of two of members can pair off so that all are idle in the same turn. */
+    const bool by_bits = !(all->count & (all->count - 1));
     for (int turn = 0; turn < all->count; turn++) {
-        const int peer = team_step(all, turn, -all->self);
+        const int peer = by_bits ? all->self ^ turn : team_step(all, turn, -all->self);
         const char *out = block_for(call, peer);
         char *in = block_of(call, peer);
         if (peer == all->self)

@@ -15,12 +15,10 @@ static int rank_of(const team *group, int member)
     return group->members && member != NOBODY ? group->members[member] : member;
 }
 
-bool team_exchange(const team *group, int to, const void *send, size_t send_bytes, int from,
-                   void *receive, size_t receive_bytes)
+static bool exchange_ranks(const team *group, int to, const void *send, size_t send_bytes, int from,
+                           void *receive, size_t receive_bytes)
 {
     const mcaload_coll_transport *transport = group->transport;
-    to = rank_of(group, to);
-    from = rank_of(group, from);
     if (transport->exchange(transport->data, to, send, send_bytes, from, receive, receive_bytes))
         return true;
     (void)mcaload_fail(group->reason,
@@ -28,6 +26,37 @@ bool team_exchange(const team *group, int to, const void *send, size_t send_byte
                        "alive and make the same call with the same sizes",
                        transport->rank, from == NOBODY ? to : from);
     return false;
+}
+
+/* How many of the `left` bytes for or from rank `peer` the next message has. */
+static size_t next_segment(const team *group, int peer, size_t left)
+{
+    return group->segment_bytes && left > group->segment_bytes &&
+                   group->nodes[peer] != group->transport->node
+               ? group->segment_bytes
+               : left;
+}
+
+bool team_exchange(const team *group, int to, const void *send, size_t send_bytes, int from,
+                   void *receive, size_t receive_bytes)
+{
+    to = rank_of(group, to);
+    from = rank_of(group, from);
+    while (to != NOBODY || from != NOBODY) {
+        const size_t out = to == NOBODY ? 0 : next_segment(group, to, send_bytes);
+        const size_t in = from == NOBODY ? 0 : next_segment(group, from, receive_bytes);
+        if (!exchange_ranks(group, to, send, out, from, receive, in))
+            return false;
+        if ((send_bytes -= out))
+            send = (const char *)send + out;
+        else
+            to = NOBODY;
+        if ((receive_bytes -= in))
+            receive = (char *)receive + in;
+        else
+            from = NOBODY;
+    }
+    return true;
 }
 
 bool team_send(const team *group, int to, const void *data, size_t bytes)

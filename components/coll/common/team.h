@@ -28,6 +28,11 @@ typedef struct team {
     scratch *scratch;            /* needed by reductions, alltoall and gather */
     mcaload_reason *reason;      /* written when an exchange fails */
     mcaload_coll_module *module; /* that is serving the call, if any */
+    /* Unless it is 0, a message between ranks with different `nodes` travels in segments of this
+     * size. Only for algorithms in which a rank receives whenever it sends, and so cannot run far
+     * ahead and fill its peer's memory. */
+    size_t segment_bytes;
+    const uint64_t *nodes;
 } team;
 
 /* Returns false if the transport failed. */
