@@ -271,6 +271,11 @@ static uint64_t scattered_over_four(int rank)
     return scramble(scramble((uint64_t)rank) % 4);
 }
 
+static uint64_t in_turn_on_two(int rank)
+{
+    return (uint64_t)(rank + 1) % 2;
+}
+
 static uint64_t one_to_a_node(int rank)
 {
     return (uint64_t)-rank;
@@ -297,6 +302,14 @@ TEST(tuned_rings_equal_the_reference)
                     NULL, 9);
 }
 
+TEST(tuned_rings_over_nodes_equal_the_reference)
+{
+    const char *settings = "coll_tuned_allreduce_ring_bytes=0 coll_tuned_allgather_ring_bytes=0 "
+                           "coll_tuned_alltoall_pairwise_bytes=0 coll_tuned_segment_bytes=10001";
+    check_component("tuned", settings, three_to_a_node, 9);
+    check_component("tuned", settings, in_turn_on_two, 8);
+}
+
 TEST(sm_equals_the_reference)
 {
     check_component("sm", "", NULL, 64);
@@ -305,6 +318,11 @@ TEST(sm_equals_the_reference)
 TEST(sm_with_short_fragments_equals_the_reference)
 {
     check_component("sm", "coll_sm_fragment_bytes=4160 coll_sm_direct_bytes=0", NULL, 5);
+}
+
+TEST(sm_with_long_messages_on_the_transport_equals_the_reference)
+{
+    check_component("sm", "coll_sm_direct_bytes=32k", NULL, 4);
 }
 
 TEST(ml_on_consecutive_ranks_equals_the_reference)

@@ -13,7 +13,7 @@ MCALOAD_MANIFEST(coll, sm, COLL_RELEASE, MCALOAD_COLL_INTERFACE, 40,
                  "Shared memory, when all ranks are on one node");
 MCALOAD_PARAM_SIZE(coll, sm, fragment_bytes, "32k",
                    "Bytes that a rank posts in one step: a multiple of 64, up to 256k");
-MCALOAD_PARAM_SIZE(coll, sm, direct_bytes, "256k",
+MCALOAD_PARAM_SIZE(coll, sm, direct_bytes, "0",
                    "From this size, an alltoall, gather or scatter, or a bcast or allreduce on two "
                    "ranks, uses the "
                    "transport and not the segment; 0 means never");
@@ -68,8 +68,8 @@ static algorithm *const direct[FUNCTION_COUNT] = {
     [MCALOAD_COLL_SCATTER] = linear_scatter,
 };
 
-/* The segment costs a copy in and a copy out. Between threads, and in MPI libraries, a long message
- * within a node is copied once, which wins when there is only one reader to share the copy in. */
+/* The segment costs a copy in and a copy out, both through the cache. A transport may copy a long
+ * message once, which can win if there is one reader and it has seen the same buffer before. */
 static bool goes_direct(const sm_module *sm, const board *notes, const mcaload_coll_call *call)
 {
     /* The senders of a short gather go ahead, which only the board lets them do. */
