@@ -92,6 +92,37 @@ static void crowd(void)
     CHECK(growth.mapped_kib / LIVE < MOST_KIB_EACH && !growth.descriptors && !growth.threads);
 }
 
+/* Ten communicators in turn, with two orders of ranks. */
+static void succession(void)
+{
+    make_and_free(10);
+}
+
+/* Ranks free six alike in opposite orders, and then make six more. */
+static void opposite_orders(void)
+{
+    MPI_Comm comms[6];
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < COUNT(comms); i++)
+            comms[i] = make_and_use(0);
+        for (size_t i = 0; i < COUNT(comms); i++)
+            MPI_Comm_free(&comms[rank ? i : COUNT(comms) - 1 - i]);
+    }
+}
+
+/* The root's first bcast is never received, and the next communicator must not get its data. */
+static void left_over(void)
+{
+    for (int turn = 0; turn < 2; turn++) {
+        MPI_Comm comm = make_and_use(0);
+        int value = rank ? -1 : turn;
+        if (turn || !rank)
+            MPI_Bcast(&value, 1, MPI_INT, 0, comm);
+        CHECK(!turn || value == turn);
+        MPI_Comm_free(&comm);
+    }
+}
+
 static void count_unmap(int event, void *details, void *count)
 {
     (void)event, (void)details;
@@ -121,5 +152,10 @@ static void unmaps(void)
     }
 }
 
-const scenario resource_scenarios[] = {
-    {"churn", churn}, {"crowd", crowd}, {"unmaps", unmaps}, {NULL, NULL}};
+const scenario resource_scenarios[] = {{"churn", churn},
+                                       {"crowd", crowd},
+                                       {"succession", succession},
+                                       {"opposite_orders", opposite_orders},
+                                       {"left_over", left_over},
+                                       {"unmaps", unmaps},
+                                       {NULL, NULL}};

@@ -123,6 +123,23 @@ test_communicators_are_small_and_leave_nothing_behind() {
     finishes 2 MCALOAD_MCA_coll_ml_priority=90 "$PROGRAM" crowd
 }
 
+test_a_communicator_takes_over_from_a_freed_one_with_the_same_ranks() {
+    taken="takes over the modules of a freed one"
+    finishes 3 $COUNTS "$PROGRAM" succession
+    occurs 8 "$err" "$taken"
+    occurs 10 "$err" "sm served allreduce: 1 call"
+    finishes 2 $COUNTS "$PROGRAM" opposite_orders
+    occurs 4 "$err" "$taken"
+    for component in sm tuned; do
+        finishes 2 $COUNTS MCALOAD_MCA_coll=$component "$PROGRAM" left_over
+        lacks "$err" "$taken"
+    done
+    make_on_rank_1
+    expect 0 launch 2 ./on_rank_1 MCALOAD_MCA_coll_base_spare_comms=0 $COUNTS "$PROGRAM" succession
+    occurs 10 "$err" "sm served allreduce: 1 call"
+    lacks "$err" "$taken"
+}
+
 # The vendor's `disable` waits for every rank, so any two orders would deadlock.
 test_communicators_that_are_never_freed_are_disabled_with_the_job_last() {
     need_mpi

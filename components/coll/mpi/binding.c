@@ -6,6 +6,7 @@
 #include "mpi/datatypes.h"
 #include "mpi/hidden.h"
 #include "mpi/obstacles.h"
+#include "mpi/spares.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -18,6 +19,8 @@ static carrier job;
 static numbers tags;
 static int last_tag;
 static atomic_bool has_session;
+static _Atomic int64_t last_serial;
+static int64_t most_spares;
 
 typedef struct outcome {
     binding *bound; /* NULL if `status` and `error` say why */
@@ -42,6 +45,7 @@ static void enlist(binding *bound)
 {
     pthread_mutex_lock(&live_lock);
     binding **place = &live;
+    bound->previous = NULL;
     for (; *place && order_of(*place) > order_of(bound); place = &(*place)->next)
         bound->previous = *place;
     bound->next = *place;
@@ -68,9 +72,52 @@ static void close_channel(channel *link)
     free(link);
 }
 
-/* Collective. NULL, on all ranks, if the communicator is to stay with the MPI library. A rank from
- * another MPI_COMM_WORLD may have no layer, so that is found out before anything is sent. */
-static channel *open_channel(MPI_Comm comm)
+/* Accepts NULL. Collective if the modules need disabling, which those of a spare do not. */
+static void destroy(binding *bound)
+{
+    if (!bound)
+        return;
+    bound->link->stream = STREAM_COMMON;
+    mcaload_coll_comm_disable(bound->coll);
+    mcaload_coll_comm_free(bound->coll);
+    close_channel(bound->link);
+    free(bound);
+}
+
+/* What the ranks of a communicator first settle, each value by its minimum. A negated value gives
+ * the maximum. */
+typedef struct terms {
+    int64_t ready;
+    int64_t serial;               /* rank 0's number for a new binding */
+    int64_t spare, negated_spare; /* the serial of the one that a rank offers, or 0 */
+    int64_t calls, negated_calls; /* if ranks differ in these, that spare has messages left over */
+} terms;
+
+/* Collective. Destroys `*spare`, and sets it to NULL, unless all ranks can use the same one. */
+static terms settle(MPI_Comm comm, const channel *link, bool ready, binding **spare)
+{
+    const int64_t offered = *spare ? (*spare)->serial : 0,
+                  calls = *spare ? (*spare)->link->calls : 0;
+    terms all = {ready,   link && !link->transport.rank ? ++last_serial : INT64_MAX,
+                 offered, -offered,
+                 calls,   -calls};
+    if (HIDDEN(PMPI_Allreduce)(MPI_IN_PLACE, &all, sizeof all / sizeof all.ready, MPI_INT64_T,
+                               MPI_MIN, comm) != MPI_SUCCESS)
+        all.ready = false;
+    if (*spare &&
+        (!all.ready || all.spare != -all.negated_spare || all.calls != -all.negated_calls)) {
+        (*spare)->link->failed |=
+            all.calls != -all.negated_calls && all.spare == -all.negated_spare;
+        destroy(*spare);
+        *spare = NULL;
+    }
+    return all;
+}
+
+/* Collective. NULL, on all ranks, if the communicator is to stay with the MPI library, or if it
+ * gets a `*spare`. A rank from another MPI_COMM_WORLD may have no layer, so that is found out
+ * before anything is sent. */
+static channel *open_channel(MPI_Comm comm, binding **spare, int64_t *serial)
 {
     int inter = 0;
     if (PMPI_Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter)
@@ -81,26 +128,40 @@ static channel *open_channel(MPI_Comm comm)
         return NULL;
     }
     const int tag = numbers_take(&tags, FIRST_TAG);
-    int ready =
+    const bool ready =
         link && tag != NUMBERS_END && tag <= last_tag && (comm == MPI_COMM_WORLD || !has_session);
-    if (HIDDEN(PMPI_Allreduce)(MPI_IN_PLACE, &ready, 1, MPI_INT, MPI_MIN, comm) != MPI_SUCCESS ||
-        !ready || !link ||
+    *spare = ready ? spares_take(link) : NULL;
+    const terms agreed = settle(comm, link, ready, spare);
+    if (!agreed.ready || !link || *spare ||
         HIDDEN(PMPI_Allgather)(&tag, 1, MPI_INT, link->tags, 1, MPI_INT, comm) != MPI_SUCCESS) {
         numbers_return(&tags, tag);
         free(link);
         return NULL;
     }
+    *serial = agreed.serial;
     channel_attach(link, &job);
     link->peers = link->transport.job_ranks;
     link->transport.is_job = comm == MPI_COMM_WORLD;
     return link;
 }
 
+static binding *take_over(binding *spare)
+{
+    const mcaload_services *services = mcaload_framework_services(framework);
+    if (!spare->link->transport.rank)
+        services->log(services, MCALOAD_LOG_INFO,
+                      "a communicator takes over the modules of a freed one");
+    enlist(spare);
+    return spare;
+}
+
 static void bind_comm(MPI_Comm comm, outcome *result)
 {
-    channel *link = open_channel(comm);
+    binding *spare = NULL;
+    int64_t serial = 0;
+    channel *link = open_channel(comm, &spare, &serial);
     if (!link) {
-        result->bound = &binding_unserved;
+        result->bound = spare ? take_over(spare) : &binding_unserved;
         return;
     }
     binding *bound = framework ? calloc(1, sizeof *bound) : NULL;
@@ -119,6 +180,7 @@ static void bind_comm(MPI_Comm comm, outcome *result)
         return;
     }
     bound->link = link;
+    bound->serial = serial;
     enlist(bound);
     result->bound = bound;
 }
@@ -157,11 +219,8 @@ void binding_release(binding *bound)
     if (!bound || !bound->coll)
         return;
     delist(bound);
-    bound->link->stream = STREAM_COMMON;
-    mcaload_coll_comm_disable(bound->coll);
-    mcaload_coll_comm_free(bound->coll);
-    close_channel(bound->link);
-    free(bound);
+    const bool kept = !bound->link->failed && mcaload_coll_comm_recycle(bound->coll);
+    destroy(kept ? spares_keep(bound, most_spares) : bound);
 }
 
 void bindings_note_session(void)
@@ -178,10 +237,10 @@ static void open_framework(void)
     mcaload_context_free(context);
 }
 
-static bool buffers_are_in_host_memory(void)
+static int64_t setting(const char *name)
 {
     const mcaload_services *settings = framework ? mcaload_framework_services(framework) : NULL;
-    return settings && settings->number(settings, "host_buffers");
+    return settings ? settings->number(settings, name) : 0;
 }
 
 bool bindings_start(void)
@@ -195,7 +254,7 @@ bool bindings_start(void)
         return false;
     }
     open_framework();
-    if (obstacles_find(&job, buffers_are_in_host_memory())) {
+    if (obstacles_find(&job, setting("host_buffers"))) {
         if (!framework)
             mcaload_log_to_stderr(NULL, MCALOAD_LOG_ERROR, open_failure.message);
         bindings_stop();
@@ -203,6 +262,7 @@ bool bindings_start(void)
     }
     datatypes_start(job.comm);
     aliases_start();
+    most_spares = setting("spare_comms");
     last_tag = channel_last_tag();
     bind_comm(MPI_COMM_WORLD, &world);
     return true;
@@ -210,6 +270,9 @@ bool bindings_start(void)
 
 void bindings_stop(void)
 {
+    most_spares = 0;
+    for (binding *spare; (spare = spares_take(NULL));)
+        destroy(spare);
     while (live)
         binding_release(live);
     aliases_stop();

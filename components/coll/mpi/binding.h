@@ -11,6 +11,7 @@
 typedef struct binding {
     mcaload_coll_comm *coll;
     channel *link;
+    int64_t serial; /* rank 0 counts its bindings, and tells the others */
     struct binding *previous, *next;
 } binding;
 
@@ -24,7 +25,7 @@ bool bindings_start(void);
 /* Collective over `comm`, whose ranks all get the same kind of result. It logs what goes wrong. */
 binding *binding_make(MPI_Comm comm);
 
-/* Collective. Accepts NULL and the two above. */
+/* Collective. Accepts NULL and the two above. It may keep the binding as a spare. */
 void binding_release(binding *bound);
 
 /* From now on a new communicator may be a session's, and so outlive the carrier. */

@@ -27,6 +27,7 @@ typedef struct channel {
     int *tags;        /* for each rank, the tag of the messages to it */
     stream stream;    /* of the current call; each tag stands for one MPI tag in each stream */
     bool failed;      /* so messages may be left over */
+    int64_t calls;    /* that this rank has taken part in */
     int storage[];
 } channel;
 

@@ -62,6 +62,7 @@ static int let_library_refuse(const attempt *work)
 static int run(attempt *work)
 {
     mcaload_error error;
+    work->link->calls++;
     mcaload_status status = mcaload_coll_run_checked(work->bound->coll, &work->call, &error);
     if (status == MCALOAD_ERR_USAGE) {
         work->check.abstains = true;
