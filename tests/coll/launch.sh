@@ -23,7 +23,8 @@ launch() (
     else
         OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
             "$MPIEXEC" --oversubscribe --timeout "${PATIENCE:-100}" --mca pml "${PML:-ob1}" \
-            --mca btl "${BTL:-self,vader}" --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo \
+            --mca btl "${BTL:-self,vader}" --mca btl_tcp_if_include "${INTERFACE:-lo}" \
+            --mca oob_tcp_if_include "${INTERFACE:-lo}" \
             --mca pml_ucx_tls any --mca pml_ucx_devices any \
             --mca odls_base_sigkill_timeout 0 "$@"
     fi
