@@ -144,6 +144,8 @@ uint64_t board_signature(board *notes, int rank)
     if (rank != notes->self &&
         atomic_load_explicit(&theirs->posted, memory_order_acquire) < notes->step)
         await(notes, &notes->desks[rank], &theirs->posted, notes->step);
+    /* A writer that has gone ahead has filled the next cell too. */
+    __builtin_prefetch(&notes->desks[rank].cells[(notes->step + 1) % DEPTH]);
     return theirs->signature;
 }
 
