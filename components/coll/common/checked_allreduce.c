@@ -23,7 +23,7 @@ mcaload_result checked_allreduce(const team *all, const mcaload_coll_call *call,
                                  algorithm *allreduce)
 {
     frame own = {.signature = signature_of(call)};
-    const bool fits = !call->check->abstains && bytes_of(call) <= sizeof own.values;
+    const bool fits = fits_in_frame(own.signature);
     if (fits)
         memcpy(own.values, call->send, bytes_of(call));
     const mcaload_coll_call of_frames = {.size = sizeof of_frames,

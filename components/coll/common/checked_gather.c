@@ -8,7 +8,7 @@
 static bool tell_root(const team *all, const mcaload_coll_call *call, uint64_t *merged)
 {
     frame own = {.signature = *merged};
-    const bool eager = is_eager(own.signature), fits = eager && call->count <= sizeof own.values;
+    const bool eager = is_eager(own.signature), fits = fits_in_frame(own.signature);
     if (fits)
         memcpy(own.values, call->send, call->count);
     return team_send(all, call->root, &own, sizeof own) &&
@@ -23,7 +23,7 @@ static bool take_block(const team *all, const mcaload_coll_call *call, int peer,
     const size_t bytes = (size_t)(theirs->signature >> SIGNATURE_BYTES_SHIFT);
     char *place =
         theirs->signature == signature_of(call) ? block_of(call, peer) : all->scratch->incoming;
-    if (bytes > sizeof theirs->values)
+    if (!fits_in_frame(theirs->signature))
         return team_receive(all, peer, place, bytes);
     memcpy(place, theirs->values, bytes);
     return true;

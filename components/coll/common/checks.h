@@ -86,6 +86,11 @@ static inline bool is_eager(uint64_t signature)
     return signature >> SIGNATURE_BYTES_SHIFT <= MCALOAD_COLL_EAGER_BYTES;
 }
 
+static inline bool fits_in_frame(uint64_t signature)
+{
+    return signature >> SIGNATURE_BYTES_SHIFT <= sizeof((frame *)NULL)->values;
+}
+
 /* Whether a receiver must begin its bcast or scatter again at the root's size. If so, fills its
  * check. */
 bool must_follow_root(const mcaload_coll_call *call, uint64_t roots);
@@ -108,6 +113,11 @@ static inline uint64_t settle_gather(uint64_t merged, bool any_went_ahead)
 /* Runs `gather` with a check. Short blocks go straight to the root instead, and their senders go
  * ahead. */
 mcaload_result checked_gather(const team *all, const mcaload_coll_call *call, algorithm *gather);
+
+/* Runs `scatter` with a check. `held` starts zeroed, and keeps the root's frame for a receiver that
+ * must begin again. */
+mcaload_result checked_scatter(const team *all, const mcaload_coll_call *call, algorithm *scatter,
+                               frame *held);
 
 /* Runs `allreduce` with a check. A short one takes no more messages than it would without. */
 mcaload_result checked_allreduce(const team *all, const mcaload_coll_call *call,

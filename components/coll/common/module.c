@@ -1,6 +1,5 @@
 #include "common/module.h"
 
-#include "common/checks.h"
 #include "common/scratch.h"
 
 #include <stdlib.h>
@@ -27,6 +26,8 @@ mcaload_result module_run(mcaload_coll_module *interface, const mcaload_coll_cal
         result = checked_allreduce(&all, call, chosen);
     else if (call->function == MCALOAD_COLL_GATHER && check_of(call))
         result = checked_gather(&all, call, chosen);
+    else if (call->function == MCALOAD_COLL_SCATTER && check_of(call))
+        result = checked_scatter(&all, call, chosen, &module->held);
     else
         result = chosen(&all, call) ? MCALOAD_ACCEPT : MCALOAD_FAIL;
     if (all.scratch)
@@ -49,9 +50,9 @@ team_module *module_offer(size_t bytes, algorithm *const algorithms[FUNCTION_COU
                             .algorithms = algorithms};
     for (int function = 0; function < FUNCTION_COUNT; function++)
         module->interface.offers |= algorithms[function] ? MCALOAD_COLL_BIT(function) : 0;
-    module->interface.checks = MCALOAD_COLL_BIT(MCALOAD_COLL_REDUCE) |
-                               MCALOAD_COLL_BIT(MCALOAD_COLL_ALLREDUCE) |
-                               MCALOAD_COLL_BIT(MCALOAD_COLL_GATHER);
+    module->interface.checks =
+        MCALOAD_COLL_BIT(MCALOAD_COLL_REDUCE) | MCALOAD_COLL_BIT(MCALOAD_COLL_ALLREDUCE) |
+        MCALOAD_COLL_BIT(MCALOAD_COLL_GATHER) | MCALOAD_COLL_BIT(MCALOAD_COLL_SCATTER);
     answer->module = module;
     return module;
 }

@@ -2,13 +2,14 @@
 #ifndef COLL_MODULE_H
 #define COLL_MODULE_H
 
-#include "common/team.h"
+#include "common/checks.h"
 
 /* A component that keeps more puts this first in a struct of its own. */
 typedef struct team_module {
     mcaload_coll_module interface;
     const mcaload_coll_transport *transport;
     algorithm *const *algorithms;
+    frame held; /* for checked_scatter() */
 } team_module;
 
 /* Answers `query` with a zeroed block of `bytes`, which offers each function that has an algorithm.

@@ -374,38 +374,35 @@ static bool describe_operand(const attempt *work, const operand *given, bool rec
             describe_buffer(given->address, given->count, given->datatype, MPI_COMM_NULL, buffer));
 }
 
-static int serve_rooted(attempt *work, const operand *out, const operand *in)
+static int serve_rooted(mcaload_coll_function function, const operand *one, const operand *many,
+                        int root, MPI_Comm comm)
 {
-    const bool gathers = work->call.function == MCALOAD_COLL_GATHER;
-    const operand *one = gathers ? out : in, *many = gathers ? in : out;
-    const bool in_place = is_root(work) && one->address == MPI_IN_PLACE;
-    block_array own = {.blocks = 1}, all = {.blocks = work->link->transport.ranks};
-    if (!has_valid_root(work) ||
-        (!in_place && !describe_operand(work, one, !gathers, &own.first)) ||
-        (is_root(work) && !describe_operand(work, many, gathers, &all.first)))
-        return let_library_refuse(work);
-    if (!is_root(work) || (!in_place && !own.first.bytes))
-        return stage_and_serve(work, &own, gathers ? gather_to_root : bcast_staged);
-    work->own = in_place ? NULL : &own.first;
-    return stage_and_serve(work, &all, gathers ? gather_at_root : scatter_from_root);
+    attempt work;
+    if (!begin(&work, function, root, comm))
+        return without_coll(&work);
+    const bool gathers = function == MCALOAD_COLL_GATHER;
+    const bool in_place = is_root(&work) && one->address == MPI_IN_PLACE;
+    block_array own = {.blocks = 1}, all = {.blocks = work.link->transport.ranks};
+    if (!has_valid_root(&work) ||
+        (!in_place && !describe_operand(&work, one, !gathers, &own.first)) ||
+        (is_root(&work) && !describe_operand(&work, many, gathers, &all.first)))
+        return let_library_refuse(&work);
+    if (!is_root(&work) || (!in_place && !own.first.bytes))
+        return stage_and_serve(&work, &own, gathers ? gather_to_root : bcast_staged);
+    work.own = in_place ? NULL : &own.first;
+    return stage_and_serve(&work, &all, gathers ? gather_at_root : scatter_from_root);
 }
 
 int serve_gather(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
                  MPI_Count receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm)
 {
-    attempt work;
-    if (!begin(&work, MCALOAD_COLL_GATHER, root, comm))
-        return without_coll(&work);
-    return serve_rooted(&work, &(operand){send, send_count, send_type},
-                        &(operand){receive, receive_count, receive_type});
+    return serve_rooted(MCALOAD_COLL_GATHER, &(operand){send, send_count, send_type},
+                        &(operand){receive, receive_count, receive_type}, root, comm);
 }
 
 int serve_scatter(const void *send, MPI_Count send_count, MPI_Datatype send_type, void *receive,
                   MPI_Count receive_count, MPI_Datatype receive_type, int root, MPI_Comm comm)
 {
-    attempt work;
-    if (!begin(&work, MCALOAD_COLL_SCATTER, root, comm))
-        return without_coll(&work);
-    return serve_rooted(&work, &(operand){send, send_count, send_type},
-                        &(operand){receive, receive_count, receive_type});
+    return serve_rooted(MCALOAD_COLL_SCATTER, &(operand){receive, receive_count, receive_type},
+                        &(operand){send, send_count, send_type}, root, comm);
 }
