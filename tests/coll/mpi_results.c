@@ -98,6 +98,16 @@ static void results(void)
             compare_rooted(bytes, count, MPI_INT, count, MPI_INT, root);
         MPI_Barrier(WORLD);
     }
+#if MPI_VERSION >= 4
+    COMPARE(256, Gather_c, input, 3, MPI_INT, out, 3, MPI_INT, 0, WORLD);
+    /* The two forms meet, so they must go the same way. */
+    if (rank)
+        MPI_Scatter_c(NULL, 0, MPI_INT, ours, 1, MPI_INT, 0, WORLD);
+    else
+        MPI_Scatter((const int[MOST_RANKS]){0, 1, 2, 3, 4, 5, 6, 7}, 1, MPI_INT, ours, 1, MPI_INT,
+                    0, WORLD);
+    CHECK(!memcmp(ours, &rank, sizeof rank));
+#endif
     const int negative = -rank;
     COMPARE(8, Allreduce, &negative, out, 1, MPI_INT, MPI_MIN, WORLD);
 }

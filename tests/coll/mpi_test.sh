@@ -4,7 +4,7 @@
 . "$SOURCE_DIR/tests/coll/layer.sh"
 
 test_every_component_gives_the_librarys_own_results_and_errors() {
-    for case in basic:2 ml:3 tuned:3 sm:4; do
+    for case in basic:2 ml:3 tuned:5 sm:4; do
         finishes "${case#*:}" $COUNTS MCALOAD_MCA_coll="${case%:*}" MCALOAD_MCA_coll_ml_priority=1 \
             "$PROGRAM" results complex bits datatypes pending crossed crossed_reductions \
             bad_arguments bad_on_one_rank unequal_sizes

@@ -1,19 +1,16 @@
-/* Each sender gives the root a frame. It then sends a short block at once, and for any other waits
- * for the root's verdict. */
+/* A tree brings the root a frame from each rank. A sender whose block is short but not in its frame
+ * then sends it at once, and any other waits for the root's verdict. */
 #include "common/checks.h"
 
-#include <stdlib.h>
+#include "common/trees.h"
+
 #include <string.h>
 
-static bool tell_root(const team *all, const mcaload_coll_call *call, uint64_t *merged)
+static bool finish_sending(const team *all, const mcaload_coll_call *call, uint64_t *merged)
 {
-    frame own = {.signature = *merged};
-    const bool eager = is_eager(own.signature), fits = fits_in_frame(own.signature);
-    if (fits)
-        memcpy(own.values, call->send, call->count);
-    return team_send(all, call->root, &own, sizeof own) &&
-           (fits || (eager ? team_send(all, call->root, call->send, call->count)
-                           : team_receive(all, call->root, merged, sizeof *merged)));
+    if (!is_eager(*merged))
+        return team_receive(all, call->root, merged, sizeof *merged);
+    return fits_in_frame(*merged) || team_send(all, call->root, call->send, call->count);
 }
 
 /* A block of another size than the root's is thrown away. */
@@ -29,46 +26,37 @@ static bool take_block(const team *all, const mcaload_coll_call *call, int peer,
     return true;
 }
 
-/* Sets `*waiting` to a flag for each rank, unless all have gone ahead. */
-static bool hear_senders(const team *all, const mcaload_coll_call *call, uint64_t *merged,
-                         bool **waiting)
+static bool answer_senders(const team *all, const mcaload_coll_call *call, const frame *frames,
+                           uint64_t *merged)
 {
     bool any_went_ahead = false;
-    for (int peer = 0; peer < all->count; peer++) {
-        frame theirs;
-        if (peer == all->self)
-            continue;
-        if (!team_receive(all, peer, &theirs, sizeof theirs))
-            return false;
-        *merged = merge_signatures(*merged, theirs.signature);
-        if (is_eager(theirs.signature)) {
-            any_went_ahead = true;
-            if (!take_block(all, call, peer, &theirs))
-                return false;
-        } else if (*waiting || (*waiting = calloc((size_t)all->count, sizeof(bool)))) {
-            (*waiting)[peer] = true;
-        } else {
-            (void)mcaload_fail(all->reason, "out of memory");
-            return false;
-        }
+    for (int place = 1; place < all->count; place++) {
+        *merged = merge_signatures(*merged, frames[place].signature);
+        any_went_ahead |= is_eager(frames[place].signature);
     }
     *merged = settle_gather(*merged, any_went_ahead);
+    for (int place = 1; place < all->count; place++) {
+        const int peer = team_step(all, all->self, place);
+        if (is_eager(frames[place].signature) ? !take_block(all, call, peer, &frames[place])
+                                              : !team_send(all, peer, merged, sizeof *merged))
+            return false;
+    }
+    if (is_eager(*merged))
+        copy_unless_same(block_of(call, all->self), call->send, call->count);
     return true;
 }
 
 mcaload_result checked_gather(const team *all, const mcaload_coll_call *call, algorithm *gather)
 {
-    const bool is_root = all->self == call->root;
+    const int place = team_step(all, all->self, -call->root);
     uint64_t merged = signature_of(call);
-    bool *waiting = NULL;
-    bool connected =
-        is_root ? hear_senders(all, call, &merged, &waiting) : tell_root(all, call, &merged);
-    for (int peer = 0; connected && waiting && peer < all->count; peer++)
-        connected = !waiting[peer] || team_send(all, peer, &merged, sizeof merged);
-    free(waiting);
-    if (connected && is_of_a_call(merged) && !is_eager(merged))
-        connected = gather(all, call);
-    else if (connected && is_of_a_call(merged) && is_root)
-        copy_unless_same(block_of(call, all->self), call->send, call->count);
+    frame *frames = (void *)all->scratch->partial;
+    frames[place] = (frame){.signature = merged};
+    if (fits_in_frame(merged))
+        memcpy(frames[place].values, call->send, call->count);
+    const bool connected =
+        binomial_gather(all, frames, sizeof *frames, call->root) &&
+        (place ? finish_sending(all, call, &merged) : answer_senders(all, call, frames, &merged)) &&
+        (!is_of_a_call(merged) || is_eager(merged) || gather(all, call));
     return connected ? conclude_check(call, all->self, merged) : MCALOAD_FAIL;
 }

@@ -1,38 +1,37 @@
-/* The root gives each receiver a frame, so that the shortest blocks take one message. */
+/* A tree brings each rank a frame from the root, which is all that the shortest blocks need. */
 #include "common/checks.h"
 
 #include "common/trees.h"
 
 #include <string.h>
 
-static bool send_frames(const team *all, const mcaload_coll_call *call, frame *own)
+static bool spread_frames(const team *all, const mcaload_coll_call *call, frame *own)
 {
-    own->signature = signature_of(call);
-    for (int peer = 0; peer < all->count; peer++) {
-        if (fits_in_frame(own->signature))
-            copy_unless_same(peer == all->self ? call->receive : own->values, block_for(call, peer),
-                             call->count);
-        if (peer != all->self && !team_send(all, peer, own, sizeof *own))
-            return false;
+    frame *frames = (void *)all->scratch->partial;
+    for (int place = 0; all->self == call->root && place < all->count; place++) {
+        frames[place] = (frame){.signature = signature_of(call)};
+        if (fits_in_frame(frames[place].signature))
+            memcpy(frames[place].values, block_for(call, team_step(all, all->self, place)),
+                   call->count);
     }
-    return true;
+    const bool connected = binomial_scatter(all, frames, sizeof *frames, call->root);
+    *own = *frames;
+    return connected;
 }
 
 mcaload_result checked_scatter(const team *all, const mcaload_coll_call *call, algorithm *scatter,
                                frame *held)
 {
-    const bool is_root = all->self == call->root;
     frame roots = *held;
     held->signature = 0;
-    if (is_root ? !send_frames(all, call, &roots)
-                : !roots.signature && !team_receive(all, call->root, &roots, sizeof roots))
+    if (!roots.signature && !spread_frames(all, call, &roots))
         return MCALOAD_FAIL;
     if (must_follow_root(call, roots.signature)) {
         *held = roots;
         return MCALOAD_ACCEPT;
     }
     if (fits_in_frame(roots.signature)) {
-        if (!is_root)
+        if (all->self != call->root || call->receive != block_for(call, all->self))
             memcpy(call->receive, roots.values, call->count);
         return MCALOAD_ACCEPT;
     }

@@ -22,6 +22,11 @@ typedef struct frame {
     char values[112]; /* those of a call that is short enough */
 } frame;
 
+enum {
+    /* A checked gather or scatter has a frame for each rank, in a piece of scratch. */
+    MOST_FRAMES = PIECE_BYTES / sizeof(frame)
+};
+
 /* In a function with a root some ranks go ahead, and leave data behind for a rank that never makes
  * the call. Each has a stream of its own, so that no other function takes that data. */
 typedef enum stream {

@@ -6,8 +6,8 @@
 
 static bool needs_scratch(const mcaload_coll_call *call)
 {
-    return call->function == MCALOAD_COLL_REDUCE || call->function == MCALOAD_COLL_ALLREDUCE ||
-           call->function == MCALOAD_COLL_ALLTOALL || call->function == MCALOAD_COLL_GATHER;
+    return call->function != MCALOAD_COLL_BARRIER && call->function != MCALOAD_COLL_BCAST &&
+           call->function != MCALOAD_COLL_ALLGATHER;
 }
 
 mcaload_result module_run(mcaload_coll_module *interface, const mcaload_coll_call *call,
@@ -51,8 +51,10 @@ team_module *module_offer(size_t bytes, algorithm *const algorithms[FUNCTION_COU
     for (int function = 0; function < FUNCTION_COUNT; function++)
         module->interface.offers |= algorithms[function] ? MCALOAD_COLL_BIT(function) : 0;
     module->interface.checks =
-        MCALOAD_COLL_BIT(MCALOAD_COLL_REDUCE) | MCALOAD_COLL_BIT(MCALOAD_COLL_ALLREDUCE) |
-        MCALOAD_COLL_BIT(MCALOAD_COLL_GATHER) | MCALOAD_COLL_BIT(MCALOAD_COLL_SCATTER);
+        MCALOAD_COLL_BIT(MCALOAD_COLL_REDUCE) | MCALOAD_COLL_BIT(MCALOAD_COLL_ALLREDUCE);
+    if (request->transport->ranks <= MOST_FRAMES)
+        module->interface.checks |=
+            MCALOAD_COLL_BIT(MCALOAD_COLL_GATHER) | MCALOAD_COLL_BIT(MCALOAD_COLL_SCATTER);
     answer->module = module;
     return module;
 }

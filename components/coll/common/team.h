@@ -25,7 +25,7 @@ typedef struct team {
     const mcaload_coll_transport *transport;
     const int *members; /* their ranks in the transport; NULL if the team is everybody */
     int self, count;
-    scratch *scratch;            /* needed by reductions, alltoall and gather */
+    scratch *scratch;            /* not needed by barrier, bcast and allgather */
     mcaload_reason *reason;      /* written when an exchange fails */
     mcaload_coll_module *module; /* that is serving the call, if any */
     /* Unless it is 0, a message between ranks with different `nodes` travels in segments of this

@@ -139,20 +139,37 @@ static size_t subtree_size(const team *group, int member, int span)
     return (size_t)(span < group->count - member ? span : group->count - member);
 }
 
-bool binomial_gather(const team *group, void *blocks, size_t bytes)
+bool binomial_gather(const team *group, void *blocks, size_t bytes, int root)
 {
-    const int self = group->self, span = binomial_span(group, self);
-    char *own = (char *)blocks + (size_t)self * bytes;
-    for (int distance = 1; distance < span && self + distance < group->count; distance *= 2)
-        if (!team_receive(group, self + distance, own + (size_t)distance * bytes,
-                          subtree_size(group, self + distance, distance) * bytes))
+    const int place = team_step(group, group->self, -root), span = binomial_span(group, place);
+    char *own = (char *)blocks + (size_t)place * bytes;
+    for (int distance = 1; distance < span && place + distance < group->count; distance *= 2)
+        if (!team_receive(group, team_step(group, group->self, distance),
+                          own + (size_t)distance * bytes,
+                          subtree_size(group, place + distance, distance) * bytes))
             return false;
-    return !self || team_send(group, self - span, own, subtree_size(group, self, span) * bytes);
+    return !place || team_send(group, team_step(group, group->self, -span), own,
+                               subtree_size(group, place, span) * bytes);
+}
+
+bool binomial_scatter(const team *group, void *blocks, size_t bytes, int root)
+{
+    const int place = team_step(group, group->self, -root), span = binomial_span(group, place);
+    if (place && !team_receive(group, team_step(group, group->self, -span), blocks,
+                               subtree_size(group, place, span) * bytes))
+        return false;
+    for (int distance = span / 2; distance; distance /= 2)
+        if (place + distance < group->count &&
+            !team_send(group, team_step(group, group->self, distance),
+                       (char *)blocks + (size_t)distance * bytes,
+                       subtree_size(group, place + distance, distance) * bytes))
+            return false;
+    return true;
 }
 
 bool binomial_allgather(const team *group, void *blocks, size_t bytes)
 {
-    return binomial_gather(group, blocks, bytes) &&
+    return binomial_gather(group, blocks, bytes, 0) &&
            binomial_bcast(group, blocks, (size_t)group->count * bytes, 0);
 }
 

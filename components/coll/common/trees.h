@@ -12,11 +12,14 @@ bool doubling_allreduce(const team *group, const mcaload_coll_call *call);
 /* Bruck's algorithm. The blocks of one member must together fit in a piece of scratch. */
 bool doubling_alltoall(const team *group, const mcaload_coll_call *call);
 
-/* Member 0 gets every member's block, each of which is already at its place in the owner's
- * `blocks`. With empty blocks it is the first half of a barrier. */
-bool binomial_gather(const team *group, void *blocks, size_t bytes);
+/* The root gets every member's block, in order from its own. Each is already at that place in its
+ * owner's `blocks`. With empty blocks it is the first half of a barrier. */
+bool binomial_gather(const team *group, void *blocks, size_t bytes, int root);
 
-/* The same, for everybody. */
+/* The reverse, except that each member's block ends first in its `blocks`. */
+bool binomial_scatter(const team *group, void *blocks, size_t bytes, int root);
+
+/* A gather to member 0, whose result everybody gets. */
 bool binomial_allgather(const team *group, void *blocks, size_t bytes);
 
 /* Replaces each value with its minimum over the team. It needs no scratch area. */

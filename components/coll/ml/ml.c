@@ -55,7 +55,7 @@ static bool barrier(const team *all, const mcaload_coll_call *call)
 {
     const levels both = levels_of(all, call->root);
     char nothing;
-    return binomial_gather(&both.node, &nothing, 0) &&
+    return binomial_gather(&both.node, &nothing, 0, 0) &&
            (!both.leads || dissemination_barrier(&both.leaders)) &&
            binomial_bcast(&both.node, &nothing, 0, 0);
 }
