@@ -1,8 +1,15 @@
 # The collective framework. It sees mcaload as any other host does: through include/ alone.
 find_package(Threads REQUIRED)
 
+# A short collective crosses a dozen files, and inlining across them saves it up to a tenth.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_inline LANGUAGES C)
+list(REMOVE_ITEM CMAKE_C_COMPILE_OPTIONS_IPO -fno-fat-lto-objects) # a default that clang-tidy refuses
+
 function(coll_rules target)
   mcaload_strict_rules(${target})
+  set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ${can_inline}
+    INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO ${can_inline})
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 endfunction()
 
