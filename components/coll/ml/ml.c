@@ -4,17 +4,21 @@
 #include "common/rings.h"
 #include "common/trees.h"
 
+#include <mcaload/topo.h>
+
 MCALOAD_MANIFEST(coll, ml, COLL_RELEASE, MCALOAD_COLL_INTERFACE, 0,
                  "Two-level algorithms: within each node, then between nodes");
+MCALOAD_REQUIRES(coll, ml, topo);
 
 typedef struct ml_module {
     team_module common;
+    const mcaload_topo_module *topo;
     int node_count, neighbour_count;
-    int *node_of;    /* for each rank; nodes are numbered in the order of their first ranks */
-    int *leaders;    /* for each node */
-    int *neighbours; /* the ranks of this node, in order */
-    int own_place;   /* in `neighbours` */
-    int storage[];
+    int *node_of;     /* for each rank; nodes are numbered in the order of their first ranks */
+    int *leaders;     /* for each node */
+    int *neighbours;  /* the ranks of this node, in order */
+    int own_place;    /* in `neighbours` */
+    uint64_t parts[]; /* each rank's, at one level of the topology; the arrays above follow */
 } ml_module;
 
 /* The two teams of one call. */
@@ -152,6 +156,7 @@ static mcaload_result run(mcaload_coll_module *module, const mcaload_coll_call *
 
 static void map_nodes(ml_module *ml, const uint64_t *nodes, int self, int ranks)
 {
+    ml->node_count = ml->neighbour_count = 0;
     for (int rank = 0; rank < ranks; rank++) {
         /* From the newest node back, since ranks usually fill one node after another. */
         int node = ml->node_count - 1;
@@ -168,21 +173,41 @@ static void map_nodes(ml_module *ml, const uint64_t *nodes, int self, int ranks)
     ml->own_place = place_of(ml, self);
 }
 
+/* The nodes are the largest parts of the topology that divide the ranks: machines if there are
+ * several, and within one its packages, NUMA nodes or caches. */
+static mcaload_result enable(mcaload_coll_module *module, mcaload_reason *reason)
+{
+    ml_module *ml = (ml_module *)module;
+    const team all = team_of_all(ml->common.transport, reason);
+    const mcaload_topo_place place = ml->topo->locate(ml->topo, all.transport->node);
+    for (int level = 0; level < MCALOAD_TOPO_LEVELS && ml->node_count < 2; level++) {
+        ml->parts[all.self] = place.parts[level];
+        if (!binomial_allgather(&all, ml->parts, sizeof *ml->parts))
+            return MCALOAD_FAIL;
+        map_nodes(ml, ml->parts, all.self, all.count);
+    }
+    return MCALOAD_ACCEPT;
+}
+
 static mcaload_result query(void *state, const void *request, mcaload_answer *answer,
                             mcaload_reason *reason)
 {
-    (void)state;
+    const mcaload_topo_module *topo = mcaload_required(state, "topo");
+    if (!topo)
+        return mcaload_fail(reason, "the host gave it no topo module");
     const mcaload_coll_request *asked = request;
     const size_t ranks = (size_t)asked->transport->ranks;
-    ml_module *ml = (ml_module *)module_offer(sizeof *ml + 3 * ranks * sizeof(int), algorithms,
-                                              asked, answer, reason);
+    ml_module *ml =
+        (ml_module *)module_offer(sizeof *ml + ranks * (sizeof *ml->parts + 3 * sizeof(int)),
+                                  algorithms, asked, answer, reason);
     if (!ml)
         return MCALOAD_FAIL;
     ml->common.interface.run = run;
-    ml->node_of = ml->storage;
+    ml->common.interface.enable = enable;
+    ml->topo = topo;
+    ml->node_of = (int *)(ml->parts + ranks);
     ml->leaders = ml->node_of + ranks;
     ml->neighbours = ml->leaders + ranks;
-    map_nodes(ml, asked->nodes, asked->transport->rank, asked->transport->ranks);
     return MCALOAD_ACCEPT;
 }
 
