@@ -40,6 +40,14 @@ set_source_files_properties(base/combine.c PROPERTIES
   COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math;$<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>")
 install(TARGETS mcaload_coll EXPORT mcaloadTargets LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 
+# The library declares both frameworks, and these links show that to the command.
+file(MAKE_DIRECTORY "${MCALOAD_BUILD_LIBDIR}/mcaload")
+foreach(framework coll topo)
+  set(link "${MCALOAD_BUILD_LIBDIR}/mcaload/mca_${framework}.framework")
+  file(CREATE_LINK ../libmcaload-coll.so.0 "${link}" SYMBOLIC)
+  install(FILES "${link}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/mcaload")
+endforeach()
+
 function(add_coll_component name package)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
   mcaload_add_component(coll ${name} SOURCES ${sources}

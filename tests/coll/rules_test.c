@@ -65,21 +65,23 @@ static void assert_refused(const char *settings, const char *cause, const char *
 TEST(a_malformed_rule_is_an_error_that_shows_the_form)
 {
     static const char *const cases[][2] = {
-        {"basic", "lacks a function or a component"},
-        {"bcast:basic,", "\"\" of coll_base_rules lacks"},
-        {"bcast:1-2:", "lacks a component"},
-        {"bcast:basic,scan:basic", "\"scan:basic\" of coll_base_rules does not start with barrier"},
-        {"all:basic", "does not start with"},
-        {"bcast:64k:basic", "no range"},
-        {"bcast::basic", "no range"},
-        {"bcast:1q-:basic", "no range"},
-        {"bcast:1--2:basic", "no range"},
-        {"bcast:-99999999999g:basic", "no range"},
-        {"bcast:2k-1k:basic", "ends before it starts"},
+        {"basic", "is not valid"},
+        {"bcast:1-2:", "is not valid"},
+        {"bcast:basic,scan:basic", "the functions are barrier|bcast|"},
+        {"all:basic", "is not valid"},
+        {"bcast:64k:basic", "is not valid"},
+        {"bcast::basic", "is not valid"},
+        {"bcast:1q-:basic", "is not valid"},
+        {"bcast:1--2:basic", "is not valid"},
+        {"bcast:1-:basic:sm", "is not valid"},
+        {"bcast:64k-", "is not valid"},
+        {"bcast:bas\x1b", "\"bcast:bas\\x1b\""},
+        {"bcast:-99999999999g:basic", "a size that cannot be read"},
+        {"bcast:09-:basic", "a size that cannot be read"},
+        {"bcast:basic,bcast:2k-1k:basic",
+         "\"bcast:2k-1k:basic\" of coll_base_rules has a range that ends"},
         {"barrier:1-:basic", "a barrier has no size"},
-        {"bcast:1-:basic:sm", "too many colons"},
-        {"bcast:64k-", "names a component that is not in mca_base_component_path"},
-        {"bcast:bas\x1b", "\"bcast:bas?\""},
+        {"bcast:bassic", "names a component that is not in mca_base_component_path"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         assert_refused(formatted("coll_base_rules=%s", cases[i][0]), cases[i][1], FORM);
@@ -92,11 +94,27 @@ TEST(a_rule_for_a_component_that_is_never_loaded_is_an_error)
                    "allow it");
 }
 
+TEST(a_rule_may_name_each_function)
+{
+    const char *rules = "", *name;
+    for (int i = 0; (name = mcaload_coll_function_name((mcaload_coll_function)i)); i++)
+        rules = formatted("%s%s:basic,", rules, name);
+    run_job_on(&(job){.ranks = 2, .settings = formatted("coll_base_rules=%s", rules)},
+               "basic basic basic basic basic basic basic basic");
+}
+
+TEST(the_command_shows_and_checks_the_parameters_of_the_framework)
+{
+    assert_has(must("mcaload --params coll"), "coll_base_host_buffers = false\n");
+    assert_has(must("! mcaload --params coll_base_host_buffers=maybe 2>&1"), "is not a boolean");
+    assert_has(must("! mcaload --params coll_base_rules=allreduce:64k:ml 2>&1"), FORM);
+}
+
 TEST(an_error_names_where_the_rule_was_set)
 {
-    assert_has(must("! MCALOAD_MCA_coll_base_rules=' bcast : 1 - : basic , gather ' "
+    assert_has(must("! MCALOAD_MCA_coll_base_rules=' bcast : 1 - : basic ,, gather:x ,' "
                     "mcaload-coll-example 2 2>&1"),
-               "MCALOAD_MCA_coll_base_rules: the rule \"gather\"");
+               "MCALOAD_MCA_coll_base_rules: the rule \"gather:x\"");
 }
 
 TEST(a_rules_component_that_fails_or_lacks_the_function_is_an_error_on_all_ranks)

@@ -16,39 +16,6 @@ enum {
     MOST_RANKS = 1 << 30
 };
 
-static const mcaload_param params[] = {
-    {.name = "host_buffers",
-     .default_value = "false",
-     .help = "Every buffer is in host memory, so the MPI layer may serve a GPU-aware MPI library",
-     .type = MCALOAD_TYPE_BOOL,
-     .per_rank = true},
-    {.name = "spare_comms",
-     .default_value = "4",
-     .help = "The MPI layer keeps the modules of this many freed communicators, for later ones",
-     .type = MCALOAD_TYPE_SIZE,
-     .per_rank = true},
-    {.name = "rules",
-     .default_value = "",
-     .help = "Components for some calls, as a comma list of FUNCTION[:FROM-TO]:COMPONENT",
-     .type = MCALOAD_TYPE_STRING},
-};
-
-mcaload_status mcaload_coll_open(mcaload_context *context, mcaload_framework **framework,
-                                 mcaload_error *error)
-{
-    const mcaload_framework_options options = {.size = sizeof options,
-                                               .name = "coll",
-                                               .interface_version = MCALOAD_COLL_INTERFACE,
-                                               .params = params,
-                                               .param_count = sizeof params / sizeof *params};
-    mcaload_status status = mcaload_framework_open(context, &options, framework, error);
-    if (status == MCALOAD_OK && (status = rules_check(*framework, error)) != MCALOAD_OK) {
-        mcaload_framework_close(*framework);
-        *framework = NULL;
-    }
-    return status;
-}
-
 static bool is_usable(const mcaload_coll_transport *transport)
 {
     return transport && MCALOAD_COLL_HAS(mcaload_coll_transport, transport, progress) &&

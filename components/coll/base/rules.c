@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     MOST_QUOTED = 200
@@ -38,47 +37,39 @@ static bool spells(span text, const char *word)
     return !strncmp(text.start, word, (size_t)text.length) && !word[text.length];
 }
 
-/* A size as any parameter has it. Empty text leaves `bytes` as it is. */
+/* Empty text leaves `bytes` as it is. False if the size is too large, or is no octal number. */
 static bool parse_size(span text, size_t *bytes)
 {
-    static const char *const units[] = {"", "k", "kb", "kib", "m", "mb", "mib", "g", "gb", "gib"};
     if (!text.length)
         return true;
     char *unit;
     errno = 0;
     const unsigned long long number = strtoull(text.start, &unit, 0);
-    if (errno || !isdigit((unsigned char)*text.start))
-        return false;
-    const size_t length = (size_t)(text.start + text.length - unit);
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
-        if (strlen(units[i]) == length && !strncasecmp(unit, units[i], length))
-            return !__builtin_mul_overflow(number, (size_t)1 << (i + 2) / 3 * 10, bytes);
-    return false;
+    const int letter = tolower((unsigned char)*unit);
+    const int shift = letter == 'k' ? 10 : letter == 'm' ? 20 : letter == 'g' ? 30 : 0;
+    return !errno && !isdigit((unsigned char)*unit) &&
+           !__builtin_mul_overflow(number, (size_t)1 << shift, bytes);
 }
 
-/* Fills a rule from its text. Returns what is wrong with that, or NULL. */
+/* Fills a rule from its text, which RULES_PATTERN has passed. Returns what else is wrong, or NULL.
+ */
 static const char *parse_rule(rule *parsed)
 {
-    span rest = parsed->text, function, range, from;
-    if (!cut(&rest, ':', &function))
-        return "lacks a function or a component";
+    span function = {0, ""}, range, from;
+    parsed->component = parsed->text;
+    cut(&parsed->component, ':', &function);
     while (!spells(function, function_table[parsed->function].name))
         if ((int)++parsed->function == FUNCTION_COUNT)
-            return "does not start with barrier, bcast, reduce, allreduce, allgather, alltoall, "
-                   "gather or scatter";
-    if (cut(&rest, ':', &range)) {
-        if (!cut(&range, '-', &from) || !parse_size(from, &parsed->from) ||
-            !parse_size(range, &parsed->to))
-            return "has no range of sizes between its colons";
-        if (parsed->from > parsed->to)
-            return "has a range that ends before it starts";
-        if (parsed->function == MCALOAD_COLL_BARRIER)
-            return "has a range, but a barrier has no size";
-    }
-    parsed->component = rest;
-    if (cut(&rest, ':', &range))
-        return "has too many colons";
-    return rest.length ? NULL : "lacks a component";
+            return "names no function";
+    if (!cut(&parsed->component, ':', &range))
+        return NULL;
+    if (!cut(&range, '-', &from) || !parse_size(from, &parsed->from) ||
+        !parse_size(range, &parsed->to))
+        return "has a size that cannot be read";
+    if (parsed->from > parsed->to)
+        return "has a range that ends before it starts";
+    return parsed->function == MCALOAD_COLL_BARRIER ? "has a range, but a barrier has no size"
+                                                    : NULL;
 }
 
 void rule_explain(const rule_list *rules, const rule *each, const char *problem,
@@ -93,10 +84,7 @@ static mcaload_status reject(const rule_list *rules, const rule *each, const cha
                              mcaload_error *error)
 {
     mcaload_error problem;
-    compose(&problem,
-            "%s; write a comma list of FUNCTION[:FROM-TO]:COMPONENT, as in "
-            "allreduce:64k-:ml,alltoall:basic",
-            fault);
+    compose(&problem, "%s; write " RULES_FORM, fault);
     rule_explain(rules, each, problem.message, error);
     return MCALOAD_ERR_SETTING;
 }
@@ -117,10 +105,13 @@ mcaload_status rules_read(mcaload_framework *framework, rule_list *rules, mcaloa
     rules->source = setting->source;
     if (!(rules->items = calloc(count, sizeof *rules->items)))
         return FAILURE(error, MCALOAD_ERR_MEMORY, "out of memory");
-    for (span rest = trimmed(setting->value, strchr(setting->value, '\0')); rules->count < count;) {
-        rule *next = &rules->items[rules->count++];
+    for (span rest = trimmed(setting->value, strchr(setting->value, '\0')); count--;) {
+        rule *next = &rules->items[rules->count];
         *next = (rule){.text = rest, .to = SIZE_MAX};
         cut(&rest, ',', &next->text);
+        if (!next->text.length)
+            continue;
+        rules->count++;
         const char *fault = parse_rule(next);
         if (fault)
             return reject(rules, next, fault, error);

@@ -4,6 +4,17 @@
 
 #include <mcaload/coll.h>
 
+#define RULES_FORM                                                                                 \
+    "a comma list of FUNCTION[:FROM-TO]:COMPONENT, as in allreduce:64k-:ml,alltoall:basic"
+#define RULES_FUNCTIONS "barrier|bcast|reduce|allreduce|allgather|alltoall|gather|scatter"
+
+/* mcaload refuses any other value, in the command as in a host. A rule may be empty. */
+#define RULES_PATTERN RULE_ "(," RULE_ ")*"
+#define RULE_                                                                                      \
+    GAP_ "((" RULES_FUNCTIONS ")" GAP_ ":(" SIZE_ "-" SIZE_ ":)?" GAP_ "[[:alnum:]_]+" GAP_ ")?"
+#define SIZE_ GAP_ "((0[xX][[:xdigit:]]+|[0-9]+)([kKmMgG]([iI]?[bB])?)?" GAP_ ")?"
+#define GAP_ "[ \t]*"
+
 /* Text within the setting's value, which the framework owns. For "%.*s". */
 typedef struct span {
     int length;
