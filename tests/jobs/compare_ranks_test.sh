@@ -19,11 +19,11 @@ spread() {
     }' "$1"
 }
 
-# Makes the records good and stale, of which the second has another libfftw3 at the same path.
+# Makes the records good and stale, of which the second has another libfour3 at the same path.
 good_and_stale() {
     solver
     record good "$HOST" $SOLVE
-    transform libfftw3.so.3 '1 - 1; } int unused(void) { return 0'
+    transform libfour3.so.3 '1 - 1; } int unused(void) { return 0'
     record stale "$HOST" $SOLVE
     rm -r lib solver.so
 }
@@ -35,15 +35,15 @@ test_the_stale_rank_among_a_thousand_is_named_on_one_screen() {
     has "$out" 'compared 1000 records' 'alike    ranks 0-999, on n0, n1 and 248 more'
     spread stale ranks 1000 617 617
     expect 1 mcaload --compare ranks
-    equal "$(first_difference)" 'rank 617, on n154, differs: libfftw3.so.3'
+    equal "$(first_difference)" 'rank 617, on n154, differs: libfour3.so.3'
     has "$out" 'ranks 0-616,618-999'
     [ "$(echo "$out" | wc -l)" -le 24 ] || fail "more than a screen:$NL$out"
     spread stale ranks 1000 8 11
     spread good ranks 1000 617 617
     expect 1 mcaload --compare ranks/*
-    equal "$(first_difference)" 'ranks 8-11, on n2, differ: libfftw3.so.3'
+    equal "$(first_difference)" 'ranks 8-11, on n2, differ: libfour3.so.3'
     expect 1 mcaload --compare ranks --json
-    equal "$(printf %s "$out" | jq -c '.compared, (.classes[1] | [.ranks, .hosts, .differences[].files])')" "1000$NL"'[[8,9,10,11],["n2"],["libfftw3.so.3"]]'
+    equal "$(printf %s "$out" | jq -c '.compared, (.classes[1] | [.ranks, .hosts, .differences[].files])')" "1000$NL"'[[8,9,10,11],["n2"],["libfour3.so.3"]]'
 }
 
 test_real_ranks_are_alike_whatever_their_launcher_tells_each() {
@@ -99,14 +99,14 @@ test_ranks_that_were_cut_short_stay_in_their_class() {
     record whole "$HOST" $SOLVE open=./later.so kill
     record early "$HOST" kill
     record middle "$HOST" $SOLVE kill
-    transform libfftw3.so.3 1
+    transform libfour3.so.3 1
     record stale "$HOST" $SOLVE crash
     spread whole ranks 12 0 5
     spread early ranks 12 6 6
     spread middle ranks 12 7 7
     spread stale ranks 12 8 11
     expect 1 mcaload --compare ranks
-    equal "$(first_difference)" 'ranks 8-11, on n2, differ: libfftw3.so.3'
+    equal "$(first_difference)" 'ranks 8-11, on n2, differ: libfour3.so.3'
     has "$out" 'alike    ranks 0-7' 'unfinished: ranks 6-7, on n1, never finished loading'
     spread middle ranks 12 1 11
     expect 1 mcaload --compare ranks
@@ -145,14 +145,14 @@ test_two_jobs_are_told_apart_and_the_parts_of_one_are_joined() {
     spread good mine 4 0 3
     spread stale yours 4 0 3
     expect 1 mcaload --compare mine yours
-    equal "$(first_difference)" 'ranks 0-3 of yours, on n0, differ: libfftw3.so.3'
+    equal "$(first_difference)" 'ranks 0-3 of yours, on n0, differ: libfour3.so.3'
     spread good first 8 0 3
     spread stale second 8 4 7
     expect 1 mcaload --compare first second
-    equal "$(first_difference)" 'ranks 4-7, on n1, differ: libfftw3.so.3'
+    equal "$(first_difference)" 'ranks 4-7, on n1, differ: libfour3.so.3'
     lacks "$out" missing
     expect 1 mcaload --compare good stale good
-    has "$(first_difference)" 'stale, on ' 'differs: libfftw3.so.3'
+    has "$(first_difference)" 'stale, on ' 'differs: libfour3.so.3'
 }
 
 test_many_classes_still_fit_a_screen() {
@@ -169,13 +169,13 @@ test_many_classes_still_fit_a_screen() {
 test_a_node_that_lacks_a_library_is_told_by_that_library() {
     solver
     record good "$HOST" $SOLVE
-    rm lib/libfftw3.so.3
+    rm lib/libfour3.so.3
     record bad "$HOST" $SOLVE
     spread good ranks 12 0 11
     spread bad ranks 12 4 7
     expect 1 mcaload --compare ranks
-    equal "$(first_difference)" 'ranks 4-7, on n1, differ: libfftw3.so.3'
-    has "$out" 'solver.so cannot be loaded in ranks 4-7: libfftw3.so.3 was not found'
+    equal "$(first_difference)" 'ranks 4-7, on n1, differ: libfour3.so.3'
+    has "$out" 'solver.so cannot be loaded in ranks 4-7: libfour3.so.3 was not found'
 }
 
 test_ranks_of_mpirun_are_one_job_though_only_some_are_in_a_step_of_slurm() {

@@ -65,10 +65,10 @@ test_another_mode_is_the_cause_of_its_capture() {
 test_another_build_at_the_same_path() {
     solver
     record good "$HOST" $SOLVE
-    transform libfftw3.so.3 1
+    transform libfour3.so.3 1
     record bad "$HOST" $SOLVE
     compare 1
-    equal "$(first_difference)" 'build: libfftw3.so.3 is another build in bad than in good'
+    equal "$(first_difference)" 'build: libfour3.so.3 is another build in bad than in good'
 }
 
 test_another_copy_is_told_with_why_and_ahead_of_a_wide_upgrade() {
@@ -77,16 +77,16 @@ test_another_copy_is_told_with_why_and_ahead_of_a_wide_upgrade() {
         echo "int single = $1;" | shared_object single.so -Wl,--build-id
     }
     solver
-    transform old/libfftw3.so.3 1
+    transform old/libfour3.so.3 1
     plugins 1
     steps="$(printf 'open=./%s ' lib/many/*.so) $SOLVE open=./single.so"
     record good "$HOST" $steps
     plugins 2
     LD_LIBRARY_PATH=$PWD/lib/old record bad "$HOST" $steps
     compare 1
-    equal "$(first_difference)" 'copy: libfftw3.so.3 is another copy in bad than in good'
+    equal "$(first_difference)" 'copy: libfour3.so.3 is another copy in bad than in good'
     in_order "$(unwrapped)" 'found by LD_LIBRARY_PATH' 'found by RUNPATH of solver.so' \
-        'lost bad: ~/lib/libfftw3.so.3, the build of good' 'LD_LIBRARY_PATH is "~/lib/old" in bad, and unset in good' \
+        'lost bad: ~/lib/libfour3.so.3, the build of good' 'LD_LIBRARY_PATH is "~/lib/old" in bad, and unset in good' \
         'build: single.so is' 'build: 9 files in ~/lib/many are other builds'
     occurs 1 "$out" 'in ~/lib/many are'
 }
@@ -136,13 +136,13 @@ test_a_component_that_a_list_leaves_out_comes_before_other_extra_files() {
 
 test_the_copy_that_another_order_brings() {
     for n in 1 2; do
-        transform $n/libfftw3.so.3 $n
-        echo "int plan(void); int entry(void) { return plan() < $n; }" | shared_object $n.so lib/$n/libfftw3.so.3 "-Wl,-rpath,$PWD/lib/$n"
+        transform $n/libfour3.so.3 $n
+        echo "int plan(void); int entry(void) { return plan() < $n; }" | shared_object $n.so lib/$n/libfour3.so.3 "-Wl,-rpath,$PWD/lib/$n"
     done
     record good "$HOST" open=./2.so open=./1.so call=./2.so
     record bad "$HOST" open=./1.so open=./2.so call=./2.so
     compare 1
-    in_order "$(unwrapped)" 'copy: libfftw3.so.3' 'RUNPATH of 1.so' 'RUNPATH of 2.so'
+    in_order "$(unwrapped)" 'copy: libfour3.so.3' 'RUNPATH of 1.so' 'RUNPATH of 2.so'
     lacks "$out" 'no binding changes'
 }
 
@@ -157,18 +157,18 @@ test_a_wrapper_is_told_and_is_no_failure() {
 }
 
 test_a_library_that_is_not_found_is_shown_where_it_was() {
-    transform libfftw3.so.3 0
-    echo 'int plan(void); int main(void) { return plan(); }' | app lib/libfftw3.so.3
+    transform libfour3.so.3 0
+    echo 'int plan(void); int main(void) { return plan(); }' | app lib/libfour3.so.3
     LD_LIBRARY_PATH=$PWD/lib record good ./app
     record bad ./app
     compare 1
-    equal "$(first_difference)" 'failure: app cannot be loaded in bad: libfftw3.so.3 was not found'
-    in_order "$(unwrapped)" 'good: ~/lib/libfftw3.so.3' 'LD_LIBRARY_PATH is unset in bad'
+    equal "$(first_difference)" 'failure: app cannot be loaded in bad: libfour3.so.3 was not found'
+    in_order "$(unwrapped)" 'good: ~/lib/libfour3.so.3' 'LD_LIBRARY_PATH is unset in bad'
 }
 
 test_a_prefix_that_moved_is_the_same() {
     mkdir here && cd here && solver && cp "$HOST" host && cd .. || exit
-    transform libfftw3.so.3 0 -Wl,--build-id=none && mv lib/libfftw3.so.3 here/lib
+    transform libfour3.so.3 0 -Wl,--build-id=none && mv lib/libfour3.so.3 here/lib
     LD_LIBRARY_PATH=$PWD/here/lib record good here/host open=here/solver.so
     mkdir -p far/away && mv here far/away/there
     LD_LIBRARY_PATH=$PWD/far/away/there/lib record bad far/away/there/host open=far/away/there/solver.so

@@ -109,8 +109,8 @@ test_a_file_with_no_build_id_has_a_digest_that_ignores_condas_prefix() {
 test_a_file_that_the_job_deleted_keeps_its_build_id() {
     solver
     record before "$HOST" $SOLVE
-    record r sh -c "$HOST $SOLVE; rm lib/libfftw3.so.3"
-    equal "$(jq '.loading[].files[] | select(.path | test("fftw")).build' r)" "$(file_of before libfftw3.so.3 .build)"
+    record r sh -c "$HOST $SOLVE; rm lib/libfour3.so.3"
+    equal "$(jq '.loading[].files[] | select(.path | test("fftw")).build' r)" "$(file_of before libfour3.so.3 .build)"
 }
 
 test_a_job_that_crashes_or_is_killed_leaves_a_record() {
@@ -118,7 +118,7 @@ test_a_job_that_crashes_or_is_killed_leaves_a_record() {
     for end in crash:SIGSEGV kill:SIGKILL; do
         record r "$HOST" $SOLVE ${end%:*}
         equal "$(jq -r '.end, .signal' r)" "failed$NL${end#*:}"
-        equal "$(file_of r libfftw3.so.3 .opened)" false
+        equal "$(file_of r libfour3.so.3 .opened)" false
     done
 }
 
@@ -133,7 +133,7 @@ test_a_job_that_is_killed_with_mcaload_leaves_a_record() {
     kill -KILL "-$group"
     wait
     equal "$(jq -r '.end, .status' r)" "running${NL}null"
-    equal "$(file_of r libfftw3.so.3 .opened)" false
+    equal "$(file_of r libfour3.so.3 .opened)" false
     equal "$(echo r*)" r
     expect 0 mcaload --compare r
     has "$out" 'sh is still running' 'dlopen of stuck.so has not returned'

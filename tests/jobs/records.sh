@@ -25,12 +25,12 @@ transform() {
     echo "int plan(void) { return $_value; }" | lib "$_path" -Wl,--build-id "$@"
 }
 
-# solver.so fails unless its libfftw3.so.3, in lib, returns 0.
+# solver.so fails unless its libfour3.so.3, in lib, returns 0.
 solver() {
-    transform libfftw3.so.3 0
+    transform libfour3.so.3 0
     # shellcheck disable=SC2016
     echo 'int plan(void); int entry(void) { return plan(); }' |
-        shared_object solver.so lib/libfftw3.so.3 -Wl,--build-id,--enable-new-dtags,-rpath,'$ORIGIN/lib'
+        shared_object solver.so lib/libfour3.so.3 -Wl,--build-id,--enable-new-dtags,-rpath,'$ORIGIN/lib'
 }
 SOLVE='open=./solver.so call=./solver.so'
 
