@@ -124,7 +124,7 @@ static bool open_frameworks(const session *run, mcaload_context *context, framew
                     VEC_PUSH(memory, &names, *name);
         }
     }
-    return !memory->failed;
+    return opened->count && !memory->failed;
 }
 
 /* Returns false if memory ran out. */

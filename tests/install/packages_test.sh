@@ -77,7 +77,7 @@ test_fetchcontent_of_the_source_tarball_does_too_and_leaves_the_parent_alone() {
     extract building-a-framework.md
     sed -i 's/^find_package(mcaload.*/include(watch.cmake)/' CMakeLists.txt
     unset CFLAGS CXXFLAGS
-    export CMAKE_BUILD_PARALLEL_LEVEL=2
+    export CMAKE_BUILD_PARALLEL_LEVEL=2 PATH="$PWD/build/_deps/mcaload-build/bin:$PATH"
     follow
     has "$(ldd build/acme)" /_deps/mcaload-build/lib/libmcaload.so.0
     expect 0 ctest --test-dir build -N
