@@ -248,7 +248,7 @@ test_a_comparison_opens_nothing_but_its_records() {
     record bad "$HOST" $SOLVE crash
     ASAN_OPTIONS=detect_leaks=0 strace -f -o calls -e trace=%file mcaload --compare good bad >/dev/null
     has "$(cat calls)" '"good"' '"bad"'
-    lacks "$(cat calls)" solver fftw jobs_host os-release presets
+    lacks "$(cat calls)" solver libfour jobs_host os-release presets
 }
 
 test_a_record_as_mail_or_an_editor_saves_it_is_read() {

@@ -110,7 +110,7 @@ test_a_file_that_the_job_deleted_keeps_its_build_id() {
     solver
     record before "$HOST" $SOLVE
     record r sh -c "$HOST $SOLVE; rm lib/libfour3.so.3"
-    equal "$(jq '.loading[].files[] | select(.path | test("fftw")).build' r)" "$(file_of before libfour3.so.3 .build)"
+    equal "$(jq '.loading[].files[] | select(.path | test("libfour")).build' r)" "$(file_of before libfour3.so.3 .build)"
 }
 
 test_a_job_that_crashes_or_is_killed_leaves_a_record() {
