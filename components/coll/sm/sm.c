@@ -15,8 +15,7 @@ MCALOAD_PARAM_SIZE(coll, sm, fragment_bytes, "32k",
                    "Bytes that a rank posts in one step: a multiple of 64, up to 256k");
 MCALOAD_PARAM_SIZE(coll, sm, direct_bytes, "0",
                    "From this size, an alltoall, gather or scatter, or a bcast or allreduce on two "
-                   "ranks, uses the "
-                   "transport and not the segment; 0 means never");
+                   "ranks, uses the transport and not the segment; 0 means never");
 MCALOAD_PARAM_SIZE(coll, sm, max_bytes, "0",
                    "Longer messages go to the component beneath; 0 means no limit");
 MCALOAD_PARAM_SIZE(coll, sm, full_segments, "16",
