@@ -21,8 +21,12 @@ typedef struct builder {
     mcaload_error *error;
     bool *index_is_wrong; /* by precedence: that directory's index was found wrong */
     open_directory *latest;
-    declarer declaring;
 } builder;
+
+static declarer declarer_of(const builder *work)
+{
+    return (declarer){work->memory, work->request, work->warnings, work->error};
+}
 
 /* Moves on to the next file of this name, if the entry is a dangling link that hides one. */
 static bool skip_dangling_link(const builder *work, catalog_entry *entry)
@@ -146,7 +150,8 @@ static mcaload_status classify(const builder *work, catalog_entry *entry)
     read_manifest(work, entry);
     if (!entry->described)
         return MCALOAD_OK;
-    const mcaload_status status = declare_component(&work->declaring, entry);
+    const declarer declaring = declarer_of(work);
+    const mcaload_status status = declare_component(&declaring, entry);
     return status == MCALOAD_OK ? judge_priority(work, entry) : status;
 }
 
@@ -204,7 +209,8 @@ static mcaload_status build(const builder *work)
     catalog *built = work->built;
     *built = (catalog){.framework = work->request->framework};
     const string_vec names = add_entries(work);
-    mcaload_status status = declare_framework(&work->declaring, built);
+    const declarer declaring = declarer_of(work);
+    mcaload_status status = declare_framework(&declaring, built);
     if (status == MCALOAD_OK)
         status = list_check_names(work->memory, &built->list, &names, work->warnings, work->error);
     VEC_EACH(entry, &built->entries)
@@ -238,14 +244,8 @@ mcaload_status catalog_build(arena *memory, const catalog_request *request, cata
                              string_vec *warnings, mcaload_error *error)
 {
     bool *index_is_wrong = ARENA_ARRAY(memory, bool, request->found->directories.count + 1);
-    const builder work = {memory,
-                          request,
-                          built,
-                          warnings,
-                          error,
-                          index_is_wrong,
-                          &(open_directory){0},
-                          {memory, request, warnings, error}};
+    const builder work = {
+        memory, request, built, warnings, error, index_is_wrong, &(open_directory){0}};
     mcaload_status status;
     do
         status = build(&work);

@@ -235,6 +235,7 @@ const char *index_format_parse(arena *memory, char *bytes, size_t size, index_co
     if (defect || bytes[size - 1] != '\n')
         return defect ? defect : DAMAGED;
     reader in = {bytes, bytes + size, false};
+    /* The field starts with a known format, and must hold no more. */
     const bool is_index = strlen(take_string(&in, '\t')) == strlen(INDEX_MAGIC " " FORMAT);
     parsed->stamp.modified = take_time(&in);
     parsed->stamp.changed = take_time(&in);

@@ -15,8 +15,7 @@ enum {
     MESSAGE_LOG = 'L',      /* a log level, and any other line */
     MESSAGE_OPEN = 'O',     /* an mcaload_isolation, and the reason for it */
     MESSAGE_NOT_OPEN = 'X', /* an mcaload_outcome, and the reason for it */
-    MESSAGE_REQUIRED =
-        'R', /* the last step is a required component's: the list that leaves it out */
+    MESSAGE_REQUIRED = 'R', /* after a required component's step: the list that leaves it out */
     MESSAGE_FINISHED = 'F',
     MESSAGE_ERROR = 'T', /* why the child cannot go on */
     MESSAGE_STALLED = 'S'
@@ -92,10 +91,11 @@ static void send_required_step(const logger *log, mcaload_log_level level, bool 
     mcaload_error words;
     error_write(&words, "%s, in %s", line, log->label);
     send_message(is_step ? MESSAGE_STEP : MESSAGE_LOG, busy_with, level, words.message);
+    if (!is_step)
+        return;
     const char *name = path_name(log->label);
     error_write(&words, "%.*s=^%s", (int)(name - 1 - log->label), log->label, name);
-    if (is_step)
-        send_message(MESSAGE_REQUIRED, busy_with, 0, words.message);
+    send_message(MESSAGE_REQUIRED, busy_with, 0, words.message);
 }
 
 typedef VEC(mcaload_framework *) framework_vec;
