@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(mcaload VERSION 0.2.0 LANGUAGES C
+project(mcaload VERSION 0.3.0 LANGUAGES C
         DESCRIPTION "A component loader that proves its plugins run their own code")
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" MCALOAD_IS_TOP_LEVEL)

@@ -2,7 +2,7 @@
 # in every file, and interface.h with the framework's own header.
 cmake_minimum_required(VERSION 3.20)
 project(starter C)
-find_package(mcaload 0.2 REQUIRED)
+find_package(mcaload 0.3 REQUIRED)
 include(GNUInstallDirs)
 
 set(components "${PROJECT_BINARY_DIR}/components")

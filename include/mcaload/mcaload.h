@@ -17,7 +17,7 @@
 #include <stdbool.h>
 
 #define MCALOAD_VERSION_MAJOR 0
-#define MCALOAD_VERSION_MINOR 2
+#define MCALOAD_VERSION_MINOR 3
 #define MCALOAD_VERSION_PATCH 0
 
 #define MCALOAD_API_ __attribute__((visibility("default")))
@@ -42,7 +42,7 @@ typedef struct mcaload_error {
     char message[1024];
 } mcaload_error;
 
-/* The release of the library in use, as "0.2.0". Static; any thread. */
+/* The release of the library in use, as "0.3.0". Static; any thread. */
 MCALOAD_API_ const char *mcaload_version(void);
 
 /* ---- Contexts: settings, built-in components and a log ---- */
