@@ -1,4 +1,4 @@
-# Bash completion for mcaload. Names come from --list and --params, which run no plugin code.
+# Bash completion for mcaload. Names come from --list, --params and --explain, which run no plugin code.
 # shellcheck shell=bash
 
 _mcaload_offer() {
@@ -29,8 +29,8 @@ _mcaload() {
     COMPREPLY=()
     for ((i = 1; i < COMP_CWORD; i++)); do
         case ${COMP_WORDS[i]} in
-        --check | --run | --cure | --pid | --core | --compare | --bindings | --list | --params | \
-            --load | --write-index | --version | --help)
+        --check | --run | --cure | --pid | --core | --compare | --explain | --bindings | \
+            --list | --params | --load | --write-index | --version | --help)
             action=${COMP_WORDS[i]}
             ;;
         --)
@@ -59,6 +59,7 @@ _mcaload() {
         case $word:$action in
         -* | *:) _mcaload_offer -W "$(_mcaload_flags)" ;;
         *:--check | *:--compare | *:--bindings) _mcaload_files -f ;;
+        *:--explain) _mcaload_offer -W "$("$program" --explain | cut -d ' ' -f 1)" ;;
         *:--list | *:--params | *:--load) _mcaload_names --list ': ' ;;
         esac
         ;;

@@ -78,5 +78,18 @@ set_property(SOURCE cli/version.c APPEND PROPERTY COMPILE_DEFINITIONS
   BUILD_TYPE="$<CONFIG>" BUILD_SANITIZE="${MCALOAD_SANITIZE}" BUILD_PREFIX="${CMAKE_INSTALL_PREFIX}"
   BUILD_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
 
+# --explain prints entries of this page. It is compiled in, so that a command with no docs has it.
+set(rules_page "${PROJECT_SOURCE_DIR}/docs/rules.md")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${rules_page}")
+file(READ "${rules_page}" page)
+string(REGEX REPLACE "\\[([^]]*)\\]\\([^)]*\\)" "\\1" page "${page}")
+string(REPLACE "**" "" page "${page}")
+string(HEX "${page}" bytes)
+string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
+set(page_source "${CMAKE_CURRENT_BINARY_DIR}/explain_page.c")
+file(CONFIGURE OUTPUT "${page_source}" CONTENT
+  "#include \"cli/explain.h\"\nconst char explain_page[] = {${bytes} 0};\n")
+target_sources(mcaload_command PRIVATE "${page_source}")
+
 add_subdirectory(audit)
 add_subdirectory(hosts/presets)

@@ -6,6 +6,7 @@
 #include "cli/check.h"
 #include "cli/compare.h"
 #include "cli/cure.h"
+#include "cli/explain.h"
 #include "cli/list.h"
 #include "cli/load.h"
 #include "cli/params.h"
@@ -37,6 +38,7 @@ typedef enum action_bit {
     WRITE_INDEX = 1 << 10,
     CURE = 1 << 11,
     COMPARE = 1 << 12,
+    EXPLAIN = 1 << 13,
     JUDGING = CHECK | RUN | PID | CORE
 } action_bit;
 
@@ -52,7 +54,7 @@ static cli_action print_help;
 
 static const action_row actions[] = {
     {"--check", "PATH...", 1, SIZE_MAX, CHECK, cli_check,
-     "judge plugin directories or files, in every load order"},
+     "judge plugins in any load order, a program or a prefix"},
     {"--run", "-- COMMAND...", 1, SIZE_MAX, RUN, cli_run,
      "run a job, and judge what its processes really load"},
     {"--cure", "-- COMMAND...", 1, SIZE_MAX, CURE, cli_cure,
@@ -61,6 +63,8 @@ static const action_row actions[] = {
     {"--core", "FILE", 1, 1, CORE, cli_core, "judge what a process had loaded when it dumped core"},
     {"--compare", "RECORD...", 1, SIZE_MAX, COMPARE, cli_compare,
      "tell how the runs or ranks in those records differ"},
+    {"--explain", "[RULE]", 0, 1, EXPLAIN, cli_explain,
+     "say what a rule means and how to cure it; or list them"},
     {"--bindings", "FILE...", 1, SIZE_MAX, BINDINGS, cli_bindings,
      "predict every binding for that load order"},
     {"--list", "[FRAMEWORK]", 0, 1, LIST, cli_list,

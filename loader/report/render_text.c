@@ -209,6 +209,8 @@ static void add_verdict(text *out, const report *shown)
         text_add(out, "; %zu more accepted by the baseline", shown->accepted);
     if (shown->strict && counts[MCALOAD_SEVERITY_WARNING])
         text_add(out, "; warnings fail under --strict");
+    if (counts[MCALOAD_SEVERITY_ERROR] || counts[MCALOAD_SEVERITY_WARNING])
+        text_add(out, "; see mcaload --explain RULE");
     text_add(out, "\n");
     VEC_EACH(part, &shown->parts)
         if (!part->judged)

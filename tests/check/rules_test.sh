@@ -26,10 +26,16 @@ test_every_rule_has_a_summary_and_each_event_one_rule() {
     done
 }
 
-test_every_rule_has_its_line_in_the_manual() {
-    for rule in $(rule_names); do
-        grep -q "^| .*\`$rule\`" "$SOURCE_DIR"/docs/*.md || fail "no table in the manual has $rule"
-    done
+test_the_manual_has_one_entry_for_every_rule_and_no_other() {
+    equal "$(sed -n 's/^### //p' "$SOURCE_DIR/docs/rules.md" | sort)" "$(rule_names | sort)"
+}
+
+test_each_entry_starts_with_the_severity_of_its_rule() {
+    severities=$(grep -hoE '[.]name = "[a-z-]+"|[.]severity = MCALOAD_SEVERITY_[A-Z]+' "$SOURCE_DIR"/loader/rules/*.c |
+        awk -F '["_]' '/^[.]name/ { name = $2; next } name { print name, tolower($3); name = "" }' | sort)
+    equal "$(echo "$severities" | wc -l)" "$(rule_names | wc -l)"
+    equal "$(awk '/^### / { name = $2; getline; getline; sub(/[^A-Za-z].*/, ""); print name, tolower($0) }' \
+        "$SOURCE_DIR/docs/rules.md" | sort)" "$severities"
 }
 
 test_the_manual_lists_each_difference_between_loading_and_checking() {
