@@ -44,6 +44,27 @@ test_completion_and_the_man_page_have_the_presets_and_modes_of_the_command() {
     equal "$(offers --check --mode = l)" local
 }
 
+test_completion_offers_the_rules() {
+    equal "$(offers --explain '')" "$(sed -n 's/^### //p' "$SOURCE_DIR/docs/rules.md" | sort)"
+    equal "$(offers --explain sib)" sibling-capture
+}
+
+# Prints "PAGE#ANCHOR" for each heading, as GitHub spells anchors.
+anchors() {
+    awk '/^```/ { code = !code } !code && sub(/^#+ /, "") {
+        $0 = tolower($0); gsub(/[^a-z0-9 _-]/, ""); gsub(/ /, "-"); print FILENAME "#" $0 }' ./*.md
+}
+
+test_links_to_sections_lead_to_headings() {
+    known=$PWD/anchors
+    cd "$SOURCE_DIR/docs" || exit
+    anchors >"$known"
+    links=$(grep -oE '\]\([A-Za-z/.-]*#[^)]*' ./*.md ../README.md |
+        sed -E 's|^([^:]*):\]\(#|\1#|; s|^[^:]*:\]\((docs/)?|./|')
+    has "$links" ./rules.md#sibling-capture
+    equal "$(echo "$links" | grep -vxFf "$known" || true)" ''
+}
+
 test_completion_offers_files_frameworks_and_parameters() {
     mkdir 'my plugins'
     touch myself
