@@ -138,7 +138,7 @@ void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, siz
     if (count < *capacity)
         return items;
     const size_t larger = count ? count * 2 : 4;
-    void *copy = arena_alloc(memory, larger, size);
+    void *copy = arena_alloc_unset(memory, larger <= SIZE_MAX / size ? larger * size : SIZE_MAX);
     if (!copy)
         return items;
     if (count)

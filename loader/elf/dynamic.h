@@ -37,6 +37,10 @@ typedef struct elf_relocations {
     size_t count;
 } elf_relocations;
 
+typedef struct elf_range {
+    uint64_t start, size;
+} elf_range;
+
 typedef struct elf_object {
     elf_image image;
     const Elf64_Dyn *dynamic;
@@ -57,6 +61,8 @@ typedef struct elf_object {
     elf_hash hash;
     elf_relocations relocations[2]; /* ordinary ones past the relative ones, then the PLT's */
 
+    elf_range relro;   /* read-only once it is relocated */
+    elf_range data;    /* the last writable segment */
     uint64_t tls_size; /* rounded up to its alignment */
     bool program;      /* an executable, which dlopen refuses */
     bool symbolic, no_delete, no_open, no_default_libraries, executable_stack;
@@ -72,10 +78,6 @@ uint64_t elf_dynamic_value(const elf_object *object, int64_t tag);
 /* Returns the table that the tag points to, or an empty span. If no other entry gives its size, the
  * span may go on past its end. */
 elf_span elf_dynamic_span(const elf_object *object, int64_t tag, size_t alignment);
-
-typedef struct elf_range {
-    uint64_t start, size;
-} elf_range;
 
 /* Returns the link-time addresses of DT_JMPREL, or of DT_RELA past its relative relocations. */
 elf_range elf_dynamic_relocations(const elf_object *object, int64_t tag);

@@ -22,12 +22,13 @@ static bool refuse_symbol_count(arena *memory, elf_defect *defect)
 static bool measure_gnu(arena *memory, elf_object *object, uint64_t chain_room, elf_defect *defect)
 {
     elf_hash *hash = &object->hash;
-    uint32_t last = 0;
+    uint32_t last = 0, least = UINT32_MAX; /* `least` is one less, so an empty bucket wraps round */
     for (uint32_t i = 0; i < hash->bucket_count; i++) {
-        if (hash->buckets[i] && hash->buckets[i] < hash->first)
-            return refuse_table(memory, defect);
+        least = hash->buckets[i] - 1 < least ? hash->buckets[i] - 1 : least;
         last = hash->buckets[i] > last ? hash->buckets[i] : last;
     }
+    if (last && least + 1 < hash->first)
+        return refuse_table(memory, defect);
     hash->end = hash->first;
     if (!last)
         return true;
@@ -37,11 +38,12 @@ static bool measure_gnu(arena *memory, elf_object *object, uint64_t chain_room, 
             return refuse_symbol_count(memory, defect);
         if (at - hash->first >= chain_room || at >= object->symbol_room)
             return refuse_table(memory, defect);
-        const bool ends = hash->chains[at - hash->first] & 1;
-        chain_length = ends ? 0 : chain_length + 1;
+        /* Chains end at random, so a branch on that would be mispredicted. */
+        const uint32_t ends = hash->chains[at - hash->first] & 1;
+        chain_length = (chain_length + 1) & (ends - 1);
         if (chain_length > ELF_MOST_CHAIN)
             return refuse_chain(memory, defect);
-        if (ends && at >= last) {
+        if (ends & (at >= last)) {
             hash->end = at + 1;
             return true;
         }
@@ -108,12 +110,22 @@ static bool read_sysv(arena *memory, elf_object *object, elf_defect *defect)
     return true;
 }
 
+/* Whether each stretch of the string table has the end of a string, so that none spans two. */
+static bool has_only_short_strings(const elf_object *object, size_t stretch)
+{
+    for (size_t at = 0; stretch && at + stretch <= object->string_size; at += stretch)
+        if (!memchr(object->strings + at, 0, stretch))
+            return false;
+    return stretch > 0;
+}
+
 /* Names may overlap in the string table, so their total length is not bounded by its size. */
 static bool check_names(arena *memory, const elf_object *object, elf_defect *defect)
 {
     const elf_hash *hash = &object->hash;
-    if (object->image.loaded || (uint64_t)(hash->end - hash->first) * object->string_size <=
-                                    (uint64_t)ELF_MOST_NAME_BYTES * 8)
+    const uint64_t count = hash->end - hash->first;
+    if (object->image.loaded || count * object->string_size <= (uint64_t)ELF_MOST_NAME_BYTES * 8 ||
+        has_only_short_strings(object, ELF_MOST_NAME_BYTES / count / 2))
         return true;
     size_t total = 0;
     for (uint32_t i = hash->first; i < hash->end; i++) {

@@ -174,6 +174,12 @@ static void read_segments(elf_object *object)
         const uint64_t grain = tls->p_align && tls->p_align < UINT32_MAX ? tls->p_align : 1;
         object->tls_size = (size + grain - 1) / grain * grain;
     }
+    for (const Elf64_Phdr *at = image->segments; at < image->segments + image->segment_count; at++)
+        if (at->p_type == PT_GNU_RELRO)
+            object->relro = (elf_range){at->p_vaddr, at->p_memsz};
+        else if (at->p_type == PT_LOAD && (at->p_flags & PF_W))
+            object->data = (elf_range){at->p_vaddr, at->p_memsz};
+
     const Elf64_Phdr *stack = elf_image_segment(image, PT_GNU_STACK);
     object->executable_stack =
         stack ? (stack->p_flags & PF_X) != 0 : image->arch->stack_executable_by_default;

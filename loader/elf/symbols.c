@@ -3,7 +3,8 @@
 #include "elf/bounds.h"
 
 enum {
-    FIRST_NODE = 2
+    FIRST_NODE = 2,
+    LOOK_AHEAD = 16 /* symbols, whose names lie in another order than they do */
 };
 
 /* Computes hash * 33 + byte over the name, eight bytes at a time. */
@@ -120,21 +121,15 @@ static bool matches(matcher *match, uint32_t index)
     return false;
 }
 
-static bool passes_filter(const elf_hash *table, uint32_t hash)
-{
-    const uint64_t word = table->bloom[hash / 64 & table->bloom_mask];
-    return word >> hash % 64 & word >> (hash >> table->bloom_shift) % 64 & 1;
-}
-
 const Elf64_Sym *elf_lookup_sole(const elf_object *object, uint32_t index, const elf_query *query)
 {
     matcher match = {.object = object, .query = query};
-    if (!object->hash.bloom || !passes_filter(&object->hash, query->hash))
+    if (!object->hash.bloom || !elf_passes_filter(&object->hash, query->hash))
         return elf_lookup(object, query);
     return matches(&match, index) ? &object->symbols[index] : match.later_version;
 }
 
-const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query)
+const Elf64_Sym *elf_lookup_in_table(const elf_object *object, const elf_query *query)
 {
     const elf_hash *table = &object->hash;
     matcher match = {.object = object, .query = query};
@@ -142,8 +137,6 @@ const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query)
         return NULL;
     if (table->bloom) {
         const uint32_t hash = query->hash;
-        if (!passes_filter(table, hash))
-            return NULL;
         for (uint32_t at = table->buckets[hash % table->bucket_count]; at; at++) {
             const uint32_t link = table->chains[at - table->first];
             if ((link ^ hash) >> 1 == 0 && matches(&match, at))
@@ -232,6 +225,8 @@ static bool list_references(arena *memory, const elf_object *object, const unsig
         return elf_refuse_memory(memory, defect);
     size_t filled = 0, name_bytes = 0;
     for (size_t index = 1; filled < count; index++) {
+        if (index + LOOK_AHEAD < object->symbol_room)
+            __builtin_prefetch(elf_string(object, object->symbols[index + LOOK_AHEAD].st_name));
         if (!uses[index])
             continue;
         const Elf64_Sym *symbol = &object->symbols[index];

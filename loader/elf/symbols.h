@@ -31,8 +31,21 @@ typedef struct elf_references {
 uint32_t elf_name_hash(const char *name); /* of DT_GNU_HASH */
 uint32_t elf_sysv_hash(const char *name); /* of DT_HASH and of version nodes */
 
+/* The two halves of elf_lookup(). Nearly every lookup in an object ends at its Bloom filter. */
+static inline bool elf_passes_filter(const elf_hash *table, uint32_t hash)
+{
+    const uint64_t word = table->bloom[hash / 64 & table->bloom_mask];
+    return word >> hash % 64 & word >> (hash >> table->bloom_shift) % 64 & 1;
+}
+const Elf64_Sym *elf_lookup_in_table(const elf_object *object, const elf_query *query);
+
 /* Returns the definition that this one object offers, or NULL. */
-const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query);
+static inline const Elf64_Sym *elf_lookup(const elf_object *object, const elf_query *query)
+{
+    return !object->hash.bloom || elf_passes_filter(&object->hash, query->hash)
+               ? elf_lookup_in_table(object, query)
+               : NULL;
+}
 
 /* A quicker elf_lookup(), for when only the symbol at `index` has the query's hash. */
 const Elf64_Sym *elf_lookup_sole(const elf_object *object, uint32_t index, const elf_query *query);

@@ -120,6 +120,7 @@ void load_findings_add(load_findings *findings, process *model, process_plugin *
     pass.loading = subject.path;
     pass.no_manifest = subject.no_manifest;
     pass.tree_was_judged = subject.tree_was_judged;
+    pass.is_brief = subject.is_brief;
     rules_apply_to_plugin(&pass, plugin);
     rules_finish(&pass);
     VEC_EACH(finding, &pass.findings)

@@ -25,7 +25,7 @@ typedef struct load_findings {
 /* The file that a process is about to load, or has loaded; the members are those of rules_pass. */
 typedef struct load_subject {
     const char *path;
-    bool no_manifest, tree_was_judged;
+    bool no_manifest, tree_was_judged, is_brief;
 } load_subject;
 
 /* Applies the rules to the newest plugin of the process, and adds what they find. */

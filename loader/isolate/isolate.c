@@ -230,7 +230,9 @@ static isolate_result verify_load(attempt *load)
         return go_on(load);
     load_findings found = {0};
     load_findings_add(&found, &model, plugin,
-                      (load_subject){plugin->path, policy->no_manifest, true});
+                      (load_subject){.path = plugin->path,
+                                     .no_manifest = policy->no_manifest,
+                                     .tree_was_judged = true});
     const load_finding *worst = load_findings_worst(&found, WEIGHT_ERROR);
     if (worst && policy->verify == VERIFY_REFUSE)
         return give_up(load, ISOLATE_REFUSED,
@@ -241,7 +243,7 @@ static isolate_result verify_load(attempt *load)
         if (finding->weight != WEIGHT_NOTE)
             add_warning(load, "after loading, ", finding);
     const size_t count = plugin->bindings.count, files = plugin->load->added.count;
-    logger_line(policy->log, MCALOAD_LOG_INFO, "checked %zu binding%s in %zu file%s", count,
+    logger_line(policy->log, MCALOAD_LOG_INFO, "checked %zu outward binding%s in %zu file%s", count,
                 count == 1 ? "" : "s", files, files == 1 ? "" : "s");
     return go_on(load);
 }
@@ -313,7 +315,7 @@ static isolate_result acquire(attempt *load, load_entry **loaded)
 const char *isolate_locate(arena *memory, const char *name, const char *caller)
 {
     const char *path = name;
-    if (!strchr(name, '/') || strchr(name, '$')) {
+    if (isolate_is_searched_for(name)) {
         self_model self;
         path = self_open(memory, registry_origin_of, NULL, &self) ? self_locate(&self, name, caller)
                                                                   : NULL;

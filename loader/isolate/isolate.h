@@ -13,6 +13,11 @@ typedef struct isolated_file {
     struct load_entry *entry;
 } isolated_file;
 
+static inline bool isolate_is_searched_for(const char *name)
+{
+    return !strchr(name, '/') || strchr(name, '$');
+}
+
 /* Returns the absolute path of the file that dlopen(name) would take in `caller`, which is NULL for
  * the program. NULL if there is none. */
 const char *isolate_locate(arena *memory, const char *name, const char *caller);

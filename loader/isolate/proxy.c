@@ -87,10 +87,10 @@ static uintptr_t address_to_offer(const proxied_library *from, const Elf64_Sym *
     if (from->c_part && text_equal(query.name, "__libc_early_init"))
         return (uintptr_t)initialise_nothing;
 
-    const live_object *first = from->global ? global_find(from->view, &query) : NULL;
-    if (first && first != from->library)
-        return address_in(&first->file.elf, elf_lookup(&first->file.elf, &query),
-                          from->view->program);
+    const global_definition first =
+        from->global ? global_find(from->view, &query) : (global_definition){0};
+    if (first.object && first.object != from->library)
+        return address_in(&first.object->file.elf, first.symbol, from->view->program);
     return address_in(object, symbol, from->handle);
 }
 

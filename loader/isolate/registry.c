@@ -35,10 +35,12 @@ load_entry *registry_new(const char *key, const char *path)
     *entry = (load_entry){.memory = memory, .users = 1};
     entry->key = text_copy(&entry->memory, key);
     entry->path = text_copy(&entry->memory, path);
-    if (!entry->memory.failed)
-        return entry;
-    arena_free(&entry->memory);
-    return NULL;
+    if (entry->memory.failed) {
+        arena_free(&entry->memory);
+        return NULL;
+    }
+    loaded_begin_keeping();
+    return entry;
 }
 
 static void unlink_entry(const load_entry *entry)
@@ -65,6 +67,7 @@ void registry_free(load_entry *entry)
     arena_free(&entry->snapshot_memory);
     arena_free(&entry->later_memory);
     arena_free(&entry->memory);
+    loaded_end_keeping();
 }
 
 /* Does what registry_find() does, for a caller that holds the lock. */

@@ -158,7 +158,7 @@ static const char *why_it_lasts(const live_view *inside)
             return text_format(inside->memory, "%s %s", path_name((*object)->path),
                                unloading_hold_text(inside->memory, hold));
     }
-    bool opened = inside->unlisted;
+    bool opened = inside->has_unread;
     VEC_EACH(object, &inside->objects)
         opened |= !live_came_with(*object, inside->objects.items[0]);
     return opened ? "a library that it opened itself is still open" : NULL;

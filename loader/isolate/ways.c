@@ -3,16 +3,18 @@
 #include "isolate/group.h"
 #include "isolate/proxy.h"
 #include "model/runtime.h"
-#include "rules/unresolved.h"
 
 static void judge(const planner *state, load_plan *plan, process *model, process_plugin *plugin)
 {
     load_findings_add(&plan->found, model, plugin,
-                      (load_subject){state->path, state->policy->no_manifest, plugin->observed});
+                      (load_subject){.path = state->path,
+                                     .no_manifest = state->policy->no_manifest,
+                                     .tree_was_judged = plugin->observed,
+                                     .is_brief = !state->self->is_thorough});
     plan->effects = monitor_effects_of(&plugin->load->scope);
 }
 
-load_plan way_local(const planner *state)
+static load_plan predict_local(const planner *state)
 {
     load_plan plan = {.isolation = MCALOAD_ISOLATION_LOCAL};
     self_widen_for_file(state->self, state->path);
@@ -25,8 +27,18 @@ load_plan way_local(const planner *state)
     judge(state, &plan, &model, plugin);
     plan.load = plugin->load;
     plan.is_loaded = plugin->observed;
-    plan.lazy = unresolved_awaits_family(plugin->load);
+    plan.lazy = plugin->awaits_family;
     return plan;
+}
+
+/* Few loads have an error, so what it takes to explain and cure one is left for a second pass. */
+load_plan way_local(const planner *state)
+{
+    const load_plan plan = predict_local(state);
+    if (!plan_has_error(&plan))
+        return plan;
+    self_be_thorough(state->self);
+    return predict_local(state);
 }
 
 /* Predicts one dlopen in a copy of the main namespace. NULL if memory ran out. */

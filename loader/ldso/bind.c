@@ -121,18 +121,19 @@ static void apply_unique_table(ldso_load *load, ldso_binding *binding)
         binding->landed = *first;
 }
 
-static void relocate_object(ldso_load *load, ldso_object *object, ldso_bindings *bindings)
+static void relocate_object(ldso_load *load, ldso_object *object, ldso_binding_fn *take, void *data)
 {
-    arena *memory = load->space->world->memory;
     const elf_references *references = &object->file->references;
     for (size_t i = 0; i < references->count; i++) {
         const elf_reference *reference = &references->items[i];
         ldso_binding binding = ldso_bind(load, object, reference, reference->query.real_only);
         apply_unique_table(load, &binding);
-        VEC_PUSH(memory, bindings, binding);
+        take(data, &binding);
         if (binding.landed.object && binding.landed.symbol->st_shndx == SHN_UNDEF &&
-            reference->uses != ELF_USE_ADDRESS)
-            VEC_PUSH(memory, bindings, ldso_bind(load, object, reference, true));
+            reference->uses != ELF_USE_ADDRESS) {
+            binding = ldso_bind(load, object, reference, true);
+            take(data, &binding);
+        }
     }
 }
 
@@ -157,13 +158,31 @@ ldso_scope ldso_relocation_order(const ldso_load *load)
     return order;
 }
 
-ldso_bindings ldso_relocate(ldso_load *load)
+void ldso_relocate_each(ldso_load *load, ldso_binding_fn *take, void *data)
 {
     const ldso_scope order = ldso_relocation_order(load);
-    ldso_bindings bindings = {0};
     load->unique = (map){0};
     VEC_EACH(object, &order)
-        relocate_object(load, *object, &bindings);
+        relocate_object(load, *object, take, data);
+}
+
+static void append(void *bindings, const ldso_binding *binding)
+{
+    ldso_bindings *list = bindings;
+    list->items[list->count++] = *binding;
+}
+
+ldso_bindings ldso_relocate(ldso_load *load)
+{
+    /* Room that is not used is not touched. */
+    ldso_bindings bindings = {0};
+    VEC_EACH(object, &load->added)
+        bindings.capacity += 2 * (*object)->file->references.count;
+    bindings.items =
+        arena_alloc_unset(load->space->world->memory, bindings.capacity * sizeof(ldso_binding));
+    if (!bindings.items)
+        return (ldso_bindings){0};
+    ldso_relocate_each(load, append, &bindings);
     return bindings;
 }
 

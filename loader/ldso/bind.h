@@ -36,6 +36,10 @@ ldso_scope ldso_relocation_order(const ldso_load *load);
  * if its calls and its address land in different places. */
 ldso_bindings ldso_relocate(ldso_load *load);
 
+/* Passes the same bindings to `take` in turn, and stores none. */
+typedef void ldso_binding_fn(void *data, const ldso_binding *binding);
+void ldso_relocate_each(ldso_load *load, ldso_binding_fn *take, void *data);
+
 /* Whether the binding makes dlopen fail. */
 static inline bool ldso_is_fatal(const ldso_binding *binding)
 {

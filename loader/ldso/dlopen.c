@@ -15,18 +15,6 @@ static ldso_object *loaded_as(const ldso_load *load, const char *name)
     return resident ? resident : map_get_string(&load->by_name, name);
 }
 
-/* An object that was read from memory has no inode, so its path is asked if the headers match. */
-static bool is_live_copy(const ldso_object *object, const ldso_file *file)
-{
-    const elf_image *live = &object->file->elf.image, *stored = &file->elf.image;
-    struct stat facts;
-    return live->loaded && live->segment_count == stored->segment_count &&
-           memcmp(live->segments, stored->segments, live->segment_count * sizeof(Elf64_Phdr)) ==
-               0 &&
-           machine_stat(&(machine){0}, object->path, &facts) &&
-           facts.st_dev == file->source.device && facts.st_ino == file->source.inode;
-}
-
 static ldso_object *loaded_from(const ldso_load *load, const ldso_file *file)
 {
     const ldso_space *space = load->space;
@@ -35,7 +23,7 @@ static ldso_object *loaded_from(const ldso_load *load, const ldso_file *file)
         object = map_get(&load->by_file, &file, sizeof file);
     const bool live = space->objects.count && space->objects.items[0]->file->elf.image.loaded;
     for (size_t i = 0; live && !object && i < space->objects.count; i++)
-        if (is_live_copy(space->objects.items[i], file))
+        if (ldso_was_loaded_from(space->objects.items[i]->file, &file->elf.image))
             object = space->objects.items[i];
     return object;
 }
@@ -107,7 +95,7 @@ static ldso_object *load_found(ldso_load *load, const ldso_object *loader,
 static void look_for_rival(ldso_load *load, const ldso_object *requester, const char *name,
                            const ldso_object *provider)
 {
-    const ldso_found own = ldso_search_own(load->space, requester, name);
+    const ldso_found own = ldso_search_own(load->space, requester, name, provider);
     if (own.file && !own.file->defect.kind && loaded_from(load, own.file) != provider &&
         !ldso_files_alike(own.file, provider->file))
         add_fault(load, (ldso_fault){.kind = LDSO_RIVAL,

@@ -19,9 +19,10 @@ typedef struct search {
     ldso_world *world;
     const ldso_object *requester;
     const char *name;
-    ldso_steps *steps; /* NULL unless they are wanted */
-    bool losers;       /* go on past the winner */
-    ldso_route route;  /* the step that is being tried */
+    const ldso_object *expected; /* may be NULL */
+    ldso_steps *steps;           /* NULL unless they are wanted */
+    bool losers;                 /* go on past the winner */
+    ldso_route route;            /* the step that is being tried */
     ldso_found found;
 } search;
 
@@ -164,6 +165,10 @@ static ldso_outcome outcome_of(const search *walk, const elf_defect *defect, boo
 
 static ldso_outcome try_path(search *walk, const char *folder, const char *path, bool last)
 {
+    if (walk->expected && ldso_path_holds(walk->world, path, walk->expected->file)) {
+        walk->found = (ldso_found){.file = walk->expected->file, .route = walk->route};
+        return LDSO_CHOSEN;
+    }
     ldso_file *file = ldso_file_open(walk->world, path);
     ldso_refuse_unsuited(walk->world, file);
     const ldso_outcome outcome = ldso_pins_verbs(walk->world, file, path) & PIN_SKIP
@@ -322,9 +327,11 @@ ldso_found ldso_search(const ldso_space *space, const ldso_object *requester, co
     return run(begin(space, requester, name));
 }
 
-ldso_found ldso_search_own(const ldso_space *space, const ldso_object *requester, const char *name)
+ldso_found ldso_search_own(const ldso_space *space, const ldso_object *requester, const char *name,
+                           const ldso_object *expected)
 {
     search walk = begin(space, requester, name);
+    walk.expected = expected;
     if (strchr(name, '/'))
         return walk.found;
     try_loaders_rpaths(&walk);

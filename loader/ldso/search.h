@@ -37,8 +37,11 @@ typedef VEC(ldso_step) ldso_steps;
 /* Returns the file that ld.so would choose. `requester` is NULL if there is no program. */
 ldso_found ldso_search(const ldso_space *space, const ldso_object *requester, const char *name);
 
-/* Returns the file that a plugin's own DT_RPATH or DT_RUNPATH chooses, if they decide. */
-ldso_found ldso_search_own(const ldso_space *space, const ldso_object *requester, const char *name);
+/* Returns the file that a plugin's own DT_RPATH or DT_RUNPATH chooses, if they decide. If that is
+ * the one that `expected` was loaded from, it is not parsed again, and has no path in the result.
+ */
+ldso_found ldso_search_own(const ldso_space *space, const ldso_object *requester, const char *name,
+                           const ldso_object *expected);
 
 /* Returns the steps of ldso_search(), in order. With `losers` the search goes on past the file that
  * it chooses, and lists each file once, however many paths lead to it. */

@@ -123,6 +123,35 @@ ldso_file *ldso_file_blank(ldso_world *world, const char *name)
     return file;
 }
 
+/* An object that was read from memory has no inode, so its path is asked if the headers match. */
+bool ldso_was_loaded_from(const ldso_file *live, const elf_image *stored)
+{
+    const elf_image *image = &live->elf.image;
+    struct stat facts;
+    return image->loaded && image->segment_count == stored->segment_count &&
+           memcmp(image->segments, stored->segments, image->segment_count * sizeof(Elf64_Phdr)) ==
+               0 &&
+           machine_stat(&(machine){0}, live->path, &facts) &&
+           facts.st_dev == stored->source->device && facts.st_ino == stored->source->inode;
+}
+
+bool ldso_path_holds(ldso_world *world, const char *path, const ldso_file *live)
+{
+    if (!live->elf.image.loaded || map_get_string(&world->by_path, path))
+        return false;
+    if (map_get_string(&world->live_by_path, path) == live)
+        return true;
+    elf_source source;
+    elf_image stored;
+    elf_defect defect;
+    const bool holds = elf_source_open(world->memory, path, &source, &defect) &&
+                       elf_image_read(world->memory, &source, world->arch, &stored, &defect) &&
+                       ldso_was_loaded_from(live, &stored);
+    elf_source_close(&source);
+    return holds && map_put_string(world->memory, &world->live_by_path, path,
+                                   world->files.items[live->number]);
+}
+
 /* Reads an image piece by piece, so that comparing large files keeps nothing. */
 typedef struct image_reader {
     const elf_image *image;

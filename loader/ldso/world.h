@@ -63,6 +63,7 @@ typedef struct ldso_world {
 
     VEC(ldso_file *) files;
     map by_path, by_inode;
+    map live_by_path;   /* the answers of ldso_path_holds() that were yes */
     ldso_file *missing; /* stands for every missing file, since searches meet thousands */
     const elf_defect *late_defect; /* resources ran out, or a file changed: trust no result */
     ldso_system system;
@@ -84,6 +85,11 @@ void ldso_shelve(arena *memory, ldso_shelf *shelf, const char *path, ldso_file *
 
 /* Returns a sound file with no content, to stand for a program that is not known. */
 ldso_file *ldso_file_blank(ldso_world *world, const char *name);
+
+/* Whether a file of this process's memory was loaded from the one with that image, or at that path.
+ * The second reads only the headers. */
+bool ldso_was_loaded_from(const ldso_file *live, const elf_image *stored);
+bool ldso_path_holds(ldso_world *world, const char *path, const ldso_file *live);
 
 /* Whether both are one file, or copies of it. One may be loaded. */
 bool ldso_files_alike(const ldso_file *a, const ldso_file *b);

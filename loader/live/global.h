@@ -4,13 +4,18 @@
 
 #include "live/objects.h"
 
-/* Adds to the filter the objects that global_find() needs to answer the query of a referrer's
- * symbol. Returns false if the name is certain not to be global. */
-bool global_add_to_filter(const live_view *view, const Elf64_Sym *symbol, const elf_query *query,
-                          scan_filter *filter);
+/* Learns which objects are global, with one lookup for each that is not known yet. It pays before
+ * many names are asked for. The next scan brings the view up to date. */
+void global_sort_out(live_view *view);
 
-/* Returns the object in which the global scope finds the name, or NULL. */
-const live_object *global_find(const live_view *view, const elf_query *query);
+typedef struct global_definition {
+    const live_object *object; /* NULL if there is none */
+    const Elf64_Sym *symbol;
+} global_definition;
+
+/* Returns the definition that the global scope gives for the name. The name must have been
+ * among the `global_symbols` of a scan. */
+global_definition global_find(const live_view *view, const elf_query *query);
 bool global_has(const live_view *view, const live_object *object);
 
 /* Does what global_has() does, with no view. `program` is the handle of dlopen(NULL). */

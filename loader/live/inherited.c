@@ -1,7 +1,8 @@
 #include "live/inherited.h"
 
 #include "ldso/dlopen.h"
-#include "live/objects.h"
+#include "live/far_slots.h"
+#include "live/global.h"
 
 /* Returns whether the binding leaves the plugin's tree, for a sibling or past the plugin's own
  * definition into an object that is not the host's. */
@@ -14,28 +15,72 @@ static bool leaves_tree(const process *model, const ldso_load *load, const ldso_
             (ldso_find(&load->added, &binding->query).object && !process_is_hosts(model, landed)));
 }
 
-void inherited_read_bindings(const slots_memory *layout, const process *model,
-                             process_plugin *plugin)
+/* Returns the dlopen that brought the library. */
+static ldso_load recall_load(ldso_space *space, const live_object *library)
+{
+    while (library->needed_by)
+        library = library->needed_by;
+    return (ldso_load){.space = space,
+                       .scope = *ldso_closure(space->world, live_in_space(space, library)),
+                       .deepbind = live_is_deepbound(library),
+                       .by_file = space->by_file};
+}
+
+static bool is_stranger(const process *model, const ldso_load *load, ldso_object *object)
+{
+    return object && !ldso_closure_has(model->world, load->root, object->file) &&
+           !process_is_hosts(model, object);
+}
+
+/* Returns whether a lookup of the earlier load could land outside both the tree and the host. */
+static bool may_meet_stranger(const live_view *view, const process *model, const ldso_load *load,
+                              const ldso_load *earlier)
+{
+    VEC_EACH(object, &earlier->scope)
+        if (is_stranger(model, load, *object))
+            return true;
+    VEC_EACH(live, &view->may_be_global)
+        if (!(*live)->from_start && is_stranger(model, load, live_in_space(model->host, *live)) &&
+            global_has(view, *live))
+            return true;
+    return false;
+}
+
+static void read_library(const live_view *view, const slots_memory *layout, const process *model,
+                         process_plugin *plugin, const live_object *live)
+{
+    const bool in_main = live_in_space(model->host, live);
+    ldso_space *space = in_main ? model->host : plugin->load->space;
+    ldso_object *library = live_in_space(space, live);
+    ldso_load earlier = {0};
+    bool may_stray = false;
+    ldso_bindings bindings = {0};
+    slots_entry slot;
+    for (far_walk walk = far_slots_of(view, layout, model->world, library);
+         far_slots_next(&walk, &slot);) {
+        const slots_mapping *holder = slot.unbound ? NULL : slots_find(layout, slot.address);
+        if (holder && in_main && ldso_closure_has(model->world, plugin->load->root, holder->file))
+            continue;
+        if (!earlier.space) {
+            earlier = recall_load(space, live);
+            may_stray = !in_main || model->world->pins ||
+                        may_meet_stranger(view, model, plugin->load, &earlier);
+        }
+        if (may_stray || !slot.unbound)
+            slots_add_binding(layout, &earlier, library, &slot, &bindings);
+    }
+    VEC_EACH(binding, &bindings)
+        if (leaves_tree(model, plugin->load, binding))
+            VEC_PUSH(model->memory, &plugin->bindings, *binding);
+}
+
+void inherited_read_bindings(const live_view *view, const slots_memory *layout,
+                             const process *model, process_plugin *plugin)
 {
     VEC_EACH(object, &plugin->load->scope) {
         const live_object *live = (*object)->resident ? live_of(*object) : NULL;
-        if (!live || live->from_start || model->memory->failed)
-            continue;
-        const live_object *first = live;
-        while (first->needed_by)
-            first = first->needed_by;
-        ldso_space *space = live_in_space(model->host, live) ? model->host : plugin->load->space;
-        const ldso_load earlier = {.space = space,
-                                   .scope =
-                                       *ldso_closure(model->world, live_in_space(space, first)),
-                                   .deepbind = live_is_deepbound(first),
-                                   .by_file = space->by_file};
-        ldso_bindings bindings = {0};
-        slots_read_bindings(layout, &earlier, live_in_space(space, live), live->file.elf.image.base,
-                            &bindings);
-        VEC_EACH(binding, &bindings)
-            if (leaves_tree(model, plugin->load, binding))
-                VEC_PUSH(model->memory, &plugin->bindings, *binding);
+        if (live && !live->from_start && !model->memory->failed)
+            read_library(view, layout, model, plugin, live);
     }
 }
 
@@ -46,9 +91,11 @@ void inherited_find_rivals(ldso_load *load)
             const char *name = edge->dependency->name;
             if (!edge->object || !edge->object->resident)
                 continue;
-            const ldso_found own = ldso_search_own(load->space, *object, name);
+            const ldso_found own = ldso_search_own(load->space, *object, name, edge->object);
             const ldso_load *reloaded =
-                own.file && !own.file->defect.kind ? ldso_dlopen(load->space, own.path) : NULL;
+                own.file && own.file != edge->object->file && !own.file->defect.kind
+                    ? ldso_dlopen(load->space, own.path)
+                    : NULL;
             if (reloaded && reloaded->root != edge->object)
                 VEC_PUSH(load->space->world->memory, &load->faults,
                          (ldso_fault){.kind = LDSO_RIVAL,

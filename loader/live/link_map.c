@@ -1,6 +1,5 @@
 #include "live/link_map.h"
 
-#include <stddef.h>
 #include <stdint.h>
 
 /* What has followed the public members since glibc 2.4. */
@@ -43,4 +42,31 @@ READS_LINK_MAPS bool link_map_is_deepbound(const struct link_map *object)
         if (words[i] - own < size && words[i + 1] - (uintptr_t)first == words[i] - own)
             return true;
     return false;
+}
+
+/* What follows the table of dynamic entries, whose size varies. */
+typedef struct map_middle {
+    const Elf64_Phdr *segments;
+    uintptr_t entry;
+    uint16_t segment_count, dynamic_count;
+    const void
+        *members; /* of the object's scope. Another thread may free the list, so it is not read */
+    unsigned member_count;
+} map_middle;
+
+/* The program's scope is the global one. Its link_map points to it further on, as one that the
+ * program searches. */
+READS_LINK_MAPS size_t link_map_count_global(const struct link_map *program,
+                                             const struct dl_phdr_info *info)
+{
+    const uintptr_t *words = (const uintptr_t *)program;
+    const uintptr_t size = (uintptr_t)first_name(program) - (uintptr_t)program;
+    const map_middle *middle = NULL;
+    for (size_t i = 0; size <= LARGEST_LINK_MAP && i < size / sizeof *words; i++) {
+        if (!middle && words[i] == (uintptr_t)info->dlpi_phdr)
+            middle = (const map_middle *)&words[i];
+        else if (middle && words[i] == (uintptr_t)&middle->members)
+            return middle->segment_count == info->dlpi_phnum ? middle->member_count : 0;
+    }
+    return 0;
 }

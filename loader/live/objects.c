@@ -39,17 +39,6 @@ void *live_symbol(void *handle, const char *name, const elf_version *version)
     return address;
 }
 
-READS_LINK_MAPS static const char *copy_name(arena *memory, const volatile char *name)
-{
-    size_t length = 0;
-    while (name[length])
-        length++;
-    char *copy = arena_alloc(memory, length + 1, 1);
-    for (size_t i = 0; copy && i < length; i++)
-        copy[i] = name[i];
-    return copy ? copy : "";
-}
-
 static live_object *read_object(arena *memory, const struct dl_phdr_info *info)
 {
     live_object *object = ARENA_NEW(memory, live_object);
@@ -57,7 +46,7 @@ static live_object *read_object(arena *memory, const struct dl_phdr_info *info)
     elf_defect defect;
     if (!object || !elf_object_read(memory, &image, &object->file.elf, &defect))
         return NULL;
-    object->file.path = object->path = copy_name(memory, info->dlpi_name);
+    object->file.path = object->path = loaded_copy_name(memory, info->dlpi_name);
     object->file.source.descriptor = -1;
     return object;
 }
@@ -66,7 +55,7 @@ READS_LINK_MAPS static string_vec copy_names(arena *memory, const link_map_name 
 {
     string_vec names = {0};
     for (; name; name = name->next)
-        VEC_PUSH(memory, &names, copy_name(memory, name->name));
+        VEC_PUSH(memory, &names, loaded_copy_name(memory, name->name));
     return names;
 }
 
@@ -95,26 +84,39 @@ static void note_needs(arena *memory, map *needers, live_object *object)
 
 typedef struct view_builder {
     live_view *view;
-    live_objects older;
+    live_objects older, objects;
     size_t next; /* of `older`, and later of the view's */
     map needers;
     bool any_unheld;
 } view_builder;
 
-static void list_object(void *data, const struct dl_phdr_info *info, const link_map_name *aliases,
-                        scan_choice choice)
+static live_object *show_object(const live_view *view, loaded_object *loaded)
+{
+    loaded_table *table = view->source.table;
+    live_object *object = loaded_read(table, loaded) ? ARENA_NEW(view->memory, live_object) : NULL;
+    const bool from_start = loaded->number < table->start_count;
+    if (object)
+        *object = (live_object){
+            .file = {.path = loaded->path, .source.descriptor = -1, .elf = *loaded->elf},
+            .path = loaded->path,
+            .from_start = from_start,
+            .held = from_start};
+    return object;
+}
+
+static void list_object(void *data, loaded_object *loaded, scan_choice choice)
 {
     view_builder *list = data;
     live_view *view = list->view;
     live_object *object = list->next < list->older.count ? list->older.items[list->next] : NULL;
-    if (object && object->file.elf.image.segments == info->dlpi_phdr)
+    if (object && object->file.elf.image.segments == loaded->image.segments)
         list->next++;
-    else if ((object = choice.chosen ? read_object(view->memory, info) : NULL))
-        object->held = object->from_start = choice.from_start;
-    view->unlisted += !choice.chosen && !object;
-    if (!object || !VEC_PUSH(view->memory, &view->objects, object))
+    else
+        object = choice.chosen ? show_object(view, loaded) : NULL;
+    if (!object || !VEC_PUSH(view->memory, &list->objects, object))
         return;
-    object->file.aliases = copy_names(view->memory, aliases);
+    object->loaded = loaded;
+    object->file.aliases = loaded->aliases;
     object->recent |= choice.recent;
     list->any_unheld |= !object->held;
     note_needs(view->memory, &list->needers, object);
@@ -128,7 +130,7 @@ static int confirm_object(struct dl_phdr_info *info, size_t size, void *data)
     for (size_t i = list->next; i < list->view->objects.count; i++) {
         live_object *object = list->view->objects.items[i];
         if (object->file.elf.image.segments != info->dlpi_phdr ||
-            !scan_is_name(object->path, info->dlpi_name))
+            !loaded_is_name(object->path, info->dlpi_name))
             continue;
         object->held |= object->handle || (object->needed_by && object->needed_by->held);
         list->next = i + 1;
@@ -154,24 +156,28 @@ static void hold_listed(live_view *view)
 bool live_view_widen(live_view *view, const scan_filter *filter)
 {
     view_builder list = {.view = view, .older = view->objects};
-    view->objects = (live_objects){0};
-    view->unlisted = 0;
-    scan_objects(&view->cache, filter, list_object, &list);
-    if (view->memory->failed)
-        view->objects = list.older;
-    else if (list.any_unheld)
+    if (!view->source.program || !scan_objects(&view->source, filter, list_object, &list) ||
+        view->memory->failed)
+        return false;
+    view->objects = list.objects;
+    if (list.any_unheld)
         hold_listed(view);
+    view->may_be_global = (live_objects){0};
+    VEC_EACH(object, &view->objects)
+        if ((*object)->loaded->scope != SCOPE_LOCAL)
+            VEC_PUSH(view->memory, &view->may_be_global, *object);
     return view->objects.count > list.older.count;
 }
 
 live_view live_view_main(arena *memory)
 {
-    live_view view = {
-        .memory = memory, .program = gated_dlopen(NULL, RTLD_LAZY), .cache.memory = memory};
+    live_view view = {.memory = memory,
+                      .program = gated_dlopen(NULL, RTLD_LAZY),
+                      .source = {.memory = memory, .table = loaded_take()}};
     if (view.program)
         activity_begin();
-    memory->failed |=
-        !view.program || dlinfo(view.program, RTLD_DI_LINKMAP, &view.cache.program) != 0;
+    memory->failed |= !view.program || !view.source.table ||
+                      dlinfo(view.program, RTLD_DI_LINKMAP, &view.source.program) != 0;
     live_view_widen(&view, &(scan_filter){0});
     return view;
 }
@@ -211,9 +217,10 @@ READS_LINK_MAPS static int copy_chain(struct dl_phdr_info *info, size_t size, vo
     while (at->l_prev)
         at = at->l_prev;
     for (; at; at = at->l_next) {
-        const char *path = copy_name(memory, at->l_name), *soname = stub_soname(path, at->l_ld);
+        const char *path = loaded_copy_name(memory, at->l_name),
+                   *soname = stub_soname(path, at->l_ld);
         if (soname)
-            VEC_PUSH(memory, &list->view->proxied, copy_name(memory, soname));
+            VEC_PUSH(memory, &list->view->proxied, loaded_copy_name(memory, soname));
         else if (!text_ends(path, "/" LD_SO))
             VEC_PUSH(memory, &list->links,
                      (chain_link){path, at->l_addr, at->l_ld,
@@ -309,7 +316,7 @@ live_view live_view_namespace(arena *memory, void *handle)
             note_needs(memory, &needers, object);
             continue;
         }
-        view.unlisted++;
+        view.has_unread = true;
         live_close(hold);
     }
     return view;
@@ -323,6 +330,7 @@ void live_view_close(live_view *view)
         live_close(view->program);
         activity_end();
     }
+    loaded_give_back(view->source.table);
     *view = (live_view){0};
 }
 

@@ -13,7 +13,8 @@ typedef struct live_object {
     bool from_start;                     /* the process started with it, so it is global for good */
     bool recent;                         /* loaded after the `since` of a filter */
     bool held;
-    void *handle; /* of ours, if it took one to hold it */
+    loaded_object *loaded; /* NULL outside the main namespace */
+    void *handle;          /* of ours, if it took one to hold it */
 } live_object;
 
 /* Returns the loaded object behind a model's, or NULL if that is only predicted. */
@@ -35,15 +36,22 @@ typedef struct live_view {
     arena *memory;
     void *program;        /* the handle of dlopen(NULL); NULL in a view of a namespace */
     live_objects objects; /* in load order */
-    size_t unlisted;      /* how many more there were */
-    scan_cache cache;     /* of the main namespace */
-    string_vec proxied;   /* in another: the sonames of its proxies, which are not listed */
+    live_objects may_be_global;
+    scan_source source; /* of the main namespace */
+    bool has_unread;    /* in another: an object was left out */
+    string_vec proxied; /* in another: the sonames of its proxies, which are not listed */
 } live_view;
 
 /* A view leaves out what cannot be read; test the arena's `failed`. Close the view either way. */
 
 /* Returns a view of the objects that the process started with. It is one activity until closed. */
 live_view live_view_main(arena *memory);
+/* Returns whether the latest scan of the main namespace has left objects out. */
+static inline bool live_view_is_partial(const live_view *view)
+{
+    return view->source.table && view->objects.count < view->source.table->objects.count;
+}
+
 /* Adds the objects that pass the filter. Returns true if any was new. */
 bool live_view_widen(live_view *view, const scan_filter *filter);
 /* Returns a view of the whole namespace of `handle`, which the caller keeps open. */

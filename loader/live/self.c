@@ -26,8 +26,9 @@ static const live_view *view_of(const ldso_space *space)
 
 static ldso_definition find_global(const ldso_space *space, const elf_query *query)
 {
-    ldso_object *definer = live_in_space(space, global_find(view_of(space), query));
-    return (ldso_definition){definer, definer ? elf_lookup(&definer->file->elf, query) : NULL};
+    const global_definition found = global_find(view_of(space), query);
+    ldso_object *definer = found.object ? live_in_space(space, found.object) : NULL;
+    return (ldso_definition){definer, definer ? found.symbol : NULL};
 }
 
 static bool is_global(const ldso_space *space, ldso_object *object)
@@ -210,6 +211,7 @@ const slots_memory *self_layout(self_model *self)
         live_place(&self->view, &self->layout);
         live_place(&self->inside, &self->layout);
     }
+    self->layout.omits_lazy = self->omits_lazy;
     return &self->layout;
 }
 
@@ -232,30 +234,89 @@ const char *self_locate(self_model *self, const char *name, const char *caller)
 static bool widen_for(self_model *self, const ldso_load *load, const char *path,
                       const namespace_shares *shares)
 {
-    if (!load || !self->view.unlisted)
+    /* Looking so many names up in an object takes about as long as asking ld.so once. */
+    enum {
+        MANY_NAMES = 64
+    };
+    if (!load || !live_view_is_partial(&self->view))
         return false;
     scan_filter filter = {0};
     if (!load->root)
         VEC_PUSH(self->world.memory, &filter.libraries, path);
-    relevance_add_load(&self->view, self_layout(self), load, &filter);
+    if (self->changes != self->view.source.changes)
+        self->filtered = (map){0};
+    VEC_EACH(object, &load->scope)
+        if (map_add(self->world.memory, &self->filtered, &(*object)->file, sizeof(*object)->file))
+            relevance_add_object(&self->view, self_layout(self), &self->world, *object, &filter);
+    if (self->is_thorough)
+        relevance_add_lenders(load, &filter);
     if (shares)
         relevance_add_shares(&self->view, shares, &filter);
-    return self_widen(self, &filter);
+    if (filter.global_symbols.count >= MANY_NAMES)
+        global_sort_out(&self->view);
+    const bool widened = self_widen(self, &filter);
+    self->changes = self->view.source.changes;
+    return widened;
 }
 
-void self_widen_for_file(self_model *self, const char *path)
+typedef struct loaded_search {
+    ldso_search_replay replay; /* first, so that it leads back here */
+    self_model *self;
+    scan_filter filter;
+} loaded_search;
+
+static ldso_found search_unless_loaded(ldso_search_replay *replay, const ldso_object *requester,
+                                       const char *name)
 {
-    if (needs_search(self, ldso_file_open(&self->world, path)))
+    loaded_search *state = (loaded_search *)replay;
+    const self_model *self = state->self;
+    const loaded_name *known = loaded_named(self->view.source.table, name);
+    if (known && known->bearers.count &&
+        VEC_PUSH(self->world.memory, &state->filter.libraries, name))
+        return (ldso_found){0};
+    return ldso_search(self->main, requester ? requester : self->main->program, name);
+}
+
+/* Adds the loaded libraries that a dlopen would ask for by name. A model without them would read
+ * their files, and those of all that they link. */
+static void widen_for_libraries(self_model *self, const char *path)
+{
+    if (!live_view_is_partial(&self->view) || !self_main(self))
+        return;
+    loaded_search state = {{search_unless_loaded}, self, {0}};
+    self->main->search_replay = &state.replay;
+    ldso_dlopen(self->main, path);
+    self->main->search_replay = NULL;
+    self_widen(self, &state.filter);
+}
+
+ldso_load *self_widen_for_file(self_model *self, const char *path)
+{
+    if (self->main && self->load && self->load->space == self->main &&
+        text_equal(path, self->load_path))
+        return self->load;
+    self_widen(self, &(scan_filter){.libraries = {&path, 1, 1}});
+    const live_object *loaded = live_named(&self->view, path);
+    if (loaded || needs_search(self, ldso_file_open(&self->world, path)))
         prepare_search(self);
-    while (self->view.unlisted && self_main(self) &&
-           widen_for(self, ldso_dlopen(self->main, path), path, NULL))
-        continue;
+    if (!loaded)
+        widen_for_libraries(self, path);
+    do
+        self->load = self_main(self) ? ldso_dlopen(self->main, path) : NULL;
+    while (widen_for(self, self->load, path, NULL));
+    self->load_path = path;
+    return self->load;
+}
+
+void self_be_thorough(self_model *self)
+{
+    self->is_thorough = true;
+    self->load = NULL;
 }
 
 bool self_started_with(self_model *self, const char *path)
 {
-    self_widen_for_file(self, path);
-    const ldso_load *load = self_main(self) ? ldso_dlopen(self->main, path) : NULL;
+    const ldso_load *load = self_widen_for_file(self, path);
     const live_object *loaded = load ? live_of(load->root) : NULL;
     return loaded && loaded->from_start;
 }
@@ -265,14 +326,26 @@ static process_plugin *add_predicted(self_model *self, process *model, const cha
 {
     process_plugin *plugin = process_add_plugin(model, path, load);
     if (plugin && process_can_load(plugin))
-        inherited_read_bindings(self_layout(self), model, plugin);
+        inherited_read_bindings(&self->view, self_layout(self), model, plugin);
     return plugin;
+}
+
+/* No rule finds fault with a file that gets its own definition. */
+static void read_bindings(const slots_memory *layout, const ldso_load *load, ldso_object *object,
+                          ldso_bindings *bindings)
+{
+    const elf_object *elf = &object->file->elf;
+    slots_entry slot, previous = {0};
+    for (size_t cursor = 0; slots_next(layout, elf, elf->image.base, &cursor, &slot);
+         previous = slot)
+        if (!slots_is_own(&slot, elf->image.base) && !slots_are_alike(&slot, &previous))
+            slots_add_binding(layout, load, object, &slot, bindings);
 }
 
 /* Makes loaded objects the load's own, as they were before it. That holds even for one that has
  * made itself global since. */
-static process_plugin *add_observed(process *model, ldso_load *load, const ldso_scope *own,
-                                    const slots_memory *layout)
+static process_plugin *add_observed(const self_model *self, process *model, ldso_load *load,
+                                    const ldso_scope *own, const slots_memory *layout)
 {
     load->added = *own;
     load->deepbind = live_of(load->root) && live_is_deepbound(live_of(load->root));
@@ -290,9 +363,8 @@ static process_plugin *add_observed(process *model, ldso_load *load, const ldso_
         return NULL;
     plugin->observed = true;
     VEC_EACH(object, own)
-        slots_read_bindings(layout, load, *object, (*object)->file->elf.image.base,
-                            &plugin->bindings);
-    inherited_read_bindings(layout, model, plugin);
+        read_bindings(layout, load, *object, &plugin->bindings);
+    inherited_read_bindings(&self->view, layout, model, plugin);
     return plugin;
 }
 
@@ -312,6 +384,9 @@ static ldso_scope find_own(const self_model *self, const ldso_load *load, const 
 process_plugin *self_observe(self_model *self, process *model, const live_object *root,
                              const string_vec *first)
 {
+    /* A lazy call can only be predicted, and needs no second prediction in the same scopes. */
+    self->omits_lazy = !first->count && self->global_count &&
+                       self->global_count == self->view.source.table->global_count;
     ldso_load *load;
     do {
         if (!self_describe(self, self_main(self), MCALOAD_MODE_LOCAL, model))
@@ -325,7 +400,7 @@ process_plugin *self_observe(self_model *self, process *model, const live_object
     /* Thread-local references are only predicted, and `load` is not the scope that `first` had. */
     slots_memory layout = *self_layout(self);
     layout.thorough = !first->count;
-    return add_observed(model, load, &own, &layout);
+    return add_observed(self, model, load, &own, &layout);
 }
 
 process_plugin *self_observe_inside(self_model *self, process *model, const live_object *root,
@@ -346,7 +421,7 @@ process_plugin *self_observe_inside(self_model *self, process *model, const live
                 live_in_space(load->space, *live));
     }
     const ldso_scope own = find_own(self, load, &(string_vec){0});
-    return add_observed(model, load, &own, self_layout(self));
+    return add_observed(self, model, load, &own, self_layout(self));
 }
 
 void self_find_rivals(self_model *self, const process_plugin *plugin)
@@ -369,9 +444,16 @@ static process_plugin *observe_loaded(self_model *self, process *model, const li
 
 process_plugin *self_predict(self_model *self, process *model, const char *path)
 {
-    ldso_load *load = ldso_dlopen(model->host, path);
+    ldso_load *load = model->host == self->main ? self_widen_for_file(self, path)
+                                                : ldso_dlopen(model->host, path);
     const live_object *loaded = load ? live_of(load->root) : NULL;
-    return loaded ? observe_loaded(self, model, loaded) : add_predicted(self, model, path, load);
+    const size_t global_count =
+        load && load == self->load ? self->view.source.table->global_count : 0;
+    self->global_count = 0;
+    process_plugin *plugin =
+        loaded ? observe_loaded(self, model, loaded) : add_predicted(self, model, path, load);
+    self->global_count = global_count;
+    return plugin;
 }
 
 /* Describes the process as it will be once these libraries are opened. */
@@ -391,6 +473,7 @@ process_plugin *self_predict_namespace(self_model *self, process *model,
                                        const namespace_request *request, namespace_shares *shares)
 {
     prepare_search(self);
+    self_be_thorough(self);
     namespace_request current = *request;
     ldso_load *load;
     do {

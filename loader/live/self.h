@@ -29,6 +29,13 @@ typedef struct self_model {
     namespace_content home; /* what that namespace holds */
     slots_memory layout;    /* this and the next are made on first use */
     ldso_space *main;
+    ldso_load *load; /* the latest result of self_widen_for_file(), which was for `load_path` */
+    const char *load_path;
+    size_t global_count; /* when `load` was judged; 0 if it was not */
+    bool omits_lazy;     /* see slots_memory */
+    bool is_thorough;    /* see self_be_thorough() */
+    map filtered;        /* the files whose relevant objects are in the view */
+    size_t changes;      /* of the table, when those were */
 } self_model;
 
 /* Returns false if memory ran out. Call self_close() either way. */
@@ -58,8 +65,12 @@ const slots_memory *self_layout(self_model *self);
  * NULL. NULL if there is none. */
 const char *self_locate(self_model *self, const char *name, const char *caller);
 
-/* Adds to later models all that matters to a dlopen of `path`. */
-void self_widen_for_file(self_model *self, const char *path);
+/* Adds to later models all that matters to a dlopen of `path`, and returns that dlopen. */
+ldso_load *self_widen_for_file(self_model *self, const char *path);
+
+/* Adds to later models what only explains an error: the local objects that define a lacking name.
+ */
+void self_be_thorough(self_model *self);
 
 /* Returns whether the file was loaded when the process started. */
 bool self_started_with(self_model *self, const char *path);

@@ -38,10 +38,9 @@ const slots_mapping *slots_find(const slots_memory *layout, uint64_t address)
     return NULL;
 }
 
-static bool is_in_relro(const elf_object *object, uint64_t address)
+static bool is_within(elf_range range, uint64_t address)
 {
-    const Elf64_Phdr *relro = elf_image_segment(&object->image, PT_GNU_RELRO);
-    return relro && address - relro->p_vaddr < relro->p_memsz;
+    return address - range.start < range.size;
 }
 
 static bool lies_in(const elf_object *object, uint64_t offset)
@@ -49,42 +48,47 @@ static bool lies_in(const elf_object *object, uint64_t offset)
     return elf_image_holds(&object->image, object->image.base + offset);
 }
 
-bool slots_next(const slots_memory *layout, const elf_object *object, uint64_t base, size_t *cursor,
-                slots_entry *slot)
+bool slots_at(const slots_memory *layout, const elf_object *object, uint64_t base, size_t at,
+              slots_entry *slot)
 {
     const elf_arch *arch = object->image.arch;
     const elf_relocations *tables = object->relocations;
-    while (*cursor < tables[0].count + tables[1].count) {
-        const size_t at = (*cursor)++;
-        const Elf64_Rela *entry =
-            at < tables[0].count ? &tables[0].items[at] : &tables[1].items[at - tables[0].count];
-        const uint32_t type = ELF64_R_TYPE(entry->r_info);
-        const size_t index = ELF64_R_SYM(entry->r_info);
-        const bool call = type == arch->plt_relocation;
-        const bool fixed = call || type == arch->got_relocation ||
-                           (type == arch->word_relocation && is_in_relro(object, entry->r_offset));
-        uint64_t address;
-        if (index == 0 || index >= object->symbol_room)
-            continue;
-        const Elf64_Sym *symbol = &object->symbols[index];
-        if (layout->thorough && ELF64_ST_TYPE(symbol->st_info) == STT_TLS) {
-            *slot = (slots_entry){.symbol = symbol, .unbound = true};
-            return true;
-        }
-        const bool writable = layout->thorough && !fixed && type == arch->word_relocation;
-        if (!(writable || (fixed && !entry->r_addend)) || entry->r_offset % sizeof address ||
-            !lies_in(object, entry->r_offset) ||
-            !layout->read(layout, base + entry->r_offset, &address))
-            continue;
-        address -= (uint64_t)entry->r_addend;
-        /* A slot that leads into the object leads to the PLT, unless to its own definition. */
-        const bool own =
-            symbol->st_shndx != SHN_UNDEF &&
-            (address == base + symbol->st_value || ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC);
-        *slot = (slots_entry){symbol, address, call,
-                              call && !own && lies_in(object, address - base), writable};
+    const Elf64_Rela *entry =
+        at < tables[0].count ? &tables[0].items[at] : &tables[1].items[at - tables[0].count];
+    const uint32_t type = ELF64_R_TYPE(entry->r_info);
+    const size_t index = ELF64_R_SYM(entry->r_info);
+    if (index == 0 || index >= object->symbol_room)
+        return false;
+    const Elf64_Sym *symbol = &object->symbols[index];
+    if (layout->thorough && ELF64_ST_TYPE(symbol->st_info) == STT_TLS) {
+        *slot = (slots_entry){.symbol = symbol, .unbound = true};
         return true;
     }
+    const bool call = type == arch->plt_relocation;
+    const bool fixed = call || type == arch->got_relocation ||
+                       (type == arch->word_relocation && is_within(object->relro, entry->r_offset));
+    const bool writable = layout->thorough && !fixed && type == arch->word_relocation;
+    uint64_t address;
+    if (!(writable || (fixed && !entry->r_addend)) || entry->r_offset % sizeof address ||
+        !(is_within(object->data, entry->r_offset) || lies_in(object, entry->r_offset)) ||
+        !layout->read(layout, base + entry->r_offset, &address))
+        return false;
+    address -= (uint64_t)entry->r_addend;
+    /* A slot that leads into the object leads to the PLT, unless to its own definition. */
+    const bool own =
+        symbol->st_shndx != SHN_UNDEF &&
+        (address == base + symbol->st_value || ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC);
+    *slot = (slots_entry){symbol, address, call, call && !own && lies_in(object, address - base),
+                          writable};
+    return !(slot->unbound && layout->omits_lazy);
+}
+
+bool slots_next(const slots_memory *layout, const elf_object *object, uint64_t base, size_t *cursor,
+                slots_entry *slot)
+{
+    while (*cursor < object->relocations[0].count + object->relocations[1].count)
+        if (slots_at(layout, object, base, (*cursor)++, slot))
+            return true;
     return false;
 }
 
@@ -124,26 +128,29 @@ static bool is_definition_at(const slots_memory *layout, uint64_t address, const
     return symbol && holder->base + symbol->st_value == address;
 }
 
-void slots_read_bindings(const slots_memory *layout, const ldso_load *load, ldso_object *object,
-                         uint64_t base, ldso_bindings *bindings)
+bool slots_is_own(const slots_entry *slot, uint64_t base)
+{
+    return !slot->unbound && slot->symbol->st_shndx != SHN_UNDEF &&
+           slot->address == base + slot->symbol->st_value;
+}
+
+void slots_add_binding(const slots_memory *layout, const ldso_load *load, ldso_object *object,
+                       const slots_entry *slot, ldso_bindings *bindings)
 {
     arena *memory = load->space->world->memory;
-    const elf_object *elf = &object->file->elf;
-    slots_entry slot;
-    for (size_t cursor = 0; slots_next(layout, elf, base, &cursor, &slot);) {
-        elf_reference *reference = ARENA_NEW(memory, elf_reference);
-        if (!reference || ELF64_ST_BIND(slot.symbol->st_info) == STB_LOCAL)
-            continue;
-        const elf_use use = slot.call ? ELF_USE_CALL : slot.unbound ? ELF_USE_TLS : ELF_USE_ADDRESS;
-        *reference = (elf_reference){
-            .query = slots_query(elf, slot.symbol), .symbol = slot.symbol, .uses = use};
-        reference->query.real_only = use != ELF_USE_ADDRESS;
-        if (slot.writable && !is_definition_at(layout, slot.address, &reference->query))
-            continue;
-        const ldso_definition landed =
-            slot.unbound ? ldso_bind(load, object, reference, true).landed
-                         : find_landing(layout, load, slot.address, &reference->query);
-        if (landed.object)
-            VEC_PUSH(memory, bindings, (ldso_binding){object, reference, reference->query, landed});
-    }
+    elf_reference *reference = ARENA_NEW(memory, elf_reference);
+    if (!reference || ELF64_ST_BIND(slot->symbol->st_info) == STB_LOCAL)
+        return;
+    const elf_use use = slot->call ? ELF_USE_CALL : slot->unbound ? ELF_USE_TLS : ELF_USE_ADDRESS;
+    *reference = (elf_reference){.query = slots_query(&object->file->elf, slot->symbol),
+                                 .symbol = slot->symbol,
+                                 .uses = use};
+    reference->query.real_only = use != ELF_USE_ADDRESS;
+    if (slot->writable && !is_definition_at(layout, slot->address, &reference->query))
+        return;
+    const ldso_definition landed =
+        slot->unbound ? ldso_bind(load, object, reference, true).landed
+                      : find_landing(layout, load, slot->address, &reference->query);
+    if (landed.object)
+        VEC_PUSH(memory, bindings, (ldso_binding){object, reference, reference->query, landed});
 }

@@ -104,12 +104,14 @@ typedef struct rules_pass {
     const char *loading;  /* the file that mcaload is loading into this process; else NULL */
     bool no_manifest;     /* that file has no manifest, so its author built it for plain dlopen */
     bool tree_was_judged; /* that file is loaded by now, and its own tree was judged earlier */
-    bool verbose;         /* lists are given in full */
-    bool demangle;        /* libstdc++ may be loaded to demangle names */
+    bool is_brief; /* of two files of that tree, one function that differs is enough to warn */
+    bool verbose;  /* lists are given in full */
+    bool demangle; /* libstdc++ may be loaded to demangle names */
     rule_findings findings;
 
     /* The engine's own state. */
     rule_findings pools; /* cases that will share a finding, though it is not yet known which */
+    VEC(const rule *) binding_rules; /* those whose on_binding applies; listed on first use */
     map groups, case_by_key, seen, memos;
     struct twin_comparer *twins; /* made on first use */
 } rules_pass;

@@ -35,6 +35,17 @@ static bool is_always_global(const process *model, const ldso_object *library)
            (model->prefix && model->host_assumed);
 }
 
+/* A family's members use each other's names by design, and by the thousand. */
+static bool is_within_family(rules_pass *pass, const rule_case *the_case)
+{
+    const ldso_file *const key[] = {the_case->object->file, the_case->landed.object->file};
+    bool fresh,
+        *related = rules_memo(pass, &rule_underlinked, key, sizeof key, sizeof *related, &fresh);
+    if (fresh)
+        *related = known_are_relatives(&key[0]->elf, &key[1]->elf);
+    return related && *related;
+}
+
 static bool detect(rules_pass *pass, const rule_binding *binding)
 {
     rule_case the_case = binding->facts;
@@ -46,7 +57,8 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
             known_lists(KNOWN_SAFE_VERSION, the_case.subject))
             the_case.verdict = VERDICT_HARMLESS;
         rules_add_by_file(pass, &rule_old_version, the_case.landed.object, the_case);
-    } else if (is_borrowed_from_host(pass->process, binding)) {
+    } else if (is_borrowed_from_host(pass->process, binding) &&
+               !is_within_family(pass, &the_case)) {
         the_case.verdict = is_always_global(pass->process, the_case.landed.object)
                                ? VERDICT_HARMLESS
                                : VERDICT_USUAL;

@@ -30,17 +30,6 @@ static bool awaits_family(const ldso_load *load, const ldso_binding *binding)
            known_family(&load->root->file->elf) && known_family(&binding->referrer->file->elf);
 }
 
-bool unresolved_awaits_family(ldso_load *load)
-{
-    if (load->broken || !known_family(&load->root->file->elf))
-        return false;
-    const ldso_bindings all = ldso_relocate(load);
-    VEC_EACH(binding, &all)
-        if (awaits_family(load, binding))
-            return true;
-    return false;
-}
-
 /* Sets the case's `landed` and `sibling` to a definition that a sibling brings: of the first few,
  * the one that most siblings do. Returns false if there is none. */
 static bool find_sibling_definer(const rules_pass *pass, const elf_query *query,
@@ -235,6 +224,8 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
         (pass->no_manifest || pass->process->any_order || pass->process->prefix) &&
         pass->process->mode != MCALOAD_MODE_NAMESPACE &&
         awaits_family(binding->load, &binding->link);
+    if (may_come && the_case->plugin)
+        the_case->plugin->awaits_family = true;
     if (ldso_is_fatal(&binding->link) && !may_come)
         add_unresolved(pass, binding);
     if (!the_case->landed.object)

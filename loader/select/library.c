@@ -113,10 +113,10 @@ mcaload_status mcaload_library_open(mcaload_context *context, const char *name,
         return status;
     /* As with dlopen, the search path is that of the file that calls. */
     Dl_info caller = {0};
+    if (name && isolate_is_searched_for(name))
+        (void)dladdr(__builtin_return_address(0), &caller);
     const library_request request = {
-        .name = name,
-        .caller = dladdr(__builtin_return_address(0), &caller) ? caller.dli_fname : NULL,
-        .shared_libraries = copy.shared_libraries};
+        .name = name, .caller = caller.dli_fname, .shared_libraries = copy.shared_libraries};
     const context_view view = context_take_view(context ? context : own);
     status = library_open(&view, &request, library, error);
     context_drop_view(view);

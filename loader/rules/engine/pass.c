@@ -56,14 +56,23 @@ rule_binding rules_prepare(const rules_pass *pass, process_plugin *plugin, const
     return binding;
 }
 
+static void list_binding_rules(rules_pass *pass)
+{
+    const rule *row;
+    for (size_t i = 0; (row = rules_at(i)); i++)
+        if (row->on_binding && applies(pass, row))
+            VEC_PUSH(pass->memory, &pass->binding_rules, row);
+}
+
 void rules_apply_to_binding(rules_pass *pass, const rule_binding *binding)
 {
     if (pass->process->mode == MCALOAD_MODE_NAMESPACE &&
         namespace_leaves_to_sanitizer(pass->process, &binding->link, binding->facts.meant))
         return;
-    const rule *row;
-    for (size_t i = 0; (row = rules_at(i)); i++)
-        if (row->on_binding && applies(pass, row) && row->on_binding(pass, binding))
+    if (!pass->binding_rules.count)
+        list_binding_rules(pass);
+    VEC_EACH(row, &pass->binding_rules)
+        if (pass->memory->failed || (*row)->on_binding(pass, binding))
             return;
 }
 
@@ -88,12 +97,21 @@ void rules_apply_to_files(rules_pass *pass, process_plugin *plugin)
     }
 }
 
-static void apply_to_each(rules_pass *pass, process_plugin *plugin, const ldso_bindings *links)
+typedef struct plugin_pass {
+    rules_pass *pass;
+    process_plugin *plugin;
+} plugin_pass;
+
+/* Most references of a C++ library get its own definition, with which no rule of loading finds
+ * fault. */
+static void apply_to_link(void *data, const ldso_binding *link)
 {
-    VEC_EACH(link, links) {
-        const rule_binding binding = rules_prepare(pass, plugin, plugin->load, link);
-        rules_apply_to_binding(pass, &binding);
-    }
+    const plugin_pass *state = data;
+    if (state->pass->loading && link->landed.symbol == link->reference->symbol)
+        return;
+    const rule_binding binding =
+        rules_prepare(state->pass, state->plugin, state->plugin->load, link);
+    rules_apply_to_binding(state->pass, &binding);
 }
 
 void rules_apply_to_plugin(rules_pass *pass, process_plugin *plugin)
@@ -101,11 +119,11 @@ void rules_apply_to_plugin(rules_pass *pass, process_plugin *plugin)
     rules_apply_to_files(pass, plugin);
     if (!process_can_load(plugin))
         return;
-    if (!plugin->observed) {
-        const ldso_bindings predicted = ldso_relocate(plugin->load);
-        apply_to_each(pass, plugin, &predicted);
-    }
-    apply_to_each(pass, plugin, &plugin->bindings);
+    plugin_pass state = {pass, plugin};
+    if (!plugin->observed)
+        ldso_relocate_each(plugin->load, apply_to_link, &state);
+    VEC_EACH(link, &plugin->bindings)
+        apply_to_link(&state, link);
 }
 
 int rules_compare_findings(const void *a, const void *b)

@@ -307,13 +307,14 @@ static bool is_comparable_data(rules_pass *pass, ldso_definition definition)
            elf && !elf->program;
 }
 
-/* In a prefix, the captures between two files are one finding. Once a function shows them to
- * differ, comparing the others could not change it. */
+/* In a prefix and in the log of a load, the captures between two files are one finding. Once a
+ * function shows them to differ, comparing the others could not change it. */
 static twin_verdict compare_if_news(rules_pass *pass, const rule_case *the_case)
 {
     const ldso_file *const key[] = {the_case->meant.object->file, the_case->landed.object->file};
+    const bool by_pair = pass->process->prefix || (pass->is_brief && the_case->within_tree);
     bool fresh,
-        *differs = pass->process->prefix && elf_symbol_is_code(the_case->meant.symbol) &&
+        *differs = by_pair && elf_symbol_is_code(the_case->meant.symbol) &&
                            !known_name(the_case->subject) &&
                            !overrides_by_version(pass->process, the_case)
                        ? rules_memo(pass, &differing, key, sizeof key, sizeof *differs, &fresh)
