@@ -37,7 +37,45 @@ PRINTF_LIKE(2, 3) static void add_line(text *out, const char *format, ...)
     text_add(out, "%s\n", text_printable(out->memory, line));
 }
 
-/* Adds an indented, labelled and wrapped row, made printable. */
+/* Returns the length of the first word. What shell_quote() has quoted may hold spaces. */
+static size_t measure_word(const char *word)
+{
+    size_t length = 0;
+    for (bool may_quote = true; word[length] && word[length] != ' '; length++) {
+        const char *end =
+            may_quote && word[length] == '\'' ? strchr(word + length + 1, '\'') : NULL;
+        while (end && text_starts(end, "'\\''"))
+            end = strchr(end + strlen("'\\''"), '\'');
+        length = end ? (size_t)(end - word) : length;
+        may_quote = word[length] == '=';
+    }
+    return length;
+}
+
+/* Returns the length of the first words that must share a line, so that they can be pasted: an
+ * option with its operand, or else one word. */
+static size_t measure_unbroken(const char *words)
+{
+    const size_t length = measure_word(words);
+    const bool has_operand = text_starts(words, "--") && words[length] &&
+                             !strchr(",;:)", words[length - 1]) && words[length + 1] != '-';
+    return has_operand ? length + 1 + measure_word(words + length + 1) : length;
+}
+
+/* Returns how much of the words goes on one line. A first word that is too long is kept whole. */
+static size_t measure_line(const char *words, size_t width)
+{
+    size_t length = measure_unbroken(words);
+    while (words[length]) {
+        const size_t longer = length + 1 + measure_unbroken(words + length + 1);
+        if (length && longer > width)
+            break;
+        length = longer;
+    }
+    return length;
+}
+
+/* Adds an indented, labelled and wrapped row, made printable. A command is not wrapped. */
 static void add_row(text *out, const char *label, const char *words)
 {
     enum {
@@ -45,12 +83,10 @@ static void add_row(text *out, const char *label, const char *words)
         WIDTH = 100 - INDENT
     };
     const char *rest = text_printable(out->memory, words);
+    const bool is_command = text_starts(rest, "export ") || text_starts(rest, "mcaload --");
     label = text_printable(out->memory, label);
     do {
-        size_t length = strnlen(rest, WIDTH + 1);
-        const char *gap = length > WIDTH ? memrchr(rest, ' ', WIDTH + 1) : NULL;
-        if (length > WIDTH)
-            length = gap && gap > rest ? (size_t)(gap - rest) : 1 + strcspn(rest + 1, " ");
+        const size_t length = is_command ? strlen(rest) : measure_line(rest, WIDTH);
         text_add(out, "  %-*s%.*s\n", INDENT - 2, label, (int)length, rest);
         rest += length + (rest[length] == ' ');
         label = "";

@@ -315,3 +315,16 @@ test_the_report_holds_each_files_identity_and_relations() {
     refuses 'there is no format "xml"; use one of text, json, junit, sarif, dot' mcaload --check t/plugins --format xml
     refuses 'give only one' mcaload --check t/plugins --format text --json
 }
+
+test_a_row_is_not_wrapped_inside_an_option_or_its_quoted_operand() {
+    echo "$VENDOR" | shared_object vendor.so
+    echo "$ML" | shared_object ml.so
+    for directory in plugin1 plugins-1234567 plugins-123456789012345 "the site's own plugins of last year"; do
+        mkdir "$directory"
+        cp vendor.so ml.so "$directory"
+        expect 1 mcaload --check "$directory"
+        echo "$stdout" | grep '^  ' >rows
+        grep -q -e "--skip .*/[a-z]*[.]so" rows
+        equal "$(grep -cE -e '--(skip|write-pins)$' rows || true)" 0
+    done
+}
