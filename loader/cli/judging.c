@@ -88,13 +88,14 @@ static void warn_of_uncured(arena *memory, const pins_proof *proof, bool verbose
 
 const char *judging_pin_settings(arena *memory, const char *path)
 {
-    return text_format(memory, "LD_AUDIT=%s " PIN_VARIABLE "=%s",
+    return text_format(memory, "export LD_AUDIT=%s " PIN_VARIABLE "=%s",
                        shell_quote(memory, auditors_path(memory, PIN_LIBRARY)),
                        shell_quote(memory, file_real_path(memory, path)));
 }
 
-static bool write_pins(pins_proof *proof, const cli_options *options)
+static bool write_pins(pins_proof *proof, const judging *action)
 {
+    const cli_options *options = action->options;
     arena *memory = proof->draft.memory;
     const char *path = options->write_pins;
     mcaload_error error;
@@ -105,14 +106,20 @@ static bool write_pins(pins_proof *proof, const cli_options *options)
     const size_t count = pins_draft_count(&proof->draft);
     if (!count) {
         cli_say(MCALOAD_LOG_INFO, "wrote %s with no pins, since %s", path,
-                proof->uncured.count ? "they cure none of this" : "nothing needs one");
+                proof->uncured.count ? "no finding is a capture that is safe to pin"
+                                     : "nothing needs one");
+        if (action->job_failed)
+            cli_say(MCALOAD_LOG_INFO,
+                    "to try other pins, such as skipping a library: mcaload --cure --write-pins %s "
+                    "-- COMMAND...",
+                    shell_quote(memory, path));
         return true;
     }
     cli_say(MCALOAD_LOG_INFO, "wrote %s to %s; judged again with %s, %s",
             words_count(memory, count, "pin"), path, count == 1 ? "it" : "them",
             proof->uncured.count ? "only the findings with no pin remain"
                                  : "no error or warning remains");
-    cli_say(MCALOAD_LOG_INFO, "to apply, set %s", judging_pin_settings(memory, path));
+    cli_say(MCALOAD_LOG_INFO, "to apply: %s", judging_pin_settings(memory, path));
     return true;
 }
 
@@ -121,7 +128,7 @@ exit_status judging_end(judging *action, pins_proof proof, const rule_findings *
 {
     const cli_options *options = action->options;
     proof.accepted = &action->accepted;
-    if (options->write_pins && !write_pins(&proof, options))
+    if (options->write_pins && !write_pins(&proof, action))
         return EXIT_TROUBLE;
 
     if (!options->write_baseline)

@@ -16,6 +16,7 @@ typedef struct judging {
     ldso_pins *pins; /* of --pins, or NULL */
     output place;
     output record_place; /* unset without --record */
+    bool job_failed;
 } judging;
 
 /* Reads --baseline and --pins, and tests every file that is to be written. `runs_job` is for --run.
@@ -33,7 +34,7 @@ void judging_add_stale_pins(report *shown, const pins_proof *proof);
 /* Returns who a record of --check or --run is of: mcaload itself. */
 gather_subject judging_subject(const judging *action);
 
-/* Returns the two settings that apply a pins file, as a shell takes them. */
+/* Returns the shell command that applies a pins file. */
 const char *judging_pin_settings(arena *memory, const char *path);
 
 /* After the report: writes the pins and the baseline if they were asked for,

@@ -89,6 +89,7 @@ static exit_status report_job(judging *action, job *the_job, const char *action_
     if (!output_report(&action->place, shown) || !is_recorded)
         return EXIT_TROUBLE;
     warn_of_unread(the_job);
+    action->job_failed = job_has_failed(the_job);
     return judging_end(action, weigh_begin_proof(the_job), &findings, shown.failed);
 }
 

@@ -158,5 +158,5 @@ test_the_settings_for_pins_can_be_pasted() {
     clash
     name="the site's \$own pins"
     expect 0 $CHECK --write-pins "$name"
-    equal "$(sh -c "${err#*to apply, set }"'; echo "$MCALOAD_PINS"')" "$PWD/$name"
+    equal "$(sh -c "${err#*to apply: }; printenv MCALOAD_PINS")" "$PWD/$name"
 }

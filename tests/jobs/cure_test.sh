@@ -30,7 +30,7 @@ test_a_capture_is_cured_by_a_pin_and_the_proof_is_told() {
     clash
     cures 'pin libvendor.so.1 setup -> libvendor.so.1' "$HOST" openg=$ML open=$HCOLL call=$HCOLL
     in_order "$err" 'up to 40 times' 'run 1, ' 'exited with status 1' 'run 3, trying to send' 'it succeeded' 'to confirm'
-    in_order "$out" '[sibling-capture]' 'cured: ' 'loses    nothing' '0 of 5 runs succeeded' '4 of 4' 'keep ml.so out' 'set LD_AUDIT='
+    in_order "$out" '[sibling-capture]' 'cured: ' 'loses    nothing' '0 of 5 runs succeeded' '4 of 4' 'keep ml.so out' 'export LD_AUDIT='
     equal "$(find . -name '.mcaload-cure*')" ''
 }
 
@@ -38,6 +38,22 @@ test_a_stale_copy_is_skipped_and_the_variable_named() {
     stale_copy
     cures 'skip libpm.so.1' env LD_LIBRARY_PATH="$PWD/lib/old" "$HOST" open=./user.so
     in_order "$out" 'cured: ' old/libpm.so.1 'for this job alone' 'out of LD_LIBRARY_PATH'
+}
+
+test_the_row_that_applies_a_cure_can_be_pasted() {
+    clash
+    name="the site's \$own pins, under a name that is too long for the rest of one row of a report"
+    set -- "$HOST" openg=$ML open=$HCOLL call=$HCOLL
+    expect 0 without_core mcaload --cure --write-pins "$name" -- "$@" </dev/null
+    sh -c "$(echo "$stdout" | sed -n 's/^  apply  *//p')"'; "$@"' sh "$@"
+}
+
+test_it_is_offered_where_a_failed_run_gets_no_pins() {
+    stale_copy
+    run 1 --write-pins 'my pins' -- env LD_LIBRARY_PATH="$PWD/lib/old" "$HOST" open=./user.so
+    in_order "$err" 'with no pins' "mcaload --cure --write-pins 'my pins' -- COMMAND"
+    run 0 --write-pins pins -- "$HOST" open=./user.so
+    lacks "$err" --cure
 }
 
 test_a_second_fault_behind_the_first_is_cured_too() {

@@ -92,8 +92,7 @@ static void describe_cure(describer *state, const char *settings)
     VEC_EACH(change, changes)
         add_row(state, "fix",
                 (*change)->fix || !(*change)->finding ? (*change)->fix : (*change)->finding->fix);
-    add_row(state, "apply",
-            settings ? SAY("set %s", settings) : "give --write-pins FILE to keep the cure");
+    add_row(state, "apply", settings ? settings : "give --write-pins FILE to keep the cure");
 }
 
 static void describe_failure(describer *state, const job *first)
