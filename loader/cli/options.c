@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/file.h"
 #include "base/spelling.h"
 #include "base/words.h"
 #include "cli/bindings.h"
@@ -18,6 +19,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     DEFAULT_TIMEOUT = 30,
@@ -99,7 +101,7 @@ typedef struct option_row {
 
 static const option_row options_table[] = {
     {"--mca", "NAME VALUE", SETTING, CHECK | LIST | PARAMS | LOAD, 0,
-     "set a parameter; or a bare NAME=VALUE, as in coll=^ml"},
+     "set a parameter; a bare NAME=VALUE does the same"},
     {"--path", "DIR", DIRECTORY, LIST | PARAMS | LOAD, 0, "the component path; may be repeated"},
     {"--project", "NAME", ONCE, LIST | PARAMS | LOAD, AT(project),
      "read that host's variables and files, not mcaload's"},
@@ -138,7 +140,7 @@ static const option_row options_table[] = {
     {"--write-pins", "FILE", ONCE, JUDGING | CURE, AT(write_pins),
      "write pins for the captures found, or for the cure"},
     {"--output", "FILE", ONCE, JUDGING | CURE | COMPARE, AT(output),
-     "write the report there; %h host, %p process, %r rank"},
+     "write the report there; %h machine, %p pid, %r rank"},
     {"--format", "NAME", ONCE, JUDGING | CURE | COMPARE, AT(format_name),
      "text (the default), json, junit, sarif or dot"},
     {"--tries", "N", ONCE, CURE, AT(tries), "run the command at most so many times (40)"},
@@ -177,6 +179,18 @@ static void print_row(arena *memory, const char *flag, const char *operands, con
     printf("  %-22s %s\n", text_format(memory, "%s %s", flag, operands), help);
 }
 
+/* The manual is looked for from the running command, so that a moved installation finds its own. */
+static void print_manual_place(arena *memory)
+{
+    static const char page[] = "share/doc/mcaload/README.md";
+    const char *bin = path_directory(memory, file_real_path(memory, "/proc/self/exe"));
+    const char *path = path_join(memory, path_directory(memory, bin), page);
+    if (access(path, R_OK) == 0)
+        printf("The manual starts at %s\n", text_printable(memory, path));
+    else
+        printf("The manual starts at PREFIX/%s\n", page);
+}
+
 static exit_status print_help(arena *memory, const cli_options *options)
 {
     (void)options;
@@ -192,7 +206,10 @@ static exit_status print_help(arena *memory, const cli_options *options)
         print_row(memory, row->flag, row->operands, row->help);
     }
     puts("\nParameters also come from MCALOAD_MCA_<name> and from mca-params.conf files.\n"
+         "The parameter coll=^ml excludes the plugin ml of the framework coll.\n"
+         "A host is the program that opens the plugins.\n"
          "Exit status: 0 no errors, 1 errors found, 2 could not do the job.");
+    print_manual_place(memory);
     return EXIT_CLEAN;
 }
 

@@ -11,6 +11,15 @@ test_help_names_every_action_and_wins_over_the_rest() {
     equal "$(mcaload --help | awk 'length > (/^With / ? 100 : 80)')" ''
 }
 
+test_help_says_where_the_manual_is() {
+    expect 0 mcaload --help
+    has "$out" 'The manual starts at PREFIX/share/doc/mcaload/README.md'
+    mkdir -p share/doc/mcaload
+    touch share/doc/mcaload/README.md
+    expect 0 mcaload --help
+    has "$out" "The manual starts at $PWD/share/doc/mcaload/README.md"
+}
+
 test_a_setting_has_several_spellings_and_any_position() {
     prints 'sm ' wanted --mca coll sm
     prints 'sm ' wanted -mca coll sm

@@ -65,6 +65,12 @@ test_links_to_sections_lead_to_headings() {
     equal "$(echo "$links" | grep -vxFf "$known" || true)" ''
 }
 
+test_the_contents_list_every_page() {
+    for page in "$SOURCE_DIR"/docs/*.md; do
+        [ "${page##*/}" = README.md ] || has "$(cat "$SOURCE_DIR/docs/README.md")" "](${page##*/})"
+    done
+}
+
 test_completion_offers_files_frameworks_and_parameters() {
     mkdir 'my plugins'
     touch myself
