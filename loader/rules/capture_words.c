@@ -221,8 +221,8 @@ static void add_evidence(rules_pass *pass, rule_finding *finding, const rule_cas
             "%s keeps this allocator for good, and other plugins free its blocks with their own",
             pick_meant(the_case));
         if (the_case->landed.object->loader) {
-            finding->avoid = SAY("preload it, so that it serves all: LD_PRELOAD=%s",
-                                 phrase_path(pass, the_case->landed.object->path));
+            finding->avoid = SAY("preload it, so that it serves all: %s",
+                                 phrase_preload(pass, the_case->landed.object->path));
             finding->fix =
                 "leave the choice of an allocator to the program, and link no plugin with one";
         }

@@ -54,8 +54,7 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
     phrase_add_symbols(pass, finding, "a resolver that needs its library's relocations crashes");
     phrase_add_files(pass, finding);
     finding->when = SAY("unless %s is loaded already", pick_landed(first));
-    finding->avoid =
-        SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, first->landed.object->path));
+    finding->avoid = SAY("preload it: %s", phrase_preload(pass, first->landed.object->path));
     finding->fix = SAY("link %s against %s", phrase_each(finding), pick_landed(first));
 }
 

@@ -46,8 +46,7 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
     finding->headline = SAY("%s %s, which the program does not start with",
                             phrase_agree(pass, finding, "needs", "need"), pick_landed(first));
     phrase_add_files(pass, finding);
-    finding->avoid =
-        SAY("preload it: LD_PRELOAD=%s", phrase_path(pass, first->landed.object->path));
+    finding->avoid = SAY("preload it: %s", phrase_preload(pass, first->landed.object->path));
     finding->fix = "build the program with the same sanitizer, or the plugin with none";
 }
 

@@ -269,7 +269,7 @@ static void explain_already_dynamic(rules_pass *pass, rule_finding *finding, con
     phrase_add_affected(pass, finding);
     finding->when = SAY("if %s is loaded first, and uses that library's thread-local data",
                         first->sibling->name);
-    finding->avoid = SAY("LD_PRELOAD=%s", phrase_path(pass, first->landed.object->path));
+    finding->avoid = phrase_preload(pass, first->landed.object->path);
     finding->fix = other_model;
 }
 

@@ -73,9 +73,9 @@ void unresolved_explain_needs_sibling(rules_pass *pass, rule_finding *finding,
         finding->avoid = SAY("have the host load %s before %s", provider,
                              finding->names.count == 1 ? finding->names.items[0] : "these");
     else if (first->landed.object->loader)
-        phrase_add_row(pass, finding, "or else", "to keep %s, preload the library: LD_PRELOAD=%s",
+        phrase_add_row(pass, finding, "or else", "to keep %s, preload the library: %s",
                        finding->names.count == 1 ? "it" : "them",
-                       phrase_path(pass, first->landed.object->path));
+                       phrase_preload(pass, first->landed.object->path));
     finding->fix = in_order ? "declare the order, in the host's way"
                             : SAY("link %s against %s, and with -z defs", phrase_each(finding),
                                   pick_landed(first));

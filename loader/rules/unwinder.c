@@ -39,7 +39,7 @@ static void explain(rules_pass *pass, rule_finding *finding, const rule_case *fi
     finding->when =
         "if a thread with cleanups to run calls pthread_exit or is cancelled; exceptions are safe";
     finding->avoid =
-        SAY("preload the usual one: LD_PRELOAD=%s", phrase_path(pass, first->meant.object->path));
+        SAY("preload the usual one: %s", phrase_preload(pass, first->meant.object->path));
     finding->fix = SAY("link -lgcc_s ahead of %s", pick_landed(first));
 }
 

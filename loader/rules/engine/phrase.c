@@ -1,5 +1,6 @@
 #include "rules/engine/phrase.h"
 
+#include "base/shell.h"
 #include "base/words.h"
 #include "elf/demangle.h"
 #include "model/name_index.h"
@@ -177,4 +178,9 @@ void phrase_add_mismatch(const rules_pass *pass, rule_finding *finding)
                 name, meant->st_size, pick_meant(the_case), landed->st_size, pick_landed(the_case));
         return;
     }
+}
+
+const char *phrase_preload(rules_pass *pass, const char *path)
+{
+    return SAY("LD_PRELOAD=%s", shell_quote(pass->memory, phrase_path(pass, path)));
 }

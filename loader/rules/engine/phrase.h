@@ -48,6 +48,9 @@ const char *phrase_symbol(const rules_pass *pass, const char *symbol);
 /* Returns the absolute path, with the directory's links resolved but the file's own name kept. */
 const char *phrase_path(rules_pass *pass, const char *path);
 
+/* Returns the assignment that preloads the file, quoted for a shell. */
+const char *phrase_preload(rules_pass *pass, const char *path);
+
 /* Adds a row of evidence, which a report shows under the headline as "label  text". */
 PRINTF_LIKE(4, 5)
 void phrase_add_row(const rules_pass *pass, rule_finding *finding, const char *label,

@@ -130,7 +130,7 @@ const char *copies_advise(rules_pass *pass, const library_origin *origin, const 
     if (origin->arrival == COPY_PRELOADED)
         return SAY("take %s out of LD_PRELOAD", loaded);
     if (origin->arrival == COPY_EARLIER || origin->route.kind <= LDSO_BY_RPATH)
-        return SAY("load the other copy first: LD_PRELOAD=%s", shell_quote(pass->memory, wanted));
+        return SAY("load the other copy first: %s", phrase_preload(pass, better->path));
     if (origin->route.kind != LDSO_BY_LIBRARY_PATH)
         return SAY("put %s into LD_LIBRARY_PATH", path_directory(pass->memory, wanted));
     string_vec earlier = {0};
