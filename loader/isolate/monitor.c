@@ -2,6 +2,7 @@
 
 #include "isolate/findings.h"
 #include "isolate/unload.h"
+#include "live/inherited.h"
 #include "model/runtime.h"
 
 #include <sys/stat.h>
@@ -127,7 +128,7 @@ static void judge_opened(judgement *state, const live_object *root)
     process_plugin *plugin = observe(state, &model, root);
     if (!plugin)
         return;
-    self_find_rivals(&state->self, plugin);
+    inherited_find_rivals(plugin->load);
     process_hooks hooks = load_findings_known_hooks(state->memory, plugin);
     hooks.taken = state->hooks.taken;
     model.hooks = &hooks;
@@ -193,6 +194,7 @@ static void judge_changes(judgement *state)
     self_model *self = &state->self;
     if (!(opened || patched) || !self_open(state->memory, registry_origin_of, entry, self))
         return;
+    self_read_start(self);
     const uintptr_t address = (uintptr_t)entry->brought.items[0].dynamic;
     scan_filter filter = {.since = opened ? &span->before.loaded : NULL};
     if (patched)

@@ -27,6 +27,7 @@ static unloading_hold find_hold(self_model *self, const brought_object *brought,
     const unloading_hold own = unloading_find_own_hold(&live->file.elf);
     if (own.cause == STAYS_NO_DELETE || own.cause == STAYS_UNIQUE)
         return own;
+    self_read_start(self);
     self_widen(self, &(scan_filter){.everything = true});
     const ldso_space *space = self_main(self);
     if (!space)

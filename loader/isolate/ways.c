@@ -113,6 +113,7 @@ static void find_shared_libraries(const planner *state)
 {
     if (state->memory->failed)
         return;
+    self_be_thorough(state->self);
     proxy_load_c_library();
     scan_filter filter = {0};
     const runtime_part *part;

@@ -60,22 +60,30 @@ static const char *first_library_path(arena *memory)
     return found;
 }
 
-static void prepare_search(self_model *self)
+void self_read_start(self_model *self)
 {
-    if (!self->knows_library_path)
-        self->world.library_path = first_library_path(self->world.memory);
-    self->knows_library_path = true;
+    if (self->knows_start || !self->view.objects.count)
+        return;
+    self->knows_start = true;
+    self->world.library_path = first_library_path(self->world.memory);
+    self->view.objects.items[0]->file.path = program_path(self->world.memory);
+    self->main = NULL;
 }
 
-static bool needs_search(const self_model *self, const ldso_file *file)
+/* Whether a load of the file involves a search, or the program's own file. */
+static bool needs_start(const self_model *self, const ldso_file *file)
 {
-    if (file->defect.kind || file->elf.rpath || file->elf.runpath)
+    if (file->defect.kind || file->elf.rpath || file->elf.runpath || self->world.pins ||
+        !self->view.objects.count)
         return true;
     VEC_EACH(dependency, &file->elf.dependencies) {
         const live_object *library = live_named(&self->view, dependency->name);
         if (!library || !library->from_start)
             return true;
     }
+    VEC_EACH(reference, &file->references)
+        if (elf_lookup(&self->view.objects.items[0]->file.elf, &reference->query))
+            return true;
     return false;
 }
 
@@ -87,7 +95,6 @@ static void register_files(self_model *self, const live_view *view)
         if (file->number < self->world.files.count && self->world.files.items[file->number] == file)
             continue;
         file->number = self->world.files.count;
-        file->path = *file->path ? file->path : self->program_path;
         VEC_PUSH(self->world.memory, &self->world.files, file);
     }
 }
@@ -171,7 +178,6 @@ bool self_open(arena *memory, self_origin_fn *origin_of, const void *asker, self
     *self = (self_model){.world = {.memory = memory,
                                    .arch = elf_arch_native(),
                                    .tunables = secure_getenv("GLIBC_TUNABLES")},
-                         .program_path = program_path(memory),
                          .origin_of = origin_of,
                          .asker = asker,
                          .view = live_view_main(memory),
@@ -217,7 +223,7 @@ const slots_memory *self_layout(self_model *self)
 
 const char *self_locate(self_model *self, const char *name, const char *caller)
 {
-    prepare_search(self);
+    self_read_start(self);
     self_widen(self, &(scan_filter){.libraries = {&name, 1, 1}});
     const ldso_space *space = self_main(self);
     const ldso_object *loaded = space ? map_get_string(&space->by_name, name) : NULL;
@@ -297,8 +303,8 @@ ldso_load *self_widen_for_file(self_model *self, const char *path)
         return self->load;
     self_widen(self, &(scan_filter){.libraries = {&path, 1, 1}});
     const live_object *loaded = live_named(&self->view, path);
-    if (loaded || needs_search(self, ldso_file_open(&self->world, path)))
-        prepare_search(self);
+    if (loaded || needs_start(self, ldso_file_open(&self->world, path)))
+        self_read_start(self);
     if (!loaded)
         widen_for_libraries(self, path);
     do
@@ -310,6 +316,7 @@ ldso_load *self_widen_for_file(self_model *self, const char *path)
 
 void self_be_thorough(self_model *self)
 {
+    self_read_start(self);
     self->is_thorough = true;
     self->load = NULL;
 }
@@ -424,12 +431,6 @@ process_plugin *self_observe_inside(self_model *self, process *model, const live
     return add_observed(self, model, load, &own, self_layout(self));
 }
 
-void self_find_rivals(self_model *self, const process_plugin *plugin)
-{
-    prepare_search(self);
-    inherited_find_rivals(plugin->load);
-}
-
 /* A file that is loaded has its references read only here, for the rule about unique objects. */
 static process_plugin *observe_loaded(self_model *self, process *model, const live_object *root)
 {
@@ -472,8 +473,6 @@ static bool describe_after(self_model *self, process *model, const string_vec *f
 process_plugin *self_predict_namespace(self_model *self, process *model,
                                        const namespace_request *request, namespace_shares *shares)
 {
-    prepare_search(self);
-    self_be_thorough(self);
     namespace_request current = *request;
     ldso_load *load;
     do {

@@ -20,10 +20,9 @@ typedef self_origin self_origin_fn(const void *dynamic, const void *asker);
 /* A self_model points into itself, so it must not move. */
 typedef struct self_model {
     ldso_world world;
-    const char *program_path;
     self_origin_fn *origin_of;
     const void *asker;
-    bool knows_library_path;
+    bool knows_start;
     live_view view;
     live_view inside;       /* of the namespace that was entered last */
     namespace_content home; /* what that namespace holds */
@@ -41,6 +40,10 @@ typedef struct self_model {
 /* Returns false if memory ran out. Call self_close() either way. */
 bool self_open(arena *memory, self_origin_fn *origin_of, const void *asker, self_model *self);
 void self_close(self_model *self);
+
+/* Learns the program's path and its LD_LIBRARY_PATH, for later models. Reading /proc takes as long
+ * as checking a small file, so the functions that predict do this only where it matters. */
+void self_read_start(self_model *self);
 
 /* Scans the process again. Returns true if later models will have more objects. */
 bool self_widen(self_model *self, const scan_filter *filter);
@@ -88,8 +91,5 @@ process_plugin *self_observe(self_model *self, process *model, const live_object
 /* Does what self_observe() does, for an object of `inside`. */
 process_plugin *self_observe_inside(self_model *self, process *model, const live_object *root,
                                     const namespace_shares *shares);
-
-/* Adds to an observed plugin the soname conflicts that a prediction would have found. */
-void self_find_rivals(self_model *self, const process_plugin *plugin);
 
 #endif
