@@ -12,12 +12,16 @@ if(MCALOAD_IS_TOP_LEVEL)
 endif()
 option(MCALOAD_WERROR "Treat compiler warnings as errors" OFF)
 set(MCALOAD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(MCALOAD_BUNDLE_DIR "" CACHE STRING
+  "Where a package has its own Capstone, libelf and Jansson, relative to both bin/ and lib/")
 
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME mcaload)
 include(loader/cmake/BuildRules.cmake)
 
 add_subdirectory(loader)
+set_property(SOURCE loader/base/outside.c DIRECTORY loader APPEND PROPERTY COMPILE_DEFINITIONS
+  BUNDLE_DIR="${MCALOAD_BUNDLE_DIR}")
 add_subdirectory(components/coll)
 add_subdirectory(components/topo)
 include(loader/cmake/Install.cmake)

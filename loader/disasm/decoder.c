@@ -1,6 +1,7 @@
 #include "disasm/decoder.h"
 
 #include "base/fork_gate.h"
+#include "base/outside.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -44,7 +45,7 @@ const code_architecture *code_architecture_of(const elf_image *image)
  * large. */
 static bool find_functions(code_decoder *decoder)
 {
-    void *library = gated_dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+    void *library = outside_open(LIBRARY);
     return library && FIND(version, cs_version) && FIND(open, cs_open) && FIND(option, cs_option) &&
            FIND(allocate, cs_malloc) && FIND(next, cs_disasm_iter) &&
            FIND(registers, cs_regs_access) && FIND(release, cs_free) && FIND(close, cs_close);

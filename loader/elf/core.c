@@ -1,5 +1,6 @@
 #include "elf/core.h"
 
+#include "base/outside.h"
 #include "elf/notes.h"
 
 #include <dlfcn.h>
@@ -42,7 +43,7 @@ typedef struct core_file {
 static bool open_libelf(core_file *file)
 {
     libelf *library = &file->library;
-    void *handle = dlopen("libelf.so.1", RTLD_LAZY | RTLD_LOCAL);
+    void *handle = outside_open("libelf.so.1");
     if (handle && RESOLVE(elf_version) && RESOLVE(elf_begin) && RESOLVE(elf_end) &&
         RESOLVE(elf_getphdrnum) && RESOLVE(gelf_getehdr) && RESOLVE(gelf_getphdr)) {
         library->elf_version(EV_CURRENT);

@@ -1,5 +1,7 @@
 #include "job/record/document.h"
 
+#include "base/outside.h"
+
 #include <dlfcn.h>
 #include <jansson.h>
 #include <setjmp.h>
@@ -45,7 +47,7 @@ static void keep(void *block)
 
 mcaload_status document_open_library(mcaload_error *error)
 {
-    void *handle = dlopen("libjansson.so.4", RTLD_LAZY | RTLD_LOCAL);
+    void *handle = outside_open("libjansson.so.4");
     if (!handle || !RESOLVE(json_set_alloc_funcs) || !RESOLVE(json_loadb) ||
         !RESOLVE(json_object_get) || !RESOLVE(json_array_size) || !RESOLVE(json_array_get) ||
         !RESOLVE(json_string_value) || !RESOLVE(json_integer_value))
