@@ -58,7 +58,7 @@ test_no_file_depends_on_itself_through_others() {
 test_each_folder_uses_only_those_above_it_in_the_manual() {
     # shellcheck disable=SC2016
     order=$(sed -n '/^## Folders/,/^## Adding/s/^| `\([a-z]*\)` |.*/\1/p' "$SOURCE_DIR/docs/architecture.md")
-    equal "$(echo "$order" | sort)" "$(cd "$SOURCE_DIR/loader" && printf '%s\n' */ | tr -d / | grep -vx cmake | sort)"
+    equal "$(echo "$order" | sort)" "$(cd "$SOURCE_DIR/loader" && printf '%s\n' */ | tr -d / | grep -vx -e cmake -e packaging | sort)"
     includes '/[^ ]*' | sort -u | while read -r user used; do
         [ "$user" = "$used" ] || in_order "$NL$(echo "$order" | sed 's/.*/<&>/')" "<$used>" "<$user>"
     done
