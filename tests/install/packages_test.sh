@@ -87,3 +87,31 @@ test_fetchcontent_of_the_source_tarball_does_too_and_leaves_the_parent_alone() {
     flags=$(jq -r '.[].command' build/compile_commands.json | grep '/host.c$' | grep acme.dir)
     lacks "$flags" ' -W' ' -f' _GNU_SOURCE /loader
 }
+
+test_the_spec_and_the_recipe_are_of_this_release() {
+    cd "$SOURCE_DIR/loader/packaging" || exit
+    expect 0 "$BUILD_DIR/bin/mcaload" --version
+    equal "mcaload $(sed -n 's/^Version: *//p' mcaload.spec)" "$out"
+    equal "mcaload $(sed -n 's/^  version: //p' conda/recipe.yaml)" "$out"
+}
+
+test_a_bundled_library_comes_before_the_search_for_the_command_and_for_a_host() {
+    set -- -D_GNU_SOURCE -DBUNDLE_DIR='"../lib/own"' -I"$SOURCE_DIR/loader" -pthread \
+        "$SOURCE_DIR/loader/base/outside.c" "$SOURCE_DIR/loader/base/fork_gate.c" -ldl
+    cat >main.c <<'EOF'
+#include <dlfcn.h>
+void *outside_open(const char *name);
+int main(void) { return *(int *)dlsym(outside_open("libx.so.1"), "which"); }
+EOF
+    echo 'int which = 3;' | lib own/libx.so.1
+    echo 'int which = 4;' | shared_object system/libx.so.1
+    lib libopener.so "$@" </dev/null
+    mkdir bin
+    $CC -o bin/command main.c "$@"
+    $CC -o host main.c lib/libopener.so -ldl
+    ln -s bin/command link
+    export LD_LIBRARY_PATH=lib:system
+    for program in ./link ./host; do expect 3 $program; done
+    rm lib/own/libx.so.1
+    for program in ./link ./host; do expect 4 $program; done
+}
