@@ -1,4 +1,4 @@
-# Build with `rattler-build build --recipe loader/packaging/conda -c conda-forge`.
+# Build with `rattler-build build --recipe loader/packaging/conda -c conda-forge --output-dir build/conda`.
 package:
   name: mcaload
   version: 0.3.0
