@@ -133,10 +133,8 @@ void arena_free(arena *memory)
     }
 }
 
-void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, size_t size)
+void *arena_enlarge(arena *memory, void *items, size_t count, size_t *capacity, size_t size)
 {
-    if (count < *capacity)
-        return items;
     const size_t larger = count ? count * 2 : 4;
     void *copy = arena_alloc_unset(memory, larger <= SIZE_MAX / size ? larger * size : SIZE_MAX);
     if (!copy)

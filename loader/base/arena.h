@@ -47,8 +47,14 @@ void arena_gather_failures(arena *parent);
 
 typedef VEC(const char *) string_vec;
 
-/* Returns a larger copy of a full array. Returns `items` if it has room, or memory ran out. */
-void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, size_t size);
+/* Returns a larger copy of a full array, or `items` if memory ran out. */
+void *arena_enlarge(arena *memory, void *items, size_t count, size_t *capacity, size_t size);
+
+static inline void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity,
+                               size_t size)
+{
+    return count < *capacity ? items : arena_enlarge(memory, items, count, capacity, size);
+}
 
 /* Gives an empty array room for `room` items at once, so that filling it copies nothing. */
 #define VEC_RESERVE(memory, vec, room)                                                             \

@@ -4,8 +4,11 @@
 
 const char *text_slice(arena *memory, const char *start, size_t length)
 {
-    char *copy = ARENA_ARRAY(memory, char, length + 1);
-    return copy ? memcpy(copy, start, length) : "";
+    char *copy = arena_alloc_unset(memory, length + 1);
+    if (!copy)
+        return "";
+    copy[length] = '\0';
+    return memcpy(copy, start, length);
 }
 
 const char *text_copy(arena *memory, const char *string)

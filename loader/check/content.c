@@ -39,7 +39,9 @@ bool content_is_linker_script(arena *memory, const machine *on, const char *path
 bool content_is_renamed_plugin(arena *memory, const machine *on, const char *path)
 {
     const char *name = path_name(path);
-    if (*name == '.' || strstr(name, ".so") || content_is_never_elf(name))
+    /* A link to a framework's declaration leads to its host. */
+    if (*name == '.' || strstr(name, ".so") || text_ends(name, ".framework") ||
+        content_is_never_elf(name))
         return false;
     preview file;
     const bool is_plugin =

@@ -272,13 +272,13 @@ static bool holds_its_notes(const elf_image *image)
     return true;
 }
 
-/* Linkers put notes right after the headers, so the first page usually holds them, and the spare
+/* Linkers put notes right after the headers, so the first 2 KiB usually hold them, and the spare
  * system call checks that the file is not truncated. Otherwise that call reads the notes, and the
  * check before loading finds a truncated file. */
 manifest_result manifest_read_at(arena *memory, int directory, const char *path,
                                  const char *framework, const char *name)
 {
-    unsigned char head[4096];
+    unsigned char head[2048];
     arena scratch = {0};
     elf_source source;
     elf_image image;

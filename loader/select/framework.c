@@ -102,16 +102,6 @@ static mcaload_status copy_options(arena *memory, mcaload_framework_options *opt
     return memory->failed ? FAIL_MEMORY(error) : MCALOAD_OK;
 }
 
-/* Returns "framework/name". Avoids printf, since every start of every rank does this for every
- * component. */
-static const char *label_of(arena *memory, const char *framework, const char *name)
-{
-    char *label = ARENA_ARRAY(memory, char, strlen(framework) + strlen(name) + 2);
-    if (label)
-        stpcpy(stpcpy(stpcpy(label, framework), "/"), name);
-    return label ? label : "";
-}
-
 static void make_members(mcaload_framework *framework, const char *const *shared_libraries)
 {
     arena *memory = &framework->memory;
@@ -119,13 +109,13 @@ static void make_members(mcaload_framework *framework, const char *const *shared
     framework->members = ARENA_ARRAY(memory, member, components->wanted_count);
     for (size_t i = 0; framework->members && i < components->wanted_count; i++) {
         const catalog_entry *entry = &components->entries.items[i];
-        framework->members[i] =
-            (member){.listed = entry,
-                     .framework = components->framework,
-                     .view = &framework->view,
-                     .shared_libraries = shared_libraries,
-                     .log = {.sink = &framework->log,
-                             .label = label_of(memory, components->framework, entry->name)}};
+        framework->members[i] = (member){
+            .listed = entry,
+            .framework = components->framework,
+            .view = &framework->view,
+            .shared_libraries = shared_libraries,
+            .log = {.sink = &framework->log,
+                    .label = TEXT_CONCAT(memory, components->framework, "/", entry->name)}};
     }
 }
 
