@@ -18,6 +18,12 @@ enum {
     MOST_UNRECORDED = 4096
 };
 
+/* A global scope as the recording has it: how many members, and the last of them. */
+typedef struct known_scope {
+    size_t count;
+    uint64_t last;
+} known_scope;
+
 static const char *const recorded_settings[] = {WATCH_LOADING_VARIABLES, WATCH_RANK_VARIABLES,
                                                 "MPI_LOCALNRANKS", WATCH_IMAGE_VARIABLE};
 
@@ -28,7 +34,7 @@ static _Atomic uint32_t open_depth; /* of the innermost dlopen that is not known
 
 /* What follows is guarded by ld.so's lock. */
 static audit_map *heads[LAYOUT_MOST_SPACES];
-static uint32_t global_counts[LAYOUT_MOST_SPACES]; /* as the recording has them */
+static known_scope globals[LAYOUT_MOST_SPACES];
 
 /* Objects that a fork has closed before it had a slice to record that in. */
 static audit_map *unrecorded[MOST_UNRECORDED];
@@ -84,7 +90,8 @@ static void record_program(void)
 }
 
 /* RTLD_GLOBAL takes effect after the last call about a dlopen, so it is noticed at the next. What
- * dlclose takes out of a scope follows from its own events. */
+ * dlclose takes out of a scope follows from its own events. A scope grows only at its end, so it is
+ * listed whole only at first, or if a member has left unnoticed. */
 static void record_global_scopes(void)
 {
     for (size_t space = 0; space < LAYOUT_MOST_SPACES && this_process->owns_slice; space++) {
@@ -92,14 +99,17 @@ static void record_global_scopes(void)
         if (!scope || !scope->members)
             continue;
         const size_t count = scope->count;
+        const uint64_t *members = (const uint64_t *)scope->members;
+        const known_scope known = globals[space];
+        globals[space] = (known_scope){count, count ? members[count - 1] : 0};
+        if (count <= known.count)
+            continue;
+        const size_t from = known.count && members[known.count - 1] == known.last ? known.count : 0;
         watch_event *event =
-            count > global_counts[space]
-                ? log_begin((uintptr_t)heads[space], sizeof *event + count * sizeof(uint64_t))
-                : NULL;
-        global_counts[space] = scope->count;
-        for (size_t i = 0; event && i < count; i++)
-            ((uint64_t *)(event + 1))[i] = ((const uint64_t *)scope->members)[i];
-        log_finish(event, WATCH_GLOBAL);
+            log_begin((uintptr_t)heads[space], sizeof *event + (count - from) * sizeof *members);
+        for (size_t i = from; event && i < count; i++)
+            ((uint64_t *)(event + 1))[i - from] = members[i];
+        log_finish(event, from ? WATCH_JOINED : WATCH_GLOBAL);
     }
 }
 
@@ -133,7 +143,7 @@ static void make_room(size_t bytes)
         for (size_t i = 0; i < unrecorded_count && i < MOST_UNRECORDED; i++)
             log_finish(log_begin((uintptr_t)unrecorded[i], sizeof(watch_event)), WATCH_CLOSE);
         unrecorded_count = 0;
-        memset(global_counts, 0, sizeof global_counts);
+        memset(globals, 0, sizeof globals);
     }
     catch_up();
 }
@@ -241,7 +251,7 @@ static void on_open(audit_map *object, Lmid_t space)
         return;
     if (!object->l_prev) {
         heads[space] = object;
-        global_counts[space] = 0;
+        globals[space].count = 0;
     }
     if (!heads[space])
         return;
@@ -249,8 +259,7 @@ static void on_open(audit_map *object, Lmid_t space)
         check_root();
         open_depth = lock_depth();
     }
-    make_room(snapshot_room(object) + sizeof(watch_event) +
-              global_counts[space] * sizeof(uint64_t));
+    make_room(snapshot_room(object) + sizeof(watch_event) + sizeof(uint64_t));
     record_open(object, (uint32_t)space);
     snapshot_add(object);
     if (surroundings_are_apart() && *object->l_name && audit_confinement_now() == AUDIT_FREE)

@@ -21,7 +21,7 @@
 #define WATCH_IMAGE_VARIABLE "APPTAINER_CONTAINER"
 
 enum {
-    WATCH_FORMAT = 5,
+    WATCH_FORMAT = 6,
     WATCH_UNIT = 1 << 16, /* slices start and end at multiples; no page is larger */
     WATCH_MOST_BUILD_ID = 32,
     WATCH_MOST_NAME = 256 /* of a dlsym, with its NUL; a longer one is not recorded */
@@ -72,6 +72,7 @@ typedef enum watch_kind {
     WATCH_OPEN,
     WATCH_LOADED, /* a load has mapped all its objects */
     WATCH_GLOBAL,
+    WATCH_JOINED,
     WATCH_SLOTS,
     WATCH_CALL,
     WATCH_RETURN, /* each dlopen of a greater depth than the event's `object` has returned */
@@ -110,6 +111,7 @@ typedef struct watch_open {
 } watch_open;
 
 /* WATCH_GLOBAL: the object heads a namespace, and the members of its global scope follow.
+ * WATCH_JOINED: likewise, but only the members that the scope has gained at its end.
  * WATCH_SLOTS: watch_slots follow, in the order of the object's relocations. The event comes right
  * after the object's WATCH_OPEN, and is finished once the object is seen to be relocated. */
 typedef struct watch_slot {

@@ -105,6 +105,8 @@ static void read_global(reader *reading, const watch_event *event)
              : NULL;
     const uint64_t *members = (const uint64_t *)(event + 1);
     reading->started = true;
+    if (step)
+        step->extends = event->kind == WATCH_JOINED;
     for (size_t i = 0; step && i < (event->size - sizeof *event) / sizeof *members; i++) {
         const resident *member = resident_at(reading, members[i]);
         if (member)
@@ -208,7 +210,7 @@ static void read_event(reader *reading, const watch_event *event)
         read_open(reading, event);
     else if (kind == WATCH_LOADED)
         reading->complete_steps = traced->steps.count;
-    else if (kind == WATCH_GLOBAL)
+    else if (kind == WATCH_GLOBAL || kind == WATCH_JOINED)
         read_global(reading, event);
     else if (kind == WATCH_SLOTS)
         read_slots(reading, event);

@@ -287,8 +287,10 @@ static void add_global_steps(const map_reader *lists, uint32_t space, size_t fir
             joined++;
         trace_step *step =
             joined > before ? trace_add_step(lists->memory, traced, TRACE_GLOBAL, space) : NULL;
-        if (step)
-            step->objects = (trace_objects){members.items, joined, joined};
+        if (!step)
+            continue;
+        step->objects = (trace_objects){members.items + before, joined - before, joined - before};
+        step->extends = before > 0;
     }
 }
 

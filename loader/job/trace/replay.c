@@ -236,7 +236,8 @@ static void commit(replay_load *load)
 
 static void set_global(const replay *replayed, const trace_step *step, ldso_space *host)
 {
-    host->global = (ldso_scope){0};
+    if (!step->extends)
+        host->global = (ldso_scope){0};
     VEC_EACH(member, &step->objects) {
         ldso_object *object = replayed->objects[(*member)->number].object;
         if (object && object->resident)

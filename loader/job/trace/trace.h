@@ -53,7 +53,7 @@ typedef VEC(trace_object *) trace_objects;
 
 typedef enum trace_step_kind {
     TRACE_LOAD,   /* the start or a dlopen adds the objects, root first; none if it found no file */
-    TRACE_GLOBAL, /* the objects are now the namespace's global scope */
+    TRACE_GLOBAL, /* the objects are now the namespace's global scope, or its new end */
     TRACE_CLOSE,
     TRACE_LOOKUP /* `opener` looks for `asked` in `scope`; the only object is the definer, if any */
 } trace_step_kind;
@@ -67,6 +67,7 @@ typedef struct trace_step {
     const char *asked;
     const char *directory; /* the working directory then */
     bool deepbind;
+    bool extends; /* the global scope keeps its earlier members */
     watch_scope scope;
     uint32_t depth; /* 1, or more for a dlopen within another; 0 if it is not known */
     bool returned;  /* the process was seen outside this dlopen afterwards */
