@@ -1,7 +1,7 @@
 #include "job/job.h"
 
 #include "base/file.h"
-#include "base/hash.h"
+#include "job/likeness.h"
 #include "job/trace/mount_table.h"
 #include "job/trace/rank.h"
 
@@ -47,24 +47,13 @@ static machine machine_of(job *the_job, const trace *traced)
                : (machine){.root = traced->root, .real_root = traced->root};
 }
 
-/* Returns a key for what decides which files a search finds, and what they bind to. */
-static const char *world_key(job *the_job, arena *memory, const trace *traced)
+/* Returns a key that so far tells containers apart. */
+static text begin_key(job *the_job, arena *memory, const trace *traced)
 {
-    static const char *const names[] = {"LD_LIBRARY_PATH", "GLIBC_TUNABLES", "MCALOAD_PINS",
-                                        "LD_AUDIT"};
     text key = {.memory = memory};
     if (traced->mounts)
         text_add(&key, "%p\n", (const void *)container_of(the_job, traced));
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *value = trace_setting(&traced->environment, names[i]);
-        text_add(&key, "%s\n", value ? value : "");
-    }
-    if (trace_setting(&traced->environment, "LD_LIBRARY_PATH"))
-        text_add(&key, "%s\n", traced->directory);
-    VEC_EACH(object, &traced->objects)
-        if ((*object)->is_loader)
-            text_add(&key, "%s", (*object)->path);
-    return text_string(&key);
+    return key;
 }
 
 static ldso_world *world_for(job *the_job, const char *key, const trace *traced)
@@ -118,7 +107,9 @@ static void add_member(job *the_job, job_group *group, const trace *traced)
 
 static job_group *add_group(job *the_job, const trace *traced)
 {
-    ldso_world *world = world_for(the_job, world_key(the_job, the_job->memory, traced), traced);
+    text key = begin_key(the_job, the_job->memory, traced);
+    likeness_of_world(&key, traced);
+    ldso_world *world = world_for(the_job, text_string(&key), traced);
     job_group *group = world ? ARENA_NEW(the_job->memory, job_group) : NULL;
     if (!group)
         return NULL;
@@ -143,41 +134,6 @@ void job_add_trace(job *the_job, const trace *traced)
     the_job->process_count++;
     if (group)
         add_member(the_job, group, traced);
-}
-
-/* Hashes the object's calls regardless of their order, since threads bind as they come. */
-static uint64_t digest_calls(const trace_object *object)
-{
-    uint64_t digest = 0;
-    VEC_EACH(call, &object->calls)
-        digest += hash_bytes((uint64_t[]){call->definer->number, call->symbol}, 2 * sizeof digest);
-    return digest;
-}
-
-/* Returns a key that is equal for processes that differ only in their addresses. */
-static text group_key(job *the_job, arena *memory, const trace *traced)
-{
-    text key = {.memory = memory};
-    text_add(&key, "%s %s %d %d %d %d", world_key(the_job, memory, traced), traced->program,
-             traced->exited, traced->gap, traced->forks_gap,
-             traced->activity ? 1 + (int)traced->lock_depth : 0);
-    VEC_EACH(slot, &traced->objects) {
-        const trace_object *object = *slot;
-        const uint64_t facts[] = {object->identity.size, object->identity.time,
-                                  object->relocated,     object->awaits_constructors,
-                                  object->is_closing,    digest_calls(object)};
-        text_append(&key, object->name, strlen(object->name) + 1);
-        text_append(&key, (const char *)facts, sizeof facts);
-    }
-    VEC_EACH(slot, &traced->steps) {
-        const trace_step *step = *slot;
-        text_add(&key, "\n%d %d %d %d %d %zu %s:", step->kind, step->scope, step->returned,
-                 step->deepbind, step->abandoned, step->opener ? step->opener->number : 0,
-                 step->asked ? step->asked : "");
-        VEC_EACH(object, &step->objects)
-            text_append(&key, (const char *)&(*object)->number, sizeof(size_t));
-    }
-    return key;
 }
 
 /* The state of reading a recording. */
@@ -211,7 +167,8 @@ static void add_entry(job_reader *reader, arena *scratch, const recording_entry 
 {
     job *the_job = reader->the_job;
     arena *memory = the_job->memory;
-    const text key = group_key(the_job, scratch, traced);
+    text key = begin_key(the_job, scratch, traced);
+    likeness_of_process(&key, traced);
     job_group *group = map_get(&reader->groups, key.bytes, key.length);
     the_job->process_count += map_add(memory, &reader->pids, &traced->pid, sizeof traced->pid);
     if (!group) {

@@ -37,22 +37,29 @@ static void read_return(reader *reading, uint64_t depth)
         reading->in_progress.items[--reading->in_progress.count]->returned = true;
 }
 
-static void read_request(reader *reading, const watch_event *event)
+static void begin_request(reader *reading, const resident *caller, const watch_request *request)
 {
-    const resident *caller = resident_at(reading, event->object);
-    reading->asked = reading->first;
-    if (!caller || !((const watch_request *)event)->by_dlopen)
-        return;
     reading->load =
         trace_add_step(reading->memory, reading->trace, TRACE_LOAD, caller->load->space);
     if (!reading->load)
         return;
-    reading->trace->dlopen_time = ((const watch_request *)event)->time;
+    reading->trace->dlopen_time = request->time;
     reading->load->opener = caller->object;
     reading->load->asked = reading->first;
-    begin_dlopen(reading, reading->load, ((const watch_request *)event)->depth);
+    begin_dlopen(reading, reading->load, request->depth);
     if (*reading->second)
         reading->load->directory = reading->second;
+}
+
+static void read_request(reader *reading, const watch_event *event)
+{
+    const watch_request *request = (const watch_request *)event;
+    const resident *caller = resident_at(reading, event->object);
+    const char *name = reading->asked = reading->first;
+    if (caller && request->by_dlopen)
+        begin_request(reading, caller, request);
+    if (reading->load && *name != '/' && *name != '$' && strchr(name, '/'))
+        reading->load->names_relative_path = true;
 }
 
 /* Returns the load that the object joins, or a new one: dlmopen of a path makes no request. */

@@ -65,7 +65,8 @@ typedef struct trace_step {
 
     const trace_object *opener; /* who called dlopen, and for which name; NULL if not seen */
     const char *asked;
-    const char *directory; /* the working directory then */
+    const char *directory;    /* the working directory then */
+    bool names_relative_path; /* for itself or a dependency, so that the directory matters */
     bool deepbind;
     bool extends; /* the global scope keeps its earlier members */
     watch_scope scope;
