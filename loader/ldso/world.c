@@ -48,8 +48,9 @@ void ldso_shelve(arena *memory, ldso_shelf *shelf, const char *path, ldso_file *
     map_put_string(memory, &shelf->by_path, path, file);
 }
 
-/* Returns the world's copy of a file on the shelf; NULL if memory ran out. */
-static ldso_file *take_from_shelf(ldso_world *world, const char *path, const ldso_file *original)
+/* Returns the world's copy of a file that is parsed already; NULL if memory ran out. */
+static ldso_file *take_copy(ldso_world *world, const char *path, const ldso_file *original,
+                            bool is_shelved)
 {
     const uint64_t identity[] = {original->source.device, original->source.inode};
     ldso_file *file = map_get(&world->by_inode, identity, sizeof identity);
@@ -61,7 +62,7 @@ static ldso_file *take_from_shelf(ldso_world *world, const char *path, const lds
                         .elf = original->elf,
                         .references = original->references,
                         .likeness = ARENA_NEW(world->memory, struct ldso_likeness),
-                        .original = original};
+                        .original = is_shelved ? original : NULL};
     file->elf.image.source = &file->source;
     return elf_source_branch(world->memory, &file->source, &world->late_defect) &&
                    map_put(world->memory, &world->by_inode, identity, sizeof identity, file)
@@ -73,7 +74,7 @@ static ldso_file *open_uncached(ldso_world *world, const char *path)
 {
     const ldso_file *shelved = world->shelf ? map_get_string(&world->shelf->by_path, path) : NULL;
     if (shelved)
-        return take_from_shelf(world, path, shelved);
+        return take_copy(world, path, shelved, true);
     elf_source source;
     elf_defect defect = {0};
     const bool opened = machine_open(world->memory, &world->machine, path, &source, &defect);
@@ -83,8 +84,12 @@ static ldso_file *open_uncached(ldso_world *world, const char *path)
     ldso_file *file = opened ? map_get(&world->by_inode, identity, sizeof identity) : NULL;
     shelved =
         opened && world->shelf ? map_get(&world->shelf->by_inode, identity, sizeof identity) : NULL;
+    const ldso_file *lent =
+        opened && world->parsed ? map_get(world->parsed, identity, sizeof identity) : NULL;
     if (shelved && elf_source_is_same(&shelved->source, &source)) {
-        file = take_from_shelf(world, path, shelved);
+        file = take_copy(world, path, shelved, true);
+    } else if (lent && elf_source_is_same(&lent->source, &source)) {
+        file = take_copy(world, path, lent, false);
     } else if (!file && (file = new_file(world, path))) {
         file->defect = defect;
         if (opened) {
@@ -92,6 +97,8 @@ static ldso_file *open_uncached(ldso_world *world, const char *path)
             file->source.path = source.path == path ? file->path : source.path;
             ldso_file_parse(world->memory, world->arch, &world->late_defect, file);
             map_put(world->memory, &world->by_inode, identity, sizeof identity, file);
+            if (world->parsed && !file->defect.kind)
+                map_put(world->memory, world->parsed, identity, sizeof identity, file);
         } else if (defect.kind == ELF_MISSING) {
             world->missing = file;
         }

@@ -57,8 +57,9 @@ typedef struct ldso_world {
     const char *tunables;     /* GLIBC_TUNABLES; may be NULL */
     const ldso_file *loader;  /* ld.so, for its build constants; NULL assumes the usual ones */
     const ldso_shelf *shelf;  /* may be NULL */
-    struct ldso_pins *pins;   /* may be NULL */
-    const char *pins_error;   /* why a process did not have the pins that it was given, or NULL */
+    map *parsed; /* sound files by inode, which worlds in one arena lend each other; may be NULL */
+    struct ldso_pins *pins; /* may be NULL */
+    const char *pins_error; /* why a process did not have the pins that it was given, or NULL */
     bool heeds_mounts; /* noexec counts: the files run where they lie, and no dlopen is tried */
 
     VEC(ldso_file *) files;
