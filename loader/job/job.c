@@ -63,7 +63,10 @@ static ldso_world *world_for(job *the_job, const char *key, const trace *traced)
                                    sizeof *world, &fresh);
     if (!fresh)
         return world;
+    if (!the_job->parsed)
+        the_job->parsed = ARENA_NEW(the_job->memory, map);
     *world = (ldso_world){.memory = the_job->memory,
+                          .parsed = the_job->parsed,
                           .arch = traced->arch,
                           .pins = the_job->pins,
                           .machine = machine_of(the_job, traced)};

@@ -49,6 +49,7 @@ typedef struct job {
     examine_findings findings; /* about the job as a whole */
     VEC(ldso_world *) worlds;
     map world_by_key, containers;
+    map *parsed; /* the files that those worlds share */
 } job;
 
 /* Adds and examines one process. The trace must outlive the job. */
