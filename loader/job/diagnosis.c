@@ -10,7 +10,7 @@ typedef struct merged {
     rank_set ranks;
     string_vec programs;
     size_t processes;
-    map counted; /* the programs and pids */
+    map counted; /* the programs and processes */
 } merged;
 
 const char *diagnosis_exclusion(const job_group *group, const ldso_object *plugin)
@@ -72,8 +72,8 @@ static void add_group(arena *memory, merged *merge, const job_group *group)
     ranks_merge(memory, &merge->ranks, &group->ranks);
     phrase_add_distinct(memory, &merge->counted, &merge->programs,
                         path_name(group->trace->program));
-    VEC_EACH(pid, &group->pids)
-        merge->processes += map_add(memory, &merge->counted, pid, sizeof *pid);
+    VEC_EACH(number, &group->numbers)
+        merge->processes += map_add(memory, &merge->counted, number, sizeof *number);
 }
 
 static const char *where(const rules_pass *pass, const merged *merge)

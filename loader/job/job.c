@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "job/likeness.h"
 #include "job/trace/mount_table.h"
-#include "job/trace/rank.h"
 
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
 /* Returns the machine of a process in a container that was recorded; NULL if memory ran out.
@@ -94,17 +94,15 @@ bool job_has_crashed(const job *the_job)
            signal == SIGSEGV;
 }
 
-static void add_member(job *the_job, job_group *group, const trace *traced)
+static void add_member(job *the_job, job_group *group, const ledger_line *line, size_t number)
 {
-    const long rank = trace_rank(&traced->environment);
-    VEC_PUSH(the_job->memory, &group->pids, traced->pid);
-    group->start_time =
-        traced->start_time > group->start_time ? traced->start_time : group->start_time;
-    group->dlopen_time =
-        traced->dlopen_time > group->dlopen_time ? traced->dlopen_time : group->dlopen_time;
-    if (rank >= 0) {
-        ranks_add(the_job->memory, &group->ranks, rank);
-        ranks_add(the_job->memory, &the_job->ranks, rank);
+    VEC_PUSH(the_job->memory, &group->pids, line->pid);
+    VEC_PUSH(the_job->memory, &group->numbers, number);
+    group->start_time = MAX(line->start_time, group->start_time);
+    group->dlopen_time = MAX(line->dlopen_time, group->dlopen_time);
+    if (line->rank >= 0) {
+        ranks_add(the_job->memory, &group->ranks, line->rank);
+        ranks_add(the_job->memory, &the_job->ranks, line->rank);
     }
 }
 
@@ -134,19 +132,31 @@ void job_add_trace(job *the_job, const trace *traced)
 {
     the_job->signal = traced->signal ? traced->signal : the_job->signal;
     job_group *group = add_group(the_job, traced);
+    const ledger_line line = ledger_line_of(0, traced);
     the_job->process_count++;
     if (group)
-        add_member(the_job, group, traced);
+        add_member(the_job, group, &line, the_job->process_count);
 }
 
 /* The state of reading a recording. */
 typedef struct job_reader {
     job *the_job;
     const recording *recorded;
+    const unseen_search *search;
     const stalls *stuck;
     process_observed observed;
-    map groups, programs, pids, gaps;
+    unseen_containers launched;
+    const char *replaced; /* the command's last program, if it went on to one that was not seen */
+    map groups, programs, gaps;
+    map running;  /* by its id, the number of each process that may yet execute another program */
+    map outlines; /* by the place of each entry */
 } job_reader;
+
+/* What stands for an entry, and for those that were folded into it, once its trace is gone. */
+typedef struct outline {
+    job_group *group; /* NULL if it loaded nothing */
+    trace facts;      /* with no objects, steps or variables */
+} outline;
 
 static void note_gap(job_reader *reader, const char *program, unseen_reason reason, watch_gap gap)
 {
@@ -165,15 +175,14 @@ static const trace *read_trace(const job_reader *reader, arena *memory,
     return traced;
 }
 
-static void add_entry(job_reader *reader, arena *scratch, const recording_entry *entry,
-                      const trace *traced)
+static job_group *find_group(job_reader *reader, arena *scratch, const recording_entry *entry,
+                             const trace *traced)
 {
     job *the_job = reader->the_job;
     arena *memory = the_job->memory;
     text key = begin_key(the_job, scratch, traced);
     likeness_of_process(&key, traced);
     job_group *group = map_get(&reader->groups, key.bytes, key.length);
-    the_job->process_count += map_add(memory, &reader->pids, &traced->pid, sizeof traced->pid);
     if (!group) {
         const trace *kept = read_trace(reader, memory, entry);
         const char *program = !kept          ? ""
@@ -190,8 +199,69 @@ static void add_entry(job_reader *reader, arena *scratch, const recording_entry 
                                       .reason = UNSEEN_OUT_OF_REACH,
                                       .detail = group->examined->replay.out_of_reach});
     }
-    if (group)
-        add_member(the_job, group, traced);
+    return group;
+}
+
+static void add_line(job_reader *reader, const outline *like, const ledger_line *line)
+{
+    job *the_job = reader->the_job;
+    size_t *number = map_obtain(the_job->memory, &reader->running, &line->pid, sizeof line->pid,
+                                sizeof *number, NULL);
+    if (!number || !like)
+        return;
+    *number = *number ? *number : ++the_job->process_count;
+    if (like->group)
+        add_member(the_job, like->group, line, *number);
+    *number = like->facts.exited ? 0 : *number;
+    unseen_count_containers(the_job->memory, &reader->launched, &like->facts);
+    if (line->pid == reader->search->pid) {
+        the_job->last_start = line->start_time;
+        reader->replaced =
+            unseen_was_replaced(reader->search, &like->facts) ? like->facts.program : NULL;
+    }
+}
+
+static void add_entry(job_reader *reader, const recording_entry *entry)
+{
+    arena *memory = reader->the_job->memory, scratch = {0};
+    const trace *traced = read_trace(reader, &scratch, entry);
+    outline *own = traced ? map_obtain(memory, &reader->outlines, &entry->first,
+                                       sizeof entry->first, sizeof *own, NULL)
+                          : NULL;
+    if (own) {
+        const ledger_line line = ledger_line_of(entry->first, traced);
+        own->group = find_group(reader, &scratch, entry, traced);
+        own->facts =
+            (trace){.program = text_copy(memory, traced->program),
+                    .executed = traced->executed ? text_copy(memory, traced->executed) : NULL,
+                    .mounts = traced->mounts ? "" : NULL,
+                    .exited = traced->exited,
+                    .shed = traced->shed,
+                    .gap = traced->gap};
+        add_line(reader, own, &line);
+    }
+    memory->failed |= scratch.failed;
+    arena_free(&scratch);
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    const ledger_line *left = a, *right = b;
+    return (left->place > right->place) - (left->place < right->place);
+}
+
+/* Takes the processes in the order in which they started, folded or not. */
+static void add_processes(job_reader *reader, const recording_listing *listing, ledger *book)
+{
+    VEC_SORT(&book->folded, compare_places);
+    size_t next = 0;
+    VEC_EACH(line, &book->folded) {
+        while (next < listing->entries.count && listing->entries.items[next].first < line->place)
+            add_entry(reader, &listing->entries.items[next++]);
+        add_line(reader, map_get(&reader->outlines, &line->like->place, sizeof line->place), line);
+    }
+    while (next < listing->entries.count)
+        add_entry(reader, &listing->entries.items[next++]);
 }
 
 static void list_ranks(const job *the_job, process_observed *observed)
@@ -208,33 +278,18 @@ static void list_ranks(const job *the_job, process_observed *observed)
     }
 }
 
-void job_add_recording(job *the_job, recording *recorded, unseen_search *search,
+void job_add_recording(job *the_job, recording *recorded, ledger *book, unseen_search *search,
                        const stalls *stuck)
 {
     ldso_world *world = world_for(the_job, "", &(trace){.arch = elf_arch_native()});
-    job_reader reader = {.the_job = the_job, .recorded = recorded, .stuck = stuck};
-    const recording_entries entries = recording_list(the_job->memory, recorded);
-    const char *replaced = NULL;
-    unseen_containers launched = {0};
-    VEC_EACH(entry, &entries) {
-        arena scratch = {0};
-        const trace *traced = read_trace(&reader, &scratch, entry);
-        if (traced) {
-            add_entry(&reader, &scratch, entry, traced);
-            unseen_count_containers(the_job->memory, &launched, traced);
-        }
-        if (traced && traced->pid == search->pid) {
-            the_job->last_start = traced->start_time;
-            replaced = unseen_was_replaced(search, traced)
-                           ? text_copy(the_job->memory, traced->program)
-                           : NULL;
-        }
-        the_job->memory->failed |= scratch.failed;
-        arena_free(&scratch);
-    }
-    if (!unseen_list(search, &reader.programs, &launched, &reader.observed.unseen) && replaced)
+    job_reader reader = {
+        .the_job = the_job, .recorded = recorded, .search = search, .stuck = stuck};
+    const recording_listing listing = recording_list(the_job->memory, recorded);
+    add_processes(&reader, &listing, book);
+    if (!unseen_list(search, &reader.programs, &reader.launched, &reader.observed.unseen) &&
+        reader.replaced)
         VEC_PUSH(the_job->memory, &reader.observed.unseen,
-                 (unseen_program){.path = replaced, .reason = UNSEEN_BEHIND});
+                 (unseen_program){.path = reader.replaced, .reason = UNSEEN_BEHIND});
     if (recorded->overflowed && search->programs.count)
         note_gap(&reader, search->programs.items[0], UNSEEN_IN_PART, WATCH_NO_ROOM);
     list_ranks(the_job, &reader.observed);

@@ -4,8 +4,7 @@
 #define JOB_JOB_H
 
 #include "job/examine.h"
-#include "job/trace/recording.h"
-#include "job/trace/stalls.h"
+#include "job/ledger.h"
 #include "job/trace/unseen.h"
 #include "model/ranks.h"
 
@@ -13,6 +12,7 @@ typedef struct job_group {
     const trace *trace; /* of the first process */
     examination *examined;
     VEC(long) pids;
+    VEC(size_t) numbers; /* of the same processes in the job, since ids are used again */
     rank_set ranks;
     uint64_t start_time, dlopen_time; /* the latest among its processes */
 } job_group;
@@ -56,7 +56,7 @@ typedef struct job {
 void job_add_trace(job *the_job, const trace *traced);
 
 /* Adds every process that has been recorded so far, and the programs that could not be. */
-void job_add_recording(job *the_job, recording *recorded, unseen_search *search,
+void job_add_recording(job *the_job, recording *recorded, ledger *book, unseen_search *search,
                        const stalls *stuck);
 
 /* Sets the outcome, status and signal from what waitpid gave. */

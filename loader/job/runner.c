@@ -18,8 +18,9 @@ static void follow(const runner_request *request, launch *run, watcher *watch, j
     interim described = interim_begin(request->interim);
     long long sample_ms = clock_ms() + watch->pause_ms;
     for (;;) {
-        const long long left = sample_ms - clock_ms();
-        const launch_state state = launch_wait(run, described.child ? POLL_MS : (long)MAX(0, left));
+        const long most = described.child ? POLL_MS : watcher_fold(watch);
+        const long long left = described.child ? most : sample_ms - clock_ms();
+        const launch_state state = launch_wait(run, (long)MAX(0, MIN(left, most)));
         if (state == LAUNCH_ENDED)
             break;
         interim_poll(&described);
@@ -50,9 +51,9 @@ static int run_watched(const runner_request *request, const string_vec *settings
         request->on_start(request->data, run.child.pid);
     if (failure || (failure = launch_start(&run)))
         return failure;
+    watch->search.pid = run.child.pid;
     follow(request, &run, watch, *result);
     door_close(&watch->entrance);
-    watch->search.pid = run.child.pid;
     watch->search.last_name = run.last_name;
     job_set_end(result, run.status);
     watcher_collect(watch, result);

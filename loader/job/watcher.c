@@ -10,7 +10,9 @@ enum {
 mcaload_status watcher_begin(arena *memory, const string_vec *command, watcher *watch,
                              mcaload_error *error)
 {
-    *watch = (watcher){.search = unseen_begin(memory, command), .pause_ms = FIRST_PAUSE_MS};
+    *watch = (watcher){.search = unseen_begin(memory, command),
+                       .book = ledger_begin(memory),
+                       .pause_ms = FIRST_PAUSE_MS};
     const mcaload_status status = recording_create(memory, &watch->recorded, error);
     watch->entrance = door_open(watch->recorded.name, watch->recorded.descriptor);
     return status;
@@ -30,6 +32,11 @@ void watcher_sample(watcher *watch, long pid)
     arena_free(&scratch);
 }
 
+long watcher_fold(watcher *watch)
+{
+    return ledger_fold(&watch->book, &watch->recorded, &watch->stuck, watch->search.pid);
+}
+
 /* If the job has no ranks but the one that it inherits, mcaload knows best which that is. */
 static void correct_rank(job *the_job, const origin *own)
 {
@@ -43,7 +50,7 @@ static void correct_rank(job *the_job, const origin *own)
 
 void watcher_collect(watcher *watch, job *result)
 {
-    job_add_recording(result, &watch->recorded, &watch->search, &watch->stuck);
+    job_add_recording(result, &watch->recorded, &watch->book, &watch->search, &watch->stuck);
     correct_rank(result, watch->own);
 }
 

@@ -11,6 +11,7 @@ typedef struct watcher {
     door entrance; /* answer it while the command runs */
     unseen_search search;
     stalls stuck;
+    ledger book;
     bool is_stuck;     /* some process was, at the last sample */
     const origin *own; /* of mcaload itself; may be NULL */
     long pause_ms;     /* to wait before the next sample */
@@ -22,6 +23,9 @@ mcaload_status watcher_begin(arena *memory, const string_vec *command, watcher *
 
 /* Samples the command, which has that number in /proc, and its descendants. */
 void watcher_sample(watcher *watch, long pid);
+
+/* Frees the room of processes that are like others, as ledger_fold() does, and returns the same. */
+long watcher_fold(watcher *watch);
 
 /* Adds what has been seen so far to a job that has its outcome. */
 void watcher_collect(watcher *watch, job *result);

@@ -82,20 +82,24 @@ static watch_gap take_slice(uint64_t bytes)
         return WATCH_CUT_OFF;
     const uint64_t offset = claim(recording, size);
     watch_slice *slice = offset ? (watch_slice *)map_part(recording, offset, size) : NULL;
+    const watch_slice *earlier = current;
+    const bool is_first = !earlier || !this_process->owns_slice;
+    const struct flock first_byte = {.l_type = F_RDLCK, .l_start = (off_t)offset, .l_len = 1};
+    const bool is_locked =
+        slice && is_first && KERNEL(fcntl, recording, F_OFD_SETLK, &first_byte) == 0;
     KERNEL(close, recording);
     if (!slice)
         return WATCH_NO_ROOM;
     KERNEL(madvise, slice, size, MADV_DONTDUMP);
-    const watch_slice *earlier = current;
-    *slice =
-        (watch_slice){.offset = offset,
-                      .size = size,
-                      .events_end = size - size / TABLE_SHARE,
-                      .used = sizeof *slice,
-                      .earlier = earlier ? earlier->offset : 0,
-                      .fork_place = earlier && !this_process->owns_slice ? place_in(earlier) : 0,
-                      .pid = pid,
-                      .outer_pid = outer_pid};
+    *slice = (watch_slice){.offset = offset,
+                           .size = size,
+                           .events_end = size - size / TABLE_SHARE,
+                           .used = sizeof *slice,
+                           .earlier = earlier ? earlier->offset : 0,
+                           .fork_place = earlier && is_first ? place_in(earlier) : 0,
+                           .pid = pid,
+                           .outer_pid = outer_pid,
+                           .fate = is_locked ? WATCH_LOCKED : WATCH_KEPT};
     current = slice;
     this_process->owns_slice = true;
     claimed_bytes += size;

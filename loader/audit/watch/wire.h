@@ -6,7 +6,11 @@
  *
  * A forked child claims a slice when it first loads something. That slice continues from the place
  * which the parent had reached at the fork. Until then the child may make no system call, so it
- * notes its lazy calls in a table at the end of the slice that it inherited. */
+ * notes its lazy calls in a table at the end of the slice that it inherited.
+ *
+ * A process locks the first byte of its first slice. The lock belongs to the open file, which the
+ * mapping holds. So it goes once the process and all its forks have ended or executed a program,
+ * however they did, and mcaload may then free the slices. */
 #ifndef AUDIT_WATCH_WIRE_H
 #define AUDIT_WATCH_WIRE_H
 
@@ -50,6 +54,13 @@ typedef enum watch_gap {
     WATCH_OLD_DLMOPEN
 } watch_gap;
 
+/* What may become of a process's slices. Only the first of them says. */
+typedef enum watch_fate {
+    WATCH_KEPT,   /* they stay until the job ends */
+    WATCH_LOCKED, /* mcaload decides once the lock has gone */
+    WATCH_FOLDED  /* they stay only while those of a fork continue them */
+} watch_fate;
+
 typedef struct watch_slice {
     uint64_t offset, size;
     uint64_t events_end;     /* the forks' table takes the rest */
@@ -62,6 +73,7 @@ typedef struct watch_slice {
         shed; /* it or a fork executed a program where the recorder's file is missing */
     _Atomic uint32_t gap, forks_gap; /* watch_gap */
     _Atomic uint64_t fork_calls;     /* in the table */
+    uint32_t fate;                   /* watch_fate */
 } watch_slice;
 
 typedef enum watch_kind {

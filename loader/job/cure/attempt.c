@@ -80,17 +80,20 @@ static int serve(attempt *run)
     const long long end_ms = clock_ms() + (long long)(run->setup->timeout * 1000);
     long long sample_ms = run->watch ? clock_ms() + run->watch->pause_ms : end_ms;
     int failure = 0;
+    if (run->watch)
+        run->watch->search.pid = run->running.command;
     for (long long now; !failure && !run->ended && !interruption && (now = clock_ms()) < end_ms;) {
         if (run->watch && now >= sample_ms) {
             watcher_sample(run->watch, run->running.command);
             sample_ms = clock_ms() + run->watch->pause_ms;
         }
         const long long wait_ms = (sample_ms < end_ms ? sample_ms : end_ms) - now;
+        const long most_ms = run->watch ? watcher_fold(run->watch) : LONGEST_POLL_MS;
         struct pollfd ready[] = {{run->running.channel, POLLIN, 0},
                                  {run->output, POLLIN, 0},
                                  input_wanted(&run->setup->input),
                                  {run->watch ? run->watch->entrance.socket : -1, POLLIN, 0}};
-        poll(ready, COUNT_OF(ready), wait_ms < LONGEST_POLL_MS ? (int)wait_ms : LONGEST_POLL_MS);
+        poll(ready, COUNT_OF(ready), (int)(wait_ms < most_ms ? wait_ms : most_ms));
         run->ended = ready[0].revents;
         if (ready[1].revents)
             read_output(run);
@@ -135,10 +138,8 @@ static void take_result(attempt *run, job *watched, attempt_result *result)
         if (!run->tail[i])
             run->tail[i] = ' ';
     result->last_lines = text_slice(memory, run->tail, run->tail_size);
-    if (watched) {
-        run->watch->search.pid = run->running.command;
+    if (watched)
         watcher_collect(run->watch, watched);
-    }
 }
 
 static mcaload_status run_with(attempt *run, arena *scratch, const char *pins_path, job *watched,

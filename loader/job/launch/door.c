@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -34,8 +35,13 @@ static bool is_of_the_job(const struct ucred *peer)
     return ancestor == getpid();
 }
 
-static void hand_over(int channel, int recording, uint32_t pid)
+/* Each process gets a file that is opened anew if possible, since its lock lasts as long as that.
+ */
+static void hand_over(int channel, int shared, uint32_t pid)
 {
+    char path[sizeof "/proc/self/fd/2147483647"];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", shared);
+    const int own = open(path, O_RDWR | O_CLOEXEC), recording = own < 0 ? shared : own;
     union {
         struct cmsghdr header;
         char bytes[CMSG_SPACE(sizeof recording)];
@@ -48,6 +54,8 @@ static void hand_over(int channel, int recording, uint32_t pid)
                                    .msg_control = &control,
                                    .msg_controllen = sizeof control};
     sendmsg(channel, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (own >= 0)
+        close(own);
 }
 
 void door_answer(const door *opened)

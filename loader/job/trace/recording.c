@@ -8,13 +8,14 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-/* The size of a recording. Only the pages that are written take memory. */
-#define FULL_SIZE (UINT64_C(1) << 36)
+/* The size of a recording. Only the pages that are written, and not freed since, take memory. */
+#define FULL_SIZE (UINT64_C(1) << 48)
 
 enum {
     MOST_SLICE_BYTES = 1 << 28
@@ -28,11 +29,39 @@ typedef struct slice_part {
     uint64_t end;
 } slice_part;
 
+typedef struct listed_slice {
+    uint64_t offset, size;
+    struct listed_slice *earlier;
+    struct listed_slice *first; /* of its process, which may be itself */
+    size_t entry;   /* of a first slice: its place in the listing, from 1; 0 if it is left out */
+    bool is_needed; /* by a later slice that stays */
+} listed_slice;
+
 static uint64_t allowed_size(void)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_FSIZE, &limit);
     return limit.rlim_cur < FULL_SIZE ? limit.rlim_cur : FULL_SIZE;
+}
+
+/* This kind of query sees the locks of every open file, even of the one that it is made with. */
+static bool is_locked(const recording *recorded, uint64_t offset)
+{
+    struct flock query = {.l_type = F_WRLCK, .l_start = (off_t)offset, .l_len = 1};
+    return fcntl(recorded->descriptor, F_GETLK, &query) != 0 || query.l_type != F_UNLCK;
+}
+
+/* Tries what the recorder does, since freeing a slice that is in use would harm its process. */
+static bool locks_last(const recording *recorded, const char *path)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    void *mapping = mmap(NULL, 1, PROT_READ, MAP_SHARED, file, 0);
+    fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK, .l_len = 1});
+    close(file);
+    const bool lasts = is_locked(recorded, 0);
+    return mapping != MAP_FAILED && munmap(mapping, 1) == 0 && lasts;
 }
 
 mcaload_status recording_create(arena *memory, recording *recorded, mcaload_error *error)
@@ -60,8 +89,10 @@ mcaload_status recording_create(arena *memory, recording *recorded, mcaload_erro
     const long self = procfs_self();
     if (!self)
         return FAIL(error, MCALOAD_ERR_SYSTEM, "cannot record a job without /proc; mount it");
-    recorded->address = text_format(memory, "/proc/%ld/fd/%d:%s:%lu", self, recorded->descriptor,
-                                    name, (unsigned long)filters_count());
+    const char *path = text_format(memory, "/proc/%ld/fd/%d", self, recorded->descriptor);
+    recorded->address =
+        text_format(memory, "%s:%s:%lu", path, name, (unsigned long)filters_count());
+    recorded->has_locks = locks_last(recorded, path);
     return MCALOAD_OK;
 }
 
@@ -80,41 +111,117 @@ static bool read_slice(const recording *recorded, uint64_t offset, watch_slice *
            slice->events_end % 8 == 0;
 }
 
-recording_entries recording_list(arena *memory, recording *recorded)
+uint64_t recording_claimed(recording *recorded)
 {
-    recording_entries entries = {0};
     watch_job header;
     if (pread(recorded->descriptor, &header, sizeof header, 0) != sizeof header)
-        return entries;
+        return 0;
     recorded->overflowed = header.claimed > header.size;
-    const uint64_t end = header.claimed < allowed_size() ? header.claimed : allowed_size();
-    map entry_of = {0}; /* from the offset of a slice to the index of its entry */
-    for (uint64_t offset = WATCH_UNIT; offset < end; offset += WATCH_UNIT) {
-        watch_slice slice;
-        if (!read_slice(recorded, offset, &slice))
-            continue;
-        const size_t *earlier = map_get(&entry_of, &slice.earlier, sizeof slice.earlier);
-        size_t *index = map_obtain(memory, &entry_of, &offset, sizeof offset, sizeof *index, NULL);
-        if (!index)
-            break;
-        *index = earlier && !slice.fork_place ? *earlier : entries.count;
-        if (*index < entries.count)
-            entries.items[*index].offset = offset;
-        else if (!VEC_PUSH(memory, &entries, (recording_entry){offset, slice.outer_pid}))
-            break;
-        offset += slice.size - WATCH_UNIT;
+    return MIN(header.claimed, allowed_size());
+}
+
+/* The state of listing a recording. */
+typedef struct lister {
+    arena *memory;
+    recording *recorded;
+    bool only_ended;
+    recording_listing made;
+    map by_offset;
+    uint64_t next; /* the offset from which to go on */
+} lister;
+
+static void add_slice(lister *state, const watch_slice *slice, bool may_have_ended)
+{
+    recording_listing *made = &state->made;
+    listed_slice *earlier = map_get(&state->by_offset, &slice->earlier, sizeof slice->earlier);
+    listed_slice *item = map_obtain(state->memory, &state->by_offset, &slice->offset,
+                                    sizeof slice->offset, sizeof *item, NULL);
+    if (!item || !VEC_PUSH(state->memory, &made->slices, item))
+        return;
+    *item = (listed_slice){.offset = slice->offset,
+                           .size = slice->size,
+                           .earlier = earlier,
+                           .first = earlier && !slice->fork_place ? earlier->first : item};
+    if (item->first != item) {
+        if (item->first->entry)
+            made->entries.items[item->first->entry - 1].last = slice->offset;
+        return;
     }
-    return entries;
+    const bool is_wanted = state->only_ended ? may_have_ended && slice->fate == WATCH_LOCKED &&
+                                                   !is_locked(state->recorded, slice->offset)
+                                             : slice->fate != WATCH_FOLDED;
+    if (is_wanted && VEC_PUSH(state->memory, &made->entries,
+                              (recording_entry){slice->offset, slice->offset, slice->outer_pid}))
+        item->entry = made->entries.count;
+}
+
+/* Lists the slices that have been claimed by now. What is freed or not yet written is a hole. */
+static void add_slices(lister *state, bool may_have_ended)
+{
+    const uint64_t end = recording_claimed(state->recorded);
+    for (watch_slice slice; state->next < end;) {
+        if (read_slice(state->recorded, state->next, &slice)) {
+            add_slice(state, &slice, may_have_ended);
+            state->next += slice.size;
+            continue;
+        }
+        const uint64_t after = state->next + WATCH_UNIT;
+        const off_t data = lseek(state->recorded->descriptor, (off_t)after, SEEK_DATA);
+        state->next = data >= 0        ? MIN((uint64_t)data / WATCH_UNIT * WATCH_UNIT, end)
+                      : errno == ENXIO ? end
+                                       : after;
+    }
+}
+
+recording_listing recording_list(arena *memory, recording *recorded)
+{
+    lister state = {.memory = memory, .recorded = recorded, .next = WATCH_UNIT};
+    add_slices(&state, false);
+    return state.made;
+}
+
+/* Whatever continues a slice lies after it, and was written before its lock went. So the second
+ * round finds any that a process claimed just before the first found it ended. */
+recording_listing recording_list_ended(arena *memory, recording *recorded)
+{
+    lister state = {.memory = memory, .recorded = recorded, .only_ended = true, .next = WATCH_UNIT};
+    if (recorded->has_locks) {
+        add_slices(&state, true);
+        add_slices(&state, false);
+    }
+    return state.made;
+}
+
+bool recording_settle(const recording *recorded, uint64_t first, watch_fate fate)
+{
+    const uint32_t value = fate;
+    return pwrite(recorded->descriptor, &value, sizeof value,
+                  (off_t)(first + offsetof(watch_slice, fate))) == sizeof value;
+}
+
+/* Goes backwards, so that a slice is needed or not by the time that its turn comes. */
+void recording_free_folded(const recording *recorded, const recording_listing *listing)
+{
+    for (size_t i = listing->slices.count; i-- > 0;) {
+        const listed_slice *item = listing->slices.items[i];
+        watch_slice first;
+        if (!item->is_needed && read_slice(recorded, item->first->offset, &first) &&
+            first.fate == WATCH_FOLDED)
+            fallocate(recorded->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                      (off_t)item->offset, (off_t)item->size);
+        else if (item->earlier)
+            item->earlier->is_needed = true;
+    }
 }
 
 uint64_t recording_progress(recording *recorded)
 {
     arena scratch = {0};
-    const recording_entries entries = recording_list(&scratch, recorded);
-    uint64_t sum = 0;
+    const recording_listing listing = recording_list(&scratch, recorded);
+    uint64_t sum = recording_claimed(recorded);
     watch_slice slice;
-    VEC_EACH(entry, &entries)
-        sum += read_slice(recorded, entry->offset, &slice) ? slice.offset + slice.used : 0;
+    VEC_EACH(entry, &listing.entries)
+        sum += read_slice(recorded, entry->last, &slice) ? slice.offset + slice.used : 0;
     arena_free(&scratch);
     return sum;
 }
@@ -174,7 +281,7 @@ trace *recording_trace(arena *memory, const recording *recorded, const recording
     VEC(slice_part) parts = {0}; /* the last first */
     bool own = true, exited = false, shed = false;
     uint32_t gap = WATCH_NO_GAP, forks_gap = WATCH_NO_GAP;
-    watch_slice slice = {.earlier = entry->offset};
+    watch_slice slice = {.earlier = entry->last};
     for (uint64_t fork_place = 0; slice.earlier && read_slice(recorded, slice.earlier, &slice);
          fork_place = slice.fork_place) {
         const uint64_t end = fork_place ? fork_place : slice.used;
