@@ -141,7 +141,7 @@ static void make_room(size_t bytes)
         if (unrecorded_count > MOST_UNRECORDED)
             log_give_up(WATCH_NO_ROOM);
         for (size_t i = 0; i < unrecorded_count && i < MOST_UNRECORDED; i++)
-            log_finish(log_begin((uintptr_t)unrecorded[i], sizeof(watch_event)), WATCH_CLOSE);
+            log_close((uintptr_t)unrecorded[i], WATCH_CLOSE);
         unrecorded_count = 0;
         memset(globals, 0, sizeof globals);
     }
@@ -278,8 +278,7 @@ static void on_close(audit_map *object)
     lookups_close_run();
     snapshot_remove(object);
     record_global_scopes();
-    log_finish(log_begin((uintptr_t)object, sizeof(watch_event)),
-               map_is_relocated(object) ? WATCH_CLOSE : WATCH_ABANDON);
+    log_close((uintptr_t)object, map_is_relocated(object) ? WATCH_CLOSE : WATCH_ABANDON);
     if (!this_process->owns_slice && unrecorded_count++ < MOST_UNRECORDED)
         unrecorded[unrecorded_count - 1] = object;
     for (size_t space = 0; space < LAYOUT_MOST_SPACES; space++)

@@ -184,6 +184,15 @@ watch_event *log_begin_text(uint64_t object, size_t size, const char *first, con
     return event;
 }
 
+void log_close(uint64_t object, watch_kind kind)
+{
+    watch_slice *slice = current;
+    watch_event *event = log_begin(object, sizeof *event);
+    if (slice && event)
+        slice->closes++;
+    log_finish(event, kind);
+}
+
 /* Takes an entry of the forks' table; NULL if another fork has noted the call, or none is free. */
 static watch_event *begin_fork_call(watch_slice *slice, uint64_t referrer, uint64_t key)
 {

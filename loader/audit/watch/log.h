@@ -38,6 +38,8 @@ void log_finish(watch_event *event, watch_kind kind);
 /* Appends an event of `size` bytes followed by the two strings, or returns NULL. */
 watch_event *log_begin_text(uint64_t object, size_t size, const char *first, const char *second);
 
+void log_close(uint64_t object, watch_kind kind); /* WATCH_CLOSE or WATCH_ABANDON */
+
 /* Unlike log_begin(), log_call() also records in a fork that has no slice. */
 void log_call(uint64_t referrer, uint64_t definer, uint64_t symbol, uint64_t value);
 void log_exit(void);

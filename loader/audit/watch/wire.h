@@ -73,6 +73,7 @@ typedef struct watch_slice {
         shed; /* it or a fork executed a program where the recorder's file is missing */
     _Atomic uint32_t gap, forks_gap; /* watch_gap */
     _Atomic uint64_t fork_calls;     /* in the table */
+    _Atomic uint32_t closes;         /* how many of its events unload an object */
     uint32_t fate;                   /* watch_fate */
 } watch_slice;
 

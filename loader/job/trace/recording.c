@@ -3,6 +3,7 @@
 #include "audit/filters.h"
 #include "base/procfs.h"
 #include "job/trace/events.h"
+#include "job/trace/repeats.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,10 +19,12 @@
 #define FULL_SIZE (UINT64_C(1) << 48)
 
 enum {
-    MOST_SLICE_BYTES = 1 << 28
+    MOST_SLICE_BYTES = 1 << 28,
+    FEW_CLOSES = 8 /* a slice with no more is not searched for repeats */
 };
 
 typedef VEC(elf_span) event_runs;
+typedef VEC(watch_fork_call) fork_calls;
 
 /* A slice, and how much of it belongs to the process at hand. */
 typedef struct slice_part {
@@ -240,35 +243,61 @@ static int compare_places(const void *a, const void *b)
     return (left->place > right->place) - (left->place < right->place);
 }
 
-/* Appends the slice's events to `runs`. A fork that has loaded nothing has its parent's objects, so
- * its calls join the parent's events at the place of the fork. */
-static void add_runs(arena *memory, const recording *recorded, const slice_part *part,
-                     event_runs *runs)
+/* Returns the calls that forks made from the part of the slice, in the order of the forks. */
+static fork_calls read_fork_calls(arena *memory, const recording *recorded, const slice_part *part)
 {
     const watch_slice *slice = &part->slice;
-    const elf_span events =
-        read_range(memory, recorded, slice->offset + sizeof *slice, slice->offset + part->end);
-    VEC(watch_fork_call) calls = {0};
+    fork_calls calls = {0};
     arena scratch = {0};
     const elf_span table = read_range(&scratch, recorded, slice->offset + slice->events_end,
                                       slice->fork_calls ? slice->offset + slice->size : 0);
     for (size_t i = 0; i < table.size / sizeof(watch_fork_call); i++) {
         const watch_fork_call *entry = (const watch_fork_call *)table.bytes + i;
-        if (entry->key && entry->place % 8 == 0 && entry->place - sizeof *slice <= events.size)
+        if (entry->key && entry->place % 8 == 0 && entry->place >= sizeof *slice &&
+            entry->place <= part->end)
             VEC_PUSH(memory, &calls, *entry);
     }
     memory->failed |= scratch.failed;
     arena_free(&scratch);
     VEC_SORT(&calls, compare_places);
-    uint64_t done = 0;
-    VEC_EACH(entry, &calls) {
-        const uint64_t place = entry->place - sizeof *slice;
-        VEC_PUSH(memory, runs, (elf_span){events.bytes + done, place - done});
-        VEC_PUSH(memory, runs, (elf_span){(const unsigned char *)&entry->call, sizeof entry->call});
+    return calls;
+}
+
+static void add_run(arena *memory, const recording *recorded, uint64_t start, uint64_t end,
+                    event_runs *runs)
+{
+    if (start < end)
+        VEC_PUSH(memory, runs, read_range(memory, recorded, start, end));
+}
+
+/* Appends the slice's events to `runs`, without repeats. A fork that has loaded nothing has its
+ * parent's objects, so its calls join the parent's events at the place of the fork. */
+static void add_runs(arena *memory, const recording *recorded, const slice_part *part,
+                     event_runs *runs)
+{
+    const uint64_t offset = part->slice.offset, end = offset + part->end;
+    const fork_calls calls = read_fork_calls(memory, recorded, part);
+    uint64_t done = offset + sizeof part->slice;
+    arena scratch = {.is_brief = true};
+    const repeats skipped = part->slice.closes > FEW_CLOSES
+                                ? repeats_find(&scratch, recorded->descriptor, done, end)
+                                : (repeats){0};
+    for (size_t i = 0, next = 0; i <= calls.count; i++) {
+        const uint64_t place = i < calls.count ? offset + calls.items[i].place : end;
+        /* A repeat stays if a fork made a call from within it. */
+        for (; next < skipped.count && skipped.items[next].end <= place; next++)
+            if (skipped.items[next].start >= done) {
+                add_run(memory, recorded, done, skipped.items[next].start, runs);
+                done = skipped.items[next].end;
+            }
+        add_run(memory, recorded, done, place, runs);
         done = place;
+        if (i < calls.count)
+            VEC_PUSH(memory, runs,
+                     (elf_span){(const unsigned char *)&calls.items[i].call, sizeof(watch_call)});
     }
-    if (events.size)
-        VEC_PUSH(memory, runs, (elf_span){events.bytes + done, events.size - done});
+    memory->failed |= scratch.failed;
+    arena_free(&scratch);
 }
 
 static watch_gap valid_gap(uint32_t gap)
