@@ -1,10 +1,14 @@
 #include "job/watcher.h"
 
+#include <sys/param.h>
+#include <time.h>
+
 enum {
     FIRST_PAUSE_MS = 4,
     FIRST_STALL_PAUSE_MS = 30, /* which spares the memory of a job that ends within 0.1 s */
     STUCK_PAUSE_MS = 100,      /* so that little time passes unseen, should it go on */
-    LONGEST_PAUSE_MS = 2000
+    LONGEST_PAUSE_MS = 2000,
+    REST_FACTOR = 5 /* times the cost of a sample, which grows with processes and libraries */
 };
 
 mcaload_status watcher_begin(arena *memory, const string_vec *command, watcher *watch,
@@ -21,14 +25,17 @@ mcaload_status watcher_begin(arena *memory, const string_vec *command, watcher *
 void watcher_sample(watcher *watch, long pid)
 {
     arena scratch = {0};
+    const clock_t start = clock();
     const procfs_numbers processes = procfs_family(&scratch, pid);
     unseen_sample(&watch->search, &processes);
     watch->is_stuck =
         watch->pause_ms >= FIRST_STALL_PAUSE_MS && stalls_sample(&watch->stuck, &processes);
+    const long rest_ms = REST_FACTOR * (clock() - start) / (CLOCKS_PER_SEC / 1000);
     if (watch->is_stuck)
         watch->pause_ms = STUCK_PAUSE_MS;
     else if (watch->pause_ms < LONGEST_PAUSE_MS)
-        watch->pause_ms += watch->pause_ms / 4;
+        watch->pause_ms =
+            MAX(watch->pause_ms + watch->pause_ms / 4, MIN(rest_ms, LONGEST_PAUSE_MS));
     arena_free(&scratch);
 }
 
