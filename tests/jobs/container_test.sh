@@ -198,3 +198,9 @@ test_a_process_that_has_called_chroot_is_read_through_its_root() {
     kill $!
     has "$out" 'runs /app' "/proc/$!/root/" '0 errors, 0 warnings'
 }
+
+test_like_processes_that_are_handed_the_recording_are_freed_too() {
+    need_containers
+    run 0 --json --output report -- "$SOURCE_DIR/tests/jobs/fixtures/crowd" unshare -r "$HOST"
+    equal "$(jq '.processes[] | select(.program | endswith("host")) | .pids | length' report)" 200
+}
