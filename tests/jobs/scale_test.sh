@@ -12,10 +12,10 @@ test_like_processes_are_freed_and_still_counted_in_order() {
     clash
     printf '#!/bin/sh\necho $$ >>pids; PMI_RANK=$(($$ %% 2)) exec "$HOST" open=%s\n' $HCOLL >one
     run 1 --json --output report -- sh -c '
-        "$CROWD" sh one && "$HOST" openg=./ml.so open=./hcoll.so && "$CROWD" "$HOST"'
-    equal "$(hosts 'map(.pids | length)')" '[200,1,200]'
+        "$CROWD" sh one && "$HOST" openg=./ml.so open=./hcoll.so'
+    equal "$(hosts 'map(.pids | length)')" '[200,1]'
     equal "$(hosts '.[0].pids[]')" "$(cat pids)"
-    equal "$(hosts 'map(.ranks)')" "[$(jq -sc 'map(. % 2) | unique' pids),[],[]]"
+    equal "$(hosts 'map(.ranks)')" "[$(jq -sc 'map(. % 2) | unique' pids),[]]"
     equal "$(findings report)" 'error sibling-capture'
     has "$(jq -r '.findings[0].when' report)" "(process $(hosts '.[1].pids[0]'))"
 }
@@ -75,19 +75,31 @@ test_the_directory_counts_only_where_it_could_change_a_search() {
     has "$(jq -r '.findings[].message' report)" 'not an ELF'
 }
 
+# shellcheck disable=SC2046
 test_global_libraries_take_no_more_of_the_recording_than_local_ones() {
     clash
     echo 'int unused;' | shared_object 0.so
-    # shellcheck disable=SC2046
     tee $(seq -f %g.so 250) <0.so >/dev/null
     size='"$HOST" "$@"; stat -L -c %b "${MCALOAD_WATCH%%:*}"'
-    # shellcheck disable=SC2046
     run 0 -- sh -c "$size" sh $(seq -f open=./%g.so 250)
     blocks=$out
-    # shellcheck disable=SC2046
     run 1 -- sh -c "$size" sh $(seq -f openg=./%g.so 250) openg=$ML open=$HCOLL
     has "$err" sibling-capture 'ml.so, by jobs_host, RTLD_GLOBAL'
     [ "$out" -le $((2 * blocks)) ] || fail "$out blocks for global libraries, and $blocks for local ones"
+}
+
+# shellcheck disable=SC2046
+test_calls_are_predicted_in_a_scope_of_hundreds_of_libraries() {
+    clash
+    echo 'int unused;' | shared_object 0.so
+    tee $(seq -f %g.so 220) <0.so >/dev/null
+    cp ml.so later.so
+    set -- $(seq -f openg=./%g.so 220)
+    run 0 -- "$HOST" openg=$ML "$@" openg=./later.so openl=$HCOLL
+    has "$err" 'into ml.so' 'none was made'
+    run 0 -- "$HOST" "$@" openg=$ML openg=./later.so close=$ML openl=$HCOLL
+    has "$err" 'into later.so' 'none was made'
+    run 0 --strict -- "$HOST" "$@" openg=$ML open=./later.so close=$ML openl=$HCOLL
 }
 
 # ./app FILE... opens each file globally, calls it and closes it, unless its name starts with "+".

@@ -234,15 +234,18 @@ static void commit(replay_load *load)
         (*object)->sibling = !load->first;
 }
 
-static void set_global(const replay *replayed, const trace_step *step, ldso_space *host)
+static void set_global(const replay *replayed, const trace_step *step, replay_space *space)
 {
+    ldso_space *host = &space->host;
     if (!step->extends)
         host->global = (ldso_scope){0};
+    const size_t before = host->global.count;
     VEC_EACH(member, &step->objects) {
         ldso_object *object = replayed->objects[(*member)->number].object;
         if (object && object->resident)
             VEC_PUSH(replayed->world->memory, &host->global, object);
     }
+    global_index_extend(&space->globals, host, before);
 }
 
 static void forget_name(ldso_space *host, const char *name, const ldso_object *object)
@@ -251,14 +254,16 @@ static void forget_name(ldso_space *host, const char *name, const ldso_object *o
         map_put_string(host->world->memory, &host->by_name, name, NULL);
 }
 
-static void close_object(replay *replayed, const replay_object *entry, ldso_space *host)
+static void close_object(replay *replayed, const replay_object *entry, replay_space *space)
 {
+    ldso_space *host = &space->host;
     const ldso_object *object = entry->object;
     if (!object || !object->resident)
         return;
     landing_map_remove(&replayed->layout, entry->traced);
     VEC_KEEP(member, &host->objects, *member != object);
     VEC_KEEP(member, &host->global, *member != object);
+    global_index_remove(&space->globals, host, object);
     map_put(replayed->world->memory, &host->by_file, &object->file, sizeof object->file, NULL);
     forget_name(host, object->path, object);
     forget_name(host, object->file->elf.soname, object);
@@ -287,11 +292,11 @@ static replay_load *take_step(replay *replayed, const trace_step *step)
     if (step->kind == TRACE_LOAD)
         return step->objects.count || step->asked ? make_load(replayed, step, *space) : NULL;
     if (step->kind == TRACE_GLOBAL) {
-        set_global(replayed, step, &(*space)->host);
+        set_global(replayed, step, *space);
         return NULL;
     }
     VEC_EACH(object, &step->objects)
-        close_object(replayed, &replayed->objects[(*object)->number], &(*space)->host);
+        close_object(replayed, &replayed->objects[(*object)->number], *space);
     if (step->space && (*space)->host.objects.count <= 1)
         *space = NULL;
     return NULL;

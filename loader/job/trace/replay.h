@@ -3,6 +3,7 @@
 #ifndef JOB_TRACE_REPLAY_H
 #define JOB_TRACE_REPLAY_H
 
+#include "job/trace/global_index.h"
 #include "job/trace/identity.h"
 #include "job/trace/landing.h"
 #include "ldso/dlopen.h"
@@ -12,6 +13,7 @@
 typedef struct replay_space {
     process model;
     ldso_space host;
+    global_index globals;
     size_t number; /* in the replay's `spaces`; the main one is first */
 } replay_space;
 
