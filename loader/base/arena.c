@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -50,18 +51,48 @@ static char *map_huge_pages(size_t size)
     return start + lead;
 }
 
+static char *take_from_pool(arena_pool *pool)
+{
+    char *page = NULL;
+    for (size_t i = 0; pool && !page && i < COUNT_OF(pool->pages); i++)
+        page = atomic_exchange(&pool->pages[i], NULL);
+    return page;
+}
+
+void arena_pool_trim(arena_pool *pool)
+{
+    for (char *page; !pool->users && (page = take_from_pool(pool));)
+        munmap(page, HUGE_PAGE);
+}
+
+static void unmap_block(arena_pool *pool, const struct arena_block *block)
+{
+    char *page = block->mapping;
+    if (pool && block->size == HUGE_PAGE && madvise(page, HUGE_PAGE, MADV_FREE) == 0) {
+        for (size_t i = 0; page && i < COUNT_OF(pool->pages); i++)
+            page = atomic_exchange(&pool->pages[i], page);
+        arena_pool_trim(pool);
+    }
+    if (page)
+        munmap(page, block->size);
+}
+
 /* Allocates from a new block. Later allocations use the old or the new, whichever has more left. */
 static char *take_from_new_block(arena *memory, size_t bytes)
 {
+    char *spare = bytes <= HUGE_PAGE ? take_from_pool(memory->pool) : NULL;
     const bool large =
-        POOLED && memory->total + bytes > (memory->is_brief ? LARGE_BRIEF_ARENA : LARGE_ARENA);
+        spare ||
+        (POOLED && memory->total + bytes > (memory->is_brief ? LARGE_BRIEF_ARENA : LARGE_ARENA));
     const size_t doubled = POOLED ? memory->total + SMALLEST_BLOCK : 0;
     const size_t size = large             ? (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE
                         : bytes < doubled ? doubled
                                           : bytes;
     struct arena_block *block = malloc(sizeof *block + (large ? 0 : size));
-    char *start = !block ? NULL : large ? map_huge_pages(size) : block->bytes;
-    if (!start) {
+    char *start = spare ? spare : !block ? NULL : large ? map_huge_pages(size) : block->bytes;
+    if (!start || !block) {
+        if (spare)
+            munmap(spare, HUGE_PAGE);
         free(block);
         memory->failed = true;
         return NULL;
@@ -123,11 +154,12 @@ void arena_free(arena *memory)
     }
     /* The arena itself may live in one of its blocks. */
     struct arena_block *block = memory->blocks;
+    arena_pool *pool = memory->pool;
     *memory = (arena){0};
     while (block) {
         struct arena_block *older = block->older;
         if (block->mapping)
-            munmap(block->mapping, block->size);
+            unmap_block(pool, block);
         free(block);
         block = older;
     }

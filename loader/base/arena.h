@@ -12,6 +12,16 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* A few huge pages that arenas on any thread pass on to later ones, since clearing a new one takes
+ * longer than most loads. The kernel may take them back meanwhile. All zeroes is an unused pool. */
+typedef struct arena_pool {
+    _Atomic(char *) pages[4];
+    _Atomic size_t users; /* with none, it keeps nothing */
+} arena_pool;
+
+/* Gives the pool's pages back, unless it has users. */
+void arena_pool_trim(arena_pool *pool);
+
 /* All zeroes is an empty arena. */
 typedef struct arena {
     struct arena_block *blocks;
@@ -19,6 +29,7 @@ typedef struct arena {
     size_t left;
     size_t total;
     struct arena *child, *sibling; /* its first child, and its parent's next */
+    arena_pool *pool;              /* may be NULL */
     bool failed;
     bool is_brief; /* it is one of many that are soon freed, so malloc can reuse its blocks */
 } arena;

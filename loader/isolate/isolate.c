@@ -333,7 +333,7 @@ isolate_result isolate_open(const char *path, const isolate_policy *policy, isol
     load_entry *entry = NULL;
     /* Plan again if another thread has meanwhile put one of the files into a namespace. */
     for (int attempts = 1;; attempts++) {
-        arena memory = {0};
+        arena memory = loaded_scratch();
         attempt load = {.memory = &memory, .path = path, .policy = policy, .error = error};
         result = acquire(&load, &entry);
         arena_free(&memory);

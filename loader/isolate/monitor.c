@@ -21,17 +21,29 @@ static file_effects effects_of_import(const char *name)
     return 0;
 }
 
+static file_effects effects_of_file(const elf_object *elf)
+{
+    if (runtime_is_c(elf) || runtime_is_sanitizer(elf))
+        return 0;
+    file_effects effects = 0;
+    const size_t end = elf->hash.bloom ? elf->hash.first : elf->hash.end;
+    for (size_t i = 1; i < end && i < elf->symbol_room; i++)
+        if (elf->symbols[i].st_shndx == SHN_UNDEF)
+            effects |= effects_of_import(elf_symbol_name(elf, &elf->symbols[i]));
+    return effects;
+}
+
 file_effects monitor_effects_of(const ldso_scope *scope)
 {
     file_effects effects = 0;
-    VEC_EACH(object, scope) {
-        const elf_object *elf = &(*object)->file->elf;
-        if ((effects & MAY_DLOPEN) || runtime_is_c(elf) || runtime_is_sanitizer(elf))
-            continue;
-        const size_t end = elf->hash.bloom ? elf->hash.first : elf->hash.end;
-        for (size_t i = 1; i < end && i < elf->symbol_room; i++)
-            if (elf->symbols[i].st_shndx == SHN_UNDEF)
-                effects |= effects_of_import(elf_symbol_name(elf, &elf->symbols[i]));
+    for (size_t i = 0; i < scope->count && !(effects & MAY_DLOPEN); i++) {
+        const ldso_object *object = scope->items[i];
+        loaded_object *loaded = live_of(object) ? live_of(object)->loaded : NULL;
+        if (loaded && !loaded->knows_effects) {
+            loaded->effects = effects_of_file(&object->file->elf);
+            loaded->knows_effects = true;
+        }
+        effects |= loaded ? loaded->effects : effects_of_file(&object->file->elf);
     }
     return effects;
 }
@@ -313,7 +325,7 @@ static bool is_watched(const load_entry *entry, const isolate_policy *policy)
 
 void monitor_begin(monitor *state, load_entry *entry, const isolate_policy *policy)
 {
-    *state = (monitor){0};
+    *state = (monitor){.memory = loaded_scratch()};
     if (!is_watched(entry, policy))
         return;
     state->span = (monitor_span){

@@ -148,15 +148,20 @@ bool ldso_path_holds(ldso_world *world, const char *path, const ldso_file *live)
         return false;
     if (map_get_string(&world->live_by_path, path) == live)
         return true;
-    elf_source source;
+    struct stat facts;
+    if (!live->inode || stat(path, &facts) != 0)
+        return false;
+    elf_source source = {.descriptor = -1};
     elf_image stored;
     elf_defect defect;
-    const bool holds = elf_source_open(world->memory, path, &source, &defect) &&
-                       elf_image_read(world->memory, &source, world->arch, &stored, &defect) &&
-                       ldso_was_loaded_from(live, &stored);
+    if (!live->inode->number && elf_source_open(world->memory, path, &source, &defect) &&
+        elf_image_read(world->memory, &source, world->arch, &stored, &defect) &&
+        ldso_was_loaded_from(live, &stored))
+        *live->inode = (ldso_inode){source.device, source.inode};
     elf_source_close(&source);
-    return holds && map_put_string(world->memory, &world->live_by_path, path,
-                                   world->files.items[live->number]);
+    return live->inode->number == facts.st_ino && live->inode->device == facts.st_dev &&
+           map_put_string(world->memory, &world->live_by_path, path,
+                          world->files.items[live->number]);
 }
 
 /* Reads an image piece by piece, so that comparing large files keeps nothing. */

@@ -10,16 +10,22 @@
 #include "ldso/machine.h"
 #include "ldso/processor.h"
 
+typedef struct ldso_inode {
+    dev_t device;
+    ino_t number; /* 0 if it is not known */
+} ldso_inode;
+
 typedef struct ldso_file {
     size_t number;     /* its place in the world's `files` */
     const char *path;  /* the first that led to it */
     elf_defect defect; /* unless that is ELF_SOUND, the rest is unset, or read in part */
     elf_source source;
     elf_object elf;
-    elf_references references;        /* none for a loaded object, which is relocated already */
-    string_vec aliases;               /* of a loaded object: further names that ld.so knows it by */
-    bool suited;                      /* ldso_refuse_unsuited() has passed it */
-    size_t listed;                    /* the mark of the latest closure that has it */
+    elf_references references; /* none for a loaded object, which is relocated already */
+    string_vec aliases;        /* of a loaded object: further names that ld.so knows it by */
+    ldso_inode *inode; /* of a loaded object: where ldso_path_holds() notes it; may be NULL */
+    bool suited;       /* ldso_refuse_unsuited() has passed it */
+    size_t listed;     /* the mark of the latest closure that has it */
     struct ldso_likeness *likeness;   /* the latest result of ldso_files_alike(); may be NULL */
     const struct ldso_file *original; /* on the world's shelf, if it was taken from there */
 } ldso_file;

@@ -9,7 +9,9 @@
 typedef struct far_walk {
     const slots_memory *layout;
     const elf_object *elf;
-    const struct far_slots *slots; /* NULL if memory ran out */
+    const uint32_t *cursors; /* for slots_at() */
+    size_t bound, count; /* the slots that were not bound at first come last; lower `count` to pass
+                            over them */
     size_t next;
 } far_walk;
 

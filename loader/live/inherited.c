@@ -52,21 +52,18 @@ static void read_library(const live_view *view, const slots_memory *layout, cons
     const bool in_main = live_in_space(model->host, live);
     ldso_space *space = in_main ? model->host : plugin->load->space;
     ldso_object *library = live_in_space(space, live);
-    ldso_load earlier = {0};
-    bool may_stray = false;
+    far_walk walk = far_slots_of(view, layout, model->world, library);
+    if (!walk.count)
+        return;
+    const ldso_load earlier = recall_load(space, live);
+    if (walk.count > walk.bound && in_main && !model->world->pins &&
+        !may_meet_stranger(view, model, plugin->load, &earlier))
+        walk.count = walk.bound;
     ldso_bindings bindings = {0};
-    slots_entry slot;
-    for (far_walk walk = far_slots_of(view, layout, model->world, library);
-         far_slots_next(&walk, &slot);) {
+    for (slots_entry slot; far_slots_next(&walk, &slot);) {
         const slots_mapping *holder = slot.unbound ? NULL : slots_find(layout, slot.address);
-        if (holder && in_main && ldso_closure_has(model->world, plugin->load->root, holder->file))
-            continue;
-        if (!earlier.space) {
-            earlier = recall_load(space, live);
-            may_stray = !in_main || model->world->pins ||
-                        may_meet_stranger(view, model, plugin->load, &earlier);
-        }
-        if (may_stray || !slot.unbound)
+        if (!holder || !in_main ||
+            !ldso_closure_has(model->world, plugin->load->root, holder->file))
             slots_add_binding(layout, &earlier, library, &slot, &bindings);
     }
     VEC_EACH(binding, &bindings)

@@ -7,7 +7,7 @@
 
 /* A load takes the table away, so one on another thread, or in a constructor, makes its own. */
 static _Atomic(loaded_table *) kept;
-static atomic_size_t keepers;
+static arena_pool pool;
 
 static void free_table(loaded_table *table)
 {
@@ -29,18 +29,24 @@ void loaded_give_back(loaded_table *table)
     if (table && !table->has_waste && !table->memory.failed)
         table = atomic_exchange(&kept, table);
     free_table(table);
-    if (!keepers)
+    if (!pool.users)
         free_table(atomic_exchange(&kept, NULL));
+}
+
+arena loaded_scratch(void)
+{
+    return (arena){.pool = &pool};
 }
 
 void loaded_begin_keeping(void)
 {
-    keepers++;
+    pool.users++;
 }
 
 void loaded_end_keeping(void)
 {
-    keepers--;
+    pool.users--;
+    arena_pool_trim(&pool);
     loaded_give_back(NULL);
 }
 

@@ -4,8 +4,7 @@
 #ifndef LIVE_LOADED_H
 #define LIVE_LOADED_H
 
-#include "base/map.h"
-#include "elf/symbols.h"
+#include "ldso/world.h"
 #include "live/link_map.h"
 
 /* Whether an object is in the global scope. */
@@ -43,6 +42,9 @@ typedef struct loaded_object {
     /* These are filled in on first use. */
     const elf_object *elf;
     const struct far_slots *far_slots;
+    ldso_inode inode; /* of the file that it was loaded from */
+    bool knows_effects;
+    unsigned effects; /* of file_effects */
 } loaded_object;
 
 typedef struct loaded_table {
@@ -54,6 +56,7 @@ typedef struct loaded_table {
     size_t changes;              /* counts the times that an alias or a `scope` has changed */
     unsigned long long departed; /* the objects that were loaded, and are not in this namespace */
     size_t global_count;
+    const char *program_path, *library_path; /* read on first use; the second may stay NULL */
     bool has_waste; /* it was started anew, and `memory` still has the older table */
 } loaded_table;
 
@@ -62,7 +65,10 @@ typedef struct loaded_table {
 loaded_table *loaded_take(void);
 void loaded_give_back(loaded_table *table);
 
-/* A table is kept only between these two calls, which nest. */
+/* Returns an empty arena for one load, whose memory serves the next. */
+arena loaded_scratch(void);
+
+/* A table and that memory are kept only between these two calls, which nest. */
 void loaded_begin_keeping(void);
 void loaded_end_keeping(void);
 

@@ -117,6 +117,7 @@ static void list_object(void *data, loaded_object *loaded, scan_choice choice)
         return;
     object->loaded = loaded;
     object->file.aliases = loaded->aliases;
+    object->file.inode = &loaded->inode;
     object->recent |= choice.recent;
     list->any_unheld |= !object->held;
     note_needs(view->memory, &list->needers, object);

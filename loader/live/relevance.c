@@ -32,8 +32,17 @@ static void add_file(arena *memory, const ldso_object *object, scan_filter *filt
 static void add_slots(const live_view *view, const slots_memory *layout, ldso_world *world,
                       ldso_object *object, scan_filter *filter)
 {
-    slots_entry slot;
-    for (far_walk walk = far_slots_of(view, layout, world, object); far_slots_next(&walk, &slot);) {
+    /* To list a global object costs about as much as to look so many names up. */
+    enum {
+        NAMES_PER_OBJECT = 64
+    };
+    far_walk walk = far_slots_of(view, layout, world, object);
+    const size_t global_count = view->source.table->global_count;
+    if (global_count && walk.count - walk.bound > NAMES_PER_OBJECT * global_count) {
+        filter->global = true;
+        walk.count = walk.bound;
+    }
+    for (slots_entry slot; far_slots_next(&walk, &slot);) {
         if (slot.unbound)
             VEC_PUSH(view->memory, &filter->global_symbols,
                      elf_name_hash(elf_symbol_name(&object->file->elf, slot.symbol)));

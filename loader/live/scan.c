@@ -81,7 +81,8 @@ static bool passes_filter(const loaded_object *object, const scan_filter *filter
             memcmp(object->strings, copy->elf->strings, copy->elf->string_size) == 0)
             return true;
     return may_define(object, &filter->symbols) ||
-           (object->scope != SCOPE_LOCAL && may_define(object, &filter->global_symbols));
+           (object->scope != SCOPE_LOCAL &&
+            (filter->global || may_define(object, &filter->global_symbols)));
 }
 
 static bool is_shown(const scan_state *state, const loaded_object *object)

@@ -31,6 +31,7 @@ typedef struct scan_copy {
  * links, and with whatever brought it. */
 typedef struct scan_filter {
     bool everything;
+    bool global;                              /* all that may be */
     bool thread_local_data, executable_stack; /* those that have it */
     const scan_mark *since;                   /* those loaded after it; may be NULL */
     string_vec libraries;                     /* by soname or file name */

@@ -65,8 +65,16 @@ void self_read_start(self_model *self)
     if (self->knows_start || !self->view.objects.count)
         return;
     self->knows_start = true;
-    self->world.library_path = first_library_path(self->world.memory);
-    self->view.objects.items[0]->file.path = program_path(self->world.memory);
+    loaded_table *table = self->view.source.table;
+    if (!table->program_path) {
+        arena *memory = self->world.memory;
+        const char *list = first_library_path(memory);
+        table->library_path = list ? text_copy(&table->memory, list) : NULL;
+        table->program_path = text_copy(&table->memory, program_path(memory));
+        memory->failed = table->memory.failed |= memory->failed;
+    }
+    self->world.library_path = table->library_path;
+    self->view.objects.items[0]->file.path = table->program_path;
     self->main = NULL;
 }
 
@@ -258,7 +266,7 @@ static bool widen_for(self_model *self, const ldso_load *load, const char *path,
         relevance_add_lenders(load, &filter);
     if (shares)
         relevance_add_shares(&self->view, shares, &filter);
-    if (filter.global_symbols.count >= MANY_NAMES)
+    if (filter.global || filter.global_symbols.count >= MANY_NAMES)
         global_sort_out(&self->view);
     const bool widened = self_widen(self, &filter);
     self->changes = self->view.source.changes;
