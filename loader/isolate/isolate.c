@@ -242,8 +242,8 @@ static isolate_result verify_load(attempt *load)
     VEC_EACH(finding, &found)
         if (finding->weight != WEIGHT_NOTE)
             add_warning(load, "after loading, ", finding);
-    const size_t count = plugin->bindings.count, files = plugin->load->added.count;
-    logger_line(policy->log, MCALOAD_LOG_INFO, "checked %zu outward binding%s in %zu file%s", count,
+    const size_t count = load->self.checked, files = plugin->load->added.count;
+    logger_line(policy->log, MCALOAD_LOG_INFO, "checked %zu binding%s in %zu file%s", count,
                 count == 1 ? "" : "s", files, files == 1 ? "" : "s");
     return go_on(load);
 }

@@ -1,4 +1,4 @@
-/* Reads a file that has just been loaded back from memory, taking nothing from the prediction. */
+/* Reads a file that has just been loaded back from memory. */
 #ifndef ISOLATE_READBACK_H
 #define ISOLATE_READBACK_H
 

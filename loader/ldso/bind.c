@@ -128,6 +128,11 @@ static void relocate_object(ldso_load *load, ldso_object *object, ldso_binding_f
         const elf_reference *reference = &references->items[i];
         ldso_binding binding = ldso_bind(load, object, reference, reference->query.real_only);
         apply_unique_table(load, &binding);
+        const ldso_file *definer = binding.landed.object ? binding.landed.object->file : NULL;
+        if (object->landings && definer)
+            object->landings[reference->symbol - object->file->elf.symbols] =
+                (ldso_landing){(uint32_t)definer->number + 1,
+                               (uint32_t)(binding.landed.symbol - definer->elf.symbols)};
         take(data, &binding);
         if (binding.landed.object && binding.landed.symbol->st_shndx == SHN_UNDEF &&
             reference->uses != ELF_USE_ADDRESS) {

@@ -33,6 +33,11 @@ typedef struct ldso_edge {
     ldso_object *object; /* NULL if it could not be loaded */
 } ldso_edge;
 
+/* A definition, by the number of its file plus 1 and the index of its symbol. */
+typedef struct ldso_landing {
+    uint32_t file, symbol;
+} ldso_landing;
+
 /* A file as loaded. One file may be loaded in several ways, with different dependencies. */
 struct ldso_object {
     ldso_file *file;
@@ -41,11 +46,12 @@ struct ldso_object {
     ldso_route route;          /* how `loader` found it; unset if it was adopted */
     size_t depth;
     VEC(ldso_edge) needs;
-    bool resident;        /* it is in a space, and was relocated then */
-    bool sibling;         /* resident, and brought by a plugin; the caller sets it */
-    bool linked;          /* adopted, and known to be another file's library; the caller sets it */
-    ldso_scope closure;   /* empty until ldso_closure() is asked */
-    size_t visit, walked; /* the marks of the latest relocation order and closure walk */
+    bool resident; /* it is in a space, and was relocated then */
+    bool sibling;  /* resident, and brought by a plugin; the caller sets it */
+    bool linked;   /* adopted, and known to be another file's library; the caller sets it */
+    ldso_landing *landings; /* if the caller sets it, relocation fills it in, by symbol index */
+    ldso_scope closure;     /* empty until ldso_closure() is asked */
+    size_t visit, walked;   /* the marks of the latest relocation order and closure walk */
 };
 
 typedef struct ldso_definition {

@@ -5,7 +5,7 @@
 #include "ldso/dlopen.h"
 #include "live/global.h"
 #include "live/inherited.h"
-#include "live/relevance.h"
+#include "live/observe.h"
 #include "pins/read.h"
 
 #include <gnu/lib-names.h>
@@ -76,23 +76,6 @@ void self_read_start(self_model *self)
     self->world.library_path = table->library_path;
     self->view.objects.items[0]->file.path = table->program_path;
     self->main = NULL;
-}
-
-/* Whether a load of the file involves a search, or the program's own file. */
-static bool needs_start(const self_model *self, const ldso_file *file)
-{
-    if (file->defect.kind || file->elf.rpath || file->elf.runpath || self->world.pins ||
-        !self->view.objects.count)
-        return true;
-    VEC_EACH(dependency, &file->elf.dependencies) {
-        const live_object *library = live_named(&self->view, dependency->name);
-        if (!library || !library->from_start)
-            return true;
-    }
-    VEC_EACH(reference, &file->references)
-        if (elf_lookup(&self->view.objects.items[0]->file.elf, &reference->query))
-            return true;
-    return false;
 }
 
 static void register_files(self_model *self, const live_view *view)
@@ -225,7 +208,7 @@ const slots_memory *self_layout(self_model *self)
         live_place(&self->view, &self->layout);
         live_place(&self->inside, &self->layout);
     }
-    self->layout.omits_lazy = self->omits_lazy;
+    self->layout.omits_lazy = self->has_same_scope;
     return &self->layout;
 }
 
@@ -244,98 +227,6 @@ const char *self_locate(self_model *self, const char *name, const char *caller)
     return found.file ? found.path : NULL;
 }
 
-/* Adds the objects that matter to the load. Returns true if it must then be modelled again. */
-static bool widen_for(self_model *self, const ldso_load *load, const char *path,
-                      const namespace_shares *shares)
-{
-    /* Looking so many names up in an object takes about as long as asking ld.so once. */
-    enum {
-        MANY_NAMES = 64
-    };
-    if (!load || !live_view_is_partial(&self->view))
-        return false;
-    scan_filter filter = {0};
-    if (!load->root)
-        VEC_PUSH(self->world.memory, &filter.libraries, path);
-    if (self->changes != self->view.source.changes)
-        self->filtered = (map){0};
-    VEC_EACH(object, &load->scope)
-        if (map_add(self->world.memory, &self->filtered, &(*object)->file, sizeof(*object)->file))
-            relevance_add_object(&self->view, self_layout(self), &self->world, *object, &filter);
-    if (self->is_thorough)
-        relevance_add_lenders(load, &filter);
-    if (shares)
-        relevance_add_shares(&self->view, shares, &filter);
-    if (filter.global || filter.global_symbols.count >= MANY_NAMES)
-        global_sort_out(&self->view);
-    const bool widened = self_widen(self, &filter);
-    self->changes = self->view.source.changes;
-    return widened;
-}
-
-typedef struct loaded_search {
-    ldso_search_replay replay; /* first, so that it leads back here */
-    self_model *self;
-    scan_filter filter;
-} loaded_search;
-
-static ldso_found search_unless_loaded(ldso_search_replay *replay, const ldso_object *requester,
-                                       const char *name)
-{
-    loaded_search *state = (loaded_search *)replay;
-    const self_model *self = state->self;
-    const loaded_name *known = loaded_named(self->view.source.table, name);
-    if (known && known->bearers.count &&
-        VEC_PUSH(self->world.memory, &state->filter.libraries, name))
-        return (ldso_found){0};
-    return ldso_search(self->main, requester ? requester : self->main->program, name);
-}
-
-/* Adds the loaded libraries that a dlopen would ask for by name. A model without them would read
- * their files, and those of all that they link. */
-static void widen_for_libraries(self_model *self, const char *path)
-{
-    if (!live_view_is_partial(&self->view) || !self_main(self))
-        return;
-    loaded_search state = {{search_unless_loaded}, self, {0}};
-    self->main->search_replay = &state.replay;
-    ldso_dlopen(self->main, path);
-    self->main->search_replay = NULL;
-    self_widen(self, &state.filter);
-}
-
-ldso_load *self_widen_for_file(self_model *self, const char *path)
-{
-    if (self->main && self->load && self->load->space == self->main &&
-        text_equal(path, self->load_path))
-        return self->load;
-    self_widen(self, &(scan_filter){.libraries = {&path, 1, 1}});
-    const live_object *loaded = live_named(&self->view, path);
-    if (loaded || needs_start(self, ldso_file_open(&self->world, path)))
-        self_read_start(self);
-    if (!loaded)
-        widen_for_libraries(self, path);
-    do
-        self->load = self_main(self) ? ldso_dlopen(self->main, path) : NULL;
-    while (widen_for(self, self->load, path, NULL));
-    self->load_path = path;
-    return self->load;
-}
-
-void self_be_thorough(self_model *self)
-{
-    self_read_start(self);
-    self->is_thorough = true;
-    self->load = NULL;
-}
-
-bool self_started_with(self_model *self, const char *path)
-{
-    const ldso_load *load = self_widen_for_file(self, path);
-    const live_object *loaded = load ? live_of(load->root) : NULL;
-    return loaded && loaded->from_start;
-}
-
 static process_plugin *add_predicted(self_model *self, process *model, const char *path,
                                      ldso_load *load)
 {
@@ -345,21 +236,9 @@ static process_plugin *add_predicted(self_model *self, process *model, const cha
     return plugin;
 }
 
-/* No rule finds fault with a file that gets its own definition. */
-static void read_bindings(const slots_memory *layout, const ldso_load *load, ldso_object *object,
-                          ldso_bindings *bindings)
-{
-    const elf_object *elf = &object->file->elf;
-    slots_entry slot, previous = {0};
-    for (size_t cursor = 0; slots_next(layout, elf, elf->image.base, &cursor, &slot);
-         previous = slot)
-        if (!slots_is_own(&slot, elf->image.base) && !slots_are_alike(&slot, &previous))
-            slots_add_binding(layout, load, object, &slot, bindings);
-}
-
 /* Makes loaded objects the load's own, as they were before it. That holds even for one that has
  * made itself global since. */
-static process_plugin *add_observed(const self_model *self, process *model, ldso_load *load,
+static process_plugin *add_observed(self_model *self, process *model, ldso_load *load,
                                     const ldso_scope *own, const slots_memory *layout)
 {
     load->added = *own;
@@ -377,9 +256,12 @@ static process_plugin *add_observed(const self_model *self, process *model, ldso
     if (!plugin)
         return NULL;
     plugin->observed = true;
-    VEC_EACH(object, own)
-        read_bindings(layout, load, *object, &plugin->bindings);
-    inherited_read_bindings(&self->view, layout, model, plugin);
+    self->checked = 0;
+    const ldso_load *predicted =
+        self->has_same_scope && observe_is_as_predicted(load, self->load) ? self->load : NULL;
+    plugin->bindings = observe_bindings(layout, load, predicted, &self->checked);
+    if (!predicted)
+        inherited_read_bindings(&self->view, layout, model, plugin);
     return plugin;
 }
 
@@ -400,14 +282,14 @@ process_plugin *self_observe(self_model *self, process *model, const live_object
                              const string_vec *first)
 {
     /* A lazy call can only be predicted, and needs no second prediction in the same scopes. */
-    self->omits_lazy = !first->count && self->global_count &&
-                       self->global_count == self->view.source.table->global_count;
+    self->has_same_scope = !first->count && self->global_count &&
+                           self->global_count == self->view.source.table->global_count;
     ldso_load *load;
     do {
         if (!self_describe(self, self_main(self), MCALOAD_MODE_LOCAL, model))
             return NULL;
         load = ldso_dlopen(model->host, root->file.path);
-    } while (widen_for(self, load, root->path, NULL));
+    } while (self_widen_for(self, load, root->path, NULL));
     if (!load || !load->root)
         return NULL;
     self->main = NULL; /* observing changes its objects */
@@ -426,7 +308,7 @@ process_plugin *self_observe_inside(self_model *self, process *model, const live
         if (!self_describe(self, self_main(self), MCALOAD_MODE_NAMESPACE, model))
             return NULL;
         load = namespace_recall(model, &self->home, root->path, shares);
-    } while (widen_for(self, load, root->path, NULL));
+    } while (self_widen_for(self, load, root->path, NULL));
     if (!load || !load->root)
         return NULL;
     /* List every object inside, so that a slot that leads to one is not taken for a proxy's. */
@@ -459,6 +341,8 @@ process_plugin *self_predict(self_model *self, process *model, const char *path)
     const size_t global_count =
         load && load == self->load ? self->view.source.table->global_count : 0;
     self->global_count = 0;
+    if (global_count)
+        observe_prepare(load);
     process_plugin *plugin =
         loaded ? observe_loaded(self, model, loaded) : add_predicted(self, model, path, load);
     self->global_count = global_count;
@@ -491,6 +375,6 @@ process_plugin *self_predict_namespace(self_model *self, process *model,
         VEC_EACH(object, &request->apart)
             VEC_PUSH(model->memory, &current.apart, live_in_space(model->host, live_of(*object)));
         load = namespace_predict(model, &current, shares);
-    } while (widen_for(self, load, request->path, shares));
+    } while (self_widen_for(self, load, request->path, shares));
     return add_predicted(self, model, request->path, load);
 }

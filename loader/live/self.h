@@ -31,7 +31,8 @@ typedef struct self_model {
     ldso_load *load; /* the latest result of self_widen_for_file(), which was for `load_path` */
     const char *load_path;
     size_t global_count; /* when `load` was judged; 0 if it was not */
-    bool omits_lazy;     /* see slots_memory */
+    bool has_same_scope; /* as it had then, now that the load is observed */
+    size_t checked;      /* the slots that were read when a load was observed last */
     bool is_thorough;    /* see self_be_thorough() */
     map filtered;        /* the files whose relevant objects are in the view */
     size_t changes;      /* of the table, when those were */
@@ -67,6 +68,11 @@ const slots_memory *self_layout(self_model *self);
 /* Returns the file that dlopen(name) would take in the file `caller`, or in the program if that is
  * NULL. NULL if there is none. */
 const char *self_locate(self_model *self, const char *name, const char *caller);
+
+/* Adds to later models all that matters to the load, and to any `shares`. Returns true if it must
+ * then be modelled again. */
+bool self_widen_for(self_model *self, const ldso_load *load, const char *path,
+                    const namespace_shares *shares);
 
 /* Adds to later models all that matters to a dlopen of `path`, and returns that dlopen. */
 ldso_load *self_widen_for_file(self_model *self, const char *path);

@@ -11,8 +11,30 @@
 
 extern const rule rule_shared_unique;
 
-/* Returns a case, with no `landed` yet, for each place where a unique definition is loaded. */
-static rule_cases find_holders(rules_pass *pass, const elf_query *query)
+static void add_if_holder(arena *memory, rule_cases *holders, process_plugin *plugin,
+                          ldso_object *object, const elf_query *query)
+{
+    const ldso_definition found = ldso_find_in(object, query);
+    if (found.object && elf_symbol_is_unique(found.symbol))
+        VEC_PUSH(memory, holders, (rule_case){.plugin = plugin, .object = object, .meant = found});
+}
+
+/* Indexing the whole process would slow a load. */
+static rule_cases ask_each_object(const process *model, const elf_query *query)
+{
+    const elf_query any = {.name = query->name, .hash = query->hash, .newest = true};
+    rule_cases holders = {0};
+    VEC_EACH(object, &model->host->objects)
+        if ((*object)->resident && model->mode != MCALOAD_MODE_NAMESPACE)
+            add_if_holder(model->memory, &holders, NULL, *object, &any);
+    VEC_EACH(plugin, &model->plugins)
+        VEC_EACH(object, &(*plugin)->reach)
+            if (!(*object)->resident)
+                add_if_holder(model->memory, &holders, *plugin, *object, &any);
+    return holders;
+}
+
+static rule_cases ask_index(rules_pass *pass, const elf_query *query)
 {
     const ldso_space *host = pass->process->host;
     name_index *index = name_index_of(pass->process);
@@ -32,6 +54,14 @@ static rule_cases find_holders(rules_pass *pass, const elf_query *query)
                                  .object = use->object,
                                  .meant = {use->object, definer->symbol}});
     }
+    return holders;
+}
+
+/* Returns a case, with no `landed` yet, for each place where a unique definition is loaded. */
+static rule_cases find_holders(rules_pass *pass, const elf_query *query)
+{
+    rule_cases holders =
+        pass->loading ? ask_each_object(pass->process, query) : ask_index(pass, query);
     /* A pinned definition is no longer unique. */
     ldso_world *world = pass->process->world;
     VEC_KEEP(
