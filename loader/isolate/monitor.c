@@ -3,6 +3,7 @@
 #include "isolate/findings.h"
 #include "isolate/unload.h"
 #include "live/inherited.h"
+#include "live/plugin.h"
 #include "model/runtime.h"
 
 #include <sys/stat.h>

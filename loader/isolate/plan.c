@@ -1,5 +1,7 @@
 #include "isolate/plan.h"
 
+#include "live/widen.h"
+
 static bool may_cure_by_order(const load_plan *plan)
 {
     VEC_EACH(finding, &plan->found)

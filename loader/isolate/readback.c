@@ -1,6 +1,7 @@
 #include "isolate/readback.h"
 
 #include "live/global.h"
+#include "live/plugin.h"
 
 static void note_brought(load_entry *entry, const live_view *view, const live_object *object)
 {

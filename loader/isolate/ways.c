@@ -2,6 +2,8 @@
 
 #include "isolate/group.h"
 #include "isolate/proxy.h"
+#include "live/plugin.h"
+#include "live/widen.h"
 #include "model/runtime.h"
 
 static void judge(const planner *state, load_plan *plan, process *model, process_plugin *plugin)

@@ -69,33 +69,4 @@ const slots_memory *self_layout(self_model *self);
  * NULL. NULL if there is none. */
 const char *self_locate(self_model *self, const char *name, const char *caller);
 
-/* Adds to later models all that matters to the load, and to any `shares`. Returns true if it must
- * then be modelled again. */
-bool self_widen_for(self_model *self, const ldso_load *load, const char *path,
-                    const namespace_shares *shares);
-
-/* Adds to later models all that matters to a dlopen of `path`, and returns that dlopen. */
-ldso_load *self_widen_for_file(self_model *self, const char *path);
-
-/* Adds to later models what only explains an error: the local objects that define a lacking name.
- */
-void self_be_thorough(self_model *self);
-
-/* Returns whether the file was loaded when the process started. */
-bool self_started_with(self_model *self, const char *path);
-
-/* Adds a dlopen that is yet to be made, after self_widen_for_file(). If somebody has loaded the
- * file already, it is observed. NULL if memory ran out, here and below. */
-process_plugin *self_predict(self_model *self, process *model, const char *path);
-
-/* Makes a new model, with one dlmopen that is yet to be made. */
-process_plugin *self_predict_namespace(self_model *self, process *model,
-                                       const namespace_request *request, namespace_shares *shares);
-/* Makes a new model, with one finished dlopen and its bindings. `first` were opened for it. */
-process_plugin *self_observe(self_model *self, process *model, const live_object *root,
-                             const string_vec *first);
-/* Does what self_observe() does, for an object of `inside`. */
-process_plugin *self_observe_inside(self_model *self, process *model, const live_object *root,
-                                    const namespace_shares *shares);
-
 #endif

@@ -1,6 +1,4 @@
-/* Widens the view of this process until it has all that matters to one load. self.h declares these.
- */
-#include "live/self.h"
+#include "live/widen.h"
 
 #include "ldso/dlopen.h"
 #include "live/global.h"

@@ -73,6 +73,14 @@ EOF
     equal "$(verdict --mode global)" 'error needs-sibling'
 }
 
+test_an_advised_preload_is_quoted_for_a_shell() {
+    mkdir 'a;b'
+    cd 'a;b' || exit
+    extension 'tls_hello()'
+    verdict --mode global >/dev/null
+    has "$(advised_preload)" "'$PWD/"
+}
+
 test_a_siblings_library_is_an_error_that_a_preload_cures() {
     extension 'tls_hello()'
     equal "$(verdict --mode global)" 'error needs-sibling'
@@ -171,6 +179,18 @@ test_a_library_that_the_program_links_is_always_global() {
     equal "$(verdict --mode local)" ''
     equal "$(field .rule)" underlinked
     lacks "$(cat report.json)" Python
+}
+
+test_the_layers_of_a_family_are_not_underlinked_to_each_other() {
+    for name in mkl_core core; do
+        echo 'int serve(void) { return 0; }' | lib lib$name.so.3
+        host lib/lib$name.so.3 '-Wl,-rpath,$ORIGIN/lib' </dev/null
+        echo 'int serve(void); int f(void) { return serve(); }' | plugin x -Wl,-soname,libmkl_def.so.3
+        verdict --mode local >/dev/null
+        jq -r '.findings[].rule' report.json >$name.rules
+    done
+    has "$(cat core.rules)" underlinked
+    lacks "$(cat mkl_core.rules)" underlinked
 }
 
 test_no_chain_is_shown_twice() {

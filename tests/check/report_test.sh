@@ -186,6 +186,14 @@ test_an_excluded_file_is_not_opened_and_none_is_opened_twice() {
     occurs 1 "$err" 'libhcoll.so.1>'
 }
 
+test_a_link_to_a_frameworks_declaration_is_no_plugin() {
+    echo "$ML" | plugin ml
+    echo 'int core(void) { return 0; }' | lib libcore.so.1
+    ln -s ../lib/libcore.so.1 plugins/mca_coll.framework
+    check 0
+    has "$out" 'checked 1 plugin,'
+}
+
 test_links_to_one_library_are_one_plugin_and_other_files_are_counted() {
     echo "$ML" | shared_object plugins/libx.so.1.2.3 -Wl,-soname,libx.so.1
     ln -s libx.so.1.2.3 plugins/libx.so.1

@@ -173,3 +173,19 @@ test_a_file_that_somebody_else_loaded_wrongly_is_not_trusted() {
     drive local plugins/mca_coll_tree.so set mcaload_isolation local use tree
     has "$out" '[host-capture]'
 }
+
+# Both builds get queue_append from the host, at one address. Only the second defines it too.
+test_a_library_that_is_replaced_after_the_check_is_judged_as_loaded() {
+    echo 'int queue_appenx(void) { return 1; } int queue_append(void);
+          int vendor(void) { return queue_append(); }' | lib libvendor.so
+    returning user vendor lib/libvendor.so "$RPATH"
+    fallback
+    drive use user
+    has "$out" 'user answers 99'
+    mv lib/libvendor.so checked.so
+    captive_library
+    mv lib/libvendor.so loaded.so
+    mv checked.so lib/libvendor.so
+    drive set coll_base_verbose 1 upon 'user: loading' 'mv loaded.so lib/libvendor.so' all
+    in_order "$out" 'user is refused: after loading' queue_append
+}
