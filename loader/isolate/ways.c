@@ -4,6 +4,7 @@
 #include "isolate/proxy.h"
 #include "live/plugin.h"
 #include "live/widen.h"
+#include "model/known.h"
 #include "model/runtime.h"
 
 static void judge(const planner *state, load_plan *plan, process *model, process_plugin *plugin)
@@ -29,7 +30,8 @@ static load_plan predict_local(const planner *state)
     judge(state, &plan, &model, plugin);
     plan.load = plugin->load;
     plan.is_loaded = plugin->observed;
-    plan.lazy = plugin->awaits_family;
+    const ldso_object *root = plugin->load->root;
+    plan.lazy = state->policy->no_manifest && root && known_family(&root->file->elf);
     return plan;
 }
 

@@ -9,7 +9,7 @@ typedef struct load_plan {
     mcaload_isolation isolation;
     const char *reason;
     string_vec first;          /* libraries to open by themselves in the main namespace, in order */
-    bool lazy;                 /* RTLD_LAZY, for a member of a family that is not complete yet */
+    bool lazy;                 /* RTLD_LAZY, as its vendor opens a member of a family */
     namespace_shares shares;   /* with a namespace */
     const load_entry *home;    /* whose namespace it joins; may be NULL */
     file_identities exclusive; /* as in load_entry */

@@ -71,14 +71,11 @@ typedef struct process_group {
 struct process_plugin {
     size_t number;
     const char *path;
-    const char *name;      /* the component's, or else the file's */
-    const char *framework; /* may be NULL */
-    ldso_load *load;       /* its `added` are this plugin's own objects */
-    ldso_scope reach;      /* what it would put into the global scope under RTLD_GLOBAL */
-    ldso_scope exposed;    /* what it puts there even under RTLD_LOCAL */
-    /* It is one of a family, and calls functions that nothing defines yet. Its vendor opens such a
-     * file with RTLD_LAZY, and the other members after it. The rules set this. */
-    bool awaits_family;
+    const char *name;          /* the component's, or else the file's */
+    const char *framework;     /* may be NULL */
+    ldso_load *load;           /* its `added` are this plugin's own objects */
+    ldso_scope reach;          /* what it would put into the global scope under RTLD_GLOBAL */
+    ldso_scope exposed;        /* what it puts there even under RTLD_LOCAL */
     bool stays_local;          /* a pin makes its dlopen RTLD_LOCAL, whatever the mode */
     const char *other_program; /* if the plugin is for that one, and not for the host */
     const char *lacked_entry;  /* an entry point that it lacks, so that it may be no plugin */

@@ -104,9 +104,9 @@ typedef struct rules_pass {
     const char *loading;  /* the file that mcaload is loading into this process; else NULL */
     bool no_manifest;     /* that file has no manifest, so its author built it for plain dlopen */
     bool tree_was_judged; /* that file is loaded by now, and its own tree was judged earlier */
-    bool is_brief; /* of two files of that tree, one function that differs is enough to warn */
-    bool verbose;  /* lists are given in full */
-    bool demangle; /* libstdc++ may be loaded to demangle names */
+    bool is_brief;        /* it only decides whether that file has an error or a warning */
+    bool verbose;         /* lists are given in full */
+    bool demangle;        /* libstdc++ may be loaded to demangle names */
     rule_findings findings;
 
     /* The engine's own state. */

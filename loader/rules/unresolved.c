@@ -224,8 +224,6 @@ static bool detect(rules_pass *pass, const rule_binding *binding)
         (pass->no_manifest || pass->process->any_order || pass->process->prefix) &&
         pass->process->mode != MCALOAD_MODE_NAMESPACE &&
         awaits_family(binding->load, &binding->link);
-    if (may_come && the_case->plugin)
-        the_case->plugin->awaits_family = true;
     if (ldso_is_fatal(&binding->link) && !may_come)
         add_unresolved(pass, binding);
     if (!the_case->landed.object)

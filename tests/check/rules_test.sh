@@ -79,11 +79,23 @@ test_a_renderer_sees_only_plain_data() {
 test_a_header_fronts_only_its_own_source() {
     need nm
     cd "$BUILD_DIR/loader" || exit
-    find . -name '*.c.o' -path '*mcaload_*' | while read -r object; do
-        header=$SOURCE_DIR/loader/$(echo "$object" | sed 's|.*\.dir/||; s/\.c\.o$/.h/')
-        [ -e "${header%h}c" ] || continue
-        for name in $(nm -g --defined-only "$object" | awk '$2 == "T" && $3 !~ /^(mcaload_|main$)/ { print $3 }'); do
-            grep -qsw "$name" "$header" || fail "$header does not declare $name"
-        done
-    done
+    find . -name '*.c.o' -path '*mcaload_*' -exec nm -Ag --defined-only {} + | awk -v root="$SOURCE_DIR/loader/" '
+        $2 == "T" && $3 !~ /^(mcaload_|main$)/ {
+            stem = $1
+            sub(/.*\.dir\//, root, stem)
+            sub(/c\.o:[0-9a-f]*$/, "", stem)
+            if (!(stem in text)) {
+                text[stem] = ""
+                exists[stem] = (getline line <(stem "c")) > 0
+                while ((getline line <(stem "h")) > 0)
+                    text[stem] = text[stem] " " line " "
+                close(stem "c")
+                close(stem "h")
+            }
+            checked += exists[stem]
+            if (exists[stem] && text[stem] !~ "[^A-Za-z0-9_]" $3 "[^A-Za-z0-9_]")
+                print stem "h does not declare " $3
+        }
+        END { if (!checked) print "no function was found" }' >"$OLDPWD/undeclared"
+    equal "$(cat "$OLDPWD/undeclared")" ''
 }

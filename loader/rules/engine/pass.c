@@ -1,6 +1,7 @@
 #include "rules/engine/pass.h"
 
 #include "ldso/pins.h"
+#include "model/known.h"
 #include "model/namespace.h"
 #include "rules/engine/cases.h"
 #include "rules/engine/culprits.h"
@@ -100,14 +101,37 @@ void rules_apply_to_files(rules_pass *pass, process_plugin *plugin)
 typedef struct plugin_pass {
     rules_pass *pass;
     process_plugin *plugin;
+    const ldso_object *referrer; /* the latest that is_within_family() was asked about */
+    bool has_family;             /* whether that has one */
+    ldso_scope relatives;        /* those of its family that it has been seen to use */
 } plugin_pass;
+
+/* A family's members bind to each other tens of thousands of times. Only a name of BLAS can be at
+ * fault there, by the width of its integers. */
+static bool is_within_family(plugin_pass *state, const ldso_binding *link)
+{
+    const elf_object *referrer = &link->referrer->file->elf;
+    ldso_object *definer = link->landed.object;
+    if (link->referrer != state->referrer) {
+        state->referrer = link->referrer;
+        state->has_family = known_family(referrer) != NULL;
+        state->relatives.count = 0;
+    }
+    if (!state->has_family || !definer || known_is_blas_name(link->query.name))
+        return false;
+    return ldso_scope_has(&state->relatives, definer) ||
+           (known_are_relatives(referrer, &definer->file->elf) &&
+            VEC_PUSH(state->pass->memory, &state->relatives, definer));
+}
 
 /* Most references of a C++ library get its own definition, with which no rule of loading finds
  * fault. */
 static void apply_to_link(void *data, const ldso_binding *link)
 {
-    const plugin_pass *state = data;
+    plugin_pass *state = data;
     if (state->pass->loading && link->landed.symbol == link->reference->symbol)
+        return;
+    if (state->pass->is_brief && is_within_family(state, link))
         return;
     const rule_binding binding =
         rules_prepare(state->pass, state->plugin, state->plugin->load, link);
@@ -119,7 +143,7 @@ void rules_apply_to_plugin(rules_pass *pass, process_plugin *plugin)
     rules_apply_to_files(pass, plugin);
     if (!process_can_load(plugin))
         return;
-    plugin_pass state = {pass, plugin};
+    plugin_pass state = {.pass = pass, .plugin = plugin};
     if (!plugin->observed)
         ldso_relocate_each(plugin->load, apply_to_link, &state);
     VEC_EACH(link, &plugin->bindings)
