@@ -153,6 +153,30 @@ const Elf64_Sym *elf_lookup_in_table(const elf_object *object, const elf_query *
     return match.later_count == 1 ? match.later_version : NULL;
 }
 
+void elf_prefetch_lookups(const elf_object *object, const elf_reference *items, size_t count)
+{
+    const elf_hash *table = &object->hash;
+    const uint32_t *buckets[ELF_LOOKUP_BATCH];
+    size_t found = 0;
+    for (size_t i = 0; table->bloom && table->bucket_count && i < count; i++) {
+        buckets[found] = &table->buckets[items[i].query.hash % table->bucket_count];
+        __builtin_prefetch(buckets[found]);
+        found += elf_passes_filter(table, items[i].query.hash);
+    }
+    for (size_t i = 0; i < found; i++)
+        if (*buckets[i]) {
+            __builtin_prefetch(&table->chains[*buckets[i] - table->first]);
+            __builtin_prefetch(&object->symbols[*buckets[i]]);
+            __builtin_prefetch(&object->symbols[*buckets[i] + 1]);
+        }
+    for (size_t i = 0; i < found; i++)
+        for (uint32_t at = *buckets[i]; at; at++) {
+            __builtin_prefetch(elf_string(object, object->symbols[at].st_name));
+            if (table->chains[at - table->first] & 1)
+                break;
+        }
+}
+
 elf_query elf_query_by_name(const char *name)
 {
     return (elf_query){name, NULL, elf_name_hash(name), true, true};

@@ -47,6 +47,14 @@ static inline const Elf64_Sym *elf_lookup(const elf_object *object, const elf_qu
                : NULL;
 }
 
+enum {
+    ELF_LOOKUP_BATCH = 32
+};
+
+/* Makes it faster to look up to ELF_LOOKUP_BATCH references up in the object next. A lookup follows
+ * four pointers, and taking one step for many names lets those cache misses overlap. */
+void elf_prefetch_lookups(const elf_object *object, const elf_reference *items, size_t count);
+
 /* A quicker elf_lookup(), for when only the symbol at `index` has the query's hash. */
 const Elf64_Sym *elf_lookup_sole(const elf_object *object, uint32_t index, const elf_query *query);
 

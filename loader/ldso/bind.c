@@ -1,5 +1,7 @@
 #include "ldso/bind.h"
 
+#include <sys/param.h>
+
 #include "ldso/pins.h"
 
 ldso_definition ldso_find_in(ldso_object *object, const elf_query *query)
@@ -124,10 +126,16 @@ static void apply_unique_table(ldso_load *load, ldso_binding *binding)
 static void relocate_object(ldso_load *load, ldso_object *object, ldso_binding_fn *take, void *data)
 {
     const elf_references *references = &object->file->references;
+    const ldso_object *likeliest = NULL; /* the latest other object that a reference landed in */
     for (size_t i = 0; i < references->count; i++) {
         const elf_reference *reference = &references->items[i];
+        if (likeliest && i % ELF_LOOKUP_BATCH == 0)
+            elf_prefetch_lookups(&likeliest->file->elf, reference,
+                                 MIN(references->count - i, ELF_LOOKUP_BATCH));
         ldso_binding binding = ldso_bind(load, object, reference, reference->query.real_only);
         apply_unique_table(load, &binding);
+        likeliest = binding.landed.object && binding.landed.object != object ? binding.landed.object
+                                                                             : likeliest;
         const ldso_file *definer = binding.landed.object ? binding.landed.object->file : NULL;
         if (object->landings && definer)
             object->landings[reference->symbol - object->file->elf.symbols] =
