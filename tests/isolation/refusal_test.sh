@@ -183,6 +183,7 @@ test_a_library_that_is_replaced_after_the_check_is_judged_as_loaded() {
     drive use user
     has "$out" 'user answers 99'
     mv lib/libvendor.so checked.so
+    # shellcheck disable=SC2119 # its flags are optional
     captive_library
     mv lib/libvendor.so loaded.so
     mv checked.so lib/libvendor.so
