@@ -154,12 +154,11 @@ static int add_if_new(struct dl_phdr_info *info, size_t size, void *data)
     return state->table->memory.failed;
 }
 
-READS_LINK_MAPS static size_t count_objects(const struct link_map *program)
+static int count_object(struct dl_phdr_info *info, size_t size, void *count)
 {
-    size_t count = 0;
-    for (; program; program = program->l_next)
-        count++;
-    return count;
+    (void)info, (void)size;
+    ++*(size_t *)count;
+    return 0;
 }
 
 /* An object gains names while it is loaded, each at the end of its list. */
@@ -207,7 +206,9 @@ static void start_anew(loaded_table *table)
 void loaded_update(loaded_table *table, const struct dl_phdr_info *first,
                    const struct link_map *program)
 {
-    const unsigned long long departed = first->dlpi_adds - count_objects(program);
+    size_t count = 0;
+    dl_iterate_phdr(count_object, &count);
+    const unsigned long long departed = first->dlpi_adds - count;
     if (departed != table->departed)
         start_anew(table);
     table->departed = departed;
